@@ -1,0 +1,67 @@
+//! Seams for the engine's own crates. The facade does not export them.
+//!
+//! They show storage order or bytes, so their users must see to determinism themselves.
+
+pub use crate::problem::suggestion;
+pub use crate::schema::shape::{Shape, Shaper};
+pub use crate::state::codec::{Codec, Malformed, Reader, Sink, Writer};
+use crate::system::access::Access;
+use crate::system::context::Context;
+pub use crate::system::query::{Chunk, map_chunks};
+use crate::system::{Param, RawParam};
+use crate::{RunOptions, VectorLevel};
+
+/// The Sim's threads and vector level, as a system parameter.
+#[derive(Clone, Copy)]
+pub struct Workers<'a>(&'a RunOptions);
+
+impl<'a> Workers<'a> {
+    /// The workers that these options describe.
+    pub fn new(options: &'a RunOptions) -> Workers<'a> {
+        Workers(options)
+    }
+
+    /// Runs `work` on every job, and gives the results in the jobs' order.
+    pub fn map<J: Send, R: Send>(self, jobs: Vec<J>, work: impl Fn(J) -> R + Sync) -> Vec<R> {
+        self.0.map(jobs, work)
+    }
+
+    /// The limit on vector instructions.
+    pub fn vector(self) -> VectorLevel {
+        self.0.vector()
+    }
+}
+
+impl Param for Workers<'_> {
+    type Raw = ();
+    type Item<'a> = Workers<'a>;
+
+    fn declare(_: &mut Access) {}
+
+    fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Workers<'a> {
+        Workers(&context.options)
+    }
+}
+
+/// The parameter `P`, in a system that is generic over it.
+pub struct Generic<'a, P: Param>(pub P::Item<'a>);
+
+impl<P: Param> Param for Generic<'_, P> {
+    type Raw = P::Raw;
+    type Item<'a> = Generic<'a, P>;
+
+    fn declare(access: &mut Access) {
+        P::declare(access);
+    }
+
+    fn wrap<'a>(raw: RawParam<'a, Self>, context: &'a Context) -> Generic<'a, P> {
+        Generic(P::wrap(raw, context))
+    }
+}
+
+/// Whether a parameter can change state, or send anything.
+pub fn has_side_effects<P: Param>() -> bool {
+    let mut access = Access::default();
+    P::declare(&mut access);
+    access.writes_state() || access.emits_any || access.uses().any(|used| used.writes)
+}

@@ -1,0 +1,185 @@
+//! A game: a name, a command type and a list of modules.
+
+use std::sync::Arc;
+
+use crate::rules::Rules;
+use crate::{
+    Builder, Command, Component, Effect, Error, Handler, Module, Phase, Player, RulesVersion,
+    RunOptions, Setup, Sim, Singleton, Snapshot, State, System, View,
+};
+
+/// Says whether a player may give a command, and if not, why. It sees the state before the tick.
+pub type Validator<C> = fn(&View, Player, &C) -> Result<(), String>;
+
+/// A game, with commands of type `C`. It is immutable, and cheap to clone.
+pub struct Game<C> {
+    name: Arc<str>,
+    modules: Arc<[Arc<dyn Module>]>,
+    validator: Validator<C>,
+    options: RunOptions,
+}
+
+impl<C> Clone for Game<C> {
+    fn clone(&self) -> Game<C> {
+        self.with_options(self.options.clone())
+    }
+}
+
+impl<C> Game<C> {
+    /// The game's name, which its files carry.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The same game, with Sims that run under these options.
+    #[must_use]
+    pub fn with_options(&self, options: RunOptions) -> Game<C> {
+        Game {
+            name: Arc::clone(&self.name),
+            modules: Arc::clone(&self.modules),
+            validator: self.validator,
+            options,
+        }
+    }
+}
+
+impl<C: Command> Game<C> {
+    /// Starts to describe a game.
+    pub fn builder(name: &str) -> GameBuilder<C> {
+        GameBuilder {
+            own: Own { name: name.to_owned(), steps: Vec::new() },
+            modules: Vec::new(),
+            validator: |_, _, _| Ok(()),
+        }
+    }
+
+    /// Starts a match, at tick 0.
+    ///
+    /// # Errors
+    /// If an asset is wrong, the game breaks one of the engine's rules, or a start system faults.
+    pub fn start(&self, setup: Setup) -> Result<Sim<C>, Error> {
+        Sim::start(self.rules(setup)?, self.options.clone(), self.validator)
+    }
+
+    /// Builds a Sim from a snapshot that holds its Setup. Within a match, [`Sim::restore`] is
+    /// quicker, since it parses no assets.
+    ///
+    /// # Errors
+    /// If the snapshot lacks its Setup, does not fit this game, or is damaged.
+    pub fn restore(&self, snapshot: &Snapshot) -> Result<Sim<C>, Error> {
+        snapshot.schema.require_game(&self.name)?;
+        let missing = || {
+            Error::Invalid(
+                "the snapshot was saved without its Setup: restore it from a Sim of the same match"
+                    .to_owned(),
+            )
+        };
+        let rules = self.rules(snapshot.setup().ok_or_else(missing)?.clone())?;
+        Sim::from_snapshot(rules, self.options.clone(), self.validator, snapshot)
+    }
+
+    fn rules(&self, setup: Setup) -> Result<Arc<Rules>, Error> {
+        Rules::build::<C>(&self.name, &self.modules, setup).map(Arc::new)
+    }
+}
+
+type Step = Box<dyn Fn(&mut Builder) -> &mut Builder + Send + Sync>;
+
+/// What was registered on the [`GameBuilder`] itself.
+struct Own {
+    name: String,
+    steps: Vec<Step>,
+}
+
+impl Module for Own {
+    fn key(&self) -> &str {
+        &self.name
+    }
+
+    fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+        self.steps.iter().fold(builder, |builder, step| step(builder));
+        Ok(())
+    }
+}
+
+/// Describes a [`Game`].
+///
+/// A small game registers its state and systems here; they come after every module's. One with
+/// assets or rules versions makes a [`Module`] whose key is the game's name. Commands are encoded
+/// under that module's version.
+#[must_use]
+pub struct GameBuilder<C> {
+    own: Own,
+    modules: Vec<Arc<dyn Module>>,
+    validator: Validator<C>,
+}
+
+impl<C: Command> GameBuilder<C> {
+    /// Adds a module. Within a phase, its systems run after those of earlier modules.
+    pub fn module(mut self, module: impl Module) -> Self {
+        self.modules.push(Arc::new(module));
+        self
+    }
+
+    /// Sets the check that every command must pass. One that fails is dropped on every peer, and
+    /// reported as [`Rejected`](crate::Rejected).
+    pub fn validator(self, validator: Validator<C>) -> Self {
+        GameBuilder { validator, ..self }
+    }
+
+    /// As [`Builder::component`].
+    pub fn component<T: Component + State>(self) -> Self {
+        self.step(|builder| builder.component::<T>())
+    }
+
+    /// As [`Builder::singleton`].
+    pub fn singleton<S: Singleton>(self) -> Self {
+        self.step(|builder| builder.singleton::<S>())
+    }
+
+    /// As [`Builder::system`].
+    pub fn system<M>(self, phase: Phase, system: impl System<M>) -> Self {
+        self.step(move |builder| builder.system(phase, system))
+    }
+
+    /// As [`Builder::handler`].
+    pub fn handler<E: Effect, M>(self, phase: Phase, handler: impl Handler<E, M>) -> Self {
+        self.step(move |builder| builder.handler(phase, handler))
+    }
+
+    /// As [`Builder::on_start`].
+    pub fn on_start<M>(self, system: impl System<M>) -> Self {
+        self.step(move |builder| builder.on_start(system))
+    }
+
+    fn step(mut self, step: impl Fn(&mut Builder) -> &mut Builder + Send + Sync + 'static) -> Self {
+        self.own.steps.push(Box::new(step));
+        self
+    }
+
+    /// Finishes the description. Modules are built, and checked, when a match starts.
+    ///
+    /// # Errors
+    /// If two modules have one key, or a game without modules breaks one of the engine's rules.
+    pub fn build(mut self) -> Result<Game<C>, Error> {
+        let (name, needs_setup) = (Arc::from(self.own.name.as_str()), !self.modules.is_empty());
+        if !self.own.steps.is_empty() {
+            self.modules.push(Arc::new(self.own));
+        }
+        for (place, module) in self.modules.iter().enumerate() {
+            if self.modules[..place].iter().any(|other| other.key() == module.key()) {
+                return Err(Error::Build(format!("two modules have the key `{}`", module.key())));
+            }
+        }
+        let game = Game {
+            name,
+            modules: self.modules.into(),
+            validator: self.validator,
+            options: RunOptions::default(),
+        };
+        if !needs_setup {
+            game.rules(Setup::seeded(0))?;
+        }
+        Ok(game)
+    }
+}

@@ -1,0 +1,131 @@
+//! How a match is run. None of it may change a hash.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::Error;
+
+/// The most threads that one pool can have.
+pub const MAX_THREADS: usize = 256;
+
+/// Rows in one piece of the fast path's work: a few columns of them fit a core's own cache.
+const DEFAULT_CHUNK_ROWS: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
+
+/// The widest vector instructions that kernels may use. A processor that lacks them uses the
+/// widest that it has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum VectorLevel {
+    /// None: the plain code that the kernels are checked against.
+    Scalar,
+    /// What every processor of the target has: SSE2, or NEON.
+    Baseline,
+    /// SSE4.2.
+    Sse4,
+    /// AVX2.
+    Avx2,
+    /// The widest there are.
+    #[default]
+    Best,
+}
+
+/// How a match is run. A correct game gives the same hashes under all options, so changing one
+/// is a test of the game.
+///
+/// Clones share their threads.
+#[derive(Clone, Debug)]
+pub struct RunOptions {
+    pool: Option<Arc<ThreadPool>>,
+    pub(crate) chunk_rows: NonZeroUsize,
+    vector: VectorLevel,
+    pub(crate) scramble: Option<u64>,
+    pub(crate) drop_derived: bool,
+}
+
+/// The calling thread only, on the best vector instructions.
+impl Default for RunOptions {
+    fn default() -> RunOptions {
+        RunOptions {
+            pool: None,
+            chunk_rows: DEFAULT_CHUNK_ROWS,
+            vector: VectorLevel::Best,
+            scramble: None,
+            drop_derived: false,
+        }
+    }
+}
+
+impl RunOptions {
+    /// Runs the fast path on this many threads. With one, all work stays on the calling thread.
+    ///
+    /// # Errors
+    /// If the number is not from 1 to [`MAX_THREADS`], or the threads cannot be started.
+    pub fn with_threads(self, threads: usize) -> Result<RunOptions, Error> {
+        if !(1..=MAX_THREADS).contains(&threads) {
+            return Err(Error::Invalid(format!(
+                "the number of threads is from 1 to {MAX_THREADS}, not {threads}"
+            )));
+        }
+        if threads == 1 || cfg!(target_arch = "wasm32") {
+            return Ok(RunOptions { pool: None, ..self });
+        }
+        let pool = ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .thread_name(|index| format!("instep-{index}"))
+            .build();
+        let pool = pool
+            .map_err(|cause| Error::Invalid(format!("cannot start {threads} threads: {cause}")))?;
+        Ok(RunOptions { pool: Some(Arc::new(pool)), ..self })
+    }
+
+    /// Cuts the fast path's work into pieces of this many entities.
+    #[must_use]
+    pub fn with_chunk_rows(self, chunk_rows: NonZeroUsize) -> RunOptions {
+        RunOptions { chunk_rows, ..self }
+    }
+
+    /// Limits the vector instructions.
+    #[must_use]
+    pub fn with_vector(self, vector: VectorLevel) -> RunOptions {
+        RunOptions { vector, ..self }
+    }
+
+    /// Stores entities in an order shuffled by `seed`, at the start and at every restore.
+    #[must_use]
+    pub fn with_scrambled_rows(self, seed: u64) -> RunOptions {
+        RunOptions { scramble: Some(seed), ..self }
+    }
+
+    /// Throws all derived data away before each refresh.
+    #[must_use]
+    pub fn with_dropped_derived(self) -> RunOptions {
+        RunOptions { drop_derived: true, ..self }
+    }
+
+    /// The number of threads.
+    pub fn threads(&self) -> usize {
+        self.pool.as_ref().map_or(1, |pool| pool.current_num_threads())
+    }
+
+    /// The limit on vector instructions.
+    pub fn vector(&self) -> VectorLevel {
+        self.vector
+    }
+
+    /// Runs `work` on every job, and gives the results in the jobs' order.
+    pub(crate) fn map<J: Send, R: Send>(
+        &self,
+        jobs: Vec<J>,
+        work: impl Fn(J) -> R + Sync,
+    ) -> Vec<R> {
+        match &self.pool {
+            Some(pool) if jobs.len() > 1 => {
+                pool.install(|| jobs.into_par_iter().with_max_len(1).map(&work).collect())
+            }
+            _ => jobs.into_iter().map(work).collect(),
+        }
+    }
+}

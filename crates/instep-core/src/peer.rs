@@ -1,0 +1,123 @@
+//! A Sim and the local code that looks on.
+
+use std::any::Any;
+use std::ops::Deref;
+
+use crate::{Command, Error, Input, Player, Sim, Snapshot, Stepped, View};
+
+/// Local code that follows a match and cannot change it: a front end, a tracker, a tally.
+///
+/// A watcher's data is never hashed or saved, and stays as it is across a resync.
+pub trait Watcher: Any + Send {
+    /// Called after each tick, with that tick's events.
+    fn after_tick(&mut self, view: &View);
+
+    /// Called once when the state has been replaced: by a resync, a join, a load or a seek.
+    ///
+    /// Ticks may have been skipped or may come again, and an `Id` from the abandoned state may be
+    /// issued to another entity.
+    fn after_resync(&mut self, resync: &Resync<'_>) {
+        let _ = resync;
+    }
+}
+
+/// The state was replaced. It dereferences to a [`View`] of the new state.
+pub struct Resync<'a> {
+    restored: &'a View,
+    abandoned: Option<&'a View>,
+}
+
+impl Resync<'_> {
+    /// The state that was given up; none on a join or a load.
+    pub fn abandoned(&self) -> Option<&View> {
+        self.abandoned
+    }
+}
+
+impl Deref for Resync<'_> {
+    type Target = View;
+
+    fn deref(&self) -> &View {
+        self.restored
+    }
+}
+
+/// A [`Sim`] and its watchers. Only a Peer swaps one Sim for another.
+pub struct Peer<C> {
+    sim: Sim<C>,
+    watchers: Vec<Box<dyn Watcher>>,
+}
+
+impl<C: Command> Peer<C> {
+    /// A peer with the watchers that the game's modules give it.
+    pub fn new(sim: Sim<C>) -> Peer<C> {
+        let factories = sim.context.rules.watchers.clone();
+        let mut peer = Peer { sim, watchers: Vec::new() };
+        factories.iter().for_each(|make| peer.attach(make()));
+        peer
+    }
+
+    /// Adds a watcher. Unless it is there from the very start, it is told of a resync.
+    pub fn watch(&mut self, watcher: impl Watcher) {
+        self.attach(Box::new(watcher));
+    }
+
+    fn attach(&mut self, mut watcher: Box<dyn Watcher>) {
+        if self.sim.is_restored || self.sim.tick().get() > 0 {
+            watcher.after_resync(&Resync { restored: &self.sim, abandoned: None });
+        }
+        self.watchers.push(watcher);
+    }
+
+    /// The first watcher of a type.
+    pub fn watcher<W: Watcher>(&self) -> Option<&W> {
+        self.watchers.iter().find_map(|watcher| (&**watcher as &dyn Any).downcast_ref())
+    }
+
+    /// The first watcher of a type, to change, and the match for it to read.
+    pub fn watcher_mut<W: Watcher>(&mut self) -> Option<(&mut W, &View)> {
+        let watcher = self
+            .watchers
+            .iter_mut()
+            .find_map(|watcher| (&mut **watcher as &mut dyn Any).downcast_mut())?;
+        Some((watcher, &self.sim))
+    }
+
+    /// As [`Sim::step`], and then tells the watchers.
+    ///
+    /// # Errors
+    /// As for [`Sim::step`].
+    pub fn step(&mut self, commands: &[(Player, C)]) -> Result<Stepped, Error> {
+        self.step_inputs(&self.sim.encode_all(commands)?)
+    }
+
+    /// As [`Sim::step_inputs`], and then tells the watchers.
+    ///
+    /// # Errors
+    /// As for [`Sim::step_inputs`].
+    pub fn step_inputs(&mut self, inputs: &[Input]) -> Result<Stepped, Error> {
+        let stepped = self.sim.step_inputs(inputs)?;
+        self.watchers.iter_mut().for_each(|watcher| watcher.after_tick(&self.sim));
+        Ok(stepped)
+    }
+
+    /// Replaces the state with a snapshot of this match, and then tells the watchers.
+    ///
+    /// # Errors
+    /// As for [`Sim::restore`]. The old Sim then runs on untouched, and no watcher is told.
+    pub fn resync(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        let restored = self.sim.restore(snapshot)?;
+        let abandoned = std::mem::replace(&mut self.sim, restored);
+        let resync = Resync { restored: &self.sim, abandoned: Some(&abandoned) };
+        self.watchers.iter_mut().for_each(|watcher| watcher.after_resync(&resync));
+        Ok(())
+    }
+}
+
+impl<C> Deref for Peer<C> {
+    type Target = Sim<C>;
+
+    fn deref(&self) -> &Sim<C> {
+        &self.sim
+    }
+}

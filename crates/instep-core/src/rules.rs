@@ -1,0 +1,125 @@
+//! A game built for one Setup. Every Sim of that match shares it, parsed assets and all.
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use crate::builder::{Assets, RestoreCheck, WatcherFactory};
+use crate::schedule::Schedule;
+use crate::schema::shape::Shape;
+use crate::schema::{MAX_STATE_TYPES, Schema};
+use crate::store::bundle::BundleType;
+use crate::store::column::ComponentType;
+use crate::store::singleton::SingletonType;
+use crate::system::access::Source;
+use crate::system::context::Clock;
+use crate::{Builder, Command, Error, Fingerprint, Module, RulesVersion, Scene, Setup, View};
+
+pub(crate) struct Rules {
+    pub(crate) setup: Arc<Setup>,
+    pub(crate) fingerprint: Fingerprint,
+    pub(crate) schema: Arc<Schema>,
+    /// The version of the game's own module, which commands are encoded under.
+    pub(crate) command_version: RulesVersion,
+    /// These three are in the schema's order.
+    pub(crate) components: Vec<Box<dyn ComponentType>>,
+    pub(crate) component_types: Vec<TypeId>,
+    pub(crate) singletons: Vec<SingletonType>,
+    pub(crate) dormant: Vec<SingletonType>,
+    pub(crate) bundles: Vec<BundleType>,
+    pub(crate) assets: Assets,
+    pub(crate) schedule: Schedule,
+    pub(crate) checks: Vec<RestoreCheck>,
+    pub(crate) watchers: Vec<WatcherFactory>,
+    pub(crate) painters: Vec<fn(&View, &mut Scene)>,
+}
+
+impl Rules {
+    pub(crate) fn build<C: Command>(
+        game: &str,
+        modules: &[Arc<dyn Module>],
+        setup: Setup,
+    ) -> Result<Rules, Error> {
+        let setup = with_all_versions(modules, setup)?;
+        let version_of = |key: &str| {
+            setup
+                .versions()
+                .find(|(module, _)| *module == key)
+                .map_or(RulesVersion::FIRST, |(_, version)| version)
+        };
+        let mut builder = Builder::new();
+        builder.singleton::<Clock>().learn::<C>(Source::Command);
+        for module in modules {
+            let version = version_of(module.key());
+            (builder.module, builder.version) = (module.key().to_owned(), version);
+            module.build(&mut builder, version, &setup)?;
+        }
+        let command_version = version_of(game);
+        if let Err(cause) = Shape::of::<C>(command_version) {
+            builder.mistakes.push(format!("`{}` cannot be a command: {cause}", C::KEY));
+        }
+        if builder.components.len().max(builder.singletons.len()) > MAX_STATE_TYPES {
+            builder.mistakes.push(format!(
+                "a game has at most {MAX_STATE_TYPES} components, and as many singletons"
+            ));
+        }
+        let schedule = Schedule::new(builder.systems);
+        let is_known = |source, type_id| {
+            source == Source::Message || builder.known.contains_key(&(source, type_id))
+        };
+        builder.mistakes.extend(schedule.mistakes(|used| is_known(used.source, used.type_id)));
+        if !builder.mistakes.is_empty() {
+            return Err(Error::Build(builder.mistakes.join("\n")));
+        }
+
+        builder.components.sort_by(|a, b| a.0.key.cmp(&b.0.key));
+        builder.singletons.sort_by(|a, b| a.0.key.cmp(&b.0.key));
+        let (component_entries, component_types, components) =
+            builder.components.into_iter().collect();
+        let (singleton_entries, singletons) = builder.singletons.into_iter().unzip();
+        Ok(Rules {
+            fingerprint: setup.fingerprint(),
+            setup: Arc::new(setup),
+            schema: Arc::new(Schema {
+                game: game.to_owned(),
+                components: component_entries,
+                singletons: singleton_entries,
+            }),
+            command_version,
+            components,
+            component_types,
+            singletons,
+            dormant: builder.dormant,
+            bundles: builder.bundles,
+            assets: builder.assets,
+            schedule,
+            checks: builder.checks,
+            watchers: builder.watchers,
+            painters: builder.painters,
+        })
+    }
+}
+
+/// Gives each module that the Setup does not name its newest version, and checks the others.
+fn with_all_versions(modules: &[Arc<dyn Module>], setup: Setup) -> Result<Setup, Error> {
+    let mut complete = setup.clone();
+    for module in
+        modules.iter().filter(|module| setup.versions().all(|(key, _)| key != module.key()))
+    {
+        complete = complete.with_version(module.key(), *module.versions().end());
+    }
+    let refusal = |(key, version): (&str, RulesVersion)| match modules
+        .iter()
+        .find(|module| module.key() == key)
+    {
+        None => Some(format!("the match needs the module `{key}`, which this game lacks")),
+        Some(module) if module.versions().contains(&version) => None,
+        Some(module) => {
+            let (first, last) = module.versions().into_inner();
+            Some(format!(
+                "the match needs rules version {version} of `{key}`, and this build runs {first} to {last}"
+            ))
+        }
+    };
+    let refusals: Vec<String> = setup.versions().filter_map(refusal).collect();
+    if refusals.is_empty() { Ok(complete) } else { Err(Error::Incompatible(refusals.join("; "))) }
+}

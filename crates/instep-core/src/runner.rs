@@ -1,0 +1,188 @@
+//! Runs systems on one World: their changes, their messages and their panics.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use crate::rules::Rules;
+use crate::schedule::Work;
+use crate::store::Store;
+use crate::system::Bound;
+use crate::system::context::{Context, lock};
+use crate::{Fault, RunOptions, StateHash, VectorLevel, View, hash, snapshot};
+
+/// The most calls that one phase's handlers get in a tick. A longer chain of effects is a fault.
+pub const MAX_HANDLER_CALLS: usize = 1 << 24;
+
+pub(crate) struct Runner {
+    pub(crate) view: View,
+    rules: Arc<Rules>,
+    systems: Vec<Bound>,
+    /// The system that a panic is laid to.
+    running: Option<usize>,
+}
+
+impl Runner {
+    /// An empty World with fresh systems.
+    pub(crate) fn new(rules: Arc<Rules>, options: RunOptions) -> Runner {
+        let mut store = Store::new(&rules);
+        rules
+            .singletons
+            .iter()
+            .chain(&rules.dormant)
+            .for_each(|singleton| (singleton.reset)(&mut store.world));
+        for stage in &rules.schedule.stages {
+            if let Work::Refresh(_, derived) = &stage.work {
+                (derived.reset)(&mut store.world);
+            }
+        }
+        let systems =
+            rules.schedule.systems.iter().map(|system| (system.bind)(&mut store.world)).collect();
+        let context = Context::new(Arc::clone(&rules), options);
+        let mut view =
+            View { store, context, hash: StateHash(0), is_sealed: false, is_validating: false };
+        view.context.follow(view.store.clock());
+        Runner { view, rules, systems, running: None }
+    }
+
+    /// Turns a panic into a fault: of the system that was running, or else of `activity`.
+    pub(crate) fn guard<R>(
+        &mut self,
+        activity: &str,
+        work: impl FnOnce(&mut Runner) -> R,
+    ) -> Result<R, Fault> {
+        self.running = None;
+        catch_unwind(AssertUnwindSafe(|| work(self))).map_err(|payload| {
+            let system =
+                self.running.map_or(activity, |system| &self.rules.schedule.systems[system].name);
+            Fault::from_panic(self.view.tick(), system, &*payload)
+        })
+    }
+
+    pub(crate) fn run_start_systems(&mut self) {
+        for &system in &Arc::clone(&self.rules).schedule.start {
+            self.run(system, 0, None);
+        }
+        self.view.context.log.clear();
+    }
+
+    pub(crate) fn rebuild_derived(&mut self) {
+        for stage in &Arc::clone(&self.rules).schedule.stages {
+            if let Work::Refresh(system, _) = stage.work {
+                self.run(system, 0, None);
+            }
+        }
+    }
+
+    pub(crate) fn run_stage(&mut self, stage: usize) {
+        match &Arc::clone(&self.rules).schedule.stages[stage].work {
+            Work::System(system) => self.run(*system, 0, Some(stage)),
+            Work::Refresh(system, derived) => {
+                if self.view.context.options.drop_derived {
+                    (derived.reset)(&mut self.view.store.world);
+                }
+                self.run(*system, 0, Some(stage));
+            }
+            Work::Handlers(handlers) => self.drain(handlers, stage),
+        }
+    }
+
+    /// Each handler in turn takes the effects that are waiting for it, until none has any.
+    fn drain(&mut self, handlers: &[usize], stage: usize) {
+        let (mut handled, mut calls) = (vec![0; handlers.len()], 0);
+        loop {
+            let calls_before = calls;
+            for (&handler, handled) in handlers.iter().zip(&mut handled) {
+                let sent = self.rules.schedule.systems[handler]
+                    .handles
+                    .map_or(0, |effect| self.view.context.log.count(effect));
+                for effect in *handled..sent {
+                    calls += 1;
+                    assert!(
+                        calls <= MAX_HANDLER_CALLS,
+                        "a chain of effects has not ended after {MAX_HANDLER_CALLS} calls"
+                    );
+                    self.run(handler, effect, Some(stage));
+                }
+                *handled = sent;
+            }
+            if calls == calls_before {
+                return;
+            }
+        }
+    }
+
+    fn run(&mut self, system: usize, effect: usize, stage: Option<usize>) {
+        self.call(system, effect, stage);
+        if self.rules.schedule.systems[system].access.spawns {
+            self.apply_changes();
+            self.apply_despawns();
+        }
+    }
+
+    fn call(&mut self, system: usize, effect: usize, stage: Option<usize>) {
+        self.running = Some(system);
+        let View { store, context, .. } = &mut self.view;
+        (self.systems[system])(&mut store.world, context, effect);
+        let mut inbox = lock(&context.inbox);
+        let missed = inbox.filled().filter_map(|(effect, key)| {
+            Some((key, self.rules.schedule.missed_by(effect, stage?)?))
+        });
+        if let Some((key, reader)) = missed.min() {
+            panic!("the effect `{key}` was sent too late for `{reader}` to hear it");
+        }
+        inbox.move_to(&mut context.log);
+    }
+
+    fn apply_changes(&mut self) {
+        let View { store, context, .. } = &mut self.view;
+        let mut pending = lock(&context.pending);
+        if !pending.changes.is_empty() {
+            store.clock_mut().ids_issued = pending.ids_issued;
+            std::mem::take(&mut pending.changes)
+                .into_iter()
+                .for_each(|change| change(&mut store.world, &mut context.directory));
+            store.admit_new_tables();
+        }
+    }
+
+    fn apply_despawns(&mut self) {
+        let context = &mut self.view.context;
+        let mut leaving = std::mem::take(&mut lock(&context.pending).despawns);
+        leaving.retain(|id| context.directory.contains_key(id));
+        if leaving.is_empty() {
+            return;
+        }
+        leaving.sort_unstable();
+        leaving.dedup();
+        context.leaving = leaving;
+        for &hook in &Arc::clone(&self.rules).schedule.before_despawn {
+            self.call(hook, 0, None);
+        }
+        let View { store, context, .. } = &mut self.view;
+        for entity in context.leaving.drain(..).filter_map(|id| context.directory.remove(&id)) {
+            store.world.despawn(entity);
+        }
+    }
+
+    /// Hashes the state, and lets the World forget what only its change tracking wanted.
+    pub(crate) fn seal(&mut self) -> StateHash {
+        self.running = None;
+        let world = &mut self.view.store.world;
+        world.clear_trackers();
+        world.check_change_ticks();
+        if let Some(written) =
+            self.rules.dormant.iter().find(|singleton| !(singleton.is_default)(world))
+        {
+            panic!("the singleton `{}` was written, but these rules do not have it", written.key);
+        }
+        let options = &self.view.context.options;
+        let fast = hash::of_store(&self.rules, &self.view.store, options)
+            .unwrap_or_else(|cause| panic!("{cause}"));
+        self.view.hash = match options.vector() {
+            VectorLevel::Scalar => snapshot::capture(&self.view, None).hash(),
+            _ => fast,
+        };
+        self.view.is_sealed = true;
+        self.view.hash
+    }
+}

@@ -1,0 +1,123 @@
+//! New bytes for a value: what editing a snapshot puts in its place.
+
+use super::shape::Kind;
+use super::value::Value;
+use crate::state::codec::append;
+use crate::{BitSet, Fx, Id, Name, RulesVersion, State, suggestion};
+
+fn encoded<T: State>(value: &T) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    // Only the engine's own types come here, and they have no versioned parts.
+    let _ = append(value, RulesVersion::FIRST, &mut bytes);
+    bytes
+}
+
+impl Value<'_> {
+    fn with_truth(self, truth: bool) -> Vec<u8> {
+        let bit = self.bit.unwrap_or(0);
+        vec![self.bytes[0] & !(1 << bit) | u8::from(truth) << bit]
+    }
+
+    /// The bytes of the value that `text` describes.
+    pub(crate) fn parsed(self, text: &str) -> Result<Vec<u8>, String> {
+        let refusal = |wanted: &str| format!("`{text}` is not {wanted}");
+        let mut bytes = Vec::new();
+        match self.shape.kind() {
+            Kind::Bool => {
+                bytes = self.with_truth(text.parse().map_err(|_| refusal("`true` or `false`"))?)
+            }
+            Kind::Int { signed, bytes: width } => {
+                let number: i128 = text.parse().map_err(|_| refusal("a whole number"))?;
+                bytes.extend(&number.to_le_bytes()[..usize::from(*width)]);
+                if Value::new(self.shape, &bytes).integer(*signed) != number {
+                    return Err(refusal("within this field's range"));
+                }
+            }
+            Kind::Fx => bytes = encoded(&text.parse::<Fx>().map_err(|error| error.to_string())?),
+            Kind::Id => {
+                let id = text.trim_start_matches('#').parse().ok().and_then(Id::new);
+                bytes = encoded(&id.ok_or_else(|| refusal("an id"))?);
+            }
+            Kind::Name => {
+                bytes = encoded(&text.parse::<Name>().map_err(|error| error.to_string())?)
+            }
+            Kind::Text => bytes = encoded(&text.to_owned()),
+            Kind::Option(_) if text == "None" => self.shape.append_simplest(&mut bytes),
+            Kind::Option(inner) => {
+                inner.append_simplest(&mut bytes);
+                bytes = [vec![1], Value::new(inner, &bytes).parsed(text)?].concat();
+            }
+            Kind::Choice { variants, .. } => {
+                let names = || variants.iter().map(|(name, _)| name.as_str());
+                let help = || {
+                    format!(
+                        "{}: {}",
+                        refusal("a variant"),
+                        suggestion(text, names()).unwrap_or_default()
+                    )
+                };
+                let tag = names().position(|name| name == text).ok_or_else(help)?;
+                self.shape.append_variant(tag as u8, &variants[tag].1, &mut bytes);
+            }
+            _ => return Err("it has several parts: set them one at a time".to_owned()),
+        }
+        Ok(bytes)
+    }
+
+    /// The bytes of a value as near to this one as can be, but not equal. None for a value that
+    /// is no more than its parts.
+    pub(crate) fn nudged(self) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        match self.shape.kind() {
+            Kind::Bool => bytes = self.with_truth(!self.is_true()),
+            Kind::Int { .. } => {
+                bytes.extend(self.bytes);
+                bytes[0] ^= 1;
+            }
+            Kind::Fx => {
+                let number = self.typed::<Fx>()?;
+                bytes = encoded(&number.checked_add(Fx::DELTA).unwrap_or(number - Fx::DELTA));
+            }
+            Kind::Id => {
+                let number = self.typed::<Id>()?.get();
+                bytes = encoded(&if number == 1 { 2 } else { number - 1 });
+            }
+            Kind::Name => bytes = encoded(&Name::new(if self.bytes[0] == 0 { "x" } else { "" })),
+            Kind::Text => bytes = encoded(&(self.typed::<String>()? + "x")),
+            Kind::Bits => {
+                let mut set = self.typed::<BitSet>()?;
+                let _ = set.insert(0) || set.remove(0);
+                bytes = encoded(&set);
+            }
+            Kind::Option(_) if self.is_true() => self.shape.append_simplest(&mut bytes),
+            Kind::Option(inner) => self.shape.append_variant(1, inner, &mut bytes),
+            Kind::Choice { variants, .. } if variants.len() > 1 => {
+                let tag = (usize::from(self.bytes[0]) + 1) % variants.len();
+                self.shape.append_variant(tag as u8, &variants[tag].1, &mut bytes);
+            }
+            Kind::List(item) => bytes = self.resized(|bytes| item.append_simplest(bytes)),
+            Kind::Map(entry) => {
+                bytes =
+                    self.resized(|bytes| entry.iter().for_each(|half| half.append_simplest(bytes)))
+            }
+            Kind::Choice { .. } | Kind::Flags(_) | Kind::Record(_) | Kind::Array(..) => {
+                return None;
+            }
+        }
+        Some(bytes)
+    }
+
+    /// This list or map without its last item, or with one item if it has none.
+    fn resized(self, append_item: impl Fn(&mut Vec<u8>)) -> Vec<u8> {
+        let Some(kept) = self.count().checked_sub(1) else {
+            let mut bytes = encoded(&1u32);
+            append_item(&mut bytes);
+            return bytes;
+        };
+        let mut bytes = encoded(&(kept as u32));
+        if let Some((_, last)) = self.parts().take(kept).last() {
+            bytes.extend(&self.bytes[bytes.len()..last.offset - self.offset + last.bytes.len()]);
+        }
+        bytes
+    }
+}

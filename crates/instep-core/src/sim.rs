@@ -1,0 +1,266 @@
+//! One running match.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::game::Validator;
+use crate::rules::Rules;
+use crate::runner::Runner;
+use crate::system::inputs::Decoded;
+use crate::system::mail::Sent;
+use crate::{
+    Command, Error, Fault, Input, PendingMessage, Phase, Player, Rejected, RunOptions, Snapshot,
+    StateHash, Tick, View, snapshot,
+};
+
+/// One running match. Commands are the only way to change it; it dereferences to a [`View`].
+pub struct Sim<C> {
+    runner: Runner,
+    validator: Validator<C>,
+    fault: Option<Fault>,
+    pub(crate) is_restored: bool,
+}
+
+/// A finished tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stepped {
+    /// The tick that the state is now at.
+    pub tick: Tick,
+    /// The hash of all state.
+    pub hash: StateHash,
+}
+
+/// One entry in a tick's list of systems.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SystemInfo<'a> {
+    /// Its phase.
+    pub phase: Phase,
+    /// `module/function`. A phase's handlers share one entry, with their names joined by `+`.
+    pub name: &'a str,
+}
+
+impl<C> Deref for Sim<C> {
+    type Target = View;
+
+    fn deref(&self) -> &View {
+        &self.runner.view
+    }
+}
+
+impl<C: Command> Sim<C> {
+    pub(crate) fn start(
+        rules: Arc<Rules>,
+        options: RunOptions,
+        validator: Validator<C>,
+    ) -> Result<Sim<C>, Error> {
+        let is_scrambled = options.scramble.is_some();
+        let mut runner = Runner::new(rules, options);
+        runner.guard("start", |runner| {
+            runner.run_start_systems();
+            runner.rebuild_derived();
+            runner.seal();
+        })?;
+        let sim = Sim { runner, validator, fault: None, is_restored: false };
+        if is_scrambled {
+            Ok(Sim { is_restored: false, ..sim.restore(&sim.snapshot())? })
+        } else {
+            Ok(sim)
+        }
+    }
+
+    pub(crate) fn from_snapshot(
+        rules: Arc<Rules>,
+        options: RunOptions,
+        validator: Validator<C>,
+        snapshot: &Snapshot,
+    ) -> Result<Sim<C>, Error> {
+        Ok(Sim {
+            runner: snapshot::restore(rules, options, snapshot)?,
+            validator,
+            fault: None,
+            is_restored: true,
+        })
+    }
+
+    /// Builds a new Sim from a snapshot of this match, with or without its Setup.
+    ///
+    /// The new one has a fresh World, fresh systems and rebuilt derived data, and its hash has
+    /// been checked. It shares this one's assets and options. This one is untouched.
+    ///
+    /// # Errors
+    /// If the snapshot is of another match, or is damaged.
+    pub fn restore(&self, snapshot: &Snapshot) -> Result<Sim<C>, Error> {
+        Sim::from_snapshot(
+            Arc::clone(&self.context.rules),
+            self.context.options.clone(),
+            self.validator,
+            snapshot,
+        )
+    }
+
+    /// A command as it travels and is recorded.
+    ///
+    /// # Errors
+    /// If it uses a variant or field that this match's rules version lacks.
+    pub fn encode(&self, sender: Player, command: &C) -> Result<Input, Error> {
+        Input::encode(sender, command, self.context.rules.command_version)
+    }
+
+    /// Several commands as they travel and are recorded.
+    ///
+    /// # Errors
+    /// As for [`Sim::encode`].
+    pub fn encode_all(&self, commands: &[(Player, C)]) -> Result<Vec<Input>, Error> {
+        commands.iter().map(|(sender, command)| self.encode(*sender, command)).collect()
+    }
+
+    /// Runs one tick. The commands are encoded and decoded first, as if they had travelled.
+    ///
+    /// # Errors
+    /// A fault, now or earlier; or a command that cannot be encoded, in which case no tick is run.
+    pub fn step(&mut self, commands: &[(Player, C)]) -> Result<Stepped, Error> {
+        self.step_inputs(&self.encode_all(commands)?)
+    }
+
+    /// Runs one tick on encoded commands.
+    ///
+    /// # Errors
+    /// A fault, now or earlier.
+    pub fn step_inputs(&mut self, inputs: &[Input]) -> Result<Stepped, Error> {
+        self.begin(inputs)?.finish()
+    }
+
+    /// Begins a tick, to be run one system at a time.
+    ///
+    /// # Errors
+    /// A fault, earlier or in the validator.
+    pub fn begin(&mut self, inputs: &[Input]) -> Result<Stepper<'_, C>, Error> {
+        let validator = self.validator;
+        self.guard("validator", |runner| open_tick(&mut runner.view, inputs, validator))?;
+        Ok(Stepper { sim: self, next: 0, is_finished: false })
+    }
+
+    /// The systems of a tick, in order.
+    pub fn systems(&self) -> impl ExactSizeIterator<Item = SystemInfo<'_>> {
+        self.context
+            .rules
+            .schedule
+            .stages
+            .iter()
+            .map(|stage| SystemInfo { phase: stage.phase, name: &stage.name })
+    }
+
+    /// The fault that stopped this Sim, if one has.
+    pub fn fault(&self) -> Option<&Fault> {
+        self.fault.as_ref()
+    }
+
+    fn guard<R>(
+        &mut self,
+        activity: &str,
+        work: impl FnOnce(&mut Runner) -> R,
+    ) -> Result<R, Error> {
+        if let Some(fault) = &self.fault {
+            return Err(fault.clone().into());
+        }
+        self.runner.guard(activity, work).map_err(|fault| self.fault.insert(fault).clone().into())
+    }
+}
+
+/// Decodes and validates the commands against the state before the tick, then moves the clock.
+fn open_tick<C: Command>(view: &mut View, inputs: &[Input], validator: Validator<C>) {
+    view.context.log.clear();
+    view.is_validating = true;
+    let (mut clock, mut commands, mut rejected) = (view.store.clock(), Vec::new(), Vec::new());
+    for (index, input) in (0..).zip(inputs) {
+        let sender = input.sender();
+        let accepted =
+            input.decode::<C>(view.context.rules.command_version).and_then(
+                |decoded| match decoded {
+                    Decoded::Game(command) => {
+                        validator(view, sender, &command).map(|()| commands.push((sender, command)))
+                    }
+                    Decoded::RenewSalt(salt) => {
+                        clock.salt = salt;
+                        Ok(())
+                    }
+                },
+            );
+        rejected.extend(
+            accepted
+                .err()
+                .map(|reason| Sent { sender: None, message: Rejected { sender, index, reason } }),
+        );
+    }
+    view.is_validating = false;
+    view.is_sealed = false;
+    clock.tick =
+        Tick::new(clock.tick.get().checked_add(1).expect("the match has run out of ticks"));
+    *view.store.clock_mut() = clock;
+    view.context.follow(clock);
+    view.context.commands = Box::new(commands);
+    view.context.log.of_mut().append(&mut rejected);
+}
+
+/// A tick in progress, run one system at a time. It dereferences to a [`View`] of the state so
+/// far. Dropping it finishes the tick, so a Sim is never left between two.
+pub struct Stepper<'a, C: Command> {
+    sim: &'a mut Sim<C>,
+    next: usize,
+    is_finished: bool,
+}
+
+impl<C: Command> Stepper<'_, C> {
+    /// Runs the next system and says which it was; none once all have run.
+    ///
+    /// # Errors
+    /// A fault.
+    pub fn run_next(&mut self) -> Result<Option<SystemInfo<'_>>, Error> {
+        let stage = self.next;
+        if stage == self.sim.systems().len() {
+            return Ok(None);
+        }
+        self.next += 1;
+        self.sim.guard("handlers", |runner| runner.run_stage(stage))?;
+        Ok(self.sim.systems().nth(stage))
+    }
+
+    /// The effects and events sent so far in this tick, by key.
+    pub fn pending(&self) -> Vec<PendingMessage> {
+        self.sim.context.log.describe()
+    }
+
+    /// Runs the remaining systems, and hashes the state.
+    ///
+    /// # Errors
+    /// A fault.
+    pub fn finish(mut self) -> Result<Stepped, Error> {
+        self.run_rest()
+    }
+
+    fn run_rest(&mut self) -> Result<Stepped, Error> {
+        self.is_finished = true;
+        while self.run_next()?.is_some() {}
+        let hash = self.sim.guard("hash", Runner::seal)?;
+        Ok(Stepped { tick: self.sim.tick(), hash })
+    }
+}
+
+impl<C: Command> Deref for Stepper<'_, C> {
+    type Target = View;
+
+    fn deref(&self) -> &View {
+        self.sim
+    }
+}
+
+impl<C: Command> Drop for Stepper<'_, C> {
+    fn drop(&mut self) {
+        if !self.is_finished {
+            // A fault is kept in the Sim, whose next step reports it.
+            let _ = self.run_rest();
+        }
+    }
+}

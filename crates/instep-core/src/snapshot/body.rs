@@ -1,0 +1,176 @@
+//! A snapshot's state, and its one encoding.
+
+use crate::schema::Schema;
+use crate::schema::shape::Shape;
+use crate::state::codec::{Malformed, Reader};
+use crate::{Error, Id, MAX_ENTITIES, State};
+
+/// One component's values in one table, end to end.
+#[derive(Clone)]
+pub(crate) enum Encoded {
+    Fixed { size: usize, bytes: Vec<u8> },
+    Varying { ends: Vec<usize>, bytes: Vec<u8> },
+}
+
+impl Encoded {
+    #[inline]
+    pub(crate) fn row(&self, row: usize) -> &[u8] {
+        match self {
+            Encoded::Fixed { size, bytes } => &bytes[row * size..][..*size],
+            Encoded::Varying { ends, bytes } => {
+                &bytes[row.checked_sub(1).map_or(0, |before| ends[before])..ends[row]]
+            }
+        }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        let (Encoded::Fixed { bytes, .. } | Encoded::Varying { bytes, .. }) = self;
+        bytes
+    }
+
+    pub(crate) fn collect<'a>(shape: &Shape, rows: impl Iterator<Item = &'a [u8]>) -> Encoded {
+        let mut bytes = Vec::new();
+        let append = |row| {
+            bytes.extend_from_slice(row);
+            bytes.len()
+        };
+        let ends = rows.map(append).collect();
+        match shape.size() {
+            Some(size) => Encoded::Fixed { size, bytes },
+            None => Encoded::Varying { ends, bytes },
+        }
+    }
+
+    /// Reads and checks `count` values. An error has the row.
+    fn read(
+        shape: &Shape,
+        count: usize,
+        from: &mut Reader<'_>,
+    ) -> Result<Encoded, (usize, Malformed)> {
+        let (start, mut ends) = (from.rest(), Vec::new());
+        for row in (0..count).take_while(|_| shape.size() != Some(0)) {
+            shape.check(from).map_err(|cause| (row, cause))?;
+            ends.extend(shape.size().is_none().then(|| start.len() - from.rest().len()));
+        }
+        let bytes = start[..start.len() - from.rest().len()].to_vec();
+        Ok(match shape.size() {
+            Some(size) => Encoded::Fixed { size, bytes },
+            None => Encoded::Varying { ends, bytes },
+        })
+    }
+}
+
+/// The entities that have one set of components. It is never empty.
+#[derive(Clone)]
+pub(crate) struct Table {
+    /// Places in the schema, rising.
+    pub(crate) components: Vec<u16>,
+    /// Rising.
+    pub(crate) ids: Vec<Id>,
+    pub(crate) columns: Vec<Encoded>,
+}
+
+impl Table {
+    pub(crate) fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    fn read(schema: &Schema, from: &mut Reader<'_>) -> Result<Table, Error> {
+        let damaged =
+            |cause: &dyn ToString| Error::corrupt("the list of entities", cause.to_string());
+        let (components, ids) =
+            <(Vec<u16>, Vec<Id>)>::decode(from).map_err(|cause| damaged(&cause))?;
+        if ids.is_empty()
+            || !ids.is_sorted_by(|a, b| a < b)
+            || !components.is_sorted_by(|a, b| a < b)
+        {
+            return Err(damaged(&Malformed::Order));
+        }
+        let read_column = |&place: &u16| {
+            let entry = schema
+                .components
+                .get(usize::from(place))
+                .ok_or_else(|| damaged(&"a component is not in the schema"))?;
+            Encoded::read(&entry.shape, ids.len(), from).map_err(|(row, cause)| {
+                Error::corrupt(format!("`{}` of entity {}", entry.key, ids[row]), cause)
+            })
+        };
+        let columns = components.iter().map(read_column).collect::<Result<_, _>>()?;
+        Ok(Table { components, ids, columns })
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Body {
+    /// In the schema's order.
+    pub(crate) singletons: Vec<Vec<u8>>,
+    /// In the order of their lists of components.
+    pub(crate) tables: Vec<Table>,
+}
+
+impl Body {
+    pub(crate) fn entity_count(&self) -> usize {
+        self.tables.iter().map(Table::len).sum()
+    }
+
+    pub(crate) fn state_bytes(&self) -> usize {
+        let columns =
+            self.tables.iter().flat_map(|table| &table.columns).map(|column| column.bytes().len());
+        columns.chain(self.singletons.iter().map(Vec::len)).sum::<usize>()
+            + self.entity_count() * size_of::<u64>()
+    }
+
+    /// An entity's table and row.
+    pub(crate) fn find(&self, id: Id) -> Option<(usize, usize)> {
+        self.tables
+            .iter()
+            .enumerate()
+            .find_map(|(place, table)| Some((place, table.ids.binary_search(&id).ok()?)))
+    }
+
+    pub(crate) fn write(&self, to: &mut Vec<u8>) {
+        let count = |count: usize| (count as u32).to_le_bytes();
+        self.singletons.iter().for_each(|bytes| to.extend(bytes));
+        to.extend(count(self.tables.len()));
+        for table in &self.tables {
+            to.extend(count(table.components.len()));
+            to.extend(table.components.iter().flat_map(|place| place.to_le_bytes()));
+            to.extend(count(table.len()));
+            to.extend(table.ids.iter().flat_map(|id| id.get().to_le_bytes()));
+            table.columns.iter().for_each(|column| to.extend_from_slice(column.bytes()));
+        }
+    }
+
+    pub(crate) fn read(schema: &Schema, bytes: &[u8]) -> Result<Body, Error> {
+        let from = &mut Reader::plain(bytes);
+        let read_singleton =
+            |entry: &crate::schema::Entry| match Encoded::read(&entry.shape, 1, from) {
+                Ok(value) => Ok(value.bytes().to_vec()),
+                Err((_, cause)) => Err(Error::corrupt(format!("`{}`", entry.key), cause)),
+            };
+        let singletons = schema.singletons.iter().map(read_singleton).collect::<Result<_, _>>()?;
+        let damaged = |cause: Malformed| Error::corrupt("the list of entities", cause);
+        let tables: Vec<Table> = (0..from.count().map_err(damaged)?)
+            .map(|_| Table::read(schema, from))
+            .collect::<Result<_, _>>()?;
+        if !from.rest().is_empty() {
+            return Err(damaged(Malformed::Long));
+        }
+        if !tables.is_sorted_by(|a, b| a.components < b.components) {
+            return Err(damaged(Malformed::Order));
+        }
+        let body = Body { singletons, tables };
+        if body.entity_count() > MAX_ENTITIES {
+            return Err(Error::Invalid(format!(
+                "the snapshot has more than {MAX_ENTITIES} entities"
+            )));
+        }
+        let mut ids: Vec<Id> =
+            body.tables.iter().flat_map(|table| table.ids.iter().copied()).collect();
+        ids.sort();
+        match ids.windows(2).find(|pair| pair[0] == pair[1]) {
+            Some(pair) => Err(Error::corrupt(format!("entity {}", pair[0]), "it is there twice")),
+            None => Ok(body),
+        }
+    }
+}

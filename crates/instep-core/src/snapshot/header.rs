@@ -1,0 +1,181 @@
+//! What a snapshot says of itself: game, schema and Setup. The only user of bincode.
+//!
+//! Nothing here is recursive or zero-sized, and all text is borrowed from the input, so a false
+//! length can cause neither a large allocation nor a long loop.
+
+use std::num::NonZeroU16;
+
+use bincode::config::{self, Config};
+use serde::{Deserialize, Serialize};
+
+use crate::schema::shape::{Kind, MAX_STATE_DEPTH, Shape};
+use crate::schema::{Entry, MAX_STATE_TYPES, Schema};
+use crate::{Fingerprint, RulesVersion, Setup};
+
+fn format() -> impl Config {
+    config::standard().with_little_endian().with_fixed_int_encoding()
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header<'a> {
+    game: &'a str,
+    components: Vec<(&'a str, Vec<Node<'a>>)>,
+    singletons: Vec<(&'a str, Vec<Node<'a>>)>,
+    fingerprint: u64,
+    setup: Option<FlatSetup<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct FlatSetup<'a> {
+    seed: u64,
+    tick_rate: NonZeroU16,
+    #[serde(borrow)]
+    settings: Vec<(&'a str, &'a str)>,
+    versions: Vec<(&'a str, RulesVersion)>,
+    assets: Vec<(&'a str, &'a [u8])>,
+}
+
+/// A shape, with its parts in the nodes that follow.
+#[derive(Serialize, Deserialize)]
+enum Node<'a> {
+    Bool,
+    Int { signed: bool, bytes: u8 },
+    Fx,
+    Id,
+    Name,
+    Text,
+    Bits,
+    Flags(#[serde(borrow)] Vec<&'a str>),
+    Record(Vec<&'a str>),
+    Choice { names: Vec<&'a str>, padded: bool },
+    Option,
+    Array(u32),
+    List,
+    Map,
+}
+
+fn flatten<'a>(shape: &'a Shape, nodes: &mut Vec<Node<'a>>) {
+    let names =
+        |parts: &'a [(String, Shape)]| parts.iter().map(|(name, _)| name.as_str()).collect();
+    let shapes = |parts: &'a [(String, Shape)]| parts.iter().map(|(_, shape)| shape).collect();
+    let (node, parts): (Node<'a>, Vec<&Shape>) = match shape.kind() {
+        Kind::Bool => (Node::Bool, vec![]),
+        &Kind::Int { signed, bytes } => (Node::Int { signed, bytes }, vec![]),
+        Kind::Fx => (Node::Fx, vec![]),
+        Kind::Id => (Node::Id, vec![]),
+        Kind::Name => (Node::Name, vec![]),
+        Kind::Text => (Node::Text, vec![]),
+        Kind::Bits => (Node::Bits, vec![]),
+        Kind::Flags(flags) => (Node::Flags(flags.iter().map(String::as_str).collect()), vec![]),
+        Kind::Record(fields) => (Node::Record(names(fields)), shapes(fields)),
+        Kind::Choice { variants, padded } => {
+            (Node::Choice { names: names(variants), padded: *padded }, shapes(variants))
+        }
+        Kind::Option(inner) => (Node::Option, vec![inner]),
+        Kind::Array(item, count) => (Node::Array(*count), vec![item]),
+        Kind::List(item) => (Node::List, vec![item]),
+        Kind::Map(entry) => (Node::Map, entry.iter().collect()),
+    };
+    nodes.push(node);
+    parts.into_iter().for_each(|part| flatten(part, nodes));
+}
+
+fn assemble(nodes: &mut std::vec::IntoIter<Node<'_>>, depth: u32) -> Option<Shape> {
+    let node = nodes.next().filter(|_| depth <= MAX_STATE_DEPTH)?;
+    let mut part = || assemble(nodes, depth + 1);
+    let mut named = |names: Vec<&str>| {
+        names.into_iter().map(|name| Some((name.to_owned(), part()?))).collect::<Option<_>>()
+    };
+    Some(Shape::new(match node {
+        Node::Bool => Kind::Bool,
+        Node::Int { signed, bytes } => Kind::Int { signed, bytes },
+        Node::Fx => Kind::Fx,
+        Node::Id => Kind::Id,
+        Node::Name => Kind::Name,
+        Node::Text => Kind::Text,
+        Node::Bits => Kind::Bits,
+        Node::Flags(flags) => Kind::Flags(flags.into_iter().map(str::to_owned).collect()),
+        Node::Record(names) => Kind::Record(named(names)?),
+        Node::Choice { names, padded } => Kind::Choice { variants: named(names)?, padded },
+        Node::Option => Kind::Option(Box::new(part()?)),
+        Node::Array(count) => Kind::Array(Box::new(part()?), count),
+        Node::List => Kind::List(Box::new(part()?)),
+        Node::Map => Kind::Map(Box::new([part()?, part()?])),
+    }))
+}
+
+fn flat_entries(entries: &[Entry]) -> Vec<(&str, Vec<Node<'_>>)> {
+    let mut flat: Vec<_> = entries.iter().map(|entry| (entry.key.as_str(), Vec::new())).collect();
+    entries.iter().zip(&mut flat).for_each(|(entry, (_, nodes))| flatten(&entry.shape, nodes));
+    flat
+}
+
+fn read_entries(flat: Vec<(&str, Vec<Node<'_>>)>) -> Result<Vec<Entry>, String> {
+    if flat.len() > MAX_STATE_TYPES || !flat.is_sorted_by(|a, b| a.0 < b.0) {
+        return Err("the schema's keys are too many, or out of order".to_owned());
+    }
+    let read = |(key, nodes): (&str, Vec<Node<'_>>)| {
+        let nodes = &mut nodes.into_iter();
+        let shape =
+            assemble(nodes, 0).filter(|_| nodes.len() == 0).ok_or("its parts do not add up");
+        let shape = shape.and_then(|shape| shape.check_layout(0).map(|()| shape));
+        shape
+            .map(|shape| Entry { key: key.to_owned(), shape })
+            .map_err(|cause| format!("in the schema of `{key}`, {cause}"))
+    };
+    flat.into_iter().map(read).collect()
+}
+
+pub(super) fn write(
+    schema: &Schema,
+    fingerprint: Fingerprint,
+    setup: Option<&Setup>,
+    to: &mut Vec<u8>,
+) {
+    let header = Header {
+        game: &schema.game,
+        components: flat_entries(&schema.components),
+        singletons: flat_entries(&schema.singletons),
+        fingerprint: fingerprint.0,
+        setup: setup.map(|setup| FlatSetup {
+            seed: setup.seed(),
+            tick_rate: setup.tick_rate(),
+            settings: setup.settings().collect(),
+            versions: setup.versions().collect(),
+            assets: setup.assets().collect(),
+        }),
+    };
+    bincode::serde::encode_into_std_write(&header, to, format())
+        .expect("writing plain data to memory cannot fail");
+}
+
+pub(super) fn read(bytes: &[u8]) -> Result<(Schema, Fingerprint, Option<Setup>), String> {
+    let (header, length): (Header<'_>, usize) =
+        bincode::serde::borrow_decode_from_slice(bytes, format())
+            .map_err(|cause| format!("it does not decode: {cause}"))?;
+    if length != bytes.len() {
+        return Err("bytes are left over".to_owned());
+    }
+    let (components, singletons) =
+        (read_entries(header.components)?, read_entries(header.singletons)?);
+    let setup = header.setup.map(|flat| {
+        let setup = Setup::seeded(flat.seed).with_tick_rate(flat.tick_rate);
+        let setup = flat
+            .settings
+            .into_iter()
+            .fold(setup, |setup, (name, value)| setup.with_setting(name, value));
+        let setup = flat
+            .versions
+            .into_iter()
+            .fold(setup, |setup, (module, version)| setup.with_version(module, version));
+        flat.assets.into_iter().fold(setup, |setup, (name, bytes)| setup.with_bytes(name, bytes))
+    });
+    if setup.as_ref().is_some_and(|setup| setup.fingerprint().0 != header.fingerprint) {
+        return Err("the Setup does not match its fingerprint".to_owned());
+    }
+    Ok((
+        Schema { game: header.game.to_owned(), components, singletons },
+        Fingerprint(header.fingerprint),
+        setup,
+    ))
+}

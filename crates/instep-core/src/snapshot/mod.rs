@@ -1,0 +1,157 @@
+//! All state at one tick, in a form that needs no game's code to read.
+
+mod body;
+mod diff;
+mod edit;
+mod file;
+mod header;
+mod live;
+
+use std::sync::Arc;
+
+pub(crate) use body::{Body, Encoded};
+pub use diff::Difference;
+pub use file::SNAPSHOT_FORMAT;
+pub(crate) use live::{capture, restore};
+
+use crate::schema::{self, Schema};
+use crate::state::codec::read;
+use crate::system::context::Clock;
+use crate::{Fingerprint, Id, Keyed, RulesVersion, Setup, StateHash, Tick, Value};
+
+/// All state at one tick, with its schema. Equal states give byte-identical snapshots.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub(crate) schema: Arc<Schema>,
+    setup: Option<Arc<Setup>>,
+    fingerprint: Fingerprint,
+    hash: StateHash,
+    body: Body,
+}
+
+/// One entity in a snapshot.
+#[derive(Clone, Copy)]
+pub struct Entity<'a> {
+    schema: &'a Schema,
+    table: &'a body::Table,
+    row: usize,
+}
+
+impl<'a> Entity<'a> {
+    /// Its `Id`.
+    pub fn id(self) -> Id {
+        self.table.ids[self.row]
+    }
+
+    /// Its components, by key.
+    pub fn components(self) -> impl Iterator<Item = (&'a str, Value<'a>)> {
+        self.table.components.iter().zip(&self.table.columns).map(move |(&place, column)| {
+            let entry = &self.schema.components[usize::from(place)];
+            (entry.key.as_str(), Value::new(&entry.shape, column.row(self.row)))
+        })
+    }
+}
+
+impl Snapshot {
+    /// The name of the game.
+    pub fn game(&self) -> &str {
+        &self.schema.game
+    }
+
+    /// The tick that the state is at.
+    pub fn tick(&self) -> Tick {
+        self.clock().unwrap_or_default().tick
+    }
+
+    /// The hash of the state.
+    pub fn hash(&self) -> StateHash {
+        self.hash
+    }
+
+    /// What the match started from, unless it was left out.
+    pub fn setup(&self) -> Option<&Setup> {
+        self.setup.as_deref()
+    }
+
+    /// The fingerprint of the Setup, whether or not that was left out.
+    pub fn setup_fingerprint(&self) -> Fingerprint {
+        self.fingerprint
+    }
+
+    /// This snapshot for a peer that has the Setup already.
+    #[must_use]
+    pub fn without_setup(self) -> Snapshot {
+        Snapshot { setup: None, ..self }
+    }
+
+    /// The length of the state's encoding, ids included.
+    pub fn state_bytes(&self) -> u64 {
+        self.body.state_bytes() as u64
+    }
+
+    /// The singletons, by key.
+    pub fn singletons(&self) -> impl Iterator<Item = (&str, Value<'_>)> {
+        let values = self.schema.singletons.iter().zip(&self.body.singletons);
+        values.map(|(entry, bytes)| (entry.key.as_str(), Value::new(&entry.shape, bytes)))
+    }
+
+    /// Every component's key, with the number of entities that have it.
+    pub fn component_counts(&self) -> impl Iterator<Item = (&str, u64)> {
+        (0..).zip(&self.schema.components).map(|(place, entry)| {
+            let tables = self.body.tables.iter().filter(|table| table.components.contains(&place));
+            (entry.key.as_str(), tables.map(|table| table.ids.len() as u64).sum())
+        })
+    }
+
+    /// The entities, by rising `Id`.
+    pub fn entities(&self) -> impl ExactSizeIterator<Item = Entity<'_>> {
+        let rows = |table| {
+            (0..body::Table::len(table)).map(move |row| Entity { schema: &self.schema, table, row })
+        };
+        let mut entities: Vec<Entity<'_>> = self.body.tables.iter().flat_map(rows).collect();
+        entities.sort_by_key(|entity| entity.id());
+        entities.into_iter()
+    }
+
+    /// One entity.
+    pub fn entity(&self, id: Id) -> Option<Entity<'_>> {
+        self.body.find(id).map(|(table, row)| Entity {
+            schema: &self.schema,
+            table: &self.body.tables[table],
+            row,
+        })
+    }
+
+    /// The value at a path such as `soldier.health`: of an entity, or of a singleton.
+    pub fn value(&self, id: Option<Id>, path: &str) -> Option<Value<'_>> {
+        self.locate(id, path).map(|(.., value)| value)
+    }
+
+    /// The component or singleton that a path starts with, and the value that it ends at.
+    fn locate(&self, id: Option<Id>, path: &str) -> Option<(&str, Value<'_>, Value<'_>)> {
+        self.roots(id)
+            .into_iter()
+            .find_map(|(key, root)| Some((key, root, root.at(path.strip_prefix(key)?)?)))
+    }
+
+    fn roots(&self, id: Option<Id>) -> Vec<(&str, Value<'_>)> {
+        match id {
+            Some(id) => self.entity(id).into_iter().flat_map(Entity::components).collect(),
+            None => self.singletons().collect(),
+        }
+    }
+
+    fn clock(&self) -> Option<Clock> {
+        read(
+            &self.body.singletons[schema::position(&self.schema.singletons, Clock::KEY)?],
+            RulesVersion::FIRST,
+        )
+        .ok()
+    }
+}
+
+impl std::fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "snapshot of `{}` at tick {} with hash {}", self.game(), self.tick(), self.hash)
+    }
+}

@@ -1,0 +1,284 @@
+//! Writing and reading the bytes of state.
+//!
+//! A value has exactly one encoding, and a reader accepts no other, so equal bytes mean equal
+//! values. `docs/formats.md` has the layout.
+
+use crate::schema::shape::{Shape, Shaper};
+use crate::{RulesVersion, State};
+
+/// Where encoded bytes go.
+pub trait Sink {
+    /// The rules version to encode under.
+    fn version(&self) -> RulesVersion;
+
+    /// Appends bytes.
+    fn put(&mut self, bytes: &[u8]);
+
+    /// Appends padding.
+    fn zeros(&mut self, count: usize);
+
+    /// Notes that `place` holds something that this rules version cannot encode.
+    fn too_new(&mut self, place: &'static str);
+
+    /// Appends the length of a list.
+    #[inline]
+    fn count(&mut self, count: usize) {
+        let count = u32::try_from(count).expect("a list in state holds fewer than 2^32 items");
+        self.put(&count.to_le_bytes());
+    }
+}
+
+/// A sink that writes to `B`: a growing `Vec`, or a slice of exactly the right length.
+pub struct Writer<B> {
+    bytes: B,
+    version: RulesVersion,
+    too_new: Option<&'static str>,
+}
+
+impl<B> Writer<B> {
+    /// A writer that encodes under `version`.
+    #[inline(always)]
+    pub fn new(bytes: B, version: RulesVersion) -> Writer<B> {
+        Writer { bytes, version, too_new: None }
+    }
+
+    /// Ends the writing.
+    ///
+    /// # Errors
+    /// If something was left out, because it is newer than the rules.
+    #[inline(always)]
+    pub fn finish(self) -> Result<(), TooNew> {
+        self.too_new.map_or(Ok(()), |place| Err(TooNew { place, version: self.version }))
+    }
+}
+
+/// A field or variant was used under rules that lack it.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("`{place}` is in use, but rules version {version} does not have it")]
+pub struct TooNew {
+    place: &'static str,
+    version: RulesVersion,
+}
+
+impl Sink for Writer<&mut Vec<u8>> {
+    #[inline(always)]
+    fn version(&self) -> RulesVersion {
+        self.version
+    }
+
+    #[inline(always)]
+    fn put(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    #[inline(always)]
+    fn zeros(&mut self, count: usize) {
+        self.bytes.resize(self.bytes.len() + count, 0);
+    }
+
+    fn too_new(&mut self, place: &'static str) {
+        self.too_new = Some(place);
+    }
+}
+
+impl Writer<&mut [u8]> {
+    #[inline(always)]
+    fn advance(&mut self, count: usize) -> &mut [u8] {
+        let (next, rest) = std::mem::take(&mut self.bytes).split_at_mut(count);
+        self.bytes = rest;
+        next
+    }
+}
+
+impl Sink for Writer<&mut [u8]> {
+    #[inline(always)]
+    fn version(&self) -> RulesVersion {
+        self.version
+    }
+
+    #[inline(always)]
+    fn put(&mut self, bytes: &[u8]) {
+        self.advance(bytes.len()).copy_from_slice(bytes);
+    }
+
+    #[inline(always)]
+    fn zeros(&mut self, count: usize) {
+        self.advance(count).fill(0);
+    }
+
+    #[inline(always)]
+    fn too_new(&mut self, place: &'static str) {
+        self.too_new = Some(place);
+    }
+}
+
+/// Why bytes are not a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message is the documentation")]
+pub enum Malformed {
+    #[error("it ends in the middle of a value")]
+    Short,
+    #[error("bytes are left over after the value")]
+    Long,
+    #[error("a flag or an enum has an unknown value")]
+    Variant,
+    #[error("padding is not zero")]
+    Padding,
+    #[error("a number is outside its range")]
+    Range,
+    #[error("text is not UTF-8")]
+    Text,
+    #[error("keys are out of order or repeated")]
+    Order,
+}
+
+/// Reads encoded bytes.
+pub struct Reader<'a> {
+    bytes: &'a [u8],
+    version: RulesVersion,
+}
+
+impl<'a> Reader<'a> {
+    /// A reader that decodes under `version`.
+    #[inline(always)]
+    pub fn new(bytes: &'a [u8], version: RulesVersion) -> Reader<'a> {
+        Reader { bytes, version }
+    }
+
+    /// A reader of bytes whose layout no rules version changes.
+    pub(crate) fn plain(bytes: &'a [u8]) -> Reader<'a> {
+        Reader::new(bytes, RulesVersion::FIRST)
+    }
+
+    /// The rules version to decode under.
+    #[inline(always)]
+    pub fn version(&self) -> RulesVersion {
+        self.version
+    }
+
+    /// The bytes not yet read.
+    #[inline(always)]
+    pub fn rest(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// The next `count` bytes.
+    #[inline(always)]
+    pub fn take(&mut self, count: usize) -> Result<&'a [u8], Malformed> {
+        self.bytes.split_off(..count).ok_or(Malformed::Short)
+    }
+
+    /// The next `N` bytes.
+    #[inline(always)]
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N], Malformed> {
+        let (next, rest) = self.bytes.split_first_chunk().ok_or(Malformed::Short)?;
+        self.bytes = rest;
+        Ok(*next)
+    }
+
+    /// The next byte.
+    #[inline(always)]
+    pub fn byte(&mut self) -> Result<u8, Malformed> {
+        self.array().map(|[byte]| byte)
+    }
+
+    /// Passes over padding.
+    #[inline(always)]
+    pub fn zeros(&mut self, count: usize) -> Result<(), Malformed> {
+        let any = self.take(count)?.iter().fold(0, |any, byte| any | byte);
+        if any == 0 { Ok(()) } else { Err(Malformed::Padding) }
+    }
+
+    /// The length of a list. Every item takes a byte or more, so it is at most the bytes left.
+    #[inline]
+    pub fn count(&mut self) -> Result<usize, Malformed> {
+        let count = u32::from_le_bytes(self.array()?) as usize;
+        if count <= self.bytes.len() { Ok(count) } else { Err(Malformed::Short) }
+    }
+
+    /// Bytes that are preceded by their length.
+    pub fn counted(&mut self) -> Result<&'a [u8], Malformed> {
+        let count = self.count()?;
+        self.take(count)
+    }
+
+    /// Checks that nothing is left.
+    pub fn finish(self) -> Result<(), Malformed> {
+        if self.bytes.is_empty() { Ok(()) } else { Err(Malformed::Long) }
+    }
+}
+
+/// The encoding of a component whose schema is made at run time, such as a tree's memory.
+///
+/// It must write all of the value, in the layout that its shape describes.
+pub trait Codec<T>: Send + Sync + 'static {
+    /// The length of every value's encoding, if all have the same.
+    fn size(&self, version: RulesVersion) -> Option<usize>;
+
+    /// The layout and the names of the fields.
+    fn shape(&self, shaper: Shaper<'_>) -> Shape;
+
+    /// Writes a value.
+    fn encode(&self, value: &T, out: &mut impl Sink);
+
+    /// Reads a value.
+    fn decode(&self, from: &mut Reader<'_>) -> Result<T, Malformed>;
+}
+
+/// The codec that a type's declaration gives it.
+pub(crate) struct Declared;
+
+impl<T: State> Codec<T> for Declared {
+    #[inline(always)]
+    fn size(&self, version: RulesVersion) -> Option<usize> {
+        T::size(version)
+    }
+
+    fn shape(&self, shaper: Shaper<'_>) -> Shape {
+        T::shape(shaper)
+    }
+
+    #[inline(always)]
+    fn encode(&self, value: &T, out: &mut impl Sink) {
+        value.encode(out);
+    }
+
+    #[inline(always)]
+    fn decode(&self, from: &mut Reader<'_>) -> Result<T, Malformed> {
+        T::decode(from)
+    }
+}
+
+/// Appends the encoding of `value`.
+pub(crate) fn append<T: State>(
+    value: &T,
+    version: RulesVersion,
+    bytes: &mut Vec<u8>,
+) -> Result<(), TooNew> {
+    let mut out = Writer::new(bytes, version);
+    value.encode(&mut out);
+    out.finish()
+}
+
+/// Reads a value that fills `bytes`.
+pub(crate) fn read<T: State>(bytes: &[u8], version: RulesVersion) -> Result<T, Malformed> {
+    let mut from = Reader::new(bytes, version);
+    let value = T::decode(&mut from)?;
+    from.finish().map(|()| value)
+}
+
+/// The zeros that follow one variant of an enum, so that every variant is as long as the widest.
+#[inline(always)]
+pub fn padding(whole: Option<usize>, variant: impl FnOnce() -> Option<usize>) -> usize {
+    whole.zip(variant()).map_or(0, |(whole, variant)| whole - 1 - variant)
+}
+
+/// Whether a value that the rules do not have yet still holds its default.
+pub fn is_default<T: State + Default>(value: &T) -> bool {
+    let encode = |value: &T| {
+        let mut bytes = Vec::new();
+        append(value, RulesVersion::new(u32::MAX), &mut bytes).map(|()| bytes).ok()
+    };
+    encode(value) == encode(&T::default())
+}

@@ -1,0 +1,104 @@
+//! Numbers and text as state.
+
+use super::codec::{Malformed, Reader, Sink};
+use crate::schema::shape::{Kind, Shape, Shaper};
+use crate::{Angle, Fx, Id, RulesVersion, State, Vec2, Vec3};
+
+macro_rules! integers {
+    ($($int:ty $({ $($extra:tt)* })?),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl State for $int {
+            #[inline(always)]
+            fn size(_: RulesVersion) -> Option<usize> {
+                Some(size_of::<$int>())
+            }
+
+            fn shape(_: Shaper<'_>) -> Shape {
+                Shape::new(Kind::Int { signed: <$int>::MIN != 0, bytes: size_of::<$int>() as u8 })
+            }
+
+            #[inline(always)]
+            fn encode(&self, out: &mut impl Sink) {
+                out.put(&self.to_le_bytes());
+            }
+
+            #[inline(always)]
+            fn decode(from: &mut Reader<'_>) -> Result<Self, Malformed> {
+                from.array().map(<$int>::from_le_bytes)
+            }
+
+            $($($extra)*)?
+        }
+    )*};
+}
+
+integers!(u16, u32, u64, i8, i16, i32, i64, i128, u8 {
+    #[inline]
+    fn encode_all(bytes: &[u8], out: &mut impl Sink) {
+        out.put(bytes);
+    }
+});
+
+/// State that is stored as another type, of which not every value need be valid.
+macro_rules! stored_as {
+    ($($ty:ty as $stored:ty, $shape:expr, $to:expr, $from:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl State for $ty {
+            #[inline(always)]
+            fn size(version: RulesVersion) -> Option<usize> {
+                <$stored>::size(version)
+            }
+
+            fn shape(shaper: Shaper<'_>) -> Shape {
+                let shape: fn(Shaper<'_>) -> Shape = $shape;
+                shape(shaper)
+            }
+
+            #[inline(always)]
+            fn encode(&self, out: &mut impl Sink) {
+                let to: fn($ty) -> $stored = $to;
+                to(*self).encode(out);
+            }
+
+            #[inline(always)]
+            fn decode(from: &mut Reader<'_>) -> Result<Self, Malformed> {
+                let convert: fn($stored) -> Option<$ty> = $from;
+                convert(<$stored>::decode(from)?).ok_or(Malformed::Range)
+            }
+        }
+    )*};
+}
+
+fn axes<const N: usize>(names: [&str; N]) -> Shape {
+    Shape::record(names.map(|name| (name, Shape::new(Kind::Fx))))
+}
+
+stored_as! {
+    bool as u8, |_| Shape::new(Kind::Bool), u8::from, |byte| (byte <= 1).then_some(byte == 1);
+    Fx as i64, |_| Shape::new(Kind::Fx), Fx::to_bits, |bits| (bits != i64::MIN).then(|| Fx::from_bits(bits));
+    Id as u64, |_| Shape::new(Kind::Id), Id::get, Id::new;
+    Angle as u32, u32::shape, Angle::to_bits, |steps| Some(Angle::from_bits(steps));
+    Vec2 as (Fx, Fx), |_| axes(["x", "y"]), |at| (at.x, at.y), |(x, y)| Some(Vec2::new(x, y));
+    Vec3 as (Fx, Fx, Fx), |_| axes(["x", "y", "z"]), |at| (at.x, at.y, at.z), |(x, y, z)| Some(Vec3::new(x, y, z));
+}
+
+#[diagnostic::do_not_recommend]
+impl State for String {
+    #[inline(always)]
+    fn size(_: RulesVersion) -> Option<usize> {
+        None
+    }
+
+    fn shape(_: Shaper<'_>) -> Shape {
+        Shape::new(Kind::Text)
+    }
+
+    fn encode(&self, out: &mut impl Sink) {
+        out.count(self.len());
+        out.put(self.as_bytes());
+    }
+
+    fn decode(from: &mut Reader<'_>) -> Result<Self, Malformed> {
+        str::from_utf8(from.counted()?).map(str::to_owned).map_err(|_| Malformed::Text)
+    }
+}

@@ -1,0 +1,101 @@
+//! Components that are spawned together.
+
+use std::any::TypeId;
+
+use bevy_ecs::bundle::{self as raw, NoBundleEffect};
+use bevy_ecs::entity::Entity;
+use bevy_ecs::world::World;
+
+use super::column::{Decoded, typed};
+use super::{Identity, Stored};
+use crate::system::up_to_twelve;
+use crate::{Component, Id};
+
+/// One component, or a tuple of bundles.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component or a tuple of components",
+    note = "declare each with `#[instep::component(\"key\")]`"
+)]
+pub trait Bundle: Send + 'static {
+    #[doc(hidden)]
+    type Raw: raw::Bundle<Effect: NoBundleEffect>;
+
+    #[doc(hidden)]
+    fn into_raw(self) -> Self::Raw;
+
+    #[doc(hidden)]
+    fn types(into: &mut Vec<TypeId>);
+
+    /// Takes this bundle's columns, and gives their rows one by one.
+    #[doc(hidden)]
+    fn reader(columns: &mut DecodedColumns) -> impl FnMut() -> Self::Raw + use<Self>;
+}
+
+/// The decoded columns of one table that are not yet in the World.
+pub struct DecodedColumns(pub(crate) Vec<(TypeId, u16, Decoded)>);
+
+#[diagnostic::do_not_recommend]
+impl<C: Component> Bundle for C {
+    type Raw = Stored<C>;
+
+    #[inline(always)]
+    fn into_raw(self) -> Stored<C> {
+        Stored(self)
+    }
+
+    fn types(into: &mut Vec<TypeId>) {
+        into.push(TypeId::of::<C>());
+    }
+
+    fn reader(columns: &mut DecodedColumns) -> impl FnMut() -> Stored<C> + use<C> {
+        let column = columns.0.extract_if(.., |(type_id, ..)| *type_id == TypeId::of::<C>()).next();
+        let mut values =
+            column.map(|(.., values)| typed::<C>(values)).unwrap_or_default().into_iter();
+        move || values.next().expect("the table has every column of the bundle")
+    }
+}
+
+macro_rules! tuples {
+    ($($part:ident $value:ident),*) => {
+        #[diagnostic::do_not_recommend]
+        #[allow(unused_variables, clippy::unused_unit, reason = "the empty tuple")]
+        impl<$($part: Bundle),*> Bundle for ($($part,)*) {
+            type Raw = ($($part::Raw,)*);
+
+            #[inline(always)]
+            fn into_raw(self) -> Self::Raw {
+                let ($($value,)*) = self;
+                ($($value.into_raw(),)*)
+            }
+
+            fn types(into: &mut Vec<TypeId>) {
+                $($part::types(into);)*
+            }
+
+            fn reader(columns: &mut DecodedColumns) -> impl FnMut() -> Self::Raw + use<$($part),*> {
+                $(let mut $value = $part::reader(columns);)*
+                move || ($($value(),)*)
+            }
+        }
+    };
+}
+
+up_to_twelve!(tuples);
+
+/// A bundle that a restore can spawn in one step.
+pub(crate) struct BundleType {
+    pub(crate) types: Vec<TypeId>,
+    pub(crate) spawn: fn(&mut World, &[Id], &mut DecodedColumns) -> Vec<Entity>,
+}
+
+impl BundleType {
+    pub(crate) fn of<B: Bundle>() -> BundleType {
+        let mut types = Vec::new();
+        B::types(&mut types);
+        let spawn = |world: &mut World, ids: &[Id], columns: &mut DecodedColumns| {
+            let mut next = B::reader(columns);
+            world.spawn_batch(ids.iter().map(|&id| (Identity(id), next()))).collect()
+        };
+        BundleType { types, spawn }
+    }
+}

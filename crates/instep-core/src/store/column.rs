@@ -1,0 +1,173 @@
+//! One component type, with the type erased: how its values are hashed, saved and restored.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::entity::Entity;
+use bevy_ecs::query::QueryState;
+use bevy_ecs::world::World;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Identity, Stored};
+use crate::hash::{Batch, DIGEST_BYTES};
+use crate::snapshot::Encoded;
+use crate::state::codec::{Codec, Malformed, Reader, TooNew, Writer};
+use crate::{Component, Id, RulesVersion};
+
+/// A decoded column: a `Vec<Stored<T>>`.
+pub(crate) type Decoded = Box<dyn Any + Send>;
+
+/// A component as registered.
+pub(crate) trait ComponentType: Send + Sync {
+    fn open(&self, world: &mut World) -> Box<dyn Column>;
+
+    /// Decodes `rows`, in that order. An error has the row.
+    fn decode(&self, encoded: &Encoded, rows: &[u32]) -> Result<Decoded, (u32, Malformed)>;
+
+    fn insert(&self, world: &mut World, entities: &[Entity], values: Decoded);
+}
+
+/// A component in one World.
+pub(crate) trait Column: Send + Sync {
+    fn id(&self) -> ComponentId;
+
+    fn update(&mut self, world: &World);
+
+    /// Gives each table's values, with the `Id` in its first row.
+    fn each_table<'w>(&'w self, world: &'w World, visit: &mut dyn FnMut(Id, Box<dyn Cells + 'w>));
+}
+
+/// A component's values in one table.
+pub(crate) trait Cells: Sync {
+    /// Writes each row's slot of the batch, `offset` bytes into the row.
+    fn fill(&self, rows: Range<usize>, batch: &mut Batch, offset: usize) -> Result<(), TooNew>;
+
+    fn encode(&self, rows: &[u32]) -> Encoded;
+}
+
+struct Encoding<C> {
+    codec: C,
+    version: RulesVersion,
+}
+
+struct Registered<T: Component, C>(Arc<Encoding<C>>, std::marker::PhantomData<T>);
+
+pub(crate) fn register<T: Component, C: Codec<T>>(
+    codec: C,
+    version: RulesVersion,
+) -> Box<dyn ComponentType> {
+    Box::new(Registered::<T, C>(Arc::new(Encoding { codec, version }), std::marker::PhantomData))
+}
+
+impl<T: Component, C: Codec<T>> ComponentType for Registered<T, C> {
+    fn open(&self, world: &mut World) -> Box<dyn Column> {
+        let id = world.register_component::<Stored<T>>();
+        Box::new(Open::<T, C> { encoding: Arc::clone(&self.0), id, query: world.query() })
+    }
+
+    fn decode(&self, encoded: &Encoded, rows: &[u32]) -> Result<Decoded, (u32, Malformed)> {
+        let mut values = Vec::with_capacity(rows.len());
+        for &row in rows {
+            let mut from = Reader::new(encoded.row(row as usize), self.0.version);
+            let value =
+                self.0.codec.decode(&mut from).and_then(|value| from.finish().map(|()| value));
+            values.push(Stored(value.map_err(|cause| (row, cause))?));
+        }
+        Ok(Box::new(values))
+    }
+
+    fn insert(&self, world: &mut World, entities: &[Entity], values: Decoded) {
+        world.insert_batch(entities.iter().copied().zip(typed::<T>(values)));
+    }
+}
+
+pub(crate) fn typed<T: Component>(values: Decoded) -> Vec<Stored<T>> {
+    *values.downcast().expect("a column is filed under its own type")
+}
+
+struct Open<T: Component, C> {
+    encoding: Arc<Encoding<C>>,
+    id: ComponentId,
+    query: QueryState<(&'static Identity, &'static Stored<T>)>,
+}
+
+impl<T: Component, C: Codec<T>> Column for Open<T, C> {
+    fn id(&self) -> ComponentId {
+        self.id
+    }
+
+    fn update(&mut self, world: &World) {
+        self.query.update_archetypes(world);
+    }
+
+    fn each_table<'w>(&'w self, world: &'w World, visit: &mut dyn FnMut(Id, Box<dyn Cells + 'w>)) {
+        for (ids, values) in
+            self.query.query_manual(world).contiguous_iter_inner().into_iter().flatten()
+        {
+            visit(ids[0].0, Box::new(Values { encoding: &*self.encoding, values }));
+        }
+    }
+}
+
+struct Values<'w, T: Component, C> {
+    encoding: &'w Encoding<C>,
+    values: &'w [Stored<T>],
+}
+
+impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
+    fn fill(&self, rows: Range<usize>, batch: &mut Batch, offset: usize) -> Result<(), TooNew> {
+        let Encoding { codec, version } = self.encoding;
+        let (values, slots) = (&self.values[rows], batch.rows.chunks_exact_mut(batch.stride));
+        // For most types the size is a constant here, and the loop is plain stores.
+        if let Some(size) = codec.size(*version) {
+            return values.iter().zip(slots).try_for_each(|(value, row)| {
+                let mut out = Writer::new(&mut row[offset..][..size], *version);
+                codec.encode(&value.0, &mut out);
+                out.finish()
+            });
+        }
+        // All are encoded before any is hashed: reading bytes just after storing them stalls.
+        batch.bytes.clear();
+        batch.ends.clear();
+        for value in values {
+            let mut out = Writer::new(&mut batch.bytes, *version);
+            codec.encode(&value.0, &mut out);
+            out.finish()?;
+            batch.ends.push(batch.bytes.len());
+        }
+        let mut start = 0;
+        for (&end, row) in batch.ends.iter().zip(slots) {
+            row[offset..][..DIGEST_BYTES]
+                .copy_from_slice(&xxh3_64(&batch.bytes[start..end]).to_le_bytes());
+            start = end;
+        }
+        Ok(())
+    }
+
+    // What the rules lack is left out here. The hash at the end of the tick reports it.
+    fn encode(&self, rows: &[u32]) -> Encoded {
+        let Encoding { codec, version } = self.encoding;
+        let values = rows.iter().map(|&row| &self.values[row as usize].0);
+        match codec.size(*version) {
+            Some(0) => Encoded::Fixed { size: 0, bytes: Vec::new() },
+            Some(size) => {
+                let mut bytes = vec![0; size * rows.len()];
+                for (value, slot) in values.zip(bytes.chunks_exact_mut(size)) {
+                    codec.encode(value, &mut Writer::new(slot, *version));
+                }
+                Encoded::Fixed { size, bytes }
+            }
+            None => {
+                let mut bytes = Vec::new();
+                let encode = |value| {
+                    codec.encode(value, &mut Writer::new(&mut bytes, *version));
+                    bytes.len()
+                };
+                let ends = values.map(encode).collect();
+                Encoded::Varying { ends, bytes }
+            }
+        }
+    }
+}

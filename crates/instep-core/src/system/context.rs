@@ -1,0 +1,76 @@
+//! What systems reach that is not in the World.
+
+use std::any::Any;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bevy_ecs::entity::Entity;
+use foldhash::HashMap;
+
+use super::mail::Queues;
+use super::spawner::Pending;
+use crate::rules::Rules;
+use crate::{Draws, Id, RunOptions, Tick};
+
+/// The engine's own state.
+#[crate::singleton("instep.clock")]
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Clock {
+    pub(crate) tick: Tick,
+    pub(crate) ids_issued: u64,
+    pub(crate) salt: u64,
+}
+
+/// The surroundings of one Sim's systems.
+///
+/// The locks are never contended: they let several parameters of one system write, and the fast
+/// path cannot reach them, since every way to them takes `&mut`.
+pub struct Context {
+    pub(crate) rules: Arc<Rules>,
+    pub(crate) options: RunOptions,
+    /// Only ever looked up in, so its order cannot show.
+    pub(crate) directory: HashMap<Id, Entity>,
+    pub(crate) now: Tick,
+    /// The key of this tick's random numbers.
+    pub(crate) draws: Draws,
+    pub(crate) drawn: AtomicU64,
+    /// A `Vec<(Player, C)>`, for the game's command type.
+    pub(crate) commands: Box<dyn Any + Send + Sync>,
+    pub(crate) pending: Mutex<Pending>,
+    pub(crate) leaving: Vec<Id>,
+    /// What the running system has sent.
+    pub(crate) inbox: Mutex<Queues>,
+    /// What earlier systems of this tick have sent.
+    pub(crate) log: Queues,
+}
+
+impl Context {
+    pub(crate) fn new(rules: Arc<Rules>, options: RunOptions) -> Context {
+        Context {
+            draws: Draws::seeded(rules.setup.seed()),
+            rules,
+            options,
+            directory: HashMap::default(),
+            now: Tick::default(),
+            drawn: AtomicU64::new(0),
+            commands: Box::new(()),
+            pending: Mutex::default(),
+            leaving: Vec::new(),
+            inbox: Mutex::default(),
+            log: Queues::default(),
+        }
+    }
+
+    pub(crate) fn follow(&mut self, clock: Clock) {
+        self.now = clock.tick;
+        self.draws =
+            Draws::seeded(self.rules.setup.seed()).keyed(clock.salt).keyed(clock.tick.get().into());
+        self.drawn = AtomicU64::new(0);
+        lock(&self.pending).ids_issued = clock.ids_issued;
+    }
+}
+
+/// A poisoned lock means a fault, after which the Sim is only looked at.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

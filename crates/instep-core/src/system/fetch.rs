@@ -1,0 +1,312 @@
+//! What a query can fetch, and filter by.
+
+use std::marker::PhantomData;
+
+use bevy_ecs::change_detection::ContiguousMut;
+use bevy_ecs::query::{
+    self as raw, ArchetypeFilter, ContiguousQueryData, QueryData, ReadOnlyQueryData,
+};
+
+use super::access::QueryAccess;
+use super::up_to_twelve;
+use crate::store::{Identity, Stored};
+use crate::{Component, Id};
+
+/// What a query fetches from each entity: [`Id`], `&T` or `&mut T` for a component `T`, an
+/// `Option` of those, a tuple, or a struct marked [`macro@crate::row`].
+#[diagnostic::on_unimplemented(
+    message = "a query cannot fetch `{Self}`",
+    note = "it fetches `Id`, `&T` or `&mut T` for a component `T`, an `Option` of those, or a tuple"
+)]
+pub trait Fetch {
+    #[doc(hidden)]
+    type Raw: ContiguousQueryData + 'static;
+
+    /// What one entity gives.
+    type Item<'a>;
+
+    /// Adjacent entities' columns.
+    #[doc(hidden)]
+    type Rows<'a>: Send;
+
+    #[doc(hidden)]
+    fn declare(access: &mut QueryAccess);
+
+    #[doc(hidden)]
+    fn one<'a>(raw: RawItem<'a, '_, Self>) -> Self::Item<'a>;
+
+    #[doc(hidden)]
+    fn rows<'a>(raw: RawRows<'a, '_, Self>) -> Self::Rows<'a>;
+
+    /// Takes the first `count` rows.
+    #[doc(hidden)]
+    fn split_off<'a>(rows: &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a>;
+
+    #[doc(hidden)]
+    fn at<'a>(rows: &'a mut Self::Rows<'_>, index: usize) -> Self::Item<'a>;
+
+    /// Takes the first row.
+    #[doc(hidden)]
+    fn next<'a>(rows: &mut Self::Rows<'a>) -> Self::Item<'a>;
+}
+
+/// What the storage hands over for one entity.
+pub type RawItem<'w, 's, D> = <<D as Fetch>::Raw as QueryData>::Item<'w, 's>;
+
+/// What the storage hands over for one table.
+pub type RawRows<'w, 's, D> = <<D as Fetch>::Raw as ContiguousQueryData>::Contiguous<'w, 's>;
+
+/// A [`Fetch`] with no `&mut` in it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` writes, and here state can only be read",
+    note = "outside a tick nothing can write state: send a command, and let a system make the change",
+    note = "inside a system, a query that writes has `iter_mut` and `get_mut`"
+)]
+pub trait ReadOnly: Fetch<Raw: ReadOnlyQueryData> {}
+
+#[diagnostic::do_not_recommend]
+impl<D: Fetch<Raw: ReadOnlyQueryData>> ReadOnly for D {}
+
+/// A [`macro@crate::row`] with a field `&T` or `&mut T`. Code from another crate uses it to ask
+/// for just the components that it needs.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no field `&{T}`",
+    note = "add one to the `#[instep::row]` struct"
+)]
+pub trait Holds<T>: Fetch {
+    /// That field.
+    fn get<'a>(item: &'a Self::Item<'_>) -> &'a T;
+}
+
+/// A [`macro@crate::row`] with a field `&mut T`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no field `&mut {T}`",
+    note = "add one to the `#[instep::row]` struct"
+)]
+pub trait HoldsMut<T>: Holds<T> {
+    /// That field.
+    fn get_mut<'a>(item: &'a mut Self::Item<'_>) -> &'a mut T;
+}
+
+const ALL_ROWS: &str = "every column of a table has all its rows";
+
+#[diagnostic::do_not_recommend]
+impl Fetch for Id {
+    type Raw = &'static Identity;
+    type Item<'a> = Id;
+    type Rows<'a> = &'a [Identity];
+
+    fn declare(_: &mut QueryAccess) {}
+
+    #[inline(always)]
+    fn one<'a>(raw: RawItem<'a, '_, Self>) -> Self::Item<'a> {
+        raw.0
+    }
+
+    fn rows<'a>(raw: RawRows<'a, '_, Self>) -> Self::Rows<'a> {
+        raw
+    }
+
+    fn split_off<'a>(rows: &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a> {
+        rows.split_off(..count).expect(ALL_ROWS)
+    }
+
+    #[inline(always)]
+    fn at<'a>(rows: &'a mut Self::Rows<'_>, index: usize) -> Self::Item<'a> {
+        rows[index].0
+    }
+
+    #[inline(always)]
+    fn next<'a>(rows: &mut Self::Rows<'a>) -> Self::Item<'a> {
+        rows.split_off_first().expect(ALL_ROWS).0
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Component> Fetch for &T {
+    type Raw = &'static Stored<T>;
+    type Item<'a> = &'a T;
+    type Rows<'a> = &'a [Stored<T>];
+
+    fn declare(access: &mut QueryAccess) {
+        access.fetch::<T>(false);
+    }
+
+    #[inline(always)]
+    fn one<'a>(raw: RawItem<'a, '_, Self>) -> &'a T {
+        &raw.0
+    }
+
+    fn rows<'a>(raw: RawRows<'a, '_, Self>) -> Self::Rows<'a> {
+        raw
+    }
+
+    fn split_off<'a>(rows: &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a> {
+        rows.split_off(..count).expect(ALL_ROWS)
+    }
+
+    #[inline(always)]
+    fn at<'a>(rows: &'a mut Self::Rows<'_>, index: usize) -> &'a T {
+        &rows[index].0
+    }
+
+    #[inline(always)]
+    fn next<'a>(rows: &mut Self::Rows<'a>) -> &'a T {
+        &rows.split_off_first().expect(ALL_ROWS).0
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Component> Fetch for &mut T {
+    type Raw = &'static mut Stored<T>;
+    type Item<'a> = &'a mut T;
+    type Rows<'a> = &'a mut [Stored<T>];
+
+    fn declare(access: &mut QueryAccess) {
+        access.fetch::<T>(true);
+    }
+
+    #[inline(always)]
+    fn one<'a>(raw: RawItem<'a, '_, Self>) -> &'a mut T {
+        &mut raw.into_inner().0
+    }
+
+    fn rows<'a>(raw: RawRows<'a, '_, Self>) -> Self::Rows<'a> {
+        // Nothing reads change ticks, so they are not written.
+        ContiguousMut::bypass_change_detection_split(raw).0
+    }
+
+    fn split_off<'a>(rows: &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a> {
+        rows.split_off_mut(..count).expect(ALL_ROWS)
+    }
+
+    #[inline(always)]
+    fn at<'a>(rows: &'a mut Self::Rows<'_>, index: usize) -> &'a mut T {
+        &mut rows[index].0
+    }
+
+    #[inline(always)]
+    fn next<'a>(rows: &mut Self::Rows<'a>) -> &'a mut T {
+        &mut rows.split_off_first_mut().expect(ALL_ROWS).0
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<D: Fetch> Fetch for Option<D> {
+    type Raw = Option<D::Raw>;
+    type Item<'a> = Option<D::Item<'a>>;
+    type Rows<'a> = Option<D::Rows<'a>>;
+
+    fn declare(access: &mut QueryAccess) {
+        access.optionally(D::declare);
+    }
+
+    #[inline(always)]
+    fn one<'a>(raw: RawItem<'a, '_, Self>) -> Self::Item<'a> {
+        raw.map(D::one)
+    }
+
+    fn rows<'a>(raw: RawRows<'a, '_, Self>) -> Self::Rows<'a> {
+        raw.map(D::rows)
+    }
+
+    fn split_off<'a>(rows: &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a> {
+        rows.as_mut().map(|rows| D::split_off(rows, count))
+    }
+
+    #[inline(always)]
+    fn at<'a>(rows: &'a mut Self::Rows<'_>, index: usize) -> Self::Item<'a> {
+        rows.as_mut().map(|rows| D::at(rows, index))
+    }
+
+    #[inline(always)]
+    fn next<'a>(rows: &mut Self::Rows<'a>) -> Self::Item<'a> {
+        rows.as_mut().map(D::next)
+    }
+}
+
+/// Which entities a query leaves out: [`With`], [`Without`], or a tuple of those.
+#[diagnostic::on_unimplemented(
+    message = "a query cannot filter by `{Self}`",
+    note = "it filters by `With<T>` and `Without<T>`. What changed since last tick is not state: record it in a component"
+)]
+pub trait Filter: 'static {
+    #[doc(hidden)]
+    type Raw: ArchetypeFilter + 'static;
+
+    #[doc(hidden)]
+    fn declare(access: &mut QueryAccess);
+}
+
+/// Keeps the entities that have a component.
+pub struct With<T>(PhantomData<T>);
+
+/// Keeps the entities that lack a component.
+pub struct Without<T>(PhantomData<T>);
+
+impl<T: Component> Filter for With<T> {
+    type Raw = raw::With<Stored<T>>;
+
+    fn declare(access: &mut QueryAccess) {
+        access.require::<T>();
+    }
+}
+
+impl<T: Component> Filter for Without<T> {
+    type Raw = raw::Without<Stored<T>>;
+
+    fn declare(access: &mut QueryAccess) {
+        access.exclude::<T>();
+    }
+}
+
+macro_rules! tuples {
+    ($($part:ident $value:ident),*) => {
+        #[diagnostic::do_not_recommend]
+        #[allow(unused_variables, clippy::unused_unit, reason = "the empty tuple")]
+        impl<$($part: Fetch),*> Fetch for ($($part,)*) {
+            type Raw = ($($part::Raw,)*);
+            type Item<'a> = ($($part::Item<'a>,)*);
+            type Rows<'a> = ($($part::Rows<'a>,)*);
+
+            fn declare(access: &mut QueryAccess) {
+                $($part::declare(access);)*
+            }
+
+            #[inline(always)]
+            fn one<'a>(($($value,)*): RawItem<'a, '_, Self>) -> Self::Item<'a> {
+                ($($part::one($value),)*)
+            }
+
+            fn rows<'a>(($($value,)*): RawRows<'a, '_, Self>) -> Self::Rows<'a> {
+                ($($part::rows($value),)*)
+            }
+
+            fn split_off<'a>(($($value,)*): &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a> {
+                ($($part::split_off($value, count),)*)
+            }
+
+            #[inline(always)]
+            fn at<'a>(($($value,)*): &'a mut Self::Rows<'_>, index: usize) -> Self::Item<'a> {
+                ($($part::at($value, index),)*)
+            }
+
+            #[inline(always)]
+            fn next<'a>(($($value,)*): &mut Self::Rows<'a>) -> Self::Item<'a> {
+                ($($part::next($value),)*)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        #[allow(unused_variables, reason = "the empty tuple")]
+        impl<$($part: Filter),*> Filter for ($($part,)*) {
+            type Raw = ($($part::Raw,)*);
+
+            fn declare(access: &mut QueryAccess) {
+                $($part::declare(access);)*
+            }
+        }
+    };
+}
+
+up_to_twelve!(tuples);

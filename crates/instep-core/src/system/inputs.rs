@@ -1,0 +1,110 @@
+//! Commands: the only way into a match.
+
+use super::access::{Access, Source};
+use super::context::Context;
+use super::{Param, RawParam};
+use crate::state::codec::{append, read};
+use crate::{Command, Error, Player, RulesVersion};
+
+/// The longest encoded command.
+pub const MAX_COMMAND_BYTES: usize = 1 << 16;
+
+const GAME: u8 = 0;
+const RENEW_SALT: u8 = 1;
+
+/// A command as it travels and is recorded. Every peer, the sender too, runs these bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    sender: Player,
+    bytes: Vec<u8>,
+}
+
+pub(crate) enum Decoded<C> {
+    Game(C),
+    RenewSalt(u64),
+}
+
+impl Input {
+    /// An input from bytes that came from anywhere. If they are no command, every peer drops it.
+    pub fn from_bytes(sender: Player, bytes: Vec<u8>) -> Input {
+        Input { sender, bytes }
+    }
+
+    /// The host's command to key all later random numbers by a new salt, so that a player who
+    /// knows the seed cannot look ahead.
+    pub fn renew_salt(salt: u64) -> Input {
+        Input { sender: Player::HOST, bytes: [&[RENEW_SALT][..], &salt.to_le_bytes()].concat() }
+    }
+
+    /// Who sent it.
+    pub fn sender(&self) -> Player {
+        self.sender
+    }
+
+    /// Its encoding.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub(crate) fn encode<C: Command>(
+        sender: Player,
+        command: &C,
+        version: RulesVersion,
+    ) -> Result<Input, Error> {
+        let mut bytes = vec![GAME];
+        append(command, version, &mut bytes)
+            .map_err(|cause| Error::Invalid(format!("cannot send the command: {cause}")))?;
+        Ok(Input { sender, bytes })
+    }
+
+    pub(crate) fn decode<C: Command>(&self, version: RulesVersion) -> Result<Decoded<C>, String> {
+        let decoded = match self.bytes.split_first() {
+            _ if self.bytes.len() > MAX_COMMAND_BYTES => {
+                return Err(format!("it is longer than {MAX_COMMAND_BYTES} bytes"));
+            }
+            Some((&GAME, bytes)) => read(bytes, version).map(Decoded::Game),
+            Some((&RENEW_SALT, bytes)) if self.sender == Player::HOST => {
+                read(bytes, version).map(Decoded::RenewSalt)
+            }
+            Some((&RENEW_SALT, _)) => return Err("only the host can renew the salt".to_owned()),
+            _ => return Err("it is of no known kind".to_owned()),
+        };
+        decoded.map_err(|cause| format!("it does not decode: {cause}"))
+    }
+}
+
+/// A command was dropped, on every peer alike.
+#[crate::event("instep.rejected")]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rejected {
+    /// Who sent it.
+    pub sender: Player,
+    /// Its place among the tick's inputs, from 0.
+    pub index: u32,
+    /// Why it was dropped.
+    pub reason: String,
+}
+
+/// This tick's commands: decoded, validated, and in the order that the host gave.
+pub struct Inputs<'a, C>(&'a [(Player, C)]);
+
+impl<'a, C> Inputs<'a, C> {
+    /// Each command, with its sender.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Player, &'a C)> + use<'a, C> {
+        self.0.iter().map(|(sender, command)| (*sender, command))
+    }
+}
+
+impl<C: Command> Param for Inputs<'_, C> {
+    type Raw = ();
+    type Item<'a> = Inputs<'a, C>;
+
+    fn declare(access: &mut Access) {
+        access.read::<C>(Source::Command);
+    }
+
+    fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Inputs<'a, C> {
+        Inputs(context.commands.downcast_ref::<Vec<(Player, C)>>().map_or(&[], Vec::as_slice))
+    }
+}

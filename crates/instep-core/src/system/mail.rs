@@ -1,0 +1,150 @@
+//! Queues of effects and events, one for each type.
+
+use std::any::{Any, TypeId};
+use std::ops::Deref;
+
+use crate::schema::shape::Shape;
+use crate::schema::value::Value;
+use crate::state::codec::append;
+use crate::{Id, Message, RulesVersion};
+
+/// A message and the entity that sent it, if one did. It dereferences to the message.
+#[derive(Clone, Debug)]
+pub struct Sent<M> {
+    pub(crate) sender: Option<Id>,
+    pub(crate) message: M,
+}
+
+impl<M> Sent<M> {
+    /// The entity that sent it, which a reader can answer.
+    pub fn sender(&self) -> Option<Id> {
+        self.sender
+    }
+}
+
+impl<M> Deref for Sent<M> {
+    type Target = M;
+
+    fn deref(&self) -> &M {
+        &self.message
+    }
+}
+
+/// An effect or event of this tick, as text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PendingMessage {
+    /// The key of its type.
+    pub key: &'static str,
+    /// The entity that sent it.
+    pub sender: Option<Id>,
+    /// Its fields.
+    pub value: String,
+}
+
+trait Queue: Any + Send + Sync {
+    fn key(&self) -> &'static str;
+    fn len(&self) -> usize;
+    fn clear(&mut self);
+    fn order_by_sender(&mut self);
+    fn move_to(&mut self, queues: &mut Queues);
+    fn describe(&self, into: &mut Vec<PendingMessage>);
+}
+
+impl<M: Message> Queue for Vec<Sent<M>> {
+    fn key(&self) -> &'static str {
+        M::KEY
+    }
+
+    fn len(&self) -> usize {
+        Vec::len(self)
+    }
+
+    fn clear(&mut self) {
+        Vec::clear(self);
+    }
+
+    fn order_by_sender(&mut self) {
+        self.sort_by_key(|sent| sent.sender);
+    }
+
+    fn move_to(&mut self, queues: &mut Queues) {
+        queues.of_mut().append(self);
+    }
+
+    fn describe(&self, into: &mut Vec<PendingMessage>) {
+        // Messages are never saved, so they are shown with every field that they have.
+        let version = RulesVersion::new(u32::MAX);
+        let shape = Shape::of::<M>(version);
+        into.extend(self.iter().map(|sent| {
+            let mut bytes = Vec::new();
+            let _ = append(&sent.message, version, &mut bytes);
+            let value = shape
+                .as_ref()
+                .map_or_else(String::clone, |shape| Value::new(shape, &bytes).to_string());
+            PendingMessage { key: M::KEY, sender: sent.sender, value }
+        }));
+    }
+}
+
+/// A game has few message types, so a list is searched faster than a map.
+#[derive(Default)]
+pub(crate) struct Queues(Vec<(TypeId, Box<dyn Queue>)>);
+
+impl Queues {
+    fn find(&self, type_id: TypeId) -> Option<&dyn Queue> {
+        self.0.iter().find(|(other, _)| *other == type_id).map(|(_, queue)| &**queue)
+    }
+
+    pub(crate) fn of<M: Message>(&self) -> &[Sent<M>] {
+        let queue = self
+            .find(TypeId::of::<M>())
+            .and_then(|queue| (queue as &dyn Any).downcast_ref::<Vec<Sent<M>>>());
+        queue.map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn of_mut<M: Message>(&mut self) -> &mut Vec<Sent<M>> {
+        let place =
+            self.0.iter().position(|(other, _)| *other == TypeId::of::<M>()).unwrap_or_else(|| {
+                self.0.push((TypeId::of::<M>(), Box::new(Vec::<Sent<M>>::new())));
+                self.0.len() - 1
+            });
+        (&mut *self.0[place].1 as &mut dyn Any)
+            .downcast_mut()
+            .expect("a queue is filed under its own type")
+    }
+
+    pub(crate) fn count(&self, type_id: TypeId) -> usize {
+        self.find(type_id).map_or(0, Queue::len)
+    }
+
+    /// The type and key of each queue that holds something.
+    pub(crate) fn filled(&self) -> impl Iterator<Item = (TypeId, &'static str)> {
+        self.0
+            .iter()
+            .filter(|(_, queue)| queue.len() > 0)
+            .map(|(type_id, queue)| (*type_id, queue.key()))
+    }
+
+    pub(crate) fn move_to(&mut self, other: &mut Queues) {
+        self.0
+            .iter_mut()
+            .filter(|(_, queue)| queue.len() > 0)
+            .for_each(|(_, queue)| queue.move_to(other));
+    }
+
+    pub(crate) fn order_by_sender(&mut self) {
+        self.0.iter_mut().for_each(|(_, queue)| queue.order_by_sender());
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.0.iter_mut().for_each(|(_, queue)| queue.clear());
+    }
+
+    pub(crate) fn describe(&self) -> Vec<PendingMessage> {
+        let mut messages = Vec::new();
+        self.0.iter().for_each(|(_, queue)| queue.describe(&mut messages));
+        messages.sort_by_key(|message| message.key);
+        messages
+    }
+}

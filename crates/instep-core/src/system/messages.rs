@@ -1,0 +1,202 @@
+//! Sending and hearing effects and events.
+
+use std::marker::PhantomData;
+
+use super::access::{Access, Source};
+use super::context::{Context, lock};
+use super::mail::{Queues, Sent};
+use super::{Param, RawParam};
+use crate::{Effect, Id, Message};
+
+/// Sends effects to later systems of this tick, or events to watchers.
+pub struct Emit<'a, M> {
+    any: EmitAny<'a>,
+    message: PhantomData<fn(M)>,
+}
+
+impl<M: Message> Emit<'_, M> {
+    /// Sends a message from no entity in particular.
+    pub fn send(&mut self, message: M) {
+        self.any.send(message);
+    }
+
+    /// Sends a message from an entity, which its reader can then answer.
+    pub fn send_from(&mut self, sender: Id, message: M) {
+        self.any.send_from(sender, message);
+    }
+}
+
+impl<M: Message> Param for Emit<'_, M> {
+    type Raw = ();
+    type Item<'a> = Emit<'a, M>;
+
+    fn declare(access: &mut Access) {
+        access.write::<M>(Source::Message);
+    }
+
+    fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Emit<'a, M> {
+        Emit { any: EmitAny { context }, message: PhantomData }
+    }
+}
+
+/// Sends messages of any type, for a system that runs other people's code, as trees do.
+///
+/// Prefer [`Emit`]: an effect sent after its reader has run then fails the build, not the match.
+pub struct EmitAny<'a> {
+    context: &'a Context,
+}
+
+impl EmitAny<'_> {
+    /// Sends a message from no entity in particular.
+    pub fn send<M: Message>(&mut self, message: M) {
+        lock(&self.context.inbox).of_mut().push(Sent { sender: None, message });
+    }
+
+    /// Sends a message from an entity, which its reader can then answer.
+    pub fn send_from<M: Message>(&mut self, sender: Id, message: M) {
+        lock(&self.context.inbox).of_mut().push(Sent { sender: Some(sender), message });
+    }
+}
+
+impl Param for EmitAny<'_> {
+    type Raw = ();
+    type Item<'a> = EmitAny<'a>;
+
+    fn declare(access: &mut Access) {
+        access.emits_any = true;
+    }
+
+    fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> EmitAny<'a> {
+        EmitAny { context }
+    }
+}
+
+/// The effects of one type that earlier systems sent in this tick.
+///
+/// They come system by system; those from the fast path by sender `Id`, and then as sent.
+pub struct Effects<'a, E>(&'a [Sent<E>]);
+
+impl<'a, E> Effects<'a, E> {
+    /// The effects, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &'a Sent<E>> + use<'a, E> {
+        self.0.iter()
+    }
+}
+
+impl<E: Effect> Param for Effects<'_, E> {
+    type Raw = ();
+    type Item<'a> = Effects<'a, E>;
+
+    fn declare(access: &mut Access) {
+        access.read::<E>(Source::Message);
+    }
+
+    fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Effects<'a, E> {
+        Effects(context.log.of())
+    }
+}
+
+/// Where the fast path puts the messages of the entity that it is working on.
+pub struct Outbox<M> {
+    sender: Option<Id>,
+    sent: Vec<Sent<M>>,
+}
+
+impl<M> Outbox<M> {
+    /// Sends a message from this entity.
+    #[inline]
+    pub fn send(&mut self, message: M) {
+        self.sent.push(Sent { sender: self.sender, message });
+    }
+}
+
+/// An [`Outbox`] for messages of any type.
+pub struct AnyOutbox {
+    sender: Option<Id>,
+    queues: Queues,
+}
+
+impl AnyOutbox {
+    /// Sends a message from this entity.
+    #[inline]
+    pub fn send<M: Message>(&mut self, message: M) {
+        self.queues.of_mut().push(Sent { sender: self.sender, message });
+    }
+}
+
+/// What the fast path can send through: `&mut` an [`Emit`] or an [`EmitAny`], or a pair of these.
+pub trait Emitters {
+    /// What the closure is given in their place.
+    type Outbox: Send;
+
+    #[doc(hidden)]
+    fn outbox() -> Self::Outbox;
+
+    #[doc(hidden)]
+    fn address(outbox: &mut Self::Outbox, sender: Id);
+
+    #[doc(hidden)]
+    fn deliver(self, outboxes: Vec<Self::Outbox>);
+}
+
+impl<M: Message> Emitters for &mut Emit<'_, M> {
+    type Outbox = Outbox<M>;
+
+    fn outbox() -> Outbox<M> {
+        Outbox { sender: None, sent: Vec::new() }
+    }
+
+    #[inline(always)]
+    fn address(outbox: &mut Outbox<M>, sender: Id) {
+        outbox.sender = Some(sender);
+    }
+
+    fn deliver(self, outboxes: Vec<Outbox<M>>) {
+        let mut inbox = lock(&self.any.context.inbox);
+        let queue = inbox.of_mut();
+        let start = queue.len();
+        outboxes.into_iter().for_each(|mut outbox| queue.append(&mut outbox.sent));
+        // A stable sort: one entity's messages are all in one outbox, in the order sent.
+        queue[start..].sort_by_key(|sent| sent.sender);
+    }
+}
+
+impl Emitters for &mut EmitAny<'_> {
+    type Outbox = AnyOutbox;
+
+    fn outbox() -> AnyOutbox {
+        AnyOutbox { sender: None, queues: Queues::default() }
+    }
+
+    #[inline(always)]
+    fn address(outbox: &mut AnyOutbox, sender: Id) {
+        outbox.sender = Some(sender);
+    }
+
+    fn deliver(self, outboxes: Vec<AnyOutbox>) {
+        let mut all = Queues::default();
+        outboxes.into_iter().for_each(|mut outbox| outbox.queues.move_to(&mut all));
+        all.order_by_sender();
+        all.move_to(&mut lock(&self.context.inbox));
+    }
+}
+
+impl<A: Emitters, B: Emitters> Emitters for (A, B) {
+    type Outbox = (A::Outbox, B::Outbox);
+
+    fn outbox() -> Self::Outbox {
+        (A::outbox(), B::outbox())
+    }
+
+    #[inline(always)]
+    fn address((a, b): &mut Self::Outbox, sender: Id) {
+        A::address(a, sender);
+        B::address(b, sender);
+    }
+
+    fn deliver(self, outboxes: Vec<Self::Outbox>) {
+        let (a, b) = outboxes.into_iter().unzip();
+        self.0.deliver(a);
+        self.1.deliver(b);
+    }
+}

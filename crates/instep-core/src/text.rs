@@ -1,0 +1,125 @@
+//! Text assets: cleaned once, so that how a file was saved changes nothing.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::{Error, Problem};
+
+/// A text asset, and where it came from. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Text {
+    origin: Arc<str>,
+    content: Arc<str>,
+}
+
+impl Text {
+    /// Reads UTF-8, without its byte-order mark, carriage returns and trailing blank lines.
+    /// `origin` is the name that errors give it, such as its path.
+    ///
+    /// # Errors
+    /// If the bytes are not UTF-8.
+    pub fn new(origin: &str, bytes: impl AsRef<[u8]>) -> Result<Text, Error> {
+        let bytes = bytes.as_ref();
+        let content = str::from_utf8(bytes).map_err(|error| {
+            let shown =
+                Text { origin: origin.into(), content: String::from_utf8_lossy(bytes).into() };
+            let at = error.valid_up_to();
+            shown.problem(at..at + 1, "this is not UTF-8 text").with_help("save the file as UTF-8")
+        })?;
+        let content =
+            content.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        Ok(Text { origin: origin.into(), content: format!("{}\n", content.trim_end()).into() })
+    }
+
+    /// The cleaned text.
+    pub fn as_str(&self) -> &str {
+        &self.content
+    }
+
+    /// The name that errors give it.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// The line, from 1, that holds the byte at `offset`.
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.content.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+    }
+
+    /// A mistake at these bytes of the text.
+    pub fn problem(&self, span: Range<usize>, message: impl Into<String>) -> Problem {
+        Problem::new(self.clone(), span, message.into())
+    }
+
+    /// Reads the text as TOML. Decimals reach an [`Fx`](crate::Fx) digit for digit, never through
+    /// a float. Mark the type `#[serde(deny_unknown_fields)]`, and a misspelt key is named with
+    /// the nearest right one. Wrap a field in [`Spanned`] to report its place later.
+    ///
+    /// # Errors
+    /// The first mistake, with its place.
+    pub fn toml<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        let mut table = DeTable::parse(&self.content).map_err(|error| self.toml_problem(&error))?;
+        table.get_mut().iter_mut().for_each(|(_, value)| keep_digits(value));
+        Ok(T::deserialize(toml::Deserializer::from(table))
+            .map_err(|error| self.toml_problem(&error))?)
+    }
+
+    fn toml_problem(&self, error: &toml::de::Error) -> Problem {
+        let (span, message) = (error.span().unwrap_or(0..0), error.message());
+        let written = self.content.get(span.clone()).unwrap_or_default();
+        for (prefix, noun) in [("unknown field `", "key"), ("unknown variant `", "value")] {
+            if let Some((found, known)) =
+                message.strip_prefix(prefix).and_then(|rest| rest.split_once("`, "))
+            {
+                let known = known.split('`').skip(1).step_by(2);
+                return self
+                    .problem(span, format!("unknown {noun} `{found}`"))
+                    .suggesting(found, known);
+            }
+        }
+        let message = match message.split_once(", expected ") {
+            // serde saw the decimal as a string, which is not what was written.
+            Some((found, wanted))
+                if found.starts_with("invalid ")
+                    && !written.is_empty()
+                    && !written.contains('\n') =>
+            {
+                format!("expected {}, found `{written}`", describe(wanted))
+            }
+            _ => message.replace("missing field", "missing key"),
+        };
+        self.problem(span, message)
+    }
+}
+
+/// Puts serde's name for a type in a designer's words.
+fn describe(rust_type: &str) -> String {
+    let range = |low: i64, high: u64| format!("a whole number from {low} to {high}");
+    match rust_type {
+        "u8" => range(0, u8::MAX.into()),
+        "u16" => range(0, u16::MAX.into()),
+        "u32" => range(0, u32::MAX.into()),
+        "u64" => range(0, u64::MAX),
+        "i8" | "i16" | "i32" | "i64" => {
+            format!("a whole number that fits {} bits", &rust_type[1..])
+        }
+        other => other.to_owned(),
+    }
+}
+
+/// Turns every float into its text. The TOML parser bounds the depth.
+fn keep_digits(value: &mut Spanned<DeValue<'_>>) {
+    match value.get_mut() {
+        DeValue::Float(number) => {
+            let digits = number.as_str().to_owned();
+            *value.get_mut() = DeValue::String(digits.into());
+        }
+        DeValue::Array(items) => items.iter_mut().for_each(keep_digits),
+        DeValue::Table(table) => table.iter_mut().for_each(|(_, value)| keep_digits(value)),
+        _ => {}
+    }
+}

@@ -1,0 +1,155 @@
+//! Games that break a rule are refused, with the fix; faults stop one match.
+
+use instep::{
+    Asset, Builder, Derived, Effects, Emit, EmitAny, Error, Fx, Phase, Query, Refresh, Setup,
+    Single, SingleMut, Spawner, With, Without,
+};
+
+use crate::{assert_says, game, start};
+
+#[instep::component("health")]
+struct Health(u32);
+
+#[instep::component("tag")]
+struct Tag;
+
+#[instep::singleton("score")]
+#[derive(Default)]
+struct Score(u32);
+
+#[instep::effect("hit")]
+struct Hit;
+
+#[derive(Default)]
+struct Total(u32);
+
+fn add_up(mut total: Refresh<Total>, healths: Query<&Health>) {
+    total.0 = healths.iter().map(|health| health.0).sum();
+}
+
+#[track_caller]
+fn assert_refused(register: fn(&mut Builder) -> &mut Builder, phrases: &[&str]) {
+    assert_says(game(register).start(Setup::seeded(1)), phrases);
+}
+
+#[test]
+fn an_unregistered_type_is_named_even_in_a_filter() {
+    fn look(_: Query<&Health, Without<Tag>>, _: Single<Score>, _: Asset<String>) {}
+    let phrases = ["`test/look`", ".component::<Tag>()", ".singleton::<Score>()", "`String`"];
+    assert_refused(|b| b.component::<Health>().system(Phase::Think, look), &phrases);
+}
+
+#[test]
+fn spawning_an_unregistered_component_is_a_fault() {
+    fn make(mut spawner: Spawner) {
+        spawner.spawn(Tag);
+    }
+    assert_says(
+        start(|b| b.system(Phase::Input, make)).step(&[]),
+        &["tick 1", "`test/make`", ".component::<Tag>()"],
+    );
+}
+
+#[test]
+fn overlapping_queries_are_refused_and_disjoint_ones_are_not() {
+    fn overlapping(_: Query<&mut Health>, _: Query<Option<&Health>, With<Tag>>) {}
+    fn disjoint(
+        _: Query<&mut Health, Without<Tag>>,
+        _: Query<&Health, With<Tag>>,
+        _: Spawner,
+        _: Spawner,
+    ) {
+    }
+    fn twice(_: Single<Score>, _: SingleMut<Score>) {}
+    assert_refused(
+        |b| b.component::<Health>().component::<Tag>().system(Phase::Move, overlapping),
+        &["`Health` twice"],
+    );
+    assert_refused(|b| b.singleton::<Score>().system(Phase::Move, twice), &["`Score` twice"]);
+    assert!(
+        start(|b| b.component::<Health>().component::<Tag>().system(Phase::Move, disjoint))
+            .step(&[])
+            .is_ok()
+    );
+}
+
+#[test]
+fn derived_data_cannot_be_read_before_its_refresh_or_written_by_others() {
+    fn read(_: Derived<Total>) {}
+    fn write(_: Refresh<Total>) {}
+    fn cheat(_: Refresh<Total>, _: SingleMut<Score>) {}
+    fn with_total(builder: &mut Builder) -> &mut Builder {
+        builder.component::<Health>().derived::<Total, _>(Phase::Sense, add_up)
+    }
+    assert_refused(
+        |b| with_total(b).system(Phase::Input, read),
+        &["before it is refreshed", "`test/add_up`"],
+    );
+    assert_refused(|b| with_total(b).before_despawn(read), &["before it is refreshed"]);
+    assert_refused(|b| with_total(b).system(Phase::Move, write), &["only its own refresh"]);
+    assert_refused(
+        |b| b.singleton::<Score>().derived::<Total, _>(Phase::Sense, cheat),
+        &["may not write state"],
+    );
+}
+
+#[test]
+fn a_restore_rebuilds_derived_data() {
+    let sim = start(|b| {
+        b.component::<Health>()
+            .derived::<Total, _>(Phase::Sense, add_up)
+            .on_start(|mut s: Spawner| _ = s.spawn(Health(7)))
+    });
+    assert_eq!(
+        sim.restore(&sim.snapshot()).unwrap().derived::<Total>().map(|total| total.0),
+        Some(7)
+    );
+}
+
+#[test]
+fn an_effect_that_its_reader_would_miss_is_refused() {
+    fn hear(_: Effects<Hit>) {}
+    fn send(_: Emit<Hit>) {}
+    fn send_any(mut any: EmitAny) {
+        any.send(Hit);
+    }
+    assert_refused(
+        |b| b.system(Phase::Move, send).system(Phase::Think, hear),
+        &["too late for `test/hear`"],
+    );
+    assert_says(
+        start(|b| b.system(Phase::Move, send_any).system(Phase::Think, hear)).step(&[]),
+        &["`hit` was sent too late"],
+    );
+}
+
+#[test]
+fn a_repeated_key_and_a_recursive_type_are_refused() {
+    #[instep::singleton("health")]
+    #[derive(Default)]
+    struct Twin;
+    #[instep::component("tree")]
+    struct Tree(Vec<Tree>, Vec<Tree>);
+    assert_refused(
+        |b| b.component::<Health>().singleton::<Twin>(),
+        &["`health` is registered twice"],
+    );
+    assert_refused(|b| b.component::<Tree>(), &["`tree` cannot be state", "holds itself"]);
+}
+
+#[test]
+fn a_fault_stops_one_match_and_names_tick_and_system() {
+    fn divide(mut score: SingleMut<Score>) {
+        score.0 += 1;
+        let _ = Fx::ONE / Fx::from_int(3 - score.0 as i32);
+    }
+    let mut sim = start(|b| b.singleton::<Score>().system(Phase::Resolve, divide));
+    let mut other = sim.restore(&sim.snapshot()).unwrap();
+    sim.step(&[]).and_then(|_| sim.step(&[])).unwrap();
+    for _ in 0..2 {
+        let Err(Error::Fault(fault)) = sim.step(&[]) else { panic!("it should fault") };
+        assert_eq!(fault.to_string(), "fault at tick 3 in system `test/divide`: division by zero");
+    }
+    assert_eq!(sim.single::<Score>().0, 3);
+    assert!(other.step(&[]).is_ok());
+}

@@ -1,0 +1,184 @@
+//! Writes the `State` implementation of a struct or enum.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::DeriveInput;
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+use crate::declare::{Body, Field, Variant};
+
+struct Methods {
+    size: TokenStream,
+    shape: TokenStream,
+    encode: TokenStream,
+    decode: TokenStream,
+}
+
+pub(crate) fn implement(item: &DeriveInput, body: &Body) -> TokenStream {
+    let name = &item.ident;
+    let Methods { size, shape, encode, decode } = match body {
+        Body::Struct(fields) => struct_methods(fields, name),
+        Body::Enum(variants) => enum_methods(variants, name),
+    };
+    let (parameters, arguments, bounds) = item.generics.split_for_impl();
+    quote! {
+        #[automatically_derived]
+        #[allow(unused_variables, clippy::all)]
+        impl #parameters ::instep::State for #name #arguments #bounds {
+            #[inline(always)]
+            fn size(version: ::instep::RulesVersion) -> ::core::option::Option<usize> {
+                #size
+            }
+
+            fn shape(shaper: ::instep::__macro::Shaper<'_>) -> ::instep::__macro::Shape {
+                shaper.nest(|shaper| {
+                    let version = shaper.version();
+                    #shape
+                })
+            }
+
+            #[inline(always)]
+            fn encode(&self, out: &mut impl ::instep::__macro::Sink) {
+                let version = out.version();
+                #encode
+            }
+
+            #[inline]
+            fn decode(
+                from: &mut ::instep::__macro::Reader<'_>,
+            ) -> ::core::result::Result<Self, ::instep::__macro::Malformed> {
+                let version = from.version();
+                #decode
+            }
+        }
+    }
+}
+
+fn struct_methods(fields: &[Field], owner: &Ident) -> Methods {
+    let (pattern, encode, build) = (pattern(fields), encode(fields, owner), build(fields));
+    Methods {
+        size: size(fields),
+        shape: shape(fields),
+        encode: quote!(let Self #pattern = self; #encode),
+        decode: quote!(::core::result::Result::Ok(Self #build)),
+    }
+}
+
+fn enum_methods(variants: &[Variant], owner: &Ident) -> Methods {
+    let (mut sizes, mut shapes, mut encodes, mut decodes) = (vec![], vec![], vec![], vec![]);
+    for (tag, Variant { ident, fields, since }) in (0..=u8::MAX).zip(variants) {
+        let (name, place) = (ident.unraw().to_string(), format!("{owner}::{ident}"));
+        let (size, shape) = (size(fields), shape(fields));
+        let (pattern, encode, build) = (pattern(fields), encode(fields, owner), build(fields));
+        let exists = if *since > 1 { quote!(version.get() >= #since) } else { quote!(true) };
+        let padding =
+            quote!(::instep::__macro::padding(<Self as ::instep::State>::size(version), || #size));
+        sizes.push(quote!(if #exists { widest = widest.max((#size)?); }));
+        shapes.push(quote!(if #exists { variants.push((#name, #shape)); }));
+        encodes.push(quote! {
+            Self::#ident #pattern => {
+                if !(#exists) {
+                    out.too_new(#place);
+                }
+                out.put(&[#tag]);
+                #encode
+                out.zeros(#padding);
+            }
+        });
+        decodes.push(quote! {
+            #tag if #exists => {
+                let value = Self::#ident #build;
+                from.zeros(#padding)?;
+                ::core::result::Result::Ok(value)
+            }
+        });
+    }
+    Methods {
+        size: quote!(let mut widest = 0usize; #(#sizes)* ::core::option::Option::Some(1 + widest)),
+        shape: quote! {
+            let mut variants = ::std::vec::Vec::new();
+            #(#shapes)*
+            ::instep::__macro::Shape::padded_choice(variants)
+        },
+        encode: quote!(match self { #(#encodes)* }),
+        decode: quote! {
+            match from.byte()? {
+                #(#decodes)*
+                _ => ::core::result::Result::Err(::instep::__macro::Malformed::Variant),
+            }
+        },
+    }
+}
+
+/// `<Type as State>`, placed so that a missing bound is shown at the field.
+fn state(field: &Field) -> TokenStream {
+    let ty = &field.ty;
+    quote_spanned!(ty.span()=> <#ty as ::instep::State>)
+}
+
+/// `present` under the rules versions that have the field, else `absent`.
+fn versioned(field: &Field, present: TokenStream, absent: TokenStream) -> TokenStream {
+    match field.since {
+        Some(since) => quote!((if version.get() >= #since { #present } else { #absent })),
+        None => present,
+    }
+}
+
+fn binding(index: usize) -> Ident {
+    format_ident!("field_{index}")
+}
+
+fn size(fields: &[Field]) -> TokenStream {
+    let sizes = fields.iter().map(|field| {
+        let state = state(field);
+        versioned(field, quote!(#state::size(version)?), quote!(0))
+    });
+    quote!(::core::option::Option::Some(0usize #(+ #sizes)*))
+}
+
+fn shape(fields: &[Field]) -> TokenStream {
+    let shapes = fields.iter().map(|field| {
+        let (name, state) = (&field.name, state(field));
+        let shape = versioned(
+            field,
+            quote!(#state::shape(shaper)),
+            quote!(::instep::__macro::Shape::empty()),
+        );
+        quote!((#name, #shape))
+    });
+    let count = fields.len();
+    quote!({
+        let fields: [(&str, ::instep::__macro::Shape); #count] = [#(#shapes),*];
+        ::instep::__macro::Shape::record(fields)
+    })
+}
+
+fn pattern(fields: &[Field]) -> TokenStream {
+    let (members, bindings) =
+        (fields.iter().map(|field| &field.member), (0..fields.len()).map(binding));
+    quote!({ #(#members: #bindings),* })
+}
+
+fn encode(fields: &[Field], owner: &Ident) -> TokenStream {
+    let steps = fields.iter().enumerate().map(|(index, field)| {
+        let (state, binding, place) =
+            (state(field), binding(index), format!("{owner}.{}", field.name));
+        let absent = quote!(if !::instep::__macro::is_default(#binding) { out.too_new(#place) });
+        versioned(field, quote!(#state::encode(#binding, out)), absent)
+    });
+    quote!(#(#steps;)*)
+}
+
+fn build(fields: &[Field]) -> TokenStream {
+    let values = fields.iter().map(|field| {
+        let (member, state) = (&field.member, state(field));
+        let value = versioned(
+            field,
+            quote!(#state::decode(from)?),
+            quote!(::core::default::Default::default()),
+        );
+        quote!(#member: #value)
+    });
+    quote!({ #(#values),* })
+}

@@ -1,0 +1,76 @@
+//! The macros that declare state. Use them through the `instep` crate.
+//!
+//! The code they write names `::instep`, so the engine's own crates import `instep_core` under
+//! that name.
+
+mod bundles;
+mod declare;
+mod encoding;
+
+use proc_macro::TokenStream;
+
+use crate::declare::Role;
+
+fn expand(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    result.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Declares a struct or enum that can be a field of state.
+///
+/// One declaration gives the type its encoding, schema, hash and field diff. No field can opt
+/// out. A field or variant marked `#[since(2)]` exists from rules version 2 of the module that
+/// registers the state; under earlier versions a field must hold its default.
+#[proc_macro_attribute]
+pub fn state(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand(declare::declare(Role::Part, arguments.into(), item.into()))
+}
+
+/// Declares state that entities carry: `#[instep::component("key")]`.
+///
+/// The key names it in files and diffs. `since = 2` after the key gives the rules version that
+/// added it. Fields are as for [`macro@state`].
+#[proc_macro_attribute]
+pub fn component(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand(declare::declare(Role::Component, arguments.into(), item.into()))
+}
+
+/// Declares state of which a match has one: `#[instep::singleton("key")]`.
+///
+/// It starts as its `Default`. The arguments are as for [`macro@component`].
+#[proc_macro_attribute]
+pub fn singleton(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand(declare::declare(Role::Singleton, arguments.into(), item.into()))
+}
+
+/// Declares a game's command type: `#[instep::command("key")]`.
+#[proc_macro_attribute]
+pub fn command(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand(declare::declare(Role::Command, arguments.into(), item.into()))
+}
+
+/// Declares a message between systems within one tick: `#[instep::effect("key")]`.
+#[proc_macro_attribute]
+pub fn effect(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand(declare::declare(Role::Effect, arguments.into(), item.into()))
+}
+
+/// Declares a message that leaves the Sim, for watchers: `#[instep::event("key")]`.
+#[proc_macro_attribute]
+pub fn event(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand(declare::declare(Role::Event, arguments.into(), item.into()))
+}
+
+/// Bundles system parameters into a new one: a struct with named fields and one lifetime.
+///
+/// What a query fetches is written with `'static`: `Query<'a, &'static mut Health>`.
+#[proc_macro_attribute]
+pub fn params(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand(bundles::params(arguments.into(), item.into()))
+}
+
+/// Names what a query fetches from each entity: a struct with one lifetime, whose fields are
+/// `Id`, `&T`, `&mut T` or an `Option` of a reference.
+#[proc_macro_attribute]
+pub fn row(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand(bundles::row(arguments.into(), item.into()))
+}

@@ -1,0 +1,106 @@
+//! Keyed random numbers: a draw depends on its key and its number, never on other draws.
+
+use crate::{Angle, Fx};
+
+const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// The finaliser of SplitMix64, a bijection in which every bit reaches every other.
+#[inline]
+const fn mix(mut word: u64) -> u64 {
+    word = (word ^ (word >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    word = (word ^ (word >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+    word ^ (word >> 31)
+}
+
+/// A stream of random numbers, fixed by its key. It keeps no secret from one who knows the key.
+///
+/// ```
+/// use instep_math::{Draws, Random};
+///
+/// let key = Draws::seeded(7).keyed(42).purpose("loot");
+/// assert_eq!(key.clone().below(6), key.clone().below(6));
+/// ```
+#[derive(Clone, Debug)]
+pub struct Draws {
+    key: u64,
+    drawn: u64,
+}
+
+impl Draws {
+    /// The stream of a seed.
+    #[inline]
+    pub const fn seeded(seed: u64) -> Draws {
+        Draws { key: mix(seed.wrapping_add(GOLDEN)), drawn: 0 }
+    }
+
+    /// An independent stream, with `word` added to the key.
+    #[inline]
+    pub const fn keyed(&self, word: u64) -> Draws {
+        Draws::seeded(self.key.rotate_left(23) ^ mix(word))
+    }
+
+    /// An independent stream, with a purpose such as `"loot"` added to the key.
+    #[inline]
+    pub fn purpose(&self, purpose: &str) -> Draws {
+        // FNV-1a, which folds to a constant for a literal.
+        let step = |word: u64, byte: u8| (word ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3);
+        self.keyed(purpose.bytes().fold(0xCBF2_9CE4_8422_2325, step))
+    }
+}
+
+impl Random for Draws {
+    #[inline]
+    fn bits(&mut self) -> u64 {
+        self.drawn += 1;
+        mix(self.key.wrapping_add(self.drawn.wrapping_mul(GOLDEN)))
+    }
+}
+
+/// The ways to draw. Each takes one number from the stream, and `shuffle` one for each item.
+pub trait Random {
+    /// 64 random bits.
+    fn bits(&mut self) -> u64;
+
+    /// A whole number from 0 up to but not including `bound`; 0 if `bound` is 0.
+    #[inline]
+    fn below(&mut self, bound: u32) -> u32 {
+        scale(self.bits(), bound.into()) as u32
+    }
+
+    /// A number from the lesser end up to but not including the greater.
+    #[inline]
+    fn between(&mut self, one_end: Fx, other_end: Fx) -> Fx {
+        let low = one_end.min(other_end).to_bits();
+        let width = one_end.to_bits().abs_diff(other_end.to_bits());
+        Fx::from_bits(low.wrapping_add_unsigned(scale(self.bits(), width)))
+    }
+
+    /// True with the given probability, from 0 to 1.
+    #[inline]
+    fn chance(&mut self, probability: Fx) -> bool {
+        self.between(Fx::ZERO, Fx::ONE) < probability
+    }
+
+    /// Any direction.
+    #[inline]
+    fn angle(&mut self) -> Angle {
+        Angle::from_bits((self.bits() >> 32) as u32)
+    }
+
+    /// One of the items, if there are any.
+    fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+        items.get(scale(self.bits(), items.len() as u64) as usize)
+    }
+
+    /// Puts the items in a random order.
+    fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in (0..items.len()).rev() {
+            items.swap(last, scale(self.bits(), last as u64 + 1) as usize);
+        }
+    }
+}
+
+#[inline]
+fn scale(bits: u64, bound: u64) -> u64 {
+    ((u128::from(bits) * u128::from(bound)) >> 64) as u64
+}
