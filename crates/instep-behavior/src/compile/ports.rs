@@ -1,0 +1,194 @@
+//! A node's attributes: ports, scripts and guards.
+
+use super::{Compiler, Spot};
+use crate::Status;
+use crate::builtin::RENAMED_PORTS;
+use crate::load::xml::Attribute;
+use crate::port::{Binding, Direction, PortInfo, Slot};
+use crate::script::{self, Name, Script};
+use crate::tree::{Guards, ScopeId};
+use crate::{PortValue, Variable};
+
+const BEFORE: [(&str, Status); 3] = [
+    ("_failureIf", Status::Failure),
+    ("_successIf", Status::Success),
+    ("_skipIf", Status::Skipped),
+];
+const OTHER_GUARDS: [&str; 5] = ["_while", "_onSuccess", "_onFailure", "_post", "_onHalted"];
+
+/// Ports whose text is not a value: a script, or the bare name of a variable.
+pub(super) const RAW_PORTS: [(&str, &str); 8] = [
+    ("Script", "code"),
+    ("ScriptCondition", "code"),
+    ("Precondition", "if"),
+    ("SetBlackboard", "output_key"),
+    ("UnsetBlackboard", "key"),
+    ("WasEntryUpdated", "entry"),
+    ("SkipUnlessUpdated", "entry"),
+    ("WaitValueUpdate", "entry"),
+];
+
+/// The variable that a port's text refers to, if it does: `{name}`, or `{=}` for the port's own.
+pub(super) fn reference<'t>(text: &'t str, port: &'t str) -> Option<&'t str> {
+    match text.trim() {
+        "{=}" | "=" => Some(port),
+        text => text.strip_prefix('{')?.strip_suffix('}').filter(|name| !name.is_empty()),
+    }
+}
+
+impl Compiler<'_> {
+    /// A variable that a port names.
+    pub(super) fn declare(&mut self, scope: ScopeId, name: &str) -> Slot {
+        let slot = self.layout.slot(scope, name);
+        self.layout.slots[slot.0].is_declared = true;
+        slot
+    }
+
+    /// Each port's binding, in order. Attributes that are no port are reported.
+    pub(super) fn bind_ports(&mut self, spot: Spot<'_>, ports: &[PortInfo]) -> Vec<Binding> {
+        let renamed = |attribute: &Attribute| {
+            RENAMED_PORTS
+                .iter()
+                .find(|(old, _)| *old == attribute.name && spot.type_name() == "Parallel")
+                .map(|(_, new)| *new)
+        };
+        let is_for = |attribute: &Attribute, port: &PortInfo| {
+            attribute.name == port.name
+                || (spot.tree.is_version_3 && renamed(attribute) == Some(port.name))
+        };
+        for attribute in &spot.element.attributes {
+            let name = attribute.name.as_str();
+            if !(name.starts_with('_')
+                || name == "name"
+                || name == "ID"
+                || ports.iter().any(|port| is_for(attribute, port)))
+            {
+                let message = format!("`{}` has no port `{name}`", spot.type_name());
+                self.report.add(&spot.tree.text, &attribute.name_span, &message, |problem| {
+                    match renamed(attribute) {
+                        Some(new) => {
+                            problem.with_help(format!("that is its name in version 3. Use `{new}`"))
+                        }
+                        None => problem
+                            .suggesting(name, ports.iter().map(|port| port.name).chain(["name"])),
+                    }
+                });
+            }
+        }
+        let bind = |port: &PortInfo| match spot
+            .element
+            .attributes
+            .iter()
+            .find(|attribute| is_for(attribute, port))
+        {
+            _ if RAW_PORTS.contains(&(spot.type_name(), port.name)) => Binding::Missing,
+            attribute => self.bind_port(spot, port, attribute),
+        };
+        ports.iter().map(bind).collect()
+    }
+
+    fn bind_port(
+        &mut self,
+        spot: Spot<'_>,
+        port: &PortInfo,
+        attribute: Option<&Attribute>,
+    ) -> Binding {
+        // Editors write an empty attribute for a port that was left alone.
+        let is_given = |text: &&str| {
+            !text.is_empty()
+                || (port.direction == Direction::In && port.literal("", self.catalog).is_some())
+        };
+        let given = attribute.map(|attribute| attribute.value.as_str()).filter(is_given);
+        let Some(text) = given.or(port.default.filter(|default| !default.is_empty())) else {
+            if port.default.is_none() && port.direction != Direction::Out {
+                self.warn(
+                    spot,
+                    &format!("the port `{}` is missing", port.name),
+                    "reading it is a fault",
+                );
+            }
+            return Binding::Missing;
+        };
+        if let Some(name) = reference(text, port.name) {
+            let slot = self.declare(spot.scope, name);
+            if port.type_name != Variable::TYPE && port.type_name != String::TYPE {
+                self.layout.slots[slot.0].convert.get_or_insert(port.convert);
+            }
+            return Binding::Variable(slot);
+        }
+        let (message, help) = match port.literal(text, self.catalog) {
+            _ if port.direction == Direction::Out => {
+                (format!("`{}` is an output, so it needs a variable", port.name), true)
+            }
+            Some(literal) => return Binding::Literal(literal),
+            None => (
+                format!("`{}` takes {}, and `{text}` is none", port.name, port.type_name),
+                text.starts_with(char::is_alphabetic),
+            ),
+        };
+        let span = attribute.map_or(&spot.element.span, |attribute| &attribute.value_span);
+        self.report.add(&spot.tree.text, span, &message, |problem| {
+            if help {
+                problem.with_help(format!("for a variable, write `{{{text}}}`"))
+            } else {
+                problem
+            }
+        });
+        Binding::Missing
+    }
+
+    /// An attribute without which a node cannot be loaded.
+    pub(super) fn required<'e>(&mut self, spot: Spot<'e>, name: &str) -> Option<&'e Attribute> {
+        let attribute =
+            spot.element.attribute(name).filter(|attribute| !attribute.value.trim().is_empty());
+        if attribute.is_none() {
+            self.error(
+                spot,
+                &format!("`{}` needs `{name}`, and it cannot be empty", spot.type_name()),
+            );
+        }
+        attribute
+    }
+
+    pub(super) fn script(&mut self, spot: Spot<'_>, attribute: &Attribute) -> Option<Script> {
+        let mut resolve = |name: &str| match self.catalog.constants.get(name) {
+            Some(&value) => Name::Constant(value),
+            None => Name::Variable(self.layout.slot(spot.scope, name)),
+        };
+        let text = &spot.tree.text;
+        let script = script::parse(&attribute.value, &mut resolve);
+        script
+            .map_err(|(part, cause)| {
+                self.report.error(text, &attribute.span_of(text, part), &cause)
+            })
+            .ok()
+    }
+
+    pub(super) fn guards(&mut self, spot: Spot<'_>) -> Option<Box<Guards>> {
+        let names = || BEFORE.iter().map(|(name, _)| *name).chain(OTHER_GUARDS);
+        let mut any = false;
+        for attribute in
+            spot.element.attributes.iter().filter(|attribute| attribute.name.starts_with('_'))
+        {
+            if names().any(|name| name == attribute.name) {
+                any = true;
+            } else if let Some(help) = instep::engine::suggestion(&attribute.name, names())
+                .filter(|help| help.starts_with("did"))
+            {
+                self.report.warn(
+                    &spot.tree.text,
+                    &attribute.name_span,
+                    &format!("`{}` is ignored", attribute.name),
+                    &help,
+                );
+            }
+        }
+        let mut script = |name: &str| self.script(spot, spot.element.attribute(name)?);
+        let before =
+            BEFORE.iter().filter_map(|&(name, status)| Some((script(name)?, status))).collect();
+        let [as_long_as, on_success, on_failure, after, on_halted] = OTHER_GUARDS.map(script);
+        any.then(|| {
+            Box::new(Guards { before, as_long_as, on_success, on_failure, after, on_halted })
+        })
+    }
+}

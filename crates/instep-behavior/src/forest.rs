@@ -1,0 +1,101 @@
+//! A match's loaded trees.
+
+use std::num::NonZeroU16;
+use std::sync::Arc;
+
+use instep::Error;
+use instep::engine::suggestion;
+
+use crate::tree::{ScopeId, Tree};
+use crate::{Mind, PortValue, Variable};
+
+/// One tree of a [`Forest`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TreeId(pub(crate) u8);
+
+/// Every loaded tree. It is an asset: take `Asset<Forest>` in a system.
+pub struct Forest {
+    pub(crate) trees: Arc<[Tree]>,
+    pub(crate) main: Option<TreeId>,
+    pub(crate) tick_rate: NonZeroU16,
+}
+
+impl Forest {
+    pub(crate) fn get(&self, tree: TreeId) -> &Tree {
+        &self.trees[usize::from(tree.0)]
+    }
+
+    /// The trees' `ID`s.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.trees.iter().map(|tree| &*tree.name)
+    }
+
+    /// The tree with this `ID`.
+    ///
+    /// # Errors
+    /// If there is none. The message has the nearest name.
+    pub fn tree(&self, name: &str) -> Result<TreeId, Error> {
+        let found = self.names().position(|known| known == name).map(|place| TreeId(place as u8));
+        found.ok_or_else(|| {
+            let help =
+                suggestion(name, self.names()).unwrap_or_else(|| "no tree is loaded".to_owned());
+            Error::Invalid(format!("there is no tree `{name}`: {help}"))
+        })
+    }
+
+    /// The tree that `main_tree_to_execute` names, or else the only one.
+    ///
+    /// # Errors
+    /// If neither decides.
+    pub fn main(&self) -> Result<TreeId, Error> {
+        let refusal =
+            || Error::Invalid("no tree is the main one: set `main_tree_to_execute`".to_owned());
+        self.main.or((self.trees.len() == 1).then_some(TreeId(0))).ok_or_else(refusal)
+    }
+
+    /// The component for an agent that is to run a tree.
+    pub fn mind(&self, tree: TreeId) -> Mind {
+        Mind::fresh(tree, self.get(tree))
+    }
+
+    /// The variables of an agent's own blackboard that have a value, by name.
+    pub fn variables<'a>(
+        &'a self,
+        mind: &'a Mind,
+    ) -> impl Iterator<Item = (&'a str, &'a Variable)> {
+        let names = self.get(mind.tree()).scopes[ScopeId::ROOT.0].names.iter();
+        names
+            .map(|(name, slot)| (name.as_str(), &mind.board[slot.0]))
+            .filter(|(_, value)| **value != Variable::Unset)
+    }
+
+    /// A variable of an agent's own blackboard, if it has a value of that type.
+    pub fn variable<T: PortValue>(&self, mind: &Mind, name: &str) -> Option<T> {
+        T::from_variable(&mind.board[self.get(mind.tree()).find(ScopeId::ROOT, name)?.0])
+    }
+
+    /// Sets a variable of an agent's own blackboard. False if its tree never mentions it, or the
+    /// text is longer than [`MAX_TEXT_BYTES`](crate::MAX_TEXT_BYTES).
+    pub fn set_variable<T: PortValue>(&self, mind: &mut Mind, name: &str, value: T) -> bool {
+        let tree = self.get(mind.tree());
+        let (Some(slot), Ok(value)) =
+            (tree.find(ScopeId::ROOT, name), value.into_variable().within_limit())
+        else {
+            return false;
+        };
+        mind.board[slot.0] = value;
+        tree.slots[slot.0].watchers.iter().for_each(|flag| flag.raise(&mut mind.memory));
+        true
+    }
+
+    /// The names of an agent's running nodes, each parent before its children.
+    pub fn running<'a>(&'a self, mind: &Mind) -> Vec<&'a str> {
+        let tree = self.get(mind.tree());
+        let (mut names, mut waiting) = (Vec::new(), vec![tree.root()]);
+        while let Some(node) = waiting.pop().map(|node| &tree.nodes[node.0]) {
+            names.extend(node.running.is_raised(&mind.memory).then_some(node.site.name.as_str()));
+            waiting.extend(node.children.iter().rev());
+        }
+        names
+    }
+}

@@ -1,0 +1,209 @@
+//! A game's leaves: plain functions, each compiled into a loop over a batch.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use instep::engine::{Reader, Writer};
+use instep::{Fetch, Param, RulesVersion, State};
+
+use crate::run::batch::{Batch, Outcome, Set, lanes};
+use crate::run::{Board, Call};
+use crate::tree::{Kind, Node};
+use crate::{PortValue, Ports, Variable};
+
+/// What a tick of a node returns.
+#[instep::state]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It goes on next tick.
+    Running,
+    /// It is done, and it worked.
+    Success,
+    /// It is done, and it did not.
+    Failure,
+    /// It did not run. Its parent goes on as if it were not there.
+    Skipped,
+}
+
+impl Status {
+    const NAMES: [(Status, &'static str); 4] = [
+        (Status::Running, "RUNNING"),
+        (Status::Success, "SUCCESS"),
+        (Status::Failure, "FAILURE"),
+        (Status::Skipped, "SKIPPED"),
+    ];
+
+    /// Its name in files, such as `RUNNING`.
+    pub fn name(self) -> &'static str {
+        Status::NAMES[self as usize].1
+    }
+}
+
+/// A success for `true`, a failure for `false`.
+impl From<bool> for Status {
+    #[inline(always)]
+    fn from(worked: bool) -> Status {
+        if worked { Status::Success } else { Status::Failure }
+    }
+}
+
+impl PortValue for Status {
+    const TYPE: &'static str = "BT::NodeStatus";
+
+    fn from_variable(variable: &Variable) -> Option<Status> {
+        let Variable::Text(text) = variable else { return None };
+        Status::NAMES.iter().find(|(_, name)| name == text).map(|(status, _)| *status)
+    }
+
+    fn into_variable(self) -> Variable {
+        Variable::Text(self.name().to_owned())
+    }
+}
+
+/// One call of a leaf, with its memory `M` and its ports `Q`. It dereferences to a [`Board`].
+pub struct Leaf<'a, M = (), Q = ()> {
+    /// The leaf's memory for this agent. It is state. It is `M::default()` when the leaf starts,
+    /// and goes back to that when it completes or is halted.
+    pub memory: M,
+    /// The leaf's ports, to pass to [`Board::get`] and [`Board::set`].
+    pub ports: &'a Q,
+    board: Board<'a>,
+}
+
+impl<'a, M, Q> Deref for Leaf<'a, M, Q> {
+    type Target = Board<'a>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Board<'a> {
+        &self.board
+    }
+}
+
+impl<'a, M, Q> DerefMut for Leaf<'a, M, Q> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Board<'a> {
+        &mut self.board
+    }
+}
+
+/// The version that nodes' memory is encoded under: that of the tree module.
+pub(crate) const MEMORY_VERSION: RulesVersion = RulesVersion::FIRST;
+
+/// A node's memory, within an agent's.
+#[inline(always)]
+pub(crate) fn memory_of<'m, M: State>(
+    memory: &'m mut [u8],
+    flag_bytes: usize,
+    node: &Node,
+) -> &'m mut [u8] {
+    match M::size(MEMORY_VERSION) {
+        Some(0) | None => &mut [],
+        Some(size) => &mut memory[flag_bytes + node.data.start..][..size],
+    }
+}
+
+#[inline(always)]
+pub(crate) fn load<M: State>(bytes: &[u8]) -> M {
+    M::decode(&mut Reader::new(bytes, MEMORY_VERSION))
+        .expect("a tree's memory is checked when it is restored")
+}
+
+#[inline(always)]
+pub(crate) fn store<M: State>(memory: &M, bytes: &mut [u8]) {
+    let mut out = Writer::new(bytes, MEMORY_VERSION);
+    memory.encode(&mut out);
+    out.finish().unwrap_or_else(|cause| panic!("{cause}"));
+}
+
+pub(crate) fn ports_of<Q: Ports>(node: &Node) -> &Q {
+    let (Kind::Leaf { ports, .. } | Kind::Custom { ports, .. }) = &node.kind else {
+        unreachable!("only these call a game's code")
+    };
+    ports.downcast_ref().expect("a node's ports are bound by its own type")
+}
+
+/// A leaf, with its memory and ports erased.
+pub(crate) trait LeafFn<A: Fetch, P: Param>: Send + Sync {
+    fn call(
+        &self,
+        agents: &mut [A::Item<'_>],
+        world: &P::Item<'_>,
+        batch: &mut Batch<'_, '_>,
+        node: &Node,
+        call: Call,
+        set: Set,
+    ) -> Outcome;
+}
+
+pub(crate) struct Action<T, H, M, Q> {
+    pub(crate) tick: T,
+    pub(crate) halt: H,
+    pub(crate) types: PhantomData<fn(M, Q)>,
+}
+
+impl<A: Fetch, P: Param, M: State + Default, Q: Ports, T, H> LeafFn<A, P> for Action<T, H, M, Q>
+where
+    T: Fn(&mut A::Item<'_>, &P::Item<'_>, &mut Leaf<'_, M, Q>) -> Status + Send + Sync,
+    H: Fn(&mut A::Item<'_>, &P::Item<'_>, &mut Leaf<'_, M, Q>) + Send + Sync,
+{
+    fn call(
+        &self,
+        agents: &mut [A::Item<'_>],
+        world: &P::Item<'_>,
+        batch: &mut Batch<'_, '_>,
+        node: &Node,
+        call: Call,
+        set: Set,
+    ) -> Outcome {
+        let (ports, flag_bytes, mut outcome) =
+            (ports_of::<Q>(node), batch.tree.flag_bytes, Outcome::default());
+        if call == Call::Halt {
+            for lane in lanes(set) {
+                let (board, memory) = batch.open(node, lane);
+                let memory = load(memory_of::<M>(memory, flag_bytes, node));
+                (self.halt)(&mut agents[lane], world, &mut Leaf { memory, ports, board });
+            }
+        } else {
+            for lane in lanes(set) {
+                let (board, memory) = batch.open(node, lane);
+                let bytes = memory_of::<M>(memory, flag_bytes, node);
+                let mut leaf = Leaf { memory: load(bytes), ports, board };
+                outcome |= Outcome::of((self.tick)(&mut agents[lane], world, &mut leaf), 1 << lane);
+                store(&leaf.memory, bytes);
+            }
+        }
+        if !node.data.is_empty() {
+            for lane in lanes(set & !outcome.running) {
+                store(&M::default(), memory_of::<M>(batch.lanes[lane].memory, flag_bytes, node));
+            }
+        }
+        outcome
+    }
+}
+
+pub(crate) struct Condition<T, Q> {
+    pub(crate) test: T,
+    pub(crate) types: PhantomData<fn(Q)>,
+}
+
+impl<A: Fetch, P: Param, Q: Ports, T> LeafFn<A, P> for Condition<T, Q>
+where
+    T: Fn(&A::Item<'_>, &P::Item<'_>, &Leaf<'_, (), Q>) -> bool + Send + Sync,
+{
+    fn call(
+        &self,
+        agents: &mut [A::Item<'_>],
+        world: &P::Item<'_>,
+        batch: &mut Batch<'_, '_>,
+        node: &Node,
+        _: Call,
+        set: Set,
+    ) -> Outcome {
+        let (ports, mut yes) = (ports_of::<Q>(node), 0);
+        for lane in lanes(set) {
+            let leaf = Leaf { memory: (), ports, board: batch.open(node, lane).0 };
+            yes |= Set::from((self.test)(&agents[lane], world, &leaf)) << lane;
+        }
+        Outcome::test(set, yes)
+    }
+}

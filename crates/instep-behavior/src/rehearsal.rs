@@ -1,0 +1,198 @@
+//! Runs a tree over scripted leaves, in a real match and on the real interpreter.
+
+use std::collections::BTreeMap;
+
+use instep::{
+    Asset, Builder, Error, Game, Id, Module, Now, Phase, RulesVersion, Setup, Sim, Snapshot,
+    Spawner, Text,
+};
+
+use crate::module::Ticked;
+use crate::{Forest, Leaf, Mind, Nodes, Status, Trees, Variable};
+
+/// A tree file whose leaves `<Act name=".."/>` and `<Cond name=".."/>` follow scripts.
+///
+/// ```
+/// use instep_behavior::{Rehearsal, Sketch, Status};
+/// # use instep_core::Text;
+///
+/// let tree = Sketch::new("Inverter").child(Sketch::new("Act").with("name", "walk"));
+/// let rehearsal = Rehearsal::new(Text::new("tree", tree.to_file("Main"))?);
+/// let ticks = rehearsal.leaf("walk", [Status::Running, Status::Success]).run(2)?;
+/// assert_eq!(ticks[1].status, Status::Failure);
+/// assert_eq!(ticks[1].events, ["tick walk SUCCESS"]);
+/// # Ok::<(), instep_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Rehearsal {
+    file: Text,
+    scripts: Scripts,
+    restores: bool,
+    crowd: u32,
+}
+
+/// What one agent's tree did in one tick.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RehearsedTick {
+    /// What the root returned.
+    pub status: Status,
+    /// `start NAME STATUS`, `tick NAME STATUS` and `halt NAME`, in order.
+    pub events: Vec<String>,
+    /// The main tree's variables that have a value afterwards.
+    pub blackboard: BTreeMap<String, Variable>,
+}
+
+#[derive(Clone, Default)]
+struct Scripts(BTreeMap<String, Vec<Status>>);
+
+/// How often each leaf has been called.
+#[instep::component("calls")]
+struct Calls(BTreeMap<String, u32>);
+
+#[instep::event("called")]
+struct Called {
+    agent: Id,
+    event: String,
+}
+
+#[instep::command("none")]
+struct NoCommand;
+
+struct Cast {
+    scripts: Scripts,
+    crowd: u32,
+}
+
+/// Agents of a crowd start over this many ticks, so that one batch holds them at different steps.
+const ENTRANCES: u32 = 7;
+
+fn play(calls: &mut Calls, scripts: &Scripts, leaf: &mut Leaf<'_>, verb: &str) -> Status {
+    let (name, agent) = (leaf.name(), leaf.id());
+    let script = scripts.0.get(name).filter(|script| !script.is_empty());
+    let script = script.unwrap_or_else(|| leaf.fault("this leaf has no script"));
+    let calls = calls.0.entry(name.to_owned()).or_default();
+    let status = script[*calls as usize % script.len()];
+    *calls += 1;
+    leaf.emit(Called { agent, event: format!("{verb} {name} {}", status.name()) });
+    status
+}
+
+fn act(calls: &mut &mut Calls, cast: &Asset<'_, Cast>, leaf: &mut Leaf<'_>) -> Status {
+    let verb = if leaf.is_starting() { "start" } else { "tick" };
+    play(calls, &cast.scripts, leaf, verb)
+}
+
+fn halt(_: &mut &mut Calls, _: &Asset<'_, Cast>, leaf: &mut Leaf<'_>) {
+    let called = Called { agent: leaf.id(), event: format!("halt {}", leaf.name()) };
+    leaf.emit(called);
+}
+
+/// An action, since it counts its calls; but it neither starts nor halts.
+fn cond(calls: &mut &mut Calls, cast: &Asset<'_, Cast>, leaf: &mut Leaf<'_>) -> Status {
+    play(calls, &cast.scripts, leaf, "tick")
+}
+
+fn enter(cast: Asset<'_, Cast>, forest: Asset<'_, Forest>, now: Now, mut spawner: Spawner<'_>) {
+    for _ in (0..cast.crowd).filter(|agent| agent % ENTRANCES + 1 == now.get()) {
+        spawner.spawn((
+            forest.mind(forest.main().expect("it was checked at the build")),
+            Calls(BTreeMap::new()),
+        ));
+    }
+}
+
+impl Module for Rehearsal {
+    fn key(&self) -> &str {
+        "rehearsal"
+    }
+
+    fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+        builder.added::<Forest>()?.main()?;
+        builder
+            .component::<Calls>()
+            .asset(Cast { scripts: self.scripts.clone(), crowd: self.crowd })
+            .system(Phase::Input, enter);
+        Ok(())
+    }
+}
+
+impl Rehearsal {
+    /// A rehearsal of a file's main tree, at 20 ticks a second.
+    pub fn new(file: Text) -> Rehearsal {
+        Rehearsal { file, scripts: Scripts::default(), restores: false, crowd: 1 }
+    }
+
+    /// Gives the leaves of a name their results, which they go through again and again.
+    #[must_use]
+    pub fn leaf(mut self, name: &str, script: impl IntoIterator<Item = Status>) -> Rehearsal {
+        self.scripts.0.insert(name.to_owned(), script.into_iter().collect());
+        self
+    }
+
+    /// Rebuilds the match from bytes between every two ticks.
+    #[must_use]
+    pub fn with_restores(self) -> Rehearsal {
+        Rehearsal { restores: true, ..self }
+    }
+
+    /// Runs this many agents, which start on different ticks and must all do the same.
+    #[must_use]
+    pub fn with_crowd(self, agents: u32) -> Rehearsal {
+        Rehearsal { crowd: agents.max(1), ..self }
+    }
+
+    /// What the tree does in its first `ticks` ticks.
+    ///
+    /// # Errors
+    /// If the file does not load, the tree faults, or the agents of a crowd disagree.
+    pub fn run(&self, ticks: u32) -> Result<Vec<RehearsedTick>, Error> {
+        let mut nodes = Nodes::<&mut Calls, Asset<'static, Cast>>::default()
+            .action_with_halt("Act", act, halt)
+            .action("Cond", cond);
+        nodes.catalog.is_rehearsal = true;
+        let game = Game::<NoCommand>::builder("rehearsal")
+            .module(Trees::new(nodes).file("tree"))
+            .module(self.clone());
+        let mut sim = game.build()?.start(Setup::seeded(0).with_text("tree", &self.file))?;
+        let mut traces = BTreeMap::<Id, Vec<RehearsedTick>>::new();
+        for _ in 0..ticks.saturating_add(self.crowd.min(ENTRANCES) - 1) {
+            if self.restores {
+                sim = sim
+                    .restore(&Snapshot::from_bytes(&sim.snapshot().without_setup().to_bytes())?)?;
+            }
+            sim.step(&[])?;
+            record(&sim, &mut traces);
+        }
+        traces.values_mut().for_each(|trace| trace.truncate(ticks as usize));
+        let first = traces.pop_first().map(|(_, trace)| trace).unwrap_or_default();
+        match traces.iter().find(|(_, trace)| **trace != first) {
+            Some((agent, _)) => Err(Error::Invalid(format!(
+                "agent {agent} of the crowd did not do what the first did"
+            ))),
+            None => Ok(first),
+        }
+    }
+}
+
+fn record(sim: &Sim<NoCommand>, traces: &mut BTreeMap<Id, Vec<RehearsedTick>>) {
+    for &Ticked { agent, status } in sim.events() {
+        let variables = sim
+            .get::<Mind>(agent)
+            .into_iter()
+            .flat_map(|mind| sim.asset::<Forest>().variables(mind));
+        let blackboard = variables.map(|(name, value)| (name.to_owned(), value.clone())).collect();
+        traces.entry(agent).or_default().push(RehearsedTick {
+            status,
+            events: Vec::new(),
+            blackboard,
+        });
+    }
+    for Called { agent, event } in sim.events() {
+        traces
+            .get_mut(agent)
+            .and_then(|trace| trace.last_mut())
+            .into_iter()
+            .for_each(|tick| tick.events.push(event.clone()));
+    }
+}

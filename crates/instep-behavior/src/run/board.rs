@@ -1,0 +1,153 @@
+//! One agent's blackboard and clock, as one node sees them.
+
+use instep::{AnyOutbox, EmitAny, Emitters, Id, Message, Tick};
+
+use super::batch::{Clock, Set};
+use crate::port::{Binding, Readable, Slot, Writable};
+use crate::tree::{Node, SlotInfo, Tree};
+use crate::{PortValue, Variable};
+
+/// What every node of a game's own can do: read and write ports, tell the time, send messages.
+pub struct Board<'a> {
+    pub(crate) tree: &'a Tree,
+    pub(crate) node: &'a Node,
+    pub(crate) id: Id,
+    pub(crate) bit: Set,
+    pub(crate) variables: &'a mut [Variable],
+    pub(crate) masks: &'a mut [Set],
+    pub(crate) outbox: &'a mut AnyOutbox,
+    pub(crate) clock: Clock,
+}
+
+impl<'a> Board<'a> {
+    /// The agent.
+    #[inline(always)]
+    pub fn id(&self) -> Id {
+        self.id
+    }
+
+    /// The tick that is being computed.
+    #[inline(always)]
+    pub fn now(&self) -> Tick {
+        self.clock.now
+    }
+
+    /// The ticks that a duration lasts, rounded up.
+    #[inline]
+    pub fn ticks_in(&self, msec: u32) -> u32 {
+        u32::try_from((u64::from(msec) * u64::from(self.clock.rate.get())).div_ceil(1000))
+            .unwrap_or(u32::MAX)
+    }
+
+    /// The node's `name` attribute, or else its type.
+    pub fn name(&self) -> &'a str {
+        &self.node.site.name
+    }
+
+    /// Whether the node was idle before this tick of it.
+    #[inline(always)]
+    pub fn is_starting(&self) -> bool {
+        self.masks[self.node.running.0] & self.bit == 0
+    }
+
+    /// Sends an effect or an event, from the agent.
+    pub fn emit<M: Message>(&mut self, message: M) {
+        <&mut EmitAny<'_>>::address(self.outbox, self.id);
+        self.outbox.send(message);
+    }
+
+    /// A port's value, unless the port was left out or its variable has no value.
+    ///
+    /// # Panics
+    /// If the variable holds another type. The fault names tree, node, line and agent.
+    #[inline]
+    pub fn try_get<T: PortValue>(&self, port: &impl Readable<T>) -> Option<T> {
+        match &port.port().binding {
+            Binding::Literal(value) => Some(value.clone()),
+            Binding::Missing => None,
+            Binding::Variable(slot) => match self.variable(*slot) {
+                Variable::Unset => None,
+                value => T::from_variable(value)
+                    .or_else(|| self.mistyped(port.port().name, T::TYPE, *slot)),
+            },
+        }
+    }
+
+    /// A port's value.
+    ///
+    /// # Panics
+    /// If it has none, or one of another type. The fault names tree, node, line and agent.
+    #[inline]
+    pub fn get<T: PortValue>(&self, port: &impl Readable<T>) -> T {
+        self.try_get(port).unwrap_or_else(|| self.lacking(port.port().name, port.port().slot()))
+    }
+
+    /// Writes a port's variable.
+    #[inline]
+    pub fn set<T: PortValue>(&mut self, port: &impl Writable<T>, value: T) {
+        if let Some(slot) = port.target() {
+            self.write(
+                slot,
+                value.into_variable().within_limit().unwrap_or_else(|cause| self.fault(&cause)),
+            );
+        }
+    }
+
+    /// Takes the value out of a port's variable.
+    pub fn clear<T>(&mut self, port: &impl Writable<T>) {
+        if let Some(slot) = port.target() {
+            self.variables[slot.0] = Variable::Unset;
+        }
+    }
+
+    /// Stops the match with a fault that names tree, node, line and agent.
+    pub fn fault(&self, cause: &str) -> ! {
+        self.node.fault(self.id, cause)
+    }
+
+    #[cold]
+    fn mistyped(&self, port: &str, wanted: &str, slot: Slot) -> ! {
+        let (name, value) = (&self.info(slot).name, self.variable(slot));
+        self.fault(&format!(
+            "the port `{port}` takes {wanted}, but the variable `{name}` holds `{value}`"
+        ))
+    }
+
+    #[cold]
+    fn lacking(&self, port: &str, slot: Option<Slot>) -> ! {
+        self.fault(&match slot {
+            Some(slot) => format!(
+                "the port `{port}` reads the variable `{}`, which has no value",
+                self.info(slot).name
+            ),
+            None => format!("the port `{port}` is missing"),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn variable(&self, slot: Slot) -> &Variable {
+        &self.variables[slot.0]
+    }
+
+    pub(crate) fn info(&self, slot: Slot) -> &'a SlotInfo {
+        &self.tree.slots[slot.0]
+    }
+
+    /// `value` as the kind that the variable holds, or else that a port declares.
+    pub(crate) fn fitted(&self, slot: Slot, value: Variable) -> Result<Variable, String> {
+        let (info, old) = (self.info(slot), self.variable(slot));
+        let fitted = match (old, &value, info.convert) {
+            (Variable::Unset, Variable::Text(_), Some(convert)) => convert(&value)
+                .ok_or_else(|| format!("the port that uses it cannot take `{value}`")),
+            _ => old.keeping_kind(value),
+        };
+        fitted
+            .and_then(Variable::within_limit)
+            .map_err(|cause| format!("cannot set the variable `{}`: {cause}", info.name))
+    }
+
+    pub(crate) fn write(&mut self, slot: Slot, value: Variable) {
+        self.variables[slot.0] = value;
+        self.info(slot).watchers.iter().for_each(|flag| self.masks[flag.0] |= self.bit);
+    }
+}

@@ -1,0 +1,58 @@
+//! BehaviorTree.CPP's script language, on integers and `Fx`.
+
+mod eval;
+mod parse;
+
+pub(crate) use eval::equals;
+pub(crate) use parse::{Name, parse};
+
+use crate::Variable;
+use crate::port::Slot;
+
+/// Statements. The last gives the value.
+pub(crate) struct Script(Vec<Expr>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Operator {
+    Or,
+    And,
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    BitOr,
+    BitXor,
+    BitAnd,
+    Add,
+    Subtract,
+    Join,
+    Multiply,
+    Divide,
+}
+
+#[derive(Clone, Copy)]
+enum Prefix {
+    Negate,
+    Complement,
+    Not,
+}
+
+#[derive(Clone, Copy)]
+enum Assignment {
+    Create,
+    Set,
+    Update(Operator),
+}
+
+enum Expr {
+    Literal(Variable),
+    Read(Slot),
+    Prefix(Prefix, Box<Expr>),
+    /// Operators of one level, left to right. Being flat, a long one needs no deep stack.
+    Chain(Box<Expr>, Vec<(Operator, Expr)>),
+    Comparisons(Box<Expr>, Vec<(Operator, Expr)>),
+    Choose(Box<[Expr; 3]>),
+    Assign(Slot, Assignment, Box<Expr>),
+}
