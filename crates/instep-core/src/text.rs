@@ -45,6 +45,16 @@ impl Text {
         &self.origin
     }
 
+    /// The lines that are not blank, each trimmed and with its place.
+    pub fn lines(&self) -> impl Iterator<Item = (Range<usize>, &str)> {
+        let mut next = 0;
+        self.content.split_inclusive('\n').filter_map(move |whole| {
+            let (start, line) = (next + whole.len() - whole.trim_start().len(), whole.trim());
+            next += whole.len();
+            (!line.is_empty()).then_some((start..start + line.len(), line))
+        })
+    }
+
     /// The line, from 1, that holds the byte at `offset`.
     pub fn line_of(&self, offset: usize) -> usize {
         self.content.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1

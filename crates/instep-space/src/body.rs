@@ -1,0 +1,156 @@
+//! The components of something that stands on the map.
+
+use instep::{Fx, Id, Vec2, fx};
+
+use crate::Cell;
+use crate::ground::Size;
+
+/// The largest radius of a body, in metres.
+pub const MAX_RADIUS: Fx = fx!(1.5);
+
+/// The farthest that an agent moves in one tick, in metres.
+pub const MAX_SPEED: Fx = fx!(4);
+
+/// The farthest that a [`Lookout`] sees, in metres.
+pub const MAX_SIGHT: u8 = 8;
+
+/// A [`Lookout`] looks once in this many ticks.
+pub const LOOK_PERIOD: u32 = 8;
+
+/// The crowd step counts in 1/128 m. This many of an `Fx`'s bits are finer than that.
+pub(crate) const FINE_BITS: u32 = 25;
+
+/// A disc on the map. Bodies push each other apart, and spatial queries find them.
+#[instep::component("body")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Body {
+    /// Its centre.
+    pub at: Vec2,
+    /// Bodies of other teams are its rivals.
+    pub team: u8,
+    radius_128ths: u8,
+}
+
+impl Body {
+    /// A body. Its radius is kept in 1/128 m, and is at most [`MAX_RADIUS`].
+    ///
+    /// Up to 0.5 m it passes a gap of one cell; a larger one needs three.
+    pub fn new(at: Vec2, radius: Fx, team: u8) -> Body {
+        let radius = radius.clamp(Fx::ONE / 128, MAX_RADIUS);
+        Body { at, team, radius_128ths: (radius.to_bits() >> FINE_BITS) as u8 }
+    }
+
+    /// Its radius.
+    #[inline]
+    pub fn radius(&self) -> Fx {
+        Fx::from_bits(i64::from(self.fine_radius()) << FINE_BITS)
+    }
+
+    #[inline]
+    pub(crate) fn fine_radius(&self) -> u8 {
+        self.radius_128ths.clamp(1, (MAX_RADIUS.to_bits() >> FINE_BITS) as u8)
+    }
+
+    #[inline]
+    pub(crate) fn size(&self) -> Size {
+        if self.radius_128ths <= 64 { Size::Small } else { Size::Large }
+    }
+}
+
+/// How an agent is getting to its goal.
+#[instep::state]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Way {
+    Unknown,
+    Straight,
+    Via(Cell),
+    Unreachable,
+}
+
+/// Lets a [`Body`] walk, and be pushed. A body without one stands firm.
+#[instep::component("mover")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mover {
+    /// Metres in a tick, up to [`MAX_SPEED`].
+    pub speed: Fx,
+    pub(crate) goal: Option<Vec2>,
+    pub(crate) way: Way,
+}
+
+impl Mover {
+    /// A mover at rest.
+    pub fn new(speed: Fx) -> Mover {
+        Mover { speed, goal: None, way: Way::Unknown }
+    }
+
+    /// Sets off for a point, around whatever is in the way. It keeps making for it until told to
+    /// stop. For a point that is blocked, it goes as near as it can.
+    #[inline]
+    pub fn go_to(&mut self, goal: Vec2) {
+        if self.goal.is_none_or(|old| Cell::of(old) != Cell::of(goal)) {
+            self.way = Way::Unknown;
+        }
+        self.goal = Some(goal);
+    }
+
+    /// Stops walking.
+    #[inline]
+    pub fn stop(&mut self) {
+        (self.goal, self.way) = (None, Way::Unknown);
+    }
+
+    /// Where it is going.
+    #[inline]
+    pub fn goal(&self) -> Option<Vec2> {
+        self.goal
+    }
+
+    /// Whether nothing stood between it and its goal when it last looked.
+    #[inline]
+    pub fn sees_goal(&self) -> bool {
+        self.way == Way::Straight
+    }
+
+    /// Whether no route led to its goal when it last looked. It waits, and looks again.
+    #[inline]
+    pub fn is_cut_off(&self) -> bool {
+        self.way == Way::Unreachable
+    }
+}
+
+/// Makes a [`Body`] look for the nearest rival, once in [`LOOK_PERIOD`] ticks.
+///
+/// It is far cheaper than a query, and a little rough: where more than eight bodies share half a
+/// square metre, eight stand for all. If a wall hides the nearest rival, none is seen.
+#[instep::component("lookout")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lookout {
+    /// How far it sees, in metres, up to [`MAX_SIGHT`].
+    pub range: u8,
+    pub(crate) rival: Option<Id>,
+    pub(crate) distance_16ths: u8,
+}
+
+impl Lookout {
+    /// A lookout that has seen nobody yet.
+    pub fn new(range: u8) -> Lookout {
+        Lookout { range, rival: None, distance_16ths: 0 }
+    }
+
+    /// The rival that it last saw, which may since have gone.
+    #[inline]
+    pub fn rival(&self) -> Option<Id> {
+        self.rival
+    }
+
+    /// Whether that rival was then within `metres`, centre to centre.
+    #[inline]
+    pub fn has_rival_within(&self, metres: Fx) -> bool {
+        self.rival.is_some() & (Fx::from_bits(i64::from(self.distance_16ths) << 28) <= metres)
+    }
+
+    /// Forgets the rival until the next look.
+    pub fn forget(&mut self) {
+        *self = Lookout::new(self.range);
+    }
+}

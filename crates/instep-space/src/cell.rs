@@ -1,0 +1,77 @@
+//! One square metre of the map.
+
+use std::fmt;
+
+use instep::{Fx, Vec2};
+
+/// One square metre of the map.
+#[instep::state]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cell {
+    /// The column, from the left.
+    pub x: i16,
+    /// The row, from the top.
+    pub y: i16,
+}
+
+/// The eight steps to a neighbour. The first four are straight.
+pub(crate) const STEPS: [(i32, i32); 8] = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)];
+
+impl Cell {
+    /// The cell in a column and a row. Those far off any map are brought nearer.
+    #[inline]
+    pub fn new(x: i32, y: i32) -> Cell {
+        let narrow = |coordinate: i32| coordinate.clamp(i16::MIN.into(), i16::MAX.into()) as i16;
+        Cell { x: narrow(x), y: narrow(y) }
+    }
+
+    /// The cell that holds a point.
+    #[inline]
+    pub fn of(point: Vec2) -> Cell {
+        Cell::new(point.x.floor(), point.y.floor())
+    }
+
+    /// Its top left corner.
+    #[inline]
+    pub fn corner(self) -> Vec2 {
+        Vec2::from_ints(self.x.into(), self.y.into())
+    }
+
+    /// Its centre.
+    #[inline]
+    pub fn centre(self) -> Vec2 {
+        self.corner() + Vec2::new(Fx::HALF, Fx::HALF)
+    }
+
+    /// Its point that is nearest to `point`.
+    pub fn nearest_point(self, point: Vec2) -> Vec2 {
+        let (low, last) = (self.corner(), Fx::ONE - Fx::DELTA);
+        Vec2::new(point.x.clamp(low.x, low.x + last), point.y.clamp(low.y, low.y + last))
+    }
+
+    /// The cell that is `dx` columns and `dy` rows on.
+    #[inline]
+    pub fn offset(self, dx: i32, dy: i32) -> Cell {
+        Cell::new(i32::from(self.x).saturating_add(dx), i32::from(self.y).saturating_add(dy))
+    }
+
+    /// The columns and rows from here to `other`.
+    #[inline]
+    pub(crate) fn to(self, other: Cell) -> (i32, i32) {
+        (i32::from(other.x) - i32::from(self.x), i32::from(other.y) - i32::from(self.y))
+    }
+
+    /// The cells that are exactly `radius` columns or rows away.
+    pub(crate) fn ring(self, radius: i32) -> impl Iterator<Item = Cell> {
+        (-radius..=radius).flat_map(move |dy| {
+            let step = if dy.abs() == radius { 1 } else { 2 * radius as usize };
+            (-radius..=radius).step_by(step).map(move |dx| self.offset(dx, dy))
+        })
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{},{}", self.x, self.y)
+    }
+}

@@ -1,0 +1,140 @@
+//! What one agent has been told to do.
+
+use std::collections::BTreeMap;
+
+use instep::Id;
+
+use crate::Reason;
+
+/// The most orders that can wait behind an agent's present one. It takes no part in more.
+pub const MAX_QUEUED: usize = 16;
+
+/// Proof that a leaf took charge of its agent. A later leaf's ticket replaces it.
+#[instep::state]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Ticket(u16);
+
+/// What an agent is to do now.
+#[instep::state]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Duty {
+    /// Nothing.
+    #[default]
+    Idle,
+    /// What one of its tree's leaves says.
+    Leaf(Ticket),
+    /// A task.
+    Task(Id),
+}
+
+#[instep::state]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Own {
+    None,
+    Leaf,
+    Task(Id),
+    Ended(Reason),
+}
+
+/// Lets an entity be given tasks.
+#[instep::component("orders")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Orders {
+    pub(crate) ordered: Option<Id>,
+    /// How many running leaves want the ordered task followed.
+    followers: u8,
+    pub(crate) own: Own,
+    pub(crate) ticket: Ticket,
+}
+
+impl Orders {
+    /// For an agent whose tree says when to follow its task, by the `FollowTask` leaf.
+    pub fn with_tree() -> Orders {
+        Orders { ordered: None, followers: 0, own: Own::None, ticket: Ticket::default() }
+    }
+
+    /// For an agent that always follows its task.
+    pub fn obedient() -> Orders {
+        Orders { followers: 1, ..Orders::with_tree() }
+    }
+
+    /// The task that it was ordered to, whether or not it is following that now.
+    #[inline]
+    pub fn ordered(&self) -> Option<Id> {
+        self.ordered
+    }
+
+    /// What it is to do now. A leaf in charge, or that leaf's task, suspends the ordered one.
+    #[inline]
+    pub fn duty(&self) -> Duty {
+        match (self.own, self.ordered) {
+            (Own::Task(task), _) => Duty::Task(task),
+            (Own::Leaf, _) => Duty::Leaf(self.ticket),
+            (_, Some(task)) if self.followers > 0 => Duty::Task(task),
+            _ => Duty::Idle,
+        }
+    }
+
+    /// A leaf starts to follow the ordered task. Pair it with [`Orders::unfollow`].
+    #[inline]
+    pub fn follow(&mut self) {
+        self.followers = self.followers.saturating_add(1);
+    }
+
+    /// That leaf has ended or was halted. Another that has started meanwhile still follows.
+    #[inline]
+    pub fn unfollow(&mut self) {
+        self.followers = self.followers.saturating_sub(1);
+    }
+
+    /// A leaf takes charge of the agent: to steer it, or to start a task of its own with
+    /// [`Order::own`](crate::Order::own). An earlier leaf's task ends as superseded.
+    #[inline]
+    pub fn take_charge(&mut self) -> Ticket {
+        // Never 0, which is a leaf's memory before it starts.
+        (self.own, self.ticket) = (Own::Leaf, Ticket(self.ticket.0.wrapping_add(1).max(1)));
+        self.ticket
+    }
+
+    /// That leaf has ended or was halted, so its task is cancelled. With a ticket that has been
+    /// replaced, nothing happens.
+    #[inline]
+    pub fn hand_back(&mut self, ticket: Ticket) {
+        if ticket == self.ticket {
+            self.own = Own::None;
+        }
+    }
+
+    /// Why a leaf is no longer in charge; none while it is.
+    #[inline]
+    pub fn outcome(&self, ticket: Ticket) -> Option<Reason> {
+        match self.own {
+            _ if ticket != self.ticket => Some(Reason::Superseded),
+            Own::None => Some(Reason::Cancelled),
+            Own::Ended(reason) => Some(reason),
+            Own::Leaf | Own::Task(_) => None,
+        }
+    }
+}
+
+/// The orders that wait behind each agent's present one. Few agents have any.
+#[instep::singleton("tasks.queues")]
+#[derive(Debug, Default)]
+pub struct Queues(pub(crate) BTreeMap<Id, Vec<Id>>);
+
+impl Queues {
+    /// An agent's waiting tasks, the next one first.
+    pub fn of(&self, agent: Id) -> &[Id] {
+        self.0.get(&agent).map_or(&[], Vec::as_slice)
+    }
+
+    /// Takes out the first of an agent's waiting tasks that passes a test.
+    pub(crate) fn take(&mut self, agent: Id, test: impl Fn(Id) -> bool) -> Option<Id> {
+        let queue = self.0.get_mut(&agent)?;
+        let task = queue.remove(queue.iter().position(|&task| test(task))?);
+        if queue.is_empty() {
+            self.0.remove(&agent);
+        }
+        Some(task)
+    }
+}

@@ -1,0 +1,88 @@
+//! A task is an entity: this component, its kind's, and its template's payload.
+
+use instep::{Component, Id, Name, State, Tick};
+
+/// A kind of task, such as MoveTo. The type is the component that holds the task's own data.
+///
+/// The kind's systems run in the Tasks phase. They act on the agents whose
+/// [`Orders::duty`](crate::Orders::duty) is such a task, and report through
+/// [`Progress`](crate::Progress).
+pub trait TaskKind: Component + State {
+    /// What a task of this kind reports while it runs.
+    type Event: State;
+}
+
+pub(crate) const fn kind_name<K: TaskKind>() -> Name {
+    const { Name::new(K::KEY) }
+}
+
+/// Why a task ended, or let an agent go.
+#[instep::state]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Reason {
+    /// It did what it was for.
+    Done,
+    /// It was cancelled.
+    Cancelled,
+    /// A newer order took its agents.
+    Superseded,
+    /// Its agents are gone, or it never had any.
+    NoAgentsLeft,
+    /// No route leads there.
+    Unreachable,
+    /// Its target got away.
+    TargetLost,
+    /// Its time ran out.
+    TimedOut,
+}
+
+/// A long order to a group of agents.
+#[instep::component("task")]
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub(crate) template: Name,
+    pub(crate) kind: Name,
+    /// All that it was given, rising. Whether one is still on it, that agent's orders say.
+    pub(crate) given: Vec<Id>,
+    pub(crate) remaining: u32,
+    pub(crate) finished: u32,
+    pub(crate) started: Tick,
+    pub(crate) deadline: Option<Tick>,
+    /// Whether a leaf started it, for its own agent.
+    pub(crate) is_own: bool,
+    /// It stays until its handlers have heard of this.
+    pub(crate) ended: Option<Reason>,
+}
+
+impl Task {
+    /// Its template's key.
+    pub fn template(&self) -> &str {
+        self.template.as_str()
+    }
+
+    /// Its kind's key.
+    pub fn kind(&self) -> &str {
+        self.kind.as_str()
+    }
+
+    /// The agents that it was given, rising. Some may have been released, or be gone.
+    pub fn given(&self) -> &[Id] {
+        &self.given
+    }
+
+    /// How many agents it still has, those that have it queued included.
+    pub fn remaining(&self) -> u32 {
+        self.remaining
+    }
+
+    /// How many agents were released as [`Reason::Done`].
+    pub fn finished(&self) -> u32 {
+        self.finished
+    }
+
+    /// The tick in which it was started.
+    pub fn started(&self) -> Tick {
+        self.started
+    }
+}
