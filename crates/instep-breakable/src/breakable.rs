@@ -1,0 +1,157 @@
+//! The state of one breakable.
+
+use std::collections::VecDeque;
+
+use instep::{Name, Tick, Vec3};
+
+use crate::rules::Rise;
+use crate::{Definition, Generation, Hit, Layout, Level, Response, Trace, Unit, layout};
+
+/// A set of units and their confirmed levels, a byte each.
+///
+/// [`Definition::lay_out`] makes one, and only a [`Breaker`](crate::Breaker) changes it.
+#[instep::component("breakable")]
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Breakable {
+    pub(crate) definition: Name,
+    // These two repeat the definition, so that reading needs no asset.
+    highest: Level,
+    passable_from: Option<Level>,
+    pub(crate) generation: Generation,
+    pub(crate) ring: VecDeque<Raise>,
+    // Bare bytes, which are hashed and saved as one run.
+    pub(crate) levels: Vec<u8>,
+}
+
+/// One entry of a breakable's ring. The units that it gathered have none of their own.
+#[instep::state]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Raise {
+    /// When it was confirmed.
+    pub tick: Tick,
+    /// The unit that was raised.
+    pub unit: Unit,
+    /// The level that it reached.
+    pub level: Level,
+    /// What caused it.
+    pub impact: Hit,
+    /// The row that was chosen, if any.
+    pub response: Option<Response>,
+}
+
+impl Raise {
+    pub(crate) fn rise(&self) -> Rise {
+        Rise { unit: self.unit, level: self.level, response: self.response }
+    }
+}
+
+impl Breakable {
+    pub(crate) fn new<L>(of: &Definition<L>, count: usize, generation: Generation) -> Breakable {
+        Breakable {
+            definition: of.name,
+            highest: of.highest(),
+            passable_from: of.table.passable_from,
+            generation,
+            ring: VecDeque::new(),
+            levels: vec![0; count],
+        }
+    }
+
+    /// The name of its definition.
+    pub fn definition(&self) -> &str {
+        self.definition.as_str()
+    }
+
+    /// How many units it has.
+    pub fn count(&self) -> u32 {
+        self.levels.len() as u32
+    }
+
+    /// The level at which a unit is gone.
+    pub fn highest(&self) -> Level {
+        self.highest
+    }
+
+    /// Its generation.
+    pub fn generation(&self) -> Generation {
+        self.generation
+    }
+
+    /// A unit's level; none for a bad index.
+    #[inline]
+    pub fn level(&self, unit: Unit) -> Option<Level> {
+        self.levels.get(unit.index()).copied().map(Level)
+    }
+
+    /// Every unit with its level, by rising index.
+    pub fn levels(&self) -> impl ExactSizeIterator<Item = (Unit, Level)> {
+        (0..self.count()).zip(&self.levels).map(|(index, &level)| (Unit(index), Level(level)))
+    }
+
+    /// Whether a unit stands in the way. A bad index does not.
+    #[inline]
+    pub fn blocks(&self, unit: Unit) -> bool {
+        self.level(unit).is_some_and(|level| self.blocks_at(level))
+    }
+
+    /// Whether a unit at this level would stand in the way.
+    #[inline]
+    pub fn blocks_at(&self, level: Level) -> bool {
+        self.passable_from.is_none_or(|passable| level < passable)
+    }
+
+    /// The latest raises of this generation, oldest first.
+    pub fn ring(&self) -> impl DoubleEndedIterator<Item = &Raise> + ExactSizeIterator {
+        self.ring.iter()
+    }
+
+    /// Where a ray first meets a unit that is not gone. It tries every unit.
+    pub fn cast(&self, layout: &impl Layout, from: Vec3, to: Vec3) -> Option<Trace> {
+        let standing = self.levels().filter(|&(_, level)| level < self.highest);
+        layout::cast(layout, standing.map(|(unit, _)| unit), from, to)
+    }
+
+    /// Checks restored state against its definition.
+    pub(crate) fn check<L>(&self, definition: &Definition<L>, now: Tick) -> Result<(), String> {
+        let table = &definition.table;
+        if (self.highest, self.passable_from) != (table.highest, table.passable_from) {
+            return Err(format!("its levels are not those of `{}`", definition.name));
+        }
+        check_levels(definition, &self.levels)?;
+        check_ring(definition, self.levels.len(), self.ring.iter(), now)?;
+        match self.ring.iter().find(|raise| self.level(raise.unit) < Some(raise.level)) {
+            Some(raise) => Err(format!("unit {} is lower than its ring says", raise.unit.0)),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn check_levels<L>(definition: &Definition<L>, levels: &[u8]) -> Result<(), String> {
+    let highest = definition.highest().0;
+    match levels.iter().copied().max() {
+        Some(level) if level > highest => {
+            Err(format!("level {level} is past the highest, which is {highest}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn check_ring<'a, L>(
+    definition: &Definition<L>,
+    count: usize,
+    mut ring: impl ExactSizeIterator<Item = &'a Raise>,
+    now: Tick,
+) -> Result<(), String> {
+    let (length, most) = (ring.len(), definition.table.ring);
+    if length > usize::from(most) {
+        return Err(format!("its ring holds {length} raises, and has room for {most}"));
+    }
+    let mut latest = Tick::default();
+    ring.try_for_each(|raise| {
+        if !(latest..=now).contains(&raise.tick) {
+            return Err(format!("in its ring, tick {} is out of order", raise.tick));
+        }
+        latest = raise.tick;
+        definition.check(count, raise.rise()).map_err(|cause| format!("in its ring, {cause}"))
+    })
+}

@@ -1,0 +1,34 @@
+//! Breakable units: the stones of a wall, the panes of a window. Games reach this crate as
+//! `instep::breakables`.
+//!
+//! A [`Breakable`] is a set of units, each of which rises from level 0, intact, to a highest
+//! level, gone. The game describes where they stand with a [`Layout`] component, adds the
+//! [`Breakables`] module, and strikes them in its systems through a [`Breaker`].
+
+// The macros name `::instep`.
+extern crate instep_core as instep;
+
+mod breakable;
+mod breaker;
+mod definition;
+mod hit;
+mod layout;
+mod limits;
+mod module;
+mod refusal;
+mod rules;
+mod shapes;
+mod table;
+mod unit;
+
+pub use breakable::{Breakable, Raise};
+pub use breaker::{Breaker, Changed, Risen};
+pub use definition::{Definition, Definitions};
+pub use hit::{Hit, HitKind, Response, Trace};
+pub use layout::{Bounds, Layout};
+pub use limits::*;
+pub use module::Breakables;
+pub use refusal::Refusal;
+pub use rules::{GatherRule, Gathered, HitRule, Rules, Strike};
+pub use shapes::{Part, Shapes};
+pub use unit::{Generation, Level, Unit};

@@ -1,0 +1,123 @@
+//! The module that a game adds.
+
+use std::sync::Arc;
+
+use instep::{Builder, Error, Id, Module, Problem, RulesVersion, Setup, View};
+
+use crate::definition::checked_count;
+use crate::table::Table;
+use crate::{Breakable, Definition, Definitions, HitKind, Layout, Rules};
+
+/// The module for breakables whose layout is the component `L`.
+///
+/// It registers [`Breakable`] and the asset [`Definitions<L>`], and has no systems. The game
+/// registers `L` itself.
+pub struct Breakables<L> {
+    kinds: Vec<(HitKind, String)>,
+    sources: Vec<Source<L>>,
+}
+
+struct Source<L> {
+    name: String,
+    asset: String,
+    rules: Rules<L>,
+}
+
+impl<L: Layout> Default for Breakables<L> {
+    fn default() -> Self {
+        Breakables::new()
+    }
+}
+
+impl<L: Layout> Breakables<L> {
+    /// A module with no kinds and no definitions.
+    pub fn new() -> Breakables<L> {
+        Breakables { kinds: Vec::new(), sources: Vec::new() }
+    }
+
+    /// Gives a kind of hit the name that tables call it by.
+    #[must_use]
+    pub fn kind(mut self, kind: HitKind, name: &str) -> Breakables<L> {
+        self.kinds.push((kind, name.to_owned()));
+        self
+    }
+
+    /// Adds a definition, whose response table is the Setup's text asset `asset`.
+    #[must_use]
+    pub fn define(mut self, name: &str, asset: &str, rules: Rules<L>) -> Breakables<L> {
+        self.sources.push(Source { name: name.to_owned(), asset: asset.to_owned(), rules });
+        self
+    }
+
+    /// Reads the definitions, as starting a match does. A client with no Sim calls it itself.
+    ///
+    /// # Errors
+    /// If a name or a kind is given twice, or an asset is missing or wrong.
+    pub fn load(&self, setup: &Setup) -> Result<Definitions<L>, Error> {
+        self.check_names()?;
+        let (mut all, mut problems) = (Vec::new(), Vec::<Problem>::new());
+        for Source { name, asset, rules } in &self.sources {
+            match Table::read(&setup.text(asset)?, &self.kinds) {
+                Ok(table) => {
+                    all.push(Definition {
+                        name: name.parse()?,
+                        table: Arc::new(table),
+                        rules: *rules,
+                    });
+                }
+                Err(Error::Asset(found)) => problems.extend(found.iter().cloned()),
+                Err(other) => return Err(other),
+            }
+        }
+        if problems.is_empty() {
+            Ok(Definitions { kinds: self.kinds.clone(), all })
+        } else {
+            Err(Error::Asset(problems.into_iter().collect()))
+        }
+    }
+
+    fn check_names(&self) -> Result<(), Error> {
+        for (place, (kind, name)) in self.kinds.iter().enumerate() {
+            if self.kinds[..place].iter().any(|old| old.0 == *kind || old.1 == *name) {
+                return Err(Error::Build(format!(
+                    "the kind of hit `{name}` repeats the name or the number of another"
+                )));
+            }
+        }
+        for (place, Source { name, .. }) in self.sources.iter().enumerate() {
+            if self.sources[..place].iter().any(|old| old.name == *name) {
+                return Err(Error::Build(format!("the breakable `{name}` is defined twice")));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<L: Layout> Module for Breakables<L> {
+    fn key(&self) -> &str {
+        "breakables"
+    }
+
+    fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
+        builder.asset(self.load(setup)?).component::<Breakable>().check_restored(check::<L>);
+        Ok(())
+    }
+}
+
+fn check<L: Layout>(view: &View) -> Result<(), Error> {
+    let definitions = view.asset::<Definitions<L>>();
+    let check_one = |id: Id, breakable: &Breakable| {
+        let definition = definitions.get(breakable.definition()).map_err(|e| e.to_string())?;
+        if let Some(layout) = view.get::<L>(id) {
+            let (laid_out, count) = (breakable.count(), checked_count(layout));
+            if count.map_err(|error| error.to_string())? != breakable.levels.len() {
+                return Err(format!("it has {laid_out} units, and its layout {}", layout.count()));
+            }
+        }
+        breakable.check(definition, view.tick())
+    };
+    view.iter::<(Id, &Breakable)>().try_for_each(|(id, breakable)| {
+        check_one(id, breakable)
+            .map_err(|cause| Error::Corrupt { place: format!("the breakable {id}"), cause })
+    })
+}
