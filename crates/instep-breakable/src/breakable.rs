@@ -1,11 +1,9 @@
 //! The state of one breakable.
 
-use std::collections::VecDeque;
-
 use instep::{Name, Tick, Vec3};
 
-use crate::rules::Rise;
-use crate::{Definition, Generation, Hit, Layout, Level, Response, Trace, Unit, layout};
+use crate::ring::Ring;
+use crate::{Definition, Generation, Layout, Level, Raise, Trace, Unit, layout};
 
 /// A set of units and their confirmed levels, a byte each.
 ///
@@ -18,31 +16,9 @@ pub struct Breakable {
     highest: Level,
     passable_from: Option<Level>,
     pub(crate) generation: Generation,
-    pub(crate) ring: VecDeque<Raise>,
+    pub(crate) ring: Ring,
     // Bare bytes, which are hashed and saved as one run.
     pub(crate) levels: Vec<u8>,
-}
-
-/// One entry of a breakable's ring. The units that it gathered have none of their own.
-#[instep::state]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Raise {
-    /// When it was confirmed.
-    pub tick: Tick,
-    /// The unit that was raised.
-    pub unit: Unit,
-    /// The level that it reached.
-    pub level: Level,
-    /// What caused it.
-    pub impact: Hit,
-    /// The row that was chosen, if any.
-    pub response: Option<Response>,
-}
-
-impl Raise {
-    pub(crate) fn rise(&self) -> Rise {
-        Rise { unit: self.unit, level: self.level, response: self.response }
-    }
 }
 
 impl Breakable {
@@ -52,7 +28,7 @@ impl Breakable {
             highest: of.highest(),
             passable_from: of.table.passable_from,
             generation,
-            ring: VecDeque::new(),
+            ring: Ring::default(),
             levels: vec![0; count],
         }
     }
@@ -118,7 +94,7 @@ impl Breakable {
             return Err(format!("its levels are not those of `{}`", definition.name));
         }
         check_levels(definition, &self.levels)?;
-        check_ring(definition, self.levels.len(), self.ring.iter(), now)?;
+        self.ring.check(definition, self.levels.len(), now)?;
         match self.ring.iter().find(|raise| self.level(raise.unit) < Some(raise.level)) {
             Some(raise) => Err(format!("unit {} is lower than its ring says", raise.unit.0)),
             None => Ok(()),
@@ -134,24 +110,4 @@ pub(crate) fn check_levels<L>(definition: &Definition<L>, levels: &[u8]) -> Resu
         }
         _ => Ok(()),
     }
-}
-
-pub(crate) fn check_ring<'a, L>(
-    definition: &Definition<L>,
-    count: usize,
-    mut ring: impl ExactSizeIterator<Item = &'a Raise>,
-    now: Tick,
-) -> Result<(), String> {
-    let (length, most) = (ring.len(), definition.table.ring);
-    if length > usize::from(most) {
-        return Err(format!("its ring holds {length} raises, and has room for {most}"));
-    }
-    let mut latest = Tick::default();
-    ring.try_for_each(|raise| {
-        if !(latest..=now).contains(&raise.tick) {
-            return Err(format!("in its ring, tick {} is out of order", raise.tick));
-        }
-        latest = raise.tick;
-        definition.check(count, raise.rise()).map_err(|cause| format!("in its ring, {cause}"))
-    })
 }

@@ -161,10 +161,10 @@ impl<L> Target<'_, '_, L> {
             self.risen.0.push(unit);
             true
         });
-        if ring.len() >= usize::from(self.definition.table.ring) {
-            ring.pop_front();
-        }
-        ring.push_back(Raise { tick: self.now, unit, level, impact, response });
+        ring.push(
+            Raise { tick: self.now, unit, level, impact, response },
+            self.definition.table.ring,
+        );
         Ok(())
     }
 }

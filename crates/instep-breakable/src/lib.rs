@@ -4,6 +4,10 @@
 //! A [`Breakable`] is a set of units, each of which rises from level 0, intact, to a highest
 //! level, gone. The game describes where they stand with a [`Layout`] component, adds the
 //! [`Breakables`] module, and strikes them in its systems through a [`Breaker`].
+//!
+//! The Sim confirms levels. What a peer shows is local: a [`Tracker`] for each breakable predicts
+//! a hit at once, and gives a [`Notice`] for all that a front end must draw or play. The
+//! [`Trackers`] watcher feeds them from a Sim; [`Update`]s feed one where there is none.
 
 // The macros name `::instep`.
 extern crate instep_core as instep;
@@ -16,12 +20,14 @@ mod layout;
 mod limits;
 mod module;
 mod refusal;
+mod ring;
 mod rules;
 mod shapes;
 mod table;
+mod tracker;
 mod unit;
 
-pub use breakable::{Breakable, Raise};
+pub use breakable::Breakable;
 pub use breaker::{Breaker, Changed, Risen};
 pub use definition::{Definition, Definitions};
 pub use hit::{Hit, HitKind, Response, Trace};
@@ -29,6 +35,8 @@ pub use layout::{Bounds, Layout};
 pub use limits::*;
 pub use module::Breakables;
 pub use refusal::Refusal;
+pub use ring::Raise;
 pub use rules::{GatherRule, Gathered, HitRule, Rules, Strike};
 pub use shapes::{Part, Shapes};
+pub use tracker::{Notice, OneShot, Tracker, Trackers, Update};
 pub use unit::{Generation, Level, Unit};

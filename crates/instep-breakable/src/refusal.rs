@@ -23,4 +23,10 @@ pub enum Refusal {
     /// The unit is at this level, which is the one asked for or higher.
     #[error("the unit is at level {} already", .0.0)]
     AlreadyAt(Level),
+    /// There is nothing to cancel.
+    #[error("unit {} has no prediction", .0.0)]
+    NotPredicted(Unit),
+    /// The tracker holds [`MAX_PREDICTIONS`](crate::MAX_PREDICTIONS).
+    #[error("too many predictions are waiting")]
+    TooManyPredictions,
 }

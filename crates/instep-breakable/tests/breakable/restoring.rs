@@ -1,0 +1,86 @@
+//! Snapshots: whole ones restore, and forged ones are refused.
+
+use instep::{Game, RunOptions, VectorLevel};
+
+use crate::assert_says;
+use crate::walls::*;
+
+#[track_caller]
+fn check(edits: &[(&str, &str)], phrase: &str) {
+    let mut site = Site::new();
+    site.step([Order::Hit(wall(), instep_breakable::Unit(0), blow(1)), raise(1, 2)]);
+    let mut snapshot = site.0.snapshot();
+    for (path, text) in edits {
+        snapshot.set(Some(wall()), path, text).unwrap();
+    }
+    assert_says(site.0.restore(&snapshot), phrase);
+}
+
+#[test]
+fn a_forged_level_is_refused() {
+    check(&[("breakable.levels[5]", "4")], "level 4 is past the highest");
+    check(&[("breakable.levels[5]", "4"), ("breakable.highest", "4")], "not those of `stone`");
+    check(&[("breakable.passable_from", "None")], "not those of `stone`");
+}
+
+#[test]
+fn an_unknown_definition_is_refused() {
+    check(&[("breakable.definition", "straw")], "no breakable definition `straw`");
+}
+
+#[test]
+fn a_layout_of_another_count_is_refused() {
+    check(&[("wall.width", "0")], "it has 6 units, and its layout 0");
+}
+
+#[test]
+fn a_forged_raise_in_the_ring_is_refused() {
+    check(&[("breakable.ring[0].unit", "6")], "there is no unit 6");
+    check(&[("breakable.ring[0].level", "0")], "no unit can rise to level 0");
+    check(&[("breakable.ring[0].level", "2")], "lower than its ring says");
+    check(&[("breakable.ring[0].response", "2")], "no response 2");
+    check(&[("breakable.ring[1].tick", "3")], "out of order");
+    check(&[("breakable.ring[1].tick", "1")], "out of order");
+}
+
+#[test]
+fn an_overlong_ring_is_refused() {
+    let mut site = Site::of(rules(), build("glass", 6, 1));
+    site.step((0..5).map(|unit| raise(unit, 1)));
+    let mut snapshot = site.0.snapshot();
+    snapshot.set(Some(wall()), "breakable.definition", "stone").unwrap();
+    snapshot.set(Some(wall()), "breakable.passable_from", "2").unwrap();
+    assert_says(site.0.restore(&snapshot), "holds 5 raises, and has room for 4");
+}
+
+#[test]
+fn long_and_short_breakables_side_by_side_hash_as_the_plain_definition_does() {
+    let run = |game: &Game<Order>| {
+        let mut site = Site(instep::Peer::new(game.start(setup(STONE)).unwrap()));
+        let widths =
+            [70_000, 0, 1, 255, 511, 512, 3, 513, 975, 1023, 1024, 2047, 2048, 4096, 5, 20_000];
+        site.step(widths.map(|width| build("stone", width, 1)));
+        site.step([raise(69_999, 2)]);
+        site.0.hash()
+    };
+    let game = rules().build().unwrap();
+    let plain = game.with_options(RunOptions::default().with_vector(VectorLevel::Scalar));
+    assert_eq!(run(&game), run(&plain));
+}
+
+#[test]
+fn a_ring_of_any_length_is_restored_as_it_was() {
+    let sim = rules().build().unwrap().start(setup("highest = 1\nring = 21")).unwrap();
+    let mut site = Site(instep::Peer::new(sim));
+    site.step([build("stone", 50, 1)]);
+    for unit in 0..50 {
+        site.step([raise(unit, 1)]);
+        assert_eq!(site.joiner().breakable(), site.breakable());
+    }
+}
+
+#[test]
+fn an_idle_unit_takes_a_byte() {
+    let bytes = |units| Site::of(rules(), build("stone", units, 1)).0.snapshot().state_bytes();
+    assert_eq!(bytes(100_001) - bytes(1), 100_000);
+}
