@@ -57,8 +57,7 @@ fn an_overlong_ring_is_refused() {
 fn long_and_short_breakables_side_by_side_hash_as_the_plain_definition_does() {
     let run = |game: &Game<Order>| {
         let mut site = Site(instep::Peer::new(game.start(setup(STONE)).unwrap()));
-        let widths =
-            [70_000, 0, 1, 255, 511, 512, 3, 513, 975, 1023, 1024, 2047, 2048, 4096, 5, 20_000];
+        let widths = [70_000, 2048, 2049, 3015, 4096, 2047, 0, 20_000, 1, 255];
         site.step(widths.map(|width| build("stone", width, 1)));
         site.step([raise(69_999, 2)]);
         site.0.hash()

@@ -3,6 +3,8 @@
 //! A value has exactly one encoding, and a reader accepts no other, so equal bytes mean equal
 //! values. `docs/formats.md` has the layout.
 
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
 use crate::schema::shape::{Shape, Shaper};
 use crate::{RulesVersion, State};
 
@@ -109,6 +111,66 @@ impl Sink for Writer<&mut [u8]> {
     #[inline(always)]
     fn too_new(&mut self, place: &'static str) {
         self.too_new = Some(place);
+    }
+}
+
+/// A run of bytes this long is quicker to hash where it lies than to copy first.
+const STREAMED_RUN_BYTES: usize = 2048;
+
+/// A sink that gives the xxh3 of one value's encoding, without copying its long runs of bytes.
+pub(crate) struct Digester<'a> {
+    /// What has been written since the last long run.
+    held: Writer<&'a mut Vec<u8>>,
+    stream: Option<Xxh3Default>,
+}
+
+impl<'a> Digester<'a> {
+    pub(crate) fn new(scratch: &'a mut Vec<u8>, version: RulesVersion) -> Digester<'a> {
+        scratch.clear();
+        Digester { held: Writer::new(scratch, version), stream: None }
+    }
+
+    /// Whether it has met a long run.
+    pub(crate) fn is_streaming(&self) -> bool {
+        self.stream.is_some()
+    }
+
+    pub(crate) fn finish(mut self) -> Result<u64, TooNew> {
+        let digest = match &mut self.stream {
+            Some(stream) => {
+                stream.update(self.held.bytes);
+                stream.digest()
+            }
+            None => xxh3_64(self.held.bytes),
+        };
+        self.held.finish().map(|()| digest)
+    }
+}
+
+impl Sink for Digester<'_> {
+    #[inline]
+    fn version(&self) -> RulesVersion {
+        self.held.version
+    }
+
+    #[inline]
+    fn put(&mut self, bytes: &[u8]) {
+        if bytes.len() < STREAMED_RUN_BYTES {
+            return self.held.put(bytes);
+        }
+        let stream = self.stream.get_or_insert_with(Xxh3Default::new);
+        stream.update(self.held.bytes);
+        self.held.bytes.clear();
+        stream.update(bytes);
+    }
+
+    #[inline]
+    fn zeros(&mut self, count: usize) {
+        self.held.zeros(count);
+    }
+
+    fn too_new(&mut self, place: &'static str) {
+        self.held.too_new(place);
     }
 }
 

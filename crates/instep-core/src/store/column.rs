@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Identity, Stored};
 use crate::hash::{Batch, DIGEST_BYTES};
 use crate::snapshot::Encoded;
-use crate::state::codec::{Codec, Malformed, Reader, TooNew, Writer};
+use crate::state::codec::{Codec, Digester, Malformed, Reader, TooNew, Writer};
 use crate::{Component, Id, RulesVersion};
 
 /// A decoded column: a `Vec<Stored<T>>`.
@@ -119,7 +119,8 @@ struct Values<'w, T: Component, C> {
 impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
     fn fill(&self, rows: Range<usize>, batch: &mut Batch, offset: usize) -> Result<(), TooNew> {
         let Encoding { codec, version } = self.encoding;
-        let (values, slots) = (&self.values[rows], batch.rows.chunks_exact_mut(batch.stride));
+        let (mut values, mut slots) =
+            (&self.values[rows], batch.rows.chunks_exact_mut(batch.stride));
         // For most types the size is a constant here, and the loop is plain stores.
         if let Some(size) = codec.size(*version) {
             return values.iter().zip(slots).try_for_each(|(value, row)| {
@@ -127,6 +128,17 @@ impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
                 codec.encode(&value.0, &mut out);
                 out.finish()
             });
+        }
+        // Long values are hashed where they lie. The first short one hands over to the loop below,
+        // so that a column of short ones pays for no test of length.
+        while let Some((value, row)) = values.split_off_first().zip(slots.next()) {
+            let mut out = Digester::new(&mut batch.bytes, *version);
+            codec.encode(&value.0, &mut out);
+            let is_long = out.is_streaming();
+            row[offset..][..DIGEST_BYTES].copy_from_slice(&out.finish()?.to_le_bytes());
+            if !is_long {
+                break;
+            }
         }
         // All are encoded before any is hashed: reading bytes just after storing them stalls.
         batch.bytes.clear();
