@@ -1,0 +1,96 @@
+//! What a game implements to get the commands.
+
+use std::path::Path;
+
+use clap::{Args, Subcommand};
+use instep::{Command, Error, Game, Peer, Player, Setup, View};
+use instep_behavior::Catalog;
+
+use crate::{Console, Exit, Failure};
+
+/// For a game with no match options of its own.
+#[derive(Args, Clone, Debug, Default, PartialEq, Eq)]
+pub struct NoOptions {}
+
+/// For a game with no subcommands of its own.
+#[derive(Subcommand, Clone, Debug)]
+pub enum NoExtras {}
+
+/// A game, as the command line needs it.
+pub trait App: 'static {
+    /// The program's name.
+    const NAME: &'static str;
+    /// The program's version.
+    const VERSION: &'static str;
+    /// A line for `--help`.
+    const ABOUT: &'static str;
+
+    /// The game's command type.
+    type Command: Command;
+    /// The game's own match options, or [`NoOptions`]. The default stands for none given.
+    type Options: Args + Default + PartialEq;
+    /// The game's own subcommands, or [`NoExtras`].
+    type Extras: Subcommand;
+
+    /// The game.
+    ///
+    /// # Errors
+    /// If it does not build.
+    fn game() -> Result<Game<Self::Command>, Error>;
+
+    /// The Setup that a scenario file, `--seed` and the game's own options describe.
+    ///
+    /// # Errors
+    /// If a file cannot be read, or something in it is wrong.
+    fn setup(scenario: Option<&Path>, seed: Option<u64>, options: &Self::Options) -> Result<Setup, Error>;
+
+    /// The number of seats.
+    fn players(view: &View) -> u8;
+
+    /// The commands that a bot in this seat gives for the next tick. They must follow from the
+    /// Setup and the state alone, so that a restored match gets the same.
+    fn bot(view: &View, player: Player) -> Vec<Self::Command>;
+
+    /// How the match has ended; none while it goes on. Without `--ticks`, `run` stops there.
+    fn outcome(view: &View) -> Option<String>;
+
+    /// Counts that sum the match up, under the keys that `run` prints.
+    fn summary(view: &View) -> Vec<(&'static str, u64)>;
+
+    /// For `bench`: the number of agents that the match was set up for.
+    fn agents(view: &View) -> u64 {
+        view.iter::<instep::Id>().count() as u64
+    }
+
+    /// For `bench`: whether the match has reached the part that is worth timing.
+    fn is_under_way(view: &View) -> bool {
+        let _ = view;
+        true
+    }
+
+    /// For `bench`: measures of the workload now. Their means are printed under these keys.
+    fn workload(view: &View) -> Vec<(&'static str, f64)> {
+        let _ = view;
+        Vec::new()
+    }
+
+    /// Adds the watchers that a player's front end would have. Nothing that they do may change a
+    /// hash. `run --view` attaches them.
+    fn local_view(peer: &mut Peer<Self::Command>, player: Player) {
+        let _ = (peer, player);
+    }
+
+    /// The game's tree nodes, for `tree check` and `tree model`.
+    fn catalog() -> Catalog {
+        Catalog::default()
+    }
+
+    /// Runs one of the game's own subcommands.
+    ///
+    /// # Errors
+    /// Whatever stops it.
+    fn run_extra(extra: Self::Extras, console: &mut Console<'_>) -> Result<Exit, Failure> {
+        let _ = (extra, console);
+        Err(Failure::usage("this game does not run its own subcommands: implement `App::run_extra`"))
+    }
+}

@@ -1,0 +1,134 @@
+//! `bench`: times a match, beside a yardstick that is measured in the same run.
+
+use std::hint::black_box;
+use std::num::NonZeroU32;
+use std::time::Instant;
+
+use clap::Args;
+use instep::{Error, Sim, Snapshot};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::matches::{Match, bots};
+use crate::{App, Console, Exit, Failure, Json, json};
+
+/// Timing starts by this tick, whether or not the game says that it is under way.
+const MAX_WARM_UP_TICKS: u32 = 2000;
+/// The workload and the yardstick are measured once in this many ticks.
+const SAMPLE_PERIOD: u32 = 10;
+const YARDSTICK_BYTES_PER_AGENT: u64 = 64;
+/// Small enough to stay in cache.
+const YARDSTICK_BUFFER_BYTES: usize = 64_000;
+const MIN_YARDSTICK_PASSES: u64 = 50;
+const REPEATS: usize = 5;
+
+#[derive(Args)]
+pub(crate) struct Bench<A: App> {
+    #[command(flatten)]
+    options: Match<A>,
+    /// How many ticks to time, once the match is under way
+    #[arg(long, value_name = "N", default_value = "300")]
+    ticks: NonZeroU32,
+}
+
+/// Nanoseconds, one entry for each time that something was measured.
+#[derive(Default)]
+struct Timings {
+    ticks: Vec<u64>,
+    hashes: Vec<u64>,
+    yardsticks: Vec<u64>,
+    /// Totals, in the order of the systems.
+    systems: Vec<u64>,
+}
+
+fn timed<R>(work: impl FnOnce() -> R) -> (u64, R) {
+    let start = Instant::now();
+    let result = black_box(work());
+    (start.elapsed().as_nanos() as u64, result)
+}
+
+fn percentile(mut values: Vec<u64>, percent: usize) -> u64 {
+    values.sort_unstable();
+    values.get((values.len() * percent).div_ceil(100).saturating_sub(1)).copied().unwrap_or(0)
+}
+
+fn median_of(mut measure: impl FnMut() -> Result<u64, Error>) -> Result<u64, Error> {
+    Ok(percentile((0..REPEATS).map(|_| measure()).collect::<Result<_, _>>()?, 50))
+}
+
+/// The time that xxh3 takes over 64 bytes for each agent.
+fn yardstick(agents: u64) -> u64 {
+    let buffer: Vec<u8> = (0..YARDSTICK_BUFFER_BYTES).map(|index| index as u8).collect();
+    let bytes = agents * YARDSTICK_BYTES_PER_AGENT;
+    let passes = bytes.div_ceil(YARDSTICK_BUFFER_BYTES as u64).max(MIN_YARDSTICK_PASSES);
+    let (time, _) = timed(|| (0..passes).fold(0, |all, _| all ^ xxh3_64(black_box(&buffer))));
+    (u128::from(time) * u128::from(bytes) / (u128::from(passes) * YARDSTICK_BUFFER_BYTES as u128)) as u64
+}
+
+fn rounded(number: f64) -> Json {
+    ((number * 1000.0).round() / 1000.0).into()
+}
+
+impl Timings {
+    /// Times one tick. The bots are no part of it.
+    fn tick<A: App>(&mut self, sim: &mut Sim<A::Command>) -> Result<(), Error> {
+        let inputs = sim.encode_all(&bots::<A>(sim))?;
+        let start = Instant::now();
+        let mut stepper = sim.begin(&inputs)?;
+        for total in &mut self.systems {
+            let (time, ran) = timed(|| stepper.run_next().map(drop));
+            *total += ran.map(|()| time)?;
+        }
+        let (time, finished) = timed(|| stepper.finish());
+        self.hashes.push(finished.map(|_| time)?);
+        self.ticks.push(start.elapsed().as_nanos() as u64);
+        Ok(())
+    }
+}
+
+impl<A: App> Bench<A> {
+    pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
+        let mut sim = self.options.game(1)?.start(self.options.setup()?)?;
+        while !A::is_under_way(&sim) && sim.tick().get() < MAX_WARM_UP_TICKS {
+            sim.step(&bots::<A>(&sim))?;
+        }
+        let (agents, first_tick, ticks) = (A::agents(&sim), sim.tick(), self.ticks.get());
+        let mut timings = Timings { systems: vec![0; sim.systems().len()], ..Timings::default() };
+        let (mut samples, progress) = (Vec::new(), console.progress(Some(ticks)));
+        for tick in 0..ticks {
+            timings.tick::<A>(&mut sim)?;
+            if tick % SAMPLE_PERIOD == 0 {
+                samples.push(A::workload(&sim));
+                timings.yardsticks.push(yardstick(agents));
+            }
+            progress.inc(1);
+        }
+        drop(progress);
+
+        let snapshot = sim.snapshot().without_setup();
+        let (bytes, raw) = (snapshot.to_bytes(), vec![1u8; snapshot.state_bytes() as usize]);
+        let (median, yardstick) = (percentile(timings.ticks.clone(), 50), percentile(timings.yardsticks, 50));
+        let mut report = json!({
+            "agents": agents,
+            "threads": self.options.threads().unwrap_or(1),
+            "first_tick": first_tick,
+            "tick_ns_p50": median,
+            "tick_ns_p99": percentile(timings.ticks, 99),
+            "yardstick_ns": yardstick,
+            "tick_yardsticks": rounded(median as f64 / yardstick.max(1) as f64),
+            "hash_ns": percentile(timings.hashes, 50),
+            "raw_hash_ns": median_of(|| Ok(timed(|| xxh3_64(black_box(&raw))).0))?,
+            "snapshot_ns": median_of(|| Ok(timed(|| sim.snapshot().without_setup().to_bytes()).0))?,
+            "restore_ns": median_of(|| {
+                let (time, restored) = timed(|| sim.restore(&Snapshot::from_bytes(&bytes)?));
+                restored.map(|_| time)
+            })?,
+            "state_bytes": snapshot.state_bytes(),
+        });
+        for (place, (key, _)) in samples[0].iter().enumerate() {
+            report[key] = rounded(samples.iter().filter_map(|sample| Some(sample.get(place)?.1)).sum::<f64>() / samples.len() as f64);
+        }
+        report["systems"] = sim.systems().zip(timings.systems).map(|(system, total)| (system.name, total / u64::from(ticks))).collect();
+        console.report(&report);
+        Ok(Exit::Ok)
+    }
+}

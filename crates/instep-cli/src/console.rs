@@ -1,0 +1,120 @@
+//! Output: short and aligned for people, or JSON.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use crate::{Exit, Failure, Json};
+
+/// Where a command writes.
+pub struct Console<'a> {
+    out: &'a mut dyn Write,
+    err: &'a mut dyn Write,
+    is_json: bool,
+    is_terminal: bool,
+    /// The first failure to write. The command goes on, since it may have files to save.
+    broken: Option<io::Error>,
+}
+
+/// Text with nothing in it that a terminal would obey. Names come from files that others made.
+pub(crate) fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() && c != '\n' { char::REPLACEMENT_CHARACTER } else { c }).collect()
+}
+
+impl<'a> Console<'a> {
+    pub(crate) fn new(out: &'a mut dyn Write, err: &'a mut dyn Write, is_json: bool, is_terminal: bool) -> Console<'a> {
+        Console { out, err, is_json, is_terminal, broken: None }
+    }
+
+    /// Whether `--json` was given.
+    pub fn is_json(&self) -> bool {
+        self.is_json
+    }
+
+    /// Prints a line for people. With `--json`, nothing.
+    pub fn say(&mut self, line: impl Display) {
+        if !self.is_json {
+            let written = writeln!(self.out, "{}", printable(line.to_string().trim_end()));
+            self.note(written);
+        }
+    }
+
+    /// Prints an object on a line. Without `--json`, nothing.
+    pub fn json(&mut self, object: &impl Serialize) {
+        if self.is_json {
+            let written = serde_json::to_writer(&mut *self.out, object).map_err(io::Error::from);
+            let written = written.and_then(|()| writeln!(self.out));
+            self.note(written);
+        }
+    }
+
+    /// Prints an object: as JSON, or as a table of its keys and values.
+    pub fn report(&mut self, object: &Json) {
+        self.json(object);
+        let mut rows = Vec::new();
+        flatten(object, 0, &mut rows);
+        self.table(&rows);
+    }
+
+    /// Prints rows for people, in aligned columns.
+    pub fn table<const N: usize>(&mut self, rows: &[[String; N]]) {
+        const MAX_WIDTH: usize = 60;
+        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).filter(|&width| width <= MAX_WIDTH).max();
+        let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
+        for row in rows {
+            self.say(row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>());
+        }
+    }
+
+    /// Tells of a failure on the error stream, and gives its exit code.
+    pub fn complain(&mut self, failure: &Failure) -> Exit {
+        let flushed = self.out.flush();
+        self.note(flushed);
+        let _ = writeln!(self.err, "{}", printable(&failure.text));
+        failure.exit
+    }
+
+    /// A progress bar, if the error stream is a terminal.
+    pub(crate) fn progress(&self, ticks: Option<u32>) -> ProgressBar {
+        let (bar, template) = match ticks {
+            _ if !self.is_terminal => return ProgressBar::hidden(),
+            Some(ticks) => (ProgressBar::new(ticks.into()), "tick {pos}/{len} {wide_bar} {eta}"),
+            None => (ProgressBar::no_length(), "tick {pos} {elapsed}"),
+        };
+        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        bar.with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
+    }
+
+    fn note(&mut self, written: io::Result<()>) {
+        self.broken = self.broken.take().or(written.err());
+    }
+
+    pub(crate) fn finish(mut self, result: Result<Exit, Failure>) -> Exit {
+        let exit = result.unwrap_or_else(|failure| self.complain(&failure));
+        let flushed = self.out.flush();
+        self.note(flushed);
+        // A reader such as `head` has simply seen enough.
+        match self.broken.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            Some(error) => exit.max(self.complain(&Failure::usage(format!("cannot write the output: {error}")))),
+            None => exit,
+        }
+    }
+}
+
+fn flatten(object: &Json, indent: usize, rows: &mut Vec<[String; 2]>) {
+    for (key, value) in object.as_object().into_iter().flatten() {
+        let label = format!("{:indent$}{}", "", if indent == 0 { key.replace('_', " ") } else { key.clone() });
+        match value {
+            Json::Object(inner) if inner.is_empty() => {}
+            Json::Object(_) => {
+                rows.push([label, String::new()]);
+                flatten(value, indent + 2, rows);
+            }
+            Json::String(text) => rows.push([label, text.clone()]),
+            Json::Null => rows.push([label, "none".to_owned()]),
+            _ => rows.push([label, value.to_string()]),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Exit codes, and failures that carry one.
+
+use std::fmt::Display;
+use std::path::Path;
+use std::process::ExitCode;
+
+use instep::Error;
+
+pub(crate) const HELP: &str = "Exit codes:
+  0  all is well
+  1  a finding: different, tree error, case failed
+  2  wrong usage, or an input that cannot be read or is past a limit
+  3  truncated
+  4  corrupt
+  5  incompatible: another game, schema, rules or format version
+  6  a fault inside the simulation";
+
+/// How a command ended. Over several files, the highest wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Exit {
+    /// All is well.
+    Ok = 0,
+    /// Something was found: a difference, a mistake in a tree, a failed case.
+    Finding = 1,
+    /// Wrong usage, or an input that cannot be read or is past a limit.
+    Usage = 2,
+    /// A file is cut short.
+    Truncated = 3,
+    /// A file is damaged.
+    Corrupt = 4,
+    /// A file is of another game, schema, rules version or format version.
+    Incompatible = 5,
+    /// A fault inside the simulation.
+    Fault = 6,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> ExitCode {
+        ExitCode::from(exit as u8)
+    }
+}
+
+/// What stopped a command.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub(crate) exit: Exit,
+    /// The whole text, from `error:` on.
+    pub(crate) text: String,
+}
+
+impl Failure {
+    /// Wrong usage, or an input that cannot be used.
+    pub fn usage(message: impl Display) -> Failure {
+        Failure { exit: Exit::Usage, text: format!("error: {message}") }
+    }
+
+    /// An error that a file led to.
+    pub fn in_file(path: &Path, error: Error) -> Failure {
+        match error {
+            Error::Asset(problems) => Failure::usage(format!("{}: an asset in it does not load\n\n{problems}", path.display())),
+            _ => Failure { text: format!("error: {}: {error}", path.display()), ..error.into() },
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        let exit = match error {
+            Error::Asset(problems) => return Failure { exit: Exit::Usage, text: problems.to_string() },
+            Error::Truncated { .. } => Exit::Truncated,
+            Error::Corrupt { .. } => Exit::Corrupt,
+            Error::Incompatible(_) => Exit::Incompatible,
+            Error::Fault(_) => Exit::Fault,
+            _ => Exit::Usage,
+        };
+        Failure { exit, ..Failure::usage(error) }
+    }
+}

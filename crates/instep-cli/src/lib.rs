@@ -1,0 +1,104 @@
+//! The command line, as a library. A game implements [`App`], calls [`main`], and has `run`,
+//! `bench`, `info`, `inspect`, `diff` and `tree`.
+
+extern crate instep_core as instep;
+
+mod app;
+mod bench;
+mod console;
+mod diff;
+mod exit;
+mod files;
+mod inspect;
+mod matches;
+mod picture;
+mod run;
+mod tree;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+pub use app::{App, NoExtras, NoOptions};
+pub use clap;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+pub use console::Console;
+pub use exit::{Exit, Failure};
+pub use files::{read_asset, read_text};
+pub use serde_json::{Value as Json, json};
+
+#[derive(Parser)]
+#[command(after_help = exit::HELP)]
+struct Arguments<A: App> {
+    /// Print JSON only, one object a line
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    verb: Verb<A>,
+}
+
+#[derive(Subcommand)]
+enum Verb<A: App> {
+    /// Play a match, with bots for players
+    Run(run::Run<A>),
+    /// Time a match's ticks, its hash, a snapshot and a restore
+    Bench(bench::Bench<A>),
+    /// Say what a file is
+    Info(inspect::Info),
+    /// Show the state in a snapshot
+    Inspect(inspect::Inspect),
+    /// Compare two snapshots, down to the field
+    Diff(diff::Diff),
+    /// Check, test and show behaviour trees
+    #[command(subcommand)]
+    Tree(tree::Verb),
+    #[command(flatten)]
+    Extra(A::Extras),
+}
+
+/// Runs the command line of this process.
+pub fn main<A: App>() -> ExitCode {
+    // A fault is reported once, with its tick and system. Its place in the code is of use too.
+    std::panic::set_hook(Box::new(|panic| {
+        let backtrace = std::backtrace::Backtrace::capture();
+        let trace = if backtrace.status() == std::backtrace::BacktraceStatus::Captured { format!("\n{backtrace}") } else { String::new() };
+        let _ = writeln!(io::stderr(), "{}{trace}", console::printable(&panic.to_string()));
+    }));
+    let (mut out, mut err) = (io::BufWriter::new(io::stdout()), io::stderr());
+    let is_terminal = err.is_terminal();
+    execute::<A>(std::env::args_os(), &mut out, &mut err, is_terminal).into()
+}
+
+/// Runs one command line, from the program's name on, and writes to the given streams.
+pub fn run<A: App>(arguments: impl IntoIterator<Item: Into<OsString> + Clone>, out: &mut dyn Write, err: &mut dyn Write) -> Exit {
+    execute::<A>(arguments, out, err, false)
+}
+
+fn execute<A: App>(
+    arguments: impl IntoIterator<Item: Into<OsString> + Clone>,
+    out: &mut dyn Write,
+    err: &mut dyn Write,
+    is_terminal: bool,
+) -> Exit {
+    let command = Arguments::<A>::command().name(A::NAME).version(A::VERSION).about(A::ABOUT);
+    let parsed = command.try_get_matches_from(arguments).and_then(|matches| Arguments::<A>::from_arg_matches(&matches));
+    let Arguments { json, verb } = match parsed {
+        Ok(arguments) => arguments,
+        Err(usage) if usage.use_stderr() => {
+            let _ = write!(err, "{usage}");
+            return Exit::Usage;
+        }
+        Err(help) => return write!(out, "{help}").and_then(|()| out.flush()).map_or(Exit::Usage, |()| Exit::Ok),
+    };
+    let mut console = Console::new(out, err, json, is_terminal);
+    let result = match verb {
+        Verb::Run(run) => run.execute(&mut console),
+        Verb::Bench(bench) => bench.execute(&mut console),
+        Verb::Info(info) => info.execute(&mut console),
+        Verb::Inspect(inspect) => inspect.execute::<A>(&mut console),
+        Verb::Diff(diff) => diff.execute(&mut console),
+        Verb::Tree(verb) => verb.execute(&A::catalog(), &mut console),
+        Verb::Extra(extra) => A::run_extra(extra, &mut console),
+    };
+    console.finish(result)
+}

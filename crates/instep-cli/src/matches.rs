@@ -1,0 +1,88 @@
+//! The options that describe a match, and the bots that play it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use instep::{Error, Game, Player, RunOptions, Setup, VectorLevel, View};
+
+use crate::App;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Vector {
+    Scalar,
+    Baseline,
+    Sse4,
+    Avx2,
+    Best,
+}
+
+#[derive(Args)]
+pub(crate) struct Match<A: App> {
+    /// The scenario to play [default: the built-in one]
+    #[arg(value_name = "SCENARIO.toml")]
+    scenario: Option<PathBuf>,
+    #[command(flatten)]
+    own: A::Options,
+    /// The seed of all random numbers
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The number of threads. It changes no hash
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    /// The widest vector instructions to use. It changes no hash
+    #[arg(long, value_name = "LEVEL", default_value = "best")]
+    vector: Vector,
+}
+
+impl<A: App> Match<A> {
+    pub(crate) fn game(&self, default_threads: usize) -> Result<Game<A::Command>, Error> {
+        let vector = match self.vector {
+            Vector::Scalar => VectorLevel::Scalar,
+            Vector::Baseline => VectorLevel::Baseline,
+            Vector::Sse4 => VectorLevel::Sse4,
+            Vector::Avx2 => VectorLevel::Avx2,
+            Vector::Best => VectorLevel::Best,
+        };
+        let options = RunOptions::default().with_vector(vector).with_threads(self.threads.unwrap_or(default_threads))?;
+        Ok(A::game()?.with_options(options))
+    }
+
+    pub(crate) fn threads(&self) -> Option<usize> {
+        self.threads
+    }
+
+    pub(crate) fn setup(&self) -> Result<Setup, Error> {
+        A::setup(self.scenario.as_deref(), self.seed, &self.own)
+    }
+
+    /// Whether any option was given that goes into the Setup.
+    pub(crate) fn is_described(&self) -> bool {
+        self.scenario.is_some() || self.seed.is_some() || self.own != A::Options::default()
+    }
+}
+
+/// Every seat's commands for the next tick.
+pub(crate) fn bots<A: App>(view: &View) -> Vec<(Player, A::Command)> {
+    let commands = |player| A::bot(view, player).into_iter().map(move |command| (player, command));
+    (0..A::players(view)).map(Player::new).flat_map(commands).collect()
+}
+
+/// What differs between two Setups, in words.
+pub(crate) fn setup_differences(left: &Setup, right: &Setup) -> Vec<String> {
+    let facts = |setup: &Setup| {
+        let mut facts = BTreeMap::from([
+            ("the seed".to_owned(), setup.seed().to_string()),
+            ("the tick rate".to_owned(), setup.tick_rate().to_string()),
+        ]);
+        facts.extend(setup.settings().map(|(name, value)| (format!("the setting `{name}`"), value.to_owned())));
+        facts.extend(setup.assets().filter_map(|(name, _)| Some((format!("the asset `{name}`"), setup.asset_fingerprint(name)?.to_string()))));
+        facts.extend(setup.versions().map(|(module, version)| (format!("the rules version of `{module}`"), version.to_string())));
+        facts
+    };
+    let (left, right) = (facts(left), facts(right));
+    let names: BTreeSet<&String> = left.keys().chain(right.keys()).collect();
+    let show = |value: Option<&String>| value.cloned().unwrap_or_else(|| "absent".to_owned());
+    let differing = names.into_iter().filter(|name| left.get(*name) != right.get(*name));
+    differing.map(|name| format!("{name} is {} against {}", show(left.get(name)), show(right.get(name)))).collect()
+}

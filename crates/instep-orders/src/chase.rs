@@ -1,0 +1,210 @@
+//! ChaseAttack: pursues a target, and strikes it when in range.
+
+use instep::{Fx, Id, Query, Tick, Vec2, Without, fx};
+use instep_breakable::{Layout, Unit};
+use instep_space::{Body, Cell, Footprint, Mover};
+use instep_task::{Progress, Reason, TaskKind};
+
+/// A pursuer that is walking looks for its target once in this many ticks.
+const PURSUIT_PERIOD: u32 = 4;
+/// A blow that was begun in range still lands this much beyond it.
+const FOLLOW_THROUGH: Fx = fx!(0.5);
+
+/// The kind of task that pursues a target and strikes it, until it is gone.
+///
+/// What a strike does is the game's: see [`Strike`]. The task is done when the target has been
+/// despawned, or blocks no cell any more. An agent without a [`Weapon`] only follows.
+#[instep::component("chase_attack")]
+#[derive(Clone, Copy, Debug)]
+pub struct ChaseAttack {
+    pub(crate) target: Id,
+    pub(crate) unit: Option<(Unit, Cell)>,
+    pub(crate) leash: u16,
+}
+
+/// What a [`ChaseAttack`] reports.
+#[instep::state]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ChaseEvent {
+    /// The agent has struck.
+    Struck,
+    /// The agent is at the end of its leash or has no route; or, with no agent, the target has
+    /// become [`Untargetable`].
+    TargetLost,
+    /// The target is gone. It comes with no agent.
+    TargetGone,
+}
+
+impl TaskKind for ChaseAttack {
+    type Event = ChaseEvent;
+}
+
+impl ChaseAttack {
+    /// An order to attack an entity that has a [`Body`] or a [`Footprint`].
+    pub fn new(target: Id) -> ChaseAttack {
+        ChaseAttack { target, unit: None, leash: u16::MAX }
+    }
+
+    /// An order to attack one unit of a breakable, until it is at its highest level. None for a
+    /// bad index. It needs the [`Walls`](crate::Walls) module.
+    pub fn unit(breakable: Id, layout: &impl Layout, unit: Unit) -> Option<ChaseAttack> {
+        let cell = (unit.0 < layout.count()).then(|| Cell::of(layout.bounds(unit).centre().truncate()))?;
+        Some(ChaseAttack { unit: Some((unit, cell)), ..ChaseAttack::new(breakable) })
+    }
+
+    /// Each agent gives up when it is this many metres from where it began.
+    #[must_use]
+    pub fn leash(self, metres: u16) -> ChaseAttack {
+        ChaseAttack { leash: metres, ..self }
+    }
+
+    /// The entity that it attacks.
+    pub fn target(&self) -> Id {
+        self.target
+    }
+}
+
+/// A tag that the game puts on an entity that is no valid target now. Its pursuers lose it.
+#[instep::component("untargetable")]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Untargetable;
+
+/// How an agent strikes.
+#[instep::component("weapon")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Weapon {
+    /// How far it reaches, from its bearer's edge to the target's.
+    pub range: Fx,
+    /// The ticks from beginning a blow to landing it.
+    pub windup_ticks: u16,
+    /// The ticks from landing a blow to beginning the next.
+    pub cooldown_ticks: u16,
+    /// When the blow lands, or when the next can begin.
+    until: Tick,
+    pub(crate) is_winding_up: bool,
+}
+
+impl Weapon {
+    /// A weapon that is ready.
+    pub fn new(range: Fx, windup_ticks: u16, cooldown_ticks: u16) -> Weapon {
+        Weapon { range, windup_ticks, cooldown_ticks, until: Tick::default(), is_winding_up: false }
+    }
+
+    /// Drops a blow that has been begun. A cooldown goes on, so changing targets gains nothing.
+    pub(crate) fn lower(&mut self) {
+        if self.is_winding_up {
+            (self.until, self.is_winding_up) = (Tick::default(), false);
+        }
+    }
+}
+
+/// An agent has struck. It is sent in the Tasks phase, with the agent as its sender.
+///
+/// All of a tick's strikes are sent before any is read, so two agents can kill each other.
+#[instep::effect("strike")]
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Strike {
+    /// The entity that was struck.
+    pub target: Id,
+    /// The unit, if the order named one.
+    pub unit: Option<Unit>,
+    /// Where the striker stood.
+    pub from: Vec2,
+    /// A body's centre, or the nearest point of a footprint or a unit.
+    pub at: Vec2,
+}
+
+pub(crate) type Targets<'a> = Query<'a, (Option<&'static Body>, Option<&'static Footprint>), Without<Untargetable>>;
+
+/// One agent's pursuit.
+#[instep::state]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Pursuit {
+    pub(crate) target: Id,
+    /// Whether the task names a unit.
+    pub(crate) is_at_unit: bool,
+    pub(crate) began_at: Cell,
+    pub(crate) leash: u16,
+}
+
+pub(crate) enum Pursued {
+    GoesOn,
+    Struck(Vec2),
+    /// The target is not to be found. If a task is behind this, it will say why.
+    Missing,
+    Lost(Reason),
+}
+
+impl Pursuit {
+    /// Whether the target must be looked up in this tick. Mostly it need not.
+    #[inline(always)]
+    pub(crate) fn is_due(id: Id, mover: &Mover, weapon: Option<&Weapon>, now: Tick) -> bool {
+        match weapon {
+            Some(weapon) if mover.goal().is_none() => weapon.until <= now,
+            _ => id.is_due(now, PURSUIT_PERIOD),
+        }
+    }
+
+    /// The target's centre and radius, or its nearest point.
+    pub(crate) fn locate(&self, from: Vec2, unit: Option<Cell>, targets: &Targets<'_>) -> Option<(Vec2, Fx)> {
+        match (targets.get(self.target)?, unit) {
+            (_, Some(cell)) => Some((cell.nearest_point(from), Fx::ZERO)),
+            ((Some(body), _), None) => Some((body.at, body.radius())),
+            ((None, footprint), None) => Some((footprint?.nearest_point(from)?, Fx::ZERO)),
+        }
+    }
+
+    pub(crate) fn step(&self, body: &Body, mover: &mut Mover, weapon: Option<&mut Weapon>, (at, radius): (Vec2, Fx), now: Tick) -> Pursued {
+        let reach = body.radius() + radius + weapon.as_ref().map_or(Fx::ONE, |weapon| weapon.range);
+        let is_in_reach = body.at.is_within(at, reach);
+        if is_in_reach {
+            mover.stop();
+        }
+        if let Some(weapon) = weapon.filter(|weapon| weapon.until <= now) {
+            if is_in_reach && !weapon.is_winding_up {
+                (weapon.until, weapon.is_winding_up) = (now + weapon.windup_ticks.into(), true);
+            }
+            if weapon.is_winding_up && weapon.until <= now {
+                weapon.lower();
+                if body.at.is_within(at, reach + FOLLOW_THROUGH) {
+                    weapon.until = now + u32::from(weapon.cooldown_ticks).max(1);
+                    return Pursued::Struck(at);
+                }
+            }
+        }
+        if is_in_reach {
+            return Pursued::GoesOn;
+        } else if mover.is_cut_off() {
+            return Pursued::Lost(Reason::Unreachable);
+        } else if !body.at.is_within(self.began_at.centre(), Fx::from_int(self.leash.into())) {
+            return Pursued::Lost(Reason::TargetLost);
+        }
+        // A far target's small moves do not matter, and each new goal could cost a route.
+        let slack = ((at.x - body.at.x).abs() + (at.y - body.at.y).abs()) / 8;
+        if mover.goal().is_none_or(|goal| !goal.is_within(at, slack)) {
+            mover.go_to(at);
+        }
+        Pursued::GoesOn
+    }
+}
+
+/// Ends the tasks whose targets are gone, or no longer valid.
+pub(crate) fn watch_targets(chases: Query<'_, (Id, &ChaseAttack)>, targets: Targets<'_>, all: Query<'_, Id>, mut progress: Progress<'_>) {
+    for (task, chase) in chases.iter() {
+        match targets.get(chase.target) {
+            Some((Some(_), _)) => {}
+            Some(_) if chase.unit.is_some() => {}
+            Some((_, Some(footprint))) if footprint.blocked().next().is_some() => {}
+            Some((_, Some(_))) => end_chase(&mut progress, task, ChaseEvent::TargetGone),
+            _ if all.contains(chase.target) => end_chase(&mut progress, task, ChaseEvent::TargetLost),
+            _ => end_chase(&mut progress, task, ChaseEvent::TargetGone),
+        }
+    }
+}
+
+pub(crate) fn end_chase(progress: &mut Progress<'_>, task: Id, event: ChaseEvent) {
+    progress.report::<ChaseAttack>(task, None, &event);
+    progress.end(task, if event == ChaseEvent::TargetGone { Reason::Done } else { Reason::TargetLost });
+}

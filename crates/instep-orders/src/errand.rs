@@ -1,0 +1,215 @@
+//! One agent's part in a MoveTo or a ChaseAttack. It holds all that the fast path needs, so that
+//! the task itself is seldom looked up.
+
+use std::collections::BTreeMap;
+
+use instep::{Effects, Emit, Fx, Id, Now, Outbox, Query};
+use instep_space::{Body, Cell, Mover};
+use instep_task::{Duty, Orders, Progress, Reason, Task};
+
+use crate::chase::{Pursued, Pursuit, Targets};
+use crate::{ChaseAttack, ChaseEvent, MoveEvent, MoveTo, Strike, Weapon};
+
+/// A marcher that is near its goal asks whether it has arrived once in this many ticks.
+const ARRIVAL_PERIOD: u32 = 2;
+
+#[instep::state]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Doing {
+    #[default]
+    Nothing,
+    /// Beyond `spread` metres from the goal it cannot have arrived.
+    March { spread: u16 },
+    Pursue(Pursuit),
+}
+
+/// Lets an agent with a [`Body`], a [`Mover`] and [`Orders`] carry out [`MoveTo`] and
+/// [`ChaseAttack`]. Whenever its duty changes, its mover stops, unless a leaf is now in charge.
+#[instep::component("errand")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Errand {
+    /// The duty that `doing` was worked out from.
+    pub(crate) duty: Duty,
+    pub(crate) doing: Doing,
+}
+
+impl Errand {
+    /// Whether it is on its way to a MoveTo's goal.
+    #[inline]
+    pub fn is_marching(&self) -> bool {
+        matches!(self.doing, Doing::March { .. })
+    }
+
+    /// The entity that it is chasing or striking.
+    #[inline]
+    pub fn target(&self) -> Option<Id> {
+        if let Doing::Pursue(pursuit) = self.doing { Some(pursuit.target) } else { None }
+    }
+}
+
+#[instep::state]
+#[derive(Clone, Copy)]
+pub(crate) enum What {
+    Arrived { radius: Fx },
+    CutOff,
+    Struck,
+    Lost(Reason),
+}
+
+/// What happened to the sender on a task.
+#[instep::effect("errand.news")]
+pub(crate) struct News {
+    task: Id,
+    what: What,
+}
+
+#[instep::row]
+pub(crate) struct Agent<'a> {
+    id: Id,
+    orders: &'a Orders,
+    errand: &'a mut Errand,
+    body: &'a Body,
+    mover: &'a mut Mover,
+    weapon: Option<&'a mut Weapon>,
+}
+
+#[instep::params]
+pub(crate) struct Briefs<'a> {
+    marches: Query<'a, (&'static Task, &'static MoveTo)>,
+    chases: Query<'a, &'static ChaseAttack>,
+    targets: Targets<'a>,
+    now: Now,
+}
+
+type Outboxes = (Outbox<Strike>, Outbox<News>);
+
+impl Agent<'_> {
+    fn tell(&mut self, what: What, (_, news): &mut Outboxes) {
+        if let Duty::Task(task) = self.errand.duty {
+            news.send(News { task, what });
+        }
+    }
+
+    fn finish(&mut self) {
+        self.errand.doing = Doing::Nothing;
+        self.mover.stop();
+        self.weapon.iter_mut().for_each(|weapon| weapon.lower());
+    }
+
+    #[inline(never)]
+    fn take_up(&mut self, duty: Duty, briefs: &Briefs<'_>) {
+        let mover = *self.mover;
+        self.finish();
+        match duty {
+            Duty::Leaf(_) => *self.mover = mover,
+            Duty::Idle => {}
+            Duty::Task(task) => match (briefs.marches.get(task), briefs.chases.get(task)) {
+                (Some((_, order)), _) if !order.is_under_way => return self.errand.duty = Duty::Idle,
+                (Some((task, order)), _) => {
+                    self.errand.doing = Doing::March { spread: MoveTo::widest_spread(task.given().len(), self.body) };
+                    self.mover.go_to(order.goal);
+                }
+                (_, Some(&ChaseAttack { target, unit, leash })) => {
+                    let began_at = Cell::of(self.body.at);
+                    self.errand.doing = Doing::Pursue(Pursuit { target, is_at_unit: unit.is_some(), began_at, leash });
+                }
+                // A kind of the game's own.
+                (None, None) => {}
+            },
+        }
+        self.errand.duty = duty;
+    }
+
+    #[inline(never)]
+    fn look_at_goal(&mut self, briefs: &Briefs<'_>, out: &mut Outboxes) {
+        let Duty::Task(task) = self.errand.duty else { return };
+        let Some((_, order)) = briefs.marches.get(task) else { return };
+        let what = match self.mover.goal() {
+            Some(_) if self.mover.is_cut_off() => What::CutOff,
+            Some(_) if order.is_reached_by(self.body, self.mover) => What::Arrived { radius: self.body.radius() },
+            _ => return self.mover.go_to(order.goal),
+        };
+        self.tell(what, out);
+        self.finish();
+    }
+
+    #[inline(never)]
+    fn pursue(&mut self, pursuit: Pursuit, briefs: &Briefs<'_>, out: &mut Outboxes) {
+        let unit = match self.errand.duty {
+            Duty::Task(task) if pursuit.is_at_unit => briefs.chases.get(task).and_then(|chase| chase.unit),
+            _ => None,
+        };
+        let place = pursuit.locate(self.body.at, unit.map(|(_, cell)| cell), &briefs.targets);
+        let step = |place| pursuit.step(self.body, self.mover, self.weapon.as_deref_mut(), place, *briefs.now);
+        match place.map_or(Pursued::Missing, step) {
+            Pursued::GoesOn => {}
+            Pursued::Struck(at) => {
+                out.0.send(Strike { target: pursuit.target, unit: unit.map(|(unit, _)| unit), from: self.body.at, at });
+                self.tell(What::Struck, out);
+            }
+            Pursued::Missing => self.finish(),
+            Pursued::Lost(reason) => {
+                self.tell(What::Lost(reason), out);
+                self.finish();
+            }
+        }
+    }
+}
+
+pub(crate) fn run_errands(mut agents: Query<'_, Agent<'static>>, briefs: Briefs<'_>, mut strikes: Emit<'_, Strike>, mut news: Emit<'_, News>) {
+    let now = *briefs.now;
+    agents.for_each_emitting((&mut strikes, &mut news), |mut agent, out| {
+        let duty = agent.orders.duty();
+        if duty != agent.errand.duty {
+            agent.take_up(duty, &briefs);
+        }
+        match agent.errand.doing {
+            Doing::March { spread } if agent.id.is_due(now, ARRIVAL_PERIOD) => {
+                let is_near = |goal| agent.body.at.is_within(goal, Fx::from_int(spread.into()));
+                if agent.mover.is_cut_off() || agent.mover.goal().is_none_or(is_near) {
+                    agent.look_at_goal(&briefs, out);
+                }
+            }
+            Doing::Pursue(pursuit) if Pursuit::is_due(agent.id, agent.mover, agent.weapon.as_deref(), now) => {
+                agent.pursue(pursuit, &briefs, out);
+            }
+            _ => {}
+        }
+    });
+}
+
+/// Passes what happened to agents on to their tasks.
+pub(crate) fn report_errands(news: Effects<'_, News>, mut marches: Query<'_, (&Task, &mut MoveTo)>, mut progress: Progress<'_>) {
+    // For each march: how many have left it in this tick, and whether any of them arrived.
+    let mut leavers = BTreeMap::<Id, (u32, bool)>::new();
+    let mut arrivals = Vec::new();
+    for (agent, &News { task, what }) in news.iter().filter_map(|sent| Some((sent.sender()?, &**sent))) {
+        match what {
+            What::Arrived { radius } => {
+                marches.get_mut(task).into_iter().for_each(|(_, order)| order.make_room_for(radius));
+                progress.report::<MoveTo>(task, Some(agent), &MoveEvent::Arrived);
+                arrivals.push((task, agent));
+            }
+            What::CutOff => {
+                progress.report::<MoveTo>(task, Some(agent), &MoveEvent::CutOff);
+                progress.release(task, agent, Reason::Unreachable);
+            }
+            What::Struck => progress.report::<ChaseAttack>(task, Some(agent), &ChaseEvent::Struck),
+            What::Lost(reason) => {
+                progress.report::<ChaseAttack>(task, Some(agent), &ChaseEvent::TargetLost);
+                progress.release(task, agent, reason);
+            }
+        }
+        if let What::Arrived { .. } | What::CutOff = what {
+            let (count, any_arrived) = leavers.entry(task).or_default();
+            (*count, *any_arrived) = (*count + 1, *any_arrived || !matches!(what, What::CutOff));
+        }
+    }
+    // Last, so that the reason that a task ends for does not hang on its agents' ids.
+    arrivals.into_iter().for_each(|(task, agent)| progress.release(task, agent, Reason::Done));
+    for (id, (count, any_arrived)) in leavers {
+        if any_arrived && marches.get_mut(id).is_some_and(|(task, _)| task.remaining() == count) {
+            progress.report::<MoveTo>(id, None, &MoveEvent::AllArrived);
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! The leaves by which a tree follows, starts and suspends tasks. They fit any agent that has
+//! the components that they name.
+
+use instep::{Fx, Holds, HoldsMut, Id, Param, Sent, Vec2};
+use instep_behavior::{In, Leaf, Nodes, Status, ports};
+use instep_space::{Body, Cell, Lookout, Mover};
+use instep_task::{Bindings, Duty, NoPayload, Order, Orders, Reason, Tasks, Template, Ticket};
+
+use crate::chase::Pursuit;
+use crate::errand::Doing;
+use crate::{ChaseAttack, Errand, MoveTo};
+
+ports! {
+    struct Goal {
+        /// Where to go: `x;y`, or a variable.
+        goal: In<Vec2>,
+    }
+}
+
+ports! {
+    struct Quarry {
+        /// The entity to attack.
+        target: In<Id>,
+        /// How many metres it may stray from where it began.
+        leash: In<u16> = "65535",
+    }
+}
+
+ports! {
+    struct Near {
+        /// In metres, centre to centre.
+        distance: In<Fx> = "8",
+    }
+}
+
+ports! {
+    struct Leash {
+        /// How many metres it may stray from where it began.
+        leash: In<u16> = "16",
+    }
+}
+
+/// Adds the leaves that need only [`Orders`].
+///
+/// | Leaf | Ports | What it does |
+/// |---|---|---|
+/// | `HasTask` | | Whether the agent has an ordered task. |
+/// | `FollowTask` | | Runs while the agent follows its ordered tasks, and succeeds when none is left. With none at its start, it fails. |
+/// | `MoveTo` | `goal` | Starts that task for this agent, and waits for it. A halt cancels it. |
+/// | `ChaseAttack` | `target`, `leash` | The same. |
+pub fn task_leaves<A: HoldsMut<Orders> + 'static, P: Param + 'static>(nodes: Nodes<A, P>) -> Nodes<A, P> {
+    nodes
+        .condition("HasTask", |agent, _, _: &Leaf<'_>| A::get(agent).ordered().is_some())
+        .action_with_halt("FollowTask", |agent, _, leaf| follow(A::get_mut(agent), leaf), |agent, _, _| A::get_mut(agent).unfollow())
+        .action_with_halt(
+            "MoveTo",
+            |agent, _, leaf: &mut Leaf<'_, Ticket, Goal>| wait_for(A::get_mut(agent), leaf, |leaf| Wish::MoveTo(MoveTo::new(leaf.get(&leaf.ports.goal)))),
+            |agent, _, leaf| A::get_mut(agent).hand_back(leaf.memory),
+        )
+        .action_with_halt(
+            "ChaseAttack",
+            |agent, _, leaf: &mut Leaf<'_, Ticket, Quarry>| {
+                let order = |leaf: &Leaf<'_, Ticket, Quarry>| ChaseAttack::new(leaf.get(&leaf.ports.target)).leash(leaf.get(&leaf.ports.leash));
+                wait_for(A::get_mut(agent), leaf, |leaf| Wish::ChaseAttack(order(leaf)))
+            },
+            |agent, _, leaf| A::get_mut(agent).hand_back(leaf.memory),
+        )
+}
+
+/// Adds the leaves that fight whoever the agent's [`Lookout`] sees.
+///
+/// | Leaf | Ports | What it does |
+/// |---|---|---|
+/// | `RivalNear` | `distance` | Whether a rival was that near at the last look. |
+/// | `Engage` | `leash` | Chases and strikes the nearest rival as ChaseAttack does, but needs no task. It succeeds when that rival is gone or lost, and fails if there is none. |
+pub fn combat_leaves<A, P: Param + 'static>(nodes: Nodes<A, P>) -> Nodes<A, P>
+where
+    A: HoldsMut<Orders> + HoldsMut<Errand> + HoldsMut<Lookout> + HoldsMut<Mover> + Holds<Body> + 'static,
+{
+    nodes
+        .condition("RivalNear", |agent, _, leaf: &Leaf<'_, (), Near>| {
+            <A as Holds<Lookout>>::get(agent).has_rival_within(leaf.get(&leaf.ports.distance))
+        })
+        .action_with_halt(
+            "Engage",
+            |agent, _, leaf| engage::<A>(agent, leaf),
+            |agent, _, leaf| <A as HoldsMut<Orders>>::get_mut(agent).hand_back(leaf.memory),
+        )
+}
+
+#[inline(always)]
+fn follow(orders: &mut Orders, leaf: &Leaf<'_>) -> Status {
+    match (leaf.is_starting(), orders.ordered()) {
+        (true, None) => return Status::Failure,
+        (true, Some(_)) => orders.follow(),
+        (false, Some(_)) => {}
+        (false, None) => {
+            orders.unfollow();
+            return Status::Success;
+        }
+    }
+    Status::Running
+}
+
+fn wait_for<Q>(orders: &mut Orders, leaf: &mut Leaf<'_, Ticket, Q>, wish: impl Fn(&Leaf<'_, Ticket, Q>) -> Wish) -> Status {
+    if leaf.is_starting() {
+        leaf.memory = orders.take_charge();
+        let launch = Launch { ticket: leaf.memory, wish: wish(leaf) };
+        leaf.emit(launch);
+    }
+    let Some(reason) = orders.outcome(leaf.memory) else { return Status::Running };
+    orders.hand_back(leaf.memory);
+    (reason == Reason::Done).into()
+}
+
+#[inline(always)]
+fn engage<A>(agent: &mut A::Item<'_>, leaf: &mut Leaf<'_, Ticket, Leash>) -> Status
+where
+    A: HoldsMut<Orders> + HoldsMut<Errand> + HoldsMut<Lookout> + HoldsMut<Mover> + Holds<Body>,
+{
+    let rival = <A as Holds<Lookout>>::get(agent).rival();
+    if leaf.is_starting() {
+        let Some(target) = rival else { return Status::Failure };
+        leaf.memory = <A as HoldsMut<Orders>>::get_mut(agent).take_charge();
+        let began_at = Cell::of(<A as Holds<Body>>::get(agent).at);
+        let pursuit = Pursuit { target, is_at_unit: false, began_at, leash: leaf.get(&leaf.ports.leash) };
+        *<A as HoldsMut<Errand>>::get_mut(agent) = Errand { duty: Duty::Leaf(leaf.memory), doing: Doing::Pursue(pursuit) };
+        <A as HoldsMut<Mover>>::get_mut(agent).stop();
+        return Status::Running;
+    }
+    let is_walking = <A as Holds<Mover>>::get(agent).goal().is_some();
+    match <A as HoldsMut<Errand>>::get_mut(agent) {
+        Errand { duty, doing: Doing::Pursue(pursuit) } if *duty == Duty::Leaf(leaf.memory) => {
+            // Until it is in reach of one, it goes for whoever is nearest.
+            pursuit.target = rival.filter(|_| is_walking).unwrap_or(pursuit.target);
+            Status::Running
+        }
+        _ => {
+            <A as HoldsMut<Lookout>>::get_mut(agent).forget();
+            <A as HoldsMut<Orders>>::get_mut(agent).hand_back(leaf.memory);
+            Status::Success
+        }
+    }
+}
+
+#[instep::state]
+#[derive(Clone, Copy)]
+enum Wish {
+    MoveTo(MoveTo),
+    ChaseAttack(ChaseAttack),
+}
+
+/// A leaf wants a task for the sender.
+#[instep::effect("errand.launch")]
+pub(crate) struct Launch {
+    ticket: Ticket,
+    wish: Wish,
+}
+
+/// The template of the tasks that leaves start. Their leaves hear how they end.
+pub(crate) struct ByLeaf;
+
+impl Template for ByLeaf {
+    const KEY: &'static str = "instep.leaf";
+    type Payload = NoPayload;
+
+    fn bind(bindings: &mut Bindings<'_, Self>) {
+        bindings.ignore::<MoveTo>().ignore::<ChaseAttack>();
+    }
+}
+
+pub(crate) fn launch(launch: &Sent<Launch>, mut tasks: Tasks<'_>) {
+    let Some(agent) = launch.sender() else { return };
+    match launch.wish {
+        Wish::MoveTo(kind) => tasks.start::<ByLeaf, _>(Order::own(kind, agent, launch.ticket), NoPayload),
+        Wish::ChaseAttack(kind) => tasks.start::<ByLeaf, _>(Order::own(kind, agent, launch.ticket), NoPayload),
+    };
+}

@@ -1,0 +1,98 @@
+//! Breakables that stand on the map: their units block, until they fall.
+
+use std::marker::PhantomData;
+
+use instep::{Builder, Error, Form, Fx, Id, Module, Phase, Query, RulesVersion, Scene, Sent, Setup, Tone, Vec2, View};
+use instep_breakable::{Breakable, Changed, Layout, Unit};
+use instep_space::{Cell, Footprint};
+use instep_task::Progress;
+
+use crate::chase::end_chase;
+use crate::{ChaseAttack, ChaseEvent};
+
+/// The module that keeps a breakable's [`Footprint`] in step with its units: a cell is blocked
+/// while any unit over it blocks. It comes after [`Errands`](crate::Errands).
+pub struct Walls<L>(PhantomData<fn(L)>);
+
+impl<L> Default for Walls<L> {
+    fn default() -> Self {
+        Walls(PhantomData)
+    }
+}
+
+/// The first and the last cell under a unit.
+fn corners(layout: &impl Layout, unit: Unit) -> (Cell, Cell) {
+    let bounds = layout.bounds(unit);
+    let low = Cell::of(bounds.min.truncate());
+    let high = Cell::of(bounds.max.truncate() - Vec2::new(Fx::DELTA, Fx::DELTA));
+    (low, Cell { x: high.x.max(low.x), y: high.y.max(low.y) })
+}
+
+fn cells((low, high): (Cell, Cell)) -> impl Iterator<Item = Cell> {
+    (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| Cell { x, y }))
+}
+
+impl<L: Layout> Walls<L> {
+    /// The footprint to spawn a breakable with. None if it has no units, or spans more than 255
+    /// cells either way.
+    pub fn footprint(layout: &L, breakable: &Breakable) -> Option<Footprint> {
+        let around = |(a, b): (Cell, Cell), (c, d): (Cell, Cell)| (Cell { x: a.x.min(c.x), y: a.y.min(c.y) }, Cell { x: b.x.max(d.x), y: b.y.max(d.y) });
+        let (low, high) = breakable.levels().map(|(unit, _)| corners(layout, unit)).reduce(around)?;
+        let side = |low: i16, high: i16| u8::try_from(i32::from(high) - i32::from(low) + 1).ok();
+        let mut footprint = Footprint::new(low, side(low.x, high.x)?, side(low.y, high.y)?);
+        redraw(&mut footprint, layout, breakable, (low, high));
+        Some(footprint)
+    }
+}
+
+/// Opens a rectangle of cells, and closes those that a standing unit is over.
+fn redraw(footprint: &mut Footprint, layout: &impl Layout, breakable: &Breakable, area: (Cell, Cell)) {
+    let clip = |(low, high): (Cell, Cell)| {
+        (Cell { x: low.x.max(area.0.x), y: low.y.max(area.0.y) }, Cell { x: high.x.min(area.1.x), y: high.y.min(area.1.y) })
+    };
+    cells(area).for_each(|cell| footprint.set_gap(cell, true));
+    for (unit, _) in breakable.levels().filter(|&(unit, _)| breakable.blocks(unit)) {
+        cells(clip(corners(layout, unit))).for_each(|cell| footprint.set_gap(cell, false));
+    }
+}
+
+fn follow_units<L: Layout>(changed: &Sent<Changed>, mut walls: Query<'_, (&L, &Breakable, &mut Footprint)>) {
+    if let Some((layout, breakable, footprint)) = walls.get_mut(changed.breakable)
+        && breakable.blocks_at(changed.level) != breakable.blocks_at(changed.previous)
+    {
+        redraw(footprint, layout, breakable, corners(layout, changed.unit));
+    }
+}
+
+fn watch_units(chases: Query<'_, (Id, &ChaseAttack)>, breakables: Query<'_, &Breakable>, mut progress: Progress<'_>) {
+    for (task, chase) in chases.iter() {
+        if let (Some((unit, _)), Some(breakable)) = (chase.unit, breakables.get(chase.target))
+            && breakable.level(unit).is_none_or(|level| level == breakable.highest())
+        {
+            end_chase(&mut progress, task, ChaseEvent::TargetGone);
+        }
+    }
+}
+
+fn paint<L: Layout>(view: &View, scene: &mut Scene) {
+    for (id, layout, breakable) in view.iter::<(Id, &L, &Breakable)>() {
+        let mut units: Vec<_> = breakable.levels().collect();
+        // The soundest unit over a cell is drawn last.
+        units.sort_by_key(|&(_, level)| std::cmp::Reverse(level));
+        for (unit, level) in units {
+            let (bounds, damage) = (layout.bounds(unit), u32::from(level.0) * 255 / u32::from(breakable.highest().0));
+            scene.figure(id, Form::Block(bounds.min.truncate(), bounds.max.truncate()), Tone::Structure(damage as u8));
+        }
+    }
+}
+
+impl<L: Layout> Module for Walls<L> {
+    fn key(&self) -> &str {
+        "walls"
+    }
+
+    fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+        builder.system(Phase::Tasks, watch_units).handler(Phase::Cleanup, follow_units::<L>).scene(paint::<L>);
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! A deterministic lockstep simulation engine. All state folds into one hash a tick, and is the
+//! same after any restore.
+//!
+//! ```
+//! use instep::prelude::*;
+//!
+//! #[instep::component("runner")]
+//! struct Runner {
+//!     at: Fx,
+//!     speed: Fx,
+//! }
+//!
+//! #[instep::command("order")]
+//! enum Order {
+//!     Launch,
+//! }
+//!
+//! fn launch(orders: Inputs<Order>, mut rng: Rng, mut spawner: Spawner) {
+//!     for _ in orders.iter() {
+//!         spawner.spawn(Runner { at: Fx::ZERO, speed: rng.between(fx!(0.5), fx!(2)) });
+//!     }
+//! }
+//!
+//! fn run(mut runners: Query<&mut Runner>) {
+//!     runners.for_each(|runner| runner.at += runner.speed);
+//! }
+//!
+//! fn main() -> Result<(), instep::Error> {
+//!     let game = Game::<Order>::builder("hello")
+//!         .component::<Runner>()
+//!         .system(Phase::Input, launch)
+//!         .system(Phase::Move, run)
+//!         .build()?;
+//!     let mut host = game.start(Setup::seeded(7))?;
+//!     host.step(&[(Player::new(0), Order::Launch)])?;
+//!     let mut joiner = game.restore(&host.snapshot())?;
+//!     assert_eq!(host.step(&[])?.hash, joiner.step(&[])?.hash);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! This crate is the only public API. The top level is the core, which knows no game; the modules
+//! are what a strategy game adds to it.
+
+#[doc(inline)]
+pub use instep_behavior as trees;
+#[doc(inline)]
+pub use instep_breakable as breakables;
+#[cfg(feature = "cli")]
+#[doc(inline)]
+pub use instep_cli as cli;
+#[doc(hidden)]
+pub use instep_core::__macro;
+// Listed by name, since core also has seams that are for the engine's own crates only.
+pub use instep_core::{
+    Angle, AnyOutbox, Asset, BitSet, Builder, Bundle, Command, Component, Derived, Difference, Draws, Effect, Effects, Emit,
+    EmitAny, Emitters, Entity, Error, Event, Fault, Fetch, Figure, Filter, Fingerprint, Form, Fx, Game, GameBuilder, Grid,
+    Handler, Holds, HoldsMut, Id, Input, Inputs, Keyed, Leaving, MAX_COMMAND_BYTES, MAX_ENTITIES, MAX_HANDLER_CALLS,
+    MAX_STATE_DEPTH, MAX_STATE_TYPES, MAX_THREADS, Message, Module, Name, Now, Outbox, Param, ParseFxError, Peer,
+    PendingMessage, Phase, Player, Problem, Problems, Query, Random, ReadOnly, Refresh, Rejected, Resync, Rng, RulesVersion,
+    RunOptions, SNAPSHOT_FORMAT, Scene, Sent, Setup, Sim, Single, SingleMut, Singleton, SmallVec, Snapshot, Spanned, Spawner,
+    State, StateHash, Stepped, Stepper, System, SystemInfo, Text, Tick, Tone, Validator, Value, Vec2, Vec3, VectorLevel, View,
+    Watcher, With, Without, command, component, effect, event, fx, params, row, singleton, state,
+};
+#[doc(inline)]
+pub use instep_orders as orders;
+#[doc(inline)]
+pub use instep_space as space;
+#[doc(inline)]
+pub use instep_task as tasks;
+
+/// What nearly every file of a game needs.
+pub mod prelude {
+    pub use crate::{
+        Angle, Asset, Builder, Derived, Effects, Emit, Fx, Game, Id, Inputs, Module, Name, Now, Peer, Phase, Player, Query,
+        Random, Refresh, Rng, RulesVersion, Sent, Setup, Sim, Single, SingleMut, Snapshot, Spawner, Text, Tick, Vec2, Vec3,
+        View, Watcher, With, Without, fx,
+    };
+}
