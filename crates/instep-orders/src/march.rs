@@ -14,6 +14,7 @@ pub const MAX_ROUTE_WAIT: u32 = 38;
 
 /// A goal in a blocked cell is moved to an open one at most this far away.
 const MAX_GOAL_SHIFT: u8 = 8;
+const NEAR_ENOUGH: Fx = fx!(0.125);
 
 /// The kind of task that brings a group to a place.
 ///
@@ -67,9 +68,9 @@ impl MoveTo {
     }
 
     pub(crate) fn is_reached_by(&self, body: &Body, mover: &Mover) -> bool {
-        // The first must come right up to the goal, or as near as its size lets it.
-        let reach = self.spread + if self.packed == Fx::ZERO { body.radius().max(Fx::HALF) * 2 - fx!(0.25) } else { body.radius() * 2 };
-        mover.sees_goal() && body.at.is_within(self.goal, reach)
+        // Alone, it comes right up to the goal. Among others, it stops where there is room.
+        let reach = if mover.is_jostled() { self.spread + body.radius() * 2 } else { NEAR_ENOUGH };
+        mover.is_beside_goal() || (mover.sees_goal() && body.at.is_within(self.goal, reach))
     }
 
     pub(crate) fn make_room_for(&mut self, radius: Fx) {
@@ -96,7 +97,8 @@ pub(crate) fn release_routes(
         }
         goals.insert(Cell::of(order.goal));
         match ground.nearest_open(order.goal, MAX_GOAL_SHIFT).filter(|_| terrain.contains(Cell::of(order.goal))) {
-            Some(cell) if cell == Cell::of(order.goal) => order.is_under_way = true,
+            // Near a wall, a body can be sure of reaching only the centre of a cell.
+            Some(cell) if cell == Cell::of(order.goal) && ground.clearance(cell) > 2 => order.is_under_way = true,
             Some(cell) => (order.goal, order.is_under_way) = (cell.centre(), true),
             None => progress.end(id, Reason::Unreachable),
         }

@@ -63,6 +63,8 @@ impl Body {
 pub(crate) enum Way {
     Unknown,
     Straight,
+    /// Next to a goal that it cannot stand on.
+    Beside,
     Via(Cell),
     Unreachable,
 }
@@ -75,12 +77,13 @@ pub struct Mover {
     pub speed: Fx,
     pub(crate) goal: Option<Vec2>,
     pub(crate) way: Way,
+    pub(crate) is_jostled: bool,
 }
 
 impl Mover {
     /// A mover at rest.
     pub fn new(speed: Fx) -> Mover {
-        Mover { speed, goal: None, way: Way::Unknown }
+        Mover { speed, goal: None, way: Way::Unknown, is_jostled: false }
     }
 
     /// Sets off for a point, around whatever is in the way. It keeps making for it until told to
@@ -96,7 +99,7 @@ impl Mover {
     /// Stops walking.
     #[inline]
     pub fn stop(&mut self) {
-        (self.goal, self.way) = (None, Way::Unknown);
+        *self = Mover::new(self.speed);
     }
 
     /// Where it is going.
@@ -109,6 +112,18 @@ impl Mover {
     #[inline]
     pub fn sees_goal(&self) -> bool {
         self.way == Way::Straight
+    }
+
+    /// Whether it has come as near as it can to a goal that is blocked, or too tight for it.
+    #[inline]
+    pub fn is_beside_goal(&self) -> bool {
+        self.way == Way::Beside
+    }
+
+    /// Whether it was touching other bodies when it last walked.
+    #[inline]
+    pub fn is_jostled(&self) -> bool {
+        self.is_jostled
     }
 
     /// Whether no route led to its goal when it last looked. It waits, and looks again.

@@ -84,6 +84,12 @@ impl Ground {
         self.clearance.admits(cell, Size::Small)
     }
 
+    /// The columns or rows from a cell to the nearest blocked one, up to 8. It is 0 for a blocked cell.
+    #[inline]
+    pub fn clearance(&self, cell: Cell) -> u8 {
+        self.clearance.at(cell.x.into(), cell.y.into())
+    }
+
     /// The open cell nearest to a point, among those at most `reach` columns and rows away.
     pub fn nearest_open(&self, point: Vec2, reach: u8) -> Option<Cell> {
         self.nearest_admitting(point, reach, Size::Small)

@@ -115,7 +115,7 @@ fn aim(body: &Body, mover: &mut Mover, guide: &mut Guide<'_>, now: Tick) -> Opti
         mover.way = guide.way(here, there, body.size());
     }
     match mover.way {
-        Way::Straight => Some(goal),
+        Way::Straight | Way::Beside => Some(goal),
         Way::Via(waypoint) => Some(waypoint.centre()),
         Way::Unknown | Way::Unreachable => None,
     }
@@ -186,7 +186,10 @@ pub(crate) fn steer(
             let push = crowd.slot(group, row, id, body.at).map(|slot| crowd.push(slot)).unwrap_or_default();
             let (shove, overlap) = shove(push, body);
             let mut step = match aim(body, mover, &mut guide, *now) {
-                Some(aim) => shove.plus(stride(aim - body.at, mover.speed, shove, overlap)),
+                Some(aim) => {
+                    mover.is_jostled = overlap > 0;
+                    shove.plus(stride(aim - body.at, mover.speed, shove, overlap))
+                }
                 None if shove.0.abs().max(shove.1.abs()) > REST_FRICTION || push.is_stacked => shove,
                 None => continue,
             };

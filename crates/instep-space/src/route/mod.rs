@@ -216,6 +216,7 @@ impl Ground {
             match guide.way(*waypoints.last()?, goal, Size::Small) {
                 Way::Via(next) => waypoints.push(next),
                 Way::Straight => return Some([waypoints, vec![goal]].concat()),
+                Way::Beside => return Some(waypoints),
                 Way::Unknown | Way::Unreachable => return None,
             }
         }

@@ -95,7 +95,7 @@ impl Search {
         }
         let way = match self.path(map, from) {
             None => Way::Unreachable,
-            Some(path) if path.is_empty() => Way::Straight,
+            Some(path) if path.is_empty() => Way::Beside,
             Some(path) => {
                 let mut ahead = LOOKAHEADS.iter().map(|&steps| path[steps.min(path.len()) - 1]);
                 Way::Via(ahead.find(|&cell| map.clearance.is_straight(from, cell, map.size)).unwrap_or(path[0]))

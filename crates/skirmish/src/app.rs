@@ -1,0 +1,105 @@
+//! What gives the siege its command line.
+
+use std::cmp::Ordering;
+use std::path::Path;
+
+use instep::Error;
+use instep::breakables::Trackers;
+use instep::cli::{App, Console, Exit, Failure, clap};
+use instep::orders::Errand;
+use instep::prelude::*;
+use instep::trees::Catalog;
+
+use crate::route::Route;
+use crate::siege::{Settings, TEAMS};
+use crate::{Advances, Command, Options, Soldier, Tally, Wall, bots, leaves};
+
+/// The armies have met when this share of the agents is fighting.
+const MET: f64 = 0.1;
+
+/// The siege, for [`instep::cli`].
+pub struct Skirmish;
+
+#[derive(clap::Subcommand)]
+pub enum Extras {
+    /// Find the shortest path on a map, and send an agent along it
+    Route(Route),
+}
+
+/// The shares of the agents that are fighting, and marching. Floats are for display only.
+fn shares(view: &View) -> [f64; 2] {
+    let count = |[fighting, marching]: [u32; 2], errand: &Errand| [fighting + u32::from(errand.target().is_some()), marching + u32::from(errand.is_marching())];
+    view.iter::<&Errand>().fold([0; 2], count).map(|count| f64::from(count) / f64::from(view.asset::<Settings>().agents))
+}
+
+impl App for Skirmish {
+    const NAME: &'static str = "instep";
+    const VERSION: &'static str = env!("CARGO_PKG_VERSION");
+    const ABOUT: &'static str = "A deterministic lockstep simulation engine, with its sample game: a siege";
+
+    type Command = Command;
+    type Options = Options;
+    type Extras = Extras;
+
+    fn game() -> Result<Game<Command>, Error> {
+        crate::game()
+    }
+
+    fn setup(scenario: Option<&Path>, seed: Option<u64>, options: &Options) -> Result<Setup, Error> {
+        crate::setup(scenario, seed, options)
+    }
+
+    fn players(_: &View) -> u8 {
+        TEAMS
+    }
+
+    fn bot(view: &View, player: Player) -> Vec<Command> {
+        player.seat().map(|team| bots::commands(view, team)).unwrap_or_default()
+    }
+
+    /// When the time is up, a team has a point for each kill and each soldier it got into a keep.
+    fn outcome(view: &View) -> Option<String> {
+        let (died, stormers) = (view.single::<Tally>().died, view.single::<Advances>().stormers);
+        let [first, second] = [0, 1].map(|team| died[1 - team].saturating_add(stormers[team]));
+        (view.tick().get() >= view.asset::<Settings>().ticks).then(|| match first.cmp(&second) {
+            Ordering::Greater => format!("team 0 wins, {first} to {second}"),
+            Ordering::Less => format!("team 1 wins, {second} to {first}"),
+            Ordering::Equal => format!("a draw, {first} all"),
+        })
+    }
+
+    fn summary(view: &View) -> Vec<(&'static str, u64)> {
+        let tally = view.single::<Tally>();
+        vec![
+            ("agents_alive", view.count::<Soldier>().into()),
+            ("agents_died", tally.died[0].saturating_add(tally.died[1])),
+            ("units_broken", tally.units_broken),
+            ("tasks_started", tally.tasks_started),
+        ]
+    }
+
+    fn agents(view: &View) -> u64 {
+        view.asset::<Settings>().agents.into()
+    }
+
+    fn is_under_way(view: &View) -> bool {
+        shares(view)[0] >= MET
+    }
+
+    fn workload(view: &View) -> Vec<(&'static str, f64)> {
+        let [fighting, routing] = shares(view);
+        vec![("agents_alive_mean", view.count::<Soldier>().into()), ("fighting_share", fighting), ("routing_share", routing)]
+    }
+
+    fn local_view(peer: &mut Peer<Command>, _: Player) {
+        peer.watch(Trackers::<Wall>::new(peer));
+    }
+
+    fn catalog() -> Catalog {
+        leaves::nodes().catalog().clone()
+    }
+
+    fn run_extra(Extras::Route(route): Extras, console: &mut Console) -> Result<Exit, Failure> {
+        route.execute(console)
+    }
+}

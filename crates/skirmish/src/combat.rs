@@ -1,0 +1,75 @@
+//! Blows, healing and burial. The engine says who struck whom; what that does is decided here.
+
+use instep::breakables::{Breaker, Hit};
+use instep::orders::Strike;
+use instep::prelude::*;
+use instep::space::{Body, Crowd};
+
+use crate::kinds::Kinds;
+use crate::{Soldier, Squad, Tally, Wall};
+
+/// The sender has finished a cast.
+#[instep::effect("heal")]
+pub(crate) struct Heal {
+    pub(crate) at: Vec2,
+    pub(crate) team: u8,
+    pub(crate) radius: Fx,
+    pub(crate) amount: u16,
+}
+
+/// The sender's health has run out.
+#[instep::effect("fallen")]
+pub(crate) struct Fallen;
+
+pub(crate) fn heal(heals: Effects<Heal>, crowd: Derived<Crowd>, mut soldiers: Query<&mut Soldier>, kinds: Asset<Kinds>) {
+    for heal in heals.iter() {
+        for friend in crowd.within(heal.at, heal.radius, |other| other.body.team == heal.team) {
+            if let Some(soldier) = soldiers.get_mut(friend.id) {
+                soldier.health = soldier.health.saturating_add(heal.amount).min(kinds.get(soldier.kind).health);
+            }
+        }
+    }
+}
+
+/// The fallen are buried only in Cleanup, so their own blows of this tick land too.
+pub(crate) fn land_strikes(
+    strikes: Effects<Strike>,
+    mut soldiers: Query<&mut Soldier>,
+    mut walls: Breaker<Wall>,
+    kinds: Asset<Kinds>,
+    mut fallen: Emit<Fallen>,
+) {
+    for strike in strikes.iter() {
+        let Some(kind) = strike.sender().and_then(|striker| soldiers.get_mut(striker)).map(|striker| kinds.get(striker.kind)) else {
+            continue;
+        };
+        if let Some(victim) = soldiers.get_mut(strike.target) {
+            if victim.health > 0 && victim.health <= kind.damage {
+                fallen.send_from(strike.target, Fallen);
+            }
+            victim.health = victim.health.saturating_sub(kind.damage);
+        } else if let Some(unit) = walls.get(strike.target).map(|(_, wall)| strike.unit.unwrap_or(wall.unit_at(strike.at))) {
+            let (point, direction) = (strike.at.extend(Fx::HALF), (strike.at - strike.from).with_length(Fx::ONE).extend(Fx::ZERO));
+            // Only a bad index is refused, and that is a blow that hits nothing.
+            let _ = walls.hit(strike.target, unit, Hit { point, direction, strength: Fx::from_int(kind.damage.into()), kind: kind.blow });
+        }
+    }
+}
+
+pub(crate) fn bury(
+    fallen: Effects<Fallen>,
+    soldiers: Query<(&Soldier, &Body)>,
+    mut squads: Query<&mut Squad>,
+    mut tally: SingleMut<Tally>,
+    mut spawner: Spawner,
+) {
+    for id in fallen.iter().filter_map(Sent::sender) {
+        let Some((soldier, body)) = soldiers.get(id) else { continue };
+        if let Some(squad) = squads.get_mut(soldier.squad) {
+            squad.members.retain(|&member| member != id);
+        }
+        let died = &mut tally.died[usize::from(body.team)];
+        *died = died.saturating_add(1);
+        spawner.despawn(id);
+    }
+}

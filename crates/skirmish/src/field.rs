@@ -1,0 +1,108 @@
+//! The built-in map, which grows with the armies, and where on any map the keeps go.
+
+use instep::Draws;
+use instep::prelude::*;
+use instep::space::{Cell, Terrain};
+
+/// A keep for about this many agents.
+const AGENTS_PER_KEEP: u32 = 800;
+/// The side of the built-in map's square for each keep.
+const DISTRICT: i32 = 80;
+/// On other maps, keeps are never nearer to each other than this.
+const MIN_DISTRICT: u32 = 48;
+const BOULDERS_PER_DISTRICT: u32 = 7;
+/// No boulder lies this near to a keep's centre.
+const GLACIS: i32 = 14;
+
+/// The columns and rows of a grid for `count` things, on ground of these proportions.
+fn grid(count: u32, width: u32, height: u32) -> (u32, u32) {
+    let columns = (1..count).find(|columns| columns * columns * height >= count * width).unwrap_or(count);
+    (columns, count.div_ceil(columns))
+}
+
+/// Open country with boulders. It depends on nothing but the number of agents.
+pub(crate) fn open_country(agents: u32) -> Terrain {
+    let (columns, rows) = grid(agents.div_ceil(AGENTS_PER_KEEP), 1, 1);
+    let boulders = |district: u32| {
+        let mut draws = Draws::seeded(district.into());
+        let mut boulder = move || [DISTRICT - 12, DISTRICT - 12, 6, 6].map(|bound| 2 + draws.below(bound as u32) as i32);
+        let is_clear_of_keep = |&[x, y, width, height]: &[i32; 4]| {
+            [(x, width), (y, height)].iter().any(|(start, size)| start + size < DISTRICT / 2 - GLACIS || *start > DISTRICT / 2 + GLACIS)
+        };
+        (0..BOULDERS_PER_DISTRICT).map(|_| boulder()).filter(is_clear_of_keep).collect()
+    };
+    let districts: Vec<Vec<[i32; 4]>> = (0..columns * rows).map(boulders).collect();
+    Terrain::from_fn(columns as u16 * DISTRICT as u16, rows as u16 * DISTRICT as u16, |cell| {
+        let (x, y) = (i32::from(cell.x), i32::from(cell.y));
+        let covers = |&[left, top, width, height]: &[i32; 4]| (left..left + width).contains(&(x % DISTRICT)) && (top..top + height).contains(&(y % DISTRICT));
+        !districts[(y / DISTRICT * columns as i32 + x / DISTRICT) as usize].iter().any(covers)
+    })
+}
+
+/// A place for a keep.
+pub(crate) struct Site {
+    pub(crate) centre: Cell,
+    pub(crate) owner: u8,
+    /// The side of the square that it has to itself.
+    pub(crate) room: i32,
+}
+
+/// Sites on a grid, held by the two teams as the squares of a chessboard are.
+pub(crate) fn sites(terrain: &Terrain, agents: u32) -> Vec<Site> {
+    let (width, height) = (u32::from(terrain.width()), u32::from(terrain.height()));
+    let count = agents.div_ceil(AGENTS_PER_KEEP).min((width / MIN_DISTRICT).max(1) * (height / MIN_DISTRICT).max(1));
+    // The built-in map was made for a square grid, which may lack its last row.
+    let (columns, rows) = [grid(count, 1, 1), grid(count, width, height)]
+        .into_iter()
+        .max_by_key(|(columns, rows)| (width / columns).min(height / rows))
+        .unwrap_or((1, 1));
+    let site = |index: u32| {
+        let (column, row) = (index % columns, index / columns);
+        let centre = Cell::new(((2 * column + 1) * width / (2 * columns)) as i32, ((2 * row + 1) * height / (2 * rows)) as i32);
+        Site { centre, owner: ((column + row) % 2) as u8, room: (width / columns).min(height / rows) as i32 }
+    };
+    (0..count).map(site).collect()
+}
+
+/// For every cell, the nearest one of the map's largest open region, so that all can meet.
+pub(crate) struct Mainland<'a> {
+    terrain: &'a Terrain,
+    nearest: Vec<Option<Cell>>,
+}
+
+impl<'a> Mainland<'a> {
+    pub(crate) fn of(terrain: &'a Terrain) -> Mainland<'a> {
+        let mut land = Mainland { terrain, nearest: vec![None; terrain.cells().count()] };
+        let mut largest = Vec::new();
+        for cell in terrain.cells().filter(|&cell| terrain.is_open(cell)) {
+            let region = land.flood(&[cell], |cell| terrain.is_open(cell));
+            largest = std::cmp::max_by_key(region, largest, Vec::len);
+        }
+        land.nearest.fill(None);
+        land.flood(&largest, |_| true);
+        land
+    }
+
+    /// Spreads from `sources` over unclaimed cells, marks each with its source, and gives them.
+    fn flood(&mut self, sources: &[Cell], admits: impl Fn(Cell) -> bool) -> Vec<Cell> {
+        let mut reached = Vec::new();
+        let mut claim = |cell: Cell, source: Cell, reached: &mut Vec<(Cell, Cell)>| {
+            if let Some(index) = self.terrain.index(cell).filter(|&index| self.nearest[index].is_none() && admits(cell)) {
+                self.nearest[index] = Some(source);
+                reached.push((cell, source));
+            }
+        };
+        sources.iter().for_each(|&source| claim(source, source, &mut reached));
+        let mut next = 0;
+        while let Some(&(cell, source)) = reached.get(next) {
+            [(1, 0), (-1, 0), (0, 1), (0, -1)].into_iter().for_each(|(dx, dy)| claim(cell.offset(dx, dy), source, &mut reached));
+            next += 1;
+        }
+        reached.into_iter().map(|(cell, _)| cell).collect()
+    }
+
+    pub(crate) fn nearest(&self, cell: Cell) -> Cell {
+        let on_map = Cell { x: cell.x.clamp(0, self.terrain.width() as i16 - 1), y: cell.y.clamp(0, self.terrain.height() as i16 - 1) };
+        self.terrain.index(on_map).and_then(|index| self.nearest[index]).unwrap_or(on_map)
+    }
+}

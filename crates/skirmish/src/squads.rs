@@ -1,0 +1,100 @@
+//! Soldiers, the squads that players order, and the recruits that keep the siege going.
+
+use instep::Error;
+use instep::orders::Errand;
+use instep::prelude::*;
+use instep::space::{Body, Cell, Lookout, Mover, Terrain};
+use instep::tasks::Orders;
+use instep::trees::Forest;
+
+use crate::kinds::Kinds;
+use crate::siege::{MAX_SQUAD_SIZE, Settings, TEAMS};
+
+/// What the siege adds to an agent.
+#[instep::component("soldier")]
+#[derive(Clone, Copy, Debug)]
+pub struct Soldier {
+    /// Its row in the table of kinds.
+    pub kind: u8,
+    /// At 0 it is buried, at the end of the tick.
+    pub health: u16,
+    /// Its squad.
+    pub squad: Id,
+}
+
+/// Soldiers who are ordered together.
+#[instep::component("squad")]
+#[derive(Clone, Debug)]
+pub struct Squad {
+    /// The seat that commands it.
+    pub team: u8,
+    /// The keep that it fights at.
+    pub keep: Id,
+    /// Where its recruits appear, and where its soldiers flee to.
+    pub rally: Vec2,
+    /// How many soldiers it is brought back up to.
+    pub strength: u16,
+    /// Its living soldiers.
+    pub members: Vec<Id>,
+    /// Its latest order, until that ends.
+    pub task: Option<Id>,
+}
+
+/// All that it takes to raise soldiers.
+#[instep::params]
+pub(crate) struct Barracks<'a> {
+    kinds: Asset<'a, Kinds>,
+    forest: Asset<'a, Forest>,
+    terrain: Asset<'a, Terrain>,
+    rng: Rng<'a>,
+    spawner: Spawner<'a>,
+}
+
+impl Barracks<'_> {
+    /// Brings a squad up to strength, around its rally point.
+    pub(crate) fn fill(&mut self, id: Id, squad: &mut Squad) {
+        let mut draws = self.rng.of(id, "recruits");
+        for place in 0..i32::from(squad.strength) - squad.members.len() as i32 {
+            let (number, at) = (self.kinds.draw(&mut draws), self.stand(squad.rally, place));
+            let kind = self.kinds.get(number);
+            let soldier = (
+                Soldier { kind: number, health: kind.health, squad: id },
+                Body::new(at, kind.radius, squad.team),
+                Mover::new(kind.speed),
+                Lookout::new(kind.sight),
+                Orders::with_tree(),
+                Errand::default(),
+                self.forest.mind(kind.tree),
+            );
+            squad.members.push(match kind.weapon {
+                Some(weapon) => self.spawner.spawn((soldier, weapon)),
+                None => self.spawner.spawn(soldier),
+            });
+        }
+    }
+
+    /// A place on a sunflower's spiral, or as far toward it as the terrain allows.
+    fn stand(&self, centre: Vec2, place: i32) -> Vec2 {
+        let offset = Angle::from_degrees(fx!(137.5078) * place).direction() * (Fx::from_int(place).sqrt() * fx!(0.62));
+        let steps = offset.length().ceil() * 2 + 1;
+        let way = (1..=steps).map(|step| centre + offset * step / steps);
+        way.take_while(|&at| self.terrain.is_open(Cell::of(at))).last().unwrap_or(centre)
+    }
+}
+
+pub(crate) fn reinforce(mut squads: Query<(Id, &mut Squad)>, mut barracks: Barracks, settings: Asset<Settings>, now: Now) {
+    for (id, squad) in squads.iter_mut().filter(|(id, _)| id.is_due(*now, settings.reinforce_ticks)) {
+        barracks.fill(id, squad);
+    }
+}
+
+/// Systems index tables by these numbers, so a snapshot with others is refused.
+pub(crate) fn check_soldiers(view: &View) -> Result<(), Error> {
+    let kinds = view.asset::<Kinds>().count();
+    let odd_soldier = view.iter::<(Id, &Soldier, &Body)>().find(|(_, soldier, body)| usize::from(soldier.kind) >= kinds || body.team >= TEAMS);
+    let odd_squad = view.iter::<(Id, &Squad)>().find(|(_, squad)| squad.team >= TEAMS || u32::from(squad.strength) > MAX_SQUAD_SIZE);
+    match odd_soldier.map(|(id, ..)| id).or(odd_squad.map(|(id, _)| id)) {
+        Some(id) => Err(Error::Corrupt { place: format!("entity {id}"), cause: "its kind, team or strength is out of range".to_owned() }),
+        None => Ok(()),
+    }
+}
