@@ -65,11 +65,11 @@ impl<A, P> Trees<A, P> {
         }
         let (trees, mut report) = compile(&mut library, &self.nodes.catalog, Unknown::Refuse);
         if let (true, Some((_, text))) =
-            (library.trees.is_empty() && !report.has_errors, library.files.first())
+            (library.trees.is_empty() && !report.has_errors(), library.files.first())
         {
             report.error(text, &(0..0), "this file has no `BehaviorTree`");
         }
-        if report.has_errors {
+        if report.has_errors() {
             return Err(Error::Asset(report.into_problems()));
         }
         let main = library

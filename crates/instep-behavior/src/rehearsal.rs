@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use instep::{
-    Asset, Builder, Error, Game, Id, Module, Now, Phase, RulesVersion, Setup, Sim, Snapshot,
+    Asset, Builder, Error, Game, Id, Module, Now, Phase, Query, RulesVersion, Setup, Sim, Snapshot,
     Spawner, Text,
 };
 
@@ -50,6 +50,10 @@ struct Scripts(BTreeMap<String, Vec<Status>>);
 #[instep::component("calls")]
 struct Calls(BTreeMap<String, u32>);
 
+/// The ticks that an agent has yet to run.
+#[instep::component("ticks_left")]
+struct TicksLeft(u32);
+
 #[instep::event("called")]
 struct Called {
     agent: Id,
@@ -59,8 +63,10 @@ struct Called {
 #[instep::command("none")]
 struct NoCommand;
 
+#[derive(Clone)]
 struct Cast {
     scripts: Scripts,
+    ticks: u32,
     crowd: u32,
 }
 
@@ -98,11 +104,22 @@ fn enter(cast: Asset<'_, Cast>, forest: Asset<'_, Forest>, now: Now, mut spawner
         spawner.spawn((
             forest.mind(forest.main().expect("it was checked at the build")),
             Calls(BTreeMap::new()),
+            TicksLeft(cast.ticks),
         ));
     }
 }
 
-impl Module for Rehearsal {
+/// Stops an agent that is done, without a halt: whatever its tree did next might fault.
+fn retire(mut agents: Query<'_, (Id, &mut TicksLeft)>, mut spawner: Spawner<'_>) {
+    for (agent, TicksLeft(left)) in agents.iter_mut() {
+        match left {
+            0 => spawner.remove::<Mind>(agent),
+            _ => *left -= 1,
+        }
+    }
+}
+
+impl Module for Cast {
     fn key(&self) -> &str {
         "rehearsal"
     }
@@ -111,8 +128,10 @@ impl Module for Rehearsal {
         builder.added::<Forest>()?.main()?;
         builder
             .component::<Calls>()
-            .asset(Cast { scripts: self.scripts.clone(), crowd: self.crowd })
-            .system(Phase::Input, enter);
+            .component::<TicksLeft>()
+            .asset(self.clone())
+            .system(Phase::Input, enter)
+            .system(Phase::Input, retire);
         Ok(())
     }
 }
@@ -153,7 +172,7 @@ impl Rehearsal {
         nodes.catalog.is_rehearsal = true;
         let game = Game::<NoCommand>::builder("rehearsal")
             .module(Trees::new(nodes).file("tree"))
-            .module(self.clone());
+            .module(Cast { scripts: self.scripts.clone(), ticks, crowd: self.crowd });
         let mut sim = game.build()?.start(Setup::seeded(0).with_text("tree", &self.file))?;
         let mut traces = BTreeMap::<Id, Vec<RehearsedTick>>::new();
         for _ in 0..ticks.saturating_add(self.crowd.min(ENTRANCES) - 1) {
@@ -164,7 +183,6 @@ impl Rehearsal {
             sim.step(&[])?;
             record(&sim, &mut traces);
         }
-        traces.values_mut().for_each(|trace| trace.truncate(ticks as usize));
         let first = traces.pop_first().map(|(_, trace)| trace).unwrap_or_default();
         match traces.iter().find(|(_, trace)| **trace != first) {
             Some((agent, _)) => Err(Error::Invalid(format!(

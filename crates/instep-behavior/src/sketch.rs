@@ -100,6 +100,8 @@ impl Display for Escaped<'_> {
             '<' => f.write_str("&lt;"),
             '>' => f.write_str("&gt;"),
             '"' | '\n' | '\t' | '\r' => write!(f, "&#{};", u32::from(c)),
+            // XML has no way to write these.
+            '\0'..' ' | '\u{fffe}' | '\u{ffff}' => write!(f, "{}", char::REPLACEMENT_CHARACTER),
             _ => write!(f, "{c}"),
         })
     }

@@ -97,8 +97,14 @@ pub(crate) enum Composite {
     IfThenElse,
     WhileDoElse,
     TryCatch { catch_on_halt: In<bool>, all_skipped: Flag },
-    Switch { variable: In<Variable>, cases: Vec<In<Variable>> },
+    Switch { variable: In<Variable>, cases: Vec<Case> },
     Interrupter { poll: Duration, due: Word },
+}
+
+/// One case of a Switch, and the constant that it names, if any.
+pub(crate) struct Case {
+    pub(crate) value: In<Variable>,
+    pub(crate) constant: Option<Variable>,
 }
 
 pub(crate) enum Decorator {
@@ -135,8 +141,8 @@ pub(crate) enum Decorator {
         until: Word,
     },
     MinHold {
-        msec: In<u32>,
-        until: Word,
+        time: Duration,
+        since: Word,
         last: Flag,
         confirmed: Flag,
     },

@@ -62,6 +62,7 @@ impl Number {
     pub(crate) fn parse(text: &str) -> Option<Number> {
         let text = text.trim();
         let hex = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
+        let hex = hex.filter(|digits| !digits.starts_with(['+', '-']));
         let whole = hex.map_or_else(|| text.parse(), |digits| i64::from_str_radix(digits, 16));
         whole.ok().map(Number::Whole).or_else(|| text.parse().ok().map(Number::Real))
     }
@@ -104,6 +105,18 @@ impl Variable {
                 text => Number::parse(text),
             },
             _ => self.number(),
+        }
+    }
+
+    /// Whether a Switch takes two values for the same: as numbers, or else as text.
+    pub(crate) fn matches(&self, other: &Variable) -> bool {
+        let number = |value: &Variable| match value {
+            Variable::Text(text) => Number::parse(text),
+            _ => value.number(),
+        };
+        match number(self).zip(number(other)) {
+            Some((left, right)) => left.compare(right).is_eq(),
+            None => self.to_string() == other.to_string(),
         }
     }
 

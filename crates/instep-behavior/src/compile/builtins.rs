@@ -7,8 +7,8 @@ use crate::port::{Binding, Port};
 use crate::run::controls::{ONE_MORE_THAN_CASES, TWO_OR_THREE, ZERO_FAILURES, threshold};
 use crate::run::leaves::ON_EQUALS_OFF;
 use crate::script::{Script, equals};
-use crate::tree::{Composite, Cursor, Decorator, Duration, Flag, Kind, Plain, Target, Word};
-use crate::{In, Status};
+use crate::tree::{Case, Composite, Cursor, Decorator, Duration, Flag, Kind, Plain, Target, Word};
+use crate::{In, Status, Variable};
 
 const FAULT: &str = "ticking it is a fault";
 
@@ -65,6 +65,34 @@ impl Parts<'_, '_> {
     fn port<P: Port>(&mut self) -> P {
         let (name, binding) = self.ports.next().unwrap_or(("", Binding::Missing));
         P::bind(name, binding)
+    }
+
+    /// The next port, which takes any type, and the constant that its text names.
+    fn case(&mut self) -> Case {
+        let value: In<Variable> = self.port();
+        let constant = match &value.binding {
+            Binding::Literal(Variable::Text(name)) => self.compiler.catalog.constants.get(name),
+            _ => None,
+        };
+        Case { constant: constant.copied().map(Variable::Integer), value }
+    }
+
+    /// The next port, which takes a number of either sort.
+    fn number(&mut self) -> In<Variable> {
+        let Case { mut value, constant } = self.case();
+        if let Binding::Literal(literal) = &mut value.binding {
+            match constant.or_else(|| literal.as_number().map(Variable::from)) {
+                Some(number) => *literal = number,
+                None => self.compiler.error(
+                    self.spot,
+                    &format!(
+                        "`{}` takes a number or a `{{variable}}`, and `{literal}` is neither",
+                        value.name
+                    ),
+                ),
+            }
+        }
+        value
     }
 
     fn flag(&mut self, name: &str) -> Flag {
@@ -179,7 +207,7 @@ impl Parts<'_, '_> {
             Builtin::WasEntryUpdated => plain(Plain::WasEntryUpdated { unseen: self.watcher()? }),
             Builtin::Sleep => plain(Plain::Sleep { msec: self.port(), until: self.word("until") }),
             Builtin::Hysteresis => {
-                let [value, on, off]: [In<_>; 3] = [self.port(), self.port(), self.port()];
+                let [value, on, off]: [In<_>; 3] = [self.number(), self.number(), self.number()];
                 let is_equal = matches!((&on.binding, &off.binding), (Binding::Literal(on), Binding::Literal(off)) if equals(on, off));
                 self.demand(!is_equal, ON_EQUALS_OFF)?;
                 plain(Plain::Hysteresis { value, on, off, is_on: self.flag("on") })
@@ -218,7 +246,7 @@ impl Parts<'_, '_> {
                 self.doubt(count == self.ports.len(), ONE_MORE_THAN_CASES);
                 control(Composite::Switch {
                     variable: self.port(),
-                    cases: (0..self.ports.len()).map(|_| self.port()).collect(),
+                    cases: (0..self.ports.len()).map(|_| self.case()).collect(),
                 })
             }
             Builtin::Interrupter => {
@@ -260,8 +288,8 @@ impl Parts<'_, '_> {
             Builtin::MinHold => {
                 let (last, confirmed) = (self.flag("last"), self.flag("confirmed"));
                 decorator(Decorator::MinHold {
-                    msec: self.port(),
-                    until: self.word("until"),
+                    time: self.duration(),
+                    since: self.word("since"),
                     last,
                     confirmed,
                 })

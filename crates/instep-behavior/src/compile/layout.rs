@@ -51,9 +51,9 @@ impl Layout {
         if *uses == 1 { name } else { format!("{name}#{uses}") }
     }
 
-    /// The name of a node in diffs.
+    /// The name of a node in diffs. Its fields follow a `.`, so it can have none of its own.
     pub(super) fn label(&mut self, scope: ScopeId, name: &str) -> String {
-        self.unique(format!("{}{}", self.prefixes[scope.0], cut(name).replace('#', "_")))
+        self.unique(format!("{}{}", self.prefixes[scope.0], cut(name).replace(['#', '.'], "_")))
     }
 
     /// The flags and bytes placed so far.

@@ -1,17 +1,19 @@
 //! From a library of XML trees to trees that run. Every mistake is reported, and nothing is run.
 
 mod builtins;
+mod checks;
 mod layout;
 mod ports;
 mod sizes;
 mod subtree;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use instep::{Error, Problems, Text};
 use layout::Layout;
 
-use crate::builtin::{self, BUILTINS, Builtin, MAY_BE_CHILDLESS, Origin};
+use crate::builtin::{self, Builtin, Origin};
 use crate::load::xml::Element;
 use crate::load::{Definition, Library, Report};
 use crate::nodes::{Class, Code, NodeType};
@@ -37,7 +39,7 @@ pub struct Checked {
     pub nodes: usize,
     /// Errors and warnings.
     pub problems: Problems,
-    /// Each tree as it was written, those of included files too.
+    /// Each tree as it was written, those of included files too. None if they are past a limit.
     pub outlines: Vec<Outline>,
 }
 
@@ -56,8 +58,8 @@ impl Catalog {
         let mut library = Library::default();
         let text = fetch(name)?;
         library.read(name, text.clone(), &mut fetch, &mut Vec::new());
-        let (_, mut report) = compile(&mut library, self, unknown);
-        if library.trees.is_empty() && !report.has_errors {
+        let (expanded, mut report) = compile(&mut library, self, unknown);
+        if library.trees.is_empty() && !report.has_errors() {
             report.warn(&text, &(0..0), "this file has no tree", "add a `BehaviorTree` element");
         }
         let (trees, nodes) = library.counts;
@@ -65,17 +67,8 @@ impl Catalog {
             trees,
             nodes,
             problems: report.into_problems(),
-            outlines: library.trees.iter().map(Outline::of).collect(),
+            outlines: library.trees.iter().take(expanded.len()).map(Outline::of).collect(),
         })
-    }
-}
-
-impl Report {
-    pub(crate) fn into_problems(mut self) -> Problems {
-        self.problems.sort_by_cached_key(|problem| {
-            (problem.file().to_owned(), problem.line(), problem.column())
-        });
-        self.problems.into_iter().collect()
     }
 }
 
@@ -89,6 +82,7 @@ pub(crate) fn compile(
     if !sizes::are_within_limits(library, &mut report) {
         return (Vec::new(), report);
     }
+    let mut odd_names = BTreeMap::new();
     let compile_tree = |tree: &Definition| {
         if builtin::find(&tree.name).is_some() || catalog.types.contains_key(&*tree.name) {
             report.error(
@@ -98,9 +92,16 @@ pub(crate) fn compile(
             );
         }
         subtree::check_names(tree, library, &mut report);
-        let mut compiler =
-            Compiler { library, catalog, unknown, report: &mut report, layout: Layout::new() };
-        if let Some(element) = tree.element.children.first() {
+        let mut compiler = Compiler {
+            library,
+            catalog,
+            unknown,
+            report: &mut report,
+            layout: Layout::new(),
+            odd_names: &mut odd_names,
+        };
+        if let Some(element) = tree.element.children.first().filter(|_| !compiler.report.is_full())
+        {
             compiler.node(Spot { tree, element, scope: ScopeId::ROOT });
         }
         compiler.layout.finish(Arc::clone(&tree.name))
@@ -128,7 +129,8 @@ struct Spot<'a> {
 impl<'a> Spot<'a> {
     /// `<Foo/>` and `<Action ID="Foo"/>` are both of the type `Foo`.
     fn type_name(self) -> &'a str {
-        self.element.value("ID").filter(|_| self.is_explicit()).unwrap_or(&self.element.tag)
+        let id = if self.is_explicit() { self.element.value("ID") } else { None };
+        id.unwrap_or(&self.element.tag)
     }
 
     fn is_explicit(self) -> bool {
@@ -169,6 +171,8 @@ struct Compiler<'a> {
     unknown: Unknown,
     report: &'a mut Report,
     layout: Layout,
+    /// Unknown attributes that start with `_`, and the guard that each may be a slip for.
+    odd_names: &'a mut BTreeMap<String, Option<String>>,
 }
 
 impl<'a> Compiler<'a> {
@@ -217,7 +221,7 @@ impl<'a> Compiler<'a> {
                 Logic { kind: Kind::SubTree, can_run: root.can_run, can_skip: root.can_skip },
                 None,
             ),
-            _ if is_subtree => (Logic::BROKEN, None),
+            _ if is_subtree || self.report.is_full() => (Logic::BROKEN, None),
             _ => self.logic(spot, label, children),
         };
         let end = self.layout.mark();
@@ -312,97 +316,5 @@ impl<'a> Compiler<'a> {
         };
         let is_condition = own.class == Class::Condition;
         Logic { kind, can_run: !is_condition, can_skip: !is_condition }
-    }
-
-    /// Reports a type that nobody has added, and gives its class if one may be assumed.
-    fn unknown_type(&mut self, spot: Spot<'_>) -> Option<Class> {
-        let (name, text) = (spot.type_name(), &spot.tree.text);
-        let newer = match builtin::find(name).map(|found| found.origin) {
-            Some(Origin::Version3(newer)) => Some(newer),
-            _ => (name == "SubTreePlus").then_some("SubTree"),
-        };
-        let span = spot
-            .element
-            .attribute("ID")
-            .filter(|_| spot.is_explicit())
-            .map_or(&spot.element.span, |id| &id.value_span);
-        if let Some(newer) = newer {
-            let message =
-                format!("`{name}` is from version 3, and this file says that it is version 4");
-            self.report
-                .add(text, span, &message, |problem| problem.with_help(format!("use `{newer}`")));
-            return None;
-        }
-        let message = format!("unknown node type `{name}`");
-        if self.unknown == Unknown::Refuse {
-            let current = BUILTINS
-                .iter()
-                .filter(|found| !matches!(found.origin, Origin::Version3(_)))
-                .map(|found| found.name);
-            let known =
-                current.chain(["SubTree"]).chain(self.catalog.types.keys().map(String::as_str));
-            self.report.add(text, span, &message, |problem| match self.library.find(name) {
-                Some(_) => problem
-                    .with_help(format!("to call that tree, write `<SubTree ID=\"{name}\"/>`")),
-                None => problem.suggesting(name, known),
-            });
-            return None;
-        }
-        let by_children = [Class::Action, Class::Decorator]
-            .get(spot.element.children.len())
-            .copied()
-            .unwrap_or(Class::Control);
-        let class = self.library.classes.get(name).copied().unwrap_or(by_children);
-        self.report.warn(
-            text,
-            span,
-            &message,
-            &format!("it is taken for a node of the class {}", class.tag()),
-        );
-        Some(class)
-    }
-
-    fn check_children(&mut self, spot: Spot<'_>, class: Class) -> bool {
-        let name = spot.type_name();
-        match (class, spot.element.children.len()) {
-            (Class::Action | Class::Condition, 0)
-            | (Class::Control, 1..)
-            | (Class::Decorator, 1) => return true,
-            (Class::Decorator, 0) if MAY_BE_CHILDLESS.contains(&name) => {
-                self.warn(spot, &format!("`{name}` has no child"), "it always fails")
-            }
-            (Class::Action | Class::Condition, _) => {
-                self.error(spot, &format!("`{name}` is a leaf, so it cannot have children"))
-            }
-            (Class::Control, _) => self.error(spot, &format!("`{name}` needs at least one child")),
-            (Class::Decorator, count) => {
-                self.error(spot, &format!("`{name}` needs exactly one child, and has {count}"))
-            }
-        }
-        false
-    }
-
-    fn check_reactive(&mut self, spot: Spot<'a>, children: &[Built]) {
-        let spots = spot.element.children.iter().map(|element| Spot { element, ..spot });
-        if spot.type_name() == "ReactiveSequence" {
-            if let Some(second) = spots.filter(|child| child.type_name() == "AsyncSequence").nth(1)
-            {
-                self.error(second, "a ReactiveSequence can have only one AsyncSequence child");
-            }
-            return;
-        }
-        for (child, built) in
-            spots.zip(children).filter(|(child, _)| child.type_name() == "Sequence")
-        {
-            if built.can_run && built.starts_with_test {
-                let message =
-                    "this Sequence does not look at its condition again while its action runs";
-                self.warn(
-                    child,
-                    message,
-                    "for a priority that also ends when its condition does, use a ReactiveSequence",
-                );
-            }
-        }
     }
 }

@@ -1,5 +1,7 @@
 //! A node's attributes: ports, scripts and guards.
 
+use instep::engine::suggestion;
+
 use super::{Compiler, Spot};
 use crate::Status;
 use crate::builtin::RENAMED_PORTS;
@@ -7,7 +9,7 @@ use crate::load::xml::Attribute;
 use crate::port::{Binding, Direction, PortInfo, Slot};
 use crate::script::{self, Name, Script};
 use crate::tree::{Guards, ScopeId};
-use crate::{PortValue, Variable};
+use crate::{MAX_PROBLEMS, PortValue, Variable};
 
 const BEFORE: [(&str, Status); 3] = [
     ("_failureIf", Status::Failure),
@@ -36,7 +38,25 @@ pub(super) fn reference<'t>(text: &'t str, port: &'t str) -> Option<&'t str> {
     }
 }
 
+fn guard_names() -> impl Iterator<Item = &'static str> {
+    BEFORE.iter().map(|(name, _)| *name).chain(OTHER_GUARDS)
+}
+
+/// Whether an attribute of this name can hold a script.
+pub(super) fn is_script(name: &str) -> bool {
+    name == "code" || name == "if" || guard_names().any(|guard| guard == name)
+}
+
 impl Compiler<'_> {
+    /// The guard that an unknown attribute seems to mean. Comparing is slow, so few are compared.
+    fn nearest_guard(&mut self, name: &str) -> Option<String> {
+        if !self.odd_names.contains_key(name) && self.odd_names.len() < MAX_PROBLEMS {
+            let help = suggestion(name, guard_names()).filter(|help| help.starts_with("did"));
+            self.odd_names.insert(name.to_owned(), help);
+        }
+        self.odd_names.get(name)?.clone()
+    }
+
     /// A variable that a port names.
     pub(super) fn declare(&mut self, scope: ScopeId, name: &str) -> Slot {
         let slot = self.layout.slot(scope, name);
@@ -46,10 +66,11 @@ impl Compiler<'_> {
 
     /// Each port's binding, in order. Attributes that are no port are reported.
     pub(super) fn bind_ports(&mut self, spot: Spot<'_>, ports: &[PortInfo]) -> Vec<Binding> {
+        let is_parallel = spot.type_name() == "Parallel";
         let renamed = |attribute: &Attribute| {
             RENAMED_PORTS
                 .iter()
-                .find(|(old, _)| *old == attribute.name && spot.type_name() == "Parallel")
+                .find(|(old, _)| is_parallel && *old == attribute.name)
                 .map(|(_, new)| *new)
         };
         let is_for = |attribute: &Attribute, port: &PortInfo| {
@@ -129,7 +150,7 @@ impl Compiler<'_> {
         let span = attribute.map_or(&spot.element.span, |attribute| &attribute.value_span);
         self.report.add(&spot.tree.text, span, &message, |problem| {
             if help {
-                problem.with_help(format!("for a variable, write `{{{text}}}`"))
+                problem.with_help(format!("for a variable, write `{{{text:.100}}}`"))
             } else {
                 problem
             }
@@ -165,15 +186,14 @@ impl Compiler<'_> {
     }
 
     pub(super) fn guards(&mut self, spot: Spot<'_>) -> Option<Box<Guards>> {
-        let names = || BEFORE.iter().map(|(name, _)| *name).chain(OTHER_GUARDS);
         let mut any = false;
         for attribute in
             spot.element.attributes.iter().filter(|attribute| attribute.name.starts_with('_'))
         {
-            if names().any(|name| name == attribute.name) {
+            if guard_names().any(|name| name == attribute.name) {
                 any = true;
-            } else if let Some(help) = instep::engine::suggestion(&attribute.name, names())
-                .filter(|help| help.starts_with("did"))
+            } else if self.report.takes_warnings()
+                && let Some(help) = self.nearest_guard(&attribute.name)
             {
                 self.report.warn(
                     &spot.tree.text,

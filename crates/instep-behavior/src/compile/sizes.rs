@@ -1,12 +1,20 @@
 //! Measures trees as they would be expanded, before any is.
 
 use super::callee;
-use crate::load::xml::Element;
+use super::ports::is_script;
+use crate::load::xml::{Attribute, Element};
 use crate::load::{Definition, Library, Report};
 use crate::{MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_NODES};
 
 /// What a node costs beside its attributes.
 const NODE_BYTES: usize = 64;
+const ATTRIBUTE_BYTES: usize = 32;
+/// A script is many times larger parsed than written.
+const SCRIPT_WEIGHT: usize = 16;
+
+fn cost(Attribute { name, value, .. }: &Attribute) -> usize {
+    ATTRIBUTE_BYTES + name.len() + value.len() * if is_script(name) { SCRIPT_WEIGHT } else { 1 }
+}
 
 #[derive(Clone, Copy, Default)]
 struct Size {
@@ -89,8 +97,7 @@ impl Measurer<'_> {
             );
             return None;
         }
-        let own =
-            element.attributes.iter().map(|attribute| attribute.name.len() + attribute.value.len());
+        let own = element.attributes.iter().map(cost);
         let model = called.and_then(|name| self.library.ports.get(name)).into_iter().flatten();
         let defaults = model.map(|(name, default)| {
             NODE_BYTES + name.len() + default.as_ref().map_or(0, String::len)

@@ -8,13 +8,17 @@ use crate::load::{Definition, Library, Report};
 use crate::tree::ScopeId;
 use crate::{PortValue, Unknown, Variable};
 
+/// Comparing a longer name with every tree's would be slow.
+const MAX_COMPARED_BYTES: usize = 40;
+
 /// Within one tree, no two SubTree elements may have one name.
 pub(super) fn check_names(tree: &Definition, library: &Library, report: &mut Report) {
     let (mut names, mut waiting) = (BTreeSet::new(), vec![&tree.element]);
     while let Some(element) = waiting.pop() {
         waiting.extend(element.children.iter().rev());
         let name = element.attribute("name").filter(|_| callee(element, tree, library).is_some());
-        if let Some(name) = name.filter(|name| !names.insert(&name.value)) {
+        if let Some(name) = name.filter(|name| !name.value.is_empty() && !names.insert(&name.value))
+        {
             report.error(
                 &tree.text,
                 &name.value_span,
@@ -62,6 +66,9 @@ impl<'a> Compiler<'a> {
                     &message,
                     "it is taken to be in another file",
                 ),
+                Unknown::Refuse if called.len() > MAX_COMPARED_BYTES => {
+                    self.report.error(&caller.text, span, &message)
+                }
                 Unknown::Refuse => self
                     .report
                     .add(&caller.text, span, &message, |problem| problem.suggesting(called, known)),
@@ -83,7 +90,9 @@ impl<'a> Compiler<'a> {
                 None if caller.is_version_3 => {}
                 None => self.error(
                     spot,
-                    &format!("the port `{port}` of `{called}` has no default, so it must be given"),
+                    &format!(
+                        "the port `{port}` of `{called:.100}` has no default, so it must be given"
+                    ),
                 ),
             }
         }
@@ -129,7 +138,10 @@ impl<'a> Compiler<'a> {
                 let slot = self.layout.slot(spot.scope, name);
                 self.layout.scopes[scope.0].names.insert(port.to_owned(), slot);
             }
-            None => _ = self.layout.local(scope, port, Variable::guess(text)),
+            None => match Variable::guess(text).within_limit() {
+                Ok(value) => _ = self.layout.local(scope, port, value),
+                Err(cause) => self.error(spot, &format!("cannot set `{port}`: {cause}")),
+            },
         }
     }
 }

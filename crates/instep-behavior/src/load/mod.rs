@@ -1,57 +1,20 @@
 //! Tree files and their includes, read into one library of trees.
 
+mod report;
 pub(crate) mod xml;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use instep::{Error, Problem, Setup, Text};
+use instep::{Error, Setup, Text};
+pub(crate) use report::Report;
 use xml::Element;
 
 use crate::nodes::Class;
-use crate::{MAX_FILES, MAX_PROBLEMS, MAX_TREES};
+use crate::{MAX_FILE_BYTES, MAX_FILES, MAX_TREES};
 
 /// Gives the file with a name, relative to the assets and with `/` between folders.
 pub(crate) type Fetch<'a> = dyn FnMut(&str) -> Result<Text, Error> + 'a;
-
-/// The problems found so far. A SubTree is compiled once for each use, so repeats are dropped.
-#[derive(Default)]
-pub(crate) struct Report {
-    pub(crate) problems: Vec<Problem>,
-    seen: BTreeSet<(String, usize, String)>,
-    pub(crate) has_errors: bool,
-}
-
-impl Report {
-    pub(crate) fn add(
-        &mut self,
-        text: &Text,
-        span: &Range<usize>,
-        message: &str,
-        finish: impl FnOnce(Problem) -> Problem,
-    ) {
-        let errors = self.problems.iter().filter(|problem| !problem.is_warning()).count();
-        if errors < MAX_PROBLEMS
-            && self.seen.insert((text.origin().to_owned(), span.start, message.to_owned()))
-        {
-            self.has_errors = true;
-            self.problems.push(finish(text.problem(span.clone(), message)));
-        }
-    }
-
-    pub(crate) fn error(&mut self, text: &Text, span: &Range<usize>, message: &str) {
-        self.add(text, span, message, |problem| problem);
-    }
-
-    pub(crate) fn warn(&mut self, text: &Text, span: &Range<usize>, message: &str, help: &str) {
-        if self.problems.len() < MAX_PROBLEMS
-            && self.seen.insert((text.origin().to_owned(), span.start, message.to_owned()))
-        {
-            self.problems.push(text.problem(span.clone(), message).with_help(help).into_warning());
-        }
-    }
-}
 
 /// One `BehaviorTree` element.
 pub(crate) struct Definition {
@@ -111,6 +74,10 @@ impl Library {
         self.trees.iter().position(|tree| &*tree.name == name)
     }
 
+    fn is_too_long(&self) -> bool {
+        self.files.iter().map(|(_, text)| text.as_str().len()).sum::<usize>() > MAX_FILE_BYTES
+    }
+
     /// Reads a file, and first what it includes. `open` has the files that are including it.
     pub(crate) fn read(
         &mut self,
@@ -120,6 +87,10 @@ impl Library {
         open: &mut Vec<String>,
     ) {
         self.files.push((name.to_owned(), text.clone()));
+        if self.is_too_long() {
+            let cause = format!("the tree files come to more than {MAX_FILE_BYTES} bytes");
+            return self.report.error(&text, &(0..0), &cause);
+        }
         let root = match xml::parse(&text) {
             Ok(root) if root.tag == "root" => root,
             Ok(other) => {
@@ -187,6 +158,9 @@ impl Library {
         fetch: &mut Fetch<'_>,
         open: &mut Vec<String>,
     ) {
+        if self.report.is_full() || self.is_too_long() {
+            return;
+        }
         let Some(path) =
             element.attribute("path").filter(|_| element.attribute("ros_pkg").is_none())
         else {
@@ -224,6 +198,9 @@ impl Library {
         else {
             return self.report.error(text, &element.span, "this tree needs an `ID`");
         };
+        if self.report.is_full() {
+            return;
+        }
         if element.children.len() != 1 {
             self.report.error(text, &element.span, "a tree has exactly one node at its top");
         }

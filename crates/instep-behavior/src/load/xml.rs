@@ -5,10 +5,14 @@ use std::ops::Range;
 use instep::{Problem, Text};
 use roxmltree::{Document, Error};
 
-use crate::{MAX_DEPTH, MAX_FILE_BYTES};
+use crate::MAX_DEPTH;
 
 /// The parser compares each attribute of an element with every other.
-const MAX_ATTRIBUTES: usize = 1024;
+const MAX_ATTRIBUTES: usize = 256;
+/// It also copies all the namespaces in force to each element that declares one.
+const MAX_NAMESPACES: usize = 64;
+/// The least that an element takes to write is 4 bytes, and to hold some 200.
+const MAX_TAGS: usize = 1 << 18;
 /// `root` and `BehaviorTree` stand above the nodes.
 const WRAPPERS: usize = 2;
 
@@ -23,7 +27,8 @@ pub(crate) struct Attribute {
 impl Attribute {
     /// The bytes of the file that some bytes of the value came from. An escape is longer there.
     pub(crate) fn span_of(&self, text: &Text, part: Range<usize>) -> Range<usize> {
-        let raw = &text.as_str()[self.value_span.clone()];
+        // The parser's spans are wrong after a very long name.
+        let raw = text.as_str().get(self.value_span.clone()).unwrap_or_default();
         let locate = |offset: usize| {
             let step = |at: usize, _| match raw[at..].chars().next() {
                 Some('&') => raw[at..].find(';').map_or(at + 1, |length| at + length + 1),
@@ -59,24 +64,43 @@ impl Element {
 
 pub(crate) fn parse(text: &Text) -> Result<Element, Problem> {
     let source = text.as_str();
-    if source.len() > MAX_FILE_BYTES {
-        return Err(
-            text.problem(0..0, format!("a tree file can be at most {MAX_FILE_BYTES} bytes long"))
-        );
-    }
-    // Every attribute has a quote after its `=`, and no `<` can stand within a tag.
-    let is_crowded = |tag: &&str| {
-        tag.split('=').filter(|rest| rest.trim_start().starts_with(['"', '\''])).count()
-            > MAX_ATTRIBUTES
-    };
-    if let Some(start) = source.split('<').find(is_crowded).and_then(|tag| source.find(tag)) {
-        return Err(text.problem(
-            start..start,
-            format!("an element can have at most {MAX_ATTRIBUTES} attributes"),
-        ));
-    }
+    check_crowding(text)?;
     let document = Document::parse(source).map_err(|error| explain(text, &error))?;
     convert(text, document.root_element(), 0)
+}
+
+/// Refuses what would take the parser too much time or memory.
+fn check_crowding(text: &Text) -> Result<(), Problem> {
+    let source = text.as_str();
+    let refuse = |at: usize, cause: String| Err(text.problem(at..at + 1, cause));
+    if let Some((at, _)) = source.match_indices("xmlns").nth(MAX_NAMESPACES) {
+        return refuse(at, format!("a file can declare at most {MAX_NAMESPACES} namespaces"));
+    }
+    // No `<` can stand within a tag.
+    let mut at = 0;
+    for (count, tag) in source.split('<').enumerate() {
+        if count > MAX_TAGS {
+            return refuse(at, format!("a file can have at most {MAX_TAGS} tags"));
+        } else if !tag.starts_with('!') && count_attributes(tag) > MAX_ATTRIBUTES {
+            return refuse(at, format!("an element can have at most {MAX_ATTRIBUTES} attributes"));
+        }
+        at += tag.len() + 1;
+    }
+    Ok(())
+}
+
+/// The quoted values before the tag's `>`.
+fn count_attributes(tag: &str) -> usize {
+    let (mut count, mut quote) = (0, None);
+    for byte in tag.bytes() {
+        match (quote, byte) {
+            (None, b'>') => break,
+            (None, b'"' | b'\'') => (count, quote) = (count + 1, Some(byte)),
+            (Some(open), _) if open == byte => quote = None,
+            _ => {}
+        }
+    }
+    count
 }
 
 fn convert(text: &Text, node: roxmltree::Node<'_, '_>, depth: usize) -> Result<Element, Problem> {

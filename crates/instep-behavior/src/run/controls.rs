@@ -2,8 +2,7 @@
 
 use super::Runner;
 use super::batch::{LANES, Outcome, Set, lanes};
-use crate::script::equals;
-use crate::tree::{Composite, Cursor, Duration, Flag, Node, NodeId, Word};
+use crate::tree::{Case, Composite, Cursor, Duration, Flag, Node, NodeId, Word};
 use crate::{In, Status, Variable};
 
 /// A count of children. A negative one is counted back from all of them.
@@ -164,6 +163,8 @@ impl<'b> Runner<'b, '_> {
                 let (needed, failed) = (threshold(wanted[lane], count), i64::from(failures[lane]));
                 if i64::from(successes[lane] + skips[lane]) >= needed {
                     outcome.success |= 1 << lane;
+                    // A threshold of 0 is met whatever the first child did.
+                    all_skipped &= !(Set::from(needed == 0) << lane);
                 } else if count as i64 - failed < needed || failed == threshold(fatal[lane], count)
                 {
                     outcome.failure |= 1 << lane;
@@ -266,7 +267,7 @@ impl<'b> Runner<'b, '_> {
         &mut self,
         node: &Node,
         variable: &In<Variable>,
-        cases: &[In<Variable>],
+        cases: &[Case],
         set: Set,
     ) -> Outcome {
         self.forbid(
@@ -277,10 +278,11 @@ impl<'b> Runner<'b, '_> {
         let (mut picks, mut left) = ([0; MAX_CASES + 1], set);
         for (pick, case) in picks.iter_mut().zip(cases) {
             *pick = self.batch.select(node, left, |board| {
-                board
-                    .try_get(variable)
-                    .zip(board.try_get(case))
-                    .is_some_and(|(value, case)| equals(&value, &case))
+                let pair = board.try_get(variable).zip(board.try_get(&case.value));
+                pair.is_some_and(|(value, written)| {
+                    value.matches(&written)
+                        || case.constant.as_ref().is_some_and(|c| value.matches(c))
+                })
             });
             left &= !*pick;
         }

@@ -72,8 +72,8 @@ impl Runner<'_, '_> {
                 self.start_duration(node, time, *until, result.success);
                 result | Outcome::of(Status::Failure, set & !open)
             }
-            Decorator::MinHold { msec, until, last, confirmed } => {
-                self.min_hold(node, msec, *until, [*last, *confirmed], set)
+            Decorator::MinHold { time, since, last, confirmed } => {
+                self.min_hold(node, time, *since, [*last, *confirmed], set)
             }
             Decorator::Loop { queue, item, convert, if_empty, taken } => {
                 let hungry = set & !self.running(child);
@@ -110,15 +110,16 @@ impl Runner<'_, '_> {
         until: Word,
         set: Set,
     ) {
-        let Some(held) = duration.held else {
-            return self.start_timer(node, set, until, ticks(&duration.msec));
-        };
         for lane in lanes(set) {
-            self.batch.set_word(
-                until,
-                lane,
-                (self.batch.clock.now + self.batch.word(held, lane)).get(),
-            );
+            let end = self.batch.clock.now + self.ticks_of(node, duration, lane);
+            self.batch.set_word(until, lane, end.get());
+        }
+    }
+
+    fn ticks_of(&mut self, node: &Node, duration: &Duration, lane: usize) -> u32 {
+        match duration.held {
+            Some(held) => self.batch.word(held, lane),
+            None => ticks(&duration.msec)(&self.batch.open(node, lane).0),
         }
     }
 
@@ -164,22 +165,23 @@ impl Runner<'_, '_> {
     fn min_hold(
         &mut self,
         node: &Node,
-        msec: &In<u32>,
-        until: Word,
+        time: &Duration,
+        since: Word,
         [last, confirmed]: [Flag; 2],
         set: Set,
     ) -> Outcome {
+        self.read_duration(node, time, set);
         let result = self.tick(node.children[0], set);
-        let answered = result.completed();
-        self.start_timer(
-            node,
-            answered & (self.batch.get(last) ^ result.success),
-            until,
-            ticks(msec),
-        );
+        let (answered, now) = (result.completed(), self.batch.clock.now.get());
+        for lane in lanes(answered & (self.batch.get(last) ^ result.success)) {
+            self.batch.set_word(since, lane, now);
+        }
         self.batch.put(last, answered, result.success);
-        let settled =
-            self.batch.due(until, answered & (self.batch.get(confirmed) ^ result.success));
+        let mut settled = 0;
+        for lane in lanes(answered & (self.batch.get(confirmed) ^ result.success)) {
+            let held = now.saturating_sub(self.batch.word(since, lane));
+            settled |= Set::from(held >= self.ticks_of(node, time, lane)) << lane;
+        }
         self.batch.put(confirmed, settled, result.success);
         Outcome { running: result.running, ..Outcome::test(answered, self.batch.get(confirmed)) }
     }

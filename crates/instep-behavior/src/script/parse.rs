@@ -58,7 +58,7 @@ fn token_length(text: &str) -> usize {
         '\'' | '"' => text[1..].find(first).map(|length| length + 2),
         '0'..='9' => {
             let is_exponent =
-                |at: usize| text[..at].ends_with(['e', 'E']) && !text.starts_with("0x");
+                |at: usize| text[..at].ends_with(['e', 'E']) && !text[1..].starts_with(['x', 'X']);
             let goes_on = |&(at, c): &(usize, char)| {
                 is_word(c)
                     || (c == '.' && !text[at..].starts_with(".."))
