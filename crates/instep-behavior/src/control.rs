@@ -111,11 +111,11 @@ impl<M: State, Q: Ports, T: Fn(&mut Control<'_, M, Q>) -> Status + Send + Sync> 
         let (ports, flag_bytes, mut outcome) =
             (ports_of::<Q>(node), runner.batch.tree.flag_bytes, Outcome::default());
         for lane in lanes(set) {
-            let memory = load(memory_of::<M>(runner.batch.lanes[lane].memory, flag_bytes, node));
+            let memory = load(memory_of::<M>(runner.batch.memory(lane), flag_bytes, node));
             let mut control = Control { memory, ports, node, lane, runner };
             outcome |= Outcome::of((self.tick)(&mut control), 1 << lane);
             let Control { memory, .. } = control;
-            store(&memory, memory_of::<M>(runner.batch.lanes[lane].memory, flag_bytes, node));
+            store(&memory, memory_of::<M>(runner.batch.memory(lane), flag_bytes, node));
         }
         outcome
     }

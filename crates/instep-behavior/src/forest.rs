@@ -65,13 +65,13 @@ impl Forest {
     ) -> impl Iterator<Item = (&'a str, &'a Variable)> {
         let names = self.get(mind.tree()).scopes[ScopeId::ROOT.0].names.iter();
         names
-            .map(|(name, slot)| (name.as_str(), &mind.board[slot.0]))
+            .map(|(name, slot)| (name.as_str(), &mind.board()[slot.0]))
             .filter(|(_, value)| **value != Variable::Unset)
     }
 
     /// A variable of an agent's own blackboard, if it has a value of that type.
     pub fn variable<T: PortValue>(&self, mind: &Mind, name: &str) -> Option<T> {
-        T::from_variable(&mind.board[self.get(mind.tree()).find(ScopeId::ROOT, name)?.0])
+        T::from_variable(&mind.board()[self.get(mind.tree()).find(ScopeId::ROOT, name)?.0])
     }
 
     /// Sets a variable of an agent's own blackboard. False if its tree never mentions it, or the
@@ -83,8 +83,9 @@ impl Forest {
         else {
             return false;
         };
-        mind.board[slot.0] = value;
-        tree.slots[slot.0].watchers.iter().for_each(|flag| flag.raise(&mut mind.memory));
+        let (memory, variables) = mind.parts(mind.is_inline());
+        variables[slot.0] = value;
+        tree.slots[slot.0].watchers.iter().for_each(|flag| flag.raise(memory));
         true
     }
 
@@ -93,7 +94,7 @@ impl Forest {
         let tree = self.get(mind.tree());
         let (mut names, mut waiting) = (Vec::new(), vec![tree.root()]);
         while let Some(node) = waiting.pop().map(|node| &tree.nodes[node.0]) {
-            names.extend(node.running.is_raised(&mind.memory).then_some(node.site.name.as_str()));
+            names.extend(tree.is_running(node, mind.memory()).then_some(node.site.name.as_str()));
             waiting.extend(node.children.iter().rev());
         }
         names

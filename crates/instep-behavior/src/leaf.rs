@@ -1,12 +1,13 @@
 //! A game's leaves: plain functions, each compiled into a loop over a batch.
 
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use instep::engine::{Reader, Writer};
 use instep::{Fetch, Param, RulesVersion, State};
 
-use crate::run::batch::{Batch, Outcome, Set, lanes};
+use crate::run::batch::{Batch, Outcome, Set, lanes, lanes_and_bits};
 use crate::run::{Board, Call};
 use crate::tree::{Kind, Node};
 use crate::{PortValue, Ports, Variable};
@@ -157,24 +158,30 @@ where
     ) -> Outcome {
         let (ports, flag_bytes, mut outcome) =
             (ports_of::<Q>(node), batch.tree.flag_bytes, Outcome::default());
+        // One bounds check then serves for both.
+        let agents = &mut agents[..batch.lanes.len()];
         if call == Call::Halt {
             for lane in lanes(set) {
                 let (board, memory) = batch.open(node, lane);
-                let memory = load(memory_of::<M>(memory, flag_bytes, node));
-                (self.halt)(&mut agents[lane], world, &mut Leaf { memory, ports, board });
+                let bytes = memory_of::<M>(memory, flag_bytes, node);
+                (self.halt)(
+                    &mut agents[lane],
+                    world,
+                    &mut Leaf { memory: load(bytes), ports, board },
+                );
+                store(&M::default(), bytes);
             }
         } else {
-            for lane in lanes(set) {
+            for (lane, bit) in lanes_and_bits(set) {
                 let (board, memory) = batch.open(node, lane);
                 let bytes = memory_of::<M>(memory, flag_bytes, node);
                 let mut leaf = Leaf { memory: load(bytes), ports, board };
-                outcome |= Outcome::of((self.tick)(&mut agents[lane], world, &mut leaf), 1 << lane);
-                store(&leaf.memory, bytes);
-            }
-        }
-        if !node.data.is_empty() {
-            for lane in lanes(set & !outcome.running) {
-                store(&M::default(), memory_of::<M>(batch.lanes[lane].memory, flag_bytes, node));
+                let status = (self.tick)(&mut agents[lane], world, &mut leaf);
+                outcome |= Outcome::of(status, bit);
+                store(
+                    &select_unpredictable(status == Status::Running, leaf.memory, M::default()),
+                    bytes,
+                );
             }
         }
         outcome
@@ -199,11 +206,18 @@ where
         _: Call,
         set: Set,
     ) -> Outcome {
-        let (ports, mut yes) = (ports_of::<Q>(node), 0);
-        for lane in lanes(set) {
+        let (ports, all, agents) = (ports_of::<Q>(node), batch.all(), &agents[..batch.lanes.len()]);
+        let mut holds = |lane: usize| {
             let leaf = Leaf { memory: (), ports, board: batch.open(node, lane).0 };
-            yes |= Set::from((self.test)(&agents[lane], world, &leaf)) << lane;
-        }
+            Set::from((self.test)(&agents[lane], world, &leaf))
+        };
+        let yes = if set == all {
+            // Upward, as memory is prefetched.
+            let reversed: Set = (0..agents.len()).fold(0, |yes, lane| 2 * yes + holds(lane));
+            reversed.reverse_bits() >> all.leading_zeros()
+        } else {
+            lanes_and_bits(set).fold(0, |yes, (lane, bit)| yes | bit & holds(lane).wrapping_neg())
+        };
         Outcome::test(set, yes)
     }
 }

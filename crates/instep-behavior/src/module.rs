@@ -129,6 +129,9 @@ struct Stage<'s, 'w, A, P: Param> {
     now: Tick,
 }
 
+type Row<'a, T> = (Id, (&'a mut Mind, T));
+type Bucket<'a, A> = (Vec<Lane<'a>>, Vec<<A as Fetch>::Item<'a>>);
+
 /// One thread's room for masks and messages.
 struct Desk {
     masks: Vec<Set>,
@@ -150,10 +153,17 @@ impl<A: Fetch, P: Param> Stage<'_, '_, A, P> {
         desk: &mut Desk,
         call: Call,
     ) {
-        desk.masks.resize(desk.masks.len().max(1 + 8 * tree.flag_bytes), 0);
+        desk.masks.resize(desk.masks.len().max(tree.masks()), 0);
         let clock = Clock { now: self.now, rate: self.forest.tick_rate };
-        let mut batch =
-            Batch { tree, lanes, masks: &mut desk.masks, outbox: &mut desk.outbox, clock };
+        let is_inline = lanes[0].mind.is_inline();
+        let mut batch = Batch {
+            tree,
+            lanes,
+            is_inline,
+            masks: &mut desk.masks,
+            outbox: &mut desk.outbox,
+            clock,
+        };
         batch.load_flags();
         let mut call_leaf =
             |batch: &mut Batch<'_, '_>, node: &Node, call: Call, set: Set| match node.kind {
@@ -179,40 +189,72 @@ impl<A: Fetch, P: Param> Stage<'_, '_, A, P> {
     #[cold]
     fn halt(&self, id: Id, mind: &mut Mind, agent: &mut A::Item<'_>, desk: &mut Desk) {
         let tree = self.forest.get(mind.tree());
-        let lane = Lane { id, memory: &mut mind.memory, board: &mut mind.board };
-        self.run(tree, &mut [lane], std::slice::from_mut(agent), desk, Call::Halt);
+        self.run(tree, &mut [Lane { id, mind }], std::slice::from_mut(agent), desk, Call::Halt);
     }
 
-    /// Sorts agents into a bucket for each tree, and runs each bucket when it is full.
-    fn tick<'a>(
-        &self,
-        agents: impl Iterator<Item = (Id, (&'a mut Mind, A::Item<'a>))>,
-    ) -> AnyOutbox {
+    /// Runs agents 64 at a time. Neighbours that share a tree, as most do, are a batch as they
+    /// come. Others are sorted into a bucket for each tree, which runs when it is full.
+    fn tick<'a>(&self, mut rows: impl Iterator<Item = Row<'a, A::Item<'a>>>) -> AnyOutbox {
         let mut desk = Desk::new();
-        let mut buckets: Vec<(Vec<Lane<'a>>, Vec<A::Item<'a>>)> =
-            self.forest.trees.iter().map(|_| Default::default()).collect();
-        for (id, (mind, mut agent)) in agents {
-            if let Some(next) = mind.next {
-                self.halt(id, mind, &mut agent, &mut desk);
-                *mind = self.forest.mind(next);
+        let mut arrivals: Bucket<'a, A> = (Vec::with_capacity(LANES), Vec::with_capacity(LANES));
+        let mut buckets: Vec<Bucket<'a, A>> = Vec::new();
+        loop {
+            rows = gather(rows, &mut arrivals);
+            let Some(tree) = arrivals.0.first().map(|lane| lane.mind.tree()) else { break };
+            let is_settled = |lane: &Lane<'_>| lane.mind.tree() == tree && lane.mind.next.is_none();
+            if arrivals.0.len() == LANES && arrivals.0.iter().all(is_settled) {
+                self.empty(tree.0, &mut arrivals, &mut desk);
+                continue;
             }
-            let tree = mind.tree();
-            let (lanes, agents) = &mut buckets[usize::from(tree.0)];
-            lanes.push(Lane { id, memory: &mut mind.memory, board: &mut mind.board });
-            agents.push(agent);
-            if lanes.len() == LANES {
-                self.run(self.forest.get(tree), lanes, agents, &mut desk, Call::Tick);
-                lanes.clear();
-                agents.clear();
+            buckets.resize_with(self.forest.trees.len(), Default::default);
+            for (lane, mut agent) in arrivals.0.drain(..).zip(arrivals.1.drain(..)) {
+                if let Some(next) = lane.mind.next {
+                    self.halt(lane.id, lane.mind, &mut agent, &mut desk);
+                    *lane.mind = self.forest.mind(next);
+                }
+                let tree = lane.mind.tree().0;
+                let bucket = &mut buckets[usize::from(tree)];
+                bucket.extend([(lane, agent)]);
+                if bucket.0.len() == LANES {
+                    self.empty(tree, bucket, &mut desk);
+                }
             }
         }
-        for (tree, (lanes, agents)) in
-            self.forest.trees.iter().zip(&mut buckets).filter(|(_, (lanes, _))| !lanes.is_empty())
+        for (tree, bucket) in
+            (0..=u8::MAX).zip(&mut buckets).filter(|(_, bucket)| !bucket.0.is_empty())
         {
-            self.run(tree, lanes, agents, &mut desk, Call::Tick);
+            self.empty(tree, bucket, &mut desk);
         }
         desk.outbox
     }
+
+    fn empty(&self, tree: u8, (lanes, agents): &mut Bucket<'_, A>, desk: &mut Desk) {
+        self.run(self.forest.get(TreeId(tree)), lanes, agents, desk, Call::Tick);
+        lanes.clear();
+        agents.clear();
+    }
+}
+
+/// Puts up to 64 agents in an empty bucket, and gives back the rest.
+///
+/// Every agent passes through here. The loop calls nothing and owns all that it changes, so that
+/// it stays in registers.
+#[inline(never)]
+fn gather<'a, T, I: Iterator<Item = Row<'a, T>>>(
+    rows: I,
+    bucket: &mut (Vec<Lane<'a>>, Vec<T>),
+) -> I {
+    let (mut rows, (mut lanes, mut agents)) = (rows, std::mem::take(bucket));
+    assert!(
+        lanes.is_empty() && agents.is_empty() && lanes.capacity().min(agents.capacity()) >= LANES
+    );
+    for _ in 0..LANES {
+        let Some((id, (mind, agent))) = rows.next() else { break };
+        lanes.push(Lane { id, mind });
+        agents.push(agent);
+    }
+    *bucket = (lanes, agents);
+    rows
 }
 
 fn think<A: Fetch + 'static, P: Param + 'static>(

@@ -239,6 +239,9 @@ pub(crate) struct Tree {
     pub(crate) slots: Vec<SlotInfo>,
     /// An agent's memory is its flags, eight to a byte, and then its data.
     pub(crate) flag_bytes: usize,
+    /// Nodes that are running just when a child is, children first. Their flags follow the others
+    /// in a batch, and take no memory.
+    pub(crate) relays: Vec<NodeId>,
     pub(crate) fresh_memory: Vec<u8>,
     pub(crate) fresh_board: Box<[Variable]>,
     pub(crate) memory_shape: Shape,
@@ -248,6 +251,18 @@ pub(crate) struct Tree {
 impl Tree {
     pub(crate) fn root(&self) -> NodeId {
         NodeId(self.nodes.len() - 1)
+    }
+
+    /// How many masks a batch needs.
+    pub(crate) fn masks(&self) -> usize {
+        1 + 8 * self.flag_bytes + self.relays.len()
+    }
+
+    pub(crate) fn is_running(&self, node: &Node, memory: &[u8]) -> bool {
+        if node.running.0 <= 8 * self.flag_bytes {
+            return node.running.is_raised(memory);
+        }
+        node.children.iter().any(|child| self.is_running(&self.nodes[child.0], memory))
     }
 
     /// The variable that a name means in a scope, if the tree mentions it anywhere.

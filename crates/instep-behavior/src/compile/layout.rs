@@ -8,13 +8,14 @@ use instep::engine::Shape;
 use crate::Variable;
 use crate::leaf::MEMORY_VERSION;
 use crate::port::Slot;
-use crate::tree::{Flag, Node, Scope, ScopeId, SlotInfo, Tree, Word};
+use crate::tree::{Flag, Node, NodeId, Scope, ScopeId, SlotInfo, Tree, Word};
 
 /// Names are cut to this length in a schema.
 const MAX_LABEL_BYTES: usize = 64;
 
 pub(super) struct Layout {
     pub(super) nodes: Vec<Node>,
+    pub(super) relays: Vec<NodeId>,
     pub(super) scopes: Vec<Scope>,
     pub(super) slots: Vec<SlotInfo>,
     /// What each scope's names start with in a diff.
@@ -34,6 +35,7 @@ impl Layout {
     pub(super) fn new() -> Layout {
         Layout {
             nodes: Vec::new(),
+            relays: Vec::new(),
             scopes: vec![Scope::default()],
             slots: Vec::new(),
             prefixes: vec![String::new()],
@@ -121,8 +123,11 @@ impl Layout {
         slot
     }
 
-    pub(super) fn finish(self, name: Arc<str>) -> Tree {
+    pub(super) fn finish(mut self, name: Arc<str>) -> Tree {
         let mut flags = vec![0; self.flags.len().div_ceil(8)];
+        for (flag, relay) in (1 + 8 * flags.len()..).zip(&self.relays) {
+            self.nodes[relay.0].running = Flag(flag);
+        }
         // A value that is there from the load has been written, and nobody has looked yet.
         for (slot, _) in self
             .slots
@@ -140,6 +145,7 @@ impl Layout {
         Tree {
             name,
             nodes: self.nodes,
+            relays: self.relays,
             scopes: self.scopes,
             slots: self.slots,
             flag_bytes: flags.len(),

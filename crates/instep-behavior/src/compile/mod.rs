@@ -18,7 +18,7 @@ use crate::load::xml::Element;
 use crate::load::{Definition, Library, Report};
 use crate::nodes::{Class, Code, NodeType};
 use crate::port::Binding;
-use crate::tree::{Decorator, Flag, Kind, Node, NodeId, Plain, ScopeId, Site, Tree};
+use crate::tree::{Cursor, Decorator, Flag, Kind, Node, NodeId, Plain, ScopeId, Site, Tree};
 use crate::{Catalog, Outline, Status};
 
 /// What to make of a node type that the game lacks.
@@ -238,8 +238,15 @@ impl<'a> Compiler<'a> {
             type_name: spot.type_name().to_owned(),
             name: name.to_owned(),
         };
-        let running =
-            if logic.can_run { self.layout.flag(format!("{label}.running")) } else { Flag::NEVER };
+        let running = match logic.kind {
+            _ if !logic.can_run => Flag::NEVER,
+            Kind::Chain { cursor: Cursor::Running, .. } | Kind::Reactive { .. } | Kind::SubTree => {
+                // Its flag is placed when all the others are.
+                self.layout.relays.push(NodeId(self.layout.nodes.len()));
+                Flag::NEVER
+            }
+            _ => self.layout.flag(format!("{label}.running")),
+        };
         // That an entry was written is a fact about the blackboard, which no halt or wipe touches.
         let flags = if is_watcher { 0..0 } else { start.0..end.0 };
         let starts_with_test = children.first().is_some_and(|first| first.is_test);

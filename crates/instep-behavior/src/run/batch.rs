@@ -5,8 +5,9 @@ use std::num::NonZeroU16;
 use instep::{AnyOutbox, Id, Tick};
 
 use super::Board;
+use crate::mind::INLINE_BYTES;
 use crate::tree::{Flag, Node, Tree, Word};
-use crate::{Status, Variable};
+use crate::{Mind, Status};
 
 pub(crate) const LANES: usize = 64;
 
@@ -20,6 +21,17 @@ pub(crate) fn lanes(mut set: Set) -> impl Iterator<Item = usize> {
         let lane = (set != 0).then(|| set.trailing_zeros() as usize);
         set &= set.wrapping_sub(1);
         lane
+    })
+}
+
+/// The same, each with its bit. Without recent instructions that is cheaper than a shift.
+#[inline(always)]
+pub(crate) fn lanes_and_bits(mut set: Set) -> impl Iterator<Item = (usize, Set)> {
+    std::iter::from_fn(move || {
+        let rest = set & set.wrapping_sub(1);
+        let next = (set != 0).then(|| (set.trailing_zeros() as usize, set ^ rest));
+        set = rest;
+        next
     })
 }
 
@@ -103,8 +115,7 @@ impl std::ops::BitOrAssign for Outcome {
 /// One agent's part in a batch.
 pub(crate) struct Lane<'a> {
     pub(crate) id: Id,
-    pub(crate) memory: &'a mut [u8],
-    pub(crate) board: &'a mut [Variable],
+    pub(crate) mind: &'a mut Mind,
 }
 
 #[derive(Clone, Copy)]
@@ -116,6 +127,8 @@ pub(crate) struct Clock {
 pub(crate) struct Batch<'b, 'a> {
     pub(crate) tree: &'b Tree,
     pub(crate) lanes: &'b mut [Lane<'a>],
+    /// As for `Mind::parts`.
+    pub(crate) is_inline: bool,
     /// The agents that have each flag raised.
     pub(crate) masks: &'b mut [Set],
     pub(crate) outbox: &'b mut AnyOutbox,
@@ -138,14 +151,19 @@ impl Batch<'_, '_> {
         self.masks[flag.0] = self.masks[flag.0] & !set | raised & set;
     }
 
+    #[inline(always)]
+    pub(crate) fn memory(&mut self, lane: usize) -> &mut [u8] {
+        self.lanes[lane].mind.parts(self.is_inline).0
+    }
+
     pub(crate) fn word(&self, word: Word, lane: usize) -> u32 {
-        let bytes = self.lanes[lane].memory[self.tree.flag_bytes + word.0..].first_chunk();
+        let bytes = self.lanes[lane].mind.memory()[self.tree.flag_bytes + word.0..].first_chunk();
         bytes.copied().map_or(0, u32::from_le_bytes)
     }
 
     pub(crate) fn set_word(&mut self, word: Word, lane: usize, value: u32) {
-        self.lanes[lane].memory[self.tree.flag_bytes + word.0..][..size_of::<u32>()]
-            .copy_from_slice(&value.to_le_bytes());
+        let start = self.tree.flag_bytes + word.0;
+        self.memory(lane)[start..][..size_of::<u32>()].copy_from_slice(&value.to_le_bytes());
     }
 
     /// Those of `set` for whom the tick in `word` has come.
@@ -160,21 +178,21 @@ impl Batch<'_, '_> {
         let range = self.tree.flag_bytes + node.data.start..self.tree.flag_bytes + node.data.end;
         let fresh = &self.tree.fresh_memory[range.clone()];
         if !fresh.is_empty() {
-            lanes(set)
-                .for_each(|lane| self.lanes[lane].memory[range.clone()].copy_from_slice(fresh));
+            lanes(set).for_each(|lane| self.memory(lane)[range.clone()].copy_from_slice(fresh));
         }
     }
 
     /// One agent as a node sees it, and that agent's data.
     #[inline(always)]
     pub(crate) fn open<'s>(&'s mut self, node: &'s Node, lane: usize) -> (Board<'s>, &'s mut [u8]) {
-        let Lane { id, memory, board } = &mut self.lanes[lane];
+        let Lane { id, mind } = &mut self.lanes[lane];
+        let (memory, variables) = mind.parts(self.is_inline);
         let board = Board {
             tree: self.tree,
             node,
             id: *id,
             bit: 1 << lane,
-            variables: board,
+            variables,
             masks: self.masks,
             outbox: self.outbox,
             clock: self.clock,
@@ -207,30 +225,52 @@ impl Batch<'_, '_> {
 
     /// Turns the agents' flags into masks.
     pub(crate) fn load_flags(&mut self) {
-        for (byte, masks) in
-            self.masks[1..].as_chunks_mut::<8>().0.iter_mut().enumerate().take(self.tree.flag_bytes)
-        {
-            let mut plane = [[0; 8]; 8];
-            plane
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(self.lanes.iter())
-                .for_each(|(cell, lane)| *cell = lane.memory[byte]);
-            *masks = transpose_bytes(plane.map(|eight| transpose_bits(u64::from_le_bytes(eight))));
+        for byte in 0..self.tree.flag_bytes {
+            let mut rows = [0; 8];
+            self.each_eight(byte, &mut rows, |row, place, cell| {
+                *row |= u64::from(*cell) << (8 * place)
+            });
+            rows.iter_mut().for_each(|row| *row = transpose_bits(*row));
+            self.masks[1 + 8 * byte..][..8].copy_from_slice(&transpose_bytes(rows));
+        }
+        for relay in &self.tree.relays {
+            let Node { children, running, .. } = &self.tree.nodes[relay.0];
+            let flags = children.iter().map(|child| self.tree.nodes[child.0].running);
+            self.masks[running.0] = flags.fold(0, |any, flag| any | self.get(flag));
         }
     }
 
     /// Turns the masks back into each agent's flags.
     pub(crate) fn store_flags(&mut self) {
-        for (byte, masks) in
-            self.masks[1..].as_chunks::<8>().0.iter().enumerate().take(self.tree.flag_bytes)
-        {
-            let plane = transpose_bytes(*masks).map(|eight| transpose_bits(eight).to_le_bytes());
-            plane
-                .as_flattened()
-                .iter()
-                .zip(self.lanes.iter_mut())
-                .for_each(|(cell, lane)| lane.memory[byte] = *cell);
+        for byte in 0..self.tree.flag_bytes {
+            let mut rows = transpose_bytes(self.masks[1..].as_chunks().0[byte]);
+            rows.iter_mut().for_each(|row| *row = transpose_bits(*row));
+            self.each_eight(byte, &mut rows, |row, place, cell| {
+                *cell = (*row >> (8 * place)) as u8
+            });
+        }
+    }
+
+    /// Visits one byte of each agent's memory, with the row of its eight and its place there.
+    #[inline(always)]
+    fn each_eight(
+        &mut self,
+        byte: usize,
+        rows: &mut [u64; 8],
+        visit: impl Fn(&mut u64, usize, &mut u8),
+    ) {
+        match self.lanes.as_mut_array::<LANES>() {
+            // With the lengths known, this unrolls and checks no bounds.
+            Some(lanes) if self.is_inline && byte < INLINE_BYTES => {
+                for (row, eight) in rows.iter_mut().zip(lanes.as_chunks_mut::<8>().0) {
+                    for (place, lane) in eight.iter_mut().enumerate() {
+                        visit(row, place, &mut lane.mind.parts(true).0[byte]);
+                    }
+                }
+            }
+            _ => (0..self.lanes.len()).for_each(|lane| {
+                visit(&mut rows[lane / 8], lane % 8, &mut self.memory(lane)[byte])
+            }),
         }
     }
 }
@@ -253,7 +293,8 @@ fn transpose_bytes(mut rows: [u64; 8]) -> [u64; 8] {
     for (apart, mask) in
         [(1, 0x00FF_00FF_00FF_00FF), (2, 0x0000_FFFF_0000_FFFF), (4, 0x0000_0000_FFFF_FFFF)]
     {
-        for low in (0..8).filter(|row| row & apart == 0) {
+        for pair in 0..4 {
+            let low = pair + (pair & !(apart - 1));
             let swap = ((rows[low] >> (8 * apart)) ^ rows[low + apart]) & mask;
             rows[low + apart] ^= swap;
             rows[low] ^= swap << (8 * apart);

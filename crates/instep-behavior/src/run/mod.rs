@@ -51,17 +51,7 @@ impl<'b, 'a> Runner<'b, 'a> {
 
     #[inline(always)]
     pub(crate) fn tick(&mut self, id: NodeId, set: Set) -> Outcome {
-        if set == 0 { Outcome::default() } else { self.tick_some(self.node(id), set) }
-    }
-
-    fn tick_some(&mut self, node: &'b Node, set: Set) -> Outcome {
-        let outcome = if node.guards.is_some() {
-            self.tick_guarded(node, set)
-        } else {
-            self.own_logic(node, set)
-        };
-        self.batch.put(node.running, set, outcome.running);
-        outcome
+        if set == 0 { Outcome::default() } else { self.tick_node(self.node(id), set) }
     }
 
     #[inline(never)]
@@ -95,6 +85,18 @@ impl<'b, 'a> Runner<'b, 'a> {
         if let Some(script) = script {
             lanes(set).for_each(|lane| drop(script.run(&mut self.batch.open(node, lane).0)));
         }
+    }
+
+    /// A leaf is called from within its parent's loop, where the call is easier to predict.
+    #[inline(always)]
+    fn tick_node(&mut self, node: &'b Node, set: Set) -> Outcome {
+        let outcome = match node.kind {
+            _ if node.guards.is_some() => self.tick_guarded(node, set),
+            Kind::Leaf { .. } => (self.call_leaf)(&mut self.batch, node, Call::Tick, set),
+            _ => self.own_logic(node, set),
+        };
+        self.batch.put(node.running, set, outcome.running);
+        outcome
     }
 
     fn own_logic(&mut self, node: &'b Node, set: Set) -> Outcome {
