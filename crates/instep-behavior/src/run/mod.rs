@@ -49,7 +49,8 @@ impl<'b, 'a> Runner<'b, 'a> {
         self.batch.get(self.node(id).running)
     }
 
-    #[inline(always)]
+    // Unoptimised, each inlined copy would enlarge the frames that recurse.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn tick(&mut self, id: NodeId, set: Set) -> Outcome {
         if set == 0 { Outcome::default() } else { self.tick_node(self.node(id), set) }
     }

@@ -47,49 +47,59 @@ fn read(slot: Slot, board: &Board<'_>) -> Value {
 }
 
 impl Expr {
+    /// Each arm is a function, so that unoptimised builds recurse on small frames.
     fn value(&self, board: &mut Board<'_>) -> Value {
         match self {
             Expr::Literal(value) => Ok(value.clone()),
             Expr::Read(slot) => read(*slot, board),
-            Expr::Prefix(prefix, operand) => {
-                let operand = operand.value(board)?;
-                match prefix {
-                    Prefix::Negate => apply(Operator::Subtract, &Variable::Whole(0), &operand),
-                    Prefix::Complement => Ok(Variable::Whole(!whole(&operand)?)),
-                    Prefix::Not => Ok((!truth(&operand)?).into_variable()),
-                }
-            }
-            Expr::Chain(first, rest) => {
-                let first = first.value(board)?;
-                rest.iter().try_fold(first, |left, (operator, right)| {
-                    apply(*operator, &left, &right.value(board)?)
-                })
-            }
-            Expr::Comparisons(first, rest) => {
-                let mut left = first.value(board)?;
-                for (operator, right) in rest {
-                    let right = right.value(board)?;
-                    if !truth(&apply(*operator, &left, &right)?)? {
-                        return Ok(false.into_variable());
-                    }
-                    left = right;
-                }
-                Ok(true.into_variable())
-            }
-            Expr::Choose(parts) => {
-                let is_first = match parts[0].value(board)? {
-                    Variable::Text(text) => !text.is_empty(),
-                    value => truth(&value)?,
-                };
-                parts[if is_first { 1 } else { 2 }].value(board)
-            }
-            Expr::Assign(slot, how, value) => assign(*slot, *how, value.value(board)?, board),
+            Expr::Prefix(prefix, operand) => prefixed(*prefix, operand, board),
+            Expr::Chain(first, rest) => chain(first, rest, board),
+            Expr::Comparisons(first, rest) => comparisons(first, rest, board),
+            Expr::Choose(parts) => choose(parts, board),
+            Expr::Assign(slot, how, value) => assign(*slot, *how, value, board),
         }
     }
 }
 
-fn assign(slot: Slot, how: Assignment, value: Variable, board: &mut Board<'_>) -> Value {
-    let info = board.info(slot);
+fn prefixed(prefix: Prefix, operand: &Expr, board: &mut Board<'_>) -> Value {
+    let operand = operand.value(board)?;
+    match prefix {
+        Prefix::Negate => apply(Operator::Subtract, &Variable::Whole(0), &operand),
+        Prefix::Complement => Ok(Variable::Whole(!whole(&operand)?)),
+        Prefix::Not => Ok((!truth(&operand)?).into_variable()),
+    }
+}
+
+fn chain(first: &Expr, rest: &[(Operator, Expr)], board: &mut Board<'_>) -> Value {
+    let mut left = first.value(board)?;
+    for (operator, right) in rest {
+        left = apply(*operator, &left, &right.value(board)?)?;
+    }
+    Ok(left)
+}
+
+fn comparisons(first: &Expr, rest: &[(Operator, Expr)], board: &mut Board<'_>) -> Value {
+    let mut left = first.value(board)?;
+    for (operator, right) in rest {
+        let right = right.value(board)?;
+        if !truth(&apply(*operator, &left, &right)?)? {
+            return Ok(false.into_variable());
+        }
+        left = right;
+    }
+    Ok(true.into_variable())
+}
+
+fn choose([test, then, otherwise]: &[Expr; 3], board: &mut Board<'_>) -> Value {
+    let holds = match test.value(board)? {
+        Variable::Text(text) => !text.is_empty(),
+        value => truth(&value)?,
+    };
+    if holds { then } else { otherwise }.value(board)
+}
+
+fn assign(slot: Slot, how: Assignment, value: &Expr, board: &mut Board<'_>) -> Value {
+    let (value, info) = (value.value(board)?, board.info(slot));
     let value = match how {
         Assignment::Set if *board.variable(slot) == Variable::Unset && !info.is_declared => {
             return Err(format!(
