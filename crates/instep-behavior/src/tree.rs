@@ -97,8 +97,14 @@ pub(crate) enum Composite {
     IfThenElse,
     WhileDoElse,
     TryCatch { catch_on_halt: In<bool>, all_skipped: Flag },
-    Switch { variable: In<Variable>, cases: Vec<In<Variable>> },
+    Switch { variable: In<Variable>, cases: Vec<Case> },
     Interrupter { poll: Duration, due: Word },
+}
+
+/// One case of a Switch, and the constant that it names, if any.
+pub(crate) struct Case {
+    pub(crate) value: In<Variable>,
+    pub(crate) constant: Option<Variable>,
 }
 
 pub(crate) enum Decorator {
@@ -135,8 +141,8 @@ pub(crate) enum Decorator {
         until: Word,
     },
     MinHold {
-        msec: In<u32>,
-        until: Word,
+        time: Duration,
+        since: Word,
         last: Flag,
         confirmed: Flag,
     },
@@ -233,6 +239,9 @@ pub(crate) struct Tree {
     pub(crate) slots: Vec<SlotInfo>,
     /// An agent's memory is its flags, eight to a byte, and then its data.
     pub(crate) flag_bytes: usize,
+    /// Nodes that are running just when a child is, children first. Their flags follow the others
+    /// in a batch, and take no memory.
+    pub(crate) relays: Vec<NodeId>,
     pub(crate) fresh_memory: Vec<u8>,
     pub(crate) fresh_board: Box<[Variable]>,
     pub(crate) memory_shape: Shape,
@@ -242,6 +251,18 @@ pub(crate) struct Tree {
 impl Tree {
     pub(crate) fn root(&self) -> NodeId {
         NodeId(self.nodes.len() - 1)
+    }
+
+    /// How many masks a batch needs.
+    pub(crate) fn masks(&self) -> usize {
+        1 + 8 * self.flag_bytes + self.relays.len()
+    }
+
+    pub(crate) fn is_running(&self, node: &Node, memory: &[u8]) -> bool {
+        if node.running.0 <= 8 * self.flag_bytes {
+            return node.running.is_raised(memory);
+        }
+        node.children.iter().any(|child| self.is_running(&self.nodes[child.0], memory))
     }
 
     /// The variable that a name means in a scope, if the tree mentions it anywhere.

@@ -42,7 +42,11 @@ pub trait App: 'static {
     ///
     /// # Errors
     /// If a file cannot be read, or something in it is wrong.
-    fn setup(scenario: Option<&Path>, seed: Option<u64>, options: &Self::Options) -> Result<Setup, Error>;
+    fn setup(
+        scenario: Option<&Path>,
+        seed: Option<u64>,
+        options: &Self::Options,
+    ) -> Result<Setup, Error>;
 
     /// The number of seats.
     fn players(view: &View) -> u8;
@@ -91,6 +95,8 @@ pub trait App: 'static {
     /// Whatever stops it.
     fn run_extra(extra: Self::Extras, console: &mut Console<'_>) -> Result<Exit, Failure> {
         let _ = (extra, console);
-        Err(Failure::usage("this game does not run its own subcommands: implement `App::run_extra`"))
+        Err(Failure::usage(
+            "this game does not run its own subcommands: implement `App::run_extra`",
+        ))
     }
 }

@@ -61,7 +61,8 @@ fn yardstick(agents: u64) -> u64 {
     let bytes = agents * YARDSTICK_BYTES_PER_AGENT;
     let passes = bytes.div_ceil(YARDSTICK_BUFFER_BYTES as u64).max(MIN_YARDSTICK_PASSES);
     let (time, _) = timed(|| (0..passes).fold(0, |all, _| all ^ xxh3_64(black_box(&buffer))));
-    (u128::from(time) * u128::from(bytes) / (u128::from(passes) * YARDSTICK_BUFFER_BYTES as u128)) as u64
+    (u128::from(time) * u128::from(bytes) / (u128::from(passes) * YARDSTICK_BUFFER_BYTES as u128))
+        as u64
 }
 
 fn rounded(number: f64) -> Json {
@@ -106,7 +107,8 @@ impl<A: App> Bench<A> {
 
         let snapshot = sim.snapshot().without_setup();
         let (bytes, raw) = (snapshot.to_bytes(), vec![1u8; snapshot.state_bytes() as usize]);
-        let (median, yardstick) = (percentile(timings.ticks.clone(), 50), percentile(timings.yardsticks, 50));
+        let (median, yardstick) =
+            (percentile(timings.ticks.clone(), 50), percentile(timings.yardsticks, 50));
         let mut report = json!({
             "agents": agents,
             "threads": self.options.threads().unwrap_or(1),
@@ -125,9 +127,16 @@ impl<A: App> Bench<A> {
             "state_bytes": snapshot.state_bytes(),
         });
         for (place, (key, _)) in samples[0].iter().enumerate() {
-            report[key] = rounded(samples.iter().filter_map(|sample| Some(sample.get(place)?.1)).sum::<f64>() / samples.len() as f64);
+            report[key] = rounded(
+                samples.iter().filter_map(|sample| Some(sample.get(place)?.1)).sum::<f64>()
+                    / samples.len() as f64,
+            );
         }
-        report["systems"] = sim.systems().zip(timings.systems).map(|(system, total)| (system.name, total / u64::from(ticks))).collect();
+        report["systems"] = sim
+            .systems()
+            .zip(timings.systems)
+            .map(|(system, total)| (system.name, total / u64::from(ticks)))
+            .collect();
         console.report(&report);
         Ok(Exit::Ok)
     }

@@ -20,11 +20,18 @@ pub struct Console<'a> {
 
 /// Text with nothing in it that a terminal would obey. Names come from files that others made.
 pub(crate) fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() && c != '\n' { char::REPLACEMENT_CHARACTER } else { c }).collect()
+    text.chars()
+        .map(|c| if c.is_control() && c != '\n' { char::REPLACEMENT_CHARACTER } else { c })
+        .collect()
 }
 
 impl<'a> Console<'a> {
-    pub(crate) fn new(out: &'a mut dyn Write, err: &'a mut dyn Write, is_json: bool, is_terminal: bool) -> Console<'a> {
+    pub(crate) fn new(
+        out: &'a mut dyn Write,
+        err: &'a mut dyn Write,
+        is_json: bool,
+        is_terminal: bool,
+    ) -> Console<'a> {
         Console { out, err, is_json, is_terminal, broken: None }
     }
 
@@ -61,10 +68,20 @@ impl<'a> Console<'a> {
     /// Prints rows for people, in aligned columns.
     pub fn table<const N: usize>(&mut self, rows: &[[String; N]]) {
         const MAX_WIDTH: usize = 60;
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).filter(|&width| width <= MAX_WIDTH).max();
+        let width = |column: usize| {
+            rows.iter()
+                .map(|row| row[column].chars().count())
+                .filter(|&width| width <= MAX_WIDTH)
+                .max()
+        };
         let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
         for row in rows {
-            self.say(row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>());
+            self.say(
+                row.iter()
+                    .zip(widths)
+                    .map(|(cell, width)| format!("{cell:width$}  "))
+                    .collect::<String>(),
+            );
         }
     }
 
@@ -83,7 +100,8 @@ impl<'a> Console<'a> {
             Some(ticks) => (ProgressBar::new(ticks.into()), "tick {pos}/{len} {wide_bar} {eta}"),
             None => (ProgressBar::no_length(), "tick {pos} {elapsed}"),
         };
-        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        let style =
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
         bar.with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
     }
 
@@ -97,7 +115,8 @@ impl<'a> Console<'a> {
         self.note(flushed);
         // A reader such as `head` has simply seen enough.
         match self.broken.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-            Some(error) => exit.max(self.complain(&Failure::usage(format!("cannot write the output: {error}")))),
+            Some(error) => exit
+                .max(self.complain(&Failure::usage(format!("cannot write the output: {error}")))),
             None => exit,
         }
     }
@@ -105,7 +124,11 @@ impl<'a> Console<'a> {
 
 fn flatten(object: &Json, indent: usize, rows: &mut Vec<[String; 2]>) {
     for (key, value) in object.as_object().into_iter().flatten() {
-        let label = format!("{:indent$}{}", "", if indent == 0 { key.replace('_', " ") } else { key.clone() });
+        let label = format!(
+            "{:indent$}{}",
+            "",
+            if indent == 0 { key.replace('_', " ") } else { key.clone() }
+        );
         match value {
             Json::Object(inner) if inner.is_empty() => {}
             Json::Object(_) => {

@@ -40,14 +40,24 @@ impl Diff {
         let (left, right) = match (read_snapshot(&self.left), read_snapshot(&self.right)) {
             (Ok(left), Ok(right)) => (left, right),
             (left, right) => {
-                return Ok([left.err(), right.err()].iter().flatten().map(|failure| console.complain(failure)).fold(Exit::Ok, Exit::max));
+                return Ok([left.err(), right.err()]
+                    .iter()
+                    .flatten()
+                    .map(|failure| console.complain(failure))
+                    .fold(Exit::Ok, Exit::max));
             }
         };
         require_tick(&left, &self.left, self.tick)?;
         require_tick(&right, &self.right, self.tick)?;
-        let setup = match (left.setup(), right.setup(), [left.setup_fingerprint(), right.setup_fingerprint()]) {
+        let setup = match (
+            left.setup(),
+            right.setup(),
+            [left.setup_fingerprint(), right.setup_fingerprint()],
+        ) {
             (Some(left), Some(right), _) => setup_differences(left, right),
-            (.., [left, right]) => Vec::from_iter((left != right).then(|| format!("the Setup is {left} against {right}"))),
+            (.., [left, right]) => Vec::from_iter(
+                (left != right).then(|| format!("the Setup is {left} against {right}")),
+            ),
         };
         let mut report = Report { tick: left.tick(), total: 0, differences: Vec::new(), setup };
         let keep = |difference| {
@@ -57,20 +67,41 @@ impl Diff {
         left.each_difference(&right, keep).map_err(|error| Failure::in_file(&self.right, error))?;
 
         console.json(&report);
-        report.setup.iter().for_each(|difference| console.say(format!("in the Setup, {difference}")));
-        let show = |value: Option<Value<'_>>| value.map_or("absent".to_owned(), |value| shortened(value, MAX_SHOWN_CHARS));
+        report
+            .setup
+            .iter()
+            .for_each(|difference| console.say(format!("in the Setup, {difference}")));
+        let show = |value: Option<Value<'_>>| {
+            value.map_or("absent".to_owned(), |value| shortened(value, MAX_SHOWN_CHARS))
+        };
         let row = |found: &Difference<'_>| {
-            [found.id.map(|id| id.to_string()).unwrap_or_default(), found.path.clone(), show(found.left), show(found.right)]
+            [
+                found.id.map(|id| id.to_string()).unwrap_or_default(),
+                found.path.clone(),
+                show(found.left),
+                show(found.right),
+            ]
         };
         if !report.differences.is_empty() {
-            let heading = ["id".to_owned(), "field".to_owned(), self.left.display().to_string(), self.right.display().to_string()];
-            console.table(&std::iter::once(heading).chain(report.differences.iter().map(row)).collect::<Vec<_>>());
+            let heading = [
+                "id".to_owned(),
+                "field".to_owned(),
+                self.left.display().to_string(),
+                self.right.display().to_string(),
+            ];
+            console.table(
+                &std::iter::once(heading)
+                    .chain(report.differences.iter().map(row))
+                    .collect::<Vec<_>>(),
+            );
         }
         console.say(match (report.total, report.differences.len()) {
             (0, _) => format!("the state is the same: tick {}, hash {}", left.tick(), left.hash()),
             (1, 1) => "1 field differs".to_owned(),
             (total, shown) if total == shown => format!("{total} fields differ"),
-            (total, shown) => format!("{shown} of {total} differences are shown: raise `--limit` for more"),
+            (total, shown) => {
+                format!("{shown} of {total} differences are shown: raise `--limit` for more")
+            }
         });
         Ok(if report.total == 0 && report.setup.is_empty() { Exit::Ok } else { Exit::Finding })
     }

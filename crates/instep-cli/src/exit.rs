@@ -58,7 +58,10 @@ impl Failure {
     /// An error that a file led to.
     pub fn in_file(path: &Path, error: Error) -> Failure {
         match error {
-            Error::Asset(problems) => Failure::usage(format!("{}: an asset in it does not load\n\n{problems}", path.display())),
+            Error::Asset(problems) => Failure::usage(format!(
+                "{}: an asset in it does not load\n\n{problems}",
+                path.display()
+            )),
             _ => Failure { text: format!("error: {}: {error}", path.display()), ..error.into() },
         }
     }
@@ -67,7 +70,9 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Failure {
         let exit = match error {
-            Error::Asset(problems) => return Failure { exit: Exit::Usage, text: problems.to_string() },
+            Error::Asset(problems) => {
+                return Failure { exit: Exit::Usage, text: problems.to_string() };
+            }
             Error::Truncated { .. } => Exit::Truncated,
             Error::Corrupt { .. } => Exit::Corrupt,
             Error::Incompatible(_) => Exit::Incompatible,

@@ -15,7 +15,9 @@ const MAX_TEXT_BYTES: u64 = 32 << 20;
 const MAX_SNAPSHOT_BYTES: u64 = 1 << 30;
 
 fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
-    let refusal = |cause: &dyn std::fmt::Display| Error::Invalid(format!("cannot read {}: {cause}", path.display()));
+    let refusal = |cause: &dyn std::fmt::Display| {
+        Error::Invalid(format!("cannot read {}: {cause}", path.display()))
+    };
     let too_large = || refusal(&format!("it is larger than {} MiB", limit >> 20));
     let file = File::open(path).map_err(|cause| refusal(&cause))?;
     let length = file.metadata().map_or(0, |metadata| metadata.len());
@@ -43,13 +45,16 @@ pub fn read_text(path: &Path) -> Result<Text, Error> {
 pub fn read_asset(folder: &Path, name: &str) -> Result<Text, Error> {
     let path = folder.join(name);
     match (fs::canonicalize(folder.join(".")), fs::canonicalize(&path)) {
-        (Ok(folder), Ok(real)) if !real.starts_with(&folder) => Err(Error::Invalid(format!("{} links to outside the assets", path.display()))),
+        (Ok(folder), Ok(real)) if !real.starts_with(&folder) => {
+            Err(Error::Invalid(format!("{} links to outside the assets", path.display())))
+        }
         _ => read_text(&path),
     }
 }
 
 pub(crate) fn read_snapshot(path: &Path) -> Result<Snapshot, Failure> {
-    Snapshot::from_bytes(&read(path, MAX_SNAPSHOT_BYTES)?).map_err(|error| Failure::in_file(path, error))
+    Snapshot::from_bytes(&read(path, MAX_SNAPSHOT_BYTES)?)
+        .map_err(|error| Failure::in_file(path, error))
 }
 
 /// A file being written. Until [`Output::commit`], whatever was at its path is untouched.
@@ -72,7 +77,8 @@ impl Output {
             let create = |path: &Path| File::options().write(true).create_new(true).open(path);
             let folder = target.parent().unwrap_or(&target);
             fs::metadata(folder)?;
-            let (file, temporary) = tempfile::Builder::new().prefix(".instep-").make_in(folder, create)?.into_parts();
+            let (file, temporary) =
+                tempfile::Builder::new().prefix(".instep-").make_in(folder, create)?.into_parts();
             existing.map_or(Ok(()), |metadata| file.set_permissions(metadata.permissions()))?;
             Ok((file, Some((temporary, target))))
         };
@@ -86,7 +92,9 @@ impl Output {
 
     pub(crate) fn commit(mut self) -> Result<(), Failure> {
         let done = self.file.flush().and_then(|()| match self.replacing {
-            Some((temporary, target)) => self.file.get_ref().sync_all().and_then(|()| Ok(temporary.persist(target)?)),
+            Some((temporary, target)) => {
+                self.file.get_ref().sync_all().and_then(|()| Ok(temporary.persist(target)?))
+            }
             None => Ok(()),
         });
         done.map_err(|cause| cannot_write(&self.path, &cause))

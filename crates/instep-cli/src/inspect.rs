@@ -35,8 +35,12 @@ impl Info {
             report["seed"] = setup.seed().into();
             report["tick_rate"] = setup.tick_rate().get().into();
             report["settings"] = setup.settings().collect();
-            report["rules"] = setup.versions().map(|(module, version)| (module, version.get())).collect();
-            report["assets"] = setup.assets().map(|(name, _)| (name, json!(setup.asset_fingerprint(name)))).collect::<Json>();
+            report["rules"] =
+                setup.versions().map(|(module, version)| (module, version.get())).collect();
+            report["assets"] = setup
+                .assets()
+                .map(|(name, _)| (name, json!(setup.asset_fingerprint(name))))
+                .collect::<Json>();
         }
         console.report(&report);
         Ok(Exit::Ok)
@@ -61,7 +65,11 @@ pub(crate) struct Inspect {
 }
 
 fn parse_id(text: &str) -> Result<Id, &'static str> {
-    text.trim_start_matches('#').parse().ok().and_then(Id::new).ok_or("an id is a whole number, from 1")
+    text.trim_start_matches('#')
+        .parse()
+        .ok()
+        .and_then(Id::new)
+        .ok_or("an id is a whole number, from 1")
 }
 
 #[derive(Serialize)]
@@ -80,9 +88,17 @@ enum Part<'a> {
 }
 
 /// A snapshot has one tick, so `--tick` can only confirm it.
-pub(crate) fn require_tick(snapshot: &Snapshot, path: &Path, tick: Option<u32>) -> Result<(), Failure> {
+pub(crate) fn require_tick(
+    snapshot: &Snapshot,
+    path: &Path,
+    tick: Option<u32>,
+) -> Result<(), Failure> {
     match tick.filter(|&tick| tick != snapshot.tick().get()) {
-        Some(tick) => Err(Failure::usage(format!("{} is a snapshot of tick {}, so it has no tick {tick}", path.display(), snapshot.tick()))),
+        Some(tick) => Err(Failure::usage(format!(
+            "{} is a snapshot of tick {}, so it has no tick {tick}",
+            path.display(),
+            snapshot.tick()
+        ))),
         None => Ok(()),
     }
 }
@@ -101,26 +117,47 @@ impl Inspect {
         require_tick(&snapshot, &self.file, self.tick)?;
         let part = match self.id {
             Some(id) => {
-                let missing = || Failure::usage(format!("{} has no entity {id} at tick {}", self.file.display(), snapshot.tick()));
-                Part::Entity { id, components: snapshot.entity(id).ok_or_else(missing)?.components().collect() }
+                let missing = || {
+                    Failure::usage(format!(
+                        "{} has no entity {id} at tick {}",
+                        self.file.display(),
+                        snapshot.tick()
+                    ))
+                };
+                Part::Entity {
+                    id,
+                    components: snapshot.entity(id).ok_or_else(missing)?.components().collect(),
+                }
             }
-            None => Part::Whole { singletons: snapshot.singletons().collect(), counts: snapshot.component_counts().collect() },
+            None => Part::Whole {
+                singletons: snapshot.singletons().collect(),
+                counts: snapshot.component_counts().collect(),
+            },
         };
         if let Some(path) = &self.svg {
-            let sim = A::game()?.restore(&snapshot).map_err(|error| Failure::in_file(&self.file, error))?;
+            let sim = A::game()?
+                .restore(&snapshot)
+                .map_err(|error| Failure::in_file(&self.file, error))?;
             Output::create(path)?.commit_with(picture::svg(&sim.scene()).as_bytes())?;
         }
         if let Some(path) = &self.save {
             Output::create(path)?.commit_with(&snapshot.to_bytes())?;
         }
 
-        let mut rows = vec![["tick".to_owned(), snapshot.tick().to_string()], ["hash".to_owned(), snapshot.hash().to_string()]];
+        let mut rows = vec![
+            ["tick".to_owned(), snapshot.tick().to_string()],
+            ["hash".to_owned(), snapshot.hash().to_string()],
+        ];
         let (heading, values) = match &part {
             Part::Entity { id, components } => (format!("entity {id}"), components),
             Part::Whole { singletons, .. } => ("singletons".to_owned(), singletons),
         };
         rows.push([heading, String::new()]);
-        rows.extend(values.iter().map(|(key, &value)| [format!("  {key}"), shortened(value, MAX_SHOWN_CHARS)]));
+        rows.extend(
+            values
+                .iter()
+                .map(|(key, &value)| [format!("  {key}"), shortened(value, MAX_SHOWN_CHARS)]),
+        );
         if let Part::Whole { counts, .. } = &part {
             rows.push(["entities with".to_owned(), String::new()]);
             rows.extend(counts.iter().map(|(key, count)| [format!("  {key}"), count.to_string()]));

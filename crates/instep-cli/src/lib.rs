@@ -61,7 +61,11 @@ pub fn main<A: App>() -> ExitCode {
     // A fault is reported once, with its tick and system. Its place in the code is of use too.
     std::panic::set_hook(Box::new(|panic| {
         let backtrace = std::backtrace::Backtrace::capture();
-        let trace = if backtrace.status() == std::backtrace::BacktraceStatus::Captured { format!("\n{backtrace}") } else { String::new() };
+        let trace = if backtrace.status() == std::backtrace::BacktraceStatus::Captured {
+            format!("\n{backtrace}")
+        } else {
+            String::new()
+        };
         let _ = writeln!(io::stderr(), "{}{trace}", console::printable(&panic.to_string()));
     }));
     let (mut out, mut err) = (io::BufWriter::new(io::stdout()), io::stderr());
@@ -70,7 +74,11 @@ pub fn main<A: App>() -> ExitCode {
 }
 
 /// Runs one command line, from the program's name on, and writes to the given streams.
-pub fn run<A: App>(arguments: impl IntoIterator<Item: Into<OsString> + Clone>, out: &mut dyn Write, err: &mut dyn Write) -> Exit {
+pub fn run<A: App>(
+    arguments: impl IntoIterator<Item: Into<OsString> + Clone>,
+    out: &mut dyn Write,
+    err: &mut dyn Write,
+) -> Exit {
     execute::<A>(arguments, out, err, false)
 }
 
@@ -81,14 +89,20 @@ fn execute<A: App>(
     is_terminal: bool,
 ) -> Exit {
     let command = Arguments::<A>::command().name(A::NAME).version(A::VERSION).about(A::ABOUT);
-    let parsed = command.try_get_matches_from(arguments).and_then(|matches| Arguments::<A>::from_arg_matches(&matches));
+    let parsed = command
+        .try_get_matches_from(arguments)
+        .and_then(|matches| Arguments::<A>::from_arg_matches(&matches));
     let Arguments { json, verb } = match parsed {
         Ok(arguments) => arguments,
         Err(usage) if usage.use_stderr() => {
             let _ = write!(err, "{usage}");
             return Exit::Usage;
         }
-        Err(help) => return write!(out, "{help}").and_then(|()| out.flush()).map_or(Exit::Usage, |()| Exit::Ok),
+        Err(help) => {
+            return write!(out, "{help}")
+                .and_then(|()| out.flush())
+                .map_or(Exit::Usage, |()| Exit::Ok);
+        }
     };
     let mut console = Console::new(out, err, json, is_terminal);
     let result = match verb {

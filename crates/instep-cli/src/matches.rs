@@ -44,7 +44,9 @@ impl<A: App> Match<A> {
             Vector::Avx2 => VectorLevel::Avx2,
             Vector::Best => VectorLevel::Best,
         };
-        let options = RunOptions::default().with_vector(vector).with_threads(self.threads.unwrap_or(default_threads))?;
+        let options = RunOptions::default()
+            .with_vector(vector)
+            .with_threads(self.threads.unwrap_or(default_threads))?;
         Ok(A::game()?.with_options(options))
     }
 
@@ -75,14 +77,24 @@ pub(crate) fn setup_differences(left: &Setup, right: &Setup) -> Vec<String> {
             ("the seed".to_owned(), setup.seed().to_string()),
             ("the tick rate".to_owned(), setup.tick_rate().to_string()),
         ]);
-        facts.extend(setup.settings().map(|(name, value)| (format!("the setting `{name}`"), value.to_owned())));
-        facts.extend(setup.assets().filter_map(|(name, _)| Some((format!("the asset `{name}`"), setup.asset_fingerprint(name)?.to_string()))));
-        facts.extend(setup.versions().map(|(module, version)| (format!("the rules version of `{module}`"), version.to_string())));
+        facts.extend(
+            setup
+                .settings()
+                .map(|(name, value)| (format!("the setting `{name}`"), value.to_owned())),
+        );
+        facts.extend(setup.assets().filter_map(|(name, _)| {
+            Some((format!("the asset `{name}`"), setup.asset_fingerprint(name)?.to_string()))
+        }));
+        facts.extend(setup.versions().map(|(module, version)| {
+            (format!("the rules version of `{module}`"), version.to_string())
+        }));
         facts
     };
     let (left, right) = (facts(left), facts(right));
     let names: BTreeSet<&String> = left.keys().chain(right.keys()).collect();
     let show = |value: Option<&String>| value.cloned().unwrap_or_else(|| "absent".to_owned());
     let differing = names.into_iter().filter(|name| left.get(*name) != right.get(*name));
-    differing.map(|name| format!("{name} is {} against {}", show(left.get(name)), show(right.get(name)))).collect()
+    differing
+        .map(|name| format!("{name} is {} against {}", show(left.get(name)), show(right.get(name))))
+        .collect()
 }

@@ -11,7 +11,9 @@ const PIXELS: f64 = 1200.0;
 fn colour(tone: Tone) -> String {
     match tone {
         Tone::Team(team) => TEAMS[usize::from(team) % TEAMS.len()].to_owned(),
-        Tone::Structure(damage) => format!("#{0:02x}{0:02x}{0:02x}", 30 + u32::from(damage) * 190 / 255),
+        Tone::Structure(damage) => {
+            format!("#{0:02x}{0:02x}{0:02x}", 30 + u32::from(damage) * 190 / 255)
+        }
         Tone::Obstacle => "#a39b8b".to_owned(),
         _ => "#f6f2e8".to_owned(),
     }
@@ -25,7 +27,12 @@ pub(crate) fn svg(scene: &Scene) -> String {
             let mut x = 0;
             for run in row.chunk_by(Tone::eq) {
                 if run[0] != Tone::Ground {
-                    let _ = writeln!(shapes, r#"<rect x="{x}" y="{y}" width="{}" height="1" fill="{}"/>"#, run.len(), colour(run[0]));
+                    let _ = writeln!(
+                        shapes,
+                        r#"<rect x="{x}" y="{y}" width="{}" height="1" fill="{}"/>"#,
+                        run.len(),
+                        colour(run[0])
+                    );
                 }
                 x += run.len();
             }
@@ -36,15 +43,32 @@ pub(crate) fn svg(scene: &Scene) -> String {
         let colour = colour(figure.tone);
         let _ = match &figure.form {
             Form::Disc(at, radius) => {
-                writeln!(shapes, r#"<circle cx="{}" cy="{}" r="{}" fill="{colour}"/>"#, number(at.x), number(at.y), number(*radius))
+                writeln!(
+                    shapes,
+                    r#"<circle cx="{}" cy="{}" r="{}" fill="{colour}"/>"#,
+                    number(at.x),
+                    number(at.y),
+                    number(*radius)
+                )
             }
             Form::Block(low, high) => {
-                let [x, y, width, height] = [low.x, low.y, high.x - low.x, high.y - low.y].map(number);
-                writeln!(shapes, r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" fill="{colour}"/>"#)
+                let [x, y, width, height] =
+                    [low.x, low.y, high.x - low.x, high.y - low.y].map(number);
+                writeln!(
+                    shapes,
+                    r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" fill="{colour}"/>"#
+                )
             }
             Form::Outline(points) => {
-                let points: Vec<String> = points.iter().map(|point| format!("{},{}", number(point.x), number(point.y))).collect();
-                writeln!(shapes, r#"<polyline points="{}" fill="none" stroke="{colour}" stroke-width="0.2"/>"#, points.join(" "))
+                let points: Vec<String> = points
+                    .iter()
+                    .map(|point| format!("{},{}", number(point.x), number(point.y)))
+                    .collect();
+                writeln!(
+                    shapes,
+                    r#"<polyline points="{}" fill="none" stroke="{colour}" stroke-width="0.2"/>"#,
+                    points.join(" ")
+                )
             }
             _ => Ok(()),
         };

@@ -36,8 +36,12 @@ pub(crate) struct Run<A: App> {
 
 impl<A: App> Run<A> {
     pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        if self.save.is_some() && self.save == self.hashes || self.resume.is_some() && self.resume == self.hashes {
-            return Err(Failure::usage("`--hashes` names the same file as the snapshot: give it one of its own"));
+        if self.save.is_some() && self.save == self.hashes
+            || self.resume.is_some() && self.resume == self.hashes
+        {
+            return Err(Failure::usage(
+                "`--hashes` names the same file as the snapshot: give it one of its own",
+            ));
         }
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let game = self.options.game(cores.min(MAX_THREADS))?;
@@ -49,7 +53,11 @@ impl<A: App> Run<A> {
         let create = |path: &Option<PathBuf>| path.as_deref().map(Output::create).transpose();
         let (save, mut hashes) = (create(&self.save)?, create(&self.hashes)?);
 
-        let mut note = |view: &View| hashes.as_mut().map_or(Ok(()), |file| file.write(format!("{} {}\n", view.tick(), view.hash()).as_bytes()));
+        let mut note = |view: &View| {
+            hashes.as_mut().map_or(Ok(()), |file| {
+                file.write(format!("{} {}\n", view.tick(), view.hash()).as_bytes())
+            })
+        };
         // A resumed run's first hash is the last of the run that saved it.
         if self.resume.is_none() {
             note(&peer)?;
@@ -74,7 +82,8 @@ impl<A: App> Run<A> {
         mut note: impl FnMut(&View) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         let progress = console.progress(self.ticks);
-        while self.ticks.map_or_else(|| A::outcome(peer).is_none(), |last| peer.tick().get() < last) {
+        while self.ticks.map_or_else(|| A::outcome(peer).is_none(), |last| peer.tick().get() < last)
+        {
             let tick = peer.step(&bots::<A>(peer))?.tick.get();
             if self.restore_every.is_some_and(|period| tick % period == 0) {
                 let bytes = peer.snapshot().without_setup().to_bytes();
@@ -87,17 +96,25 @@ impl<A: App> Run<A> {
     }
 
     fn resumed(&self, game: &Game<A::Command>, path: &Path) -> Result<Sim<A::Command>, Failure> {
-        let sim = game.restore(&read_snapshot(path)?).map_err(|error| Failure::in_file(path, error))?;
+        let sim =
+            game.restore(&read_snapshot(path)?).map_err(|error| Failure::in_file(path, error))?;
         if let Some(last) = self.ticks.filter(|&last| last < sim.tick().get()) {
             let (path, tick) = (path.display(), sim.tick());
-            return Err(Failure::usage(format!("{path} is at tick {tick}, which is past `--ticks {last}`: that is the tick to stop at")));
+            return Err(Failure::usage(format!(
+                "{path} is at tick {tick}, which is past `--ticks {last}`: that is the tick to stop at"
+            )));
         }
         if self.options.is_described() {
-            let described = sim.setup().versions().fold(self.options.setup()?, |setup, (module, version)| setup.with_version(module, version));
+            let described =
+                sim.setup().versions().fold(self.options.setup()?, |setup, (module, version)| {
+                    setup.with_version(module, version)
+                });
             let differences = setup_differences(sim.setup(), &described);
             if !differences.is_empty() {
                 let (path, differences) = (path.display(), differences.join("; "));
-                return Err(Failure::usage(format!("{path} is not of the match that the options describe: {differences}. Leave them out")));
+                return Err(Failure::usage(format!(
+                    "{path} is not of the match that the options describe: {differences}. Leave them out"
+                )));
             }
         }
         Ok(sim)

@@ -49,7 +49,8 @@ impl ChaseAttack {
     /// An order to attack one unit of a breakable, until it is at its highest level. None for a
     /// bad index. It needs the [`Walls`](crate::Walls) module.
     pub fn unit(breakable: Id, layout: &impl Layout, unit: Unit) -> Option<ChaseAttack> {
-        let cell = (unit.0 < layout.count()).then(|| Cell::of(layout.bounds(unit).centre().truncate()))?;
+        let cell =
+            (unit.0 < layout.count()).then(|| Cell::of(layout.bounds(unit).centre().truncate()))?;
         Some(ChaseAttack { unit: Some((unit, cell)), ..ChaseAttack::new(breakable) })
     }
 
@@ -116,7 +117,8 @@ pub struct Strike {
     pub at: Vec2,
 }
 
-pub(crate) type Targets<'a> = Query<'a, (Option<&'static Body>, Option<&'static Footprint>), Without<Untargetable>>;
+pub(crate) type Targets<'a> =
+    Query<'a, (Option<&'static Body>, Option<&'static Footprint>), Without<Untargetable>>;
 
 /// One agent's pursuit.
 #[instep::state]
@@ -148,7 +150,12 @@ impl Pursuit {
     }
 
     /// The target's centre and radius, or its nearest point.
-    pub(crate) fn locate(&self, from: Vec2, unit: Option<Cell>, targets: &Targets<'_>) -> Option<(Vec2, Fx)> {
+    pub(crate) fn locate(
+        &self,
+        from: Vec2,
+        unit: Option<Cell>,
+        targets: &Targets<'_>,
+    ) -> Option<(Vec2, Fx)> {
         match (targets.get(self.target)?, unit) {
             (_, Some(cell)) => Some((cell.nearest_point(from), Fx::ZERO)),
             ((Some(body), _), None) => Some((body.at, body.radius())),
@@ -156,7 +163,14 @@ impl Pursuit {
         }
     }
 
-    pub(crate) fn step(&self, body: &Body, mover: &mut Mover, weapon: Option<&mut Weapon>, (at, radius): (Vec2, Fx), now: Tick) -> Pursued {
+    pub(crate) fn step(
+        &self,
+        body: &Body,
+        mover: &mut Mover,
+        weapon: Option<&mut Weapon>,
+        (at, radius): (Vec2, Fx),
+        now: Tick,
+    ) -> Pursued {
         let reach = body.radius() + radius + weapon.as_ref().map_or(Fx::ONE, |weapon| weapon.range);
         let is_in_reach = body.at.is_within(at, reach);
         if is_in_reach {
@@ -191,14 +205,21 @@ impl Pursuit {
 }
 
 /// Ends the tasks whose targets are gone, or no longer valid.
-pub(crate) fn watch_targets(chases: Query<'_, (Id, &ChaseAttack)>, targets: Targets<'_>, all: Query<'_, Id>, mut progress: Progress<'_>) {
+pub(crate) fn watch_targets(
+    chases: Query<'_, (Id, &ChaseAttack)>,
+    targets: Targets<'_>,
+    all: Query<'_, Id>,
+    mut progress: Progress<'_>,
+) {
     for (task, chase) in chases.iter() {
         match targets.get(chase.target) {
             Some((Some(_), _)) => {}
             Some(_) if chase.unit.is_some() => {}
             Some((_, Some(footprint))) if footprint.blocked().next().is_some() => {}
             Some((_, Some(_))) => end_chase(&mut progress, task, ChaseEvent::TargetGone),
-            _ if all.contains(chase.target) => end_chase(&mut progress, task, ChaseEvent::TargetLost),
+            _ if all.contains(chase.target) => {
+                end_chase(&mut progress, task, ChaseEvent::TargetLost)
+            }
             _ => end_chase(&mut progress, task, ChaseEvent::TargetGone),
         }
     }
@@ -206,5 +227,6 @@ pub(crate) fn watch_targets(chases: Query<'_, (Id, &ChaseAttack)>, targets: Targ
 
 pub(crate) fn end_chase(progress: &mut Progress<'_>, task: Id, event: ChaseEvent) {
     progress.report::<ChaseAttack>(task, None, &event);
-    progress.end(task, if event == ChaseEvent::TargetGone { Reason::Done } else { Reason::TargetLost });
+    progress
+        .end(task, if event == ChaseEvent::TargetGone { Reason::Done } else { Reason::TargetLost });
 }

@@ -19,7 +19,9 @@ pub(crate) enum Doing {
     #[default]
     Nothing,
     /// Beyond `spread` metres from the goal it cannot have arrived.
-    March { spread: u16 },
+    March {
+        spread: u16,
+    },
     Pursue(Pursuit),
 }
 
@@ -104,14 +106,23 @@ impl Agent<'_> {
             Duty::Leaf(_) => *self.mover = mover,
             Duty::Idle => {}
             Duty::Task(task) => match (briefs.marches.get(task), briefs.chases.get(task)) {
-                (Some((_, order)), _) if !order.is_under_way => return self.errand.duty = Duty::Idle,
+                (Some((_, order)), _) if !order.is_under_way => {
+                    return self.errand.duty = Duty::Idle;
+                }
                 (Some((task, order)), _) => {
-                    self.errand.doing = Doing::March { spread: MoveTo::widest_spread(task.given().len(), self.body) };
+                    self.errand.doing = Doing::March {
+                        spread: MoveTo::widest_spread(task.given().len(), self.body),
+                    };
                     self.mover.go_to(order.goal);
                 }
                 (_, Some(&ChaseAttack { target, unit, leash })) => {
                     let began_at = Cell::of(self.body.at);
-                    self.errand.doing = Doing::Pursue(Pursuit { target, is_at_unit: unit.is_some(), began_at, leash });
+                    self.errand.doing = Doing::Pursue(Pursuit {
+                        target,
+                        is_at_unit: unit.is_some(),
+                        began_at,
+                        leash,
+                    });
                 }
                 // A kind of the game's own.
                 (None, None) => {}
@@ -126,7 +137,9 @@ impl Agent<'_> {
         let Some((_, order)) = briefs.marches.get(task) else { return };
         let what = match self.mover.goal() {
             Some(_) if self.mover.is_cut_off() => What::CutOff,
-            Some(_) if order.is_reached_by(self.body, self.mover) => What::Arrived { radius: self.body.radius() },
+            Some(_) if order.is_reached_by(self.body, self.mover) => {
+                What::Arrived { radius: self.body.radius() }
+            }
             _ => return self.mover.go_to(order.goal),
         };
         self.tell(what, out);
@@ -136,15 +149,24 @@ impl Agent<'_> {
     #[inline(never)]
     fn pursue(&mut self, pursuit: Pursuit, briefs: &Briefs<'_>, out: &mut Outboxes) {
         let unit = match self.errand.duty {
-            Duty::Task(task) if pursuit.is_at_unit => briefs.chases.get(task).and_then(|chase| chase.unit),
+            Duty::Task(task) if pursuit.is_at_unit => {
+                briefs.chases.get(task).and_then(|chase| chase.unit)
+            }
             _ => None,
         };
         let place = pursuit.locate(self.body.at, unit.map(|(_, cell)| cell), &briefs.targets);
-        let step = |place| pursuit.step(self.body, self.mover, self.weapon.as_deref_mut(), place, *briefs.now);
+        let step = |place| {
+            pursuit.step(self.body, self.mover, self.weapon.as_deref_mut(), place, *briefs.now)
+        };
         match place.map_or(Pursued::Missing, step) {
             Pursued::GoesOn => {}
             Pursued::Struck(at) => {
-                out.0.send(Strike { target: pursuit.target, unit: unit.map(|(unit, _)| unit), from: self.body.at, at });
+                out.0.send(Strike {
+                    target: pursuit.target,
+                    unit: unit.map(|(unit, _)| unit),
+                    from: self.body.at,
+                    at,
+                });
                 self.tell(What::Struck, out);
             }
             Pursued::Missing => self.finish(),
@@ -156,7 +178,12 @@ impl Agent<'_> {
     }
 }
 
-pub(crate) fn run_errands(mut agents: Query<'_, Agent<'static>>, briefs: Briefs<'_>, mut strikes: Emit<'_, Strike>, mut news: Emit<'_, News>) {
+pub(crate) fn run_errands(
+    mut agents: Query<'_, Agent<'static>>,
+    briefs: Briefs<'_>,
+    mut strikes: Emit<'_, Strike>,
+    mut news: Emit<'_, News>,
+) {
     let now = *briefs.now;
     agents.for_each_emitting((&mut strikes, &mut news), |mut agent, out| {
         let duty = agent.orders.duty();
@@ -170,7 +197,9 @@ pub(crate) fn run_errands(mut agents: Query<'_, Agent<'static>>, briefs: Briefs<
                     agent.look_at_goal(&briefs, out);
                 }
             }
-            Doing::Pursue(pursuit) if Pursuit::is_due(agent.id, agent.mover, agent.weapon.as_deref(), now) => {
+            Doing::Pursue(pursuit)
+                if Pursuit::is_due(agent.id, agent.mover, agent.weapon.as_deref(), now) =>
+            {
                 agent.pursue(pursuit, &briefs, out);
             }
             _ => {}
@@ -179,14 +208,23 @@ pub(crate) fn run_errands(mut agents: Query<'_, Agent<'static>>, briefs: Briefs<
 }
 
 /// Passes what happened to agents on to their tasks.
-pub(crate) fn report_errands(news: Effects<'_, News>, mut marches: Query<'_, (&Task, &mut MoveTo)>, mut progress: Progress<'_>) {
+pub(crate) fn report_errands(
+    news: Effects<'_, News>,
+    mut marches: Query<'_, (&Task, &mut MoveTo)>,
+    mut progress: Progress<'_>,
+) {
     // For each march: how many have left it in this tick, and whether any of them arrived.
     let mut leavers = BTreeMap::<Id, (u32, bool)>::new();
     let mut arrivals = Vec::new();
-    for (agent, &News { task, what }) in news.iter().filter_map(|sent| Some((sent.sender()?, &**sent))) {
+    for (agent, &News { task, what }) in
+        news.iter().filter_map(|sent| Some((sent.sender()?, &**sent)))
+    {
         match what {
             What::Arrived { radius } => {
-                marches.get_mut(task).into_iter().for_each(|(_, order)| order.make_room_for(radius));
+                marches
+                    .get_mut(task)
+                    .into_iter()
+                    .for_each(|(_, order)| order.make_room_for(radius));
                 progress.report::<MoveTo>(task, Some(agent), &MoveEvent::Arrived);
                 arrivals.push((task, agent));
             }

@@ -48,19 +48,32 @@ ports! {
 /// | `FollowTask` | | Runs while the agent follows its ordered tasks, and succeeds when none is left. With none at its start, it fails. |
 /// | `MoveTo` | `goal` | Starts that task for this agent, and waits for it. A halt cancels it. |
 /// | `ChaseAttack` | `target`, `leash` | The same. |
-pub fn task_leaves<A: HoldsMut<Orders> + 'static, P: Param + 'static>(nodes: Nodes<A, P>) -> Nodes<A, P> {
+pub fn task_leaves<A: HoldsMut<Orders> + 'static, P: Param + 'static>(
+    nodes: Nodes<A, P>,
+) -> Nodes<A, P> {
     nodes
         .condition("HasTask", |agent, _, _: &Leaf<'_>| A::get(agent).ordered().is_some())
-        .action_with_halt("FollowTask", |agent, _, leaf| follow(A::get_mut(agent), leaf), |agent, _, _| A::get_mut(agent).unfollow())
+        .action_with_halt(
+            "FollowTask",
+            |agent, _, leaf| follow(A::get_mut(agent), leaf),
+            |agent, _, _| A::get_mut(agent).unfollow(),
+        )
         .action_with_halt(
             "MoveTo",
-            |agent, _, leaf: &mut Leaf<'_, Ticket, Goal>| wait_for(A::get_mut(agent), leaf, |leaf| Wish::MoveTo(MoveTo::new(leaf.get(&leaf.ports.goal)))),
+            |agent, _, leaf: &mut Leaf<'_, Ticket, Goal>| {
+                wait_for(A::get_mut(agent), leaf, |leaf| {
+                    Wish::MoveTo(MoveTo::new(leaf.get(&leaf.ports.goal)))
+                })
+            },
             |agent, _, leaf| A::get_mut(agent).hand_back(leaf.memory),
         )
         .action_with_halt(
             "ChaseAttack",
             |agent, _, leaf: &mut Leaf<'_, Ticket, Quarry>| {
-                let order = |leaf: &Leaf<'_, Ticket, Quarry>| ChaseAttack::new(leaf.get(&leaf.ports.target)).leash(leaf.get(&leaf.ports.leash));
+                let order = |leaf: &Leaf<'_, Ticket, Quarry>| {
+                    ChaseAttack::new(leaf.get(&leaf.ports.target))
+                        .leash(leaf.get(&leaf.ports.leash))
+                };
                 wait_for(A::get_mut(agent), leaf, |leaf| Wish::ChaseAttack(order(leaf)))
             },
             |agent, _, leaf| A::get_mut(agent).hand_back(leaf.memory),
@@ -75,7 +88,12 @@ pub fn task_leaves<A: HoldsMut<Orders> + 'static, P: Param + 'static>(nodes: Nod
 /// | `Engage` | `leash` | Chases and strikes the nearest rival as ChaseAttack does, but needs no task. It succeeds when that rival is gone or lost, and fails if there is none. |
 pub fn combat_leaves<A, P: Param + 'static>(nodes: Nodes<A, P>) -> Nodes<A, P>
 where
-    A: HoldsMut<Orders> + HoldsMut<Errand> + HoldsMut<Lookout> + HoldsMut<Mover> + Holds<Body> + 'static,
+    A: HoldsMut<Orders>
+        + HoldsMut<Errand>
+        + HoldsMut<Lookout>
+        + HoldsMut<Mover>
+        + Holds<Body>
+        + 'static,
 {
     nodes
         .condition("RivalNear", |agent, _, leaf: &Leaf<'_, (), Near>| {
@@ -102,7 +120,11 @@ fn follow(orders: &mut Orders, leaf: &Leaf<'_>) -> Status {
     Status::Running
 }
 
-fn wait_for<Q>(orders: &mut Orders, leaf: &mut Leaf<'_, Ticket, Q>, wish: impl Fn(&Leaf<'_, Ticket, Q>) -> Wish) -> Status {
+fn wait_for<Q>(
+    orders: &mut Orders,
+    leaf: &mut Leaf<'_, Ticket, Q>,
+    wish: impl Fn(&Leaf<'_, Ticket, Q>) -> Wish,
+) -> Status {
     if leaf.is_starting() {
         leaf.memory = orders.take_charge();
         let launch = Launch { ticket: leaf.memory, wish: wish(leaf) };
@@ -123,8 +145,10 @@ where
         let Some(target) = rival else { return Status::Failure };
         leaf.memory = <A as HoldsMut<Orders>>::get_mut(agent).take_charge();
         let began_at = Cell::of(<A as Holds<Body>>::get(agent).at);
-        let pursuit = Pursuit { target, is_at_unit: false, began_at, leash: leaf.get(&leaf.ports.leash) };
-        *<A as HoldsMut<Errand>>::get_mut(agent) = Errand { duty: Duty::Leaf(leaf.memory), doing: Doing::Pursue(pursuit) };
+        let pursuit =
+            Pursuit { target, is_at_unit: false, began_at, leash: leaf.get(&leaf.ports.leash) };
+        *<A as HoldsMut<Errand>>::get_mut(agent) =
+            Errand { duty: Duty::Leaf(leaf.memory), doing: Doing::Pursue(pursuit) };
         <A as HoldsMut<Mover>>::get_mut(agent).stop();
         return Status::Running;
     }
@@ -172,7 +196,11 @@ impl Template for ByLeaf {
 pub(crate) fn launch(launch: &Sent<Launch>, mut tasks: Tasks<'_>) {
     let Some(agent) = launch.sender() else { return };
     match launch.wish {
-        Wish::MoveTo(kind) => tasks.start::<ByLeaf, _>(Order::own(kind, agent, launch.ticket), NoPayload),
-        Wish::ChaseAttack(kind) => tasks.start::<ByLeaf, _>(Order::own(kind, agent, launch.ticket), NoPayload),
+        Wish::MoveTo(kind) => {
+            tasks.start::<ByLeaf, _>(Order::own(kind, agent, launch.ticket), NoPayload)
+        }
+        Wish::ChaseAttack(kind) => {
+            tasks.start::<ByLeaf, _>(Order::own(kind, agent, launch.ticket), NoPayload)
+        }
     };
 }

@@ -63,7 +63,9 @@ impl MoveTo {
 
     /// How far from the goal, in whole metres, the last of this many agents could arrive.
     pub(crate) fn widest_spread(agents: usize, body: &Body) -> u16 {
-        let spread = Fx::from_int(agents.min(1 << 24) as i32).sqrt() * body.radius().max(Fx::HALF) * fx!(1.5);
+        let spread = Fx::from_int(agents.min(1 << 24) as i32).sqrt()
+            * body.radius().max(Fx::HALF)
+            * fx!(1.5);
         (spread.ceil() + 2).min(u16::MAX.into()) as u16
     }
 
@@ -87,18 +89,31 @@ pub(crate) fn release_routes(
     mut progress: Progress<'_>,
     now: Now,
 ) {
-    let (under_way, waiting): (Vec<_>, Vec<_>) = orders.iter_mut().partition(|(_, _, order)| order.is_under_way);
+    let (under_way, waiting): (Vec<_>, Vec<_>) =
+        orders.iter_mut().partition(|(_, _, order)| order.is_under_way);
     let is_rationed = waiting.len() > MAX_NEW_GOALS;
-    let mut goals: BTreeSet<Cell> = under_way.iter().filter(|_| is_rationed).map(|(_, _, order)| Cell::of(order.goal)).collect();
+    let mut goals: BTreeSet<Cell> = under_way
+        .iter()
+        .filter(|_| is_rationed)
+        .map(|(_, _, order)| Cell::of(order.goal))
+        .collect();
     let limit = goals.len() + MAX_NEW_GOALS;
     for (id, task, order) in waiting {
-        if goals.len() >= limit && !goals.contains(&Cell::of(order.goal)) && now.since(task.started()) < MAX_ROUTE_WAIT {
+        if goals.len() >= limit
+            && !goals.contains(&Cell::of(order.goal))
+            && now.since(task.started()) < MAX_ROUTE_WAIT
+        {
             continue;
         }
         goals.insert(Cell::of(order.goal));
-        match ground.nearest_open(order.goal, MAX_GOAL_SHIFT).filter(|_| terrain.contains(Cell::of(order.goal))) {
+        match ground
+            .nearest_open(order.goal, MAX_GOAL_SHIFT)
+            .filter(|_| terrain.contains(Cell::of(order.goal)))
+        {
             // Near a wall, a body can be sure of reaching only the centre of a cell.
-            Some(cell) if cell == Cell::of(order.goal) && ground.clearance(cell) > 2 => order.is_under_way = true,
+            Some(cell) if cell == Cell::of(order.goal) && ground.clearance(cell) > 2 => {
+                order.is_under_way = true
+            }
             Some(cell) => (order.goal, order.is_under_way) = (cell.centre(), true),
             None => progress.end(id, Reason::Unreachable),
         }

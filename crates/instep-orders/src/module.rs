@@ -29,7 +29,10 @@ impl Module for Errands {
         builder.added::<Terrain>()?;
         builder.added::<Templates>()?;
         builder.component::<Errand>().component::<Weapon>().component::<Untargetable>();
-        builder.handler(Phase::Think, launch).system(Phase::Tasks, release_routes).system(Phase::Tasks, watch_targets);
+        builder
+            .handler(Phase::Think, launch)
+            .system(Phase::Tasks, release_routes)
+            .system(Phase::Tasks, watch_targets);
         builder.system(Phase::Tasks, run_errands).system(Phase::Tasks, report_errands);
         Ok(())
     }

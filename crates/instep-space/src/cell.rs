@@ -15,7 +15,8 @@ pub struct Cell {
 }
 
 /// The eight steps to a neighbour. The first four are straight.
-pub(crate) const STEPS: [(i32, i32); 8] = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)];
+pub(crate) const STEPS: [(i32, i32); 8] =
+    [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)];
 
 impl Cell {
     /// The cell in a column and a row. Those far off any map are brought nearer.

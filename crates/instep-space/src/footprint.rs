@@ -31,7 +31,8 @@ impl Footprint {
     /// The rectangle's cell number `index`, row by row.
     pub fn cell(&self, index: u32) -> Option<Cell> {
         let width = u32::from(self.width);
-        (index < self.area()).then(|| self.origin.offset((index % width) as i32, (index / width) as i32))
+        (index < self.area())
+            .then(|| self.origin.offset((index % width) as i32, (index / width) as i32))
     }
 
     /// The number of a cell in the rectangle.
@@ -55,12 +56,16 @@ impl Footprint {
 
     /// The cells that it blocks, row by row.
     pub fn blocked(&self) -> impl Iterator<Item = Cell> {
-        (0..self.area()).filter(|&index| !self.gaps.contains(index)).filter_map(|index| self.cell(index))
+        (0..self.area())
+            .filter(|&index| !self.gaps.contains(index))
+            .filter_map(|index| self.cell(index))
     }
 
     /// Its blocked point that is nearest to `point`, if it blocks anything.
     pub fn nearest_point(&self, point: Vec2) -> Option<Vec2> {
-        self.blocked().map(|cell| cell.nearest_point(point)).min_by_key(|near| (*near - point).length_key())
+        self.blocked()
+            .map(|cell| cell.nearest_point(point))
+            .min_by_key(|near| (*near - point).length_key())
     }
 
     /// Whether [`Plots::claim`] would grant it now: for a placement preview.
@@ -73,13 +78,21 @@ impl Footprint {
         (self.origin, self.origin.offset(i32::from(self.width) - 1, i32::from(self.height) - 1))
     }
 
-    fn fits_among<'a>(&self, terrain: &Terrain, others: impl Iterator<Item = &'a Footprint>) -> bool {
+    fn fits_among<'a>(
+        &self,
+        terrain: &Terrain,
+        others: impl Iterator<Item = &'a Footprint>,
+    ) -> bool {
         let (low, high) = self.corners();
         let mut near = others.filter(|other| {
             let (other_low, other_high) = other.corners();
-            low.x <= other_high.x && other_low.x <= high.x && low.y <= other_high.y && other_low.y <= high.y
+            low.x <= other_high.x
+                && other_low.x <= high.x
+                && low.y <= other_high.y
+                && other_low.y <= high.y
         });
-        self.blocked().all(|cell| terrain.is_open(cell)) && !near.any(|other| self.blocked().any(|cell| other.blocks(cell)))
+        self.blocked().all(|cell| terrain.is_open(cell))
+            && !near.any(|other| self.blocked().any(|cell| other.blocks(cell)))
     }
 }
 

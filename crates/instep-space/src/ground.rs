@@ -28,14 +28,19 @@ pub(crate) struct Clearance {
 impl Clearance {
     pub(crate) fn of(terrain: &Terrain) -> Clearance {
         let (width, height) = (terrain.width(), terrain.height());
-        let mut clearance = Clearance { width, height, cells: terrain.cells().map(|cell| terrain.is_open(cell).into()).collect() };
+        let mut clearance = Clearance {
+            width,
+            height,
+            cells: terrain.cells().map(|cell| terrain.is_open(cell).into()).collect(),
+        };
         clearance.measure(Cell::default(), Cell::new(width.into(), height.into()));
         clearance
     }
 
     #[inline(always)]
     fn index(&self, x: i32, y: i32) -> Option<usize> {
-        ((x as u32) < u32::from(self.width) && (y as u32) < u32::from(self.height)).then(|| y as usize * usize::from(self.width) + x as usize)
+        ((x as u32) < u32::from(self.width) && (y as u32) < u32::from(self.height))
+            .then(|| y as usize * usize::from(self.width) + x as usize)
     }
 
     #[inline(always)]
@@ -52,14 +57,19 @@ impl Clearance {
     /// and one back up. Cells outside the window are right already.
     fn measure(&mut self, low: Cell, high: Cell) {
         let reach = i32::from(MAX_CLEARANCE);
-        let span = |low: i16, high: i16, side: u16| (i32::from(low) - reach).max(0)..(i32::from(high) + reach + 1).min(side.into());
+        let span = |low: i16, high: i16, side: u16| {
+            (i32::from(low) - reach).max(0)..(i32::from(high) + reach + 1).min(side.into())
+        };
         let (columns, rows) = (span(low.x, high.x, self.width), span(low.y, high.y, self.height));
         let window = || rows.clone().flat_map(|y| columns.clone().map(move |x| (x, y)));
         for index in window().filter_map(|(x, y)| self.index(x, y)).collect::<Vec<_>>() {
             self.cells[index] = self.cells[index].min(1) * MAX_CLEARANCE;
         }
         let mut sweep = |(x, y): (i32, i32), back: i32| {
-            let nearest = [(back, 0), (-1, back), (0, back), (1, back)].iter().map(|(dx, dy)| self.at(x + dx, y + dy)).min();
+            let nearest = [(back, 0), (-1, back), (0, back), (1, back)]
+                .iter()
+                .map(|(dx, dy)| self.at(x + dx, y + dy))
+                .min();
             let index = y as usize * usize::from(self.width) + x as usize;
             self.cells[index] = self.cells[index].min(nearest.unwrap_or(0) + 1);
         };
@@ -102,7 +112,8 @@ impl Ground {
             if best.is_some_and(|(best, _)| best < Vec2::from_ints(radius - 1, 0).length_key()) {
                 break;
             }
-            let open = Cell::of(point).ring(radius).filter(|&cell| self.clearance.admits(cell, size));
+            let open =
+                Cell::of(point).ring(radius).filter(|&cell| self.clearance.admits(cell, size));
             best = open.map(|cell| (distance(cell), cell)).chain(best).min();
         }
         best.map(|(_, cell)| cell)
@@ -112,17 +123,25 @@ impl Ground {
     fn redraw(&mut self, terrain: &Terrain, (low, high): (Cell, Cell)) {
         let touches = |footprint: &&Footprint| {
             let (other_low, other_high) = footprint.corners();
-            low.x <= other_high.x && other_low.x <= high.x && low.y <= other_high.y && other_low.y <= high.y
+            low.x <= other_high.x
+                && other_low.x <= high.x
+                && low.y <= other_high.y
+                && other_low.y <= high.y
         };
-        let near: Vec<&Footprint> = self.footprints.iter().map(|(_, footprint)| footprint).filter(touches).collect();
+        let near: Vec<&Footprint> =
+            self.footprints.iter().map(|(_, footprint)| footprint).filter(touches).collect();
         let mut changed: Option<(Cell, Cell)> = None;
         for cell in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| Cell { x, y })) {
             let Some(index) = terrain.index(cell) else { continue };
-            let is_open = terrain.is_open(cell) && !near.iter().any(|footprint| footprint.blocks(cell));
+            let is_open =
+                terrain.is_open(cell) && !near.iter().any(|footprint| footprint.blocks(cell));
             if is_open != (self.clearance.cells[index] > 0) {
                 self.clearance.cells[index] = is_open.into();
                 let (first, last) = changed.unwrap_or((cell, cell));
-                changed = Some((Cell { x: first.x.min(cell.x), ..first }, Cell { x: last.x.max(cell.x), ..cell }));
+                changed = Some((
+                    Cell { x: first.x.min(cell.x), ..first },
+                    Cell { x: last.x.max(cell.x), ..cell },
+                ));
             }
         }
         if let Some((low, high)) = changed {
@@ -140,11 +159,15 @@ pub(crate) fn survey_ground(
     footprints: Query<'_, (Id, &Footprint)>,
 ) {
     if ground.clearance.cells.is_empty() {
-        (ground.clearance, ground.routes) = (atlas.clearance.clone(), Routes::new(Arc::clone(&atlas)));
+        (ground.clearance, ground.routes) =
+            (atlas.clearance.clone(), Routes::new(Arc::clone(&atlas)));
     }
-    let (mut old, mut changed) = (std::mem::take(&mut ground.footprints).into_iter().peekable(), Vec::new());
+    let (mut old, mut changed) =
+        (std::mem::take(&mut ground.footprints).into_iter().peekable(), Vec::new());
     for (id, footprint) in footprints.iter() {
-        while let Some((_, gone)) = old.next_if(|(other, seen)| *other < id || (*other == id && seen != footprint)) {
+        while let Some((_, gone)) =
+            old.next_if(|(other, seen)| *other < id || (*other == id && seen != footprint))
+        {
             changed.push(gone.corners());
         }
         ground.footprints.push(old.next_if(|(other, _)| *other == id).unwrap_or_else(|| {

@@ -32,8 +32,14 @@ impl Module for Space {
     fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
         let terrain = Terrain::parse(&setup.text(&self.map)?)?;
         builder.asset(Arc::new(Atlas::new(&terrain))).asset(terrain).scene(paint);
-        builder.component::<Body>().component::<Mover>().component::<Lookout>().component::<Footprint>();
-        builder.derived::<Ground, _>(Phase::Sense, survey_ground).derived::<Crowd, _>(Phase::Sense, index_crowd);
+        builder
+            .component::<Body>()
+            .component::<Mover>()
+            .component::<Lookout>()
+            .component::<Footprint>();
+        builder
+            .derived::<Ground, _>(Phase::Sense, survey_ground)
+            .derived::<Crowd, _>(Phase::Sense, index_crowd);
         builder.system(Phase::Sense, look).system(Phase::Move, steer);
         Ok(())
     }
@@ -41,9 +47,23 @@ impl Module for Space {
 
 fn paint(view: &View, scene: &mut Scene) {
     let terrain = view.asset::<Terrain>();
-    scene.grid(terrain.width().into(), terrain.cells().map(|cell| if terrain.is_open(cell) { Tone::Ground } else { Tone::Obstacle }).collect());
+    scene.grid(
+        terrain.width().into(),
+        terrain
+            .cells()
+            .map(|cell| if terrain.is_open(cell) { Tone::Ground } else { Tone::Obstacle })
+            .collect(),
+    );
     for (id, footprint) in view.iter::<(Id, &Footprint)>() {
-        footprint.blocked().for_each(|cell| scene.figure(id, Form::Block(cell.corner(), cell.offset(1, 1).corner()), Tone::Structure(0)));
+        footprint.blocked().for_each(|cell| {
+            scene.figure(
+                id,
+                Form::Block(cell.corner(), cell.offset(1, 1).corner()),
+                Tone::Structure(0),
+            )
+        });
     }
-    view.iter::<(Id, &Body)>().for_each(|(id, body)| scene.figure(id, Form::Disc(body.at, body.radius()), Tone::Team(body.team)));
+    view.iter::<(Id, &Body)>().for_each(|(id, body)| {
+        scene.figure(id, Form::Disc(body.at, body.radius()), Tone::Team(body.team))
+    });
 }

@@ -22,7 +22,8 @@ impl Terrain {
         };
         let mut best = vec![Fx::MAX; usize::from(self.width()) * usize::from(self.height())];
         let mut open = BinaryHeap::from([(Reverse(estimate(from)), Fx::ZERO, from)]);
-        *best.get_mut(self.index(from).filter(|_| self.is_open(from) && self.is_open(to))?)? = Fx::ZERO;
+        *best.get_mut(self.index(from).filter(|_| self.is_open(from) && self.is_open(to))?)? =
+            Fx::ZERO;
         while let Some((_, length, cell)) = open.pop() {
             if cell == to {
                 return Some(length);
@@ -31,9 +32,13 @@ impl Terrain {
             }
             for (dx, dy) in STEPS {
                 let next = cell.offset(dx, dy);
-                let is_open = [next, cell.offset(dx, 0), cell.offset(0, dy)].iter().all(|&cell| self.is_open(cell));
+                let is_open = [next, cell.offset(dx, 0), cell.offset(0, dy)]
+                    .iter()
+                    .all(|&cell| self.is_open(cell));
                 let length = length + if dx == 0 || dy == 0 { Fx::ONE } else { DIAGONAL };
-                if let Some(index) = self.index(next).filter(|&index| is_open && length < best[index]) {
+                if let Some(index) =
+                    self.index(next).filter(|&index| is_open && length < best[index])
+                {
                     best[index] = length;
                     open.push((Reverse(length + estimate(next)), length, next));
                 }

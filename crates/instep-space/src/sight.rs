@@ -14,16 +14,22 @@ impl Ground {
             return false;
         }
         let delta = to - from;
-        let (step_x, step_y) = (delta.x.to_bits().signum() as i32, delta.y.to_bits().signum() as i32);
+        let (step_x, step_y) =
+            (delta.x.to_bits().signum() as i32, delta.y.to_bits().signum() as i32);
         while cell != end {
             // Which edge of the cell the line reaches first, without dividing.
             let edge = cell.offset(step_x.max(0), step_y.max(0)).corner() - from;
-            let wait = |near: Fx, along: Fx| i128::from(near.abs().to_bits()) * i128::from(along.abs().to_bits());
+            let wait = |near: Fx, along: Fx| {
+                i128::from(near.abs().to_bits()) * i128::from(along.abs().to_bits())
+            };
             let (wait_x, wait_y) = (wait(edge.x, delta.y), wait(edge.y, delta.x));
             let goes_x = cell.x != end.x && (cell.y == end.y || wait_x <= wait_y);
             let goes_y = cell.y != end.y && (cell.x == end.x || wait_y <= wait_x);
             let (dx, dy) = (step_x * i32::from(goes_x), step_y * i32::from(goes_y));
-            if ![(dx, 0), (0, dy), (dx, dy)].iter().all(|&(dx, dy)| self.is_open(cell.offset(dx, dy))) {
+            if ![(dx, 0), (0, dy), (dx, dy)]
+                .iter()
+                .all(|&(dx, dy)| self.is_open(cell.offset(dx, dy)))
+            {
                 return false;
             }
             cell = cell.offset(dx, dy);

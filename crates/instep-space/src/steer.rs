@@ -75,7 +75,8 @@ static GAINS: [u16; 256] = {
 /// The step that its neighbours push a body by, and how much it overlaps them.
 #[inline(always)]
 fn shove(push: Push, body: &Body) -> (Step, i64) {
-    let (radius, gain) = (i64::from(body.fine_radius()), i64::from(GAINS[usize::from(body.fine_radius())]));
+    let (radius, gain) =
+        (i64::from(body.fine_radius()), i64::from(GAINS[usize::from(body.fine_radius())]));
     // A sum is in 2⁻¹¹ m. Moving by 3/16 of it is stiff, yet stable among six neighbours.
     let step = |sum: i16| (i64::from(sum) * 6 * gain / 256).clamp(-MAX_PUSH, MAX_PUSH);
     let own = (radius * radius).min(4096) / 16;
@@ -102,7 +103,9 @@ fn stride(to_aim: Vec2, speed: Fx, shove: Step, overlap: i64) -> Step {
 /// Agents with one goal ask on the same tick, so that routes are rebuilt a few at a time.
 #[inline(always)]
 fn is_route_due(goal: Cell, now: Tick) -> bool {
-    let mixed = (goal.x as u32).wrapping_mul(0x9E37_79B9).wrapping_add((goal.y as u32).wrapping_mul(0x85EB_CA6B));
+    let mixed = (goal.x as u32)
+        .wrapping_mul(0x9E37_79B9)
+        .wrapping_add((goal.y as u32).wrapping_mul(0x85EB_CA6B));
     (mixed >> 24).wrapping_add(now.get()).is_multiple_of(ROUTE_PERIOD)
 }
 
@@ -125,12 +128,20 @@ impl Clearance {
     /// Moves a point by a step, sliding along whatever is in the way.
     #[inline(never)]
     fn slide(&self, mut at: Vec2, step: Vec2, body: &Body) -> Vec2 {
-        let (size, pieces) = (body.size(), (step.x.abs().max(step.y.abs()) / MAX_PIECE).floor() + 1);
-        let margin = (body.radius() - Fx::from_int(size as i32 - 1)).clamp(Fx::ONE / 128, MAX_MARGIN);
+        let (size, pieces) =
+            (body.size(), (step.x.abs().max(step.y.abs()) / MAX_PIECE).floor() + 1);
+        let margin =
+            (body.radius() - Fx::from_int(size as i32 - 1)).clamp(Fx::ONE / 128, MAX_MARGIN);
         for _ in 0..pieces {
             // One axis at a time, so that no diagonal squeezes between two corners.
-            for along in [Vec2::new(step.x / pieces, Fx::ZERO), Vec2::new(Fx::ZERO, step.y / pieces)] {
-                at = if self.admits(Cell::of(at + along), size) { at + along } else { Cell::of(at).nearest_point(at + along) };
+            for along in
+                [Vec2::new(step.x / pieces, Fx::ZERO), Vec2::new(Fx::ZERO, step.y / pieces)]
+            {
+                at = if self.admits(Cell::of(at + along), size) {
+                    at + along
+                } else {
+                    Cell::of(at).nearest_point(at + along)
+                };
             }
             at = self.keep_off_walls(at, size, margin);
         }
@@ -143,20 +154,26 @@ impl Clearance {
         let from_centre = at - cell.centre();
         let side = |offset: Fx| if offset < Fx::ZERO { -1 } else { 1 };
         let (dx, dy) = (side(from_centre.x), side(from_centre.y));
-        let [across, down, corner] = [(dx, 0), (0, dy), (dx, dy)].map(|(dx, dy)| !self.admits(cell.offset(dx, dy), size));
+        let [across, down, corner] =
+            [(dx, 0), (0, dy), (dx, dy)].map(|(dx, dy)| !self.admits(cell.offset(dx, dy), size));
         // How far it is from the nearest corner's two edges.
         let mut gap = Vec2::new(Fx::HALF - from_centre.x.abs(), Fx::HALF - from_centre.y.abs());
         if corner && !across && !down && Vec2::ZERO.is_within(gap, margin) {
             gap = Vec2::new(gap.x + Fx::DELTA, gap.y + Fx::DELTA).with_length(margin);
         }
-        let keep = |gap: Fx, is_blocked: bool| Fx::HALF - if is_blocked { gap.max(margin) } else { gap };
-        cell.nearest_point(cell.centre() + Vec2::new(keep(gap.x, across) * dx, keep(gap.y, down) * dy))
+        let keep =
+            |gap: Fx, is_blocked: bool| Fx::HALF - if is_blocked { gap.max(margin) } else { gap };
+        cell.nearest_point(
+            cell.centre() + Vec2::new(keep(gap.x, across) * dx, keep(gap.y, down) * dy),
+        )
     }
 }
 
 #[cold]
 fn lift_out(body: &mut Body, mover: &mut Mover, ground: &Ground) {
-    let last = Cell::new(i32::from(ground.clearance.width) - 1, i32::from(ground.clearance.height) - 1).centre();
+    let last =
+        Cell::new(i32::from(ground.clearance.width) - 1, i32::from(ground.clearance.height) - 1)
+            .centre();
     let on_map = Vec2::new(body.at.x.clamp(Fx::ZERO, last.x), body.at.y.clamp(Fx::ZERO, last.y));
     if let Some(cell) = ground.nearest_admitting(on_map, MAX_ESCAPE, body.size()) {
         body.at = ground.clearance.slide(cell.nearest_point(on_map), Vec2::ZERO, body);
@@ -178,32 +195,47 @@ pub(crate) fn steer(
     map_chunks(&mut agents, |chunk| {
         let (group, mut guide) = (crowd.group_from(chunk.id(0)), Guide::new(&ground));
         for (row, (id, (body, mover))) in chunk.into_rows().enumerate() {
-            let spare = i64::from(ground.clearance.at(body.at.x.floor(), body.at.y.floor())) - body.size() as i64;
+            let spare = i64::from(ground.clearance.at(body.at.x.floor(), body.at.y.floor()))
+                - body.size() as i64;
             if spare < 0 {
                 lift_out(body, mover, &ground);
                 continue;
             }
-            let push = crowd.slot(group, row, id, body.at).map(|slot| crowd.push(slot)).unwrap_or_default();
+            let push = crowd
+                .slot(group, row, id, body.at)
+                .map(|slot| crowd.push(slot))
+                .unwrap_or_default();
             let (shove, overlap) = shove(push, body);
             let mut step = match aim(body, mover, &mut guide, *now) {
                 Some(aim) => {
                     mover.is_jostled = overlap > 0;
                     shove.plus(stride(aim - body.at, mover.speed, shove, overlap))
                 }
-                None if shove.0.abs().max(shove.1.abs()) > REST_FRICTION || push.is_stacked => shove,
+                None if shove.0.abs().max(shove.1.abs()) > REST_FRICTION || push.is_stacked => {
+                    shove
+                }
                 None => continue,
             };
             if push.is_stacked {
                 step = step.plus(kick(&rng, id));
             }
             let is_clear = step.0.abs().max(step.1.abs()) + ONE / 2 < spare * ONE;
-            body.at = if is_clear { body.at + step.to_vector() } else { ground.clearance.slide(body.at, step.to_vector(), body) };
+            body.at = if is_clear {
+                body.at + step.to_vector()
+            } else {
+                ground.clearance.slide(body.at, step.to_vector(), body)
+            };
         }
     });
 }
 
 /// Tells each lookout that is due what the crowd step saw.
-pub(crate) fn look(mut lookouts: Query<'_, (&Body, &mut Lookout)>, ground: Derived<'_, Ground>, crowd: Derived<'_, Crowd>, now: Now) {
+pub(crate) fn look(
+    mut lookouts: Query<'_, (&Body, &mut Lookout)>,
+    ground: Derived<'_, Ground>,
+    crowd: Derived<'_, Crowd>,
+    now: Now,
+) {
     map_chunks(&mut lookouts, |mut chunk| {
         let group = crowd.group_from(chunk.id(0));
         for row in 0..chunk.len() {
@@ -213,11 +245,14 @@ pub(crate) fn look(mut lookouts: Query<'_, (&Body, &mut Lookout)>, ground: Deriv
             }
             let (body, lookout) = chunk.row(row);
             let rival = crowd.slot(group, row, id, body.at).and_then(|slot| crowd.rival(slot));
-            let is_seen = |(_, other): &&(Id, Body)| ground.clearance.is_straight(Cell::of(body.at), Cell::of(other.at), Size::Small);
+            let is_seen = |(_, other): &&(Id, Body)| {
+                ground.clearance.is_straight(Cell::of(body.at), Cell::of(other.at), Size::Small)
+            };
             lookout.forget();
             if let Some((rival, other)) = rival.filter(is_seen) {
                 lookout.rival = Some(*rival);
-                lookout.distance_16ths = (body.at.distance(other.at) * 16).floor().min(u8::MAX.into()) as u8;
+                lookout.distance_16ths =
+                    (body.at.distance(other.at) * 16).floor().min(u8::MAX.into()) as u8;
             }
         }
     });

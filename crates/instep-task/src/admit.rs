@@ -35,7 +35,9 @@ impl Roster<'_> {
     }
 
     fn start(&mut self, id: Id, mode: Mode) {
-        let Some(mut given) = self.running(id).map(|task| std::mem::take(&mut task.given)) else { return };
+        let Some(mut given) = self.running(id).map(|task| std::mem::take(&mut task.given)) else {
+            return;
+        };
         given.retain(|&agent| self.enlist(id, agent, mode));
         let Some(task) = self.running(id) else { return };
         let reason = if task.is_own { Reason::Cancelled } else { Reason::NoAgentsLeft };
@@ -46,14 +48,19 @@ impl Roster<'_> {
     fn enlist(&mut self, task: Id, agent: Id, mode: Mode) -> bool {
         let Some(orders) = self.agents.get_mut(agent) else { return false };
         match (mode, orders.ordered) {
-            (Mode::Own(ticket), _) if orders.own == Own::Leaf && orders.ticket == ticket => orders.own = Own::Task(task),
+            (Mode::Own(ticket), _) if orders.own == Own::Leaf && orders.ticket == ticket => {
+                orders.own = Own::Task(task)
+            }
             (Mode::Own(_), _) => return false,
             (Mode::Queue, Some(_)) if self.queues.of(agent).len() >= MAX_QUEUED => return false,
             (Mode::Queue, Some(_)) => self.queues.0.entry(agent).or_default().push(task),
             (Mode::Queue | Mode::Replace, earlier) => {
                 orders.ordered = Some(task);
                 let queued = self.queues.0.remove(&agent).unwrap_or_default();
-                earlier.into_iter().chain(queued).for_each(|earlier| self.lose_agent(earlier, Reason::Superseded));
+                earlier
+                    .into_iter()
+                    .chain(queued)
+                    .for_each(|earlier| self.lose_agent(earlier, Reason::Superseded));
             }
         }
         true
@@ -63,7 +70,9 @@ impl Roster<'_> {
     fn dismiss(&mut self, task: Id, agent: Id, reason: Reason) -> bool {
         match self.agents.get_mut(agent) {
             Some(orders) if orders.own == Own::Task(task) => orders.own = Own::Ended(reason),
-            Some(orders) if orders.ordered == Some(task) => orders.ordered = self.queues.take(agent, |_| true),
+            Some(orders) if orders.ordered == Some(task) => {
+                orders.ordered = self.queues.take(agent, |_| true)
+            }
             _ => return self.queues.take(agent, |queued| queued == task).is_some(),
         }
         true
@@ -80,7 +89,8 @@ impl Roster<'_> {
         task.remaining = task.remaining.saturating_sub(1);
         task.finished = task.finished.saturating_add((reason == Reason::Done).into());
         // A group has got there even if its last straggler dies on the way.
-        let reason = if reason == Reason::NoAgentsLeft && task.finished > 0 { Reason::Done } else { reason };
+        let reason =
+            if reason == Reason::NoAgentsLeft && task.finished > 0 { Reason::Done } else { reason };
         task.ended = (task.remaining == 0).then_some(reason);
     }
 
@@ -95,7 +105,11 @@ impl Roster<'_> {
     /// The tasks that end of themselves: those out of time, and those whose leaf has let go.
     fn lapsed(&mut self, now: Now) -> Vec<Request> {
         let lapse = |(id, task): (Id, &mut Task)| {
-            let own = task.given.first().filter(|_| task.is_own).map(|&agent| self.agents.get_mut(agent).map(|orders| orders.own));
+            let own = task
+                .given
+                .first()
+                .filter(|_| task.is_own)
+                .map(|&agent| self.agents.get_mut(agent).map(|orders| orders.own));
             let reason = match own {
                 _ if task.ended.is_some() => return None,
                 Some(Some(Own::None)) => Reason::Cancelled,
@@ -130,12 +144,20 @@ pub(crate) fn admit(
 
 /// Takes agents that are about to be despawned off their tasks, and frees the agents of a task
 /// that the game despawns.
-pub(crate) fn strike_off(leaving: Leaving<'_>, mut roster: Roster<'_>, mut agenda: SingleMut<'_, Agenda>) {
+pub(crate) fn strike_off(
+    leaving: Leaving<'_>,
+    mut roster: Roster<'_>,
+    mut agenda: SingleMut<'_, Agenda>,
+) {
     for id in leaving.iter() {
         if let Some(&mut Orders { ordered, own, .. }) = roster.agents.get_mut(id) {
             let own = if let Own::Task(task) = own { Some(task) } else { None };
             let queued = roster.queues.0.remove(&id).unwrap_or_default();
-            ordered.into_iter().chain(own).chain(queued).for_each(|task| roster.lose_agent(task, Reason::NoAgentsLeft));
+            ordered
+                .into_iter()
+                .chain(own)
+                .chain(queued)
+                .for_each(|task| roster.lose_agent(task, Reason::NoAgentsLeft));
         }
         roster.end(id, Reason::Cancelled);
         if let Some((_, task)) = roster.tasks.get_mut(id) {

@@ -83,7 +83,9 @@ pub(crate) fn conclude(
     let mut notices = std::mem::take(&mut agenda.orphans);
     for report in std::mem::take(&mut reports.events) {
         let news = News::Event { agent: report.agent, event: report.event };
-        notices.extend(roster.tasks.get_mut(report.task).map(|(id, task)| Notice::new(id, task, news)));
+        notices.extend(
+            roster.tasks.get_mut(report.task).map(|(id, task)| Notice::new(id, task, news)),
+        );
     }
     reports.requests.drain(..).for_each(|request| roster.apply(request));
     for (id, task) in roster.tasks.iter_mut() {
@@ -92,7 +94,9 @@ pub(crate) fn conclude(
                 notices.push(Notice::new(id, task, News::End(reason)));
                 agenda.ending.push(id);
             }
-            None if task.remaining > 0 && templates.hears_ticks(task) => notices.push(Notice::new(id, task, News::Tick)),
+            None if task.remaining > 0 && templates.hears_ticks(task) => {
+                notices.push(Notice::new(id, task, News::Tick))
+            }
             None => {}
         }
     }

@@ -38,7 +38,9 @@ impl Heard<'_> {
     /// If this is an event of a task of the kind `K`: the agent that it is about, and the event.
     pub fn event<K: TaskKind>(&self) -> Option<(Option<Id>, K::Event)> {
         match &self.0.news {
-            News::Event { agent, event } if self.0.kind == kind_name::<K>() => Some((*agent, decode::<K>(event)?)),
+            News::Event { agent, event } if self.0.kind == kind_name::<K>() => {
+                Some((*agent, decode::<K>(event)?))
+            }
             _ => None,
         }
     }
@@ -64,14 +66,19 @@ impl<L> Local<L> {
 
 impl<L: LocalPart> Watcher for Local<L> {
     fn after_tick(&mut self, view: &View) {
-        view.events::<Notice>().filter(|notice| notice.template == self.template).for_each(|notice| self.part.hear(&Heard(notice), view));
+        view.events::<Notice>()
+            .filter(|notice| notice.template == self.template)
+            .for_each(|notice| self.part.hear(&Heard(notice), view));
     }
 
     fn after_resync(&mut self, resync: &Resync<'_>) {
         let before = resync.abandoned().into_iter().flat_map(View::iter::<(Id, &Task)>);
         for (id, task) in before.filter(|(_, task)| task.template == self.template) {
             // On the other branch the `Id` may have gone to another task.
-            let is_same = |other: &Task| (other.template, other.kind, other.started) == (task.template, task.kind, task.started);
+            let is_same = |other: &Task| {
+                (other.template, other.kind, other.started)
+                    == (task.template, task.kind, task.started)
+            };
             if !resync.get(id).is_some_and(is_same) {
                 self.part.discarded(id);
             }
@@ -102,8 +109,15 @@ pub struct TaskWarnings {
 
 impl TaskWarnings {
     pub(crate) fn new(templates: &Templates) -> TaskWarnings {
-        let unhooked = templates.templates.iter().filter(|(_, template)| template.has_local_part && !template.has_recovery_hook);
-        let warn = |(key, _)| format!("the template `{key}` has a local part and no recovery hook, so a resync leaves that part stale");
+        let unhooked = templates
+            .templates
+            .iter()
+            .filter(|(_, template)| template.has_local_part && !template.has_recovery_hook);
+        let warn = |(key, _)| {
+            format!(
+                "the template `{key}` has a local part and no recovery hook, so a resync leaves that part stale"
+            )
+        };
         TaskWarnings { waiting: unhooked.map(warn).collect(), warned: BTreeSet::new() }
     }
 
@@ -113,15 +127,20 @@ impl TaskWarnings {
     }
 
     fn check(&mut self, view: &View, template: Name, kind: Name) {
-        if view.asset::<Templates>().bound(template, kind).is_none() && self.warned.insert((template, kind)) {
-            self.waiting.push(format!("the template `{template}` binds no handler for `{kind}`, so such tasks run unbound"));
+        if view.asset::<Templates>().bound(template, kind).is_none()
+            && self.warned.insert((template, kind))
+        {
+            self.waiting.push(format!(
+                "the template `{template}` binds no handler for `{kind}`, so such tasks run unbound"
+            ));
         }
     }
 }
 
 impl Watcher for TaskWarnings {
     fn after_tick(&mut self, view: &View) {
-        view.events::<Started>().for_each(|started| self.check(view, started.template, started.kind));
+        view.events::<Started>()
+            .for_each(|started| self.check(view, started.template, started.kind));
     }
 
     fn after_resync(&mut self, resync: &Resync<'_>) {

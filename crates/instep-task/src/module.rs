@@ -35,7 +35,9 @@ impl Templates {
 
     /// Whether a template has a recovery hook.
     pub fn has_recovery_hook(&self, template: &str) -> bool {
-        template.parse().is_ok_and(|key| self.templates.get(&key).is_some_and(|template| template.has_recovery_hook))
+        template.parse().is_ok_and(|key| {
+            self.templates.get(&key).is_some_and(|template| template.has_recovery_hook)
+        })
     }
 
     pub(crate) fn bound(&self, template: Name, kind: Name) -> Option<&Bound> {
@@ -92,7 +94,8 @@ impl TaskModule {
             if templates.payloads.insert(TypeId::of::<T::Payload>()) {
                 builder.component::<T::Payload>();
             }
-            let mut bindings = Bindings { builder, described: Described::default(), template: PhantomData };
+            let mut bindings =
+                Bindings { builder, described: Described::default(), template: PhantomData };
             T::bind(&mut bindings);
             templates.templates.insert(key, bindings.described);
             Ok(())
@@ -108,8 +111,15 @@ impl Module for TaskModule {
 
     fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
         builder.component::<Task>().component::<Orders>();
-        builder.singleton::<Queues>().singleton::<Requests>().singleton::<Reports>().singleton::<Agenda>();
-        builder.system(Phase::Tasks, admit).handler(Phase::Tasks, conclude).handler(Phase::Tasks, call_next);
+        builder
+            .singleton::<Queues>()
+            .singleton::<Requests>()
+            .singleton::<Reports>()
+            .singleton::<Agenda>();
+        builder
+            .system(Phase::Tasks, admit)
+            .handler(Phase::Tasks, conclude)
+            .handler(Phase::Tasks, call_next);
         builder.before_despawn(strike_off).check_restored(bind_all);
         let mut templates = Templates::default();
         self.parts.iter().try_for_each(|register| register(builder, &mut templates))?;
@@ -123,11 +133,19 @@ impl Module for TaskModule {
 fn bind_all(view: &View) -> Result<(), Error> {
     let (known, mut missing) = (view.asset::<Templates>(), BTreeSet::new());
     for task in view.iter::<&Task>() {
-        missing.extend((!known.templates.contains_key(&task.template)).then(|| format!("the template `{}`", task.template)));
-        missing.extend((!known.kinds.contains(&task.kind)).then(|| format!("the kind `{}`", task.kind)));
+        missing.extend(
+            (!known.templates.contains_key(&task.template))
+                .then(|| format!("the template `{}`", task.template)),
+        );
+        missing.extend(
+            (!known.kinds.contains(&task.kind)).then(|| format!("the kind `{}`", task.kind)),
+        );
     }
     if missing.is_empty() {
         return Ok(());
     }
-    Err(Error::Incompatible(format!("the snapshot has tasks that this game cannot bind: it lacks {}", Vec::from_iter(missing).join(", "))))
+    Err(Error::Incompatible(format!(
+        "the snapshot has tasks that this game cannot bind: it lacks {}",
+        Vec::from_iter(missing).join(", ")
+    )))
 }

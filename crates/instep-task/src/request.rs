@@ -87,8 +87,14 @@ impl Tasks<'_> {
     /// If the template or the kind is not registered.
     pub fn start<T: Template, K: TaskKind>(&mut self, order: Order<K>, payload: T::Payload) -> Id {
         let (template, kind) = (const { Name::new(T::KEY) }, kind_name::<K>());
-        assert!(self.templates.templates.contains_key(&template), "the template `{template}` is not registered");
-        assert!(self.templates.kinds.contains(&kind), "the kind of task `{kind}` is not registered");
+        assert!(
+            self.templates.templates.contains_key(&template),
+            "the template `{template}` is not registered"
+        );
+        assert!(
+            self.templates.kinds.contains(&kind),
+            "the kind of task `{kind}` is not registered"
+        );
         let task = Task {
             template,
             kind,

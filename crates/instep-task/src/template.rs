@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 
 use instep::__macro::{Malformed, Reader, Shape, Shaper, Sink};
 use instep::{
-    Builder, Component, Effect, EmitAny, Handler, Id, Keyed, Message, Name, Phase, RulesVersion, Singleton, State, View,
+    Builder, Component, Effect, EmitAny, Handler, Id, Keyed, Message, Name, Phase, RulesVersion,
+    Singleton, State, View,
 };
 
 use crate::agenda::{News, Notice};
@@ -114,7 +115,9 @@ fn send<T: Template, K: TaskKind>(&Notice { task, ref news, .. }: &Notice, emit:
     match *news {
         News::Tick => emit.send(OnTick::<T, K> { task, of }),
         News::Event { agent, ref event } => {
-            let event = decode::<K>(event).unwrap_or_else(|| panic!("the task {task} is a `{}`, and reported another kind's event", K::KEY));
+            let event = decode::<K>(event).unwrap_or_else(|| {
+                panic!("the task {task} is a `{}`, and reported another kind's event", K::KEY)
+            });
             emit.send(OnEvent::<T, K> { task, agent, event, of });
         }
         News::End(reason) => emit.send(OnEnd::<T, K> { task, reason, of }),
@@ -153,7 +156,10 @@ impl<T: Template> Bindings<'_, T> {
     }
 
     /// Calls a handler for each event that a task of a kind reports.
-    pub fn on_event<K: TaskKind, M>(&mut self, handler: impl Handler<OnEvent<T, K>, M>) -> &mut Self {
+    pub fn on_event<K: TaskKind, M>(
+        &mut self,
+        handler: impl Handler<OnEvent<T, K>, M>,
+    ) -> &mut Self {
         self.bound::<K>().events = true;
         self.handle(handler)
     }
@@ -174,14 +180,23 @@ impl<T: Template> Bindings<'_, T> {
     ///
     /// `recover` is the recovery hook: it runs once after each resync, join, load or seek, and
     /// sees the restored state. A local part without one is warned of.
-    pub fn local<L: LocalPart + Default>(&mut self, recover: Option<fn(&mut L, &View)>) -> &mut Self {
-        (self.described.has_local_part, self.described.has_recovery_hook) = (true, recover.is_some());
+    pub fn local<L: LocalPart + Default>(
+        &mut self,
+        recover: Option<fn(&mut L, &View)>,
+    ) -> &mut Self {
+        (self.described.has_local_part, self.described.has_recovery_hook) =
+            (true, recover.is_some());
         self.builder.watcher(move || Local::new(Name::new(T::KEY), L::default(), recover));
         self
     }
 
     fn bound<K: TaskKind>(&mut self) -> &mut Bound {
-        self.described.kinds.entry(kind_name::<K>()).or_insert(Bound { ticks: false, events: false, ends: false, send: send::<T, K> })
+        self.described.kinds.entry(kind_name::<K>()).or_insert(Bound {
+            ticks: false,
+            events: false,
+            ends: false,
+            send: send::<T, K>,
+        })
     }
 
     fn handle<E: Effect, M>(&mut self, handler: impl Handler<E, M>) -> &mut Self {

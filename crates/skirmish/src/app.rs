@@ -28,14 +28,22 @@ pub enum Extras {
 
 /// The shares of the agents that are fighting, and marching. Floats are for display only.
 fn shares(view: &View) -> [f64; 2] {
-    let count = |[fighting, marching]: [u32; 2], errand: &Errand| [fighting + u32::from(errand.target().is_some()), marching + u32::from(errand.is_marching())];
-    view.iter::<&Errand>().fold([0; 2], count).map(|count| f64::from(count) / f64::from(view.asset::<Settings>().agents))
+    let count = |[fighting, marching]: [u32; 2], errand: &Errand| {
+        [
+            fighting + u32::from(errand.target().is_some()),
+            marching + u32::from(errand.is_marching()),
+        ]
+    };
+    view.iter::<&Errand>()
+        .fold([0; 2], count)
+        .map(|count| f64::from(count) / f64::from(view.asset::<Settings>().agents))
 }
 
 impl App for Skirmish {
     const NAME: &'static str = "instep";
     const VERSION: &'static str = env!("CARGO_PKG_VERSION");
-    const ABOUT: &'static str = "A deterministic lockstep simulation engine, with its sample game: a siege";
+    const ABOUT: &'static str =
+        "A deterministic lockstep simulation engine, with its sample game: a siege";
 
     type Command = Command;
     type Options = Options;
@@ -45,7 +53,11 @@ impl App for Skirmish {
         crate::game()
     }
 
-    fn setup(scenario: Option<&Path>, seed: Option<u64>, options: &Options) -> Result<Setup, Error> {
+    fn setup(
+        scenario: Option<&Path>,
+        seed: Option<u64>,
+        options: &Options,
+    ) -> Result<Setup, Error> {
         crate::setup(scenario, seed, options)
     }
 
@@ -88,7 +100,11 @@ impl App for Skirmish {
 
     fn workload(view: &View) -> Vec<(&'static str, f64)> {
         let [fighting, routing] = shares(view);
-        vec![("agents_alive_mean", view.count::<Soldier>().into()), ("fighting_share", fighting), ("routing_share", routing)]
+        vec![
+            ("agents_alive_mean", view.count::<Soldier>().into()),
+            ("fighting_share", fighting),
+            ("routing_share", routing),
+        ]
     }
 
     fn local_view(peer: &mut Peer<Command>, _: Player) {

@@ -21,11 +21,17 @@ pub(crate) struct Heal {
 #[instep::effect("fallen")]
 pub(crate) struct Fallen;
 
-pub(crate) fn heal(heals: Effects<Heal>, crowd: Derived<Crowd>, mut soldiers: Query<&mut Soldier>, kinds: Asset<Kinds>) {
+pub(crate) fn heal(
+    heals: Effects<Heal>,
+    crowd: Derived<Crowd>,
+    mut soldiers: Query<&mut Soldier>,
+    kinds: Asset<Kinds>,
+) {
     for heal in heals.iter() {
         for friend in crowd.within(heal.at, heal.radius, |other| other.body.team == heal.team) {
             if let Some(soldier) = soldiers.get_mut(friend.id) {
-                soldier.health = soldier.health.saturating_add(heal.amount).min(kinds.get(soldier.kind).health);
+                soldier.health =
+                    soldier.health.saturating_add(heal.amount).min(kinds.get(soldier.kind).health);
             }
         }
     }
@@ -40,7 +46,11 @@ pub(crate) fn land_strikes(
     mut fallen: Emit<Fallen>,
 ) {
     for strike in strikes.iter() {
-        let Some(kind) = strike.sender().and_then(|striker| soldiers.get_mut(striker)).map(|striker| kinds.get(striker.kind)) else {
+        let Some(kind) = strike
+            .sender()
+            .and_then(|striker| soldiers.get_mut(striker))
+            .map(|striker| kinds.get(striker.kind))
+        else {
             continue;
         };
         if let Some(victim) = soldiers.get_mut(strike.target) {
@@ -48,10 +58,24 @@ pub(crate) fn land_strikes(
                 fallen.send_from(strike.target, Fallen);
             }
             victim.health = victim.health.saturating_sub(kind.damage);
-        } else if let Some(unit) = walls.get(strike.target).map(|(_, wall)| strike.unit.unwrap_or(wall.unit_at(strike.at))) {
-            let (point, direction) = (strike.at.extend(Fx::HALF), (strike.at - strike.from).with_length(Fx::ONE).extend(Fx::ZERO));
+        } else if let Some(unit) =
+            walls.get(strike.target).map(|(_, wall)| strike.unit.unwrap_or(wall.unit_at(strike.at)))
+        {
+            let (point, direction) = (
+                strike.at.extend(Fx::HALF),
+                (strike.at - strike.from).with_length(Fx::ONE).extend(Fx::ZERO),
+            );
             // Only a bad index is refused, and that is a blow that hits nothing.
-            let _ = walls.hit(strike.target, unit, Hit { point, direction, strength: Fx::from_int(kind.damage.into()), kind: kind.blow });
+            let _ = walls.hit(
+                strike.target,
+                unit,
+                Hit {
+                    point,
+                    direction,
+                    strength: Fx::from_int(kind.damage.into()),
+                    kind: kind.blow,
+                },
+            );
         }
     }
 }

@@ -42,22 +42,32 @@ pub enum Command {
 
 /// A command that fails this is dropped, on every peer alike.
 pub(crate) fn validate(view: &View, player: Player, command: &Command) -> Result<(), String> {
-    let require = |is_fine: bool, reason: &str| if is_fine { Ok(()) } else { Err(reason.to_owned()) };
+    let require =
+        |is_fine: bool, reason: &str| if is_fine { Ok(()) } else { Err(reason.to_owned()) };
     let commands_all = |squads: &[Id]| {
         require(squads.len() <= MAX_SQUADS, "it names too many squads")?;
-        let is_own = |&squad: &Id| view.get::<Squad>(squad).is_some_and(|squad| Some(squad.team) == player.seat());
+        let is_own = |&squad: &Id| {
+            view.get::<Squad>(squad).is_some_and(|squad| Some(squad.team) == player.seat())
+        };
         require(squads.iter().all(is_own), "it names a squad that is not the sender's")
     };
     let wall_owner = |wall: Id| view.get::<Wall>(wall).map(|wall| wall.owner);
     match command {
-        Command::March { squads, goal } => {
-            commands_all(squads).and(require(view.asset::<Terrain>().contains(Cell::of(*goal)), "the goal is off the map"))
-        }
+        Command::March { squads, goal } => commands_all(squads).and(require(
+            view.asset::<Terrain>().contains(Cell::of(*goal)),
+            "the goal is off the map",
+        )),
         Command::Attack { squads, target } => {
             let team = wall_owner(*target).or(view.get::<Body>(*target).map(|body| body.team));
-            commands_all(squads).and(require(team.is_some() && team != player.seat(), "the target is not the other team's"))
+            commands_all(squads).and(require(
+                team.is_some() && team != player.seat(),
+                "the target is not the other team's",
+            ))
         }
-        Command::Rebuild { wall } => require(wall_owner(*wall).is_some_and(|owner| Some(owner) == player.seat()), "that is not the sender's wall"),
+        Command::Rebuild { wall } => require(
+            wall_owner(*wall).is_some_and(|owner| Some(owner) == player.seat()),
+            "that is not the sender's wall",
+        ),
     }
 }
 
@@ -69,7 +79,11 @@ pub(crate) struct Staff<'a> {
 }
 
 impl Staff<'_> {
-    fn dispatch<T: Template<Payload = Dispatch>, K: TaskKind + Copy>(&mut self, squads: &[Id], kind: K) {
+    fn dispatch<T: Template<Payload = Dispatch>, K: TaskKind + Copy>(
+        &mut self,
+        squads: &[Id],
+        kind: K,
+    ) {
         for &id in squads {
             let Some(squad) = self.squads.get_mut(id) else { continue };
             let order = Order::new(kind, squad.members.iter().copied()).timeout(ORDER_TICKS);
@@ -82,10 +96,15 @@ impl Staff<'_> {
 pub(crate) fn obey(commands: Inputs<Command>, mut staff: Staff, mut walls: Breaker<Wall>) {
     for (_, command) in commands.iter() {
         match command {
-            Command::March { squads, goal } => staff.dispatch::<Advance, _>(squads, MoveTo::new(*goal)),
-            Command::Attack { squads, target } => staff.dispatch::<Assault, _>(squads, ChaseAttack::new(*target).leash(HUNT_LEASH_METRES)),
+            Command::March { squads, goal } => {
+                staff.dispatch::<Advance, _>(squads, MoveTo::new(*goal))
+            }
+            Command::Attack { squads, target } => staff
+                .dispatch::<Assault, _>(squads, ChaseAttack::new(*target).leash(HUNT_LEASH_METRES)),
             Command::Rebuild { wall } => {
-                if let Some(next) = walls.get(*wall).map(|(breakable, _)| breakable.generation().next()) {
+                if let Some(next) =
+                    walls.get(*wall).map(|(breakable, _)| breakable.generation().next())
+                {
                     let _ = walls.apply_generation(*wall, next);
                 }
             }

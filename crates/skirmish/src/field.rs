@@ -16,7 +16,8 @@ const GLACIS: i32 = 14;
 
 /// The columns and rows of a grid for `count` things, on ground of these proportions.
 fn grid(count: u32, width: u32, height: u32) -> (u32, u32) {
-    let columns = (1..count).find(|columns| columns * columns * height >= count * width).unwrap_or(count);
+    let columns =
+        (1..count).find(|columns| columns * columns * height >= count * width).unwrap_or(count);
     (columns, count.div_ceil(columns))
 }
 
@@ -25,16 +26,23 @@ pub(crate) fn open_country(agents: u32) -> Terrain {
     let (columns, rows) = grid(agents.div_ceil(AGENTS_PER_KEEP), 1, 1);
     let boulders = |district: u32| {
         let mut draws = Draws::seeded(district.into());
-        let mut boulder = move || [DISTRICT - 12, DISTRICT - 12, 6, 6].map(|bound| 2 + draws.below(bound as u32) as i32);
+        let mut boulder = move || {
+            [DISTRICT - 12, DISTRICT - 12, 6, 6].map(|bound| 2 + draws.below(bound as u32) as i32)
+        };
         let is_clear_of_keep = |&[x, y, width, height]: &[i32; 4]| {
-            [(x, width), (y, height)].iter().any(|(start, size)| start + size < DISTRICT / 2 - GLACIS || *start > DISTRICT / 2 + GLACIS)
+            [(x, width), (y, height)].iter().any(|(start, size)| {
+                start + size < DISTRICT / 2 - GLACIS || *start > DISTRICT / 2 + GLACIS
+            })
         };
         (0..BOULDERS_PER_DISTRICT).map(|_| boulder()).filter(is_clear_of_keep).collect()
     };
     let districts: Vec<Vec<[i32; 4]>> = (0..columns * rows).map(boulders).collect();
     Terrain::from_fn(columns as u16 * DISTRICT as u16, rows as u16 * DISTRICT as u16, |cell| {
         let (x, y) = (i32::from(cell.x), i32::from(cell.y));
-        let covers = |&[left, top, width, height]: &[i32; 4]| (left..left + width).contains(&(x % DISTRICT)) && (top..top + height).contains(&(y % DISTRICT));
+        let covers = |&[left, top, width, height]: &[i32; 4]| {
+            (left..left + width).contains(&(x % DISTRICT))
+                && (top..top + height).contains(&(y % DISTRICT))
+        };
         !districts[(y / DISTRICT * columns as i32 + x / DISTRICT) as usize].iter().any(covers)
     })
 }
@@ -50,7 +58,9 @@ pub(crate) struct Site {
 /// Sites on a grid, held by the two teams as the squares of a chessboard are.
 pub(crate) fn sites(terrain: &Terrain, agents: u32) -> Vec<Site> {
     let (width, height) = (u32::from(terrain.width()), u32::from(terrain.height()));
-    let count = agents.div_ceil(AGENTS_PER_KEEP).min((width / MIN_DISTRICT).max(1) * (height / MIN_DISTRICT).max(1));
+    let count = agents
+        .div_ceil(AGENTS_PER_KEEP)
+        .min((width / MIN_DISTRICT).max(1) * (height / MIN_DISTRICT).max(1));
     // The built-in map was made for a square grid, which may lack its last row.
     let (columns, rows) = [grid(count, 1, 1), grid(count, width, height)]
         .into_iter()
@@ -58,8 +68,15 @@ pub(crate) fn sites(terrain: &Terrain, agents: u32) -> Vec<Site> {
         .unwrap_or((1, 1));
     let site = |index: u32| {
         let (column, row) = (index % columns, index / columns);
-        let centre = Cell::new(((2 * column + 1) * width / (2 * columns)) as i32, ((2 * row + 1) * height / (2 * rows)) as i32);
-        Site { centre, owner: ((column + row) % 2) as u8, room: (width / columns).min(height / rows) as i32 }
+        let centre = Cell::new(
+            ((2 * column + 1) * width / (2 * columns)) as i32,
+            ((2 * row + 1) * height / (2 * rows)) as i32,
+        );
+        Site {
+            centre,
+            owner: ((column + row) % 2) as u8,
+            room: (width / columns).min(height / rows) as i32,
+        }
     };
     (0..count).map(site).collect()
 }
@@ -87,7 +104,11 @@ impl<'a> Mainland<'a> {
     fn flood(&mut self, sources: &[Cell], admits: impl Fn(Cell) -> bool) -> Vec<Cell> {
         let mut reached = Vec::new();
         let mut claim = |cell: Cell, source: Cell, reached: &mut Vec<(Cell, Cell)>| {
-            if let Some(index) = self.terrain.index(cell).filter(|&index| self.nearest[index].is_none() && admits(cell)) {
+            if let Some(index) = self
+                .terrain
+                .index(cell)
+                .filter(|&index| self.nearest[index].is_none() && admits(cell))
+            {
                 self.nearest[index] = Some(source);
                 reached.push((cell, source));
             }
@@ -95,14 +116,19 @@ impl<'a> Mainland<'a> {
         sources.iter().for_each(|&source| claim(source, source, &mut reached));
         let mut next = 0;
         while let Some(&(cell, source)) = reached.get(next) {
-            [(1, 0), (-1, 0), (0, 1), (0, -1)].into_iter().for_each(|(dx, dy)| claim(cell.offset(dx, dy), source, &mut reached));
+            [(1, 0), (-1, 0), (0, 1), (0, -1)]
+                .into_iter()
+                .for_each(|(dx, dy)| claim(cell.offset(dx, dy), source, &mut reached));
             next += 1;
         }
         reached.into_iter().map(|(cell, _)| cell).collect()
     }
 
     pub(crate) fn nearest(&self, cell: Cell) -> Cell {
-        let on_map = Cell { x: cell.x.clamp(0, self.terrain.width() as i16 - 1), y: cell.y.clamp(0, self.terrain.height() as i16 - 1) };
+        let on_map = Cell {
+            x: cell.x.clamp(0, self.terrain.width() as i16 - 1),
+            y: cell.y.clamp(0, self.terrain.height() as i16 - 1),
+        };
         self.terrain.index(on_map).and_then(|index| self.nearest[index]).unwrap_or(on_map)
     }
 }

@@ -61,18 +61,38 @@ struct WeaponRow {
 }
 
 /// A value from a file, if it is within its range.
-pub(crate) fn within<T: PartialOrd + Display + Copy>(text: &Text, key: &str, value: &Spanned<T>, range: RangeInclusive<T>) -> Result<T, Problem> {
-    let refusal = || text.problem(value.span(), format!("`{key}` must be from {} to {}", range.start(), range.end()));
+pub(crate) fn within<T: PartialOrd + Display + Copy>(
+    text: &Text,
+    key: &str,
+    value: &Spanned<T>,
+    range: RangeInclusive<T>,
+) -> Result<T, Problem> {
+    let refusal = || {
+        text.problem(
+            value.span(),
+            format!("`{key}` must be from {} to {}", range.start(), range.end()),
+        )
+    };
     Some(*value.get_ref()).filter(|value| range.contains(value)).ok_or_else(refusal)
 }
 
 impl Row {
-    fn read(&self, text: &Text, setup: &Setup, forest: &Forest, walls: &Definitions<Wall>) -> Result<Kind, Problem> {
-        let unknown = |noun: &str, name: &Spanned<String>| text.problem(name.span(), format!("there is no {noun} `{}`", name.get_ref()));
+    fn read(
+        &self,
+        text: &Text,
+        setup: &Setup,
+        forest: &Forest,
+        walls: &Definitions<Wall>,
+    ) -> Result<Kind, Problem> {
+        let unknown = |noun: &str, name: &Spanned<String>| {
+            text.problem(name.span(), format!("there is no {noun} `{}`", name.get_ref()))
+        };
         let rate = i32::from(setup.tick_rate().get());
         let mut kind = Kind {
             share: self.share.into(),
-            tree: forest.tree(self.tree.get_ref()).map_err(|_| unknown("tree", &self.tree).suggesting(self.tree.get_ref(), forest.names()))?,
+            tree: forest.tree(self.tree.get_ref()).map_err(|_| {
+                unknown("tree", &self.tree).suggesting(self.tree.get_ref(), forest.names())
+            })?,
             health: within(text, "health", &self.health, 1..=u16::MAX)?,
             radius: within(text, "radius", &self.radius, fx!(0.1)..=MAX_RADIUS)?,
             speed: within(text, "speed", &self.speed, Fx::ZERO..=MAX_SPEED * rate)? / rate,
@@ -84,25 +104,40 @@ impl Row {
         if let Some(WeaponRow { blow, damage, range, windup_msec, cooldown_msec }) = &self.weapon {
             let ticks = |msec: u16| setup.ticks_in(msec.into()).min(u16::MAX.into()) as u16;
             let range = within(text, "range", range, fx!(0.1)..=fx!(100))?;
-            (kind.weapon, kind.damage) = (Some(Weapon::new(range, ticks(*windup_msec), ticks(*cooldown_msec))), *damage);
+            (kind.weapon, kind.damage) =
+                (Some(Weapon::new(range, ticks(*windup_msec), ticks(*cooldown_msec))), *damage);
             let known = crate::walls::BLOWS.map(|(_, name)| name);
-            kind.blow = walls.kind(blow.get_ref()).ok_or_else(|| unknown("kind of blow", blow).suggesting(blow.get_ref(), known))?;
+            kind.blow = walls
+                .kind(blow.get_ref())
+                .ok_or_else(|| unknown("kind of blow", blow).suggesting(blow.get_ref(), known))?;
         }
         Ok(kind)
     }
 }
 
 impl Kinds {
-    pub(crate) fn read(setup: &Setup, forest: &Forest, walls: &Definitions<Wall>) -> Result<Kinds, Error> {
+    pub(crate) fn read(
+        setup: &Setup,
+        forest: &Forest,
+        walls: &Definitions<Wall>,
+    ) -> Result<Kinds, Error> {
         let text = setup.text(SOLDIERS)?;
         let table: Table = text.toml()?;
         let rows = table.kind.get_ref();
         if rows.len() > MAX_KINDS || rows.iter().all(|row| row.share == 0) {
-            return Err(text.problem(table.kind.span(), format!("there must be 1 to {MAX_KINDS} kinds, and one with a `share` above 0")).into());
+            return Err(text
+                .problem(
+                    table.kind.span(),
+                    format!("there must be 1 to {MAX_KINDS} kinds, and one with a `share` above 0"),
+                )
+                .into());
         }
         let read = |(place, row): (usize, &Row)| {
             if rows[..place].iter().any(|other| other.name == row.name) {
-                return Err(text.problem(row.name.span(), format!("there is already a kind `{}`", row.name.get_ref())));
+                return Err(text.problem(
+                    row.name.span(),
+                    format!("there is already a kind `{}`", row.name.get_ref()),
+                ));
             }
             row.read(&text, setup, forest, walls)
         };
@@ -121,6 +156,9 @@ impl Kinds {
     /// A kind, as likely as its share.
     pub(crate) fn draw(&self, random: &mut impl Random) -> u8 {
         let mut left = random.below(self.0.iter().map(|kind| kind.share).sum());
-        self.0.iter().position(|kind| left.checked_sub(kind.share).map(|rest| left = rest).is_none()).unwrap_or(0) as u8
+        self.0
+            .iter()
+            .position(|kind| left.checked_sub(kind.share).map(|rest| left = rest).is_none())
+            .unwrap_or(0) as u8
     }
 }

@@ -84,7 +84,12 @@ fn cast(me: &mut Me, _: &World, leaf: &mut Leaf<u32, Spell>) -> Status {
     if leaf.memory < leaf.ticks_in(leaf.get(&ports.msec)) {
         return Status::Running;
     }
-    let heal = Heal { at: me.body.at, team: me.body.team, radius: leaf.get(&ports.radius), amount: leaf.get(&ports.amount) };
+    let heal = Heal {
+        at: me.body.at,
+        team: me.body.team,
+        radius: leaf.get(&ports.radius),
+        amount: leaf.get(&ports.amount),
+    };
     leaf.emit(heal);
     leaf.clear(&ports.progress);
     Status::Success

@@ -73,10 +73,18 @@ impl Source<'_> {
         self.folder.join(file.get_ref().replace('\\', "/"))
     }
 
-    fn read(&self, file: &File, built_in: impl FnOnce() -> Result<Text, Error>) -> Result<Text, Error> {
+    fn read(
+        &self,
+        file: &File,
+        built_in: impl FnOnce() -> Result<Text, Error>,
+    ) -> Result<Text, Error> {
         let Some(file) = file else { return built_in() };
         read_text(&self.path(file)).map_err(|error| match error {
-            Error::Invalid(cause) => self.text.problem(file.span(), cause).with_help("paths are relative to this file").into(),
+            Error::Invalid(cause) => self
+                .text
+                .problem(file.span(), cause)
+                .with_help("paths are relative to this file")
+                .into(),
             placed => placed,
         })
     }
@@ -86,33 +94,62 @@ impl Source<'_> {
 ///
 /// # Errors
 /// If a file cannot be read, or the scenario has a mistake.
-pub fn setup(scenario: Option<&Path>, seed: Option<u64>, options: &Options) -> Result<Setup, Error> {
+pub fn setup(
+    scenario: Option<&Path>,
+    seed: Option<u64>,
+    options: &Options,
+) -> Result<Setup, Error> {
     let text = scenario.map_or_else(|| Text::new("no scenario", ""), read_text)?;
-    let (given, defaults): (Scenario, Scenario) = (text.toml()?, Text::new("siege.toml", BUILT_IN)?.toml()?);
+    let (given, defaults): (Scenario, Scenario) =
+        (text.toml()?, Text::new("siege.toml", BUILT_IN)?.toml()?);
     let source = Source { text, folder: scenario.and_then(Path::parent).unwrap_or(Path::new("")) };
     let count = |key: &str, field: fn(&Scenario) -> &Count, most: u32| match field(&given) {
         Some(value) => within(&source.text, key, value, 1..=most),
         None => Ok(field(&defaults).as_ref().map_or(1, |value| *value.get_ref())),
     };
-    let agents = options.agents.unwrap_or(count("agents", |scenario| &scenario.agents, MAX_AGENTS)?);
+    let agents =
+        options.agents.unwrap_or(count("agents", |scenario| &scenario.agents, MAX_AGENTS)?);
     let map = match &options.map {
         Some(path) => read_text(path)?,
-        None => source.read(&given.map, || Text::new("the built-in map", open_country(agents).to_string()))?,
+        None => source
+            .read(&given.map, || Text::new("the built-in map", open_country(agents).to_string()))?,
     };
     let mut setup = Setup::seeded(seed.or(given.seed).or(defaults.seed).unwrap_or(0))
         .with_setting("agents", agents)
         .with_setting("ticks", count("ticks", |scenario| &scenario.ticks, u32::MAX)?)
-        .with_setting("squad_size", count("squad_size", |scenario| &scenario.squad_size, MAX_SQUAD_SIZE)?)
-        .with_setting("reinforce_ticks", count("reinforce_ticks", |scenario| &scenario.reinforce_ticks, u32::MAX)?)
+        .with_setting(
+            "squad_size",
+            count("squad_size", |scenario| &scenario.squad_size, MAX_SQUAD_SIZE)?,
+        )
+        .with_setting(
+            "reinforce_ticks",
+            count("reinforce_ticks", |scenario| &scenario.reinforce_ticks, u32::MAX)?,
+        )
         .with_text(MAP, &map)
-        .with_text(SOLDIERS, &source.read(&given.soldiers, || Text::new("the built-in soldiers.toml", BUILT_IN_SOLDIERS))?);
+        .with_text(
+            SOLDIERS,
+            &source.read(&given.soldiers, || {
+                Text::new("the built-in soldiers.toml", BUILT_IN_SOLDIERS)
+            })?,
+        );
     let WallTables { stone, gate, glass } = &given.walls;
-    for ((material, file), built_in) in Material::ALL.iter().zip([stone, gate, glass]).zip(BUILT_IN_WALLS) {
-        setup = setup.with_text(material.name(), &source.read(file, || Text::new(material.name(), built_in))?);
+    for ((material, file), built_in) in
+        Material::ALL.iter().zip([stone, gate, glass]).zip(BUILT_IN_WALLS)
+    {
+        setup = setup.with_text(
+            material.name(),
+            &source.read(file, || Text::new(material.name(), built_in))?,
+        );
     }
 
     // The trees' own folder is the root of what they include.
     let trees = source.read(&given.trees, || Text::new("the built-in army.xml", BUILT_IN_TREES))?;
     let path = given.trees.as_ref().map(|file| source.path(file)).unwrap_or_default();
-    with_includes(setup, TREES, |name| if name == TREES { Ok(trees.clone()) } else { read_asset(path.parent().unwrap_or(&path), name) })
+    with_includes(setup, TREES, |name| {
+        if name == TREES {
+            Ok(trees.clone())
+        } else {
+            read_asset(path.parent().unwrap_or(&path), name)
+        }
+    })
 }

@@ -69,13 +69,25 @@ impl Settings {
             Some(value) if (1..=most).contains(&value) => Ok(value),
             _ => Err(Error::Invalid(format!("the setting `{name}` must be from 1 to {most}"))),
         };
-        let (agents, open) = (read("agents", MAX_AGENTS)?, terrain.cells().filter(|&cell| terrain.is_open(cell)).count() as u32);
+        let (agents, open) = (
+            read("agents", MAX_AGENTS)?,
+            terrain.cells().filter(|&cell| terrain.is_open(cell)).count() as u32,
+        );
         if agents > open * MAX_AGENTS_PER_CELL {
             let (map, most) = (setup.text(MAP)?, open * MAX_AGENTS_PER_CELL);
-            return Err(Error::Invalid(format!("{} has {open} open cells, which hold at most {most} agents, not {agents}", map.origin())));
+            return Err(Error::Invalid(format!(
+                "{} has {open} open cells, which hold at most {most} agents, not {agents}",
+                map.origin()
+            )));
         }
-        let (ticks, reinforce_ticks) = (read("ticks", u32::MAX)?, read("reinforce_ticks", u32::MAX)?);
-        Ok(Settings { agents, ticks, squad_size: read("squad_size", MAX_SQUAD_SIZE)?, reinforce_ticks })
+        let (ticks, reinforce_ticks) =
+            (read("ticks", u32::MAX)?, read("reinforce_ticks", u32::MAX)?);
+        Ok(Settings {
+            agents,
+            ticks,
+            squad_size: read("squad_size", MAX_SQUAD_SIZE)?,
+            reinforce_ticks,
+        })
     }
 }
 

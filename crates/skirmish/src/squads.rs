@@ -75,15 +75,22 @@ impl Barracks<'_> {
 
     /// A place on a sunflower's spiral, or as far toward it as the terrain allows.
     fn stand(&self, centre: Vec2, place: i32) -> Vec2 {
-        let offset = Angle::from_degrees(fx!(137.5078) * place).direction() * (Fx::from_int(place).sqrt() * fx!(0.62));
+        let offset = Angle::from_degrees(fx!(137.5078) * place).direction()
+            * (Fx::from_int(place).sqrt() * fx!(0.62));
         let steps = offset.length().ceil() * 2 + 1;
         let way = (1..=steps).map(|step| centre + offset * step / steps);
         way.take_while(|&at| self.terrain.is_open(Cell::of(at))).last().unwrap_or(centre)
     }
 }
 
-pub(crate) fn reinforce(mut squads: Query<(Id, &mut Squad)>, mut barracks: Barracks, settings: Asset<Settings>, now: Now) {
-    for (id, squad) in squads.iter_mut().filter(|(id, _)| id.is_due(*now, settings.reinforce_ticks)) {
+pub(crate) fn reinforce(
+    mut squads: Query<(Id, &mut Squad)>,
+    mut barracks: Barracks,
+    settings: Asset<Settings>,
+    now: Now,
+) {
+    for (id, squad) in squads.iter_mut().filter(|(id, _)| id.is_due(*now, settings.reinforce_ticks))
+    {
         barracks.fill(id, squad);
     }
 }
@@ -91,10 +98,17 @@ pub(crate) fn reinforce(mut squads: Query<(Id, &mut Squad)>, mut barracks: Barra
 /// Systems index tables by these numbers, so a snapshot with others is refused.
 pub(crate) fn check_soldiers(view: &View) -> Result<(), Error> {
     let kinds = view.asset::<Kinds>().count();
-    let odd_soldier = view.iter::<(Id, &Soldier, &Body)>().find(|(_, soldier, body)| usize::from(soldier.kind) >= kinds || body.team >= TEAMS);
-    let odd_squad = view.iter::<(Id, &Squad)>().find(|(_, squad)| squad.team >= TEAMS || u32::from(squad.strength) > MAX_SQUAD_SIZE);
+    let odd_soldier = view
+        .iter::<(Id, &Soldier, &Body)>()
+        .find(|(_, soldier, body)| usize::from(soldier.kind) >= kinds || body.team >= TEAMS);
+    let odd_squad = view
+        .iter::<(Id, &Squad)>()
+        .find(|(_, squad)| squad.team >= TEAMS || u32::from(squad.strength) > MAX_SQUAD_SIZE);
     match odd_soldier.map(|(id, ..)| id).or(odd_squad.map(|(id, _)| id)) {
-        Some(id) => Err(Error::Corrupt { place: format!("entity {id}"), cause: "its kind, team or strength is out of range".to_owned() }),
+        Some(id) => Err(Error::Corrupt {
+            place: format!("entity {id}"),
+            cause: "its kind, team or strength is out of range".to_owned(),
+        }),
         None => Ok(()),
     }
 }

@@ -54,16 +54,26 @@ fn count_arrival(
     mut variables: SingleMut<Advances>,
     (tasks, squads, keeps): (Query<(&Dispatch, &MoveTo)>, Query<&Squad>, Query<&Keep>),
 ) {
-    let Some((dispatch, order)) = tasks.get(call.task).filter(|_| call.event == MoveEvent::Arrived) else { return };
+    let Some((dispatch, order)) = tasks.get(call.task).filter(|_| call.event == MoveEvent::Arrived)
+    else {
+        return;
+    };
     count(&mut variables.arrivals);
     if let Some(squad) = squads.get(dispatch.squad)
-        && keeps.get(squad.keep).is_some_and(|keep| keep.owner != squad.team && keep.centre == order.goal())
+        && keeps
+            .get(squad.keep)
+            .is_some_and(|keep| keep.owner != squad.team && keep.centre == order.goal())
     {
         count(&mut variables.stormers[usize::from(squad.team)]);
     }
 }
 
-fn end_advance(call: &Sent<OnEnd<Advance, MoveTo>>, mut variables: SingleMut<Advances>, dispatches: Query<&Dispatch>, mut squads: Query<&mut Squad>) {
+fn end_advance(
+    call: &Sent<OnEnd<Advance, MoveTo>>,
+    mut variables: SingleMut<Advances>,
+    dispatches: Query<&Dispatch>,
+    mut squads: Query<&mut Squad>,
+) {
     count(&mut variables.ended);
     variables.last_reason = Some(call.reason);
     stand_down(call.task, &dispatches, &mut squads);
@@ -93,10 +103,16 @@ impl Template for Assault {
     }
 }
 
-fn note_blow(call: &Sent<OnEvent<Assault, ChaseAttack>>, mut variables: SingleMut<Assaults>, orders: Query<&ChaseAttack>) {
+fn note_blow(
+    call: &Sent<OnEvent<Assault, ChaseAttack>>,
+    mut variables: SingleMut<Assaults>,
+    orders: Query<&ChaseAttack>,
+) {
     match call.event {
         ChaseEvent::Struck => count(&mut variables.strikes),
-        ChaseEvent::TargetGone => variables.last_felled = orders.get(call.task).map(ChaseAttack::target),
+        ChaseEvent::TargetGone => {
+            variables.last_felled = orders.get(call.task).map(ChaseAttack::target)
+        }
         _ => {}
     }
 }

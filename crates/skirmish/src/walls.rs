@@ -1,7 +1,10 @@
 //! Keeps, and the three materials of their walls.
 
 use instep::Error;
-use instep::breakables::{Bounds, Breakable, Breakables, Changed, Gathered, Hit, HitKind, Layout, Level, Rules, Strike, Unit};
+use instep::breakables::{
+    Bounds, Breakable, Breakables, Changed, Gathered, Hit, HitKind, Layout, Level, Rules, Strike,
+    Unit,
+};
 use instep::prelude::*;
 use instep::space::Cell;
 
@@ -65,7 +68,11 @@ impl Wall {
     /// The lowest unit over a point of the wall.
     pub fn unit_at(&self, point: Vec2) -> Unit {
         let from_origin = point - self.origin.corner();
-        Unit((if self.runs_down { from_origin.y } else { from_origin.x }).floor().clamp(0, i32::from(self.length) - 1) as u32)
+        Unit(
+            (if self.runs_down { from_origin.y } else { from_origin.x })
+                .floor()
+                .clamp(0, i32::from(self.length) - 1) as u32,
+        )
     }
 }
 
@@ -75,8 +82,13 @@ impl Layout for Wall {
     }
 
     fn bounds(&self, unit: Unit) -> Bounds {
-        let (course, along) = ((unit.0 / u32::from(self.length)) as i32, (unit.0 % u32::from(self.length)) as i32);
-        let cell = if self.runs_down { self.origin.offset(0, along) } else { self.origin.offset(along, 0) };
+        let (course, along) =
+            ((unit.0 / u32::from(self.length)) as i32, (unit.0 % u32::from(self.length)) as i32);
+        let cell = if self.runs_down {
+            self.origin.offset(0, along)
+        } else {
+            self.origin.offset(along, 0)
+        };
         let min = cell.corner().extend(Fx::from_int(course));
         Bounds { min, max: min + Vec3::from_ints(1, 1, 1) }
     }
@@ -99,19 +111,39 @@ fn crack_outward(strike: &mut Strike<Wall>) {
 }
 
 pub(crate) fn breakables() -> Breakables<Wall> {
-    let rules = [Rules::new().gather(stone_above), Rules::new().gather(whole_gate), Rules::new().hit(crack_outward)];
-    let module = BLOWS.iter().fold(Breakables::new(), |module, (kind, name)| module.kind(*kind, name));
-    Material::ALL.iter().zip(rules).fold(module, |module, (material, rules)| module.define(material.name(), material.name(), rules))
+    let rules = [
+        Rules::new().gather(stone_above),
+        Rules::new().gather(whole_gate),
+        Rules::new().hit(crack_outward),
+    ];
+    let module =
+        BLOWS.iter().fold(Breakables::new(), |module, (kind, name)| module.kind(*kind, name));
+    Material::ALL.iter().zip(rules).fold(module, |module, (material, rules)| {
+        module.define(material.name(), material.name(), rules)
+    })
 }
 
-pub(crate) fn count_broken(changes: Effects<Changed>, walls: Query<&Breakable>, mut tally: SingleMut<Tally>) {
-    let is_gone = |change: &&Sent<Changed>| walls.get(change.breakable).is_some_and(|wall| change.level == wall.highest());
-    tally.units_broken = tally.units_broken.saturating_add(changes.iter().filter(is_gone).count() as u64);
+pub(crate) fn count_broken(
+    changes: Effects<Changed>,
+    walls: Query<&Breakable>,
+    mut tally: SingleMut<Tally>,
+) {
+    let is_gone = |change: &&Sent<Changed>| {
+        walls.get(change.breakable).is_some_and(|wall| change.level == wall.highest())
+    };
+    tally.units_broken =
+        tally.units_broken.saturating_add(changes.iter().filter(is_gone).count() as u64);
 }
 
 pub(crate) fn check_walls(view: &View) -> Result<(), Error> {
-    match view.iter::<(Id, &Wall)>().find(|(_, wall)| !(1..=MAX_LENGTH).contains(&wall.length) || wall.owner >= TEAMS) {
-        Some((id, _)) => Err(Error::Corrupt { place: format!("the wall {id}"), cause: "its length or owner is out of range".to_owned() }),
+    match view
+        .iter::<(Id, &Wall)>()
+        .find(|(_, wall)| !(1..=MAX_LENGTH).contains(&wall.length) || wall.owner >= TEAMS)
+    {
+        Some((id, _)) => Err(Error::Corrupt {
+            place: format!("the wall {id}"),
+            cause: "its length or owner is out of range".to_owned(),
+        }),
         None => Ok(()),
     }
 }

@@ -45,11 +45,17 @@ struct Leaf {
 fn read_case(text: &Text, span: std::ops::Range<usize>, line: &str) -> Result<Case, Error> {
     let case: Case = serde_json::from_str(line).map_err(|error| {
         let (at, cause) = (span.start + error.column().saturating_sub(1), error.to_string());
-        text.problem(at..at + 1, format!("this is no case: {}", cause.split(" at line ").next().unwrap_or_default()))
+        text.problem(
+            at..at + 1,
+            format!("this is no case: {}", cause.split(" at line ").next().unwrap_or_default()),
+        )
     })?;
-    let is_script = |script: &str| !script.is_empty() && script.chars().all(|letter| "SFR".contains(letter));
+    let is_script =
+        |script: &str| !script.is_empty() && script.chars().all(|letter| "SFR".contains(letter));
     let cause = match case.leaves.iter().find(|(_, leaf)| !is_script(&leaf.script)) {
-        Some((name, _)) => format!("the script of `{name}` must be one or more of the letters S, F and R"),
+        Some((name, _)) => {
+            format!("the script of `{name}` must be one or more of the letters S, F and R")
+        }
         None if case.ticks > MAX_TICKS => format!("a case has at most {MAX_TICKS} ticks"),
         None => return Ok(case),
     };
@@ -67,10 +73,14 @@ fn plain(value: &Variable) -> Json {
 
 impl Case {
     fn trace(&self, test: &Test) -> Result<Vec<Json>, Error> {
-        let status = |letter| if letter == 'R' { Status::Running } else { Status::from(letter == 'S') };
+        let status =
+            |letter| if letter == 'R' { Status::Running } else { Status::from(letter == 'S') };
         let rehearsal = Rehearsal::new(Text::new(&self.name, &self.xml)?).with_crowd(test.crowd);
-        let rehearsal = self.leaves.iter().fold(rehearsal, |rehearsal, (name, leaf)| rehearsal.leaf(name, leaf.script.chars().map(status)));
-        let ticks = if test.restore { rehearsal.with_restores() } else { rehearsal }.run(self.ticks)?;
+        let rehearsal = self.leaves.iter().fold(rehearsal, |rehearsal, (name, leaf)| {
+            rehearsal.leaf(name, leaf.script.chars().map(status))
+        });
+        let ticks =
+            if test.restore { rehearsal.with_restores() } else { rehearsal }.run(self.ticks)?;
         let has_blackboard = match (&self.expect, self.group.as_deref()) {
             (Some(expect), _) => expect.iter().any(|tick| tick.get("blackboard").is_some()),
             (None, Some(group @ ("core" | "skip" | "script"))) => group == "script",
@@ -79,7 +89,8 @@ impl Case {
         let describe = |tick: &RehearsedTick| {
             let mut described = json!({ "status": tick.status.name(), "events": tick.events });
             if has_blackboard {
-                described["blackboard"] = tick.blackboard.iter().map(|(name, value)| (name, plain(value))).collect();
+                described["blackboard"] =
+                    tick.blackboard.iter().map(|(name, value)| (name, plain(value))).collect();
             }
             described
         };
@@ -90,7 +101,9 @@ impl Case {
     fn report(&self, test: &Test, console: &mut Console<'_>) -> bool {
         let (name, trace) = (&self.name, self.trace(test));
         let mut report = json!({ "name": name, "trace": trace.as_deref().unwrap_or_default() });
-        let passed = trace.as_ref().is_ok_and(|trace| self.expect.as_ref().is_none_or(|expect| expect == trace));
+        let passed = trace
+            .as_ref()
+            .is_ok_and(|trace| self.expect.as_ref().is_none_or(|expect| expect == trace));
         if self.expect.is_some() {
             report["passed"] = passed.into();
         }
@@ -99,11 +112,19 @@ impl Case {
                 report["error"] = error.to_string().into();
                 console.say(format!("FAILED {name}\n{error}"));
             }
-            (Ok(trace), None) => (1..).zip(trace).for_each(|(tick, step)| console.say(format!("{name}  tick {tick}  {step}"))),
+            (Ok(trace), None) => (1..)
+                .zip(trace)
+                .for_each(|(tick, step)| console.say(format!("{name}  tick {tick}  {step}"))),
             (Ok(trace), Some(expect)) => {
-                if let Some(tick) = (0..trace.len().max(expect.len())).find(|&tick| trace.get(tick) != expect.get(tick)) {
-                    let [wanted, found] = [expect, trace].map(|side| side.get(tick).unwrap_or(&Json::Null));
-                    console.say(format!("FAILED {name}, at tick {}\n  expected  {wanted}\n  found     {found}", tick + 1));
+                if let Some(tick) = (0..trace.len().max(expect.len()))
+                    .find(|&tick| trace.get(tick) != expect.get(tick))
+                {
+                    let [wanted, found] =
+                        [expect, trace].map(|side| side.get(tick).unwrap_or(&Json::Null));
+                    console.say(format!(
+                        "FAILED {name}, at tick {}\n  expected  {wanted}\n  found     {found}",
+                        tick + 1
+                    ));
                 }
             }
         }
@@ -117,11 +138,16 @@ impl Test {
         let (mut passed, mut failed) = (0, 0);
         for file in &self.files {
             let text = read_text(file)?;
-            let cases: Vec<Case> = text.lines().map(|(span, line)| read_case(&text, span, line)).collect::<Result<_, _>>()?;
+            let cases: Vec<Case> = text
+                .lines()
+                .map(|(span, line)| read_case(&text, span, line))
+                .collect::<Result<_, _>>()?;
             if cases.is_empty() {
                 return Err(Failure::usage(format!("{} has no cases", file.display())));
             }
-            cases.iter().for_each(|case| *if case.report(&self, console) { &mut passed } else { &mut failed } += 1);
+            cases.iter().for_each(|case| {
+                *if case.report(&self, console) { &mut passed } else { &mut failed } += 1
+            });
         }
         console.say(format!("{passed} passed, {failed} failed"));
         Ok(if failed == 0 { Exit::Ok } else { Exit::Finding })

@@ -52,24 +52,38 @@ impl Assets {
             None => (file.parent().unwrap_or(file), file.file_name().map(PathBuf::from)),
             Some(folder) => {
                 let real = folder.canonicalize().ok().zip(file.canonicalize().ok());
-                (folder.as_path(), real.and_then(|(folder, file)| file.strip_prefix(folder).map(Path::to_owned).ok()))
+                (
+                    folder.as_path(),
+                    real.and_then(|(folder, file)| {
+                        file.strip_prefix(folder).map(Path::to_owned).ok()
+                    }),
+                )
             }
         };
-        let name = name.ok_or_else(|| Error::Invalid(format!("{} is not within {}", file.display(), folder.display())))?;
+        let name = name.ok_or_else(|| {
+            Error::Invalid(format!("{} is not within {}", file.display(), folder.display()))
+        })?;
         let name = name.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-        catalog.check(&name, unknown, |wanted| if wanted == name { Ok(text.clone()) } else { read_asset(folder, wanted) })
+        catalog.check(&name, unknown, |wanted| {
+            if wanted == name { Ok(text.clone()) } else { read_asset(folder, wanted) }
+        })
     }
 }
 
 impl Verb {
-    pub(crate) fn execute(self, catalog: &Catalog, console: &mut Console<'_>) -> Result<Exit, Failure> {
+    pub(crate) fn execute(
+        self,
+        catalog: &Catalog,
+        console: &mut Console<'_>,
+    ) -> Result<Exit, Failure> {
         match self {
             Verb::Check { files, assets, assume_unknown } => {
                 let unknown = if assume_unknown { Unknown::Assume } else { Unknown::Refuse };
                 let check = |file: &PathBuf| match assets.check(file, catalog, unknown) {
                     Ok(checked) => report(file, &checked, console),
                     Err(error) => {
-                        let errors = [json!({ "line": 0, "column": 0, "message": error.to_string() })];
+                        let errors =
+                            [json!({ "line": 0, "column": 0, "message": error.to_string() })];
                         console.json(&json!({ "file": file.to_string_lossy(), "trees": 0, "nodes": 0, "errors": errors, "warnings": [] }));
                         console.complain(&error.into())
                     }
@@ -82,8 +96,12 @@ impl Verb {
                 if checked.problems.iter().any(|problem| !problem.is_warning()) {
                     return Ok(report(&file, &checked, console));
                 }
-                svg.map(|path| Output::create(&path)?.commit_with(Outline::svg(&checked.outlines).as_bytes())).transpose()?;
-                let outlines: Vec<String> = checked.outlines.iter().map(Outline::to_string).collect();
+                svg.map(|path| {
+                    Output::create(&path)?.commit_with(Outline::svg(&checked.outlines).as_bytes())
+                })
+                .transpose()?;
+                let outlines: Vec<String> =
+                    checked.outlines.iter().map(Outline::to_string).collect();
                 console.say(outlines.join("\n"));
                 console.json(&json!({ "file": file.to_string_lossy(), "trees": outlines }));
                 Ok(Exit::Ok)
@@ -99,13 +117,28 @@ impl Verb {
 
 fn report(file: &Path, checked: &Checked, console: &mut Console<'_>) -> Exit {
     let describe = |problem: &Problem| {
-        let message = problem.help().map_or_else(|| problem.message().to_owned(), |help| format!("{}: {help}", problem.message()));
+        let message = problem.help().map_or_else(
+            || problem.message().to_owned(),
+            |help| format!("{}: {help}", problem.message()),
+        );
         json!({ "file": problem.file(), "line": problem.line(), "column": problem.column(), "message": message })
     };
-    let [errors, warnings]: [Vec<Json>; 2] =
-        [false, true].map(|is_warning| checked.problems.iter().filter(|problem| problem.is_warning() == is_warning).map(describe).collect());
-    let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let counts = [count(checked.trees, "tree"), count(checked.nodes, "node"), count(errors.len(), "error"), count(warnings.len(), "warning")];
+    let [errors, warnings]: [Vec<Json>; 2] = [false, true].map(|is_warning| {
+        checked
+            .problems
+            .iter()
+            .filter(|problem| problem.is_warning() == is_warning)
+            .map(describe)
+            .collect()
+    });
+    let count =
+        |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let counts = [
+        count(checked.trees, "tree"),
+        count(checked.nodes, "node"),
+        count(errors.len(), "error"),
+        count(warnings.len(), "warning"),
+    ];
     if !console.is_json() {
         checked.problems.iter().for_each(|problem| {
             console.say(problem);

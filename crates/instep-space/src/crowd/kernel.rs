@@ -41,7 +41,13 @@ impl Kernels {
     }
 
     /// The nearest source of another team within `range`; of several, the lowest `Id`.
-    pub(super) fn nearest(self, crowd: &Crowd, at: (u32, u32), team: u8, range: u32) -> Option<Slot> {
+    pub(super) fn nearest(
+        self,
+        crowd: &Crowd,
+        at: (u32, u32),
+        team: u8,
+        range: u32,
+    ) -> Option<Slot> {
         match self.0 {
             Some(level) => dispatch!(level, simd => nearest(simd, crowd, at, team, range)),
             None => scalar::nearest(crowd, at, team, range),
@@ -70,22 +76,31 @@ fn push_apart<S: Simd>(simd: S, strip: &Strip, reach: u32, deliver: &impl Fn(Slo
         while xs[end - 1] > xs[start] + MAX_BLOCK_WIDTH {
             end -= 1;
         }
-        let (points, radii) = (halves::<S>(load(simd, &all.points, start)), load(simd, &all.marks, start) & 0xFFFF);
+        let (points, radii) =
+            (halves::<S>(load(simd, &all.points, start)), load(simd, &all.marks, start) & 0xFFFF);
         let (mut sum_x, mut sum_y, mut weights, mut stacked) = (zero, zero, zero, zero);
         let near = sources.around_columns(xs[start], xs[end - 1], reach);
         for (&source, &mark) in sources.points[near.clone()].iter().zip(&sources.marks[near]) {
             let apart = points - halves::<S>(S::i32s::splat(simd, source));
             let square = apart.pairwise_dot_product(apart);
             let touching = halves::<S>(radii + (mark & 0xFFFF));
-            let weight = ((touching.pairwise_dot_product(touching) - square).max(zero) >> WEIGHT_SHIFT).min(MAX_WEIGHT);
+            let weight = ((touching.pairwise_dot_product(touching) - square).max(zero)
+                >> WEIGHT_SHIFT)
+                .min(MAX_WEIGHT);
             sum_x += apart.pairwise_dot_product(halves::<S>(weight));
             sum_y += apart.pairwise_dot_product(halves::<S>(weight << 16));
             weights += weight;
             stacked -= square.simd_eq(zero).to_vector();
         }
-        let (sum_x, sum_y, weights, stacked) = (sum_x.as_slice(), sum_y.as_slice(), weights.as_slice(), stacked.as_slice());
-        for (lane, place) in (start..end).enumerate().filter(|(_, place)| strip.owns(all.points[*place])) {
-            deliver(all.slots[place], to_push(sum_x[lane], sum_y[lane], weights[lane], stacked[lane]));
+        let (sum_x, sum_y, weights, stacked) =
+            (sum_x.as_slice(), sum_y.as_slice(), weights.as_slice(), stacked.as_slice());
+        for (lane, place) in
+            (start..end).enumerate().filter(|(_, place)| strip.owns(all.points[*place]))
+        {
+            deliver(
+                all.slots[place],
+                to_push(sum_x[lane], sum_y[lane], weights[lane], stacked[lane]),
+            );
         }
         start = end;
     }
@@ -94,7 +109,13 @@ fn push_apart<S: Simd>(simd: S, strip: &Strip, reach: u32, deliver: &impl Fn(Slo
 /// The squared distances to the sources from `start` on. Friends, and lanes from `end` on, are
 /// as far as can be.
 #[inline(always)]
-fn squares<S: Simd>(simd: S, sources: &Run, (start, end): (usize, usize), at: S::i16s, team: u8) -> S::i32s {
+fn squares<S: Simd>(
+    simd: S,
+    sources: &Run,
+    (start, end): (usize, usize),
+    at: S::i16s,
+    team: u8,
+) -> S::i32s {
     let apart = halves::<S>(load(simd, &sources.points, start)) - at;
     let is_friend = (load(simd, &sources.marks, start) >> 16).simd_eq(i32::from(team));
     let is_past = S::i32s::from_fn(simd, |lane| lane as i32).simd_ge((end - start) as i32);
@@ -103,8 +124,15 @@ fn squares<S: Simd>(simd: S, sources: &Run, (start, end): (usize, usize), at: S:
 
 /// The lanes are candidates. One pass finds the least distance, and a second who is at it.
 #[inline(always)]
-fn nearest<S: Simd>(simd: S, crowd: &Crowd, (x, y): (u32, u32), team: u8, range: u32) -> Option<Slot> {
-    let (at, strips) = (halves::<S>(S::i32s::splat(simd, point(x, y))), crowd.strips_near(y, range));
+fn nearest<S: Simd>(
+    simd: S,
+    crowd: &Crowd,
+    (x, y): (u32, u32),
+    team: u8,
+    range: u32,
+) -> Option<Slot> {
+    let (at, strips) =
+        (halves::<S>(S::i32s::splat(simd, point(x, y))), crowd.strips_near(y, range));
     let mut least = S::i32s::splat(simd, i32::MAX);
     for sources in strips.iter().map(Strip::sources) {
         let near = sources.between(x.saturating_sub(range), x + range);
@@ -120,7 +148,8 @@ fn nearest<S: Simd>(simd: S, crowd: &Crowd, (x, y): (u32, u32), team: u8, range:
     for sources in crowd.strips_near(y, range).iter().map(Strip::sources) {
         let near = sources.between(x.saturating_sub(range), x + range);
         for start in near.clone().step_by(S::i32s::LEN) {
-            let mut hits = squares(simd, sources, (start, near.end), at, team).simd_eq(least).to_bitmask();
+            let mut hits =
+                squares(simd, sources, (start, near.end), at, team).simd_eq(least).to_bitmask();
             while hits != 0 {
                 let slot = sources.slots[start + hits.trailing_zeros() as usize];
                 hits &= hits - 1;

@@ -94,12 +94,20 @@ pub(crate) struct Push {
 impl Push {
     #[inline(always)]
     fn pack(self) -> u64 {
-        u64::from(self.x as u16) | u64::from(self.y as u16) << 16 | u64::from(self.weight) << 32 | u64::from(self.is_stacked) << 48
+        u64::from(self.x as u16)
+            | u64::from(self.y as u16) << 16
+            | u64::from(self.weight) << 32
+            | u64::from(self.is_stacked) << 48
     }
 
     #[inline(always)]
     fn unpack(bits: u64) -> Push {
-        Push { x: bits as i16, y: (bits >> 16) as i16, weight: (bits >> 32) as u16, is_stacked: bits >> 48 != 0 }
+        Push {
+            x: bits as i16,
+            y: (bits >> 16) as i16,
+            weight: (bits >> 32) as u16,
+            is_stacked: bits >> 48 != 0,
+        }
     }
 }
 
@@ -121,10 +129,21 @@ impl Group {
     fn new(bodies: impl Iterator<Item = (Id, Body, u8)>, limits: (u32, u32)) -> Group {
         let entry = |(member, (id, body, sight)): (u32, (Id, Body, u8))| {
             let traits = Traits { radius: body.fine_radius(), team: body.team, sight };
-            ((id, body), Entry { x: fine(body.at.x, limits.0), y: fine(body.at.y, limits.1), member, traits })
+            (
+                (id, body),
+                Entry {
+                    x: fine(body.at.x, limits.0),
+                    y: fine(body.at.y, limits.1),
+                    member,
+                    traits,
+                },
+            )
         };
-        let (members, unsorted): (Vec<(Id, Body)>, Vec<Entry>) = bodies.enumerate().map(|(member, body)| entry((member as u32, body))).unzip();
-        let bounds = |(low, high, widest): (u32, u32, u8), entry: &Entry| (low.min(entry.y), high.max(entry.y), widest.max(entry.traits.radius));
+        let (members, unsorted): (Vec<(Id, Body)>, Vec<Entry>) =
+            bodies.enumerate().map(|(member, body)| entry((member as u32, body))).unzip();
+        let bounds = |(low, high, widest): (u32, u32, u8), entry: &Entry| {
+            (low.min(entry.y), high.max(entry.y), widest.max(entry.traits.radius))
+        };
         let (low, high, widest) = unsorted.iter().fold((u32::MAX, 0, 0), bounds);
         let first_row = low / METRE;
         let row = |entry: &Entry| (entry.y / METRE - first_row) as usize + 1;
@@ -143,7 +162,11 @@ impl Group {
 
     /// The entries in a range of rows.
     fn rows(&self, first: u32, end: u32) -> &[Entry] {
-        let start_of = |row: u32| self.row_starts[(row.saturating_sub(self.first_row) as usize).min(self.row_starts.len() - 1)] as usize;
+        let start_of = |row: u32| {
+            self.row_starts
+                [(row.saturating_sub(self.first_row) as usize).min(self.row_starts.len() - 1)]
+                as usize
+        };
         &self.entries[start_of(first)..start_of(end)]
     }
 }
@@ -155,7 +178,8 @@ impl Crowd {
         let strips = workers.map((0..=limits.1 / METRE / STRIP_ROWS).collect(), |index| {
             let strip = Strip::new(index, &groups, reach);
             kernels.push_apart(&strip, reach, |Slot { group, member }, push| {
-                groups[group as usize].pushes[member as usize].store(push.pack(), Ordering::Relaxed);
+                groups[group as usize].pushes[member as usize]
+                    .store(push.pack(), Ordering::Relaxed);
             });
             strip
         });
@@ -169,7 +193,8 @@ impl Crowd {
     fn look_from(&self, strip: &Strip, kernels: Kernels) {
         for &Watch { x, y, slot, team, sight } in &strip.watches {
             let range = u32::from(sight) * METRE;
-            if !self.strips_near(y, range).iter().any(|strip| strip.may_have_rival(x, range, team)) {
+            if !self.strips_near(y, range).iter().any(|strip| strip.may_have_rival(x, range, team))
+            {
                 continue;
             }
             // In a fight the nearest is close by, and a small window is searched far faster.
@@ -177,7 +202,8 @@ impl Crowd {
             let close = Some(CLOSE).filter(|&close| close < range).and_then(nearest);
             if let Some(Slot { group, member }) = close.or_else(|| nearest(range)) {
                 let rival = u64::from(group + 1) << 32 | u64::from(member);
-                self.groups[slot.group as usize].rivals[slot.member as usize].store(rival, Ordering::Relaxed);
+                self.groups[slot.group as usize].rivals[slot.member as usize]
+                    .store(rival, Ordering::Relaxed);
             }
         }
     }
@@ -209,25 +235,36 @@ impl Crowd {
     pub(crate) fn slot(&self, group: Option<u32>, row: usize, id: Id, at: Vec2) -> Option<Slot> {
         let is_it = |(other, body): &(Id, Body)| *other == id && body.at == at;
         match group {
-            Some(group) if self.groups[group as usize].members.get(row).is_some_and(is_it) => Some(Slot { group, member: row as u32 }),
+            Some(group) if self.groups[group as usize].members.get(row).is_some_and(is_it) => {
+                Some(Slot { group, member: row as u32 })
+            }
             _ => self.search_slot(id, at),
         }
     }
 
     #[cold]
     fn search_slot(&self, id: Id, at: Vec2) -> Option<Slot> {
-        self.slots_near(at, Fx::ZERO).find(|&slot| self.member(slot).0 == id && self.member(slot).1.at == at)
+        self.slots_near(at, Fx::ZERO)
+            .find(|&slot| self.member(slot).0 == id && self.member(slot).1.at == at)
     }
 
     #[inline(always)]
     pub(crate) fn push(&self, slot: Slot) -> Push {
-        Push::unpack(self.groups[slot.group as usize].pushes[slot.member as usize].load(Ordering::Relaxed))
+        Push::unpack(
+            self.groups[slot.group as usize].pushes[slot.member as usize].load(Ordering::Relaxed),
+        )
     }
 
     /// The nearest rival of a lookout that was due.
     pub(crate) fn rival(&self, slot: Slot) -> Option<&(Id, Body)> {
-        let rival = self.groups[slot.group as usize].rivals[slot.member as usize].load(Ordering::Relaxed);
-        Some(self.member(Slot { group: ((rival >> 32) as u32).checked_sub(1)?, member: rival as u32 }))
+        let rival =
+            self.groups[slot.group as usize].rivals[slot.member as usize].load(Ordering::Relaxed);
+        Some(
+            self.member(Slot {
+                group: ((rival >> 32) as u32).checked_sub(1)?,
+                member: rival as u32,
+            }),
+        )
     }
 }
 
@@ -239,9 +276,16 @@ pub(crate) fn index_crowd(
     // First, so that the new index can have the old one's memory.
     *crowd = Crowd::default();
     let limits = (u32::from(terrain.width()) * METRE - 1, u32::from(terrain.height()) * METRE - 1);
-    let sight = |id: Id, lookout: &Lookout| lookout.range.min(MAX_SIGHT) * u8::from(id.is_due(*now, LOOK_PERIOD));
+    let sight = |id: Id, lookout: &Lookout| {
+        lookout.range.min(MAX_SIGHT) * u8::from(id.is_due(*now, LOOK_PERIOD))
+    };
     let groups = map_chunks(&mut bodies, |chunk| {
-        Group::new(chunk.into_rows().map(|(id, (body, lookout))| (id, *body, lookout.map_or(0, |lookout| sight(id, lookout)))), limits)
+        Group::new(
+            chunk.into_rows().map(|(id, (body, lookout))| {
+                (id, *body, lookout.map_or(0, |lookout| sight(id, lookout)))
+            }),
+            limits,
+        )
     });
     *crowd = Crowd::build(groups, limits, workers);
 }

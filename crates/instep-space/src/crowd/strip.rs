@@ -33,7 +33,8 @@ impl Run {
     #[inline(always)]
     pub(super) fn between(&self, low: u32, high: u32) -> Range<usize> {
         let start_of = |column: u32| {
-            let place = (column.saturating_sub(self.first_column) as usize).min(self.starts.len().saturating_sub(1));
+            let place = (column.saturating_sub(self.first_column) as usize)
+                .min(self.starts.len().saturating_sub(1));
             self.starts.get(place).map_or(0, |&start| start as usize)
         };
         start_of(low / COLUMN)..start_of(high / COLUMN + 1)
@@ -42,7 +43,10 @@ impl Run {
     /// The bodies within `reach` of any x in the columns from that of `first` to that of `last`.
     #[inline(always)]
     pub(super) fn around_columns(&self, first: u32, last: u32, reach: u32) -> Range<usize> {
-        self.between((first - first % COLUMN).saturating_sub(reach), last - last % COLUMN + COLUMN - 1 + reach)
+        self.between(
+            (first - first % COLUMN).saturating_sub(reach),
+            last - last % COLUMN + COLUMN - 1 + reach,
+        )
     }
 }
 
@@ -78,9 +82,14 @@ impl Strip {
     /// `reach` is the greatest distance at which two bodies touch.
     pub(super) fn new(index: u32, groups: &[Group], reach: u32) -> Strip {
         let (top, halo) = (index * STRIP_ROWS, reach.div_ceil(METRE));
-        let parts: Vec<&[Entry]> = groups.iter().map(|group| group.rows(top.saturating_sub(halo), top + STRIP_ROWS + halo)).collect();
+        let parts: Vec<&[Entry]> = groups
+            .iter()
+            .map(|group| group.rows(top.saturating_sub(halo), top + STRIP_ROWS + halo))
+            .collect();
         let (mut low, mut high) = (u32::MAX, 0);
-        parts.iter().for_each(|part| part.iter().for_each(|entry| (low, high) = (low.min(entry.x), high.max(entry.x))));
+        parts.iter().for_each(|part| {
+            part.iter().for_each(|entry| (low, high) = (low.min(entry.x), high.max(entry.x)))
+        });
         let count: usize = parts.iter().map(|part| part.len()).sum();
         if count == 0 {
             return Strip::default();
@@ -92,9 +101,22 @@ impl Strip {
         let fullest = starts.iter().copied().max().unwrap_or(0) as usize;
         accumulate(&mut starts);
 
-        let all = Run { points: vec![0; count + SPARE], marks: vec![0; count + SPARE], slots: vec![Slot::default(); count], first_column, starts };
+        let all = Run {
+            points: vec![0; count + SPARE],
+            marks: vec![0; count + SPARE],
+            slots: vec![Slot::default(); count],
+            first_column,
+            starts,
+        };
         let teams = vec![0; (high / COLUMN / BLOCK_COLUMNS) as usize + 1];
-        let mut strip = Strip { top: top * METRE, all, xs: vec![0; count], capped: None, watches: Vec::new(), teams };
+        let mut strip = Strip {
+            top: top * METRE,
+            all,
+            xs: vec![0; count],
+            capped: None,
+            watches: Vec::new(),
+            teams,
+        };
         for (group, part) in (0..).zip(parts) {
             for entry @ &Entry { x, y, member, traits: Traits { radius, team, sight } } in part {
                 let (next, slot) = (&mut strip.all.starts[column(entry)], Slot { group, member });
@@ -130,7 +152,10 @@ impl Strip {
     #[inline]
     pub(super) fn may_have_rival(&self, x: u32, range: u32, team: u8) -> bool {
         let block = |x: u32| ((x / COLUMN / BLOCK_COLUMNS) as usize).min(self.teams.len());
-        let present = self.teams[block(x.saturating_sub(range))..self.teams.len().min(block(x + range) + 1)].iter().fold(0, |all, teams| all | teams);
+        let present = self.teams
+            [block(x.saturating_sub(range))..self.teams.len().min(block(x + range) + 1)]
+            .iter()
+            .fold(0, |all, teams| all | teams);
         // The last bit stands for many teams.
         present & !(1 << team.min(LAST_TEAM_BIT) & !(1 << LAST_TEAM_BIT)) != 0
     }
@@ -161,7 +186,8 @@ impl Strip {
     /// In a cell that is over the cap, keeps the lowest `Id` of each of eight sorts: by the team's
     /// last bit, and the `Id`'s last two.
     fn cap(&self, groups: &[Group]) -> Run {
-        let mut run = Run { first_column: self.all.first_column, starts: vec![0], ..Run::default() };
+        let mut run =
+            Run { first_column: self.all.first_column, starts: vec![0], ..Run::default() };
         for column in self.columns() {
             let mut keep = |place: usize| {
                 run.points.push(self.all.points[place]);
@@ -180,7 +206,8 @@ impl Strip {
                     }
                     let Slot { group, member } = self.all.slots[place];
                     let (id, body) = &groups[group as usize].members[member as usize];
-                    let best = &mut lowest[self.row(place)][usize::from(body.team & 1) * 4 + (id.get() & 3) as usize];
+                    let best = &mut lowest[self.row(place)]
+                        [usize::from(body.team & 1) * 4 + (id.get() & 3) as usize];
                     if id.get() <= best.0 {
                         *best = (id.get(), Some(place));
                     }

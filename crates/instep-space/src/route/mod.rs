@@ -50,18 +50,21 @@ struct Sectors {
 
 impl Sectors {
     fn new(clearance: &Clearance) -> Sectors {
-        let [columns, rows] = [clearance.width, clearance.height].map(|side| side.div_ceil(SIDE as u16) as i16);
+        let [columns, rows] =
+            [clearance.width, clearance.height].map(|side| side.div_ceil(SIDE as u16) as i16);
         Sectors { columns, rows, slots: vec![Default::default(); columns as usize * rows as usize] }
     }
 
     #[inline]
     fn index(&self, SectorId(Cell { x, y }): SectorId) -> Option<usize> {
-        ((0..self.columns).contains(&x) && (0..self.rows).contains(&y)).then(|| y as usize * self.columns as usize + x as usize)
+        ((0..self.columns).contains(&x) && (0..self.rows).contains(&y))
+            .then(|| y as usize * self.columns as usize + x as usize)
     }
 
     #[inline]
     fn get(&self, id: SectorId, size: Size, make: impl FnOnce() -> Arc<Sector>) -> &Arc<Sector> {
-        self.slots[self.index(id).expect("only cells on the map are routed")][size as usize - 1].get_or_init(make)
+        self.slots[self.index(id).expect("only cells on the map are routed")][size as usize - 1]
+            .get_or_init(make)
     }
 }
 
@@ -76,9 +79,12 @@ pub(crate) struct Atlas {
 impl Atlas {
     pub(crate) fn new(terrain: &Terrain) -> Atlas {
         let clearance = Clearance::of(terrain);
-        let atlas = Atlas { sectors: Sectors::new(&clearance), clearance, open: Sector::new(Plan::open()) };
+        let atlas =
+            Atlas { sectors: Sectors::new(&clearance), clearance, open: Sector::new(Plan::open()) };
         if atlas.sectors.slots.len() <= MAX_PREPARED_SECTORS {
-            for (x, y) in (0..atlas.sectors.rows).flat_map(|y| (0..atlas.sectors.columns).map(move |x| (x, y))) {
+            for (x, y) in (0..atlas.sectors.rows)
+                .flat_map(|y| (0..atlas.sectors.columns).map(move |x| (x, y)))
+            {
                 atlas.sector(SectorId(Cell { x, y }), Size::Small);
             }
         }
@@ -106,7 +112,10 @@ impl<'a> Map<'a> {
     #[inline]
     fn sector(self, id: SectorId) -> &'a Sector {
         self.sectors.get(id, self.size, || {
-            let (plan, bare) = (Plan::of(self.clearance, id.origin(), self.size), self.atlas.sector(id, self.size));
+            let (plan, bare) = (
+                Plan::of(self.clearance, id.origin(), self.size),
+                self.atlas.sector(id, self.size),
+            );
             if plan == bare.plan { Arc::clone(bare) } else { Sector::new(plan) }
         })
     }
@@ -143,11 +152,16 @@ impl Routes {
     /// Drops all that rests on a rectangle of cells that have changed.
     pub(crate) fn forget(&mut self, low: Cell, high: Cell) {
         // A sector's plan has a frame, and a large body minds the cells next to it.
-        let (SectorId(low), SectorId(high)) = (SectorId::of(low.offset(-2, -2)), SectorId::of(high.offset(2, 2)));
-        for id in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| SectorId(Cell { x, y }))) {
+        let (SectorId(low), SectorId(high)) =
+            (SectorId::of(low.offset(-2, -2)), SectorId::of(high.offset(2, 2)));
+        for id in
+            (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| SectorId(Cell { x, y })))
+        {
             if let Some(index) = self.sectors.index(id) {
                 self.sectors.slots[index] = Default::default();
-                lock(&self.routes).retain(|_, route| lock(&route.search).as_ref().is_some_and(|search| !search.depends_on(id)));
+                lock(&self.routes).retain(|_, route| {
+                    lock(&route.search).as_ref().is_some_and(|search| !search.depends_on(id))
+                });
             }
         }
     }
@@ -160,7 +174,8 @@ impl Routes {
         }
         let mut routes = lock(&self.routes);
         let mut newest_first: Vec<(Key, Arc<Route>)> = routes.drain().collect();
-        newest_first.sort_by_key(|(_, route)| std::cmp::Reverse(route.last_used.load(Ordering::Relaxed)));
+        newest_first
+            .sort_by_key(|(_, route)| std::cmp::Reverse(route.last_used.load(Ordering::Relaxed)));
         let mut bytes = 0;
         for (key, route) in newest_first {
             let more = lock(&route.search).as_ref().map_or(0, Search::bytes);
@@ -188,15 +203,22 @@ impl<'a> Guide<'a> {
         let Ground { clearance, routes, .. } = self.ground;
         let (dx, dy) = from.to(goal);
         let is_on_map = (goal.x as u16) < clearance.width && (goal.y as u16) < clearance.height;
-        let Some(atlas) = routes.atlas.as_deref().filter(|_| is_on_map && clearance.admits(from, size)) else { return Way::Unreachable };
+        let Some(atlas) =
+            routes.atlas.as_deref().filter(|_| is_on_map && clearance.admits(from, size))
+        else {
+            return Way::Unreachable;
+        };
         if dx.abs().max(dy.abs()) <= MAX_STRAIGHT && clearance.is_straight(from, goal, size) {
             return Way::Straight;
         }
         self.last.take_if(|(key, _)| *key != (goal, size));
-        let (_, route) = self.last.get_or_insert_with(|| ((goal, size), Arc::clone(lock(&routes.routes).entry((goal, size)).or_default())));
+        let (_, route) = self.last.get_or_insert_with(|| {
+            ((goal, size), Arc::clone(lock(&routes.routes).entry((goal, size)).or_default()))
+        });
         route.last_used.store(routes.refreshes, Ordering::Relaxed);
 
-        let (map, mut search) = (Map { clearance, sectors: &routes.sectors, atlas, size }, lock(&route.search));
+        let (map, mut search) =
+            (Map { clearance, sectors: &routes.sectors, atlas, size }, lock(&route.search));
         let before = search.as_ref().map_or(0, Search::bytes);
         let search = search.get_or_insert_with(|| Search::new(map, goal, from));
         let way = search.way(map, from);

@@ -61,17 +61,33 @@ fn across(sector: SectorId, portal: &Portal) -> Cell {
 
 impl Search {
     pub(super) fn new(map: Map<'_>, goal: Cell, toward: Cell) -> Search {
-        let mut search =
-            Search { goal, toward, ends: Vec::new(), sectors: HashMap::default(), costs: Vec::new(), open: BinaryHeap::new(), ways: HashMap::default() };
-        let ring = |radius| goal.ring(radius).filter(|&cell| map.clearance.admits(cell, map.size)).collect::<Vec<_>>();
-        let mut ends = (0..=MAX_GOAL_DEPTH).map(ring).find(|cells| !cells.is_empty()).unwrap_or_default();
+        let mut search = Search {
+            goal,
+            toward,
+            ends: Vec::new(),
+            sectors: HashMap::default(),
+            costs: Vec::new(),
+            open: BinaryHeap::new(),
+            ways: HashMap::default(),
+        };
+        let ring = |radius| {
+            goal.ring(radius)
+                .filter(|&cell| map.clearance.admits(cell, map.size))
+                .collect::<Vec<_>>()
+        };
+        let mut ends =
+            (0..=MAX_GOAL_DEPTH).map(ring).find(|cells| !cells.is_empty()).unwrap_or_default();
         ends.sort_by_key(|&cell| SectorId::of(cell));
         for cells in ends.chunk_by(|&a, &b| SectorId::of(a) == SectorId::of(b)) {
             let id = SectorId::of(cells[0]);
             let sector = map.sector(id);
-            let (field, first) = (sector.field_toward(cells.iter().copied()), search.reach(id, sector));
+            let (field, first) =
+                (sector.field_toward(cells.iter().copied()), search.reach(id, sector));
             for (index, portal) in (0..).zip(&sector.portals) {
-                field.cost(portal.spot.into()).into_iter().for_each(|cost| search.offer(id, sector, first, index, cost));
+                field
+                    .cost(portal.spot.into())
+                    .into_iter()
+                    .for_each(|cost| search.offer(id, sector, first, index, cost));
             }
             search.ends.push((id, field));
         }
@@ -81,7 +97,9 @@ impl Search {
     /// Whether a change in a sector could change an answer. A waypoint's line can cross a sector
     /// that the search has not reached, but never one that is far from it.
     pub(super) fn depends_on(&self, sector: SectorId) -> bool {
-        sector.around(1).any(|near| near == SectorId::of(self.goal) || self.sectors.contains_key(&near))
+        sector
+            .around(1)
+            .any(|near| near == SectorId::of(self.goal) || self.sectors.contains_key(&near))
     }
 
     /// Roughly the bytes that it holds.
@@ -98,7 +116,11 @@ impl Search {
             Some(path) if path.is_empty() => Way::Beside,
             Some(path) => {
                 let mut ahead = LOOKAHEADS.iter().map(|&steps| path[steps.min(path.len()) - 1]);
-                Way::Via(ahead.find(|&cell| map.clearance.is_straight(from, cell, map.size)).unwrap_or(path[0]))
+                Way::Via(
+                    ahead
+                        .find(|&cell| map.clearance.is_straight(from, cell, map.size))
+                        .unwrap_or(path[0]),
+                )
             }
         };
         self.ways.insert(from, way);
@@ -117,7 +139,9 @@ impl Search {
                     (&portal.field, Some(across(id, portal)))
                 }
             };
-            path.extend(std::iter::successors(field.next(cell), |&cell| field.next(cell)).chain(beyond));
+            path.extend(
+                std::iter::successors(field.next(cell), |&cell| field.next(cell)).chain(beyond),
+            );
             let Some(beyond) = beyond else { break };
             cell = beyond;
         }
@@ -130,9 +154,18 @@ impl Search {
         let first = self.reach(id, sector);
         loop {
             let ends = self.ends.iter().enumerate().filter(|(_, (end, _))| *end == id);
-            let ends = ends.filter_map(|(index, (_, field))| Some((field.cost(spot(cell))?, Exit::Goal(index))));
-            let known = sector.portals.iter().zip(&self.costs[first..]).enumerate().filter(|(_, (_, costs))| costs.by_leaving != UNKNOWN);
-            let portals = known.filter_map(|(index, (portal, costs))| Some((portal.field.cost(spot(cell))? + costs.by_leaving, Exit::Portal(index))));
+            let ends = ends.filter_map(|(index, (_, field))| {
+                Some((field.cost(spot(cell))?, Exit::Goal(index)))
+            });
+            let known = sector
+                .portals
+                .iter()
+                .zip(&self.costs[first..])
+                .enumerate()
+                .filter(|(_, (_, costs))| costs.by_leaving != UNKNOWN);
+            let portals = known.filter_map(|(index, (portal, costs))| {
+                Some((portal.field.cost(spot(cell))? + costs.by_leaving, Exit::Portal(index)))
+            });
             let best = ends.chain(portals).min_by_key(|(cost, _)| *cost);
             // No exit that is still unknown can be as good as this.
             let bound = best.map_or(UNKNOWN, |(cost, _)| cost + self.estimate(cell));
@@ -144,20 +177,30 @@ impl Search {
 
     /// Searches up to `bound`. True if it stopped early, on finding an exit from `watched`.
     fn advance(&mut self, map: Map<'_>, bound: u32, watched: SectorId) -> bool {
-        while let Some(&Reverse((_, cost, id, index))) = self.open.peek().filter(|Reverse((estimate, ..))| *estimate <= bound) {
+        while let Some(&Reverse((_, cost, id, index))) =
+            self.open.peek().filter(|Reverse((estimate, ..))| *estimate <= bound)
+        {
             self.open.pop();
             let portal = &map.sector(id).portals[usize::from(index)];
             let outside = across(id, portal);
             let id = SectorId::of(outside);
             let sector = map.sector(id);
-            let is_partner = |other: &Portal| usize::from(other.spot) == spot(outside) && other.step == portal.step ^ 1;
-            let (first, Some(exit)) = (self.reach(id, sector), sector.portals.iter().position(is_partner)) else { continue };
+            let is_partner = |other: &Portal| {
+                usize::from(other.spot) == spot(outside) && other.step == portal.step ^ 1
+            };
+            let (first, Some(exit)) =
+                (self.reach(id, sector), sector.portals.iter().position(is_partner))
+            else {
+                continue;
+            };
             if self.costs[first + exit].by_leaving != UNKNOWN {
                 continue;
             }
             let cost = cost + u32::from(STRAIGHT);
             self.costs[first + exit].by_leaving = cost;
-            sector.links[exit].iter().for_each(|&(entry, link)| self.offer(id, sector, first, entry, cost + u32::from(link)));
+            sector.links[exit].iter().for_each(|&(entry, link)| {
+                self.offer(id, sector, first, entry, cost + u32::from(link))
+            });
             if id == watched {
                 return true;
             }
@@ -170,7 +213,8 @@ impl Search {
         let known = &mut self.costs[first + usize::from(index)].from_inside;
         if cost < *known {
             *known = cost;
-            let estimate = cost + self.estimate(portal_cell(id, &sector.portals[usize::from(index)]));
+            let estimate =
+                cost + self.estimate(portal_cell(id, &sector.portals[usize::from(index)]));
             self.open.push(Reverse((estimate, cost, id, index)));
         }
     }
@@ -178,7 +222,10 @@ impl Search {
     fn reach(&mut self, id: SectorId, sector: &Sector) -> usize {
         *self.sectors.entry(id).or_insert_with(|| {
             let first = self.costs.len();
-            self.costs.resize(first + sector.portals.len(), Costs { from_inside: UNKNOWN, by_leaving: UNKNOWN });
+            self.costs.resize(
+                first + sector.portals.len(),
+                Costs { from_inside: UNKNOWN, by_leaving: UNKNOWN },
+            );
             first
         })
     }
@@ -186,7 +233,8 @@ impl Search {
     /// The cost from a cell to the first asker over open ground.
     fn estimate(&self, cell: Cell) -> u32 {
         let (dx, dy) = cell.to(self.toward);
-        let (long, short) = (dx.unsigned_abs().max(dy.unsigned_abs()), dx.unsigned_abs().min(dy.unsigned_abs()));
+        let (long, short) =
+            (dx.unsigned_abs().max(dy.unsigned_abs()), dx.unsigned_abs().min(dy.unsigned_abs()));
         short * u32::from(DIAGONAL) + (long - short) * u32::from(STRAIGHT)
     }
 }

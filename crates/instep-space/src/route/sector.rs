@@ -28,7 +28,11 @@ pub(super) struct Plan([u32; SIDE as usize + 2]);
 
 impl Plan {
     pub(super) fn of(clearance: &Clearance, origin: Cell, size: Size) -> Plan {
-        let row = |y: usize| (0..SIDE + 2).map(|x| u32::from(clearance.admits(origin.offset(x - 1, y as i32 - 1), size)) << x).sum();
+        let row = |y: usize| {
+            (0..SIDE + 2)
+                .map(|x| u32::from(clearance.admits(origin.offset(x - 1, y as i32 - 1), size)) << x)
+                .sum()
+        };
         Plan(std::array::from_fn(row))
     }
 
@@ -68,8 +72,13 @@ impl Field {
         queues[0].iter().for_each(|&(_, end)| field.costs[usize::from(end)] = 0);
         loop {
             let front = |queue: &VecDeque<(u16, u8)>| queue.front().map_or(FAR, |(cost, _)| *cost);
-            let Some((cost, spot)) = queues[usize::from(front(&queues[1]) < front(&queues[0]))].pop_front() else { return field };
-            let mut moves = if cost == field.costs[usize::from(spot)] { moves[usize::from(spot)] } else { 0 };
+            let Some((cost, spot)) =
+                queues[usize::from(front(&queues[1]) < front(&queues[0]))].pop_front()
+            else {
+                return field;
+            };
+            let mut moves =
+                if cost == field.costs[usize::from(spot)] { moves[usize::from(spot)] } else { 0 };
             while moves != 0 {
                 let step = moves.trailing_zeros() as usize;
                 moves &= moves - 1;
@@ -77,7 +86,8 @@ impl Field {
                 let cost = cost + if step < 4 { STRAIGHT } else { DIAGONAL };
                 if cost < field.costs[usize::from(next)] {
                     // Opposite steps are neighbours in the list.
-                    (field.costs[usize::from(next)], field.steps[usize::from(next)]) = (cost, step as u8 ^ 1);
+                    (field.costs[usize::from(next)], field.steps[usize::from(next)]) =
+                        (cost, step as u8 ^ 1);
                     queues[step / 4].push_back((cost, next));
                 }
             }
@@ -118,18 +128,30 @@ impl Sector {
         let (moves, mut portals) = (plan.moves(), Vec::new());
         for (step, &(dx, dy)) in STEPS[..4].iter().enumerate() {
             let last = |direction: i32| direction.max(0) * (SIDE - 1);
-            let edge: Vec<(i32, i32)> = (0..SIDE).map(|along| if dx == 0 { (along, last(dy)) } else { (last(dx), along) }).collect();
+            let edge: Vec<(i32, i32)> = (0..SIDE)
+                .map(|along| if dx == 0 { (along, last(dy)) } else { (last(dx), along) })
+                .collect();
             for opening in edge.split(|&(x, y)| !plan.has(x, y) || !plan.has(x + dx, y + dy)) {
                 let pieces = opening.len().div_ceil(MAX_PORTAL_WIDTH);
-                for (x, y) in (0..pieces).map(|piece| opening[(2 * piece + 1) * opening.len() / (2 * pieces)]) {
+                for (x, y) in
+                    (0..pieces).map(|piece| opening[(2 * piece + 1) * opening.len() / (2 * pieces)])
+                {
                     let spot = (y * SIDE + x) as usize;
-                    portals.push(Portal { spot: spot as u8, step: step as u8, field: Field::toward(&moves, [spot].into_iter()) });
+                    portals.push(Portal {
+                        spot: spot as u8,
+                        step: step as u8,
+                        field: Field::toward(&moves, [spot].into_iter()),
+                    });
                 }
             }
         }
         let links_to = |exit: &Portal| {
             let others = (0..).zip(&portals).filter(|(_, entry)| !std::ptr::eq(*entry, exit));
-            others.filter_map(|(index, entry)| Some((index, exit.field.cost(entry.spot.into())? as u16))).collect()
+            others
+                .filter_map(|(index, entry)| {
+                    Some((index, exit.field.cost(entry.spot.into())? as u16))
+                })
+                .collect()
         };
         let links = portals.iter().map(links_to).collect();
         Arc::new(Sector { plan, moves, portals, links })

@@ -27,14 +27,26 @@ impl Template for Stroll {
     type Payload = NoPayload;
 
     fn bind(bindings: &mut Bindings<Self>) {
-        let note = |end: &Sent<OnEnd<Stroll, MoveTo>>, mut stroll: SingleMut<Stroll>| stroll.ended = Some(end.reason);
+        let note = |end: &Sent<OnEnd<Stroll, MoveTo>>, mut stroll: SingleMut<Stroll>| {
+            stroll.ended = Some(end.reason)
+        };
         bindings.variables::<Stroll>().on_end(note);
     }
 }
 
-fn set_off(walks: Inputs<Walk>, mut spawner: Spawner, mut tasks: Tasks, mut stroll: SingleMut<Stroll>) {
+fn set_off(
+    walks: Inputs<Walk>,
+    mut spawner: Spawner,
+    mut tasks: Tasks,
+    mut stroll: SingleMut<Stroll>,
+) {
     for (_, walk) in walks.iter() {
-        let agent = spawner.spawn((Body::new(walk.from, RADIUS, 0), Mover::new(SPEED), Orders::obedient(), Errand::default()));
+        let agent = spawner.spawn((
+            Body::new(walk.from, RADIUS, 0),
+            Mover::new(SPEED),
+            Orders::obedient(),
+            Errand::default(),
+        ));
         tasks.start::<Stroll, _>(Order::new(MoveTo::new(walk.to), [agent]), NoPayload);
         stroll.agent = Some(agent);
     }
@@ -45,13 +57,24 @@ pub(super) struct Walker(Sim<Walk>);
 
 impl Walker {
     pub(super) fn new(map: &Text) -> Result<Walker, Error> {
-        let game = Game::builder("walk").module(Space::new("map")).module(task_module().template::<Stroll>()).module(Errands);
-        game.system(Phase::Input, set_off).build()?.start(Setup::seeded(0).with_text("map", map)).map(Walker)
+        let game = Game::builder("walk")
+            .module(Space::new("map"))
+            .module(task_module().template::<Stroll>())
+            .module(Errands);
+        game.system(Phase::Input, set_off)
+            .build()?
+            .start(Setup::seeded(0).with_text("map", map))
+            .map(Walker)
     }
 
     /// Whether the agent arrived, and how far it walked. It is given three times as long as the
     /// shortest path would take.
-    pub(super) fn walk(&self, from: Cell, to: Cell, shortest: Option<Fx>) -> Result<(bool, Fx), Error> {
+    pub(super) fn walk(
+        &self,
+        from: Cell,
+        to: Cell,
+        shortest: Option<Fx>,
+    ) -> Result<(bool, Fx), Error> {
         let mut sim = self.0.restore(&self.0.snapshot())?;
         let (mut at, mut walked) = (from.centre(), Fx::ZERO);
         let mut commands = vec![(Player::HOST, Walk { from: at, to: to.centre() })];
