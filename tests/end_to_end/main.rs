@@ -1,0 +1,13 @@
+//! The whole product: the built program, the sample game, and a second game that shares nothing
+//! with it.
+
+mod bad_input;
+mod cards;
+mod commands;
+mod compile_fail;
+mod every_field;
+mod golden;
+mod program;
+mod same_hashes;
+mod siege;
+mod trees;

@@ -1,0 +1,178 @@
+//! The sample game's own rules: its trees, its walls and its commands.
+
+use instep::breakables::{Breakable, Level, Unit};
+use instep::orders::Errand;
+use instep::prelude::*;
+use instep::space::{Body, Footprint, Mover};
+use instep::tasks::Orders;
+use instep::trees::{Forest, Mind};
+use instep::{Rejected, Text};
+use skirmish::{Command, Material, Options, Soldier, Squad, Tally, Wall};
+
+/// One soldier of a kind on each side, on an open field with one keep, which is team 0's.
+struct Duel {
+    sim: Sim<Command>,
+    soldiers: [Id; 2],
+}
+
+impl Duel {
+    fn new(tree: &str, blow: &str, damage: u16) -> Duel {
+        let kinds = format!(
+            "[[kind]]\nname = 'one'\nshare = 1\ntree = '{tree}'\nhealth = 1000\nradius = 0.4\nspeed = 4\nsight = 6\n\
+             weapon = {{ blow = '{blow}', damage = {damage}, range = 0.6, windup_msec = 50, cooldown_msec = 100 }}"
+        );
+        let map = instep::space::Terrain::from_fn(80, 80, |_| true).to_string();
+        let setup = skirmish::setup(None, None, &Options { agents: Some(2), map: None }).unwrap();
+        let setup = setup.with_text("soldiers", &Text::new("kinds", kinds).unwrap()).with_text("map", &Text::new("map", map).unwrap());
+        let sim = skirmish::game().unwrap().start(setup).unwrap();
+        let soldiers = [0, 1].map(|team| sim.iter::<(Id, &Body)>().find(|(_, body)| body.team == team).unwrap().0);
+        Duel { sim, soldiers }
+    }
+
+    fn set(&mut self, team: usize, fields: &[(&str, &str)]) {
+        let mut snapshot = self.sim.snapshot();
+        fields.iter().for_each(|(path, value)| snapshot.set(Some(self.soldiers[team]), path, value).unwrap());
+        self.sim = self.sim.restore(&snapshot).unwrap();
+    }
+
+    /// Puts team 1's soldier this far from team 0's, and roots it there.
+    fn bring_rival(&mut self, metres: Fx) {
+        let at = self.get::<Body>(0).at + Vec2::new(Fx::ZERO, metres);
+        self.set(1, &[("body.at.x", &at.x.to_string()), ("body.at.y", &at.y.to_string()), ("mover.speed", "0")]);
+    }
+
+    fn get<C: instep::Component>(&self, team: usize) -> &C {
+        self.sim.get(self.soldiers[team]).unwrap()
+    }
+
+    fn squads(&self, team: usize) -> Vec<Id> {
+        vec![self.get::<Soldier>(team).squad]
+    }
+
+    fn give(&mut self, seat: u8, command: Command) {
+        self.sim.step(&[(Player::new(seat), command)]).unwrap();
+    }
+
+    fn wait(&mut self, ticks: u32) {
+        (0..ticks).for_each(|_| _ = self.sim.step(&[]).unwrap());
+    }
+
+    /// Team 0's soldier's running leaf.
+    fn doing(&self) -> Option<&str> {
+        self.sim.asset::<Forest>().running(self.get(0)).last().copied()
+    }
+
+    #[track_caller]
+    fn wait_until(&mut self, most_ticks: u32, is_done: impl Fn(&Duel) -> bool) -> u32 {
+        (1..=most_ticks).find(|_| self.sim.step(&[]).is_ok() && is_done(self)).expect("it never happened")
+    }
+
+    /// Sets team 1's soldier on a wall, until some unit of it has risen.
+    fn attack(&mut self, material: Material, ticks: u32) -> Id {
+        let target = self.sim.iter::<(Id, &Wall)>().find(|(_, wall)| wall.material == material).unwrap().0;
+        self.give(1, Command::Attack { squads: self.squads(1), target });
+        (0..ticks).take_while(|_| self.sim.step(&[]).is_ok() && self.levels(target).iter().all(|&level| level == 0)).count();
+        target
+    }
+
+    fn levels(&self, wall: Id) -> Vec<u8> {
+        self.sim.get::<Breakable>(wall).unwrap().levels().map(|(_, level)| level.0).collect()
+    }
+}
+
+#[test]
+fn a_fight_takes_over_from_a_march_which_then_resumes() {
+    let mut duel = Duel::new("Soldier", "light", 0);
+    duel.give(0, Command::March { squads: duel.squads(0), goal: Vec2::from_ints(75, 5) });
+    duel.wait_until(3, |duel| duel.get::<Errand>(0).is_marching());
+    let task = duel.get::<Orders>(0).ordered();
+    duel.bring_rival(fx!(3));
+    duel.wait_until(9, |duel| duel.doing() == Some("Engage"));
+    assert_eq!(duel.get::<Errand>(0).target(), Some(duel.soldiers[1]));
+    duel.bring_rival(fx!(30));
+    duel.wait_until(9, |duel| duel.doing() == Some("FollowTask"));
+    assert_eq!((duel.get::<Orders>(0).ordered(), duel.get::<Errand>(0).is_marching()), (task, true));
+}
+
+#[test]
+fn a_wounded_soldier_flees_only_from_a_rival_who_stays_near() {
+    let mut duel = Duel::new("Soldier", "light", 0);
+    duel.set(0, &[("soldier.health", "10"), ("mover.speed", "0")]);
+    duel.bring_rival(fx!(2));
+    duel.wait_until(9, |duel| duel.doing() == Some("Engage"));
+    duel.bring_rival(fx!(5));
+    assert!((0..30).all(|_| duel.sim.step(&[]).is_ok() && duel.doing() == Some("Engage")), "one look is a flicker");
+    duel.bring_rival(fx!(2));
+    assert!(duel.wait_until(20, |duel| duel.doing() == Some("Flee")) > 10);
+    assert_eq!(duel.get::<Mover>(0).goal(), duel.sim.get::<Squad>(duel.squads(0)[0]).map(|squad| squad.rally));
+}
+
+#[test]
+fn danger_breaks_off_a_cast_which_later_resumes_from_the_blackboard() {
+    let mut duel = Duel::new("Healer", "light", 0);
+    let progress = |duel: &Duel| duel.sim.asset::<Forest>().variable::<u32>(duel.get::<Mind>(0), "cast");
+    duel.set(0, &[("soldier.health", "10"), ("mover.speed", "0")]);
+    duel.bring_rival(fx!(5));
+    duel.wait_until(9, |duel| duel.doing() == Some("Cast"));
+    duel.wait(20);
+    duel.bring_rival(fx!(2));
+    let done = 20 + duel.wait_until(12, |duel| duel.doing() == Some("Flee"));
+    assert_eq!((progress(&duel), duel.get::<Soldier>(0).health), (Some(done), 10));
+
+    duel.bring_rival(fx!(5));
+    duel.wait_until(9, |duel| duel.doing() == Some("Cast"));
+    assert_eq!(1 + duel.wait_until(60, |duel| duel.get::<Soldier>(0).health == 35), 60 - done);
+    assert_eq!(progress(&duel), None);
+}
+
+#[test]
+fn upper_courses_fall_with_their_stone_and_a_rebuild_starts_a_new_generation() {
+    let mut duel = Duel::new("Soldier", "heavy", 9);
+    let wall = duel.attack(Material::Stone, 400);
+    duel.wait_until(60, |duel| duel.sim.single::<Tally>().units_broken > 0);
+    let levels = duel.levels(wall);
+    let along = levels.iter().position(|&level| level == 40).unwrap();
+    assert_eq!([levels[along + 8], levels[along + 16]], [40, 40]);
+    let standing = |duel: &Duel| duel.sim.get::<Footprint>(wall).unwrap().blocked().count();
+    assert_eq!((duel.sim.single::<Tally>().units_broken, standing(&duel)), (3, 7));
+
+    duel.give(0, Command::Rebuild { wall });
+    let rebuilt = duel.sim.get::<Breakable>(wall).unwrap();
+    assert_eq!((rebuilt.generation().0, rebuilt.level(Unit(along as u32)), standing(&duel)), (1, Some(Level::INTACT), 8));
+}
+
+#[test]
+fn only_heavy_blows_harm_the_gate() {
+    for (blow, level) in [("light", 0), ("heavy", 1)] {
+        let mut duel = Duel::new("Soldier", blow, 50);
+        let gate = duel.attack(Material::Gate, 400);
+        assert_eq!(duel.levels(gate), [level; 8]);
+        assert!(duel.sim.single::<skirmish::Assaults>().strikes > 0);
+    }
+}
+
+#[test]
+fn glass_cracks_outward_from_the_blow() {
+    let mut duel = Duel::new("Soldier", "light", 15);
+    let glass = duel.attack(Material::Glass, 400);
+    assert_eq!(duel.levels(glass), [3, 1, 1, 1, 1, 1, 1, 0]);
+}
+
+#[test]
+fn a_command_that_is_not_the_senders_to_give_is_rejected_and_changes_nothing() {
+    let mut duel = Duel::new("Soldier", "light", 1);
+    let (goal, wall) = (Vec2::from_ints(5, 5), duel.sim.iter::<(Id, &Wall)>().next().unwrap().0);
+    for (command, reason) in [
+        (Command::March { squads: duel.squads(0), goal }, "not the sender's"),
+        (Command::March { squads: vec![duel.soldiers[1]], goal }, "not the sender's"),
+        (Command::March { squads: duel.squads(1).repeat(65), goal }, "too many"),
+        (Command::March { squads: duel.squads(1), goal: -goal }, "off the map"),
+        (Command::Attack { squads: duel.squads(1), target: duel.soldiers[1] }, "not the other team's"),
+        (Command::Rebuild { wall }, "not the sender's wall"),
+    ] {
+        let quiet = duel.sim.restore(&duel.sim.snapshot()).unwrap().step(&[]).unwrap().hash;
+        duel.give(1, command);
+        assert!(duel.sim.events::<Rejected>().any(|rejected| rejected.reason.contains(reason)), "{reason}");
+        assert_eq!(duel.sim.hash(), quiet);
+    }
+}
