@@ -9,7 +9,13 @@ const MAP: &str = "type octile\nheight 12\nwidth 12\nmap\n";
 fn with_map() -> Folder {
     let folder = Folder::with_assets();
     folder.write("a.map", format!("{MAP}{}", "....@@......\n".repeat(12)));
-    folder.write("siege.toml", folder.text("siege.toml").replace("# map = \"valley.map\"", "map = \"a.map\"").replace("3200", "30"));
+    folder.write(
+        "siege.toml",
+        folder
+            .text("siege.toml")
+            .replace("# map = \"valley.map\"", "map = \"a.map\"")
+            .replace("3200", "30"),
+    );
     folder
 }
 
@@ -17,8 +23,19 @@ fn with_map() -> Folder {
 fn line_ends_a_byte_order_mark_and_trailing_blank_lines_change_not_even_a_fingerprint() {
     let folder = with_map();
     folder.json("run siege.toml --ticks 20 --save clean");
-    for name in ["siege.toml", "soldiers.toml", "a.map", "trees/army.xml", "walls/stone.toml", "walls/gate.toml", "walls/glass.toml"] {
-        folder.write(&format!("é/{name}"), format!("\u{feff}{}\r\n \r\n\r\n", folder.text(name).replace('\n', "\r\n")));
+    for name in [
+        "siege.toml",
+        "soldiers.toml",
+        "a.map",
+        "trees/army.xml",
+        "walls/stone.toml",
+        "walls/gate.toml",
+        "walls/glass.toml",
+    ] {
+        folder.write(
+            &format!("é/{name}"),
+            format!("\u{feff}{}\r\n \r\n\r\n", folder.text(name).replace('\n', "\r\n")),
+        );
     }
     folder.json("run é/siege.toml --ticks 20 --save saved-on-windows");
     assert!(folder.read("clean") == folder.read("saved-on-windows"));
@@ -27,18 +44,43 @@ fn line_ends_a_byte_order_mark_and_trailing_blank_lines_change_not_even_a_finger
 #[test]
 fn a_mistake_in_a_typed_file_has_its_place_its_cause_and_the_nearest_name() {
     for (file, from, to, phrases) in [
-        ("siege.toml", "squad_size", "squad_sise", ["siege.toml:9:1", "did you mean `squad_size`?"]),
+        (
+            "siege.toml",
+            "squad_size",
+            "squad_sise",
+            ["siege.toml:9:1", "did you mean `squad_size`?"],
+        ),
         ("siege.toml", "[walls]", "[wals]", ["siege.toml:18:2", "did you mean `walls`?"]),
         ("siege.toml", "agents = 30", "agents = 0", ["siege.toml:5:10", "from 1 to 2000000"]),
         ("siege.toml", "agents = 30", "agents = 3.5", ["siege.toml:5:10", "a whole number"]),
         ("siege.toml", "agents = 30", "agents = 3000", ["a.map has 120 open cells", "not 3000"]),
         ("siege.toml", "seed = 1", "seed = ", ["siege.toml:6:8", "error"]),
-        ("siege.toml", "\"soldiers.toml", "\"solders.toml", ["siege.toml:15:12", "cannot read solders.toml"]),
-        ("soldiers.toml", "radius = 0.4", "raduis = 0.4", ["soldiers.toml:9:1", "did you mean `radius`?"]),
+        (
+            "siege.toml",
+            "\"soldiers.toml",
+            "\"solders.toml",
+            ["siege.toml:15:12", "cannot read solders.toml"],
+        ),
+        (
+            "soldiers.toml",
+            "radius = 0.4",
+            "raduis = 0.4",
+            ["soldiers.toml:9:1", "did you mean `radius`?"],
+        ),
         ("soldiers.toml", "radius = 0.4", "radius = 0,4", ["soldiers.toml:9:11", "error"]),
         ("soldiers.toml", "radius = 0.4", "radius = 40", ["soldiers.toml:9:10", "from 0.1 to 1.5"]),
-        ("soldiers.toml", "\"Healer\"", "\"Heeler\"", ["soldiers.toml:37:8", "did you mean `Healer`?"]),
-        ("soldiers.toml", "\"heavy\"", "\"haevy\"", ["soldiers.toml:32:19", "did you mean `heavy`?"]),
+        (
+            "soldiers.toml",
+            "\"Healer\"",
+            "\"Heeler\"",
+            ["soldiers.toml:37:8", "did you mean `Healer`?"],
+        ),
+        (
+            "soldiers.toml",
+            "\"heavy\"",
+            "\"haevy\"",
+            ["soldiers.toml:32:19", "did you mean `heavy`?"],
+        ),
         ("walls/gate.toml", "\"heavy\"", "\"haevy\"", ["gate.toml:8:8", "did you mean `heavy`?"]),
         ("trees/army.xml", "<Engage ", "<Engaje ", ["army.xml:17:10", "did you mean `Engage`?"]),
         ("a.map", "width 12", "width 13", ["a.map:5:13", "has 12 cells"]),
@@ -60,9 +102,13 @@ fn a_damaged_snapshot_has_its_exit_code_from_every_command() {
     folder.write("flipped", bytes);
     folder.write("text", "agents = 5\n");
     folder.write("empty", "");
-    for (file, code, cause) in
-        [("cut", 3, "cut short"), ("flipped", 4, "the state (bytes"), ("text", 2, "not an instep"), ("empty", 2, "not an instep"), ("gone", 2, "cannot read")]
-    {
+    for (file, code, cause) in [
+        ("cut", 3, "cut short"),
+        ("flipped", 4, "the state (bytes"),
+        ("text", 2, "not an instep"),
+        ("empty", 2, "not an instep"),
+        ("gone", 2, "cannot read"),
+    ] {
         for command in ["info", "inspect", "diff good", "run --resume"] {
             folder.run(&format!("{command} {file}")).expect(code, &[file, cause]);
         }
@@ -75,7 +121,12 @@ fn a_forged_snapshot_with_a_right_hash_is_refused_by_the_games_own_check() {
     let folder = Folder::new();
     folder.json("run --agents 50 --ticks 5 --save good");
     let mut forged = Snapshot::from_bytes(&folder.read("good")).unwrap();
-    let last = forged.entities().filter(|entity| entity.components().any(|(key, _)| key == "soldier")).last().unwrap().id();
+    let last = forged
+        .entities()
+        .filter(|entity| entity.components().any(|(key, _)| key == "soldier"))
+        .last()
+        .unwrap()
+        .id();
     forged.set(Some(last), "soldier.kind", "200").unwrap();
     folder.write("forged", forged.to_bytes());
     folder.run("run --resume forged").expect(4, &[&format!("entity {last}"), "out of range"]);
@@ -84,11 +135,22 @@ fn a_forged_snapshot_with_a_right_hash_is_refused_by_the_games_own_check() {
 #[test]
 fn a_fault_names_tick_and_system_and_leaves_the_old_save() {
     let folder = with_map();
-    folder.write("trees/army.xml", folder.text("trees/army.xml").replace("<FollowTask/>", "<Delay delay_msec=\"100\"><Script code=\"x := 1 / 0\"/></Delay>"));
+    folder.write(
+        "trees/army.xml",
+        folder.text("trees/army.xml").replace(
+            "<FollowTask/>",
+            "<Delay delay_msec=\"100\"><Script code=\"x := 1 / 0\"/></Delay>",
+        ),
+    );
     folder.write("save", "precious");
     folder.write("soldiers.toml", folder.text("soldiers.toml").replace("sight = ", "sight = 0 # "));
-    folder.run("run siege.toml --save save --hashes hashes").expect(6, &["tick 3", "trees/think", "army.xml:", "divided by zero"]);
-    assert_eq!((folder.text("save").as_str(), folder.text("hashes").lines().count()), ("precious", 3));
+    folder
+        .run("run siege.toml --save save --hashes hashes")
+        .expect(6, &["tick 3", "trees/think", "army.xml:", "divided by zero"]);
+    assert_eq!(
+        (folder.text("save").as_str(), folder.text("hashes").lines().count()),
+        ("precious", 3)
+    );
 }
 
 #[test]

@@ -34,10 +34,17 @@ struct Deck(u8);
 fn deal(deck: Asset<Deck>, mut rng: Rng, mut spawner: Spawner) {
     let mut cards = Vec::from_iter(0..deck.0);
     rng.shuffle(&mut cards);
-    (0..).zip(cards.chunks(cards.len() / 2)).for_each(|(seat, cards)| _ = spawner.spawn(Hand { seat, cards: cards.to_vec(), tricks: 0 }));
+    (0..).zip(cards.chunks(cards.len() / 2)).for_each(|(seat, cards)| {
+        _ = spawner.spawn(Hand { seat, cards: cards.to_vec(), tricks: 0 })
+    });
 }
 
-fn play(plays: Inputs<Play>, mut hands: Query<&mut Hand>, mut table: SingleMut<Table>, mut tricks: Emit<Trick>) {
+fn play(
+    plays: Inputs<Play>,
+    mut hands: Query<&mut Hand>,
+    mut table: SingleMut<Table>,
+    mut tricks: Emit<Trick>,
+) {
     let Some((_, &Play(card))) = plays.iter().next() else { return };
     hands.for_each(|hand| hand.cards.retain(|&held| held != card));
     match table.led.take() {
@@ -52,7 +59,8 @@ fn score(trick: &Sent<Trick>, mut hands: Query<&mut Hand>, mut table: SingleMut<
 }
 
 fn hand_to_play(view: &View, player: Player) -> Option<&Hand> {
-    view.iter::<&Hand>().find(|hand| Some(hand.seat) == player.seat() && hand.seat == view.single::<Table>().turn)
+    view.iter::<&Hand>()
+        .find(|hand| Some(hand.seat) == player.seat() && hand.seat == view.single::<Table>().turn)
 }
 
 struct Cards;
@@ -63,7 +71,10 @@ impl Module for Cards {
     }
 
     fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
-        builder.asset(Deck(setup.setting("deck")?.unwrap_or(2))).component::<Hand>().singleton::<Table>();
+        builder
+            .asset(Deck(setup.setting("deck")?.unwrap_or(2)))
+            .component::<Hand>()
+            .singleton::<Table>();
         builder.on_start(deal).system(Phase::Input, play).handler(Phase::Resolve, score);
         Ok(())
     }
@@ -95,11 +106,15 @@ impl App for Cards {
     }
 
     fn bot(view: &View, player: Player) -> Vec<Play> {
-        Vec::from_iter(hand_to_play(view, player).and_then(|hand| hand.cards.first()).map(|&card| Play(card)))
+        Vec::from_iter(
+            hand_to_play(view, player).and_then(|hand| hand.cards.first()).map(|&card| Play(card)),
+        )
     }
 
     fn outcome(view: &View) -> Option<String> {
-        view.iter::<&Hand>().all(|hand| hand.cards.is_empty()).then(|| "all cards are played".to_owned())
+        view.iter::<&Hand>()
+            .all(|hand| hand.cards.is_empty())
+            .then(|| "all cards are played".to_owned())
     }
 
     fn summary(view: &View) -> Vec<(&'static str, u64)> {
@@ -109,9 +124,15 @@ impl App for Cards {
 
 /// `@name` stands for a file in the folder.
 fn cards(folder: &Folder, line: &str) -> (Exit, serde_json::Value) {
-    let argument = |word: &str| word.strip_prefix('@').map_or(word.into(), |name| folder.path(name).into_os_string());
+    let argument = |word: &str| {
+        word.strip_prefix('@').map_or(word.into(), |name| folder.path(name).into_os_string())
+    };
     let (mut out, mut err) = (Vec::new(), Vec::new());
-    let exit = instep::cli::run::<Cards>(format!("cards --json {line}").split(' ').map(argument), &mut out, &mut err);
+    let exit = instep::cli::run::<Cards>(
+        format!("cards --json {line}").split(' ').map(argument),
+        &mut out,
+        &mut err,
+    );
     (exit, serde_json::from_slice(&out).unwrap_or_default())
 }
 
@@ -123,7 +144,10 @@ fn a_card_game_gets_the_commands() {
     assert_eq!(cards(&folder, "run --seed 4 --restore-every 1").1, whole);
     cards(&folder, "run --seed 4 --ticks 7 --save @half");
     assert_eq!(cards(&folder, "run --resume @half").1, whole);
-    assert_eq!(cards(&folder, "bench --ticks 5").1["systems"].as_object().map(|systems| systems.len()), Some(2));
+    assert_eq!(
+        cards(&folder, "bench --ticks 5").1["systems"].as_object().map(|systems| systems.len()),
+        Some(2)
+    );
 }
 
 #[test]
@@ -132,7 +156,10 @@ fn a_program_without_its_code_reads_and_compares_its_snapshots_but_cannot_resume
     cards(&folder, "run --ticks 1 --save @one");
     cards(&folder, "run --ticks 2 --save @two");
     assert_eq!(folder.json("info one")["game"], "cards");
-    assert_eq!(folder.json("inspect one --id 1")["components"]["hand"]["cards"].as_array().map(Vec::len), Some(9));
+    assert_eq!(
+        folder.json("inspect one --id 1")["components"]["hand"]["cards"].as_array().map(Vec::len),
+        Some(9)
+    );
     folder.run("diff one two").expect(1, &["table.led", "hand.tricks"]);
     folder.run("run --resume one").expect(5, &["the game `cards`, not `skirmish`"]);
     folder.json("run --agents 10 --ticks 0 --save siege");

@@ -13,11 +13,19 @@ fn the_built_in_siege_is_a_real_battle() {
         assert!(summary[key].as_u64() > Some(0), "{summary}");
     }
     let variables = &folder.json("inspect end")["singletons"];
-    for (template, variable) in [("advance", "arrivals"), ("advance", "ended"), ("assault", "strikes"), ("assault", "ended")] {
+    for (template, variable) in [
+        ("advance", "arrivals"),
+        ("advance", "ended"),
+        ("assault", "strikes"),
+        ("assault", "ended"),
+    ] {
         assert!(variables[template][variable].as_u64() > Some(0), "{variables}");
     }
     let info = folder.json("info end");
-    assert_eq!(json!([info["kind"], info["game"], info["format"], info["tick"], info["hash"]]), json!(["snapshot", "skirmish", 1, 1200, summary["hash"]]));
+    assert_eq!(
+        json!([info["kind"], info["game"], info["format"], info["tick"], info["hash"]]),
+        json!(["snapshot", "skirmish", 1, 1200, summary["hash"]])
+    );
 }
 
 #[test]
@@ -32,9 +40,17 @@ fn the_scenario_file_in_the_assets_is_the_built_in_one() {
 fn any_number_of_agents_is_deployed_on_any_map() {
     let folder = Folder::new();
     folder.write("one.map", "type octile\nheight 1\nwidth 1\nmap\n.\n");
-    folder.write("strip.map", format!("type octile\nheight 2\nwidth 900\nmap\n{0}\n{0}\n", ".".repeat(900)));
-    for (agents, map) in [(1, ""), (3, ""), (801, ""), (4, " --map one.map"), (2500, " --map strip.map")] {
-        assert_eq!(folder.json(&format!("run --agents {agents}{map} --ticks 0"))["agents_alive"], agents);
+    folder.write(
+        "strip.map",
+        format!("type octile\nheight 2\nwidth 900\nmap\n{0}\n{0}\n", ".".repeat(900)),
+    );
+    for (agents, map) in
+        [(1, ""), (3, ""), (801, ""), (4, " --map one.map"), (2500, " --map strip.map")]
+    {
+        assert_eq!(
+            folder.json(&format!("run --agents {agents}{map} --ticks 0"))["agents_alive"],
+            agents
+        );
         assert_eq!(folder.json(&format!("run --agents {agents}{map} --ticks 90"))["tick"], 90);
     }
 }
@@ -42,8 +58,20 @@ fn any_number_of_agents_is_deployed_on_any_map() {
 #[test]
 fn bench_prints_every_figure_of_a_real_siege() {
     let figures = Folder::new().json("bench --agents 5000");
-    let times = ["tick_ns_p50", "tick_ns_p99", "hash_ns", "raw_hash_ns", "yardstick_ns", "snapshot_ns", "restore_ns", "state_bytes"];
-    assert!(times.iter().all(|key| figures[key].is_u64()) && figures["systems"]["space/steer"].is_u64(), "{figures}");
+    let times = [
+        "tick_ns_p50",
+        "tick_ns_p99",
+        "hash_ns",
+        "raw_hash_ns",
+        "yardstick_ns",
+        "snapshot_ns",
+        "restore_ns",
+        "state_bytes",
+    ];
+    assert!(
+        times.iter().all(|key| figures[key].is_u64()) && figures["systems"]["space/steer"].is_u64(),
+        "{figures}"
+    );
     assert_eq!(json!([figures["agents"], figures["threads"]]), json!([5000, 1]));
     let at_least = [("fighting_share", 0.2), ("routing_share", 0.2), ("agents_alive_mean", 4500.0)];
     assert!(at_least.iter().all(|(key, least)| figures[key].as_f64() >= Some(*least)), "{figures}");
@@ -54,12 +82,17 @@ fn diff_names_the_entity_the_field_and_both_values() {
     let folder = Folder::new();
     folder.json("run --agents 40 --ticks 5 --save a");
     let mut edited = Snapshot::from_bytes(&folder.read("a")).unwrap();
-    let soldier: Id = edited.entities().find(|entity| entity.components().any(|(key, _)| key == "soldier")).unwrap().id();
+    let soldier: Id = edited
+        .entities()
+        .find(|entity| entity.components().any(|(key, _)| key == "soldier"))
+        .unwrap()
+        .id();
     edited.set(Some(soldier), "soldier.health", "1").unwrap();
     edited.set(None, "advance.arrivals", "7").unwrap();
     folder.write("b", edited.to_bytes());
 
-    let health = &folder.json(&format!("inspect a --id {}", soldier.get()))["components"]["soldier"]["health"];
+    let health = &folder.json(&format!("inspect a --id {}", soldier.get()))["components"]["soldier"]
+        ["health"];
     let ran = folder.run("diff a b --json");
     let expected = json!([
         { "id": null, "path": "advance.arrivals", "left": 0, "right": 7 },
@@ -86,10 +119,24 @@ fn inspect_saves_a_copy_and_draws_the_scene() {
 #[test]
 fn route_gives_the_exact_length_and_an_agent_walks_it() {
     let folder = Folder::new();
-    folder.write("u.map", "type octile\nheight 4\nwidth 7\nmap\n.@...@.\n.@.@.@.\n.@.@.@.\n...@.@.\n");
-    folder.write("u.scen", "version 1\r\n0\tmy map.map\t7\t4\t0\t0\t4\t3\t13\r\n0 u.map 7 4 0 0 6 0 0\r\n");
+    folder.write(
+        "u.map",
+        "type octile\nheight 4\nwidth 7\nmap\n.@...@.\n.@.@.@.\n.@.@.@.\n...@.@.\n",
+    );
+    folder.write(
+        "u.scen",
+        "version 1\r\n0\tmy map.map\t7\t4\t0\t0\t4\t3\t13\r\n0 u.map 7 4 0 0 6 0 0\r\n",
+    );
     let answers = folder.run("route u.map --scen u.scen --walk --json").objects();
-    assert_eq!(json!([answers[0]["length"], answers[0]["arrived"], answers[1]["length"], answers[1]["arrived"]]), json!([13.0, true, null, false]));
+    assert_eq!(
+        json!([
+            answers[0]["length"],
+            answers[0]["arrived"],
+            answers[1]["length"],
+            answers[1]["arrived"]
+        ]),
+        json!([13.0, true, null, false])
+    );
     assert!(answers[0]["walked"].as_f64().is_some_and(|walked| (10.0..13.5).contains(&walked)));
     folder.run("route u.map --from 2,0 --to 4,1").expect(0, &["length 3.000"]);
     folder.run("route u.map --from 2,0 --to 9,1").expect(2, &["9,1 is off the map"]);

@@ -12,8 +12,15 @@ use crate::program::{Folder, repository};
 
 /// The `instep` library that this test was linked with, which is the newest one beside it.
 fn library() -> PathBuf {
-    let files = fs::read_dir(std::env::current_exe().unwrap().parent().unwrap()).unwrap().map(|entry| entry.unwrap().path());
-    let is_instep = |path: &PathBuf| path.file_name().unwrap().to_str().is_some_and(|name| name.starts_with("libinstep-") && name.ends_with(".rlib"));
+    let files = fs::read_dir(std::env::current_exe().unwrap().parent().unwrap())
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let is_instep = |path: &PathBuf| {
+        path.file_name()
+            .unwrap()
+            .to_str()
+            .is_some_and(|name| name.starts_with("libinstep-") && name.ends_with(".rlib"))
+    };
     files.filter(is_instep).max_by_key(|path| path.metadata().unwrap().modified().unwrap()).unwrap()
 }
 
@@ -28,22 +35,39 @@ fn compile(source: &str) -> Result<(), String> {
         .arg(format!("-Ldependency={}", library.parent().unwrap().display()))
         .output()
         .unwrap();
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into_owned()) }
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr).into_owned())
+    }
 }
 
 fn check(name: &str) {
     let source = fs::read_to_string(repository().join("tests/compile_fail").join(name)).unwrap();
-    let lines: Vec<(&str, Option<&str>)> = source.lines().map(|line| line.split_once("//~ ").map_or((line, None), |(code, says)| (code, Some(says)))).collect();
+    let lines: Vec<(&str, Option<&str>)> = source
+        .lines()
+        .map(|line| line.split_once("//~ ").map_or((line, None), |(code, says)| (code, Some(says))))
+        .collect();
     let with = |mistake: Option<usize>| {
-        let kept = lines.iter().enumerate().filter(|(place, (_, says))| says.is_none() || Some(*place) == mistake);
+        let kept = lines
+            .iter()
+            .enumerate()
+            .filter(|(place, (_, says))| says.is_none() || Some(*place) == mistake);
         kept.map(|(_, (code, _))| *code).collect::<Vec<_>>().join("\n")
     };
-    compile(&with(None)).unwrap_or_else(|errors| panic!("{name} does not compile without its mistakes:\n{errors}"));
-    let mistakes: Vec<_> = lines.iter().enumerate().filter_map(|(place, (code, says))| Some((place, code, (*says)?))).collect();
+    compile(&with(None))
+        .unwrap_or_else(|errors| panic!("{name} does not compile without its mistakes:\n{errors}"));
+    let mistakes: Vec<_> = lines
+        .iter()
+        .enumerate()
+        .filter_map(|(place, (code, says))| Some((place, code, (*says)?)))
+        .collect();
     assert!(!mistakes.is_empty());
     for (place, code, says) in mistakes {
         let errors = compile(&with(Some(place))).expect_err(code);
-        says.split(" ~ ").for_each(|phrase| assert!(errors.contains(phrase), "`{phrase}` is not said of `{code}`:\n{errors}"));
+        says.split(" ~ ").for_each(|phrase| {
+            assert!(errors.contains(phrase), "`{phrase}` is not said of `{code}`:\n{errors}")
+        });
     }
 }
 

@@ -23,9 +23,16 @@ static BATTLE: LazyLock<Battle> = LazyLock::new(|| {
     folder.json("run --agents 900 --ticks 420 --save battle");
     let snapshot = Snapshot::from_bytes(&folder.read("battle")).unwrap();
     let mut fields = BTreeMap::<String, Vec<_>>::new();
-    let components = snapshot.entities().flat_map(|entity| entity.components().map(move |part| (Some(entity.id()), part)));
+    let components = snapshot
+        .entities()
+        .flat_map(|entity| entity.components().map(move |part| (Some(entity.id()), part)));
     for (id, (key, value)) in snapshot.singletons().map(|part| (None, part)).chain(components) {
-        value.walk(key, &mut |path, _| fields.entry(path.replace(char::is_numeric, "")).or_default().push((id, path.to_owned())));
+        value.walk(key, &mut |path, _| {
+            fields
+                .entry(path.replace(char::is_numeric, ""))
+                .or_default()
+                .push((id, path.to_owned()))
+        });
     }
     Battle { sim: skirmish::game().unwrap().restore(&snapshot).unwrap(), snapshot, fields }
 });
@@ -36,8 +43,13 @@ fn change(id: Option<Id>, path: &str) -> Option<bool> {
     after.nudge(id, path).ok()?;
     assert_ne!(after.hash(), before.hash(), "{path}");
     let differences = before.diff(&after).unwrap();
-    let is_within = |found: &str| found.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('['));
-    assert!(matches!(&differences[..], [one] if one.id == id && is_within(&one.path)), "{path}: {differences:?}");
+    let is_within = |found: &str| {
+        found.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
+    };
+    assert!(
+        matches!(&differences[..], [one] if one.id == id && is_within(&one.path)),
+        "{path}: {differences:?}"
+    );
     // The live World hashes to the same, unless a module's check refuses the value.
     match BATTLE.sim.restore(&after) {
         Ok(mut sim) => {
@@ -45,7 +57,11 @@ fn change(id: Option<Id>, path: &str) -> Option<bool> {
             assert!(sim.step(&[]).is_ok(), "{path}: {:?}", sim.fault());
             Some(true)
         }
-        Err(Error::Corrupt { cause, .. } | Error::Incompatible(cause)) if !cause.contains("hashes to") => Some(false),
+        Err(Error::Corrupt { cause, .. } | Error::Incompatible(cause))
+            if !cause.contains("hashes to") =>
+        {
+            Some(false)
+        }
         Err(other) => panic!("{path}: {other}"),
     }
 }
@@ -53,7 +69,12 @@ fn change(id: Option<Id>, path: &str) -> Option<bool> {
 #[test]
 fn each_kind_of_field_changes_the_hash_and_is_named() {
     let first = |places: &Vec<(Option<Id>, String)>| change(places[0].0, &places[0].1);
-    let taken: BTreeSet<&str> = BATTLE.fields.iter().filter(|(_, places)| first(places) == Some(true)).map(|(path, _)| path.as_str()).collect();
+    let taken: BTreeSet<&str> = BATTLE
+        .fields
+        .iter()
+        .filter(|(_, places)| first(places) == Some(true))
+        .map(|(path, _)| path.as_str())
+        .collect();
     for path in [
         "instep.clock.salt",
         "advance.arrivals",

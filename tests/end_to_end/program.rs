@@ -27,7 +27,14 @@ impl Folder {
     /// A folder with a copy of the sample game's files.
     pub(crate) fn with_assets() -> Folder {
         let folder = Folder::new();
-        for name in ["siege.toml", "soldiers.toml", "trees/army.xml", "walls/stone.toml", "walls/gate.toml", "walls/glass.toml"] {
+        for name in [
+            "siege.toml",
+            "soldiers.toml",
+            "trees/army.xml",
+            "walls/stone.toml",
+            "walls/gate.toml",
+            "walls/glass.toml",
+        ] {
             folder.write(name, fs::read(repository().join("assets").join(name)).unwrap());
         }
         folder
@@ -53,8 +60,13 @@ impl Folder {
 
     /// The words of `line` are the arguments.
     pub(crate) fn run(&self, line: &str) -> Ran {
-        let output = Command::new(env!("CARGO_BIN_EXE_instep")).args(line.split(' ')).current_dir(&self.0).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let output = Command::new(env!("CARGO_BIN_EXE_instep"))
+            .args(line.split(' '))
+            .current_dir(&self.0)
+            .output()
+            .unwrap();
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Ran { code: output.status.code().unwrap(), out, err }
     }
 
@@ -77,6 +89,8 @@ impl Ran {
         let all = format!("{}{}", self.out, self.err);
         assert_eq!(self.code, code, "{all}");
         assert!(!all.contains("panicked") || code == 6, "{all}");
-        phrases.iter().for_each(|phrase| assert!(all.contains(phrase), "`{phrase}` is not in:\n{all}"));
+        phrases
+            .iter()
+            .for_each(|phrase| assert!(all.contains(phrase), "`{phrase}` is not in:\n{all}"));
     }
 }

@@ -15,9 +15,19 @@ const MATCH: &str = "run --agents 9000 --ticks 240";
 fn threads_vectors_restores_and_a_local_view_change_no_hash() {
     let folder = Folder::new();
     let summary = folder.json(&format!("{MATCH} --threads 1 --hashes plain"));
-    assert!(summary["agents_died"].as_u64() > Some(0) && summary["units_broken"].as_u64() > Some(0), "{summary}");
+    assert!(
+        summary["agents_died"].as_u64() > Some(0) && summary["units_broken"].as_u64() > Some(0),
+        "{summary}"
+    );
     assert_eq!(folder.text("plain").lines().count(), 241);
-    for option in ["--threads 2", "--threads 5", "--restore-every 1", "--restore-every 37 --view 1", "--vector scalar", "--vector baseline"] {
+    for option in [
+        "--threads 2",
+        "--threads 5",
+        "--restore-every 1",
+        "--restore-every 37 --view 1",
+        "--vector scalar",
+        "--vector baseline",
+    ] {
         folder.json(&format!("{MATCH} {option} --hashes other"));
         assert!(folder.text("other") == folder.text("plain"), "{option}");
     }
@@ -40,7 +50,9 @@ fn hashes(options: RunOptions, restore_every: u32) -> Vec<StateHash> {
         if tick.is_multiple_of(restore_every) {
             sim = sim.restore(&sim.snapshot()).unwrap();
         }
-        let commands = [0, 1].map(Player::new).map(|player| Skirmish::bot(&sim, player).into_iter().map(move |command| (player, command)));
+        let commands = [0, 1].map(Player::new).map(|player| {
+            Skirmish::bot(&sim, player).into_iter().map(move |command| (player, command))
+        });
         sim.step(&Vec::from_iter(commands.into_iter().flatten())).unwrap().hash
     };
     (1..=700).map(step).collect()

@@ -23,22 +23,34 @@ impl Duel {
         );
         let map = instep::space::Terrain::from_fn(80, 80, |_| true).to_string();
         let setup = skirmish::setup(None, None, &Options { agents: Some(2), map: None }).unwrap();
-        let setup = setup.with_text("soldiers", &Text::new("kinds", kinds).unwrap()).with_text("map", &Text::new("map", map).unwrap());
+        let setup = setup
+            .with_text("soldiers", &Text::new("kinds", kinds).unwrap())
+            .with_text("map", &Text::new("map", map).unwrap());
         let sim = skirmish::game().unwrap().start(setup).unwrap();
-        let soldiers = [0, 1].map(|team| sim.iter::<(Id, &Body)>().find(|(_, body)| body.team == team).unwrap().0);
+        let soldiers = [0, 1]
+            .map(|team| sim.iter::<(Id, &Body)>().find(|(_, body)| body.team == team).unwrap().0);
         Duel { sim, soldiers }
     }
 
     fn set(&mut self, team: usize, fields: &[(&str, &str)]) {
         let mut snapshot = self.sim.snapshot();
-        fields.iter().for_each(|(path, value)| snapshot.set(Some(self.soldiers[team]), path, value).unwrap());
+        fields.iter().for_each(|(path, value)| {
+            snapshot.set(Some(self.soldiers[team]), path, value).unwrap()
+        });
         self.sim = self.sim.restore(&snapshot).unwrap();
     }
 
     /// Puts team 1's soldier this far from team 0's, and roots it there.
     fn bring_rival(&mut self, metres: Fx) {
         let at = self.get::<Body>(0).at + Vec2::new(Fx::ZERO, metres);
-        self.set(1, &[("body.at.x", &at.x.to_string()), ("body.at.y", &at.y.to_string()), ("mover.speed", "0")]);
+        self.set(
+            1,
+            &[
+                ("body.at.x", &at.x.to_string()),
+                ("body.at.y", &at.y.to_string()),
+                ("mover.speed", "0"),
+            ],
+        );
     }
 
     fn get<C: instep::Component>(&self, team: usize) -> &C {
@@ -64,14 +76,21 @@ impl Duel {
 
     #[track_caller]
     fn wait_until(&mut self, most_ticks: u32, is_done: impl Fn(&Duel) -> bool) -> u32 {
-        (1..=most_ticks).find(|_| self.sim.step(&[]).is_ok() && is_done(self)).expect("it never happened")
+        (1..=most_ticks)
+            .find(|_| self.sim.step(&[]).is_ok() && is_done(self))
+            .expect("it never happened")
     }
 
     /// Sets team 1's soldier on a wall, until some unit of it has risen.
     fn attack(&mut self, material: Material, ticks: u32) -> Id {
-        let target = self.sim.iter::<(Id, &Wall)>().find(|(_, wall)| wall.material == material).unwrap().0;
+        let target =
+            self.sim.iter::<(Id, &Wall)>().find(|(_, wall)| wall.material == material).unwrap().0;
         self.give(1, Command::Attack { squads: self.squads(1), target });
-        (0..ticks).take_while(|_| self.sim.step(&[]).is_ok() && self.levels(target).iter().all(|&level| level == 0)).count();
+        (0..ticks)
+            .take_while(|_| {
+                self.sim.step(&[]).is_ok() && self.levels(target).iter().all(|&level| level == 0)
+            })
+            .count();
         target
     }
 
@@ -91,7 +110,10 @@ fn a_fight_takes_over_from_a_march_which_then_resumes() {
     assert_eq!(duel.get::<Errand>(0).target(), Some(duel.soldiers[1]));
     duel.bring_rival(fx!(30));
     duel.wait_until(9, |duel| duel.doing() == Some("FollowTask"));
-    assert_eq!((duel.get::<Orders>(0).ordered(), duel.get::<Errand>(0).is_marching()), (task, true));
+    assert_eq!(
+        (duel.get::<Orders>(0).ordered(), duel.get::<Errand>(0).is_marching()),
+        (task, true)
+    );
 }
 
 #[test]
@@ -101,16 +123,23 @@ fn a_wounded_soldier_flees_only_from_a_rival_who_stays_near() {
     duel.bring_rival(fx!(2));
     duel.wait_until(9, |duel| duel.doing() == Some("Engage"));
     duel.bring_rival(fx!(5));
-    assert!((0..30).all(|_| duel.sim.step(&[]).is_ok() && duel.doing() == Some("Engage")), "one look is a flicker");
+    assert!(
+        (0..30).all(|_| duel.sim.step(&[]).is_ok() && duel.doing() == Some("Engage")),
+        "one look is a flicker"
+    );
     duel.bring_rival(fx!(2));
     assert!(duel.wait_until(20, |duel| duel.doing() == Some("Flee")) > 10);
-    assert_eq!(duel.get::<Mover>(0).goal(), duel.sim.get::<Squad>(duel.squads(0)[0]).map(|squad| squad.rally));
+    assert_eq!(
+        duel.get::<Mover>(0).goal(),
+        duel.sim.get::<Squad>(duel.squads(0)[0]).map(|squad| squad.rally)
+    );
 }
 
 #[test]
 fn danger_breaks_off_a_cast_which_later_resumes_from_the_blackboard() {
     let mut duel = Duel::new("Healer", "light", 0);
-    let progress = |duel: &Duel| duel.sim.asset::<Forest>().variable::<u32>(duel.get::<Mind>(0), "cast");
+    let progress =
+        |duel: &Duel| duel.sim.asset::<Forest>().variable::<u32>(duel.get::<Mind>(0), "cast");
     duel.set(0, &[("soldier.health", "10"), ("mover.speed", "0")]);
     duel.bring_rival(fx!(5));
     duel.wait_until(9, |duel| duel.doing() == Some("Cast"));
@@ -138,7 +167,10 @@ fn upper_courses_fall_with_their_stone_and_a_rebuild_starts_a_new_generation() {
 
     duel.give(0, Command::Rebuild { wall });
     let rebuilt = duel.sim.get::<Breakable>(wall).unwrap();
-    assert_eq!((rebuilt.generation().0, rebuilt.level(Unit(along as u32)), standing(&duel)), (1, Some(Level::INTACT), 8));
+    assert_eq!(
+        (rebuilt.generation().0, rebuilt.level(Unit(along as u32)), standing(&duel)),
+        (1, Some(Level::INTACT), 8)
+    );
 }
 
 #[test]
@@ -167,12 +199,18 @@ fn a_command_that_is_not_the_senders_to_give_is_rejected_and_changes_nothing() {
         (Command::March { squads: vec![duel.soldiers[1]], goal }, "not the sender's"),
         (Command::March { squads: duel.squads(1).repeat(65), goal }, "too many"),
         (Command::March { squads: duel.squads(1), goal: -goal }, "off the map"),
-        (Command::Attack { squads: duel.squads(1), target: duel.soldiers[1] }, "not the other team's"),
+        (
+            Command::Attack { squads: duel.squads(1), target: duel.soldiers[1] },
+            "not the other team's",
+        ),
         (Command::Rebuild { wall }, "not the sender's wall"),
     ] {
         let quiet = duel.sim.restore(&duel.sim.snapshot()).unwrap().step(&[]).unwrap().hash;
         duel.give(1, command);
-        assert!(duel.sim.events::<Rejected>().any(|rejected| rejected.reason.contains(reason)), "{reason}");
+        assert!(
+            duel.sim.events::<Rejected>().any(|rejected| rejected.reason.contains(reason)),
+            "{reason}"
+        );
         assert_eq!(duel.sim.hash(), quiet);
     }
 }

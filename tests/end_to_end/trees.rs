@@ -10,7 +10,10 @@ use crate::program::{Folder, repository};
 fn every_recorded_case_passes_plainly_and_with_restores_in_a_crowd() {
     let folder = Folder::new();
     for group in ["core", "skip", "script", "own"] {
-        folder.write(group, fs::read(repository().join(format!("tests/cases/{group}.jsonl"))).unwrap());
+        folder.write(
+            group,
+            fs::read(repository().join(format!("tests/cases/{group}.jsonl"))).unwrap(),
+        );
     }
     folder.run("tree test core skip script own").expect(0, &["718 passed, 0 failed"]);
     folder.run("tree test skip own --restore --crowd 70").expect(0, &["118 passed, 0 failed"]);
@@ -18,13 +21,17 @@ fn every_recorded_case_passes_plainly_and_with_restores_in_a_crowd() {
 
 #[test]
 fn a_case_gives_its_trace_and_fails_where_another_is_expected() {
-    let (folder, xml) = (Folder::new(), "<root><BehaviorTree><Act name='a' _post='n := 2'/></BehaviorTree></root>");
+    let (folder, xml) =
+        (Folder::new(), "<root><BehaviorTree><Act name='a' _post='n := 2'/></BehaviorTree></root>");
     let open = json!({ "name": "open", "xml": xml, "leaves": { "a": { "kind": "action", "script": "S" } }, "ticks": 1 });
     let mut wrong = open.clone();
     wrong["expect"] = json!([{ "status": "FAILURE", "events": [] }]);
     folder.write("cases", format!("{open}\n{wrong}\n"));
     let results = folder.run("tree test cases --json").objects();
-    assert_eq!(results[0], json!({ "name": "open", "trace": [{ "status": "SUCCESS", "events": ["start a SUCCESS"], "blackboard": { "n": 2 } }] }));
+    assert_eq!(
+        results[0],
+        json!({ "name": "open", "trace": [{ "status": "SUCCESS", "events": ["start a SUCCESS"], "blackboard": { "n": 2 } }] })
+    );
     assert_eq!(results[1]["passed"], false);
     folder.run("tree test cases").expect(1, &["FAILED open, at tick 1"]);
     folder.write("cases", format!("{open}\n{{\"name\": 5}}\n"));
@@ -34,12 +41,20 @@ fn a_case_gives_its_trace_and_fails_where_another_is_expected() {
 #[test]
 fn check_reports_every_mistake_at_once_and_can_assume_unknown_nodes() {
     let folder = Folder::with_assets();
-    assert_eq!(folder.json("tree check trees/army.xml"), json!({ "file": "trees/army.xml", "trees": 2, "nodes": 20, "errors": [], "warnings": [] }));
+    assert_eq!(
+        folder.json("tree check trees/army.xml"),
+        json!({ "file": "trees/army.xml", "trees": 2, "nodes": 20, "errors": [], "warnings": [] })
+    );
     folder.write("bad.xml", "<root BTCPP_format='4'><BehaviorTree>\n<Sequence>\n<Flea/>\n<Dance/>\n</Sequence></BehaviorTree></root>");
-    folder.run("tree check bad.xml").expect(1, &["bad.xml:3:2", "did you mean `Flee`?", "bad.xml:4:2", "2 errors"]);
+    folder
+        .run("tree check bad.xml")
+        .expect(1, &["bad.xml:3:2", "did you mean `Flee`?", "bad.xml:4:2", "2 errors"]);
     folder.run("tree check bad.xml --assume-unknown").expect(0, &["0 errors, 2 warnings"]);
     let ran = folder.run("tree check bad.xml gone.xml trees/army.xml --json");
-    assert_eq!((ran.code, ran.objects().len(), &ran.objects()[0]["errors"][1]["line"]), (2, 3, &4.into()));
+    assert_eq!(
+        (ran.code, ran.objects().len(), &ran.objects()[0]["errors"][1]["line"]),
+        (2, 3, &4.into())
+    );
 }
 
 #[test]
@@ -53,7 +68,12 @@ fn an_include_stays_within_the_assets() {
 #[test]
 fn show_and_model_describe_the_games_trees_and_nodes() {
     let folder = Folder::with_assets();
-    folder.run("tree show trees/army.xml --svg army.svg").expect(0, &["Healer\n└── ReactiveFallback", "Engage leash=\"12\""]);
+    folder
+        .run("tree show trees/army.xml --svg army.svg")
+        .expect(0, &["Healer\n└── ReactiveFallback", "Engage leash=\"12\""]);
     assert!(folder.text("army.svg").contains(">Interrupter</text>"));
-    folder.run("tree model").expect(0, &["<Action ID=\"Cast\">", "<inout_port name=\"progress\"", "<Control ID=\"Interrupter\">"]);
+    folder.run("tree model").expect(
+        0,
+        &["<Action ID=\"Cast\">", "<inout_port name=\"progress\"", "<Control ID=\"Interrupter\">"],
+    );
 }

@@ -142,10 +142,11 @@ pub(crate) enum Pursued {
 impl Pursuit {
     /// Whether the target must be looked up in this tick. Mostly it need not.
     #[inline(always)]
-    pub(crate) fn is_due(id: Id, mover: &Mover, weapon: Option<&Weapon>, now: Tick) -> bool {
+    pub(crate) fn is_due(&self, id: Id, mover: &Mover, weapon: Option<&Weapon>, now: Tick) -> bool {
         match weapon {
             Some(weapon) if mover.goal().is_none() => weapon.until <= now,
-            _ => id.is_due(now, PURSUIT_PERIOD),
+            // Two who chase each other look on the same tick, so neither is first by its `Id`.
+            _ => id.is_due(now + self.target.get() as u32 % PURSUIT_PERIOD, PURSUIT_PERIOD),
         }
     }
 

@@ -3,24 +3,31 @@
 
 use std::collections::BTreeMap;
 
-use instep::{Effects, Emit, Fx, Id, Now, Outbox, Query};
-use instep_space::{Body, Cell, Mover};
+use instep::{Derived, Effects, Emit, Fx, Id, Now, Outbox, Query, Tick};
+use instep_space::{Body, Cell, Ground, Mover};
 use instep_task::{Duty, Orders, Progress, Reason, Task};
 
 use crate::chase::{Pursued, Pursuit, Targets};
+use crate::march::has_settled;
 use crate::{ChaseAttack, ChaseEvent, MoveEvent, MoveTo, Strike, Weapon};
 
-/// A marcher that is near its goal asks whether it has arrived once in this many ticks.
-const ARRIVAL_PERIOD: u32 = 2;
+/// A marcher asks whether it is near its goal once in this many ticks.
+const APPROACH_PERIOD: u32 = 4;
+/// One who cannot get to its place has arrived anyway after twice the time that it should take,
+/// and this many ticks more.
+const SETTLING_TICKS: u32 = 40;
 
 #[instep::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Doing {
     #[default]
     Nothing,
-    /// Beyond `spread` metres from the goal it cannot have arrived.
+    /// At `approach` metres from the goal it is given a place of its own.
     March {
-        spread: u16,
+        approach: u8,
+    },
+    Settle {
+        by: Tick,
     },
     Pursue(Pursuit),
 }
@@ -39,7 +46,7 @@ impl Errand {
     /// Whether it is on its way to a MoveTo's goal.
     #[inline]
     pub fn is_marching(&self) -> bool {
-        matches!(self.doing, Doing::March { .. })
+        matches!(self.doing, Doing::March { .. } | Doing::Settle { .. })
     }
 
     /// The entity that it is chasing or striking.
@@ -52,7 +59,8 @@ impl Errand {
 #[instep::state]
 #[derive(Clone, Copy)]
 pub(crate) enum What {
-    Arrived { radius: Fx },
+    Near,
+    Arrived,
     CutOff,
     Struck,
     Lost(Reason),
@@ -77,7 +85,7 @@ pub(crate) struct Agent<'a> {
 
 #[instep::params]
 pub(crate) struct Briefs<'a> {
-    marches: Query<'a, (&'static Task, &'static MoveTo)>,
+    marches: Query<'a, &'static MoveTo>,
     chases: Query<'a, &'static ChaseAttack>,
     targets: Targets<'a>,
     now: Now,
@@ -106,13 +114,11 @@ impl Agent<'_> {
             Duty::Leaf(_) => *self.mover = mover,
             Duty::Idle => {}
             Duty::Task(task) => match (briefs.marches.get(task), briefs.chases.get(task)) {
-                (Some((_, order)), _) if !order.is_under_way => {
+                (Some(order), _) if !order.is_under_way => {
                     return self.errand.duty = Duty::Idle;
                 }
-                (Some((task, order)), _) => {
-                    self.errand.doing = Doing::March {
-                        spread: MoveTo::widest_spread(task.given().len(), self.body),
-                    };
+                (Some(order), _) => {
+                    self.errand.doing = Doing::March { approach: order.approach() };
                     self.mover.go_to(order.goal);
                 }
                 (_, Some(&ChaseAttack { target, unit, leash })) => {
@@ -132,16 +138,7 @@ impl Agent<'_> {
     }
 
     #[inline(never)]
-    fn look_at_goal(&mut self, briefs: &Briefs<'_>, out: &mut Outboxes) {
-        let Duty::Task(task) = self.errand.duty else { return };
-        let Some((_, order)) = briefs.marches.get(task) else { return };
-        let what = match self.mover.goal() {
-            Some(_) if self.mover.is_cut_off() => What::CutOff,
-            Some(_) if order.is_reached_by(self.body, self.mover) => {
-                What::Arrived { radius: self.body.radius() }
-            }
-            _ => return self.mover.go_to(order.goal),
-        };
+    fn leave_march(&mut self, what: What, out: &mut Outboxes) {
         self.tell(what, out);
         self.finish();
     }
@@ -191,14 +188,27 @@ pub(crate) fn run_errands(
             agent.take_up(duty, &briefs);
         }
         match agent.errand.doing {
-            Doing::March { spread } if agent.id.is_due(now, ARRIVAL_PERIOD) => {
-                let is_near = |goal| agent.body.at.is_within(goal, Fx::from_int(spread.into()));
-                if agent.mover.is_cut_off() || agent.mover.goal().is_none_or(is_near) {
-                    agent.look_at_goal(&briefs, out);
+            Doing::March { approach } if agent.id.is_due(now, APPROACH_PERIOD) => match agent
+                .mover
+                .goal()
+            {
+                // The game stopped the mover. The order stands, so it is taken up again.
+                None => *agent.errand = Errand::default(),
+                Some(_) if agent.mover.is_cut_off() => agent.leave_march(What::CutOff, out),
+                Some(_) if agent.mover.is_beside_goal() => agent.leave_march(What::Arrived, out),
+                Some(goal)
+                    if agent.mover.sees_goal()
+                        && agent.body.at.is_within(goal, Fx::from_int(approach.into())) =>
+                {
+                    agent.tell(What::Near, out);
                 }
+                Some(_) => {}
+            },
+            Doing::Settle { by } if by <= now || has_settled(agent.body, agent.mover) => {
+                agent.leave_march(What::Arrived, out)
             }
             Doing::Pursue(pursuit)
-                if Pursuit::is_due(agent.id, agent.mover, agent.weapon.as_deref(), now) =>
+                if pursuit.is_due(agent.id, agent.mover, agent.weapon.as_deref(), now) =>
             {
                 agent.pursue(pursuit, &briefs, out);
             }
@@ -211,6 +221,8 @@ pub(crate) fn run_errands(
 pub(crate) fn report_errands(
     news: Effects<'_, News>,
     mut marches: Query<'_, (&Task, &mut MoveTo)>,
+    mut agents: Query<'_, (&Body, &mut Mover, &mut Errand)>,
+    (ground, now): (Derived<'_, Ground>, Now),
     mut progress: Progress<'_>,
 ) {
     // For each march: how many have left it in this tick, and whether any of them arrived.
@@ -220,11 +232,20 @@ pub(crate) fn report_errands(
         news.iter().filter_map(|sent| Some((sent.sender()?, &**sent)))
     {
         match what {
-            What::Arrived { radius } => {
-                marches
-                    .get_mut(task)
-                    .into_iter()
-                    .for_each(|(_, order)| order.make_room_for(radius));
+            What::Near => {
+                let Some(((task, order), (body, mover, errand))) =
+                    marches.get_mut(task).zip(agents.get_mut(agent))
+                else {
+                    continue;
+                };
+                let place = order.next_place(task.given().len(), body, &ground);
+                let ticks = (body.at.distance(place) * 2 / mover.speed.max(Fx::DELTA))
+                    .ceil()
+                    .unsigned_abs();
+                mover.go_to(place);
+                errand.doing = Doing::Settle { by: *now + ticks + SETTLING_TICKS };
+            }
+            What::Arrived => {
                 progress.report::<MoveTo>(task, Some(agent), &MoveEvent::Arrived);
                 arrivals.push((task, agent));
             }
@@ -238,7 +259,7 @@ pub(crate) fn report_errands(
                 progress.release(task, agent, reason);
             }
         }
-        if let What::Arrived { .. } | What::CutOff = what {
+        if let What::Arrived | What::CutOff = what {
             let (count, any_arrived) = leavers.entry(task).or_default();
             (*count, *any_arrived) = (*count + 1, *any_arrived || !matches!(what, What::CutOff));
         }

@@ -15,10 +15,18 @@ pub const MAX_ROUTE_WAIT: u32 = 38;
 /// A goal in a blocked cell is moved to an open one at most this far away.
 const MAX_GOAL_SHIFT: u8 = 8;
 const NEAR_ENOUGH: Fx = fx!(0.125);
+/// How much wider than its members' own discs the ground is that a group settles on.
+const LOOSENESS: Fx = fx!(1.2);
+/// An agent is given its place this far outside that ground, but no farther from the goal than it
+/// can see straight.
+const APPROACH: i32 = 3;
+const MAX_APPROACH: i32 = 60;
+const GOLDEN_RATIO: Fx = fx!(0.6180339887);
 
 /// The kind of task that brings a group to a place.
 ///
-/// The first to come stops on the goal, and the others around it. Each is released as it arrives,
+/// A lone agent stops on the goal. A group fills a disc around it, far side first, so that nobody
+/// has to push through those who have stopped. Each is released as it arrives,
 /// or as unreachable when no route leads there from where it is. A goal in a blocked cell is
 /// moved to the nearest open one within 8 m; failing that, or off the map, it is unreachable.
 #[instep::component("move_to")]
@@ -27,10 +35,10 @@ pub struct MoveTo {
     pub(crate) goal: Vec2,
     /// Whether its turn for a route has come.
     pub(crate) is_under_way: bool,
-    /// The sum of the squared radii of those who have arrived.
-    packed: Fx,
-    /// How far from the goal an agent's edge can be, and have arrived.
-    spread: Fx,
+    /// The disc that the group fills, and the way that its first agent came.
+    radius: Fx,
+    heading: Vec2,
+    places_given: u32,
 }
 
 /// What a [`MoveTo`] reports.
@@ -53,7 +61,7 @@ impl TaskKind for MoveTo {
 impl MoveTo {
     /// An order to go to a point.
     pub fn new(goal: Vec2) -> MoveTo {
-        MoveTo { goal, is_under_way: false, packed: Fx::ZERO, spread: Fx::ZERO }
+        MoveTo { goal, is_under_way: false, radius: Fx::ZERO, heading: Vec2::ZERO, places_given: 0 }
     }
 
     /// Where it leads.
@@ -61,24 +69,48 @@ impl MoveTo {
         self.goal
     }
 
-    /// How far from the goal, in whole metres, the last of this many agents could arrive.
-    pub(crate) fn widest_spread(agents: usize, body: &Body) -> u16 {
-        let spread = Fx::from_int(agents.min(1 << 24) as i32).sqrt()
-            * body.radius().max(Fx::HALF)
-            * fx!(1.5);
-        (spread.ceil() + 2).min(u16::MAX.into()) as u16
+    /// How near the goal, in whole metres, an agent is given its place.
+    pub(crate) fn approach(&self) -> u8 {
+        self.radius.ceil().saturating_add(APPROACH).clamp(0, MAX_APPROACH) as u8
     }
 
-    pub(crate) fn is_reached_by(&self, body: &Body, mover: &Mover) -> bool {
-        // Alone, it comes right up to the goal. Among others, it stops where there is room.
-        let reach = if mover.is_jostled() { self.spread + body.radius() * 2 } else { NEAR_ENOUGH };
-        mover.is_beside_goal() || (mover.sees_goal() && body.at.is_within(self.goal, reach))
+    /// The next of the places for a group of `count`, as near to where it belongs as can be
+    /// walked to straight.
+    pub(crate) fn next_place(&mut self, count: usize, body: &Body, ground: &Ground) -> Vec2 {
+        if self.heading == Vec2::ZERO {
+            self.heading = (self.goal - body.at).with_length(Fx::ONE);
+        }
+        // One who resumes an interrupted march takes a second place.
+        let (count, number) =
+            (count.max(1) as i64, i64::from(self.places_given) % count.max(1) as i64);
+        self.places_given = self.places_given.wrapping_add(1);
+        // The chord that cuts this share of a disc's area off, nearly; and a point along it.
+        let share = Fx::ratio(count - 1 - 2 * number, count);
+        let ahead = share * (fx!(0.785) + fx!(0.215) * share * share * share * share);
+        let aside = ((GOLDEN_RATIO * number as i32 + Fx::HALF) % Fx::ONE * 2 - Fx::ONE)
+            * (Fx::ONE - ahead * ahead).max(Fx::ZERO).sqrt();
+        let offset = (self.heading * ahead + Vec2::new(-self.heading.y, self.heading.x) * aside)
+            * self.radius;
+        let has_room = |place: Vec2| ground.clearance(Cell::of(place)) > body.radius().ceil() as u8;
+        let is_fit = |&place: &Vec2| {
+            has_room(place)
+                && [self.goal, body.at].iter().all(|&from| ground.has_line_of_sight(from, place))
+        };
+        [4, 3, 2, 1]
+            .into_iter()
+            .map(|quarters| self.goal + offset * quarters / 4)
+            .find(is_fit)
+            .unwrap_or(self.goal)
     }
+}
 
-    pub(crate) fn make_room_for(&mut self, radius: Fx) {
-        self.packed += radius * radius;
-        self.spread = self.packed.sqrt();
-    }
+/// Whether an agent that has been given its place is there.
+#[inline]
+pub(crate) fn has_settled(body: &Body, mover: &Mover) -> bool {
+    let reach = if mover.is_jostled() { body.radius() * 2 } else { NEAR_ENOUGH };
+    mover.is_beside_goal()
+        || mover.is_cut_off()
+        || mover.goal().is_none_or(|place| body.at.is_within(place, reach))
 }
 
 /// Gives waiting orders their turn, oldest first. It goes by state alone: whether a route happens
@@ -86,11 +118,13 @@ impl MoveTo {
 pub(crate) fn release_routes(
     mut orders: Query<'_, (Id, &Task, &mut MoveTo)>,
     (ground, terrain): (Derived<'_, Ground>, Asset<'_, Terrain>),
+    bodies: Query<'_, &Body>,
     mut progress: Progress<'_>,
     now: Now,
 ) {
     let (under_way, waiting): (Vec<_>, Vec<_>) =
         orders.iter_mut().partition(|(_, _, order)| order.is_under_way);
+
     let is_rationed = waiting.len() > MAX_NEW_GOALS;
     let mut goals: BTreeSet<Cell> = under_way
         .iter()
@@ -106,6 +140,8 @@ pub(crate) fn release_routes(
             continue;
         }
         goals.insert(Cell::of(order.goal));
+        let radii = task.given().iter().filter_map(|&agent| bodies.get(agent)).map(Body::radius);
+        order.radius = radii.map(|radius| radius * radius).sum::<Fx>().sqrt() * LOOSENESS;
         match ground
             .nearest_open(order.goal, MAX_GOAL_SHIFT)
             .filter(|_| terrain.contains(Cell::of(order.goal)))

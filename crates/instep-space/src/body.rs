@@ -29,6 +29,8 @@ pub struct Body {
     /// Bodies of other teams are its rivals.
     pub team: u8,
     radius_128ths: u8,
+    /// One bit, for the eighth of the compass that it is walking toward; none at rest.
+    pub(crate) heading: u8,
 }
 
 impl Body {
@@ -37,7 +39,7 @@ impl Body {
     /// Up to 0.5 m it passes a gap of one cell; a larger one needs three.
     pub fn new(at: Vec2, radius: Fx, team: u8) -> Body {
         let radius = radius.clamp(Fx::ONE / 128, MAX_RADIUS);
-        Body { at, team, radius_128ths: (radius.to_bits() >> FINE_BITS) as u8 }
+        Body { at, team, radius_128ths: (radius.to_bits() >> FINE_BITS) as u8, heading: 0 }
     }
 
     /// Its radius.
@@ -78,12 +80,14 @@ pub struct Mover {
     pub(crate) goal: Option<Vec2>,
     pub(crate) way: Way,
     pub(crate) is_jostled: bool,
+    /// How much it holds back for the crowd ahead, from 0 to 255.
+    pub(crate) restraint: u8,
 }
 
 impl Mover {
     /// A mover at rest.
     pub fn new(speed: Fx) -> Mover {
-        Mover { speed, goal: None, way: Way::Unknown, is_jostled: false }
+        Mover { speed, goal: None, way: Way::Unknown, is_jostled: false, restraint: 0 }
     }
 
     /// Sets off for a point, around whatever is in the way. It keeps making for it until told to

@@ -49,6 +49,11 @@ impl Clearance {
     }
 
     #[inline(always)]
+    pub(crate) fn contains(&self, cell: Cell) -> bool {
+        self.index(cell.x.into(), cell.y.into()).is_some()
+    }
+
+    #[inline(always)]
     pub(crate) fn admits(&self, cell: Cell, size: Size) -> bool {
         self.at(cell.x.into(), cell.y.into()) >= size as u8
     }
@@ -119,8 +124,8 @@ impl Ground {
         best.map(|(_, cell)| cell)
     }
 
-    /// Marks a rectangle's cells from the terrain and all footprints.
-    fn redraw(&mut self, terrain: &Terrain, (low, high): (Cell, Cell)) {
+    /// Marks a rectangle's cells from the terrain and all footprints, and gives what changed.
+    fn redraw(&mut self, terrain: &Terrain, (low, high): (Cell, Cell)) -> Option<(Cell, Cell)> {
         let touches = |footprint: &&Footprint| {
             let (other_low, other_high) = footprint.corners();
             low.x <= other_high.x
@@ -144,10 +149,7 @@ impl Ground {
                 ));
             }
         }
-        if let Some((low, high)) = changed {
-            self.clearance.measure(low, high);
-            self.routes.forget(low, high);
-        }
+        changed.inspect(|&(low, high)| self.clearance.measure(low, high))
     }
 }
 
@@ -177,6 +179,8 @@ pub(crate) fn survey_ground(
     }
     changed.extend(old.map(|(_, gone)| gone.corners()));
     changed.dedup();
-    changed.into_iter().for_each(|corners| ground.redraw(&terrain, corners));
+    let changed: Vec<_> =
+        changed.into_iter().filter_map(|corners| ground.redraw(&terrain, corners)).collect();
+    ground.routes.forget(&changed);
     ground.routes.trim();
 }

@@ -3,7 +3,7 @@
 use instep::{Fx, Vec2};
 
 use crate::ground::{Clearance, Size};
-use crate::{Cell, Ground};
+use crate::{Cell, Ground, MAX_MAP_SIDE};
 
 impl Ground {
     /// Whether every cell that the line between two points passes through is open. It is exact,
@@ -43,26 +43,39 @@ impl Clearance {
     /// strides by the clearance.
     pub(crate) fn is_straight(&self, from: Cell, to: Cell, size: Size) -> bool {
         let (dx, dy) = from.to(to);
-        let is_wide = dx.abs() >= dy.abs();
-        let (along, across) = if is_wide { (dx, dy) } else { (dy, dx) };
-        let (length, rise) = (i64::from(along.abs()), i64::from(across.abs()));
-        let at = |step: i64, side: i64| {
-            let (step, side) = (step as i32 * along.signum(), side as i32 * across.signum());
-            let (dx, dy) = if is_wide { (step, side) } else { (side, step) };
-            i64::from(self.at(i32::from(from.x) + dx, i32::from(from.y) + dy)) - size as i64
+        let (length, rise) =
+            (dx.unsigned_abs().max(dy.unsigned_abs()), dx.unsigned_abs().min(dy.unsigned_abs()));
+        let (along, across) = if dx.abs() >= dy.abs() {
+            ((dx.signum(), 0), (0, dy.signum()))
+        } else {
+            ((0, dy.signum()), (dx.signum(), 0))
         };
-        let mut step = 0;
+        let spare = |step: u32, side: u32| {
+            let (step, side) = (step as i32, side as i32);
+            let (x, y) = (
+                i32::from(from.x) + step * along.0 + side * across.0,
+                i32::from(from.y) + step * along.1 + side * across.1,
+            );
+            i32::from(self.at(x, y)) - size as i32
+        };
+        // No map is so large, and with this the products below fit.
+        if length > u32::from(MAX_MAP_SIDE) {
+            return false;
+        }
+        let (slope, mut step) = ((rise << 16) / length.max(1), 0);
         while step <= length {
-            // The first and last cell that the line touches in this column.
-            let first = ((2 * step - 1).max(0) * rise + length - 1).max(0) / (2 * length).max(1);
-            let spare = at(step, first);
-            if spare < 2 {
+            // Within a cell of the line, which is all that a stride needs.
+            let room = spare(step, (step * slope + (1 << 15)) >> 16);
+            if room < 1 {
+                // The first and last cell that the line touches in this column.
+                let first = ((2 * step).saturating_sub(1) * rise + length).saturating_sub(1)
+                    / (2 * length).max(1);
                 let last = ((2 * step + 1).min(2 * length) * rise + length) / (2 * length).max(1);
-                if (first..=last).any(|side| at(step, side) < 0) {
+                if (first..=last).any(|side| spare(step, side) < 0) {
                     return false;
                 }
             }
-            step += (spare - 1).max(1);
+            step += room.max(1) as u32;
         }
         true
     }

@@ -9,8 +9,11 @@ use crate::ground::{Clearance, Size};
 use crate::route::Guide;
 use crate::{Body, Cell, Crowd, Ground, LOOK_PERIOD, Lookout, MAX_SPEED, Mover};
 
-/// An agent asks its way again after this many ticks.
-const ROUTE_PERIOD: u32 = 8;
+/// An agent checks its way after this many ticks.
+const CHECK_PERIOD: u32 = 8;
+/// While its waypoint is in plain sight and not near, it asks for a route only this often.
+const ROUTE_PERIOD: u32 = 32;
+const NEAR_WAYPOINT: i32 = 5;
 /// How far a body that is inside a wall can be lifted out.
 const MAX_ESCAPE: u8 = 32;
 /// A move is made in pieces no longer than this, so that none can cross a cell.
@@ -25,10 +28,9 @@ const MAX_PUSH: i64 = ONE / 4;
 /// A push this weak does not move a body that is at rest, so a crowd comes to a full stop.
 const REST_FRICTION: i64 = ONE / 80;
 const KICK: i64 = ONE / 8;
-/// Overlap, in 1/256 of a full one, at which an agent starts to give way, and at which it crawls.
-const CROWDED: i64 = 64;
-const PACKED: i64 = 320;
-const CRAWL: i64 = ONE / 8;
+/// An agent stops at an overlap of 256 with those who walk its way. Each 1/256 m that it is pushed
+/// forward takes this much off that, so the front of a crowd keeps going.
+const RELIEF: i64 = 48;
 
 /// A step, in 2⁻¹⁶ m.
 #[derive(Clone, Copy, Default)]
@@ -36,8 +38,10 @@ struct Step(i64, i64);
 
 impl Step {
     #[inline(always)]
-    fn of(vector: Vec2) -> Step {
-        Step(vector.x.to_bits() / ONE, vector.y.to_bits() / ONE)
+    fn between(from: Vec2, to: Vec2) -> Step {
+        // Both are on the map, so nothing overflows.
+        let along = |from: Fx, to: Fx| (to.to_bits() - from.to_bits()) / ONE;
+        Step(along(from.x, to.x), along(from.y, to.y))
     }
 
     #[inline(always)]
@@ -72,41 +76,81 @@ static GAINS: [u16; 256] = {
     gains
 };
 
-/// The step that its neighbours push a body by, and how much it overlaps them.
+/// The step that its neighbours push a body by, and how much it overlaps those who walk its way.
 #[inline(always)]
 fn shove(push: Push, body: &Body) -> (Step, i64) {
     let (radius, gain) =
         (i64::from(body.fine_radius()), i64::from(GAINS[usize::from(body.fine_radius())]));
-    // A sum is in 2⁻¹¹ m. Moving by 3/16 of it is stiff, yet stable among six neighbours.
-    let step = |sum: i16| (i64::from(sum) * 6 * gain / 256).clamp(-MAX_PUSH, MAX_PUSH);
+    // A sum is in 2⁻¹¹ m. Moving by more than an eighth of it would be unstable among six neighbours.
+    let step = |sum: i16| (i64::from(sum) * 4 * gain / 256).clamp(-MAX_PUSH, MAX_PUSH);
     let own = (radius * radius).min(4096) / 16;
     (Step(step(push.x), step(push.y)), (i64::from(push.weight) - own).max(0) * gain / 256)
 }
 
+/// The bit for the eighth of the compass that a direction lies in.
+#[inline(always)]
+fn eighth(Step(x, y): Step) -> u8 {
+    const BITS: [u8; 8] = [1, 2, 8, 4, 128, 64, 16, 32];
+    BITS[usize::from(y < 0) << 2 | usize::from(x < 0) << 1 | usize::from(y.abs() > x.abs())]
+}
+
 /// An agent's own step toward a point, given the shove that it gets.
 #[inline(always)]
-fn stride(to_aim: Vec2, speed: Fx, shove: Step, overlap: i64) -> Step {
-    let speed = speed.clamp(Fx::ZERO, MAX_SPEED);
-    if Vec2::ZERO.is_within(to_aim, speed) {
-        return Step::of(to_aim);
+fn stride(aim: Vec2, body: &mut Body, mover: &mut Mover, (shove, overlap): (Step, i64)) -> Step {
+    let (to_aim, speed) = (
+        Step::between(body.at, aim),
+        (mover.speed.to_bits() >> SHIFT).clamp(0, MAX_SPEED.to_bits() >> SHIFT),
+    );
+    (body.heading, mover.is_jostled) = (eighth(to_aim), shove.0 | shove.1 | overlap != 0);
+    // A square root of whole numbers, by way of `Fx`.
+    let distance =
+        Fx::from_bits(to_aim.0 * to_aim.0 + to_aim.1 * to_aim.1).sqrt().to_bits() >> SHIFT;
+    if distance <= speed {
+        return to_aim;
     }
-    let (heading, speed) = (Step::of(to_aim.with_length(Fx::ONE)), speed.to_bits() >> SHIFT);
-    let resistance = (-shove.dot(heading)).max(0);
-    // Those who press on into a crowd would squeeze it without limit, so they ease off. Those
-    // at its front are pushed forward, and do not.
-    let eased = (ONE - (overlap - CROWDED).max(0) * (ONE / (PACKED - CROWDED))).max(CRAWL);
-    let drive = if resistance > 0 { speed * eased / ONE } else { speed };
+    let inverse = (1 << 46) / distance;
+    let heading = Step(to_aim.0 * inverse / (1 << 30), to_aim.1 * inverse / (1 << 30));
+    // Those who press on after others would squeeze them without limit, so they hold back. They
+    // do it gradually, or they would shudder.
+    let along = shove.dot(heading);
+    let wanted = (overlap - along.max(0) * RELIEF / 256).clamp(0, 255);
+    let restraint = (3 * i64::from(mover.restraint) + wanted) / 4;
+    mover.restraint = restraint as u8;
     // All give way to the same side, so two streams form lanes.
-    heading.scaled(drive).plus(Step(-heading.1, heading.0).scaled(resistance.min(drive) / 2))
+    let sidestep = ((-along).max(0) / 4).min(speed / 2);
+    heading
+        .scaled(speed * (256 - restraint) / 256)
+        .plus(Step(-heading.1, heading.0).scaled(sidestep))
 }
 
 /// Agents with one goal ask on the same tick, so that routes are rebuilt a few at a time.
 #[inline(always)]
-fn is_route_due(goal: Cell, now: Tick) -> bool {
+fn route_clock(goal: Cell, now: Tick) -> u32 {
     let mixed = (goal.x as u32)
         .wrapping_mul(0x9E37_79B9)
         .wrapping_add((goal.y as u32).wrapping_mul(0x85EB_CA6B));
-    (mixed >> 24).wrapping_add(now.get()).is_multiple_of(ROUTE_PERIOD)
+    (mixed >> 24).wrapping_add(now.get())
+}
+
+#[inline(never)]
+fn check_way(
+    way: Way,
+    [here, there]: [Cell; 2],
+    size: Size,
+    guide: &mut Guide<'_>,
+    clock: u32,
+) -> Way {
+    let is_far = |(dx, dy): (i32, i32)| dx.abs().max(dy.abs()) >= NEAR_WAYPOINT;
+    match way {
+        Way::Via(waypoint)
+            if !clock.is_multiple_of(ROUTE_PERIOD)
+                && is_far(here.to(waypoint))
+                && guide.ground.clearance.is_straight(here, waypoint, size) =>
+        {
+            way
+        }
+        _ => guide.way(here, there, size),
+    }
 }
 
 /// The point to make for in this tick.
@@ -114,13 +158,17 @@ fn is_route_due(goal: Cell, now: Tick) -> bool {
 fn aim(body: &Body, mover: &mut Mover, guide: &mut Guide<'_>, now: Tick) -> Option<Vec2> {
     let goal = mover.goal?;
     let (here, there) = (Cell::of(body.at), Cell::of(goal));
-    if mover.way == Way::Unknown || mover.way == Way::Via(here) || is_route_due(there, now) {
-        mover.way = guide.way(here, there, body.size());
+    let clock = route_clock(there, now);
+    if (mover.way == Way::Unknown)
+        | (mover.way == Way::Via(here))
+        | clock.is_multiple_of(CHECK_PERIOD)
+    {
+        mover.way = check_way(mover.way, [here, there], body.size(), guide, clock);
     }
     match mover.way {
-        Way::Straight | Way::Beside => Some(goal),
-        Way::Via(waypoint) => Some(waypoint.centre()),
-        Way::Unknown | Way::Unreachable => None,
+        Way::Straight | Way::Beside if guide.ground.clearance.contains(there) => Some(goal),
+        Way::Via(waypoint) if guide.ground.clearance.contains(waypoint) => Some(waypoint.centre()),
+        _ => None,
     }
 }
 
@@ -206,12 +254,10 @@ pub(crate) fn steer(
                 .map(|slot| crowd.push(slot))
                 .unwrap_or_default();
             let (shove, overlap) = shove(push, body);
+            body.heading = 0;
             let mut step = match aim(body, mover, &mut guide, *now) {
-                Some(aim) => {
-                    mover.is_jostled = overlap > 0;
-                    shove.plus(stride(aim - body.at, mover.speed, shove, overlap))
-                }
-                None if shove.0.abs().max(shove.1.abs()) > REST_FRICTION || push.is_stacked => {
+                Some(aim) => shove.plus(stride(aim, body, mover, (shove, overlap))),
+                None if (shove.0.abs().max(shove.1.abs()) > REST_FRICTION) | push.is_stacked => {
                     shove
                 }
                 None => continue,

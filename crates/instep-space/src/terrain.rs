@@ -171,7 +171,9 @@ fn read_header<'t>(
                     .suggesting(key, ["type", "height", "width", "map"]));
             }
             _ => {
-                return Err(text.problem(span, "this is no line of a map's header").with_help(FORM));
+                return Err(text
+                    .problem(span, "this is no line of a map's header")
+                    .with_help(FORM));
             }
         }
     }

@@ -24,11 +24,18 @@ fn deadly(field: &mut Field) {
 #[test]
 fn strikes_come_after_a_windup_and_then_by_the_cooldown_from_the_targets_edge() {
     let mut field = open();
-    field.step([Command::Spawn(Body::new(at(5, 5), fx!(1.5), 1), fx!(0)), Command::Spawn(Body::new(at(7, 6), fx!(0.4), 0), fx!(0))]);
+    field.step([
+        Command::Spawn(Body::new(at(5, 5), fx!(1.5), 1), fx!(0)),
+        Command::Spawn(Body::new(at(7, 6), fx!(0.4), 0), fx!(0)),
+    ]);
     field.step([chase(2, 1)]);
     (0..20).for_each(|_| field.step([]));
     let (first, period) = (2 + u32::from(WINDUP), u32::from(WINDUP + COOLDOWN));
-    assert!(field.log().chases.iter().map(|(tick, ..)| *tick).eq([first, first + period, first + 2 * period]));
+    assert!(field.log().chases.iter().map(|(tick, ..)| *tick).eq([
+        first,
+        first + period,
+        first + 2 * period
+    ]));
 }
 
 #[test]
@@ -38,17 +45,35 @@ fn a_new_order_does_not_cut_the_cooldown_short() {
     for tick in 0..24 {
         field.step((tick % 4 == 0).then(|| chase(1, 2)));
     }
-    assert!(field.log().chases.len() >= 2 && field.log().chases.windows(2).all(|pair| pair[1].0 - pair[0].0 >= u32::from(WINDUP + COOLDOWN)));
+    assert!(
+        field.log().chases.len() >= 2
+            && field
+                .log()
+                .chases
+                .windows(2)
+                .all(|pair| pair[1].0 - pair[0].0 >= u32::from(WINDUP + COOLDOWN))
+    );
 }
 
 #[test]
 fn a_moving_target_is_caught_and_its_end_is_reported() {
     let mut field = open();
     deadly(&mut field);
-    field.step([walker(5, 5), Command::Spawn(Body::new(at(15, 20), fx!(0.4), 1), fx!(0.08)), Command::Move(ids([2]), at(90, 20))]);
+    field.step([
+        walker(5, 5),
+        Command::Spawn(Body::new(at(15, 20), fx!(0.4), 1), fx!(0.08)),
+        Command::Move(ids([2]), at(90, 20)),
+    ]);
     field.step([chase(1, 2)]);
     assert!(field.wait_for_ends(2, 400).contains(&Done));
-    assert!(field.log().chases.iter().map(|(.., event)| *event).eq([ChaseEvent::Struck, ChaseEvent::TargetGone]));
+    assert!(
+        field
+            .log()
+            .chases
+            .iter()
+            .map(|(.., event)| *event)
+            .eq([ChaseEvent::Struck, ChaseEvent::TargetGone])
+    );
 }
 
 #[test]
@@ -64,7 +89,10 @@ fn two_agents_kill_each_other_in_one_tick() {
 fn a_target_is_lost_by_the_leash_by_the_games_word_or_behind_a_wall() {
     let mut field = open();
     field.step([walker(5, 5), walker(60, 5), walker(110, 5)]);
-    assert_eq!(field.carry_out([Command::Chase(ids([1]), ChaseAttack::new(ids([2])[0]).leash(10))], 70), [TargetLost]);
+    assert_eq!(
+        field.carry_out([Command::Chase(ids([1]), ChaseAttack::new(ids([2])[0]).leash(10))], 70),
+        [TargetLost]
+    );
     assert!((fx!(15.5)..fx!(16.5)).contains(&field.place(1).x));
     assert_eq!(field.carry_out([chase(1, 3)], 12), [Unreachable]);
     field.step([chase(1, 2)]);
@@ -74,7 +102,11 @@ fn a_target_is_lost_by_the_leash_by_the_games_word_or_behind_a_wall() {
 #[test]
 fn a_building_is_struck_from_its_nearest_side() {
     let mut field = open();
-    field.step([walker(60, 12), Command::Build(Footprint::new(Cell::new(20, 8), 10, 10)), chase(1, 2)]);
+    field.step([
+        walker(60, 12),
+        Command::Build(Footprint::new(Cell::new(20, 8), 10, 10)),
+        chase(1, 2),
+    ]);
     (0..200).for_each(|_| field.step([]));
     assert!(!field.log().chases.is_empty() && (fx!(30.4)..fx!(31)).contains(&field.place(1).x));
 }

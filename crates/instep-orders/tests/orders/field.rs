@@ -1,11 +1,16 @@
 //! A small game to give orders in, with a template that writes down what it hears.
 
 use instep::{
-    Asset, Now, Single, Builder, Effects, Error, Fx, Game, Id, Inputs, Module, Phase, Player, Query, RulesVersion, Sent, Setup, Sim,
-    SingleMut, Spawner, Text, Vec2, Vec3, fx,
+    Asset, Builder, Effects, Error, Fx, Game, Id, Inputs, Module, Now, Phase, Player, Query,
+    RulesVersion, Sent, Setup, Sim, Single, SingleMut, Spawner, Text, Vec2, Vec3, fx,
 };
-use instep_breakable::{Bounds, Breakables, Breaker, Definitions, Generation, Hit, Layout, Rules, Unit};
-use instep_orders::{ChaseAttack, ChaseEvent, Errand, Errands, MoveEvent, MoveTo, Strike, Untargetable, Walls, Weapon, task_module};
+use instep_breakable::{
+    Bounds, Breakables, Breaker, Definitions, Generation, Hit, Layout, Rules, Unit,
+};
+use instep_orders::{
+    ChaseAttack, ChaseEvent, Errand, Errands, MoveEvent, MoveTo, Strike, Untargetable, Walls,
+    Weapon, task_module,
+};
 use instep_space::{Body, Cell, Footprint, Mover, Space, Terrain};
 use instep_task::{Bindings, NoPayload, OnEnd, OnEvent, Order, Orders, Reason, Tasks, Template};
 
@@ -20,7 +25,8 @@ impl Layout for Fence {
     }
 
     fn bounds(&self, unit: Unit) -> Bounds {
-        let min = self.0.offset(0, unit.0 as i32 / 2).corner().extend(Fx::from_int(unit.0 as i32 % 2));
+        let min =
+            self.0.offset(0, unit.0 as i32 / 2).corner().extend(Fx::from_int(unit.0 as i32 % 2));
         Bounds { min, max: min + Vec3::from_ints(1, 1, 1) }
     }
 }
@@ -54,23 +60,43 @@ impl Template for Log {
 
     fn bind(bindings: &mut Bindings<'_, Self>) {
         bindings.variables::<Log>();
-        bindings.on_event(|call: &Sent<OnEvent<Log, MoveTo>>, mut log: SingleMut<Log>| log.moves.push((call.agent, call.event)));
-        bindings.on_event(|call: &Sent<OnEvent<Log, ChaseAttack>>, mut log: SingleMut<Log>, now: Now| {
-            log.chases.push((now.get(), call.agent, call.event));
+        bindings.on_event(|call: &Sent<OnEvent<Log, MoveTo>>, mut log: SingleMut<Log>| {
+            log.moves.push((call.agent, call.event))
         });
-        bindings.on_end(|call: &Sent<OnEnd<Log, MoveTo>>, mut log: SingleMut<Log>| log.ends.push(call.reason));
-        bindings.on_end(|call: &Sent<OnEnd<Log, ChaseAttack>>, mut log: SingleMut<Log>| log.ends.push(call.reason));
+        bindings.on_event(
+            |call: &Sent<OnEvent<Log, ChaseAttack>>, mut log: SingleMut<Log>, now: Now| {
+                log.chases.push((now.get(), call.agent, call.event));
+            },
+        );
+        bindings.on_end(|call: &Sent<OnEnd<Log, MoveTo>>, mut log: SingleMut<Log>| {
+            log.ends.push(call.reason)
+        });
+        bindings.on_end(|call: &Sent<OnEnd<Log, ChaseAttack>>, mut log: SingleMut<Log>| {
+            log.ends.push(call.reason)
+        });
     }
 }
 
 pub(crate) const WINDUP: u16 = 3;
 pub(crate) const COOLDOWN: u16 = 5;
 
-fn obey(commands: Inputs<Command>, mut spawner: Spawner, mut tasks: Tasks, mut breaker: Breaker<Fence>, fences: Asset<Definitions<Fence>>) {
+fn obey(
+    commands: Inputs<Command>,
+    mut spawner: Spawner,
+    mut tasks: Tasks,
+    mut breaker: Breaker<Fence>,
+    fences: Asset<Definitions<Fence>>,
+) {
     for (_, command) in commands.iter() {
         match command.clone() {
             Command::Spawn(body, speed) => {
-                spawner.spawn((body, Mover::new(speed), Orders::obedient(), Errand::default(), Weapon::new(fx!(0.5), WINDUP, COOLDOWN)));
+                spawner.spawn((
+                    body,
+                    Mover::new(speed),
+                    Orders::obedient(),
+                    Errand::default(),
+                    Weapon::new(fx!(0.5), WINDUP, COOLDOWN),
+                ));
             }
             Command::Build(footprint) => _ = spawner.spawn(footprint),
             Command::Fence(fence) => {
@@ -80,13 +106,23 @@ fn obey(commands: Inputs<Command>, mut spawner: Spawner, mut tasks: Tasks, mut b
             Command::Rebuild(fence) => _ = breaker.apply_generation(fence, Generation(1)),
             Command::Hide(id) => spawner.insert(id, Untargetable),
             Command::Despawn(id) => spawner.despawn(id),
-            Command::Move(agents, goal) => _ = tasks.start::<Log, _>(Order::new(MoveTo::new(goal), agents), NoPayload),
-            Command::Chase(agents, chase) => _ = tasks.start::<Log, _>(Order::new(chase, agents), NoPayload),
+            Command::Move(agents, goal) => {
+                _ = tasks.start::<Log, _>(Order::new(MoveTo::new(goal), agents), NoPayload)
+            }
+            Command::Chase(agents, chase) => {
+                _ = tasks.start::<Log, _>(Order::new(chase, agents), NoPayload)
+            }
         }
     }
 }
 
-fn land(strikes: Effects<Strike>, mut breaker: Breaker<Fence>, bodies: Query<&Body>, log: Single<Log>, mut spawner: Spawner) {
+fn land(
+    strikes: Effects<Strike>,
+    mut breaker: Breaker<Fence>,
+    bodies: Query<&Body>,
+    log: Single<Log>,
+    mut spawner: Spawner,
+) {
     for strike in strikes.iter() {
         if let Some(unit) = strike.unit {
             breaker.hit(strike.target, unit, Hit::default()).unwrap();
@@ -126,20 +162,33 @@ pub(crate) fn walker(x: i32, y: i32) -> Command {
 
 impl Field {
     pub(crate) fn new(terrain: &Terrain) -> Field {
-        let game = Game::builder("field").module(Space::new("map")).module(task_module().template::<Log>()).module(Errands);
-        let game = game.module(Breakables::<Fence>::new().define("wood", "wood", Rules::new())).module(Walls::<Fence>::default());
+        let game = Game::builder("field")
+            .module(Space::new("map"))
+            .module(task_module().template::<Log>())
+            .module(Errands);
+        let game = game
+            .module(Breakables::<Fence>::new().define("wood", "wood", Rules::new()))
+            .module(Walls::<Fence>::default());
         let wood = Text::new("wood", "highest = 2\n[[response]]\nname = 'chop'\nadd = 1").unwrap();
-        let setup = Setup::seeded(1).with_text("map", &Text::new("map", terrain.to_string()).unwrap()).with_text("wood", &wood);
+        let setup = Setup::seeded(1)
+            .with_text("map", &Text::new("map", terrain.to_string()).unwrap())
+            .with_text("wood", &wood);
         Field(game.module(Referee).build().unwrap().start(setup).unwrap())
     }
 
     pub(crate) fn step(&mut self, commands: impl IntoIterator<Item = Command>) {
-        self.0.step(&Vec::from_iter(commands.into_iter().map(|command| (Player::HOST, command)))).unwrap();
+        self.0
+            .step(&Vec::from_iter(commands.into_iter().map(|command| (Player::HOST, command))))
+            .unwrap();
     }
 
     /// Gives orders, and runs until as many tasks have ended. Gives their reasons.
     #[track_caller]
-    pub(crate) fn carry_out<const N: usize>(&mut self, orders: [Command; N], most_ticks: u32) -> Vec<Reason> {
+    pub(crate) fn carry_out<const N: usize>(
+        &mut self,
+        orders: [Command; N],
+        most_ticks: u32,
+    ) -> Vec<Reason> {
         let before = self.log().ends.len();
         self.step(orders);
         self.wait_for_ends(before + N, most_ticks)[before..].to_vec()
@@ -152,7 +201,11 @@ impl Field {
                 self.step([]);
             }
         }
-        assert!(self.log().ends.len() >= count, "after {most_ticks} ticks, {} have arrived", self.log().moves.len());
+        assert!(
+            self.log().ends.len() >= count,
+            "after {most_ticks} ticks, {} have arrived",
+            self.log().moves.len()
+        );
         &self.log().ends
     }
 

@@ -28,7 +28,14 @@ fn each_arrival_is_reported_and_then_the_last() {
     field.step([walker(5, 5), walker(20, 5)]);
     assert_eq!(field.carry_out([Command::Move(ids([1, 2]), at(25, 5))], 200), [Done]);
     let [first, second] = ids([1, 2])[..] else { unreachable!() };
-    assert_eq!(field.log().moves, [(Some(second), MoveEvent::Arrived), (Some(first), MoveEvent::Arrived), (None, MoveEvent::AllArrived)]);
+    assert_eq!(
+        field.log().moves,
+        [
+            (Some(second), MoveEvent::Arrived),
+            (Some(first), MoveEvent::Arrived),
+            (None, MoveEvent::AllArrived)
+        ]
+    );
 }
 
 #[test]
@@ -38,7 +45,8 @@ fn a_walled_off_goal_is_unreachable_until_the_wall_is_broken_and_again_once_it_i
     field.step([walker(20, 20), Command::Fence(fence)]);
     let march = || [Command::Move(ids([1]), at(40, 20))];
     assert_eq!(field.carry_out(march(), 10), [Unreachable]);
-    let chop = |unit| [Command::Chase(ids([1]), ChaseAttack::unit(fence_id, &fence, Unit(unit)).unwrap())];
+    let chop =
+        |unit| [Command::Chase(ids([1]), ChaseAttack::unit(fence_id, &fence, Unit(unit)).unwrap())];
     assert_eq!(field.carry_out(chop(2), 200), [Done]);
     assert_eq!(field.carry_out(march(), 10), [Unreachable], "the unit above still blocks");
     assert_eq!(field.carry_out(chop(3), 50), [Done]);
@@ -54,9 +62,16 @@ fn a_walled_off_goal_is_unreachable_until_the_wall_is_broken_and_again_once_it_i
 #[test]
 fn a_building_across_the_only_way_ends_the_march_and_its_agents_take_new_orders() {
     let mut field = Field::new(&divided(3));
-    field.step((0..20).map(|index| walker(2 + index % 4, 20 + index / 4)).chain([Command::Move(ids(1..=20), at(50, 20))]));
+    field.step(
+        (0..20)
+            .map(|index| walker(2 + index % 4, 20 + index / 4))
+            .chain([Command::Move(ids(1..=20), at(50, 20))]),
+    );
     (0..40).for_each(|_| field.step([]));
-    assert_eq!(field.carry_out([Command::Build(Footprint::new(Cell::new(29, 9), 3, 5))], 12), [Unreachable]);
+    assert_eq!(
+        field.carry_out([Command::Build(Footprint::new(Cell::new(29, 9), 3, 5))], 12),
+        [Unreachable]
+    );
     assert_eq!(field.carry_out([Command::Move(ids(1..=20), at(5, 5))], 300), [Done]);
 }
 
@@ -68,8 +83,14 @@ fn odd_orders_have_their_documented_results() {
     assert_eq!(field.carry_out([Command::Move(ids([2, 77]), at(9, 9))], 1), [NoAgentsLeft]);
     assert_eq!(field.carry_out([Command::Move(ids([1, 1, 2]), at(9, 9))], 60), [Done]);
     assert_eq!(field.carry_out([Command::Move(ids([1]), at(-1, 9))], 1), [Unreachable]);
-    assert_eq!(field.carry_out([Command::Move(ids([1]), Vec2::new(fx!(2000000000), fx!(0)))], 1), [Unreachable]);
-    assert_eq!(field.carry_out([Command::Move(ids([1]), Vec2::new(fx!(30.1), fx!(3.5)))], 200), [Done]);
+    assert_eq!(
+        field.carry_out([Command::Move(ids([1]), Vec2::new(fx!(2000000000), fx!(0)))], 1),
+        [Unreachable]
+    );
+    assert_eq!(
+        field.carry_out([Command::Move(ids([1]), Vec2::new(fx!(30.1), fx!(3.5)))], 200),
+        [Done]
+    );
     assert_eq!(Cell::of(field.place(1)), Cell::new(29, 3));
 }
 
@@ -86,8 +107,11 @@ fn a_large_agent_needs_a_gap_of_three_cells() {
 fn a_thousand_goals_in_one_tick_are_all_under_way_in_time() {
     let mut field = Field::new(&Terrain::from_fn(200, 120, |_| true));
     field.step((0..1000).map(|index| walker(index % 40, index / 40)));
-    field.step((0..1000).map(|index| Command::Move(ids([index as u64 + 1]), at(120 + index % 40, 60 + index / 40))));
-    let marching = |field: &Field| field.0.iter::<&Errand>().filter(|errand| errand.is_marching()).count();
+    field.step((0..1000).map(|index| {
+        Command::Move(ids([index as u64 + 1]), at(120 + index % 40, 60 + index / 40))
+    }));
+    let marching =
+        |field: &Field| field.0.iter::<&Errand>().filter(|errand| errand.is_marching()).count();
     assert!(marching(&field) < 50);
     (0..MAX_ROUTE_WAIT).for_each(|_| field.step([]));
     assert_eq!(marching(&field), 1000);

@@ -76,20 +76,24 @@ fn push_apart<S: Simd>(simd: S, strip: &Strip, reach: u32, deliver: &impl Fn(Slo
         while xs[end - 1] > xs[start] + MAX_BLOCK_WIDTH {
             end -= 1;
         }
-        let (points, radii) =
-            (halves::<S>(load(simd, &all.points, start)), load(simd, &all.marks, start) & 0xFFFF);
+        let (points, marks) =
+            (halves::<S>(load(simd, &all.points, start)), load(simd, &all.marks, start));
+        let (radii, headings) = (marks & 0xFF, marks & 0xFF00);
+        let around = headings >> 8 | headings | headings << 8;
+        let companions = (around >> 2 | around >> 1 | around | around << 1 | around << 2) & 0xFF00;
         let (mut sum_x, mut sum_y, mut weights, mut stacked) = (zero, zero, zero, zero);
         let near = sources.around_columns(xs[start], xs[end - 1], reach);
         for (&source, &mark) in sources.points[near.clone()].iter().zip(&sources.marks[near]) {
             let apart = points - halves::<S>(S::i32s::splat(simd, source));
             let square = apart.pairwise_dot_product(apart);
-            let touching = halves::<S>(radii + (mark & 0xFFFF));
+            let mark = S::i32s::splat(simd, mark);
+            let touching = halves::<S>(radii + (mark & 0xFF));
             let weight = ((touching.pairwise_dot_product(touching) - square).max(zero)
                 >> WEIGHT_SHIFT)
                 .min(MAX_WEIGHT);
             sum_x += apart.pairwise_dot_product(halves::<S>(weight));
             sum_y += apart.pairwise_dot_product(halves::<S>(weight << 16));
-            weights += weight;
+            weights += weight & !(companions & mark).simd_eq(zero).to_vector();
             stacked -= square.simd_eq(zero).to_vector();
         }
         let (sum_x, sum_y, weights, stacked) =

@@ -74,6 +74,7 @@ struct Entry {
 #[derive(Clone, Copy, Default)]
 struct Traits {
     radius: u8,
+    heading: u8,
     team: u8,
     /// How far it looks in this tick; 0 if it does not.
     sight: u8,
@@ -85,7 +86,7 @@ pub(crate) struct Push {
     /// The sum of distance × weight, in 1/2048 m at full weight.
     pub(crate) x: i16,
     pub(crate) y: i16,
-    /// The sum of weights, its own included; 256 is one full overlap.
+    /// The sum of the weights of those who walk its way, itself included; 256 is one full overlap.
     pub(crate) weight: u16,
     /// Whether another body is at the very same point.
     pub(crate) is_stacked: bool,
@@ -127,24 +128,26 @@ fn accumulate(counts: &mut [u32]) {
 
 impl Group {
     fn new(bodies: impl Iterator<Item = (Id, Body, u8)>, limits: (u32, u32)) -> Group {
-        let entry = |(member, (id, body, sight)): (u32, (Id, Body, u8))| {
-            let traits = Traits { radius: body.fine_radius(), team: body.team, sight };
-            (
-                (id, body),
-                Entry {
-                    x: fine(body.at.x, limits.0),
-                    y: fine(body.at.y, limits.1),
-                    member,
-                    traits,
-                },
-            )
+        let mut members = Vec::with_capacity(bodies.size_hint().0);
+        let (mut low, mut high, mut widest) = (u32::MAX, 0, 0);
+        let entry = |(id, body, sight): (Id, Body, u8)| {
+            let traits = Traits {
+                radius: body.fine_radius(),
+                heading: body.heading,
+                team: body.team,
+                sight,
+            };
+            let entry = Entry {
+                x: fine(body.at.x, limits.0),
+                y: fine(body.at.y, limits.1),
+                member: members.len() as u32,
+                traits,
+            };
+            (low, high, widest) = (low.min(entry.y), high.max(entry.y), widest.max(traits.radius));
+            members.push((id, body));
+            entry
         };
-        let (members, unsorted): (Vec<(Id, Body)>, Vec<Entry>) =
-            bodies.enumerate().map(|(member, body)| entry((member as u32, body))).unzip();
-        let bounds = |(low, high, widest): (u32, u32, u8), entry: &Entry| {
-            (low.min(entry.y), high.max(entry.y), widest.max(entry.traits.radius))
-        };
-        let (low, high, widest) = unsorted.iter().fold((u32::MAX, 0, 0), bounds);
+        let unsorted: Vec<Entry> = bodies.map(entry).collect();
         let first_row = low / METRE;
         let row = |entry: &Entry| (entry.y / METRE - first_row) as usize + 1;
         let mut row_starts = vec![0; (high / METRE - first_row) as usize + 2];

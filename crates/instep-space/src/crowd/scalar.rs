@@ -19,6 +19,12 @@ pub(super) fn to_push(x: i32, y: i32, weight: i32, stacked: i32) -> Push {
     }
 }
 
+/// In the place of a mark's heading: the headings at most a quarter turn from it.
+fn companions(mark: i32) -> i32 {
+    let heading = (mark >> 8) as u8;
+    i32::from([0, 1, 2, 6, 7].iter().fold(0, |all, &turn| all | heading.rotate_left(turn))) << 8
+}
+
 fn difference(from: i32, to: i32) -> (i32, i32) {
     (
         (to as i16).wrapping_sub(from as i16).into(),
@@ -34,12 +40,13 @@ pub(super) fn push_apart(strip: &Strip, reach: u32, deliver: impl Fn(Slot, Push)
         let (mut sum_x, mut sum_y, mut weights, mut stacked) = (0, 0, 0, 0);
         for source in sources.between(x.saturating_sub(reach), x + reach) {
             let (dx, dy) = difference(sources.points[source], all.points[place]);
-            let touching = (all.marks[place] & 0xFFFF) + (sources.marks[source] & 0xFFFF);
+            let touching = (all.marks[place] & 0xFF) + (sources.marks[source] & 0xFF);
             let weight =
                 ((touching * touching - dx * dx - dy * dy).max(0) >> WEIGHT_SHIFT).min(MAX_WEIGHT);
             sum_x += dx * weight;
             sum_y += dy * weight;
-            weights += weight;
+            weights +=
+                if companions(all.marks[place]) & sources.marks[source] == 0 { 0 } else { weight };
             stacked += i32::from(dx == 0 && dy == 0);
         }
         deliver(all.slots[place], to_push(sum_x, sum_y, weights, stacked));

@@ -21,7 +21,7 @@ const LAST_TEAM_BIT: u8 = 31;
 pub(super) struct Run {
     /// x in the low half and y in the high. Both wrap, so only near differences mean anything.
     pub(super) points: Vec<i32>,
-    /// The radius in the low half, and the team in the high.
+    /// From the lowest byte up: radius, heading and team.
     pub(super) marks: Vec<i32>,
     pub(super) slots: Vec<Slot>,
     first_column: u32,
@@ -118,11 +118,14 @@ impl Strip {
             teams,
         };
         for (group, part) in (0..).zip(parts) {
-            for entry @ &Entry { x, y, member, traits: Traits { radius, team, sight } } in part {
+            for entry @ &Entry { x, y, member, traits: Traits { radius, heading, team, sight } } in
+                part
+            {
                 let (next, slot) = (&mut strip.all.starts[column(entry)], Slot { group, member });
                 let place = std::mem::replace(next, *next + 1) as usize;
                 strip.all.points[place] = point(x, y);
-                strip.all.marks[place] = i32::from(radius) | i32::from(team) << 16;
+                strip.all.marks[place] =
+                    i32::from(radius) | i32::from(heading) << 8 | i32::from(team) << 16;
                 strip.all.slots[place] = slot;
                 strip.xs[place] = x;
                 strip.teams[(x / COLUMN / BLOCK_COLUMNS) as usize] |= 1 << team.min(LAST_TEAM_BIT);

@@ -22,11 +22,12 @@ fn bodies(seed: u64) -> Vec<(Id, Body)> {
         for _ in 0..draws.below(120) {
             let at = Vec2::from_ints(x, y)
                 + Vec2::new(draws.between(-spread, spread), draws.between(-spread, spread));
-            let body = Body::new(
+            let mut body = Body::new(
                 at,
                 draws.between(Fx::ZERO, widest * 2).min(widest),
                 *draws.pick(&[0, 0, 1, 2, 40, 255]).unwrap(),
             );
+            body.heading = (1u32 << draws.below(10)) as u8;
             bodies.push((Id::new(bodies.len() as u64 + 1).unwrap(), body));
         }
     }
@@ -70,10 +71,12 @@ fn by_all_pairs((id, body): &(Id, Body), sources: &[(Id, Body)]) -> (Push, Optio
         let (square, touching) =
             (dx * dx + dy * dy, i64::from(body.fine_radius()) + i64::from(source.fine_radius()));
         let weight = ((touching * touching - square) / 4).clamp(0, 4096);
+        let turn = body.heading.trailing_zeros().abs_diff(source.heading.trailing_zeros());
+        let is_companion = body.heading != 0 && source.heading != 0 && turn.min(8 - turn) <= 2;
         sums = [
             sums[0] + dx * weight,
             sums[1] + dy * weight,
-            sums[2] + weight,
+            sums[2] + weight * i64::from(is_companion),
             sums[3] + i64::from(square == 0),
         ];
         if source.team != body.team

@@ -17,10 +17,11 @@ use crate::{Cell, Ground, Terrain};
 
 /// Past about this many bytes, the routes that were used longest ago are dropped.
 const MAX_ROUTE_BYTES: usize = 32 << 20;
+const MAX_IDLE_TICKS: usize = 64;
 /// A map with up to this many sectors has them all prepared at the load, so that no tick pays.
 const MAX_PREPARED_SECTORS: usize = 4096;
 /// A goal at most this many cells away is first tried in a straight line.
-const MAX_STRAIGHT: i32 = 32;
+const MAX_STRAIGHT: i32 = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct SectorId(Cell);
@@ -33,10 +34,6 @@ impl SectorId {
 
     fn origin(self) -> Cell {
         Cell::new(i32::from(self.0.x) * SIDE, i32::from(self.0.y) * SIDE)
-    }
-
-    fn around(self, radius: i32) -> impl Iterator<Item = SectorId> {
-        (0..=radius).flat_map(move |radius| self.0.ring(radius)).map(SectorId)
     }
 }
 
@@ -149,26 +146,36 @@ impl Routes {
         Routes { sectors: Sectors::new(&atlas.clearance), atlas: Some(atlas), ..Routes::default() }
     }
 
-    /// Drops all that rests on a rectangle of cells that have changed.
-    pub(crate) fn forget(&mut self, low: Cell, high: Cell) {
-        // A sector's plan has a frame, and a large body minds the cells next to it.
-        let (SectorId(low), SectorId(high)) =
-            (SectorId::of(low.offset(-2, -2)), SectorId::of(high.offset(2, 2)));
-        for id in
-            (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| SectorId(Cell { x, y })))
-        {
-            if let Some(index) = self.sectors.index(id) {
-                self.sectors.slots[index] = Default::default();
-                lock(&self.routes).retain(|_, route| {
-                    lock(&route.search).as_ref().is_some_and(|search| !search.depends_on(id))
-                });
-            }
+    /// Drops all that rests on rectangles of cells that have changed.
+    pub(crate) fn forget(&mut self, changed: &[(Cell, Cell)]) {
+        let mut stale = Vec::new();
+        for (low, high) in changed {
+            // A sector's plan has a frame, and a large body minds the cells next to it.
+            let (SectorId(low), SectorId(high)) =
+                (SectorId::of(low.offset(-2, -2)), SectorId::of(high.offset(2, 2)));
+            stale.extend(
+                (low.y..=high.y)
+                    .flat_map(|y| (low.x..=high.x).map(move |x| SectorId(Cell { x, y }))),
+            );
+        }
+        for index in stale.iter().filter_map(|&id| self.sectors.index(id)).collect::<Vec<_>>() {
+            self.sectors.slots[index] = Default::default();
+        }
+        let is_fresh = |search: &Search| !stale.iter().any(|&id| search.depends_on(id));
+        if !stale.is_empty() {
+            lock(&self.routes)
+                .retain(|_, route| lock(&route.search).as_ref().is_some_and(is_fresh));
         }
     }
 
-    /// Keeps the cache within its bytes.
+    /// Drops the routes that nobody asks any more, and keeps the rest within their bytes.
     pub(crate) fn trim(&mut self) {
         self.refreshes += 1;
+        if self.refreshes.is_multiple_of(MAX_IDLE_TICKS) {
+            lock(&self.routes).retain(|_, route| {
+                route.last_used.load(Ordering::Relaxed) + MAX_IDLE_TICKS >= self.refreshes
+            });
+        }
         if *self.bytes.get_mut() <= MAX_ROUTE_BYTES {
             return;
         }
@@ -190,7 +197,7 @@ impl Routes {
 
 /// Asks for ways. Neighbouring rows often share a goal, so it keeps the last route at hand.
 pub(crate) struct Guide<'a> {
-    ground: &'a Ground,
+    pub(crate) ground: &'a Ground,
     last: Option<(Key, Arc<Route>)>,
 }
 
@@ -202,14 +209,24 @@ impl<'a> Guide<'a> {
     pub(crate) fn way(&mut self, from: Cell, goal: Cell, size: Size) -> Way {
         let Ground { clearance, routes, .. } = self.ground;
         let (dx, dy) = from.to(goal);
-        let is_on_map = (goal.x as u16) < clearance.width && (goal.y as u16) < clearance.height;
-        let Some(atlas) =
-            routes.atlas.as_deref().filter(|_| is_on_map && clearance.admits(from, size))
+
+        let Some(atlas) = routes
+            .atlas
+            .as_deref()
+            .filter(|_| clearance.contains(goal) && clearance.admits(from, size))
         else {
             return Way::Unreachable;
         };
         if dx.abs().max(dy.abs()) <= MAX_STRAIGHT && clearance.is_straight(from, goal, size) {
             return Way::Straight;
+        }
+        // A wall is mostly attacked from the side that faces the attacker, which needs no route.
+        let facing = goal.offset(-dx.signum(), -dy.signum());
+        if dx.abs().max(dy.abs()) <= MAX_STRAIGHT
+            && !clearance.admits(goal, size)
+            && clearance.is_straight(from, facing, size)
+        {
+            return if facing == from { Way::Beside } else { Way::Via(facing) };
         }
         self.last.take_if(|(key, _)| *key != (goal, size));
         let (_, route) = self.last.get_or_insert_with(|| {

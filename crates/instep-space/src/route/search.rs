@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::sector::{DIAGONAL, Field, Portal, SIDE, STRAIGHT, Sector, spot};
 use super::{Map, SectorId};
@@ -18,6 +18,8 @@ use crate::cell::STEPS;
 const UNKNOWN: u32 = u32::MAX;
 /// How far around a blocked goal an open cell is looked for.
 const MAX_GOAL_DEPTH: i32 = 8;
+/// After this many portals without an exit, it is asked whether the asker is shut in.
+const PATIENCE: usize = 64;
 /// A waypoint is the first of these steps along the path that can be walked to straight.
 const LOOKAHEADS: [usize; 10] = [24, 18, 14, 11, 8, 6, 4, 3, 2, 1];
 
@@ -28,6 +30,10 @@ struct Costs {
     from_inside: u32,
     /// From leaving by it. Once known, it is exact.
     by_leaving: u32,
+    sector: SectorId,
+    index: u8,
+    /// Whether the search has gone on from it.
+    is_closed: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -36,8 +42,13 @@ enum Exit {
     Portal(usize),
 }
 
+enum Stop {
+    AtBound,
+    AtExit,
+    OutOfPatience,
+}
+
 pub(super) struct Search {
-    goal: Cell,
     /// The first asker, toward whom the search leans.
     toward: Cell,
     /// The fields of the sectors where the route ends.
@@ -45,30 +56,50 @@ pub(super) struct Search {
     /// Where each sector that was reached starts in `costs`.
     sectors: HashMap<SectorId, usize>,
     costs: Vec<Costs>,
-    open: BinaryHeap<Reverse<(u32, u32, SectorId, u8)>>,
+    /// An estimate in the high half, and a place in `costs` in the low.
+    open: BinaryHeap<Reverse<u64>>,
+    /// The first and the last of all the sectors that were reached, and the goal's.
+    bounds: (Cell, Cell),
     /// The answers so far: the flow field that a group shares.
     ways: HashMap<Cell, Way>,
 }
 
-fn portal_cell(sector: SectorId, portal: &Portal) -> Cell {
-    sector.origin().offset(i32::from(portal.spot) % SIDE, i32::from(portal.spot) / SIDE)
+#[inline(always)]
+fn cell_at(SectorId(sector): SectorId, spot: u8) -> Cell {
+    let side = SIDE as i16;
+    Cell {
+        x: sector.x * side + i16::from(spot) % side,
+        y: sector.y * side + i16::from(spot) / side,
+    }
 }
 
 fn across(sector: SectorId, portal: &Portal) -> Cell {
     let (dx, dy) = STEPS[usize::from(portal.step)];
-    portal_cell(sector, portal).offset(dx, dy)
+    cell_at(sector, portal.spot).offset(dx, dy)
+}
+
+/// The sector across a portal, and the portal there that leads back.
+fn partner<'a>(
+    map: Map<'a>,
+    id: SectorId,
+    portal: &Portal,
+) -> Option<(SectorId, &'a Sector, usize)> {
+    let outside = across(id, portal);
+    let sector = map.sector(SectorId::of(outside));
+    let is_partner = |&end: &(u8, u8)| end == (spot(outside) as u8, portal.step ^ 1);
+    Some((SectorId::of(outside), sector, sector.ends.iter().position(is_partner)?))
 }
 
 impl Search {
     pub(super) fn new(map: Map<'_>, goal: Cell, toward: Cell) -> Search {
         let mut search = Search {
-            goal,
             toward,
             ends: Vec::new(),
             sectors: HashMap::default(),
             costs: Vec::new(),
             open: BinaryHeap::new(),
             ways: HashMap::default(),
+            bounds: (SectorId::of(goal).0, SectorId::of(goal).0),
         };
         let ring = |radius| {
             goal.ring(radius)
@@ -97,14 +128,13 @@ impl Search {
     /// Whether a change in a sector could change an answer. A waypoint's line can cross a sector
     /// that the search has not reached, but never one that is far from it.
     pub(super) fn depends_on(&self, sector: SectorId) -> bool {
-        sector
-            .around(1)
-            .any(|near| near == SectorId::of(self.goal) || self.sectors.contains_key(&near))
+        let (SectorId(Cell { x, y }), (low, high)) = (sector, self.bounds);
+        (low.x - 1..=high.x + 1).contains(&x) && (low.y - 1..=high.y + 1).contains(&y)
     }
 
     /// Roughly the bytes that it holds.
     pub(super) fn bytes(&self) -> usize {
-        1024 + 8 * self.costs.len() + 16 * (self.sectors.len() + self.open.len() + self.ways.len())
+        1024 + 16 * (self.costs.len() + self.sectors.len() + self.open.len() + self.ways.len())
     }
 
     pub(super) fn way(&mut self, map: Map<'_>, from: Cell) -> Way {
@@ -151,7 +181,7 @@ impl Search {
     fn best_exit(&mut self, map: Map<'_>, cell: Cell) -> Option<Exit> {
         let id = SectorId::of(cell);
         let sector = map.sector(id);
-        let first = self.reach(id, sector);
+        let (first, mut patience) = (self.reach(id, sector), PATIENCE);
         loop {
             let ends = self.ends.iter().enumerate().filter(|(_, (end, _))| *end == id);
             let ends = ends.filter_map(|(index, (_, field))| {
@@ -169,64 +199,106 @@ impl Search {
             let best = ends.chain(portals).min_by_key(|(cost, _)| *cost);
             // No exit that is still unknown can be as good as this.
             let bound = best.map_or(UNKNOWN, |(cost, _)| cost + self.estimate(cell));
-            if !self.advance(map, bound, id) {
-                return best.map(|(_, exit)| exit);
+            match self.advance(map, bound, id, patience) {
+                Stop::AtBound => return best.map(|(_, exit)| exit),
+                Stop::AtExit => {}
+                Stop::OutOfPatience
+                    if best.is_none() && self.is_shut_in(map, cell, patience / 4) =>
+                {
+                    return None;
+                }
+                Stop::OutOfPatience => patience = patience.saturating_mul(2),
             }
         }
     }
 
-    /// Searches up to `bound`. True if it stopped early, on finding an exit from `watched`.
-    fn advance(&mut self, map: Map<'_>, bound: u32, watched: SectorId) -> bool {
-        while let Some(&Reverse((_, cost, id, index))) =
-            self.open.peek().filter(|Reverse((estimate, ..))| *estimate <= bound)
+    /// Searches up to `bound`, to the next exit from `watched`, or for `patience` portals.
+    fn advance(
+        &mut self,
+        map: Map<'_>,
+        bound: u32,
+        watched: SectorId,
+        mut patience: usize,
+    ) -> Stop {
+        while let Some(&Reverse(next)) =
+            self.open.peek().filter(|Reverse(next)| (next >> 32) as u32 <= bound)
         {
             self.open.pop();
-            let portal = &map.sector(id).portals[usize::from(index)];
-            let outside = across(id, portal);
-            let id = SectorId::of(outside);
-            let sector = map.sector(id);
-            let is_partner = |other: &Portal| {
-                usize::from(other.spot) == spot(outside) && other.step == portal.step ^ 1
-            };
-            let (first, Some(exit)) =
-                (self.reach(id, sector), sector.portals.iter().position(is_partner))
+            let known = &mut self.costs[next as u32 as usize];
+            if std::mem::replace(&mut known.is_closed, true) {
+                continue;
+            }
+            let Costs { from_inside, sector: id, index, .. } = *known;
+            let Some((id, sector, exit)) =
+                partner(map, id, &map.sector(id).portals[usize::from(index)])
             else {
                 continue;
             };
-            if self.costs[first + exit].by_leaving != UNKNOWN {
-                continue;
-            }
-            let cost = cost + u32::from(STRAIGHT);
+            let (first, cost) = (self.reach(id, sector), from_inside + u32::from(STRAIGHT));
             self.costs[first + exit].by_leaving = cost;
-            sector.links[exit].iter().for_each(|&(entry, link)| {
-                self.offer(id, sector, first, entry, cost + u32::from(link))
-            });
+            for &(entry, link) in &sector.links[exit] {
+                self.offer(id, sector, first, entry, cost + u32::from(link));
+            }
+            patience -= 1;
             if id == watched {
-                return true;
+                return Stop::AtExit;
+            } else if patience == 0 {
+                return Stop::OutOfPatience;
             }
         }
-        false
+        Stop::AtBound
     }
 
-    #[inline]
+    /// Whether a cell is in a pocket of at most `most` portals that the goal is not in. Without
+    /// this, the search would have to cover all the rest of the map to find that out.
+    fn is_shut_in(&mut self, map: Map<'_>, cell: Cell, most: usize) -> bool {
+        let (mut places, mut seen) = (vec![cell], HashSet::default());
+        while let Some(cell) = places.pop() {
+            let (id, sector) = (SectorId::of(cell), map.sector(SectorId::of(cell)));
+            if seen.len() > most
+                || self
+                    .ends
+                    .iter()
+                    .any(|(end, field)| *end == id && field.cost(spot(cell)).is_some())
+            {
+                return false;
+            }
+            self.reach(id, sector);
+            let exits =
+                sector.portals.iter().filter(|portal| portal.field.cost(spot(cell)).is_some());
+            places.extend(
+                exits.map(|portal| across(id, portal)).filter(|&beyond| seen.insert(beyond)),
+            );
+        }
+        true
+    }
+
+    #[inline(always)]
     fn offer(&mut self, id: SectorId, sector: &Sector, first: usize, index: u8, cost: u32) {
-        let known = &mut self.costs[first + usize::from(index)].from_inside;
-        if cost < *known {
-            *known = cost;
-            let estimate =
-                cost + self.estimate(portal_cell(id, &sector.portals[usize::from(index)]));
-            self.open.push(Reverse((estimate, cost, id, index)));
+        let place = first + usize::from(index);
+        if cost < self.costs[place].from_inside {
+            self.costs[place].from_inside = cost;
+            let estimate = cost + self.estimate(cell_at(id, sector.ends[usize::from(index)].0));
+            self.open.push(Reverse(u64::from(estimate) << 32 | place as u64));
         }
     }
 
     fn reach(&mut self, id: SectorId, sector: &Sector) -> usize {
         *self.sectors.entry(id).or_insert_with(|| {
-            let first = self.costs.len();
-            self.costs.resize(
-                first + sector.portals.len(),
-                Costs { from_inside: UNKNOWN, by_leaving: UNKNOWN },
+            let (SectorId(Cell { x, y }), (low, high)) = (id, self.bounds);
+            self.bounds = (
+                Cell { x: low.x.min(x), y: low.y.min(y) },
+                Cell { x: high.x.max(x), y: high.y.max(y) },
             );
-            first
+            let unknown = |index| Costs {
+                from_inside: UNKNOWN,
+                by_leaving: UNKNOWN,
+                sector: id,
+                index,
+                is_closed: false,
+            };
+            self.costs.extend((0..sector.portals.len() as u8).map(unknown));
+            self.costs.len() - sector.portals.len()
         })
     }
 

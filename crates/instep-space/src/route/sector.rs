@@ -14,7 +14,9 @@ pub(super) const STRAIGHT: u16 = 29;
 pub(super) const DIAGONAL: u16 = 41;
 const FAR: u16 = u16::MAX;
 /// A wider opening is cut into several portals, so that none is far out of the way.
-const MAX_PORTAL_WIDTH: usize = 6;
+const MAX_PORTAL_WIDTH: usize = 3;
+/// Where a whole edge is open, a straight line mostly cuts the detour off, so fewer will do.
+const PORTALS_IN_AN_OPEN_EDGE: usize = 3;
 
 /// A cell's place within its sector.
 #[inline]
@@ -119,6 +121,8 @@ pub(super) struct Sector {
     pub(super) plan: Plan,
     moves: [u8; CELLS],
     pub(super) portals: Vec<Portal>,
+    /// Each portal's spot and step again, close together for the search.
+    pub(super) ends: Vec<(u8, u8)>,
     /// For each portal, the others that lead to it, and at what cost.
     pub(super) links: Vec<Vec<(u8, u16)>>,
 }
@@ -132,7 +136,11 @@ impl Sector {
                 .map(|along| if dx == 0 { (along, last(dy)) } else { (last(dx), along) })
                 .collect();
             for opening in edge.split(|&(x, y)| !plan.has(x, y) || !plan.has(x + dx, y + dy)) {
-                let pieces = opening.len().div_ceil(MAX_PORTAL_WIDTH);
+                let pieces = if opening.len() == edge.len() {
+                    PORTALS_IN_AN_OPEN_EDGE
+                } else {
+                    opening.len().div_ceil(MAX_PORTAL_WIDTH)
+                };
                 for (x, y) in
                     (0..pieces).map(|piece| opening[(2 * piece + 1) * opening.len() / (2 * pieces)])
                 {
@@ -154,7 +162,8 @@ impl Sector {
                 .collect()
         };
         let links = portals.iter().map(links_to).collect();
-        Arc::new(Sector { plan, moves, portals, links })
+        let ends = portals.iter().map(|portal| (portal.spot, portal.step)).collect();
+        Arc::new(Sector { plan, moves, portals, ends, links })
     }
 
     pub(super) fn field_toward(&self, ends: impl Iterator<Item = Cell>) -> Field {

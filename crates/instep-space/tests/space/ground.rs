@@ -20,7 +20,9 @@ fn block(draws: &mut Draws) -> Footprint {
 fn clutter(draws: &mut Draws) -> Terrain {
     let blocks: Vec<Footprint> = (0..draws.below(70)).map(|_| block(draws)).collect();
     let gravel = draws.below(3) * 5;
-    Terrain::from_fn(SIDE, SIDE, |cell| !blocks.iter().any(|block| block.blocks(cell)) && draws.below(100) >= gravel)
+    Terrain::from_fn(SIDE, SIDE, |cell| {
+        !blocks.iter().any(|block| block.blocks(cell)) && draws.below(100) >= gravel
+    })
 }
 
 #[test]
@@ -30,13 +32,27 @@ fn a_route_exists_when_a_path_does_and_is_nearly_as_short() {
         let terrain = clutter(&mut draws);
         let sim = start(&terrain);
         let ground = sim.derived::<Ground>().unwrap();
-        for (from, to) in (0..60).map(|_| (cell(&mut draws), cell(&mut draws))).filter(|&(from, to)| terrain.is_open(from) && terrain.is_open(to)) {
+        for (from, to) in (0..60)
+            .map(|_| (cell(&mut draws), cell(&mut draws)))
+            .filter(|&(from, to)| terrain.is_open(from) && terrain.is_open(to))
+        {
             let route = ground.route(from, to);
-            let legs = || route.iter().flat_map(|route| route.windows(2)).map(|leg| (leg[0].centre(), leg[1].centre()));
+            let legs = || {
+                route
+                    .iter()
+                    .flat_map(|route| route.windows(2))
+                    .map(|leg| (leg[0].centre(), leg[1].centre()))
+            };
             assert!(legs().all(|(from, to)| ground.has_line_of_sight(from, to)), "{route:?}");
-            let (length, shortest) = (legs().map(|(from, to)| from.distance(to)).sum::<Fx>(), terrain.shortest_path(from, to));
+            let (length, shortest) = (
+                legs().map(|(from, to)| from.distance(to)).sum::<Fx>(),
+                terrain.shortest_path(from, to),
+            );
             assert_eq!(route.is_some(), shortest.is_some(), "{from} to {to} of seed {seed}");
-            assert!(shortest.is_none_or(|shortest| length <= shortest * fx!(1.1) + fx!(2)), "{from} to {to} of seed {seed}: {length} for {shortest:?}");
+            assert!(
+                shortest.is_none_or(|shortest| length <= shortest * fx!(1.1) + fx!(2)),
+                "{from} to {to} of seed {seed}: {length} for {shortest:?}"
+            );
         }
     }
 }
@@ -46,18 +62,31 @@ fn routes_that_were_kept_through_changes_equal_fresh_ones() {
     for seed in 0..12 {
         let mut draws = Draws::seeded(seed);
         let mut sim = start(&clutter(&mut draws));
-        let (goals, mut starts) = ([(); 4].map(|()| cell(&mut draws)), [(); 12].map(|()| cell(&mut draws)));
+        let (goals, mut starts) =
+            ([(); 4].map(|()| cell(&mut draws)), [(); 12].map(|()| cell(&mut draws)));
         for _ in 0..15 {
             let standing: Vec<Id> = sim.iter::<Id>().collect();
             let gone = draws.pick(&standing).copied().filter(|_| draws.below(2) == 0);
-            step(&mut sim, [gone.map_or_else(|| Command::Build(block(&mut draws)), Command::Despawn)]);
+            step(
+                &mut sim,
+                [gone.map_or_else(|| Command::Build(block(&mut draws)), Command::Despawn)],
+            );
             let fresh = sim.restore(&sim.snapshot()).unwrap();
-            let (kept, fresh) = (sim.derived::<Ground>().unwrap(), fresh.derived::<Ground>().unwrap());
-            assert!(sim.asset::<Terrain>().cells().all(|cell| kept.clearance(cell) == fresh.clearance(cell)));
+            let (kept, fresh) =
+                (sim.derived::<Ground>().unwrap(), fresh.derived::<Ground>().unwrap());
+            assert!(
+                sim.asset::<Terrain>()
+                    .cells()
+                    .all(|cell| kept.clearance(cell) == fresh.clearance(cell))
+            );
             // Asked in another order, so that each search leans another way.
             draws.shuffle(&mut starts);
             for (from, goal) in starts.iter().flat_map(|&from| goals.map(|goal| (from, goal))) {
-                assert_eq!(kept.route(from, goal), fresh.route(from, goal), "{from} to {goal} of seed {seed}");
+                assert_eq!(
+                    kept.route(from, goal),
+                    fresh.route(from, goal),
+                    "{from} to {goal} of seed {seed}"
+                );
             }
         }
     }
@@ -69,12 +98,15 @@ fn a_line_of_sight_is_the_same_both_ways_and_misses_no_cell() {
     let sim = start(&Terrain::from_fn(SIDE, SIDE, |_| draws.below(12) > 0));
     let (ground, mut seen) = (sim.derived::<Ground>().unwrap(), 0);
     for _ in 0..4000 {
-        let quarters = |draws: &mut Draws, most: u32| Vec2::from_ints(draws.below(most) as i32, draws.below(most) as i32) / 4;
+        let quarters = |draws: &mut Draws, most: u32| {
+            Vec2::from_ints(draws.below(most) as i32, draws.below(most) as i32) / 4
+        };
         let from = quarters(&mut draws, 320);
         let to = from + quarters(&mut draws, 60) - Vec2::from_ints(7, 7);
         let is_clear = ground.has_line_of_sight(from, to);
         assert_eq!(ground.has_line_of_sight(to, from), is_clear, "{from} and {to}");
-        let crosses_a_wall = (0..=512).any(|step| !ground.is_open(Cell::of(from + (to - from) * step / 512)));
+        let crosses_a_wall =
+            (0..=512).any(|step| !ground.is_open(Cell::of(from + (to - from) * step / 512)));
         assert!(!(is_clear && crosses_a_wall), "{from} and {to}");
         seen += u32::from(is_clear);
     }
@@ -85,7 +117,10 @@ fn a_line_of_sight_is_the_same_both_ways_and_misses_no_cell() {
 fn two_claims_in_one_tick_never_take_one_place() {
     let mut sim = start(&Terrain::from_fn(20, 20, |cell| cell != Cell::new(15, 15)));
     let plot = |x, y| Footprint::new(Cell::new(x, y), 3, 3);
-    step(&mut sim, [(2, 2), (4, 4), (5, 2), (14, 14), (18, 2)].map(|(x, y)| Command::Claim(plot(x, y))));
+    step(
+        &mut sim,
+        [(2, 2), (4, 4), (5, 2), (14, 14), (18, 2)].map(|(x, y)| Command::Claim(plot(x, y))),
+    );
     assert_eq!(sim.single::<Claims>().0, [true, false, true, false, false]);
     assert_eq!([plot(7, 4).fits(&sim), plot(8, 4).fits(&sim)], [false, true]);
 }
@@ -96,15 +131,23 @@ fn no_body_is_ever_inside_a_wall_whatever_its_size_and_speed() {
         let mut draws = Draws::seeded(seed);
         let mut sim = start(&clutter(&mut draws));
         let mut spawn = |_| {
-            let body = Body::new(cell(&mut draws).offset(-3, -3).centre(), draws.between(fx!(0.1), fx!(0.7)), 0);
+            let body = Body::new(
+                cell(&mut draws).offset(-3, -3).centre(),
+                draws.between(fx!(0.1), fx!(0.7)),
+                0,
+            );
             Command::Spawn(body, Mover::new(draws.between(Fx::ZERO, MAX_SPEED)))
         };
         step(&mut sim, Vec::from_iter((0..300).map(&mut spawn)));
         for tick in 0..150 {
-            let commands = [Command::Send(cell(&mut draws).centre()), Command::Build(block(&mut draws))];
+            let commands =
+                [Command::Send(cell(&mut draws).centre()), Command::Build(block(&mut draws))];
             step(&mut sim, commands.into_iter().filter(|_| tick % 25 == 0));
             let ground = sim.derived::<Ground>().unwrap();
-            assert!(sim.iter::<&Body>().all(|body| ground.is_open(Cell::of(body.at))), "tick {tick} of seed {seed}");
+            assert!(
+                sim.iter::<&Body>().all(|body| ground.is_open(Cell::of(body.at))),
+                "tick {tick} of seed {seed}"
+            );
         }
     }
 }

@@ -21,11 +21,19 @@ enum Command {
 #[derive(Default)]
 struct Claims(Vec<bool>);
 
-fn obey(commands: Inputs<Command>, mut spawner: Spawner, mut plots: Plots, mut claims: SingleMut<Claims>, mut movers: Query<&mut Mover>) {
+fn obey(
+    commands: Inputs<Command>,
+    mut spawner: Spawner,
+    mut plots: Plots,
+    mut claims: SingleMut<Claims>,
+    mut movers: Query<&mut Mover>,
+) {
     for (_, command) in commands.iter() {
         match command {
             Command::Build(footprint) => _ = spawner.spawn(footprint.clone()),
-            Command::Claim(footprint) => claims.0.push(plots.claim(spawner.spawn(()), footprint.clone())),
+            Command::Claim(footprint) => {
+                claims.0.push(plots.claim(spawner.spawn(()), footprint.clone()))
+            }
             Command::Despawn(id) => spawner.despawn(*id),
             Command::Spawn(body, mover) => _ = spawner.spawn((*body, *mover)),
             Command::Send(goal) => movers.for_each(|mover| mover.go_to(*goal)),
@@ -34,8 +42,14 @@ fn obey(commands: Inputs<Command>, mut spawner: Spawner, mut plots: Plots, mut c
 }
 
 fn start(terrain: &Terrain) -> Sim<Command> {
-    let game = Game::builder("yard").module(Space::new("map")).singleton::<Claims>().system(Phase::Input, obey);
-    game.build().unwrap().start(Setup::seeded(1).with_text("map", &Text::new("map", terrain.to_string()).unwrap())).unwrap()
+    let game = Game::builder("yard")
+        .module(Space::new("map"))
+        .singleton::<Claims>()
+        .system(Phase::Input, obey);
+    game.build()
+        .unwrap()
+        .start(Setup::seeded(1).with_text("map", &Text::new("map", terrain.to_string()).unwrap()))
+        .unwrap()
 }
 
 fn step(sim: &mut Sim<Command>, commands: impl IntoIterator<Item = Command>) {

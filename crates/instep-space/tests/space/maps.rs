@@ -6,7 +6,9 @@ use instep_space::{Cell, Terrain};
 const MAP: &str = "type octile\nheight 3\nwidth 4\nmap\n.G@.\n.T@.\nS.O.\n";
 
 fn parse(text: &str) -> Result<Terrain, String> {
-    Text::new("a.map", text).and_then(|text| Terrain::parse(&text)).map_err(|error| error.to_string())
+    Text::new("a.map", text)
+        .and_then(|text| Terrain::parse(&text))
+        .map_err(|error| error.to_string())
 }
 
 #[test]
@@ -39,6 +41,7 @@ fn the_shortest_path_cuts_no_corner() {
     assert_eq!(terrain.shortest_path(Cell::new(1, 0), Cell::new(1, 2)), Some(fx!(4)));
     assert_eq!(terrain.shortest_path(Cell::new(0, 0), Cell::new(3, 0)), None);
     assert_eq!(terrain.shortest_path(Cell::new(2, 0), Cell::new(2, 0)), None);
-    let open = Terrain::from_fn(9, 9, |_| true).shortest_path(Cell::new(0, 0), Cell::new(5, 3)).unwrap();
+    let open =
+        Terrain::from_fn(9, 9, |_| true).shortest_path(Cell::new(0, 0), Cell::new(5, 3)).unwrap();
     assert!((open - fx!(6.2426407)).abs() < Fx::ONE / 1_000_000);
 }

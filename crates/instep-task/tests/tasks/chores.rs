@@ -1,9 +1,12 @@
 //! A game of workers and chores, and two templates that write down all that they hear.
 
-use instep::{Game, GameBuilder, Id, Inputs, Name, Peer, Phase, Player, Query, Sent, Setup, SingleMut, Spawner, Vec2, View};
+use instep::{
+    Game, GameBuilder, Id, Inputs, Name, Peer, Phase, Player, Query, Sent, Setup, SingleMut,
+    Spawner, Vec2, View,
+};
 use instep_task::{
-    Bindings, Duty, Heard, Local, LocalPart, NoPayload, OnEnd, OnEvent, OnTick, Order, Orders, Progress, Reason, TaskKind,
-    TaskModule, Tasks, Template, Ticket,
+    Bindings, Duty, Heard, Local, LocalPart, NoPayload, OnEnd, OnEvent, OnTick, Order, Orders,
+    Progress, Reason, TaskKind, TaskModule, Tasks, Template, Ticket,
 };
 
 pub(crate) const WORKERS: u64 = 12;
@@ -40,7 +43,13 @@ pub(crate) struct Journal {
 #[derive(Clone, Debug)]
 pub(crate) enum Command {
     /// `note` 0 to 2 picks a template; 3 is one whose end starts another.
-    Start { note: u8, ticks: u32, agents: Vec<Id>, queued: bool, timeout: Option<u32> },
+    Start {
+        note: u8,
+        ticks: u32,
+        agents: Vec<Id>,
+        queued: bool,
+        timeout: Option<u32>,
+    },
     Cancel(Id),
     Release(Id, Id),
     Despawn(Id),
@@ -54,7 +63,13 @@ pub(crate) fn id(number: u64) -> Id {
 }
 
 pub(crate) fn start(note: u8, ticks: u32, agents: &[u64]) -> Command {
-    Command::Start { note, ticks, agents: agents.iter().copied().map(id).collect(), queued: false, timeout: None }
+    Command::Start {
+        note,
+        ticks,
+        agents: agents.iter().copied().map(id).collect(),
+        queued: false,
+        timeout: None,
+    }
 }
 
 /// Binds everything, and has a local part with a hook.
@@ -83,7 +98,12 @@ fn on_event<T: Template>(call: &Sent<OnEvent<T, Chore>>, mut journal: SingleMut<
     journal.calls.push(format!("{} {} worked {}", call.task, call.agent.unwrap(), call.event));
 }
 
-fn on_end<T: Template>(call: &Sent<OnEnd<T, Chore>>, mut journal: SingleMut<Journal>, notes: Query<&Note>, mut tasks: Tasks) {
+fn on_end<T: Template>(
+    call: &Sent<OnEnd<T, Chore>>,
+    mut journal: SingleMut<Journal>,
+    notes: Query<&Note>,
+    mut tasks: Tasks,
+) {
     journal.calls.push(format!("{} {:?}", call.task, call.reason));
     journal.last = Some((call.task, call.reason, Name::new(T::KEY), Vec2::ZERO));
     if notes.get(call.task).is_some_and(|note| note.0 == 3) {
@@ -96,9 +116,17 @@ impl Template for Diligent {
     type Payload = Note;
 
     fn bind(bindings: &mut Bindings<'_, Self>) {
-        let on_tick = |call: &Sent<OnTick<Diligent, Chore>>, mut journal: SingleMut<Journal>| journal.calls.push(format!("{} ticks", call.task));
-        bindings.variables::<Journal>().on_tick(on_tick).on_event(on_event::<Self>).on_end(on_end::<Self>);
-        bindings.local::<Diary<0>>(Some(|diary, view| diary.0.push(format!("recovered at {}", view.tick()))));
+        let on_tick = |call: &Sent<OnTick<Diligent, Chore>>, mut journal: SingleMut<Journal>| {
+            journal.calls.push(format!("{} ticks", call.task))
+        };
+        bindings
+            .variables::<Journal>()
+            .on_tick(on_tick)
+            .on_event(on_event::<Self>)
+            .on_end(on_end::<Self>);
+        bindings.local::<Diary<0>>(Some(|diary, view| {
+            diary.0.push(format!("recovered at {}", view.tick()))
+        }));
     }
 }
 
@@ -118,12 +146,19 @@ impl Template for Deaf {
     fn bind(_: &mut Bindings<'_, Self>) {}
 }
 
-fn obey(commands: Inputs<Command>, mut tasks: Tasks, mut workers: Query<(&mut Orders, &mut Worker)>, mut spawner: Spawner) {
+fn obey(
+    commands: Inputs<Command>,
+    mut tasks: Tasks,
+    mut workers: Query<(&mut Orders, &mut Worker)>,
+    mut spawner: Spawner,
+) {
     for (_, command) in commands.iter() {
         match *command {
             Command::Start { note, ticks, ref agents, queued, timeout } => {
                 let order = Order::new(Chore(ticks), agents.iter().copied());
-                let order = timeout.into_iter().fold(if queued { order.queued() } else { order }, Order::timeout);
+                let order = timeout
+                    .into_iter()
+                    .fold(if queued { order.queued() } else { order }, Order::timeout);
                 match note {
                     0 => tasks.start::<Diligent, _>(order, Note(note)),
                     2 => tasks.start::<Deaf, _>(order, NoPayload),
@@ -136,18 +171,26 @@ fn obey(commands: Inputs<Command>, mut tasks: Tasks, mut workers: Query<(&mut Or
             Command::StartOwn(agent, ticks) => {
                 if let Some((orders, worker)) = workers.get_mut(agent) {
                     worker.ticket = orders.take_charge();
-                    tasks.start::<Terse, _>(Order::own(Chore(ticks), agent, worker.ticket), Note(1));
+                    tasks
+                        .start::<Terse, _>(Order::own(Chore(ticks), agent, worker.ticket), Note(1));
                 }
             }
-            Command::HandBack(agent, ticket) => workers.get_mut(agent).into_iter().for_each(|(orders, _)| orders.hand_back(ticket)),
+            Command::HandBack(agent, ticket) => {
+                workers.get_mut(agent).into_iter().for_each(|(orders, _)| orders.hand_back(ticket))
+            }
         }
     }
 }
 
-fn work(mut workers: Query<(Id, &Orders, &mut Worker)>, chores: Query<&Chore>, mut progress: Progress) {
+fn work(
+    mut workers: Query<(Id, &Orders, &mut Worker)>,
+    chores: Query<&Chore>,
+    mut progress: Progress,
+) {
     // Backwards, so that the handlers' order is the engine's doing.
     for (agent, orders, worker) in Vec::from_iter(workers.iter_mut()).into_iter().rev() {
-        (worker.worked, worker.duty) = (if worker.duty == orders.duty() { worker.worked + 1 } else { 1 }, orders.duty());
+        (worker.worked, worker.duty) =
+            (if worker.duty == orders.duty() { worker.worked + 1 } else { 1 }, orders.duty());
         if let Duty::Task(task) = worker.duty
             && chores.get(task).is_some_and(|chore| worker.worked >= chore.0)
         {
@@ -158,12 +201,23 @@ fn work(mut workers: Query<(Id, &Orders, &mut Worker)>, chores: Query<&Chore>, m
 }
 
 pub(crate) fn templates() -> TaskModule {
-    TaskModule::default().kind::<Chore>().template::<Diligent>().template::<Terse>().template::<Deaf>()
+    TaskModule::default()
+        .kind::<Chore>()
+        .template::<Diligent>()
+        .template::<Terse>()
+        .template::<Deaf>()
 }
 
 pub(crate) fn game(tasks: TaskModule) -> GameBuilder<Command> {
-    let hire = |mut spawner: Spawner| (0..WORKERS).for_each(|_| _ = spawner.spawn((Worker::default(), Orders::obedient())));
-    Game::builder("chores").module(tasks).component::<Worker>().on_start(hire).system(Phase::Input, obey).system(Phase::Tasks, work)
+    let hire = |mut spawner: Spawner| {
+        (0..WORKERS).for_each(|_| _ = spawner.spawn((Worker::default(), Orders::obedient())))
+    };
+    Game::builder("chores")
+        .module(tasks)
+        .component::<Worker>()
+        .on_start(hire)
+        .system(Phase::Input, obey)
+        .system(Phase::Tasks, work)
 }
 
 /// A peer, with a short way to drive it. Workers are #1 to #12, so the first task is #13.
@@ -177,7 +231,9 @@ impl Yard {
     /// Runs a tick, and gives the handlers' calls in it.
     pub(crate) fn step(&mut self, commands: impl IntoIterator<Item = Command>) -> Vec<String> {
         let before = self.0.single::<Journal>().calls.len();
-        self.0.step(&Vec::from_iter(commands.into_iter().map(|command| (Player::HOST, command)))).unwrap();
+        self.0
+            .step(&Vec::from_iter(commands.into_iter().map(|command| (Player::HOST, command))))
+            .unwrap();
         self.0.single::<Journal>().calls[before..].to_vec()
     }
 

@@ -11,10 +11,15 @@ use crate::chores::{Command, Diary, Journal, WORKERS, Worker, Yard, id, start};
 fn a_local_part_hears_its_own_tasks_and_is_neither_hashed_nor_reset() {
     let (mut yard, mut twin) = (Yard::new(), Yard::new());
     yard.0.watcher_mut::<Local<Diary<0>>>().unwrap().0.0.push("by the host".to_owned());
-    [&mut yard, &mut twin].into_iter().for_each(|yard| drop(yard.step([start(0, 1, &[1]), start(1, 1, &[2])])));
+    [&mut yard, &mut twin]
+        .into_iter()
+        .for_each(|yard| drop(yard.step([start(0, 1, &[1]), start(1, 1, &[2])])));
     yard.0.resync(&twin.0.snapshot()).unwrap();
     assert_eq!(yard.0.hash(), twin.0.hash());
-    assert_eq!(yard.diary(), ["by the host", "#13 Some((Some(#1), 1)) None", "#13 None Some(Done)", "recovered at 1"]);
+    assert_eq!(
+        yard.diary(),
+        ["by the host", "#13 Some((Some(#1), 1)) None", "#13 None Some(Done)", "recovered at 1"]
+    );
 }
 
 #[test]
@@ -25,7 +30,10 @@ fn a_resync_reports_discarded_tasks_to_local_parts_only_and_then_runs_the_hook()
     yard.0.resync(&server.0.snapshot()).unwrap();
     assert_eq!(yard.diary(), ["#14 discarded", "#15 discarded", "recovered at 1"]);
     assert_eq!(yard.step([]), server.step([]));
-    assert_eq!(Yard(Peer::new(server.0.restore(&server.0.snapshot()).unwrap())).diary(), ["recovered at 2"]);
+    assert_eq!(
+        Yard(Peer::new(server.0.restore(&server.0.snapshot()).unwrap())).diary(),
+        ["recovered at 2"]
+    );
 }
 
 #[test]
@@ -52,10 +60,19 @@ fn random_command(draws: &mut Draws, yard: &Yard) -> Command {
         2..6 => Command::Cancel(task),
         6..9 => Command::Release(task, one),
         9..13 => Command::StartOwn(one, draws.below(6)),
-        13..16 => Command::HandBack(one, yard.0.get::<Worker>(one).map(|worker| worker.ticket).unwrap_or_default()),
+        13..16 => Command::HandBack(
+            one,
+            yard.0.get::<Worker>(one).map(|worker| worker.ticket).unwrap_or_default(),
+        ),
         roll => {
             let timeout = (roll % 5 == 0).then(|| draws.below(6));
-            Command::Start { note: if roll == 39 { 3 } else { draws.below(2) as u8 }, ticks: draws.below(8), agents, queued: roll % 2 == 0, timeout }
+            Command::Start {
+                note: if roll == 39 { 3 } else { draws.below(2) as u8 },
+                ticks: draws.below(8),
+                agents,
+                queued: roll % 2 == 0,
+                timeout,
+            }
         }
     }
 }
@@ -63,29 +80,48 @@ fn random_command(draws: &mut Draws, yard: &Yard) -> Command {
 #[test]
 fn resyncs_at_random_ticks_change_no_hash_and_no_handler_call() {
     for seed in 0..60 {
-        let (mut plain, mut resynced, mut draws, mut resyncs) = (Yard::new(), Yard::new(), Draws::seeded(seed), 0);
+        let (mut plain, mut resynced, mut draws, mut resyncs) =
+            (Yard::new(), Yard::new(), Draws::seeded(seed), 0);
         let mut started = BTreeSet::new();
         for tick in 0..90 {
-            let commands: Vec<Command> = (0..if tick < 60 { draws.below(4) } else { 0 }).map(|_| random_command(&mut draws, &plain)).collect();
+            let commands: Vec<Command> = (0..if tick < 60 { draws.below(4) } else { 0 })
+                .map(|_| random_command(&mut draws, &plain))
+                .collect();
             assert_eq!(resynced.step(commands.clone()), plain.step(commands));
             assert_eq!(resynced.0.hash(), plain.0.hash());
             started.extend(plain.0.iter::<(Id, &Task)>().map(|(id, _)| id));
             if draws.below(3) == 0 {
-                resynced.0.resync(&Snapshot::from_bytes(&plain.0.snapshot().to_bytes()).unwrap()).unwrap();
+                resynced
+                    .0
+                    .resync(&Snapshot::from_bytes(&plain.0.snapshot().to_bytes()).unwrap())
+                    .unwrap();
                 resyncs += 1;
             }
             // The count on each task is that of the agents whose orders hold it.
-            for (task, state) in plain.0.iter::<(Id, &Task)>().filter(|(_, task)| task.started() < plain.0.tick()) {
+            for (task, state) in
+                plain.0.iter::<(Id, &Task)>().filter(|(_, task)| task.started() < plain.0.tick())
+            {
                 let holds = |(agent, orders): &(Id, &Orders)| {
-                    orders.ordered() == Some(task) || orders.duty() == Duty::Task(task) || plain.0.single::<Queues>().of(*agent).contains(&task)
+                    orders.ordered() == Some(task)
+                        || orders.duty() == Duty::Task(task)
+                        || plain.0.single::<Queues>().of(*agent).contains(&task)
                 };
-                assert_eq!(plain.0.iter::<(Id, &Orders)>().filter(holds).count() as u32, state.remaining());
+                assert_eq!(
+                    plain.0.iter::<(Id, &Orders)>().filter(holds).count() as u32,
+                    state.remaining()
+                );
             }
         }
-        assert_eq!(resynced.diary().iter().filter(|line| line.starts_with("recovered")).count(), resyncs);
+        assert_eq!(
+            resynced.diary().iter().filter(|line| line.starts_with("recovered")).count(),
+            resyncs
+        );
         let calls = &plain.0.single::<Journal>().calls;
         for task in started {
-            let ends = calls.iter().filter(|call| call.strip_prefix(&format!("{task} ")).is_some_and(|rest| rest.starts_with(char::is_uppercase)));
+            let ends = calls.iter().filter(|call| {
+                call.strip_prefix(&format!("{task} "))
+                    .is_some_and(|rest| rest.starts_with(char::is_uppercase))
+            });
             assert_eq!(ends.count(), usize::from(!plain.0.contains(task)), "{task} of seed {seed}");
         }
     }
