@@ -188,6 +188,12 @@ where
     }
 }
 
+/// Only as an argument can a closure be marked for inlining.
+#[inline(always)]
+fn inlined<F>(closure: F) -> F {
+    closure
+}
+
 pub(crate) struct Condition<T, Q> {
     pub(crate) test: T,
     pub(crate) types: PhantomData<fn(Q)>,
@@ -207,10 +213,13 @@ where
         set: Set,
     ) -> Outcome {
         let (ports, all, agents) = (ports_of::<Q>(node), batch.all(), &agents[..batch.lanes.len()]);
-        let mut holds = |lane: usize| {
-            let leaf = Leaf { memory: (), ports, board: batch.open(node, lane).0 };
-            Set::from((self.test)(&agents[lane], world, &leaf))
-        };
+        let mut holds = inlined(
+            #[inline(always)]
+            |lane: usize| {
+                let leaf = Leaf { memory: (), ports, board: batch.open(node, lane).0 };
+                Set::from((self.test)(&agents[lane], world, &leaf))
+            },
+        );
         let yes = if set == all {
             // Upward, as memory is prefetched.
             let reversed: Set = (0..agents.len()).fold(0, |yes, lane| 2 * yes + holds(lane));

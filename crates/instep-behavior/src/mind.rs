@@ -117,8 +117,12 @@ impl Codec<Mind> for MindCodec {
     #[inline(always)]
     fn encode(&self, mind: &Mind, out: &mut impl Sink) {
         out.put(&[mind.tree.0]);
-        out.put(mind.memory());
-        Variable::encode_all(mind.board(), out);
+        if mind.heap.is_none() {
+            out.put_first(&mind.inline, mind.length.into());
+        } else {
+            out.put(mind.memory());
+            mind.board().iter().for_each(|variable| variable.encode(out));
+        }
         match mind.next {
             Some(next) => out.put(&[1, next.0]),
             None => out.put(&[0]),

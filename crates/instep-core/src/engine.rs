@@ -2,6 +2,7 @@
 //!
 //! They show storage order or bytes, so their users must see to determinism themselves.
 
+pub use crate::prefetch::prefetch;
 pub use crate::problem::suggestion;
 pub use crate::schema::shape::{Shape, Shaper};
 pub use crate::state::codec::{Codec, Malformed, Reader, Sink, Writer};

@@ -13,6 +13,7 @@ mod hash;
 mod ids;
 mod options;
 mod peer;
+mod prefetch;
 mod problem;
 mod rules;
 mod runner;

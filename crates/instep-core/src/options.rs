@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use fearless_simd::Level;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -30,6 +31,23 @@ pub enum VectorLevel {
     /// The widest there are.
     #[default]
     Best,
+}
+
+impl VectorLevel {
+    /// The instructions that this processor has within this limit; none for the scalar code.
+    #[doc(hidden)]
+    pub fn instructions(self) -> Option<Level> {
+        let best = Level::new();
+        match self {
+            VectorLevel::Scalar => None,
+            VectorLevel::Baseline => Some(Level::baseline()),
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            VectorLevel::Sse4 => Some(best.as_sse4_2().map_or(best, Level::Sse4_2)),
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            VectorLevel::Avx2 => Some(best.as_avx2().map_or(best, Level::Avx2)),
+            _ => Some(best),
+        }
+    }
 }
 
 /// How a match is run. A correct game gives the same hashes under all options, so changing one

@@ -8,7 +8,7 @@ use crate::schedule::Work;
 use crate::store::Store;
 use crate::system::Bound;
 use crate::system::context::{Context, lock};
-use crate::{Fault, RunOptions, StateHash, VectorLevel, View, hash, snapshot};
+use crate::{Fault, RunOptions, StateHash, View, hash};
 
 /// The most calls that one phase's handlers get in a tick. A longer chain of effects is a fault.
 pub const MAX_HANDLER_CALLS: usize = 1 << 24;
@@ -176,12 +176,7 @@ impl Runner {
             panic!("the singleton `{}` was written, but these rules do not have it", written.key);
         }
         let options = &self.view.context.options;
-        let fast = hash::of_store(&self.rules, &self.view.store, options)
-            .unwrap_or_else(|cause| panic!("{cause}"));
-        self.view.hash = match options.vector() {
-            VectorLevel::Scalar => snapshot::capture(&self.view, None).hash(),
-            _ => fast,
-        };
+        self.view.hash = hash::of_store(&self.rules, &self.view.store, options).unwrap_or_else(|cause| panic!("{cause}"));
         self.view.is_sealed = true;
         self.view.hash
     }

@@ -127,6 +127,11 @@ pub(crate) fn row(arguments: TokenStream, item: TokenStream) -> syn::Result<Toke
         fn at<'item>(rows: &'item mut Self::Rows<'_>, index: usize) -> Self::Item<'item> { #at }
 
         #[inline(always)]
+        fn prefetch(rows: &Self::Rows<'_>, index: usize) {
+            #inner::prefetch(rows, index);
+        }
+
+        #[inline(always)]
         fn next<'item>(rows: &mut Self::Rows<'item>) -> Self::Item<'item> { #next }
     };
     let mut output = bundle.implement(&item.generics, quote!(::instep::Fetch), body);

@@ -1,12 +1,16 @@
 //! ChaseAttack: pursues a target, and strikes it when in range.
 
+use std::hint::select_unpredictable;
+
 use instep::{Fx, Id, Query, Tick, Vec2, Without, fx};
 use instep_breakable::{Layout, Unit};
 use instep_space::{Body, Cell, Footprint, Mover};
 use instep_task::{Progress, Reason, TaskKind};
 
-/// A pursuer that is walking looks for its target once in this many ticks.
-const PURSUIT_PERIOD: u32 = 4;
+/// A pursuer that is walking looks for its target once in this many ticks, and twice as often
+/// when it is this close to being in range.
+const PURSUIT_PERIOD: u32 = 8;
+const CLOSE: Fx = fx!(2);
 /// A blow that was begun in range still lands this much beyond it.
 const FOLLOW_THROUGH: Fx = fx!(0.5);
 
@@ -122,9 +126,9 @@ pub(crate) type Targets<'a> =
 
 /// One agent's pursuit.
 #[instep::state]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Pursuit {
-    pub(crate) target: Id,
+    pub(crate) target: Option<Id>,
     /// Whether the task names a unit.
     pub(crate) is_at_unit: bool,
     pub(crate) began_at: Cell,
@@ -142,12 +146,13 @@ pub(crate) enum Pursued {
 impl Pursuit {
     /// Whether the target must be looked up in this tick. Mostly it need not.
     #[inline(always)]
-    pub(crate) fn is_due(&self, id: Id, mover: &Mover, weapon: Option<&Weapon>, now: Tick) -> bool {
-        match weapon {
-            Some(weapon) if mover.goal().is_none() => weapon.until <= now,
-            // Two who chase each other look on the same tick, so neither is first by its `Id`.
-            _ => id.is_due(now + self.target.get() as u32 % PURSUIT_PERIOD, PURSUIT_PERIOD),
-        }
+    pub(crate) fn is_due(&self, id: Id, body: &Body, mover: &Mover, weapon: Option<&Weapon>, now: Tick) -> bool {
+        // Two who chase each other look on the same ticks, so neither is first by its `Id`.
+        let phase = now.get().wrapping_add(self.target.map_or(0, Id::get) as u32).wrapping_add(id.get() as u32);
+        let Some(weapon) = weapon else { return phase.is_multiple_of(PURSUIT_PERIOD) };
+        let is_close = mover.is_goal_near(body.at, weapon.range + CLOSE);
+        let is_turn = phase.is_multiple_of(PURSUIT_PERIOD) | is_close & phase.is_multiple_of(PURSUIT_PERIOD / 2);
+        select_unpredictable(mover.has_goal(), is_turn, weapon.until <= now)
     }
 
     /// The target's centre and radius, or its nearest point.
@@ -157,7 +162,7 @@ impl Pursuit {
         unit: Option<Cell>,
         targets: &Targets<'_>,
     ) -> Option<(Vec2, Fx)> {
-        match (targets.get(self.target)?, unit) {
+        match (targets.get(self.target?)?, unit) {
             (_, Some(cell)) => Some((cell.nearest_point(from), Fx::ZERO)),
             ((Some(body), _), None) => Some((body.at, body.radius())),
             ((None, footprint), None) => Some((footprint?.nearest_point(from)?, Fx::ZERO)),

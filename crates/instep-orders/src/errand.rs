@@ -2,6 +2,7 @@
 //! the task itself is seldom looked up.
 
 use std::collections::BTreeMap;
+use std::hint::select_unpredictable;
 
 use instep::{Derived, Effects, Emit, Fx, Id, Now, Outbox, Query, Tick};
 use instep_space::{Body, Cell, Ground, Mover};
@@ -11,8 +12,7 @@ use crate::chase::{Pursued, Pursuit, Targets};
 use crate::march::has_settled;
 use crate::{ChaseAttack, ChaseEvent, MoveEvent, MoveTo, Strike, Weapon};
 
-/// A marcher asks whether it is near its goal once in this many ticks.
-const APPROACH_PERIOD: u32 = 4;
+
 /// One who cannot get to its place has arrived anyway after twice the time that it should take,
 /// and this many ticks more.
 const SETTLING_TICKS: u32 = 40;
@@ -22,37 +22,39 @@ const SETTLING_TICKS: u32 = 40;
 pub(crate) enum Doing {
     #[default]
     Nothing,
-    /// At `approach` metres from the goal it is given a place of its own.
-    March {
-        approach: u8,
-    },
-    Settle {
-        by: Tick,
-    },
-    Pursue(Pursuit),
+    March,
+    /// It has been given a place of its own, near the goal.
+    Settle,
+    Pursue,
 }
 
 /// Lets an agent with a [`Body`], a [`Mover`] and [`Orders`] carry out [`MoveTo`] and
 /// [`ChaseAttack`]. Whenever its duty changes, its mover stops, unless a leaf is now in charge.
+// Its fields are flat, with no payloads, so that loops over many agents need no branches.
 #[instep::component("errand")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Errand {
     /// The duty that `doing` was worked out from.
     pub(crate) duty: Duty,
     pub(crate) doing: Doing,
+    pub(crate) pursuit: Pursuit,
+    /// On a march, the metres from the goal at which it is given its place.
+    pub(crate) approach: u8,
+    /// When it counts as settled, wherever it is.
+    pub(crate) settle_by: Tick,
 }
 
 impl Errand {
     /// Whether it is on its way to a MoveTo's goal.
     #[inline]
     pub fn is_marching(&self) -> bool {
-        matches!(self.doing, Doing::March { .. } | Doing::Settle { .. })
+        matches!(self.doing, Doing::March | Doing::Settle)
     }
 
     /// The entity that it is chasing or striking.
     #[inline]
     pub fn target(&self) -> Option<Id> {
-        if let Doing::Pursue(pursuit) = self.doing { Some(pursuit.target) } else { None }
+        self.pursuit.target
     }
 }
 
@@ -94,41 +96,69 @@ pub(crate) struct Briefs<'a> {
 type Outboxes = (Outbox<Strike>, Outbox<News>);
 
 impl Agent<'_> {
+    /// Whether there may be anything to do. It is worked out without branches, and is mostly false.
+    #[inline(always)]
+    fn needs_attention(&self, now: Tick) -> bool {
+        let Agent { id, orders, errand, body, mover, weapon } = self;
+        let near = select_unpredictable(errand.doing == Doing::March, Fx::from_int(errand.approach.into()), body.radius() * 2 + Fx::HALF);
+        let is_late = (errand.doing == Doing::Settle) & (errand.settle_by <= now);
+        let has_ended = !mover.has_goal() | mover.is_cut_off() | mover.is_beside_goal() | is_late;
+        let is_there = has_ended | mover.is_goal_near(body.at, near) & id.is_due(now, 2);
+        let must_look = errand.pursuit.is_due(*id, body, mover, weapon.as_deref(), now);
+        (orders.duty() != errand.duty) | errand.is_marching() & is_there | (errand.doing == Doing::Pursue) & must_look
+    }
+
+    #[inline(never)]
+    fn attend(mut self, briefs: &Briefs<'_>, out: &mut Outboxes) {
+        let (duty, now) = (self.orders.duty(), *briefs.now);
+        if duty != self.errand.duty {
+            self.take_up(duty, briefs);
+        }
+        let is_near = |goal| self.body.at.is_within(goal, Fx::from_int(self.errand.approach.into()));
+        match (self.errand.doing, self.mover.goal()) {
+            // The game stopped the mover. The order stands, so it is taken up again.
+            (Doing::March, None) => *self.errand = Errand::default(),
+            (Doing::March, _) if self.mover.is_cut_off() => self.leave_march(What::CutOff, out),
+            (Doing::March, _) if self.mover.is_beside_goal() => self.leave_march(What::Arrived, out),
+            (Doing::March, Some(goal)) if self.mover.sees_goal() && is_near(goal) => self.tell(What::Near, out),
+            (Doing::Settle, _) if self.errand.settle_by <= now || has_settled(self.body, self.mover) => self.leave_march(What::Arrived, out),
+            (Doing::Pursue, _) if self.errand.pursuit.is_due(self.id, self.body, self.mover, self.weapon.as_deref(), now) => {
+                self.pursue(briefs, out);
+            }
+            _ => {}
+        }
+    }
+
     fn tell(&mut self, what: What, (_, news): &mut Outboxes) {
-        if let Duty::Task(task) = self.errand.duty {
+        if let Some(task) = self.errand.duty.task() {
             news.send(News { task, what });
         }
     }
 
     fn finish(&mut self) {
-        self.errand.doing = Doing::Nothing;
+        *self.errand = Errand { duty: self.errand.duty, ..Errand::default() };
         self.mover.stop();
         self.weapon.iter_mut().for_each(|weapon| weapon.lower());
     }
 
-    #[inline(never)]
     fn take_up(&mut self, duty: Duty, briefs: &Briefs<'_>) {
         let mover = *self.mover;
         self.finish();
-        match duty {
-            Duty::Leaf(_) => *self.mover = mover,
-            Duty::Idle => {}
-            Duty::Task(task) => match (briefs.marches.get(task), briefs.chases.get(task)) {
+        match duty.task() {
+            None if duty.leaf().is_some() => *self.mover = mover,
+            None => {}
+            Some(task) => match (briefs.marches.get(task), briefs.chases.get(task)) {
                 (Some(order), _) if !order.is_under_way => {
-                    return self.errand.duty = Duty::Idle;
+                    return self.errand.duty = Duty::default();
                 }
                 (Some(order), _) => {
-                    self.errand.doing = Doing::March { approach: order.approach() };
+                    (self.errand.doing, self.errand.approach) = (Doing::March, order.approach());
                     self.mover.go_to(order.goal);
                 }
                 (_, Some(&ChaseAttack { target, unit, leash })) => {
                     let began_at = Cell::of(self.body.at);
-                    self.errand.doing = Doing::Pursue(Pursuit {
-                        target,
-                        is_at_unit: unit.is_some(),
-                        began_at,
-                        leash,
-                    });
+                    self.errand.doing = Doing::Pursue;
+                    self.errand.pursuit = Pursuit { target: Some(target), is_at_unit: unit.is_some(), began_at, leash };
                 }
                 // A kind of the game's own.
                 (None, None) => {}
@@ -137,16 +167,15 @@ impl Agent<'_> {
         self.errand.duty = duty;
     }
 
-    #[inline(never)]
     fn leave_march(&mut self, what: What, out: &mut Outboxes) {
         self.tell(what, out);
         self.finish();
     }
 
-    #[inline(never)]
-    fn pursue(&mut self, pursuit: Pursuit, briefs: &Briefs<'_>, out: &mut Outboxes) {
-        let unit = match self.errand.duty {
-            Duty::Task(task) if pursuit.is_at_unit => {
+    fn pursue(&mut self, briefs: &Briefs<'_>, out: &mut Outboxes) {
+        let pursuit @ Pursuit { target: Some(target), .. } = self.errand.pursuit else { return self.finish() };
+        let unit = match self.errand.duty.task() {
+            Some(task) if pursuit.is_at_unit => {
                 briefs.chases.get(task).and_then(|chase| chase.unit)
             }
             _ => None,
@@ -159,7 +188,7 @@ impl Agent<'_> {
             Pursued::GoesOn => {}
             Pursued::Struck(at) => {
                 out.0.send(Strike {
-                    target: pursuit.target,
+                    target,
                     unit: unit.map(|(unit, _)| unit),
                     from: self.body.at,
                     at,
@@ -181,38 +210,9 @@ pub(crate) fn run_errands(
     mut strikes: Emit<'_, Strike>,
     mut news: Emit<'_, News>,
 ) {
-    let now = *briefs.now;
-    agents.for_each_emitting((&mut strikes, &mut news), |mut agent, out| {
-        let duty = agent.orders.duty();
-        if duty != agent.errand.duty {
-            agent.take_up(duty, &briefs);
-        }
-        match agent.errand.doing {
-            Doing::March { approach } if agent.id.is_due(now, APPROACH_PERIOD) => match agent
-                .mover
-                .goal()
-            {
-                // The game stopped the mover. The order stands, so it is taken up again.
-                None => *agent.errand = Errand::default(),
-                Some(_) if agent.mover.is_cut_off() => agent.leave_march(What::CutOff, out),
-                Some(_) if agent.mover.is_beside_goal() => agent.leave_march(What::Arrived, out),
-                Some(goal)
-                    if agent.mover.sees_goal()
-                        && agent.body.at.is_within(goal, Fx::from_int(approach.into())) =>
-                {
-                    agent.tell(What::Near, out);
-                }
-                Some(_) => {}
-            },
-            Doing::Settle { by } if by <= now || has_settled(agent.body, agent.mover) => {
-                agent.leave_march(What::Arrived, out)
-            }
-            Doing::Pursue(pursuit)
-                if pursuit.is_due(agent.id, agent.mover, agent.weapon.as_deref(), now) =>
-            {
-                agent.pursue(pursuit, &briefs, out);
-            }
-            _ => {}
+    agents.for_each_emitting((&mut strikes, &mut news), |agent, out| {
+        if agent.needs_attention(*briefs.now) {
+            agent.attend(&briefs, out);
         }
     });
 }
@@ -243,7 +243,7 @@ pub(crate) fn report_errands(
                     .ceil()
                     .unsigned_abs();
                 mover.go_to(place);
-                errand.doing = Doing::Settle { by: *now + ticks + SETTLING_TICKS };
+                (errand.doing, errand.settle_by) = (Doing::Settle, *now + ticks + SETTLING_TICKS);
             }
             What::Arrived => {
                 progress.report::<MoveTo>(task, Some(agent), &MoveEvent::Arrived);

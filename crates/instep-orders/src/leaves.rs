@@ -1,10 +1,12 @@
 //! The leaves by which a tree follows, starts and suspends tasks. They fit any agent that has
 //! the components that they name.
 
+use std::hint::select_unpredictable;
+
 use instep::{Fx, Holds, HoldsMut, Id, Param, Sent, Vec2};
 use instep_behavior::{In, Leaf, Nodes, Status, ports};
 use instep_space::{Body, Cell, Lookout, Mover};
-use instep_task::{Bindings, Duty, NoPayload, Order, Orders, Reason, Tasks, Template, Ticket};
+use instep_task::{Bindings, NoPayload, Order, Orders, Reason, Tasks, Template, Ticket};
 
 use crate::chase::Pursuit;
 use crate::errand::Doing;
@@ -142,29 +144,27 @@ where
 {
     let rival = <A as Holds<Lookout>>::get(agent).rival();
     if leaf.is_starting() {
-        let Some(target) = rival else { return Status::Failure };
-        leaf.memory = <A as HoldsMut<Orders>>::get_mut(agent).take_charge();
-        let began_at = Cell::of(<A as Holds<Body>>::get(agent).at);
-        let pursuit =
-            Pursuit { target, is_at_unit: false, began_at, leash: leaf.get(&leaf.ports.leash) };
-        *<A as HoldsMut<Errand>>::get_mut(agent) =
-            Errand { duty: Duty::Leaf(leaf.memory), doing: Doing::Pursue(pursuit) };
+        if rival.is_none() {
+            return Status::Failure;
+        }
+        let orders = <A as HoldsMut<Orders>>::get_mut(agent);
+        leaf.memory = orders.take_charge();
+        let (duty, began_at) = (orders.duty(), Cell::of(<A as Holds<Body>>::get(agent).at));
+        let pursuit = Pursuit { target: rival, is_at_unit: false, began_at, leash: leaf.get(&leaf.ports.leash) };
+        *<A as HoldsMut<Errand>>::get_mut(agent) = Errand { duty, doing: Doing::Pursue, pursuit, ..Errand::default() };
         <A as HoldsMut<Mover>>::get_mut(agent).stop();
         return Status::Running;
     }
-    let is_walking = <A as Holds<Mover>>::get(agent).goal().is_some();
-    match <A as HoldsMut<Errand>>::get_mut(agent) {
-        Errand { duty, doing: Doing::Pursue(pursuit) } if *duty == Duty::Leaf(leaf.memory) => {
-            // Until it is in reach of one, it goes for whoever is nearest.
-            pursuit.target = rival.filter(|_| is_walking).unwrap_or(pursuit.target);
-            Status::Running
-        }
-        _ => {
-            <A as HoldsMut<Lookout>>::get_mut(agent).forget();
-            <A as HoldsMut<Orders>>::get_mut(agent).hand_back(leaf.memory);
-            Status::Success
-        }
+    let is_walking = <A as Holds<Mover>>::get(agent).has_goal();
+    let Errand { duty, doing, pursuit, .. } = <A as HoldsMut<Errand>>::get_mut(agent);
+    if *doing == Doing::Pursue && duty.leaf() == Some(leaf.memory) {
+        // Until it is in reach of one, it goes for whoever is nearest.
+        pursuit.target = select_unpredictable(is_walking & rival.is_some(), rival, pursuit.target);
+        return Status::Running;
     }
+    <A as HoldsMut<Lookout>>::get_mut(agent).forget();
+    <A as HoldsMut<Orders>>::get_mut(agent).hand_back(leaf.memory);
+    Status::Success
 }
 
 #[instep::state]

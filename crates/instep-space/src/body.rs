@@ -62,23 +62,26 @@ impl Body {
 /// How an agent is getting to its goal.
 #[instep::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Way {
-    Unknown,
+pub(crate) enum Going {
+    Nowhere,
+    Unsure,
+    CutOff,
     Straight,
     /// Next to a goal that it cannot stand on.
     Beside,
-    Via(Cell),
-    Unreachable,
+    ByWaypoint,
 }
 
 /// Lets a [`Body`] walk, and be pushed. A body without one stands firm.
+// Its fields are flat, with no payloads, so that loops over many movers need no branches.
 #[instep::component("mover")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mover {
     /// Metres in a tick, up to [`MAX_SPEED`].
     pub speed: Fx,
-    pub(crate) goal: Option<Vec2>,
-    pub(crate) way: Way,
+    pub(crate) going: Going,
+    pub(crate) goal: Vec2,
+    pub(crate) waypoint: Cell,
     pub(crate) is_jostled: bool,
     /// How much it holds back for the crowd ahead, from 0 to 255.
     pub(crate) restraint: u8,
@@ -86,18 +89,19 @@ pub struct Mover {
 
 impl Mover {
     /// A mover at rest.
+    #[inline]
     pub fn new(speed: Fx) -> Mover {
-        Mover { speed, goal: None, way: Way::Unknown, is_jostled: false, restraint: 0 }
+        Mover { speed, going: Going::Nowhere, goal: Vec2::ZERO, waypoint: Cell::default(), is_jostled: false, restraint: 0 }
     }
 
     /// Sets off for a point, around whatever is in the way. It keeps making for it until told to
     /// stop. For a point that is blocked, it goes as near as it can.
     #[inline]
     pub fn go_to(&mut self, goal: Vec2) {
-        if self.goal.is_none_or(|old| Cell::of(old) != Cell::of(goal)) {
-            self.way = Way::Unknown;
+        if !self.has_goal() || Cell::of(self.goal) != Cell::of(goal) {
+            self.going = Going::Unsure;
         }
-        self.goal = Some(goal);
+        self.goal = goal;
     }
 
     /// Stops walking.
@@ -109,31 +113,44 @@ impl Mover {
     /// Where it is going.
     #[inline]
     pub fn goal(&self) -> Option<Vec2> {
-        self.goal
+        self.has_goal().then_some(self.goal)
+    }
+
+    /// Whether it is going anywhere.
+    #[inline(always)]
+    pub fn has_goal(&self) -> bool {
+        self.going != Going::Nowhere
+    }
+
+    /// Whether it has a goal that is at most `distance` from a point, along both axes.
+    #[inline(always)]
+    pub fn is_goal_near(&self, point: Vec2, distance: Fx) -> bool {
+        let gap = |a: Fx, b: Fx| a.to_bits().abs_diff(b.to_bits());
+        self.has_goal() & (gap(self.goal.x, point.x).max(gap(self.goal.y, point.y)) <= distance.to_bits().max(0) as u64)
     }
 
     /// Whether nothing stood between it and its goal when it last looked.
-    #[inline]
+    #[inline(always)]
     pub fn sees_goal(&self) -> bool {
-        self.way == Way::Straight
+        self.going == Going::Straight
     }
 
     /// Whether it has come as near as it can to a goal that is blocked, or too tight for it.
-    #[inline]
+    #[inline(always)]
     pub fn is_beside_goal(&self) -> bool {
-        self.way == Way::Beside
+        self.going == Going::Beside
     }
 
     /// Whether it was touching other bodies when it last walked.
-    #[inline]
+    #[inline(always)]
     pub fn is_jostled(&self) -> bool {
         self.is_jostled
     }
 
     /// Whether no route led to its goal when it last looked. It waits, and looks again.
-    #[inline]
+    #[inline(always)]
     pub fn is_cut_off(&self) -> bool {
-        self.way == Way::Unreachable
+        self.going == Going::CutOff
     }
 }
 

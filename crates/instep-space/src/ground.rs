@@ -181,6 +181,7 @@ pub(crate) fn survey_ground(
     changed.dedup();
     let changed: Vec<_> =
         changed.into_iter().filter_map(|corners| ground.redraw(&terrain, corners)).collect();
-    ground.routes.forget(&changed);
-    ground.routes.trim();
+    let Ground { routes, clearance, .. } = &mut *ground;
+    routes.forget(&changed, clearance);
+    routes.trim();
 }

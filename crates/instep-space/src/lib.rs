@@ -10,11 +10,14 @@ mod cell;
 mod crowd;
 mod footprint;
 mod ground;
+mod look;
 mod module;
 mod route;
 mod shortest;
 mod sight;
+mod slide;
 mod steer;
+mod stride;
 mod terrain;
 
 pub use body::{Body, LOOK_PERIOD, Lookout, MAX_RADIUS, MAX_SIGHT, MAX_SPEED, Mover};

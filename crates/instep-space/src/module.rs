@@ -7,7 +7,8 @@ use instep::{Builder, Error, Form, Id, Module, Phase, RulesVersion, Scene, Setup
 use crate::crowd::index_crowd;
 use crate::ground::survey_ground;
 use crate::route::Atlas;
-use crate::steer::{look, steer};
+use crate::look::look;
+use crate::steer::steer;
 use crate::{Body, Crowd, Footprint, Ground, Lookout, Mover, Terrain};
 
 /// The module that gives a game a map, spatial queries and movement.

@@ -3,7 +3,7 @@
 use instep::{Emit, Id, Leaving, Name, Now, Query, SingleMut};
 
 use crate::agenda::{Agenda, Conclude};
-use crate::orders::Own;
+
 use crate::request::{Mode, Request, Requests};
 use crate::{MAX_QUEUED, Orders, Queues, Reason, Task};
 
@@ -48,8 +48,8 @@ impl Roster<'_> {
     fn enlist(&mut self, task: Id, agent: Id, mode: Mode) -> bool {
         let Some(orders) = self.agents.get_mut(agent) else { return false };
         match (mode, orders.ordered) {
-            (Mode::Own(ticket), _) if orders.own == Own::Leaf && orders.ticket == ticket => {
-                orders.own = Own::Task(task)
+            (Mode::Own(ticket), _) if orders.duty().leaf() == Some(ticket) => {
+                orders.own = Some(task)
             }
             (Mode::Own(_), _) => return false,
             (Mode::Queue, Some(_)) if self.queues.of(agent).len() >= MAX_QUEUED => return false,
@@ -69,7 +69,7 @@ impl Roster<'_> {
     /// Takes a task out of an agent's orders, and says whether it was in them.
     fn dismiss(&mut self, task: Id, agent: Id, reason: Reason) -> bool {
         match self.agents.get_mut(agent) {
-            Some(orders) if orders.own == Own::Task(task) => orders.own = Own::Ended(reason),
+            Some(orders) if orders.own == Some(task) => orders.dismiss_leaf(reason),
             Some(orders) if orders.ordered == Some(task) => {
                 orders.ordered = self.queues.take(agent, |_| true)
             }
@@ -109,11 +109,11 @@ impl Roster<'_> {
                 .given
                 .first()
                 .filter(|_| task.is_own)
-                .map(|&agent| self.agents.get_mut(agent).map(|orders| orders.own));
+                .map(|&agent| self.agents.get_mut(agent).map(|orders| (orders.is_led, orders.own)));
             let reason = match own {
                 _ if task.ended.is_some() => return None,
-                Some(Some(Own::None)) => Reason::Cancelled,
-                Some(own) if own != Some(Own::Task(id)) => Reason::Superseded,
+                Some(Some((false, _))) => Reason::Cancelled,
+                Some(own) if own != Some((true, Some(id))) => Reason::Superseded,
                 _ if task.deadline.is_some_and(|deadline| deadline <= *now) => Reason::TimedOut,
                 _ => return None,
             };
@@ -151,7 +151,7 @@ pub(crate) fn strike_off(
 ) {
     for id in leaving.iter() {
         if let Some(&mut Orders { ordered, own, .. }) = roster.agents.get_mut(id) {
-            let own = if let Own::Task(task) = own { Some(task) } else { None };
+            
             let queued = roster.queues.0.remove(&id).unwrap_or_default();
             ordered
                 .into_iter()

@@ -1,6 +1,7 @@
 //! What one agent has been told to do.
 
 use std::collections::BTreeMap;
+use std::hint::select_unpredictable;
 
 use instep::Id;
 
@@ -14,43 +15,56 @@ pub const MAX_QUEUED: usize = 16;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Ticket(u16);
 
-/// What an agent is to do now.
+/// What an agent is to do now: a task, what a leaf says, or by default nothing.
 #[instep::state]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Duty {
-    /// Nothing.
-    #[default]
-    Idle,
-    /// What one of its tree's leaves says.
-    Leaf(Ticket),
-    /// A task.
-    Task(Id),
+#[derive(Clone, Copy, Debug, Default, Eq)]
+pub struct Duty {
+    task: Option<Id>,
+    /// 0 unless a leaf is in charge.
+    ticket: Ticket,
 }
 
-#[instep::state]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Own {
-    None,
-    Leaf,
-    Task(Id),
-    Ended(Reason),
+impl Duty {
+    /// The task to carry out, if there is one.
+    #[inline(always)]
+    pub fn task(self) -> Option<Id> {
+        self.task
+    }
+
+    /// The ticket of the leaf that steers the agent itself, if one does.
+    #[inline(always)]
+    pub fn leaf(self) -> Option<Ticket> {
+        (self.task.is_none() & (self.ticket.0 != 0)).then_some(self.ticket)
+    }
+}
+
+/// Without a branch, since it is asked of every agent in every tick.
+impl PartialEq for Duty {
+    #[inline(always)]
+    fn eq(&self, other: &Duty) -> bool {
+        (self.task == other.task) & (self.ticket == other.ticket)
+    }
 }
 
 /// Lets an entity be given tasks.
+// Its fields are flat, with no payloads, so that loops over many agents need no branches.
 #[instep::component("orders")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Orders {
     pub(crate) ordered: Option<Id>,
     /// How many running leaves want the ordered task followed.
     followers: u8,
-    pub(crate) own: Own,
+    /// Whether the leaf with `ticket` is in charge; its task; and how that ended.
+    pub(crate) is_led: bool,
     pub(crate) ticket: Ticket,
+    pub(crate) own: Option<Id>,
+    pub(crate) outcome: Reason,
 }
 
 impl Orders {
     /// For an agent whose tree says when to follow its task, by the `FollowTask` leaf.
     pub fn with_tree() -> Orders {
-        Orders { ordered: None, followers: 0, own: Own::None, ticket: Ticket::default() }
+        Orders { ordered: None, followers: 0, is_led: false, ticket: Ticket::default(), own: None, outcome: Reason::Cancelled }
     }
 
     /// For an agent that always follows its task.
@@ -67,12 +81,9 @@ impl Orders {
     /// What it is to do now. A leaf in charge, or that leaf's task, suspends the ordered one.
     #[inline]
     pub fn duty(&self) -> Duty {
-        match (self.own, self.ordered) {
-            (Own::Task(task), _) => Duty::Task(task),
-            (Own::Leaf, _) => Duty::Leaf(self.ticket),
-            (_, Some(task)) if self.followers > 0 => Duty::Task(task),
-            _ => Duty::Idle,
-        }
+        let followed = select_unpredictable(self.followers > 0, self.ordered, None);
+        let (task, ticket) = select_unpredictable(self.is_led, (self.own, self.ticket), (followed, Ticket(0)));
+        Duty { task, ticket }
     }
 
     /// A leaf starts to follow the ordered task. Pair it with [`Orders::unfollow`].
@@ -92,7 +103,7 @@ impl Orders {
     #[inline]
     pub fn take_charge(&mut self) -> Ticket {
         // Never 0, which is a leaf's memory before it starts.
-        (self.own, self.ticket) = (Own::Leaf, Ticket(self.ticket.0.wrapping_add(1).max(1)));
+        (self.is_led, self.own, self.ticket) = (true, None, Ticket(self.ticket.0.wrapping_add(1).max(1)));
         self.ticket
     }
 
@@ -101,19 +112,19 @@ impl Orders {
     #[inline]
     pub fn hand_back(&mut self, ticket: Ticket) {
         if ticket == self.ticket {
-            self.own = Own::None;
+            self.dismiss_leaf(Reason::Cancelled);
         }
     }
 
     /// Why a leaf is no longer in charge; none while it is.
     #[inline]
     pub fn outcome(&self, ticket: Ticket) -> Option<Reason> {
-        match self.own {
-            _ if ticket != self.ticket => Some(Reason::Superseded),
-            Own::None => Some(Reason::Cancelled),
-            Own::Ended(reason) => Some(reason),
-            Own::Leaf | Own::Task(_) => None,
-        }
+        if ticket == self.ticket { (!self.is_led).then_some(self.outcome) } else { Some(Reason::Superseded) }
+    }
+
+    #[inline]
+    pub(crate) fn dismiss_leaf(&mut self, outcome: Reason) {
+        (self.is_led, self.own, self.outcome) = (false, None, outcome);
     }
 }
 

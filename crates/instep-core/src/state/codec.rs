@@ -16,6 +16,13 @@ pub trait Sink {
     /// Appends bytes.
     fn put(&mut self, bytes: &[u8]);
 
+    /// Appends the first `length` of some bytes. Where all can be written and the rest taken back,
+    /// that is quicker than a copy whose length varies.
+    #[inline(always)]
+    fn put_first<const N: usize>(&mut self, bytes: &[u8; N], length: usize) {
+        self.put(&bytes[..length]);
+    }
+
     /// Appends padding.
     fn zeros(&mut self, count: usize);
 
@@ -71,6 +78,13 @@ impl Sink for Writer<&mut Vec<u8>> {
     #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
+    }
+
+    #[inline(always)]
+    fn put_first<const N: usize>(&mut self, bytes: &[u8; N], length: usize) {
+        let end = self.bytes.len() + length;
+        self.bytes.extend_from_slice(bytes);
+        self.bytes.truncate(end);
     }
 
     #[inline(always)]

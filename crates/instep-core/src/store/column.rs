@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Identity, Stored};
 use crate::hash::{Batch, DIGEST_BYTES};
+use crate::prefetch::prefetch;
 use crate::snapshot::Encoded;
 use crate::state::codec::{Codec, Digester, Malformed, Reader, TooNew, Writer};
 use crate::{Component, Id, RulesVersion};
@@ -124,6 +125,7 @@ impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
         // For most types the size is a constant here, and the loop is plain stores.
         if let Some(size) = codec.size(*version) {
             return values.iter().zip(slots).try_for_each(|(value, row)| {
+                prefetch(std::slice::from_ref(value), values.len());
                 let mut out = Writer::new(&mut row[offset..][..size], *version);
                 codec.encode(&value.0, &mut out);
                 out.finish()
@@ -143,12 +145,16 @@ impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
         // All are encoded before any is hashed: reading bytes just after storing them stalls.
         batch.bytes.clear();
         batch.ends.clear();
+        // A local vector's length can stay in a register.
+        let mut bytes = std::mem::take(&mut batch.bytes);
         for value in values {
-            let mut out = Writer::new(&mut batch.bytes, *version);
+            prefetch(std::slice::from_ref(value), values.len());
+            let mut out = Writer::new(&mut bytes, *version);
             codec.encode(&value.0, &mut out);
             out.finish()?;
-            batch.ends.push(batch.bytes.len());
+            batch.ends.push(bytes.len());
         }
+        batch.bytes = bytes;
         let mut start = 0;
         for (&end, row) in batch.ends.iter().zip(slots) {
             row[offset..][..DIGEST_BYTES]

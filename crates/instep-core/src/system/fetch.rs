@@ -9,6 +9,7 @@ use bevy_ecs::query::{
 
 use super::access::QueryAccess;
 use super::up_to_twelve;
+use crate::prefetch::prefetch;
 use crate::store::{Identity, Stored};
 use crate::{Component, Id};
 
@@ -44,6 +45,9 @@ pub trait Fetch {
 
     #[doc(hidden)]
     fn at<'a>(rows: &'a mut Self::Rows<'_>, index: usize) -> Self::Item<'a>;
+
+    #[doc(hidden)]
+    fn prefetch(rows: &Self::Rows<'_>, index: usize);
 
     /// Takes the first row.
     #[doc(hidden)]
@@ -117,6 +121,11 @@ impl Fetch for Id {
     }
 
     #[inline(always)]
+    fn prefetch(rows: &Self::Rows<'_>, index: usize) {
+        prefetch(rows, index);
+    }
+
+    #[inline(always)]
     fn next<'a>(rows: &mut Self::Rows<'a>) -> Self::Item<'a> {
         rows.split_off_first().expect(ALL_ROWS).0
     }
@@ -148,6 +157,11 @@ impl<T: Component> Fetch for &T {
     #[inline(always)]
     fn at<'a>(rows: &'a mut Self::Rows<'_>, index: usize) -> &'a T {
         &rows[index].0
+    }
+
+    #[inline(always)]
+    fn prefetch(rows: &Self::Rows<'_>, index: usize) {
+        prefetch(rows, index);
     }
 
     #[inline(always)]
@@ -186,6 +200,11 @@ impl<T: Component> Fetch for &mut T {
     }
 
     #[inline(always)]
+    fn prefetch(rows: &Self::Rows<'_>, index: usize) {
+        prefetch(rows, index);
+    }
+
+    #[inline(always)]
     fn next<'a>(rows: &mut Self::Rows<'a>) -> &'a mut T {
         &mut rows.split_off_first_mut().expect(ALL_ROWS).0
     }
@@ -217,6 +236,11 @@ impl<D: Fetch> Fetch for Option<D> {
     #[inline(always)]
     fn at<'a>(rows: &'a mut Self::Rows<'_>, index: usize) -> Self::Item<'a> {
         rows.as_mut().map(|rows| D::at(rows, index))
+    }
+
+    #[inline(always)]
+    fn prefetch(rows: &Self::Rows<'_>, index: usize) {
+        rows.iter().for_each(|rows| D::prefetch(rows, index));
     }
 
     #[inline(always)]
@@ -289,6 +313,11 @@ macro_rules! tuples {
             #[inline(always)]
             fn at<'a>(($($value,)*): &'a mut Self::Rows<'_>, index: usize) -> Self::Item<'a> {
                 ($($part::at($value, index),)*)
+            }
+
+            #[inline(always)]
+            fn prefetch(($($value,)*): &Self::Rows<'_>, index: usize) {
+                $($part::prefetch($value, index);)*
             }
 
             #[inline(always)]

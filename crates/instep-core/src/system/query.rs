@@ -8,6 +8,7 @@ use super::fetch::{Fetch, Filter, ReadOnly};
 use super::messages::Emitters;
 use super::{Param, RawParam};
 use crate::Id;
+use crate::prefetch::{ROWS_AHEAD, prefetch};
 use crate::store::Identity;
 
 /// Every query fetches the identity too. That also keeps it off the World's other entities.
@@ -46,10 +47,25 @@ impl<'a, D: Fetch> Chunk<'a, D> {
         D::at(&mut self.rows, index)
     }
 
+    /// The same, for a loop that goes on through the next rows.
+    #[inline(always)]
+    pub fn row_in_turn(&mut self, index: usize) -> D::Item<'_> {
+        prefetch(self.ids, index + ROWS_AHEAD);
+        D::prefetch(&self.rows, index + ROWS_AHEAD);
+        self.row(index)
+    }
+
     /// Every row, for a caller that holds several at once.
     #[inline(always)]
     pub fn into_rows(mut self) -> impl Iterator<Item = (Id, D::Item<'a>)> {
-        self.ids.iter().map(move |identity| (identity.0, D::next(&mut self.rows)))
+        self.ids.iter().map(
+            #[inline(always)]
+            move |identity| {
+                prefetch(std::slice::from_ref(identity), ROWS_AHEAD);
+                D::prefetch(&self.rows, ROWS_AHEAD);
+                (identity.0, D::next(&mut self.rows))
+            },
+        )
     }
 
     fn split_off(&mut self, count: usize) -> Option<Chunk<'a, D>> {
@@ -118,7 +134,7 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
     /// things up, use [`Query::iter`] or [`Query::sum`]; to reach others,
     /// [`Query::for_each_emitting`].
     pub fn for_each(&mut self, visit: impl Fn(D::Item<'_>) + Sync) {
-        map_chunks(self, |mut chunk| (0..chunk.len()).for_each(|index| visit(chunk.row(index))));
+        map_chunks(self, |mut chunk| (0..chunk.len()).for_each(|index| visit(chunk.row_in_turn(index))));
     }
 
     /// The fast path, with a way to send messages. They arrive by sender `Id`, and then as sent.
@@ -131,7 +147,7 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
             let mut outbox = E::outbox();
             for index in 0..chunk.len() {
                 E::address(&mut outbox, chunk.id(index));
-                visit(chunk.row(index), &mut outbox);
+                visit(chunk.row_in_turn(index), &mut outbox);
             }
             outbox
         }));
@@ -140,7 +156,7 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
     /// The fast path, adding up a number from each entity. The sum is exact and saturates once.
     pub fn sum(&mut self, term: impl Fn(D::Item<'_>) -> i64 + Sync) -> i64 {
         let add_up = |mut chunk: Chunk<'_, D>| {
-            (0..chunk.len()).map(|index| i128::from(term(chunk.row(index)))).sum::<i128>()
+            (0..chunk.len()).map(|index| i128::from(term(chunk.row_in_turn(index)))).sum::<i128>()
         };
         let total: i128 = map_chunks(self, add_up).into_iter().sum();
         total.clamp(-i128::from(i64::MAX), i64::MAX.into()) as i64

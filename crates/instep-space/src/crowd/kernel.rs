@@ -7,9 +7,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use instep::VectorLevel;
 
-use super::scalar::{self, MAX_WEIGHT, WEIGHT_SHIFT, to_push};
-use super::strip::{Run, Strip, point};
-use super::{Crowd, METRE, Push, Slot};
+use super::scalar::{self, MAX_WEIGHT, WEIGHT_SHIFT};
+use super::strip::{Run, STRIP_ROWS, Strip, point};
+use super::{Crowd, METRE, Slot};
 
 /// Receivers that are loaded together lie within this width, so no difference wraps.
 const MAX_BLOCK_WIDTH: u32 = 64 * METRE;
@@ -20,20 +20,11 @@ pub(super) struct Kernels(Option<Level>);
 
 impl Kernels {
     pub(super) fn new(limit: VectorLevel) -> Kernels {
-        let best = Level::new();
-        Kernels(match limit {
-            VectorLevel::Scalar => None,
-            VectorLevel::Baseline => Some(Level::baseline()),
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            VectorLevel::Sse4 => Some(best.as_sse4_2().map_or(best, Level::Sse4_2)),
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            VectorLevel::Avx2 => Some(best.as_avx2().map_or(best, Level::Avx2)),
-            _ => Some(best),
-        })
+        Kernels(limit.instructions())
     }
 
-    /// Gives the push on each body that the strip owns.
-    pub(super) fn push_apart(self, strip: &Strip, reach: u32, deliver: impl Fn(Slot, Push)) {
+    /// Gives the packed push on each body that the strip owns.
+    pub(super) fn push_apart(self, strip: &Strip, reach: u32, deliver: impl Fn(Slot, u64)) {
         match self.0 {
             Some(level) => dispatch!(level, simd => push_apart(simd, strip, reach, &deliver)),
             None => scalar::push_apart(strip, reach, deliver),
@@ -65,9 +56,15 @@ fn load<S: Simd>(simd: S, from: &[i32], start: usize) -> S::i32s {
     S::i32s::from_slice(simd, &from[start..start + S::i32s::LEN])
 }
 
+/// As `scalar::to_push` does: divides by 256 toward zero, and clamps to 16 bits.
+#[inline(always)]
+fn narrow<S: Simd>(sums: S::i32s) -> S::i32s {
+    ((sums + (sums >> 31 & 255)) >> 8).min(i32::from(i16::MAX)).max(-i32::from(i16::MAX))
+}
+
 /// The lanes are adjacent receivers, and each source near any of them is broadcast to all.
 #[inline(always)]
-fn push_apart<S: Simd>(simd: S, strip: &Strip, reach: u32, deliver: &impl Fn(Slot, Push)) {
+fn push_apart<S: Simd>(simd: S, strip: &Strip, reach: u32, deliver: &impl Fn(Slot, u64)) {
     let (all, sources, xs) = (&strip.all, strip.sources(), strip.xs.as_slice());
     let zero = S::i32s::splat(simd, 0);
     let mut start = 0;
@@ -96,15 +93,14 @@ fn push_apart<S: Simd>(simd: S, strip: &Strip, reach: u32, deliver: &impl Fn(Slo
             weights += weight & !(companions & mark).simd_eq(zero).to_vector();
             stacked -= square.simd_eq(zero).to_vector();
         }
-        let (sum_x, sum_y, weights, stacked) =
-            (sum_x.as_slice(), sum_y.as_slice(), weights.as_slice(), stacked.as_slice());
-        for (lane, place) in
-            (start..end).enumerate().filter(|(_, place)| strip.owns(all.points[*place]))
-        {
-            deliver(
-                all.slots[place],
-                to_push(sum_x[lane], sum_y[lane], weights[lane], stacked[lane]),
-            );
+        let (x, y) = (narrow::<S>(sum_x), narrow::<S>(sum_y));
+        let (low, high) = (x & 0xFFFF | y << 16, (weights >> 4).min(0xFFFF) | stacked.simd_gt(1).to_vector() & 0x1_0000);
+        let depths = ((points.bitcast::<S::i32s>() >> 16) - strip.top as i32) & 0xFFFF;
+        let mut owned = depths.simd_lt((STRIP_ROWS * METRE) as i32).to_bitmask() & ((1 << (end - start)) - 1);
+        while owned != 0 {
+            let lane = owned.trailing_zeros() as usize;
+            owned &= owned - 1;
+            deliver(all.slots[start + lane], u64::from(low.as_slice()[lane] as u32) | (high.as_slice()[lane] as u64) << 32);
         }
         start = end;
     }

@@ -15,7 +15,7 @@ mod tests;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashMap;
-use instep::engine::{Workers, map_chunks};
+use instep::engine::{Workers, map_chunks, prefetch};
 use instep::{Asset, Fx, Id, Now, Query, Refresh, Vec2};
 use kernel::Kernels;
 pub use queries::Neighbour;
@@ -60,6 +60,19 @@ struct Group {
     first_row: u32,
     row_starts: Vec<u32>,
     widest: u8,
+}
+
+pub(crate) struct Pushes<'a>(&'a [(Id, Body)], &'a [AtomicU64]);
+
+impl Pushes<'_> {
+    /// The push on the body in a row, if that row held it, at that point.
+    #[inline(always)]
+    pub(crate) fn get(&self, row: usize, id: Id, at: Vec2) -> Option<Push> {
+        prefetch(self.0, row + 64);
+        prefetch(self.1, row + 64);
+        let ((other, body), push) = self.0.get(row).zip(self.1.get(row))?;
+        (*other == id && body.at == at).then(|| Push::unpack(push.load(Ordering::Relaxed)))
+    }
 }
 
 /// A body in fine units.
@@ -181,8 +194,7 @@ impl Crowd {
         let strips = workers.map((0..=limits.1 / METRE / STRIP_ROWS).collect(), |index| {
             let strip = Strip::new(index, &groups, reach);
             kernels.push_apart(&strip, reach, |Slot { group, member }, push| {
-                groups[group as usize].pushes[member as usize]
-                    .store(push.pack(), Ordering::Relaxed);
+                groups[group as usize].pushes[member as usize].store(push, Ordering::Relaxed);
             });
             strip
         });
@@ -194,7 +206,9 @@ impl Crowd {
 
     /// Finds the nearest rival of each lookout in a strip that is due.
     fn look_from(&self, strip: &Strip, kernels: Kernels) {
-        for &Watch { x, y, slot, team, sight } in &strip.watches {
+        for &Watch { place, y, sight } in &strip.watches {
+            let (place, all) = (place as usize, &strip.all);
+            let (x, slot, team) = (strip.xs[place], all.slots[place], (all.marks[place] >> 16) as u8);
             let range = u32::from(sight) * METRE;
             if !self.strips_near(y, range).iter().any(|strip| strip.may_have_rival(x, range, team))
             {
@@ -245,17 +259,23 @@ impl Crowd {
         }
     }
 
+    /// The pushes on a group's bodies, each with the body as it was.
+    #[inline(always)]
+    pub(crate) fn pushes(&self, group: Option<u32>) -> Pushes<'_> {
+        group.map(|group| &self.groups[group as usize]).map_or(Pushes(&[], &[]), |group| Pushes(&group.members, &group.pushes))
+    }
+
     #[cold]
     fn search_slot(&self, id: Id, at: Vec2) -> Option<Slot> {
         self.slots_near(at, Fx::ZERO)
             .find(|&slot| self.member(slot).0 == id && self.member(slot).1.at == at)
     }
 
-    #[inline(always)]
-    pub(crate) fn push(&self, slot: Slot) -> Push {
-        Push::unpack(
-            self.groups[slot.group as usize].pushes[slot.member as usize].load(Ordering::Relaxed),
-        )
+    /// The push on a body that is not in the row where it was; none if it is new or has moved.
+    #[cold]
+    pub(crate) fn search_push(&self, id: Id, at: Vec2) -> Push {
+        let packed = |slot: Slot| self.groups[slot.group as usize].pushes[slot.member as usize].load(Ordering::Relaxed);
+        Push::unpack(self.search_slot(id, at).map_or(0, packed))
     }
 
     /// The nearest rival of a lookout that was due.
@@ -276,8 +296,6 @@ pub(crate) fn index_crowd(
     mut bodies: Query<'_, (&Body, Option<&Lookout>)>,
     (terrain, now, workers): (Asset<'_, Terrain>, Now, Workers<'_>),
 ) {
-    // First, so that the new index can have the old one's memory.
-    *crowd = Crowd::default();
     let limits = (u32::from(terrain.width()) * METRE - 1, u32::from(terrain.height()) * METRE - 1);
     let sight = |id: Id, lookout: &Lookout| {
         lookout.range.min(MAX_SIGHT) * u8::from(id.is_due(*now, LOOK_PERIOD))
@@ -290,5 +308,6 @@ pub(crate) fn index_crowd(
             limits,
         )
     });
+    // The old one is freed only now, or the allocator would give it back to the system every tick.
     *crowd = Crowd::build(groups, limits, workers);
 }

@@ -32,7 +32,7 @@ fn difference(from: i32, to: i32) -> (i32, i32) {
     )
 }
 
-pub(super) fn push_apart(strip: &Strip, reach: u32, deliver: impl Fn(Slot, Push)) {
+pub(super) fn push_apart(strip: &Strip, reach: u32, deliver: impl Fn(Slot, u64)) {
     let (all, sources) = (&strip.all, strip.sources());
     for (place, &x) in
         strip.xs.iter().enumerate().filter(|(place, _)| strip.owns(all.points[*place]))
@@ -49,7 +49,7 @@ pub(super) fn push_apart(strip: &Strip, reach: u32, deliver: impl Fn(Slot, Push)
                 if companions(all.marks[place]) & sources.marks[source] == 0 { 0 } else { weight };
             stacked += i32::from(dx == 0 && dy == 0);
         }
-        deliver(all.slots[place], to_push(sum_x, sum_y, weights, stacked));
+        deliver(all.slots[place], to_push(sum_x, sum_y, weights, stacked).pack());
     }
 }
 

@@ -56,18 +56,17 @@ pub(super) fn point(x: u32, y: u32) -> i32 {
 }
 
 /// A lookout that is due.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Watch {
-    pub(super) x: u32,
+    /// Its place in [`Strip::all`].
+    pub(super) place: u32,
     pub(super) y: u32,
-    pub(super) slot: Slot,
-    pub(super) team: u8,
     pub(super) sight: u8,
 }
 
 #[derive(Default)]
 pub(super) struct Strip {
-    top: u32,
+    pub(super) top: u32,
     pub(super) all: Run,
     /// Each body's whole x, in the order of `all`.
     pub(super) xs: Vec<u32>,
@@ -117,23 +116,25 @@ impl Strip {
             watches: Vec::new(),
             teams,
         };
+        let mut watches = vec![Watch::default(); count + 1];
+        let (Strip { all: Run { points, marks, slots, starts, .. }, xs, teams, top, .. }, mut watching) = (&mut strip, 0);
+        // As slices, whose lengths stay in registers.
+        let (points, marks, slots, xs) = (&mut points[..count], &mut marks[..count], &mut slots[..count], &mut xs[..count]);
+        let (starts, teams, top) = (&mut starts[..], &mut teams[..], *top);
         for (group, part) in (0..).zip(parts) {
-            for entry @ &Entry { x, y, member, traits: Traits { radius, heading, team, sight } } in
-                part
-            {
-                let (next, slot) = (&mut strip.all.starts[column(entry)], Slot { group, member });
+            for entry @ &Entry { x, y, member, traits: Traits { radius, heading, team, sight } } in part {
+                let (next, slot) = (&mut starts[column(entry)], Slot { group, member });
                 let place = std::mem::replace(next, *next + 1) as usize;
-                strip.all.points[place] = point(x, y);
-                strip.all.marks[place] =
-                    i32::from(radius) | i32::from(heading) << 8 | i32::from(team) << 16;
-                strip.all.slots[place] = slot;
-                strip.xs[place] = x;
-                strip.teams[(x / COLUMN / BLOCK_COLUMNS) as usize] |= 1 << team.min(LAST_TEAM_BIT);
-                if sight != 0 && strip.owns(point(x, y)) {
-                    strip.watches.push(Watch { x, y, slot, team, sight });
-                }
+                points[place] = point(x, y);
+                marks[place] = i32::from(radius) | i32::from(heading) << 8 | i32::from(team) << 16;
+                (slots[place], xs[place]) = (slot, x);
+                teams[(x / COLUMN / BLOCK_COLUMNS) as usize] |= 1 << team.min(LAST_TEAM_BIT);
+                // Written always and kept sometimes, since who is due is as good as random.
+                watches[watching] = Watch { place: place as u32, y, sight };
+                watching += usize::from((sight != 0) & (y.wrapping_sub(top) < STRIP_ROWS * METRE));
             }
         }
+        strip.watches = watches[..watching].to_vec();
         if fullest > MAX_SOURCES && strip.columns().any(|column| strip.overfull_rows(column) != 0) {
             strip.capped = Some(strip.cap(groups));
         }

@@ -108,7 +108,7 @@ fn every_instruction_set_agrees_with_all_pairs() {
             for (&(id, body), expected) in bodies.iter().zip(&expected) {
                 let slot = crowd.slot(None, 0, id, body.at).unwrap();
                 assert_eq!(
-                    (crowd.push(slot), crowd.rival(slot).map(|rival| rival.0)),
+                    (crowd.search_push(id, body.at), crowd.rival(slot).map(|rival| rival.0)),
                     *expected,
                     "{id} of seed {seed} on {level:?}"
                 );

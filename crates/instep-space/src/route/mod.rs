@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use search::Search;
 use sector::{Plan, SIDE, Sector};
 
-use crate::body::Way;
+
 use crate::ground::{Clearance, Size};
 use crate::{Cell, Ground, Terrain};
 
@@ -22,6 +22,16 @@ const MAX_IDLE_TICKS: usize = 64;
 const MAX_PREPARED_SECTORS: usize = 4096;
 /// A goal at most this many cells away is first tried in a straight line.
 const MAX_STRAIGHT: i32 = 64;
+
+/// Where to make for next.
+#[derive(Clone, Copy)]
+pub(crate) enum Way {
+    Straight,
+    /// The asker is next to a goal that it cannot stand on.
+    Beside,
+    Via(Cell),
+    Unreachable,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct SectorId(Cell);
@@ -147,7 +157,7 @@ impl Routes {
     }
 
     /// Drops all that rests on rectangles of cells that have changed.
-    pub(crate) fn forget(&mut self, changed: &[(Cell, Cell)]) {
+    pub(crate) fn forget(&mut self, changed: &[(Cell, Cell)], clearance: &Clearance) {
         let mut stale = Vec::new();
         for (low, high) in changed {
             // A sector's plan has a frame, and a large body minds the cells next to it.
@@ -158,8 +168,12 @@ impl Routes {
                     .flat_map(|y| (low.x..=high.x).map(move |x| SectorId(Cell { x, y }))),
             );
         }
-        for index in stale.iter().filter_map(|&id| self.sectors.index(id)).collect::<Vec<_>>() {
-            self.sectors.slots[index] = Default::default();
+        for (id, index) in stale.iter().filter_map(|&id| Some((id, self.sectors.index(id)?))).collect::<Vec<_>>() {
+            for (slot, size) in self.sectors.slots[index].iter_mut().zip([Size::Small, Size::Large]) {
+                if slot.get().is_some_and(|sector| sector.plan != Plan::of(clearance, id.origin(), size)) {
+                    slot.take();
+                }
+            }
         }
         let is_fresh = |search: &Search| !stale.iter().any(|&id| search.depends_on(id));
         if !stale.is_empty() {
@@ -256,7 +270,7 @@ impl Ground {
                 Way::Via(next) => waypoints.push(next),
                 Way::Straight => return Some([waypoints, vec![goal]].concat()),
                 Way::Beside => return Some(waypoints),
-                Way::Unknown | Way::Unreachable => return None,
+                Way::Unreachable => return None,
             }
         }
     }

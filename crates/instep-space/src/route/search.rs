@@ -10,9 +10,9 @@ use std::collections::BinaryHeap;
 use foldhash::{HashMap, HashSet};
 
 use super::sector::{DIAGONAL, Field, Portal, SIDE, STRAIGHT, Sector, spot};
-use super::{Map, SectorId};
+use super::{Map, SectorId, Way};
 use crate::Cell;
-use crate::body::Way;
+
 use crate::cell::STEPS;
 
 const UNKNOWN: u32 = u32::MAX;

@@ -1,6 +1,6 @@
 //! A sector: 16 × 16 cells, the portals on its edges, and a small flow field to each portal.
 
-use std::collections::VecDeque;
+
 use std::sync::Arc;
 
 use crate::Cell;
@@ -70,15 +70,19 @@ impl Field {
     /// Dijkstra's search. With one queue for each length of step, both stay sorted by themselves.
     fn toward(moves: &[u8; CELLS], ends: impl Iterator<Item = usize>) -> Field {
         let mut field = Field { costs: [FAR; CELLS], steps: [0; CELLS] };
-        let mut queues = [ends.map(|end| (0, end as u8)).collect(), VecDeque::with_capacity(CELLS)];
-        queues[0].iter().for_each(|&(_, end)| field.costs[usize::from(end)] = 0);
+        // A cell is queued at most once by each length of step.
+        let (mut queues, mut heads, mut tails) = ([[(FAR, 0u8); CELLS + 1]; 2], [0; 2], [0; 2]);
+        for end in ends {
+            (field.costs[end], queues[0][tails[0]]) = (0, (0, end as u8));
+            tails[0] += 1;
+        }
         loop {
-            let front = |queue: &VecDeque<(u16, u8)>| queue.front().map_or(FAR, |(cost, _)| *cost);
-            let Some((cost, spot)) =
-                queues[usize::from(front(&queues[1]) < front(&queues[0]))].pop_front()
-            else {
+            let queue = usize::from(queues[1][heads[1]].0 < queues[0][heads[0]].0);
+            let (cost, spot) = queues[queue][heads[queue]];
+            if cost == FAR {
                 return field;
-            };
+            }
+            heads[queue] += 1;
             let mut moves =
                 if cost == field.costs[usize::from(spot)] { moves[usize::from(spot)] } else { 0 };
             while moves != 0 {
@@ -90,7 +94,8 @@ impl Field {
                     // Opposite steps are neighbours in the list.
                     (field.costs[usize::from(next)], field.steps[usize::from(next)]) =
                         (cost, step as u8 ^ 1);
-                    queues[step / 4].push_back((cost, next));
+                    queues[step / 4][tails[step / 4]] = (cost, next);
+                    tails[step / 4] += 1;
                 }
             }
         }

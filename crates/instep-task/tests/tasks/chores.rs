@@ -191,7 +191,7 @@ fn work(
     for (agent, orders, worker) in Vec::from_iter(workers.iter_mut()).into_iter().rev() {
         (worker.worked, worker.duty) =
             (if worker.duty == orders.duty() { worker.worked + 1 } else { 1 }, orders.duty());
-        if let Duty::Task(task) = worker.duty
+        if let Some(task) = worker.duty.task()
             && chores.get(task).is_some_and(|chore| worker.worked >= chore.0)
         {
             progress.report::<Chore>(task, Some(agent), &worker.worked);

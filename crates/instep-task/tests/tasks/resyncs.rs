@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use instep::{Draws, Id, Peer, Random, Snapshot};
-use instep_task::{Duty, Local, Orders, Queues, Task};
+use instep_task::{Local, Orders, Queues, Task};
 
 use crate::chores::{Command, Diary, Journal, WORKERS, Worker, Yard, id, start};
 
@@ -103,7 +103,7 @@ fn resyncs_at_random_ticks_change_no_hash_and_no_handler_call() {
             {
                 let holds = |(agent, orders): &(Id, &Orders)| {
                     orders.ordered() == Some(task)
-                        || orders.duty() == Duty::Task(task)
+                        || orders.duty().task() == Some(task)
                         || plain.0.single::<Queues>().of(*agent).contains(&task)
                 };
                 assert_eq!(

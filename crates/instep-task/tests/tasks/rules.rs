@@ -2,7 +2,7 @@
 
 use instep::Setup;
 use instep_task::{
-    Bindings, Duty, MAX_QUEUED, NoPayload, Queues, Reason, Task, TaskWarnings, Template, Templates,
+    Bindings, MAX_QUEUED, NoPayload, Queues, Reason, Task, TaskWarnings, Template, Templates,
 };
 
 use crate::chores::{Command, Note, Worker, Yard, game, id, start, templates};
@@ -168,7 +168,7 @@ fn a_leafs_task_suspends_the_ordered_one_and_only_its_own_ticket_cancels_it() {
     let mut yard = Yard::new();
     yard.step([start(1, 9, &[1]), Command::StartOwn(id(1), 9)]);
     let first = yard.0.get::<Worker>(id(1)).unwrap().ticket;
-    assert_eq!(yard.orders(1).duty(), Duty::Task(id(14)));
+    assert_eq!(yard.orders(1).duty().task(), Some(id(14)));
     assert_eq!(
         yard.step([Command::StartOwn(id(1), 9), Command::HandBack(id(1), first)]),
         ["#14 Superseded"]
@@ -179,5 +179,5 @@ fn a_leafs_task_suspends_the_ordered_one_and_only_its_own_ticket_cancels_it() {
         (Some(Reason::Superseded), None)
     );
     assert_eq!(yard.step([Command::HandBack(id(1), second)]), ["#15 Cancelled"]);
-    assert_eq!(yard.orders(1).duty(), Duty::Task(id(13)));
+    assert_eq!(yard.orders(1).duty().task(), Some(id(13)));
 }

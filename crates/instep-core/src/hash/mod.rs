@@ -4,23 +4,27 @@
 //! order nor threads can matter. `docs/formats.md` has the definition. [`of_snapshot`] is that
 //! definition written plainly; [`of_store`] is the fast way to the same number.
 
+mod row;
+
 use std::ops::Range;
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
+use self::row::Keys;
+use crate::prefetch::prefetch;
 use crate::rules::Rules;
 use crate::schema::{Entry, Schema};
 use crate::snapshot::{Body, Encoded};
 use crate::state::codec::TooNew;
 use crate::store::{Store, Table};
-use crate::{RunOptions, StateHash};
+use crate::{RunOptions, StateHash, VectorLevel};
 
 /// A value whose length varies stands in its row as a hash of this length.
 pub(crate) const DIGEST_BYTES: usize = 8;
 const ID_BYTES: usize = 8;
 /// Rows are encoded about this many bytes at a time, to stay in the first-level cache.
 const BATCH_BYTES: usize = 16 * 1024;
-const CACHE_LINE_BYTES: usize = 64;
+
 
 /// Rows being put together, a column at a time.
 pub(crate) struct Batch {
@@ -40,13 +44,14 @@ fn append_counted(bytes: &[u8], to: &mut Vec<u8>) {
     to.extend(bytes);
 }
 
-/// The seed of a table's rows. It covers the keys, so an empty tag counts.
-fn seed(schema: &Schema, components: impl Iterator<Item = u16>) -> u64 {
-    let mut keys = Vec::new();
-    components.for_each(|place| {
-        append_counted(schema.components[usize::from(place)].key.as_bytes(), &mut keys)
-    });
-    xxh3_64(&keys)
+/// The keys of a table's rows. They follow from its components' keys, so an empty tag counts.
+fn keys(schema: &Schema, components: impl Iterator<Item = u16>) -> Keys {
+    let (mut names, mut row_bytes) = (Vec::new(), ID_BYTES);
+    for entry in components.map(|place| &schema.components[usize::from(place)]) {
+        append_counted(entry.key.as_bytes(), &mut names);
+        row_bytes += slot_bytes(entry);
+    }
+    Keys::new(xxh3_64(&names), row_bytes)
 }
 
 fn combine(schema: &Schema, entities: usize, row_sum: u64, singletons: &[Vec<u8>]) -> StateHash {
@@ -61,7 +66,7 @@ fn combine(schema: &Schema, entities: usize, row_sum: u64, singletons: &[Vec<u8>
 pub(crate) fn of_snapshot(schema: &Schema, body: &Body) -> StateHash {
     let (mut sum, mut row) = (0u64, Vec::new());
     for table in &body.tables {
-        let seed = seed(schema, table.components.iter().copied());
+        let keys = keys(schema, table.components.iter().copied());
         for (index, id) in table.ids.iter().enumerate() {
             row.clear();
             row.extend(id.get().to_le_bytes());
@@ -71,7 +76,8 @@ pub(crate) fn of_snapshot(schema: &Schema, body: &Body) -> StateHash {
                     Encoded::Varying { .. } => row.extend(xxh3_64(column.row(index)).to_le_bytes()),
                 }
             }
-            sum = sum.wrapping_add(xxh3_64_with_seed(&row, seed));
+            row.resize(keys.padded_bytes(), 0);
+            sum = sum.wrapping_add(keys.hash(&row));
         }
     }
     combine(schema, body.entity_count(), sum, &body.singletons)
@@ -90,7 +96,7 @@ pub(crate) fn of_store(
             .step_by(chunk_rows)
             .map(move |start| (table, start..rows.min(start.saturating_add(chunk_rows))))
     });
-    let sums = options.map(pieces.collect(), |(table, rows)| sum_rows(&rules.schema, table, rows));
+    let sums = options.map(pieces.collect(), |(table, rows)| sum_rows(&rules.schema, table, rows, options.vector()));
     let sum =
         sums.into_iter().try_fold(0u64, |sum, part| part.map(|part| sum.wrapping_add(part)))?;
     let mut singletons = vec![Vec::new(); rules.singletons.len()];
@@ -102,11 +108,9 @@ pub(crate) fn of_store(
     Ok(combine(&rules.schema, tables.iter().map(|table| table.ids.len()).sum(), sum, &singletons))
 }
 
-fn sum_rows(schema: &Schema, table: &Table<'_>, rows: Range<usize>) -> Result<u64, TooNew> {
-    let seed = seed(schema, table.columns.iter().map(|(place, _)| *place));
-    let slot = |place: u16| slot_bytes(&schema.components[usize::from(place)]);
-    let width = ID_BYTES + table.columns.iter().map(|(place, _)| slot(*place)).sum::<usize>();
-    let stride = width.next_multiple_of(CACHE_LINE_BYTES);
+fn sum_rows(schema: &Schema, table: &Table<'_>, rows: Range<usize>, vector: VectorLevel) -> Result<u64, TooNew> {
+    let keys = keys(schema, table.columns.iter().map(|(place, _)| *place));
+    let (slot, stride) = (|place: u16| slot_bytes(&schema.components[usize::from(place)]), keys.padded_bytes());
     let batch_rows = (BATCH_BYTES / stride).clamp(1, rows.len());
     let mut batch =
         Batch { rows: vec![0; batch_rows * stride], stride, bytes: Vec::new(), ends: Vec::new() };
@@ -116,6 +120,7 @@ fn sum_rows(schema: &Schema, table: &Table<'_>, rows: Range<usize>) -> Result<u6
         for (identity, row) in
             table.ids[part.clone()].iter().zip(batch.rows.chunks_exact_mut(stride))
         {
+            prefetch(std::slice::from_ref(identity), batch_rows);
             row[..ID_BYTES].copy_from_slice(&identity.0.get().to_le_bytes());
         }
         let mut offset = ID_BYTES;
@@ -123,9 +128,7 @@ fn sum_rows(schema: &Schema, table: &Table<'_>, rows: Range<usize>) -> Result<u6
             cells.fill(part.clone(), &mut batch, offset)?;
             offset += slot(*place);
         }
-        for row in batch.rows.chunks_exact(stride).take(part.len()) {
-            sum = sum.wrapping_add(xxh3_64_with_seed(&row[..width], seed));
-        }
+        sum = sum.wrapping_add(keys.sum(&batch.rows[..part.len() * stride], vector));
     }
     Ok(sum)
 }

@@ -1,0 +1,32 @@
+//! Asks for memory before it is needed.
+//!
+//! A large match does not fit the cache, and a processor's own prefetcher starts again at every
+//! page of every column. A hint changes no result, and is harmless at any address.
+
+/// How many rows ahead of itself a loop asks: one batch of a tree.
+pub(crate) const ROWS_AHEAD: usize = 64;
+
+/// Hints that the item at `index` will soon be read, if there is one.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    if size_of::<T>() > 0 {
+        hint(items.as_ptr().wrapping_add(index).cast());
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn hint(address: *const i8) {
+    fearless_simd::kernel!(
+        #[inline(always)]
+        fn hint(_sse2: Sse2, address: *const i8) {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
+        }
+    );
+    if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
+        hint(sse2, address);
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn hint(_: *const i8) {}
