@@ -158,6 +158,7 @@ fn wrong_usage_is_named_before_any_work_is_done() {
     let folder = Folder::new();
     folder.json("run --agents 50 --ticks 5 --save five");
     folder.json("run --agents 50 --ticks 6 --resume five");
+    folder.json("run --seed 1 --ticks 6 --resume five");
     for (line, phrase) in [
         ("run --agents 0", "--agents"),
         ("run --agents 99999999", "--agents"),
@@ -166,7 +167,7 @@ fn wrong_usage_is_named_before_any_work_is_done() {
         ("run --ticks 4000000000 --save no/such/folder", "cannot write no/such/folder"),
         ("run --resume five --ticks 4", "at tick 5"),
         ("run --resume five --agents 60", "the setting `agents` is 50 against 60"),
-        ("run --resume five --hashes five", "same file"),
+        ("run --resume five --hashes ./five", "same file"),
         ("rnu", "run"),
     ] {
         folder.run(line).expect(2, &[phrase]);

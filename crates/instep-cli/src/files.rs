@@ -57,6 +57,15 @@ pub(crate) fn read_snapshot(path: &Path) -> Result<Snapshot, Failure> {
         .map_err(|error| Failure::in_file(path, error))
 }
 
+/// Where a path leads, with links followed, whether or not the file is there yet.
+pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|missing| {
+        let absolute = std::path::absolute(path)?;
+        let (folder, name) = absolute.parent().zip(absolute.file_name()).ok_or(missing)?;
+        Ok(fs::canonicalize(folder)?.join(name))
+    })
+}
+
 /// A file being written. Until [`Output::commit`], whatever was at its path is untouched.
 pub(crate) struct Output {
     path: PathBuf,
@@ -73,10 +82,10 @@ impl Output {
             if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
                 return Ok((File::options().write(true).open(path)?, None));
             }
-            let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+            let target = real_path(path)?;
             let create = |path: &Path| File::options().write(true).create_new(true).open(path);
             let folder = target.parent().unwrap_or(&target);
-            fs::metadata(folder)?;
+
             let (file, temporary) =
                 tempfile::Builder::new().prefix(".instep-").make_in(folder, create)?.into_parts();
             existing.map_or(Ok(()), |metadata| file.set_permissions(metadata.permissions()))?;

@@ -1,6 +1,7 @@
 //! `info` and `inspect`. They read any game's snapshot.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -103,12 +104,22 @@ pub(crate) fn require_tick(
     }
 }
 
+/// A value's text up to a length. The rest, which can be long, is never made.
 pub(crate) fn shortened(value: Value<'_>, most: usize) -> String {
-    let text = value.to_string();
-    match text.char_indices().nth(most) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
+    struct Limited(String, usize);
+
+    impl fmt::Write for Limited {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            for c in text.chars() {
+                self.1 = self.1.checked_sub(1).ok_or(fmt::Error)?;
+                self.0.push(c);
+            }
+            Ok(())
+        }
     }
+
+    let mut text = Limited(String::new(), most);
+    if write!(text, "{value}").is_err() { text.0 + "…" } else { text.0 }
 }
 
 impl Inspect {

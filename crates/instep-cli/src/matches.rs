@@ -58,9 +58,19 @@ impl<A: App> Match<A> {
         A::setup(self.scenario.as_deref(), self.seed, &self.own)
     }
 
-    /// Whether any option was given that goes into the Setup.
-    pub(crate) fn is_described(&self) -> bool {
-        self.scenario.is_some() || self.seed.is_some() || self.own != A::Options::default()
+    /// Where the options that were given say otherwise than a saved match's Setup.
+    pub(crate) fn differences_from(&self, saved: &Setup) -> Result<Vec<String>, Error> {
+        let seed = self.seed.unwrap_or(saved.seed());
+        if self.scenario.is_none() && self.own == A::Options::default() {
+            return Ok(setup_differences(&Setup::seeded(saved.seed()), &Setup::seeded(seed)));
+        }
+        let described = A::setup(self.scenario.as_deref(), Some(seed), &self.own)?;
+        Ok(setup_differences(
+            saved,
+            &saved
+                .versions()
+                .fold(described, |setup, (module, version)| setup.with_version(module, version)),
+        ))
     }
 }
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use instep::{Game, MAX_THREADS, Peer, Player, Sim, Snapshot, View};
 
-use crate::files::{Output, read_snapshot};
-use crate::matches::{Match, bots, setup_differences};
+use crate::files::{Output, read_snapshot, real_path};
+use crate::matches::{Match, bots};
 use crate::{App, Console, Exit, Failure, json};
 
 #[derive(Args)]
@@ -36,9 +36,9 @@ pub(crate) struct Run<A: App> {
 
 impl<A: App> Run<A> {
     pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        if self.save.is_some() && self.save == self.hashes
-            || self.resume.is_some() && self.resume == self.hashes
-        {
+        let [save, resume, hashes] =
+            [&self.save, &self.resume, &self.hashes].map(|path| real_path(path.as_ref()?).ok());
+        if hashes.is_some() && (hashes == save || hashes == resume) {
             return Err(Failure::usage(
                 "`--hashes` names the same file as the snapshot: give it one of its own",
             ));
@@ -104,18 +104,12 @@ impl<A: App> Run<A> {
                 "{path} is at tick {tick}, which is past `--ticks {last}`: that is the tick to stop at"
             )));
         }
-        if self.options.is_described() {
-            let described =
-                sim.setup().versions().fold(self.options.setup()?, |setup, (module, version)| {
-                    setup.with_version(module, version)
-                });
-            let differences = setup_differences(sim.setup(), &described);
-            if !differences.is_empty() {
-                let (path, differences) = (path.display(), differences.join("; "));
-                return Err(Failure::usage(format!(
-                    "{path} is not of the match that the options describe: {differences}. Leave them out"
-                )));
-            }
+        let differences = self.options.differences_from(sim.setup())?;
+        if !differences.is_empty() {
+            let (path, differences) = (path.display(), differences.join("; "));
+            return Err(Failure::usage(format!(
+                "{path} is not of the match that the options describe: {differences}. Leave them out"
+            )));
         }
         Ok(sim)
     }

@@ -8,7 +8,7 @@ use bevy_ecs::world::World;
 use foldhash::HashMap;
 
 use crate::schema::Entry;
-use crate::schema::shape::{Shape, Shaper};
+use crate::schema::shape::{Shape, Shaper, check_name};
 use crate::state::codec::{Codec, Declared as DeclaredCodec};
 use crate::store::Slot;
 use crate::store::bundle::BundleType;
@@ -32,6 +32,14 @@ pub trait Module: Send + Sync + 'static {
     /// The rules versions that it can run. A new match gets the last.
     fn versions(&self) -> RangeInclusive<RulesVersion> {
         RulesVersion::FIRST..=RulesVersion::FIRST
+    }
+
+    /// Checks how the module was put together, when the game is built and has no Setup yet.
+    ///
+    /// # Errors
+    /// If it could never be built.
+    fn check(&self) -> Result<(), Error> {
+        Ok(())
     }
 
     /// Parses assets and registers state and systems, as they were under `version`.
@@ -98,6 +106,7 @@ pub(crate) type WatcherFactory = Arc<dyn Fn() -> Box<dyn Watcher> + Send + Sync>
 pub struct Builder {
     pub(crate) module: String,
     pub(crate) version: RulesVersion,
+    game_version: RulesVersion,
     /// The name of each type that a parameter may mention.
     pub(crate) known: HashMap<(Source, TypeId), String>,
     pub(crate) components: Vec<(Entry, TypeId, Box<dyn ComponentType>)>,
@@ -114,10 +123,11 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub(crate) fn new() -> Builder {
+    pub(crate) fn new(game_version: RulesVersion) -> Builder {
         Builder {
             module: String::new(),
             version: RulesVersion::FIRST,
+            game_version,
             known: HashMap::default(),
             components: Vec::new(),
             singletons: Vec::new(),
@@ -145,6 +155,15 @@ impl Builder {
             let entry = self.entry(C::KEY, Shaper::run(self.version, |shaper| codec.shape(shaper)));
             self.components.push((entry, TypeId::of::<C>(), column::register(codec, self.version)));
         }
+        self
+    }
+
+    /// Registers state under the version of the game's own module, for a module that is handed
+    /// the game's types.
+    pub fn under_game_version(&mut self, register: impl FnOnce(&mut Builder)) -> &mut Builder {
+        let own = std::mem::replace(&mut self.version, self.game_version);
+        register(self);
+        self.version = own;
         self
     }
 
@@ -289,10 +308,11 @@ impl Builder {
                 "the key `{key}` is registered twice: give each type a key of its own"
             ));
         }
-        let shape = shape.unwrap_or_else(|cause| {
-            self.mistakes.push(format!("`{key}` cannot be state: {cause}"));
-            Shape::empty()
-        });
+        let shape =
+            shape.and_then(|shape| Ok(check_name(key).map(|()| shape)?)).unwrap_or_else(|cause| {
+                self.mistakes.push(format!("`{key}` cannot be state: {cause}"));
+                Shape::empty()
+            });
         Entry { key: key.to_owned(), shape }
     }
 }

@@ -167,6 +167,7 @@ impl<C: Command> GameBuilder<C> {
             self.modules.push(Arc::new(self.own));
         }
         for (place, module) in self.modules.iter().enumerate() {
+            module.check()?;
             if self.modules[..place].iter().any(|other| other.key() == module.key()) {
                 return Err(Error::Build(format!("two modules have the key `{}`", module.key())));
             }

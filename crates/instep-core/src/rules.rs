@@ -46,14 +46,14 @@ impl Rules {
                 .find(|(module, _)| *module == key)
                 .map_or(RulesVersion::FIRST, |(_, version)| version)
         };
-        let mut builder = Builder::new();
+        let command_version = version_of(game);
+        let mut builder = Builder::new(command_version);
         builder.singleton::<Clock>().learn::<C>(Source::Command);
         for module in modules {
             let version = version_of(module.key());
             (builder.module, builder.version) = (module.key().to_owned(), version);
             module.build(&mut builder, version, &setup)?;
         }
-        let command_version = version_of(game);
         if let Err(cause) = Shape::of::<C>(command_version) {
             builder.mistakes.push(format!("`{}` cannot be a command: {cause}", C::KEY));
         }

@@ -176,7 +176,8 @@ impl Runner {
             panic!("the singleton `{}` was written, but these rules do not have it", written.key);
         }
         let options = &self.view.context.options;
-        self.view.hash = hash::of_store(&self.rules, &self.view.store, options).unwrap_or_else(|cause| panic!("{cause}"));
+        self.view.hash = hash::of_store(&self.rules, &self.view.store, options)
+            .unwrap_or_else(|cause| panic!("{cause}"));
         self.view.is_sealed = true;
         self.view.hash
     }

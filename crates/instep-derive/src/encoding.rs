@@ -77,10 +77,11 @@ fn enum_methods(variants: &[Variant], owner: &Ident) -> Methods {
         sizes.push(quote!(if #exists { widest = widest.max((#size)?); }));
         shapes.push(quote!(if #exists { variants.push((#name, #shape)); }));
         encodes.push(quote! {
+            Self::#ident { .. } if !(#exists) => {
+                out.too_new(#place);
+                out.zeros(<Self as ::instep::State>::size(version).unwrap_or(0));
+            }
             Self::#ident #pattern => {
-                if !(#exists) {
-                    out.too_new(#place);
-                }
                 out.put(&[#tag]);
                 #encode
                 out.zeros(#padding);

@@ -2,8 +2,8 @@
 
 use std::hint::select_unpredictable;
 
-use instep::{Fx, Id, Query, Tick, Vec2, Without, fx};
-use instep_breakable::{Layout, Unit};
+use instep::{Fx, Id, Query, Tick, Vec2, Vec3, Without, fx};
+use instep_breakable::{Bounds, Layout, Unit};
 use instep_space::{Body, Cell, Footprint, Mover};
 use instep_task::{Progress, Reason, TaskKind};
 
@@ -22,7 +22,8 @@ const FOLLOW_THROUGH: Fx = fx!(0.5);
 #[derive(Clone, Copy, Debug)]
 pub struct ChaseAttack {
     pub(crate) target: Id,
-    pub(crate) unit: Option<(Unit, Cell)>,
+    /// The unit, and the least and greatest corners of the ground under it.
+    pub(crate) unit: Option<(Unit, [Vec2; 2])>,
     pub(crate) leash: u16,
 }
 
@@ -53,9 +54,11 @@ impl ChaseAttack {
     /// An order to attack one unit of a breakable, until it is at its highest level. None for a
     /// bad index. It needs the [`Walls`](crate::Walls) module.
     pub fn unit(breakable: Id, layout: &impl Layout, unit: Unit) -> Option<ChaseAttack> {
-        let cell =
-            (unit.0 < layout.count()).then(|| Cell::of(layout.bounds(unit).centre().truncate()))?;
-        Some(ChaseAttack { unit: Some((unit, cell)), ..ChaseAttack::new(breakable) })
+        let Bounds { min, max } = (unit.0 < layout.count()).then(|| layout.bounds(unit))?;
+        Some(ChaseAttack {
+            unit: Some((unit, [min, max].map(Vec3::truncate))),
+            ..ChaseAttack::new(breakable)
+        })
     }
 
     /// Each agent gives up when it is this many metres from where it began.
@@ -146,12 +149,23 @@ pub(crate) enum Pursued {
 impl Pursuit {
     /// Whether the target must be looked up in this tick. Mostly it need not.
     #[inline(always)]
-    pub(crate) fn is_due(&self, id: Id, body: &Body, mover: &Mover, weapon: Option<&Weapon>, now: Tick) -> bool {
+    pub(crate) fn is_due(
+        &self,
+        id: Id,
+        body: &Body,
+        mover: &Mover,
+        weapon: Option<&Weapon>,
+        now: Tick,
+    ) -> bool {
         // Two who chase each other look on the same ticks, so neither is first by its `Id`.
-        let phase = now.get().wrapping_add(self.target.map_or(0, Id::get) as u32).wrapping_add(id.get() as u32);
+        let phase = now
+            .get()
+            .wrapping_add(self.target.map_or(0, Id::get) as u32)
+            .wrapping_add(id.get() as u32);
         let Some(weapon) = weapon else { return phase.is_multiple_of(PURSUIT_PERIOD) };
         let is_close = mover.is_goal_near(body.at, weapon.range + CLOSE);
-        let is_turn = phase.is_multiple_of(PURSUIT_PERIOD) | is_close & phase.is_multiple_of(PURSUIT_PERIOD / 2);
+        let is_turn = phase.is_multiple_of(PURSUIT_PERIOD)
+            | is_close & phase.is_multiple_of(PURSUIT_PERIOD / 2);
         select_unpredictable(mover.has_goal(), is_turn, weapon.until <= now)
     }
 
@@ -159,11 +173,17 @@ impl Pursuit {
     pub(crate) fn locate(
         &self,
         from: Vec2,
-        unit: Option<Cell>,
+        unit: Option<[Vec2; 2]>,
         targets: &Targets<'_>,
     ) -> Option<(Vec2, Fx)> {
         match (targets.get(self.target?)?, unit) {
-            (_, Some(cell)) => Some((cell.nearest_point(from), Fx::ZERO)),
+            (_, Some([min, max])) => {
+                let nearest = |at: Fx, min: Fx, max: Fx| at.min(max - Fx::DELTA).max(min);
+                Some((
+                    Vec2::new(nearest(from.x, min.x, max.x), nearest(from.y, min.y, max.y)),
+                    Fx::ZERO,
+                ))
+            }
             ((Some(body), _), None) => Some((body.at, body.radius())),
             ((None, footprint), None) => Some((footprint?.nearest_point(from)?, Fx::ZERO)),
         }
@@ -177,7 +197,13 @@ impl Pursuit {
         (at, radius): (Vec2, Fx),
         now: Tick,
     ) -> Pursued {
-        let reach = body.radius() + radius + weapon.as_ref().map_or(Fx::ONE, |weapon| weapon.range);
+        // A large body keeps a whole cell from a wall, and more at a corner.
+        let own = if radius == Fx::ZERO && body.radius() > Fx::HALF {
+            body.radius().max(Fx::ONE) * fx!(1.5)
+        } else {
+            body.radius()
+        };
+        let reach = own + radius + weapon.as_ref().map_or(Fx::ONE, |weapon| weapon.range);
         let is_in_reach = body.at.is_within(at, reach);
         if is_in_reach {
             mover.stop();

@@ -12,7 +12,6 @@ use crate::chase::{Pursued, Pursuit, Targets};
 use crate::march::has_settled;
 use crate::{ChaseAttack, ChaseEvent, MoveEvent, MoveTo, Strike, Weapon};
 
-
 /// One who cannot get to its place has arrived anyway after twice the time that it should take,
 /// and this many ticks more.
 const SETTLING_TICKS: u32 = 40;
@@ -26,6 +25,8 @@ pub(crate) enum Doing {
     /// It has been given a place of its own, near the goal.
     Settle,
     Pursue,
+    /// A leaf has just set it on a pursuit.
+    Engage,
 }
 
 /// Lets an agent with a [`Body`], a [`Mover`] and [`Orders`] carry out [`MoveTo`] and
@@ -100,12 +101,19 @@ impl Agent<'_> {
     #[inline(always)]
     fn needs_attention(&self, now: Tick) -> bool {
         let Agent { id, orders, errand, body, mover, weapon } = self;
-        let near = select_unpredictable(errand.doing == Doing::March, Fx::from_int(errand.approach.into()), body.radius() * 2 + Fx::HALF);
+        let near = select_unpredictable(
+            errand.doing == Doing::March,
+            Fx::from_int(errand.approach.into()),
+            body.radius() * 2 + Fx::HALF,
+        );
         let is_late = (errand.doing == Doing::Settle) & (errand.settle_by <= now);
         let has_ended = !mover.has_goal() | mover.is_cut_off() | mover.is_beside_goal() | is_late;
         let is_there = has_ended | mover.is_goal_near(body.at, near) & id.is_due(now, 2);
         let must_look = errand.pursuit.is_due(*id, body, mover, weapon.as_deref(), now);
-        (orders.duty() != errand.duty) | errand.is_marching() & is_there | (errand.doing == Doing::Pursue) & must_look
+        (orders.duty() != errand.duty)
+            | (errand.doing == Doing::Engage)
+            | errand.is_marching() & is_there
+            | (errand.doing == Doing::Pursue) & must_look
     }
 
     #[inline(never)]
@@ -114,15 +122,38 @@ impl Agent<'_> {
         if duty != self.errand.duty {
             self.take_up(duty, briefs);
         }
-        let is_near = |goal| self.body.at.is_within(goal, Fx::from_int(self.errand.approach.into()));
+        if self.errand.doing == Doing::Engage {
+            self.errand.doing = Doing::Pursue;
+            self.weapon.iter_mut().for_each(|weapon| weapon.lower());
+        }
+        let is_near =
+            |goal| self.body.at.is_within(goal, Fx::from_int(self.errand.approach.into()));
         match (self.errand.doing, self.mover.goal()) {
             // The game stopped the mover. The order stands, so it is taken up again.
             (Doing::March, None) => *self.errand = Errand::default(),
-            (Doing::March, _) if self.mover.is_cut_off() => self.leave_march(What::CutOff, out),
-            (Doing::March, _) if self.mover.is_beside_goal() => self.leave_march(What::Arrived, out),
-            (Doing::March, Some(goal)) if self.mover.sees_goal() && is_near(goal) => self.tell(What::Near, out),
-            (Doing::Settle, _) if self.errand.settle_by <= now || has_settled(self.body, self.mover) => self.leave_march(What::Arrived, out),
-            (Doing::Pursue, _) if self.errand.pursuit.is_due(self.id, self.body, self.mover, self.weapon.as_deref(), now) => {
+            (Doing::March | Doing::Settle, _) if self.mover.is_cut_off() => {
+                self.leave_march(What::CutOff, out)
+            }
+            (Doing::March, _) if self.mover.is_beside_goal() => {
+                self.leave_march(What::Arrived, out)
+            }
+            (Doing::March, Some(goal)) if self.mover.sees_goal() && is_near(goal) => {
+                self.tell(What::Near, out)
+            }
+            (Doing::Settle, _)
+                if self.errand.settle_by <= now || has_settled(self.body, self.mover) =>
+            {
+                self.leave_march(What::Arrived, out)
+            }
+            (Doing::Pursue, _)
+                if self.errand.pursuit.is_due(
+                    self.id,
+                    self.body,
+                    self.mover,
+                    self.weapon.as_deref(),
+                    now,
+                ) =>
+            {
                 self.pursue(briefs, out);
             }
             _ => {}
@@ -158,7 +189,12 @@ impl Agent<'_> {
                 (_, Some(&ChaseAttack { target, unit, leash })) => {
                     let began_at = Cell::of(self.body.at);
                     self.errand.doing = Doing::Pursue;
-                    self.errand.pursuit = Pursuit { target: Some(target), is_at_unit: unit.is_some(), began_at, leash };
+                    self.errand.pursuit = Pursuit {
+                        target: Some(target),
+                        is_at_unit: unit.is_some(),
+                        began_at,
+                        leash,
+                    };
                 }
                 // A kind of the game's own.
                 (None, None) => {}
@@ -173,14 +209,16 @@ impl Agent<'_> {
     }
 
     fn pursue(&mut self, briefs: &Briefs<'_>, out: &mut Outboxes) {
-        let pursuit @ Pursuit { target: Some(target), .. } = self.errand.pursuit else { return self.finish() };
+        let pursuit @ Pursuit { target: Some(target), .. } = self.errand.pursuit else {
+            return self.finish();
+        };
         let unit = match self.errand.duty.task() {
             Some(task) if pursuit.is_at_unit => {
                 briefs.chases.get(task).and_then(|chase| chase.unit)
             }
             _ => None,
         };
-        let place = pursuit.locate(self.body.at, unit.map(|(_, cell)| cell), &briefs.targets);
+        let place = pursuit.locate(self.body.at, unit.map(|(_, corners)| corners), &briefs.targets);
         let step = |place| {
             pursuit.step(self.body, self.mover, self.weapon.as_deref_mut(), place, *briefs.now)
         };

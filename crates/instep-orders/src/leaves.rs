@@ -150,14 +150,20 @@ where
         let orders = <A as HoldsMut<Orders>>::get_mut(agent);
         leaf.memory = orders.take_charge();
         let (duty, began_at) = (orders.duty(), Cell::of(<A as Holds<Body>>::get(agent).at));
-        let pursuit = Pursuit { target: rival, is_at_unit: false, began_at, leash: leaf.get(&leaf.ports.leash) };
-        *<A as HoldsMut<Errand>>::get_mut(agent) = Errand { duty, doing: Doing::Pursue, pursuit, ..Errand::default() };
+        let pursuit = Pursuit {
+            target: rival,
+            is_at_unit: false,
+            began_at,
+            leash: leaf.get(&leaf.ports.leash),
+        };
+        *<A as HoldsMut<Errand>>::get_mut(agent) =
+            Errand { duty, doing: Doing::Engage, pursuit, ..Errand::default() };
         <A as HoldsMut<Mover>>::get_mut(agent).stop();
         return Status::Running;
     }
     let is_walking = <A as Holds<Mover>>::get(agent).has_goal();
     let Errand { duty, doing, pursuit, .. } = <A as HoldsMut<Errand>>::get_mut(agent);
-    if *doing == Doing::Pursue && duty.leaf() == Some(leaf.memory) {
+    if *doing != Doing::Nothing && duty.leaf() == Some(leaf.memory) {
         // Until it is in reach of one, it goes for whoever is nearest.
         pursuit.target = select_unpredictable(is_walking & rival.is_some(), rival, pursuit.target);
         return Status::Running;

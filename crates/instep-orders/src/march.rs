@@ -108,9 +108,7 @@ impl MoveTo {
 #[inline]
 pub(crate) fn has_settled(body: &Body, mover: &Mover) -> bool {
     let reach = if mover.is_jostled() { body.radius() * 2 } else { NEAR_ENOUGH };
-    mover.is_beside_goal()
-        || mover.is_cut_off()
-        || mover.goal().is_none_or(|place| body.at.is_within(place, reach))
+    mover.is_beside_goal() || mover.goal().is_none_or(|place| body.at.is_within(place, reach))
 }
 
 /// Gives waiting orders their turn, oldest first. It goes by state alone: whether a route happens

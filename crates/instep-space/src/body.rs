@@ -83,6 +83,8 @@ pub struct Mover {
     pub(crate) goal: Vec2,
     pub(crate) waypoint: Cell,
     pub(crate) is_jostled: bool,
+    /// Whether it is inside a wall, with no room anywhere near.
+    pub(crate) is_trapped: bool,
     /// How much it holds back for the crowd ahead, from 0 to 255.
     pub(crate) restraint: u8,
 }
@@ -91,7 +93,15 @@ impl Mover {
     /// A mover at rest.
     #[inline]
     pub fn new(speed: Fx) -> Mover {
-        Mover { speed, going: Going::Nowhere, goal: Vec2::ZERO, waypoint: Cell::default(), is_jostled: false, restraint: 0 }
+        Mover {
+            speed,
+            going: Going::Nowhere,
+            goal: Vec2::ZERO,
+            waypoint: Cell::default(),
+            is_jostled: false,
+            is_trapped: false,
+            restraint: 0,
+        }
     }
 
     /// Sets off for a point, around whatever is in the way. It keeps making for it until told to
@@ -126,7 +136,9 @@ impl Mover {
     #[inline(always)]
     pub fn is_goal_near(&self, point: Vec2, distance: Fx) -> bool {
         let gap = |a: Fx, b: Fx| a.to_bits().abs_diff(b.to_bits());
-        self.has_goal() & (gap(self.goal.x, point.x).max(gap(self.goal.y, point.y)) <= distance.to_bits().max(0) as u64)
+        self.has_goal()
+            & (gap(self.goal.x, point.x).max(gap(self.goal.y, point.y))
+                <= distance.to_bits().max(0) as u64)
     }
 
     /// Whether nothing stood between it and its goal when it last looked.

@@ -6,8 +6,8 @@ use instep::{Builder, Error, Form, Id, Module, Phase, RulesVersion, Scene, Setup
 
 use crate::crowd::index_crowd;
 use crate::ground::survey_ground;
-use crate::route::Atlas;
 use crate::look::look;
+use crate::route::Atlas;
 use crate::steer::steer;
 use crate::{Body, Crowd, Footprint, Ground, Lookout, Mover, Terrain};
 

@@ -17,16 +17,16 @@ impl Clearance {
     /// Moves a point by a step, sliding along whatever is in the way.
     #[inline(never)]
     pub(crate) fn slide(&self, mut at: Vec2, step: Vec2, body: &Body) -> Vec2 {
-        let (size, pieces) =
-            (body.size(), (step.x.abs().max(step.y.abs()).to_bits() / MAX_PIECE.to_bits()) as i32 + 1);
+        let (size, pieces) = (
+            body.size(),
+            (step.x.abs().max(step.y.abs()).to_bits() / MAX_PIECE.to_bits()) as i32 + 1,
+        );
         let margin =
             (body.radius() - Fx::from_int(size as i32 - 1)).clamp(Fx::ONE / 128, MAX_MARGIN);
         let step = if pieces == 1 { step } else { step / pieces };
         for _ in 0..pieces {
             // One axis at a time, so that no diagonal squeezes between two corners.
-            for along in
-                [Vec2::new(step.x, Fx::ZERO), Vec2::new(Fx::ZERO, step.y)]
-            {
+            for along in [Vec2::new(step.x, Fx::ZERO), Vec2::new(Fx::ZERO, step.y)] {
                 at = if self.admits(Cell::of(at + along), size) {
                     at + along
                 } else {
@@ -70,4 +70,3 @@ pub(crate) fn lift_out(body: &mut Body, mover: &mut Mover, ground: &Ground) {
         mover.going = if mover.has_goal() { Going::Unsure } else { Going::Nowhere };
     }
 }
-

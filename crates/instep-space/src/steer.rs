@@ -26,7 +26,8 @@ type Agents<'a> = Chunk<'a, (&'static mut Body, &'static mut Mover)>;
 #[inline(always)]
 fn route_clock(mover: &Mover, now: Tick) -> u32 {
     let (x, y) = (mover.goal.x.floor() as u32, mover.goal.y.floor() as u32);
-    (x.wrapping_mul(0x9E37_79B9).wrapping_add(y.wrapping_mul(0x85EB_CA6B)) >> 24).wrapping_add(now.get())
+    (x.wrapping_mul(0x9E37_79B9).wrapping_add(y.wrapping_mul(0x85EB_CA6B)) >> 24)
+        .wrapping_add(now.get())
 }
 
 /// The columns and rows that a body can go before it meets a wall. Inside one it is negative.
@@ -90,12 +91,18 @@ impl Pass<'_, '_> {
         let (ground, [mut due, mut stacked]) = (self.guide.ground, [List::EMPTY; 2]);
         for (place, row) in (0..BLOCK).zip(rows) {
             let (id, (body, mover)) = (self.agents.id(row), self.agents.row_in_turn(row));
-            let push = self.pushes.get(row, id, body.at).unwrap_or_else(|| self.crowd.search_push(id, body.at));
+            let push = self
+                .pushes
+                .get(row, id, body.at)
+                .unwrap_or_else(|| self.crowd.search_push(id, body.at));
             self.block.push(place, push);
             self.block.aim(place, body, mover);
             self.rooms[place] = room(body, ground);
-            let is_at_waypoint = (body.at.x.floor() == i32::from(mover.waypoint.x)) & (body.at.y.floor() == i32::from(mover.waypoint.y));
-            let is_due = (mover.going == Going::Unsure) | is_at_waypoint | route_clock(mover, now).is_multiple_of(CHECK_PERIOD);
+            let is_at_waypoint = (body.at.x.floor() == i32::from(mover.waypoint.x))
+                & (body.at.y.floor() == i32::from(mover.waypoint.y));
+            let is_due = (mover.going == Going::Unsure)
+                | is_at_waypoint
+                | route_clock(mover, now).is_multiple_of(CHECK_PERIOD);
             due.push_if((self.rooms[place] < 0) | mover.has_goal() & is_due, place);
             stacked.push_if(push.is_stacked, place);
         }
@@ -103,8 +110,10 @@ impl Pass<'_, '_> {
     }
 
     fn find_way(&mut self, start: usize, place: usize, now: Tick) {
-        let (ground, (body, mover)) = (self.guide.ground, self.agents.row(start + place));
-        if self.rooms[place] < 0 {
+        let (id, ground) = (self.agents.id(start + place), self.guide.ground);
+        let (body, mover) = self.agents.row(start + place);
+        // Looking for room in vain is slow, so it is not done again in every tick.
+        if self.rooms[place] < 0 && (!mover.is_trapped || id.is_due(now, ROUTE_PERIOD)) {
             lift_out(body, mover, ground);
             self.rooms[place] = room(body, ground);
         }
@@ -125,18 +134,26 @@ impl Pass<'_, '_> {
     #[inline(never)]
     fn scatter(&mut self, rows: Range<usize>) {
         let (block, mut near_walls) = (&self.block, List::EMPTY);
-        let step = |x: i32, y: i32| Vec2::new(Fx::from_bits(i64::from(x) << SHIFT), Fx::from_bits(i64::from(y) << SHIFT));
+        let step = |x: i32, y: i32| {
+            Vec2::new(Fx::from_bits(i64::from(x) << SHIFT), Fx::from_bits(i64::from(y) << SHIFT))
+        };
         for (place, row) in (0..BLOCK).zip(rows.clone()) {
             let ((body, mover), room) = (self.agents.row(row), i32::from(self.rooms[place]));
             let (x, y, signs) = (block.step_x[place], block.step_y[place], block.signs[place]);
-            (body.heading, mover.is_jostled, mover.restraint) = (signs as u8, signs >> 8 != 0, block.restraint[place] as u8);
+            (body.heading, mover.is_jostled, mover.restraint) =
+                (signs as u8, signs >> 8 != 0, block.restraint[place] as u8);
+            mover.is_trapped = room < 0;
             let is_clear = x.abs().max(y.abs()) + ONE / 2 < room * ONE;
             body.at += step(x & -i32::from(is_clear), y & -i32::from(is_clear));
             near_walls.push_if(!is_clear & (room >= 0) & (x | y != 0), place);
         }
         for place in near_walls.iter() {
             let (body, _) = self.agents.row(rows.start + place);
-            body.at = self.guide.ground.clearance.slide(body.at, step(block.step_x[place], block.step_y[place]), body);
+            body.at = self.guide.ground.clearance.slide(
+                body.at,
+                step(block.step_x[place], block.step_y[place]),
+                body,
+            );
         }
     }
 }
@@ -149,7 +166,14 @@ pub(crate) fn steer(
     let instructions = workers.vector().instructions();
     map_chunks(&mut agents, |mut agents| {
         let (count, pushes) = (agents.len(), crowd.pushes(crowd.group_from(agents.id(0))));
-        let mut pass = Pass { agents: &mut agents, crowd: &crowd, pushes, guide: Guide::new(&ground), block: Block::new(), rooms: [0; BLOCK] };
+        let mut pass = Pass {
+            agents: &mut agents,
+            crowd: &crowd,
+            pushes,
+            guide: Guide::new(&ground),
+            block: Block::new(),
+            rooms: [0; BLOCK],
+        };
         for start in (0..count).step_by(BLOCK) {
             let rows = start..count.min(start + BLOCK);
             let [due, stacked] = pass.gather(rows.clone(), *now);

@@ -54,26 +54,43 @@ const EIGHTHS: [i32; 8] = [1, 2, 8, 4, 128, 64, 16, 32];
 impl Block {
     pub(crate) fn new() -> Block {
         let (zeros, radius) = ([0; BLOCK], [1; BLOCK]);
-        Block { aim_x: zeros, aim_y: zeros, speed: zeros, radius, push: zeros, weight: zeros, restraint: zeros, step_x: zeros, step_y: zeros, signs: zeros }
+        Block {
+            aim_x: zeros,
+            aim_y: zeros,
+            speed: zeros,
+            radius,
+            push: zeros,
+            weight: zeros,
+            restraint: zeros,
+            step_x: zeros,
+            step_y: zeros,
+            signs: zeros,
+        }
     }
 
     /// Notes where an agent is making for. No aim is farther than 2¹³ m.
     #[inline(always)]
     pub(crate) fn aim(&mut self, place: usize, body: &Body, mover: &Mover) {
         let along = |from: Fx, goal: Fx, waypoint: i16| {
-            let aim = select_unpredictable(mover.going == Going::ByWaypoint, i64::from(waypoint) << 32 | 1 << 31, goal.to_bits());
+            let aim = select_unpredictable(
+                mover.going == Going::ByWaypoint,
+                i64::from(waypoint) << 32 | 1 << 31,
+                goal.to_bits(),
+            );
             ((aim.wrapping_sub(from.to_bits()) << 18) >> (18 + SHIFT)) as i32
         };
         self.aim_x[place] = along(body.at.x, mover.goal.x, mover.waypoint.x);
         self.aim_y[place] = along(body.at.y, mover.goal.y, mover.waypoint.y);
         let speed = (mover.speed.to_bits().clamp(0, MAX_SPEED.to_bits()) >> SHIFT) as i32;
         self.speed[place] = speed | -i32::from((mover.going as u8) < Going::Straight as u8);
-        (self.radius[place], self.restraint[place]) = (body.fine_radius().into(), mover.restraint.into());
+        (self.radius[place], self.restraint[place]) =
+            (body.fine_radius().into(), mover.restraint.into());
     }
 
     #[inline(always)]
     pub(crate) fn push(&mut self, place: usize, push: Push) {
-        (self.push[place], self.weight[place]) = (i32::from(push.x as u16) | i32::from(push.y) << 16, push.weight.into());
+        (self.push[place], self.weight[place]) =
+            (i32::from(push.x as u16) | i32::from(push.y) << 16, push.weight.into());
     }
 
     /// Works out the first `count` agents' steps.
@@ -85,11 +102,13 @@ impl Block {
     }
 
     fn stride(&mut self, place: usize) {
-        let (aim, speed, radius) = ([self.aim_x[place], self.aim_y[place]], self.speed[place], self.radius[place]);
+        let (aim, speed, radius) =
+            ([self.aim_x[place], self.aim_y[place]], self.speed[place], self.radius[place]);
         // A larger body is heavier. A push is in 2⁻¹¹ m, and moving by more than an eighth of it
         // would be unstable among six neighbours.
         let gain = (1 << 20) / radius.max(32).pow(2);
-        let shove = [self.push[place] << 16 >> 16, self.push[place] >> 16].map(|sum| ((sum * gain + 32) >> 6).clamp(-MAX_PUSH, MAX_PUSH));
+        let shove = [self.push[place] << 16 >> 16, self.push[place] >> 16]
+            .map(|sum| ((sum * gain + 32) >> 6).clamp(-MAX_PUSH, MAX_PUSH));
         let overlap = ((self.weight[place] - (radius.pow(2).min(4096) >> 4)).max(0) * gain) >> 8;
         if speed < 0 {
             let yields = shove[0].abs().max(shove[1].abs()) > REST_FRICTION;
@@ -101,7 +120,8 @@ impl Block {
         let sizes = if sizes[0].max(sizes[1]) >= FAR { sizes.map(|size| size >> 8) } else { sizes };
         let sizes = sizes.map(|size| (size << 10) / sizes[0].max(sizes[1]).max(1));
         let length = (sizes[0].pow(2) + sizes[1].pow(2)).isqrt().max(1);
-        let heading = [0, 1].map(|axis| (sizes[axis] << HEADING_SHIFT) / length * aim[axis].signum());
+        let heading =
+            [0, 1].map(|axis| (sizes[axis] << HEADING_SHIFT) / length * aim[axis].signum());
 
         // Those who press on after others would squeeze them without limit, so they hold back. They
         // do it gradually, or they would shudder.
@@ -112,13 +132,19 @@ impl Block {
         let drive = (speed * (256 - restraint)) >> 8;
         // All give way to the same side, so two streams form lanes.
         let sidestep = ((-along).max(0) >> 2).min(speed >> 1);
-        let walk = [rescale(heading[0] * drive - heading[1] * sidestep), rescale(heading[1] * drive + heading[0] * sidestep)];
+        let walk = [
+            rescale(heading[0] * drive - heading[1] * sidestep),
+            rescale(heading[1] * drive + heading[0] * sidestep),
+        ];
         // The long side and half the short one are never less than the distance.
         let (long, short) = (aim[0].abs().max(aim[1].abs()), aim[0].abs().min(aim[1].abs()));
         let walk = if long + (short >> 1) <= speed { aim } else { walk };
 
-        (self.step_x[place], self.step_y[place], self.restraint[place]) = (walk[0] + shove[0], walk[1] + shove[1], restraint);
-        let eighth = EIGHTHS[usize::from(aim[1] < 0) * 4 + usize::from(aim[0] < 0) * 2 + usize::from(aim[1].abs() > aim[0].abs())];
+        (self.step_x[place], self.step_y[place], self.restraint[place]) =
+            (walk[0] + shove[0], walk[1] + shove[1], restraint);
+        let eighth = EIGHTHS[usize::from(aim[1] < 0) * 4
+            + usize::from(aim[0] < 0) * 2
+            + usize::from(aim[1].abs() > aim[0].abs())];
         self.signs[place] = eighth | i32::from(shove[0] | shove[1] | overlap != 0) << 8;
     }
 
@@ -143,8 +169,10 @@ impl Block {
             let sidestep = ((-along).max(0) >> 2).min(speed >> 1);
             let (size_x, size_y) = (aim_x.abs(), aim_y.abs());
             let is_there = (size_x.max(size_y) + (size_x.min(size_y) >> 1)).simd_le(speed);
-            let walk_x = is_there.select(aim_x, rescale::<S>(heading_x * drive - heading_y * sidestep));
-            let walk_y = is_there.select(aim_y, rescale::<S>(heading_y * drive + heading_x * sidestep));
+            let walk_x =
+                is_there.select(aim_x, rescale::<S>(heading_x * drive - heading_y * sidestep));
+            let walk_y =
+                is_there.select(aim_y, rescale::<S>(heading_y * drive + heading_x * sidestep));
 
             let (is_steep, is_left) = (size_y.simd_gt(size_x), aim_x.simd_lt(0));
             macro_rules! eighth {
@@ -155,11 +183,15 @@ impl Block {
                     )
                 };
             }
-            let signs = aim_y.simd_lt(0).select(eighth!(4), eighth!(0)) | !(shove_x | shove_y | overlap).simd_eq(0).to_vector() & 1 << 8;
+            let signs = aim_y.simd_lt(0).select(eighth!(4), eighth!(0))
+                | !(shove_x | shove_y | overlap).simd_eq(0).to_vector() & 1 << 8;
             let walks = !(speed >> 31);
-            let yields = walks | shove_x.abs().max(shove_y.abs()).simd_gt(REST_FRICTION).to_vector();
-            ((walk_x & walks) + (shove_x & yields)).store_slice(&mut self.step_x[start..start + lanes]);
-            ((walk_y & walks) + (shove_y & yields)).store_slice(&mut self.step_y[start..start + lanes]);
+            let yields =
+                walks | shove_x.abs().max(shove_y.abs()).simd_gt(REST_FRICTION).to_vector();
+            ((walk_x & walks) + (shove_x & yields))
+                .store_slice(&mut self.step_x[start..start + lanes]);
+            ((walk_y & walks) + (shove_y & yields))
+                .store_slice(&mut self.step_y[start..start + lanes]);
             (restraint & walks).store_slice(&mut self.restraint[start..start + lanes]);
             (signs & walks).store_slice(&mut self.signs[start..start + lanes]);
         }
@@ -199,14 +231,34 @@ mod tests {
     /// Numbers of every magnitude, the ends included.
     fn block(seed: u64) -> Block {
         let (mut draws, mut block) = (Draws::seeded(seed), Block::new());
-        let mut any = |bits: u32| [i64::MIN, i64::MAX, draws.bits() as i64 >> draws.below(bits)][draws.below(12).min(2) as usize] >> (64 - bits);
+        let mut any = |bits: u32| {
+            [i64::MIN, i64::MAX, draws.bits() as i64 >> draws.below(bits)]
+                [draws.below(12).min(2) as usize]
+                >> (64 - bits)
+        };
         for place in 0..BLOCK {
-            let [x, y, goal_x, goal_y, speed, radius] = [46, 46, 46, 64, 36, 34].map(|bits| Fx::from_bits(any(bits)));
-            let going = [Going::Nowhere, Going::Straight, Going::Straight, Going::ByWaypoint][any(2) as usize & 3];
+            let [x, y, goal_x, goal_y, speed, radius] =
+                [46, 46, 46, 64, 36, 34].map(|bits| Fx::from_bits(any(bits)));
+            let going = [Going::Nowhere, Going::Straight, Going::Straight, Going::ByWaypoint]
+                [any(2) as usize & 3];
             let waypoint = Cell { x: any(16) as i16, y: any(16) as i16 };
-            let mover = Mover { going, goal: Vec2::new(goal_x, goal_y), waypoint, restraint: any(8) as u8, ..Mover::new(speed.abs()) };
+            let mover = Mover {
+                going,
+                goal: Vec2::new(goal_x, goal_y),
+                waypoint,
+                restraint: any(8) as u8,
+                ..Mover::new(speed.abs())
+            };
             block.aim(place, &Body::new(Vec2::new(x, y), radius.abs(), 0), &mover);
-            block.push(place, Push { x: any(16) as i16, y: any(16) as i16, weight: any(17).unsigned_abs() as u16, is_stacked: false });
+            block.push(
+                place,
+                Push {
+                    x: any(16) as i16,
+                    y: any(16) as i16,
+                    weight: any(17).unsigned_abs() as u16,
+                    is_stacked: false,
+                },
+            );
         }
         block
     }
@@ -220,7 +272,9 @@ mod tests {
                 [block.step_x, block.step_y, block.restraint, block.signs]
             };
             let expected = run(VectorLevel::Scalar);
-            for level in [VectorLevel::Baseline, VectorLevel::Sse4, VectorLevel::Avx2, VectorLevel::Best] {
+            for level in
+                [VectorLevel::Baseline, VectorLevel::Sse4, VectorLevel::Avx2, VectorLevel::Best]
+            {
                 assert!(run(level) == expected, "seed {seed} on {level:?}");
             }
         }

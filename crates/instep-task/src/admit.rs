@@ -105,13 +105,13 @@ impl Roster<'_> {
     /// The tasks that end of themselves: those out of time, and those whose leaf has let go.
     fn lapsed(&mut self, now: Now) -> Vec<Request> {
         let lapse = |(id, task): (Id, &mut Task)| {
-            let own = task
-                .given
-                .first()
-                .filter(|_| task.is_own)
-                .map(|&agent| self.agents.get_mut(agent).map(|orders| (orders.is_led, orders.own)));
+            let own =
+                task.given.first().filter(|_| task.is_own).map(|&agent| {
+                    self.agents.get_mut(agent).map(|orders| (orders.is_led, orders.own))
+                });
             let reason = match own {
                 _ if task.ended.is_some() => return None,
+                Some(None) => Reason::NoAgentsLeft,
                 Some(Some((false, _))) => Reason::Cancelled,
                 Some(own) if own != Some((true, Some(id))) => Reason::Superseded,
                 _ if task.deadline.is_some_and(|deadline| deadline <= *now) => Reason::TimedOut,
@@ -151,7 +151,6 @@ pub(crate) fn strike_off(
 ) {
     for id in leaving.iter() {
         if let Some(&mut Orders { ordered, own, .. }) = roster.agents.get_mut(id) {
-            
             let queued = roster.queues.0.remove(&id).unwrap_or_default();
             ordered
                 .into_iter()

@@ -63,12 +63,13 @@ impl Templates {
     }
 }
 
-type Register = fn(&mut Builder, &mut Templates) -> Result<(), Error>;
+type Register = fn(&mut Builder, &mut Templates);
 
 /// The module that runs tasks. Put it before the modules that have its kinds' systems.
 #[derive(Default)]
 pub struct TaskModule {
     parts: Vec<Register>,
+    keys: Vec<&'static str>,
 }
 
 impl TaskModule {
@@ -78,7 +79,6 @@ impl TaskModule {
         self.parts.push(|builder, templates| {
             builder.component::<K>();
             templates.kinds.insert(kind_name::<K>());
-            Ok(())
         });
         self
     }
@@ -86,11 +86,10 @@ impl TaskModule {
     /// Adds a template. Two with one key fail the build.
     #[must_use]
     pub fn template<T: Template>(mut self) -> TaskModule {
+        self.keys.push(T::KEY);
         self.parts.push(|builder, templates| {
             let key = const { Name::new(T::KEY) };
-            if templates.templates.contains_key(&key) {
-                return Err(Error::Build(format!("two templates have the key `{key}`")));
-            }
+
             if templates.payloads.insert(TypeId::of::<T::Payload>()) {
                 builder.component::<T::Payload>();
             }
@@ -98,7 +97,6 @@ impl TaskModule {
                 Bindings { builder, described: Described::default(), template: PhantomData };
             T::bind(&mut bindings);
             templates.templates.insert(key, bindings.described);
-            Ok(())
         });
         self
     }
@@ -107,6 +105,13 @@ impl TaskModule {
 impl Module for TaskModule {
     fn key(&self) -> &str {
         "tasks"
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let mut seen = BTreeSet::new();
+        let repeated = self.keys.iter().find(|key| !seen.insert(**key));
+        repeated
+            .map_or(Ok(()), |key| Err(Error::Build(format!("two templates have the key `{key}`"))))
     }
 
     fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
@@ -122,7 +127,9 @@ impl Module for TaskModule {
             .handler(Phase::Tasks, call_next);
         builder.before_despawn(strike_off).check_restored(bind_all);
         let mut templates = Templates::default();
-        self.parts.iter().try_for_each(|register| register(builder, &mut templates))?;
+        builder.under_game_version(|builder| {
+            self.parts.iter().for_each(|register| register(builder, &mut templates))
+        });
         let for_warnings = templates.clone();
         builder.asset(templates).watcher(move || TaskWarnings::new(&for_warnings));
         Ok(())

@@ -64,7 +64,14 @@ pub struct Orders {
 impl Orders {
     /// For an agent whose tree says when to follow its task, by the `FollowTask` leaf.
     pub fn with_tree() -> Orders {
-        Orders { ordered: None, followers: 0, is_led: false, ticket: Ticket::default(), own: None, outcome: Reason::Cancelled }
+        Orders {
+            ordered: None,
+            followers: 0,
+            is_led: false,
+            ticket: Ticket::default(),
+            own: None,
+            outcome: Reason::Cancelled,
+        }
     }
 
     /// For an agent that always follows its task.
@@ -82,7 +89,8 @@ impl Orders {
     #[inline]
     pub fn duty(&self) -> Duty {
         let followed = select_unpredictable(self.followers > 0, self.ordered, None);
-        let (task, ticket) = select_unpredictable(self.is_led, (self.own, self.ticket), (followed, Ticket(0)));
+        let (task, ticket) =
+            select_unpredictable(self.is_led, (self.own, self.ticket), (followed, Ticket(0)));
         Duty { task, ticket }
     }
 
@@ -103,7 +111,8 @@ impl Orders {
     #[inline]
     pub fn take_charge(&mut self) -> Ticket {
         // Never 0, which is a leaf's memory before it starts.
-        (self.is_led, self.own, self.ticket) = (true, None, Ticket(self.ticket.0.wrapping_add(1).max(1)));
+        (self.is_led, self.own, self.ticket) =
+            (true, None, Ticket(self.ticket.0.wrapping_add(1).max(1)));
         self.ticket
     }
 
@@ -119,7 +128,11 @@ impl Orders {
     /// Why a leaf is no longer in charge; none while it is.
     #[inline]
     pub fn outcome(&self, ticket: Ticket) -> Option<Reason> {
-        if ticket == self.ticket { (!self.is_led).then_some(self.outcome) } else { Some(Reason::Superseded) }
+        if ticket == self.ticket {
+            (!self.is_led).then_some(self.outcome)
+        } else {
+            Some(Reason::Superseded)
+        }
     }
 
     #[inline]

@@ -25,7 +25,6 @@ const ID_BYTES: usize = 8;
 /// Rows are encoded about this many bytes at a time, to stay in the first-level cache.
 const BATCH_BYTES: usize = 16 * 1024;
 
-
 /// Rows being put together, a column at a time.
 pub(crate) struct Batch {
     pub(crate) rows: Vec<u8>,
@@ -96,7 +95,9 @@ pub(crate) fn of_store(
             .step_by(chunk_rows)
             .map(move |start| (table, start..rows.min(start.saturating_add(chunk_rows))))
     });
-    let sums = options.map(pieces.collect(), |(table, rows)| sum_rows(&rules.schema, table, rows, options.vector()));
+    let sums = options.map(pieces.collect(), |(table, rows)| {
+        sum_rows(&rules.schema, table, rows, options.vector())
+    });
     let sum =
         sums.into_iter().try_fold(0u64, |sum, part| part.map(|part| sum.wrapping_add(part)))?;
     let mut singletons = vec![Vec::new(); rules.singletons.len()];
@@ -108,9 +109,15 @@ pub(crate) fn of_store(
     Ok(combine(&rules.schema, tables.iter().map(|table| table.ids.len()).sum(), sum, &singletons))
 }
 
-fn sum_rows(schema: &Schema, table: &Table<'_>, rows: Range<usize>, vector: VectorLevel) -> Result<u64, TooNew> {
+fn sum_rows(
+    schema: &Schema,
+    table: &Table<'_>,
+    rows: Range<usize>,
+    vector: VectorLevel,
+) -> Result<u64, TooNew> {
     let keys = keys(schema, table.columns.iter().map(|(place, _)| *place));
-    let (slot, stride) = (|place: u16| slot_bytes(&schema.components[usize::from(place)]), keys.padded_bytes());
+    let (slot, stride) =
+        (|place: u16| slot_bytes(&schema.components[usize::from(place)]), keys.padded_bytes());
     let batch_rows = (BATCH_BYTES / stride).clamp(1, rows.len());
     let mut batch =
         Batch { rows: vec![0; batch_rows * stride], stride, bytes: Vec::new(), ends: Vec::new() };

@@ -6,7 +6,7 @@
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{u64x4, u8x32};
+use fearless_simd::{u8x32, u64x4};
 
 use crate::{Draws, Random, VectorLevel};
 
@@ -24,7 +24,10 @@ impl Keys {
     pub(super) fn new(seed: u64, row_bytes: usize) -> Keys {
         let mut draws = Draws::seeded(seed).keyed(row_bytes as u64);
         let mut block = || [(); LANES].map(|()| draws.bits());
-        Keys { start: block(), blocks: (0..row_bytes.div_ceil(BLOCK_BYTES)).map(|_| block()).collect() }
+        Keys {
+            start: block(),
+            blocks: (0..row_bytes.div_ceil(BLOCK_BYTES)).map(|_| block()).collect(),
+        }
     }
 
     pub(super) fn padded_bytes(&self) -> usize {
@@ -34,7 +37,9 @@ impl Keys {
     /// The definition, on one padded row.
     pub(super) fn hash(&self, row: &[u8]) -> u64 {
         let mut lanes = self.start;
-        for (index, (word, key)) in row.as_chunks().0.iter().zip(self.blocks.as_flattened()).enumerate() {
+        for (index, (word, key)) in
+            row.as_chunks().0.iter().zip(self.blocks.as_flattened()).enumerate()
+        {
             let word = u64::from_le_bytes(*word);
             let (keyed, lane) = (word ^ key, index % LANES);
             lanes[lane] = lanes[lane].wrapping_add((keyed & 0xFFFF_FFFF) * (keyed >> 32));
@@ -48,7 +53,9 @@ impl Keys {
     pub(super) fn sum(&self, rows: &[u8], limit: VectorLevel) -> u64 {
         match limit.instructions().filter(|_| cfg!(target_endian = "little")) {
             Some(level) => dispatch!(level, simd => self.sum_with(simd, rows)),
-            None => rows.chunks_exact(self.padded_bytes()).fold(0, |sum, row| sum.wrapping_add(self.hash(row))),
+            None => rows
+                .chunks_exact(self.padded_bytes())
+                .fold(0, |sum, row| sum.wrapping_add(self.hash(row))),
         }
     }
 
@@ -56,7 +63,8 @@ impl Keys {
     fn sum_with<S: Simd>(&self, simd: S, rows: &[u8]) -> u64 {
         let mut sum = 0u64;
         for row in rows.chunks_exact(self.padded_bytes()) {
-            let (mut products, mut words) = (u64x4::from_slice(simd, &self.start), u64x4::splat(simd, 0));
+            let (mut products, mut words) =
+                (u64x4::from_slice(simd, &self.start), u64x4::splat(simd, 0));
             for (block, keys) in row.as_chunks::<BLOCK_BYTES>().0.iter().zip(&self.blocks) {
                 let block: u64x4<S> = u8x32::from_slice(simd, block).bitcast();
                 let keyed = block ^ u64x4::from_slice(simd, keys);
@@ -64,7 +72,9 @@ impl Keys {
                 words += block;
             }
             let (products, words) = (products.to_array(), words.to_array());
-            sum = sum.wrapping_add(finish(std::array::from_fn(|lane| products[lane].wrapping_add(words[lane ^ 1]))));
+            sum = sum.wrapping_add(finish(std::array::from_fn(|lane| {
+                products[lane].wrapping_add(words[lane ^ 1])
+            })));
         }
         sum
     }
@@ -94,9 +104,17 @@ mod tests {
         let mut draws = Draws::seeded(1);
         for width in (8..400).step_by(7) {
             let keys = Keys::new(draws.bits(), width);
-            let rows: Vec<u8> = (0..keys.padded_bytes() * 9).map(|_| [0, 0xFF, 0xFF, draws.bits() as u8][width % 4]).collect();
-            for level in [VectorLevel::Baseline, VectorLevel::Sse4, VectorLevel::Avx2, VectorLevel::Best] {
-                assert_eq!(keys.sum(&rows, level), keys.sum(&rows, VectorLevel::Scalar), "{width} bytes on {level:?}");
+            let rows: Vec<u8> = (0..keys.padded_bytes() * 9)
+                .map(|_| [0, 0xFF, 0xFF, draws.bits() as u8][width % 4])
+                .collect();
+            for level in
+                [VectorLevel::Baseline, VectorLevel::Sse4, VectorLevel::Avx2, VectorLevel::Best]
+            {
+                assert_eq!(
+                    keys.sum(&rows, level),
+                    keys.sum(&rows, VectorLevel::Scalar),
+                    "{width} bytes on {level:?}"
+                );
             }
         }
     }

@@ -175,6 +175,13 @@ impl Shape {
         if depth > MAX_STATE_DEPTH {
             return Err(TOO_DEEP);
         }
+        match &self.kind {
+            Kind::Flags(names) => names.iter().try_for_each(|name| check_name(name))?,
+            Kind::Record(parts) | Kind::Choice { variants: parts, .. } => {
+                parts.iter().try_for_each(|(name, _)| check_name(name))?
+            }
+            _ => {}
+        }
         let inner = |shape: &Shape| shape.check_layout(depth + 1);
         let filled = |shape: &Shape| match shape.size {
             Some(0) => Err("it has a list of items that hold nothing. Keep a count instead"),
@@ -231,6 +238,16 @@ impl Shape {
     }
 }
 
+/// A name is shown once for each value, so a long one would make a small file cost much.
+pub(crate) fn check_name(name: &str) -> Result<(), &'static str> {
+    if name.len() <= MAX_NAME_BYTES {
+        Ok(())
+    } else {
+        Err("it has a key or a name of more than 256 bytes")
+    }
+}
+
+const MAX_NAME_BYTES: usize = 256;
 const MAX_FIXED_BYTES: usize = 1 << 24;
 const TOO_DEEP: &str =
     "it holds itself, or nests more than 32 deep. Link the parts by `Id` or by index";

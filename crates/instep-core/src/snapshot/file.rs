@@ -47,13 +47,15 @@ fn read_prelude(bytes: &[u8]) -> Result<Prelude, Error> {
     let Some((prelude, _)) =
         bytes.split_first_chunk::<PRELUDE_BYTES>().filter(|_| bytes.starts_with(&MAGIC))
     else {
-        return Err(if bytes.starts_with(&MAGIC) {
-            Error::Truncated { found: bytes.len() as u64, expected: PRELUDE_BYTES as u64 }
-        } else {
-            Error::Invalid(
-                "this is not an instep snapshot: it does not start with `INSTEPSN`".to_owned(),
-            )
-        });
+        return Err(
+            if bytes.starts_with(&MAGIC) || !bytes.is_empty() && MAGIC.starts_with(bytes) {
+                Error::Truncated { found: bytes.len() as u64, expected: PRELUDE_BYTES as u64 }
+            } else {
+                Error::Invalid(
+                    "this is not an instep snapshot: it does not start with `INSTEPSN`".to_owned(),
+                )
+            },
+        );
     };
     let (fields, checksum) = prelude.split_at(PRELUDE_BYTES - CHECKSUM_BYTES);
     let checksum = read(checksum, RulesVersion::FIRST).unwrap_or_default();

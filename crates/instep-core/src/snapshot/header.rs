@@ -8,7 +8,7 @@ use std::num::NonZeroU16;
 use bincode::config::{self, Config};
 use serde::{Deserialize, Serialize};
 
-use crate::schema::shape::{Kind, MAX_STATE_DEPTH, Shape};
+use crate::schema::shape::{Kind, MAX_STATE_DEPTH, Shape, check_name};
 use crate::schema::{Entry, MAX_STATE_TYPES, Schema};
 use crate::{Fingerprint, RulesVersion, Setup};
 
@@ -115,6 +115,7 @@ fn read_entries(flat: Vec<(&str, Vec<Node<'_>>)>) -> Result<Vec<Entry>, String> 
         return Err("the schema's keys are too many, or out of order".to_owned());
     }
     let read = |(key, nodes): (&str, Vec<Node<'_>>)| {
+        check_name(key).map_err(|cause| format!("in the schema, {cause}"))?;
         let nodes = &mut nodes.into_iter();
         let shape =
             assemble(nodes, 0).filter(|_| nodes.len() == 0).ok_or("its parts do not add up");

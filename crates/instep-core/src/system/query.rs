@@ -134,7 +134,9 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
     /// things up, use [`Query::iter`] or [`Query::sum`]; to reach others,
     /// [`Query::for_each_emitting`].
     pub fn for_each(&mut self, visit: impl Fn(D::Item<'_>) + Sync) {
-        map_chunks(self, |mut chunk| (0..chunk.len()).for_each(|index| visit(chunk.row_in_turn(index))));
+        map_chunks(self, |mut chunk| {
+            (0..chunk.len()).for_each(|index| visit(chunk.row_in_turn(index)))
+        });
     }
 
     /// The fast path, with a way to send messages. They arrive by sender `Id`, and then as sent.

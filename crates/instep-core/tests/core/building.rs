@@ -138,6 +138,20 @@ fn a_repeated_key_and_a_recursive_type_are_refused() {
 }
 
 #[test]
+fn an_overlong_key_is_refused() {
+    #[instep::state]
+    struct Wordy;
+    impl instep::Keyed for Wordy {
+        const KEY: &'static str = match str::from_utf8(&[b'x'; 257]) {
+            Ok(key) => key,
+            Err(_) => "",
+        };
+    }
+    impl instep::Component for Wordy {}
+    assert_refused(|b| b.component::<Wordy>(), &["more than 256 bytes"]);
+}
+
+#[test]
 fn a_fault_stops_one_match_and_names_tick_and_system() {
     fn divide(mut score: SingleMut<Score>) {
         score.0 += 1;

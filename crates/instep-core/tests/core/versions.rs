@@ -48,7 +48,7 @@ struct Stable(u8);
 enum Order {
     Wait,
     #[since(2)]
-    Guard,
+    Guard(u64),
 }
 
 /// With `true`, it forgets to ask which version is running.
@@ -94,13 +94,13 @@ fn newer_fields_variants_and_types_leave_old_matches_alone() {
     let mut new = patched(false).restore(&old.snapshot()).unwrap();
     assert_eq!(new.step(&[(Player::new(0), Order::Wait)]).unwrap(), old.step(&[]).unwrap());
     assert_eq!(new.snapshot().to_bytes(), old.snapshot().to_bytes());
-    assert_says(new.step(&[(Player::new(0), Order::Guard)]), &["`Order::Guard`", "version 1"]);
+    assert_says(new.step(&[(Player::new(0), Order::Guard(1))]), &["`Order::Guard`", "version 1"]);
 }
 
 #[test]
 fn a_new_match_gets_the_new_rules_and_an_old_build_names_them() {
     let mut sim = patched(false).start(Setup::seeded(1)).unwrap();
-    sim.step(&[(Player::new(0), Order::Guard)]).unwrap();
+    sim.step(&[(Player::new(0), Order::Guard(1))]).unwrap();
     assert_eq!(sim.iter::<&Knight>().map(|knight| knight.armour).sum::<u8>(), 1);
     assert_says(released().restore(&sim.snapshot()), &["rules version 2 of `joust`"]);
 }

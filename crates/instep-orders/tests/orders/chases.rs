@@ -110,3 +110,17 @@ fn a_building_is_struck_from_its_nearest_side() {
     (0..200).for_each(|_| field.step([]));
     assert!(!field.log().chases.is_empty() && (fx!(30.4)..fx!(31)).contains(&field.place(1).x));
 }
+
+#[test]
+fn a_body_of_any_size_can_reach_a_building_from_a_corner() {
+    for radius in [fx!(0.1), fx!(0.5), fx!(0.52), fx!(1.5)] {
+        let mut field = open();
+        field.step([
+            Command::Spawn(Body::new(at(40, 28), radius, 0), fx!(0.2)),
+            Command::Build(Footprint::new(Cell::new(20, 8), 10, 10)),
+            chase(1, 2),
+        ]);
+        (0..150).for_each(|_| field.step([]));
+        assert!(!field.log().chases.is_empty(), "{radius}");
+    }
+}

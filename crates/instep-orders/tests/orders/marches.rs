@@ -116,3 +116,31 @@ fn a_thousand_goals_in_one_tick_are_all_under_way_in_time() {
     (0..MAX_ROUTE_WAIT).for_each(|_| field.step([]));
     assert_eq!(marching(&field), 1000);
 }
+
+#[test]
+fn a_goal_that_is_sealed_is_never_arrived_at() {
+    let pocket =
+        |cell: Cell| cell == Cell::new(30, 20) || cell.x.abs_diff(30).max(cell.y.abs_diff(20)) > 1;
+    let mut field = Field::new(&Terrain::from_fn(60, 40, pocket));
+    field.step([Command::Spawn(Body::new(at(10, 20), fx!(1), 0), fx!(0.3))]);
+    assert_eq!(field.carry_out([Command::Move(ids([1]), at(30, 20))], 200), [Unreachable]);
+
+    // Nor when the way closes on an agent that is all but there.
+    let mut field = Field::new(&divided(1));
+    field.step([
+        Command::Spawn(Body::new(at(28, 10), fx!(0.4), 0), fx!(0.05)),
+        Command::Move(ids([1]), at(31, 10)),
+    ]);
+    (0..6).for_each(|_| field.step([]));
+    assert_eq!(
+        field.carry_out([Command::Build(Footprint::new(Cell::new(30, 10), 1, 1))], 20),
+        [Unreachable]
+    );
+}
+
+#[test]
+fn an_agent_with_no_room_anywhere_near_ends_its_task() {
+    let mut field = Field::new(&Terrain::from_fn(100, 100, |_| true));
+    field.step([walker(50, 50), Command::Build(Footprint::new(Cell::new(10, 10), 80, 80))]);
+    assert_eq!(field.carry_out([Command::Move(ids([1]), at(2, 2))], 5), [Unreachable]);
+}

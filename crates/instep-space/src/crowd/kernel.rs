@@ -94,13 +94,20 @@ fn push_apart<S: Simd>(simd: S, strip: &Strip, reach: u32, deliver: &impl Fn(Slo
             stacked -= square.simd_eq(zero).to_vector();
         }
         let (x, y) = (narrow::<S>(sum_x), narrow::<S>(sum_y));
-        let (low, high) = (x & 0xFFFF | y << 16, (weights >> 4).min(0xFFFF) | stacked.simd_gt(1).to_vector() & 0x1_0000);
+        let (low, high) = (
+            x & 0xFFFF | y << 16,
+            (weights >> 4).min(0xFFFF) | stacked.simd_gt(1).to_vector() & 0x1_0000,
+        );
         let depths = ((points.bitcast::<S::i32s>() >> 16) - strip.top as i32) & 0xFFFF;
-        let mut owned = depths.simd_lt((STRIP_ROWS * METRE) as i32).to_bitmask() & ((1 << (end - start)) - 1);
+        let mut owned =
+            depths.simd_lt((STRIP_ROWS * METRE) as i32).to_bitmask() & ((1 << (end - start)) - 1);
         while owned != 0 {
             let lane = owned.trailing_zeros() as usize;
             owned &= owned - 1;
-            deliver(all.slots[start + lane], u64::from(low.as_slice()[lane] as u32) | (high.as_slice()[lane] as u64) << 32);
+            deliver(
+                all.slots[start + lane],
+                u64::from(low.as_slice()[lane] as u32) | (high.as_slice()[lane] as u64) << 32,
+            );
         }
         start = end;
     }

@@ -208,7 +208,8 @@ impl Crowd {
     fn look_from(&self, strip: &Strip, kernels: Kernels) {
         for &Watch { place, y, sight } in &strip.watches {
             let (place, all) = (place as usize, &strip.all);
-            let (x, slot, team) = (strip.xs[place], all.slots[place], (all.marks[place] >> 16) as u8);
+            let (x, slot, team) =
+                (strip.xs[place], all.slots[place], (all.marks[place] >> 16) as u8);
             let range = u32::from(sight) * METRE;
             if !self.strips_near(y, range).iter().any(|strip| strip.may_have_rival(x, range, team))
             {
@@ -262,7 +263,9 @@ impl Crowd {
     /// The pushes on a group's bodies, each with the body as it was.
     #[inline(always)]
     pub(crate) fn pushes(&self, group: Option<u32>) -> Pushes<'_> {
-        group.map(|group| &self.groups[group as usize]).map_or(Pushes(&[], &[]), |group| Pushes(&group.members, &group.pushes))
+        group
+            .map(|group| &self.groups[group as usize])
+            .map_or(Pushes(&[], &[]), |group| Pushes(&group.members, &group.pushes))
     }
 
     #[cold]
@@ -274,7 +277,9 @@ impl Crowd {
     /// The push on a body that is not in the row where it was; none if it is new or has moved.
     #[cold]
     pub(crate) fn search_push(&self, id: Id, at: Vec2) -> Push {
-        let packed = |slot: Slot| self.groups[slot.group as usize].pushes[slot.member as usize].load(Ordering::Relaxed);
+        let packed = |slot: Slot| {
+            self.groups[slot.group as usize].pushes[slot.member as usize].load(Ordering::Relaxed)
+        };
         Push::unpack(self.search_slot(id, at).map_or(0, packed))
     }
 

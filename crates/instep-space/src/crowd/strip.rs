@@ -117,12 +117,18 @@ impl Strip {
             teams,
         };
         let mut watches = vec![Watch::default(); count + 1];
-        let (Strip { all: Run { points, marks, slots, starts, .. }, xs, teams, top, .. }, mut watching) = (&mut strip, 0);
+        let (
+            Strip { all: Run { points, marks, slots, starts, .. }, xs, teams, top, .. },
+            mut watching,
+        ) = (&mut strip, 0);
         // As slices, whose lengths stay in registers.
-        let (points, marks, slots, xs) = (&mut points[..count], &mut marks[..count], &mut slots[..count], &mut xs[..count]);
+        let (points, marks, slots, xs) =
+            (&mut points[..count], &mut marks[..count], &mut slots[..count], &mut xs[..count]);
         let (starts, teams, top) = (&mut starts[..], &mut teams[..], *top);
         for (group, part) in (0..).zip(parts) {
-            for entry @ &Entry { x, y, member, traits: Traits { radius, heading, team, sight } } in part {
+            for entry @ &Entry { x, y, member, traits: Traits { radius, heading, team, sight } } in
+                part
+            {
                 let (next, slot) = (&mut starts[column(entry)], Slot { group, member });
                 let place = std::mem::replace(next, *next + 1) as usize;
                 points[place] = point(x, y);

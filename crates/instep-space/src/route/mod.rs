@@ -11,7 +11,6 @@ use foldhash::HashMap;
 use search::Search;
 use sector::{Plan, SIDE, Sector};
 
-
 use crate::ground::{Clearance, Size};
 use crate::{Cell, Ground, Terrain};
 
@@ -168,9 +167,15 @@ impl Routes {
                     .flat_map(|y| (low.x..=high.x).map(move |x| SectorId(Cell { x, y }))),
             );
         }
-        for (id, index) in stale.iter().filter_map(|&id| Some((id, self.sectors.index(id)?))).collect::<Vec<_>>() {
-            for (slot, size) in self.sectors.slots[index].iter_mut().zip([Size::Small, Size::Large]) {
-                if slot.get().is_some_and(|sector| sector.plan != Plan::of(clearance, id.origin(), size)) {
+        for (id, index) in
+            stale.iter().filter_map(|&id| Some((id, self.sectors.index(id)?))).collect::<Vec<_>>()
+        {
+            for (slot, size) in self.sectors.slots[index].iter_mut().zip([Size::Small, Size::Large])
+            {
+                if slot
+                    .get()
+                    .is_some_and(|sector| sector.plan != Plan::of(clearance, id.origin(), size))
+                {
                     slot.take();
                 }
             }
@@ -237,7 +242,7 @@ impl<'a> Guide<'a> {
         // A wall is mostly attacked from the side that faces the attacker, which needs no route.
         let facing = goal.offset(-dx.signum(), -dy.signum());
         if dx.abs().max(dy.abs()) <= MAX_STRAIGHT
-            && !clearance.admits(goal, size)
+            && !clearance.admits(goal, Size::Small)
             && clearance.is_straight(from, facing, size)
         {
             return if facing == from { Way::Beside } else { Way::Via(facing) };

@@ -14,6 +14,7 @@ use super::{Map, SectorId, Way};
 use crate::Cell;
 
 use crate::cell::STEPS;
+use crate::ground::Size;
 
 const UNKNOWN: u32 = u32::MAX;
 /// How far around a blocked goal an open cell is looked for.
@@ -101,11 +102,13 @@ impl Search {
             ways: HashMap::default(),
             bounds: (SectorId::of(goal).0, SectorId::of(goal).0),
         };
-        let ring = |radius| {
-            goal.ring(radius)
-                .filter(|&cell| map.clearance.admits(cell, map.size))
-                .collect::<Vec<_>>()
+        // A goal that is open, but too tight for the body, is not reached from across a wall.
+        let is_open = map.clearance.admits(goal, Size::Small);
+        let is_end = |&cell: &Cell| {
+            map.clearance.admits(cell, map.size)
+                && (!is_open || map.clearance.is_straight(goal, cell, Size::Small))
         };
+        let ring = |radius| goal.ring(radius).filter(is_end).collect::<Vec<_>>();
         let mut ends =
             (0..=MAX_GOAL_DEPTH).map(ring).find(|cells| !cells.is_empty()).unwrap_or_default();
         ends.sort_by_key(|&cell| SectorId::of(cell));

@@ -1,6 +1,5 @@
 //! A sector: 16 × 16 cells, the portals on its edges, and a small flow field to each portal.
 
-
 use std::sync::Arc;
 
 use crate::Cell;

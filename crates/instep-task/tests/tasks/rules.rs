@@ -1,6 +1,8 @@
 //! One test for each rule that does not need a resync.
 
-use instep::Setup;
+use std::ops::RangeInclusive;
+
+use instep::{Builder, Error, Game, Module, RulesVersion, Setup};
 use instep_task::{
     Bindings, MAX_QUEUED, NoPayload, Queues, Reason, Task, TaskWarnings, Template, Templates,
 };
@@ -25,9 +27,60 @@ fn two_templates_with_one_key_fail_the_build() {
         type Payload = NoPayload;
         fn bind(_: &mut Bindings<'_, Self>) {}
     }
-    let started =
-        game(templates().template::<Twin>()).build().and_then(|game| game.start(Setup::seeded(1)));
-    assert_eq!(started.err().unwrap().to_string(), "two templates have the key `terse`");
+    let built = game(templates().template::<Twin>()).build();
+    assert_eq!(built.err().unwrap().to_string(), "two templates have the key `terse`");
+}
+
+#[test]
+fn a_templates_variables_follow_the_games_rules_version() {
+    #[instep::singleton("patched")]
+    #[derive(Default)]
+    struct Patched {
+        old: u8,
+        #[since(2)]
+        new: u8,
+    }
+    impl Template for Patched {
+        const KEY: &'static str = "patched";
+        type Payload = NoPayload;
+        fn bind(bindings: &mut Bindings<'_, Self>) {
+            bindings.variables::<Patched>();
+        }
+    }
+    impl Module for Patched {
+        fn key(&self) -> &str {
+            "patched"
+        }
+        fn versions(&self) -> RangeInclusive<RulesVersion> {
+            RulesVersion::FIRST..=RulesVersion::new(2)
+        }
+        fn build(&self, _: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+            Ok(())
+        }
+    }
+    let game = Game::<Command>::builder("patched")
+        .module(templates().template::<Patched>())
+        .module(Patched::default())
+        .build()
+        .unwrap();
+    let variables =
+        |setup| game.start(setup).unwrap().snapshot().value(None, "patched").unwrap().to_string();
+    assert_eq!(variables(Setup::seeded(1)), "{old: 0, new: 0}");
+    assert_eq!(
+        variables(Setup::seeded(1).with_version("patched", RulesVersion::FIRST)),
+        "{old: 0}"
+    );
+}
+
+#[test]
+fn a_leafs_task_whose_agent_dies_has_no_agents_left() {
+    let mut yard = Yard::new();
+    yard.step([Command::StartOwn(id(1), 9)]);
+    let ticket = yard.0.get::<Worker>(id(1)).unwrap().ticket;
+    assert_eq!(
+        yard.step([Command::HandBack(id(1), ticket), Command::Despawn(id(1))]),
+        ["#13 NoAgentsLeft"]
+    );
 }
 
 #[test]
