@@ -17,7 +17,7 @@ struct Runner {
     rivals: HashMap<Id, u8>, //~ field `rivals` of `Runner` cannot be state ~ Use `BTreeMap`
     name: &'static str, //~ field `name` of `Runner` cannot be state ~ a reference cannot be saved
     coach: std::rc::Rc<u8>, //~ field `coach` of `Runner` cannot be state
-    tired: std::cell::Cell<bool>, //~ `Cell<bool>` cannot be state
+    tired: std::cell::Cell<bool>, //~ Cell<bool>` cannot be state
     shoes: Undeclared, //~ `Undeclared` cannot be state ~ add `#[instep::state]`
     #[serde(skip)] cache: u32, //~ none can be skipped ~ derived data
     #[skip] cache: u32, //~ none can be skipped

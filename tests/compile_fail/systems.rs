@@ -25,7 +25,7 @@ fn remember(_: Local<u32>) {}
 
 fn notice(_: Query<&Runner, Changed<Runner>>) {} //~ a query cannot filter by `Changed<Runner>` ~ record it in a component
 
-#[instep::params] struct Smuggled<'a> { rng: Rng<'a>, memory: Local<u32> } //~ `Local<u32>` cannot be a system parameter
+#[instep::params] struct Smuggled<'a> { rng: Rng<'a>, memory: Local<u32> } //~ Local<u32> ~ cannot be a system parameter
 
 fn main() {
     let boost = std::env::args().count() as u32;

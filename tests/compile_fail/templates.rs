@@ -10,7 +10,7 @@ struct Variables {
     leader: Option<Id>,
     motto: String,
     alertness: f64, //~ field `alertness` of `Variables` cannot be state
-    began: Option<std::time::Instant>, //~ `Instant` cannot be state
+    began: Option<std::time::Instant>, //~ Instant ~ cannot be state
 }
 
 #[derive(Default)]

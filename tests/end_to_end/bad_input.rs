@@ -168,7 +168,7 @@ fn wrong_usage_is_named_before_any_work_is_done() {
         ("run --resume five --ticks 4", "at tick 5"),
         ("run --resume five --agents 60", "the setting `agents` is 50 against 60"),
         ("run --resume five --hashes ./five", "same file"),
-        ("rnu", "run"),
+        ("runn", "similar subcommand"),
     ] {
         folder.run(line).expect(2, &[phrase]);
     }

@@ -84,7 +84,7 @@ fn each_kind_of_field_changes_the_hash_and_is_named() {
         "task.given[]",
         "move_to.goal.y",
         "mind.tree.Soldier.flags.Engage.running",
-        "mind.tree.Soldier.memory.pressed.until",
+        "mind.tree.Soldier.memory.pressed.since",
         "mind.tree.Healer.memory.Cast",
         "mind.tree.Healer.blackboard.cast",
     ] {

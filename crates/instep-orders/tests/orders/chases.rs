@@ -108,7 +108,9 @@ fn a_building_is_struck_from_its_nearest_side() {
         chase(1, 2),
     ]);
     (0..200).for_each(|_| field.step([]));
-    assert!(!field.log().chases.is_empty() && (fx!(30.4)..fx!(31)).contains(&field.place(1).x));
+    let body = *field.0.get::<Body>(ids([1])[0]).unwrap();
+    assert!(!field.log().chases.is_empty());
+    assert!((fx!(30) + body.radius()..fx!(31)).contains(&body.at.x), "{}", body.at.x);
 }
 
 #[test]

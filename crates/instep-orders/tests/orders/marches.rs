@@ -68,8 +68,9 @@ fn a_building_across_the_only_way_ends_the_march_and_its_agents_take_new_orders(
             .chain([Command::Move(ids(1..=20), at(50, 20))]),
     );
     (0..40).for_each(|_| field.step([]));
+    // An agent asks for its route again within 32 ticks, and the task ends in the next.
     assert_eq!(
-        field.carry_out([Command::Build(Footprint::new(Cell::new(29, 9), 3, 5))], 12),
+        field.carry_out([Command::Build(Footprint::new(Cell::new(29, 9), 3, 5))], 34),
         [Unreachable]
     );
     assert_eq!(field.carry_out([Command::Move(ids(1..=20), at(5, 5))], 300), [Done]);

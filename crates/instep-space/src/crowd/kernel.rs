@@ -85,13 +85,12 @@ fn push_apart<S: Simd>(simd: S, strip: &Strip, reach: u32, deliver: &impl Fn(Slo
             let square = apart.pairwise_dot_product(apart);
             let mark = S::i32s::splat(simd, mark);
             let touching = halves::<S>(radii + (mark & 0xFF));
-            let weight = ((touching.pairwise_dot_product(touching) - square).max(zero)
-                >> WEIGHT_SHIFT)
-                .min(MAX_WEIGHT);
+            let touching = touching.pairwise_dot_product(touching);
+            let weight = ((touching - square).max(zero) >> WEIGHT_SHIFT).min(MAX_WEIGHT);
             sum_x += apart.pairwise_dot_product(halves::<S>(weight));
             sum_y += apart.pairwise_dot_product(halves::<S>(weight << 16));
             weights += weight & !(companions & mark).simd_eq(zero).to_vector();
-            stacked -= square.simd_eq(zero).to_vector();
+            stacked -= square.simd_le(touching >> STACKED_SHIFT).to_vector();
         }
         let (x, y) = (narrow::<S>(sum_x), narrow::<S>(sum_y));
         let (low, high) = (

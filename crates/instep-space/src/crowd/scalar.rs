@@ -6,6 +6,9 @@ use super::{Crowd, Push, Slot};
 /// A weight is a quarter of `(r₁ + r₂)² − distance²`, up to that of two half-metre bodies on one point.
 pub(super) const WEIGHT_SHIFT: u32 = 2;
 pub(super) const MAX_WEIGHT: i32 = 4096;
+/// Bodies are stacked when `distance²` is at most an eighth of `(r₁ + r₂)²`. Closer than that, the
+/// push weakens again, and they could stay so.
+pub(super) const STACKED_SHIFT: u32 = 3;
 
 /// From the exact sums. Division rounds toward zero, so a mirrored crowd gets a mirrored push.
 #[inline(always)]
@@ -47,7 +50,7 @@ pub(super) fn push_apart(strip: &Strip, reach: u32, deliver: impl Fn(Slot, u64))
             sum_y += dy * weight;
             weights +=
                 if companions(all.marks[place]) & sources.marks[source] == 0 { 0 } else { weight };
-            stacked += i32::from(dx == 0 && dy == 0);
+            stacked += i32::from(dx * dx + dy * dy <= (touching * touching) >> STACKED_SHIFT);
         }
         deliver(all.slots[place], to_push(sum_x, sum_y, weights, stacked).pack());
     }

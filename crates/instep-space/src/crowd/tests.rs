@@ -77,7 +77,7 @@ fn by_all_pairs((id, body): &(Id, Body), sources: &[(Id, Body)]) -> (Push, Optio
             sums[0] + dx * weight,
             sums[1] + dy * weight,
             sums[2] + weight * i64::from(is_companion),
-            sums[3] + i64::from(square == 0),
+            sums[3] + i64::from(square * 8 <= touching * touching),
         ];
         if source.team != body.team
             && sight(*id) > 0
