@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use instep::VectorLevel;
 
-use super::scalar::{self, MAX_WEIGHT, WEIGHT_SHIFT};
+use super::scalar::{self, MAX_WEIGHT, STACKED_SHIFT, WEIGHT_SHIFT};
 use super::strip::{Run, STRIP_ROWS, Strip, point};
 use super::{Crowd, METRE, Slot};
 
