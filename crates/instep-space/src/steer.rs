@@ -123,7 +123,7 @@ impl Pass<'_, '_> {
         self.block.aim(place, body, mover);
     }
 
-    /// Bodies on nearly the same point hardly push each other apart, so they are kicked.
+    /// Bodies on the very same point cannot push each other apart, so they are kicked.
     fn kick(&mut self, place: usize, id: Id, rng: &Rng<'_>) {
         let bits = rng.of(id, "instep.unstack").bits();
         self.block.step_x[place] += i32::from(bits as i16 / 4);

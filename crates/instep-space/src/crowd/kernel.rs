@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use instep::VectorLevel;
 
-use super::scalar::{self, MAX_WEIGHT, STACKED_SHIFT, WEIGHT_SHIFT};
+use super::scalar::{self, CORE_SHIFT, CORE_STRENGTH, MAX_WEIGHT, WEIGHT_SHIFT};
 use super::strip::{Run, STRIP_ROWS, Strip, point};
 use super::{Crowd, METRE, Slot};
 
@@ -87,10 +87,12 @@ fn push_apart<S: Simd>(simd: S, strip: &Strip, reach: u32, deliver: &impl Fn(Slo
             let touching = halves::<S>(radii + (mark & 0xFF));
             let touching = touching.pairwise_dot_product(touching);
             let weight = ((touching - square).max(zero) >> WEIGHT_SHIFT).min(MAX_WEIGHT);
-            sum_x += apart.pairwise_dot_product(halves::<S>(weight));
-            sum_y += apart.pairwise_dot_product(halves::<S>(weight << 16));
+            let core = ((touching >> CORE_SHIFT) - square).max(zero).min(MAX_WEIGHT);
+            let force = weight + core * CORE_STRENGTH;
+            sum_x += apart.pairwise_dot_product(halves::<S>(force));
+            sum_y += apart.pairwise_dot_product(halves::<S>(force << 16));
             weights += weight & !(companions & mark).simd_eq(zero).to_vector();
-            stacked -= square.simd_le(touching >> STACKED_SHIFT).to_vector();
+            stacked -= square.simd_eq(zero).to_vector();
         }
         let (x, y) = (narrow::<S>(sum_x), narrow::<S>(sum_y));
         let (low, high) = (

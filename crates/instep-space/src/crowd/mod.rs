@@ -101,7 +101,7 @@ pub(crate) struct Push {
     pub(crate) y: i16,
     /// The sum of the weights of those who walk its way, itself included; 256 is one full overlap.
     pub(crate) weight: u16,
-    /// Whether another body is on nearly the same point.
+    /// Whether another body is at the very same point.
     pub(crate) is_stacked: bool,
 }
 

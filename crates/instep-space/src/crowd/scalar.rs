@@ -6,9 +6,10 @@ use super::{Crowd, Push, Slot};
 /// A weight is a quarter of `(r₁ + r₂)² − distance²`, up to that of two half-metre bodies on one point.
 pub(super) const WEIGHT_SHIFT: u32 = 2;
 pub(super) const MAX_WEIGHT: i32 = 4096;
-/// Bodies are stacked when `distance²` is at most an eighth of `(r₁ + r₂)²`. Closer than that, the
-/// push weakens again, and they could stay so.
-pub(super) const STACKED_SHIFT: u32 = 3;
+/// Within half of `r₁ + r₂` a hard core adds to the push. Weight alone pushes less and less there,
+/// so a press would merge bodies in pairs.
+pub(super) const CORE_SHIFT: u32 = 2;
+pub(super) const CORE_STRENGTH: i32 = 3;
 
 /// From the exact sums. Division rounds toward zero, so a mirrored crowd gets a mirrored push.
 #[inline(always)]
@@ -46,11 +47,14 @@ pub(super) fn push_apart(strip: &Strip, reach: u32, deliver: impl Fn(Slot, u64))
             let touching = (all.marks[place] & 0xFF) + (sources.marks[source] & 0xFF);
             let weight =
                 ((touching * touching - dx * dx - dy * dy).max(0) >> WEIGHT_SHIFT).min(MAX_WEIGHT);
-            sum_x += dx * weight;
-            sum_y += dy * weight;
+            let core =
+                (((touching * touching) >> CORE_SHIFT) - dx * dx - dy * dy).clamp(0, MAX_WEIGHT);
+            let force = weight + core * CORE_STRENGTH;
+            sum_x += dx * force;
+            sum_y += dy * force;
             weights +=
                 if companions(all.marks[place]) & sources.marks[source] == 0 { 0 } else { weight };
-            stacked += i32::from(dx * dx + dy * dy <= (touching * touching) >> STACKED_SHIFT);
+            stacked += i32::from(dx == 0 && dy == 0);
         }
         deliver(all.slots[place], to_push(sum_x, sum_y, weights, stacked).pack());
     }

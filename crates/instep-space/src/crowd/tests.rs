@@ -71,13 +71,14 @@ fn by_all_pairs((id, body): &(Id, Body), sources: &[(Id, Body)]) -> (Push, Optio
         let (square, touching) =
             (dx * dx + dy * dy, i64::from(body.fine_radius()) + i64::from(source.fine_radius()));
         let weight = ((touching * touching - square) / 4).clamp(0, 4096);
+        let force = weight + 3 * (touching * touching / 4 - square).clamp(0, 4096);
         let turn = body.heading.trailing_zeros().abs_diff(source.heading.trailing_zeros());
         let is_companion = body.heading != 0 && source.heading != 0 && turn.min(8 - turn) <= 2;
         sums = [
-            sums[0] + dx * weight,
-            sums[1] + dy * weight,
+            sums[0] + dx * force,
+            sums[1] + dy * force,
             sums[2] + weight * i64::from(is_companion),
-            sums[3] + i64::from(square * 8 <= touching * touching),
+            sums[3] + i64::from(square == 0),
         ];
         if source.team != body.team
             && sight(*id) > 0
