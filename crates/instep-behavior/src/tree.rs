@@ -205,11 +205,12 @@ impl Node {
     pub(crate) fn fault(&self, agent: Id, cause: &str) -> ! {
         let Site { text, offset, tree, type_name, name } = &self.site;
         let name = if name == type_name { String::new() } else { format!(" `{name}`") };
-        panic!(
+        // The mistake is in the tree, so the panic hook, which would blame the engine, is skipped.
+        std::panic::resume_unwind(Box::new(format!(
             "in tree `{tree}`, node {type_name}{name} ({}:{}), agent {agent}: {cause}",
             text.origin(),
             text.line_of(*offset)
-        )
+        )))
     }
 }
 
