@@ -44,17 +44,16 @@ pub(super) fn push_apart(strip: &Strip, reach: u32, deliver: impl Fn(Slot, u64))
         let (mut sum_x, mut sum_y, mut weights, mut stacked) = (0, 0, 0, 0);
         for source in sources.between(x.saturating_sub(reach), x + reach) {
             let (dx, dy) = difference(sources.points[source], all.points[place]);
-            let touching = (all.marks[place] & 0xFF) + (sources.marks[source] & 0xFF);
-            let weight =
-                ((touching * touching - dx * dx - dy * dy).max(0) >> WEIGHT_SHIFT).min(MAX_WEIGHT);
-            let core =
-                (((touching * touching) >> CORE_SHIFT) - dx * dx - dy * dy).clamp(0, MAX_WEIGHT);
+            let square = dx * dx + dy * dy;
+            let touching = ((all.marks[place] & 0xFF) + (sources.marks[source] & 0xFF)).pow(2);
+            let weight = ((touching - square).max(0) >> WEIGHT_SHIFT).min(MAX_WEIGHT);
+            let core = ((touching >> CORE_SHIFT) - square).clamp(0, MAX_WEIGHT);
             let force = weight + core * CORE_STRENGTH;
             sum_x += dx * force;
             sum_y += dy * force;
             weights +=
                 if companions(all.marks[place]) & sources.marks[source] == 0 { 0 } else { weight };
-            stacked += i32::from(dx == 0 && dy == 0);
+            stacked += i32::from(square == 0);
         }
         deliver(all.slots[place], to_push(sum_x, sum_y, weights, stacked).pack());
     }
