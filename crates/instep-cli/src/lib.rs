@@ -11,9 +11,11 @@ mod exit;
 mod files;
 mod inspect;
 mod matches;
+mod net;
 mod picture;
 mod run;
 mod tree;
+mod view;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
@@ -49,6 +51,10 @@ enum Verb<A: App> {
     Inspect(inspect::Inspect),
     /// Compare two snapshots, down to the field
     Diff(diff::Diff),
+    #[command(flatten)]
+    Net(net::Verb<A>),
+    /// Open a page for a replay, a snapshot or evidence
+    View(view::ViewFile),
     /// Check, test and show behaviour trees
     #[command(subcommand)]
     Tree(tree::Verb),
@@ -111,6 +117,8 @@ fn execute<A: App>(
         Verb::Info(info) => info.execute(&mut console),
         Verb::Inspect(inspect) => inspect.execute::<A>(&mut console),
         Verb::Diff(diff) => diff.execute(&mut console),
+        Verb::Net(verb) => verb.execute(&mut console),
+        Verb::View(view) => view.execute::<A>(&mut console),
         Verb::Tree(verb) => verb.execute(&A::catalog(), &mut console),
         Verb::Extra(extra) => A::run_extra(extra, &mut console),
     };

@@ -65,11 +65,20 @@ pub use instep_core::{
     With, Without, command, component, effect, event, fx, params, row, singleton, state,
 };
 #[doc(inline)]
+pub use instep_hunt as hunt;
+#[doc(inline)]
+pub use instep_net as net;
+#[doc(inline)]
 pub use instep_orders as orders;
+#[doc(inline)]
+pub use instep_replay as replay;
 #[doc(inline)]
 pub use instep_space as space;
 #[doc(inline)]
 pub use instep_task as tasks;
+#[cfg(feature = "viewer")]
+#[doc(inline)]
+pub use instep_viewer as viewer;
 
 /// What nearly every file of a game needs.
 pub mod prelude {

@@ -1,0 +1,1 @@
+//! instep's desync hunter: twins, bisection and shrinking.

@@ -1,0 +1,1 @@
+//! instep's lockstep session: server, client, a simulated network and QUIC.

@@ -1,0 +1,1 @@
+//! Replay and evidence files for instep: record, verify and seek.

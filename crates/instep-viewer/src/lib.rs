@@ -1,0 +1,1 @@
+//! instep's page for replays, snapshots and evidence, and its loopback server.

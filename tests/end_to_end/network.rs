@@ -1,0 +1,1 @@
+//! Matches over the network, with real processes on loopback.
