@@ -1,6 +1,8 @@
 //! How a match looks, in terms that know no game.
 
-use crate::{Fx, Id, Vec2};
+use std::fmt::Display;
+
+use crate::{Fx, Id, Vec2, View};
 
 /// What a shape or a cell stands for. Whoever draws it picks the colours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,6 +16,8 @@ pub enum Tone {
     Structure(u8),
     /// Something that belongs to a team.
     Team(u8),
+    /// A hint about the [subject](Scene::subject), such as the way that it means to go.
+    Hint,
 }
 
 /// Square cells of side 1, from the origin, row by row.
@@ -50,11 +54,66 @@ pub struct Figure {
     pub tone: Tone,
 }
 
-/// A picture of a match: grids, and figures over them, each drawn in the order added.
+/// One node of a hierarchy in a [`Panel`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Branch {
+    /// How many nodes are above it. Its parent is the last node before it with a smaller depth.
+    pub depth: u16,
+    /// Its name.
+    pub name: String,
+    /// What else there is to say of it.
+    pub detail: String,
+    /// Whether it is active now.
+    pub is_lit: bool,
+}
+
+/// What one module has to say about the subject of a scene.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Panel {
+    /// Its heading.
+    pub title: String,
+    /// A hierarchy, each parent before its children.
+    pub branches: Vec<Branch>,
+    /// Labels, each with its value.
+    pub facts: Vec<(String, String)>,
+}
+
+impl Panel {
+    /// Adds a labelled value. An [`Id`] in it, which displays as `#7`, leads to that entity.
+    pub fn fact(&mut self, label: impl Display, value: impl Display) -> &mut Panel {
+        self.facts.push((label.to_string(), value.to_string()));
+        self
+    }
+
+    /// Adds a node to the hierarchy.
+    pub fn branch(&mut self, depth: u16, name: &str, detail: &str, is_lit: bool) -> &mut Panel {
+        let (name, detail) = (name.to_owned(), detail.to_owned());
+        self.branches.push(Branch { depth, name, detail, is_lit });
+        self
+    }
+}
+
+/// A picture of a match: grids, and figures over them, each drawn in the order added. It can have
+/// a subject, which is an entity that someone wants to know more about.
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
     grids: Vec<Grid>,
     figures: Vec<Figure>,
+    subject: Option<Id>,
+    panels: Vec<Panel>,
+    related: Vec<Id>,
+}
+
+impl View {
+    /// How the match looks, with what its modules have to say about one entity.
+    pub fn scene_about(&self, subject: Id) -> Scene {
+        let subject = self.contains(subject).then_some(subject);
+        let mut scene = Scene { subject, ..Scene::default() };
+        self.context.rules.painters.iter().for_each(|paint| paint(self, &mut scene));
+        scene
+    }
 }
 
 impl Scene {
@@ -66,6 +125,35 @@ impl Scene {
     /// Adds a shape.
     pub fn figure(&mut self, id: impl Into<Option<Id>>, form: Form, tone: Tone) {
         self.figures.push(Figure { id: id.into(), form, tone });
+    }
+
+    /// The entity to say more about, if there is one.
+    pub fn subject(&self) -> Option<Id> {
+        self.subject
+    }
+
+    /// Adds an empty panel about the subject.
+    pub fn panel(&mut self, title: impl Display) -> &mut Panel {
+        self.panels.push_mut(Panel {
+            title: title.to_string(),
+            branches: Vec::new(),
+            facts: Vec::new(),
+        })
+    }
+
+    /// Points out entities that belong with the subject, such as a squad's members.
+    pub fn relate(&mut self, ids: impl IntoIterator<Item = Id>) {
+        self.related.extend(ids);
+    }
+
+    /// The panels about the subject.
+    pub fn panels(&self) -> &[Panel] {
+        &self.panels
+    }
+
+    /// The entities that belong with the subject.
+    pub fn related(&self) -> &[Id] {
+        &self.related
     }
 
     /// The grids.

@@ -1,0 +1,36 @@
+//! What a scene says about its subject's tree: every node, with the running path lit.
+
+use instep::{Scene, View};
+
+use crate::load::xml::Element;
+use crate::{Forest, Mind};
+
+/// A node's ports and scripts, as they were written.
+pub(crate) fn settings(element: &Element) -> Box<str> {
+    let shown = element.attributes.iter().filter(|found| !matches!(&*found.name, "ID" | "name"));
+    Vec::from_iter(shown.map(|found| format!("{}=\"{}\"", found.name, found.value)))
+        .join(" ")
+        .into()
+}
+
+pub(crate) fn paint(view: &View, scene: &mut Scene) {
+    let Some(mind) = scene.subject().and_then(|id| view.get::<Mind>(id)) else { return };
+    let forest = view.asset::<Forest>();
+    let tree = forest.get(mind.tree());
+    let panel = scene.panel(format_args!("Tree: {}", tree.name));
+    let mut waiting = vec![(0, tree.root())];
+    while let Some((depth, node)) = waiting.pop() {
+        let node = &tree.nodes[node.0];
+        let site = &node.site;
+        let type_name = if site.name == site.type_name { "" } else { &site.type_name };
+        let detail = format!("{type_name} {}", site.settings);
+        panel.branch(depth, &site.name, detail.trim(), tree.is_running(node, mind.memory()));
+        waiting.extend(node.children.iter().rev().map(|&child| (depth + 1, child)));
+    }
+    for (name, value) in forest.variables(mind) {
+        panel.fact(name, value);
+    }
+    if let Some(next) = mind.next {
+        panel.fact("switches to", &forest.get(next).name);
+    }
+}
