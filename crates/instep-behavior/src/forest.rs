@@ -1,5 +1,6 @@
 //! A match's loaded trees.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroU16;
 use std::sync::Arc;
 
@@ -16,6 +17,8 @@ pub struct TreeId(pub(crate) u8);
 /// Every loaded tree. It is an asset: take `Asset<Forest>` in a system.
 pub struct Forest {
     pub(crate) trees: Arc<[Tree]>,
+    /// Each tree as it was written, without layout or comments.
+    pub(crate) sources: Vec<String>,
     pub(crate) main: Option<TreeId>,
     pub(crate) tick_rate: NonZeroU16,
 }
@@ -23,6 +26,22 @@ pub struct Forest {
 impl Forest {
     pub(crate) fn get(&self, tree: TreeId) -> &Tree {
         &self.trees[usize::from(tree.0)]
+    }
+
+    /// For each tree: the tree of that name in a newer forest, and whether it and all that it calls
+    /// are as they were.
+    pub(crate) fn successors(&self, newer: &Forest) -> Vec<Result<(TreeId, bool), Error>> {
+        let is_unedited = |name: &str| {
+            let source = |forest: &Forest| forest.tree(name).ok().map(|id| usize::from(id.0));
+            source(self).map(|place| &self.sources[place])
+                == source(newer).map(|place| &newer.sources[place])
+        };
+        let successor = |tree: &Tree| {
+            let id = newer.tree(&tree.name)?;
+            let called: BTreeSet<&str> = tree.nodes.iter().map(|node| &*node.site.tree).collect();
+            Ok((id, newer.get(id).shape == tree.shape && called.into_iter().all(is_unedited)))
+        };
+        self.trees.iter().map(successor).collect()
     }
 
     /// The trees' `ID`s.

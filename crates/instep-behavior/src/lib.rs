@@ -18,8 +18,10 @@ mod outline;
 mod port;
 mod rehearsal;
 mod run;
+mod scene;
 mod script;
 mod sketch;
+mod trace;
 mod tree;
 mod variable;
 
@@ -37,6 +39,7 @@ pub use port::{In, InOut, Out, Ports};
 pub use rehearsal::{Rehearsal, RehearsedTick};
 pub use run::Board;
 pub use sketch::Sketch;
+pub use trace::{Traced, Visit};
 pub use variable::{PortValue, Variable};
 
 /// What [`ports!`] names. It is no API.

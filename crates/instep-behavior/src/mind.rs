@@ -17,7 +17,7 @@ pub(crate) const INLINE_BYTES: usize = 20;
 /// timers, and the variables that the tree mentions.
 #[derive(Clone, Debug)]
 pub struct Mind {
-    tree: TreeId,
+    pub(crate) tree: TreeId,
     pub(crate) next: Option<TreeId>,
     /// Past `INLINE_BYTES`, the memory is on the heap.
     length: u8,

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use instep::engine::{Generic, has_side_effects, map_chunks};
+use instep::engine::{Generic, Workers, has_side_effects, map_chunks};
 use instep::{
     AnyOutbox, Asset, Builder, EmitAny, Emitters, Error, Fetch, Id, Leaving, Module, Now, Param,
-    Phase, Query, RulesVersion, Setup, Text, Tick,
+    Phase, Query, RulesVersion, Setup, Text, Tick, Upgrade,
 };
 
 use crate::compile::compile;
@@ -15,7 +15,7 @@ use crate::mind::MindCodec;
 use crate::run::batch::{Batch, Clock, LANES, Lane, Outcome, Set};
 use crate::run::{Call, Runner};
 use crate::tree::{Kind, Node, Tree};
-use crate::{Forest, Mind, Nodes, Sketch, Status, TreeId, Unknown};
+use crate::{Forest, Mind, Nodes, Outline, Sketch, Status, Traced, TreeId, Unknown};
 
 /// The module that runs behaviour trees, for agents `A` that read the world through `P`.
 ///
@@ -77,7 +77,8 @@ impl<A, P> Trees<A, P> {
             .as_ref()
             .and_then(|name| library.find(name))
             .map(|place| TreeId(place as u8));
-        Ok(Forest { trees: trees.into(), main, tick_rate: setup.tick_rate() })
+        let sources = library.trees.iter().map(|tree| Outline::of(tree).to_string()).collect();
+        Ok(Forest { trees: trees.into(), sources, main, tick_rate: setup.tick_rate() })
     }
 }
 
@@ -106,12 +107,14 @@ where
             return Err(Error::Build(mistakes.join("\n")));
         }
         let forest = self.load(setup)?;
+        builder.scene(crate::scene::paint);
         let leaves = Leaves {
             functions: self.nodes.leaves.clone(),
             reports: self.nodes.catalog.is_rehearsal,
         };
         builder.component_with(MindCodec(Arc::clone(&forest.trees))).asset(forest).asset(leaves);
         builder.system(Phase::Think, think::<A, P>).before_despawn(halt_leaving::<A, P>);
+        builder.before_upgrade(replant::<A, P>);
         Ok(())
     }
 }
@@ -127,6 +130,7 @@ struct Stage<'s, 'w, A, P: Param> {
     leaves: &'s Leaves<A, P>,
     world: &'s P::Item<'w>,
     now: Tick,
+    traced: Option<Id>,
 }
 
 type Row<'a, T> = (Id, (&'a mut Mind, T));
@@ -173,7 +177,9 @@ impl<A: Fetch, P: Param> Stage<'_, '_, A, P> {
                 _ => Outcome::default(),
             };
         let all = batch.all();
+        let traced = self.traced.and_then(|id| batch.lanes.iter().position(|lane| lane.id == id));
         let mut runner = Runner::new(batch, &mut call_leaf);
+        runner.traced = traced.map_or(0, |lane| 1 << lane);
         if call == Call::Halt {
             runner.halt_all(tree.root(), all);
         } else {
@@ -182,6 +188,11 @@ impl<A: Fetch, P: Param> Stage<'_, '_, A, P> {
                 let mut board = runner.batch.open(&tree.nodes[tree.root().0], lane).0;
                 board.emit(Ticked { agent: board.id(), status: outcome.only(1 << lane).status() });
             }
+        }
+        if let Some(lane) = traced {
+            let visits = std::mem::take(&mut runner.trail.visits);
+            let mut board = runner.batch.open(&tree.nodes[tree.root().0], lane).0;
+            board.emit(Traced { tree: tree.name.to_string(), visits });
         }
         runner.batch.store_flags();
     }
@@ -261,11 +272,18 @@ fn think<A: Fetch + 'static, P: Param + 'static>(
     mut agents: Query<'_, (&'static mut Mind, A)>,
     (forest, leaves, now): (Asset<'_, Forest>, Asset<'_, Leaves<A, P>>, Now),
     world: Generic<'_, P>,
+    workers: Workers<'_>,
     mut emit: EmitAny<'_>,
 ) where
     for<'a> P::Item<'a>: Sync,
 {
-    let stage = Stage { forest: &forest, leaves: &leaves, world: &world.0, now: *now };
+    let stage = Stage {
+        forest: &forest,
+        leaves: &leaves,
+        world: &world.0,
+        now: *now,
+        traced: workers.traced(),
+    };
     (&mut emit).deliver(map_chunks(&mut agents, |chunk| stage.tick(chunk.into_rows())));
 }
 
@@ -276,12 +294,50 @@ fn halt_leaving<A: Fetch + 'static, P: Param + 'static>(
     world: Generic<'_, P>,
     mut emit: EmitAny<'_>,
 ) {
-    let (stage, mut desk) =
-        (Stage { forest: &forest, leaves: &leaves, world: &world.0, now: *now }, Desk::new());
+    let (stage, mut desk) = (
+        Stage { forest: &forest, leaves: &leaves, world: &world.0, now: *now, traced: None },
+        Desk::new(),
+    );
     for id in leaving.iter() {
         if let Some((mind, mut agent)) = agents.get_mut(id) {
             stage.halt(id, mind, &mut agent, &mut desk);
         }
     }
     (&mut emit).deliver(vec![desk.outbox]);
+}
+
+/// Moves every Mind to the new rules' forest. One whose tree changed is halted and starts again,
+/// with those of its own variables that the new tree mentions.
+fn replant<A: Fetch + 'static, P: Param + 'static>(
+    upgrade: Upgrade<'_>,
+    mut agents: Query<'_, (Id, &'static mut Mind, Option<A>)>,
+    (forest, leaves, now): (Asset<'_, Forest>, Asset<'_, Leaves<A, P>>, Now),
+    world: Generic<'_, P>,
+) {
+    let newer: &Forest = upgrade.new_asset().expect("the same game has the same modules");
+    let successors = forest.successors(newer);
+    let successor = |tree: TreeId| match &successors[usize::from(tree.0)] {
+        Ok(found) => *found,
+        // The mistake is in the assets, so the panic hook, which would blame the engine, is skipped.
+        Err(missing) => {
+            std::panic::resume_unwind(Box::new(format!("the save needs a tree, and {missing}")))
+        }
+    };
+    let (stage, mut desk) = (
+        Stage { forest: &forest, leaves: &leaves, world: &world.0, now: *now, traced: None },
+        Desk::new(),
+    );
+    for (id, mind, agent) in agents.iter_mut() {
+        let ((tree, is_unchanged), next) =
+            (successor(mind.tree), mind.next.map(|next| successor(next).0));
+        if !is_unchanged {
+            agent.into_iter().for_each(|mut agent| stage.halt(id, mind, &mut agent, &mut desk));
+            let mut fresh = newer.mind(tree);
+            for (name, value) in forest.variables(mind) {
+                newer.set_variable(&mut fresh, name, value.clone());
+            }
+            *mind = fresh;
+        }
+        (mind.tree, mind.next) = (tree, next);
+    }
 }

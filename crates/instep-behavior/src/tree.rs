@@ -187,6 +187,7 @@ pub(crate) struct Site {
     pub(crate) type_name: String,
     /// Its `name` attribute, or else its type.
     pub(crate) name: String,
+    pub(crate) settings: Box<str>,
 }
 
 pub(crate) struct Node {
@@ -203,7 +204,7 @@ pub(crate) struct Node {
 impl Node {
     #[cold]
     pub(crate) fn fault(&self, agent: Id, cause: &str) -> ! {
-        let Site { text, offset, tree, type_name, name } = &self.site;
+        let Site { text, offset, tree, type_name, name, .. } = &self.site;
         let name = if name == type_name { String::new() } else { format!(" `{name}`") };
         // The mistake is in the tree, so the panic hook, which would blame the engine, is skipped.
         std::panic::resume_unwind(Box::new(format!(

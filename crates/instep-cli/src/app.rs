@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::{Args, Subcommand};
-use instep::{Command, Error, Game, Peer, Player, Setup, View};
+use instep::{Command, Error, Game, Id, Peer, Player, Setup, View};
 use instep_behavior::Catalog;
 
 use crate::{Console, Exit, Failure};
@@ -63,7 +63,7 @@ pub trait App: 'static {
 
     /// For `bench`: the number of agents that the match was set up for.
     fn agents(view: &View) -> u64 {
-        view.iter::<instep::Id>().count() as u64
+        view.iter::<Id>().count() as u64
     }
 
     /// For `bench`: whether the match has reached the part that is worth timing.
@@ -82,6 +82,13 @@ pub trait App: 'static {
     /// hash. `run --view` attaches them.
     fn local_view(peer: &mut Peer<Self::Command>, player: Player) {
         let _ = (peer, player);
+    }
+
+    /// For drills: an entity, or none for a singleton, and the path of a field that keeps a wrong
+    /// value for good once it has one.
+    fn drill(view: &View) -> Option<(Option<Id>, String)> {
+        let _ = view;
+        None
     }
 
     /// The game's tree nodes, for `tree check` and `tree model`.

@@ -85,24 +85,33 @@ impl<'a> Console<'a> {
         }
     }
 
-    /// Tells of a failure on the error stream, and gives its exit code.
-    pub fn complain(&mut self, failure: &Failure) -> Exit {
+    /// Sends on what has been printed, before a long wait.
+    pub fn flush(&mut self) {
         let flushed = self.out.flush();
         self.note(flushed);
+    }
+
+    /// Tells of a failure on the error stream, and gives its exit code.
+    pub fn complain(&mut self, failure: &Failure) -> Exit {
+        self.flush();
         let _ = writeln!(self.err, "{}", printable(&failure.text));
         failure.exit
     }
 
-    /// A progress bar, if the error stream is a terminal.
+    /// A progress bar of ticks, if the error stream is a terminal.
     pub(crate) fn progress(&self, ticks: Option<u32>) -> ProgressBar {
-        let (bar, template) = match ticks {
+        self.progress_of("tick", ticks.map(u64::from))
+    }
+
+    pub(crate) fn progress_of(&self, unit: &'static str, count: Option<u64>) -> ProgressBar {
+        let (bar, template) = match count {
             _ if !self.is_terminal => return ProgressBar::hidden(),
-            Some(ticks) => (ProgressBar::new(ticks.into()), "tick {pos}/{len} {wide_bar} {eta}"),
-            None => (ProgressBar::no_length(), "tick {pos} {elapsed}"),
+            Some(count) => (ProgressBar::new(count), "{prefix} {pos}/{len} {wide_bar} {eta}"),
+            None => (ProgressBar::no_length(), "{prefix} {pos} {elapsed}"),
         };
         let style =
             ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-        bar.with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
+        bar.with_style(style).with_prefix(unit).with_finish(indicatif::ProgressFinish::AndClear)
     }
 
     fn note(&mut self, written: io::Result<()>) {
@@ -111,8 +120,7 @@ impl<'a> Console<'a> {
 
     pub(crate) fn finish(mut self, result: Result<Exit, Failure>) -> Exit {
         let exit = result.unwrap_or_else(|failure| self.complain(&failure));
-        let flushed = self.out.flush();
-        self.note(flushed);
+        self.flush();
         // A reader such as `head` has simply seen enough.
         match self.broken.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
             Some(error) => exit
@@ -134,6 +142,18 @@ fn flatten(object: &Json, indent: usize, rows: &mut Vec<[String; 2]>) {
             Json::Object(_) => {
                 rows.push([label, String::new()]);
                 flatten(value, indent + 2, rows);
+            }
+            Json::Array(items) if items.iter().all(Json::is_object) => {
+                for (place, item) in items.iter().filter_map(Json::as_object).enumerate() {
+                    let word = |value: &Json| {
+                        value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+                    };
+                    let words: Vec<String> = item.values().map(word).collect();
+                    rows.push([
+                        if place == 0 { label.clone() } else { String::new() },
+                        words.join("  "),
+                    ]);
+                }
             }
             Json::String(text) => rows.push([label, text.clone()]),
             Json::Null => rows.push([label, "none".to_owned()]),

@@ -8,7 +8,7 @@ use instep::Error;
 
 pub(crate) const HELP: &str = "Exit codes:
   0  all is well
-  1  a finding: different, tree error, case failed
+  1  a finding: diverged, different, desync found, tree error, case failed
   2  wrong usage, or an input that cannot be read or is past a limit
   3  truncated
   4  corrupt
@@ -73,6 +73,7 @@ impl From<Error> for Failure {
             Error::Asset(problems) => {
                 return Failure { exit: Exit::Usage, text: problems.to_string() };
             }
+            Error::Diverged { .. } => Exit::Finding,
             Error::Truncated { .. } => Exit::Truncated,
             Error::Corrupt { .. } => Exit::Corrupt,
             Error::Incompatible(_) => Exit::Incompatible,

@@ -1,32 +1,42 @@
 //! Reading files within limits, and replacing them whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use instep::{Error, Snapshot, Text};
+use instep_replay::{Evidence, FileKind, Replay};
 use tempfile::TempPath;
 
 use crate::Failure;
 
 /// The largest text file. The largest map fits with room to spare.
 const MAX_TEXT_BYTES: u64 = 32 << 20;
-/// The largest snapshot.
-const MAX_SNAPSHOT_BYTES: u64 = 1 << 30;
+/// The largest snapshot or evidence file.
+const MAX_WHOLE_FILE_BYTES: u64 = 1 << 30;
 
-fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
-    let refusal = |cause: &dyn std::fmt::Display| {
-        Error::Invalid(format!("cannot read {}: {cause}", path.display()))
-    };
-    let too_large = || refusal(&format!("it is larger than {} MiB", limit >> 20));
-    let file = File::open(path).map_err(|cause| refusal(&cause))?;
-    let length = file.metadata().map_or(0, |metadata| metadata.len());
+fn cannot_read(path: &Path, cause: &dyn std::fmt::Display) -> Error {
+    Error::Invalid(format!("cannot read {}: {cause}", path.display()))
+}
+
+pub(crate) fn open(path: &Path) -> Result<BufReader<File>, Error> {
+    File::open(path).map(BufReader::new).map_err(|cause| cannot_read(path, &cause))
+}
+
+pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
+    read_rest(open(path)?, path, limit)
+}
+
+fn read_rest(file: BufReader<File>, path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
+    let too_large = || cannot_read(path, &format!("it is larger than {} MiB", limit >> 20));
+    let length = file.get_ref().metadata().map_or(0, |metadata| metadata.len());
     if length > limit {
         return Err(too_large());
     }
     // A pipe or a device has no length, so the limit is kept while reading too.
     let mut bytes = Vec::with_capacity(length as usize);
-    let length = file.take(limit + 1).read_to_end(&mut bytes).map_err(|cause| refusal(&cause))?;
+    let length =
+        file.take(limit + 1).read_to_end(&mut bytes).map_err(|cause| cannot_read(path, &cause))?;
     if length as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
@@ -52,9 +62,69 @@ pub fn read_asset(folder: &Path, name: &str) -> Result<Text, Error> {
     }
 }
 
+pub(crate) type ReplayFile = Replay<BufReader<File>>;
+
+/// Any of instep's own files, told by its first bytes.
+pub(crate) enum Opened {
+    Snapshot(Snapshot),
+    Replay(Box<ReplayFile>),
+    Evidence(Box<Evidence>),
+}
+
+impl Opened {
+    pub(crate) fn kind(&self) -> FileKind {
+        match self {
+            Opened::Snapshot(_) => FileKind::Snapshot,
+            Opened::Replay(_) => FileKind::Replay,
+            Opened::Evidence(_) => FileKind::Evidence,
+        }
+    }
+
+    /// The failure of a command that needs another kind of file.
+    pub(crate) fn is_not(&self, wanted: FileKind, path: &Path) -> Failure {
+        let (path, found, wanted) = (path.display(), self.kind().name(), wanted.name());
+        Failure::usage(format!("{path} is an instep {found} file, and no {wanted}"))
+    }
+}
+
+pub(crate) fn open_any(path: &Path) -> Result<Opened, Failure> {
+    let mut file = open(path)?;
+    let kind = FileKind::of(file.fill_buf().map_err(|cause| cannot_read(path, &cause))?);
+    let whole = |file| read_rest(file, path, MAX_WHOLE_FILE_BYTES);
+    let opened = match kind {
+        Some(FileKind::Replay) => Replay::open(file).map(|replay| Opened::Replay(replay.into())),
+        Some(FileKind::Evidence) => {
+            Evidence::from_bytes(&whole(file)?).map(|evidence| Opened::Evidence(evidence.into()))
+        }
+        _ => Snapshot::from_bytes(&whole(file)?).map(Opened::Snapshot),
+    };
+    opened.map_err(|error| match error {
+        Error::Invalid(_) if kind.is_none() => Failure::usage(format!(
+            "{} is not an instep snapshot, replay or evidence file: it does not start as they do",
+            path.display()
+        )),
+        _ => Failure::in_file(path, error),
+    })
+}
+
 pub(crate) fn read_snapshot(path: &Path) -> Result<Snapshot, Failure> {
-    Snapshot::from_bytes(&read(path, MAX_SNAPSHOT_BYTES)?)
-        .map_err(|error| Failure::in_file(path, error))
+    match open_any(path)? {
+        Opened::Snapshot(snapshot) => Ok(snapshot),
+        other => Err(other.is_not(FileKind::Snapshot, path)),
+    }
+}
+
+/// Opens a file to record in. It is written as the match goes, so it cannot be replaced at the end.
+pub(crate) fn create_replay(path: &Path, force: bool) -> Result<File, Failure> {
+    let opened =
+        File::options().write(true).create(true).truncate(true).create_new(!force).open(path);
+    opened.map_err(|cause| match cause.kind() {
+        io::ErrorKind::AlreadyExists => Failure::usage(format!(
+            "{} is there already: pass `--force` to record over it",
+            path.display()
+        )),
+        _ => cannot_write(path, &cause),
+    })
 }
 
 /// Where a path leads, with links followed, whether or not the file is there yet.
@@ -64,6 +134,17 @@ pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
         let (folder, name) = absolute.parent().zip(absolute.file_name()).ok_or(missing)?;
         Ok(fs::canonicalize(folder)?.join(name))
     })
+}
+
+/// Refuses to write over the file that is being read.
+pub(crate) fn require_other(output: &Path, input: &Path) -> Result<(), Failure> {
+    match real_path(output).ok().zip(real_path(input).ok()) {
+        Some((output, real)) if output == real => Err(Failure::usage(format!(
+            "that would write over {}: name another file",
+            input.display()
+        ))),
+        _ => Ok(()),
+    }
 }
 
 /// A file being written. Until [`Output::commit`], whatever was at its path is untouched.
@@ -115,6 +196,6 @@ impl Output {
     }
 }
 
-fn cannot_write(path: &Path, cause: &io::Error) -> Failure {
+pub(crate) fn cannot_write(path: &Path, cause: &io::Error) -> Failure {
     Failure::usage(format!("cannot write {}: {cause}", path.display()))
 }

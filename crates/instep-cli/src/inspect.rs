@@ -1,82 +1,69 @@
-//! `info` and `inspect`. They read any game's snapshot.
+//! `inspect`: the state at one tick.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use instep::{Id, SNAPSHOT_FORMAT, Snapshot, StateHash, Tick, Value};
+use instep::{Error, Id, StateHash, Tick, Value};
 use serde::Serialize;
 
-use crate::files::{Output, read_snapshot};
-use crate::{App, Console, Exit, Failure, Json, json, picture};
+use crate::files::{Opened, Output, require_other};
+use crate::source::{Reading, complain_of, flaw, parse_id};
+use crate::{App, Console, Exit, Failure, picture};
 
 /// A value is cut to this length for people.
 const MAX_SHOWN_CHARS: usize = 400;
 
 #[derive(Args)]
-pub(crate) struct Info {
-    file: PathBuf,
-}
-
-impl Info {
-    pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        let snapshot = read_snapshot(&self.file)?;
-        let mut report = json!({
-            "kind": "snapshot",
-            "game": snapshot.game(),
-            "format": SNAPSHOT_FORMAT,
-            "tick": snapshot.tick(),
-            "hash": snapshot.hash(),
-            "entities": snapshot.entities().len(),
-            "state_bytes": snapshot.state_bytes(),
-            "setup": snapshot.setup_fingerprint(),
-        });
-        if let Some(setup) = snapshot.setup() {
-            report["seed"] = setup.seed().into();
-            report["tick_rate"] = setup.tick_rate().get().into();
-            report["settings"] = setup.settings().collect();
-            report["rules"] =
-                setup.versions().map(|(module, version)| (module, version.get())).collect();
-            report["assets"] = setup
-                .assets()
-                .map(|(name, _)| (name, json!(setup.asset_fingerprint(name))))
-                .collect::<Json>();
-        }
-        console.report(&report);
-        Ok(Exit::Ok)
-    }
-}
-
-#[derive(Args)]
 pub(crate) struct Inspect {
     file: PathBuf,
-    /// The tick to show. A snapshot has only one
+    /// The tick to show [default: the file's last]
     #[arg(long, value_name = "N")]
     tick: Option<u32>,
     /// Show this entity, in place of the singletons
     #[arg(long, value_name = "N", value_parser = parse_id)]
     id: Option<Id>,
+    /// Of evidence: the side to show, 0 for the reference or 1 for the other
+    #[arg(long, value_name = "N", default_value = "0", value_parser = clap::value_parser!(u8).range(0..=1))]
+    side: u8,
     /// Write the state as a snapshot
     #[arg(long, value_name = "SNAPSHOT")]
     save: Option<PathBuf>,
     /// Draw the state. This needs the game's own code
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
 }
 
-fn parse_id(text: &str) -> Result<Id, &'static str> {
-    text.trim_start_matches('#')
-        .parse()
-        .ok()
-        .and_then(Id::new)
-        .ok_or("an id is a whole number, from 1")
+#[derive(Serialize)]
+struct Given {
+    /// None for the host.
+    seat: Option<u8>,
+    command: String,
+}
+
+/// The commands that led to a replay's tick.
+fn commands(opened: &mut Opened, tick: Option<Tick>) -> Result<Vec<Given>, Error> {
+    let Opened::Replay(replay) = opened else { return Ok(Vec::new()) };
+    let (tick, schema) = (tick.unwrap_or(replay.last_tick()), replay.header().schema().clone());
+    replay.require(tick)?;
+    let frame = (tick > replay.first_tick())
+        .then(|| replay.frames_from(tick).next())
+        .flatten()
+        .transpose()?;
+    let inputs = frame.iter().flat_map(|frame| &frame.inputs);
+    Ok(inputs
+        .map(|input| Given { seat: input.sender().seat(), command: schema.describe(input) })
+        .collect())
 }
 
 #[derive(Serialize)]
 struct Shown<'a> {
     tick: Tick,
     hash: StateHash,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    commands: Vec<Given>,
     #[serde(flatten)]
     part: Part<'a>,
 }
@@ -88,44 +75,19 @@ enum Part<'a> {
     Whole { singletons: BTreeMap<&'a str, Value<'a>>, counts: BTreeMap<&'a str, u64> },
 }
 
-/// A snapshot has one tick, so `--tick` can only confirm it.
-pub(crate) fn require_tick(
-    snapshot: &Snapshot,
-    path: &Path,
-    tick: Option<u32>,
-) -> Result<(), Failure> {
-    match tick.filter(|&tick| tick != snapshot.tick().get()) {
-        Some(tick) => Err(Failure::usage(format!(
-            "{} is a snapshot of tick {}, so it has no tick {tick}",
-            path.display(),
-            snapshot.tick()
-        ))),
-        None => Ok(()),
-    }
-}
-
-/// A value's text up to a length. The rest, which can be long, is never made.
-pub(crate) fn shortened(value: Value<'_>, most: usize) -> String {
-    struct Limited(String, usize);
-
-    impl fmt::Write for Limited {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            for c in text.chars() {
-                self.1 = self.1.checked_sub(1).ok_or(fmt::Error)?;
-                self.0.push(c);
-            }
-            Ok(())
-        }
-    }
-
-    let mut text = Limited(String::new(), most);
-    if write!(text, "{value}").is_err() { text.0 + "…" } else { text.0 }
-}
-
 impl Inspect {
     pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        let snapshot = read_snapshot(&self.file)?;
-        require_tick(&snapshot, &self.file, self.tick)?;
+        let (mut opened, tick) = (self.reading.open(&self.file)?, self.tick.map(Tick::new));
+        let (flaw, in_file) =
+            (flaw(&opened, &self.file), |error| Failure::in_file(&self.file, error));
+        if !matches!(opened, Opened::Snapshot(_)) {
+            [&self.save, &self.svg]
+                .into_iter()
+                .flatten()
+                .try_for_each(|path| require_other(path, &self.file))?;
+        }
+        let commands = commands(&mut opened, tick).map_err(in_file)?;
+        let snapshot = self.reading.state::<A>(opened, tick, self.side.into()).map_err(in_file)?;
         let part = match self.id {
             Some(id) => {
                 let missing = || {
@@ -146,9 +108,7 @@ impl Inspect {
             },
         };
         if let Some(path) = &self.svg {
-            let sim = A::game()?
-                .restore(&snapshot)
-                .map_err(|error| Failure::in_file(&self.file, error))?;
+            let sim = self.reading.game::<A>()?.restore(&snapshot).map_err(in_file)?;
             Output::create(path)?.commit_with(picture::svg(&sim.scene()).as_bytes())?;
         }
         if let Some(path) = &self.save {
@@ -167,14 +127,18 @@ impl Inspect {
         rows.extend(
             values
                 .iter()
-                .map(|(key, &value)| [format!("  {key}"), shortened(value, MAX_SHOWN_CHARS)]),
+                .map(|(key, &value)| [format!("  {key}"), value.shortened(MAX_SHOWN_CHARS)]),
         );
         if let Part::Whole { counts, .. } = &part {
             rows.push(["entities with".to_owned(), String::new()]);
             rows.extend(counts.iter().map(|(key, count)| [format!("  {key}"), count.to_string()]));
         }
+        rows.extend((!commands.is_empty()).then(|| ["commands".to_owned(), String::new()]));
+        rows.extend(commands.iter().map(|Given { seat, command }| {
+            [seat.map_or("  host".to_owned(), |seat| format!("  seat {seat}")), command.clone()]
+        }));
         console.table(&rows);
-        console.json(&Shown { tick: snapshot.tick(), hash: snapshot.hash(), part });
-        Ok(Exit::Ok)
+        console.json(&Shown { tick: snapshot.tick(), hash: snapshot.hash(), commands, part });
+        Ok(complain_of([flaw], console))
     }
 }

@@ -1,5 +1,5 @@
-//! The command line, as a library. A game implements [`App`], calls [`main`], and has `run`,
-//! `bench`, `info`, `inspect`, `diff` and `tree`.
+//! The command line, as a library. A game implements [`App`], calls [`main`], and has every
+//! command in `docs/cli.md`.
 
 extern crate instep_core as instep;
 
@@ -7,14 +7,21 @@ mod app;
 mod bench;
 mod console;
 mod diff;
+mod differences;
 mod exit;
 mod files;
+mod info;
 mod inspect;
 mod matches;
 mod net;
 mod picture;
+mod record;
 mod run;
+mod shard;
+mod source;
 mod tree;
+mod upgrade;
+mod verify;
 mod view;
 
 use std::ffi::OsString;
@@ -45,12 +52,16 @@ enum Verb<A: App> {
     Run(run::Run<A>),
     /// Time a match's ticks, its hash, a snapshot and a restore
     Bench(bench::Bench<A>),
+    /// Play replays again, and give each a verdict
+    Verify(verify::Verify),
     /// Say what a file is
-    Info(inspect::Info),
-    /// Show the state in a snapshot
+    Info(info::Info),
+    /// Show the state in a snapshot, a replay or evidence
     Inspect(inspect::Inspect),
-    /// Compare two snapshots, down to the field
+    /// Compare two snapshots or replays, down to the field
     Diff(diff::Diff),
+    /// Bring a save to the newest rules, and to a scenario's assets
+    Upgrade(upgrade::Upgrade<A>),
     #[command(flatten)]
     Net(net::Verb<A>),
     /// Open a page for a replay, a snapshot or evidence
@@ -116,10 +127,12 @@ fn execute<A: App>(
         Verb::Bench(bench) => bench.execute(&mut console),
         Verb::Info(info) => info.execute(&mut console),
         Verb::Inspect(inspect) => inspect.execute::<A>(&mut console),
-        Verb::Diff(diff) => diff.execute(&mut console),
+        Verb::Diff(diff) => diff.execute::<A>(&mut console),
+        Verb::Verify(verify) => verify.execute::<A>(&mut console),
+        Verb::Upgrade(upgrade) => upgrade.execute(&mut console),
         Verb::Net(verb) => verb.execute(&mut console),
         Verb::View(view) => view.execute::<A>(&mut console),
-        Verb::Tree(verb) => verb.execute(&A::catalog(), &mut console),
+        Verb::Tree(verb) => verb.execute::<A>(&mut console),
         Verb::Extra(extra) => A::run_extra(extra, &mut console),
     };
     console.finish(result)

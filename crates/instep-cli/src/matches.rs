@@ -58,19 +58,21 @@ impl<A: App> Match<A> {
         A::setup(self.scenario.as_deref(), self.seed, &self.own)
     }
 
-    /// Where the options that were given say otherwise than a saved match's Setup.
-    pub(crate) fn differences_from(&self, saved: &Setup) -> Result<Vec<String>, Error> {
+    /// A saved match's Setup, or else the one that the options describe, with its seed.
+    pub(crate) fn setup_after(&self, saved: &Setup) -> Result<Setup, Error> {
         let seed = self.seed.unwrap_or(saved.seed());
         if self.scenario.is_none() && self.own == A::Options::default() {
-            return Ok(setup_differences(&Setup::seeded(saved.seed()), &Setup::seeded(seed)));
+            return Ok(saved.clone().with_seed(seed));
         }
         let described = A::setup(self.scenario.as_deref(), Some(seed), &self.own)?;
-        Ok(setup_differences(
-            saved,
-            &saved
-                .versions()
-                .fold(described, |setup, (module, version)| setup.with_version(module, version)),
-        ))
+        Ok(saved
+            .versions()
+            .fold(described, |setup, (module, version)| setup.with_version(module, version)))
+    }
+
+    /// Where the options that were given say otherwise than a saved match's Setup.
+    pub(crate) fn differences_from(&self, saved: &Setup) -> Result<Vec<String>, Error> {
+        Ok(setup_differences(saved, &self.setup_after(saved)?))
     }
 }
 

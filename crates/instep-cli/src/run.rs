@@ -1,13 +1,16 @@
 //! `run`: plays a match with bots.
 
+use std::fs::File;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use instep::{Game, MAX_THREADS, Peer, Player, Sim, Snapshot, View};
+use instep::{Command, Error, Game, MAX_THREADS, Peer, Player, Sim, Snapshot, View};
+use instep_replay::Recorder;
 
 use crate::files::{Output, read_snapshot, real_path};
 use crate::matches::{Match, bots};
+use crate::record::Record;
 use crate::{App, Console, Exit, Failure, json};
 
 #[derive(Args)]
@@ -23,6 +26,8 @@ pub(crate) struct Run<A: App> {
     /// Write the last tick's snapshot
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
+    #[command(flatten)]
+    record: Record,
     /// Write `TICK HASH` for every tick, a line each
     #[arg(long, value_name = "FILE")]
     hashes: Option<PathBuf>,
@@ -36,13 +41,7 @@ pub(crate) struct Run<A: App> {
 
 impl<A: App> Run<A> {
     pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        let [save, resume, hashes] =
-            [&self.save, &self.resume, &self.hashes].map(|path| real_path(path.as_ref()?).ok());
-        if hashes.is_some() && (hashes == save || hashes == resume) {
-            return Err(Failure::usage(
-                "`--hashes` names the same file as the snapshot: give it one of its own",
-            ));
-        }
+        self.require_separate_files()?;
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let game = self.options.game(cores.min(MAX_THREADS))?;
         let mut peer = Peer::new(match &self.resume {
@@ -53,6 +52,8 @@ impl<A: App> Run<A> {
         let create = |path: &Option<PathBuf>| path.as_deref().map(Output::create).transpose();
         let (save, mut hashes) = (create(&self.save)?, create(&self.hashes)?);
 
+        let mut recorder = self.record.start::<A>(&peer)?;
+
         let mut note = |view: &View| {
             hashes.as_mut().map_or(Ok(()), |file| {
                 file.write(format!("{} {}\n", view.tick(), view.hash()).as_bytes())
@@ -62,10 +63,11 @@ impl<A: App> Run<A> {
         if self.resume.is_none() {
             note(&peer)?;
         }
-        let played = self.play(&mut peer, console, note);
-        // The hashes up to a fault are worth having.
+        let played = self.play(&mut peer, &mut recorder, console, note);
+        // The hashes and the replay up to a fault are worth having.
         hashes.map(Output::commit).transpose()?;
-        played?;
+        let recorded = recorder.map(|recorder| finish(recorder, &peer)).transpose();
+        played.and(recorded.map_err(|error| self.record.failure(error)))?;
         save.map(|file| file.commit_with(&peer.snapshot().to_bytes())).transpose()?;
 
         let mut report = json!({ "tick": peer.tick(), "hash": peer.hash() });
@@ -75,16 +77,48 @@ impl<A: App> Run<A> {
         Ok(Exit::Ok)
     }
 
+    /// A save may replace the one that it was resumed from. No other two may be one file.
+    fn require_separate_files(&self) -> Result<(), Failure> {
+        let [hashes, record, save, resume] = [
+            ("--hashes", self.hashes.as_deref()),
+            ("--record", self.record.path()),
+            ("--save", self.save.as_deref()),
+            ("--resume", self.resume.as_deref()),
+        ]
+        .map(|(flag, path)| (flag, path.and_then(|path| real_path(path).ok())));
+        let pairs = [
+            (&hashes, &record),
+            (&hashes, &save),
+            (&hashes, &resume),
+            (&record, &save),
+            (&record, &resume),
+        ];
+        match pairs.into_iter().find(|(one, other)| one.1.is_some() && one.1 == other.1) {
+            Some(((one, _), (other, _))) => Err(Failure::usage(format!(
+                "`{one}` names the same file as `{other}`: give it one of its own"
+            ))),
+            None => Ok(()),
+        }
+    }
+
     fn play(
         &self,
         peer: &mut Peer<A::Command>,
+        recorder: &mut Option<Recorder<File>>,
         console: &Console<'_>,
         mut note: impl FnMut(&View) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         let progress = console.progress(self.ticks);
         while self.ticks.map_or_else(|| A::outcome(peer).is_none(), |last| peer.tick().get() < last)
         {
-            let tick = peer.step(&bots::<A>(peer))?.tick.get();
+            let inputs = peer.encode_all(&bots::<A>(peer))?;
+            let stepped = peer.step_inputs(&inputs);
+            let recorded = recorder.as_mut().map_or(Ok(()), |recorder| match peer.fault() {
+                Some(fault) => recorder.fault(&inputs, fault),
+                None => recorder.record(&inputs, peer),
+            });
+            let tick = stepped?.tick.get();
+            recorded.map_err(|error| self.record.failure(error))?;
             if self.restore_every.is_some_and(|period| tick % period == 0) {
                 let bytes = peer.snapshot().without_setup().to_bytes();
                 peer.resync(&Snapshot::from_bytes(&bytes)?)?;
@@ -113,4 +147,11 @@ impl<A: App> Run<A> {
         }
         Ok(sim)
     }
+}
+
+fn finish<C: Command>(mut recorder: Recorder<File>, sim: &Sim<C>) -> Result<(), Error> {
+    if recorder.wants_keyframe() && sim.fault().is_none() {
+        recorder.keyframe(&sim.snapshot())?;
+    }
+    recorder.finish().map(drop)
 }

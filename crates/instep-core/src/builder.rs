@@ -90,9 +90,17 @@ pub(crate) struct DerivedType {
     pub(crate) reset: fn(&mut World),
 }
 
+/// A time outside the ticks at which systems run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Occasion {
+    Start,
+    BeforeUpgrade,
+    Upgrade,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum When {
-    Start,
+    Once(Occasion),
     In(Phase),
     Refresh(Phase, DerivedType),
     Handle(Phase),
@@ -245,7 +253,21 @@ impl Builder {
 
     /// Adds a system that runs once, to make the state of tick 0. It never runs on a restore.
     pub fn on_start<M>(&mut self, system: impl System<M>) -> &mut Builder {
-        self.add(When::Start, Declared::system(system))
+        self.add(When::Once(Occasion::Start), Declared::system(system))
+    }
+
+    /// Adds a system that runs once when a save is brought to these rules by
+    /// [`Game::upgrade`](crate::Game::upgrade). New fields and types hold their defaults, and
+    /// [`Upgrade`](crate::Upgrade) has what the save ran under.
+    pub fn on_upgrade<M>(&mut self, system: impl System<M>) -> &mut Builder {
+        self.add(When::Once(Occasion::Upgrade), Declared::system(system))
+    }
+
+    /// Adds a system that runs under these rules when a save leaves them. It must bring state
+    /// whose schema is made at run time into the new rules' terms.
+    #[doc(hidden)]
+    pub fn before_upgrade<M>(&mut self, system: impl System<M>) -> &mut Builder {
+        self.add(When::Once(Occasion::BeforeUpgrade), Declared::system(system))
     }
 
     /// Adds a system that runs whenever entities are about to be despawned. It finds them in

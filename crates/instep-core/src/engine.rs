@@ -5,12 +5,25 @@
 pub use crate::prefetch::prefetch;
 pub use crate::problem::suggestion;
 pub use crate::schema::shape::{Shape, Shaper};
-pub use crate::state::codec::{Codec, Malformed, Reader, Sink, Writer};
+pub use crate::snapshot::Stripe;
+pub use crate::state::codec::{Codec, Malformed, Reader, Sink, Writer, decode, encode};
 use crate::system::access::Access;
 use crate::system::context::Context;
 pub use crate::system::query::{Chunk, map_chunks};
 use crate::system::{Param, RawParam};
-use crate::{RunOptions, VectorLevel};
+use crate::{Id, RunOptions, Setup, Snapshot, VectorLevel};
+
+/// Marks a Setup that was read back from a file or a message: modules that it does not name are
+/// left out of its match.
+pub fn as_played(mut setup: Setup) -> Setup {
+    setup.is_played = true;
+    setup
+}
+
+/// A snapshot's bytes without its Setup, and where they hold values of one width.
+pub fn striped_bytes(snapshot: &Snapshot) -> (Vec<u8>, Vec<Stripe>) {
+    snapshot.write(None)
+}
 
 /// The Sim's threads and vector level, as a system parameter.
 #[derive(Clone, Copy)]
@@ -30,6 +43,11 @@ impl<'a> Workers<'a> {
     /// The limit on vector instructions.
     pub fn vector(self) -> VectorLevel {
         self.0.vector()
+    }
+
+    /// The entity whose choices are to be told.
+    pub fn traced(self) -> Option<Id> {
+        self.0.traced
     }
 }
 

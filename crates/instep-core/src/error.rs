@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use crate::{Problem, Problems, Tick};
+use crate::{Problem, Problems, StateHash, Tick};
 
 /// Any failure of the engine.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -36,16 +36,40 @@ pub enum Error {
     /// A file belongs to another game, schema, rules version or format version.
     #[error("{0}")]
     Incompatible(String),
+    /// A replay's commands led to another state than the one recorded.
+    #[error("tick {tick} has the hash {played}, but was recorded with {recorded}")]
+    Diverged {
+        /// The first tick that differs.
+        tick: Tick,
+        /// The hash in the replay.
+        recorded: StateHash,
+        /// The hash that this build gives.
+        played: StateHash,
+    },
     /// A system panicked. That Sim takes no more steps.
     #[error(transparent)]
-    Fault(#[from] Fault),
+    Fault(Fault),
 }
 
 impl Error {
-    pub(crate) fn corrupt(place: impl ToString, cause: impl ToString) -> Error {
+    /// Damage at a place in a file or a message.
+    pub fn corrupt(place: impl ToString, cause: impl ToString) -> Error {
         Error::Corrupt { place: place.to_string(), cause: cause.to_string() }
     }
 }
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Error {
+        if fault.is_limit {
+            Error::Invalid(format!("at tick {}, {}", fault.tick, fault.message))
+        } else {
+            Error::Fault(fault)
+        }
+    }
+}
+
+/// What a spawn past the limit unwinds with.
+pub(crate) struct TooManyEntities(pub(crate) usize);
 
 impl From<Problem> for Error {
     fn from(problem: Problem) -> Error {
@@ -64,13 +88,22 @@ pub struct Fault {
     pub system: String,
     /// The panic's message.
     pub message: String,
+    is_limit: bool,
 }
 
 impl Fault {
     pub(crate) fn from_panic(tick: Tick, system: &str, payload: &(dyn Any + Send)) -> Fault {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let limit = payload.downcast_ref().map(|TooManyEntities(most)| {
+            format!("the match goes past the limit of {most} entities")
+        });
+        let text = limit.as_ref().or(payload.downcast_ref()).map(String::as_str);
         let message =
             text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic with no message");
-        Fault { tick, system: system.to_owned(), message: message.to_owned() }
+        Fault {
+            tick,
+            system: system.to_owned(),
+            message: message.to_owned(),
+            is_limit: limit.is_some(),
+        }
     }
 }

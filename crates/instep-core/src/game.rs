@@ -1,11 +1,12 @@
 //! A game: a name, a command type and a list of modules.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crate::rules::Rules;
 use crate::{
     Builder, Command, Component, Effect, Error, Handler, Module, Phase, Player, RulesVersion,
-    RunOptions, Setup, Sim, Singleton, Snapshot, State, System, View,
+    RunOptions, Schema, Setup, Sim, Singleton, Snapshot, State, System, View,
 };
 
 /// Says whether a player may give a command, and if not, why. It sees the state before the tick.
@@ -31,6 +32,16 @@ impl<C> Game<C> {
         &self.name
     }
 
+    /// The options that its Sims run under.
+    pub fn options(&self) -> &RunOptions {
+        &self.options
+    }
+
+    /// Each module's key, with the rules versions that this build can run.
+    pub fn versions(&self) -> impl Iterator<Item = (&str, RangeInclusive<RulesVersion>)> {
+        self.modules.iter().map(|module| (module.key(), module.versions()))
+    }
+
     /// The same game, with Sims that run under these options.
     #[must_use]
     pub fn with_options(&self, options: RunOptions) -> Game<C> {
@@ -44,6 +55,17 @@ impl<C> Game<C> {
 }
 
 impl<C: Command> Game<C> {
+    /// The same game with one more module, which comes last: a mod, or a test's probe.
+    ///
+    /// # Errors
+    /// If the game has a module with that key, or the module's own check fails.
+    pub fn with_module(&self, module: impl Module) -> Result<Game<C>, Error> {
+        let mut modules = self.modules.to_vec();
+        modules.push(Arc::new(module));
+        check_modules(&modules)?;
+        Ok(Game { modules: modules.into(), ..self.clone() })
+    }
+
     /// Starts to describe a game.
     pub fn builder(name: &str) -> GameBuilder<C> {
         GameBuilder {
@@ -67,7 +89,7 @@ impl<C: Command> Game<C> {
     /// # Errors
     /// If the snapshot lacks its Setup, does not fit this game, or is damaged.
     pub fn restore(&self, snapshot: &Snapshot) -> Result<Sim<C>, Error> {
-        snapshot.schema.require_game(&self.name)?;
+        snapshot.schema.require_game(&self.name, "the snapshot")?;
         let missing = || {
             Error::Invalid(
                 "the snapshot was saved without its Setup: restore it from a Sim of the same match"
@@ -78,9 +100,41 @@ impl<C: Command> Game<C> {
         Sim::from_snapshot(rules, self.options.clone(), self.validator, snapshot)
     }
 
+    /// Brings a save to another Setup: newer rules, other assets and settings. The save is first
+    /// restored under its own rules, which checks its hash. The result has a new hash, and is
+    /// checked as any restore is.
+    ///
+    /// A tree that changed starts again, and [`Builder::on_upgrade`] systems do the rest.
+    ///
+    /// # Errors
+    /// As for [`Game::restore`], under either Setup; or if a rules version would go back.
+    pub fn upgrade(&self, save: &Snapshot, setup: Setup) -> Result<Sim<C>, Error> {
+        let (old, rules) = (self.restore(save)?, self.rules(setup)?);
+        let upgraded = old.upgraded(&rules)?;
+        Sim::from_snapshot(rules, self.options.clone(), self.validator, &upgraded)
+    }
+
+    /// The layout of the state and commands that a match with this Setup would have.
+    ///
+    /// # Errors
+    /// As for [`Game::start`], though no system runs.
+    pub fn schema(&self, setup: Setup) -> Result<Schema, Error> {
+        self.rules(setup).map(|rules| rules.whole_schema())
+    }
+
     fn rules(&self, setup: Setup) -> Result<Arc<Rules>, Error> {
         Rules::build::<C>(&self.name, &self.modules, setup).map(Arc::new)
     }
+}
+
+fn check_modules(modules: &[Arc<dyn Module>]) -> Result<(), Error> {
+    for (place, module) in modules.iter().enumerate() {
+        module.check()?;
+        if modules[..place].iter().any(|other| other.key() == module.key()) {
+            return Err(Error::Build(format!("two modules have the key `{}`", module.key())));
+        }
+    }
+    Ok(())
 }
 
 type Step = Box<dyn Fn(&mut Builder) -> &mut Builder + Send + Sync>;
@@ -152,6 +206,11 @@ impl<C: Command> GameBuilder<C> {
         self.step(move |builder| builder.on_start(system))
     }
 
+    /// As [`Builder::scene`].
+    pub fn scene(self, paint: fn(&View, &mut crate::Scene)) -> Self {
+        self.step(move |builder| builder.scene(paint))
+    }
+
     fn step(mut self, step: impl Fn(&mut Builder) -> &mut Builder + Send + Sync + 'static) -> Self {
         self.own.steps.push(Box::new(step));
         self
@@ -166,12 +225,7 @@ impl<C: Command> GameBuilder<C> {
         if !self.own.steps.is_empty() {
             self.modules.push(Arc::new(self.own));
         }
-        for (place, module) in self.modules.iter().enumerate() {
-            module.check()?;
-            if self.modules[..place].iter().any(|other| other.key() == module.key()) {
-                return Err(Error::Build(format!("two modules have the key `{}`", module.key())));
-            }
-        }
+        check_modules(&self.modules)?;
         let game = Game {
             name,
             modules: self.modules.into(),

@@ -3,8 +3,11 @@
 use std::fmt;
 use std::num::NonZeroU64;
 use std::ops::Add;
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+
+use crate::Error;
 
 /// An entity's identity: the same on every peer, and never reused within a match.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -134,7 +137,7 @@ macro_rules! digest {
         $(#[$doc])*
         ///
         /// It shows as 16 hex digits.
-        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub(crate) u64);
 
         impl $name {
@@ -152,6 +155,17 @@ macro_rules! digest {
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.pad(&format!("{:016x}", self.0))
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<$name, Error> {
+                let digits = text.trim();
+                let is_hex = digits.len() == 16 && digits.bytes().all(|b| b.is_ascii_hexdigit());
+                let bits = u64::from_str_radix(digits, 16).ok().filter(|_| is_hex);
+                bits.map($name).ok_or_else(|| Error::Invalid(format!("`{text}` is not 16 hex digits")))
             }
         }
 
@@ -175,6 +189,15 @@ digest! {
 }
 
 digest! {
-    /// The hash of something that a match never changes: an asset, or the whole Setup.
+    /// The hash of something that a match never changes: an asset, or the whole Setup. It is 64
+    /// bits of BLAKE3, so a cheat cannot make other rules that have a given one.
     Fingerprint
+}
+
+impl Fingerprint {
+    /// The fingerprint of some bytes.
+    pub fn of(bytes: &[u8]) -> Fingerprint {
+        let digest = blake3::hash(bytes);
+        Fingerprint(u64::from_le_bytes(std::array::from_fn(|place| digest.as_bytes()[place])))
+    }
 }

@@ -27,6 +27,7 @@ mod state;
 mod store;
 mod system;
 mod text;
+mod upgrade;
 mod view;
 
 pub use builder::{Builder, Module, Phase};
@@ -40,10 +41,10 @@ pub use peer::{Peer, Resync, Watcher};
 use problem::suggestion;
 pub use problem::{Problem, Problems};
 pub use runner::MAX_HANDLER_CALLS;
-pub use scene::{Figure, Form, Grid, Scene, Tone};
-pub use schema::MAX_STATE_TYPES;
+pub use scene::{Branch, Figure, Form, Grid, Panel, Scene, Tone};
 pub use schema::shape::MAX_STATE_DEPTH;
 pub use schema::value::Value;
+pub use schema::{MAX_STATE_TYPES, Schema};
 pub use setup::Setup;
 pub use sim::{Sim, Stepped, Stepper, SystemInfo};
 pub use smallvec::SmallVec;
@@ -53,7 +54,7 @@ pub use state::{
 };
 pub use store::bundle::Bundle;
 pub use system::fetch::{Fetch, Filter, Holds, HoldsMut, ReadOnly, With, Without};
-pub use system::inputs::{Input, Inputs, MAX_COMMAND_BYTES, Rejected};
+pub use system::inputs::{Input, Inputs, MAX_COMMAND_BYTES, Presence, Rejected};
 pub use system::mail::{PendingMessage, Sent};
 pub use system::messages::{AnyOutbox, Effects, Emit, EmitAny, Emitters, Outbox};
 pub use system::params::{Asset, Derived, Now, Refresh, Rng, Single, SingleMut};
@@ -62,6 +63,7 @@ pub use system::spawner::{Leaving, MAX_ENTITIES, Spawner};
 pub use system::{Handler, Param, System};
 pub use text::Text;
 pub use toml::Spanned;
+pub use upgrade::Upgrade;
 pub use view::View;
 
 /// What the macros' output names. It is no API.

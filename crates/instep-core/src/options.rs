@@ -7,7 +7,7 @@ use fearless_simd::Level;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::Error;
+use crate::{Error, Id, MAX_ENTITIES};
 
 /// The most threads that one pool can have.
 pub const MAX_THREADS: usize = 256;
@@ -34,6 +34,14 @@ pub enum VectorLevel {
 }
 
 impl VectorLevel {
+    /// The name of what this processor runs within this limit, such as `avx2`.
+    pub fn name(self) -> String {
+        // A level prints as its name, and then a proof that means nothing to a reader.
+        let name =
+            |level| format!("{level:?}").split('(').next().unwrap_or_default().to_lowercase();
+        self.instructions().map_or_else(|| "scalar".to_owned(), name)
+    }
+
     /// The instructions that this processor has within this limit; none for the scalar code.
     #[doc(hidden)]
     pub fn instructions(self) -> Option<Level> {
@@ -61,6 +69,8 @@ pub struct RunOptions {
     vector: VectorLevel,
     pub(crate) scramble: Option<u64>,
     pub(crate) drop_derived: bool,
+    pub(crate) max_entities: usize,
+    pub(crate) traced: Option<Id>,
 }
 
 /// The calling thread only, on the best vector instructions.
@@ -72,6 +82,8 @@ impl Default for RunOptions {
             vector: VectorLevel::Best,
             scramble: None,
             drop_derived: false,
+            max_entities: MAX_ENTITIES,
+            traced: None,
         }
     }
 }
@@ -121,6 +133,19 @@ impl RunOptions {
     #[must_use]
     pub fn with_dropped_derived(self) -> RunOptions {
         RunOptions { drop_derived: true, ..self }
+    }
+
+    /// Stops a match that would hold more entities than this, so that a file from a stranger cannot
+    /// take all memory. The error is then `Invalid`.
+    #[must_use]
+    pub fn with_max_entities(self, most: usize) -> RunOptions {
+        RunOptions { max_entities: most.min(MAX_ENTITIES), ..self }
+    }
+
+    /// Has modules tell, in events, how they decide for one entity.
+    #[must_use]
+    pub fn with_traced(self, id: Id) -> RunOptions {
+        RunOptions { traced: Some(id), ..self }
     }
 
     /// The number of threads.

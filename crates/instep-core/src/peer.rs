@@ -63,7 +63,7 @@ impl<C: Command> Peer<C> {
     }
 
     fn attach(&mut self, mut watcher: Box<dyn Watcher>) {
-        if self.sim.is_restored || self.sim.tick().get() > 0 {
+        if !self.sim.is_fresh() {
             watcher.after_resync(&Resync { restored: &self.sim, abandoned: None });
         }
         self.watchers.push(watcher);

@@ -4,20 +4,24 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use crate::builder::{Assets, RestoreCheck, WatcherFactory};
+use crate::engine::as_played;
 use crate::schedule::Schedule;
 use crate::schema::shape::Shape;
-use crate::schema::{MAX_STATE_TYPES, Schema};
+use crate::schema::{Entry, MAX_STATE_TYPES, StateSchema};
 use crate::store::bundle::BundleType;
 use crate::store::column::ComponentType;
 use crate::store::singleton::SingletonType;
 use crate::system::access::Source;
 use crate::system::context::Clock;
-use crate::{Builder, Command, Error, Fingerprint, Module, RulesVersion, Scene, Setup, View};
+use crate::{
+    Builder, Command, Error, Fingerprint, Module, RulesVersion, Scene, Schema, Setup, View,
+};
 
 pub(crate) struct Rules {
     pub(crate) setup: Arc<Setup>,
     pub(crate) fingerprint: Fingerprint,
-    pub(crate) schema: Arc<Schema>,
+    pub(crate) schema: Arc<StateSchema>,
+    pub(crate) command: Arc<Entry>,
     /// The version of the game's own module, which commands are encoded under.
     pub(crate) command_version: RulesVersion,
     /// These three are in the schema's order.
@@ -34,29 +38,28 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
+    pub(crate) fn whole_schema(&self) -> Schema {
+        Schema { state: Arc::clone(&self.schema), command: Arc::clone(&self.command) }
+    }
+
     pub(crate) fn build<C: Command>(
         game: &str,
         modules: &[Arc<dyn Module>],
         setup: Setup,
     ) -> Result<Rules, Error> {
         let setup = with_all_versions(modules, setup)?;
-        let version_of = |key: &str| {
-            setup
-                .versions()
-                .find(|(module, _)| *module == key)
-                .map_or(RulesVersion::FIRST, |(_, version)| version)
-        };
-        let command_version = version_of(game);
+        let command_version = setup.version(game).unwrap_or(RulesVersion::FIRST);
         let mut builder = Builder::new(command_version);
         builder.singleton::<Clock>().learn::<C>(Source::Command);
         for module in modules {
-            let version = version_of(module.key());
+            let Some(version) = setup.version(module.key()) else { continue };
             (builder.module, builder.version) = (module.key().to_owned(), version);
             module.build(&mut builder, version, &setup)?;
         }
-        if let Err(cause) = Shape::of::<C>(command_version) {
+        let shape = Shape::of::<C>(command_version).unwrap_or_else(|cause| {
             builder.mistakes.push(format!("`{}` cannot be a command: {cause}", C::KEY));
-        }
+            Shape::empty()
+        });
         if builder.components.len().max(builder.singletons.len()) > MAX_STATE_TYPES {
             builder.mistakes.push(format!(
                 "a game has at most {MAX_STATE_TYPES} components, and as many singletons"
@@ -79,11 +82,12 @@ impl Rules {
         Ok(Rules {
             fingerprint: setup.fingerprint(),
             setup: Arc::new(setup),
-            schema: Arc::new(Schema {
+            schema: Arc::new(StateSchema {
                 game: game.to_owned(),
                 components: component_entries,
                 singletons: singleton_entries,
             }),
+            command: Arc::new(Entry { key: C::KEY.to_owned(), shape }),
             command_version,
             components,
             component_types,
@@ -99,11 +103,11 @@ impl Rules {
     }
 }
 
-/// Gives each module that the Setup does not name its newest version, and checks the others.
+/// Checks the versions that the Setup names. In a new match, other modules get their newest.
 fn with_all_versions(modules: &[Arc<dyn Module>], setup: Setup) -> Result<Setup, Error> {
-    let mut complete = setup.clone();
+    let mut complete = as_played(setup.clone());
     for module in
-        modules.iter().filter(|module| setup.versions().all(|(key, _)| key != module.key()))
+        modules.iter().filter(|module| !setup.is_played && setup.version(module.key()).is_none())
     {
         complete = complete.with_version(module.key(), *module.versions().end());
     }

@@ -3,6 +3,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use bevy_ecs::world::World;
+
+use crate::builder::Occasion;
 use crate::rules::Rules;
 use crate::schedule::Work;
 use crate::store::Store;
@@ -24,12 +27,7 @@ pub(crate) struct Runner {
 impl Runner {
     /// An empty World with fresh systems.
     pub(crate) fn new(rules: Arc<Rules>, options: RunOptions) -> Runner {
-        let mut store = Store::new(&rules);
-        rules
-            .singletons
-            .iter()
-            .chain(&rules.dormant)
-            .for_each(|singleton| (singleton.reset)(&mut store.world));
+        let mut store = Store::over(World::new(), &rules);
         for stage in &rules.schedule.stages {
             if let Work::Refresh(_, derived) = &stage.work {
                 (derived.reset)(&mut store.world);
@@ -38,8 +36,14 @@ impl Runner {
         let systems =
             rules.schedule.systems.iter().map(|system| (system.bind)(&mut store.world)).collect();
         let context = Context::new(Arc::clone(&rules), options);
-        let mut view =
-            View { store, context, hash: StateHash(0), is_sealed: false, is_validating: false };
+        let mut view = View {
+            store,
+            context,
+            hash: StateHash(0),
+            is_sealed: false,
+            is_validating: false,
+            is_restored: false,
+        };
         view.context.follow(view.store.clock());
         Runner { view, rules, systems, running: None }
     }
@@ -58,10 +62,13 @@ impl Runner {
         })
     }
 
-    pub(crate) fn run_start_systems(&mut self) {
-        for &system in &Arc::clone(&self.rules).schedule.start {
+    /// Runs the systems of an occasion outside a tick. What they send is dropped.
+    pub(crate) fn run_once(&mut self, occasion: Occasion) {
+        let rules = Arc::clone(&self.rules);
+        for &(_, system) in rules.schedule.once.iter().filter(|(when, _)| *when == occasion) {
             self.run(system, 0, None);
         }
+        self.running = None;
         self.view.context.log.clear();
     }
 
@@ -138,6 +145,7 @@ impl Runner {
         let mut pending = lock(&context.pending);
         if !pending.changes.is_empty() {
             store.clock_mut().ids_issued = pending.ids_issued;
+            pending.spawns = 0;
             std::mem::take(&mut pending.changes)
                 .into_iter()
                 .for_each(|change| change(&mut store.world, &mut context.directory));
@@ -175,10 +183,13 @@ impl Runner {
         {
             panic!("the singleton `{}` was written, but these rules do not have it", written.key);
         }
-        let options = &self.view.context.options;
-        self.view.hash = hash::of_store(&self.rules, &self.view.store, options)
-            .unwrap_or_else(|cause| panic!("{cause}"));
+        self.view.hash = self.hash();
         self.view.is_sealed = true;
         self.view.hash
+    }
+
+    pub(crate) fn hash(&self) -> StateHash {
+        hash::of_store(&self.rules, &self.view.store, &self.view.context.options)
+            .unwrap_or_else(|cause| panic!("{cause}"))
     }
 }

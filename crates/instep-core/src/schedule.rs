@@ -5,7 +5,7 @@ use std::any::TypeId;
 use foldhash::HashMap;
 
 use crate::Phase;
-use crate::builder::{DerivedType, When};
+use crate::builder::{DerivedType, Occasion, When};
 use crate::system::Declared;
 use crate::system::access::{Source, Use};
 
@@ -35,7 +35,7 @@ impl Work {
 #[derive(Default)]
 pub(crate) struct Schedule {
     pub(crate) systems: Vec<Declared>,
-    pub(crate) start: Vec<usize>,
+    pub(crate) once: Vec<(Occasion, usize)>,
     pub(crate) before_despawn: Vec<usize>,
     pub(crate) stages: Vec<Stage>,
     /// For each effect that is heard: the first stage that is too late to send it, and its reader.
@@ -53,7 +53,7 @@ impl Schedule {
                 When::In(phase) => stage(phase, Work::System(place)),
                 When::Refresh(phase, derived) => stage(phase, Work::Refresh(place, derived)),
                 When::Handle(phase) => schedule.add_handler(phase, place, &system.name),
-                When::Start => schedule.start.push(place),
+                When::Once(occasion) => schedule.once.push((occasion, place)),
                 When::BeforeDespawn => schedule.before_despawn.push(place),
             }
             schedule.systems.push(system);
@@ -151,6 +151,8 @@ impl Schedule {
     fn misplacement(&self, stage: Option<usize>, system: usize) -> Option<String> {
         let access = &self.systems[system].access;
         let is_hook = self.before_despawn.contains(&system);
+        let is_upgrade =
+            self.once.iter().any(|&(when, other)| other == system && when != Occasion::Start);
         let mistake = match stage.map(|stage| &self.stages[stage].work) {
             Some(Work::Refresh(..)) if access.writes_state() => {
                 "refreshes derived data, so it may not write state"
@@ -166,6 +168,9 @@ impl Schedule {
             }
             _ if access.sees_leaving && !is_hook => {
                 "takes `Leaving`, which only a `before_despawn` system can"
+            }
+            _ if access.sees_upgrade && !is_upgrade => {
+                "takes `Upgrade`, which only an `on_upgrade` system can"
             }
             _ if access.spawns && is_hook => {
                 "runs before a despawn, so it may not take a `Spawner`"

@@ -6,8 +6,6 @@ use std::num::NonZeroU16;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
-
 use crate::{Error, Fingerprint, RulesVersion, Text, suggestion};
 
 /// Ticks in a second, unless the Setup says otherwise.
@@ -25,6 +23,9 @@ pub struct Setup {
     assets: BTreeMap<String, Arc<[u8]>>,
     /// What errors call each asset. It is neither saved nor fingerprinted.
     origins: BTreeMap<String, String>,
+    /// Whether a match has run under it. A module that it then does not name came with a later
+    /// build, and stays out.
+    pub(crate) is_played: bool,
 }
 
 impl Setup {
@@ -37,7 +38,20 @@ impl Setup {
             versions: BTreeMap::new(),
             assets: BTreeMap::new(),
             origins: BTreeMap::new(),
+            is_played: false,
         }
+    }
+
+    /// Sets the seed.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Setup {
+        Setup { seed, ..self }
+    }
+
+    /// Forgets the rules versions, so that every module runs its newest.
+    #[must_use]
+    pub fn with_newest_rules(self) -> Setup {
+        Setup { versions: BTreeMap::new(), is_played: false, ..self }
     }
 
     /// Sets the ticks in a second.
@@ -115,6 +129,11 @@ impl Setup {
         self.versions.iter().map(|(module, &version)| (module.as_str(), version))
     }
 
+    /// The rules version of one module, if the Setup names it.
+    pub fn version(&self, module: &str) -> Option<RulesVersion> {
+        self.versions.get(module).copied()
+    }
+
     /// Every asset, by name.
     pub fn assets(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.assets.iter().map(|(name, bytes)| (name.as_str(), &**bytes))
@@ -142,24 +161,26 @@ impl Setup {
 
     /// The fingerprint of one asset, if it is there.
     pub fn asset_fingerprint(&self, name: &str) -> Option<Fingerprint> {
-        self.assets.get(name).map(|bytes| Fingerprint(xxh3_64(bytes)))
+        self.assets.get(name).map(|bytes| Fingerprint::of(bytes))
     }
 
     /// The fingerprint of the whole Setup.
     pub fn fingerprint(&self) -> Fingerprint {
-        let mut hasher = Xxh3::new();
+        let mut entries = Vec::new();
         let mut entry = |section: u8, name: &str, value: &[u8]| {
-            hasher.update(&[section]);
+            entries.push(section);
             for part in [name.as_bytes(), value] {
-                hasher.update(&(part.len() as u64).to_le_bytes());
-                hasher.update(part);
+                entries.extend((part.len() as u64).to_le_bytes());
+                entries.extend(part);
             }
         };
         entry(0, "seed", &self.seed.to_le_bytes());
         entry(0, "tick_rate", &self.tick_rate.get().to_le_bytes());
         self.settings().for_each(|(name, value)| entry(1, name, value.as_bytes()));
         self.versions().for_each(|(name, version)| entry(2, name, &version.get().to_le_bytes()));
-        self.assets().for_each(|(name, bytes)| entry(3, name, &xxh3_64(bytes).to_le_bytes()));
-        Fingerprint(hasher.digest())
+        for (name, bytes) in self.assets() {
+            entry(3, name, &Fingerprint::of(bytes).0.to_le_bytes());
+        }
+        Fingerprint::of(&entries)
     }
 }

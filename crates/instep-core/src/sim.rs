@@ -3,9 +3,11 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use crate::builder::Occasion;
 use crate::game::Validator;
 use crate::rules::Rules;
 use crate::runner::Runner;
+use crate::state::codec::read;
 use crate::system::inputs::Decoded;
 use crate::system::mail::Sent;
 use crate::{
@@ -18,7 +20,6 @@ pub struct Sim<C> {
     runner: Runner,
     validator: Validator<C>,
     fault: Option<Fault>,
-    pub(crate) is_restored: bool,
 }
 
 /// A finished tick.
@@ -58,16 +59,17 @@ impl<C: Command> Sim<C> {
         let is_scrambled = options.scramble.is_some();
         let mut runner = Runner::new(rules, options);
         runner.guard("start", |runner| {
-            runner.run_start_systems();
+            runner.run_once(Occasion::Start);
             runner.rebuild_derived();
             runner.seal();
         })?;
-        let sim = Sim { runner, validator, fault: None, is_restored: false };
-        if is_scrambled {
-            Ok(Sim { is_restored: false, ..sim.restore(&sim.snapshot())? })
-        } else {
-            Ok(sim)
+        let sim = Sim { runner, validator, fault: None };
+        if !is_scrambled {
+            return Ok(sim);
         }
+        let mut scrambled = sim.restore(&sim.snapshot())?;
+        scrambled.runner.view.is_restored = false;
+        Ok(scrambled)
     }
 
     pub(crate) fn from_snapshot(
@@ -76,12 +78,12 @@ impl<C: Command> Sim<C> {
         validator: Validator<C>,
         snapshot: &Snapshot,
     ) -> Result<Sim<C>, Error> {
-        Ok(Sim {
-            runner: snapshot::restore(rules, options, snapshot)?,
-            validator,
-            fault: None,
-            is_restored: true,
-        })
+        Ok(Sim { runner: snapshot::restore(rules, options, snapshot)?, validator, fault: None })
+    }
+
+    /// The state of this match as a snapshot under other rules.
+    pub(crate) fn upgraded(self, rules: &Arc<Rules>) -> Result<Snapshot, Error> {
+        self.runner.upgrade(rules)
     }
 
     /// Builds a new Sim from a snapshot of this match, with or without its Setup.
@@ -174,20 +176,24 @@ fn open_tick<C: Command>(view: &mut View, inputs: &[Input], validator: Validator
     view.context.log.clear();
     view.is_validating = true;
     let (mut clock, mut commands, mut rejected) = (view.store.clock(), Vec::new(), Vec::new());
+    let mut presence = Vec::new();
     for (index, input) in (0..).zip(inputs) {
         let sender = input.sender();
-        let accepted =
-            input.decode::<C>(view.context.rules.command_version).and_then(
-                |decoded| match decoded {
-                    Decoded::Game(command) => {
-                        validator(view, sender, &command).map(|()| commands.push((sender, command)))
-                    }
-                    Decoded::RenewSalt(salt) => {
-                        clock.salt = salt;
-                        Ok(())
-                    }
-                },
-            );
+        let accepted = input
+            .decode(|bytes| read::<C>(bytes, view.context.rules.command_version))
+            .and_then(|decoded| match decoded {
+                Decoded::Game(command) => {
+                    validator(view, sender, &command).map(|()| commands.push((sender, command)))
+                }
+                Decoded::RenewSalt(salt) => {
+                    clock.salt = salt;
+                    Ok(())
+                }
+                Decoded::Presence(seat, what) => {
+                    presence.push((Player::new(seat), what));
+                    Ok(())
+                }
+            });
         rejected.extend(
             accepted
                 .err()
@@ -201,6 +207,7 @@ fn open_tick<C: Command>(view: &mut View, inputs: &[Input], validator: Validator
     *view.store.clock_mut() = clock;
     view.context.follow(clock);
     view.context.commands = Box::new(commands);
+    view.context.presence = presence;
     view.context.log.of_mut().append(&mut rejected);
 }
 
@@ -230,6 +237,14 @@ impl<C: Command> Stepper<'_, C> {
     /// The effects and events sent so far in this tick, by key.
     pub fn pending(&self) -> Vec<PendingMessage> {
         self.sim.context.log.describe()
+    }
+
+    /// The hash of the state so far.
+    ///
+    /// # Errors
+    /// A fault.
+    pub fn hash_so_far(&mut self) -> Result<StateHash, Error> {
+        self.sim.guard("hash", |runner| runner.hash())
     }
 
     /// Runs the remaining systems, and hashes the state.

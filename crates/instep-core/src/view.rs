@@ -5,7 +5,8 @@ use crate::system::context::Context;
 use crate::system::params::{AsDerived, AsSingleton};
 use crate::system::query::in_id_order;
 use crate::{
-    Component, Event, Id, ReadOnly, Scene, Setup, Singleton, Snapshot, StateHash, Tick, snapshot,
+    Component, Event, Id, ReadOnly, RunOptions, Scene, Schema, Setup, Singleton, Snapshot,
+    StateHash, Tick, snapshot,
 };
 
 /// Read-only access to a match: all that the host, a watcher or a validator gets.
@@ -18,6 +19,7 @@ pub struct View {
     /// Whether `hash` is that of the present state. Within a tick it is not.
     pub(crate) is_sealed: bool,
     pub(crate) is_validating: bool,
+    pub(crate) is_restored: bool,
 }
 
 impl View {
@@ -34,6 +36,21 @@ impl View {
     /// What the match started from.
     pub fn setup(&self) -> &Setup {
         &self.context.rules.setup
+    }
+
+    /// The layout of the match's state and commands.
+    pub fn schema(&self) -> Schema {
+        self.context.rules.whole_schema()
+    }
+
+    /// Whether this is the state that the Setup gives, before any step and not from a snapshot.
+    pub fn is_fresh(&self) -> bool {
+        !self.is_restored && self.tick().get() == 0
+    }
+
+    /// How the match is run.
+    pub fn options(&self) -> &RunOptions {
+        &self.context.options
     }
 
     /// Whether the entity is there.

@@ -13,6 +13,7 @@ mod module;
 mod orders;
 mod progress;
 mod request;
+mod scene;
 mod task;
 mod template;
 

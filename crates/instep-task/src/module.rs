@@ -125,7 +125,7 @@ impl Module for TaskModule {
             .system(Phase::Tasks, admit)
             .handler(Phase::Tasks, conclude)
             .handler(Phase::Tasks, call_next);
-        builder.before_despawn(strike_off).check_restored(bind_all);
+        builder.before_despawn(strike_off).check_restored(bind_all).scene(crate::scene::paint);
         let mut templates = Templates::default();
         builder.under_game_version(|builder| {
             self.parts.iter().for_each(|register| register(builder, &mut templates))

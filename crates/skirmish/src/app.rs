@@ -12,7 +12,7 @@ use instep::trees::Catalog;
 
 use crate::route::Route;
 use crate::siege::{Settings, TEAMS};
-use crate::{Advances, Command, Options, Soldier, Tally, Wall, bots, leaves};
+use crate::{Advances, Command, Options, Soldier, Squad, Tally, Wall, bots, leaves};
 
 /// The armies have met when this share of the agents is fighting.
 const MET: f64 = 0.1;
@@ -109,6 +109,11 @@ impl App for Skirmish {
 
     fn local_view(peer: &mut Peer<Command>, _: Player) {
         peer.watch(Trackers::<Wall>::new(peer));
+    }
+
+    fn drill(view: &View) -> Option<(Option<Id>, String)> {
+        // Only reinforcements read it, and nothing writes it.
+        view.iter::<(Id, &Squad)>().next().map(|(id, _)| (Some(id), "squad.strength".to_owned()))
     }
 
     fn catalog() -> Catalog {

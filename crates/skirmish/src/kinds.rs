@@ -17,6 +17,7 @@ use crate::siege::SOLDIERS;
 const MAX_KINDS: usize = 256;
 
 pub(crate) struct Kind {
+    pub(crate) name: String,
     share: u32,
     pub(crate) tree: TreeId,
     pub(crate) health: u16,
@@ -89,6 +90,7 @@ impl Row {
         };
         let rate = i32::from(setup.tick_rate().get());
         let mut kind = Kind {
+            name: self.name.get_ref().clone(),
             share: self.share.into(),
             tree: forest.tree(self.tree.get_ref()).map_err(|_| {
                 unknown("tree", &self.tree).suggesting(self.tree.get_ref(), forest.names())

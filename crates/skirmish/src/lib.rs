@@ -14,6 +14,7 @@ mod kinds;
 mod leaves;
 mod route;
 mod scenario;
+mod scene;
 mod siege;
 mod squads;
 mod templates;

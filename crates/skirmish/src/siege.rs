@@ -113,6 +113,7 @@ impl Module for Siege {
             .bundle::<(Soldier, Body, Mover, Lookout, Orders, Errand, Mind, Weapon)>()
             .check_restored(check_soldiers)
             .check_restored(check_walls)
+            .scene(crate::scene::paint)
             .on_start(deploy)
             .system(Phase::Input, obey)
             .system(Phase::Resolve, heal)

@@ -237,6 +237,7 @@ impl<'a> Compiler<'a> {
             tree: Arc::clone(&spot.tree.name),
             type_name: spot.type_name().to_owned(),
             name: name.to_owned(),
+            settings: crate::scene::settings(spot.element),
         };
         let running = match logic.kind {
             _ if !logic.can_run => Flag::NEVER,

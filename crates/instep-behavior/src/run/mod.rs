@@ -16,6 +16,7 @@ use batch::{Batch, LANES, Outcome, Set, lanes};
 
 use crate::Status;
 use crate::script::Script;
+use crate::trace::Trail;
 use crate::tree::{Composite, Cursor, Decorator, Flag, Kind, Node, NodeId, Word};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,11 +33,14 @@ pub(crate) struct Runner<'b, 'a> {
     call_leaf: &'b mut CallLeaf<'b>,
     /// How often the game's own controls have ticked a child, for each agent.
     pub(crate) child_ticks: [u16; LANES],
+    /// The agent whose visits go in the trail, if it is in this batch.
+    pub(crate) traced: Set,
+    pub(crate) trail: Trail,
 }
 
 impl<'b, 'a> Runner<'b, 'a> {
     pub(crate) fn new(batch: Batch<'b, 'a>, call_leaf: &'b mut CallLeaf<'b>) -> Runner<'b, 'a> {
-        Runner { batch, call_leaf, child_ticks: [0; LANES] }
+        Runner { batch, call_leaf, child_ticks: [0; LANES], traced: 0, trail: Trail::default() }
     }
 
     #[inline(always)]
@@ -92,11 +96,24 @@ impl<'b, 'a> Runner<'b, 'a> {
     #[inline(always)]
     fn tick_node(&mut self, node: &'b Node, set: Set) -> Outcome {
         let outcome = match node.kind {
+            _ if set & self.traced != 0 => self.tick_traced(node, set),
             _ if node.guards.is_some() => self.tick_guarded(node, set),
             Kind::Leaf { .. } => (self.call_leaf)(&mut self.batch, node, Call::Tick, set),
             _ => self.own_logic(node, set),
         };
         self.batch.put(node.running, set, outcome.running);
+        outcome
+    }
+
+    #[cold]
+    fn tick_traced(&mut self, node: &'b Node, set: Set) -> Outcome {
+        let place = self.trail.enter(node);
+        let outcome = if node.guards.is_some() {
+            self.tick_guarded(node, set)
+        } else {
+            self.own_logic(node, set)
+        };
+        self.trail.leave(place, Some(outcome.only(self.traced).status()));
         outcome
     }
 
@@ -136,6 +153,7 @@ impl<'b, 'a> Runner<'b, 'a> {
         if set == 0 {
             return;
         }
+        let visit = (set & self.traced != 0).then(|| self.trail.enter(node));
         match &node.kind {
             Kind::Leaf { .. } => _ = (self.call_leaf)(&mut self.batch, node, Call::Halt, set),
             Kind::Chain { cursor: Cursor::Lasting(_), all_skipped, .. } => {
@@ -158,6 +176,7 @@ impl<'b, 'a> Runner<'b, 'a> {
             node.guards.as_ref().and_then(|guards| guards.on_halted.as_ref()),
             set,
         );
+        visit.into_iter().for_each(|place| self.trail.leave(place, None));
     }
 
     fn clear_memory(&mut self, node: &Node, set: Set) {

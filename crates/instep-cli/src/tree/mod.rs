@@ -1,6 +1,7 @@
 //! `tree`: checks, tests and shows behaviour trees.
 
 mod cases;
+mod trace;
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,7 @@ use instep::{Error, Problem};
 use instep_behavior::{Catalog, Checked, Outline, Unknown};
 
 use crate::files::{Output, read_asset, read_text};
-use crate::{Console, Exit, Failure, Json, json};
+use crate::{App, Console, Exit, Failure, Json, json};
 
 #[derive(Subcommand)]
 pub(crate) enum Verb {
@@ -36,6 +37,8 @@ pub(crate) enum Verb {
     },
     /// Print the game's node types, as a palette for Groot2
     Model,
+    /// Show, tick by tick, how one agent of a replay chose
+    Trace(trace::Trace),
 }
 
 #[derive(Args)]
@@ -71,11 +74,8 @@ impl Assets {
 }
 
 impl Verb {
-    pub(crate) fn execute(
-        self,
-        catalog: &Catalog,
-        console: &mut Console<'_>,
-    ) -> Result<Exit, Failure> {
+    pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
+        let catalog = &A::catalog();
         match self {
             Verb::Check { files, assets, assume_unknown } => {
                 let unknown = if assume_unknown { Unknown::Assume } else { Unknown::Refuse };
@@ -106,6 +106,7 @@ impl Verb {
                 console.json(&json!({ "file": file.to_string_lossy(), "trees": outlines }));
                 Ok(Exit::Ok)
             }
+            Verb::Trace(trace) => trace.execute::<A>(console),
             Verb::Model => {
                 console.say(catalog.palette());
                 console.json(&json!({ "xml": catalog.palette() }));

@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use self::row::Keys;
 use crate::prefetch::prefetch;
 use crate::rules::Rules;
-use crate::schema::{Entry, Schema};
+use crate::schema::{Entry, StateSchema};
 use crate::snapshot::{Body, Encoded};
 use crate::state::codec::TooNew;
 use crate::store::{Store, Table};
@@ -44,7 +44,7 @@ fn append_counted(bytes: &[u8], to: &mut Vec<u8>) {
 }
 
 /// The keys of a table's rows. They follow from its components' keys, so an empty tag counts.
-fn keys(schema: &Schema, components: impl Iterator<Item = u16>) -> Keys {
+fn keys(schema: &StateSchema, components: impl Iterator<Item = u16>) -> Keys {
     let (mut names, mut row_bytes) = (Vec::new(), ID_BYTES);
     for entry in components.map(|place| &schema.components[usize::from(place)]) {
         append_counted(entry.key.as_bytes(), &mut names);
@@ -53,7 +53,12 @@ fn keys(schema: &Schema, components: impl Iterator<Item = u16>) -> Keys {
     Keys::new(xxh3_64(&names), row_bytes)
 }
 
-fn combine(schema: &Schema, entities: usize, row_sum: u64, singletons: &[Vec<u8>]) -> StateHash {
+fn combine(
+    schema: &StateSchema,
+    entities: usize,
+    row_sum: u64,
+    singletons: &[Vec<u8>],
+) -> StateHash {
     let mut bytes = [(entities as u64).to_le_bytes(), row_sum.to_le_bytes()].concat();
     for (entry, value) in schema.singletons.iter().zip(singletons) {
         append_counted(entry.key.as_bytes(), &mut bytes);
@@ -62,7 +67,7 @@ fn combine(schema: &Schema, entities: usize, row_sum: u64, singletons: &[Vec<u8>
     StateHash(xxh3_64(&bytes))
 }
 
-pub(crate) fn of_snapshot(schema: &Schema, body: &Body) -> StateHash {
+pub(crate) fn of_snapshot(schema: &StateSchema, body: &Body) -> StateHash {
     let (mut sum, mut row) = (0u64, Vec::new());
     for table in &body.tables {
         let keys = keys(schema, table.components.iter().copied());
@@ -110,7 +115,7 @@ pub(crate) fn of_store(
 }
 
 fn sum_rows(
-    schema: &Schema,
+    schema: &StateSchema,
     table: &Table<'_>,
     rows: Range<usize>,
     vector: VectorLevel,

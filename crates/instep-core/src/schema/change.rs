@@ -2,15 +2,8 @@
 
 use super::shape::Kind;
 use super::value::Value;
-use crate::state::codec::append;
-use crate::{BitSet, Fx, Id, Name, RulesVersion, State, suggestion};
-
-fn encoded<T: State>(value: &T) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    // Only the engine's own types come here, and they have no versioned parts.
-    let _ = append(value, RulesVersion::FIRST, &mut bytes);
-    bytes
-}
+use crate::state::codec::encode;
+use crate::{BitSet, Fx, Id, Name, suggestion};
 
 impl Value<'_> {
     fn with_truth(self, truth: bool) -> Vec<u8> {
@@ -33,15 +26,13 @@ impl Value<'_> {
                     return Err(refusal("within this field's range"));
                 }
             }
-            Kind::Fx => bytes = encoded(&text.parse::<Fx>().map_err(|error| error.to_string())?),
+            Kind::Fx => bytes = encode(&text.parse::<Fx>().map_err(|error| error.to_string())?),
             Kind::Id => {
                 let id = text.trim_start_matches('#').parse().ok().and_then(Id::new);
-                bytes = encoded(&id.ok_or_else(|| refusal("an id"))?);
+                bytes = encode(&id.ok_or_else(|| refusal("an id"))?);
             }
-            Kind::Name => {
-                bytes = encoded(&text.parse::<Name>().map_err(|error| error.to_string())?)
-            }
-            Kind::Text => bytes = encoded(&text.to_owned()),
+            Kind::Name => bytes = encode(&text.parse::<Name>().map_err(|error| error.to_string())?),
+            Kind::Text => bytes = encode(&text.to_owned()),
             Kind::Option(_) if text == "None" => self.shape.append_simplest(&mut bytes),
             Kind::Option(inner) => {
                 inner.append_simplest(&mut bytes);
@@ -76,18 +67,18 @@ impl Value<'_> {
             }
             Kind::Fx => {
                 let number = self.typed::<Fx>()?;
-                bytes = encoded(&number.checked_add(Fx::DELTA).unwrap_or(number - Fx::DELTA));
+                bytes = encode(&number.checked_add(Fx::DELTA).unwrap_or(number - Fx::DELTA));
             }
             Kind::Id => {
                 let number = self.typed::<Id>()?.get();
-                bytes = encoded(&if number == 1 { 2 } else { number - 1 });
+                bytes = encode(&if number == 1 { 2 } else { number - 1 });
             }
-            Kind::Name => bytes = encoded(&Name::new(if self.bytes[0] == 0 { "x" } else { "" })),
-            Kind::Text => bytes = encoded(&(self.typed::<String>()? + "x")),
+            Kind::Name => bytes = encode(&Name::new(if self.bytes[0] == 0 { "x" } else { "" })),
+            Kind::Text => bytes = encode(&(self.typed::<String>()? + "x")),
             Kind::Bits => {
                 let mut set = self.typed::<BitSet>()?;
                 let _ = set.insert(0) || set.remove(0);
-                bytes = encoded(&set);
+                bytes = encode(&set);
             }
             Kind::Option(_) if self.is_true() => self.shape.append_simplest(&mut bytes),
             Kind::Option(inner) => self.shape.append_variant(1, inner, &mut bytes),
@@ -110,11 +101,11 @@ impl Value<'_> {
     /// This list or map without its last item, or with one item if it has none.
     fn resized(self, append_item: impl Fn(&mut Vec<u8>)) -> Vec<u8> {
         let Some(kept) = self.count().checked_sub(1) else {
-            let mut bytes = encoded(&1u32);
+            let mut bytes = encode(&1u32);
             append_item(&mut bytes);
             return bytes;
         };
-        let mut bytes = encoded(&(kept as u32));
+        let mut bytes = encode(&(kept as u32));
         if let Some((_, last)) = self.parts().take(kept).last() {
             bytes.extend(&self.bytes[bytes.len()..last.offset - self.offset + last.bytes.len()]);
         }

@@ -3,8 +3,10 @@
 mod change;
 pub(crate) mod shape;
 pub(crate) mod value;
+mod whole;
 
 use shape::{Kind, Shape};
+pub use whole::Schema;
 
 use crate::Error;
 
@@ -20,7 +22,7 @@ pub(crate) struct Entry {
 
 /// Both lists are in key order, so the order of registration changes no hash.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Schema {
+pub(crate) struct StateSchema {
     pub(crate) game: String,
     pub(crate) components: Vec<Entry>,
     pub(crate) singletons: Vec<Entry>,
@@ -30,29 +32,29 @@ pub(crate) fn position(entries: &[Entry], key: &str) -> Option<usize> {
     entries.binary_search_by(|entry| entry.key.as_str().cmp(key)).ok()
 }
 
-impl Schema {
-    pub(crate) fn require_game(&self, game: &str) -> Result<(), Error> {
-        let refusal = || format!("the snapshot is of the game `{}`, not `{game}`", self.game);
+impl StateSchema {
+    /// `what` is the file or peer that has this schema.
+    pub(crate) fn require_game(&self, game: &str, what: &str) -> Result<(), Error> {
+        let refusal = || format!("{what} is of the game `{}`, not `{game}`", self.game);
         if self.game == game { Ok(()) } else { Err(Error::Incompatible(refusal())) }
     }
 
-    /// Refuses a snapshot's schema that is not this one, naming everything that differs.
-    pub(crate) fn admit(&self, theirs: &Schema) -> Result<(), Error> {
-        theirs.require_game(&self.game)?;
+    /// Refuses a schema that is not this one, naming everything that differs.
+    pub(crate) fn admit(&self, theirs: &StateSchema, what: &str) -> Result<(), Error> {
+        theirs.require_game(&self.game, what)?;
         let mut differences = Vec::new();
         for (ours, theirs) in
             [(&self.components, &theirs.components), (&self.singletons, &theirs.singletons)]
         {
             compare_parts("", &parts_of(ours), &parts_of(theirs), &mut differences);
         }
-        if differences.is_empty() {
-            return Ok(());
-        }
-        Err(Error::Incompatible(format!(
-            "the snapshot has another schema: {}",
-            differences.join("; ")
-        )))
+        refuse(&differences, what)
     }
+}
+
+fn refuse(differences: &[String], what: &str) -> Result<(), Error> {
+    let refusal = || format!("{what} has another schema: {}", differences.join("; "));
+    if differences.is_empty() { Ok(()) } else { Err(Error::Incompatible(refusal())) }
 }
 
 fn parts_of(entries: &[Entry]) -> Vec<(&str, &Shape)> {

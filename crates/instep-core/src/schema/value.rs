@@ -5,8 +5,8 @@ use std::fmt::{self, Write};
 use serde::ser::{Serialize, Serializer};
 
 use super::shape::{Kind, Shape};
-use crate::state::codec::{Reader, read};
-use crate::{Fx, Id, Name, RulesVersion, State};
+use crate::state::codec::{Reader, decode};
+use crate::{Fx, Id, Name, State};
 
 static BOOL: Shape = Shape::BOOL;
 static EMPTY: Shape = Shape::empty();
@@ -76,7 +76,7 @@ impl<'a> Value<'a> {
     }
 
     pub(crate) fn typed<T: State>(self) -> Option<T> {
-        read(self.bytes, RulesVersion::FIRST).ok()
+        decode(self.bytes).ok()
     }
 
     pub(crate) fn is_true(self) -> bool {
@@ -161,6 +161,11 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The values directly inside this one, each with its step of a path: `.x`, or `[2]`.
+    pub fn fields(self) -> impl Iterator<Item = (String, Value<'a>)> {
+        self.parts().map(|(step, part)| (step.to_string(), part))
+    }
+
     /// The value at a path below this one, such as `.at.x` or `.queue[2]`.
     pub fn at(self, path: &str) -> Option<Value<'a>> {
         if path.is_empty() {
@@ -182,6 +187,24 @@ impl<'a> Value<'a> {
             part.walk_from(path, visit);
             path.truncate(length);
         }
+    }
+
+    /// Its text, cut to a number of characters. The rest, which can be long, is never made.
+    pub fn shortened(self, most: usize) -> String {
+        struct Limited(String, usize);
+
+        impl fmt::Write for Limited {
+            fn write_str(&mut self, text: &str) -> fmt::Result {
+                for c in text.chars() {
+                    self.1 = self.1.checked_sub(1).ok_or(fmt::Error)?;
+                    self.0.push(c);
+                }
+                Ok(())
+            }
+        }
+
+        let mut text = Limited(String::new(), most);
+        if write!(text, "{self}").is_err() { text.0 + "…" } else { text.0 }
     }
 
     fn text(self) -> Option<String> {

@@ -1,6 +1,6 @@
 //! A snapshot's state, and its one encoding.
 
-use crate::schema::Schema;
+use crate::schema::StateSchema;
 use crate::schema::shape::Shape;
 use crate::state::codec::{Malformed, Reader};
 use crate::{Error, Id, MAX_ENTITIES, State};
@@ -75,7 +75,7 @@ impl Table {
         self.ids.len()
     }
 
-    fn read(schema: &Schema, from: &mut Reader<'_>) -> Result<Table, Error> {
+    fn read(schema: &StateSchema, from: &mut Reader<'_>) -> Result<Table, Error> {
         let damaged =
             |cause: &dyn ToString| Error::corrupt("the list of entities", cause.to_string());
         let (components, ids) =
@@ -98,6 +98,17 @@ impl Table {
         let columns = components.iter().map(read_column).collect::<Result<_, _>>()?;
         Ok(Table { components, ids, columns })
     }
+}
+
+/// Values of one width, end to end in a snapshot's bytes. They compress better plane by plane.
+#[derive(Clone, Copy, Debug)]
+pub struct Stripe {
+    /// The place of the first byte.
+    pub start: usize,
+    /// The bytes in a value.
+    pub width: usize,
+    /// The number of values.
+    pub count: usize,
 }
 
 #[derive(Clone)]
@@ -128,7 +139,8 @@ impl Body {
             .find_map(|(place, table)| Some((place, table.ids.binary_search(&id).ok()?)))
     }
 
-    pub(crate) fn write(&self, to: &mut Vec<u8>) {
+    pub(crate) fn write(&self, to: &mut Vec<u8>) -> Vec<Stripe> {
+        let mut stripes = Vec::new();
         let count = |count: usize| (count as u32).to_le_bytes();
         self.singletons.iter().for_each(|bytes| to.extend(bytes));
         to.extend(count(self.tables.len()));
@@ -136,12 +148,19 @@ impl Body {
             to.extend(count(table.components.len()));
             to.extend(table.components.iter().flat_map(|place| place.to_le_bytes()));
             to.extend(count(table.len()));
+            stripes.push(Stripe { start: to.len(), width: size_of::<u64>(), count: table.len() });
             to.extend(table.ids.iter().flat_map(|id| id.get().to_le_bytes()));
-            table.columns.iter().for_each(|column| to.extend_from_slice(column.bytes()));
+            for column in &table.columns {
+                if let Encoded::Fixed { size: width, .. } = *column {
+                    stripes.push(Stripe { start: to.len(), width, count: table.len() });
+                }
+                to.extend_from_slice(column.bytes());
+            }
         }
+        stripes
     }
 
-    pub(crate) fn read(schema: &Schema, bytes: &[u8]) -> Result<Body, Error> {
+    pub(crate) fn read(schema: &StateSchema, bytes: &[u8]) -> Result<Body, Error> {
         let from = &mut Reader::plain(bytes);
         let read_singleton =
             |entry: &crate::schema::Entry| match Encoded::read(&entry.shape, 1, from) {

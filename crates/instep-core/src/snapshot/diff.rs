@@ -133,7 +133,7 @@ impl Snapshot {
         other: &'a Snapshot,
         mut report: impl FnMut(Difference<'a>),
     ) -> Result<(), Error> {
-        other.schema.require_game(self.game())?;
+        other.schema.require_game(self.game(), "the snapshot")?;
         let mut walk = Walk {
             id: None,
             path: String::new(),

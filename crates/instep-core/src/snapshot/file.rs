@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Body, Snapshot, header};
-use crate::state::codec::{append, read};
-use crate::{Error, RulesVersion, StateHash, hash};
+use super::{Body, Snapshot, Stripe, header};
+use crate::state::codec::{decode, encode};
+use crate::{Error, Setup, StateHash, hash};
 
 /// The version of the snapshot format that this build writes.
 pub const SNAPSHOT_FORMAT: u32 = 1;
@@ -58,28 +58,31 @@ fn read_prelude(bytes: &[u8]) -> Result<Prelude, Error> {
         );
     };
     let (fields, checksum) = prelude.split_at(PRELUDE_BYTES - CHECKSUM_BYTES);
-    let checksum = read(checksum, RulesVersion::FIRST).unwrap_or_default();
+    let checksum = decode(checksum).unwrap_or_default();
     Section { bytes: 0, checksum }.check("the prelude", 0, fields)?;
-    read(fields, RulesVersion::FIRST).map_err(|cause| Error::corrupt("the prelude", cause))
+    decode(fields).map_err(|cause| Error::corrupt("the prelude", cause))
 }
 
 impl Snapshot {
     /// The snapshot as a file.
     pub fn to_bytes(&self) -> Vec<u8> {
+        self.write(self.setup()).0
+    }
+
+    pub(crate) fn write(&self, setup: Option<&Setup>) -> (Vec<u8>, Vec<Stripe>) {
         let mut bytes = vec![0; PRELUDE_BYTES];
-        header::write(&self.schema, self.fingerprint, self.setup(), &mut bytes);
+        header::write(&self.schema, self.fingerprint, setup, &mut bytes);
         let state_start = bytes.len();
         bytes.reserve(self.body.state_bytes() + 1024);
-        self.body.write(&mut bytes);
+        let stripes = self.body.write(&mut bytes);
         let (header, state) =
             (Section::of(&bytes[PRELUDE_BYTES..state_start]), Section::of(&bytes[state_start..]));
-        let mut prelude = Vec::new();
         let fields =
             Prelude { magic: MAGIC, format: SNAPSHOT_FORMAT, hash: self.hash.0, header, state };
-        let _ = append(&fields, RulesVersion::FIRST, &mut prelude);
+        let mut prelude = encode(&fields);
         prelude.extend(xxh3_64(&prelude).to_le_bytes());
         bytes[..PRELUDE_BYTES].copy_from_slice(&prelude);
-        bytes
+        (bytes, stripes)
     }
 
     /// Reads and checks a snapshot of any game. The bytes may be hostile: time and memory stay in

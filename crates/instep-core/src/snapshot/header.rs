@@ -8,8 +8,9 @@ use std::num::NonZeroU16;
 use bincode::config::{self, Config};
 use serde::{Deserialize, Serialize};
 
+use crate::engine::as_played;
 use crate::schema::shape::{Kind, MAX_STATE_DEPTH, Shape, check_name};
-use crate::schema::{Entry, MAX_STATE_TYPES, Schema};
+use crate::schema::{Entry, MAX_STATE_TYPES, StateSchema};
 use crate::{Fingerprint, RulesVersion, Setup};
 
 fn format() -> impl Config {
@@ -19,8 +20,8 @@ fn format() -> impl Config {
 #[derive(Serialize, Deserialize)]
 struct Header<'a> {
     game: &'a str,
-    components: Vec<(&'a str, Vec<Node<'a>>)>,
-    singletons: Vec<(&'a str, Vec<Node<'a>>)>,
+    components: FlatEntries<'a>,
+    singletons: FlatEntries<'a>,
     fingerprint: u64,
     setup: Option<FlatSetup<'a>>,
 }
@@ -104,13 +105,15 @@ fn assemble(nodes: &mut std::vec::IntoIter<Node<'_>>, depth: u32) -> Option<Shap
     }))
 }
 
-fn flat_entries(entries: &[Entry]) -> Vec<(&str, Vec<Node<'_>>)> {
+type FlatEntries<'a> = Vec<(&'a str, Vec<Node<'a>>)>;
+
+fn flat_entries(entries: &[Entry]) -> FlatEntries<'_> {
     let mut flat: Vec<_> = entries.iter().map(|entry| (entry.key.as_str(), Vec::new())).collect();
     entries.iter().zip(&mut flat).for_each(|(entry, (_, nodes))| flatten(&entry.shape, nodes));
     flat
 }
 
-fn read_entries(flat: Vec<(&str, Vec<Node<'_>>)>) -> Result<Vec<Entry>, String> {
+fn read_entries(flat: FlatEntries<'_>) -> Result<Vec<Entry>, String> {
     if flat.len() > MAX_STATE_TYPES || !flat.is_sorted_by(|a, b| a.0 < b.0) {
         return Err("the schema's keys are too many, or out of order".to_owned());
     }
@@ -128,7 +131,7 @@ fn read_entries(flat: Vec<(&str, Vec<Node<'_>>)>) -> Result<Vec<Entry>, String> 
 }
 
 pub(super) fn write(
-    schema: &Schema,
+    schema: &StateSchema,
     fingerprint: Fingerprint,
     setup: Option<&Setup>,
     to: &mut Vec<u8>,
@@ -146,21 +149,43 @@ pub(super) fn write(
             assets: setup.assets().collect(),
         }),
     };
-    bincode::serde::encode_into_std_write(&header, to, format())
+    append(&header, to);
+}
+
+fn append(plain: &impl Serialize, to: &mut Vec<u8>) {
+    bincode::serde::encode_into_std_write(plain, to, format())
         .expect("writing plain data to memory cannot fail");
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<(Schema, Fingerprint, Option<Setup>), String> {
-    let (header, length): (Header<'_>, usize) =
-        bincode::serde::borrow_decode_from_slice(bytes, format())
-            .map_err(|cause| format!("it does not decode: {cause}"))?;
-    if length != bytes.len() {
-        return Err("bytes are left over".to_owned());
-    }
+fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> {
+    let (plain, length) = bincode::serde::borrow_decode_from_slice(bytes, format())
+        .map_err(|cause| format!("it does not decode: {cause}"))?;
+    if length == bytes.len() { Ok(plain) } else { Err("bytes are left over".to_owned()) }
+}
+
+pub(crate) fn write_schema(state: &StateSchema, command: &Entry) -> Vec<u8> {
+    let lists = [&state.components, &state.singletons, std::slice::from_ref(command)];
+    let mut bytes = Vec::new();
+    append(&(&state.game, lists.map(flat_entries)), &mut bytes);
+    bytes
+}
+
+pub(crate) fn read_schema(bytes: &[u8]) -> Result<(StateSchema, Entry), String> {
+    let (game, lists): (&str, [FlatEntries<'_>; 3]) = parse(bytes)?;
+    let [components, singletons, commands] = lists.map(read_entries);
+    let [command] = commands?.try_into().map_err(|_| "it has not one type of command")?;
+    Ok((
+        StateSchema { game: game.to_owned(), components: components?, singletons: singletons? },
+        command,
+    ))
+}
+
+pub(super) fn read(bytes: &[u8]) -> Result<(StateSchema, Fingerprint, Option<Setup>), String> {
+    let header: Header<'_> = parse(bytes)?;
     let (components, singletons) =
         (read_entries(header.components)?, read_entries(header.singletons)?);
     let setup = header.setup.map(|flat| {
-        let setup = Setup::seeded(flat.seed).with_tick_rate(flat.tick_rate);
+        let setup = as_played(Setup::seeded(flat.seed).with_tick_rate(flat.tick_rate));
         let setup = flat
             .settings
             .into_iter()
@@ -175,7 +200,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Schema, Fingerprint, Option<Setup>),
         return Err("the Setup does not match its fingerprint".to_owned());
     }
     Ok((
-        Schema { game: header.game.to_owned(), components, singletons },
+        StateSchema { game: header.game.to_owned(), components, singletons },
         Fingerprint(header.fingerprint),
         setup,
     ))

@@ -6,12 +6,24 @@ use super::body::Table;
 use super::{Body, Snapshot};
 use crate::rules::Rules;
 use crate::runner::Runner;
+use crate::store::Store;
 use crate::store::bundle::DecodedColumns;
 use crate::{Draws, Error, Id, Random, RunOptions, StateHash, View, hash};
 
 /// Copies the state. Without a `known` hash, it is worked out from the copy.
 pub(crate) fn capture(view: &View, known: Option<StateHash>) -> Snapshot {
-    let (rules, options) = (&view.context.rules, &view.context.options);
+    let rules = &view.context.rules;
+    let body = capture_under(rules, &view.store, &view.context.options);
+    Snapshot {
+        hash: known.unwrap_or_else(|| hash::of_snapshot(&rules.schema, &body)),
+        schema: Arc::clone(&rules.schema),
+        setup: Some(Arc::clone(&rules.setup)),
+        fingerprint: rules.fingerprint,
+        body,
+    }
+}
+
+pub(crate) fn capture_under(rules: &Rules, store: &Store, options: &RunOptions) -> Body {
     let capture_table = |table: &crate::store::Table<'_>| {
         let mut order: Vec<(Id, u32)> =
             table.ids.iter().map(|identity| identity.0).zip(0..).collect();
@@ -23,21 +35,14 @@ pub(crate) fn capture(view: &View, known: Option<StateHash>) -> Snapshot {
             });
         Table { components: table.columns.iter().map(|(place, _)| *place).collect(), ids, columns }
     };
-    let mut tables: Vec<Table> = view.store.tables().iter().map(capture_table).collect();
+    let mut tables: Vec<Table> = store.tables().iter().map(capture_table).collect();
     tables.sort_by(|a, b| a.components.cmp(&b.components));
     let mut singletons = vec![Vec::new(); rules.singletons.len()];
     for (singleton, bytes) in rules.singletons.iter().zip(&mut singletons) {
         // What the rules lack is left out here. The hash at the end of the tick reports it.
-        let _ = singleton.encode(&view.store.world, bytes);
+        let _ = singleton.encode(&store.world, bytes);
     }
-    let body = Body { singletons, tables };
-    Snapshot {
-        hash: known.unwrap_or_else(|| hash::of_snapshot(&rules.schema, &body)),
-        schema: Arc::clone(&rules.schema),
-        setup: Some(Arc::clone(&rules.setup)),
-        fingerprint: rules.fingerprint,
-        body,
-    }
+    Body { singletons, tables }
 }
 
 /// Builds a fresh World with fresh systems. No code that can write state runs.
@@ -46,14 +51,10 @@ pub(crate) fn restore(
     options: RunOptions,
     snapshot: &Snapshot,
 ) -> Result<Runner, Error> {
-    rules.schema.admit(&snapshot.schema)?;
-    if snapshot.fingerprint != rules.fingerprint {
-        let (theirs, ours) = (snapshot.fingerprint, rules.fingerprint);
-        return Err(Error::Incompatible(format!(
-            "the snapshot is of a match with the Setup {theirs}, and this one has {ours}"
-        )));
-    }
+    rules.schema.admit(&snapshot.schema, "the snapshot")?;
+    snapshot.require_setup(rules.fingerprint)?;
     let mut runner = Runner::new(Arc::clone(&rules), options);
+    runner.view.is_restored = true;
     let hash = runner.guard("restore", |runner| -> Result<StateHash, Error> {
         load(&rules, &mut runner.view, &snapshot.body)?;
         // Before the refreshes, which can then trust the state.
@@ -70,7 +71,13 @@ pub(crate) fn restore(
     Ok(runner)
 }
 
-fn load(rules: &Rules, view: &mut View, body: &Body) -> Result<(), Error> {
+pub(crate) fn load(rules: &Rules, view: &mut View, body: &Body) -> Result<(), Error> {
+    let (entities, most) = (body.entity_count(), view.context.options.max_entities);
+    if entities > most {
+        return Err(Error::Invalid(format!(
+            "the state has {entities} entities, past the limit of {most}"
+        )));
+    }
     for (singleton, bytes) in rules.singletons.iter().zip(&body.singletons) {
         singleton
             .decode(&mut view.store.world, bytes)

@@ -4,25 +4,26 @@ mod body;
 mod diff;
 mod edit;
 mod file;
-mod header;
+pub(crate) mod header;
 mod live;
 
 use std::sync::Arc;
 
+pub use body::Stripe;
 pub(crate) use body::{Body, Encoded};
 pub use diff::Difference;
 pub use file::SNAPSHOT_FORMAT;
-pub(crate) use live::{capture, restore};
+pub(crate) use live::{capture, capture_under, load, restore};
 
-use crate::schema::{self, Schema};
-use crate::state::codec::read;
+use crate::schema::{self, StateSchema};
+use crate::state::codec::decode;
 use crate::system::context::Clock;
-use crate::{Fingerprint, Id, Keyed, RulesVersion, Setup, StateHash, Tick, Value};
+use crate::{Error, Fingerprint, Id, Keyed, Setup, StateHash, Tick, Value};
 
 /// All state at one tick, with its schema. Equal states give byte-identical snapshots.
 #[derive(Clone)]
 pub struct Snapshot {
-    pub(crate) schema: Arc<Schema>,
+    pub(crate) schema: Arc<StateSchema>,
     setup: Option<Arc<Setup>>,
     fingerprint: Fingerprint,
     hash: StateHash,
@@ -32,7 +33,7 @@ pub struct Snapshot {
 /// One entity in a snapshot.
 #[derive(Clone, Copy)]
 pub struct Entity<'a> {
-    schema: &'a Schema,
+    schema: &'a StateSchema,
     table: &'a body::Table,
     row: usize,
 }
@@ -82,6 +83,23 @@ impl Snapshot {
     #[must_use]
     pub fn without_setup(self) -> Snapshot {
         Snapshot { setup: None, ..self }
+    }
+
+    /// This snapshot with its Setup put back.
+    ///
+    /// # Errors
+    /// If that is another match's Setup.
+    pub fn with_setup(self, setup: Setup) -> Result<Snapshot, Error> {
+        self.require_setup(setup.fingerprint())?;
+        Ok(Snapshot { setup: Some(Arc::new(setup)), ..self })
+    }
+
+    fn require_setup(&self, ours: Fingerprint) -> Result<(), Error> {
+        let theirs = self.fingerprint;
+        let refusal = || {
+            format!("the snapshot is of a match with the Setup {theirs}, and this one has {ours}")
+        };
+        if theirs == ours { Ok(()) } else { Err(Error::Incompatible(refusal())) }
     }
 
     /// The length of the state's encoding, ids included.
@@ -142,11 +160,7 @@ impl Snapshot {
     }
 
     fn clock(&self) -> Option<Clock> {
-        read(
-            &self.body.singletons[schema::position(&self.schema.singletons, Clock::KEY)?],
-            RulesVersion::FIRST,
-        )
-        .ok()
+        decode(&self.body.singletons[schema::position(&self.schema.singletons, Clock::KEY)?]).ok()
     }
 }
 

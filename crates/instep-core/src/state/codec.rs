@@ -344,6 +344,21 @@ pub(crate) fn read<T: State>(bytes: &[u8], version: RulesVersion) -> Result<T, M
     from.finish().map(|()| value)
 }
 
+/// The encoding of a value that no rules version changes: part of a file, or of a message.
+pub fn encode<T: State>(value: &T) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let _ = append(value, RulesVersion::FIRST, &mut bytes);
+    bytes
+}
+
+/// Reads what [`encode`] wrote. Time and memory stay in proportion to the bytes.
+///
+/// # Errors
+/// If the bytes are not exactly one such value.
+pub fn decode<T: State>(bytes: &[u8]) -> Result<T, Malformed> {
+    read(bytes, RulesVersion::FIRST)
+}
+
 /// The zeros that follow one variant of an enum, so that every variant is as long as the widest.
 #[inline(always)]
 pub fn padding(whole: Option<usize>, variant: impl FnOnce() -> Option<usize>) -> usize {

@@ -2,7 +2,7 @@
 
 use super::codec::{Malformed, Reader, Sink};
 use crate::schema::shape::{Kind, Shape, Shaper};
-use crate::{Angle, Fx, Id, RulesVersion, State, Vec2, Vec3};
+use crate::{Angle, Fingerprint, Fx, Id, RulesVersion, State, StateHash, Vec2, Vec3};
 
 macro_rules! integers {
     ($($int:ty $({ $($extra:tt)* })?),*) => {$(
@@ -78,6 +78,9 @@ stored_as! {
     Fx as i64, |_| Shape::new(Kind::Fx), Fx::to_bits, |bits| (bits != i64::MIN).then(|| Fx::from_bits(bits));
     Id as u64, |_| Shape::new(Kind::Id), Id::get, Id::new;
     Angle as u32, u32::shape, Angle::to_bits, |steps| Some(Angle::from_bits(steps));
+    RulesVersion as u32, u32::shape, RulesVersion::get, |number| Some(RulesVersion::new(number));
+    StateHash as u64, u64::shape, StateHash::to_bits, |bits| Some(StateHash::from_bits(bits));
+    Fingerprint as u64, u64::shape, Fingerprint::to_bits, |bits| Some(Fingerprint::from_bits(bits));
     Vec2 as (Fx, Fx), |_| axes(["x", "y"]), |at| (at.x, at.y), |(x, y)| Some(Vec2::new(x, y));
     Vec3 as (Fx, Fx, Fx), |_| axes(["x", "y", "z"]), |at| (at.x, at.y, at.z), |(x, y, z)| Some(Vec3::new(x, y, z));
 }

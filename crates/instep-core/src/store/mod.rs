@@ -53,8 +53,13 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    pub(crate) fn new(rules: &Rules) -> Store {
-        let mut world = World::new();
+    /// Takes a World, empty or not, and gives it the singletons that it lacks.
+    pub(crate) fn over(mut world: World, rules: &Rules) -> Store {
+        rules
+            .singletons
+            .iter()
+            .chain(&rules.dormant)
+            .for_each(|singleton| (singleton.supply)(&mut world));
         let columns = rules.components.iter().map(|component| component.open(&mut world)).collect();
         let (identities, identity) = (world.query(), world.register_component::<Identity>());
         Store { world, identities, columns, identity, checked: ArchetypeGeneration::initial() }

@@ -10,7 +10,8 @@ use crate::{RulesVersion, Singleton};
 pub(crate) struct SingletonType {
     pub(crate) key: &'static str,
     version: RulesVersion,
-    pub(crate) reset: fn(&mut World),
+    /// Puts the default in a World that has no value.
+    pub(crate) supply: fn(&mut World),
     pub(crate) is_default: fn(&World) -> bool,
     encode: fn(&World, RulesVersion, &mut Vec<u8>) -> Result<(), TooNew>,
     decode: fn(&mut World, RulesVersion, &[u8]) -> Result<(), Malformed>,
@@ -25,7 +26,11 @@ impl SingletonType {
         SingletonType {
             key: S::KEY,
             version,
-            reset: |world| Slot::<S, AsSingleton>::put(world, S::default()),
+            supply: |world| {
+                if !world.contains_resource::<Slot<S, AsSingleton>>() {
+                    Slot::<S, AsSingleton>::put(world, S::default());
+                }
+            },
             is_default: |world| is_default(value::<S>(world)),
             encode: |world, version, bytes| append(value::<S>(world), version, bytes),
             decode: |world, version, bytes| {

@@ -83,6 +83,7 @@ pub struct Access {
     pub(crate) draws: bool,
     pub(crate) emits_any: bool,
     pub(crate) sees_leaving: bool,
+    pub(crate) sees_upgrade: bool,
 }
 
 impl Access {

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::mail::Queues;
 use super::spawner::Pending;
 use crate::rules::Rules;
-use crate::{Draws, Id, RunOptions, Tick};
+use crate::{Draws, Id, Player, Presence, RunOptions, Tick};
 
 /// The engine's own state.
 #[crate::singleton("instep.clock")]
@@ -36,6 +36,9 @@ pub struct Context {
     pub(crate) drawn: AtomicU64,
     /// A `Vec<(Player, C)>`, for the game's command type.
     pub(crate) commands: Box<dyn Any + Send + Sync>,
+    pub(crate) presence: Vec<(Player, Presence)>,
+    /// The old rules and the new, while a save is upgraded.
+    pub(crate) upgrade: Option<[Arc<Rules>; 2]>,
     pub(crate) pending: Mutex<Pending>,
     pub(crate) leaving: Vec<Id>,
     /// What the running system has sent.
@@ -54,6 +57,8 @@ impl Context {
             now: Tick::default(),
             drawn: AtomicU64::new(0),
             commands: Box::new(()),
+            presence: Vec::new(),
+            upgrade: None,
             pending: Mutex::default(),
             leaving: Vec::new(),
             inbox: Mutex::default(),

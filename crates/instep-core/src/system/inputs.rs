@@ -3,7 +3,7 @@
 use super::access::{Access, Source};
 use super::context::Context;
 use super::{Param, RawParam};
-use crate::state::codec::{append, read};
+use crate::state::codec::{Malformed, append, decode, encode};
 use crate::{Command, Error, Player, RulesVersion};
 
 /// The longest encoded command.
@@ -11,17 +11,33 @@ pub const MAX_COMMAND_BYTES: usize = 1 << 16;
 
 const GAME: u8 = 0;
 const RENEW_SALT: u8 = 1;
+const PRESENCE: u8 = 2;
 
 /// A command as it travels and is recorded. Every peer, the sender too, runs these bytes.
+#[crate::state]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Input {
     sender: Player,
     bytes: Vec<u8>,
 }
 
+/// What became of a seat's player.
+#[crate::state]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Presence {
+    /// They took the seat, for the first time or again.
+    Joined,
+    /// They said goodbye.
+    Left,
+    /// They were lost, or turned out.
+    Dropped,
+}
+
 pub(crate) enum Decoded<C> {
     Game(C),
     RenewSalt(u64),
+    Presence(u8, Presence),
 }
 
 impl Input {
@@ -34,6 +50,12 @@ impl Input {
     /// knows the seed cannot look ahead.
     pub fn renew_salt(salt: u64) -> Input {
         Input { sender: Player::HOST, bytes: [&[RENEW_SALT][..], &salt.to_le_bytes()].concat() }
+    }
+
+    /// The host's word that a seat's player came or went. Systems read it from
+    /// [`Inputs::presence`].
+    pub fn presence(seat: u8, presence: Presence) -> Input {
+        Input { sender: Player::HOST, bytes: encode(&(PRESENCE, seat, presence)) }
     }
 
     /// Who sent it.
@@ -57,16 +79,26 @@ impl Input {
         Ok(Input { sender, bytes })
     }
 
-    pub(crate) fn decode<C: Command>(&self, version: RulesVersion) -> Result<Decoded<C>, String> {
+    /// Takes the input apart. `command` reads the game's own kind.
+    pub(crate) fn decode<'a, C>(
+        &'a self,
+        command: impl FnOnce(&'a [u8]) -> Result<C, Malformed>,
+    ) -> Result<Decoded<C>, String> {
         let decoded = match self.bytes.split_first() {
             _ if self.bytes.len() > MAX_COMMAND_BYTES => {
                 return Err(format!("it is longer than {MAX_COMMAND_BYTES} bytes"));
             }
-            Some((&GAME, bytes)) => read(bytes, version).map(Decoded::Game),
-            Some((&RENEW_SALT, bytes)) if self.sender == Player::HOST => {
-                read(bytes, version).map(Decoded::RenewSalt)
+            Some((&GAME, bytes)) => command(bytes).map(Decoded::Game),
+            Some((&RENEW_SALT, _)) if self.sender != Player::HOST => {
+                return Err("only the host can renew the salt".to_owned());
             }
-            Some((&RENEW_SALT, _)) => return Err("only the host can renew the salt".to_owned()),
+            Some((&PRESENCE, _)) if self.sender != Player::HOST => {
+                return Err("only the host can say who is there".to_owned());
+            }
+            Some((&RENEW_SALT, bytes)) => decode(bytes).map(Decoded::RenewSalt),
+            Some((&PRESENCE, bytes)) => {
+                decode(bytes).map(|(seat, presence)| Decoded::Presence(seat, presence))
+            }
             _ => return Err("it is of no known kind".to_owned()),
         };
         decoded.map_err(|cause| format!("it does not decode: {cause}"))
@@ -87,12 +119,20 @@ pub struct Rejected {
 }
 
 /// This tick's commands: decoded, validated, and in the order that the host gave.
-pub struct Inputs<'a, C>(&'a [(Player, C)]);
+pub struct Inputs<'a, C> {
+    commands: &'a [(Player, C)],
+    presence: &'a [(Player, Presence)],
+}
 
 impl<'a, C> Inputs<'a, C> {
     /// Each command, with its sender.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Player, &'a C)> + use<'a, C> {
-        self.0.iter().map(|(sender, command)| (*sender, command))
+        self.commands.iter().map(|(sender, command)| (*sender, command))
+    }
+
+    /// The players who came or went in this tick.
+    pub fn presence(&self) -> impl ExactSizeIterator<Item = (Player, Presence)> + use<'a, C> {
+        self.presence.iter().copied()
     }
 }
 
@@ -105,6 +145,7 @@ impl<C: Command> Param for Inputs<'_, C> {
     }
 
     fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Inputs<'a, C> {
-        Inputs(context.commands.downcast_ref::<Vec<(Player, C)>>().map_or(&[], Vec::as_slice))
+        let commands = context.commands.downcast_ref::<Vec<(Player, C)>>();
+        Inputs { commands: commands.map_or(&[], Vec::as_slice), presence: &context.presence }
     }
 }

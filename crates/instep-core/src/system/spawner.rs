@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::access::Access;
 use super::context::{Context, lock};
 use super::{Param, RawParam};
+use crate::error::TooManyEntities;
 use crate::store::bundle::Bundle;
 use crate::store::{Identity, Stored};
 use crate::{Component, Id};
@@ -21,6 +22,8 @@ type Change = Box<dyn FnOnce(&mut World, &mut HashMap<Id, Entity>) + Send>;
 pub(crate) struct Pending {
     pub(crate) ids_issued: u64,
     pub(crate) changes: Vec<Change>,
+    /// How many of the changes are spawns.
+    pub(crate) spawns: usize,
     pub(crate) despawns: Vec<Id>,
 }
 
@@ -39,10 +42,11 @@ impl Spawner<'_> {
             .checked_add(1)
             .and_then(Id::new)
             .expect("the match has run out of ids");
-        assert!(
-            self.0.directory.len() + pending.changes.len() < MAX_ENTITIES,
-            "a match holds at most {MAX_ENTITIES} entities"
-        );
+        let most = self.0.options.max_entities;
+        if self.0.directory.len() + pending.spawns >= most {
+            std::panic::resume_unwind(Box::new(TooManyEntities(most)));
+        }
+        pending.spawns += 1;
         pending.ids_issued = id.get();
         pending.changes.push(Box::new(move |world, directory| {
             directory.insert(id, world.spawn((Identity(id), bundle.into_raw())).id());

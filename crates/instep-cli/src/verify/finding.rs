@@ -1,0 +1,168 @@
+//! One file's verdict: for people, as JSON, and for JUnit.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::time::{Duration, Instant};
+
+use instep::Error;
+use instep_replay::{Summary, Verdict, Verification};
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::listing::Listed;
+use crate::console::printable;
+use crate::differences::{SCREENFUL, add_summary, summary_rows};
+use crate::files::open;
+use crate::info::add_fingerprints;
+use crate::{Console, Exit, Failure, Json, json};
+
+/// It holds no state, so any number can wait for their turn.
+pub(super) struct Judged {
+    pub(super) verdict: Verdict,
+    file: String,
+    headline: String,
+    details: Vec<String>,
+    table: Vec<[String; 4]>,
+    json: Json,
+    time: Duration,
+}
+
+impl Judged {
+    pub(super) fn of(listed: &Listed, verify: impl Fn(BufReader<File>) -> Verification) -> Judged {
+        let (began, file) = (Instant::now(), listed.path.display().to_string());
+        let source = match &listed.refusal {
+            Some(cause) => Err(Error::Invalid(format!("cannot read {file}: {cause}"))),
+            None => open(&listed.path),
+        };
+        let found = source.map_or_else(Verification::from, verify);
+        let (verdict, (tick, hash)) = (found.verdict(), found.last_good.unzip());
+        let good = found.last_good.map(|(tick, hash)| format!("tick {tick}, hash {hash}"));
+        let cause = found.error.as_ref().map(|error| match error {
+            Error::Truncated { found, .. } => format!("it is cut short, at {found} bytes"),
+            other => other.to_string(),
+        });
+        let mut json = json!({
+            "file": file,
+            "verdict": verdict.name(),
+            "tick": tick.unwrap_or_default(),
+            "hash": hash,
+            "outcome": found.outcome,
+            "cause": cause,
+        });
+        let mut details = Vec::from_iter(
+            good.as_ref().filter(|_| cause.is_some()).map(|good| format!("true up to {good}")),
+        );
+        details.extend(found.outcome.as_ref().map(|outcome| format!("outcome: {outcome}")));
+        if let Some(header) = &found.header {
+            add_fingerprints(header, &mut json);
+            json["from_save"] = header.is_from_save().into();
+            json["build"] = header.build().to_string().into();
+            let prints = header.fingerprints();
+            details.push(format!(
+                "setup {}  rules {}  assets {}",
+                prints.setup, prints.rules, prints.assets
+            ));
+            details.extend(header.is_from_save().then(|| {
+                format!(
+                    "it starts from a save at tick {}, which is taken on trust",
+                    header.first_tick()
+                )
+            }));
+        }
+        let headline = cause.or(good).unwrap_or_default();
+        let mut judged = Judged {
+            verdict,
+            file,
+            headline,
+            details,
+            table: Vec::new(),
+            json,
+            time: began.elapsed(),
+        };
+        if let Some(Error::Diverged { tick, .. }) = found.error {
+            judged.json["first_bad_tick"] = json!(tick);
+            judged.explain(&found);
+        }
+        judged
+    }
+
+    fn explain(&mut self, found: &Verification) {
+        self.details
+            .extend(found.header.as_ref().map(|header| format!("recorded by {}", header.build())));
+        let states = found.divergence.as_ref();
+        let Some((states, summary)) = states.and_then(|states| {
+            Some((states, Summary::of(&states.recorded, &states.played, SCREENFUL).ok()?))
+        }) else {
+            return self.details.push(
+                "no keyframe could be reached from there, so no fields can be named".to_owned(),
+            );
+        };
+        let tick = states.recorded.tick();
+        self.json["keyframe"] = json!(tick);
+        add_summary(&summary, &mut self.json);
+        let (table, counts) = summary_rows(&summary, ["recorded", "played"].map(str::to_owned));
+        self.table = table;
+        self.details.extend(
+            format!("at the next keyframe, tick {tick}, {counts}").lines().map(str::to_owned),
+        );
+    }
+
+    pub(super) fn exit(&self) -> Exit {
+        match self.verdict {
+            Verdict::Verified => Exit::Ok,
+            Verdict::Diverged => Exit::Finding,
+            Verdict::Truncated => Exit::Truncated,
+            Verdict::Corrupt => Exit::Corrupt,
+            Verdict::Incompatible => Exit::Incompatible,
+            Verdict::Fault => Exit::Fault,
+            _ => Exit::Usage,
+        }
+    }
+
+    pub(super) fn show(&self, console: &mut Console<'_>) {
+        console.json(&self.json);
+        // A stranger's words stay within their own lines, and cannot pass for a verdict.
+        let indented = |text: &str| text.replace('\n', "\n  ");
+        console.say(indented(&format!(
+            "{:12}  {}: {}",
+            self.verdict.name(),
+            self.file,
+            self.headline
+        )));
+        self.details.iter().for_each(|detail| console.say(indented(&format!("  {detail}"))));
+        let rows = self.table.iter().map(|[id, path, left, right]| {
+            [&format!("  {id}"), path, left, right].map(|cell| indented(cell))
+        });
+        console.table(&rows.collect::<Vec<_>>());
+        console.flush();
+    }
+
+    pub(super) fn test_case(&self) -> TestCase {
+        let mut status = match self.verdict {
+            Verdict::Verified => TestCaseStatus::success(),
+            Verdict::Unreadable | Verdict::Fault => {
+                TestCaseStatus::non_success(NonSuccessKind::Error)
+            }
+            _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        };
+        let lines = self.details.iter().cloned().chain(self.table.iter().map(|row| row.join("  ")));
+        let details = xml_text(&lines.collect::<Vec<_>>().join("\n"));
+        status
+            .set_type(self.verdict.name())
+            .set_message(xml_text(&self.headline))
+            .set_description(details.as_str());
+        let mut case = TestCase::new(xml_text(&self.file), status);
+        case.set_classname("verify").set_time(self.time).set_system_out(details);
+        case
+    }
+}
+
+/// XML cannot hold these characters, even escaped.
+fn xml_text(text: &str) -> String {
+    printable(text).replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}")
+}
+
+pub(super) fn junit(program: &str, cases: Vec<TestCase>) -> Result<String, Failure> {
+    let (mut report, mut suite) = (Report::new(program), TestSuite::new("replays"));
+    suite.add_test_cases(cases);
+    report.add_test_suite(suite).to_string().map_err(Failure::usage)
+}

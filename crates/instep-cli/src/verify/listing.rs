@@ -1,0 +1,69 @@
+//! From paths to the files that are to be verified.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::Failure;
+use crate::files::real_path;
+
+pub(super) struct Listed {
+    pub(super) path: PathBuf,
+    /// What decides its shard: its name below the folder that was given. So a file keeps its shard
+    /// when others come and go, and wherever the folder is mounted.
+    pub(super) lot: u64,
+    /// Why it is not even opened.
+    pub(super) refusal: Option<String>,
+}
+
+/// Every file once, in order. Hidden files are passed over, and so are `ours`.
+pub(super) fn list(paths: &[PathBuf], ours: &[&PathBuf]) -> Result<Vec<Listed>, Failure> {
+    let ours: Vec<PathBuf> = ours.iter().filter_map(|path| real_path(path).ok()).collect();
+    let is_wanted = |entry: &DirEntry| {
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        entry.depth() == 0
+            || !is_hidden && !real_path(entry.path()).is_ok_and(|real| ours.contains(&real))
+    };
+    let mut files = Vec::new();
+    for root in paths {
+        for entry in WalkDir::new(root)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_wanted)
+        {
+            let (path, refusal) = match entry {
+                Ok(entry) if entry.file_type().is_dir() => continue,
+                // A pipe that merely lies in a folder would block for ever.
+                Ok(entry) if entry.depth() > 0 && !entry.file_type().is_file() => {
+                    (entry.into_path(), Some("it is no ordinary file".to_owned()))
+                }
+                Ok(entry) => (entry.into_path(), None),
+                Err(error) => {
+                    let cause =
+                        error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+                    (error.path().unwrap_or(root).to_owned(), Some(cause))
+                }
+            };
+            files.push(Listed { lot: lot(&path, root), path, refusal });
+        }
+    }
+    let mut seen = BTreeSet::new();
+    files.retain(|file| seen.insert(real_path(&file.path).unwrap_or_else(|_| file.path.clone())));
+    if files.is_empty() {
+        return Err(Failure::usage(format!(
+            "there is no file to verify in {}",
+            paths[0].display()
+        )));
+    }
+    Ok(files)
+}
+
+fn lot(path: &Path, root: &Path) -> u64 {
+    let below =
+        path.strip_prefix(root).ok().filter(|_| path != root).or(path.file_name().map(Path::new));
+    let parts: Vec<_> = below.unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
+    xxh3_64(parts.join("/").as_bytes())
+}

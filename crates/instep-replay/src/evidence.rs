@@ -1,0 +1,109 @@
+//! Both sides of a desync in one file.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+
+use instep::engine::encode;
+use instep::{Error, Snapshot, StateHash, Tick};
+
+use crate::piece::{self, FileKind, Kind, Pieces};
+use crate::wire::{fits, pack_snapshot, unpack_snapshot};
+use crate::{Build, Replay};
+
+/// The version of the evidence format that this build writes.
+pub const EVIDENCE_FORMAT: u32 = 1;
+
+/// One side of a desync.
+#[derive(Clone, Debug)]
+pub struct Side {
+    /// Who it is: `server`, `seat 2`, `twin`.
+    pub name: String,
+    /// What it ran on.
+    pub build: Build,
+    /// Its hash at the evidence's tick.
+    pub hash: StateHash,
+    /// Its state then, if that was caught. Read from a file, it lacks its Setup.
+    pub snapshot: Option<Snapshot>,
+}
+
+/// Both sides' state at a tick where they differed, and a way to play up to it.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    /// The tick.
+    pub tick: Tick,
+    /// Whether that is the first tick that differed. If not, the first was lost.
+    pub is_first_tick: bool,
+    /// The reference, such as the server, and then the side that left it.
+    pub sides: [Side; 2],
+    /// What else is known, by name. The hunter writes `variation`, `system`, `meaning` and
+    /// `reproduce`.
+    pub notes: BTreeMap<String, String>,
+    /// A replay file that leads up to the tick, with the reference's hashes.
+    pub replay: Vec<u8>,
+}
+
+#[instep::state]
+struct Finding {
+    tick: Tick,
+    is_first_tick: bool,
+    /// Each side's name, build and hash, and whether a piece with its state follows.
+    sides: [(String, Build, StateHash, bool); 2],
+    notes: BTreeMap<String, String>,
+}
+
+impl Evidence {
+    /// The replay that leads up to the tick.
+    ///
+    /// # Errors
+    /// If it is none, or its header is damaged.
+    pub fn replay(&self) -> Result<Replay<Cursor<Vec<u8>>>, Error> {
+        Replay::open(Cursor::new(self.replay.clone()))
+    }
+
+    /// The evidence as a file. A state past [`MAX_KEYFRAME_BYTES`](crate::MAX_KEYFRAME_BYTES) is
+    /// left out.
+    ///
+    /// # Errors
+    /// If the notes or the replay are past their limits.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let states =
+            self.sides.each_ref().map(|side| side.snapshot.as_ref().filter(|state| fits(state)));
+        let finding = Finding {
+            tick: self.tick,
+            is_first_tick: self.is_first_tick,
+            sides: [0, 1].map(|place| {
+                let side = &self.sides[place];
+                (side.name.clone(), side.build.clone(), side.hash, states[place].is_some())
+            }),
+            notes: self.notes.clone(),
+        };
+        let mut bytes = piece::prelude(FileKind::Evidence, EVIDENCE_FORMAT);
+        piece::append(Kind::Finding, &encode(&finding), &mut bytes)?;
+        for state in states.into_iter().flatten() {
+            piece::append(Kind::Side, &pack_snapshot(state), &mut bytes)?;
+        }
+        piece::append(Kind::Lead, &self.replay, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Reads and checks evidence of any game. The bytes may be hostile.
+    ///
+    /// # Errors
+    /// If they are no evidence, cut short, damaged, or of a newer format.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Evidence, Error> {
+        let mut pieces = Pieces::open(bytes, FileKind::Evidence, EVIDENCE_FORMAT)?;
+        let Finding { tick, is_first_tick, sides, notes } =
+            pieces.expect(Kind::Finding)?.decode()?;
+        let mut read_side = |(name, build, hash, has_state): (String, Build, StateHash, bool)| {
+            let piece = has_state.then(|| pieces.expect(Kind::Side)).transpose()?;
+            let snapshot = piece
+                .map(|piece| unpack_snapshot(&piece.payload).map_err(|error| piece.place(error)));
+            Ok::<_, Error>(Side { name, build, hash, snapshot: snapshot.transpose()? })
+        };
+        let [left, right] = sides;
+        let sides = [read_side(left)?, read_side(right)?];
+        let replay = pieces.expect(Kind::Lead)?.payload;
+        pieces.expect_no_more()?;
+        Ok(Evidence { tick, is_first_tick, sides, notes, replay })
+    }
+}

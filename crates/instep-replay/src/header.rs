@@ -1,0 +1,222 @@
+//! What a replay says of itself.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::num::NonZeroU32;
+
+use instep::engine::{decode, encode};
+use instep::{Error, Fingerprint, RulesVersion, Schema, Setup, StateHash, Tick, View};
+
+use crate::piece::Piece;
+use crate::wire::{PackedSetup, pack, unpack};
+use crate::{MAX_HEADER_BYTES, Recording};
+
+/// The program that ran a match, and what it ran on.
+#[instep::state]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Build {
+    /// The program's name.
+    pub program: String,
+    /// Its version.
+    pub version: String,
+    /// The processor and the operating system, such as `x86_64-linux`.
+    pub platform: String,
+    /// The vector instructions in use, such as `avx2`.
+    pub vector: String,
+}
+
+impl Build {
+    /// This program, as it runs this match.
+    pub fn of(program: &str, version: &str, view: &View) -> Build {
+        Build {
+            program: program.to_owned(),
+            version: version.to_owned(),
+            platform: format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS),
+            vector: view.options().vector().name(),
+        }
+    }
+}
+
+impl fmt::Display for Build {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Build { program, version, platform, vector } = self;
+        write!(f, "{program} {version} on {platform}, {vector}")
+    }
+}
+
+/// What a match was played under. A cheat can record an honest match under easier rules, so a
+/// verdict means little until one of these is known to be right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fingerprints {
+    /// All that it started from: the Setup, and the save if there was one.
+    pub setup: Fingerprint,
+    /// The same without the seed, so that all matches of a ladder have one.
+    pub rules: Fingerprint,
+    /// The assets alone.
+    pub assets: Fingerprint,
+}
+
+impl Fingerprints {
+    /// Those of a match that started from its Setup: pass a running match's.
+    pub fn of(setup: &Setup) -> Fingerprints {
+        Fingerprints::of_packed(&PackedSetup::of(setup, |_| true), None)
+    }
+
+    fn of_packed(setup: &PackedSetup, save: Option<Fingerprint>) -> Fingerprints {
+        let with_save = |plain| save.map_or(plain, |save| Fingerprint::of(&encode(&(plain, save))));
+        Fingerprints {
+            setup: with_save(setup.fingerprint),
+            rules: with_save(setup.rules_fingerprint()),
+            assets: setup.assets_fingerprint(),
+        }
+    }
+}
+
+#[instep::state]
+#[derive(Clone, Debug)]
+struct Stored {
+    build: Build,
+    notes: BTreeMap<String, String>,
+    first_tick: Tick,
+    first_hash: StateHash,
+    keyframe_ticks: u32,
+    /// Of the starting save's piece.
+    save: Option<Fingerprint>,
+    schema: Vec<u8>,
+    setup: PackedSetup,
+}
+
+/// What a replay says of itself. Only [`Verifier`](crate::Verifier) finds out whether it is true.
+#[derive(Clone, Debug)]
+pub struct Header {
+    stored: Stored,
+    schema: Schema,
+}
+
+impl Header {
+    pub(crate) fn new(view: &View, recording: Recording, save: Option<&[u8]>) -> Header {
+        let schema = view.schema();
+        let stored = Stored {
+            keyframe_ticks: recording.keyframe_ticks.map_or(0, NonZeroU32::get),
+            build: recording.build,
+            notes: recording.notes,
+            first_tick: view.tick(),
+            first_hash: view.hash(),
+            save: save.map(Fingerprint::of),
+            schema: schema.to_bytes(),
+            setup: PackedSetup::of(view.setup(), |_| !recording.has_assets),
+        };
+        Header { stored, schema }
+    }
+
+    pub(crate) fn to_payload(&self) -> Result<Vec<u8>, Error> {
+        let bytes = encode(&self.stored);
+        if bytes.len() > MAX_HEADER_BYTES {
+            return Err(Error::Invalid(format!(
+                "the Setup and notes take {} bytes, past the limit of {MAX_HEADER_BYTES}: leave the assets out",
+                bytes.len()
+            )));
+        }
+        Ok(pack(&bytes))
+    }
+
+    pub(crate) fn read(piece: &Piece) -> Result<Header, Error> {
+        let bytes = unpack(&piece.payload, MAX_HEADER_BYTES).map_err(|error| piece.place(error))?;
+        let stored: Stored = decode(&bytes).map_err(|cause| piece.damaged(cause))?;
+        if stored.save.is_none() && stored.first_tick.get() > 0 {
+            return Err(
+                piece.damaged(format!("it starts at tick {} without a save", stored.first_tick))
+            );
+        }
+        Ok(Header {
+            schema: Schema::from_bytes(&stored.schema).map_err(|error| piece.place(error))?,
+            stored,
+        })
+    }
+
+    /// The game, and the layout of its state and commands.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The program that recorded it.
+    pub fn build(&self) -> &Build {
+        &self.stored.build
+    }
+
+    /// The host's own notes, by name.
+    pub fn notes(&self) -> &BTreeMap<String, String> {
+        &self.stored.notes
+    }
+
+    /// The tick that it starts at: 0, unless it starts from a save.
+    pub fn first_tick(&self) -> Tick {
+        self.stored.first_tick
+    }
+
+    /// The hash of that tick.
+    pub fn first_hash(&self) -> StateHash {
+        self.stored.first_hash
+    }
+
+    /// Whether it starts from a save, which no verdict can vouch for.
+    pub fn is_from_save(&self) -> bool {
+        self.stored.save.is_some()
+    }
+
+    /// What the match was played under.
+    pub fn fingerprints(&self) -> Fingerprints {
+        Fingerprints::of_packed(&self.stored.setup, self.stored.save)
+    }
+
+    /// The seed.
+    pub fn seed(&self) -> u64 {
+        self.stored.setup.seed
+    }
+
+    /// The ticks in a second.
+    pub fn tick_rate(&self) -> u16 {
+        self.stored.setup.tick_rate
+    }
+
+    /// The settings, by name.
+    pub fn settings(&self) -> &BTreeMap<String, String> {
+        &self.stored.setup.settings
+    }
+
+    /// The rules version of each module, by key.
+    pub fn versions(&self) -> &BTreeMap<String, RulesVersion> {
+        &self.stored.setup.versions
+    }
+
+    /// The fingerprint of each asset, by name, whether or not it was left out.
+    pub fn assets(&self) -> &BTreeMap<String, Fingerprint> {
+        &self.stored.setup.assets
+    }
+
+    /// The Setup.
+    ///
+    /// # Errors
+    /// If an asset was left out and has not been supplied, or the Setup is damaged.
+    pub fn setup(&self) -> Result<Setup, Error> {
+        self.stored.setup.unpack(|_| None)
+    }
+
+    pub(crate) fn supply_assets(
+        &mut self,
+        find: impl FnMut(Fingerprint) -> Option<Vec<u8>>,
+    ) -> Result<(), Error> {
+        self.stored.setup = PackedSetup::of(&self.stored.setup.unpack(find)?, |_| false);
+        Ok(())
+    }
+
+    pub(crate) fn keyframe_ticks(&self) -> Option<NonZeroU32> {
+        NonZeroU32::new(self.stored.keyframe_ticks)
+    }
+
+    pub(crate) fn save(&self) -> Option<Fingerprint> {
+        self.stored.save
+    }
+}

@@ -1,0 +1,23 @@
+//! What bounds the time and memory that a stranger's file can take.
+
+/// The largest state in a keyframe, a save or evidence, unpacked. A match with a larger one is
+/// recorded without keyframes.
+pub const MAX_KEYFRAME_BYTES: usize = 256 << 20;
+/// The largest header, unpacked. Most of it is the assets.
+pub const MAX_HEADER_BYTES: usize = 64 << 20;
+/// The most bytes of commands in one tick, and in all ticks that are announced at once.
+pub const MAX_TICK_BYTES: usize = 8 << 20;
+/// The most ticks that can be announced and not yet confirmed.
+pub const MAX_ANNOUNCED_TICKS: usize = 1 << 16;
+/// The longest mark, kind and text together.
+pub const MAX_MARK_BYTES: usize = 1 << 16;
+/// The most keyframes in a replay. Later ones are left out.
+pub const MAX_KEYFRAMES: usize = 1 << 20;
+/// How far past a divergence a keyframe is looked for.
+pub const MAX_TICKS_TO_KEYFRAME: usize = 12_000;
+/// The entities that a [`Verifier`](crate::Verifier) lets a match hold, unless it is told otherwise.
+pub const DEFAULT_MAX_ENTITIES: usize = 500_000;
+/// The most assets in a Setup that is read back.
+pub const MAX_ASSETS: usize = 1 << 16;
+/// The most bytes in all of a Setup's assets, wherever they are kept.
+pub const MAX_ASSET_BYTES: usize = 256 << 20;

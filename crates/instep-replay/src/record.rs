@@ -1,0 +1,302 @@
+//! Writing a replay as the match goes.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::num::NonZeroU32;
+
+use instep::engine::encode;
+use instep::{Error, Fault, Input, Snapshot, StateHash, Tick, View};
+
+use crate::entries::{Announced, End, Index, input_bytes};
+use crate::piece::{self, FileKind, Kind};
+use crate::wire::{fits, pack_snapshot};
+use crate::{Build, Header, MAX_KEYFRAMES, MAX_MARK_BYTES, MAX_TICK_BYTES, Mark, REPLAY_FORMAT};
+
+/// A keyframe costs about three ticks, so at this interval it is lost in the noise.
+const DEFAULT_KEYFRAME_TICKS: NonZeroU32 = NonZeroU32::new(200).unwrap();
+/// Ticks are written once a second, or sooner if their commands take this much.
+const FLUSH_BYTES: usize = 1 << 20;
+
+/// How to record a match.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Recording {
+    pub(crate) build: Build,
+    pub(crate) notes: BTreeMap<String, String>,
+    pub(crate) keyframe_ticks: Option<NonZeroU32>,
+    pub(crate) has_assets: bool,
+}
+
+impl Recording {
+    /// A replay with its assets, and a keyframe every 200 ticks.
+    pub fn new(build: Build) -> Recording {
+        Recording {
+            build,
+            notes: BTreeMap::new(),
+            keyframe_ticks: Some(DEFAULT_KEYFRAME_TICKS),
+            has_assets: true,
+        }
+    }
+
+    /// Adds a note of the host's own, such as a player's name. It changes no state.
+    pub fn with_note(mut self, name: &str, text: &str) -> Recording {
+        self.notes.insert(name.to_owned(), text.to_owned());
+        self
+    }
+
+    /// Sets the ticks from one keyframe to the next. With none, a replay is small, a seek plays
+    /// from the start, and a divergence has its tick but no fields.
+    pub fn with_keyframes(self, every_ticks: Option<NonZeroU32>) -> Recording {
+        Recording { keyframe_ticks: every_ticks, ..self }
+    }
+
+    /// Records only the assets' fingerprints. The host keeps their bytes, and supplies them again.
+    pub fn without_assets(self) -> Recording {
+        Recording { has_assets: false, ..self }
+    }
+}
+
+/// Where a recording that stopped can go on. [`Replay::resume_point`](crate::Replay::resume_point)
+/// finds it.
+#[derive(Clone, Debug)]
+pub struct ResumePoint {
+    pub(crate) bytes: u64,
+    pub(crate) tick: Tick,
+    pub(crate) index: Index,
+    pub(crate) announced: Announced,
+    pub(crate) keyframe_ticks: Option<NonZeroU32>,
+    pub(crate) tick_rate: u16,
+}
+
+impl ResumePoint {
+    /// The length to cut the file to, and to write on from.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// The last tick that has its hash.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// The commands of the ticks after it that were announced.
+    pub fn announced(&self) -> impl ExactSizeIterator<Item = &[Input]> {
+        self.announced.ticks.iter().map(Vec::as_slice)
+    }
+}
+
+/// Writes a replay as the match goes. Whenever it stops, what it has written is a valid beginning,
+/// and lacks less than a second of play.
+///
+/// After a failure to write, every call fails, so that nothing follows the gap.
+pub struct Recorder<W> {
+    out: W,
+    /// `bytes` counts what has been written, and `tick` includes the waiting ticks.
+    at: ResumePoint,
+    waiting: Vec<(Vec<Input>, StateHash)>,
+    waiting_bytes: usize,
+    failure: Option<Error>,
+}
+
+impl<W: Write> Recorder<W> {
+    /// Begins a replay at the present state. Unless that is a new match's, it is stored as a save.
+    ///
+    /// # Errors
+    /// If it cannot be written, or the assets or the state are past a limit.
+    pub fn start(out: W, view: &View, recording: Recording) -> Result<Recorder<W>, Error> {
+        let save = (!view.is_fresh()).then(|| view.snapshot());
+        if save.as_ref().is_some_and(|save| !fits(save)) {
+            return Err(Error::Invalid("the state is too large to start a replay from".to_owned()));
+        }
+        let save = save.as_ref().map(pack_snapshot);
+        let at = ResumePoint {
+            bytes: 0,
+            tick: view.tick(),
+            index: Vec::new(),
+            announced: Announced::default(),
+            keyframe_ticks: recording.keyframe_ticks,
+            tick_rate: view.setup().tick_rate().get(),
+        };
+        let mut bytes = piece::prelude(FileKind::Replay, REPLAY_FORMAT);
+        piece::append(
+            Kind::Header,
+            &Header::new(view, recording, save.as_deref()).to_payload()?,
+            &mut bytes,
+        )?;
+        save.iter().try_for_each(|save| piece::append(Kind::Save, save, &mut bytes))?;
+        let mut recorder = Recorder::resume(out, at);
+        recorder.write(&bytes)?;
+        if save.is_none() && recorder.wants_keyframe() {
+            recorder.keyframe(&view.snapshot())?;
+        }
+        Ok(recorder)
+    }
+
+    /// Goes on with a replay. `out` must write on from [`ResumePoint::bytes`], with nothing after.
+    pub fn resume(out: W, point: ResumePoint) -> Recorder<W> {
+        Recorder { out, at: point, waiting: Vec::new(), waiting_bytes: 0, failure: None }
+    }
+
+    /// The last tick that has its hash.
+    pub fn tick(&self) -> Tick {
+        self.at.tick
+    }
+
+    /// What it writes to.
+    pub fn get_ref(&self) -> &W {
+        &self.out
+    }
+
+    /// Records a tick that has just been run on `inputs`, and a keyframe if one is due.
+    ///
+    /// # Errors
+    /// If it cannot be written, is not the next tick, or has more than [`MAX_TICK_BYTES`].
+    pub fn record(&mut self, inputs: &[Input], view: &View) -> Result<(), Error> {
+        require_tick(view.tick(), self.at.tick + 1)?;
+        self.push(inputs.to_vec(), view.hash())?;
+        self.at.announced.pop();
+        if self.is_keyframe_due() { self.keyframe(&view.snapshot()) } else { Ok(()) }
+    }
+
+    /// Writes the commands of the next tick at once, ahead of its hash. It is for a host that does
+    /// not simulate.
+    ///
+    /// # Errors
+    /// If they cannot be written, or too many ticks are waiting for their hashes.
+    pub fn announce(&mut self, inputs: &[Input]) -> Result<(), Error> {
+        self.at
+            .announced
+            .push(inputs.to_vec())
+            .map_err(|cause| Error::Invalid(cause.to_owned()))?;
+        let tick = self.at.tick + self.at.announced.ticks.len() as u32;
+        self.append(Kind::Announced, &encode(&(tick, inputs.to_vec())))
+    }
+
+    /// Gives the oldest announced tick its hash.
+    ///
+    /// # Errors
+    /// If it cannot be written, or no tick is announced.
+    pub fn confirm(&mut self, hash: StateHash) -> Result<(), Error> {
+        let none = || Error::Invalid("no tick is waiting for its hash".to_owned());
+        let inputs = self.at.announced.pop().ok_or_else(none)?;
+        self.push(inputs, hash)
+    }
+
+    /// Whether the last tick that has its hash is one that should have a keyframe.
+    pub fn is_keyframe_due(&self) -> bool {
+        self.at.keyframe_ticks.is_some_and(|period| self.at.tick.get() % period == 0)
+    }
+
+    /// Whether [`Recorder::keyframe`] would store one now.
+    pub fn wants_keyframe(&self) -> bool {
+        let is_new = self.at.index.last().is_none_or(|&(last, _)| last < self.at.tick);
+        self.at.keyframe_ticks.is_some() && is_new && self.at.index.len() < MAX_KEYFRAMES
+    }
+
+    /// Stores the state at the last tick that has its hash, unless keyframes are left out. One at
+    /// the end of a match lets a divergence in its last seconds be explained.
+    ///
+    /// # Errors
+    /// If it cannot be written, or is of another tick.
+    pub fn keyframe(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        let tick = self.at.tick;
+        require_tick(snapshot.tick(), tick)?;
+        if self.wants_keyframe() && fits(snapshot) {
+            self.flush()?;
+            let offset = self.at.bytes;
+            self.append(Kind::Keyframe, &[encode(&tick), pack_snapshot(snapshot)].concat())?;
+            self.at.index.push((tick, offset));
+        }
+        Ok(())
+    }
+
+    /// Adds a remark. Text past [`MAX_MARK_BYTES`] is cut.
+    ///
+    /// # Errors
+    /// If it cannot be written.
+    pub fn mark(&mut self, mut mark: Mark) -> Result<(), Error> {
+        mark.kind.truncate(mark.kind.floor_char_boundary(MAX_MARK_BYTES));
+        mark.text.truncate(mark.text.floor_char_boundary(MAX_MARK_BYTES - mark.kind.len()));
+        self.append(Kind::Mark, &encode(&mark))
+    }
+
+    /// Records the commands on which the match faulted, so that playing the replay faults again.
+    ///
+    /// # Errors
+    /// If they cannot be written.
+    pub fn fault(&mut self, inputs: &[Input], fault: &Fault) -> Result<(), Error> {
+        self.announce(inputs)?;
+        self.mark(Mark { tick: fault.tick, kind: "fault".to_owned(), text: fault.to_string() })
+    }
+
+    /// Writes the ticks that are waiting.
+    ///
+    /// # Errors
+    /// If they cannot be written.
+    pub fn flush(&mut self) -> Result<(), Error> {
+        let mut bytes = Vec::new();
+        if !self.waiting.is_empty() {
+            let after = Tick::new(self.at.tick.get() - self.waiting.len() as u32);
+            piece::append(
+                Kind::Ticks,
+                &encode(&(after, std::mem::take(&mut self.waiting))),
+                &mut bytes,
+            )?;
+            self.waiting_bytes = 0;
+        }
+        self.write(&bytes)
+    }
+
+    /// Writes the index, which makes the replay whole, and gives the writer back.
+    ///
+    /// # Errors
+    /// If it cannot be written.
+    pub fn finish(mut self) -> Result<W, Error> {
+        self.flush()?;
+        let index = std::mem::take(&mut self.at.index);
+        self.append(
+            Kind::End,
+            &encode(&End { last_tick: self.at.tick, index, offset: self.at.bytes }),
+        )?;
+        Ok(self.out)
+    }
+
+    fn push(&mut self, inputs: Vec<Input>, hash: StateHash) -> Result<(), Error> {
+        let (tick, bytes) = (self.at.tick + 1, input_bytes(&inputs));
+        if bytes > MAX_TICK_BYTES {
+            return Err(Error::Invalid(format!(
+                "tick {tick} has {bytes} bytes of commands, past the limit of {MAX_TICK_BYTES}"
+            )));
+        }
+        self.failure.clone().map_or(Ok(()), Err)?;
+        self.waiting.push((inputs, hash));
+        (self.at.tick, self.waiting_bytes) = (tick, self.waiting_bytes + bytes);
+        let is_due = self.waiting.len() >= usize::from(self.at.tick_rate)
+            || self.waiting_bytes >= FLUSH_BYTES;
+        if is_due { self.flush() } else { Ok(()) }
+    }
+
+    fn append(&mut self, kind: Kind, payload: &[u8]) -> Result<(), Error> {
+        self.flush()?;
+        let mut bytes = Vec::new();
+        piece::append(kind, payload, &mut bytes)?;
+        self.write(&bytes)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        if self.failure.is_none() && !bytes.is_empty() {
+            let written = self.out.write_all(bytes).and_then(|()| self.out.flush());
+            self.failure = written
+                .err()
+                .map(|cause| Error::Invalid(format!("cannot write the replay: {cause}")));
+            self.at.bytes += bytes.len() as u64;
+        }
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+}
+
+fn require_tick(given: Tick, wanted: Tick) -> Result<(), Error> {
+    let refusal =
+        || Error::Invalid(format!("the replay needs tick {wanted} here, not tick {given}"));
+    if given == wanted { Ok(()) } else { Err(refusal()) }
+}
