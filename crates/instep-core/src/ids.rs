@@ -111,6 +111,9 @@ impl Player {
 pub struct RulesVersion(u32);
 
 impl RulesVersion {
+    /// A module that a patch adds starts its versions here. Matches from before it, whose Setups do
+    /// not name it, then run without it.
+    pub const ABSENT: RulesVersion = RulesVersion(0);
     /// The version that every module starts with.
     pub const FIRST: RulesVersion = RulesVersion(1);
 

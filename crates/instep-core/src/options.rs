@@ -1,6 +1,6 @@
 //! How a match is run. None of it may change a hash.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::sync::Arc;
 
 use fearless_simd::Level;
@@ -65,10 +65,12 @@ impl VectorLevel {
 #[derive(Clone, Debug)]
 pub struct RunOptions {
     pool: Option<Arc<ThreadPool>>,
+    /// Threads that take turns, each alone in its pool.
+    pretended: Option<Arc<[ThreadPool]>>,
     pub(crate) chunk_rows: NonZeroUsize,
     vector: VectorLevel,
     pub(crate) scramble: Option<u64>,
-    pub(crate) drop_derived: bool,
+    pub(crate) drop_derived: Option<NonZeroU32>,
     pub(crate) max_entities: usize,
     pub(crate) traced: Option<Id>,
 }
@@ -78,10 +80,11 @@ impl Default for RunOptions {
     fn default() -> RunOptions {
         RunOptions {
             pool: None,
+            pretended: None,
             chunk_rows: DEFAULT_CHUNK_ROWS,
             vector: VectorLevel::Best,
             scramble: None,
-            drop_derived: false,
+            drop_derived: None,
             max_entities: MAX_ENTITIES,
             traced: None,
         }
@@ -94,21 +97,22 @@ impl RunOptions {
     /// # Errors
     /// If the number is not from 1 to [`MAX_THREADS`], or the threads cannot be started.
     pub fn with_threads(self, threads: usize) -> Result<RunOptions, Error> {
-        if !(1..=MAX_THREADS).contains(&threads) {
-            return Err(Error::Invalid(format!(
-                "the number of threads is from 1 to {MAX_THREADS}, not {threads}"
-            )));
-        }
-        if threads == 1 || cfg!(target_arch = "wasm32") {
-            return Ok(RunOptions { pool: None, ..self });
-        }
-        let pool = ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .thread_name(|index| format!("instep-{index}"))
-            .build();
-        let pool = pool
-            .map_err(|cause| Error::Invalid(format!("cannot start {threads} threads: {cause}")))?;
-        Ok(RunOptions { pool: Some(Arc::new(pool)), ..self })
+        let pool = needs_threads(threads)?.then(|| pool(threads).map(Arc::new)).transpose()?;
+        Ok(RunOptions { pool, pretended: None, ..self })
+    }
+
+    /// Deals the fast path's pieces out to this many threads, which take turns, the last first.
+    /// What depends on the thread or on the order then shows every time, on any number of cores.
+    ///
+    /// # Errors
+    /// As for [`RunOptions::with_threads`].
+    pub fn with_pretended_threads(self, threads: usize) -> Result<RunOptions, Error> {
+        let pools = || (0..threads).map(|_| pool(1)).collect();
+        Ok(RunOptions {
+            pool: None,
+            pretended: needs_threads(threads)?.then(pools).transpose()?,
+            ..self
+        })
     }
 
     /// Cuts the fast path's work into pieces of this many entities.
@@ -132,7 +136,13 @@ impl RunOptions {
     /// Throws all derived data away before each refresh.
     #[must_use]
     pub fn with_dropped_derived(self) -> RunOptions {
-        RunOptions { drop_derived: true, ..self }
+        self.with_derived_dropped_every(NonZeroU32::MIN)
+    }
+
+    /// Throws all derived data away after each tick whose number is a multiple of this.
+    #[must_use]
+    pub fn with_derived_dropped_every(self, ticks: NonZeroU32) -> RunOptions {
+        RunOptions { drop_derived: Some(ticks), ..self }
     }
 
     /// Stops a match that would hold more entities than this, so that a file from a stranger cannot
@@ -164,11 +174,49 @@ impl RunOptions {
         jobs: Vec<J>,
         work: impl Fn(J) -> R + Sync,
     ) -> Vec<R> {
-        match &self.pool {
-            Some(pool) if jobs.len() > 1 => {
+        match (&self.pool, &self.pretended) {
+            (_, Some(pools)) if jobs.len() > 1 => take_turns(pools, jobs, work),
+            (Some(pool), _) if jobs.len() > 1 => {
                 pool.install(|| jobs.into_par_iter().with_max_len(1).map(&work).collect())
             }
             _ => jobs.into_iter().map(work).collect(),
         }
     }
+}
+
+fn needs_threads(threads: usize) -> Result<bool, Error> {
+    if !(1..=MAX_THREADS).contains(&threads) {
+        return Err(Error::Invalid(format!(
+            "the number of threads is from 1 to {MAX_THREADS}, not {threads}"
+        )));
+    }
+    Ok(threads > 1 && !cfg!(target_arch = "wasm32"))
+}
+
+fn pool(threads: usize) -> Result<ThreadPool, Error> {
+    let builder = ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .thread_name(|index| format!("instep-{index}"));
+    builder.build().map_err(|cause| Error::Invalid(format!("cannot start a thread: {cause}")))
+}
+
+fn take_turns<J: Send, R: Send>(
+    pools: &[ThreadPool],
+    jobs: Vec<J>,
+    work: impl Fn(J) -> R + Sync,
+) -> Vec<R> {
+    let mut slots: Vec<(Option<J>, Option<R>)> =
+        jobs.into_iter().map(|job| (Some(job), None)).collect();
+    for (turn, pool) in pools.iter().enumerate().take(slots.len()).rev() {
+        let mut share = slots[turn..].iter_mut().step_by(pools.len());
+        run_on(pool, &mut || {
+            share.by_ref().for_each(|(job, result)| *result = job.take().map(&work))
+        });
+    }
+    slots.into_iter().filter_map(|(_, result)| result).collect()
+}
+
+/// Not generic, so that each system does not compile its own copy of the pool's machinery.
+fn run_on(pool: &ThreadPool, work: &mut (dyn FnMut() + Send)) {
+    pool.install(work);
 }

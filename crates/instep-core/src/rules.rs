@@ -52,7 +52,10 @@ impl Rules {
         let mut builder = Builder::new(command_version);
         builder.singleton::<Clock>().learn::<C>(Source::Command);
         for module in modules {
-            let Some(version) = setup.version(module.key()) else { continue };
+            let version = setup.version(module.key()).unwrap_or(RulesVersion::ABSENT);
+            if version == RulesVersion::ABSENT {
+                continue;
+            }
             (builder.module, builder.version) = (module.key().to_owned(), version);
             module.build(&mut builder, version, &setup)?;
         }
@@ -124,6 +127,13 @@ fn with_all_versions(modules: &[Arc<dyn Module>], setup: Setup) -> Result<Setup,
             ))
         }
     };
-    let refusals: Vec<String> = setup.versions().filter_map(refusal).collect();
+    let is_missing = |module: &&Arc<dyn Module>| {
+        complete.version(module.key()).is_none()
+            && !module.versions().contains(&RulesVersion::ABSENT)
+    };
+    let missing = modules.iter().filter(is_missing).map(|module| {
+        format!("the match lacks the module `{}`, which this game cannot run without", module.key())
+    });
+    let refusals: Vec<String> = setup.versions().filter_map(refusal).chain(missing).collect();
     if refusals.is_empty() { Ok(complete) } else { Err(Error::Incompatible(refusals.join("; "))) }
 }

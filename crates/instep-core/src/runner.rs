@@ -84,7 +84,9 @@ impl Runner {
         match &Arc::clone(&self.rules).schedule.stages[stage].work {
             Work::System(system) => self.run(*system, 0, Some(stage)),
             Work::Refresh(system, derived) => {
-                if self.view.context.options.drop_derived {
+                let before = self.view.tick().get() - 1;
+                if self.view.context.options.drop_derived.is_some_and(|period| before % period == 0)
+                {
                     (derived.reset)(&mut self.view.store.world);
                 }
                 self.run(*system, 0, Some(stage));

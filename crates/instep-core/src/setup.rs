@@ -23,8 +23,7 @@ pub struct Setup {
     assets: BTreeMap<String, Arc<[u8]>>,
     /// What errors call each asset. It is neither saved nor fingerprinted.
     origins: BTreeMap<String, String>,
-    /// Whether a match has run under it. A module that it then does not name came with a later
-    /// build, and stays out.
+    /// Whether a match has run under it. A module that it then does not name was absent.
     pub(crate) is_played: bool,
 }
 
