@@ -1,18 +1,59 @@
-//! `view`: opens a page for a replay, a snapshot or evidence.
+//! `view`: serves a page for a replay, a snapshot or evidence.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::Args;
+use instep_viewer::Viewer;
 
-use crate::{App, Console, Exit, Failure};
+use crate::files::Opened;
+use crate::source::{Reading, complain_of, flaw};
+use crate::{App, Console, Exit, Failure, json};
 
 #[derive(Args)]
 pub(crate) struct ViewFile {
     file: PathBuf,
+    /// The loopback address to serve on. Port 0 takes any free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = parse_address)]
+    listen: SocketAddr,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let numeric = text.trim().replacen("localhost:", "127.0.0.1:", 1);
+    numeric.parse().map_err(|_| "an address is such as 127.0.0.1:8080")
 }
 
 impl ViewFile {
-    pub(crate) fn execute<A: App>(self, _: &mut Console<'_>) -> Result<Exit, Failure> {
-        Err(Failure::usage(format!("{} has no viewer for {}", A::NAME, self.file.display())))
+    pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
+        let (opened, game) = (self.reading.open(&self.file)?, self.reading.game::<A>()?);
+        let exit = complain_of([flaw(&opened, &self.file)], console);
+        let name = self.file.file_name().unwrap_or_default().to_string_lossy();
+        let viewer = match opened {
+            Opened::Snapshot(snapshot) => Viewer::snapshot(&name, snapshot, Some(&game)),
+            Opened::Replay(replay) => Viewer::replay(&name, *replay, Some(&game))
+                .map_err(|error| Failure::in_file(&self.file, error))?,
+            Opened::Evidence(evidence) => {
+                let notes = evidence.notes.iter().map(|(label, text)| (&**label, text.clone()));
+                Viewer::evidence(&name, &evidence, Some(&game), &Vec::from_iter(notes))
+            }
+        };
+        self.serve(viewer, console)
+            .map_err(|cause| Failure::usage(format!("cannot serve on {}: {cause}", self.listen)))?;
+        Ok(exit)
+    }
+
+    /// Until Ctrl-C.
+    fn serve(&self, viewer: Viewer, console: &mut Console<'_>) -> std::io::Result<()> {
+        let server = viewer.listen(self.listen)?;
+        let announce = async {
+            console.json(&json!({ "url": server.url() }));
+            console.say(format!("{} is at {} until Ctrl-C", self.file.display(), server.url()));
+            console.flush();
+        };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        // The signal is listened for first, so that one sent on seeing the URL is heard.
+        runtime.block_on(async { tokio::join!(biased; tokio::signal::ctrl_c(), announce).0 })
     }
 }

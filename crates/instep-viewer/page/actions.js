@@ -1,0 +1,73 @@
+// All that a key or a button can do, and the help that lists it.
+
+import { $, facts, h, show } from "./dom.js";
+import { SPEEDS } from "./player.js";
+
+const PAN_PIXELS = 80;
+const ZOOM_FACTOR = 1.6;
+const KEY_NAMES = { " ": "Space", Escape: "Esc", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
+const nameOf = (key) => key.replace(/ |Escape|Arrow\w+/, (found) => KEY_NAMES[found]).replace("+←", " ←").replace("+→", " →");
+
+/** Rows of help. Each has its words, and then a key, a name and a deed for each of its actions. */
+function table(player, map) {
+  const { about, wish } = player;
+  const by = (ticks) => () => player.seek(wish.tick + ticks);
+  const before = (ticks) => () => player.seek(ticks.findLast((tick) => tick < wish.tick) ?? wish.tick);
+  const after = (ticks) => () => player.seek(ticks.find((tick) => tick > wish.tick) ?? wish.tick);
+  const pace = (steps) => () => player.setSpeed(SPEEDS[SPEEDS.indexOf(player.speed) + steps] ?? player.speed);
+  const pan = (across, down) => () => map.pan(across * PAN_PIXELS, down * PAN_PIXELS);
+  const marks = about.marks.map(({ tick }) => tick);
+  const timeline = [
+    ["Play or pause", [" ", "play", () => player.toggle()]],
+    ["One tick", ["ArrowLeft", "back", by(-1)], ["ArrowRight", "step", by(1)]],
+    ["One second", ["Shift+ArrowLeft", null, by(-about.rate)], ["Shift+ArrowRight", null, by(about.rate)]],
+    ["Start, end", ["Home", "start", by(-Infinity)], ["End", "end", by(Infinity)]],
+    ["Slower, faster", ["ArrowDown", null, pace(-1)], ["ArrowUp", null, pace(1)]],
+    ["Previous, next command", [",", null, before(about.commands)], [".", null, after(about.commands)]],
+    ["Previous, next desync or mark", ["[", null, before(marks)], ["]", null, after(marks)]],
+    ["Previous, next keyframe", ["{", null, before(about.keyframes)], ["}", null, after(about.keyframes)]],
+  ];
+  const nextSide = () => player.want({ side: wish.side === null ? 0 : wish.side === 0 ? 1 : null });
+  return [
+    ...(about.first < about.last ? timeline : []),
+    ["Pan", ["w", null, pan(0, 1)], ["a", null, pan(1, 0)], ["s", null, pan(0, -1)], ["d", null, pan(-1, 0)]],
+    ["Zoom", ["-", "zoom-out", () => map.zoom(1 / ZOOM_FACTOR)], ["+", "zoom-in", () => map.zoom(ZOOM_FACTOR)]],
+    ["Fit the map", ["0", "fit", () => map.fit()]],
+    ["Follow the selection", ["f", "follow", () => map.follow(!map.isFollowing)]],
+    ["Map or entities", ["e", null, () => player.want({ list: wish.list === null ? "" : null, from: 0 })]],
+    ...(about.evidence ? [["Both sides, or one", ["b", null, nextSide]]] : []),
+    ["Enter an Id", ["/", null, () => $("#id").select()]],
+    ["Clear the selection", ["Escape", "deselect", () => player.want({ id: null })]],
+    ["This help", ["?", "help", () => $("#help").showModal()]],
+  ];
+}
+
+export function bindActions(player, map) {
+  const rows = table(player, map);
+  const actions = rows.flatMap(([, ...listed]) => listed);
+  const byKey = new Map(actions.map(([key, , deed]) => [key, deed]));
+  byKey.set("=", byKey.get("+"));
+  for (const [key, name, deed] of actions) {
+    const button = name && $(`[data-act="${name}"]`);
+    if (!button) continue;
+    button.title = `${button.ariaLabel ?? button.textContent} (${nameOf(key)})`;
+    button.addEventListener("click", deed);
+  }
+
+  // A button that was clicked gives the focus back, so that Space plays and does not click again.
+  document.addEventListener("click", ({ target, detail }) => detail > 0 && target.closest("button")?.blur());
+  addEventListener("keydown", (event) => {
+    const { target, key } = event;
+    if (event.metaKey || (event.ctrlKey !== event.altKey && !/^[[\]{}]$/.test(key)) || $("#help").open) return;
+    if (target.matches("input:not([type=range])")) return void (key === "Escape" && target.blur());
+    if ((target.matches("select") && /^(Arrow| |Home|End)/.test(key)) || (target.matches("button") && key === " ")) return;
+    const deed = (event.shiftKey && byKey.get(`Shift+${key}`)) || byKey.get(key.length === 1 ? key.toLowerCase() : key);
+    if (!deed) return;
+    event.preventDefault();
+    deed();
+  });
+
+  const keys = rows.map(([words, ...listed]) => [listed.map(([key]) => h("kbd", null, nameOf(key))), words]);
+  const section = (title, pairs) => h("section", null, h("h2", null, title), facts(pairs));
+  show($("#help-text"), section("Keys", keys), section("This file", player.about.facts));
+}

@@ -1,0 +1,60 @@
+// State as nested fields, which open and close.
+
+import { h, linked } from "./dom.js";
+
+const isBelow = (path, above) => path.startsWith(above) && /^($|[.[])/.test(path.slice(above.length));
+
+/** Two values, with what follows their common start marked in the first. */
+export function contrasted(text, other) {
+  if (text === null) return h("mark", null, "absent");
+  let same = 0;
+  while (other !== null && same < text.length && text.codePointAt(same) === other.codePointAt(same)) same++;
+  return [text.slice(0, same), h("mark", null, text.slice(same))];
+}
+
+/** One list of fields. What is open stays so from tick to tick, and from entity to entity. */
+export class Fields {
+  #toggled = new Map();
+  #opensRoots;
+
+  constructor(opensRoots) {
+    this.#opensRoots = opensRoots;
+  }
+
+  toggle(button) {
+    this.#toggled.set(button.closest("li").dataset.path, button.getAttribute("aria-expanded") !== "true");
+  }
+
+  /** Lets the fields above a path open again. */
+  uncover(path) {
+    for (const closed of this.#toggled.keys()) if (isBelow(path, closed)) this.#toggled.delete(closed);
+  }
+
+  /** `others` has the fields that differ on the other side: its `path`, `name` and `text`. */
+  render(roots, others, sought) {
+    const item = ({ step, text, fields, is_cut }, above) => {
+      const path = above + step;
+      const inside = others.filter((other) => isBelow(other.path, path));
+      const other = inside.find((found) => found.path === path);
+      const opensItself = inside.length ? !other : this.#opensRoots && !above;
+      const isOpen = fields && (this.#toggled.get(path) ?? opensItself);
+      const name = above ? step.replace(/^\./, "") : step;
+      const value = other ? contrasted(text, other.text) : linked(text);
+      const classes = [inside.length && "differs", path === sought && "sought"].filter(Boolean).join(" ");
+      return h(
+        "li",
+        { "data-path": path, class: classes || null },
+        h(
+          "div",
+          { class: "field" },
+          h(fields ? "button" : "span", { class: "name", title: path, "aria-expanded": fields && String(isOpen) }, name),
+          // An open enum still has to say which variant it is.
+          (!isOpen || !/^[{[]/.test(text)) && h("span", { class: "value" }, isOpen ? text.split(/ \{|\(/)[0] : value),
+        ),
+        other && h("div", { class: "other" }, h("span", { class: "faint" }, `${other.name} has `), contrasted(other.text, text)),
+        isOpen && h("ul", null, fields.map((field) => item(field, path)), is_cut && h("li", { class: "other faint" }, "and more: `inspect --json` has all")),
+      );
+    };
+    return h("ul", { class: "fields" }, roots.map((root) => item(root, "")));
+  }
+}

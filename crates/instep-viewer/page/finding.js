@@ -1,0 +1,39 @@
+// What evidence says: the finding in words, and the table of fields that differ.
+
+import { $, count, facts, h, idLink, onClick, show } from "./dom.js";
+import { contrasted } from "./fields.js";
+
+/** `lead` is called with the id and path of a row that is clicked. */
+export function bindFinding(player, lead) {
+  const { evidence } = player.about;
+  if (!evidence) return;
+  const { headline, lines, sides, differences, total } = evidence;
+  const pane = $("#finding");
+  const row = ({ id, path, values: [left, right] }) =>
+    h(
+      "tr",
+      { "data-id": id, "data-path": path },
+      h("td", null, id === null ? h("a", { href: "#" }, "variable") : idLink(id)),
+      [path, contrasted(left, right), contrasted(right, left)].map((cell) => h("td", null, cell)),
+    );
+  const heading = h("tr", null, ["Entity", "Field", ...sides.map(({ name }) => name)].map((text) => h("th", null, text)));
+  const words = lines.map(([label, text]) => [label, label === "reproduce" ? h("code", null, text) : text]);
+  const rest = total > differences.length && `These are the first ${count(differences.length)} of ${count(total)} fields that differ.`;
+  const remark = total ? rest : "There are no fields to compare.";
+  show(
+    pane,
+    h("div", { class: "words" }, h("h2", null, headline), facts(words)),
+    h(
+      "div",
+      { class: "rows" },
+      total > 0 && h("table", null, h("thead", null, heading), h("tbody", null, differences.map(row))),
+      remark && h("p", { class: "faint" }, remark),
+    ),
+  );
+  pane.hidden = false;
+  onClick(pane, "tr[data-path]", (clicked) => {
+    pane.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    clicked.setAttribute("aria-current", "true");
+    lead(clicked.dataset.id ?? null, clicked.dataset.path);
+  });
+}

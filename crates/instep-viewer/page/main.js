@@ -1,0 +1,33 @@
+// Puts the page together.
+
+import { bindActions } from "./actions.js";
+import { bindAddress } from "./address.js";
+import { bindEntities } from "./entities.js";
+import { bindFinding } from "./finding.js";
+import { Inspector } from "./inspector.js";
+import { MapView } from "./map.js";
+import { Player } from "./player.js";
+import { bindStatus } from "./status.js";
+import { bindTimeline } from "./timeline.js";
+import { fetchAbout } from "./wire.js";
+
+const player = new Player(await fetchAbout());
+const map = new MapView(player);
+const inspector = new Inspector(player, select);
+
+/** Selects an entity from anywhere but the map, which then goes to it. */
+function select(id) {
+  map.reveal(id);
+  player.want({ id });
+}
+
+bindStatus(player);
+bindTimeline(player);
+bindEntities(player, select);
+bindActions(player, map);
+bindFinding(player, (id, path) => {
+  inspector.lead(id, path);
+  player.seek(player.about.evidence.tick);
+  if (id !== null) select(id);
+});
+bindAddress(player, select);

@@ -1,0 +1,120 @@
+// What the user wants to see, the frame that is shown, and the clock that plays.
+
+import { fetchFrame } from "./wire.js";
+
+export const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8, 16];
+/** Play runs at most this far ahead of the picture, so a heavy match slows down and never jumps. */
+const MAX_LEAD_SECONDS = 0.2;
+
+/** Sends "change" whenever anything here changes. */
+export class Player extends EventTarget {
+  /** `id` is text, since not every Id fits a number. `side` is null for both. `list` is null for
+   * the map, and otherwise the component whose entities are listed, or "" for all. */
+  wish = { tick: 0, id: null, side: null, list: null, from: 0 };
+  frame = null;
+  /** The tick that a long seek has got to. */
+  reached = null;
+  /** Why the last request failed. */
+  failure = null;
+  speed = 1;
+  isPlaying = false;
+  isBusy = false;
+  #answered = null;
+  #animation = 0;
+
+  constructor(about) {
+    super();
+    this.about = about;
+  }
+
+  on(type, listener) {
+    this.addEventListener(type, listener);
+  }
+
+  /** The place in `frame.sides` of the side to show. With both, one that has the selection. */
+  get sideIndex() {
+    const sides = this.frame?.sides ?? [];
+    if (sides.length < 2) return 0;
+    const first = (test) => (sides.some(test) ? sides.findIndex(test) : null);
+    return this.wish.side ?? first((side) => side?.entity) ?? first((side) => side) ?? 0;
+  }
+
+  get side() {
+    return this.frame?.sides[this.sideIndex] ?? null;
+  }
+
+  want(changes) {
+    Object.assign(this.wish, changes);
+    this.wish.tick = Math.min(Math.max(this.wish.tick, this.about.first), this.about.last);
+    this.#fetch();
+    this.#changed();
+  }
+
+  /** Pauses at a tick. */
+  seek(tick) {
+    this.isPlaying = false;
+    this.want({ tick });
+  }
+
+  setSpeed(speed) {
+    this.speed = speed;
+    this.#changed();
+  }
+
+  toggle() {
+    if (this.isPlaying) return this.seek(this.wish.tick);
+    this.isPlaying = true;
+    this.want(this.wish.tick === this.about.last ? { tick: this.about.first } : {});
+    let [owed, before] = [0, null];
+    const advance = (now) => {
+      if (!this.isPlaying) return;
+      const rate = this.about.rate * this.speed;
+      owed = Math.min(owed + (rate * (now - (before ?? now))) / 1000, 1 + rate * MAX_LEAD_SECONDS);
+      before = now;
+      if (!this.isBusy && owed >= 1) {
+        const tick = this.wish.tick + Math.floor(owed);
+        owed %= 1;
+        this.isPlaying = tick < this.about.last;
+        this.want({ tick });
+      }
+      this.#animation = requestAnimationFrame(advance);
+    };
+    cancelAnimationFrame(this.#animation);
+    this.#animation = requestAnimationFrame(advance);
+  }
+
+  #changed() {
+    this.dispatchEvent(new Event("change"));
+  }
+
+  #query() {
+    const { tick, id, list, from } = this.wish;
+    return String(new URLSearchParams(Object.entries({ tick, id, list, from }).filter(([, value]) => value !== null)));
+  }
+
+  /** One request is out at a time, and it asks for the latest wish. The server answers a long
+   * seek in slices, so a newer wish takes over at the next. */
+  async #fetch() {
+    if (this.isBusy) return;
+    for (let query; (query = this.#query()) !== this.#answered; ) {
+      this.isBusy = true;
+      const { tick, id } = this.wish;
+      const frame = await fetchFrame(query).catch((error) => error);
+      this.failure = frame instanceof Error ? frame.message : null;
+      this.reached = frame.reached ?? null;
+      if (this.failure !== null) {
+        this.isPlaying = false;
+        break;
+      }
+      if (this.reached === null) {
+        // A match that cannot get as far as was asked stops where it can.
+        if (frame.tick !== tick) this.isPlaying = false;
+        [this.frame, this.#answered] = [Object.assign(frame, { id }), query];
+      }
+      if (this.#query() !== this.#answered) this.#changed();
+    }
+    if (!this.isBusy) return;
+    [this.isBusy, this.reached] = [false, null];
+    this.#changed();
+  }
+}

@@ -1,0 +1,153 @@
+//! What the page is told once about its file.
+
+use instep::{Id, Setup, Snapshot, StateHash, Tick};
+use instep_replay::{Evidence, Header, Survey};
+use serde::Serialize;
+
+use crate::comparison::{Comparison, Row};
+
+#[derive(Default, Serialize)]
+pub(crate) struct About {
+    name: String,
+    kind: &'static str,
+    game: String,
+    first: Tick,
+    last: Tick,
+    /// Ticks in a second.
+    rate: u16,
+    /// The ticks that have commands.
+    commands: Vec<Tick>,
+    pub(crate) keyframes: Vec<Tick>,
+    marks: Vec<Remark>,
+    facts: Vec<(String, String)>,
+    pub(crate) notices: Vec<String>,
+    evidence: Option<Finding>,
+}
+
+#[derive(Serialize)]
+struct Remark {
+    tick: Tick,
+    kind: String,
+    text: String,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    tick: Tick,
+    headline: String,
+    lines: Vec<(String, String)>,
+    sides: [Side; 2],
+    differences: Vec<Row>,
+    total: u64,
+    ids: Vec<Id>,
+}
+
+#[derive(Serialize)]
+struct Side {
+    name: String,
+    hash: StateHash,
+}
+
+impl About {
+    fn fact(&mut self, label: &str, text: impl ToString) {
+        self.facts.push((label.to_owned(), text.to_string()));
+    }
+
+    pub(crate) fn snapshot(name: &str, snapshot: &Snapshot) -> About {
+        let mut about = About {
+            name: name.to_owned(),
+            kind: "snapshot",
+            game: snapshot.game().to_owned(),
+            first: snapshot.tick(),
+            last: snapshot.tick(),
+            ..About::default()
+        };
+        about.fact("entities", snapshot.entities().len());
+        about.fact("setup", snapshot.setup_fingerprint());
+        snapshot.setup().into_iter().for_each(|setup| about.fact("seed", setup.seed()));
+        for (setting, value) in snapshot.setup().into_iter().flat_map(Setup::settings) {
+            about.fact(setting, value);
+        }
+        about
+    }
+
+    pub(crate) fn replay(name: &str, header: &Header, survey: Survey) -> About {
+        let remark = |mark: instep_replay::Mark| Remark {
+            tick: mark.tick,
+            kind: mark.kind,
+            text: mark.text,
+        };
+        let mut about = About {
+            name: name.to_owned(),
+            kind: "replay",
+            game: header.schema().game().to_owned(),
+            first: header.first_tick(),
+            last: survey.last_tick,
+            rate: header.tick_rate().max(1),
+            commands: survey.busy_ticks.iter().map(|&(tick, _)| tick).collect(),
+            marks: survey.marks.into_iter().map(remark).collect(),
+            ..About::default()
+        };
+        about.marks.sort_by_key(|mark| mark.tick);
+        about.notices.extend(survey.flaw.map(|flaw| match flaw {
+            instep::Error::Truncated { .. } => {
+                format!(
+                    "This replay is truncated. What it has is shown, up to tick {}.",
+                    about.last
+                )
+            }
+            damage => format!("This replay is shown only up to tick {}: {damage}.", about.last),
+        }));
+        about.fact("recorded by", header.build());
+        about.fact("ticks", format!("{} to {}, {} a second", about.first, about.last, about.rate));
+        about.fact("commands", survey.commands);
+        about.fact("setup", header.fingerprints().setup);
+        about.fact("seed", header.seed());
+        for (label, text) in header.settings().iter().chain(header.notes()) {
+            about.fact(label, text);
+        }
+        about
+    }
+
+    /// `lead` is about the replay that leads up to it, if that can be read.
+    pub(crate) fn evidence(
+        name: &str,
+        evidence: &Evidence,
+        comparison: &Comparison,
+        lead: Option<About>,
+    ) -> About {
+        let tick = evidence.tick;
+        let mut states = comparison.sides.iter().flatten();
+        let game = states.next().map_or("an unknown game", |still| still.snapshot.game());
+        let mut about = lead.unwrap_or_else(|| About {
+            game: game.to_owned(),
+            first: tick,
+            ..About::default()
+        });
+        (about.name, about.kind) = (name.to_owned(), "evidence");
+        (about.first, about.last) = (about.first.min(tick), tick);
+        about.commands.retain(|&other| other <= tick);
+        about.keyframes.retain(|&other| other <= tick);
+        about.marks.retain(|mark| mark.tick < tick);
+        about.marks.push(Remark {
+            tick,
+            kind: "desync".to_owned(),
+            text: comparison.headline.clone(),
+        });
+        about.notices.extend(comparison.notices.iter().cloned());
+        evidence.sides.iter().for_each(|side| about.fact(&side.name, &side.build));
+        about.evidence = Some(Finding {
+            tick,
+            headline: comparison.headline.clone(),
+            lines: comparison.lines.clone(),
+            sides: evidence
+                .sides
+                .each_ref()
+                .map(|side| Side { name: side.name.clone(), hash: side.hash }),
+            differences: comparison.rows.clone(),
+            total: comparison.total,
+            ids: comparison.ids.clone(),
+        });
+        about
+    }
+}

@@ -1,0 +1,46 @@
+//! The page's files, which are inside the binary.
+
+macro_rules! files {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../page/", $name)))),*]
+    };
+}
+
+const FILES: &[(&str, &str)] = files![
+    "actions.js",
+    "address.js",
+    "base.css",
+    "camera.js",
+    "dom.js",
+    "dots.js",
+    "entities.js",
+    "fields.js",
+    "figures.js",
+    "finding.js",
+    "icon.svg",
+    "index.html",
+    "inspector.css",
+    "inspector.js",
+    "layout.css",
+    "main.js",
+    "map.js",
+    "overlay.js",
+    "paint.js",
+    "player.js",
+    "status.js",
+    "timeline.js",
+    "wire.js",
+];
+
+/// The media type and the text of the file at a URL's path.
+pub(crate) fn find(path: &str) -> Option<(&'static str, &'static str)> {
+    let wanted = if path == "/" { "index.html" } else { path.strip_prefix('/')? };
+    let (name, text) = FILES.iter().find(|(name, _)| *name == wanted)?;
+    let media_type = match name.rsplit_once('.')?.1 {
+        "html" => "text/html; charset=utf-8",
+        "css" => "text/css; charset=utf-8",
+        "svg" => "image/svg+xml",
+        _ => "text/javascript; charset=utf-8",
+    };
+    Some((media_type, text))
+}

@@ -1,0 +1,80 @@
+//! Frames from a replay: played by the game if it fits, and otherwise from the keyframes.
+
+use instep::{Error, Snapshot, Tick};
+
+use crate::cursor::{Cursor, Progress};
+use crate::frame::{Frame, Wish};
+use crate::state::AnySim;
+use crate::tape::Tape;
+
+pub(crate) struct Reel {
+    tape: Tape,
+    cursor: Option<Cursor>,
+    /// Without a cursor, the keyframe that was shown last.
+    keyframe: Option<Snapshot>,
+}
+
+impl Reel {
+    /// `sim` is at the first tick.
+    pub(crate) fn new(tape: Tape, sim: Option<Box<dyn AnySim>>) -> Reel {
+        Reel { tape, cursor: sim.map(Cursor::new), keyframe: None }
+    }
+
+    pub(crate) fn frame(&mut self, wish: &Wish) -> Frame {
+        let mut frame = Frame::default();
+        frame.tick = Tick::new(wish.tick).min(self.tape.last).max(self.tape.first());
+        if let Err(error) = self.add_state(&mut frame, wish) {
+            frame
+                .notices
+                .push(format!("The state at tick {} cannot be shown: {error}.", frame.tick));
+            frame.add_missing_side();
+        }
+        if frame.reached.is_none() {
+            self.add_record(&mut frame);
+        }
+        frame
+    }
+
+    fn add_state(&mut self, frame: &mut Frame, wish: &Wish) -> Result<(), Error> {
+        let Some(cursor) = &mut self.cursor else {
+            let Some(tick) = self.tape.keyframe_before(frame.tick) else {
+                frame.add_missing_side();
+                return Ok(());
+            };
+            let known = self.keyframe.take().filter(|state| state.tick() == tick);
+            let state = known.map_or_else(|| self.tape.keyframe(tick), Ok)?;
+            frame.add_side(self.keyframe.insert(state), None, wish);
+            return Ok(());
+        };
+        match cursor.advance(&mut self.tape, frame.tick)? {
+            Progress::Reached(tick) => {
+                frame.reached = Some(tick);
+                return Ok(());
+            }
+            Progress::Stopped(cause) => frame.notices.push(cause),
+            Progress::Arrived => {}
+        }
+        let view = cursor.view();
+        (frame.tick, frame.hash) = (view.tick(), Some(view.hash()));
+        frame.notices.extend(cursor.complaint.clone());
+        frame.add_side(&view.snapshot(), Some(view), wish);
+        Ok(())
+    }
+
+    /// Adds the commands of the frame's tick, and holds its hash against the recorded one.
+    pub(crate) fn add_record(&mut self, frame: &mut Frame) {
+        let (header, tick) = (self.tape.header(), frame.tick);
+        let (schema, mut recorded) = (header.schema().clone(), header.first_hash());
+        if tick != header.first_tick() {
+            let Ok(found) = self.tape.frame(tick) else { return };
+            frame.set_commands(&schema, &found.inputs);
+            recorded = found.hash;
+        }
+        if *frame.hash.get_or_insert(recorded) != recorded {
+            frame.notices.push(format!(
+                "This is not the recorded state: the replay has the hash {recorded} here, and this \
+                 build makes another. `verify` finds the first tick that differs."
+            ));
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The HTTP server: one file's data and the page, on loopback, for that page alone.
+
+use std::io;
+use std::net::{SocketAddr, TcpListener};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::{Query, Request, State};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use tokio::sync::oneshot;
+
+use crate::frame::Wish;
+use crate::viewer::Content;
+use crate::{Viewer, page};
+
+/// On every answer. The page loads only its own files, and can never turn text into markup.
+const HEADERS: [(&str, &str); 4] = [
+    (
+        "content-security-policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+         connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+         require-trusted-types-for 'script'",
+    ),
+    ("cross-origin-resource-policy", "same-origin"),
+    ("x-content-type-options", "nosniff"),
+    // The next file may be served on the same port.
+    ("cache-control", "no-store"),
+];
+
+/// A running server, on a thread of its own. Dropping it stops it.
+pub struct Server {
+    address: SocketAddr,
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+struct Shared {
+    /// The values of `Host` that mean this server.
+    hosts: Vec<String>,
+    about: Bytes,
+    content: Mutex<Content>,
+}
+
+impl Viewer {
+    /// Starts to serve the page. Port 0 takes any free one.
+    ///
+    /// # Errors
+    /// If the address is not on loopback, or cannot be bound.
+    pub fn listen(self, address: SocketAddr) -> io::Result<Server> {
+        if !address.ip().is_loopback() {
+            let refusal = "the viewer asks for no password, so it listens only on loopback. From \
+                           another machine, use a tunnel such as `ssh -L`";
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, refusal));
+        }
+        let listener = TcpListener::bind(address)?;
+        listener.set_nonblocking(true)?;
+        let address = listener.local_addr()?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
+        let shared = Arc::new(Shared {
+            hosts: hosts(address),
+            about: serde_json::to_vec(&self.about)?.into(),
+            content: Mutex::new(self.content),
+        });
+        let router = Router::new()
+            .route("/about", get(about))
+            .route("/frame", get(frame))
+            .fallback(get(file))
+            .layer(from_fn_with_state(Arc::clone(&shared), guard))
+            .with_state(shared);
+        runtime.spawn(axum::serve(listener, router).into_future());
+        let (stop, stopped) = oneshot::channel();
+        let thread = std::thread::Builder::new().spawn(move || _ = runtime.block_on(stopped))?;
+        Ok(Server { address, running: Some((stop, thread)) })
+    }
+}
+
+impl Server {
+    /// Where the page is.
+    pub fn url(&self) -> String {
+        format!("http://{}/", self.address)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+    }
+}
+
+fn hosts(address: SocketAddr) -> Vec<String> {
+    let whole = [address.to_string(), format!("localhost:{}", address.port())];
+    // A browser leaves the usual port out.
+    let bare = whole.iter().filter_map(|host| host.strip_suffix(":80"));
+    bare.chain(whole.iter().map(String::as_str)).map(str::to_owned).collect()
+}
+
+/// Another `Host` is a site that has pointed its own name at loopback. Another `Origin`, or a fetch
+/// that the browser says is from elsewhere, is a site's script.
+fn is_own(headers: &HeaderMap, hosts: &[String]) -> bool {
+    let all = |name| headers.get_all(name).iter().map(|value| value.to_str().unwrap_or_default());
+    let [host] = Vec::from_iter(all("host"))[..] else { return false };
+    let is_link = all("sec-fetch-mode").eq(["navigate"]);
+    hosts.iter().any(|own| own.eq_ignore_ascii_case(host))
+        && all("origin").all(|origin| origin.strip_prefix("http://") == Some(host))
+        && (is_link || all("sec-fetch-site").all(|site| matches!(site, "same-origin" | "none")))
+}
+
+async fn guard(State(shared): State<Arc<Shared>>, request: Request, next: Next) -> Response {
+    let mut response = if is_own(request.headers(), &shared.hosts) {
+        next.run(request).await
+    } else {
+        let refusal =
+            format!("this viewer answers only its own page, http://{}/\n", shared.hosts[0]);
+        (StatusCode::FORBIDDEN, refusal).into_response()
+    };
+    for (name, value) in HEADERS {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
+}
+
+async fn file(uri: Uri) -> Result<impl IntoResponse, StatusCode> {
+    let (media_type, text) = page::find(uri.path()).ok_or(StatusCode::NOT_FOUND)?;
+    Ok(([(header::CONTENT_TYPE, media_type)], text))
+}
+
+async fn about(State(shared): State<Arc<Shared>>) -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, "application/json")], shared.about.clone())
+}
+
+async fn frame(State(shared): State<Arc<Shared>>, Query(wish): Query<Wish>) -> Response {
+    let make = move || Some(shared.content.lock().ok()?.frame(&wish).to_bytes());
+    match tokio::task::spawn_blocking(make).await {
+        Ok(Some(bytes)) => bytes.into_response(),
+        _ => (StatusCode::INTERNAL_SERVER_ERROR, "it has panicked").into_response(),
+    }
+}
