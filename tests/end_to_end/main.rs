@@ -1,6 +1,12 @@
 //! The whole product: the built program, the sample game, and a second game that shares nothing
 //! with it.
 
+#![allow(
+    clippy::disallowed_types,
+    clippy::disallowed_methods,
+    reason = "tests are no game's rules"
+)]
+
 mod bad_input;
 mod cards;
 mod commands;

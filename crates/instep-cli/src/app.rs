@@ -28,7 +28,7 @@ pub trait App: 'static {
     /// The game's command type.
     type Command: Command;
     /// The game's own match options, or [`NoOptions`]. The default stands for none given.
-    type Options: Args + Default + PartialEq;
+    type Options: Args + Default + PartialEq + Sync;
     /// The game's own subcommands, or [`NoExtras`].
     type Extras: Subcommand;
 
@@ -79,9 +79,16 @@ pub trait App: 'static {
     }
 
     /// Adds the watchers that a player's front end would have. Nothing that they do may change a
-    /// hash. `run --view` attaches them.
+    /// hash. `run --view` and the hunter's `view` twin attach them.
     fn local_view(peer: &mut Peer<Self::Command>, player: Player) {
         let _ = (peer, player);
+    }
+
+    /// For `hunt`: answers options that ask a question and describe no match, such as for a list.
+    /// True if it has.
+    fn answer(options: &Self::Options, console: &mut Console<'_>) -> bool {
+        let _ = (options, console);
+        false
     }
 
     /// For drills: an entity, or none for a singleton, and the path of a field that keeps a wrong

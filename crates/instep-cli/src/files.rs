@@ -13,7 +13,7 @@ use crate::Failure;
 /// The largest text file. The largest map fits with room to spare.
 const MAX_TEXT_BYTES: u64 = 32 << 20;
 /// The largest snapshot or evidence file.
-const MAX_WHOLE_FILE_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_WHOLE_FILE_BYTES: u64 = 1 << 30;
 
 fn cannot_read(path: &Path, cause: &dyn std::fmt::Display) -> Error {
     Error::Invalid(format!("cannot read {}: {cause}", path.display()))
@@ -95,6 +95,9 @@ pub(crate) fn open_any(path: &Path) -> Result<Opened, Failure> {
         Some(FileKind::Replay) => Replay::open(file).map(|replay| Opened::Replay(replay.into())),
         Some(FileKind::Evidence) => {
             Evidence::from_bytes(&whole(file)?).map(|evidence| Opened::Evidence(evidence.into()))
+        }
+        Some(FileKind::Hashes) => {
+            Err(Error::Invalid("it holds exported hashes: give it to `hunt --compare`".to_owned()))
         }
         _ => Snapshot::from_bytes(&whole(file)?).map(Opened::Snapshot),
     };

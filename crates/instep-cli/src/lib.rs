@@ -9,7 +9,9 @@ mod console;
 mod diff;
 mod differences;
 mod exit;
+mod explain;
 mod files;
+mod hunt;
 mod info;
 mod inspect;
 mod matches;
@@ -17,7 +19,7 @@ mod net;
 mod picture;
 mod record;
 mod run;
-mod shard;
+mod share;
 mod source;
 mod tree;
 mod upgrade;
@@ -60,6 +62,10 @@ enum Verb<A: App> {
     Inspect(inspect::Inspect),
     /// Compare two snapshots or replays, down to the field
     Diff(diff::Diff),
+    /// Look for desyncs: play a match and twins of it, and say where they part
+    Hunt(hunt::Hunt<A>),
+    /// Say what caused the desync in an evidence file
+    Explain(explain::Explain),
     /// Bring a save to the newest rules, and to a scenario's assets
     Upgrade(upgrade::Upgrade<A>),
     #[command(flatten)]
@@ -86,17 +92,20 @@ pub fn main<A: App>() -> ExitCode {
         let _ = writeln!(io::stderr(), "{}{trace}", console::printable(&panic.to_string()));
     }));
     let (mut out, mut err) = (io::BufWriter::new(io::stdout()), io::stderr());
-    let is_terminal = err.is_terminal();
-    execute::<A>(std::env::args_os(), &mut out, &mut err, is_terminal).into()
+    let (is_terminal, program) =
+        (err.is_terminal(), std::env::current_exe().ok().map(OsString::from));
+    execute::<A>(std::env::args_os(), &mut out, &mut err, is_terminal, program).into()
 }
 
 /// Runs one command line, from the program's name on, and writes to the given streams.
+///
+/// The hunter's twins then all run in this process.
 pub fn run<A: App>(
     arguments: impl IntoIterator<Item: Into<OsString> + Clone>,
     out: &mut dyn Write,
     err: &mut dyn Write,
 ) -> Exit {
-    execute::<A>(arguments, out, err, false)
+    execute::<A>(arguments, out, err, false, None)
 }
 
 fn execute<A: App>(
@@ -104,12 +113,13 @@ fn execute<A: App>(
     out: &mut dyn Write,
     err: &mut dyn Write,
     is_terminal: bool,
+    program: Option<OsString>,
 ) -> Exit {
     let command = Arguments::<A>::command().name(A::NAME).version(A::VERSION).about(A::ABOUT);
     let parsed = command
         .try_get_matches_from(arguments)
-        .and_then(|matches| Arguments::<A>::from_arg_matches(&matches));
-    let Arguments { json, verb } = match parsed {
+        .and_then(|typed| Ok((Arguments::<A>::from_arg_matches(&typed)?, typed)));
+    let (Arguments { json, verb }, typed) = match parsed {
         Ok(arguments) => arguments,
         Err(usage) if usage.use_stderr() => {
             let _ = write!(err, "{usage}");
@@ -129,6 +139,10 @@ fn execute<A: App>(
         Verb::Inspect(inspect) => inspect.execute::<A>(&mut console),
         Verb::Diff(diff) => diff.execute::<A>(&mut console),
         Verb::Verify(verify) => verify.execute::<A>(&mut console),
+        Verb::Hunt(hunt) => {
+            hunt.execute(typed.subcommand().map_or(&typed, |(_, own)| own), program, &mut console)
+        }
+        Verb::Explain(explain) => explain.execute::<A>(program, &mut console),
         Verb::Upgrade(upgrade) => upgrade.execute(&mut console),
         Verb::Net(verb) => verb.execute(&mut console),
         Verb::View(view) => view.execute::<A>(&mut console),

@@ -1,12 +1,14 @@
 //! The options that describe a match, and the bots that play it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, ValueEnum};
 use instep::{Error, Game, Player, RunOptions, Setup, VectorLevel, View};
 
-use crate::App;
+use crate::{App, Failure};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Vector {
@@ -55,7 +57,44 @@ impl<A: App> Match<A> {
     }
 
     pub(crate) fn setup(&self) -> Result<Setup, Error> {
-        A::setup(self.scenario.as_deref(), self.seed, &self.own)
+        self.setup_with(self.seed)
+    }
+
+    pub(crate) fn setup_with(&self, seed: Option<u64>) -> Result<Setup, Error> {
+        A::setup(self.scenario.as_deref(), seed, &self.own)
+    }
+
+    pub(crate) fn own(&self) -> &A::Options {
+        &self.own
+    }
+
+    /// Whether any option says what the match is.
+    pub(crate) fn describes_match(&self) -> bool {
+        self.scenario.is_some() || self.seed.is_some() || self.own != A::Options::default()
+    }
+
+    /// These options as they were typed, but for the seed: to give to another process.
+    pub(crate) fn words(typed: &ArgMatches) -> Vec<OsString> {
+        let (command, mut words) = (Self::augment_args(clap::Command::new(A::NAME)), Vec::new());
+        let is_typed =
+            |id: &str| id != "seed" && typed.value_source(id) == Some(ValueSource::CommandLine);
+        for argument in
+            command.get_arguments().filter(|argument| is_typed(argument.get_id().as_str()))
+        {
+            let flag = argument
+                .get_long()
+                .map(|long| format!("--{long}"))
+                .or(argument.get_short().map(|short| format!("-{short}")));
+            for values in
+                typed.get_raw_occurrences(argument.get_id().as_str()).into_iter().flatten()
+            {
+                words.extend(flag.clone().map(OsString::from));
+                words.extend(
+                    values.filter(|_| argument.get_action().takes_values()).map(OsString::from),
+                );
+            }
+        }
+        words
     }
 
     /// A saved match's Setup, or else the one that the options describe, with its seed.
@@ -64,10 +103,22 @@ impl<A: App> Match<A> {
         if self.scenario.is_none() && self.own == A::Options::default() {
             return Ok(saved.clone().with_seed(seed));
         }
-        let described = A::setup(self.scenario.as_deref(), Some(seed), &self.own)?;
+        let described = self.setup_with(Some(seed))?;
         Ok(saved
             .versions()
             .fold(described, |setup, (module, version)| setup.with_version(module, version)))
+    }
+
+    /// Refuses options that say otherwise than the Setup in a file.
+    pub(crate) fn require_same(&self, saved: &Setup, path: &Path) -> Result<(), Failure> {
+        let differences = self.differences_from(saved)?;
+        if differences.is_empty() {
+            return Ok(());
+        }
+        let (path, differences) = (path.display(), differences.join("; "));
+        Err(Failure::usage(format!(
+            "{path} is not of the match that the options describe: {differences}. Leave them out"
+        )))
     }
 
     /// Where the options that were given say otherwise than a saved match's Setup.

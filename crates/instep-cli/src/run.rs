@@ -1,16 +1,17 @@
 //! `run`: plays a match with bots.
 
 use std::fs::File;
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use instep::{Command, Error, Game, MAX_THREADS, Peer, Player, Sim, Snapshot, View};
+use instep::{Command, Error, Game, Peer, Player, Sim, Snapshot, View};
 use instep_replay::Recorder;
 
 use crate::files::{Output, read_snapshot, real_path};
 use crate::matches::{Match, bots};
 use crate::record::Record;
+use crate::share::cores;
 use crate::{App, Console, Exit, Failure, json};
 
 #[derive(Args)]
@@ -42,8 +43,8 @@ pub(crate) struct Run<A: App> {
 impl<A: App> Run<A> {
     pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
         self.require_separate_files()?;
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let game = self.options.game(cores.min(MAX_THREADS))?;
+
+        let game = self.options.game(cores())?;
         let mut peer = Peer::new(match &self.resume {
             Some(path) => self.resumed(&game, path)?,
             None => game.start(self.options.setup()?)?,
@@ -138,13 +139,7 @@ impl<A: App> Run<A> {
                 "{path} is at tick {tick}, which is past `--ticks {last}`: that is the tick to stop at"
             )));
         }
-        let differences = self.options.differences_from(sim.setup())?;
-        if !differences.is_empty() {
-            let (path, differences) = (path.display(), differences.join("; "));
-            return Err(Failure::usage(format!(
-                "{path} is not of the match that the options describe: {differences}. Leave them out"
-            )));
-        }
+        self.options.require_same(sim.setup(), path)?;
         Ok(sim)
     }
 }

@@ -11,13 +11,18 @@ use crate::system::access::Access;
 use crate::system::context::Context;
 pub use crate::system::query::{Chunk, map_chunks};
 use crate::system::{Param, RawParam};
-use crate::{Id, RunOptions, Setup, Snapshot, VectorLevel};
+use crate::{Id, Peer, RunOptions, Setup, Sim, Snapshot, VectorLevel};
 
 /// Marks a Setup that was read back from a file or a message: modules that it does not name are
 /// left out of its match.
 pub fn as_played(mut setup: Setup) -> Setup {
     setup.is_played = true;
     setup
+}
+
+/// A peer's Sim, to step without the watchers. They stay alive, with whatever they hold.
+pub fn sim_of<C>(peer: &mut Peer<C>) -> &mut Sim<C> {
+    &mut peer.sim
 }
 
 /// A snapshot's bytes without its Setup, and where they hold values of one width.

@@ -92,6 +92,12 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// A fault that another process has told of.
+    #[doc(hidden)]
+    pub fn new(tick: Tick, system: String, message: String) -> Fault {
+        Fault { tick, system, message, is_limit: false }
+    }
+
     pub(crate) fn from_panic(tick: Tick, system: &str, payload: &(dyn Any + Send)) -> Fault {
         let limit = payload.downcast_ref().map(|TooManyEntities(most)| {
             format!("the match goes past the limit of {most} entities")

@@ -55,14 +55,17 @@ impl<C> Game<C> {
 }
 
 impl<C: Command> Game<C> {
-    /// The same game with one more module, which comes last: a mod, or a test's probe.
+    /// The same game with a mod: a module in place of the one with its key, or else after the others.
     ///
     /// # Errors
-    /// If the game has a module with that key, or the module's own check fails.
+    /// If the module's own check fails.
     pub fn with_module(&self, module: impl Module) -> Result<Game<C>, Error> {
         let mut modules = self.modules.to_vec();
-        modules.push(Arc::new(module));
-        check_modules(&modules)?;
+        module.check()?;
+        match modules.iter_mut().find(|other| other.key() == module.key()) {
+            Some(other) => *other = Arc::new(module),
+            None => modules.push(Arc::new(module)),
+        }
         Ok(Game { modules: modules.into(), ..self.clone() })
     }
 
@@ -125,16 +128,6 @@ impl<C: Command> Game<C> {
     fn rules(&self, setup: Setup) -> Result<Arc<Rules>, Error> {
         Rules::build::<C>(&self.name, &self.modules, setup).map(Arc::new)
     }
-}
-
-fn check_modules(modules: &[Arc<dyn Module>]) -> Result<(), Error> {
-    for (place, module) in modules.iter().enumerate() {
-        module.check()?;
-        if modules[..place].iter().any(|other| other.key() == module.key()) {
-            return Err(Error::Build(format!("two modules have the key `{}`", module.key())));
-        }
-    }
-    Ok(())
 }
 
 type Step = Box<dyn Fn(&mut Builder) -> &mut Builder + Send + Sync>;
@@ -225,7 +218,12 @@ impl<C: Command> GameBuilder<C> {
         if !self.own.steps.is_empty() {
             self.modules.push(Arc::new(self.own));
         }
-        check_modules(&self.modules)?;
+        for (place, module) in self.modules.iter().enumerate() {
+            module.check()?;
+            if self.modules[..place].iter().any(|other| other.key() == module.key()) {
+                return Err(Error::Build(format!("two modules have the key `{}`", module.key())));
+            }
+        }
         let game = Game {
             name,
             modules: self.modules.into(),

@@ -44,7 +44,7 @@ impl Deref for Resync<'_> {
 
 /// A [`Sim`] and its watchers. Only a Peer swaps one Sim for another.
 pub struct Peer<C> {
-    sim: Sim<C>,
+    pub(crate) sim: Sim<C>,
     watchers: Vec<Box<dyn Watcher>>,
 }
 

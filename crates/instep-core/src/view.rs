@@ -58,6 +58,11 @@ impl View {
         self.context.directory.contains_key(&id)
     }
 
+    /// How many entities there are.
+    pub fn entities(&self) -> usize {
+        self.context.directory.len()
+    }
+
     /// One component of one entity.
     pub fn get<C: Component>(&self, id: Id) -> Option<&C> {
         self.store.world.get::<Stored<C>>(*self.context.directory.get(&id)?).map(|stored| &stored.0)

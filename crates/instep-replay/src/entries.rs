@@ -119,7 +119,7 @@ pub(crate) struct Ledger {
 pub(crate) struct Entries<R> {
     pub(crate) pieces: Pieces<R>,
     pub(crate) header: Header,
-    save: Option<Piece>,
+    pub(crate) save: Option<Piece>,
     /// Where the pieces after the header and the save begin.
     start: u64,
     /// The last tick that has been read from the file.

@@ -22,6 +22,8 @@ pub enum FileKind {
     Replay,
     /// [`Evidence`](crate::Evidence).
     Evidence,
+    /// One build's hashes after each system, for the hunter.
+    Hashes,
 }
 
 impl FileKind {
@@ -30,18 +32,18 @@ impl FileKind {
 
     /// The kind of the file that starts with these bytes.
     pub fn of(start: &[u8]) -> Option<FileKind> {
-        [FileKind::Snapshot, FileKind::Replay, FileKind::Evidence]
+        [FileKind::Snapshot, FileKind::Replay, FileKind::Evidence, FileKind::Hashes]
             .into_iter()
             .find(|kind| start.starts_with(kind.magic()))
     }
 
-    /// `snapshot`, `replay` or `evidence`.
+    /// Its name in lower case.
     pub fn name(self) -> &'static str {
-        ["snapshot", "replay", "evidence"][self as usize]
+        ["snapshot", "replay", "evidence", "hashes"][self as usize]
     }
 
     fn magic(self) -> &'static [u8; FileKind::MAGIC_BYTES] {
-        [b"INSTEPSN", b"INSTEPRP", b"INSTEPEV"][self as usize]
+        [b"INSTEPSN", b"INSTEPRP", b"INSTEPEV", b"INSTEPHS"][self as usize]
     }
 }
 
@@ -58,6 +60,7 @@ pub(crate) enum Kind {
     Finding,
     Side,
     Lead,
+    Hashes,
 }
 
 impl Kind {
@@ -66,7 +69,9 @@ impl Kind {
         let packed = |bytes: usize| bytes + bytes / 16;
         match self {
             Kind::Header | Kind::Finding => packed(MAX_HEADER_BYTES),
-            Kind::Save | Kind::Keyframe | Kind::Side | Kind::Lead => packed(MAX_KEYFRAME_BYTES),
+            Kind::Save | Kind::Keyframe | Kind::Side | Kind::Lead | Kind::Hashes => {
+                packed(MAX_KEYFRAME_BYTES)
+            }
             Kind::Ticks | Kind::Announced | Kind::End => 2 * MAX_TICK_BYTES,
             Kind::Mark => 2 * MAX_MARK_BYTES,
         }
@@ -84,6 +89,7 @@ impl Kind {
             "the finding",
             "the side's state",
             "the replay",
+            "the table of hashes",
         ];
         names[self as usize]
     }
@@ -165,10 +171,12 @@ impl<R: Read> Pieces<R> {
         if start.is_empty() || !file.magic().iter().zip(&start).all(|(ours, theirs)| ours == theirs)
         {
             return Err(Error::Invalid(match FileKind::of(&start) {
-                Some(other) => format!("this is an instep {} file, and no {name}", other.name()),
-                None if start.is_empty() => format!("the file is empty, so it is no {name}"),
+                Some(other) => {
+                    format!("this is an instep {} file, and no {name} file", other.name())
+                }
+                None if start.is_empty() => format!("the file is empty, so it is no {name} file"),
                 None => format!(
-                    "this is no instep {name}: it does not start with `{}`",
+                    "this is no instep {name} file: it does not start with `{}`",
                     file.magic().escape_ascii()
                 ),
             }));

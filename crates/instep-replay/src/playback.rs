@@ -5,6 +5,7 @@ use std::ops::Deref;
 
 use instep::{Command, Error, Game, Peer, Sim, Snapshot, Tick, Watcher};
 
+use crate::replay::ends_early;
 use crate::{Frame, Replay};
 
 /// A match that follows a replay. It dereferences to its [`Peer`], whose watchers hear of a seek
@@ -36,7 +37,7 @@ impl<C: Command, R: Read + Seek> Playback<C, R> {
     pub fn at(game: &Game<C>, mut replay: Replay<R>, tick: Tick) -> Result<Playback<C, R>, Error> {
         replay.require(tick)?;
         let keyframe = replay.keyframe(tick)?;
-        let peer = Peer::new(replay.sim(game, keyframe)?);
+        let peer = Peer::new(replay.checked_sim(game, keyframe)?);
         let mut playback =
             Playback { game: game.clone(), replay, peer, is_in_place: true, is_sound: true };
         playback.play_to(tick)?;
@@ -97,7 +98,7 @@ impl<C: Command, R: Read + Seek> Playback<C, R> {
             self.is_in_place = false;
             let state = match self.replay.keyframe(tick)? {
                 Some(keyframe) => keyframe,
-                None => self.replay.sim(&self.game, None)?.snapshot(),
+                None => self.replay.start(&self.game)?.snapshot(),
             };
             self.peer.resync(&state)?;
             (self.is_in_place, self.is_sound) = (true, true);
@@ -107,8 +108,7 @@ impl<C: Command, R: Read + Seek> Playback<C, R> {
 
     fn play_to(&mut self, tick: Tick) -> Result<(), Error> {
         while self.peer.tick() < tick {
-            let early = || Error::corrupt("the index", format!("the file ends before tick {tick}"));
-            self.step()?.ok_or_else(early)?;
+            self.step()?.ok_or_else(|| ends_early(tick))?;
         }
         Ok(())
     }
@@ -120,11 +120,25 @@ impl<R: Read + Seek> Replay<R> {
     /// # Errors
     /// If the replay does not fit the game, or this build starts it with another hash.
     pub fn start<C: Command>(&self, game: &Game<C>) -> Result<Sim<C>, Error> {
-        self.sim(game, None)
+        self.checked_sim(game, None)
     }
 
-    fn sim<C: Command>(&self, game: &Game<C>, keyframe: Option<Snapshot>) -> Result<Sim<C>, Error> {
-        let sim = self.entries.sim(game, keyframe)?;
+    /// A Sim at a keyframe, or else at the first tick, whatever its hash.
+    #[doc(hidden)]
+    pub fn sim<C: Command>(
+        &self,
+        game: &Game<C>,
+        keyframe: Option<Snapshot>,
+    ) -> Result<Sim<C>, Error> {
+        self.entries.sim(game, keyframe)
+    }
+
+    fn checked_sim<C: Command>(
+        &self,
+        game: &Game<C>,
+        keyframe: Option<Snapshot>,
+    ) -> Result<Sim<C>, Error> {
+        let sim = self.sim(game, keyframe)?;
         if sim.tick() == self.first_tick() {
             self.entries.first_frame().check(sim.hash())?;
         }

@@ -109,27 +109,32 @@ impl<W: Write> Recorder<W> {
             return Err(Error::Invalid("the state is too large to start a replay from".to_owned()));
         }
         let save = save.as_ref().map(pack_snapshot);
-        let at = ResumePoint {
-            bytes: 0,
-            tick: view.tick(),
-            index: Vec::new(),
-            announced: Announced::default(),
-            keyframe_ticks: recording.keyframe_ticks,
-            tick_rate: view.setup().tick_rate().get(),
-        };
-        let mut bytes = piece::prelude(FileKind::Replay, REPLAY_FORMAT);
-        piece::append(
-            Kind::Header,
-            &Header::new(view, recording, save.as_deref()).to_payload()?,
-            &mut bytes,
-        )?;
-        save.iter().try_for_each(|save| piece::append(Kind::Save, save, &mut bytes))?;
-        let mut recorder = Recorder::resume(out, at);
-        recorder.write(&bytes)?;
+        let header = Header::new(view, recording, save.as_deref());
+        let mut recorder = Recorder::begin(out, &header, save.as_deref())?;
         if save.is_none() && recorder.wants_keyframe() {
             recorder.keyframe(&view.snapshot())?;
         }
         Ok(recorder)
+    }
+
+    pub(crate) fn begin(
+        out: W,
+        header: &Header,
+        save: Option<&[u8]>,
+    ) -> Result<Recorder<W>, Error> {
+        let at = ResumePoint {
+            bytes: 0,
+            tick: header.first_tick(),
+            index: Vec::new(),
+            announced: Announced::default(),
+            keyframe_ticks: header.keyframe_ticks(),
+            tick_rate: header.tick_rate(),
+        };
+        let mut bytes = piece::prelude(FileKind::Replay, REPLAY_FORMAT);
+        piece::append(Kind::Header, &header.to_payload()?, &mut bytes)?;
+        save.iter().try_for_each(|save| piece::append(Kind::Save, save, &mut bytes))?;
+        let mut recorder = Recorder::resume(out, at);
+        recorder.write(&bytes).map(|()| recorder)
     }
 
     /// Goes on with a replay. `out` must write on from [`ResumePoint::bytes`], with nothing after.
@@ -202,12 +207,15 @@ impl<W: Write> Recorder<W> {
         let tick = self.at.tick;
         require_tick(snapshot.tick(), tick)?;
         if self.wants_keyframe() && fits(snapshot) {
-            self.flush()?;
-            let offset = self.at.bytes;
-            self.append(Kind::Keyframe, &[encode(&tick), pack_snapshot(snapshot)].concat())?;
-            self.at.index.push((tick, offset));
+            self.store_keyframe(&[encode(&tick), pack_snapshot(snapshot)].concat())?;
         }
         Ok(())
+    }
+
+    pub(crate) fn store_keyframe(&mut self, payload: &[u8]) -> Result<(), Error> {
+        self.flush()?;
+        self.at.index.push((self.at.tick, self.at.bytes));
+        self.append(Kind::Keyframe, payload)
     }
 
     /// Adds a remark. Text past [`MAX_MARK_BYTES`] is cut.
@@ -261,7 +269,7 @@ impl<W: Write> Recorder<W> {
         Ok(self.out)
     }
 
-    fn push(&mut self, inputs: Vec<Input>, hash: StateHash) -> Result<(), Error> {
+    pub(crate) fn push(&mut self, inputs: Vec<Input>, hash: StateHash) -> Result<(), Error> {
         let (tick, bytes) = (self.at.tick + 1, input_bytes(&inputs));
         if bytes > MAX_TICK_BYTES {
             return Err(Error::Invalid(format!(

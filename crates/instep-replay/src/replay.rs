@@ -1,12 +1,12 @@
 //! Reading a replay in any order, without its game's code.
 
-use std::io::{Read, Seek};
+use std::io::{Read, Seek, Write};
 
 use instep::{Error, Fingerprint, Snapshot, StateHash, Tick};
 
 use crate::entries::{End, Entries, Entry, Index};
 use crate::piece::Kind;
-use crate::{Frame, Header, Mark, ResumePoint};
+use crate::{Frame, Header, Mark, Recorder, ResumePoint};
 
 /// The version of the replay format that this build writes.
 pub const REPLAY_FORMAT: u32 = 1;
@@ -219,6 +219,35 @@ impl<R: Read + Seek> Replay<R> {
         })
     }
 
+    /// Writes a whole replay of the ticks up to `last`, without marks. It holds the assets that
+    /// this one has, or has been given.
+    ///
+    /// # Errors
+    /// If this one lacks that tick or is damaged before it, or the copy cannot be written.
+    pub fn copy_until<W: Write>(
+        &mut self,
+        last: Tick,
+        with_keyframes: bool,
+        out: W,
+    ) -> Result<W, Error> {
+        self.require(last)?;
+        let save = self.entries.save.as_ref().map(|piece| piece.payload.as_slice());
+        let mut recorder = Recorder::begin(out, self.header(), save)?;
+        self.entries.go_to(None)?;
+        loop {
+            match self.entries.next() {
+                Ok(Some(Entry::Keyframe(keyframe))) if with_keyframes => {
+                    recorder.store_keyframe(&keyframe.piece.payload)?
+                }
+                Ok(Some(Entry::Keyframe(_) | Entry::Mark(_))) => {}
+                _ if recorder.tick() == last => return recorder.finish(),
+                Ok(Some(Entry::Frame(frame))) => recorder.push(frame.inputs, frame.hash)?,
+                Ok(None) => return Err(ends_early(last)),
+                Err(flaw) => return Err(flaw),
+            }
+        }
+    }
+
     /// Checks that the replay has a tick.
     ///
     /// # Errors
@@ -233,4 +262,9 @@ impl<R: Read + Seek> Replay<R> {
             ))),
         }
     }
+}
+
+/// The index promised a tick that the file lacks.
+pub(crate) fn ends_early(tick: Tick) -> Error {
+    Error::corrupt("the index", format!("the file ends before tick {tick}"))
 }

@@ -81,6 +81,11 @@ impl Task {
         self.finished
     }
 
+    /// Why it has ended, if it has. It stays until its handlers have heard of that.
+    pub fn ended(&self) -> Option<Reason> {
+        self.ended
+    }
+
     /// The tick in which it was started.
     pub fn started(&self) -> Tick {
         self.started

@@ -1,5 +1,7 @@
 //! What gives the siege its command line.
 
+#![expect(clippy::disallowed_types, reason = "these floats are only displayed")]
+
 use std::cmp::Ordering;
 use std::path::Path;
 
@@ -12,7 +14,7 @@ use instep::trees::Catalog;
 
 use crate::route::Route;
 use crate::siege::{Settings, TEAMS};
-use crate::{Advances, Command, Options, Soldier, Squad, Tally, Wall, bots, leaves};
+use crate::{Advances, Command, Options, Soldier, Squad, Tally, Wall, bots, leaves, plants};
 
 /// The armies have met when this share of the agents is fighting.
 const MET: f64 = 0.1;
@@ -20,13 +22,22 @@ const MET: f64 = 0.1;
 /// The siege, for [`instep::cli`].
 pub struct Skirmish;
 
+#[derive(clap::Args, Clone, Debug, Default, PartialEq, Eq)]
+pub struct AllOptions {
+    #[command(flatten)]
+    siege: Options,
+    /// Switch a known desync bug on. `hunt --plant list` names them
+    #[arg(long, value_name = "BUG")]
+    plant: Option<String>,
+}
+
 #[derive(clap::Subcommand)]
 pub enum Extras {
     /// Find the shortest path on a map, and send an agent along it
     Route(Route),
 }
 
-/// The shares of the agents that are fighting, and marching. Floats are for display only.
+/// The shares of the agents that are fighting, and marching.
 fn shares(view: &View) -> [f64; 2] {
     let count = |[fighting, marching]: [u32; 2], errand: &Errand| {
         [
@@ -46,7 +57,7 @@ impl App for Skirmish {
         "A deterministic lockstep simulation engine, with its sample game: a siege";
 
     type Command = Command;
-    type Options = Options;
+    type Options = AllOptions;
     type Extras = Extras;
 
     fn game() -> Result<Game<Command>, Error> {
@@ -56,9 +67,14 @@ impl App for Skirmish {
     fn setup(
         scenario: Option<&Path>,
         seed: Option<u64>,
-        options: &Options,
+        options: &AllOptions,
     ) -> Result<Setup, Error> {
-        crate::setup(scenario, seed, options)
+        plants::plant(crate::setup(scenario, seed, &options.siege)?, options.plant.as_deref())
+    }
+
+    fn answer(options: &AllOptions, console: &mut Console) -> bool {
+        let is_asked = options.plant.as_deref() == Some(plants::LIST);
+        is_asked.then(|| plants::list(console)).is_some()
     }
 
     fn players(_: &View) -> u8 {
@@ -107,8 +123,9 @@ impl App for Skirmish {
         ]
     }
 
-    fn local_view(peer: &mut Peer<Command>, _: Player) {
+    fn local_view(peer: &mut Peer<Command>, player: Player) {
         peer.watch(Trackers::<Wall>::new(peer));
+        plants::look_on(peer, player);
     }
 
     fn drill(view: &View) -> Option<(Option<Id>, String)> {

@@ -2,7 +2,9 @@
 //! engine's.
 //!
 //! Two armies fight over walled keeps. Players order squads; each soldier's tree decides when to
-//! follow that order, and when to fight or flee. Start reading at [`game`].
+//! follow that order, and when to fight or flee. Start reading at `siege.rs`.
+//!
+//! `plants/` is a gallery of desync bugs for the hunter. A game that copies this one leaves it out.
 
 mod app;
 mod bots;
@@ -12,6 +14,7 @@ mod deploy;
 mod field;
 mod kinds;
 mod leaves;
+mod plants;
 mod route;
 mod scenario;
 mod scene;
@@ -22,8 +25,9 @@ mod walls;
 
 pub use app::Skirmish;
 pub use commands::Command;
+pub use plants::game;
 pub use scenario::{Options, setup};
-pub use siege::{Tally, game};
+pub use siege::Tally;
 pub use squads::{Soldier, Squad};
 pub use templates::{Advances, Assaults};
 pub use walls::{Keep, Material, Wall};

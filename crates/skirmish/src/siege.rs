@@ -4,7 +4,7 @@ use instep::Error;
 use instep::orders::{Errand, Errands, Walls, Weapon, task_module};
 use instep::prelude::*;
 use instep::space::{Body, Lookout, Mover, Space, Terrain};
-use instep::tasks::Orders;
+use instep::tasks::{Orders, TaskModule};
 use instep::trees::{Mind, Trees};
 
 use crate::combat::{bury, heal, land_strikes};
@@ -27,20 +27,21 @@ pub(crate) const MAX_SQUAD_SIZE: u32 = 1000;
 const MAX_AGENTS_PER_CELL: u32 = 4;
 
 /// The siege.
-///
-/// # Errors
-/// If its modules do not fit together.
-pub fn game() -> Result<Game<Command>, Error> {
+pub(crate) fn game() -> Result<Game<Command>, Error> {
     Game::builder("skirmish")
         .module(Space::new(MAP))
         .module(Trees::new(leaves::nodes()).file(leaves::TREES))
-        .module(task_module().template::<Advance>().template::<Assault>())
+        .module(tasks())
         .module(Errands)
         .module(walls::breakables())
         .module(Walls::<Wall>::default())
         .module(Siege)
         .validator(validate)
         .build()
+}
+
+pub(crate) fn tasks() -> TaskModule {
+    task_module().template::<Advance>().template::<Assault>()
 }
 
 /// What has happened so far, by team where there are two.

@@ -4,19 +4,17 @@ mod finding;
 mod listing;
 
 use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
+
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
 
 use clap::Args;
-use instep::{Fingerprint, MAX_THREADS};
+use instep::Fingerprint;
 use instep_replay::{Verdict, Verifier};
 
 use self::finding::{Judged, junit};
 use self::listing::{Listed, list};
 use crate::files::{Output, require_other};
-use crate::shard::Shard;
+use crate::share::{Share, in_order};
 use crate::source::Reading;
 use crate::{App, Console, Exit, Failure};
 
@@ -25,12 +23,8 @@ pub(crate) struct Verify {
     /// Replays, or folders of them
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// How many to verify at once [default: the number of cores]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS as i64))]
-    jobs: Option<u16>,
-    /// Verify only share K of N
-    #[arg(long, value_name = "K/N")]
-    shard: Option<Shard>,
+    #[command(flatten)]
+    share: Share,
     /// Write a JUnit report too
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -67,17 +61,16 @@ impl Verify {
     ) -> Result<Exit, Failure> {
         let ours: Vec<&PathBuf> = self.junit.iter().chain(&self.reading.assets).collect();
         let mut files = list(&self.paths, &ours)?;
-        files.retain(|file| self.shard.is_none_or(|shard| shard.has(file.lot)));
+        files.retain(|file| self.share.has(file.lot));
         self.junit.iter().try_for_each(|junit| {
             self.paths.iter().try_for_each(|path| require_other(junit, path))
         })?;
         let output = self.junit.as_deref().map(Output::create).transpose()?;
 
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let progress = console.progress_of("file", Some(files.len() as u64));
         let (mut counts, mut cases, mut exit) =
             (BTreeMap::<Verdict, usize>::new(), Vec::new(), Exit::Ok);
-        in_order(&files, self.jobs.map_or(cores, usize::from), judge, |judged| {
+        in_order(files.len(), self.share.jobs(), &|place| judge(&files[place]), |judged| {
             progress.suspend(|| judged.show(console));
             progress.inc(1);
             *counts.entry(judged.verdict).or_default() += 1;
@@ -94,31 +87,4 @@ impl Verify {
         }
         Ok(exit)
     }
-}
-
-/// Judges on several threads, and reports in the files' order as soon as it can.
-fn in_order(
-    files: &[Listed],
-    jobs: usize,
-    judge: &(dyn Fn(&Listed) -> Judged + Sync),
-    mut report: impl FnMut(Judged),
-) {
-    let (next, (sender, results)) = (&AtomicUsize::new(0), mpsc::channel());
-    std::thread::scope(|scope| {
-        for sender in vec![sender; jobs.min(files.len())] {
-            let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let mut claimed = places.map_while(|place| Some((place, files.get(place)?)));
-            scope.spawn(move || {
-                claimed.try_for_each(|(place, file)| sender.send((place, judge(file))).ok())
-            });
-        }
-        let (mut early, mut due) = (BTreeMap::new(), 0);
-        for (place, judged) in results {
-            early.insert(place, judged);
-            while let Some(judged) = early.remove(&due) {
-                report(judged);
-                due += 1;
-            }
-        }
-    });
 }

@@ -11,6 +11,7 @@ use instep::{Error, Snapshot, State};
 pub use setup::PackedSetup;
 
 use crate::MAX_KEYFRAME_BYTES;
+use crate::piece::{self, FileKind, Kind, Pieces};
 
 /// Past this size, packed bytes are at least one part in [`MAX_RATIO`] of what they hold. So a
 /// small file cannot ask for much memory.
@@ -51,6 +52,25 @@ pub fn unpack(packed: &[u8], most: usize) -> Result<Vec<u8>, Error> {
         Ok(written) if written == length => Ok(bytes),
         _ => Err(damaged(&format!("it does not unpack to {length} bytes"))),
     }
+}
+
+/// A file of the hunter's hashes.
+///
+/// # Errors
+/// If they are past the limit.
+pub fn hashes_file(format: u32, payload: &[u8]) -> Result<Vec<u8>, Error> {
+    let mut bytes = piece::prelude(FileKind::Hashes, format);
+    piece::append(Kind::Hashes, payload, &mut bytes).map(|()| bytes)
+}
+
+/// Reverses [`hashes_file`].
+///
+/// # Errors
+/// If it is no such file, is cut or damaged, or has another format version.
+pub fn read_hashes_file<T: State>(format: u32, bytes: &[u8]) -> Result<T, Error> {
+    let mut pieces = Pieces::open(bytes, FileKind::Hashes, format)?;
+    let piece = pieces.expect(Kind::Hashes)?;
+    pieces.expect_no_more().and_then(|()| piece.decode())
 }
 
 /// Compresses a snapshot, and leaves its Setup out.

@@ -89,6 +89,7 @@ fn solve(terrain: &Terrain, walker: Option<&Walker>, [from, to]: [Cell; 2]) -> R
 }
 
 impl Route {
+    #[expect(clippy::disallowed_methods, reason = "each thread walks in a match of its own")]
     pub(crate) fn execute(self, console: &mut Console) -> Result<Exit, Failure> {
         let map = read_text(&self.map)?;
         let terrain = Terrain::parse(&map)?;

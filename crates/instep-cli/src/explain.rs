@@ -1,0 +1,136 @@
+//! `explain`: from evidence to the tick, system, entity and field.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::Args;
+use instep::{Error, Game};
+use instep_hunt::lab::Search;
+use instep_hunt::{Explanation, Variation};
+use instep_replay::{Evidence, FileKind, Summary};
+
+use crate::differences::{SCREENFUL, add_summary, show_summary};
+use crate::files::{Opened, open_any};
+use crate::hunt::lab::{Programs, stage};
+use crate::source::Reading;
+use crate::{App, Console, Exit, Failure, json};
+
+#[derive(Args)]
+pub(crate) struct Explain {
+    #[arg(value_name = "EVIDENCE")]
+    file: PathBuf,
+    /// List at most this many differences. All are counted
+    #[arg(long, value_name = "N", default_value_t = SCREENFUL)]
+    limit: usize,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Explain {
+    /// `program` is this process's own, if it has `hunt`.
+    pub(crate) fn execute<A: App>(
+        self,
+        program: Option<OsString>,
+        console: &mut Console<'_>,
+    ) -> Result<Exit, Failure> {
+        let evidence = match open_any(&self.file)? {
+            Opened::Evidence(evidence) => evidence,
+            other => return Err(other.is_not(FileKind::Evidence, &self.file)),
+        };
+        let game = self.reading.game::<A>()?;
+        let explanation = explain::<A>(&evidence, &game, program, self.reading.max_entities);
+        let lines = lines(&evidence, &explanation);
+
+        let known = explanation.as_ref().ok();
+        let [left, right] = &evidence.sides;
+        let mut report = json!({
+            "verdict": lines[0].1,
+            "agrees_with": known.and_then(|known| known.agrees_with).map(|side| &evidence.sides[side].name),
+            "tick": evidence.tick,
+            "is_first_tick": evidence.is_first_tick,
+            "system": known.and_then(|known| known.system.as_ref()).or(evidence.notes.get("system")),
+            "is_certain": known.is_some_and(|known| known.is_certain),
+            "sides": evidence.sides.each_ref().map(|side| json!({ "name": side.name, "hash": side.hash, "build": side.build.to_string() })),
+            "differences": [],
+        });
+        let others = lines.iter().filter(|(label, _)| !["verdict", "system"].contains(label));
+        others.for_each(|(label, text)| report[label] = text.as_str().into());
+        let mut rows = vec![["tick".to_owned(), evidence.tick.to_string()]];
+        rows.extend(
+            evidence
+                .sides
+                .iter()
+                .map(|side| [side.name.clone(), format!("{}  {}", side.hash, side.build)]),
+        );
+        rows.extend(lines.iter().map(|(label, text)| [(*label).to_owned(), text.clone()]));
+        console.table(&rows);
+        match left.snapshot.as_ref().zip(right.snapshot.as_ref()) {
+            Some((ours, theirs)) => {
+                let summary = Summary::of(ours, theirs, self.limit)
+                    .map_err(|error| Failure::in_file(&self.file, error))?;
+                add_summary(&summary, &mut report);
+                console.say("");
+                show_summary(&summary, [left.name.clone(), right.name.clone()], console);
+            }
+            None => console.say("a side's state was not caught, so no fields can be named"),
+        }
+        console.json(&report);
+        Ok(Exit::Finding)
+    }
+}
+
+pub(crate) fn explain<A: App>(
+    evidence: &Evidence,
+    game: &Game<A::Command>,
+    program: Option<OsString>,
+    max_entities: usize,
+) -> Result<Explanation, Error> {
+    let stage = stage::<A>(game.clone(), |seed| A::setup(None, seed, &A::Options::default()));
+    let programs = Programs { own: program, options: Vec::new(), other: Vec::new(), max_entities };
+    Search {
+        lab: &programs.lab(&stage),
+        variations: &Variation::ALL,
+        rebuild_ticks: None,
+        shrinks: false,
+    }
+    .explain(evidence)
+}
+
+/// The finding in words, each with its label. The verdict comes first.
+pub(crate) fn lines(
+    evidence: &Evidence,
+    explanation: &Result<Explanation, Error>,
+) -> Vec<(&'static str, String)> {
+    let note = |name: &str| evidence.notes.get(name).cloned();
+    let known = explanation.as_ref().ok();
+    let finding = known.and_then(|known| known.finding.as_ref());
+    let verdict = explanation.as_ref().map_or_else(
+        |error| format!("this build cannot make a fresh run: {error}"),
+        |known| known.verdict(evidence),
+    );
+    let system = match known {
+        Some(Explanation { system: Some(system), is_certain: false, .. }) => {
+            Some(format!("perhaps {system}: it is the first to write a field that differs"))
+        }
+        Some(Explanation { unwritten: Some(path), .. }) => Some(format!(
+            "none writes `{path}` in that tick, so it was changed from outside: by damaged memory, tampering or a drill"
+        )),
+        _ => known.and_then(|known| known.system.clone()).or(note("system")),
+    };
+    let all = [
+        ("verdict", Some(verdict)),
+        (
+            "caveat",
+            (!evidence.is_first_tick).then(|| {
+                "the first tick that differed was lost, so these differences have spread".to_owned()
+            }),
+        ),
+        ("system", system),
+        ("variation", finding.map(|finding| finding.variation.to_string()).or(note("variation"))),
+        ("hunt", finding.map(|finding| finding.headline().replace('\n', "; "))),
+        ("failure", note("failure")),
+        ("meaning", finding.map(|finding| finding.meaning().to_owned()).or(note("meaning"))),
+        ("reproduce", note("reproduce")),
+    ];
+    all.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+}

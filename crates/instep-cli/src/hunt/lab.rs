@@ -1,0 +1,147 @@
+//! A process for each twin, so that no two share a static.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+
+use instep::{Error, Game, Setup};
+use instep_hunt::lab::{Lab, MAX_MESSAGE_BYTES, PROTOCOL, Place, Stage, Worker};
+
+use crate::matches::bots;
+use crate::{App, Failure};
+
+/// A game's own printing comes between a worker's answers. It is passed over this much at a time.
+const MAX_LINE_BYTES: u64 = 1 << 20;
+
+pub(crate) fn stage<'a, A: App>(
+    game: Game<A::Command>,
+    setup: impl Fn(Option<u64>) -> Result<Setup, Error> + 'a,
+) -> Stage<'a, A::Command> {
+    Stage {
+        program: (A::NAME, A::VERSION),
+        game,
+        setup: Box::new(setup),
+        bots: Box::new(bots::<A>),
+        players: Box::new(A::players),
+        is_over: |view| A::outcome(view).is_some(),
+        local_view: Box::new(A::local_view),
+    }
+}
+
+/// How workers are started.
+pub(crate) struct Programs {
+    /// This one. None where the commands run inside another program, which has no `hunt --worker`.
+    pub(crate) own: Option<OsString>,
+    /// The options that describe the match.
+    pub(crate) options: Vec<OsString>,
+    pub(crate) other: Vec<OsString>,
+    pub(crate) max_entities: usize,
+}
+
+impl Programs {
+    /// Workers from these programs, or else from `here`.
+    pub(crate) fn lab<'a>(&'a self, here: &'a dyn Lab) -> impl Lab + 'a {
+        Processes { programs: self, here }
+    }
+}
+
+struct Processes<'a> {
+    programs: &'a Programs,
+    here: &'a dyn Lab,
+}
+
+impl Lab for Processes<'_> {
+    fn hire(&self, place: Place) -> Result<Box<dyn Worker + '_>, Error> {
+        let Programs { own, options, other, max_entities } = self.programs;
+        let line = if place == Place::Other { other.as_slice() } else { own.as_slice() };
+        let Some((program, arguments)) = line.split_first() else { return self.here.hire(place) };
+        let mut command = Command::new(program);
+        command.args(arguments).args([
+            "hunt",
+            "--worker",
+            &format!("--max-entities={max_entities}"),
+        ]);
+        command
+            .args(options.iter().filter(|_| place == Place::Live))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
+        let name = program.to_string_lossy().into_owned();
+        let mut child = command
+            .spawn()
+            .map_err(|cause| Error::Invalid(format!("cannot start `{name}`: {cause}")))?;
+        let (jobs, answers) = child.stdin.take().zip(child.stdout.take()).expect("both were piped");
+        Ok(Box::new(Process { name, child, jobs, answers: BufReader::new(answers) }))
+    }
+
+    fn is_isolated(&self) -> bool {
+        self.programs.own.is_some()
+    }
+}
+
+struct Process {
+    name: String,
+    child: Child,
+    jobs: ChildStdin,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Worker for Process {
+    fn ask(&mut self, job: &[u8]) -> Result<Vec<u8>, Error> {
+        send(job, &mut self.jobs).and_then(|()| receive(&mut self.answers)).ok().flatten().ok_or_else(|| {
+            let _ = self.child.kill();
+            let ending = self.child.wait().map_or_else(|cause| cause.to_string(), |status| status.to_string());
+            Error::Invalid(format!(
+                "`{} hunt --worker` ended without an answer ({ending}). It must be a build of this game that speaks `{}`",
+                self.name,
+                PROTOCOL.trim_end()
+            ))
+        })
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+fn send(message: &[u8], to: &mut impl Write) -> io::Result<()> {
+    let length = u32::try_from(message.len())
+        .ok()
+        .filter(|&length| length <= MAX_MESSAGE_BYTES)
+        .ok_or(io::ErrorKind::FileTooLarge)?;
+    [PROTOCOL.as_bytes(), &length.to_le_bytes(), message]
+        .into_iter()
+        .try_for_each(|part| to.write_all(part))?;
+    to.flush()
+}
+
+/// None once the other end has gone.
+fn receive(from: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    while !bytes.ends_with(PROTOCOL.as_bytes()) {
+        bytes.clear();
+        if from.take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)? == 0 {
+            return Ok(None);
+        }
+    }
+    let mut length = [0; size_of::<u32>()];
+    from.read_exact(&mut length)?;
+    let (length, mut message) = (u32::from_le_bytes(length), Vec::new());
+    let read = from.take(length.min(MAX_MESSAGE_BYTES).into()).read_to_end(&mut message)?;
+    if read == length as usize {
+        Ok(Some(message))
+    } else {
+        Err(io::ErrorKind::UnexpectedEof.into())
+    }
+}
+
+/// `hunt --worker`: does jobs until its input ends.
+pub(crate) fn work(answer: &dyn Fn(&[u8]) -> Vec<u8>) -> Result<(), Failure> {
+    let failed = |cause| Failure::usage(format!("the worker has lost its hunter: {cause}"));
+    while let Some(job) = receive(&mut io::stdin().lock()).map_err(failed)? {
+        let answer = answer(&job);
+        send(&answer, &mut io::stdout().lock()).map_err(failed)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,273 @@
+//! `hunt`: looks for desyncs, on one machine.
+
+pub(crate) mod lab;
+mod told;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io::{Read, Seek};
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use clap::{ArgMatches, Args};
+use instep::{Error, MAX_ENTITIES, Setup, Tick};
+use instep_hunt::lab::{Lab, Search, Source};
+use instep_hunt::{Report, Variation};
+use instep_replay::{FileKind, Replay};
+
+use self::lab::{Programs, stage, work};
+use self::told::{Desk, Told};
+use crate::files::{MAX_WHOLE_FILE_BYTES, Opened, Output, read, require_other};
+use crate::matches::Match;
+use crate::share::{Share, in_order};
+use crate::source::{Reading, complain_of, flaw};
+use crate::{App, Console, Exit, Failure, json};
+
+/// The most seeds in one hunt.
+const MAX_SEEDS: i64 = 1 << 24;
+
+#[derive(Args)]
+pub(crate) struct Hunt<A: App> {
+    #[command(flatten)]
+    options: Match<A>,
+    #[command(flatten)]
+    plan: Plan,
+}
+
+#[derive(Args)]
+struct Plan {
+    /// Play exactly to this tick [default: to the match's end]
+    #[arg(long, value_name = "N")]
+    ticks: Option<u32>,
+    /// Take the match and its commands from a replay, or from evidence
+    #[arg(long, value_name = "FILE")]
+    replay: Option<PathBuf>,
+    /// The twins, with commas: process, replay, cache, restore, order, threads, vector, view [default: all]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    vary: Vec<Variation>,
+    /// Play this many matches, with rising seeds
+    #[arg(long, value_name = "N", conflicts_with_all = ["replay", "export", "compare"], value_parser = clap::value_parser!(u32).range(1..=MAX_SEEDS))]
+    seeds: Option<u32>,
+    #[command(flatten)]
+    share: Share,
+    /// Where to write each finding's evidence and case
+    #[arg(long, value_name = "DIR", default_value = "findings")]
+    out: PathBuf,
+    /// The ticks between a twin's rebuilds [default: from 1 for a small match to 50 for a large one]
+    #[arg(long, value_name = "N")]
+    rebuild_every: Option<NonZeroU32>,
+    /// Do not look for a smaller case of each finding
+    #[arg(long)]
+    no_shrink: bool,
+    /// Make another build the twin: its program, after any emulator
+    #[arg(long, value_name = "COMMAND")]
+    against: Option<String>,
+    /// Run no twins, and write this build's hashes after each system
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["against", "vary", "compare"])]
+    export: Option<PathBuf>,
+    /// Compare with the hashes that another build exported
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["against", "vary", "replay", "ticks"])]
+    compare: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+    /// Do a hunter's jobs, from standard input
+    #[arg(long, hide = true)]
+    worker: bool,
+}
+
+/// Runs some work with a lab of its own, on the calling thread.
+type WithLab<'a> = dyn Fn(&mut dyn FnMut(&dyn Lab)) + Sync + 'a;
+
+impl<A: App> Hunt<A> {
+    /// `program` is this process's own, if it has `hunt`.
+    pub(crate) fn execute(
+        self,
+        typed: &ArgMatches,
+        program: Option<OsString>,
+        console: &mut Console<'_>,
+    ) -> Result<Exit, Failure> {
+        let Hunt { options, plan } = &self;
+        if A::answer(options.own(), console) {
+            return Ok(Exit::Ok);
+        }
+        let is_foreign = plan.worker || plan.replay.is_some() || plan.compare.is_some();
+        let max_entities = if is_foreign { plan.reading.max_entities } else { MAX_ENTITIES };
+        let game = options.game(1)?;
+        let game = game.with_options(game.options().clone().with_max_entities(max_entities));
+        let stage = || stage::<A>(game.clone(), |seed| options.setup_with(seed));
+        if plan.worker {
+            let stage = stage();
+            return work(&|job| stage.answer(job)).map(|()| Exit::Ok);
+        }
+
+        let (source, flaw) = match (&plan.replay, &plan.compare) {
+            (Some(path), _) => self.replay(path)?,
+            (None, Some(_)) => (Source::Bots { seed: None, ticks: None }, None),
+            (None, None) => {
+                // Here a mistake in an asset still has its file's name.
+                let setup = options.setup()?;
+                let seed = Some(setup.seed());
+                program.iter().try_for_each(|_| game.schema(setup.clone()).map(drop))?;
+                (Source::Bots { seed, ticks: plan.ticks }, None)
+            }
+        };
+        let words = Match::<A>::words(typed);
+        let desk = Desk {
+            start: [A::NAME.into(), "hunt".into()].into_iter().chain(words.clone()).collect(),
+            is_live: plan.replay.is_none() || options.describes_match(),
+            against: plan.against.as_deref(),
+            compared: plan.compare.as_deref(),
+            folder: &plan.out,
+        };
+        let programs =
+            Programs { own: program, options: words, other: plan.other_program()?, max_entities };
+        let jobs = if programs.own.is_some() { plan.share.jobs() } else { 1 };
+        let exit =
+            plan.carry_out(source, &|work| work(&programs.lab(&stage())), jobs, &desk, console)?;
+        Ok(exit.max(complain_of([flaw], console)))
+    }
+
+    fn replay(&self, path: &Path) -> Result<(Source, Option<Failure>), Failure> {
+        let (opened, in_file) =
+            (self.plan.reading.open(path)?, |error| Failure::in_file(path, error));
+        let (flaw, last) = (flaw(&opened, path), self.plan.ticks.map(Tick::new));
+        let (bytes, setup) = match opened {
+            Opened::Replay(mut replay) => excerpt(&mut replay, last),
+            Opened::Evidence(evidence) => {
+                evidence.replay().and_then(|mut replay| excerpt(&mut replay, last))
+            }
+            other => return Err(other.is_not(FileKind::Replay, path)),
+        }
+        .map_err(in_file)?;
+        self.options.require_same(&setup, path)?;
+        Ok((Source::Replay { bytes, is_live: self.options.describes_match() }, flaw))
+    }
+}
+
+fn excerpt<R: Read + Seek>(
+    replay: &mut Replay<R>,
+    last: Option<Tick>,
+) -> Result<(Vec<u8>, Setup), Error> {
+    let last = last.unwrap_or(replay.last_tick());
+    Ok((replay.copy_until(last, true, Vec::new())?, replay.header().setup()?))
+}
+
+impl Plan {
+    fn other_program(&self) -> Result<Vec<OsString>, Failure> {
+        let Some(command) = &self.against else { return Ok(Vec::new()) };
+        // A path with spaces or backslashes needs no quotes of its own.
+        let words = if Path::new(command).is_file() {
+            Some(vec![command.clone()])
+        } else {
+            shlex::split(command)
+        };
+        let words = words.filter(|words| !words.is_empty());
+        Ok(words
+            .ok_or_else(|| {
+                Failure::usage("`--against` is empty, or has a quote that is not closed")
+            })?
+            .into_iter()
+            .map(OsString::from)
+            .collect())
+    }
+
+    fn variations(&self) -> Vec<Variation> {
+        let is_wanted = |known: &Variation| {
+            self.vary.contains(known) || self.vary.is_empty() && self.against.is_none()
+        };
+        Variation::ALL
+            .into_iter()
+            .filter(is_wanted)
+            .chain(self.against.as_ref().map(|_| Variation::Build))
+            .collect()
+    }
+
+    fn search<R>(&self, with_lab: &WithLab<'_>, work: impl Fn(Search<'_>) -> R) -> R {
+        let (variations, mut result) = (self.variations(), None);
+        with_lab(&mut |lab| {
+            result = Some(work(Search {
+                lab,
+                variations: &variations,
+                rebuild_ticks: self.rebuild_every,
+                shrinks: !self.no_shrink,
+            }))
+        });
+        result.expect("a lab runs its work")
+    }
+
+    fn carry_out(
+        &self,
+        source: Source,
+        with_lab: &WithLab<'_>,
+        jobs: usize,
+        desk: &Desk<'_>,
+        console: &mut Console<'_>,
+    ) -> Result<Exit, Failure> {
+        if let Some(path) = &self.export {
+            self.replay.iter().try_for_each(|replay| require_other(path, replay))?;
+            let output = Output::create(path)?;
+            output.commit_with(&self.search(with_lab, |search| search.export(source.clone()))?)?;
+            console.report(&json!({ "exported": path.to_string_lossy() }));
+            return Ok(Exit::Ok);
+        }
+        let compared =
+            self.compare.as_ref().map(|path| read(path, MAX_WHOLE_FILE_BYTES)).transpose()?;
+        let matches: Vec<u64> =
+            (0..self.seeds.unwrap_or(1).into()).filter(|&number| self.share.has(number)).collect();
+        let progress =
+            console.progress_of("twin", Some((matches.len() * self.variations().len()) as u64));
+        let has_failed = AtomicBool::new(false);
+        let hunt = |place: usize| -> Result<(u32, Vec<Told>), Failure> {
+            let source = source.clone().with_seed_raised(matches[place]);
+            let report = self.search(with_lab, |search| match &compared {
+                _ if has_failed.load(Ordering::Relaxed) => Ok(Report::default()),
+                Some(file) => search.compare(file),
+                None => search.run(source.clone(), &mut |_| progress.inc(1)),
+            });
+            // A fault is of one seed. Anything else would only come again.
+            has_failed.fetch_or(!matches!(report, Ok(_) | Err(Error::Fault(_))), Ordering::Relaxed);
+            let Report { runs, findings, .. } =
+                report.map_err(|error| self.failure(error, &source))?;
+            Ok((
+                runs,
+                findings.into_iter().map(|finding| desk.file(finding)).collect::<Result<_, _>>()?,
+            ))
+        };
+
+        let (mut runs, mut findings, mut seen, mut exit) =
+            (0, Vec::new(), BTreeSet::new(), Exit::Ok);
+        in_order(matches.len(), jobs, &hunt, |result| {
+            progress.suspend(|| match result {
+                Ok((count, all)) => {
+                    runs += count;
+                    for told in all {
+                        told.show(seen.insert(told.place.clone()), console);
+                        findings.push(told.json);
+                    }
+                    console.flush();
+                }
+                Err(failure) => exit = exit.max(console.complain(&failure)),
+            });
+        });
+        progress.finish_and_clear();
+        if runs > 0 || exit == Exit::Ok {
+            console.say(match findings.len() {
+                0 => format!("no desync: {runs} of {runs} twins agree"),
+                differing => format!("{differing} of {runs} twins differ"),
+            });
+            console.json(&json!({ "runs": runs, "matches": matches.len(), "findings": findings }));
+        }
+        Ok(exit.max(if findings.is_empty() { Exit::Ok } else { Exit::Finding }))
+    }
+
+    fn failure(&self, error: Error, source: &Source) -> Failure {
+        match (self.replay.as_ref().or(self.compare.as_ref()), source) {
+            (Some(path), _) => Failure::in_file(path, error),
+            (None, Source::Bots { seed: Some(seed), .. }) if matches!(error, Error::Fault(_)) => {
+                Failure { text: format!("error: with seed {seed}: {error}"), ..error.into() }
+            }
+            _ => error.into(),
+        }
+    }
+}

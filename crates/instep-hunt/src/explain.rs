@@ -1,0 +1,105 @@
+//! From evidence to its cause.
+
+use instep::{Error, StateHash, Tick};
+use instep_replay::Evidence;
+
+use crate::job::{Probed, Script};
+use crate::search::{Search, Source};
+use crate::stage::open;
+use crate::variation::Twist;
+use crate::{Finding, Variation};
+
+/// What a fresh run, and twins of it, say of some evidence.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The hash that a fresh run has at the evidence's tick, if it got there.
+    pub fresh: Option<StateHash>,
+    /// The side that has that hash: 0 for the reference, 1 for the other.
+    pub agrees_with: Option<usize>,
+    /// The earlier tick at which the fresh run left the reference, if it did.
+    pub left_at: Option<Tick>,
+    /// The system at fault, or the likeliest.
+    pub system: Option<String>,
+    /// Whether both sides were seen to part in that system. If not, it is only the first that
+    /// writes a field that differs.
+    pub is_certain: bool,
+    /// A field that differs, though no system writes it in that tick.
+    pub unwritten: Option<String>,
+    /// What the hunter finds in the evidence's replay.
+    pub finding: Option<Finding>,
+}
+
+impl Explanation {
+    /// Which side of the evidence the fresh run agrees with, as a sentence.
+    pub fn verdict(&self, evidence: &Evidence) -> String {
+        let name = |side: usize| &evidence.sides[side].name;
+        match (self.left_at, self.agrees_with) {
+            (Some(tick), _) => format!("a fresh run leaves `{}` earlier, at tick {tick}", name(0)),
+            (None, Some(side)) => format!(
+                "a fresh run agrees with `{}`, and not with `{}`",
+                name(side),
+                name(1 - side)
+            ),
+            (None, None) => "a fresh run agrees with neither side".to_owned(),
+        }
+    }
+}
+
+impl Search<'_> {
+    /// Plays the evidence's replay, and hunts in it unless the hunter made it.
+    pub fn explain(&self, evidence: &Evidence) -> Result<Explanation, Error> {
+        let (script, tick) =
+            (Script { replay: evidence.replay.clone(), is_live: false }, evidence.tick);
+        let (probed, mut explanation) =
+            (self.probe(&script, Twist::PLAIN, tick, false)?, Explanation::default());
+        match &probed {
+            Probed::Left(earlier) => explanation.left_at = Some(*earlier),
+            Probed::Traced { trace, .. } => explanation.fresh = trace.hash(),
+        }
+        explanation.agrees_with =
+            evidence.sides.iter().position(|side| Some(side.hash) == explanation.fresh);
+
+        if evidence.notes.contains_key("variation") {
+            explanation.system = evidence.notes.get("system").cloned();
+        } else {
+            let variations: Vec<Variation> = self
+                .variations
+                .iter()
+                .copied()
+                .filter(|&other| other != Variation::Replay)
+                .collect();
+            let source = Source::Replay {
+                bytes: open(&script.replay)?.copy_until(tick, false, Vec::new())?,
+                is_live: false,
+            };
+            let findings = Search { variations: &variations, shrinks: false, ..*self }
+                .run(source, &mut |_| {})?
+                .findings;
+            let hashes = |evidence: &Evidence| evidence.sides.each_ref().map(|side| side.hash);
+            let is_same = |finding: &Finding| {
+                hashes(&finding.evidence).iter().all(|hash| hashes(evidence).contains(hash))
+            };
+            explanation.finding = findings
+                .into_iter()
+                .min_by_key(|finding| (!is_same(finding), finding.tick != tick));
+            let at_tick = explanation
+                .finding
+                .as_ref()
+                .filter(|finding| finding.repeats && finding.tick == tick);
+            explanation.system = at_tick.and_then(|finding| finding.system.clone());
+        }
+        explanation.is_certain = explanation.system.is_some();
+
+        let states = evidence.sides[0].snapshot.as_ref().zip(evidence.sides[1].snapshot.as_ref());
+        if let (false, true, Some(trace), Some(states)) =
+            (explanation.is_certain, evidence.is_first_tick, probed.trace(), states)
+        {
+            match trace.suspect(states.into())? {
+                Ok(system) => explanation.system = Some(system.to_owned()),
+                Err(path) => explanation.unwritten = Some(path),
+            }
+        }
+        Ok(explanation)
+    }
+}

@@ -1,0 +1,137 @@
+//! What a hunt has found.
+
+use std::fmt;
+
+use instep::{Snapshot, Tick};
+use instep_replay::{Evidence, Summary};
+
+use crate::{MessageDifference, Variation};
+
+/// How many differences a finding's text lists.
+const SHOWN_DIFFERENCES: usize = 8;
+const MAX_SHOWN_CHARS: usize = 48;
+
+const BY_CHANCE: &str = "two plain runs differ too, so chance decides: the order of a `HashMap`, a clock, an address, or random numbers from elsewhere. Use a `BTreeMap`, `Now` and `Rng`";
+const UNREPEATED: &str = "it did not happen again, so its system is not certain: a race, a clock, or a static that an earlier run changed. What was caught is in the evidence";
+
+/// A replay on which a bug shows.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Case {
+    /// The replay file. It may start from a save.
+    pub replay: Vec<u8>,
+    /// How many ticks it has.
+    pub ticks: u32,
+    /// How many commands.
+    pub commands: u32,
+}
+
+/// A twin that did not give the reference's hashes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What differed in the twin.
+    pub variation: Variation,
+    /// The match's seed.
+    pub seed: u64,
+    /// The first tick that differs.
+    pub tick: Tick,
+    /// The first system that wrote or sent something else, if that is known.
+    pub system: Option<String>,
+    /// If that system only sent something else: the first such message.
+    pub message: Option<MessageDifference>,
+    /// Then, the system that first wrote something else.
+    pub written_by: Option<String>,
+    /// The reference's state and the twin's, as soon after they parted as they were caught.
+    pub states: Option<[Snapshot; 2]>,
+    /// Why the twin could not go on at all: a fault, or a restore that failed.
+    pub failure: Option<String>,
+    /// Whether it happened again when it was looked for.
+    pub repeats: bool,
+    /// Whether two plain runs differ as well, so that the variation is not the cause.
+    pub is_by_chance: bool,
+    /// The ticks between a twin's rebuilds.
+    pub rebuild_ticks: u32,
+    /// Both sides at the end of the tick.
+    pub evidence: Evidence,
+    /// The least that was found to show it.
+    pub case: Case,
+}
+
+impl Finding {
+    /// What it usually means, and the usual fix.
+    pub fn meaning(&self) -> &'static str {
+        match self {
+            Finding { repeats: false, .. } => UNREPEATED,
+            Finding { is_by_chance: true, .. } => BY_CHANCE,
+            _ => self.variation.meaning(),
+        }
+    }
+
+    /// What differs between [`Finding::states`], with the first `limit` differences.
+    pub fn summary(&self, limit: usize) -> Option<Summary<'_>> {
+        self.states.as_ref().and_then(|[left, right]| Summary::of(left, right, limit).ok())
+    }
+
+    /// Its first lines, which say when and where.
+    pub fn headline(&self) -> String {
+        let Finding { variation, tick, seed, .. } = self;
+        let system = self
+            .system
+            .as_ref()
+            .map(|system| format!(", in the system `{system}`"))
+            .unwrap_or_default();
+        let mut text =
+            format!("the `{variation}` twin differs at tick {tick}{system} (seed {seed})");
+        text.extend(
+            self.failure.as_ref().map(|failure| format!("\nit could not go on: {failure}")),
+        );
+        if let Some(MessageDifference { key, left, right }) = &self.message {
+            let [left, right] = [left, right].map(|sent| sent.as_deref().unwrap_or("none"));
+            text += &format!("\nit sent another `{key}`: {left} against {right}");
+        }
+        text.extend(
+            self.written_by
+                .as_ref()
+                .map(|system| format!("\nthe state first differs after `{system}`")),
+        );
+        let later =
+            self.states.as_ref().map(|[left, _]| left.tick()).filter(|caught| caught != tick);
+        text.extend(later.map(|tick| format!("\nboth states were caught at tick {tick}")));
+        text
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", self.headline())?;
+        for summary in self.summary(SHOWN_DIFFERENCES).iter() {
+            for found in &summary.first {
+                let [left, right] = [found.left, found.right].map(|value| {
+                    value.map_or("absent".to_owned(), |value| value.shortened(MAX_SHOWN_CHARS))
+                });
+                let id = found.id.map(|id| format!("{id} ")).unwrap_or_default();
+                writeln!(f, "  {id}{}: {left} against {right}", found.path)?;
+            }
+            if summary.total > summary.first.len() as u64 {
+                writeln!(
+                    f,
+                    "  {} fields differ in all, in {} entities",
+                    summary.total, summary.entities
+                )?;
+            }
+        }
+        write!(f, "usually: {}", self.meaning())
+    }
+}
+
+/// What a hunt did.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+#[must_use]
+pub struct Report {
+    /// How many twins ran.
+    pub runs: u32,
+    /// At most one for each variation.
+    pub findings: Vec<Finding>,
+}

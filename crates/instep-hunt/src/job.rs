@@ -1,0 +1,162 @@
+//! What the search asks of a worker, and what it answers. A worker may be another process, or
+//! another build, so both are bytes.
+
+use instep::engine::{decode, encode};
+use instep::{Error, Fault, State, StateHash, Tick};
+use instep_replay::Build;
+
+use crate::trace::Trace;
+use crate::variation::Twist;
+
+/// What a worker says first. Its number is the version of these messages.
+pub const PROTOCOL: &str = "instep hunt worker 1\n";
+/// The longest job or answer.
+pub const MAX_MESSAGE_BYTES: u32 = 1 << 30;
+
+/// Something that can play matches: [`Stage::answer`](crate::lab::Stage::answer), here or elsewhere.
+pub trait Worker {
+    /// Sends a job and waits for the answer.
+    fn ask(&mut self, job: &[u8]) -> Result<Vec<u8>, Error>;
+}
+
+/// Which program a worker is to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// This one, with the options that describe the match.
+    Live,
+    /// This one, without them.
+    Bare,
+    /// The other build.
+    Other,
+}
+
+/// Where workers come from.
+pub trait Lab {
+    /// A worker that has played nothing yet.
+    fn hire(&self, place: Place) -> Result<Box<dyn Worker + '_>, Error>;
+
+    /// Whether workers share no statics.
+    fn is_isolated(&self) -> bool;
+}
+
+/// A replay for a worker to play.
+#[instep::state]
+#[derive(Clone)]
+pub(crate) struct Script {
+    pub(crate) replay: Vec<u8>,
+    /// Whether the host's own code runs too, as it does in live play: what makes the Setup, and
+    /// the bots. What they give is not used.
+    pub(crate) is_live: bool,
+}
+
+#[instep::state]
+pub(crate) enum Job {
+    /// Gives a [`Reference`], with bots for players.
+    Play { seed: Option<u64>, ticks: Option<u32> },
+    /// Gives a [`Reference`] of a script's commands, but for those with these numbers.
+    Copy { script: Script, last: Option<Tick>, left_out: Vec<u32> },
+    /// Gives a script's ticks from `first` on, as a replay that starts from a save.
+    Cut { script: Script, first: Tick, last: Tick },
+    /// Gives a [`Followed`].
+    Follow { script: Script, twist: Twist },
+    /// Gives a [`Probed`].
+    Probe { script: Script, twist: Twist, tick: Tick, from_keyframe: bool },
+    /// Gives an `Export`.
+    Export { script: Script },
+}
+
+#[instep::state]
+pub(crate) struct Reference {
+    pub(crate) replay: Vec<u8>,
+    /// The most that there were at once.
+    pub(crate) entities: u32,
+    pub(crate) players: u8,
+}
+
+#[instep::state]
+pub(crate) struct Followed {
+    pub(crate) build: Build,
+    /// Where it left the script, if it did.
+    pub(crate) departure: Option<Departure>,
+}
+
+#[instep::state]
+pub(crate) struct Departure {
+    pub(crate) tick: Tick,
+    /// Why it could not go on at all.
+    pub(crate) trouble: Option<Trouble>,
+    /// Its state then, packed.
+    pub(crate) state: Option<Vec<u8>>,
+    /// And at the script's first keyframe from then on.
+    pub(crate) at_keyframe: Option<Vec<u8>>,
+}
+
+#[instep::state]
+pub(crate) enum Probed {
+    Traced {
+        trace: Trace,
+        wanted: StateHash,
+    },
+    /// It left the script before it got there.
+    Left(Tick),
+}
+
+/// An [`Error`] as it travels.
+#[instep::state]
+#[derive(Clone)]
+pub(crate) enum Trouble {
+    Invalid(String),
+    Build(String),
+    Incompatible(String),
+    Corrupt { place: String, cause: String },
+    Fault { tick: Tick, system: String, message: String },
+}
+
+impl From<Error> for Trouble {
+    fn from(error: Error) -> Trouble {
+        match error {
+            Error::Build(text) => Trouble::Build(text),
+            Error::Incompatible(text) => Trouble::Incompatible(text),
+            Error::Corrupt { place, cause } => Trouble::Corrupt { place, cause },
+            Error::Fault(Fault { tick, system, message, .. }) => {
+                Trouble::Fault { tick, system, message }
+            }
+            other => Trouble::Invalid(other.to_string()),
+        }
+    }
+}
+
+impl From<Trouble> for Error {
+    fn from(trouble: Trouble) -> Error {
+        match trouble {
+            Trouble::Invalid(text) => Error::Invalid(text),
+            Trouble::Build(text) => Error::Build(text),
+            Trouble::Incompatible(text) => Error::Incompatible(text),
+            Trouble::Corrupt { place, cause } => Error::Corrupt { place, cause },
+            Trouble::Fault { tick, system, message } => Fault::new(tick, system, message).into(),
+        }
+    }
+}
+
+const DONE: u8 = 0;
+const FAILED: u8 = 1;
+
+pub(crate) fn answer<T: State>(result: Result<T, Error>) -> Vec<u8> {
+    match result {
+        Ok(value) => encode(&(DONE, value)),
+        Err(error) => encode(&(FAILED, Trouble::from(error))),
+    }
+}
+
+impl Job {
+    pub(crate) fn ask<T: State>(&self, worker: &mut dyn Worker) -> Result<T, Error> {
+        let damaged = |cause| Error::corrupt("a worker's answer", cause);
+        match worker.ask(&encode(self))?.as_slice() {
+            [DONE, value @ ..] => decode(value).map_err(damaged),
+            other => {
+                Err(decode::<(u8, Trouble)>(other)
+                    .map_or_else(damaged, |(_, trouble)| trouble.into()))
+            }
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! From a tick whose hash differs to the system.
+//!
+//! Both sides are played again up to that tick, and then run it one system at a time. Playing from
+//! a keyframe is quick, but loses whatever a side kept outside its state. So that is tried first,
+//! and a side that then gives the wrong hash is played from the start.
+
+use instep::{Error, Tick};
+use instep_replay::wire::unpack_snapshot;
+
+use crate::job::{Departure, Job, Probed, Script, Worker};
+use crate::search::Search;
+use crate::stage::open;
+use crate::trace::{Parting, Trace};
+use crate::variation::Twist;
+use crate::{Finding, Variation};
+
+/// How often a difference is waited for, when chance decides whether it comes.
+const ATTEMPTS: usize = 12;
+/// How many more plain runs are asked whether they agree among themselves.
+const CONTROLS: usize = 3;
+
+impl Probed {
+    pub(crate) fn trace(&self) -> Option<&Trace> {
+        if let Probed::Traced { trace, .. } = self { Some(trace) } else { None }
+    }
+
+    /// Whether it got there, and then whether it gave the script's hash.
+    fn agrees(&self) -> Option<bool> {
+        if let Probed::Traced { trace, wanted } = self {
+            Some(trace.hash() == Some(*wanted))
+        } else {
+            None
+        }
+    }
+}
+
+fn differing(sides: &[Probed; 2]) -> Option<[&Trace; 2]> {
+    let (left, right) = sides[0].trace().zip(sides[1].trace())?;
+    (left.hash() != right.hash()).then_some([left, right])
+}
+
+impl<'a> Search<'a> {
+    pub(crate) fn probe(
+        &self,
+        script: &Script,
+        twist: Twist,
+        tick: Tick,
+        from_keyframe: bool,
+    ) -> Result<Probed, Error> {
+        probe_on(&mut *self.hire(script, twist)?, script, twist, tick, from_keyframe)
+    }
+
+    pub(crate) fn locate(
+        &self,
+        script: &Script,
+        twist: Twist,
+        departure: &Departure,
+        mut worker: Box<dyn Worker + 'a>,
+        finding: &mut Finding,
+    ) -> Result<(), Error> {
+        let (twists, mut tick) = ([Twist::PLAIN, twist], departure.tick);
+        // A side that cannot even be restored is played from the start.
+        let near = |probed: Result<Probed, Error>, tick| probed.unwrap_or(Probed::Left(tick));
+        let twin = match twist.variation {
+            Some(Variation::Process) => probe_on(&mut *worker, script, twist, tick, true),
+            _ => self.probe(script, twist, tick, true),
+        };
+        drop(worker);
+        let mut sides =
+            [near(self.probe(script, Twist::PLAIN, tick, true), tick), near(twin, tick)];
+        let mut is_near = differing(&sides).is_some();
+        for side in 0..2 {
+            if differing(&sides).is_none() && sides[side].agrees() != Some(side == 0) {
+                sides[side] = self.probe(script, twists[side], tick, false)?;
+            }
+        }
+        for _ in 0..ATTEMPTS {
+            if differing(&sides).is_some() {
+                break;
+            }
+            let left_at = sides
+                .iter()
+                .filter_map(|side| if let Probed::Left(tick) = side { Some(*tick) } else { None });
+            tick = left_at.fold(tick, Tick::min);
+            (sides, is_near) =
+                (twists.map(|twist| near(self.probe(script, twist, tick, true), tick)), true);
+        }
+        let Some(traces) = differing(&sides) else {
+            finding.repeats = false;
+            return self.describe_caught(script, twist, departure, finding);
+        };
+        finding.tick = tick;
+        finding.compare(traces)?;
+        // Where runs share their statics, each is a `process` twin of the last.
+        let can_tell = self.lab.is_isolated() || twist.variation != Some(Variation::View);
+        let control = |_| {
+            self.probe(script, Twist::PLAIN, tick, true)
+                .ok()?
+                .trace()
+                .map_or(Some(None), |trace| Some(trace.hash()))
+        };
+        finding.is_by_chance = is_near
+            && can_tell
+            && (0..CONTROLS).filter_map(control).any(|hash| hash != traces[0].hash());
+        Ok(())
+    }
+
+    /// Makes the most of the twin's state that was caught, and of the script's keyframes.
+    pub(crate) fn describe_caught(
+        &self,
+        script: &Script,
+        twist: Twist,
+        departure: &Departure,
+        finding: &mut Finding,
+    ) -> Result<(), Error> {
+        let (mut replay, tick) = (open(&script.replay)?, departure.tick);
+        let probes = [Twist::PLAIN, twist].map(|twist| self.probe(script, twist, tick, true).ok());
+        let again = probes
+            .iter()
+            .flatten()
+            .find(|probed| probed.agrees() == Some(true))
+            .and_then(Probed::trace);
+        let next = replay.keyframes().find(|&other| other >= tick);
+        let (left, right) = match (again, next.zip(departure.at_keyframe.as_ref())) {
+            (Some(trace), _) => (Some(trace.last_state()?), departure.state.as_ref()),
+            (None, Some((next, state))) => (replay.keyframe(next)?, Some(state)),
+            (None, None) => (None, departure.state.as_ref()),
+        };
+        let right = right.map(|packed| unpack_snapshot(packed)).transpose()?;
+        for (side, state) in [&left, &right].into_iter().enumerate() {
+            state.iter().for_each(|state| finding.catch(side, state.clone()));
+        }
+        finding.states = left.zip(right).map(<[_; 2]>::from);
+        let trace = again.or(probes.iter().flatten().find_map(Probed::trace));
+        if let (Some(trace), Some(states), true) =
+            (trace, &finding.states, finding.evidence.is_first_tick)
+        {
+            finding.system = trace.suspect(states.each_ref())?.ok().map(str::to_owned);
+        }
+        Ok(())
+    }
+}
+
+fn probe_on(
+    worker: &mut dyn Worker,
+    script: &Script,
+    twist: Twist,
+    tick: Tick,
+    from_keyframe: bool,
+) -> Result<Probed, Error> {
+    Job::Probe { script: script.for_twin(twist), twist, tick, from_keyframe }.ask(worker)
+}
+
+impl Finding {
+    pub(crate) fn compare(&mut self, [left, right]: [&Trace; 2]) -> Result<(), Error> {
+        self.catch(0, left.last_state()?);
+        self.catch(1, right.last_state()?);
+        if let Some(Parting { system, message, writer, states }) = left.parting(right)? {
+            self.written_by = message.is_some().then_some(writer);
+            (self.system, self.message, self.states) = (Some(system), message, Some(states));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! Making a finding's case small: first fewer ticks, then fewer commands.
+
+use instep::{Error, Tick};
+
+use crate::job::{Job, Place, Script};
+use crate::search::Search;
+use crate::stage::open;
+use crate::variation::Twist;
+use crate::{Case, Finding};
+
+/// The most cases that are tried, and the most ticks in them together, as a multiple of those in
+/// the first.
+const MAX_TRIALS: u32 = 60;
+const MAX_LENGTHS: u64 = 12;
+/// So that a short case is not cut off early.
+const FREE_TICKS: u64 = 4000;
+/// Where chance decides, a case must show the bug this many times in a row.
+const TIMES_BY_CHANCE: u32 = 6;
+
+struct Shrinker<'s, 'a> {
+    search: &'s Search<'a>,
+    twist: Twist,
+    is_live: bool,
+    times: u32,
+    trials_left: u32,
+    ticks_left: u64,
+}
+
+impl Shrinker<'_, '_> {
+    /// The case that is left of a replay, if the bug shows on it. It is played just as the command
+    /// that reproduces it will play it.
+    fn attempt(&mut self, replay: &[u8], left_out: Vec<u32>) -> Option<Case> {
+        let (first, last) =
+            open(replay).map(|replay| (replay.first_tick(), replay.last_tick())).ok()?;
+        self.trials_left = self.trials_left.checked_sub(1)?;
+        self.ticks_left = self.ticks_left.checked_sub(last.since(first).into())?;
+        let job = Job::Copy {
+            script: Script { replay: replay.to_vec(), is_live: self.is_live },
+            last: None,
+            left_out,
+        };
+        let (mut case, mut needed) = (None, first);
+        for _ in 0..self.times {
+            let mut played = self.search.reference(&job).ok()?;
+            let departure = self.search.twin(&mut played, self.twist).ok()?.followed.departure?;
+            needed = needed.max(departure.tick + u32::from(departure.trouble.is_some()));
+            case = Some(played.script.replay);
+        }
+        // By chance it may come later the next time.
+        Case::of(&case?, Some(if self.times > 1 { last } else { needed.min(last) })).ok()
+    }
+
+    /// Starts from a save, ever further back from the end.
+    fn fewer_ticks(&mut self, script: &Script, case: &Case) -> Option<Case> {
+        let last = open(&case.replay).ok()?.last_tick();
+        let lengths = std::iter::successors(Some(1u32), |length| length.checked_mul(4));
+        lengths.take_while(|&length| length < case.ticks).find_map(|length| {
+            let cut =
+                Job::Cut { script: script.clone(), first: Tick::new(last.get() - length), last };
+            let replay: Vec<u8> = cut.ask(&mut *self.search.lab.hire(Place::Live).ok()?).ok()?;
+            self.attempt(&replay, Vec::new())
+        })
+    }
+
+    /// Leaves out all commands, then halves, then quarters.
+    fn fewer_commands(&mut self, mut case: Case) -> Case {
+        let mut run = case.commands;
+        while run > 0 && self.trials_left > 0 {
+            let mut start = 0;
+            while start < case.commands && self.trials_left > 0 {
+                match self.attempt(&case.replay, (start..start + run).collect()) {
+                    Some(smaller) => case = smaller,
+                    None => start += run,
+                }
+            }
+            run = if run == 1 { 0 } else { run.div_ceil(2).min(case.commands) };
+        }
+        case
+    }
+}
+
+impl Search<'_> {
+    pub(crate) fn shrink(
+        &self,
+        script: &Script,
+        twist: Twist,
+        finding: &Finding,
+    ) -> Result<Case, Error> {
+        let mut shrinker = Shrinker {
+            search: self,
+            twist,
+            is_live: script.is_live,
+            times: if finding.is_by_chance { TIMES_BY_CHANCE } else { 1 },
+            trials_left: MAX_TRIALS,
+            ticks_left: FREE_TICKS + MAX_LENGTHS * u64::from(finding.case.ticks),
+        };
+        let case = match shrinker.fewer_ticks(script, &finding.case) {
+            Some(shorter) => shorter,
+            None if !finding.is_by_chance => finding.case.clone(),
+            None => return Case::of(&script.replay, None),
+        };
+        Ok(shrinker.fewer_commands(case))
+    }
+}

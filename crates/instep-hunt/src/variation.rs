@@ -1,0 +1,143 @@
+//! The ways in which a twin can differ.
+
+use std::fmt;
+use std::str::FromStr;
+
+use instep::Error;
+use instep::engine::suggestion;
+
+/// What differs in a twin. None of it may change a hash.
+#[instep::state]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Variation {
+    /// It runs in a process that has already played the match.
+    Process,
+    /// It is built from the replay file alone.
+    Replay,
+    /// Its derived data is thrown away, again and again.
+    Cache,
+    /// It is rebuilt from bytes, with fresh systems and assets, again and again.
+    Restore,
+    /// Its entities are stored in a scrambled order.
+    Order,
+    /// Its fast path runs in small pieces, on threads that take turns.
+    Threads,
+    /// It runs the scalar kernels.
+    Vector,
+    /// A player's local view looks on.
+    View,
+    /// Another build runs it.
+    Build,
+}
+
+impl Variation {
+    /// The eight that one build can try. Of two that expose a bug, the earlier says more about it.
+    pub const ALL: [Variation; 8] = [
+        Variation::Process,
+        Variation::Replay,
+        Variation::Cache,
+        Variation::Restore,
+        Variation::Order,
+        Variation::Threads,
+        Variation::Vector,
+        Variation::View,
+    ];
+
+    /// Its name in lower case.
+    pub fn name(self) -> &'static str {
+        ["process", "replay", "cache", "restore", "order", "threads", "vector", "view", "build"]
+            [self as usize]
+    }
+
+    /// What it usually means when this one exposes a bug, and the usual fix.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Variation::Process => {
+                "something outlives the match, such as a static. Move it into a singleton"
+            }
+            Variation::Replay => {
+                "something reaches the live match that is neither in the Setup nor a command. Make it a setting, or a host's command"
+            }
+            Variation::Cache => {
+                "derived data is not what a rebuild gives: it is stale, or remembers the past. Refresh it when its sources change, or make it state"
+            }
+            Variation::Restore => {
+                "something that the rules rely on is not in the snapshot, so a joiner lacks it. Make it a component or a singleton"
+            }
+            Variation::Order => {
+                "the order in which entities are stored decides, through an atomic or a lock in the fast path. Emit effects, or break the tie by `Id`"
+            }
+            Variation::Threads => {
+                "the fast path depends on its thread, or reads what other workers write. Plan in one pass and apply in the next"
+            }
+            Variation::Vector => {
+                "a vector kernel disagrees with its scalar form. Test the two on extreme values"
+            }
+            Variation::View => {
+                "a local view changes something that a system reads: a static, or derived data behind a lock. Give the view data of its own"
+            }
+            Variation::Build => {
+                "the builds differ: a rule changed without a new rules version, or the code uses floats, `usize` or the platform's own order. Keep the old rule under its version, and use `Fx`"
+            }
+        }
+    }
+}
+
+impl fmt::Display for Variation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Variation {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Variation, Error> {
+        let (text, names) = (text.trim(), Variation::ALL.map(Variation::name));
+        Variation::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(text)).ok_or_else(
+            || {
+                let help = suggestion(text, names).unwrap_or_default();
+                Error::Invalid(format!("there is no variation `{text}`: {help}"))
+            },
+        )
+    }
+}
+
+/// One twin: a variation, with its particulars.
+#[instep::state]
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Twist {
+    /// None for a run like the reference's.
+    pub(crate) variation: Option<Variation>,
+    pub(crate) rebuild_ticks: u32,
+    pub(crate) chunk_rows: u32,
+    /// Whose view looks on.
+    pub(crate) seat: u8,
+}
+
+impl Twist {
+    pub(crate) const PLAIN: Twist =
+        Twist { variation: None, rebuild_ticks: 1, chunk_rows: 1, seat: 0 };
+
+    /// Pieces so small that even the rarer components are split.
+    pub(crate) fn chunk_rows(entities: u32) -> u32 {
+        match entities {
+            0..=200 => 1,
+            201..=1000 => 5,
+            1001..=5000 => 23,
+            _ => 61,
+        }
+    }
+
+    /// Rebuilding often finds more, and a small match can afford it. Each period divides the
+    /// keyframes', so a twin can start again from one.
+    pub(crate) fn rebuild_ticks(entities: u32) -> u32 {
+        match entities {
+            0..=200 => 1,
+            201..=1000 => 5,
+            1001..=5000 => 25,
+            _ => 50,
+        }
+    }
+}
