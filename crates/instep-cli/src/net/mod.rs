@@ -1,18 +1,33 @@
 //! `serve`, `join` and `netsim`.
 
+mod evidence;
+mod host;
+mod join;
+mod keys;
+mod netsim;
+mod process;
+mod serve;
+
 use clap::Subcommand;
 
-use crate::matches::Match;
 use crate::{App, Console, Exit, Failure};
 
 #[derive(Subcommand)]
 pub(crate) enum Verb<A: App> {
     /// Host a match
-    Serve(Match<A>),
+    Serve(serve::Serve<A>),
+    /// Take part in a match, with a ticket from its server
+    Join(join::Join),
+    /// Play a whole session on a simulated network
+    Netsim(netsim::Simulate<A>),
 }
 
 impl<A: App> Verb<A> {
-    pub(crate) fn execute(self, _: &mut Console<'_>) -> Result<Exit, Failure> {
-        Err(Failure::usage("this build has no server"))
+    pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
+        match self {
+            Verb::Serve(serve) => serve.execute(console),
+            Verb::Join(join) => join.execute::<A>(console),
+            Verb::Netsim(netsim) => netsim.execute(console),
+        }
     }
 }

@@ -1,0 +1,95 @@
+//! `serve`'s loop.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use instep::View;
+use instep_net::quic::Port;
+use instep_net::{Phase, Reason, Role, Server, ServerEvent};
+
+use super::evidence;
+use super::process::Stop;
+use crate::{Console, Exit, Failure, json};
+
+/// After a signal, the last hashes have this long to come.
+const STOP_GRACE: Duration = Duration::from_secs(3);
+
+pub(super) struct Host {
+    server: Server,
+    evidence: Option<PathBuf>,
+    outcome: fn(&View) -> Option<String>,
+    /// The seats whose last known state was wrong.
+    diverged: BTreeSet<u8>,
+    exit: Exit,
+}
+
+impl Host {
+    pub(super) fn new(
+        server: Server,
+        evidence: Option<PathBuf>,
+        outcome: fn(&View) -> Option<String>,
+    ) -> Host {
+        Host { server, evidence, outcome, diverged: BTreeSet::new(), exit: Exit::Ok }
+    }
+
+    pub(super) fn run(mut self, mut port: Port, mut stop: Stop, console: &mut Console<'_>) -> Exit {
+        let (start, mut stopped_at) = (Instant::now(), None);
+        while self.server.phase() != Phase::Over {
+            port.exchange(&mut self.server, start.elapsed());
+            let has_ticked = self.server.advance(start.elapsed());
+            if stop.has_come() {
+                tracing::info!("asked to stop");
+                stopped_at = Some(start.elapsed());
+                self.server.end();
+            } else if stopped_at.is_some_and(|at| start.elapsed() > at + STOP_GRACE) {
+                self.server.close();
+            } else if has_ticked && self.server.view().and_then(self.outcome).is_some() {
+                self.server.end();
+            }
+            port.exchange(&mut self.server, start.elapsed());
+            while let Some(event) = self.server.poll_event() {
+                self.take(event, console);
+            }
+            if self.server.phase() != Phase::Over {
+                port.wait(self.server.time_to_wait(start.elapsed()));
+            }
+        }
+        let ((tick, hash), server) = (self.server.agreed(), &self.server);
+        console.report(&json!({ "tick": tick, "hash": hash, "desyncs": server.desyncs(), "resyncs": server.resyncs() }));
+        console.flush();
+        if let Some(fault) = server.fault() {
+            console.complain(&fault.clone().into());
+            return Exit::Fault;
+        }
+        let is_agreed = self.diverged.is_empty() && (tick == server.tick() || stopped_at.is_some());
+        self.exit.max(if is_agreed { Exit::Ok } else { Exit::Finding })
+    }
+
+    fn take(&mut self, event: ServerEvent, console: &mut Console<'_>) {
+        let mut complain = |failure: Failure| self.exit = self.exit.max(console.complain(&failure));
+        match event {
+            ServerEvent::Evidence { role, tick, bytes, .. } => {
+                match self
+                    .evidence
+                    .as_deref()
+                    .map(|folder| evidence::save(folder, "desync", role, tick, &bytes))
+                {
+                    Some(Ok(path)) => tracing::info!("evidence is in {}", path.display()),
+                    Some(Err(failure)) => complain(failure),
+                    None => {}
+                }
+            }
+            ServerEvent::RecordingFailed(error) => complain(error.into()),
+            ServerEvent::Left { role: Some(Role::Player(seat)), farewell, .. }
+                if farewell.reason == Reason::Diverging =>
+            {
+                self.diverged.insert(seat);
+            }
+            ServerEvent::Joined { role: Role::Player(seat), .. } => {
+                self.diverged.remove(&seat);
+            }
+            _ => {}
+        }
+    }
+}

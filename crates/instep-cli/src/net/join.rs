@@ -1,0 +1,176 @@
+//! `join`: takes part in a match over QUIC.
+
+use std::io::{self, BufRead, Read};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use instep::{Player, RunOptions, Tick};
+use instep_net::quic::{Dialer, Ticket};
+use instep_net::{Client, ClientConfig, ClientEvent, Reason, Role, Status};
+
+use super::{evidence, process};
+use crate::{App, Console, Exit, Failure, json};
+
+/// A ticket is far shorter.
+const MAX_TICKET_BYTES: u64 = 64 << 10;
+/// A server that was never reached is more likely a wrong address than a restart.
+const FIRST_PATIENCE: Duration = Duration::from_secs(8);
+
+#[derive(Args)]
+pub(crate) struct Join {
+    /// A ticket from the server. With `-` it is read from standard input, where no other user sees it
+    ticket: String,
+    /// Let a bot give this seat's commands
+    #[arg(long)]
+    bot: bool,
+    /// Connect here, in place of the ticket's address
+    #[arg(long, value_name = "ADDR")]
+    addr: Option<String>,
+    /// A drill: damage a lasting field of this peer's state at this tick. Repeatable
+    #[arg(long, value_name = "TICK")]
+    corrupt_at: Vec<u32>,
+    /// Where this peer's side of a desync is kept, until the server has it
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    evidence: PathBuf,
+    /// How long to try to reach a server that was lost
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    patience: u32,
+    /// The number of threads. It changes no hash
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    threads: usize,
+    /// Log nothing but errors
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+impl Join {
+    pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
+        let ticket = self.ticket()?;
+        let (_log, mut stop) = (process::log(self.quiet), process::Stop::listen()?);
+        let game = A::game()?.with_options(RunOptions::default().with_threads(self.threads)?);
+        evidence::prepare(Some(&self.evidence))?;
+        let mut config = ClientConfig::new(ticket.pass.clone());
+        (config.program, config.version) = (A::NAME.to_owned(), A::VERSION.to_owned());
+        let mut client = Client::new(&game, config);
+        self.corrupt_at.iter().for_each(|&tick| client.drill(Tick::new(tick), A::drill));
+        let mut dialer = Dialer::new(&ticket)
+            .map_err(|cause| Failure::usage(format!("cannot connect: {cause}")))?;
+        let patience = Duration::from_secs(self.patience.into());
+        dialer.set_patience(patience.min(FIRST_PATIENCE));
+
+        let (start, mut own_sides) = (Instant::now(), Vec::new());
+        while client.status() != Status::Ended {
+            dialer.exchange(&mut client, start.elapsed());
+            if client.step(start.elapsed()) {
+                self.play::<A>(&mut client)?;
+            }
+            if stop.has_come() {
+                client.leave();
+            }
+            dialer.exchange(&mut client, start.elapsed());
+            while let Some(event) = client.poll_event() {
+                if matches!(event, ClientEvent::Joined { .. }) {
+                    dialer.set_patience(patience);
+                }
+                if let Err(failure) = self.take::<A>(event, &mut client, &mut own_sides) {
+                    console.complain(&failure);
+                }
+            }
+            if client.status() != Status::Ended {
+                dialer.wait(client.time_to_wait(start.elapsed()));
+            }
+        }
+        // A relay's last word can be that this peer diverged.
+        client.step(start.elapsed());
+        while let Some(event) = client.poll_event() {
+            self.take::<A>(event, &mut client, &mut own_sides)?;
+        }
+        own_sides
+            .iter()
+            .for_each(|(_, path)| tracing::warn!("this side of a desync is in {}", path.display()));
+        report::<A>(&client, console)
+    }
+
+    fn ticket(&self) -> Result<Ticket, Failure> {
+        let mut text = self.ticket.clone();
+        if text == "-" {
+            text.clear();
+            let read = io::stdin().lock().take(MAX_TICKET_BYTES).read_line(&mut text);
+            read.map_err(|cause| Failure::usage(format!("cannot read the ticket: {cause}")))?;
+        }
+        let mut ticket: Ticket = text.parse()?;
+        if let Some(address) = self.addr.as_deref().map(str::trim) {
+            if address.rsplit_once(':').is_none_or(|(_, port)| port.parse::<u16>().is_err()) {
+                return Err(Failure::usage(format!("`--addr` is HOST:PORT, not `{address}`")));
+            }
+            ticket.address = address.to_owned();
+        }
+        Ok(ticket)
+    }
+
+    fn play<A: App>(&self, client: &mut Client<A::Command>) -> Result<(), Failure> {
+        let Some(view) = client.peer().filter(|peer| peer.fault().is_none()) else { return Ok(()) };
+        let seat = client.role().and_then(Role::seat).filter(|_| self.bot);
+        let commands = seat.map(|seat| A::bot(view, Player::new(seat))).unwrap_or_default();
+        if A::outcome(view).is_some() {
+            client.declare_over();
+        }
+        Ok(commands.iter().try_for_each(|command| client.submit(command))?)
+    }
+
+    fn take<A: App>(
+        &self,
+        event: ClientEvent,
+        client: &mut Client<A::Command>,
+        own_sides: &mut Vec<(Tick, PathBuf)>,
+    ) -> Result<(), Failure> {
+        match event {
+            ClientEvent::Joined { role, tick } => {
+                tracing::info!(%tick, "joined as {role}");
+                if let Some((peer, seat)) = client.peer_mut().zip(role.seat()) {
+                    A::local_view(peer, Player::new(seat));
+                }
+            }
+            ClientEvent::Diverged { tick } => {
+                tracing::warn!(%tick, "this peer has diverged");
+                if let Some((own, role)) = client.evidence()?.zip(client.role()) {
+                    own_sides.push((
+                        tick,
+                        evidence::save(&self.evidence, "own-side", role, tick, &own.to_bytes()?)?,
+                    ));
+                }
+            }
+            ClientEvent::EvidenceKept { tick } => {
+                own_sides.retain(|(own, path)| *own != tick || std::fs::remove_file(path).is_err());
+            }
+            ClientEvent::Repaired { tick } => tracing::info!(%tick, "repaired"),
+            ClientEvent::Drilled { tick, damage } => {
+                let (id, path) = damage?;
+                tracing::info!(%tick, "the drill has damaged `{path}`{}", id.map(|id| format!(" of {id}")).unwrap_or_default());
+            }
+            ClientEvent::Disconnected(why) => tracing::warn!("reconnecting: {why}"),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn report<A: App>(client: &Client<A::Command>, console: &mut Console<'_>) -> Result<Exit, Failure> {
+    if let Some(peer) = client.peer() {
+        console.report(
+            &json!({ "tick": peer.tick(), "hash": peer.hash(), "resyncs": client.stats().resyncs }),
+        );
+        console.flush();
+    }
+    let Some(farewell) = client.farewell() else { return Ok(Exit::Ok) };
+    let (exit, what) = match farewell.reason {
+        Reason::Finished | Reason::Left => return Ok(Exit::Ok),
+        Reason::Incompatible => (Exit::Incompatible, "cannot join"),
+        Reason::Refused => (Exit::Usage, "cannot join"),
+        Reason::Fault => (Exit::Fault, "the match has ended"),
+        _ if client.peer().is_none() => (Exit::Usage, "cannot join"),
+        _ => (Exit::Finding, "this peer is out of the match"),
+    };
+    Err(Failure { exit, ..Failure::usage(format!("{what}: {farewell}")) })
+}

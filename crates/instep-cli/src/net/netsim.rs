@@ -1,0 +1,207 @@
+//! `netsim`: a whole session on a simulated network.
+
+use std::io::Write;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use instep::Tick;
+use instep_net::Mode;
+use instep_net::netsim::{Action, Netsim, Plan, Report};
+
+use super::evidence;
+use crate::files::cannot_write;
+use crate::matches::Match;
+use crate::record::{Record, build};
+use crate::{App, Console, Exit, Failure, Json, json};
+
+/// On a longer round trip than this, the handshake outlasts the server's patience.
+const MAX_ROUND_TRIP_MS: u64 = 4000;
+
+type When = (usize, u32);
+
+#[derive(Args)]
+pub(crate) struct Simulate<A: App> {
+    #[command(flatten)]
+    options: Match<A>,
+    /// Run exactly to this tick, whoever has won [default: to the match's end]
+    #[arg(long, value_name = "N")]
+    ticks: Option<u32>,
+    /// The number of seats [default: the game's own]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    players: Option<u8>,
+    /// The number of spectators. As peers, they are numbered after the seats
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    spectators: u16,
+    /// Each peer's round trip is drawn from this
+    #[arg(long, value_name = "MS..MS", default_value = "40..120", value_parser = parse_round_trip)]
+    rtt: RangeInclusive<Duration>,
+    /// Each packet takes up to this much longer
+    #[arg(long, value_name = "MS", default_value_t = 10)]
+    jitter: u16,
+    /// The share of packets that are lost, up to 90
+    #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = parse_percent)]
+    loss: f64,
+    /// Each peer's bandwidth, in each direction
+    #[arg(long, value_name = "KBIT/S", default_value_t = 20_000, value_parser = clap::value_parser!(u32).range(1..))]
+    bandwidth: u32,
+    /// The server does not simulate: the players vote on hashes, and supply snapshots
+    #[arg(long)]
+    relay: bool,
+    #[command(flatten)]
+    record: Record,
+    /// Save evidence of each desync in this folder
+    #[arg(long, value_name = "DIR")]
+    evidence: Option<PathBuf>,
+    /// Kill this peer's process at this tick. Repeatable, as are the next four
+    #[arg(long, value_name = "P@TICK", value_parser = parse_when)]
+    drop: Vec<When>,
+    /// Cut its connection, and leave its process running
+    #[arg(long, value_name = "P@TICK", value_parser = parse_when)]
+    cut: Vec<When>,
+    /// Bring it back
+    #[arg(long, value_name = "P@TICK", value_parser = parse_when)]
+    rejoin: Vec<When>,
+    /// Keep it away until then
+    #[arg(long, value_name = "P@TICK", value_parser = parse_when)]
+    join: Vec<When>,
+    /// Damage a lasting field of its state
+    #[arg(long, value_name = "P@TICK", value_parser = parse_when)]
+    corrupt: Vec<When>,
+    /// Start sequence numbers here, to see them wrap
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    counters_from: u32,
+}
+
+fn parse_round_trip(text: &str) -> Result<RangeInclusive<Duration>, String> {
+    let (least, most) = text.split_once("..").unwrap_or((text, text));
+    let [least, most] =
+        [least, most].map(|end| end.trim().parse().ok().filter(|&ms| ms <= MAX_ROUND_TRIP_MS));
+    let range = least.zip(most).filter(|(least, most)| least <= most);
+    range
+        .map(|(least, most)| Duration::from_millis(least)..=Duration::from_millis(most))
+        .ok_or_else(|| {
+            format!("give milliseconds up to {MAX_ROUND_TRIP_MS}, the least first, as in `40..300`")
+        })
+}
+
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    let percent = text
+        .trim()
+        .trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|percent| (0.0..=90.0).contains(percent));
+    percent.map(|percent: f64| percent / 100.0).ok_or("give a percentage from 0 to 90")
+}
+
+fn parse_when(text: &str) -> Result<When, &'static str> {
+    let parse =
+        |(peer, tick): (&str, &str)| Some((peer.trim().parse().ok()?, tick.trim().parse().ok()?));
+    text.split_once('@').and_then(parse).ok_or("give a peer and a tick, as in `1@300`")
+}
+
+impl<A: App> Simulate<A> {
+    pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
+        let (game, setup) = (self.options.game(1)?, self.options.setup()?);
+        let first = game.start(setup.clone())?;
+        let mut plan = self.plan(self.players.unwrap_or(A::players(&first)), setup.seed());
+        plan.check()?;
+        evidence::prepare(self.evidence.as_deref())?;
+        let (file, recording) = self.record.create(build::<A>(&first), &first)?.unzip();
+        plan.recording = recording;
+        drop(first);
+
+        let is_open_ended = self.ticks.is_none();
+        let mut session = Netsim::new(&game, setup, plan)?
+            .with_bots(A::bot)
+            .with_drill(A::drill)
+            .with_outcome(move |view| is_open_ended && A::outcome(view).is_some());
+        let progress = console.progress(self.ticks);
+        while session.server().phase() < instep_net::Phase::Ending {
+            let tick = session.server().tick().get();
+            progress.set_position(tick.into());
+            session.run_until(tick + 1)?;
+        }
+        let report = session.run()?;
+        drop(progress);
+        if let Some((mut file, path)) = file.zip(self.record.path()) {
+            file.write_all(&report.replay).map_err(|cause| cannot_write(path, &cause))?;
+        }
+        self.report(&report, console)
+    }
+
+    fn plan(&self, players: u8, seed: u64) -> Plan {
+        let mut plan = Plan::new(players, 0);
+        (plan.seed, plan.spectators) = (seed, self.spectators);
+        let (server, conditions) = (&mut plan.server, &mut plan.conditions);
+        (server.program, server.version) = (A::NAME.to_owned(), A::VERSION.to_owned());
+        (plan.client.program, plan.client.version) = (A::NAME.to_owned(), A::VERSION.to_owned());
+        server.mode = if self.relay { Mode::Relay } else { Mode::Authority };
+        (server.last_tick, server.counters_from) = (self.ticks.map(Tick::new), self.counters_from);
+        server.limits.spectators = server.limits.spectators.max(self.spectators.into());
+        server.limits.handshakes += usize::from(players) + usize::from(self.spectators);
+        (conditions.round_trip, conditions.loss) = (self.rtt.clone(), self.loss);
+        conditions.jitter = Duration::from_millis(self.jitter.into());
+        conditions.bits_per_second = u64::from(self.bandwidth) * 1000;
+        let script = [
+            (&self.drop, Action::Drop),
+            (&self.cut, Action::Cut),
+            (&self.join, Action::Join),
+            (&self.rejoin, Action::Rejoin),
+            (&self.corrupt, Action::Corrupt),
+        ];
+        let steps = script
+            .into_iter()
+            .flat_map(|(list, action)| list.iter().map(move |&when| (when, action)));
+        steps.fold(plan, |plan, ((peer, tick), action)| plan.at(tick, peer, action))
+    }
+
+    fn report(&self, report: &Report, console: &mut Console<'_>) -> Result<Exit, Failure> {
+        let mut rows = Vec::new();
+        for desync in &report.desyncs {
+            let (role, tick) = (report.peers[desync.peer].role, desync.tick);
+            let kept = self.evidence.as_deref().zip(desync.evidence.as_deref());
+            let path = kept
+                .map(|(folder, bytes)| evidence::save(folder, "desync", role, tick, bytes))
+                .transpose()?;
+            let repair = desync
+                .repaired_in
+                .map(|time| format!("playing again after {} ms", time.as_millis()));
+            let path = path.map(|path| path.display().to_string()).unwrap_or_default();
+            rows.push([
+                format!("{role} diverged at tick {tick}"),
+                repair.unwrap_or("not repaired".to_owned()),
+                path,
+            ]);
+        }
+        let hashes: Vec<_> = report.finishers().filter_map(|peer| Some(peer.state?.1)).collect();
+        let mut summary = json!({
+            "tick": report.tick,
+            "hash": report.hash,
+            "hashes": hashes,
+            "desyncs": report.desyncs.len(),
+            "resyncs": report.resyncs,
+            "stalled_ticks": report.stalled_ticks,
+            "late_ticks": report.peers.iter().map(|peer| u64::from(peer.late_ticks)).sum::<u64>(),
+            "commands_given": report.commands.given,
+            "commands_run": report.commands.run,
+        });
+        if !console.is_json() {
+            let agreeing = hashes.iter().filter(|&&hash| hash == report.hash).count();
+            summary["hashes"] = Json::from(format!("{agreeing} of {} peers agree", hashes.len()));
+        }
+        console.table(&rows);
+        console.report(&summary);
+        if let Some(fault) = &report.fault {
+            return Err(Failure { exit: Exit::Fault, ..fault.clone().into() });
+        }
+        for (number, peer) in report.peers.iter().enumerate().filter(|(_, peer)| !peer.is_content())
+        {
+            let why = peer.farewell.as_ref().map(ToString::to_string).unwrap_or_default();
+            console.complain(&Failure::usage(format!("peer {number} is out of the match: {why}")));
+        }
+        Ok(if report.is_in_agreement() { Exit::Ok } else { Exit::Finding })
+    }
+}

@@ -1,0 +1,271 @@
+//! `serve`: hosts one match over QUIC.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+use instep::{Game, Tick, View};
+use instep_net::quic::{Listener, Ticket};
+use instep_net::{Mode, Role, Server, ServerConfig};
+use instep_replay::{DEFAULT_MAX_ENTITIES, Recorder};
+
+use super::host::Host;
+use super::keys::{KeyFile, write_private};
+use super::{evidence, process};
+use crate::files::{cannot_write, real_path, require_other};
+use crate::matches::Match;
+use crate::record::{Record, build};
+use crate::source::Reading;
+use crate::{App, Console, Exit, Failure, json};
+
+/// The notes by which a replay tells a resumed server what match it was.
+const SEATS_NOTE: &str = "seats";
+const MODE_NOTE: &str = "mode";
+const LAST_TICK_NOTE: &str = "last tick";
+
+#[derive(Args)]
+pub(crate) struct Serve<A: App> {
+    #[command(flatten)]
+    options: Match<A>,
+    /// Run exactly to this tick, whoever has won [default: to the match's end]
+    #[arg(long, value_name = "N")]
+    ticks: Option<u32>,
+    /// The number of seats [default: the game's own]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    players: Option<u8>,
+    /// Where to listen [default: the key file's address, or a free port on loopback]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// The address to put in tickets [default: where it listens]
+    #[arg(long, value_name = "HOST:PORT")]
+    advertise: Option<String>,
+    /// Write a ticket for each seat, and then one for spectators [default: print them]
+    #[arg(long, value_name = "FILE")]
+    tickets: Option<PathBuf>,
+    /// Keep the key, the secrets and the address in this file, or use those that it has
+    #[arg(long, value_name = "FILE")]
+    keys: Option<PathBuf>,
+    #[command(flatten)]
+    record: Record,
+    /// Save evidence of each desync in this folder
+    #[arg(long, value_name = "DIR")]
+    evidence: Option<PathBuf>,
+    /// Do not simulate: the players vote on hashes, and supply snapshots
+    #[arg(long)]
+    relay: bool,
+    /// Go on with the match in a replay, and record on in that file
+    #[arg(long, value_name = "REPLAY")]
+    resume: Option<PathBuf>,
+    /// Run this many times as fast
+    #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = parse_speed)]
+    speed: f64,
+    /// Keep spectators this far behind the players
+    #[arg(long, value_name = "SECONDS", default_value_t = 0)]
+    spectator_delay: u16,
+    /// Log nothing but errors
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+fn parse_speed(text: &str) -> Result<f64, String> {
+    let (least, most) = Server::SPEEDS.into_inner();
+    let speed = text.trim().parse().ok().filter(|speed| Server::SPEEDS.contains(speed));
+    speed.ok_or_else(|| format!("a speed is a number from {least} to {most}"))
+}
+
+/// Two servers that write one replay would ruin it.
+fn lock(file: &File, path: &Path) -> Result<(), Failure> {
+    match file.try_lock() {
+        Err(std::fs::TryLockError::WouldBlock) => {
+            Err(Failure::usage(format!("{} is being recorded by another server", path.display())))
+        }
+        // Not every file system has locks.
+        _ => Ok(()),
+    }
+}
+
+impl<A: App> Serve<A> {
+    pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
+        self.require_distinct_files()?;
+        let (_log, stop) = (process::log(self.quiet), process::Stop::listen()?);
+        let game = self.options.game(1)?;
+        let mut keys =
+            match self.keys.as_deref().filter(|path| self.resume.is_some() || path.exists()) {
+                Some(path) => KeyFile::read(path)?,
+                None => KeyFile::generate()?,
+            };
+        evidence::prepare(self.evidence.as_deref())?;
+        // Whatever can fail for a slip in the options comes before a file is touched.
+        let (listener, address) = self.bind(&mut keys)?;
+        let port = listener.open(keys.keys.match_id()).map_err(Failure::usage)?;
+        let mut config = ServerConfig::new(&keys.keys, 0);
+        (config.program, config.version) = (A::NAME.to_owned(), A::VERSION.to_owned());
+        config.gathers_evidence = self.evidence.is_some();
+        config.spectator_delay = Duration::from_secs(self.spectator_delay.into());
+        let mut server = match &self.resume {
+            Some(path) => self.resumed(&game, path, &mut config)?,
+            None => self.started(&game, &mut config)?,
+        };
+        server.set_speed(self.speed)?;
+        self.keys.as_deref().map(|path| keys.write(path)).transpose()?;
+        tracing::info!("listening on {}", listener.address());
+        self.hand_out(&keys, &address, config.seats, console)?;
+        let outcome = if config.last_tick.is_some() { |_: &View| None } else { A::outcome };
+        Ok(Host::new(server, self.evidence, outcome).run(port, stop, console))
+    }
+
+    fn require_distinct_files(&self) -> Result<(), Failure> {
+        let (keys, replays) = (self.keys.as_deref(), [self.record.path(), self.resume.as_deref()]);
+        let pairs = [self.tickets.as_deref(), keys]
+            .into_iter()
+            .flat_map(|one| replays.map(|other| (one, other)));
+        let mut pairs = pairs
+            .chain([(self.tickets.as_deref(), keys)])
+            .filter_map(|(one, other)| one.zip(other));
+        pairs.try_for_each(|(one, other)| require_other(one, other))
+    }
+
+    /// Also gives the address for tickets.
+    fn bind(&self, keys: &mut KeyFile) -> Result<(Listener, String), Failure> {
+        let wanted =
+            self.listen.as_deref().or(keys.listen.as_deref()).unwrap_or("127.0.0.1:0").trim();
+        // A command that is given again with `--resume` must come back to the port that it got.
+        let is_any_port = |kept: &&str| {
+            wanted
+                .strip_suffix(":0")
+                .is_some_and(|host| kept.rsplit_once(':').is_some_and(|(was, _)| was == host))
+        };
+        let wanted = keys.listen.as_deref().filter(is_any_port).unwrap_or(wanted);
+        let listener = Listener::bind(wanted, &keys.identity)
+            .map_err(|cause| Failure::usage(format!("cannot listen on {wanted}: {cause}")))?;
+        let mut address: SocketAddr = listener.address();
+        keys.listen = Some(address.to_string());
+        keys.advertise =
+            self.advertise.as_deref().map(|name| name.trim().to_owned()).or(keys.advertise.take());
+        if address.ip().is_unspecified() && keys.advertise.is_none() {
+            tracing::warn!(
+                "the tickets say loopback: give `--advertise`, or have players give `--addr`"
+            );
+            address.set_ip(if address.is_ipv4() {
+                Ipv4Addr::LOCALHOST.into()
+            } else {
+                Ipv6Addr::LOCALHOST.into()
+            });
+        }
+        Ok((listener, keys.advertise.clone().unwrap_or(address.to_string())))
+    }
+
+    fn started(
+        &self,
+        game: &Game<A::Command>,
+        config: &mut ServerConfig,
+    ) -> Result<Server, Failure> {
+        let sim = game.start(self.options.setup()?)?;
+        config.seats = self.players.unwrap_or(A::players(&sim));
+        config.mode = if self.relay { Mode::Relay } else { Mode::Authority };
+        config.last_tick = self.ticks.map(Tick::new);
+        let mut recorder = None;
+        if let Some(((file, recording), path)) =
+            self.record.create(build::<A>(&sim), &sim)?.zip(self.record.path())
+        {
+            lock(&file, path)?;
+            let recording = recording
+                .with_note(SEATS_NOTE, &config.seats.to_string())
+                .with_note(MODE_NOTE, if self.relay { "relay" } else { "authority" });
+            let recording = self.ticks.iter().fold(recording, |so_far, last| {
+                so_far.with_note(LAST_TICK_NOTE, &last.to_string())
+            });
+            let out: Box<dyn Write + Send> = Box::new(file);
+            recorder = Some(
+                Recorder::start(out, &sim, recording)
+                    .map_err(|error| self.record.failure(error))?,
+            );
+        }
+        let mut server = Server::new(game, sim, config.clone())?;
+        recorder.map(|recorder| server.record(recorder)).transpose()?;
+        Ok(server)
+    }
+
+    fn resumed(
+        &self,
+        game: &Game<A::Command>,
+        path: &Path,
+        config: &mut ServerConfig,
+    ) -> Result<Server, Failure> {
+        let reading = Reading { assets: None, max_entities: DEFAULT_MAX_ENTITIES };
+        let (mut replay, in_file) =
+            (reading.open_replay(path)?, |error| Failure::in_file(path, error));
+        let is_copied =
+            self.record.path().is_some_and(|other| real_path(other).ok() != real_path(path).ok());
+        let mut file = File::options()
+            .read(true)
+            .write(!is_copied)
+            .open(path)
+            .map_err(|cause| cannot_write(path, &cause))?;
+        lock(&file, path)?;
+        let (setup, notes) = (replay.header().setup().map_err(in_file)?, replay.header().notes());
+        self.options.require_same(&setup, path)?;
+        let note = |name: &str| notes.get(name).map(String::as_str);
+        let is_relay = self.relay || note(MODE_NOTE) == Some("relay");
+        config.mode = if is_relay { Mode::Relay } else { Mode::Authority };
+        config.last_tick =
+            self.ticks.or(note(LAST_TICK_NOTE).and_then(|last| last.parse().ok())).map(Tick::new);
+        let seats = self.players.or(note(SEATS_NOTE).and_then(|seats| seats.parse().ok()));
+        // Only a replay that no server made leaves this to the game.
+        let first = (seats.is_none() || is_copied)
+            .then(|| replay.start(game))
+            .transpose()
+            .map_err(in_file)?;
+        config.seats = seats.or(first.as_deref().map(A::players)).unwrap_or(1);
+        let (mut server, point) =
+            Server::resume(game, &mut replay, config.clone()).map_err(in_file)?;
+        if let Some(last) = self.ticks.filter(|&last| last < server.tick().get()) {
+            let (path, tick) = (path.display(), server.tick());
+            return Err(Failure::usage(format!(
+                "{path} is at tick {tick}, which is past `--ticks {last}`"
+            )));
+        }
+        let copy =
+            first.filter(|_| is_copied).map(|first| self.record.create(build::<A>(&first), &first));
+        let written = match copy.transpose()?.flatten() {
+            Some((mut copy, _)) => io::copy(&mut file.take(point.bytes()), &mut copy).map(|_| copy),
+            None => {
+                file.set_len(point.bytes()).and_then(|()| file.seek(SeekFrom::End(0))).map(|_| file)
+            }
+        };
+        let out =
+            written.map_err(|cause| cannot_write(self.record.path().unwrap_or(path), &cause))?;
+        server.record(Recorder::resume(Box::new(out), point))?;
+        tracing::info!("resuming at tick {}", server.tick());
+        Ok(server)
+    }
+
+    fn hand_out(
+        &self,
+        keys: &KeyFile,
+        address: &str,
+        seats: u8,
+        console: &mut Console<'_>,
+    ) -> Result<(), Failure> {
+        let ticket = |role| {
+            let (certificate, pass) = (keys.identity.fingerprint(), keys.keys.pass(role));
+            [
+                role.to_string(),
+                Ticket { address: address.to_owned(), certificate, pass }.to_string(),
+            ]
+        };
+        let rows: Vec<[String; 2]> =
+            (0..seats).map(Role::Player).chain([Role::Spectator]).map(ticket).collect();
+        let tickets: Vec<&str> = rows.iter().map(|[_, ticket]| ticket.as_str()).collect();
+        if let Some(path) = &self.tickets {
+            return write_private(path, &(tickets.join("\n") + "\n"));
+        }
+        console.json(&json!({ "address": address, "tickets": tickets }));
+        console.table(&rows);
+        console.flush();
+        Ok(())
+    }
+}

@@ -1,0 +1,114 @@
+//! Ways for a fuzzer to reach a server and a client that are past their handshake. It is no API.
+//!
+//! The bytes are a byte of flags, and then messages, each after its length as a little-endian
+//! `u16`. A tick passes after each. Flag 1 makes the match a relay, and flag 2 has the honest
+//! traffic that follows be delivered as well.
+
+use std::time::Duration;
+
+use instep::{Command, Error, Game, Setup};
+
+use crate::{Client, ClientConfig, Keys, Lane, Link, Mode, Role, Server, ServerConfig};
+
+const MAX_MESSAGES: usize = 64;
+
+struct Table<C> {
+    now: Duration,
+    server: Server,
+    clients: Vec<(Link, Client<C>)>,
+}
+
+impl<C: Command> Table<C> {
+    /// Three players, some ticks into their match.
+    fn new(game: &Game<C>, setup: Setup, is_relay: bool) -> Result<Table<C>, Error> {
+        let keys = Keys::new([0; 32]);
+        let mut config = ServerConfig::new(&keys, 3);
+        config.uses_threads = false;
+        config.mode = if is_relay { Mode::Relay } else { Mode::Authority };
+        let mut server = Server::new(game, game.start(setup)?, config)?;
+        let seat = |seat| {
+            let mut client = Client::new(game, ClientConfig::new(keys.pass(Role::Player(seat))));
+            client.connect(Duration::ZERO);
+            (server.connect(Duration::ZERO), client)
+        };
+        let clients = (0..3).map(seat).collect();
+        let mut table = Table { now: Duration::ZERO, server, clients };
+        (0..6).for_each(|_| table.turn(true));
+        Ok(table)
+    }
+
+    fn turn(&mut self, has_seat_0: bool) {
+        self.now += self.server.period();
+        while self.server.advance(self.now) {}
+        for (link, client) in &mut self.clients[usize::from(!has_seat_0)..] {
+            for lane in [Lane::Live, Lane::Bulk] {
+                while let Some(message) = self.server.poll_transmit(*link, lane) {
+                    client.receive(self.now, &message);
+                }
+            }
+            client.advance(self.now);
+            for lane in [Lane::Live, Lane::Bulk] {
+                while let Some(message) = client.poll_transmit(lane) {
+                    self.server.receive(self.now, *link, &message);
+                }
+            }
+        }
+    }
+}
+
+fn split(bytes: &[u8]) -> (u8, impl Iterator<Item = &[u8]>) {
+    let (&flags, mut rest) = bytes.split_first().unwrap_or((&0, &[]));
+    let messages = std::iter::from_fn(move || {
+        let (length, after) = rest.split_first_chunk()?;
+        let message;
+        (message, rest) = after.split_at(usize::from(u16::from_le_bytes(*length)).min(after.len()));
+        Some(message)
+    });
+    (flags, messages.take(MAX_MESSAGES))
+}
+
+/// Gives a server the messages as seat 0's.
+///
+/// # Errors
+/// If the match does not start.
+///
+/// # Panics
+/// If either of the two honest players is harmed.
+pub fn server<C: Command>(game: &Game<C>, setup: Setup, bytes: &[u8]) -> Result<(), Error> {
+    let (flags, messages) = split(bytes);
+    let mut table = Table::new(game, setup, flags & 1 != 0)?;
+    for message in messages {
+        table.server.receive(table.now, table.clients[0].0, message);
+        table.turn(flags & 2 != 0);
+    }
+    table.server.end();
+    (0..4).for_each(|_| table.turn(false));
+    table.server.close();
+    table.turn(false);
+    for (_, honest) in &table.clients[1..] {
+        let state = honest.peer().map(|peer| (peer.tick(), peer.hash()));
+        let is_unharmed = state == Some(table.server.agreed()) && honest.stats().resyncs == 0;
+        assert!(
+            is_unharmed || table.server.fault().is_some(),
+            "an honest player ended at {state:?}"
+        );
+    }
+    Ok(())
+}
+
+/// Gives a client the messages as its server's.
+///
+/// # Errors
+/// If the match does not start.
+pub fn client<C: Command>(game: &Game<C>, setup: Setup, bytes: &[u8]) -> Result<(), Error> {
+    let (flags, messages) = split(bytes);
+    let mut table = Table::new(game, setup, flags & 1 != 0)?;
+    for message in messages {
+        let (_, client) = &mut table.clients[0];
+        client.receive(table.now, message);
+        client.advance(table.now);
+        let _ = (client.fraction(table.now), client.time_to_wait(table.now), client.evidence());
+        table.turn(flags & 2 != 0);
+    }
+    Ok(())
+}

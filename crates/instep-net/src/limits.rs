@@ -1,0 +1,103 @@
+//! What bounds the time and memory that a peer can take.
+
+use std::time::Duration;
+
+use instep::MAX_COMMAND_BYTES;
+
+/// The longest message from a client. A transport should refuse a longer one unread.
+pub const MAX_CLIENT_MESSAGE_BYTES: usize = MAX_COMMAND_BYTES + 64;
+/// The longest message from a server.
+pub const MAX_SERVER_MESSAGE_BYTES: usize = 512 << 10;
+/// The longest side message, such as a line of chat.
+pub const MAX_SIDE_MESSAGE_BYTES: usize = 4 << 10;
+
+/// A tick takes no further command once it holds this much.
+pub(crate) const FULL_FRAME_BYTES: usize = 256 << 10;
+/// Snapshots and Setups travel in pieces of this size, so live traffic waits for one at most.
+pub(crate) const PIECE_BYTES: usize = 16 << 10;
+/// What a peer says of itself or of a fault is cut to this length.
+pub(crate) const MAX_TEXT_BYTES: usize = 2 << 10;
+/// Events that the host has not taken. Past this, the oldest is forgotten.
+pub(crate) const MAX_EVENTS: usize = 4096;
+
+/// A server's limits. A peer past one is dropped and told why, and the match goes on.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Limits {
+    /// One seat's commands in one tick. The rest wait for later ticks. Default: 256.
+    pub commands_per_tick: u32,
+    /// One seat's bytes of commands a tick, on average. Default: 8 KiB.
+    pub command_bytes_per_tick: u32,
+    /// One seat's commands that wait for a tick. A [`Client`](crate::Client) keeps to half of it
+    /// by itself. Default: 4,096.
+    pub queued_commands: u32,
+    /// The same in bytes. Default: 512 KiB.
+    pub queued_command_bytes: u32,
+    /// Messages that wait for a peer to read them, other than ticks and snapshots. Default: 1 MiB.
+    pub unread_bytes: usize,
+    /// One peer's side messages in a second. Default: 32.
+    pub side_messages_per_second: u32,
+    /// A packed snapshot from a peer. Default: 32 MiB.
+    pub upload_bytes: u32,
+    /// One seat's joins in a minute. Spectators share this many for each place. Default: 12.
+    pub joins_per_minute: u32,
+    /// Repairs of one seat, or of one spectator. Five minutes without a desync start the count
+    /// again. Default: 5.
+    pub repairs: u32,
+    /// Spectators at once. Default: 64.
+    pub spectators: u32,
+    /// Links that have not said who they are. Past this, the oldest goes. Default: 64.
+    pub handshakes: usize,
+    /// Evidence files for one seat, or for all spectators. Default: 8.
+    pub evidence_files: u32,
+    /// All of a match's evidence. Default: 1 GiB.
+    pub evidence_bytes: u64,
+    /// How long a link can say nothing. Default: 10 s.
+    pub silence: Duration,
+    /// How long a peer can take to run a tick and report it. Default: 60 s.
+    pub lag: Duration,
+    /// How long a relay's vote stays open after the first hash. Default: 5 s.
+    pub vote: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits {
+            commands_per_tick: 256,
+            command_bytes_per_tick: 8 << 10,
+            queued_commands: 4096,
+            queued_command_bytes: 512 << 10,
+            unread_bytes: 1 << 20,
+            side_messages_per_second: 32,
+            upload_bytes: 32 << 20,
+            joins_per_minute: 12,
+            repairs: 5,
+            spectators: 64,
+            handshakes: 64,
+            evidence_files: 8,
+            evidence_bytes: 1 << 30,
+            silence: Duration::from_secs(10),
+            lag: Duration::from_secs(60),
+            vote: Duration::from_secs(5),
+        }
+    }
+}
+
+/// Lets something happen so many times in a span, all at once or spread out.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Allowance {
+    /// When all that has been used will have been earned back.
+    whole_at: Duration,
+}
+
+impl Allowance {
+    pub(crate) fn take(&mut self, now: Duration, times: u32, span: Duration) -> bool {
+        let Some(cost) = span.checked_div(times) else { return false };
+        let whole_at = self.whole_at.max(now) + cost;
+        let is_allowed = whole_at <= now + span;
+        if is_allowed {
+            self.whole_at = whole_at;
+        }
+        is_allowed
+    }
+}

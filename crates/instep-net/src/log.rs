@@ -1,0 +1,160 @@
+//! The recent past of a match: a few keyframes, and every tick since the oldest.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use instep::{Error, Input, StateHash, Tick};
+use instep_replay::wire::unpack_snapshot;
+use instep_replay::{Build, Recorder, Recording};
+
+use crate::engine::{Engine, Restorer};
+
+/// Past this many keyframes, one from the middle goes.
+const MAX_KEYFRAMES: usize = 64;
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub(crate) inputs: Arc<[Input]>,
+    /// None while a relay's vote is open.
+    pub(crate) hash: Option<StateHash>,
+    pub(crate) due: Duration,
+}
+
+#[derive(Clone)]
+pub(crate) struct Keyframe {
+    pub(crate) tick: Tick,
+    pub(crate) hash: StateHash,
+    pub(crate) packed: Arc<[u8]>,
+}
+
+pub(crate) struct Log {
+    /// By rising tick, and never empty.
+    keyframes: VecDeque<Keyframe>,
+    /// Each with the weight of all entries up to it.
+    entries: VecDeque<(Entry, u64)>,
+    weight: u64,
+}
+
+/// An input's bytes in a frame.
+pub(crate) fn weight(input: &Input) -> usize {
+    input.bytes().len() + 6
+}
+
+/// About the memory that a tick takes.
+pub(crate) fn tick_weight(inputs: &[Input]) -> usize {
+    64 + inputs.iter().map(|input| weight(input) + size_of::<Input>()).sum::<usize>()
+}
+
+impl Log {
+    pub(crate) fn new(first: Keyframe) -> Log {
+        Log { keyframes: VecDeque::from([first]), entries: VecDeque::new(), weight: 0 }
+    }
+
+    pub(crate) fn oldest(&self) -> Tick {
+        self.keyframes[0].tick
+    }
+
+    pub(crate) fn head(&self) -> Tick {
+        self.oldest() + self.entries.len() as u32
+    }
+
+    fn place(&self, tick: Tick) -> Option<usize> {
+        Some(tick.since(self.oldest()).checked_sub(1)? as usize)
+    }
+
+    pub(crate) fn entry(&self, tick: Tick) -> Option<&Entry> {
+        self.entries.get(self.place(tick)?).map(|(entry, _)| entry)
+    }
+
+    pub(crate) fn hash(&self, tick: Tick) -> Option<StateHash> {
+        if tick == self.oldest() { Some(self.keyframes[0].hash) } else { self.entry(tick)?.hash }
+    }
+
+    pub(crate) fn push(&mut self, entry: Entry) {
+        self.weight += tick_weight(&entry.inputs) as u64;
+        self.entries.push_back((entry, self.weight));
+    }
+
+    pub(crate) fn set_hash(&mut self, tick: Tick, hash: StateHash) {
+        if let Some((entry, _)) = self.place(tick).and_then(|place| self.entries.get_mut(place)) {
+            entry.hash = Some(hash);
+        }
+    }
+
+    /// About the memory that the ticks after this one take.
+    pub(crate) fn weight_after(&self, tick: Tick) -> u64 {
+        let next = self.entries.get(tick.since(self.oldest()) as usize);
+        next.map_or(0, |(entry, so_far)| self.weight - so_far + tick_weight(&entry.inputs) as u64)
+    }
+
+    pub(crate) fn newest_keyframe(&self) -> &Keyframe {
+        &self.keyframes[self.keyframes.len() - 1]
+    }
+
+    /// The newest keyframe at or before a tick.
+    pub(crate) fn keyframe(&self, tick: Tick) -> Option<&Keyframe> {
+        self.keyframes.iter().rfind(|keyframe| keyframe.tick <= tick)
+    }
+
+    pub(crate) fn add_keyframe(&mut self, keyframe: Keyframe) {
+        if keyframe.tick > self.newest_keyframe().tick {
+            self.keyframes.push_back(keyframe);
+        }
+        if self.keyframes.len() > MAX_KEYFRAMES {
+            let gap = |&place: &usize| {
+                self.keyframes[place + 1].tick.since(self.keyframes[place - 1].tick)
+            };
+            (1..MAX_KEYFRAMES).min_by_key(gap).and_then(|place| self.keyframes.remove(place));
+        }
+    }
+
+    /// Forgets what is not needed to rebuild this tick and all after it.
+    pub(crate) fn trim(&mut self, needed: Tick) {
+        while let Some(next) = self.keyframes.get(1).filter(|next| next.tick <= needed) {
+            self.entries.drain(..next.tick.since(self.oldest()) as usize);
+            self.keyframes.pop_front();
+        }
+    }
+
+    /// All that it takes to play the ticks from `first` to `last`.
+    pub(crate) fn lead_up(&self, first: Tick, last: Tick) -> LeadUp {
+        let before = Tick::new(first.get().saturating_sub(1));
+        let keyframe = self.keyframe(before).unwrap_or(&self.keyframes[0]).clone();
+        let ticks = (keyframe.tick.get()..last.get()).map(|tick| Tick::new(tick + 1));
+        LeadUp { entries: ticks.map_while(|tick| self.entry(tick).cloned()).collect(), keyframe }
+    }
+}
+
+/// A keyframe, and the ticks after it.
+#[derive(Clone)]
+pub(crate) struct LeadUp {
+    pub(crate) keyframe: Keyframe,
+    pub(crate) entries: Vec<Entry>,
+}
+
+impl LeadUp {
+    pub(crate) fn hash(&self, tick: Tick) -> Option<StateHash> {
+        self.entries.get(tick.since(self.keyframe.tick).checked_sub(1)? as usize)?.hash
+    }
+
+    pub(crate) fn end_at(&mut self, tick: Tick) {
+        self.entries.truncate(tick.since(self.keyframe.tick) as usize);
+    }
+
+    /// A Sim at the keyframe, and all of it as a replay file.
+    pub(crate) fn open(
+        &self,
+        restorer: &Restorer,
+        build: Build,
+    ) -> Result<(Box<dyn Engine>, Vec<u8>), Error> {
+        let engine = restorer(unpack_snapshot(&self.keyframe.packed)?)?;
+        let recording = Recording::new(build).with_keyframes(None);
+        let mut recorder = Recorder::start(Vec::new(), engine.view(), recording)?;
+        for entry in &self.entries {
+            recorder.announce(&entry.inputs)?;
+            entry.hash.map_or(Ok(()), |hash| recorder.confirm(hash))?;
+        }
+        Ok((engine, recorder.finish()?))
+    }
+}

@@ -1,0 +1,90 @@
+//! Who may sit where.
+
+use std::fmt;
+
+/// What a peer is in a match.
+#[instep::state]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Role {
+    /// The player in this seat, counted from 0.
+    Player(u8),
+    /// One who runs the match, and has no commands and no vote.
+    Spectator,
+}
+
+impl Role {
+    /// The seat, for a player.
+    pub fn seat(self) -> Option<u8> {
+        match self {
+            Role::Player(seat) => Some(seat),
+            Role::Spectator => None,
+        }
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Role::Player(seat) => write!(f, "seat {seat}"),
+            Role::Spectator => f.write_str("spectator"),
+        }
+    }
+}
+
+/// What a client shows at the door. The transport must keep it private.
+#[instep::state]
+#[derive(Clone, PartialEq, Eq)]
+pub struct Pass {
+    /// Which of the matches behind one address it is for.
+    pub match_id: u64,
+    /// What [`ServerConfig::admit`](crate::ServerConfig::admit) is given.
+    pub secret: Vec<u8>,
+}
+
+impl fmt::Debug for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a pass for match {:016x}", self.match_id)
+    }
+}
+
+/// The one secret from which a match's id and all its passes follow.
+#[derive(Clone)]
+pub struct Keys([u8; 32]);
+
+impl Keys {
+    /// Keys from 32 random bytes. Use new ones for each match.
+    pub fn new(secret: [u8; 32]) -> Keys {
+        Keys(secret)
+    }
+
+    /// The bytes to keep, in private, for resuming the match.
+    pub fn secret(&self) -> [u8; 32] {
+        self.0
+    }
+
+    /// The match's id, which is no secret.
+    pub fn match_id(&self) -> u64 {
+        let digest = blake3::keyed_hash(&self.0, b"match");
+        u64::from_le_bytes(std::array::from_fn(|place| digest.as_bytes()[place]))
+    }
+
+    /// The pass for a seat, or the one that all spectators share.
+    pub fn pass(&self, role: Role) -> Pass {
+        let role = instep::engine::encode(&role);
+        let proof = blake3::keyed_hash(&self.0, &role);
+        Pass { match_id: self.match_id(), secret: [&role[..], proof.as_bytes()].concat() }
+    }
+
+    /// Whose pass has this secret, if anyone's.
+    pub fn role(&self, secret: &[u8]) -> Option<Role> {
+        let (role, proof) = secret.split_last_chunk::<32>()?;
+        // BLAKE3's comparison takes the same time wherever the difference is.
+        (blake3::keyed_hash(&self.0, role) == *proof).then(|| instep::engine::decode(role).ok())?
+    }
+}
+
+impl fmt::Debug for Keys {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the keys of match {:016x}", self.match_id())
+    }
+}

@@ -1,0 +1,15 @@
+//! The transport that ships with instep: QUIC, with a pinned certificate.
+//!
+//! It runs on a thread of its own, so a host needs no async code. It calls `exchange` from its loop,
+//! on a [`Port`] for a server and on a [`Dialer`] for a client.
+
+mod dialer;
+mod listener;
+mod pipe;
+mod ticket;
+mod tls;
+
+pub use dialer::Dialer;
+pub use listener::{Listener, Port};
+pub use ticket::Ticket;
+pub use tls::{Identity, random_keys};

@@ -1,0 +1,209 @@
+//! One connection's messages, between the host's thread and the network's.
+//!
+//! The live lane is a two-way stream that the client opens. The bulk lane is a one-way stream from
+//! each side. On both, a message follows its length.
+
+use std::future::pending;
+use std::io;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use quinn::{Connection, RecvStream, SendStream};
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::mpsc::error::TryRecvError;
+use tokio::sync::{mpsc, oneshot};
+
+use super::tls::WINDOW_BYTES;
+use crate::Lane;
+
+/// Messages are handed to the network's thread in batches of about this size, and so many can wait.
+const BATCH_BYTES: usize = 16 << 10;
+const WAITING_BATCHES: usize = 16;
+/// The messages that can wait for the host. Past this, the streams are not read.
+const WAITING_MESSAGES: usize = 256;
+/// How long last words have to get through.
+pub(super) const LINGER: Duration = Duration::from_secs(2);
+
+/// Wakes the host's thread.
+#[derive(Clone)]
+pub(super) struct Bell(SyncSender<()>);
+
+impl Bell {
+    pub(super) fn new() -> (Bell, Receiver<()>) {
+        let (bell, rings) = sync_channel(1);
+        (Bell(bell), rings)
+    }
+
+    pub(super) fn ring(&self) {
+        // If it is full, it has been rung already.
+        let _ = self.0.try_send(());
+    }
+}
+
+/// The host's end. To drop it is to close the connection, once what was sent has arrived.
+pub(super) struct Pipe {
+    lanes: [mpsc::Sender<Vec<u8>>; 2],
+    inbox: mpsc::Receiver<Vec<u8>>,
+}
+
+/// The network's end.
+pub(super) struct Carrier {
+    lanes: [mpsc::Receiver<Vec<u8>>; 2],
+    inbox: mpsc::Sender<Vec<u8>>,
+    bell: Bell,
+    max_message_bytes: usize,
+}
+
+pub(super) fn pipe(bell: Bell, max_message_bytes: usize) -> (Pipe, Carrier) {
+    let [(live, live_end), (bulk, bulk_end)] = [(); 2].map(|()| mpsc::channel(WAITING_BATCHES));
+    let (inbox_end, inbox) = mpsc::channel(WAITING_MESSAGES);
+    let carrier =
+        Carrier { lanes: [live_end, bulk_end], inbox: inbox_end, bell, max_message_bytes };
+    (Pipe { lanes: [live, bulk], inbox }, carrier)
+}
+
+pub(super) fn frame(message: &[u8], into: &mut Vec<u8>) {
+    into.extend((message.len() as u32).to_le_bytes());
+    into.extend(message);
+}
+
+impl Pipe {
+    /// Hands over what has come, up to a bound, so that a flood cannot hold the host. Says whether
+    /// the connection lives.
+    pub(super) fn receive(&mut self, bell: &Bell, take: &mut dyn FnMut(&[u8])) -> bool {
+        for _ in 0..WAITING_MESSAGES {
+            match self.inbox.try_recv() {
+                Ok(message) => take(&message),
+                Err(lack) => return lack == TryRecvError::Empty,
+            }
+        }
+        bell.ring();
+        true
+    }
+
+    /// Takes what there is room for.
+    pub(super) fn send(&mut self, next: &mut dyn FnMut(Lane) -> Option<Vec<u8>>) {
+        for lane in [Lane::Live, Lane::Bulk] {
+            while let Ok(room) = self.lanes[lane as usize].try_reserve() {
+                let mut batch = Vec::new();
+                while batch.len() < BATCH_BYTES
+                    && let Some(message) = next(lane)
+                {
+                    frame(&message, &mut batch);
+                }
+                if batch.is_empty() {
+                    break;
+                }
+                room.send(batch);
+            }
+        }
+    }
+}
+
+/// The next message. One that is too long is not read: zeros stand for it, one past the limit, so
+/// that the session can refuse it in its own words.
+pub(super) async fn read_message(stream: &mut RecvStream, most: usize) -> Option<Vec<u8>> {
+    let mut length = [0; 4];
+    stream.read_exact(&mut length).await.ok()?;
+    let mut message = vec![0; (u32::from_le_bytes(length) as usize).min(most + 1)];
+    if message.len() <= most {
+        stream.read_exact(&mut message).await.ok()?;
+    }
+    Some(message)
+}
+
+impl Carrier {
+    /// Carries messages until either side is done.
+    pub(super) async fn carry(
+        self,
+        connection: Connection,
+        (live_out, live_in): (SendStream, RecvStream),
+    ) {
+        let Carrier { lanes: [live, bulk], inbox, bell, max_message_bytes } = self;
+        let read = async |mut stream| {
+            while let Some(message) = read_message(&mut stream, max_message_bytes).await {
+                let is_too_long = message.len() > max_message_bytes;
+                // Once the host has gone, the stream is read on, to see its end.
+                let _ = inbox.send(message).await;
+                bell.ring();
+                if is_too_long {
+                    pending::<()>().await;
+                }
+            }
+        };
+        let write = async |mut stream: SendStream, mut batches: mpsc::Receiver<Vec<u8>>| {
+            let mut written = 0u64;
+            while let Some(batch) = batches.recv().await {
+                if batches.len() + 1 >= WAITING_BATCHES / 2 {
+                    bell.ring();
+                }
+                stream.write_all(&batch).await.ok()?;
+                // A stranger is sent only a farewell, so it never gets this far twice.
+                written += 1;
+                if written == 2 {
+                    connection.set_receive_window(WINDOW_BYTES.into());
+                }
+            }
+            stream.finish().ok()
+        };
+        let _ = live_out.set_priority(1);
+        let others = async {
+            tokio::join!(
+                write(live_out, live),
+                async { write(connection.open_uni().await.ok()?, bulk).await },
+                async {
+                    if let Ok(stream) = connection.accept_uni().await {
+                        read(stream).await;
+                    }
+                },
+            );
+            pending::<()>().await;
+        };
+        let abandoned = async {
+            inbox.closed().await;
+            tokio::time::sleep(LINGER).await;
+        };
+        // Only the end of the live stream shows that all of the other side's words have been read.
+        tokio::select! {
+            () = read(live_in) => {}
+            () = others => {}
+            () = abandoned => {}
+        }
+        connection.close(0u8.into(), b"");
+        drop(inbox);
+        bell.ring();
+    }
+}
+
+/// The network's thread. To drop it is to ask it to stop, and to wait for that.
+pub(super) struct Worker {
+    stop: Option<oneshot::Sender<()>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+pub(super) fn runtime() -> io::Result<Runtime> {
+    Builder::new_current_thread().enable_io().enable_time().build()
+}
+
+impl Worker {
+    pub(super) fn spawn<F: Future<Output = ()>>(
+        runtime: Runtime,
+        work: impl FnOnce(oneshot::Receiver<()>) -> F + Send + 'static,
+    ) -> io::Result<Worker> {
+        let (stop, stopped) = oneshot::channel();
+        let thread = thread::Builder::new().name("instep-quic".to_owned()).spawn(move || {
+            runtime.block_on(work(stopped));
+            // A look-up of a name may be hanging.
+            runtime.shutdown_background();
+        })?;
+        Ok(Worker { stop: Some(stop), thread: Some(thread) })
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.stop = None;
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}

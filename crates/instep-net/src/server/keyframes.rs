@@ -1,0 +1,225 @@
+//! Where snapshots come from, and how they reach the peers that wait for one.
+
+use std::sync::Arc;
+use std::task::Poll;
+
+use instep::{Fingerprint, Snapshot, StateHash, Tick};
+use instep_replay::wire::{pack_snapshot, unpack_snapshot};
+
+use super::chores::Chore;
+use super::door::MAX_CONTINUED_TICKS;
+use super::member::Stage;
+use super::{Link, Phase, Server};
+use crate::log::Keyframe;
+use crate::protocol::{Parcel, ToClient, digest};
+use crate::{Farewell, Role};
+
+/// A keyframe this young is as good as a new one, so a crowd of joiners costs one.
+const FRESH_TICKS: u32 = 10;
+/// A server that simulates keeps a keyframe this often. So does a relay with delayed spectators.
+const KEYFRAME_TICKS: u32 = 200;
+/// Any other relay asks for one only when the ticks since the last take this much memory.
+const KEYFRAME_WEIGHT: u64 = 16 << 20;
+/// After this many rounds have failed in a row, a waiting peer gets an older keyframe.
+const MAX_FAILED_ROUNDS: u32 = 3;
+
+#[derive(Default)]
+pub(super) struct Supply {
+    packing: Option<Chore<Keyframe>>,
+    round: Option<Round>,
+    failed_rounds: u32,
+    /// The newest tick for which a keyframe was sought.
+    sought: Tick,
+}
+
+/// A relay's try at getting a snapshot from one player, and its digest from another.
+struct Round {
+    tick: Tick,
+    supplier: (Link, u32),
+    checker: Option<(Link, u32)>,
+    checking: Option<Chore<Result<(Snapshot, Keyframe), Flaw>>>,
+}
+
+enum Flaw {
+    /// It is no snapshot of the agreed state.
+    False,
+    /// One of the two players lies, and nothing says which.
+    Disputed,
+}
+
+impl Supply {
+    pub(super) fn is_busy(&self) -> bool {
+        self.packing.is_some() || self.round.as_ref().is_some_and(|round| round.checking.is_some())
+    }
+
+    pub(super) fn awaited(&self) -> Option<Tick> {
+        self.round.as_ref().map(|round| round.tick)
+    }
+}
+
+fn keyframe_of(snapshot: &Snapshot) -> Keyframe {
+    Keyframe {
+        tick: snapshot.tick(),
+        hash: snapshot.hash(),
+        packed: pack_snapshot(snapshot).into(),
+    }
+}
+
+fn check(
+    packed: &[u8],
+    expected: (Tick, StateHash, Fingerprint),
+    second_digest: Option<Vec<u8>>,
+) -> Result<(Snapshot, Keyframe), Flaw> {
+    let snapshot = unpack_snapshot(packed).map_err(|_| Flaw::False)?;
+    if (snapshot.tick(), snapshot.hash(), snapshot.setup_fingerprint()) != expected {
+        return Err(Flaw::False);
+    }
+    if second_digest.is_some_and(|second| second != digest(&snapshot)) {
+        return Err(Flaw::Disputed);
+    }
+    // It is packed anew, so that nothing of the supplier's own making is passed on.
+    let keyframe = keyframe_of(&snapshot);
+    Ok((snapshot, keyframe))
+}
+
+impl Server {
+    /// The oldest keyframe that a peer who comes now should be given.
+    pub(super) fn oldest_fresh_tick(&self, role: Role) -> Tick {
+        // A new keyframe would reach a delayed spectator only after the whole delay.
+        let age = if self.delay(role).is_zero() { FRESH_TICKS } else { 2 * KEYFRAME_TICKS };
+        Tick::new(self.horizon(role).get().saturating_sub(age))
+    }
+
+    pub(super) fn tend_keyframes(&mut self) {
+        let (newest, head) = (self.log.newest_keyframe().tick, self.log.head());
+        let is_wanted = self.members.values().any(|member| match member.stage {
+            Stage::Waiting { from } => from > newest,
+            _ => false,
+        });
+        let is_periodic = !self.is_relay() || !self.config.spectator_delay.is_zero();
+        let is_due = head.since(self.keyframes.sought.max(newest)) >= KEYFRAME_TICKS
+            && (is_periodic || self.log.weight_after(newest) > KEYFRAME_WEIGHT);
+        let is_idle = self.keyframes.packing.is_none() && self.keyframes.round.is_none();
+        if is_idle && (is_wanted || is_due) && self.phase != Phase::Over {
+            self.seek_keyframe();
+        }
+        if let Some(Poll::Ready(keyframe)) = self.keyframes.packing.as_mut().map(Chore::poll) {
+            self.keyframes.packing = None;
+            keyframe.into_iter().for_each(|keyframe| self.log.add_keyframe(keyframe));
+        }
+        self.tend_round();
+        self.links().into_iter().for_each(|link| self.serve(link));
+    }
+
+    fn seek_keyframe(&mut self) {
+        let tick = self.log.head();
+        self.keyframes.sought = tick;
+        if !self.is_relay() {
+            let snapshot = self.engine.view().snapshot();
+            let chore = Chore::whole(self.config.uses_threads, move || keyframe_of(&snapshot));
+            self.keyframes.packing = Some(chore);
+            return;
+        }
+        let players = self.reliable_players();
+        let Some(&supplier) = players.first() else { return self.fall_back() };
+        let supplier = (supplier, self.ask(supplier, tick, false));
+        let checker = players.get(1).map(|&checker| (checker, self.ask(checker, tick, true)));
+        self.keyframes.round = Some(Round { tick, supplier, checker, checking: None });
+    }
+
+    /// Lets the waiting peers make do with the last keyframe, and the ticks since.
+    fn fall_back(&mut self) {
+        self.keyframes.failed_rounds = 0;
+        for member in self.members.values_mut() {
+            if let Stage::Waiting { from } = &mut member.stage {
+                *from = Tick::new(0);
+            }
+        }
+    }
+
+    fn tend_round(&mut self) {
+        let Some(mut round) = self.keyframes.round.take() else { return };
+        let asked = || [round.supplier].into_iter().chain(round.checker);
+        let is_answered = asked().all(|(_, ask)| !self.asks.is_pending(ask));
+        if round.checking.is_none() {
+            let failed = asked().filter(|&(_, ask)| self.asks.has_failed(ask));
+            let failed: Vec<Link> = failed.map(|(link, _)| link).collect();
+            // With no player left, the tick will get no hash.
+            if !failed.is_empty() || !self.members.contains_key(&round.supplier.0) {
+                return self.fail_round(&round, &failed);
+            }
+            if let Some(hash) = self.log.hash(round.tick).filter(|_| is_answered) {
+                let packed = self.asks.take(round.supplier.1).unwrap_or_default();
+                let second = round.checker.and_then(|(_, ask)| self.asks.take(ask));
+                let expected = (round.tick, hash, self.door.setup());
+                let work = move || check(&packed, expected, second);
+                round.checking = Some(Chore::whole(self.config.uses_threads, work));
+            }
+        }
+        match round.checking.as_mut().map_or(Poll::Pending, Chore::poll) {
+            Poll::Pending => self.keyframes.round = Some(round),
+            Poll::Ready(Some(Ok((snapshot, keyframe)))) => {
+                self.keyframes.failed_rounds = 0;
+                self.write(|recorder, _| recorder.keyframe(&snapshot));
+                self.log.add_keyframe(keyframe);
+            }
+            Poll::Ready(Some(Err(Flaw::False))) => {
+                let link = round.supplier.0;
+                // One that has diverged is honestly wrong, and is being repaired.
+                let has_lied = self.members.get(&link).is_some_and(|supplier| {
+                    supplier.is_running()
+                        && supplier.resyncs == 0
+                        && supplier.verified >= round.tick
+                });
+                if has_lied {
+                    self.dismiss(link, Farewell::protocol("it supplied a false snapshot"));
+                }
+                self.fail_round(&round, &[link]);
+            }
+            Poll::Ready(_) => {
+                let both: Vec<Link> = asked().map(|(link, _)| link).collect();
+                self.fail_round(&round, &both);
+            }
+        }
+    }
+
+    fn fail_round(&mut self, round: &Round, blamed: &[Link]) {
+        tracing::info!(tick = %round.tick, "the players gave no sound snapshot");
+        for (_, ask) in [round.supplier].into_iter().chain(round.checker) {
+            self.asks.take(ask);
+        }
+        for (_, member) in self.members.iter_mut().filter(|(link, _)| blamed.contains(link)) {
+            member.let_downs += 1;
+        }
+        self.keyframes.failed_rounds += 1;
+        if self.keyframes.failed_rounds >= MAX_FAILED_ROUNDS {
+            self.fall_back();
+        }
+    }
+
+    fn serve(&mut self, link: Link) {
+        let head = self.horizon(self.members[&link].role);
+        let Some(member) = self.members.get_mut(&link) else { return };
+        let Stage::Waiting { from } = member.stage else { return };
+        let Some(keyframe) = self.log.keyframe(head).filter(|found| found.tick >= from) else {
+            return;
+        };
+        let (epoch, tick) = (member.epoch, keyframe.tick);
+        member.place(Stage::Loading, tick, tick, self.now);
+        member.replies += 1;
+        member.outbox.push(&ToClient::Restore { epoch, tick, head });
+        member.outbox.push_parcel(Parcel::Snapshot { epoch }, Arc::clone(&keyframe.packed));
+    }
+
+    pub(super) fn trim_log(&mut self) {
+        let served =
+            self.members.values().filter(|member| !matches!(member.stage, Stage::Waiting { .. }));
+        let returning = self.horizon(Role::Spectator).get().saturating_sub(MAX_CONTINUED_TICKS);
+        let needed = served
+            .map(|member| member.verified)
+            .chain(self.cases.oldest_needed())
+            .chain(self.recorder.as_ref().map(|recorder| recorder.tick()))
+            .fold(self.agreed.min(self.clock.spectated).min(Tick::new(returning)), Tick::min);
+        self.log.trim(needed);
+    }
+}
