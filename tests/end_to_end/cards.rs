@@ -151,6 +151,23 @@ fn a_card_game_gets_the_commands() {
 }
 
 #[test]
+fn a_card_game_records_verifies_and_hunts() {
+    let folder = Folder::new();
+    let (live, verified) = (cards(&folder, "run --record @r").1, cards(&folder, "verify @r").1);
+    assert_eq!(
+        [&verified["hash"], &verified["outcome"]],
+        [&live["hash"], &"all cards are played".into()]
+    );
+    let (exit, hunted) = cards(&folder, "hunt --seeds 2");
+    assert_eq!((exit, &hunted["runs"]), (Exit::Ok, &18.into()));
+
+    // A program without its code reads the keyframes.
+    assert_eq!(folder.json("inspect r")["hash"], live["hash"]);
+    folder.run("inspect r --tick 3").expect(5, &["the game `cards`"]);
+    folder.run("verify r").expect(5, &["incompatible"]);
+}
+
+#[test]
 fn a_program_without_its_code_reads_and_compares_its_snapshots_but_cannot_resume_them() {
     let folder = Folder::new();
     cards(&folder, "run --ticks 1 --save @one");

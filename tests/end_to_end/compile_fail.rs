@@ -90,3 +90,8 @@ fn a_host_cannot_write() {
 fn variables_are_state_and_only_a_tick_writes_them() {
     check("templates.rs");
 }
+
+#[test]
+fn unsaved_toggle_entity_order_selection_tag_preview_spawn_and_unportable_hash() {
+    check("desyncs.rs");
+}

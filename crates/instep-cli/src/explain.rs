@@ -10,7 +10,7 @@ use instep_hunt::{Explanation, Variation};
 use instep_replay::{Evidence, FileKind, Summary};
 
 use crate::differences::{SCREENFUL, add_summary, show_summary};
-use crate::files::{Opened, open_any};
+use crate::files::{Opened, Output, open_any, require_other};
 use crate::hunt::lab::{Programs, stage};
 use crate::source::Reading;
 use crate::{App, Console, Exit, Failure, json};
@@ -19,6 +19,9 @@ use crate::{App, Console, Exit, Failure, json};
 pub(crate) struct Explain {
     #[arg(value_name = "EVIDENCE")]
     file: PathBuf,
+    /// Write the finding as one page too, to attach to a bug report
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// List at most this many differences. All are counted
     #[arg(long, value_name = "N", default_value_t = SCREENFUL)]
     limit: usize,
@@ -37,9 +40,16 @@ impl Explain {
             Opened::Evidence(evidence) => evidence,
             other => return Err(other.is_not(FileKind::Evidence, &self.file)),
         };
-        let game = self.reading.game::<A>()?;
+        self.html.iter().try_for_each(|html| require_other(html, &self.file))?;
+        let (game, page) =
+            (self.reading.game::<A>()?, self.html.as_deref().map(Output::create).transpose()?);
         let explanation = explain::<A>(&evidence, &game, program, self.reading.max_entities);
         let lines = lines(&evidence, &explanation);
+
+        page.map(|page| {
+            page.commit_with(instep_viewer::report(&evidence, Some(&game), &lines).as_bytes())
+        })
+        .transpose()?;
 
         let known = explanation.as_ref().ok();
         let [left, right] = &evidence.sides;

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::files::{Opened, Output, require_other};
 use crate::source::{Reading, complain_of, flaw, parse_id};
-use crate::{App, Console, Exit, Failure, picture};
+use crate::{App, Console, Exit, Failure};
 
 /// A value is cut to this length for people.
 const MAX_SHOWN_CHARS: usize = 400;
@@ -109,7 +109,7 @@ impl Inspect {
         };
         if let Some(path) = &self.svg {
             let sim = self.reading.game::<A>()?.restore(&snapshot).map_err(in_file)?;
-            Output::create(path)?.commit_with(picture::svg(&sim.scene()).as_bytes())?;
+            Output::create(path)?.commit_with(instep_viewer::svg(&sim.scene()).as_bytes())?;
         }
         if let Some(path) = &self.save {
             Output::create(path)?.commit_with(&snapshot.to_bytes())?;

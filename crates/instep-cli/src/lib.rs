@@ -16,7 +16,7 @@ mod info;
 mod inspect;
 mod matches;
 mod net;
-mod picture;
+
 mod record;
 mod run;
 mod share;

@@ -50,13 +50,16 @@ impl Shrinker<'_, '_> {
         Case::of(&case?, Some(if self.times > 1 { last } else { needed.min(last) })).ok()
     }
 
-    /// Starts from a save, ever further back from the end.
+    /// Starts from a save, ever further back from the end. Where chance decides, it goes on for
+    /// as long again, to give the bug more room.
     fn fewer_ticks(&mut self, script: &Script, case: &Case) -> Option<Case> {
-        let last = open(&case.replay).ok()?.last_tick();
+        let last_of = |replay| open(replay).ok().map(|replay| replay.last_tick());
+        let (end, most) = (last_of(&case.replay)?, last_of(&script.replay)?);
         let lengths = std::iter::successors(Some(1u32), |length| length.checked_mul(4));
         lengths.take_while(|&length| length < case.ticks).find_map(|length| {
+            let last = if self.times > 1 { most.min(end + length) } else { end };
             let cut =
-                Job::Cut { script: script.clone(), first: Tick::new(last.get() - length), last };
+                Job::Cut { script: script.clone(), first: Tick::new(end.get() - length), last };
             let replay: Vec<u8> = cut.ask(&mut *self.search.lab.hire(Place::Live).ok()?).ok()?;
             self.attempt(&replay, Vec::new())
         })

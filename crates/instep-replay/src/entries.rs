@@ -7,7 +7,7 @@ use instep::engine::decode;
 use instep::{Command, Error, Fingerprint, Game, Input, Sim, Snapshot, StateHash, Tick};
 
 use crate::piece::{FileKind, Kind, Piece, Pieces};
-use crate::wire::{parse_snapshot, unpack_snapshot, unpack_snapshot_bytes};
+use crate::wire::{parse_snapshot,  unpack_snapshot_bytes};
 use crate::{Header, MAX_ANNOUNCED_TICKS, MAX_KEYFRAMES, MAX_TICK_BYTES, REPLAY_FORMAT};
 
 /// One recorded tick.
@@ -137,11 +137,6 @@ impl<R: Read> Entries<R> {
         let mut pieces = Pieces::open(source, FileKind::Replay, REPLAY_FORMAT)?;
         let header = Header::read(&pieces.expect(Kind::Header)?)?;
         let save = header.save().map(|_| pieces.expect(Kind::Save)).transpose()?;
-        if let Some(piece) =
-            save.as_ref().filter(|piece| Some(Fingerprint::of(&piece.payload)) != header.save())
-        {
-            return Err(piece.damaged("it does not match its fingerprint"));
-        }
         Ok(Entries {
             start: pieces.offset,
             sound_bytes: pieces.offset,
@@ -157,7 +152,11 @@ impl<R: Read> Entries<R> {
 
     pub(crate) fn save(&self) -> Result<Option<Snapshot>, Error> {
         let unpack = |piece: &Piece| {
-            let save = unpack_snapshot(&piece.payload).map_err(|error| piece.place(error))?;
+            let bytes = unpack_snapshot_bytes(&piece.payload).map_err(|error| piece.place(error))?;
+            if Some(Fingerprint::of(&bytes)) != self.header.save() {
+                return Err(piece.damaged("it does not match its fingerprint"));
+            }
+            let save = parse_snapshot(&bytes).map_err(|error| piece.place(error))?;
             let is_first =
                 (save.tick(), save.hash()) == (self.header.first_tick(), self.header.first_hash());
             if is_first {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::num::NonZeroU32;
 
-use instep::engine::{decode, encode};
-use instep::{Error, Fingerprint, RulesVersion, Schema, Setup, StateHash, Tick, View};
+use instep::engine::{decode, encode, striped_bytes};
+use instep::{Error, Fingerprint, RulesVersion, Schema, Setup, Snapshot, StateHash, Tick, View};
 
 use crate::piece::Piece;
 use crate::wire::{PackedSetup, pack, unpack};
@@ -82,7 +82,7 @@ struct Stored {
     first_tick: Tick,
     first_hash: StateHash,
     keyframe_ticks: u32,
-    /// Of the starting save's piece.
+    /// Of the starting save's bytes, unpacked.
     save: Option<Fingerprint>,
     schema: Vec<u8>,
     setup: PackedSetup,
@@ -96,7 +96,7 @@ pub struct Header {
 }
 
 impl Header {
-    pub(crate) fn new(view: &View, recording: Recording, save: Option<&[u8]>) -> Header {
+    pub(crate) fn new(view: &View, recording: Recording, save: Option<&Snapshot>) -> Header {
         let schema = view.schema();
         let stored = Stored {
             keyframe_ticks: recording.keyframe_ticks.map_or(0, NonZeroU32::get),
@@ -104,7 +104,7 @@ impl Header {
             notes: recording.notes,
             first_tick: view.tick(),
             first_hash: view.hash(),
-            save: save.map(Fingerprint::of),
+            save: save.map(|save| Fingerprint::of(&striped_bytes(save).0)),
             schema: schema.to_bytes(),
             setup: PackedSetup::of(view.setup(), |_| !recording.has_assets),
         };

@@ -108,8 +108,8 @@ impl<W: Write> Recorder<W> {
         if save.as_ref().is_some_and(|save| !fits(save)) {
             return Err(Error::Invalid("the state is too large to start a replay from".to_owned()));
         }
+        let header = Header::new(view, recording, save.as_ref());
         let save = save.as_ref().map(pack_snapshot);
-        let header = Header::new(view, recording, save.as_deref());
         let mut recorder = Recorder::begin(out, &header, save.as_deref())?;
         if save.is_none() && recorder.wants_keyframe() {
             recorder.keyframe(&view.snapshot())?;

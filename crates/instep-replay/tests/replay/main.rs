@@ -1,0 +1,20 @@
+//! Replays and evidence, on small games.
+
+extern crate instep_core as instep;
+
+mod damage;
+mod forge;
+mod patch;
+mod race;
+mod recording;
+mod seeking;
+
+use instep::Error;
+
+#[track_caller]
+fn assert_says(error: Option<Error>, phrases: &[&str]) {
+    let message = error.expect("it should be refused").to_string();
+    for phrase in phrases {
+        assert!(message.contains(phrase), "`{phrase}` is not in: {message}");
+    }
+}
