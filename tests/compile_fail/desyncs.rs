@@ -33,7 +33,7 @@ impl Watcher for FrontEnd {
 }
 
 // unportable-hash
-#[instep::component("slot")] struct Slot(usize); //~ `usize` cannot be state
+#[instep::component("slot")] struct Slot(usize); //~ cannot be state ~ its width differs
 
 fn main() {
     Game::<Order>::builder("siege")

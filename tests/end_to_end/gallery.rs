@@ -16,7 +16,7 @@ use crate::program::Folder;
 fn hunt(plant: &str, vary: &str) -> Vec<Value> {
     let folder = Folder::new();
     let ran =
-        folder.run(&format!("hunt --agents 300 --ticks 100 --plant {plant} --vary {vary} --json"));
+        folder.run(&format!("hunt --agents 700 --ticks 70 --plant {plant} --vary {vary} --json"));
     ran.expect(1, &[]);
     let findings = ran.objects()[0]["findings"].as_array().unwrap().clone();
     let variations: Vec<&str> =
@@ -170,7 +170,7 @@ fn a_static_is_laid_to_its_own_variation_alone_and_the_clean_game_to_none() {
 #[test]
 fn a_replay_is_hunted_in_and_checked_against_this_build() {
     let folder = Folder::new();
-    folder.json("run --agents 200 --ticks 90 --plant late-setting --record r");
+    folder.json("run --agents 700 --ticks 70 --plant late-setting --record r");
     let found = folder.run("hunt --replay r --vary replay,restore --json").objects().remove(0);
     let finding = &found["findings"][0];
     assert_eq!((&found["runs"], &finding["variation"]), (&json!(2), &json!("replay")));
@@ -183,7 +183,7 @@ fn a_replay_is_hunted_in_and_checked_against_this_build() {
 /// The side door of `late-setting` makes two builds of one: the live one, and any other.
 #[test]
 fn another_build_is_compared_by_running_it_or_by_its_exported_hashes() {
-    let (folder, planted) = (Folder::new(), "hunt --agents 200 --ticks 90 --plant late-setting");
+    let (folder, planted) = (Folder::new(), "hunt --agents 700 --ticks 70 --plant late-setting");
     let against = |line: &str| {
         folder
             .command(line)
@@ -209,7 +209,7 @@ fn another_build_is_compared_by_running_it_or_by_its_exported_hashes() {
     assert_eq!((place(&by_hashes), &by_hashes["path"]), (place(&finding), &Value::Null));
     // Given our hashes, their build exports the tick where it leaves them in full.
     folder.json(&format!(
-        "hunt --agents 200 --plant late-setting --replay {} --export deeper",
+        "hunt --agents 700 --plant late-setting --replay {} --export deeper",
         by_hashes["case"]["file"].as_str().unwrap()
     ));
     let in_full = first(folder.run("hunt --compare deeper --json").out.as_bytes());
@@ -227,11 +227,13 @@ fn meddle(
     (mut tasks, mut walls): (Query<&mut Task>, Breaker<Wall>),
 ) {
     if now.get() == 30 && age.0 < 30 {
-        let mind = minds.iter_mut().next().unwrap();
-        *mind = forest.mind(mind.tree());
+        minds.iter_mut().for_each(|mind| *mind = forest.mind(mind.tree()));
         variables.arrivals += 1;
         let mut both = tasks.iter_mut();
-        std::mem::swap(both.next().unwrap(), both.next().unwrap());
+        both.next()
+            .zip(both.next())
+            .into_iter()
+            .for_each(|(one, other)| std::mem::swap(one, other));
         let hit =
             Hit { point: Vec3::ZERO, direction: Vec3::ZERO, strength: Fx::ONE, kind: HitKind(0) };
         walls.raise(ids.iter().next().unwrap(), Unit(2), Level(1), hit, None).unwrap();
@@ -279,7 +281,12 @@ fn a_trees_memory_a_task_a_variable_and_a_level_show_by_their_authors_names() {
         .unwrap();
     let summary = report.findings[0].summary(0).unwrap();
     let fields: Vec<&str> = summary.fields.iter().map(|(field, _)| field.as_str()).collect();
-    for wanted in ["advance.arrivals", "breakable.levels[]", "task.given[]", ".flags.FollowTask"] {
+    for wanted in [
+        "advance.arrivals",
+        "breakable.levels[]",
+        "task.given[]",
+        "mind.tree.Soldier.flags.FollowTask",
+    ] {
         assert!(
             fields.iter().any(|field| field.contains(wanted)),
             "`{wanted}` is not in {fields:?}"

@@ -45,7 +45,7 @@ fn a_replay_verifies_to_the_live_hash_and_gives_every_tick() {
 #[test]
 fn a_trace_shows_what_each_node_of_one_agent_returned() {
     let folder = Folder::new();
-    folder.json("run --agents 200 --ticks 200 --record r --save s");
+    folder.json("run --agents 700 --ticks 200 --record r --save s");
     let state = instep::Snapshot::from_bytes(&folder.read("s")).unwrap();
     let sim = skirmish::game().unwrap().restore(&state).unwrap();
     let forest = sim.asset::<instep::trees::Forest>();
@@ -118,7 +118,7 @@ fn a_folder_of_good_and_bad_files_gets_a_verdict_each_and_the_highest_code() {
     let folder = Folder::new();
     fs::create_dir_all(folder.path("all/deeper")).unwrap();
     folder.json(&format!("run {SMALL} --ticks 30 --record all/good"));
-    folder.json("run --agents 200 --ticks 90 --plant late-setting --record all/deeper/cheat");
+    folder.json("run --agents 700 --ticks 70 --plant late-setting --record all/deeper/cheat");
     let good = folder.read("all/good");
     folder.write("all/cut", &good[..good.len() - 1]);
     folder.write("all/flipped", [&good[..100], &[!good[100]], &good[101..]].concat());
@@ -134,7 +134,7 @@ fn a_folder_of_good_and_bad_files_gets_a_verdict_each_and_the_highest_code() {
     let cheat = &ran.objects()[2];
     assert_eq!(cheat["first_bad_tick"].as_u64(), cheat["tick"].as_u64().map(|tick| tick + 1));
     assert!(
-        cheat["keyframe"] == 90 && cheat["fields"]["soldier.health"].as_u64() > Some(0),
+        cheat["keyframe"] == 70 && cheat["fields"]["soldier.health"].as_u64() > Some(0),
         "{cheat}"
     );
     let report = folder.text("all/report.xml");
@@ -156,8 +156,8 @@ fn a_folder_of_good_and_bad_files_gets_a_verdict_each_and_the_highest_code() {
 #[test]
 fn two_builds_replays_are_compared_where_they_part() {
     let folder = Folder::new();
-    folder.json("run --agents 200 --ticks 90 --plant hash-map-order --record a");
-    folder.json("run --agents 200 --ticks 90 --plant hash-map-order --record b");
+    folder.json("run --agents 700 --ticks 70 --plant hash-map-order --record a");
+    folder.json("run --agents 700 --ticks 70 --plant hash-map-order --record b");
     let ran = folder.run("diff a b --json");
     let found = &ran.objects()[0];
     assert!(

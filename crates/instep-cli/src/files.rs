@@ -139,6 +139,14 @@ pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
     })
 }
 
+/// Writes a file, or replaces it whole or not at all.
+///
+/// # Errors
+/// If it cannot be written.
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    Output::create(path)?.commit_with(bytes)
+}
+
 /// Refuses to write over the file that is being read.
 pub(crate) fn require_other(output: &Path, input: &Path) -> Result<(), Failure> {
     match real_path(output).ok().zip(real_path(input).ok()) {

@@ -7,7 +7,7 @@ use clap::Args;
 use instep::{Error, Id, StateHash, Tick, Value};
 use serde::Serialize;
 
-use crate::files::{Opened, Output, require_other};
+use crate::files::{Opened, require_other, write_file};
 use crate::source::{Reading, complain_of, flaw, parse_id};
 use crate::{App, Console, Exit, Failure};
 
@@ -109,10 +109,10 @@ impl Inspect {
         };
         if let Some(path) = &self.svg {
             let sim = self.reading.game::<A>()?.restore(&snapshot).map_err(in_file)?;
-            Output::create(path)?.commit_with(instep_viewer::svg(&sim.scene()).as_bytes())?;
+            write_file(path, instep_viewer::svg(&sim.scene()).as_bytes())?;
         }
         if let Some(path) = &self.save {
-            Output::create(path)?.commit_with(&snapshot.to_bytes())?;
+            write_file(path, &snapshot.to_bytes())?;
         }
 
         let mut rows = vec![

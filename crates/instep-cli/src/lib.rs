@@ -35,7 +35,7 @@ pub use clap;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 pub use console::Console;
 pub use exit::{Exit, Failure};
-pub use files::{read_asset, read_text};
+pub use files::{read_asset, read_text, write_file};
 pub use serde_json::{Value as Json, json};
 
 #[derive(Parser)]

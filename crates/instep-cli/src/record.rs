@@ -8,7 +8,7 @@ use clap::Args;
 use instep::{Fingerprint, View};
 use instep_replay::{Build, Recorder, Recording};
 
-use crate::files::{Output, cannot_write, create_replay};
+use crate::files::{cannot_write, create_replay, write_file};
 use crate::{App, Failure};
 
 #[derive(Args)]
@@ -24,7 +24,7 @@ pub(crate) struct Record {
     keyframes: Option<u32>,
     /// Keep the assets in this folder, by fingerprint, and not in the replay
     #[arg(long, value_name = "DIR", requires = "record")]
-    assets: Option<PathBuf>,
+    pub(crate) assets: Option<PathBuf>,
     /// A note for the replay's header. Repeatable
     #[arg(long = "note", value_name = "NAME=TEXT", requires = "record", value_parser = parse_note)]
     notes: Vec<(String, String)>,
@@ -61,8 +61,7 @@ impl Record {
         if let Some(folder) = &self.assets {
             fs::create_dir_all(folder).map_err(|cause| cannot_write(folder, &cause))?;
             for (_, bytes) in view.setup().assets() {
-                Output::create(&folder.join(Fingerprint::of(bytes).to_string()))?
-                    .commit_with(bytes)?;
+                write_file(&folder.join(Fingerprint::of(bytes).to_string()), bytes)?;
             }
             recording = recording.without_assets();
         }

@@ -1,5 +1,7 @@
 //! From evidence to its cause.
 
+use std::num::NonZeroU32;
+
 use instep::{Error, StateHash, Tick};
 use instep_replay::Evidence;
 
@@ -63,26 +65,7 @@ impl Search<'_> {
         if evidence.notes.contains_key("variation") {
             explanation.system = evidence.notes.get("system").cloned();
         } else {
-            let variations: Vec<Variation> = self
-                .variations
-                .iter()
-                .copied()
-                .filter(|&other| other != Variation::Replay)
-                .collect();
-            let source = Source::Replay {
-                bytes: open(&script.replay)?.copy_until(tick, false, Vec::new())?,
-                is_live: false,
-            };
-            let findings = Search { variations: &variations, shrinks: false, ..*self }
-                .run(source, &mut |_| {})?
-                .findings;
-            let hashes = |evidence: &Evidence| evidence.sides.each_ref().map(|side| side.hash);
-            let is_same = |finding: &Finding| {
-                hashes(&finding.evidence).iter().all(|hash| hashes(evidence).contains(hash))
-            };
-            explanation.finding = findings
-                .into_iter()
-                .min_by_key(|finding| (!is_same(finding), finding.tick != tick));
+            explanation.finding = self.hunt_in(evidence)?;
             let at_tick = explanation
                 .finding
                 .as_ref()
@@ -101,5 +84,34 @@ impl Search<'_> {
             }
         }
         Ok(explanation)
+    }
+
+    /// The finding that is most like the evidence.
+    fn hunt_in(&self, evidence: &Evidence) -> Result<Option<Finding>, Error> {
+        let bytes = open(&evidence.replay)?.copy_until(evidence.tick, false, Vec::new())?;
+        let hunt = |wanted: &dyn Fn(Variation) -> bool, rebuild_ticks| {
+            let variations: Vec<Variation> =
+                self.variations.iter().copied().filter(|&other| wanted(other)).collect();
+            let search = Search { variations: &variations, rebuild_ticks, shrinks: false, ..*self };
+            search
+                .run(Source::Replay { bytes: bytes.clone(), is_live: false }, &mut |_| {})
+                .map(|report| report.findings)
+        };
+        let mut findings = hunt(&|variation| variation != Variation::Replay, self.rebuild_ticks)?;
+        // Twins that are rebuilt all along part earlier than a joiner did. So try one rebuild, late.
+        let rebuilds = |variation| matches!(variation, Variation::Cache | Variation::Restore);
+        if findings
+            .iter()
+            .any(|finding| rebuilds(finding.variation) && finding.tick < evidence.tick)
+        {
+            findings.extend(hunt(&rebuilds, NonZeroU32::new(evidence.tick.get() - 1))?);
+        }
+        let hashes = |evidence: &Evidence| evidence.sides.each_ref().map(|side| side.hash);
+        let is_same = |finding: &Finding| {
+            hashes(&finding.evidence).iter().all(|hash| hashes(evidence).contains(hash))
+        };
+        Ok(findings
+            .into_iter()
+            .min_by_key(|finding| (!is_same(finding), finding.tick != evidence.tick)))
     }
 }

@@ -7,7 +7,7 @@ use instep::engine::decode;
 use instep::{Command, Error, Fingerprint, Game, Input, Sim, Snapshot, StateHash, Tick};
 
 use crate::piece::{FileKind, Kind, Piece, Pieces};
-use crate::wire::{parse_snapshot,  unpack_snapshot_bytes};
+use crate::wire::{parse_snapshot, unpack_snapshot_bytes};
 use crate::{Header, MAX_ANNOUNCED_TICKS, MAX_KEYFRAMES, MAX_TICK_BYTES, REPLAY_FORMAT};
 
 /// One recorded tick.
@@ -152,7 +152,8 @@ impl<R: Read> Entries<R> {
 
     pub(crate) fn save(&self) -> Result<Option<Snapshot>, Error> {
         let unpack = |piece: &Piece| {
-            let bytes = unpack_snapshot_bytes(&piece.payload).map_err(|error| piece.place(error))?;
+            let bytes =
+                unpack_snapshot_bytes(&piece.payload).map_err(|error| piece.place(error))?;
             if Some(Fingerprint::of(&bytes)) != self.header.save() {
                 return Err(piece.damaged("it does not match its fingerprint"));
             }

@@ -99,6 +99,10 @@ mod manual {
     #[cfg(feature = "cli")]
     #[doc = include_str!("../../../docs/cli.md")]
     struct Cli;
+    #[doc = include_str!("../../../docs/desyncs.md")]
+    struct Desyncs;
+    #[doc = include_str!("../../../docs/replays.md")]
+    struct Replays;
     #[doc = include_str!("../../../docs/space.md")]
     struct Space;
     #[doc = include_str!("../../../docs/tasks.md")]

@@ -7,7 +7,7 @@ use std::path::Path;
 use instep_hunt::{Finding, Variation};
 
 use crate::differences::{SCREENFUL, add_summary, summary_rows};
-use crate::files::{Output, cannot_write};
+use crate::files::{cannot_write, write_file};
 use crate::{Console, Failure, Json, json};
 
 /// It holds no state, so any number can wait for their turn.
@@ -65,8 +65,8 @@ impl Desk<'_> {
         let reproduce = self.reproduce(&finding, &case);
         finding.evidence.notes.insert("reproduce".to_owned(), reproduce.clone());
         fs::create_dir_all(self.folder).map_err(|cause| cannot_write(self.folder, &cause))?;
-        Output::create(&evidence)?.commit_with(&finding.evidence.to_bytes()?)?;
-        Output::create(&case)?.commit_with(&finding.case.replay)?;
+        write_file(&evidence, &finding.evidence.to_bytes()?)?;
+        write_file(&case, &finding.case.replay)?;
 
         let mut json = describe(&finding);
         json["reproduce"] = reproduce.as_str().into();

@@ -9,7 +9,7 @@ use clap::{Args, Subcommand};
 use instep::{Error, Problem};
 use instep_behavior::{Catalog, Checked, Outline, Unknown};
 
-use crate::files::{Output, read_asset, read_text};
+use crate::files::{read_asset, read_text, write_file};
 use crate::{App, Console, Exit, Failure, Json, json};
 
 #[derive(Subcommand)]
@@ -96,10 +96,8 @@ impl Verb {
                 if checked.problems.iter().any(|problem| !problem.is_warning()) {
                     return Ok(report(&file, &checked, console));
                 }
-                svg.map(|path| {
-                    Output::create(&path)?.commit_with(Outline::svg(&checked.outlines).as_bytes())
-                })
-                .transpose()?;
+                svg.map(|path| write_file(&path, Outline::svg(&checked.outlines).as_bytes()))
+                    .transpose()?;
                 let outlines: Vec<String> =
                     checked.outlines.iter().map(Outline::to_string).collect();
                 console.say(outlines.join("\n"));

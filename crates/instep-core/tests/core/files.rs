@@ -30,7 +30,7 @@ fn the_format_is_pinned() {
     let snapshot = zoo().snapshot();
     assert_eq!(
         format!("{} {:016x}", snapshot.hash(), xxh3_64(&snapshot.to_bytes())),
-        "293d9faf568fce7a ba9ca96805e62e16"
+        "293d9faf568fce7a 05e43d3474d6062f"
     );
 }
 

@@ -41,7 +41,7 @@ fn evidence(game: &Game<Order>, edit: impl FnOnce(&mut Snapshot)) -> Evidence {
 #[test]
 fn a_bug_of_the_game_is_found_again_by_its_system_and_variation() {
     fn stamp(age: Derived<Age>, now: Now, mut flock: Query<&mut Sheep>) {
-        flock.for_each(|sheep| sheep.brand = u32::from(now.get() == 20 && age.0 < 5));
+        flock.for_each(|sheep| sheep.brand = u32::from(now.get() > 10 && age.0 < 5));
     }
     fn bug(builder: &mut instep::Builder) -> &mut instep::Builder {
         builder.derived::<Age, _>(Phase::Sense, age).system(Phase::Think, stamp)
