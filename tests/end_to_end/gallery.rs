@@ -293,3 +293,13 @@ fn a_trees_memory_a_task_a_variable_and_a_level_show_by_their_authors_names() {
         );
     }
 }
+
+#[test]
+fn the_demo_detects_repairs_explains_and_verifies() {
+    let folder = Folder::new();
+    let demo = folder.json("demo --out shown");
+    assert_eq!([&demo["system"], &demo["verdict"]], ["plants/serve_requests", "verified"]);
+    assert!(demo["resyncs"].as_u64() >= Some(1) && demo["resyncs"] == demo["desyncs"], "{demo}");
+    assert_eq!(folder.json("info shown/match.replay")["hash"], demo["hash"]);
+    assert_eq!(folder.json("info shown/desync.evidence")["tick"], demo["desync_tick"]);
+}

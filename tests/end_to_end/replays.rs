@@ -49,8 +49,10 @@ fn a_trace_shows_what_each_node_of_one_agent_returned() {
     let state = instep::Snapshot::from_bytes(&folder.read("s")).unwrap();
     let sim = skirmish::game().unwrap().restore(&state).unwrap();
     let forest = sim.asset::<instep::trees::Forest>();
-    let is_fighting =
-        |(_, mind): &(instep::Id, &instep::trees::Mind)| forest.running(mind).contains(&"fight");
+    let is_fighting = |(id, mind): &(instep::Id, &instep::trees::Mind)| {
+        let has_order = sim.get::<instep::tasks::Orders>(*id).unwrap().ordered().is_some();
+        has_order && forest.running(mind).contains(&"fight")
+    };
     let (id, mind) = sim.iter::<(instep::Id, &instep::trees::Mind)>().find(is_fighting).unwrap();
 
     let ticks =

@@ -1,7 +1,7 @@
 //! `explain`: from evidence to the tick, system, entity and field.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use instep::{Error, Game};
@@ -19,6 +19,9 @@ use crate::{App, Console, Exit, Failure, json};
 pub(crate) struct Explain {
     #[arg(value_name = "EVIDENCE")]
     file: PathBuf,
+    /// Play up to the tick by the whole match's replay, and not by the evidence's own
+    #[arg(long, value_name = "FILE")]
+    replay: Option<PathBuf>,
     /// Write the finding as one page too, to attach to a bug report
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -36,14 +39,18 @@ impl Explain {
         program: Option<OsString>,
         console: &mut Console<'_>,
     ) -> Result<Exit, Failure> {
-        let evidence = match open_any(&self.file)? {
+        let mut evidence = match open_any(&self.file)? {
             Opened::Evidence(evidence) => evidence,
             other => return Err(other.is_not(FileKind::Evidence, &self.file)),
         };
         self.html.iter().try_for_each(|html| require_other(html, &self.file))?;
         let (game, page) =
             (self.reading.game::<A>()?, self.html.as_deref().map(Output::create).transpose()?);
+        if let Some(path) = &self.replay {
+            evidence.replay = self.lead_up(path, &evidence)?;
+        }
         let explanation = explain::<A>(&evidence, &game, program, self.reading.max_entities);
+        explanation.iter().for_each(|known| known.complete(&mut evidence));
         let lines = lines(&evidence, &explanation);
 
         page.map(|page| {
@@ -61,9 +68,11 @@ impl Explain {
             "system": known.and_then(|known| known.system.as_ref()).or(evidence.notes.get("system")),
             "is_certain": known.is_some_and(|known| known.is_certain),
             "sides": evidence.sides.each_ref().map(|side| json!({ "name": side.name, "hash": side.hash, "build": side.build.to_string() })),
+            "notes": evidence.notes,
             "differences": [],
         });
-        let others = lines.iter().filter(|(label, _)| !["verdict", "system"].contains(label));
+        let others =
+            lines.iter().filter(|(label, _)| !["verdict", "system", "note"].contains(label));
         others.for_each(|(label, text)| report[label] = text.as_str().into());
         let mut rows = vec![["tick".to_owned(), evidence.tick.to_string()]];
         rows.extend(
@@ -86,6 +95,20 @@ impl Explain {
         }
         console.json(&report);
         Ok(Exit::Finding)
+    }
+
+    fn lead_up(&self, path: &Path, evidence: &Evidence) -> Result<Vec<u8>, Failure> {
+        let (mut replay, in_file) =
+            (self.reading.open_replay(path)?, |error| Failure::in_file(path, error));
+        let bytes = replay.copy_until(evidence.tick, false, Vec::new()).map_err(in_file)?;
+        let hash = replay.frame(evidence.tick).map_err(in_file)?.hash;
+        if evidence.sides.iter().all(|side| side.hash != hash) {
+            let (path, tick) = (path.display(), evidence.tick);
+            return Err(Failure::usage(format!(
+                "{path} is of another match: at tick {tick} it has neither side's hash"
+            )));
+        }
+        Ok(bytes)
     }
 }
 
@@ -142,5 +165,8 @@ pub(crate) fn lines(
         ("meaning", finding.map(|finding| finding.meaning().to_owned()).or(note("meaning"))),
         ("reproduce", note("reproduce")),
     ];
-    all.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+    let is_shown = |name: &str| all.iter().any(|(label, _)| *label == name);
+    let others = evidence.notes.iter().filter(|(name, _)| !is_shown(name));
+    let others: Vec<_> = others.map(|(name, text)| ("note", format!("{name}: {text}"))).collect();
+    all.into_iter().filter_map(|(label, text)| Some((label, text?))).chain(others).collect()
 }

@@ -46,16 +46,12 @@ struct Given {
 /// The commands that led to a replay's tick.
 fn commands(opened: &mut Opened, tick: Option<Tick>) -> Result<Vec<Given>, Error> {
     let Opened::Replay(replay) = opened else { return Ok(Vec::new()) };
-    let (tick, schema) = (tick.unwrap_or(replay.last_tick()), replay.header().schema().clone());
-    replay.require(tick)?;
-    let frame = (tick > replay.first_tick())
-        .then(|| replay.frames_from(tick).next())
-        .flatten()
-        .transpose()?;
-    let inputs = frame.iter().flat_map(|frame| &frame.inputs);
-    Ok(inputs
-        .map(|input| Given { seat: input.sender().seat(), command: schema.describe(input) })
-        .collect())
+    let frame = replay.frame(tick.unwrap_or(replay.last_tick()))?;
+    let given = |input| Given {
+        command: replay.header().schema().describe(input),
+        seat: input.sender().seat(),
+    };
+    Ok(frame.inputs.iter().map(given).collect())
 }
 
 #[derive(Serialize)]

@@ -2,12 +2,13 @@
 
 use std::num::NonZeroU32;
 
-use instep::{Error, StateHash, Tick};
+use instep::{Error, Snapshot, StateHash, Tick};
 use instep_replay::Evidence;
 
 use crate::job::{Probed, Script};
 use crate::search::{Search, Source};
 use crate::stage::open;
+use crate::trace::Trace;
 use crate::variation::Twist;
 use crate::{Finding, Variation};
 
@@ -30,9 +31,19 @@ pub struct Explanation {
     pub unwritten: Option<String>,
     /// What the hunter finds in the evidence's replay.
     pub finding: Option<Finding>,
+    /// The states that these runs had at the evidence's tick.
+    states: Vec<Snapshot>,
 }
 
 impl Explanation {
+    /// Gives a side whose state was not caught the state of a run that had its hash. A server cannot
+    /// rebuild its side from a keyframe when the bug is that a restore loses something.
+    pub fn complete(&self, evidence: &mut Evidence) {
+        for side in evidence.sides.iter_mut().filter(|side| side.snapshot.is_none()) {
+            side.snapshot = self.states.iter().find(|state| state.hash() == side.hash).cloned();
+        }
+    }
+
     /// Which side of the evidence the fresh run agrees with, as a sentence.
     pub fn verdict(&self, evidence: &Evidence) -> String {
         let name = |side: usize| &evidence.sides[side].name;
@@ -74,6 +85,11 @@ impl Search<'_> {
         }
         explanation.is_certain = explanation.system.is_some();
 
+        let caught = explanation.finding.iter().flat_map(|finding| &finding.evidence.sides);
+        explanation.states = caught.filter_map(|side| side.snapshot.clone()).collect();
+        explanation.states.extend(probed.trace().map(Trace::last_state).transpose()?);
+        let evidence = &mut evidence.clone();
+        explanation.complete(evidence);
         let states = evidence.sides[0].snapshot.as_ref().zip(evidence.sides[1].snapshot.as_ref());
         if let (false, true, Some(trace), Some(states)) =
             (explanation.is_certain, evidence.is_first_tick, probed.trace(), states)

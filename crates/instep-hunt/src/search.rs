@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use instep::{Error, Snapshot, StateHash, Tick};
+use instep::{Error, Snapshot, Tick};
 use instep_replay::{Build, Evidence, Side};
 
 use crate::job::{Followed, Job, Lab, Place, Reference, Script, Trouble, Worker};
@@ -233,16 +233,6 @@ impl Script {
         let has_file_alone = matches!(twist.variation, Some(Variation::Replay | Variation::Build));
         Script { replay: self.replay.clone(), is_live: self.is_live && !has_file_alone }
     }
-
-    fn hash_at(&self, tick: Tick) -> Result<StateHash, Error> {
-        let mut replay = open(&self.replay)?;
-        replay.require(tick)?;
-        let frame = (tick > replay.first_tick())
-            .then(|| replay.frames_from(tick).next())
-            .flatten()
-            .transpose()?;
-        Ok(frame.map_or(replay.header().first_hash(), |frame| frame.hash))
-    }
 }
 
 impl Followed {
@@ -276,7 +266,8 @@ impl Finding {
         script: &Script,
         build: Build,
     ) -> Result<Finding, Error> {
-        let (replay, hash) = (open(&script.replay)?, script.hash_at(tick)?);
+        let mut replay = open(&script.replay)?;
+        let hash = replay.frame(tick)?.hash;
         let side = |name: &str, build| Side { name: name.to_owned(), build, hash, snapshot: None };
         let sides = [side("reference", replay.header().build().clone()), side("twin", build)];
         Ok(Finding {

@@ -267,9 +267,7 @@ impl<C: Command> Stage<'_, C> {
             Err(Error::Diverged { tick, .. }) => return Ok(Probed::Left(tick)),
             other => other.and_then(|()| twin.prepare())?,
         }
-        let frame = replay.frames_from(tick).next().transpose()?;
-        let frame =
-            frame.ok_or_else(|| Error::Invalid(format!("the replay ends before tick {tick}")))?;
+        let frame = replay.frame(tick)?;
         Ok(Probed::Traced {
             trace: Trace::of_tick(sim_of(&mut twin.peer), &frame.inputs)?,
             wanted: frame.hash,

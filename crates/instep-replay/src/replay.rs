@@ -136,6 +136,18 @@ impl<R: Read + Seek> Replay<R> {
         self.index[..self.index.partition_point(|&(other, _)| other <= tick)].last().copied()
     }
 
+    /// One recorded tick. No commands lead to the first.
+    ///
+    /// # Errors
+    /// If it lacks that tick, or is damaged on the way.
+    pub fn frame(&mut self, tick: Tick) -> Result<Frame, Error> {
+        self.require(tick)?;
+        if tick == self.first_tick() {
+            return Ok(self.entries.first_frame());
+        }
+        self.frames_from(tick).next().unwrap_or_else(|| Err(ends_early(tick)))
+    }
+
     /// The recorded ticks from this one on. The first tick has no frame, since no commands lead to
     /// it. A flaw in the file is the last item.
     pub fn frames_from(&mut self, tick: Tick) -> impl Iterator<Item = Result<Frame, Error>> {

@@ -8,7 +8,8 @@ use instep::{Command, Error, Fingerprint, Game, Sim, Snapshot, StateHash, Tick, 
 
 use crate::entries::{Entries, Entry, Keyframe, input_bytes};
 use crate::{
-    DEFAULT_MAX_ENTITIES, Fingerprints, Frame, Header, MAX_TICK_BYTES, MAX_TICKS_TO_KEYFRAME, MAX_WORK_TO_KEYFRAME, Summary,
+    DEFAULT_MAX_ENTITIES, Fingerprints, Frame, Header, MAX_TICK_BYTES, MAX_TICKS_TO_KEYFRAME,
+    MAX_WORK_TO_KEYFRAME, Summary,
 };
 
 /// What became of a replay.
@@ -247,7 +248,7 @@ fn at_next_keyframe<C: Command>(
 ) -> Option<Divergence> {
     let (mut frames, mut bytes): (Vec<Frame>, _) = (Vec::new(), 0);
     let most = MAX_TICKS_TO_KEYFRAME.min(MAX_WORK_TO_KEYFRAME / sim.entities().max(1));
- let recorded = loop {
+    let recorded = loop {
         match entries
             .next()
             .ok()

@@ -12,6 +12,7 @@ use instep::orders::Errand;
 use instep::prelude::*;
 use instep::trees::Catalog;
 
+use crate::demo::Demo;
 use crate::route::Route;
 use crate::siege::{Settings, TEAMS};
 use crate::{Advances, Command, Options, Soldier, Squad, Tally, Wall, bots, leaves, plants};
@@ -33,6 +34,8 @@ pub struct AllOptions {
 
 #[derive(clap::Subcommand)]
 pub enum Extras {
+    /// Play a networked siege with a planted bug: detect the desync, repair it, explain it, verify
+    Demo(Demo),
     /// Find the shortest path on a map, and send an agent along it
     Route(Route),
 }
@@ -137,7 +140,10 @@ impl App for Skirmish {
         leaves::nodes().catalog().clone()
     }
 
-    fn run_extra(Extras::Route(route): Extras, console: &mut Console) -> Result<Exit, Failure> {
-        route.execute(console)
+    fn run_extra(extra: Extras, console: &mut Console) -> Result<Exit, Failure> {
+        match extra {
+            Extras::Demo(demo) => demo.execute(console),
+            Extras::Route(route) => route.execute(console),
+        }
     }
 }

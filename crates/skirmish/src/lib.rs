@@ -10,6 +10,7 @@ mod app;
 mod bots;
 mod combat;
 mod commands;
+mod demo;
 mod deploy;
 mod field;
 mod kinds;

@@ -46,8 +46,20 @@ fn a_bug_of_the_game_is_found_again_by_its_system_and_variation() {
     fn bug(builder: &mut instep::Builder) -> &mut instep::Builder {
         builder.derived::<Age, _>(Phase::Sense, age).system(Phase::Think, stamp)
     }
-    let evidence = evidence(&game(bug), |_| {});
+    let mut evidence = evidence(&game(bug), |_| {});
+    let caught = evidence.sides.each_mut().map(|side| side.snapshot.take().unwrap().to_bytes());
     let explanation = hunt(bug).explain(&evidence).unwrap();
+    explanation.complete(&mut evidence);
+    let setup = game(bug).start(Setup::seeded(1)).unwrap().setup().clone();
+    assert_eq!(
+        evidence.sides.clone().map(|side| side
+            .snapshot
+            .unwrap()
+            .with_setup(setup.clone())
+            .unwrap()
+            .to_bytes()),
+        caught
+    );
     assert_eq!(
         explanation.verdict(&evidence),
         "a fresh run agrees with `server`, and not with `client`"
