@@ -6,6 +6,7 @@ import { SPEEDS } from "./player.js";
 const PAN_PIXELS = 80;
 const ZOOM_FACTOR = 1.6;
 const KEY_NAMES = { " ": "Space", Escape: "Esc", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
+const TIMELINE = [["bar", "commands"], ["small dot", "a keyframe"], ["◆", "a desync"], ["▲", "a fault"], ["●", "a mark of the host's own"]];
 const nameOf = (key) => key.replace(/ |Escape|Arrow\w+/, (found) => KEY_NAMES[found]).replace("+←", " ←").replace("+→", " →");
 
 /** Rows of help. Each has its words, and then a key, a name and a deed for each of its actions. */
@@ -67,7 +68,8 @@ export function bindActions(player, map) {
     deed();
   });
 
+  const hasTimeline = player.about.first < player.about.last;
   const keys = rows.map(([words, ...listed]) => [listed.map(([key]) => h("kbd", null, nameOf(key))), words]);
   const section = (title, pairs) => h("section", null, h("h2", null, title), facts(pairs));
-  show($("#help-text"), section("Keys", keys), section("This file", player.about.facts));
+  show($("#help-text"), section("Keys", keys), h("div", null, section("This file", player.about.facts), hasTimeline && section("On the timeline", TIMELINE)));
 }

@@ -4,6 +4,8 @@
 export const MAX_RADIUS = 7;
 /** A smaller one would fade from sight. */
 const MIN_RADIUS = 0.6;
+/** A larger one has a dark rim, which tells it from its neighbours in a crowd. */
+const RIMMED_RADIUS = 2.5;
 
 export class Dots {
   #layer = document.createElement("canvas");
@@ -18,7 +20,7 @@ export class Dots {
     this.#isEmpty = true;
   }
 
-  add(x, y, radius, colour, opacity) {
+  add(x, y, radius, colour) {
     const { width, height, data } = this.#image;
     const reach = Math.max(radius, MIN_RADIUS) + 0.5;
     const red = colour >> 16, green = (colour >> 8) & 255, blue = colour & 255;
@@ -29,12 +31,14 @@ export class Dots {
       const down = row + 0.5 - y;
       for (let column = left, at = 4 * (row * width + left); column <= right; column++, at += 4) {
         const across = column + 0.5 - x;
-        const cover = Math.min(reach - Math.sqrt(across * across + down * down), 1) * opacity * 255;
+        const depth = reach - Math.sqrt(across * across + down * down);
+        const cover = Math.min(depth, 1) * 255;
         // Where discs overlap, the one that covers more of the pixel has it.
-        if (cover <= data[at + 3]) continue;
-        data[at] = red;
-        data[at + 1] = green;
-        data[at + 2] = blue;
+        if (cover <= 0 || cover < data[at + 3]) continue;
+        const light = radius > RIMMED_RADIUS ? Math.min(Math.max(depth - 0.6, 0.4), 1) : 1;
+        data[at] = red * light;
+        data[at + 1] = green * light;
+        data[at + 2] = blue * light;
         data[at + 3] = cover;
       }
     }

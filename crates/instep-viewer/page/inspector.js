@@ -21,8 +21,8 @@ function tree(branches) {
 }
 
 function panel({ title, branches, facts: pairs }) {
-  const values = pairs.map(([label, value]) => [label, linked(value)]);
-  return section(title, branches.length > 0 && tree(branches), values.length > 0 && facts(values));
+  const pair = ([label, value]) => h("div", null, h("dt", null, label), h("dd", null, linked(value)));
+  return section(title, branches.length > 0 && tree(branches), pairs.length > 0 && h("dl", { class: "pairs" }, pairs.map(pair)));
 }
 
 export class Inspector {

@@ -10,7 +10,7 @@ import { css } from "./wire.js";
 /** A click finds a figure this many pixels away. */
 const REACH_PIXELS = 10;
 /** The scale at which an entity that was asked for is shown, unless the map is closer already. */
-const CLOSE_SCALE = 14;
+const CLOSE_SCALE = 18;
 
 export class MapView {
   isFollowing = false;
@@ -137,10 +137,10 @@ export class MapView {
     show(
       $("#legend"),
       teams.map(({ team, colour, figures }) =>
-        entry(disc({ fill: css(colour) }), `team ${team} `, h("span", { class: "faint" }, count(figures))),
+        entry(disc({ fill: css(colour) }), `team ${team}`, h("span", { class: "faint" }, ` (${count(figures)})`)),
       ),
       structures && entry(structures.map(block), "whole to broken"),
-      hasDiffering && entry(h("path", { d: "M0 6l6-6 6 6-6 6z", ...marked }), "differs"),
+      hasDiffering && entry(h("path", { d: "M0 6l6-6 6 6-6 6z", fill: DIFFERS }), "differs"),
       hasDiffering && other && entry(disc({ ...marked, "stroke-dasharray": "2.6" }), `as ${about.evidence.sides[1 - sideIndex].name} has it`),
     );
   }

@@ -5,6 +5,9 @@ import { middle } from "./figures.js";
 export const DIFFERS = "#f0e442";
 /** More marks of one kind than this in view would hide the map, and take long to draw. */
 const MAX_MARKS = 1500;
+const FEW = 4;
+const VISIBLE_PIXELS = 2;
+const EDGE = "#0f1318c0";
 
 export class Overlay {
   constructor(context, camera) {
@@ -15,19 +18,24 @@ export class Overlay {
     this.isInView = ([x0, y0, x1, y1]) => x1 > 0 && y1 > 0 && x0 < width && y0 < height;
   }
 
-  /** Strokes what `trace` adds for each extent in view, over a dark edge. */
-  #stroke(extents, colour, width, trace) {
-    const { context } = this;
+  /** A path of what `trace` adds for each extent in view. */
+  #path(extents, trace) {
     const path = new Path2D();
     let drawn = 0;
     for (const [id, { box, isDisc }] of extents) {
       const pixels = this.toPixels(box);
       if (!this.isInView(pixels)) continue;
-      if (++drawn > MAX_MARKS) return;
+      if (++drawn > MAX_MARKS) return new Path2D();
       trace(path, pixels, isDisc, id);
     }
-    for (const [strokeStyle, lineWidth] of [["#0f1318b0", width + 2], [colour, width]]) {
-      Object.assign(context, { strokeStyle, lineWidth }).stroke(path);
+    return path;
+  }
+
+  /** Strokes such a path, over a dark edge. */
+  #stroke(extents, colour, width, trace) {
+    const path = this.#path(extents, trace);
+    for (const [strokeStyle, lineWidth] of [[EDGE, width + 2], [colour, width]]) {
+      Object.assign(this.context, { strokeStyle, lineWidth }).stroke(path);
     }
   }
 
@@ -45,24 +53,25 @@ export class Overlay {
     this.#stroke(extents, "#fff", 1, (path, box, isDisc) => around(path, box, isDisc, 1));
   }
 
+  /** A small diamond lies on each. A few have a large one around them too, to be seen from afar. */
   differing(extents) {
-    const gap = extents.size > 30 ? 2 : 9;
-    this.#stroke(extents, DIFFERS, gap > 2 ? 2 : 1, (path, box) => {
-      const [[x, y], reach] = [middle(box), Math.max(box[2] - box[0], box[3] - box[1]) * 0.75 + gap];
-      path.moveTo(x - reach, y);
-      [[x, y - reach], [x + reach, y], [x, y + reach]].forEach((corner) => path.lineTo(...corner));
-      path.closePath();
-    });
+    const span = (box) => Math.max(box[2] - box[0], box[3] - box[1]);
+    const small = this.#path(extents, (path, box) => diamond(path, middle(box), Math.min(Math.max(span(box) * 0.3, 3.5), 9)));
+    Object.assign(this.context, { strokeStyle: EDGE, lineWidth: 2, fillStyle: DIFFERS }).stroke(small);
+    this.context.fill(small);
+    if (extents.size <= FEW) this.#stroke(extents, DIFFERS, 1.5, (path, box) => diamond(path, middle(box), span(box) * 0.75 + 16));
   }
 
-  /** Where the other side has its entities, each tied to where the shown side has it. */
+  /** Where the other side has its entities, if that is visibly elsewhere, each tied to where the shown side has it. */
   elsewhere(theirs, ours) {
     this.context.setLineDash([3, 3]);
     this.#stroke(theirs, DIFFERS, 1.5, (path, box, isDisc, id) => {
-      around(path, box, isDisc, 1);
-      if (!ours.has(id)) return;
+      const here = ours.has(id) && this.toPixels(ours.get(id).box);
+      if (here && here.every((side, place) => Math.abs(side - box[place]) < VISIBLE_PIXELS)) return;
+      around(path, box, isDisc, 0);
+      if (!here) return;
       path.moveTo(...middle(box));
-      path.lineTo(...middle(this.toPixels(ours.get(id).box)));
+      path.lineTo(...middle(here));
     });
     this.context.setLineDash([]);
   }
@@ -76,4 +85,10 @@ function around(path, box, isDisc, gap) {
     path.arc(x, y, across, 0, 2 * Math.PI);
   } else path.rect(x - across, y - down, 2 * across, 2 * down);
   return [across, down];
+}
+
+function diamond(path, [x, y], reach) {
+  path.moveTo(x - reach, y);
+  [[x, y - reach], [x + reach, y], [x, y + reach]].forEach((corner) => path.lineTo(...corner));
+  path.closePath();
 }

@@ -1,10 +1,10 @@
 // Draws a picture's grids and figures.
 
 import { Dots, MAX_RADIUS } from "./dots.js";
-import { BLOCK, DISC, STRIDE, X0, X1, Y0, Y1, colourAt, css, formAt, idAt } from "./wire.js";
+import { BLOCK, DISC, LINE, STRIDE, X0, X1, Y0, Y1, colourAt, css, formAt, idAt } from "./wire.js";
 
-/** How much is left of an agent that is not among those that stand out. */
-const DIMMED = 0.45;
+/** A colour half way to the page's dark. */
+const dimmed = (colour) => ((colour >> 1) & 0x7f7f7f) + 0x080a0d;
 
 const dots = new Dots();
 /** The grids that were drawn last, each with its bitmap. Terrain seldom changes. */
@@ -25,6 +25,13 @@ function bitmapOf(grid, place) {
   return { width: grid.width, runs: grid.runs.slice(), canvas };
 }
 
+function disc(context, x, y, radius) {
+  context.beginPath();
+  context.arc(x, y, radius, 0, 2 * Math.PI);
+  context.fill();
+  context.stroke();
+}
+
 /** With a set of ids in `standouts`, all other discs are dimmed. */
 export function paint(context, camera, { grids, words, floats }, standouts) {
   const { clientWidth: width, clientHeight: height } = context.canvas;
@@ -37,35 +44,29 @@ export function paint(context, camera, { grids, words, floats }, standouts) {
   for (const { canvas } of bitmaps) context.drawImage(canvas, left, top, canvas.width * scale, canvas.height * scale);
 
   dots.begin(context.canvas.width, context.canvas.height);
-  context.lineWidth = 1.5;
+  Object.assign(context, { lineWidth: 1, strokeStyle: "#0008" });
+  const lines = new Map();
   let ink = -1;
   for (let at = 0; at < words.length; at += STRIDE) {
     const x0 = left + floats[at + X0] * scale, x1 = left + floats[at + X1] * scale;
     const y0 = top + floats[at + Y0] * scale, y1 = top + floats[at + Y1] * scale;
     if ((x0 < 0 && x1 < 0) || (y0 < 0 && y1 < 0) || (x0 > width && x1 > width) || (y0 > height && y1 > height)) continue;
-    const form = formAt(words, at), colour = colourAt(words, at), radius = (x1 - x0) / 2;
-    const opacity = form === DISC && standouts?.has(idAt(words, at)) === false ? DIMMED : 1;
+    const form = formAt(words, at), radius = (x1 - x0) / 2;
+    const isDimmed = form === DISC && standouts?.has(idAt(words, at)) === false;
+    const colour = isDimmed ? dimmed(colourAt(words, at)) : colourAt(words, at);
     if (form === DISC && radius * density <= MAX_RADIUS) {
-      dots.add((x0 + radius) * density, (y0 + radius) * density, radius * density, colour, opacity);
-      continue;
-    }
-    if (colour !== ink) context.fillStyle = context.strokeStyle = css((ink = colour));
-    context.globalAlpha = opacity;
-    if (form === BLOCK) {
-      // On whole pixels, so that neighbours meet without a seam.
-      context.fillRect(snap(x0), snap(y0), Math.max(snap(x1) - snap(x0), 1), Math.max(snap(y1) - snap(y0), 1));
-      continue;
-    }
-    context.beginPath();
-    if (form === DISC) {
-      context.arc(x0 + radius, y0 + radius, radius, 0, 2 * Math.PI);
-      context.fill();
+      dots.add((x0 + radius) * density, (y0 + radius) * density, radius * density, colour);
+    } else if (form === LINE) {
+      const path = lines.get(colour) ?? lines.set(colour, new Path2D()).get(colour);
+      path.moveTo(x0, y0);
+      path.lineTo(x1, y1);
     } else {
-      context.moveTo(x0, y0);
-      context.lineTo(x1, y1);
-      context.stroke();
+      if (colour !== ink) context.fillStyle = css((ink = colour));
+      // A block lies on whole pixels, so that neighbours meet without a seam.
+      if (form === BLOCK) context.fillRect(snap(x0), snap(y0), Math.max(snap(x1) - snap(x0), 1), Math.max(snap(y1) - snap(y0), 1));
+      else disc(context, x0 + radius, y0 + radius, radius);
     }
   }
-  context.globalAlpha = 1;
   dots.drawOn(context, width, height);
+  lines.forEach((path, colour) => Object.assign(context, { lineWidth: 1.5, strokeStyle: css(colour) }).stroke(path));
 }

@@ -15,7 +15,7 @@ export function bindStatus(player) {
   player.on("change", () => {
     const { frame, side, wish, reached, failure } = player;
     document.body.setAttribute("aria-busy", player.isBusy);
-    $("#seeking").hidden = reached === null;
+    $("#seeking").hidden = reached === null || player.isPlaying;
     if (reached !== null) show($("#seeking"), `Seeking tick ${wish.tick}: at ${reached}`);
     const lost = failure === null ? [] : [`The viewer's server does not answer (${failure}). Is it still running?`];
     show($("#notices"), [...lost, ...notices, ...(frame?.notices ?? [])].map((text) => h("p", { class: "notice" }, text)));

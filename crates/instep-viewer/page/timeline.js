@@ -4,6 +4,8 @@ import { parseTick } from "./address.js";
 import { $, contextOf, h, onClick, show } from "./dom.js";
 import { SPEEDS } from "./player.js";
 
+/** The least room for a number on the ruler. */
+const LABEL_PIXELS = 70;
 const MARK_CLASSES = new Map([["desync", "desync"], ["tie", "desync"], ["fault", "fault"]]);
 
 function clock(ticks, rate) {
@@ -11,8 +13,27 @@ function clock(ticks, rate) {
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }
 
+/** A ruler; a bar for ticks with commands, as high as their share there; a dot for a keyframe. */
+function drawTrack(canvas, { first, last, commands, keyframes }) {
+  const [context, width, height] = [contextOf(canvas), canvas.clientWidth, canvas.clientHeight];
+  const column = (tick) => Math.min(Math.floor(((tick - first) / (last - first)) * width), width - 1);
+  const least = Math.max(((last - first) * LABEL_PIXELS) / width, 1);
+  const step = [1, 2, 5, 10].map((round) => round * 10 ** Math.floor(Math.log10(least))).find((round) => round >= least);
+  context.font = "10px system-ui, sans-serif";
+  for (let tick = Math.ceil(first / step) * step; column(tick) < width - LABEL_PIXELS / 2; tick += step) {
+    Object.assign(context, { fillStyle: "#2e3745" }).fillRect(column(tick), 0, 1, height);
+    Object.assign(context, { fillStyle: "#9aa5b5" }).fillText(tick, column(tick) + 7, 11);
+  }
+  keyframes.forEach((tick) => context.fillRect(column(tick) - 1, 0, 3, 3));
+  const busy = new Uint32Array(width);
+  commands.forEach((tick) => busy[column(tick)]++);
+  const ticksEach = Math.ceil((last - first) / width);
+  context.fillStyle = "#8296b8";
+  busy.forEach((ticks, x) => ticks && context.fillRect(x, height, 1, -5 - 7 * Math.min(ticks / ticksEach, 1)));
+}
+
 export function bindTimeline(player) {
-  const { first, last, rate, commands, marks, keyframes } = player.about;
+  const { first, last, rate, marks } = player.about;
   if (first === last) return;
   $("#timeline").hidden = false;
   const [scrub, field, speed, canvas] = ["#scrub", "#tick", "#speed", "#track canvas"].map($);
@@ -20,9 +41,10 @@ export function bindTimeline(player) {
 
   Object.assign(scrub, { min: first, max: last });
   scrub.addEventListener("input", () => player.seek(scrub.valueAsNumber));
+  field.addEventListener("focus", () => field.select());
+  field.addEventListener("keydown", ({ key }) => key === "Enter" && field.blur());
   field.addEventListener("change", () => {
     player.seek(parseTick(field.value) ?? player.wish.tick);
-    field.blur();
     field.value = player.wish.tick;
   });
   show(speed, SPEEDS.map((value) => h("option", { value }, `${value}×`)));
@@ -36,22 +58,7 @@ export function bindTimeline(player) {
   }
   onClick($("#marks"), "button", (button) => player.seek(Number(button.dataset.tick)));
 
-  // A bar is as high as the share of its ticks that have commands.
-  const draw = () => {
-    const [context, width, height] = [contextOf(canvas), canvas.clientWidth, canvas.clientHeight];
-    const column = (tick) => Math.min(Math.floor(share(tick) * width), width - 1);
-    const busy = new Uint32Array(width);
-    commands.forEach((tick) => busy[column(tick)]++);
-    const ticksEach = Math.ceil((last - first) / width);
-    context.fillStyle = "#62718a";
-    busy.forEach((ticks, x) => {
-      const bar = height * (0.2 + 0.4 * Math.min(ticks / ticksEach, 1));
-      if (ticks) context.fillRect(x, height - bar, 1, bar);
-    });
-    context.fillStyle = "#9aa5b5";
-    keyframes.forEach((tick) => context.fillRect(column(tick) - 1, 0, 3, 3));
-  };
-  new ResizeObserver(draw).observe(canvas);
+  new ResizeObserver(() => canvas.clientWidth && drawTrack(canvas, player.about)).observe(canvas);
 
   player.on("change", () => {
     const { tick } = player.wish;

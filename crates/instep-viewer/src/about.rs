@@ -99,7 +99,10 @@ impl About {
             damage => format!("This replay is shown only up to tick {}: {damage}.", about.last),
         }));
         about.fact("recorded by", header.build());
-        about.fact("ticks", format!("{} to {}, {} a second", about.first, about.last, about.rate));
+        about.fact(
+            "length",
+            format!("ticks {} to {}, {} a second", about.first, about.last, about.rate),
+        );
         about.fact("commands", survey.commands);
         about.fact("setup", header.fingerprints().setup);
         about.fact("seed", header.seed());

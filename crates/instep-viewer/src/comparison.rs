@@ -69,7 +69,7 @@ impl Comparison {
         finding: &[(&str, String)],
     ) -> Comparison {
         let setup = evidence.replay().and_then(|replay| replay.header().setup());
-        let mut notices = Vec::new();
+        let (mut notices, mut unmapped) = (Vec::new(), Vec::new());
         let sides = evidence.sides.each_ref().map(|side| {
             let name = &side.name;
             // A state that was not caught can still be the one that the replay leads to.
@@ -81,10 +81,16 @@ impl Comparison {
                 return None;
             };
             let sim = setup.clone().and_then(|setup| restore(&snapshot.clone().with_setup(setup)?));
-            let complain =
-                |error: &Error| notices.push(format!("There is no map of {name}: {error}."));
-            Some(Still { sim: sim.inspect_err(complain).ok(), snapshot })
+            let sim = sim.map_err(|error| unmapped.push((name, error.to_string())));
+            Some(Still { sim: sim.ok(), snapshot })
         });
+        let complaint = |(name, cause): &(_, _)| format!("There is no map of {name}: {cause}.");
+        match &unmapped[..] {
+            [(_, one), (_, other)] if one == other => {
+                notices.push(format!("There is no map: {one}."))
+            }
+            each => notices.extend(each.iter().map(complaint)),
+        }
         let (verdicts, lines): (Vec<_>, Vec<_>) = finding
             .iter()
             .map(|(label, text)| (label.to_string(), text.clone()))

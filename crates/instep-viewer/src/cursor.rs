@@ -11,8 +11,10 @@ use instep::{Error, Snapshot, Tick, View};
 use crate::state::AnySim;
 use crate::tape::Tape;
 
-/// A seek gives way after about this long. A checkpoint is kept for each such stretch of work.
+/// A seek gives way after about this long.
 const SLICE: Duration = Duration::from_millis(100);
+/// A checkpoint is kept after each such stretch of work, so a step back costs no more.
+const CHECKPOINT_WORK: Duration = Duration::from_millis(400);
 /// The most state in checkpoints. The oldest goes first.
 const MAX_CHECKPOINT_BYTES: u64 = 384 << 20;
 const MAX_CHECKPOINTS: usize = 1024;
@@ -63,7 +65,7 @@ impl Cursor {
         loop {
             // A keyframe is the record, so a tick always follows from the last one before it.
             let floor = tape.keyframe_before(wanted).unwrap_or(self.start.tick());
-            let barrier = self.barriers.range(..=wanted).next_back().filter(|(at, _)| **at > floor);
+            let barrier = self.barriers.range(floor..=wanted).find(|(at, _)| **at > floor);
             let (goal, cause) = barrier
                 .map_or((wanted, None), |(at, why)| (Tick::new(at.get() - 1), Some(why.clone())));
             if !self.come_near(tape, floor, goal)? {
@@ -72,8 +74,8 @@ impl Cursor {
             if self.view().tick() == goal {
                 return Ok(cause.map_or(Progress::Arrived, Progress::Stopped));
             }
-            let has_checkpoint = self.step(tape);
-            if has_checkpoint && self.view().tick() < goal && began.elapsed() >= SLICE {
+            self.step(tape);
+            if self.is_whole && self.view().tick() < goal && began.elapsed() >= SLICE {
                 return Ok(Progress::Reached(self.view().tick()));
             }
         }
@@ -86,7 +88,7 @@ impl Cursor {
         let known = self.checkpoints.iter().chain([&self.start]);
         let best =
             known.filter(|state| is_on_the_way(state.tick())).max_by_key(|state| state.tick());
-        self.sim = match best {
+        let sim = match best {
             _ if now.is_some() && now >= best.map(Snapshot::tick) => return Ok(true),
             Some(state) => self.sim.restore(state)?,
             None => match tape.keyframe(floor).and_then(|state| self.sim.restore(&state)) {
@@ -99,28 +101,33 @@ impl Cursor {
                 }
             },
         };
-        (self.is_whole, self.work) = (true, Duration::ZERO);
+        // Two pages that seek at once would otherwise undo each other's work for ever.
+        if self.is_whole && self.work >= SLICE / 2 {
+            self.keep_checkpoint();
+        }
+        (self.sim, self.is_whole, self.work) = (sim, true, Duration::ZERO);
         Ok(true)
     }
 
-    /// Plays one tick, and says whether a checkpoint was kept of it.
-    fn step(&mut self, tape: &mut Tape) -> bool {
+    fn step(&mut self, tape: &mut Tape) {
         let (began, next) = (Instant::now(), self.view().tick() + 1);
         if let Err(error) = tape.frame(next).and_then(|frame| self.sim.step(&frame.inputs)) {
             self.barriers.insert(next, format!("Tick {next} cannot be played: {error}."));
             self.is_whole = false;
-            return false;
+            return;
         }
         self.work += began.elapsed();
-        if self.work < SLICE {
-            return false;
+        if self.work >= CHECKPOINT_WORK {
+            self.keep_checkpoint();
         }
+    }
+
+    fn keep_checkpoint(&mut self) {
         self.work = Duration::ZERO;
         self.checkpoints.push_back(self.sim.view().snapshot());
         let mut bytes: u64 = self.checkpoints.iter().map(Snapshot::state_bytes).sum();
         while bytes > MAX_CHECKPOINT_BYTES || self.checkpoints.len() > MAX_CHECKPOINTS {
             bytes -= self.checkpoints.pop_front().map_or(bytes, |oldest| oldest.state_bytes());
         }
-        true
     }
 }

@@ -23,6 +23,9 @@ impl Reel {
     pub(crate) fn frame(&mut self, wish: &Wish) -> Frame {
         let mut frame = Frame::default();
         frame.tick = Tick::new(wish.tick).min(self.tape.last).max(self.tape.first());
+        if wish.tick > self.tape.last.get() {
+            frame.notices.push(format!("The recorded ticks end at {}.", self.tape.last));
+        }
         if let Err(error) = self.add_state(&mut frame, wish) {
             frame
                 .notices

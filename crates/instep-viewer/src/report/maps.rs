@@ -18,7 +18,7 @@ const GRAINS: f64 = 200.0;
 /// The most entities that are marked.
 const MAX_MARKS: usize = 500;
 /// The close-up is this many times as wide as its entity, and at most the whole map.
-const CLOSE_UP: f64 = 40.0;
+const CLOSE_UP: f64 = 24.0;
 
 type Extents = BTreeMap<Id, Bounds>;
 
@@ -62,7 +62,7 @@ pub(super) fn write(
         let width =
             (span(extent) * CLOSE_UP).min(span(whole) / 2.0).max(span(extent) * 2.0).max(1.0);
         let ([x, y], half) = (middle(extent), width / 2.0);
-        (id, [x - half, y - half * 0.75, x + half, y + half * 0.75])
+        (id, [x - half, y - half * 0.8, x + half, y + half * 0.8])
     });
 
     writeln!(out, "<div class=\"maps\">\n<div><h2>The match, as {name} has it</h2>")?;
@@ -81,8 +81,13 @@ pub(super) fn write(
         open_map(out, &scene, window)?;
         let near = all.iter().filter(|(_, extent)| overlap(**extent, window));
         for (&id, &extent) in near.take(MAX_MARKS) {
+            let is_apart = |there: &&Bounds| {
+                (0..4).any(|side| (there[side] - extent[side]).abs() > span(window) / GRAINS)
+            };
+            if let Some(&there) = theirs.get(&id).filter(is_apart) {
+                elsewhere(out, extent, there)?;
+            }
             diamond(out, "", id, extent, span(window))?;
-            theirs.get(&id).map_or(Ok(()), |&there| elsewhere(out, extent, there))?;
         }
     }
     writeln!(out, "</g></svg></div>\n</div>")?;
@@ -103,10 +108,11 @@ fn open_map(out: &mut String, scene: &Scene, window: Bounds) -> fmt::Result {
 }
 
 fn diamond(out: &mut String, anchor: &str, id: Id, extent: Bounds, across: f64) -> fmt::Result {
-    let ([x, y], reach) = (middle(extent), short(span(extent) * 0.75 + across / 70.0));
+    let ([x, y], reach) =
+        (middle(extent), short((span(extent) * 0.3).clamp(across / 90.0, across / 50.0)));
     writeln!(
         out,
-        "<path{anchor} d=\"M{x} {y}m-{reach} 0l{reach} -{reach} {reach} {reach} -{reach} {reach}z\"><title>{id}</title></path>"
+        "<path{anchor} class=\"differs\" d=\"M{x} {y}m-{reach} 0l{reach} -{reach} {reach} {reach} -{reach} {reach}z\"><title>{id}</title></path>"
     )
 }
 
@@ -127,7 +133,7 @@ fn legend(out: &mut String, scene: &Scene, other: Option<Escaped<'_>>) -> fmt::R
         Vec::from_iter(teams(scene).into_iter().map(|Team { team, colour, .. }| {
             (format!(r#"{disc} fill="{colour}""#), format!("team {team}"))
         }));
-    entries.push((format!(r#"path d="M0 6l6-6 6 6-6 6z" {marked}"#), "differs".to_owned()));
+    entries.push((format!(r#"path d="M0 6l6-6 6 6-6 6z" fill="{DIFFERS}""#), "differs".to_owned()));
     let dashed = format!(r#"{disc} {marked} stroke-dasharray="2.6""#);
     entries.extend(other.map(|name| (dashed, format!("as {name} has it"))));
     writeln!(out, "<p class=\"legend\">")?;

@@ -62,12 +62,15 @@ fn write(out: &mut String, evidence: &Evidence, comparison: &Comparison) -> fmt:
     for notice in &comparison.notices {
         writeln!(out, "<p class=\"notice\">{}</p>", Escaped(notice))?;
     }
-    writeln!(out, "<h2>The two sides</h2>\n<table class=\"sides\"><tr><th>Side<th>Hash<th>Build")?;
+    writeln!(
+        out,
+        "<h2>The two sides</h2>\n<div class=\"rows\"><table class=\"sides\"><tr><th>Side<th>Hash<th>Build"
+    )?;
     for side in &evidence.sides {
         let (name, build) = (Escaped(&side.name), side.build.to_string());
         writeln!(out, "<tr><td>{name}<td>{}<td>{}", side.hash, Escaped(&build))?;
     }
-    writeln!(out, "</table>")?;
+    writeln!(out, "</table></div>")?;
     let names = evidence.sides.each_ref().map(|side| side.name.as_str());
     let marked = maps::write(out, comparison, names)?;
     differences(out, comparison, names, &marked)
@@ -91,7 +94,10 @@ fn differences(
         _ => writeln!(out, "<h2>{total} fields differ{entities}</h2>")?,
     }
     let [left, right] = names.map(Escaped);
-    writeln!(out, "<table class=\"differences\"><tr><th>Entity<th>Field<th>{left}<th>{right}")?;
+    writeln!(
+        out,
+        "<div class=\"rows\"><table class=\"differences\"><tr><th>Entity<th>Field<th>{left}<th>{right}"
+    )?;
     for Row { id, path, values: [left, right] } in rows {
         match id {
             Some(id) if marked.contains(id) => {
@@ -109,7 +115,7 @@ fn differences(
             contrasted(right, left)
         )?;
     }
-    writeln!(out, "</table>")?;
+    writeln!(out, "</table></div>")?;
     if *total > rows.len() as u64 {
         writeln!(out, "<p class=\"faint\">These are the first {}.</p>", rows.len())?;
     }

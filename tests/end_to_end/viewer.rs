@@ -1,1 +1,0 @@
-//! The viewer: its server, and its page in a headless browser.
