@@ -33,14 +33,26 @@ function mend(parent, model) {
     const old = olds[place];
     if (!old) parent.append(wanted);
     else if (old.nodeName !== wanted.nodeName) old.replaceWith(wanted);
-    else if (old.nodeType === Node.TEXT_NODE) old.data === wanted.data || (old.data = wanted.data);
+    else if (old.nodeType === Node.TEXT_NODE) mendText(old, wanted.data);
     else {
-      for (const name of old.getAttributeNames()) wanted.hasAttribute(name) || old.removeAttribute(name);
-      for (const { name, value } of wanted.attributes) old.getAttribute(name) === value || old.setAttribute(name, value);
+      mendAttributes(old, wanted);
       mend(old, wanted);
     }
   });
   olds.slice(news.length).forEach((old) => old.remove());
+}
+
+function mendText(node, text) {
+  if (node.data !== text) node.data = text;
+}
+
+function mendAttributes(element, model) {
+  for (const name of element.getAttributeNames()) {
+    if (!model.hasAttribute(name)) element.removeAttribute(name);
+  }
+  for (const { name, value } of model.attributes) {
+    if (element.getAttribute(name) !== value) element.setAttribute(name, value);
+  }
 }
 
 /** Calls `handle` with the element that matches `selector`, for each click within one. */

@@ -12,6 +12,9 @@ export function contrasted(text, other) {
   return [text.slice(0, same), h("mark", null, text.slice(same))];
 }
 
+const theirs = ({ name, text }, ours) =>
+  h("div", { class: "other" }, h("span", { class: "faint" }, text === null ? `in ${name} it is ` : `${name} has `), contrasted(text, ours));
+
 /** One list of fields. What is open stays so from tick to tick, and from entity to entity. */
 export class Fields {
   #toggled = new Map();
@@ -30,7 +33,8 @@ export class Fields {
     for (const closed of this.#toggled.keys()) if (isBelow(path, closed)) this.#toggled.delete(closed);
   }
 
-  /** `others` has the fields that differ on the other side: its `path`, `name` and `text`. */
+  /** `others` has the fields that differ on the other side: each `path`, that side's `name`
+   * and `text`, and whether only that side has it. */
   render(roots, others, sought) {
     const item = ({ step, text, fields, is_cut }, above) => {
       const path = above + step;
@@ -51,10 +55,17 @@ export class Fields {
           // An open enum still has to say which variant it is.
           (!isOpen || !/^[{[]/.test(text)) && h("span", { class: "value" }, isOpen ? text.split(/ \{|\(/)[0] : value),
         ),
-        other && h("div", { class: "other" }, h("span", { class: "faint" }, `${other.name} has `), contrasted(other.text, text)),
-        isOpen && h("ul", null, fields.map((field) => item(field, path)), is_cut && h("li", { class: "other faint" }, "and more: `inspect --json` has all")),
+        other && theirs(other, text),
+        isOpen && h("ul", null, fields.map((field) => item(field, path)), is_cut && h("li", { class: "other faint" }, "… and more, which inspect --json lists")),
       );
     };
-    return h("ul", { class: "fields" }, roots.map((root) => item(root, "")));
+    const absent = ({ path, name, text }) =>
+      h(
+        "li",
+        { "data-path": path, class: path === sought ? "differs sought" : "differs" },
+        h("div", { class: "field" }, h("span", { class: "name", title: path }, path), contrasted(null)),
+        theirs({ name, text }, null),
+      );
+    return h("ul", { class: "fields" }, others.filter((other) => other.isAlone).map(absent), roots.map((root) => item(root, "")));
   }
 }

@@ -7,7 +7,7 @@ import { contrasted } from "./fields.js";
 export function bindFinding(player, lead) {
   const { evidence } = player.about;
   if (!evidence) return;
-  const { headline, lines, sides, differences, total } = evidence;
+  const { headline, lines, sides, differences, total, ids } = evidence;
   const pane = $("#finding");
   const row = ({ id, path, values: [left, right] }) =>
     h(
@@ -18,7 +18,10 @@ export function bindFinding(player, lead) {
     );
   const heading = h("tr", null, ["Entity", "Field", ...sides.map(({ name }) => name)].map((text) => h("th", null, text)));
   const words = lines.map(([label, text]) => [label, label === "reproduce" ? h("code", null, text) : text]);
-  const rest = total > differences.length && `These are the first ${count(differences.length)} of ${count(total)} fields that differ.`;
+  const some = (number, one, many) => `${count(number)} ${number === 1 ? one : many}`;
+  const entities = ids.length ? `, in ${some(ids.length, "entity", "entities")}` : "";
+  if (total) words.push(["differing", some(total, "field", "fields") + entities]);
+  const rest = total > differences.length && `These are the first ${count(differences.length)}. Select any entity to see its own.`;
   const remark = total ? rest : "There are no fields to compare.";
   show(
     pane,
@@ -26,7 +29,7 @@ export function bindFinding(player, lead) {
     h(
       "div",
       { class: "rows" },
-      total > 0 && h("table", null, h("thead", null, heading), h("tbody", null, differences.map(row))),
+      total > 0 && h("table", { class: "differences" }, h("thead", null, heading), h("tbody", null, differences.map(row))),
       remark && h("p", { class: "faint" }, remark),
     ),
   );

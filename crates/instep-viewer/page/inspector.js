@@ -74,7 +74,10 @@ export class Inspector {
     const { frame, about, sideIndex } = this.#player;
     const others = frame.differences
       .filter((difference) => difference.id === id)
-      .map(({ path, values }) => ({ path, name: about.evidence.sides[1 - sideIndex].name, text: values[1 - sideIndex] }));
+      .map(({ path, values }) => {
+        const other = 1 - sideIndex;
+        return { path, name: about.evidence.sides[other].name, text: values[other], isAlone: values[sideIndex] === null };
+      });
     return fields.render(roots, others, frame.sides.length > 1 && this.#sought?.id === id ? this.#sought.path : null);
   }
 

@@ -33,13 +33,14 @@ pub(super) fn spoilt(replay: Vec<u8>, spoil: impl Fn(&mut Snapshot, Id)) -> (Evi
     (Evidence { tick, is_first_tick: true, sides, notes: Default::default(), replay }, id)
 }
 
-/// One soldier is elsewhere and of another health, and a variable is off by one.
+/// One soldier is elsewhere, of another health and has one more component, and a variable is off by one.
 fn desync(folder: &Folder) -> (Evidence, Id) {
     folder.json("run --agents 100 --ticks 30 --record lead");
     spoilt(folder.read("lead"), |state, id| {
         let x: Fx = state.value(Some(id), "body.at.x").unwrap().to_string().parse().unwrap();
         state.set(Some(id), "body.at.x", &(x + fx!(9)).to_string()).unwrap();
         state.nudge(Some(id), "soldier.health").unwrap();
+        state.add_component(id, "untargetable").unwrap();
         state.nudge(None, "tally.units_broken").unwrap();
     })
 }
@@ -57,7 +58,7 @@ pub(super) fn leads_to_the_field(browser: &Browser) {
     browser.open(&viewing.url);
     let hashes = evidence.sides.each_ref().map(|side| side.hash.to_string());
     assert_eq!(browser.texts("#now code"), ["30", &hashes[0], &hashes[1]]);
-    let paths = ["tally.units_broken", "body.at.x", "soldier.health"];
+    let paths = ["tally.units_broken", "body.at.x", "soldier.health", "untargetable"];
     assert_eq!(browser.texts("#finding td:nth-child(2)"), paths);
 
     // From an earlier tick, a row leads back to the desync, to its entity and to its field.
@@ -67,6 +68,9 @@ pub(super) fn leads_to_the_field(browser: &Browser) {
     browser.wait_until(&format!("location.hash === '#tick=30&id={}'", id.get()));
     let [ours, theirs] = values(&evidence, Some(id), "soldier.health");
     assert_eq!(browser.text("#entity .sought"), format!("health{ours}seat 1 has {theirs}"));
+
+    browser.click("#finding tr[data-path='untargetable']");
+    assert!(browser.text("#entity .sought").starts_with("untargetableabsentseat 1 has "));
 
     let places = ["body.at.x", "body.at.y"].map(|path| values(&evidence, Some(id), path));
     let [here, there] =
@@ -98,7 +102,7 @@ fn a_report_has_the_finding_the_fields_and_the_map_and_loads_nothing() {
     for phrase in [
         "<h1>It is a bug</h1>",
         "<code>instep hunt</code>",
-        "3 fields differ, in 1 entity",
+        "4 fields differ, in 1 entity",
         "<td>soldier.health",
         &anchor,
     ] {
