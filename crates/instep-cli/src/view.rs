@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::Args;
+use instep_replay::Evidence;
 use instep_viewer::Viewer;
 
 use crate::files::Opened;
@@ -25,6 +26,22 @@ fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
     numeric.parse().map_err(|_| "an address is such as 127.0.0.1:8080")
 }
 
+/// What the file itself says. A verdict takes fresh runs, which the page does not wait for.
+fn finding<A: App>(evidence: &Evidence) -> Vec<(&str, String)> {
+    let notes = evidence.notes.iter().map(|(label, text)| (label.as_str(), text.clone()));
+    let mut lines = Vec::from_iter(notes);
+    lines.sort_by_key(|(label, _)| (*label != "system", *label == "reproduce"));
+    if !evidence.is_first_tick {
+        let caveat = "the first tick that differed was lost, so these differences have spread";
+        lines.insert(0, ("caveat", caveat.to_owned()));
+    }
+    if !evidence.notes.contains_key("system") {
+        let hint = format!("`{} explain` runs it afresh, to name the side and the system", A::NAME);
+        lines.push(("cause", hint));
+    }
+    lines
+}
+
 impl ViewFile {
     pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
         let (opened, game) = (self.reading.open(&self.file)?, self.reading.game::<A>()?);
@@ -35,8 +52,7 @@ impl ViewFile {
             Opened::Replay(replay) => Viewer::replay(&name, *replay, Some(&game))
                 .map_err(|error| Failure::in_file(&self.file, error))?,
             Opened::Evidence(evidence) => {
-                let notes = evidence.notes.iter().map(|(label, text)| (&**label, text.clone()));
-                Viewer::evidence(&name, &evidence, Some(&game), &Vec::from_iter(notes))
+                Viewer::evidence(&name, &evidence, Some(&game), &finding::<A>(&evidence))
             }
         };
         self.serve(viewer, console)

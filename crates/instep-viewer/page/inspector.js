@@ -91,7 +91,7 @@ export class Inspector {
   #entity() {
     const { frame, side } = this.#player;
     const empty = (text) => h("p", { class: "empty" }, text);
-    if (!side) return empty("The file has no state to show here.");
+    if (!side) return empty("There is no state to inspect.");
     if (frame.id === null) return empty(`Click ${side.picture ? "something on the map" : "a row"}, or enter an Id.`);
     if (!side.entity) return empty(`There is no entity #${frame.id} at tick ${side.tick}.`);
     return [side.panels.map(panel), section(this.#titled("Fields"), this.#fields(this.#components, side.entity, frame.id))];

@@ -3,8 +3,9 @@
 import { fetchFrame } from "./wire.js";
 
 export const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8, 16];
-/** Play runs at most this far ahead of the picture, so a heavy match slows down and never jumps. */
-const MAX_LEAD_SECONDS = 0.2;
+/** Play asks for no more ticks at once than take about this long, or up to four times it at a
+ * higher speed. So a heavy match slows down, and does not jump. */
+const FRAME_MILLISECONDS = 100;
 
 /** Sends "change" whenever anything here changes. */
 export class Player extends EventTarget {
@@ -65,15 +66,18 @@ export class Player extends EventTarget {
     if (this.isPlaying) return this.seek(this.wish.tick);
     this.isPlaying = true;
     this.want(this.wish.tick === this.about.last ? { tick: this.about.first } : {});
-    let [owed, before] = [0, null];
+    // The ticks that the clock is ahead by; and how many were last asked for, and when.
+    let [owed, before, asked, askedAt] = [0, null, 0, 0];
     const advance = (now) => {
       if (!this.isPlaying) return;
-      const rate = this.about.rate * this.speed;
-      owed = Math.min(owed + (rate * (now - (before ?? now))) / 1000, 1 + rate * MAX_LEAD_SECONDS);
+      owed += (this.about.rate * this.speed * (now - (before ?? now))) / 1000;
       before = now;
       if (!this.isBusy && owed >= 1) {
-        const tick = this.wish.tick + Math.floor(owed);
+        const budget = FRAME_MILLISECONDS * Math.min(Math.max(this.speed, 1), 4);
+        const affordable = Math.round((asked * budget) / Math.max(now - askedAt, 1));
+        [asked, askedAt] = [Math.max(Math.min(Math.floor(owed), affordable), 1), now];
         owed %= 1;
+        const tick = this.wish.tick + asked;
         this.isPlaying = tick < this.about.last;
         this.want({ tick });
       }

@@ -21,6 +21,7 @@ export function bindStatus(player) {
     show($("#notices"), [...lost, ...notices, ...(frame?.notices ?? [])].map((text) => h("p", { class: "notice" }, text)));
     if (!frame) return;
 
+    $("#blank").hidden = side !== null;
     const hasSides = frame.sides.length > 1;
     const hashes = hasSides ? evidence.sides.map((one) => [one.name, one.hash]) : [["hash", frame.hash ?? "unknown"]];
     show($("#now"), figure("tick", frame.tick), hashes.map(([label, hash]) => figure(label, hash)));

@@ -48,7 +48,10 @@ export function bindTimeline(player) {
     field.value = player.wish.tick;
   });
   show(speed, SPEEDS.map((value) => h("option", { value }, `${value}×`)));
-  speed.addEventListener("change", () => player.setSpeed(Number(speed.value)));
+  speed.addEventListener("change", () => {
+    player.setSpeed(Number(speed.value));
+    speed.blur();
+  });
 
   for (const { tick, kind, text } of marks) {
     const title = `${kind} at tick ${tick}: ${text}`;

@@ -95,7 +95,8 @@ impl Comparison {
             .iter()
             .map(|(label, text)| (label.to_string(), text.clone()))
             .partition(|(label, _)| label == "verdict");
-        let plain = || format!("The two sides differ at tick {}", evidence.tick);
+        let [left, right] = &evidence.sides;
+        let plain = || format!("{} and {} differ at tick {}", left.name, right.name, evidence.tick);
         let headline = verdicts.into_iter().next().map_or_else(plain, |(_, text)| text);
 
         let (mut rows, mut total, mut ids) = (Vec::new(), 0, Vec::new());
