@@ -17,10 +17,10 @@ export function parseTick(text) {
 export function bindAddress(player, select) {
   const read = () => {
     const query = new URLSearchParams(location.hash.slice(1));
-    const { opening, evidence } = player.about;
+    const { first, evidence } = player.about;
     const side = evidence && { 0: 0, 1: 1 }[query.get("side")];
     Object.assign(player.wish, {
-      tick: parseTick(query.get("tick") ?? "") ?? opening,
+      tick: parseTick(query.get("tick") ?? "") ?? evidence?.tick ?? first,
       side: Number.isInteger(side) ? side : null,
     });
     player.isPlaying = false;

@@ -13,8 +13,6 @@ pub(crate) struct About {
     game: String,
     first: Tick,
     last: Tick,
-    /// The tick to show first.
-    pub(crate) opening: Tick,
     /// Ticks in a second.
     rate: u16,
     /// The ticks that have commands.
@@ -62,7 +60,6 @@ impl About {
             game: snapshot.game().to_owned(),
             first: snapshot.tick(),
             last: snapshot.tick(),
-            opening: snapshot.tick(),
             ..About::default()
         };
         about.fact("entities", snapshot.entities().len());
@@ -86,7 +83,6 @@ impl About {
             game: header.schema().game().to_owned(),
             first: header.first_tick(),
             last: survey.last_tick,
-            opening: header.first_tick(),
             rate: header.tick_rate().max(1),
             commands: survey.busy_ticks.iter().map(|&(tick, _)| tick).collect(),
             marks: survey.marks.into_iter().map(remark).collect(),
@@ -132,7 +128,7 @@ impl About {
             ..About::default()
         });
         (about.name, about.kind) = (name.to_owned(), "evidence");
-        (about.first, about.last, about.opening) = (about.first.min(tick), tick, tick);
+        (about.first, about.last) = (about.first.min(tick), tick);
         about.commands.retain(|&other| other <= tick);
         about.keyframes.retain(|&other| other <= tick);
         about.marks.retain(|mark| mark.tick < tick);

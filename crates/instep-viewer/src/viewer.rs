@@ -84,9 +84,6 @@ fn open<C: Command>(
     });
     let tape = Tape::new(replay);
     about.keyframes.clone_from(&tape.keyframes);
-    if let (Err(()), Some(&keyframe)) = (&sim, tape.keyframes.first()) {
-        about.opening = keyframe;
-    }
     Ok((about, Box::new(Reel::new(tape, sim.ok()))))
 }
 

@@ -2,7 +2,6 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -20,7 +19,7 @@ pub(super) const RIGHT: &str = "\u{e014}";
 /// With these it reaches nothing but loopback.
 const FLAGS: [&str; 10] = [
     "--headless",
-    "--window-size=1280,900",
+    "--window-size=1000,760",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
@@ -70,7 +69,7 @@ impl Browser {
         let wanted = json!({
             "goog:chromeOptions": { "args": flags },
             "goog:loggingPrefs": { "browser": "WARNING" },
-            "timeouts": { "script": PATIENCE.as_millis() as u64 },
+            "timeouts": { "script": PATIENCE.as_millis() as u64 * 3 / 4 },
         });
         let session = browser.post("", json!({ "capabilities": { "alwaysMatch": wanted } }));
         browser.session = format!("/session/{}", session["sessionId"].as_str().unwrap());
@@ -93,20 +92,20 @@ impl Browser {
         self.post("/execute/sync", json!({ "script": script, "args": [] }))
     }
 
+    /// Waits until a test holds in the page, and then until the page has been drawn.
     #[track_caller]
     pub(super) fn wait_until(&self, test: &str) {
-        let began = Instant::now();
-        while self.run(&format!("return Boolean({test})")) != true {
-            assert!(began.elapsed() < PATIENCE, "never: {test}\n{:?}", self.console());
-            std::thread::sleep(Duration::from_millis(30));
-        }
+        self.run(&format!(
+            "return new Promise(function look(done) {{
+               if ({test}) requestAnimationFrame(done); else setTimeout(look, 20, done);
+             }})"
+        ));
     }
 
-    /// Waits until the frame that was asked for has been drawn.
+    /// Waits for the frame that was asked for.
     #[track_caller]
     pub(super) fn settle(&self) {
         self.wait_until("document.body?.ariaBusy !== 'true'");
-        self.run("return new Promise((done) => requestAnimationFrame(done))");
     }
 
     #[track_caller]

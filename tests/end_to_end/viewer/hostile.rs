@@ -50,7 +50,9 @@ pub(super) fn names_stay_text(browser: &Browser) {
         state.set(Some(id), variable, &format!("{NAME}!")).unwrap();
     });
     evidence.sides[1].name = NAME.to_owned();
-    evidence.notes.extend(["system", "reproduce"].map(|note| (note.to_owned(), NAME.to_owned())));
+    evidence.notes.extend(
+        ["variation", "system", "reproduce"].map(|note| (note.to_owned(), NAME.to_owned())),
+    );
     folder.write("desync", evidence.to_bytes().unwrap());
 
     let viewing = Viewing::of(&folder, "desync");
@@ -84,6 +86,10 @@ pub(super) fn names_stay_text(browser: &Browser) {
         browser,
         &["h1", "dt", "dd code", ".sides", ".differences th", ".differences td", ".legend"],
     );
+
+    folder.run("explain desync --html explained.html").expect(1, &[]);
+    browser.open(&format!("file://{}", folder.path("explained.html").display()));
+    check_shown(browser, &["dd code", ".sides", ".differences td"]);
 
     folder.run("tree show trees/army.xml --svg tree.svg").expect(0, &[]);
     browser.open(&format!("file://{}", folder.path("tree.svg").display()));

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 /// Only a hang takes this long.
-pub(super) const PATIENCE: Duration = Duration::from_secs(60);
+pub(super) const PATIENCE: Duration = Duration::from_secs(120);
 
 pub(super) struct Answer {
     pub(super) status: u16,

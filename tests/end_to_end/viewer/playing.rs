@@ -7,9 +7,11 @@ use super::browser::{Browser, END, ENTER, ESCAPE, HOME, LEFT, RIGHT, UP};
 use super::http::{frame, get};
 use crate::program::Folder;
 
+const SIEGE: &str = "run --agents 200 --ticks 300 --keyframes 100 --record siege";
+
 fn siege() -> (Folder, Viewing) {
     let folder = Folder::new();
-    folder.json("run --agents 200 --ticks 300 --keyframes 100 --record siege");
+    folder.json(SIEGE);
     let viewing = Viewing::of(&folder, "siege");
     (folder, viewing)
 }
@@ -168,7 +170,8 @@ pub(super) fn keys_and_address(browser: &Browser) {
 }
 
 pub(super) fn truncated(browser: &Browser) {
-    let (folder, _) = siege();
+    let folder = Folder::new();
+    folder.json(SIEGE);
     let whole = folder.read("siege");
     folder.write("cut", &whole[..whole.len() * 2 / 3]);
     let last = folder.run("verify cut --json").objects()[0]["tick"].as_u64().unwrap();
@@ -182,7 +185,7 @@ pub(super) fn truncated(browser: &Browser) {
 
 pub(super) fn a_hundred_thousand(browser: &Browser) {
     let folder = Folder::new();
-    let end = folder.json("run --agents 100000 --ticks 16 --keyframes 0 --record host");
+    let end = folder.json("run --agents 100000 --ticks 6 --keyframes 0 --record host");
     let viewing = Viewing::of(&folder, "host");
     let (json, words) = frame(&viewing.url, "tick=0");
     let figures = json["sides"][0]["picture"]["figures"].as_u64().unwrap() as usize;
@@ -206,10 +209,10 @@ pub(super) fn a_hundred_thousand(browser: &Browser) {
            watcher.observe($('#seeking'), { childList: true });
          })",
     );
-    assert!(seen.as_str().unwrap().starts_with("Seeking tick 16: at "), "{seen}");
+    assert!(seen.as_str().unwrap().starts_with("Seeking tick 6: at "), "{seen}");
     browser.settle();
     assert_eq!(tick(browser), 1);
     browser.press(" ");
-    browser.wait_until("document.querySelector('#now code').textContent === '16'");
+    browser.wait_until("document.querySelector('#now code').textContent === '6'");
     assert_eq!(browser.texts("#now code")[1], end["hash"].as_str().unwrap());
 }

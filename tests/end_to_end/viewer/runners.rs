@@ -97,9 +97,7 @@ pub(super) fn without_the_game(browser: &Browser) {
     let folder = Folder::new();
     folder.write("race", race());
     let viewing = Viewing::of(&folder, "race");
-    browser.open(&viewing.url);
-    assert_eq!((tick(browser), browser.texts("#entities tbody tr").len()), (10, 3));
-    browser.press(",,");
+    browser.open(&format!("{}#tick=2", viewing.url));
     assert!(browser.text("#notices").contains("the game `runners`, not `skirmish`"));
     check_shown(browser, &["#always code"]);
     browser.press(&format!("{END}{{/1{ENTER}{RIGHT}"));
