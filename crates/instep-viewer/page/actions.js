@@ -6,8 +6,18 @@ import { SPEEDS } from "./player.js";
 const PAN_PIXELS = 80;
 const ZOOM_FACTOR = 1.6;
 const KEY_NAMES = { " ": "Space", Escape: "Esc", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
-const TIMELINE = [["bar", "commands"], ["small dot", "a keyframe"], ["◆", "a desync"], ["▲", "a fault"], ["●", "a mark of the host's own"]];
-const nameOf = (key) => key.replace(/ |Escape|Arrow\w+/, (found) => KEY_NAMES[found]).replace("+←", " ←").replace("+→", " →");
+const TIMELINE = [
+  ["bar", "commands"],
+  ["small dot", "a keyframe"],
+  ["◆", "a desync"],
+  ["▲", "a fault"],
+  ["●", "a mark of the host's own"],
+];
+const nameOf = (key) =>
+  key
+    .replace(/ |Escape|Arrow\w+/, (found) => KEY_NAMES[found])
+    .replace("+←", " ←")
+    .replace("+→", " →");
 
 /** Rows of help. Each has its words, and then a key, a name and a deed for each of its actions. */
 function table(player, map) {
@@ -61,7 +71,8 @@ export function bindActions(player, map) {
     const { target, key } = event;
     if (event.metaKey || (event.ctrlKey !== event.altKey && !/^[[\]{}]$/.test(key)) || $("#help").open) return;
     if (target.matches("input:not([type=range])")) return void (key === "Escape" && target.blur());
-    if ((target.matches("select") && /^(Arrow| |Home|End)/.test(key)) || (target.matches("button") && key === " ")) return;
+    if ((target.matches("select") && /^(Arrow| |Home|End)/.test(key)) || (target.matches("button") && key === " "))
+      return;
     const deed = (event.shiftKey && byKey.get(`Shift+${key}`)) || byKey.get(key.length === 1 ? key.toLowerCase() : key);
     if (!deed) return;
     event.preventDefault();
@@ -71,5 +82,9 @@ export function bindActions(player, map) {
   const hasTimeline = player.about.first < player.about.last;
   const keys = rows.map(([words, ...listed]) => [listed.map(([key]) => h("kbd", null, nameOf(key))), words]);
   const section = (title, pairs) => h("section", null, h("h2", null, title), facts(pairs));
-  show($("#help-text"), section("Keys", keys), h("div", null, section("This file", player.about.facts), hasTimeline && section("On the timeline", TIMELINE)));
+  show(
+    $("#help-text"),
+    section("Keys", keys),
+    h("div", null, section("This file", player.about.facts), hasTimeline && section("On the timeline", TIMELINE)),
+  );
 }

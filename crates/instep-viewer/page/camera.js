@@ -33,7 +33,11 @@ export class Camera {
 
   frame([x0, y0, x1, y1]) {
     const [width, height] = [this.canvas.clientWidth - 20, this.canvas.clientHeight - 2 * MARGIN];
-    const scale = Math.min(Math.max(width, 1) / Math.max(x1 - x0, 1), Math.max(height, 1) / Math.max(y1 - y0, 1), MAX_SCALE);
+    const scale = Math.min(
+      Math.max(width, 1) / Math.max(x1 - x0, 1),
+      Math.max(height, 1) / Math.max(y1 - y0, 1),
+      MAX_SCALE,
+    );
     Object.assign(this, { x: (x0 + x1) / 2, y: (y0 + y1) / 2, scale, isFitted: false });
   }
 

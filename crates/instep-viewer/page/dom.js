@@ -67,15 +67,19 @@ export function onClick(parent, selector, handle) {
 
 export const idLink = (id) => h("a", { href: `#id=${id}`, "data-id": id }, `#${id}`);
 
-/** Text in which each `#42` outside quotes leads to that entity. */
+/** Text in which each `#42` outside quotes leads to that entity. One that was cut, `#4…`, does not. */
 export function linked(text) {
-  const pieces = text.split(/("(?:[^"\\]|\\.)*"?|#[1-9]\d*\b)/).filter(Boolean);
+  const pieces = text.split(/("(?:[^"\\]|\\.)*"?|#[1-9]\d*\b…?)/).filter(Boolean);
   return pieces.map((piece) => (/^#[1-9]\d*$/.test(piece) ? idLink(piece.slice(1)) : piece));
 }
 
 /** A list of labels and values. */
 export function facts(pairs) {
-  return h("dl", { class: "facts" }, pairs.map(([label, value]) => [h("dt", null, label), h("dd", null, value)]));
+  return h(
+    "dl",
+    { class: "facts" },
+    pairs.map(([label, value]) => [h("dt", null, label), h("dd", null, value)]),
+  );
 }
 
 /** Sizes a canvas's pixels to its box, and gives a context that draws in CSS pixels. */

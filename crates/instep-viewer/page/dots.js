@@ -23,9 +23,13 @@ export class Dots {
   add(x, y, radius, colour) {
     const { width, height, data } = this.#image;
     const reach = Math.max(radius, MIN_RADIUS) + 0.5;
-    const red = colour >> 16, green = (colour >> 8) & 255, blue = colour & 255;
-    const left = Math.max(Math.ceil(x - reach - 0.5), 0), right = Math.min(x + reach - 0.5, width - 1);
-    const top = Math.max(Math.ceil(y - reach - 0.5), 0), bottom = Math.min(y + reach - 0.5, height - 1);
+    const red = colour >> 16,
+      green = (colour >> 8) & 255,
+      blue = colour & 255;
+    const left = Math.max(Math.ceil(x - reach - 0.5), 0),
+      right = Math.min(x + reach - 0.5, width - 1);
+    const top = Math.max(Math.ceil(y - reach - 0.5), 0),
+      bottom = Math.min(y + reach - 0.5, height - 1);
     this.#isEmpty = false;
     for (let row = top; row <= bottom; row++) {
       const down = row + 0.5 - y;

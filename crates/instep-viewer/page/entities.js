@@ -19,7 +19,11 @@ export function bindEntities(player, select) {
         "tr",
         { "data-id": id, "aria-current": String(id === player.wish.id) },
         h("td", null, idLink(id)),
-        h("td", null, components.map(([key, text]) => [h("b", null, key), ` ${text} `])),
+        h(
+          "td",
+          null,
+          components.map(([key, text]) => [h("b", null, key), ` ${text} `]),
+        ),
       );
     show(
       pane,
@@ -27,7 +31,11 @@ export function bindEntities(player, select) {
         "nav",
         null,
         h("select", { "aria-label": "Component" }, h("option", { value: "" }, "All entities"), counts.map(option)),
-        h("span", { class: "faint" }, rows.length ? `${count(from + 1)}–${count(from + rows.length)} of ${count(total)}` : "none"),
+        h(
+          "span",
+          { class: "faint" },
+          rows.length ? `${count(from + 1)}–${count(from + rows.length)} of ${count(total)}` : "none",
+        ),
         h(
           "span",
           { class: "choice" },
@@ -35,7 +43,16 @@ export function bindEntities(player, select) {
           turn("Next page", "›", from + page, from + page >= total),
         ),
       ),
-      h("div", { class: "rows" }, h("table", null, h("thead", null, h("tr", null, h("th", null, "Id"), h("th", null, "Components"))), h("tbody", null, rows.map(row)))),
+      h(
+        "div",
+        { class: "rows" },
+        h(
+          "table",
+          null,
+          h("thead", null, h("tr", null, h("th", null, "Id"), h("th", null, "Components"))),
+          h("tbody", null, rows.map(row)),
+        ),
+      ),
     );
     pane.querySelector("select").value = player.wish.list ?? "";
   });

@@ -13,7 +13,12 @@ export function contrasted(text, other) {
 }
 
 const theirs = ({ name, text }, ours) =>
-  h("div", { class: "other" }, h("span", { class: "faint" }, text === null ? `in ${name} it is ` : `${name} has `), contrasted(text, ours));
+  h(
+    "div",
+    { class: "other" },
+    h("span", { class: "faint" }, text === null ? `in ${name} it is ` : `${name} has `),
+    contrasted(text, ours),
+  );
 
 /** One list of fields. What is open stays so from tick to tick, and from entity to entity. */
 export class Fields {
@@ -51,12 +56,22 @@ export class Fields {
         h(
           "div",
           { class: "field" },
-          h(fields ? "button" : "span", { class: "name", title: path, "aria-expanded": fields && String(isOpen) }, name),
+          h(
+            fields ? "button" : "span",
+            { class: "name", title: path, "aria-expanded": fields && String(isOpen) },
+            name,
+          ),
           // An open enum still has to say which variant it is.
           (!isOpen || !/^[{[]/.test(text)) && h("span", { class: "value" }, isOpen ? text.split(/ \{|\(/)[0] : value),
         ),
         other && theirs(other, text),
-        isOpen && h("ul", null, fields.map((field) => item(field, path)), is_cut && h("li", { class: "other faint" }, "… and more, which inspect --json lists")),
+        isOpen &&
+          h(
+            "ul",
+            null,
+            fields.map((field) => item(field, path)),
+            is_cut && h("li", { class: "other faint" }, "… and more, which inspect --json lists"),
+          ),
       );
     };
     const absent = ({ path, name, text }) =>
@@ -66,6 +81,11 @@ export class Fields {
         h("div", { class: "field" }, h("span", { class: "name", title: path }, path), contrasted(null)),
         theirs({ name, text }, null),
       );
-    return h("ul", { class: "fields" }, others.filter((other) => other.isAlone).map(absent), roots.map((root) => item(root, "")));
+    return h(
+      "ul",
+      { class: "fields" },
+      others.filter((other) => other.isAlone).map(absent),
+      roots.map((root) => item(root, "")),
+    );
   }
 }

@@ -19,7 +19,10 @@ export function extents({ words, floats }, ids) {
 }
 
 function distanceTo({ words, floats }, at, x, y) {
-  const x0 = floats[at + X0], y0 = floats[at + Y0], x1 = floats[at + X1], y1 = floats[at + Y1];
+  const x0 = floats[at + X0],
+    y0 = floats[at + Y0],
+    x1 = floats[at + X1],
+    y1 = floats[at + Y1];
   const form = formAt(words, at);
   // Inside a disc it is negative, so of two that overlap, the one whose middle is nearer wins.
   if (form === DISC) return Math.hypot(x - (x0 + x1) / 2, y - (y0 + y1) / 2) - (x1 - x0) / 2;
@@ -35,7 +38,8 @@ export function pick(pictures, [x, y], reach) {
   for (const picture of pictures) {
     const { words, floats } = picture;
     for (let at = 0; at < words.length; at += STRIDE) {
-      const x0 = floats[at + X0], x1 = floats[at + X1];
+      const x0 = floats[at + X0],
+        x1 = floats[at + X1];
       if ((x0 > x + reach && x1 > x + reach) || (x0 < x - reach && x1 < x - reach) || !idAt(words, at)) continue;
       const distance = distanceTo(picture, at, x, y);
       if (distance <= least) [nearest, least] = [idAt(words, at), distance];

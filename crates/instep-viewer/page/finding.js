@@ -16,12 +16,17 @@ export function bindFinding(player, lead) {
       h("td", null, id === null ? h("a", { href: "#" }, "variable") : idLink(id)),
       [path, contrasted(left, right), contrasted(right, left)].map((cell) => h("td", null, cell)),
     );
-  const heading = h("tr", null, ["Entity", "Field", ...sides.map(({ name }) => name)].map((text) => h("th", null, text)));
+  const heading = h(
+    "tr",
+    null,
+    ["Entity", "Field", ...sides.map(({ name }) => name)].map((text) => h("th", null, text)),
+  );
   const words = lines.map(([label, text]) => [label, label === "reproduce" ? h("code", null, text) : text]);
   const some = (number, one, many) => `${count(number)} ${number === 1 ? one : many}`;
   const entities = ids.length ? `, in ${some(ids.length, "entity", "entities")}` : "";
-  if (total) words.push(["differing", some(total, "field", "fields") + entities]);
-  const rest = total > differences.length && `These are the first ${count(differences.length)}. Select any entity to see its own.`;
+  if (total) words.unshift(["differing", some(total, "field", "fields") + entities]);
+  const rest =
+    total > differences.length && `These are the first ${count(differences.length)}. Select any entity to see its own.`;
   const remark = total ? rest : "There are no fields to compare.";
   show(
     pane,
@@ -29,7 +34,8 @@ export function bindFinding(player, lead) {
     h(
       "div",
       { class: "rows" },
-      total > 0 && h("table", { class: "differences" }, h("thead", null, heading), h("tbody", null, differences.map(row))),
+      total > 0 &&
+        h("table", { class: "differences" }, h("thead", null, heading), h("tbody", null, differences.map(row))),
       remark && h("p", { class: "faint" }, remark),
     ),
   );

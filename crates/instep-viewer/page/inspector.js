@@ -22,7 +22,11 @@ function tree(branches) {
 
 function panel({ title, branches, facts: pairs }) {
   const pair = ([label, value]) => h("div", null, h("dt", null, label), h("dd", null, linked(value)));
-  return section(title, branches.length > 0 && tree(branches), pairs.length > 0 && h("dl", { class: "pairs" }, pairs.map(pair)));
+  return section(
+    title,
+    branches.length > 0 && tree(branches),
+    pairs.length > 0 && h("dl", { class: "pairs" }, pairs.map(pair)),
+  );
 }
 
 export class Inspector {
@@ -44,7 +48,10 @@ export class Inspector {
       select(id);
       input.blur();
     });
-    for (const [pane, fields] of [[$("#entity"), this.#components], [$("#always"), this.#variables]]) {
+    for (const [pane, fields] of [
+      [$("#entity"), this.#components],
+      [$("#always"), this.#variables],
+    ]) {
       onClick(pane, "a[data-id]", (link) => select(link.dataset.id));
       onClick(pane, "button.name", (button) => {
         fields.toggle(button);
@@ -76,7 +83,12 @@ export class Inspector {
       .filter((difference) => difference.id === id)
       .map(({ path, values }) => {
         const other = 1 - sideIndex;
-        return { path, name: about.evidence.sides[other].name, text: values[other], isAlone: values[sideIndex] === null };
+        return {
+          path,
+          name: about.evidence.sides[other].name,
+          text: values[other],
+          isAlone: values[sideIndex] === null,
+        };
       });
     return fields.render(roots, others, frame.sides.length > 1 && this.#sought?.id === id ? this.#sought.path : null);
   }
@@ -84,7 +96,8 @@ export class Inspector {
   /** With two sides, a title says whose state it heads. */
   #titled(title) {
     const { frame, about, side, sideIndex } = this.#player;
-    if (frame.sides.length > 1) return [title, h("span", { class: "faint" }, ` of ${about.evidence.sides[sideIndex].name}`)];
+    if (frame.sides.length > 1)
+      return [title, h("span", { class: "faint" }, ` of ${about.evidence.sides[sideIndex].name}`)];
     return [title, side.tick !== frame.tick && h("span", { class: "faint" }, ` at tick ${side.tick}`)];
   }
 
@@ -94,7 +107,10 @@ export class Inspector {
     if (!side) return empty("There is no state to inspect.");
     if (frame.id === null) return empty(`Click ${side.picture ? "something on the map" : "a row"}, or enter an Id.`);
     if (!side.entity) return empty(`There is no entity #${frame.id} at tick ${side.tick}.`);
-    return [side.panels.map(panel), section(this.#titled("Fields"), this.#fields(this.#components, side.entity, frame.id))];
+    return [
+      side.panels.map(panel),
+      section(this.#titled("Fields"), this.#fields(this.#components, side.entity, frame.id)),
+    ];
   }
 
   #render() {

@@ -82,7 +82,10 @@ export class MapView {
   #point({ offsetX: x, offsetY: y, buttons }) {
     const id = buttons ? null : this.#pick(x, y);
     this.#canvas.classList.toggle("over", id !== null);
-    const place = this.#camera.toMap(x, y).map((number) => number.toFixed(2)).join(", ");
+    const place = this.#camera
+      .toMap(x, y)
+      .map((number) => number.toFixed(2))
+      .join(", ");
     show($("#pointer"), id === null ? place : `#${id} at ${place}`);
   }
 
@@ -141,7 +144,9 @@ export class MapView {
       ),
       structures && entry(structures.map(block), "whole to broken"),
       hasDiffering && entry(h("path", { d: "M0 6l6-6 6 6-6 6z", fill: DIFFERS }), "differs"),
-      hasDiffering && other && entry(disc({ ...marked, "stroke-dasharray": "2.6" }), `as ${about.evidence.sides[1 - sideIndex].name} has it`),
+      hasDiffering &&
+        other &&
+        entry(disc({ ...marked, "stroke-dasharray": "2.6" }), `as ${about.evidence.sides[1 - sideIndex].name} has it`),
     );
   }
 }

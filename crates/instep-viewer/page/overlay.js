@@ -34,7 +34,10 @@ export class Overlay {
   /** Strokes such a path, over a dark edge. */
   #stroke(extents, colour, width, trace) {
     const path = this.#path(extents, trace);
-    for (const [strokeStyle, lineWidth] of [[EDGE, width + 2], [colour, width]]) {
+    for (const [strokeStyle, lineWidth] of [
+      [EDGE, width + 2],
+      [colour, width],
+    ]) {
       Object.assign(this.context, { strokeStyle, lineWidth }).stroke(path);
     }
   }
@@ -42,7 +45,12 @@ export class Overlay {
   selected(extents) {
     this.#stroke(extents, "#fff", 2, (path, box, isDisc) => {
       const [[x, y], [across, down]] = [middle(box), around(path, box, isDisc, 4)];
-      for (const [right, below] of [[1, 0], [-1, 0], [0, 1], [0, -1]]) {
+      for (const [right, below] of [
+        [1, 0],
+        [-1, 0],
+        [0, 1],
+        [0, -1],
+      ]) {
         path.moveTo(x + right * across, y + below * down);
         path.lineTo(x + right * (across + 6), y + below * (down + 6));
       }
@@ -56,10 +64,13 @@ export class Overlay {
   /** A small diamond lies on each. A few have a large one around them too, to be seen from afar. */
   differing(extents) {
     const span = (box) => Math.max(box[2] - box[0], box[3] - box[1]);
-    const small = this.#path(extents, (path, box) => diamond(path, middle(box), Math.min(Math.max(span(box) * 0.3, 3.5), 9)));
+    const small = this.#path(extents, (path, box) =>
+      diamond(path, middle(box), Math.min(Math.max(span(box) * 0.3, 3.5), 9)),
+    );
     Object.assign(this.context, { strokeStyle: EDGE, lineWidth: 2, fillStyle: DIFFERS }).stroke(small);
     this.context.fill(small);
-    if (extents.size <= FEW) this.#stroke(extents, DIFFERS, 1.5, (path, box) => diamond(path, middle(box), span(box) * 0.75 + 16));
+    if (extents.size <= FEW)
+      this.#stroke(extents, DIFFERS, 1.5, (path, box) => diamond(path, middle(box), span(box) * 0.75 + 16));
   }
 
   /** Where the other side has its entities, if that is visibly elsewhere, each tied to where the shown side has it. */
@@ -89,6 +100,10 @@ function around(path, box, isDisc, gap) {
 
 function diamond(path, [x, y], reach) {
   path.moveTo(x - reach, y);
-  [[x, y - reach], [x + reach, y], [x, y + reach]].forEach((corner) => path.lineTo(...corner));
+  [
+    [x, y - reach],
+    [x + reach, y],
+    [x, y + reach],
+  ].forEach((corner) => path.lineTo(...corner));
   path.closePath();
 }

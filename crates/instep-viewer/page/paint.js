@@ -35,7 +35,10 @@ function disc(context, x, y, radius) {
 /** With a set of ids in `standouts`, all other discs are dimmed. */
 export function paint(context, camera, { grids, words, floats }, standouts) {
   const { clientWidth: width, clientHeight: height } = context.canvas;
-  const { scale, origin: [left, top] } = camera;
+  const {
+    scale,
+    origin: [left, top],
+  } = camera;
   const density = devicePixelRatio;
   const snap = (pixel) => Math.round(pixel * density) / density;
 
@@ -48,10 +51,14 @@ export function paint(context, camera, { grids, words, floats }, standouts) {
   const lines = new Map();
   let ink = -1;
   for (let at = 0; at < words.length; at += STRIDE) {
-    const x0 = left + floats[at + X0] * scale, x1 = left + floats[at + X1] * scale;
-    const y0 = top + floats[at + Y0] * scale, y1 = top + floats[at + Y1] * scale;
-    if ((x0 < 0 && x1 < 0) || (y0 < 0 && y1 < 0) || (x0 > width && x1 > width) || (y0 > height && y1 > height)) continue;
-    const form = formAt(words, at), radius = (x1 - x0) / 2;
+    const x0 = left + floats[at + X0] * scale,
+      x1 = left + floats[at + X1] * scale;
+    const y0 = top + floats[at + Y0] * scale,
+      y1 = top + floats[at + Y1] * scale;
+    if ((x0 < 0 && x1 < 0) || (y0 < 0 && y1 < 0) || (x0 > width && x1 > width) || (y0 > height && y1 > height))
+      continue;
+    const form = formAt(words, at),
+      radius = (x1 - x0) / 2;
     const isDimmed = form === DISC && standouts?.has(idAt(words, at)) === false;
     const colour = isDimmed ? dimmed(colourAt(words, at)) : colourAt(words, at);
     if (form === DISC && radius * density <= MAX_RADIUS) {
@@ -63,7 +70,8 @@ export function paint(context, camera, { grids, words, floats }, standouts) {
     } else {
       if (colour !== ink) context.fillStyle = css((ink = colour));
       // A block lies on whole pixels, so that neighbours meet without a seam.
-      if (form === BLOCK) context.fillRect(snap(x0), snap(y0), Math.max(snap(x1) - snap(x0), 1), Math.max(snap(y1) - snap(y0), 1));
+      if (form === BLOCK)
+        context.fillRect(snap(x0), snap(y0), Math.max(snap(x1) - snap(x0), 1), Math.max(snap(y1) - snap(y0), 1));
       else disc(context, x0 + radius, y0 + radius, radius);
     }
   }

@@ -100,7 +100,7 @@ export class Player extends EventTarget {
    * seek in slices, so a newer wish takes over at the next. */
   async #fetch() {
     if (this.isBusy) return;
-    for (let query; (query = this.#query()) !== this.#answered; ) {
+    for (let query; (query = this.#query()) !== this.#answered;) {
       this.isBusy = true;
       const { tick, id } = this.wish;
       const frame = await fetchFrame(query).catch((error) => error);

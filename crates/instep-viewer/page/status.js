@@ -18,14 +18,24 @@ export function bindStatus(player) {
     $("#seeking").hidden = reached === null || player.isPlaying;
     if (reached !== null) show($("#seeking"), `Seeking tick ${wish.tick}: at ${reached}`);
     const lost = failure === null ? [] : [`The viewer's server does not answer (${failure}). Is it still running?`];
-    show($("#notices"), [...lost, ...notices, ...(frame?.notices ?? [])].map((text) => h("p", { class: "notice" }, text)));
+    show(
+      $("#notices"),
+      [...lost, ...notices, ...(frame?.notices ?? [])].map((text) => h("p", { class: "notice" }, text)),
+    );
     if (!frame) return;
 
     $("#blank").hidden = side !== null;
     const hasSides = frame.sides.length > 1;
     const hashes = hasSides ? evidence.sides.map((one) => [one.name, one.hash]) : [["hash", frame.hash ?? "unknown"]];
-    show($("#now"), figure("tick", frame.tick), hashes.map(([label, hash]) => figure(label, hash)));
-    show($("#views"), side?.has_map && [choice("map", "Map", !side.list), choice("list", "Entities", Boolean(side.list))]);
+    show(
+      $("#now"),
+      figure("tick", frame.tick),
+      hashes.map(([label, hash]) => figure(label, hash)),
+    );
+    show(
+      $("#views"),
+      side?.has_map && [choice("map", "Map", !side.list), choice("list", "Entities", Boolean(side.list))],
+    );
     const sides = hasSides && evidence.sides.map((one, place) => choice(place, one.name, wish.side === place));
     show($("#sides"), sides && [choice("", "Both", wish.side === null), sides]);
   });

@@ -6,7 +6,11 @@ import { SPEEDS } from "./player.js";
 
 /** The least room for a number on the ruler. */
 const LABEL_PIXELS = 70;
-const MARK_CLASSES = new Map([["desync", "desync"], ["tie", "desync"], ["fault", "fault"]]);
+const MARK_CLASSES = new Map([
+  ["desync", "desync"],
+  ["tie", "desync"],
+  ["fault", "fault"],
+]);
 
 function clock(ticks, rate) {
   const seconds = Math.floor(ticks / rate);
@@ -18,7 +22,9 @@ function drawTrack(canvas, { first, last, commands, keyframes }) {
   const [context, width, height] = [contextOf(canvas), canvas.clientWidth, canvas.clientHeight];
   const column = (tick) => Math.min(Math.floor(((tick - first) / (last - first)) * width), width - 1);
   const least = Math.max(((last - first) * LABEL_PIXELS) / width, 1);
-  const step = [1, 2, 5, 10].map((round) => round * 10 ** Math.floor(Math.log10(least))).find((round) => round >= least);
+  const step = [1, 2, 5, 10]
+    .map((round) => round * 10 ** Math.floor(Math.log10(least)))
+    .find((round) => round >= least);
   context.font = "10px system-ui, sans-serif";
   for (let tick = Math.ceil(first / step) * step; column(tick) < width - LABEL_PIXELS / 2; tick += step) {
     Object.assign(context, { fillStyle: "#2e3745" }).fillRect(column(tick), 0, 1, height);
@@ -29,7 +35,10 @@ function drawTrack(canvas, { first, last, commands, keyframes }) {
   commands.forEach((tick) => busy[column(tick)]++);
   const ticksEach = Math.ceil((last - first) / width);
   context.fillStyle = "#8296b8";
-  busy.forEach((ticks, x) => ticks && context.fillRect(x, height, 1, -5 - 7 * Math.min(ticks / ticksEach, 1)));
+  const thickness = width > 4 * (last - first) ? 3 : 1;
+  busy.forEach((ticks, x) => {
+    if (ticks) context.fillRect(x - (thickness >> 1), height, thickness, -5 - 7 * Math.min(ticks / ticksEach, 1));
+  });
 }
 
 export function bindTimeline(player) {
@@ -47,7 +56,10 @@ export function bindTimeline(player) {
     player.seek(parseTick(field.value) ?? player.wish.tick);
     field.value = player.wish.tick;
   });
-  show(speed, SPEEDS.map((value) => h("option", { value }, `${value}×`)));
+  show(
+    speed,
+    SPEEDS.map((value) => h("option", { value }, `${value}×`)),
+  );
   speed.addEventListener("change", () => {
     player.setSpeed(Number(speed.value));
     speed.blur();

@@ -24,10 +24,13 @@ const FILES: &[(&str, &str)] = files![
     "layout.css",
     "main.js",
     "map.js",
+    "narrow.css",
     "overlay.js",
     "paint.js",
     "player.js",
+    "stage.css",
     "status.js",
+    "timeline.css",
     "timeline.js",
     "wire.js",
 ];
