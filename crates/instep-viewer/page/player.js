@@ -5,7 +5,7 @@ import { fetchFrame } from "./wire.js";
 export const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8, 16];
 /** Play asks for no more ticks at once than take about this long, or up to four times it at a
  * higher speed. So a heavy match slows down, and does not jump. */
-const FRAME_MILLISECONDS = 100;
+const FRAME_MILLISECONDS = 150;
 
 /** Sends "change" whenever anything here changes. */
 export class Player extends EventTarget {
@@ -74,7 +74,7 @@ export class Player extends EventTarget {
       before = now;
       if (!this.isBusy && owed >= 1) {
         const budget = FRAME_MILLISECONDS * Math.min(Math.max(this.speed, 1), 4);
-        const affordable = Math.round((asked * budget) / Math.max(now - askedAt, 1));
+        const affordable = Math.ceil((asked * budget) / Math.max(now - askedAt, 1));
         [asked, askedAt] = [Math.max(Math.min(Math.floor(owed), affordable), 1), now];
         owed %= 1;
         const tick = this.wish.tick + asked;
