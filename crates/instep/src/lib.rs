@@ -109,4 +109,6 @@ mod manual {
     struct Tasks;
     #[doc = include_str!("../../../docs/trees.md")]
     struct Trees;
+    #[doc = include_str!("../../../docs/viewer.md")]
+    struct Viewer;
 }
