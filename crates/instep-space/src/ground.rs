@@ -1,7 +1,7 @@
 //! Terrain and footprints together: what can be walked on now.
 
-use std::sync::Arc;
-
+use fearless_simd::Level;
+use instep::engine::Workers;
 use instep::{Asset, Id, Query, Refresh, Vec2};
 
 use crate::route::{Atlas, Routes};
@@ -58,6 +58,28 @@ impl Clearance {
         self.at(cell.x.into(), cell.y.into()) >= size as u8
     }
 
+    /// Opens or blocks each cell of a rectangle, given whether it was open. Gives what changed.
+    fn mark(
+        &mut self,
+        (low, high): (Cell, Cell),
+        is_open: impl Fn(Cell, bool) -> bool,
+    ) -> Option<(Cell, Cell)> {
+        let mut changed: Option<(Cell, Cell)> = None;
+        for cell in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| Cell { x, y })) {
+            let Some(index) = self.index(cell.x.into(), cell.y.into()) else { continue };
+            let was_open = self.cells[index] > 0;
+            if is_open(cell, was_open) != was_open {
+                self.cells[index] = (!was_open).into();
+                let (first, last) = changed.unwrap_or((cell, cell));
+                changed = Some((
+                    Cell { x: first.x.min(cell.x), ..first },
+                    Cell { x: last.x.max(cell.x), ..cell },
+                ));
+            }
+        }
+        changed.inspect(|&(low, high)| self.measure(low, high))
+    }
+
     /// Measures again around a rectangle in which cells were opened or blocked: one sweep down,
     /// and one back up. Cells outside the window are right already.
     fn measure(&mut self, low: Cell, high: Cell) {
@@ -66,20 +88,29 @@ impl Clearance {
             (i32::from(low) - reach).max(0)..(i32::from(high) + reach + 1).min(side.into())
         };
         let (columns, rows) = (span(low.x, high.x, self.width), span(low.y, high.y, self.height));
-        let window = || rows.clone().flat_map(|y| columns.clone().map(move |x| (x, y)));
-        for index in window().filter_map(|(x, y)| self.index(x, y)).collect::<Vec<_>>() {
-            self.cells[index] = self.cells[index].min(1) * MAX_CLEARANCE;
+        let width = usize::from(self.width);
+        for y in rows.clone() {
+            let row = &mut self.cells[y as usize * width..][..columns.end as usize];
+            for cell in &mut row[columns.start as usize..] {
+                *cell = (*cell).min(1) * MAX_CLEARANCE;
+            }
         }
-        let mut sweep = |(x, y): (i32, i32), back: i32| {
-            let nearest = [(back, 0), (-1, back), (0, back), (1, back)]
-                .iter()
-                .map(|(dx, dy)| self.at(x + dx, y + dy))
-                .min();
-            let index = y as usize * usize::from(self.width) + x as usize;
-            self.cells[index] = self.cells[index].min(nearest.unwrap_or(0) + 1);
-        };
-        window().for_each(|cell| sweep(cell, -1));
-        window().rev().for_each(|cell| sweep(cell, 1));
+        rows.clone().for_each(|y| self.sweep(columns.clone(), y, -1));
+        rows.rev().for_each(|y| self.sweep(columns.clone().rev(), y, 1));
+    }
+
+    /// Lowers some cells of a row by their neighbours that the sweep has passed.
+    fn sweep(&mut self, columns: impl Iterator<Item = i32>, y: i32, back: i32) {
+        let mut columns = columns.peekable();
+        let Some(&first) = columns.peek() else { return };
+        let mut before = self.at(first + back, y);
+        let mut passed = [0, self.at(first + back, y + back), self.at(first, y + back)];
+        for x in columns {
+            passed = [passed[1], passed[2], self.at(x - back, y + back)];
+            let cell = &mut self.cells[y as usize * usize::from(self.width) + x as usize];
+            before = (*cell).min(passed[0].min(passed[1]).min(passed[2]).min(before) + 1);
+            *cell = before;
+        }
     }
 }
 
@@ -135,21 +166,10 @@ impl Ground {
         };
         let near: Vec<&Footprint> =
             self.footprints.iter().map(|(_, footprint)| footprint).filter(touches).collect();
-        let mut changed: Option<(Cell, Cell)> = None;
-        for cell in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| Cell { x, y })) {
-            let Some(index) = terrain.index(cell) else { continue };
-            let is_open =
-                terrain.is_open(cell) && !near.iter().any(|footprint| footprint.blocks(cell));
-            if is_open != (self.clearance.cells[index] > 0) {
-                self.clearance.cells[index] = is_open.into();
-                let (first, last) = changed.unwrap_or((cell, cell));
-                changed = Some((
-                    Cell { x: first.x.min(cell.x), ..first },
-                    Cell { x: last.x.max(cell.x), ..cell },
-                ));
-            }
-        }
-        changed.inspect(|&(low, high)| self.clearance.measure(low, high))
+        let is_open = |cell: Cell, _| {
+            terrain.is_open(cell) && !near.iter().any(|footprint| footprint.blocks(cell))
+        };
+        self.clearance.mark((low, high), is_open)
     }
 }
 
@@ -157,31 +177,35 @@ impl Ground {
 pub(crate) fn survey_ground(
     mut ground: Refresh<'_, Ground>,
     terrain: Asset<'_, Terrain>,
-    atlas: Asset<'_, Arc<Atlas>>,
+    atlas: Asset<'_, Atlas>,
     footprints: Query<'_, (Id, &Footprint)>,
+    workers: Workers<'_>,
 ) {
     if ground.clearance.cells.is_empty() {
-        (ground.clearance, ground.routes) =
-            (atlas.clearance.clone(), Routes::new(Arc::clone(&atlas)));
+        let level = workers.vector().instructions().unwrap_or(Level::baseline());
+        (ground.clearance, ground.routes) = (atlas.clearance.clone(), Routes::new(&atlas, level));
     }
-    let (mut old, mut changed) =
-        (std::mem::take(&mut ground.footprints).into_iter().peekable(), Vec::new());
+    let mut old = std::mem::take(&mut ground.footprints).into_iter().peekable();
+    let (mut left, mut come) = (Vec::new(), Vec::new());
     for (id, footprint) in footprints.iter() {
         while let Some((_, gone)) =
             old.next_if(|(other, seen)| *other < id || (*other == id && seen != footprint))
         {
-            changed.push(gone.corners());
+            left.push(gone.corners());
         }
         ground.footprints.push(old.next_if(|(other, _)| *other == id).unwrap_or_else(|| {
-            changed.push(footprint.corners());
+            come.push(footprint);
             (id, footprint.clone())
         }));
     }
-    changed.extend(old.map(|(_, gone)| gone.corners()));
-    changed.dedup();
-    let changed: Vec<_> =
-        changed.into_iter().filter_map(|corners| ground.redraw(&terrain, corners)).collect();
+    left.extend(old.map(|(_, gone)| gone.corners()));
+    let mut changed: Vec<_> =
+        left.into_iter().filter_map(|corners| ground.redraw(&terrain, corners)).collect();
     let Ground { routes, clearance, .. } = &mut *ground;
+    // One that comes can only block, so the others need no look. In a restore they all come.
+    changed.extend(come.into_iter().filter_map(|footprint| {
+        clearance.mark(footprint.corners(), |cell, was_open| was_open && !footprint.blocks(cell))
+    }));
     routes.forget(&changed, clearance);
     routes.trim();
 }

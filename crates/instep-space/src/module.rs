@@ -1,7 +1,5 @@
 //! The module: a map, and what stands and moves on it.
 
-use std::sync::Arc;
-
 use instep::{Builder, Error, Form, Id, Module, Phase, RulesVersion, Scene, Setup, Tone, View};
 
 use crate::crowd::index_crowd;
@@ -32,7 +30,7 @@ impl Module for Space {
 
     fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
         let terrain = Terrain::parse(&setup.text(&self.map)?)?;
-        builder.asset(Arc::new(Atlas::new(&terrain))).asset(terrain).scene(paint);
+        builder.asset(Atlas::new(&terrain)).asset(terrain).scene(paint);
         builder
             .component::<Body>()
             .component::<Mover>()

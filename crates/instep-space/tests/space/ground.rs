@@ -1,6 +1,6 @@
 //! Footprints, lines of sight and routes, on cluttered maps.
 
-use instep::{Draws, Fx, Id, Random, Vec2, fx};
+use instep::{Draws, Fx, Id, Random, Sim, Vec2, fx};
 use instep_space::{Body, Cell, Footprint, Ground, MAX_SPEED, Mover, Terrain};
 
 use crate::{Claims, Command, start, step};
@@ -79,7 +79,7 @@ fn routes_that_were_kept_through_changes_equal_fresh_ones() {
                     .cells()
                     .all(|cell| kept.clearance(cell) == fresh.clearance(cell))
             );
-            // Asked in another order, so that each search leans another way.
+            // Asked in another order, so that each search has other things at hand.
             draws.shuffle(&mut starts);
             for (from, goal) in starts.iter().flat_map(|&from| goals.map(|goal| (from, goal))) {
                 assert_eq!(
@@ -90,6 +90,94 @@ fn routes_that_were_kept_through_changes_equal_fresh_ones() {
             }
         }
     }
+}
+
+#[test]
+fn clearance_is_the_distance_to_the_nearest_blocked_cell() {
+    let mut draws = Draws::seeded(3);
+    let mut sim = start(&Terrain::from_fn(SIDE, SIDE, |_| draws.below(400) > 0));
+    step(&mut sim, Vec::from_iter((0..20).map(|_| Command::Build(block(&mut draws)))));
+    step(&mut sim, (1..=8).filter_map(Id::new).map(Command::Despawn));
+    let (terrain, ground) = (sim.asset::<Terrain>(), sim.derived::<Ground>().unwrap());
+    let footprints: Vec<&Footprint> = sim.iter::<&Footprint>().collect();
+    for cell in terrain.cells() {
+        let is_open = terrain.is_open(cell) && !footprints.iter().any(|other| other.blocks(cell));
+        assert_eq!(ground.is_open(cell), is_open, "{cell}");
+        let around = (-8..=8).flat_map(|dx| (-8..=8).map(move |dy| (dx, dy)));
+        let blocked = around.filter(|&(dx, dy)| !ground.is_open(cell.offset(dx, dy)));
+        let nearest = blocked.map(|(dx, dy)| dx.abs().max(dy.abs())).min().unwrap_or(8);
+        assert_eq!(i32::from(ground.clearance(cell)), nearest, "{cell}");
+    }
+}
+
+#[test]
+fn routes_that_outlive_small_changes_elsewhere_equal_fresh_ones() {
+    let mut draws = Draws::seeded(8);
+    let mut sim = start(&Terrain::from_fn(300, 280, |_| draws.below(40) > 0));
+    let anywhere = |draws: &mut Draws| Cell::new(draws.below(300) as i32, draws.below(280) as i32);
+    let trips: Vec<(Cell, Cell)> = (0..60)
+        .map(|trip| {
+            let (from, to) = (anywhere(&mut draws), anywhere(&mut draws));
+            let near = from.offset(i32::from(to.x) / 3 - 50, i32::from(to.y) / 3 - 46);
+            (from, if trip % 4 == 0 { to } else { near })
+        })
+        .collect();
+    for round in 0..120 {
+        let (at, width) = (anywhere(&mut draws), 1 + draws.below(10) as u8);
+        let gone = sim.iter::<Id>().next().filter(|_| round % 3 == 2);
+        let build = Command::Build(Footprint::new(at, width, 11 - width));
+        step(&mut sim, [gone.map_or(build, Command::Despawn)]);
+        let routes = |sim: &Sim<Command>| {
+            let ground = sim.derived::<Ground>().unwrap();
+            Vec::from_iter(trips.iter().map(|&(from, to)| ground.route(from, to)))
+        };
+        assert!(routes(&sim) == routes(&sim.restore(&sim.snapshot()).unwrap()), "round {round}");
+    }
+}
+
+#[test]
+fn routes_are_the_same_where_four_tiles_meet() {
+    // Whole sectors, so that the portals are the same.
+    const SHIFT: i32 = 208;
+    let shift = |cell: Cell| cell.offset(SHIFT, SHIFT);
+    for seed in 0..4 {
+        let mut draws = Draws::seeded(seed);
+        let (terrain, side) = (clutter(&mut draws), SIDE + SHIFT as u16);
+        let far = Terrain::from_fn(side, side, |cell| terrain.is_open(cell.offset(-SHIFT, -SHIFT)));
+        let (mut near, mut far) = (start(&terrain), start(&far));
+        let (goals, mut found) = ([(); 6].map(|()| cell(&mut draws)), 0);
+        for _ in 0..12 {
+            let (at, width) = (cell(&mut draws), 1 + draws.below(24) as u8);
+            step(&mut near, [Command::Build(Footprint::new(at, width, 25 - width))]);
+            step(&mut far, [Command::Build(Footprint::new(shift(at), width, 25 - width))]);
+            let [near, far] = [&near, &far].map(|sim| sim.derived::<Ground>().unwrap());
+            for (from, goal) in (0..60).map(|index| (cell(&mut draws), goals[index % 6])) {
+                let expected: Option<Vec<_>> =
+                    near.route(from, goal).map(|route| route.into_iter().map(shift).collect());
+                assert_eq!(far.route(shift(from), shift(goal)), expected, "seed {seed}");
+                found += usize::from(expected.is_some_and(|route| route.len() > 2));
+            }
+        }
+        assert!(found > 100, "{found} of seed {seed}");
+    }
+}
+
+#[test]
+fn a_route_winds_from_tile_to_tile_and_back_and_follows_a_change_at_its_far_end() {
+    // Three corridors, each the length of the map, joined at alternate ends.
+    let mut sim = start(&Terrain::from_fn(2100, 11, |Cell { x, y }| {
+        (y != 3 || x > 2096) && (y != 7 || x < 3)
+    }));
+    let length = |sim: &Sim<Command>| {
+        let route = sim.derived::<Ground>().unwrap().route(Cell::new(50, 1), Cell::new(50, 9))?;
+        Some(route.windows(2).map(|leg| leg[0].centre().distance(leg[1].centre())).sum::<Fx>())
+    };
+    let around = length(&sim).unwrap();
+    assert!((fx!(4190)..fx!(4210)).contains(&around), "{around}");
+    step(&mut sim, [Command::Build(Footprint::new(Cell::new(2097, 3), 3, 1))]);
+    assert_eq!(length(&sim), None);
+    step(&mut sim, [Command::Despawn(Id::new(1).unwrap())]);
+    assert_eq!(length(&sim), Some(around));
 }
 
 #[test]
