@@ -1,10 +1,10 @@
 //! One agent's part in a MoveTo or a ChaseAttack. It holds all that the fast path needs, so that
 //! the task itself is seldom looked up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hint::select_unpredictable;
 
-use instep::{Derived, Effects, Emit, Fx, Id, Now, Outbox, Query, Tick};
+use instep::{Derived, Effects, Emit, Fx, Id, Now, Outbox, Query, Tick, Without};
 use instep_space::{Body, Cell, Ground, Mover};
 use instep_task::{Duty, Orders, Progress, Reason, Task};
 
@@ -178,15 +178,13 @@ impl Agent<'_> {
         match duty.task() {
             None if duty.leaf().is_some() => *self.mover = mover,
             None => {}
-            Some(task) => match (briefs.marches.get(task), briefs.chases.get(task)) {
-                (Some(order), _) if !order.is_under_way => {
-                    return self.errand.duty = Duty::default();
-                }
-                (Some(order), _) => {
+            Some(task) => match briefs.marches.get(task).ok_or_else(|| briefs.chases.get(task)) {
+                Ok(order) if !order.is_under_way => return self.errand.duty = Duty::default(),
+                Ok(order) => {
                     (self.errand.doing, self.errand.approach) = (Doing::March, order.approach());
                     self.mover.go_to(order.goal);
                 }
-                (_, Some(&ChaseAttack { target, unit, leash })) => {
+                Err(Some(&ChaseAttack { target, unit, leash })) => {
                     let began_at = Cell::of(self.body.at);
                     self.errand.doing = Doing::Pursue;
                     self.errand.pursuit = Pursuit {
@@ -197,7 +195,7 @@ impl Agent<'_> {
                     };
                 }
                 // A kind of the game's own.
-                (None, None) => {}
+                Err(None) => {}
             },
         }
         self.errand.duty = duty;
@@ -255,15 +253,34 @@ pub(crate) fn run_errands(
     });
 }
 
+/// Those that take orders, but lack something that an errand needs.
+#[instep::params]
+pub(crate) struct Unfit<'a> {
+    errandless: Query<'a, (Id, &'static Orders), Without<Errand>>,
+    bodiless: Query<'a, (Id, &'static Orders), Without<Body>>,
+    rooted: Query<'a, (Id, &'static Orders), Without<Mover>>,
+    chases: Query<'a, &'static ChaseAttack>,
+}
+
+impl Unfit<'_> {
+    /// The duty of each that has one, and its `Id`.
+    fn duties(&self) -> BTreeSet<(Id, Id)> {
+        let all = self.errandless.iter().chain(self.bodiless.iter()).chain(self.rooted.iter());
+        all.filter_map(|(agent, orders)| Some((orders.duty().task()?, agent))).collect()
+    }
+}
+
 /// Passes what happened to agents on to their tasks.
 pub(crate) fn report_errands(
     news: Effects<'_, News>,
     mut marches: Query<'_, (&Task, &mut MoveTo)>,
     mut agents: Query<'_, (&Body, &mut Mover, &mut Errand)>,
+    unfit: Unfit<'_>,
     (ground, now): (Derived<'_, Ground>, Now),
     mut progress: Progress<'_>,
 ) {
-    // For each march: how many have left it in this tick, and whether any of them arrived.
+    // For each march: how many have left it in this tick, and whether the last to leave would
+    // leave it done.
     let mut leavers = BTreeMap::<Id, (u32, bool)>::new();
     let mut arrivals = Vec::new();
     for (agent, &News { task, what }) in
@@ -298,14 +315,23 @@ pub(crate) fn report_errands(
             }
         }
         if let What::Arrived | What::CutOff = what {
-            let (count, any_arrived) = leavers.entry(task).or_default();
-            (*count, *any_arrived) = (*count + 1, *any_arrived || !matches!(what, What::CutOff));
+            let (count, is_done) = leavers.entry(task).or_default();
+            (*count, *is_done) = (*count + 1, *is_done || !matches!(what, What::CutOff));
         }
+    }
+    for (id, agent) in unfit.duties() {
+        if let Some((task, _)) = marches.get_mut(id) {
+            let (count, is_done) = leavers.entry(id).or_default();
+            (*count, *is_done) = (*count + 1, *is_done || task.finished() > 0);
+        } else if !unfit.chases.contains(id) {
+            continue;
+        }
+        progress.release(id, agent, Reason::NoAgentsLeft);
     }
     // Last, so that the reason that a task ends for does not hang on its agents' ids.
     arrivals.into_iter().for_each(|(task, agent)| progress.release(task, agent, Reason::Done));
-    for (id, (count, any_arrived)) in leavers {
-        if any_arrived && marches.get_mut(id).is_some_and(|(task, _)| task.remaining() == count) {
+    for (id, (count, is_done)) in leavers {
+        if is_done && marches.get_mut(id).is_some_and(|(task, _)| task.remaining() == count) {
             progress.report::<MoveTo>(id, None, &MoveEvent::AllArrived);
         }
     }

@@ -50,7 +50,7 @@ pub enum MoveEvent {
     Arrived,
     /// No route leads the agent there, so it is released.
     CutOff,
-    /// The agent that has just arrived was the last. It comes with no agent.
+    /// The last agent has arrived, or is gone after another arrived. It comes with no agent.
     AllArrived,
 }
 
@@ -122,6 +122,12 @@ pub(crate) fn release_routes(
 ) {
     let (under_way, waiting): (Vec<_>, Vec<_>) =
         orders.iter_mut().partition(|(_, _, order)| order.is_under_way);
+    // These lost their last stragglers outside this phase, and their ends are told in this tick.
+    for (id, task, _) in &under_way {
+        if task.ended() == Some(Reason::Done) && task.finished() > 0 {
+            progress.report::<MoveTo>(*id, None, &MoveEvent::AllArrived);
+        }
+    }
 
     let is_rationed = waiting.len() > MAX_NEW_GOALS;
     let mut goals: BTreeSet<Cell> = under_way

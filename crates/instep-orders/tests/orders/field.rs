@@ -35,6 +35,8 @@ impl Layout for Fence {
 #[derive(Clone)]
 pub(crate) enum Command {
     Spawn(Body, Fx),
+    /// Takes away the first, second or third of its `Body`, `Mover` and `Errand`.
+    Strip(Id, u8),
     Build(Footprint),
     Fence(Fence),
     Rebuild(Id),
@@ -98,6 +100,9 @@ fn obey(
                     Weapon::new(fx!(0.5), WINDUP, COOLDOWN),
                 ));
             }
+            Command::Strip(id, 0) => spawner.remove::<Body>(id),
+            Command::Strip(id, 1) => spawner.remove::<Mover>(id),
+            Command::Strip(id, _) => spawner.remove::<Errand>(id),
             Command::Build(footprint) => _ = spawner.spawn(footprint),
             Command::Fence(fence) => {
                 let breakable = fences.get("wood").unwrap().lay_out(&fence, Generation(0)).unwrap();
@@ -140,6 +145,7 @@ impl Module for Referee {
     }
 
     fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+        builder.bundle::<(Body, Mover, Orders, Errand, Weapon)>();
         builder.component::<Fence>().system(Phase::Input, obey).system(Phase::Resolve, land);
         Ok(())
     }

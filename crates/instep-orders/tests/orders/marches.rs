@@ -39,6 +39,39 @@ fn each_arrival_is_reported_and_then_the_last() {
 }
 
 #[test]
+fn all_have_arrived_when_the_last_straggler_dies_or_can_no_longer_walk() {
+    let [straggler, first] = ids([1, 2])[..] else { unreachable!() };
+    for fate in [Command::Despawn(straggler), Command::Strip(straggler, 1)] {
+        let mut field = Field::new(&divided(2));
+        field.step([walker(5, 35), walker(23, 5), Command::Move(ids([1, 2]), at(25, 5))]);
+        (0..40).for_each(|_| field.step([]));
+        assert_eq!(field.log().moves, [(Some(first), MoveEvent::Arrived)]);
+        assert_eq!(field.carry_out([fate], 1), [Done]);
+        field.step([Command::Despawn(first)]);
+        assert_eq!(field.log().moves[1..], [(None, MoveEvent::AllArrived)]);
+    }
+}
+
+#[test]
+fn an_agent_that_lacks_a_part_is_left_out() {
+    for part in 0..3 {
+        let mut field = Field::new(&divided(2));
+        let [unfit, fit] = ids([1, 2])[..] else { unreachable!() };
+        field.step([walker(5, 5), walker(20, 5), Command::Strip(unfit, part)]);
+        for order in
+            [Command::Move(ids([1]), at(9, 9)), Command::Chase(ids([1]), ChaseAttack::new(fit))]
+        {
+            assert_eq!(field.carry_out([order], 0), [NoAgentsLeft]);
+        }
+        assert_eq!(field.carry_out([Command::Move(ids([1, 2]), at(25, 5))], 60), [Done]);
+        assert_eq!(
+            field.log().moves,
+            [(Some(fit), MoveEvent::Arrived), (None, MoveEvent::AllArrived)]
+        );
+    }
+}
+
+#[test]
 fn a_walled_off_goal_is_unreachable_until_the_wall_is_broken_and_again_once_it_is_rebuilt() {
     let mut field = Field::new(&divided(3));
     let (fence, fence_id) = (Fence(Cell::new(30, 10), 3), ids([2])[0]);
