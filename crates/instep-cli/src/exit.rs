@@ -35,6 +35,21 @@ pub enum Exit {
     Fault = 6,
 }
 
+impl Exit {
+    /// A code that this build does not know counts as the highest.
+    pub(crate) fn from_code(code: u8) -> Exit {
+        let lower = [
+            Exit::Ok,
+            Exit::Finding,
+            Exit::Usage,
+            Exit::Truncated,
+            Exit::Corrupt,
+            Exit::Incompatible,
+        ];
+        lower.get(usize::from(code)).copied().unwrap_or(Exit::Fault)
+    }
+}
+
 impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> ExitCode {
         ExitCode::from(exit as u8)

@@ -45,7 +45,11 @@ fn read_rest(file: BufReader<File>, path: &Path, limit: u64) -> Result<Vec<u8>, 
 /// # Errors
 /// If it cannot be read, is too large, or is not UTF-8.
 pub fn read_text(path: &Path) -> Result<Text, Error> {
-    Text::new(&path.display().to_string(), read(path, MAX_TEXT_BYTES)?)
+    read_text_within(path, MAX_TEXT_BYTES)
+}
+
+pub(crate) fn read_text_within(path: &Path, limit: u64) -> Result<Text, Error> {
+    Text::new(&path.display().to_string(), read(path, limit)?)
 }
 
 /// Reads the text file `name` in a folder of assets, for a file that includes another.

@@ -15,6 +15,7 @@ mod hunt;
 mod info;
 mod inspect;
 mod matches;
+mod merge;
 mod net;
 
 mod record;
@@ -66,6 +67,8 @@ enum Verb<A: App> {
     Hunt(hunt::Hunt<A>),
     /// Say what caused the desync in an evidence file
     Explain(explain::Explain),
+    /// Join the reports of a job's shards, and name those that are missing
+    Merge(merge::Merge),
     /// Bring a save to the newest rules, and to a scenario's assets
     Upgrade(upgrade::Upgrade<A>),
     #[command(flatten)]
@@ -143,6 +146,7 @@ fn execute<A: App>(
             hunt.execute(typed.subcommand().map_or(&typed, |(_, own)| own), program, &mut console)
         }
         Verb::Explain(explain) => explain.execute::<A>(program, &mut console),
+        Verb::Merge(merge) => merge.execute(&mut console),
         Verb::Upgrade(upgrade) => upgrade.execute(&mut console),
         Verb::Net(verb) => verb.execute(&mut console),
         Verb::View(view) => view.execute::<A>(&mut console),

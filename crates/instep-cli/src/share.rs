@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 use clap::Args;
 use instep::MAX_THREADS;
+
+use crate::Failure;
+use crate::merge::Reporter;
 
 #[derive(Args)]
 pub(crate) struct Share {
@@ -17,6 +21,9 @@ pub(crate) struct Share {
     /// Do only share K of N of them
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// Write all results as one file, for `merge`. It appears only when the work is done
+    #[arg(long, value_name = "FILE")]
+    pub(crate) report: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -26,9 +33,18 @@ struct Shard {
     count: NonZeroU64,
 }
 
+/// The most shards of one job.
+pub(crate) const MAX_SHARDS: u64 = 1 << 20;
+
 impl Share {
     pub(crate) fn has(&self, item: u64) -> bool {
         self.shard.is_none_or(|Shard { number, count }| item % count == number - 1)
+    }
+
+    /// `job` says what all shards have in common, so that those of two jobs are never merged.
+    pub(crate) fn reporter(&self, job: String) -> Result<Option<Reporter>, Failure> {
+        let shard = self.shard.map_or((1, 1), |shard| (shard.number, shard.count.get()));
+        self.report.as_deref().map(|path| Reporter::create(path, job, shard)).transpose()
     }
 
     pub(crate) fn jobs(&self) -> usize {
@@ -47,11 +63,10 @@ impl FromStr for Shard {
         let parse = |(number, count): (&str, &str)| {
             Some(Shard { number: number.trim().parse().ok()?, count: count.trim().parse().ok()? })
         };
-        let shard = text
-            .split_once('/')
-            .and_then(parse)
-            .filter(|shard| (1..=shard.count.get()).contains(&shard.number));
-        shard.ok_or("a shard is K/N, with K from 1 to N")
+        let shard = text.split_once('/').and_then(parse).filter(|shard| {
+            (1..=shard.count.get()).contains(&shard.number) && shard.count.get() <= MAX_SHARDS
+        });
+        shard.ok_or("a shard is K/N, with K from 1 to N, and N at most 1048576")
     }
 }
 

@@ -202,6 +202,11 @@ impl<'a> Search<'a> {
 }
 
 impl Source {
+    /// The seed that bots are to play with, if it is set.
+    pub fn seed(&self) -> Option<u64> {
+        if let Source::Bots { seed, .. } = self { *seed } else { None }
+    }
+
     /// The same with a later seed, if bots play it.
     #[must_use]
     pub fn with_seed_raised(self, steps: u64) -> Source {

@@ -1,9 +1,9 @@
 //! `hunt`: looks for desyncs, on one machine.
 
 pub(crate) mod lab;
+mod tally;
 mod told;
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{Read, Seek};
 use std::num::NonZeroU32;
@@ -17,9 +17,11 @@ use instep_hunt::{Report, Variation};
 use instep_replay::{FileKind, Replay};
 
 use self::lab::{Programs, stage, work};
+use self::tally::Tally;
 use self::told::{Desk, Told};
 use crate::files::{MAX_WHOLE_FILE_BYTES, Opened, Output, read, require_other};
 use crate::matches::Match;
+use crate::merge::Reporter;
 use crate::share::{Share, in_order};
 use crate::source::{Reading, complain_of, flaw};
 use crate::{App, Console, Exit, Failure, json};
@@ -235,36 +237,40 @@ impl Plan {
             ))
         };
 
-        let (mut runs, mut findings, mut seen, mut exit) =
-            (0, Vec::new(), BTreeSet::new(), Exit::Ok);
-        in_order(matches.len(), jobs, &hunt, |result| {
-            progress.suspend(|| match result {
-                Ok((count, all)) => {
-                    runs += count;
-                    for told in all {
-                        told.show(seen.insert(told.place.clone()), console);
-                        findings.push(told.json);
-                    }
-                    console.flush();
-                }
-                Err(failure) => exit = exit.max(console.complain(&failure)),
-            });
+        let (mut tally, mut reporter) =
+            (Tally::default(), self.share.reporter(self.job(&source, desk))?);
+        in_order(matches.len(), jobs, &|place| (place, hunt(place)), |(place, result)| {
+            let seed = source.clone().with_seed_raised(matches[place]).seed();
+            let item = seed.map_or_else(|| "the file".to_owned(), |seed| format!("seed {seed}"));
+            let outcome = progress.suspend(|| tally.add(item, result, console));
+            reporter.iter_mut().for_each(|reporter| reporter.add(outcome.clone()));
         });
         progress.finish_and_clear();
-        if runs > 0 || exit == Exit::Ok {
-            console.say(match findings.len() {
-                0 => format!("no desync: {runs} of {runs} twins agree"),
-                differing => format!("{differing} of {runs} twins differ"),
-            });
-            console.json(&json!({ "runs": runs, "matches": matches.len(), "findings": findings }));
-        }
-        Ok(exit.max(if findings.is_empty() { Exit::Ok } else { Exit::Finding }))
+        // Seeds were passed over, so the shard is to count as missing.
+        reporter.filter(|_| !has_failed.into_inner()).map(Reporter::finish).transpose()?;
+        Ok(tally.finish(matches.len(), console))
+    }
+
+    fn job(&self, source: &Source, desk: &Desk<'_>) -> String {
+        let start = desk.start.iter().map(|word| word.to_string_lossy().into_owned());
+        let numbers = [
+            ("seed", source.seed()),
+            ("seeds", self.seeds.map(u64::from)),
+            ("ticks", self.ticks.map(u64::from)),
+        ];
+        let numbers =
+            numbers.into_iter().filter_map(|(flag, number)| Some(format!("--{flag} {}", number?)));
+        start
+            .chain(numbers)
+            .chain(self.vary.iter().map(|variation| format!("--vary {variation}")))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     fn failure(&self, error: Error, source: &Source) -> Failure {
-        match (self.replay.as_ref().or(self.compare.as_ref()), source) {
+        match (self.replay.as_ref().or(self.compare.as_ref()), source.seed()) {
             (Some(path), _) => Failure::in_file(path, error),
-            (None, Source::Bots { seed: Some(seed), .. }) if matches!(error, Error::Fault(_)) => {
+            (None, Some(seed)) if matches!(error, Error::Fault(_)) => {
                 Failure { text: format!("error: with seed {seed}: {error}"), ..error.into() }
             }
             _ => error.into(),

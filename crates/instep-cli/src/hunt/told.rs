@@ -13,7 +13,7 @@ use crate::{Console, Failure, Json, json};
 /// It holds no state, so any number can wait for their turn.
 pub(super) struct Told {
     pub(super) json: Json,
-    headline: String,
+    pub(super) headline: String,
     /// Findings that agree in this are told in full only once.
     pub(super) place: (Option<String>, Option<String>),
     table: Vec<[String; 4]>,

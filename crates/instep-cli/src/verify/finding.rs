@@ -13,6 +13,7 @@ use crate::console::printable;
 use crate::differences::{SCREENFUL, add_summary, summary_rows};
 use crate::files::open;
 use crate::info::add_fingerprints;
+use crate::merge::Outcome;
 use crate::{Console, Exit, Failure, Json, json};
 
 /// It holds no state, so any number can wait for their turn.
@@ -134,6 +135,16 @@ impl Judged {
         });
         console.table(&rows.collect::<Vec<_>>());
         console.flush();
+    }
+
+    pub(super) fn outcome(&self) -> Outcome {
+        let summary = format!("{}: {}", self.verdict.name(), self.headline);
+        Outcome {
+            item: self.file.clone(),
+            exit: self.exit() as u8,
+            summary,
+            details: self.json.clone(),
+        }
     }
 
     pub(super) fn test_case(&self) -> TestCase {

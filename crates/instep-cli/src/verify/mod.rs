@@ -14,6 +14,7 @@ use instep_replay::{Verdict, Verifier};
 use self::finding::{Judged, junit};
 use self::listing::{Listed, list};
 use crate::files::{Output, require_other};
+use crate::merge::Reporter;
 use crate::share::{Share, in_order};
 use crate::source::Reading;
 use crate::{App, Console, Exit, Failure};
@@ -50,7 +51,21 @@ impl Verify {
             .require_setup(self.require_setup.iter().copied())
             .require_rules(self.require_rules.iter().copied())
             .require_assets(self.require_assets.iter().copied());
-        self.judge_all(A::NAME, &|file| Judged::of(file, |source| verifier.verify(source)), console)
+        self.judge_all(
+            &format!("{} {}", A::NAME, A::VERSION),
+            &|file| Judged::of(file, |source| verifier.verify(source)),
+            console,
+        )
+    }
+
+    fn job(&self, program: &str) -> String {
+        let paths = self.paths.iter().take(3).map(|path| format!(" {}", path.display()));
+        let required =
+            [&self.require_setup, &self.require_rules, &self.require_assets].into_iter().flatten();
+        format!(
+            "{program} verify{}",
+            paths.chain(required.map(|print| format!(" {print}"))).collect::<String>()
+        )
     }
 
     fn judge_all(
@@ -59,12 +74,14 @@ impl Verify {
         judge: &(dyn Fn(&Listed) -> Judged + Sync),
         console: &mut Console<'_>,
     ) -> Result<Exit, Failure> {
-        let ours: Vec<&PathBuf> = self.junit.iter().chain(&self.reading.assets).collect();
+        let reports = || self.junit.iter().chain(&self.share.report);
+        let ours: Vec<&PathBuf> = reports().chain(&self.reading.assets).collect();
         let mut files = list(&self.paths, &ours)?;
         files.retain(|file| self.share.has(file.lot));
-        self.junit.iter().try_for_each(|junit| {
-            self.paths.iter().try_for_each(|path| require_other(junit, path))
+        reports().try_for_each(|report| {
+            self.paths.iter().try_for_each(|path| require_other(report, path))
         })?;
+        let mut reporter = self.share.reporter(self.job(program))?;
         let output = self.junit.as_deref().map(Output::create).transpose()?;
 
         let progress = console.progress_of("file", Some(files.len() as u64));
@@ -76,10 +93,12 @@ impl Verify {
             *counts.entry(judged.verdict).or_default() += 1;
             exit = exit.max(judged.exit());
             cases.extend(output.is_some().then(|| judged.test_case()));
+            reporter.iter_mut().for_each(|reporter| reporter.add(judged.outcome()));
         });
         progress.finish_and_clear();
 
         output.map(|output| output.commit_with(junit(program, cases)?.as_bytes())).transpose()?;
+        reporter.map(Reporter::finish).transpose()?;
         if files.len() != 1 {
             let counts =
                 counts.iter().map(|(verdict, count)| format!(", {count} {}", verdict.name()));
