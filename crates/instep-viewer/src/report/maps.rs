@@ -92,6 +92,9 @@ pub(super) fn write(
     }
     writeln!(out, "</g></svg></div>\n</div>")?;
     legend(out, &scene, other.map(|(name, ..)| name))?;
+    if all.len() > MAX_MARKS {
+        writeln!(out, "<p class=\"faint\">The first {MAX_MARKS} of {} are marked.</p>", all.len())?;
+    }
     Ok(marked)
 }
 
