@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use instep::engine::{Chunk, Workers, map_chunks};
-use instep::{Derived, Fx, Id, Now, Query, Random, Rng, Tick, Vec2};
+use instep::{Derived, Fx, Id, Now, Query, Random, Rng, Tick, Vec2, fx};
 
 use crate::body::Going;
 use crate::crowd::Pushes;
@@ -20,6 +20,10 @@ const CHECK_PERIOD: u32 = 16;
 /// While its waypoint is in plain sight and not near, it asks for a route only this often.
 const ROUTE_PERIOD: u32 = 32;
 const NEAR_WAYPOINT: i32 = 5;
+/// On leaving a waypoint by a wall, this much of the way on is tried, at this many points.
+const FIRST_STRETCH: Fx = fx!(1.5);
+const PROBES: i32 = 6;
+
 type Agents<'a> = Chunk<'a, (&'static mut Body, &'static mut Mover)>;
 
 /// Agents with one goal ask on the same tick, so that routes are rebuilt a few at a time.
@@ -46,12 +50,30 @@ fn check_way(body: &Body, mover: &mut Mover, guide: &mut Guide<'_>, now: Tick) {
     {
         return;
     }
+    let has_reached = mover.going == Going::ByWaypoint && mover.waypoint == here;
     (mover.going, mover.waypoint) = match guide.way(here, Cell::of(mover.goal), size) {
         Way::Straight => (Going::Straight, Cell::default()),
         Way::Beside => (Going::Beside, Cell::default()),
         Way::Via(waypoint) => (Going::ByWaypoint, waypoint),
         Way::Unreachable => (Going::CutOff, Cell::default()),
     };
+    // A way is straight from the cell's centre. From its edge the agent could slip behind a wall,
+    // be sent back to this cell, and slip again for ever; so it first goes farther in.
+    if has_reached && !mover.is_jostled && room(body, guide.ground) == 0 {
+        let aim = match mover.going {
+            Going::ByWaypoint => mover.waypoint.centre(),
+            Going::Straight => mover.goal,
+            _ => return,
+        };
+        let starts_clear = |from: Vec2| {
+            let step = (aim - from).with_length(from.distance(aim).min(FIRST_STRETCH)) / PROBES;
+            (1..=PROBES)
+                .all(|probe| guide.ground.clearance.admits(Cell::of(from + step * probe), size))
+        };
+        if !starts_clear(body.at) && starts_clear(here.centre()) {
+            (mover.going, mover.waypoint) = (Going::ByWaypoint, here);
+        }
+    }
 }
 
 /// Places within a block.

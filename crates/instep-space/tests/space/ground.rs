@@ -239,3 +239,20 @@ fn no_body_is_ever_inside_a_wall_whatever_its_size_and_speed() {
         }
     }
 }
+
+#[test]
+fn a_mover_that_enters_a_waypoint_by_its_edge_does_not_slip_behind_the_next_wall() {
+    // The goal is in sight from the centre of the cell above the start, but not from its edge.
+    let mut sim = start(&Terrain::from_fn(16, 8, |cell| cell.x != 3 || cell.y < 3));
+    let goal = Cell::new(11, 4).centre();
+    for hundredths in 0..25 {
+        let at = Vec2::new(fx!(2.6), fx!(3.25) + Fx::ratio(hundredths, 100));
+        let mut mover = Mover::new(fx!(0.25));
+        mover.go_to(goal);
+        step(&mut sim, [Command::Spawn(Body::new(at, fx!(0.4), 0), mover)]);
+        (0..48).for_each(|_| step(&mut sim, []));
+        let (id, body) = sim.iter::<(Id, &Body)>().next().unwrap();
+        assert!(body.at.is_within(goal, Fx::HALF), "from {at} it is at {}", body.at);
+        step(&mut sim, [Command::Despawn(id)]);
+    }
+}
