@@ -23,12 +23,16 @@ impl<C: Command> Engine for Sim<C> {
     }
 }
 
-/// Makes a Sim of one match from a snapshot, on any thread.
-pub(crate) type Restorer = Arc<dyn Fn(Snapshot) -> Result<Box<dyn Engine>, Error> + Send + Sync>;
+/// Makes a Sim of one match, on any thread: from a snapshot, or with none from the Setup.
+pub(crate) type Restorer =
+    Arc<dyn Fn(Option<Snapshot>) -> Result<Box<dyn Engine>, Error> + Send + Sync>;
 
 pub(crate) fn restorer<C: Command>(game: &Game<C>, setup: &Setup) -> Restorer {
     let (game, setup) = (game.clone(), setup.clone());
-    Arc::new(move |snapshot| Ok(Box::new(game.restore(&snapshot.with_setup(setup.clone())?)?)))
+    Arc::new(move |snapshot| match snapshot {
+        Some(snapshot) => Ok(Box::new(game.restore(&snapshot.with_setup(setup.clone())?)?)),
+        None => Ok(Box::new(game.start(setup.clone())?)),
+    })
 }
 
 /// As [`Build::of`], for a peer that has no match yet.

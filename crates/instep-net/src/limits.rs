@@ -52,6 +52,9 @@ pub struct Limits {
     pub evidence_files: u32,
     /// All of a match's evidence. Default: 1 GiB.
     pub evidence_bytes: u64,
+    /// The memory for every tick since the start, so that the replay in evidence starts there too.
+    /// Past it, that starts from a keyframe. A tick takes 64 bytes, and its commands. Default: 16 MiB.
+    pub lead_up_bytes: u64,
     /// How long a link can say nothing. Default: 10 s.
     pub silence: Duration,
     /// How long a peer can take to run a tick and report it. Default: 60 s.
@@ -76,6 +79,7 @@ impl Default for Limits {
             handshakes: 64,
             evidence_files: 8,
             evidence_bytes: 1 << 30,
+            lead_up_bytes: 16 << 20,
             silence: Duration::from_secs(10),
             lag: Duration::from_secs(60),
             vote: Duration::from_secs(5),

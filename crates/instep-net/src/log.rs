@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep::{Error, Input, StateHash, Tick};
-use instep_replay::wire::unpack_snapshot;
+use instep::{Error, Input, Snapshot, StateHash, Tick};
+use instep_replay::wire::{pack_snapshot, unpack_snapshot};
 use instep_replay::{Build, Recorder, Recording};
 
 use crate::engine::{Engine, Restorer};
@@ -26,6 +26,12 @@ pub(crate) struct Keyframe {
     pub(crate) tick: Tick,
     pub(crate) hash: StateHash,
     pub(crate) packed: Arc<[u8]>,
+}
+
+impl Keyframe {
+    pub(crate) fn of(state: &Snapshot) -> Keyframe {
+        Keyframe { tick: state.tick(), hash: state.hash(), packed: pack_snapshot(state).into() }
+    }
 }
 
 pub(crate) struct Log {
@@ -117,10 +123,19 @@ impl Log {
         }
     }
 
-    /// All that it takes to play the ticks from `first` to `last`.
-    pub(crate) fn lead_up(&self, first: Tick, last: Tick) -> LeadUp {
-        let before = Tick::new(first.get().saturating_sub(1));
-        let keyframe = self.keyframe(before).unwrap_or(&self.keyframes[0]).clone();
+    /// As [`Log::trim`], but the oldest keyframe and all ticks stay while they are within a weight.
+    pub(crate) fn thin(&mut self, needed: Tick, most_weight: u64) {
+        if self.weight > most_weight {
+            return self.trim(needed);
+        }
+        while self.keyframes.get(2).is_some_and(|next| next.tick <= needed) {
+            self.keyframes.remove(1);
+        }
+    }
+
+    /// The last keyframe at or before `from`, or else the oldest, and the ticks from it to `last`.
+    pub(crate) fn lead_up(&self, from: Tick, last: Tick) -> LeadUp {
+        let keyframe = self.keyframe(from).unwrap_or(&self.keyframes[0]).clone();
         let ticks = (keyframe.tick.get()..last.get()).map(|tick| Tick::new(tick + 1));
         LeadUp { entries: ticks.map_while(|tick| self.entry(tick).cloned()).collect(), keyframe }
     }
@@ -142,19 +157,23 @@ impl LeadUp {
         self.entries.truncate(tick.since(self.keyframe.tick) as usize);
     }
 
-    /// A Sim at the keyframe, and all of it as a replay file.
-    pub(crate) fn open(
-        &self,
-        restorer: &Restorer,
-        build: Build,
-    ) -> Result<(Box<dyn Engine>, Vec<u8>), Error> {
-        let engine = restorer(unpack_snapshot(&self.keyframe.packed)?)?;
+    /// A Sim at the keyframe. Where that is the match's start, it is made without a restore, since a
+    /// restore may be the very thing that goes wrong.
+    pub(crate) fn sim(&self, restorer: &Restorer) -> Result<Box<dyn Engine>, Error> {
+        let fresh = (self.keyframe.tick.get() == 0).then(|| restorer(None).ok()).flatten();
+        match fresh.filter(|fresh| fresh.view().hash() == self.keyframe.hash) {
+            Some(fresh) => Ok(fresh),
+            None => restorer(Some(unpack_snapshot(&self.keyframe.packed)?)),
+        }
+    }
+
+    pub(crate) fn replay(&self, restorer: &Restorer, build: Build) -> Result<Vec<u8>, Error> {
         let recording = Recording::new(build).with_keyframes(None);
-        let mut recorder = Recorder::start(Vec::new(), engine.view(), recording)?;
+        let mut recorder = Recorder::start(Vec::new(), self.sim(restorer)?.view(), recording)?;
         for entry in &self.entries {
             recorder.announce(&entry.inputs)?;
             entry.hash.map_or(Ok(()), |hash| recorder.confirm(hash))?;
         }
-        Ok((engine, recorder.finish()?))
+        recorder.finish()
     }
 }

@@ -13,7 +13,7 @@ use instep_net::{Mode, Role, Server, ServerConfig};
 use instep_replay::{DEFAULT_MAX_ENTITIES, Recorder};
 
 use super::host::Host;
-use super::keys::{KeyFile, write_private};
+use super::keys::{KeyFile, require_writable, write_private};
 use super::{evidence, process};
 use crate::files::{cannot_write, real_path, require_other};
 use crate::matches::Match;
@@ -98,6 +98,10 @@ impl<A: App> Serve<A> {
                 None => KeyFile::generate()?,
             };
         evidence::prepare(self.evidence.as_deref())?;
+        [&self.keys, &self.tickets]
+            .into_iter()
+            .flatten()
+            .try_for_each(|path| require_writable(path))?;
         // Whatever can fail for a slip in the options comes before a file is touched.
         let (listener, address) = self.bind(&mut keys)?;
         let port = listener.open(keys.keys.match_id()).map_err(Failure::usage)?;
@@ -111,8 +115,8 @@ impl<A: App> Serve<A> {
         };
         server.set_speed(self.speed)?;
         self.keys.as_deref().map(|path| keys.write(path)).transpose()?;
-        tracing::info!("listening on {}", listener.address());
         self.hand_out(&keys, &address, config.seats, console)?;
+        tracing::info!("listening on {}", listener.address());
         let outcome = if config.last_tick.is_some() { |_: &View| None } else { A::outcome };
         Ok(Host::new(server, self.evidence, outcome).run(port, stop, console))
     }
@@ -195,7 +199,8 @@ impl<A: App> Serve<A> {
         path: &Path,
         config: &mut ServerConfig,
     ) -> Result<Server, Failure> {
-        let reading = Reading { assets: None, max_entities: DEFAULT_MAX_ENTITIES };
+        let reading =
+            Reading { assets: self.record.assets.clone(), max_entities: DEFAULT_MAX_ENTITIES };
         let (mut replay, in_file) =
             (reading.open_replay(path)?, |error| Failure::in_file(path, error));
         let is_copied =

@@ -149,11 +149,7 @@ impl Session {
             None => self.history.keep(view, self.settled, self.config.history_bytes),
         }
         if log.weight_after(log.newest_keyframe().tick) > KEYFRAME_WEIGHT {
-            log.add_keyframe(Keyframe {
-                tick,
-                hash,
-                packed: pack_snapshot(&view.snapshot()).into(),
-            });
+            log.add_keyframe(Keyframe::of(&view.snapshot()));
         }
         log.trim(Tick::new(self.settled.get().saturating_sub(REPORTED_AGAIN_TICKS)));
     }

@@ -25,7 +25,7 @@ impl Session {
         let Some(own) = log.entry(tick).and_then(|entry| entry.hash) else { return };
         let kept = self.history.at_or_after(tick).cloned();
         let state = kept.or_else(|| self.fault.is_none().then(|| view.snapshot()));
-        let mut lead_up = log.lead_up(tick, state.as_ref().map_or(tick, Snapshot::tick));
+        let mut lead_up = log.lead_up(log.oldest(), state.as_ref().map_or(tick, Snapshot::tick));
         // From the first wrong tick on, the log has our hashes, and not the match's.
         let sound = tick.since(lead_up.keyframe.tick) as usize - 1;
         for (place, entry) in lead_up.entries.iter_mut().enumerate().skip(sound) {
@@ -43,7 +43,7 @@ impl Session {
             return Ok(None);
         };
         let Witness { first_tick, hashes: [right, own], state, fault, lead_up } = witness;
-        let (_, replay) = lead_up.open(&local.restorer(setup), welcome.build.clone())?;
+        let replay = lead_up.replay(&local.restorer(setup), welcome.build.clone())?;
         let (role, tick) = (welcome.role, state.as_ref().map_or(*first_tick, Snapshot::tick));
         let mut notes = BTreeMap::from_iter(fault.clone().map(|text| ("fault".to_owned(), text)));
         notes

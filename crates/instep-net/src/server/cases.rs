@@ -3,19 +3,14 @@
 use std::collections::BTreeMap;
 use std::task::Poll;
 
-use instep::{Error, Fingerprint, Snapshot, StateHash, Tick};
-use instep_replay::wire::unpack_snapshot;
+use instep::{Error, StateHash, Tick};
 use instep_replay::{Build, Evidence, Side};
 
 use super::chores::Chore;
+use super::dossier::{Dossier, File};
 use super::{Link, Server, ServerEvent};
 use crate::Role;
-use crate::engine::{Engine, Restorer};
-use crate::log::LeadUp;
 use crate::protocol::ToClient;
-
-/// Without a thread, a rebuild runs this many ticks in each call.
-const REBUILT_TICKS_A_SLICE: usize = 2;
 
 #[derive(Default)]
 pub(super) struct Cases {
@@ -37,9 +32,11 @@ struct Case {
     notes: BTreeMap<String, String>,
 }
 
-struct File {
-    bytes: Vec<u8>,
-    has_peers_side: bool,
+impl Case {
+    /// The last tick that was right.
+    fn before(&self) -> Tick {
+        Tick::new(self.tick.get() - 1)
+    }
 }
 
 impl Cases {
@@ -51,8 +48,16 @@ impl Cases {
         self.open.is_empty() && !self.is_busy()
     }
 
+    /// Whether a peer is yet to hear that its evidence is kept.
+    pub(super) fn concern(&self, link: Link) -> bool {
+        self.open
+            .iter()
+            .chain(self.building.as_ref().map(|(case, _)| case))
+            .any(|case| case.link == link)
+    }
+
     pub(super) fn oldest_needed(&self) -> Option<Tick> {
-        self.open.iter().map(|case| Tick::new(case.tick.get() - 1)).min()
+        self.open.iter().map(Case::before).min()
     }
 }
 
@@ -150,10 +155,10 @@ impl Server {
         let mut dossier = Dossier {
             evidence,
             uploads: case.sides.each_ref().map(|(_, ask)| self.asks.take((*ask)?)),
-            lead_up: self.log.lead_up(case.tick, case.reach.min(self.agreed)),
+            lead_up: self.log.lead_up(self.log.oldest(), case.reach.min(self.agreed)),
             setup: self.door.setup(),
             restorer: self.restorer.clone(),
-            rebuilds: !self.is_relay(),
+            rebuild: (!self.is_relay()).then(|| self.log.lead_up(case.before(), case.tick)),
             engine: None,
         };
         let work = move || dossier.work().transpose().map_or(Poll::Pending, Poll::Ready);
@@ -180,81 +185,5 @@ impl Server {
             Some(Err(error)) => tracing::warn!(%link, %tick, "no evidence is kept: {error}"),
             None => tracing::warn!(%link, %tick, "no evidence is kept: its thread failed"),
         }
-    }
-}
-
-/// All that goes into one evidence file.
-struct Dossier {
-    evidence: Evidence,
-    uploads: [Option<Vec<u8>>; 2],
-    lead_up: LeadUp,
-    setup: Fingerprint,
-    restorer: Restorer,
-    /// Whether the reference's state is made here, by playing up to the tick.
-    rebuilds: bool,
-    engine: Option<Box<dyn Engine>>,
-}
-
-impl Dossier {
-    /// Does a slice of the work, and gives the file after the last.
-    fn work(&mut self) -> Result<Option<File>, Error> {
-        let Some(engine) = &mut self.engine else {
-            self.read_uploads();
-            self.lead_up.end_at(self.evidence.tick);
-            let build = self.evidence.sides[0].build.clone();
-            let (engine, replay) = self.lead_up.open(&self.restorer, build)?;
-            (self.engine, self.evidence.replay) = (Some(engine), replay);
-            return Ok(None);
-        };
-        if self.rebuilds {
-            let done = engine.view().tick().since(self.lead_up.keyframe.tick) as usize;
-            let mut slice = self.lead_up.entries[done..].iter().take(REBUILT_TICKS_A_SLICE);
-            let is_true = slice.all(|entry| engine.run(&entry.inputs).ok() == entry.hash);
-            let (start, tick) = (self.lead_up.keyframe.tick, engine.view().tick());
-            if !is_true {
-                let text = format!(
-                    "restored at tick {start}, the server does not repeat its own hash at tick {tick}: the game keeps something outside its state"
-                );
-                self.evidence.notes.insert("rebuild".to_owned(), text);
-            } else if tick < self.evidence.tick {
-                return Ok(None);
-            } else {
-                self.evidence.sides[0].snapshot = Some(engine.view().snapshot());
-            }
-        }
-        let has_peers_side = self.evidence.sides[1].snapshot.is_some();
-        Ok(Some(File { bytes: self.evidence.to_bytes()?, has_peers_side }))
-    }
-
-    /// Takes each side's snapshot if it is what it claims to be.
-    fn read_uploads(&mut self) {
-        let [reference, peers] = std::mem::take(&mut self.uploads).map(|packed| {
-            unpack_snapshot(&packed?).ok().filter(|state| state.setup_fingerprint() == self.setup)
-        });
-        let Evidence { tick, is_first_tick, sides: [right, wrong], notes, .. } = &mut self.evidence;
-        let later_hash = |state: &Snapshot| {
-            self.lead_up
-                .hash(state.tick())
-                .filter(|&hash| state.tick() > *tick && hash != state.hash())
-        };
-        match peers.map(|state| (later_hash(&state), state)) {
-            Some((_, state)) if (state.tick(), state.hash()) == (*tick, wrong.hash) => {
-                wrong.snapshot = Some(state);
-            }
-            Some((Some(hash), state)) => {
-                let text = format!(
-                    "the first tick that differed was {tick}, which the peer no longer held"
-                );
-                notes.insert("lost".to_owned(), text);
-                (*tick, *is_first_tick) = (state.tick(), false);
-                (right.hash, wrong.hash, wrong.snapshot) = (hash, state.hash(), Some(state));
-            }
-            _ => {
-                let text = format!("{} sent no state that has the hash it reported", wrong.name);
-                notes.insert("missing".to_owned(), text);
-            }
-        }
-        right.snapshot =
-            reference.filter(|state| (state.tick(), state.hash()) == (*tick, right.hash));
     }
 }

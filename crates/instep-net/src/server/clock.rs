@@ -172,7 +172,8 @@ impl Server {
         match self.phase {
             Phase::Gathering if self.clock.is_resuming => {
                 let are_back = self.seats.iter().all(|seat| !seat.is_present || is_running(seat));
-                if are_back || waited > self.config.limits.silence {
+                let is_any_back = self.seats.iter().any(is_running);
+                if are_back || (is_any_back && waited > self.config.limits.silence) {
                     self.start();
                 }
             }
@@ -208,20 +209,23 @@ impl Server {
     }
 
     fn tend_ending(&mut self, waited: Duration) {
-        // Until then, a relay may yet need a player's snapshot.
-        let is_settled = self.cases.is_empty()
-            && self.members.iter().all(|(&link, member)| {
-                self.has_finished(link) || !self.delay(member.role).is_zero()
+        // A relay may yet need a player's snapshot, but no straggler keeps the rest for long.
+        let is_unsettled = || {
+            let has_straggler = self.members.iter().any(|(&link, member)| {
+                !self.has_finished(link) && self.delay(member.role).is_zero()
             });
+            has_straggler || !self.cases.is_empty()
+        };
+        let are_needed = self.is_relay() && waited < self.config.limits.vote && is_unsettled();
         for link in self.links() {
-            if is_settled && self.has_finished(link) {
+            if !are_needed && self.has_finished(link) && !self.cases.concern(link) {
                 self.dismiss(link, self.finished());
             }
         }
         // Where the last votes were lost with their voters, one of them may come back.
         let is_agreed = self.agreed == self.log.head() || waited > self.config.limits.silence;
         let is_done = self.members.is_empty() && self.cases.is_empty() && is_agreed;
-        if is_done || waited > self.config.limits.lag + self.config.spectator_delay {
+        if is_done || waited.saturating_sub(self.config.spectator_delay) > self.config.limits.lag {
             self.close();
         }
     }

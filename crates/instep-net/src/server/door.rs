@@ -216,11 +216,7 @@ impl Server {
                 "the match runs rules version {version} of `{module}`, and the client has {has}"
             ))
         });
-        let is_unknown = |module: &&String| view.setup().versions().all(|(key, _)| key != *module);
-        let extra = hello.versions.keys().filter(is_unknown);
-        let extra = extra
-            .map(|module| format!("the client has the module `{module}`, and the match has not"));
-        match lacking.chain(extra).collect::<Vec<_>>() {
+        match lacking.collect::<Vec<_>>() {
             differences if differences.is_empty() => Ok(()),
             differences => Err(Farewell::new(Reason::Incompatible, differences.join("; "))),
         }

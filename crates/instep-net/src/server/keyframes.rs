@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use instep::{Fingerprint, Snapshot, StateHash, Tick};
-use instep_replay::wire::{pack_snapshot, unpack_snapshot};
+use instep_replay::wire::unpack_snapshot;
 
 use super::chores::Chore;
 use super::door::MAX_CONTINUED_TICKS;
@@ -57,14 +57,6 @@ impl Supply {
     }
 }
 
-fn keyframe_of(snapshot: &Snapshot) -> Keyframe {
-    Keyframe {
-        tick: snapshot.tick(),
-        hash: snapshot.hash(),
-        packed: pack_snapshot(snapshot).into(),
-    }
-}
-
 fn check(
     packed: &[u8],
     expected: (Tick, StateHash, Fingerprint),
@@ -78,7 +70,7 @@ fn check(
         return Err(Flaw::Disputed);
     }
     // It is packed anew, so that nothing of the supplier's own making is passed on.
-    let keyframe = keyframe_of(&snapshot);
+    let keyframe = Keyframe::of(&snapshot);
     Ok((snapshot, keyframe))
 }
 
@@ -116,7 +108,7 @@ impl Server {
         self.keyframes.sought = tick;
         if !self.is_relay() {
             let snapshot = self.engine.view().snapshot();
-            let chore = Chore::whole(self.config.uses_threads, move || keyframe_of(&snapshot));
+            let chore = Chore::whole(self.config.uses_threads, move || Keyframe::of(&snapshot));
             self.keyframes.packing = Some(chore);
             return;
         }
@@ -220,6 +212,6 @@ impl Server {
             .chain(self.cases.oldest_needed())
             .chain(self.recorder.as_ref().map(|recorder| recorder.tick()))
             .fold(self.agreed.min(self.clock.spectated).min(Tick::new(returning)), Tick::min);
-        self.log.trim(needed);
+        self.log.thin(needed, self.config.limits.lead_up_bytes);
     }
 }

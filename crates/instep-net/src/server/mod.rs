@@ -6,6 +6,7 @@ mod chores;
 mod clock;
 mod config;
 mod door;
+mod dossier;
 mod keyframes;
 mod member;
 mod resume;
@@ -20,7 +21,7 @@ use std::time::Duration;
 
 pub use config::{Link, Mode, PeerStats, Phase, ServerConfig, ServerEvent};
 use instep::{Command, Error, Game, Input, MAX_COMMAND_BYTES, Player, Sim, StateHash, Tick, View};
-use instep_replay::wire::pack_snapshot;
+
 use instep_replay::{Build, Mark, Recorder};
 
 use crate::engine::{self, Engine, Restorer};
@@ -90,11 +91,11 @@ impl Server {
             return Err(Error::Invalid("a match needs at least one seat".to_owned()));
         }
         let view = engine.view();
-        let (tick, packed) = (view.tick(), pack_snapshot(&view.snapshot()).into());
+
         Ok(Server {
             build: Build::of(&config.program, &config.version, view),
-            log: Log::new(Keyframe { tick, hash: view.hash(), packed }),
-            agreed: tick,
+            log: Log::new(Keyframe::of(&view.snapshot())),
+            agreed: view.tick(),
             recorder: None,
             now: Duration::ZERO,
             phase: Phase::Gathering,

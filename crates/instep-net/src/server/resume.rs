@@ -7,12 +7,12 @@ use instep::{Command, Error, Game, Input, Presence};
 use instep_replay::{Frame, Replay, ResumePoint};
 
 use super::{Server, ServerConfig};
-use crate::log::Entry;
+use crate::log::{Entry, Keyframe, Log};
 
 impl Server {
     /// Hosts a match again from where its replay stops. With the same passes and
     /// [`ServerConfig::counters_from`], its players come back and lose no command. The clock starts
-    /// once they have, or after [`Limits::silence`](crate::Limits::silence).
+    /// once they have, or once one has and [`Limits::silence`](crate::Limits::silence) has passed.
     ///
     /// To go on recording, give the point to `Recorder::resume`, and that to [`Server::record`].
     ///
@@ -31,18 +31,20 @@ impl Server {
             None => replay.start(game)?,
         };
         let mut server = Server::new(game, sim, config)?;
-        let first = replay.first_tick();
-        server.read_back(&mut replay.frames_from(first), &point)?;
+        let origin = Keyframe::of(&replay.start(game)?.snapshot());
+        server.read_back(&mut replay.frames_from(origin.tick), origin, &point)?;
         Ok((server, point))
     }
 
     fn read_back(
         &mut self,
         frames: &mut dyn Iterator<Item = Result<Frame, Error>>,
+        origin: Keyframe,
         point: &ResumePoint,
     ) -> Result<(), Error> {
         let entry =
             |inputs: &[Input], hash| Entry { inputs: inputs.into(), hash, due: Duration::ZERO };
+        let (first, mut past) = (origin.tick, Some(Log::new(origin)));
         // The only flaw that can be left is the cut at the end.
         for frame in frames.map_while(Result::ok) {
             self.count(&frame.inputs)?;
@@ -52,6 +54,14 @@ impl Server {
                 }
                 self.log.push(entry(&frame.inputs, Some(frame.hash)));
                 self.agreed = frame.tick;
+            } else if let Some(log) = &mut past {
+                log.push(entry(&frame.inputs, Some(frame.hash)));
+                past.take_if(|log| log.weight_after(first) > self.config.limits.lead_up_bytes);
+            }
+            // The ticks before the keyframe are only for evidence.
+            if let Some(mut log) = past.take_if(|log| log.head() == self.agreed) {
+                log.add_keyframe(self.log.newest_keyframe().clone());
+                self.log = log;
             }
         }
         for inputs in point.announced() {

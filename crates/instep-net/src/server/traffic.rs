@@ -163,7 +163,8 @@ impl Server {
                 Stage::Loading => Some(Duration::ZERO),
                 _ => self.log.entry(member.reported() + 1).map(|entry| entry.due + delay),
             };
-            let is_behind = owed_since.is_some_and(|since| now > since.max(member.synced_at) + lag);
+            let is_behind = owed_since
+                .is_some_and(|since| now.saturating_sub(since.max(member.synced_at)) > lag);
             if now - member.heard_at > silence {
                 let text = format!("nothing was heard from it for {silence:?}");
                 self.dismiss(link, Farewell::new(Reason::Silent, text));
