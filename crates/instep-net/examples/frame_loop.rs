@@ -1,0 +1,100 @@
+//! A client in a game's frame loop, over QUIC. A server on another thread gives it a match to join.
+//!
+//! `cargo run -p instep-net --features quic --example frame_loop`. A game names these as
+//! `instep::net`.
+
+extern crate instep_core as instep;
+
+use std::error::Error;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use instep::{Fx, Game, Inputs, Phase, Setup, SingleMut, Tick, View, Watcher};
+use instep_net::quic::{Dialer, Identity, Listener, Ticket, random_keys};
+use instep_net::{Client, ClientConfig, ClientEvent, Role, Server, ServerConfig, Status};
+
+const FRAME: Duration = Duration::from_micros(16_667);
+
+#[instep::command("push")]
+struct Push(Fx);
+
+#[instep::singleton("cart")]
+#[derive(Default)]
+struct Cart {
+    at: Fx,
+    speed: Fx,
+}
+
+fn roll(pushes: Inputs<Push>, mut cart: SingleMut<Cart>) {
+    cart.speed = pushes.iter().fold(cart.speed, |speed, (_, push)| speed + push.0);
+    cart.at = cart.at + cart.speed;
+}
+
+/// The front end's own data: where the cart was at the last two ticks.
+#[derive(Default)]
+struct Trail([f64; 2]);
+
+impl Watcher for Trail {
+    fn after_tick(&mut self, view: &View) {
+        self.0 = [self.0[1], view.single::<Cart>().at.to_f64()];
+    }
+}
+
+fn play(game: &Game<Push>, ticket: &Ticket) -> Result<(), Box<dyn Error>> {
+    let mut client = Client::new(game, ClientConfig::new(ticket.pass.clone()));
+    let (mut dialer, start) = (Dialer::new(ticket)?, Instant::now());
+    for frame in 0.. {
+        let now = start.elapsed();
+        dialer.exchange(&mut client, now);
+        client.advance(now);
+        if client.status() == Status::Playing && frame % 30 == 0 {
+            client.submit(&Push(Fx::HALF))?;
+        }
+        dialer.exchange(&mut client, now);
+
+        while let Some(event) = client.poll_event() {
+            match (event, client.peer_mut()) {
+                (ClientEvent::Joined { .. }, Some(peer)) => peer.watch(Trail::default()),
+                (ClientEvent::Diverged { tick }, _) => {
+                    let Some(own_side) = client.evidence()? else { continue };
+                    std::fs::write(format!("tick-{tick}.evidence"), own_side.to_bytes()?)?;
+                }
+                _ => {}
+            }
+        }
+        if let Some(farewell) = client.farewell() {
+            println!("{farewell}");
+            break;
+        }
+        if let Some(Trail([before, after])) = client.peer().and_then(|peer| peer.watcher()) {
+            let at = before + (after - before) * f64::from(client.fraction(now));
+            println!("frame {frame:3}: the cart is at {at:.2}");
+        }
+        thread::sleep(FRAME);
+    }
+    Ok(())
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let game =
+        Game::<Push>::builder("cart").singleton::<Cart>().system(Phase::Move, roll).build()?;
+    let (keys, identity) = (random_keys()?, Identity::generate()?);
+    let listener = Listener::bind("127.0.0.1:0", &identity)?;
+    let (address, certificate) = (listener.address().to_string(), identity.fingerprint());
+    let ticket = Ticket { address, certificate, pass: keys.pass(Role::Player(0)) };
+
+    let mut config = ServerConfig::new(&keys, 1);
+    config.last_tick = Some(Tick::new(30));
+    let mut server = Server::new(&game, game.start(Setup::seeded(1))?, config)?;
+    let mut port = listener.open(keys.match_id())?;
+    thread::spawn(move || {
+        let start = Instant::now();
+        while server.phase() != instep_net::Phase::Over {
+            port.wait(server.time_to_wait(start.elapsed()));
+            port.exchange(&mut server, start.elapsed());
+            server.advance(start.elapsed());
+            port.exchange(&mut server, start.elapsed());
+        }
+    });
+    play(&game, &ticket)
+}

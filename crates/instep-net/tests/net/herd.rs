@@ -1,0 +1,227 @@
+//! A small game whose state shows every command and every coming and going.
+
+use std::io::Cursor;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use instep::engine::{decode, encode};
+use instep::{
+    Builder, Draws, Error, Game, Id, Inputs, Module, Now, Phase, Player, Presence, Query, Random,
+    Rng, RulesVersion, Setup, SingleMut, Spawner, View,
+};
+use instep_net::netsim::{Netsim, Plan, Report};
+use instep_net::protocol::ToServer;
+use instep_net::{Damage, Mode, Reason};
+use instep_replay::{Evidence, Playback, Replay, Verdict, Verifier};
+
+#[instep::command("call")]
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Call {
+    Note(u32),
+    Ballast(Vec<u8>),
+    Panic,
+}
+
+#[instep::component("walker")]
+pub(crate) struct Walker {
+    at: u64,
+    pace: u64,
+}
+
+#[instep::singleton("diary")]
+#[derive(Default)]
+pub(crate) struct Diary {
+    /// The last few notes, each with its tick.
+    pub(crate) notes: Vec<(u32, Player, u32)>,
+    pub(crate) presence: Vec<(Player, Presence)>,
+}
+
+#[instep::component("extra")]
+struct Extra(u8);
+
+const KEPT_NOTES: usize = 16;
+
+fn write(calls: Inputs<Call>, now: Now, mut diary: SingleMut<Diary>) {
+    diary.presence.extend(calls.presence());
+    for (player, call) in calls.iter() {
+        match call {
+            Call::Note(note) => diary.notes.push((now.get(), player, *note)),
+            Call::Ballast(_) => {}
+            Call::Panic => panic!("as ordered"),
+        }
+    }
+    let old = diary.notes.len().saturating_sub(KEPT_NOTES);
+    diary.notes.drain(..old);
+}
+
+fn walk(mut walkers: Query<&mut Walker>) {
+    walkers.for_each(|walker| walker.at = walker.at.wrapping_add(walker.pace));
+}
+
+fn limp(now: Now, mut walkers: Query<&mut Walker>) {
+    walkers.for_each(|walker| walker.at ^= u64::from(now.get().is_multiple_of(20)));
+}
+
+fn trip(now: Now) {
+    assert!(now.get() != 50, "this build trips");
+}
+
+struct Count(u32);
+
+fn breed(count: instep::Asset<Count>, mut rng: Rng, mut spawner: Spawner) {
+    for _ in 0..count.0 {
+        spawner.spawn(Walker { at: rng.bits(), pace: rng.bits() });
+    }
+}
+
+/// How a build departs from the right one.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Herd {
+    Sound,
+    OlderRules,
+    OtherSchema,
+    /// It goes wrong at every twentieth tick.
+    Limping,
+    /// It panics at tick 50.
+    Tripping,
+}
+
+impl Module for Herd {
+    fn key(&self) -> &str {
+        "herd"
+    }
+
+    fn versions(&self) -> RangeInclusive<RulesVersion> {
+        RulesVersion::FIRST..=RulesVersion::new(if *self == Herd::OlderRules { 1 } else { 2 })
+    }
+
+    fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
+        builder.asset(Count(setup.setting("walkers")?.unwrap_or(0))).component::<Walker>();
+        builder
+            .singleton::<Diary>()
+            .on_start(breed)
+            .system(Phase::Input, write)
+            .system(Phase::Move, walk);
+        match self {
+            Herd::OtherSchema => builder.component::<Extra>(),
+            Herd::Limping => builder.system(Phase::Move, limp),
+            Herd::Tripping => builder.system(Phase::Move, trip),
+            _ => builder,
+        };
+        Ok(())
+    }
+}
+
+impl Herd {
+    pub(crate) fn game(self) -> Game<Call> {
+        Game::builder("herd").module(self).build().unwrap()
+    }
+}
+
+pub(crate) const MODES: [Mode; 2] = [Mode::Authority, Mode::Relay];
+
+pub(crate) fn ms(milliseconds: u64) -> Duration {
+    Duration::from_millis(milliseconds)
+}
+
+/// Bytes that do not compress.
+pub(crate) fn noise(seed: u64, length: usize) -> Vec<u8> {
+    let mut draws = Draws::seeded(seed);
+    (0..length).map(|_| draws.bits() as u8).collect()
+}
+
+pub(crate) fn setup(walkers: u32) -> Setup {
+    Setup::seeded(7).with_setting("walkers", walkers)
+}
+
+pub(crate) fn drill(view: &View) -> Option<Damage> {
+    view.iter::<Id>().next().map(|id| (Some(id), "walker.pace".to_owned()))
+}
+
+/// Every round trip is 100 ms, and nothing else varies.
+pub(crate) fn plan(mode: Mode, players: u8, last_tick: u32) -> Plan {
+    let mut plan = Plan::new(players, last_tick);
+    plan.server.mode = mode;
+    (plan.conditions.round_trip, plan.conditions.jitter) = (ms(100)..=ms(100), Duration::ZERO);
+    plan
+}
+
+/// A session in which nobody gives a command unless the test does.
+pub(crate) fn quiet(plan: Plan, walkers: u32) -> Netsim<Call> {
+    Netsim::new(&Herd::Sound.game(), setup(walkers), plan).unwrap().with_drill(drill)
+}
+
+/// One in which every player gives a numbered note after each tick, until near the end.
+pub(crate) fn chatty(plan: Plan, walkers: u32) -> Netsim<Call> {
+    let (last, mut given) = (plan.server.last_tick.unwrap().get().saturating_sub(60), 0);
+    quiet(plan, walkers).with_bots(move |view, _| {
+        given += 1;
+        Vec::from_iter((view.tick().get() < last).then_some(Call::Note(given)))
+    })
+}
+
+pub(crate) fn diary(session: &mut Netsim<Call>, peer: usize) -> &Diary {
+    session.client(peer).unwrap().peer().unwrap().single()
+}
+
+pub(crate) fn tick_of(session: &mut Netsim<Call>, peer: usize) -> u32 {
+    session.client(peer).unwrap().peer().unwrap().tick().get()
+}
+
+/// Runs to the end, which must find everyone agreed, and a replay that verifies.
+#[track_caller]
+pub(crate) fn agreed(session: &mut Netsim<Call>) -> Report {
+    let report = session.run().unwrap();
+    assert!(report.is_in_agreement(), "{:?}\n{:?}", report.peers, report.commands);
+    assert_eq!((report.stalled_ticks, report.commands.unfinished), (0, 0));
+    assert_verifies(&report);
+    report
+}
+
+#[track_caller]
+pub(crate) fn assert_verifies(report: &Report) {
+    let verification = Verifier::new(&Herd::Sound.game()).verify(&report.replay[..]);
+    assert_eq!(verification.verdict(), Verdict::Verified, "{:?}", verification.error);
+    assert_eq!(verification.last_good, Some((report.tick, report.hash)));
+}
+
+pub(crate) fn desyncs(report: &Report) -> Vec<(usize, u32)> {
+    report.desyncs.iter().map(|desync| (desync.peer, desync.tick.get())).collect()
+}
+
+pub(crate) fn evidence(report: &Report, desync: usize) -> Evidence {
+    Evidence::from_bytes(report.desyncs[desync].evidence.as_ref().unwrap()).unwrap()
+}
+
+/// The paths of the fields in which the two sides differ.
+pub(crate) fn differing(evidence: &Evidence) -> Vec<String> {
+    let [left, right] = evidence.sides.each_ref().map(|side| side.snapshot.as_ref().unwrap());
+    left.diff(right).unwrap().into_iter().map(|difference| difference.path).collect()
+}
+
+#[track_caller]
+pub(crate) fn assert_leads_up(evidence: &Evidence) {
+    let played =
+        Playback::at(&Herd::Sound.game(), evidence.replay().unwrap(), evidence.tick).unwrap();
+    assert_eq!(played.hash(), evidence.sides[0].hash);
+}
+
+pub(crate) fn marks(report: &Report) -> Vec<(u32, String)> {
+    let survey = Replay::open(Cursor::new(&report.replay)).unwrap().survey().unwrap();
+    survey.marks.into_iter().map(|mark| (mark.tick.get(), mark.kind)).collect()
+}
+
+#[track_caller]
+pub(crate) fn assert_told(report: &Report, peer: usize, reason: Reason, words: &str) {
+    let farewell = report.peers[peer].farewell.as_ref().unwrap();
+    assert!(farewell.reason == reason && farewell.text.contains(words), "{farewell:?}");
+}
+
+/// Has a peer send what `change` makes of each of its messages.
+pub(crate) fn forge(
+    session: &mut Netsim<Call>,
+    peer: usize,
+    mut change: impl FnMut(ToServer) -> Vec<ToServer> + 'static,
+) {
+    session.tamper(peer, move |bytes| change(decode(&bytes).unwrap()).iter().map(encode).collect());
+}

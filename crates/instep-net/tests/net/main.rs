@@ -1,0 +1,15 @@
+//! The lockstep session, on a small game.
+
+extern crate instep_core as instep;
+
+mod clock;
+mod door;
+mod herd;
+mod hostile;
+mod playout;
+#[cfg(feature = "quic")]
+mod quic;
+mod relay;
+mod repairs;
+mod resuming;
+mod wire;

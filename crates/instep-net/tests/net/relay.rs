@@ -1,0 +1,138 @@
+//! A server that does not simulate.
+
+use instep::StateHash;
+use instep_net::Mode;
+use instep_net::netsim::Action;
+use instep_net::protocol::ToServer;
+
+use crate::herd::*;
+
+#[test]
+fn a_majority_decides_even_against_the_lowest_seat() {
+    let mut session = chatty(plan(Mode::Relay, 3, 100).at(20, 0, Action::Corrupt), 4);
+    assert!(session.server().view().is_none());
+    assert_eq!(desyncs(&agreed(&mut session)), [(0, 20)]);
+}
+
+#[test]
+fn spectators_have_no_vote() {
+    let mut plan =
+        (1..4).fold(plan(Mode::Relay, 1, 100), |plan, peer| plan.at(20, peer, Action::Corrupt));
+    plan.spectators = 3;
+    let report = agreed(&mut chatty(plan, 4));
+    assert_eq!((desyncs(&report), report.resyncs), (vec![(1, 20), (2, 20), (3, 20)], 3));
+}
+
+#[test]
+fn a_tie_goes_to_the_lowest_seat_and_is_marked() {
+    let report = agreed(&mut chatty(plan(Mode::Relay, 2, 100).at(20, 1, Action::Corrupt), 4));
+    assert_eq!(marks(&report), [(20, "tie".to_owned()), (20, "desync".to_owned())]);
+    let report = chatty(plan(Mode::Relay, 2, 100).at(20, 0, Action::Corrupt), 4).run().unwrap();
+    assert!(report.is_in_agreement() && desyncs(&report) == [(1, 20)]);
+}
+
+#[test]
+fn a_vote_closes_on_a_majority_or_else_on_a_time_out() {
+    let open_ticks = |players| {
+        let mut session =
+            quiet(plan(Mode::Relay, players, 300).at(10, 1, Action::Partition(ms(9000))), 4);
+        session.run_until(170).unwrap();
+        let open = 170 - session.server().agreed().0.get();
+        assert_eq!(desyncs(&agreed(&mut session)), []);
+        open
+    };
+    assert!(open_ticks(3) <= 3 && (100..=103).contains(&open_ticks(2)));
+}
+
+#[test]
+fn a_quick_liar_does_not_outvote_slower_honest_players() {
+    let plan = plan(Mode::Relay, 3, 200).at(20, 1, Action::Partition(ms(3000))).at(
+        20,
+        2,
+        Action::Partition(ms(4000)),
+    );
+    assert_eq!(desyncs(&agreed(&mut chatty(plan.at(25, 0, Action::Corrupt), 4))), [(0, 25)]);
+}
+
+#[test]
+fn a_player_who_is_catching_up_has_no_vote() {
+    // Seat 0 would win the tie.
+    let slow = Action::Slow { tick: ms(45), restore: ms(3000) };
+    let plan = plan(Mode::Relay, 2, 200).at(10, 0, slow).at(20, 0, Action::Join).at(
+        50,
+        0,
+        Action::Corrupt,
+    );
+    let report = agreed(&mut quiet(plan, 4));
+    assert_eq!(marks(&report), [(50, "desync".to_owned())]);
+}
+
+#[test]
+fn a_snapshot_needs_a_second_players_digest() {
+    let rounds = |is_lying: bool| {
+        let mut plan = plan(Mode::Relay, 4, 150).at(50, 4, Action::Join);
+        plan.spectators = 1;
+        let mut session = quiet(plan, 200);
+        forge(&mut session, 1, move |message| match message {
+            ToServer::Digest { ask, .. } if is_lying => {
+                vec![ToServer::Digest { ask, digest: [0; 32] }]
+            }
+            other => vec![other],
+        });
+        let report = agreed(&mut session);
+        assert_eq!(report.finishers().count(), 5);
+        report.peers[..4]
+            .iter()
+            .filter(|peer| peer.sent_bytes > report.peers[3].sent_bytes + 2000)
+            .count()
+    };
+    assert_eq!([rounds(false), rounds(true)], [1, 2]);
+}
+
+#[test]
+fn when_every_player_has_gone_one_who_returns_plays_from_the_last_keyframe() {
+    let plan = plan(Mode::Relay, 2, 500).at(50, 0, Action::Drop).at(50, 1, Action::Drop).at(
+        400,
+        1,
+        Action::Rejoin,
+    );
+    let report = agreed(&mut chatty(plan, 4));
+    assert_eq!((report.tick.get(), report.finishers().count()), (500, 1));
+}
+
+#[test]
+fn history_is_bounded_in_bytes_and_evidence_says_if_the_first_tick_was_lost() {
+    let is_lost = |&corrupted: &u32| {
+        let mut plan = plan(Mode::Relay, 3, 120).at(corrupted, 1, Action::Corrupt);
+        (plan.conditions.round_trip, plan.client.history_bytes) = (ms(600)..=ms(600), 8000);
+        let mut session = quiet(plan, 100);
+        for tick in 20..100 {
+            session.run_until(tick).unwrap();
+            assert!((1..=8000).contains(&session.client(0).unwrap().stats().history_bytes));
+        }
+        let evidence = evidence(&agreed(&mut session), 0);
+        assert_eq!(evidence.sides[1].snapshot.as_ref().unwrap().tick(), evidence.tick);
+        assert_leads_up(&evidence);
+        let is_lost = evidence.tick.get() > corrupted;
+        let says_so = evidence
+            .notes
+            .get("lost")
+            .is_some_and(|note| note.contains(&format!("was {corrupted}")));
+        assert_eq!((!evidence.is_first_tick, says_so), (is_lost, is_lost));
+        is_lost
+    };
+    // There is room for three states, and a verdict takes twelve ticks.
+    assert!((6..12).contains(&(40..52).filter(is_lost).count()));
+}
+
+#[test]
+fn one_player_who_claims_a_fault_does_not_end_the_match() {
+    let mut session = chatty(plan(Mode::Relay, 2, 100), 4);
+    forge(&mut session, 0, |message| match message {
+        ToServer::Report { epoch, tick, .. } if tick.get() == 20 => {
+            vec![ToServer::Report { epoch, tick, hash: StateHash::from_bits(0) }]
+        }
+        other => vec![other],
+    });
+    assert_eq!(desyncs(&agreed(&mut session)), [(0, 20)]);
+}

@@ -1,0 +1,45 @@
+//! The bytes that `docs/server.md` gives.
+
+use instep::engine::encode;
+use instep::{Input, Player, StateHash, Tick};
+use instep_net::protocol::{Frame, Parcel, Piece, ToClient, ToServer};
+use instep_net::{Client, ClientConfig, Lane, Pass, match_of};
+
+use crate::herd::*;
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[test]
+fn messages_have_their_documented_bytes() {
+    let (tick, hash) = (Tick::new(300), StateHash::from_bits(0x0807_0605_0403_0201));
+    let inputs = vec![Input::from_bytes(Player::new(1), vec![0xaa])];
+    let piece = Piece { parcel: Parcel::Snapshot { epoch: 2 }, total_bytes: 9, bytes: vec![0xbb] };
+    let cases = [
+        (encode(&ToServer::Command { number: 5, bytes: vec![0xaa] }), "02 05000000 01000000 aa"),
+        (
+            encode(&ToServer::Report { epoch: 2, tick, hash }),
+            "03 02000000 2c010000 0102030405060708",
+        ),
+        (encode(&ToServer::Over), "0a"),
+        (
+            encode(&ToClient::Frame(Frame { tick, due_micros: 7, hash: Some(hash), inputs })),
+            "04 2c010000 0700000000000000 01 0102030405060708 01000000 0100 01000000 aa",
+        ),
+        (encode(&ToClient::Piece(piece)), "0d 01 02000000 09000000 01000000 bb"),
+    ];
+    for (bytes, documented) in cases {
+        assert_eq!(hex(&bytes), documented.replace(' ', ""));
+    }
+}
+
+#[test]
+fn a_hello_opens_with_the_protocol_and_the_match() {
+    let pass = Pass { match_id: 0x0102, secret: vec![0xcc] };
+    let mut client = Client::new(&Herd::Sound.game(), ClientConfig::new(pass));
+    client.connect(ms(0));
+    let hello = client.poll_transmit(Lane::Live).unwrap();
+    assert!(hex(&hello).starts_with(&"00 0100 0201000000000000 01000000 cc".replace(' ', "")));
+    assert_eq!((match_of(&hello), match_of(&hello[..10])), (Some(0x0102), None));
+}

@@ -1,1 +1,0 @@
-//! Matches over the network, with real processes on loopback.

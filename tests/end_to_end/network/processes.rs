@@ -1,0 +1,185 @@
+//! `serve` and `join` as real processes.
+
+use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::program::Folder;
+
+const DEADLINE: Duration = Duration::from_secs(120);
+const CORRUPTED_TICK: u32 = 20;
+
+/// A running command. It is killed when it is dropped.
+struct Process<'a> {
+    folder: &'a Folder,
+    name: String,
+    child: Child,
+}
+
+impl<'a> Process<'a> {
+    fn start(folder: &'a Folder, name: &str, line: &str) -> Process<'a> {
+        let [out, log] = ["out", "log"]
+            .map(|kind| File::create(folder.path(&format!("{name}.{kind}"))).unwrap());
+        let child =
+            folder.command(&format!("{line} --json")).stdout(out).stderr(log).spawn().unwrap();
+        Process { folder, name: name.to_owned(), child }
+    }
+
+    fn join(folder: &'a Folder, place: usize, more: &str) -> Process<'a> {
+        let ticket = folder.text("tickets").lines().nth(place).unwrap().to_owned();
+        Process::start(folder, &format!("peer-{place}"), &format!("join {ticket} --bot{more}"))
+    }
+
+    fn log(&self) -> String {
+        self.folder.text(&format!("{}.log", self.name))
+    }
+
+    #[track_caller]
+    fn wait_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
+        let start = Instant::now();
+        while !is_done(self) {
+            assert!(start.elapsed() < DEADLINE, "{}:\n{}", self.name, self.log());
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+
+    #[track_caller]
+    fn wait_for(&mut self, words: &str, times: usize) {
+        self.wait_until(|process| {
+            let has_ended = process.child.try_wait().unwrap().is_some();
+            let is_said = process.log().matches(words).count() >= times;
+            assert!(is_said || !has_ended, "it ended without `{words}`:\n{}", process.log());
+            is_said
+        });
+    }
+
+    fn signal(&self, name: &str) {
+        let line = format!("kill -s {name} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
+    }
+
+    #[track_caller]
+    fn finish(&mut self, code: i32) -> Value {
+        self.wait_until(|process| process.child.try_wait().unwrap().is_some());
+        assert_eq!(self.child.wait().unwrap().code(), Some(code), "{}", self.log());
+        serde_json::from_str(&self.folder.text(&format!("{}.out", self.name))).unwrap_or_default()
+    }
+}
+
+impl Drop for Process<'_> {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+fn serve<'a>(folder: &'a Folder, options: &str) -> Process<'a> {
+    let mut server =
+        Process::start(folder, "server", &format!("serve --tickets tickets {options}"));
+    server.wait_for("listening on 127.0.0.1", 1);
+    server
+}
+
+/// One player is corrupted, one is killed and comes back, and a spectator joins late. Then the
+/// server is killed and resumed, if that is asked for.
+fn play(agents: u32, is_relay: bool, is_resumed: bool) {
+    let (folder, players) = (Folder::new(), if is_relay { 4 } else { 2 });
+    let mode = if is_relay { " --relay" } else { "" };
+    let options =
+        format!("--agents {agents} --players {players} --ticks 5000 --record a.replay{mode}");
+    let mut server = serve(&folder, &format!("--keys keys --evidence kept {options}"));
+    let drill = format!(" --corrupt-at {CORRUPTED_TICK}");
+    let mut peers: Vec<_> = (0..players)
+        .map(|seat| Process::join(&folder, seat, if seat == 1 { &drill } else { "" }))
+        .collect();
+    server.wait_for("seat 1 is repaired", 1);
+    server.wait_for("evidence is in", 1);
+    drop(peers.remove(0));
+    peers.extend([0, players].map(|place| Process::join(&folder, place, "")));
+    server.wait_for("has joined", players + 2);
+    let (tickets, mut logs) = (folder.text("tickets"), server.log());
+    if is_resumed {
+        drop(server);
+        folder.run("verify a.replay").expect(3, &["truncated"]);
+        server = serve(&folder, "--keys keys --evidence kept --resume a.replay");
+        server.wait_for("has joined", players + 1);
+        assert_eq!(folder.text("tickets"), tickets);
+    }
+    server.wait_for("the match is playing", 1);
+    let length = |_: &_| fs::metadata(folder.path("a.replay")).unwrap().len();
+    let before = length(&server);
+    server.wait_until(|server| length(server) > before + 500);
+
+    server.signal(if is_relay { "INT" } else { "TERM" });
+    let (last, verified) = (server.finish(0), folder.json("verify a.replay"));
+    assert_eq!([&last["tick"], &last["hash"]], [&verified["tick"], &verified["hash"]]);
+    assert_eq!([&last["desyncs"], &last["resyncs"]], [u32::from(!is_resumed); 2]);
+    for peer in &mut peers {
+        let own = peer.finish(0);
+        assert_eq!([&own["tick"], &own["hash"]], [&last["tick"], &last["hash"]]);
+        assert_eq!(own["resyncs"], u32::from(peer.name == "peer-1"));
+        logs += &peer.log();
+    }
+    let explained = folder
+        .run(&format!("explain kept/desync-tick-{CORRUPTED_TICK}-seat-1.evidence --json"))
+        .objects()
+        .remove(0);
+    let [difference] = &explained["differences"].as_array().unwrap()[..] else {
+        panic!("{explained}")
+    };
+    assert_eq!(
+        (&explained["tick"], &difference["path"]),
+        (&CORRUPTED_TICK.into(), &"squad.strength".into())
+    );
+    assert!(logs.contains(&format!("damaged `squad.strength` of #{}", difference["id"])), "{logs}");
+
+    // The player's own copy of the evidence has gone, and no secret has got out.
+    assert!(!folder.path(&format!("own-side-tick-{CORRUPTED_TICK}-seat-1.evidence")).exists());
+    assert!(tickets.lines().all(|ticket| !logs.contains(&ticket[ticket.len() - 30..])));
+    for private in ["keys", "tickets"] {
+        assert_eq!(fs::metadata(folder.path(private)).unwrap().permissions().mode() & 0o077, 0);
+    }
+}
+
+#[test]
+fn a_match_survives_a_corruption_a_killed_player_and_a_killed_server() {
+    play(100, false, true);
+}
+
+#[test]
+fn a_relay_of_four_survives_a_corruption_a_killed_player_and_a_killed_server() {
+    play(100, true, true);
+}
+
+#[test]
+#[ignore = "it takes a minute: `just soak` runs it"]
+fn so_do_matches_of_five_thousand_agents() {
+    for (is_relay, is_resumed) in [(false, false), (true, false), (false, true), (true, true)] {
+        play(5000, is_relay, is_resumed);
+    }
+}
+
+#[test]
+fn a_match_ends_by_itself_and_a_stranger_is_turned_away() {
+    let (folder, elsewhere) = (Folder::new(), Folder::new());
+    let mut server =
+        serve(&folder, "--agents 20 --players 1 --ticks 60 --speed 10 --record a.replay");
+    let _other = serve(&elsewhere, "--agents 2");
+    let address =
+        server.log().split("listening on ").nth(1).unwrap().lines().next().unwrap().to_owned();
+    let mut stranger = Process::join(&elsewhere, 0, &format!(" --addr {address}"));
+    stranger.finish(2);
+    assert!(stranger.log().contains("another certificate"));
+    folder.run("serve --resume a.replay").expect(2, &["being recorded by another server"]);
+
+    // The server keeps no evidence, so the player keeps its own.
+    let own = Process::join(&folder, 0, " --corrupt-at 7").finish(0);
+    let last = server.finish(0);
+    assert_eq!(
+        [&own["tick"], &own["hash"], &own["resyncs"]],
+        [&60.into(), &last["hash"], &last["resyncs"]]
+    );
+    folder.run("explain own-side-tick-7-seat-0.evidence").expect(1, &["squad.strength"]);
+}

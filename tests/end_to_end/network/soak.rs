@@ -1,0 +1,111 @@
+//! One seed of the soak: a siege on a bad network, in which peers die, come back and are corrupted.
+//! The tests run a few seeds, and `just soak` a thousand.
+
+use std::time::Duration;
+
+use instep::cli::App;
+use instep::net::Mode;
+use instep::net::netsim::{Action, Netsim, Plan, Report};
+use instep::replay::Evidence;
+use instep::{Draws, Id, Player, Random, View};
+use skirmish::{Command, Options, Skirmish};
+
+const AGENTS: u32 = 300;
+const TICKS: u32 = 900;
+const PLAYERS: u8 = 8;
+const SPECTATORS: u16 = 4;
+/// The bots stop here, so that every command has time to run.
+const LAST_COMMAND_TICK: u32 = 780;
+
+/// The siege's bots give a command now and then, and only in two seats. So every seat also gives
+/// numbered commands, which the game refuses and the replay keeps.
+fn bots() -> impl FnMut(&View, Player) -> Vec<Command> {
+    let mut given = 1 << 32;
+    move |view, player| {
+        given += 1;
+        let numbered =
+            Id::new(given).filter(|_| given % 3 == 0).map(|wall| Command::Rebuild { wall });
+        let commands = Skirmish::bot(view, player).into_iter().chain(numbered);
+        commands.filter(|_| view.tick().get() <= LAST_COMMAND_TICK).collect()
+    }
+}
+
+/// Also gives the peers that are corrupted and otherwise left alone.
+fn plan(seed: u64, draws: &mut Draws) -> (Plan, [usize; 2]) {
+    let mut plan = Plan::new(PLAYERS, TICKS);
+    (plan.seed, plan.spectators) = (seed, SPECTATORS);
+    plan.conditions.round_trip = Duration::from_millis(40)..=Duration::from_millis(300);
+    (plan.conditions.jitter, plan.conditions.loss) = (Duration::from_millis(30), 0.05);
+    plan.server.mode = if seed % 5 == 4 { Mode::Relay } else { Mode::Authority };
+    plan.server.counters_from = u32::MAX - draws.below(2) * draws.below(200);
+    let mut peers: Vec<usize> = (0..usize::from(PLAYERS) + usize::from(SPECTATORS)).collect();
+    draws.shuffle(&mut peers);
+    for (&peer, away) in peers.iter().zip([Action::Drop, Action::Drop, Action::Cut, Action::Leave])
+    {
+        let tick = 20 + draws.below(400);
+        plan = plan.at(tick, peer, away).at(tick + 1 + draws.below(300), peer, Action::Rejoin);
+        // This one is corrupted just as it goes.
+        if peer == peers[draws.below(4) as usize] {
+            plan = plan.at(tick - draws.below(12), peer, Action::Corrupt);
+        }
+    }
+    let partition = Action::Partition(Duration::from_millis(draws.below(12_000).into()));
+    let plan = plan
+        .at(1 + draws.below(600), peers[4], Action::Join)
+        .at(20 + draws.below(400), peers[5], partition)
+        .at(40 + draws.below(300), peers[6], Action::Corrupt)
+        .at(500 + draws.below(401), peers[6], Action::Corrupt)
+        .at(40 + draws.below(861), peers[7], Action::Corrupt);
+    (plan, [peers[6], peers[7]])
+}
+
+/// Plays one seed.
+///
+/// # Errors
+/// What did not hold.
+pub(crate) fn soak(seed: u64) -> Result<Report, String> {
+    let (plan, corrupted) = plan(seed, &mut Draws::seeded(seed).purpose("soak"));
+    let play = || {
+        let setup =
+            skirmish::setup(None, Some(seed), &Options { agents: Some(AGENTS), map: None })?;
+        Netsim::new(&skirmish::game()?, setup, plan)?
+            .with_bots(bots())
+            .with_drill(Skirmish::drill)
+            .run()
+    };
+    let report = play().map_err(|error| error.to_string())?;
+    let require = |holds: bool, what: &str| {
+        let Report { peers, corruptions, commands, .. } = &report;
+        let desyncs: Vec<_> =
+            report.desyncs.iter().map(|desync| (desync.peer, desync.tick)).collect();
+        holds
+            .then_some(())
+            .ok_or_else(|| format!("{what}\n{peers:?}\n{corruptions:?}\n{desyncs:?}\n{commands:?}"))
+    };
+    require(report.is_in_agreement() && report.tick.get() == TICKS, "they do not agree")?;
+    require(report.finishers().count() == report.peers.len(), "a peer did not finish")?;
+    require(report.commands.unfinished == 0 && report.commands.run > 1000, "commands did not run")?;
+    require(report.stalled_ticks == 0, "a tick stalled")?;
+    for desync in &report.desyncs {
+        let has_cause = report
+            .corruptions
+            .iter()
+            .any(|cause| (cause.peer, cause.tick) == (desync.peer, desync.tick));
+        require(has_cause, "a healthy peer was called desynced")?;
+    }
+    let causes = || report.corruptions.iter().filter(|cause| corrupted.contains(&cause.peer));
+    require(causes().count() == 3, "a drill did not happen")?;
+    for cause in causes() {
+        let desync = report
+            .desyncs
+            .iter()
+            .find(|desync| (desync.peer, desync.tick) == (cause.peer, cause.tick));
+        let evidence =
+            desync.and_then(|desync| Evidence::from_bytes(desync.evidence.as_ref()?).ok());
+        let is_caught = evidence.is_some_and(|evidence| {
+            evidence.tick == cause.tick && evidence.sides[1].snapshot.is_some()
+        });
+        require(is_caught, "a corruption left no evidence of its tick")?;
+    }
+    Ok(report)
+}
