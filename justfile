@@ -24,9 +24,9 @@ golden:
     cargo run --release -- run --hashes target/siege.hashes
     awk '$1 % 100 == 0' target/siege.hashes > tests/golden/siege.hashes
 
-# Fuzz every parser. It needs cargo-fuzz and a nightly compiler.
+# Fuzz every parser. It needs cargo-fuzz. The code is safe Rust, so no sanitizer is used.
 fuzz seconds="300":
     cargo run --manifest-path fuzz/Cargo.toml --example seeds
-    for target in $(cargo +nightly fuzz list); do \
-        cargo +nightly fuzz run --dev --sanitizer none $target -- -max_total_time={{ seconds }} -timeout=20 -rss_limit_mb=1024 || exit; \
+    for target in $(cargo fuzz list); do \
+        cargo fuzz run --dev --sanitizer none $target -- -max_total_time={{ seconds }} -timeout=20 -rss_limit_mb=1024 || exit; \
     done
