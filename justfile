@@ -19,6 +19,11 @@ bench:
     cargo run --release -- bench --agents 100000
     cargo bench --workspace --bench '*'
 
+# Play seeds of a siege on a bad network, and large matches between real processes.
+soak seeds="1000":
+    cargo bench --bench network -- soak 0 {{ seeds }}
+    cargo test --workspace --test end_to_end network -- --ignored
+
 # Accept a deliberate change to the siege's hashes.
 golden:
     cargo run --release -- run --hashes target/siege.hashes

@@ -103,6 +103,8 @@ mod manual {
     struct Desyncs;
     #[doc = include_str!("../../../docs/replays.md")]
     struct Replays;
+    #[doc = include_str!("../../../docs/server.md")]
+    struct Server;
     #[doc = include_str!("../../../docs/space.md")]
     struct Space;
     #[doc = include_str!("../../../docs/tasks.md")]

@@ -1,0 +1,60 @@
+//! The session's figures, on the siege: `cargo bench --bench network -- [WHAT]`.
+//!
+//! `repair` times a repair, and counts traffic. `matches` hosts 100 matches on loopback. Without a
+//! word it does both. `soak FIRST END` runs those seeds of the soak.
+
+#![allow(clippy::disallowed_types, clippy::disallowed_methods, reason = "it is no game's code")]
+
+mod matches;
+mod repair;
+#[path = "../../tests/end_to_end/network/soak.rs"]
+mod soak;
+
+use std::error::Error;
+use std::ops::Range;
+use std::sync::Mutex;
+use std::thread;
+
+type Outcome = Result<(), Box<dyn Error>>;
+
+fn main() -> Outcome {
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] => repair::measure().and_then(|()| matches::measure()),
+        ["repair"] => repair::measure(),
+        ["matches"] => matches::measure(),
+        ["players"] => matches::play(),
+        ["soak", first, end] => soak_all(first.parse()?..end.parse()?),
+        _ => Err("give `repair`, `matches`, or `soak FIRST END`".into()),
+    }
+}
+
+fn soak_all(seeds: Range<u64>) -> Outcome {
+    let (seeds, totals) = (Mutex::new(seeds), Mutex::new([0u64; 5]));
+    let next = || seeds.lock().unwrap().next();
+    let work = || {
+        while let Some(seed) = next() {
+            let counts = match soak::soak(seed) {
+                Ok(report) => {
+                    [1, 0, report.commands.run, report.desyncs.len() as u64, report.resyncs.into()]
+                }
+                Err(flaw) => {
+                    println!("seed {seed}: {flaw}");
+                    [1, 1, 0, 0, 0]
+                }
+            };
+            let mut totals = totals.lock().unwrap();
+            totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+            if totals[0] % 50 == 0 {
+                eprintln!("{} seeds, {} failed", totals[0], totals[1]);
+            }
+        }
+    };
+    let cores = thread::available_parallelism()?.get();
+    thread::scope(|scope| (0..cores).for_each(|_| drop(scope.spawn(work))));
+    let [seeds, failed, commands, desyncs, resyncs] = totals.into_inner()?;
+    println!(
+        "{seeds} seeds, {failed} failed: {commands} commands, {desyncs} desyncs, {resyncs} repairs"
+    );
+    if failed == 0 { Ok(()) } else { Err("the soak failed".into()) }
+}
