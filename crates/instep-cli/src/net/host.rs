@@ -12,7 +12,7 @@ use super::evidence;
 use super::process::Stop;
 use crate::{Console, Exit, Failure, json};
 
-/// After a signal, the last hashes have this long to come.
+/// After a signal, peers that are behind are waited for until none has gained for this long.
 const STOP_GRACE: Duration = Duration::from_secs(3);
 
 pub(super) struct Host {
@@ -34,16 +34,22 @@ impl Host {
     }
 
     pub(super) fn run(mut self, mut port: Port, mut stop: Stop, console: &mut Console<'_>) -> Exit {
-        let (start, mut stopped_at) = (Instant::now(), None);
+        // Once it is asked to stop: the least that the peers have lagged, and since when.
+        let (start, mut stopping) = (Instant::now(), None);
         while self.server.phase() != Phase::Over {
             port.exchange(&mut self.server, start.elapsed());
             let has_ticked = self.server.advance(start.elapsed());
             if stop.has_come() {
                 tracing::info!("asked to stop");
-                stopped_at = Some(start.elapsed());
+                stopping = Some((u64::MAX, Instant::now()));
                 self.server.end();
-            } else if stopped_at.is_some_and(|at| start.elapsed() > at + STOP_GRACE) {
-                self.server.close();
+            } else if let Some((least, since)) = &mut stopping {
+                let lag = self.server.peers().map(|peer| u64::from(peer.lag_ticks)).sum();
+                if lag < *least {
+                    (*least, *since) = (lag, Instant::now());
+                } else if since.elapsed() > STOP_GRACE {
+                    self.server.close();
+                }
             } else if has_ticked && self.server.view().and_then(self.outcome).is_some() {
                 self.server.end();
             }
@@ -62,7 +68,7 @@ impl Host {
             console.complain(&fault.clone().into());
             return Exit::Fault;
         }
-        let is_agreed = self.diverged.is_empty() && (tick == server.tick() || stopped_at.is_some());
+        let is_agreed = self.diverged.is_empty() && (tick == server.tick() || stopping.is_some());
         self.exit.max(if is_agreed { Exit::Ok } else { Exit::Finding })
     }
 
