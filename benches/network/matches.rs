@@ -117,9 +117,12 @@ pub(crate) fn play() -> Outcome {
     }
     let start = Instant::now();
     while players.iter().any(|(client, _)| client.status() != Status::Ended) {
+        // One tick each a round, so that on a busy machine all fall behind alike and none falls silent.
+        let mut is_idle = true;
         for (client, dialer) in &mut players {
             dialer.exchange(client, start.elapsed());
-            while client.step(start.elapsed()) {
+            if client.step(start.elapsed()) {
+                is_idle = false;
                 let seat = client.role().and_then(Role::seat).map(Player::new);
                 let orders =
                     client.peer().zip(seat).map(|(view, player)| Skirmish::bot(view, player));
@@ -127,7 +130,9 @@ pub(crate) fn play() -> Outcome {
             }
             dialer.exchange(client, start.elapsed());
         }
-        thread::sleep(FRAME);
+        if is_idle {
+            thread::sleep(FRAME);
+        }
     }
     let count = |reason| {
         players
@@ -139,5 +144,7 @@ pub(crate) fn play() -> Outcome {
     println!(
         "{finished} players finished on the right hash, and {faulted} were told of the fault."
     );
-    if finished + faulted == players.len() { Ok(()) } else { Err("a player was lost".into()) }
+    let mut farewells = players.iter().filter_map(|(client, _)| client.farewell());
+    let lost = farewells.find(|last| !matches!(last.reason, Reason::Finished | Reason::Fault));
+    lost.map_or(Ok(()), |last| Err(format!("a player was lost: {last}").into()))
 }

@@ -12,7 +12,7 @@ use crate::Outcome;
 
 /// The armies are fighting by then.
 const CORRUPTED_TICK: u32 = 100;
-const LAST_TICK: u32 = 260;
+const LAST_TICK: u32 = 300;
 
 fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
     let start = Instant::now();
@@ -64,11 +64,13 @@ pub(crate) fn measure() -> Outcome {
             .run()?;
         let idle = Netsim::new(&game, setup, plan(40))?.run()?;
         let of = |peer| report.desyncs.iter().find(|desync| desync.peer == peer);
+        // One who is level only once the match has ended has not caught up.
+        let left = Duration::from_millis(50) * (LAST_TICK - CORRUPTED_TICK);
         let (free, real) =
             of(0).zip(of(1)).filter(|_| report.is_in_agreement()).ok_or("no repair")?;
         // The simulated server takes no time to pack, so that is added.
         let ms = |time: Option<Duration>, more: Duration| {
-            time.map_or(f64::NAN, |time: Duration| (time + more).as_secs_f64() * 1e3)
+            time.map_or(f64::INFINITY, |time: Duration| (time + more).as_secs_f64() * 1e3)
         };
         let [tick, pack_ms, load] = [tick, pack, load].map(|time| time.as_secs_f64() * 1e3);
         println!(
@@ -76,7 +78,7 @@ pub(crate) fn measure() -> Outcome {
             packed.len() / 1000,
             ms(free.repaired_in, Duration::ZERO),
             ms(real.restored_in, pack),
-            ms(real.repaired_in, pack),
+            ms(real.repaired_in.filter(|&time| time < left), pack),
             idle.peers[0].live_bytes / 40,
             report.peers[0].live_bytes / u64::from(LAST_TICK),
         );
