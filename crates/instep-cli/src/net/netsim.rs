@@ -169,10 +169,15 @@ impl<A: App> Simulate<A> {
             let repair = desync
                 .repaired_in
                 .map(|time| format!("playing again after {} ms", time.as_millis()));
+            let short_of_it = if desync.restored_in.is_some() {
+                "restored, and never level"
+            } else {
+                "not repaired"
+            };
             let path = path.map(|path| path.display().to_string()).unwrap_or_default();
             rows.push([
                 format!("{role} diverged at tick {tick}"),
-                repair.unwrap_or("not repaired".to_owned()),
+                repair.unwrap_or_else(|| short_of_it.to_owned()),
                 path,
             ]);
         }

@@ -18,6 +18,8 @@ const MAX_WAIT: Duration = Duration::from_secs(30);
 
 struct Ask {
     link: Link,
+    /// The tick whose state is wanted.
+    tick: Tick,
     asked_at: Duration,
     heard_at: Duration,
     /// Ready with none if there will be no answer.
@@ -44,6 +46,12 @@ impl Asks {
         }
     }
 
+    /// A peer that is behind cannot answer yet, and each tick that it gains shows that it will.
+    pub(super) fn note_report(&mut self, link: Link, tick: Tick, now: Duration) {
+        let ahead = self.open.values_mut().filter(|ask| ask.link == link && ask.tick >= tick);
+        ahead.for_each(|ask| ask.heard_at = now);
+    }
+
     pub(super) fn is_pending(&self, ask: u32) -> bool {
         self.open.get(&ask).is_some_and(|ask| ask.answer.is_pending())
     }
@@ -63,10 +71,10 @@ impl Asks {
 
 impl Server {
     /// Makes ready for an answer from a peer, and gives the number that it is to come under.
-    pub(super) fn expect_answer(&mut self, link: Link) -> u32 {
+    pub(super) fn expect_answer(&mut self, link: Link, tick: Tick) -> u32 {
         let (number, now) = (self.asks.next, self.now);
         self.asks.next = number.wrapping_add(1);
-        let ask = Ask { link, asked_at: now, heard_at: now, answer: Poll::Pending };
+        let ask = Ask { link, tick, asked_at: now, heard_at: now, answer: Poll::Pending };
         self.asks.open.insert(number, ask);
         if let Some(member) = self.members.get_mut(&link) {
             member.replies += 1;
@@ -76,7 +84,7 @@ impl Server {
     }
 
     pub(super) fn ask(&mut self, link: Link, tick: Tick, is_for_digest: bool) -> u32 {
-        let ask = self.expect_answer(link);
+        let ask = self.expect_answer(link, tick);
         self.send(link, &ToClient::Ask { ask, tick, is_for_digest });
         ask
     }

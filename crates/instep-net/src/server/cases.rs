@@ -112,7 +112,7 @@ impl Server {
             None if self.is_relay() => (side("the vote".to_owned(), &self.build, hash), None),
             None => (side("server".to_owned(), &self.build, hash), None),
         };
-        let ask = self.expect_answer(link);
+        let ask = self.expect_answer(link, tick);
         let sides = [reference, (peer, Some(ask))];
         self.cases.open.push(Case { link, role, tick, reach, sides, notes });
         Some(ask)

@@ -144,6 +144,7 @@ impl Server {
             return Err(Farewell::protocol(format!("it reported tick {tick} out of turn")));
         }
         member.reports.push_back((hash, self.now));
+        self.asks.note_report(link, tick, self.now);
         member.is_caught_up |= tick == self.log.head()
             || self.log.entry(tick).is_some_and(|entry| self.now <= entry.due + CAUGHT_UP);
         // A peer may well crash just after it diverges, so this does not wait for `advance`.

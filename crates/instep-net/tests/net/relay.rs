@@ -136,3 +136,18 @@ fn one_player_who_claims_a_fault_does_not_end_the_match() {
     });
     assert_eq!(desyncs(&agreed(&mut session)), [(0, 20)]);
 }
+
+#[test]
+fn a_supplier_who_is_behind_is_waited_for_while_it_gains() {
+    // By tick 200 both are 20 s behind.
+    let slow = Action::Slow { tick: ms(150), restore: ms(0) };
+    let mut plan = plan(Mode::Relay, 2, 220).at(0, 0, slow).at(0, 1, slow).at(200, 2, Action::Join);
+    plan.spectators = 1;
+    let mut session = quiet(plan, 4);
+    agreed(&mut session);
+    let joined_at = session.client_events().iter().find_map(|event| match event {
+        (2, instep_net::ClientEvent::Joined { tick, .. }) => Some(tick.get()),
+        _ => None,
+    });
+    assert!(joined_at >= Some(200), "{joined_at:?}");
+}
