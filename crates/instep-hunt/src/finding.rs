@@ -11,7 +11,7 @@ use crate::{MessageDifference, Variation};
 const SHOWN_DIFFERENCES: usize = 8;
 const MAX_SHOWN_CHARS: usize = 48;
 
-const BY_CHANCE: &str = "two plain runs differ too, so chance decides: the order of a `HashMap`, a clock, an address, or random numbers from elsewhere. Use a `BTreeMap`, `Now` and `Rng`";
+const BY_CHANCE: &str = "two plain runs differ too, so chance decides: the order of a `HashMap`, a clock, an address, random numbers from elsewhere, or a static where the runs share a process. Use a `BTreeMap`, `Now` and `Rng`";
 const UNREPEATED: &str = "it did not happen again, so its system is not certain: a race, a clock, or a static that an earlier run changed. What was caught is in the evidence";
 
 /// A replay on which a bug shows.

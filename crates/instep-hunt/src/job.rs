@@ -61,7 +61,9 @@ pub(crate) enum Job {
     Follow { script: Script, twist: Twist },
     /// Gives a [`Probed`].
     Probe { script: Script, twist: Twist, tick: Tick, from_keyframe: bool },
-    /// Gives an `Export`.
+    /// Gives the hash at `last` of a plain run from the keyframe before `tick`.
+ Sample { script: Script, tick: Tick, last: Tick },
+ /// Gives an `Export`.
     Export { script: Script },
 }
 

@@ -4,10 +4,12 @@
 //! a keyframe is quick, but loses whatever a side kept outside its state. So that is tried first,
 //! and a side that then gives the wrong hash is played from the start.
 
-use instep::{Error, Tick};
+use std::collections::BTreeSet;
+
+use instep::{Error, StateHash, Tick};
 use instep_replay::wire::unpack_snapshot;
 
-use crate::job::{Departure, Job, Probed, Script, Worker};
+use crate::job::{Departure, Job, Place, Probed, Script, Worker};
 use crate::search::Search;
 use crate::stage::open;
 use crate::trace::{Parting, Trace};
@@ -16,8 +18,10 @@ use crate::{Finding, Variation};
 
 /// How often a difference is waited for, when chance decides whether it comes.
 const ATTEMPTS: usize = 12;
-/// How many more plain runs are asked whether they agree among themselves.
-const CONTROLS: usize = 3;
+/// How many plain runs are asked whether they agree among themselves, and how far past the tick
+/// they go, to give chance more room.
+const CONTROLS: usize = 4;
+const CONTROL_TICKS: u32 = 60;
 
 impl Probed {
     pub(crate) fn trace(&self) -> Option<&Trace> {
@@ -68,7 +72,7 @@ impl<'a> Search<'a> {
         drop(worker);
         let mut sides =
             [near(self.probe(script, Twist::PLAIN, tick, true), tick), near(twin, tick)];
-        let mut is_near = differing(&sides).is_some();
+        
         for side in 0..2 {
             if differing(&sides).is_none() && sides[side].agrees() != Some(side == 0) {
                 sides[side] = self.probe(script, twists[side], tick, false)?;
@@ -82,8 +86,7 @@ impl<'a> Search<'a> {
                 .iter()
                 .filter_map(|side| if let Probed::Left(tick) = side { Some(*tick) } else { None });
             tick = left_at.fold(tick, Tick::min);
-            (sides, is_near) =
-                (twists.map(|twist| near(self.probe(script, twist, tick, true), tick)), true);
+            sides = twists.map(|twist| near(self.probe(script, twist, tick, true), tick));
         }
         let Some(traces) = differing(&sides) else {
             finding.repeats = false;
@@ -91,18 +94,15 @@ impl<'a> Search<'a> {
         };
         finding.tick = tick;
         finding.compare(traces)?;
-        // Where runs share their statics, each is a `process` twin of the last.
-        let can_tell = self.lab.is_isolated() || twist.variation != Some(Variation::View);
-        let control = |_| {
-            self.probe(script, Twist::PLAIN, tick, true)
-                .ok()?
-                .trace()
-                .map_or(Some(None), |trace| Some(trace.hash()))
-        };
-        finding.is_by_chance = is_near
-            && can_tell
-            && (0..CONTROLS).filter_map(control).any(|hash| hash != traces[0].hash());
+        finding.is_by_chance = self.plain_runs_differ(script, tick)?;
         Ok(())
+    }
+
+    fn plain_runs_differ(&self, script: &Script, tick: Tick) -> Result<bool, Error> {
+        let last = open(&script.replay)?.last_tick().min(tick + CONTROL_TICKS);
+        let job = Job::Sample { script: script.clone(), tick, last };
+        let sample = |_| job.ask::<StateHash>(&mut *self.lab.hire(Place::Live).ok()?).ok();
+        Ok(BTreeSet::from_iter((0..CONTROLS).filter_map(sample)).len() > 1)
     }
 
     /// Makes the most of the twin's state that was caught, and of the script's keyframes.

@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::num::{NonZeroU32, NonZeroUsize};
 
 use instep::engine::{decode, sim_of};
-use instep::{Command, Error, Game, Input, Peer, Player, Setup, Snapshot, Tick, VectorLevel, View};
+use instep::{Command, Error, Game, Input, Peer, Player, Setup, Snapshot, StateHash, Tick, VectorLevel, View};
 use instep_replay::wire::pack_snapshot;
 use instep_replay::{Build, Frame, Playback, Recorder, Recording, Replay};
 
@@ -93,6 +93,11 @@ impl<C: Command> Twin<'_, C> {
     }
 }
 
+/// None where playing from the start is no longer.
+fn keyframe_before(replay: &mut InMemory<'_>, tick: Tick) -> Result<Option<Snapshot>, Error> {
+    if tick > replay.first_tick() { replay.keyframe(Tick::new(tick.get() - 1)) } else { Ok(None) }
+}
+
 fn frames(
     replay: &mut InMemory<'_>,
     after: Tick,
@@ -112,7 +117,8 @@ impl<C: Command> Stage<'_, C> {
             Ok(Job::Probe { script, twist, tick, from_keyframe }) => {
                 answer(self.probe(&script, twist, tick, from_keyframe))
             }
-            Ok(Job::Export { script }) => answer(self.export(&script)),
+            Ok(Job::Sample { script, tick, last }) => answer(self.sample(&script, tick, last)),
+ Ok(Job::Export { script }) => answer(self.export(&script)),
             Err(cause) => answer::<()>(Err(Error::corrupt("the job", cause))),
         }
     }
@@ -255,7 +261,7 @@ impl<C: Command> Stage<'_, C> {
         let (mut replay, before) = (open(&script.replay)?, Tick::new(tick.get().saturating_sub(1)));
         let is_start = tick == replay.first_tick();
         let keyframe =
-            (from_keyframe && !is_start).then(|| replay.keyframe(before)).transpose()?.flatten();
+            if from_keyframe { keyframe_before(&mut replay, tick)? } else { None };
         let mut twin = self.twin(script, &mut replay, twist, keyframe)?;
         if is_start {
             return Ok(Probed::Traced {
@@ -272,6 +278,13 @@ impl<C: Command> Stage<'_, C> {
             trace: Trace::of_tick(sim_of(&mut twin.peer), &frame.inputs)?,
             wanted: frame.hash,
         })
+    }
+
+    fn sample(&self, script: &Script, tick: Tick, last: Tick) -> Result<StateHash, Error> {
+        let mut replay = open(&script.replay)?;
+        let keyframe = keyframe_before(&mut replay, tick)?;
+        let mut twin = self.twin(script, &mut replay, Twist::PLAIN, keyframe)?;
+        twin.play_on(&mut replay, last).map(|()| twin.peer.hash())
     }
 
     fn export(&self, script: &Script) -> Result<Export, Error> {
