@@ -177,5 +177,5 @@ fn explain(
         ));
         console.say(format!("   Usually {}.", finding.meaning()));
     }
-    Ok(explanation.system)
+        Ok(explanation.system)
 }
