@@ -161,7 +161,7 @@ fn a_static_is_laid_to_its_own_variation_alone_and_the_clean_game_to_none() {
     let clean = folder.json("hunt --agents 201 --ticks 70 --seeds 3 --shard 2/2 --out none");
     assert_eq!(
         (&clean["runs"], &clean["findings"], folder.path("none").exists()),
-        (&json!(9), &json!([]), false)
+        (&json!(11), &json!([]), false)
     );
     folder.run("hunt --vary restroe").expect(2, &["`restore`"]);
     folder.run("hunt --plant list").expect(0, &["unsaved-toggle\nmissing-template\n"]);

@@ -80,7 +80,7 @@ fn recording_never_overwrites_unasked() {
     assert_eq!(folder.text("r"), "precious");
     folder.json("run --agents 10 --ticks 1 --record r --force");
     folder.run("inspect r --save r").expect(2, &["write over"]);
-    folder.run("verify r --junit r").expect(2, &["write over"]);
+    folder.run("verify . --junit r").expect(2, &["write over the replay"]);
     folder.json("verify r");
 }
 

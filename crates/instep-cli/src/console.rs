@@ -79,7 +79,7 @@ impl<'a> Console<'a> {
             self.say(
                 row.iter()
                     .zip(widths)
-                    .map(|(cell, width)| format!("{cell:width$}  "))
+                    .map(|(cell, width)| format!("{:width$}  ", cell.replace('\n', " ")))
                     .collect::<String>(),
             );
         }

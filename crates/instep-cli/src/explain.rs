@@ -10,7 +10,7 @@ use instep_hunt::{Explanation, Variation};
 use instep_replay::{Evidence, FileKind, Summary};
 
 use crate::differences::{SCREENFUL, add_summary, show_summary};
-use crate::files::{Opened, Output, open_any, require_other};
+use crate::files::{Opened, Output, open_any};
 use crate::hunt::lab::{Programs, stage};
 use crate::source::Reading;
 use crate::{App, Console, Exit, Failure, json};
@@ -43,9 +43,11 @@ impl Explain {
             Opened::Evidence(evidence) => evidence,
             other => return Err(other.is_not(FileKind::Evidence, &self.file)),
         };
-        self.html.iter().try_for_each(|html| require_other(html, &self.file))?;
-        let (game, page) =
-            (self.reading.game::<A>()?, self.html.as_deref().map(Output::create).transpose()?);
+
+        let (game, page) = (
+            self.reading.game::<A>()?,
+            self.html.as_deref().map(Output::create_report).transpose()?,
+        );
         if let Some(path) = &self.replay {
             evidence.replay = self.lead_up(path, &evidence)?;
         }
@@ -94,7 +96,7 @@ impl Explain {
             None => console.say("a side's state was not caught, so no fields can be named"),
         }
         console.json(&report);
-        Ok(Exit::Finding)
+        Ok(if evidence.replay().is_ok() { Exit::Finding } else { Exit::Corrupt })
     }
 
     fn lead_up(&self, path: &Path, evidence: &Evidence) -> Result<Vec<u8>, Failure> {
@@ -158,6 +160,9 @@ pub(crate) fn lines(
                 "the first tick that differed was lost, so these differences have spread".to_owned()
             }),
         ),
+        ("start", evidence.replay().ok().filter(|replay| replay.header().is_from_save()).map(|replay| {
+            format!("the run starts from a save at tick {}, so it lacks whatever a restore loses. `--replay` takes the whole match", replay.first_tick())
+        })),
         ("system", system),
         ("variation", finding.map(|finding| finding.variation.to_string()).or(note("variation"))),
         ("hunt", finding.map(|finding| finding.headline().replace('\n', "; "))),

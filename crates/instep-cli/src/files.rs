@@ -151,7 +151,7 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     Output::create(path)?.commit_with(bytes)
 }
 
-/// Refuses to write over the file that is being read.
+/// Refuses to write over a file that has another use.
 pub(crate) fn require_other(output: &Path, input: &Path) -> Result<(), Failure> {
     match real_path(output).ok().zip(real_path(input).ok()) {
         Some((output, real)) if output == real => Err(Failure::usage(format!(
@@ -159,6 +159,22 @@ pub(crate) fn require_other(output: &Path, input: &Path) -> Result<(), Failure> 
             input.display()
         ))),
         _ => Ok(()),
+    }
+}
+
+/// Refuses to put anything in place of a file of one of these kinds.
+pub(crate) fn spare(path: &Path, kinds: &[FileKind]) -> Result<(), Failure> {
+    let mut start = [0; FileKind::MAGIC_BYTES];
+    // Reading a pipe would take from it.
+    let is_read =
+        path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+    match FileKind::of(&start).filter(|kind| is_read && kinds.contains(kind)) {
+        Some(kind) => Err(Failure::usage(format!(
+            "that would write over the {} in {}: name another file",
+            kind.name(),
+            path.display()
+        ))),
+        None => Ok(()),
     }
 }
 
@@ -189,6 +205,12 @@ impl Output {
         };
         let (file, replacing) = open().map_err(|cause| cannot_write(path, &cause))?;
         Ok(Output { path: path.to_owned(), file: BufWriter::new(file), replacing })
+    }
+
+    /// The same for a report or a picture, which must not take the place of a match's files.
+    pub(crate) fn create_report(path: &Path) -> Result<Output, Failure> {
+        spare(path, &[FileKind::Snapshot, FileKind::Replay, FileKind::Evidence])?;
+        Output::create(path)
     }
 
     pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<(), Failure> {

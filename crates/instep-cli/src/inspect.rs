@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use instep::{Error, Id, StateHash, Tick, Value};
+use instep_replay::FileKind;
 use serde::Serialize;
 
-use crate::files::{Opened, require_other, write_file};
+use crate::files::{Opened, Output, spare, write_file};
 use crate::source::{Reading, complain_of, flaw, parse_id};
 use crate::{App, Console, Exit, Failure};
 
@@ -76,12 +77,9 @@ impl Inspect {
         let (mut opened, tick) = (self.reading.open(&self.file)?, self.tick.map(Tick::new));
         let (flaw, in_file) =
             (flaw(&opened, &self.file), |error| Failure::in_file(&self.file, error));
-        if !matches!(opened, Opened::Snapshot(_)) {
-            [&self.save, &self.svg]
-                .into_iter()
-                .flatten()
-                .try_for_each(|path| require_other(path, &self.file))?;
-        }
+        self.save
+            .iter()
+            .try_for_each(|path| spare(path, &[FileKind::Replay, FileKind::Evidence]))?;
         let commands = commands(&mut opened, tick).map_err(in_file)?;
         let snapshot = self.reading.state::<A>(opened, tick, self.side.into()).map_err(in_file)?;
         let part = match self.id {
@@ -105,7 +103,8 @@ impl Inspect {
         };
         if let Some(path) = &self.svg {
             let sim = self.reading.game::<A>()?.restore(&snapshot).map_err(in_file)?;
-            write_file(path, instep_viewer::svg(&sim.scene()).as_bytes())?;
+            Output::create_report(path)?
+                .commit_with(instep_viewer::svg(&sim.scene()).as_bytes())?;
         }
         if let Some(path) = &self.save {
             write_file(path, &snapshot.to_bytes())?;

@@ -43,7 +43,7 @@ impl Reporter {
         (shard, shards): (u64, u64),
     ) -> Result<Reporter, Failure> {
         Ok(Reporter(
-            Output::create(path)?,
+            Output::create_report(path)?,
             Part { instep_report: REPORT_FORMAT, job, shard, shards, results: Vec::new() },
         ))
     }

@@ -6,7 +6,9 @@ pub use crate::prefetch::prefetch;
 pub use crate::problem::suggestion;
 pub use crate::schema::shape::{Shape, Shaper};
 pub use crate::snapshot::Stripe;
-pub use crate::state::codec::{Codec, Malformed, Reader, Sink, Writer, decode, encode};
+pub use crate::state::codec::{
+    Codec, MAX_MAP_ENTRIES, Malformed, Reader, Sink, Writer, decode, encode,
+};
 use crate::system::access::Access;
 use crate::system::context::Context;
 pub use crate::system::query::{Chunk, map_chunks};

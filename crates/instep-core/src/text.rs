@@ -9,6 +9,9 @@ use toml::de::{DeTable, DeValue};
 
 use crate::{Error, Problem};
 
+/// The longest text that is read as TOML, which can take a hundred times its length in memory.
+pub const MAX_TOML_BYTES: usize = 1 << 20;
+
 /// A text asset, and where it came from. Cloning is cheap.
 #[derive(Clone, Debug)]
 pub struct Text {
@@ -72,6 +75,13 @@ impl Text {
     /// # Errors
     /// The first mistake, with its place.
     pub fn toml<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        if self.content.len() > MAX_TOML_BYTES {
+            let cause = format!(
+                "this file has {} bytes, and one in TOML may have {MAX_TOML_BYTES}",
+                self.content.len()
+            );
+            return Err(self.problem(0..0, cause).into());
+        }
         let mut table = DeTable::parse(&self.content).map_err(|error| self.toml_problem(&error))?;
         table.get_mut().iter_mut().for_each(|(_, value)| keep_digits(value));
         Ok(T::deserialize(toml::Deserializer::from(table))

@@ -62,8 +62,10 @@ pub(crate) enum Job {
     /// Gives a [`Probed`].
     Probe { script: Script, twist: Twist, tick: Tick, from_keyframe: bool },
     /// Gives the hash at `last` of a plain run from the keyframe before `tick`.
- Sample { script: Script, tick: Tick, last: Tick },
- /// Gives an `Export`.
+    Sample { script: Script, tick: Tick, last: Tick },
+    /// Plays from each keyframe to the next, the last first. Gives those from which it went wrong.
+    Sweep { script: Script },
+    /// Gives an `Export`.
     Export { script: Script },
 }
 

@@ -9,12 +9,12 @@ use std::collections::BTreeSet;
 use instep::{Error, StateHash, Tick};
 use instep_replay::wire::unpack_snapshot;
 
+use crate::Finding;
 use crate::job::{Departure, Job, Place, Probed, Script, Worker};
 use crate::search::Search;
 use crate::stage::open;
 use crate::trace::{Parting, Trace};
-use crate::variation::Twist;
-use crate::{Finding, Variation};
+use crate::variation::{Past, Twist};
 
 /// How often a difference is waited for, when chance decides whether it comes.
 const ATTEMPTS: usize = 12;
@@ -65,14 +65,14 @@ impl<'a> Search<'a> {
         let (twists, mut tick) = ([Twist::PLAIN, twist], departure.tick);
         // A side that cannot even be restored is played from the start.
         let near = |probed: Result<Probed, Error>, tick| probed.unwrap_or(Probed::Left(tick));
-        let twin = match twist.variation {
-            Some(Variation::Process) => probe_on(&mut *worker, script, twist, tick, true),
+        let twin = match twist.past {
+            Past::SameMatch => probe_on(&mut *worker, script, twist, tick, true),
             _ => self.probe(script, twist, tick, true),
         };
         drop(worker);
         let mut sides =
             [near(self.probe(script, Twist::PLAIN, tick, true), tick), near(twin, tick)];
-        
+
         for side in 0..2 {
             if differing(&sides).is_none() && sides[side].agrees() != Some(side == 0) {
                 sides[side] = self.probe(script, twists[side], tick, false)?;

@@ -8,8 +8,15 @@ use instep_replay::{Build, Evidence, Side};
 
 use crate::job::{Followed, Job, Lab, Place, Reference, Script, Trouble, Worker};
 use crate::stage::open;
-use crate::variation::Twist;
+use crate::variation::{Past, Twist};
 use crate::{Case, Finding, Report, Variation};
+
+/// The most seats whose view is tried in one match.
+const MAX_VIEWS: u8 = 4;
+/// The most keyframes at which a joiner is tried, of those that a sweep suspects.
+const MAX_JOINERS: usize = 4;
+/// How much of another match a process plays first.
+const OTHER_MATCH_TICKS: u32 = 100;
 
 /// Where a match's commands come from.
 #[derive(Clone)]
@@ -87,12 +94,16 @@ impl<'a> Search<'a> {
                     break;
                 }
             }
-            // Twins that share its statics would all say the same.
-            if !self.lab.is_isolated()
-                && variation == Variation::Process
-                && !report.findings.is_empty()
-            {
-                break;
+            match (variation, self.lab.is_isolated(), report.findings.is_empty()) {
+                // Twins that share its statics would all say the same.
+                (Variation::Process, false, false) => break,
+                (Variation::Process, true, true) => {
+                    report.runs += 1;
+                    if let Some((twist, ran)) = self.joiner(&played.script)? {
+                        report.findings.extend(self.examine(&played.script, twist, ran, true)?);
+                    }
+                }
+                _ => {}
             }
         }
         Ok(report)
@@ -105,6 +116,7 @@ impl<'a> Search<'a> {
         Ok(Played { script: Script { replay, is_live }, entities, players, worker: Some(worker) })
     }
 
+    /// The twins of one variation, but for those that join late.
     fn twists(&self, variation: Variation, played: &Played<'_>) -> Result<Vec<Twist>, Error> {
         let twist = Twist {
             variation: Some(variation),
@@ -112,24 +124,61 @@ impl<'a> Search<'a> {
                 .rebuild_ticks
                 .map_or(Twist::rebuild_ticks(played.entities), NonZeroU32::get),
             chunk_rows: Twist::chunk_rows(played.entities),
-            seat: 0,
+            ..Twist::PLAIN
         };
-        // The first seat is often the host's own, so another looks on too. Seeds go round them all.
-        let others = u64::from(played.players).saturating_sub(1);
-        let other = open(&played.script.replay)?
-            .header()
-            .seed()
-            .checked_rem(others)
-            .filter(|_| variation == Variation::View);
-        Ok(other
-            .map(|seat| Twist { seat: seat as u8 + 1, ..twist })
-            .into_iter()
-            .chain([twist])
-            .collect())
+        let (seed, players) = (open(&played.script.replay)?.header().seed(), played.players.max(1));
+        Ok(match variation {
+            Variation::Process => {
+                let other =
+                    (self.lab.is_isolated() && played.script.is_live).then_some(Past::OtherSeed);
+                [Past::SameMatch]
+                    .into_iter()
+                    .chain(other)
+                    .map(|past| Twist { past, ..twist })
+                    .collect()
+            }
+            // Where there are more seats than views, seeds go round them all.
+            Variation::View => {
+                let seats = (0..players).cycle().skip((seed % u64::from(players)) as usize);
+                seats
+                    .take(players.min(MAX_VIEWS).into())
+                    .map(|seat| Twist { seat, ..twist })
+                    .collect()
+            }
+            _ => vec![twist],
+        })
+    }
+
+    /// A twin that joins late in a fresh process and goes wrong, though a restore alone does not.
+    fn joiner(&self, script: &Script) -> Result<Option<(Twist, Ran<'a>)>, Error> {
+        let suspects = Job::Sweep { script: script.clone() }
+            .ask::<Vec<Tick>>(&mut *self.lab.hire(Place::Live)?);
+        for tick in suspects.unwrap_or_default().into_iter().rev().take(MAX_JOINERS) {
+            let twist = Twist {
+                variation: Some(Variation::Process),
+                past: Past::Joins(tick),
+                ..Twist::PLAIN
+            };
+            let ran = self.follow(script, twist, None)?;
+            if ran.followed.departure.is_some() {
+                let restored = Twist {
+                    variation: Some(Variation::Restore),
+                    rebuild_ticks: tick.get(),
+                    ..Twist::PLAIN
+                };
+                return Ok(self
+                    .follow(script, restored, None)?
+                    .followed
+                    .departure
+                    .is_none()
+                    .then_some((twist, ran)));
+            }
+        }
+        Ok(None)
     }
 
     pub(crate) fn twin(&self, played: &mut Played<'a>, twist: Twist) -> Result<Ran<'a>, Error> {
-        let used = played.worker.take().filter(|_| twist.variation == Some(Variation::Process));
+        let used = played.worker.take().filter(|_| twist.past == Past::SameMatch);
         self.follow(&played.script, twist, used)
     }
 
@@ -142,10 +191,8 @@ impl<'a> Search<'a> {
         let mut worker = worker.map_or_else(|| self.hire(script, twist), Ok)?;
         let followed = Job::Follow { script: script.for_twin(twist), twist }.ask(&mut *worker);
         let followed = match followed {
-            // It started for the reference, so that it does not for this twin is a finding.
-            Err(error @ (Error::Fault(_) | Error::Build(_) | Error::Corrupt { .. }))
-                if twist.variation != Some(Variation::Build) =>
-            {
+            // The reference started and did not crash, so it is a finding if this twin does.
+            Err(error) if twist.variation != Some(Variation::Build) => {
                 Followed::at_once(open(&script.replay)?.first_tick(), error)
             }
             other => other?,
@@ -164,9 +211,18 @@ impl<'a> Search<'a> {
             Some(Variation::Build) => Place::Other,
             _ => Place::Live,
         })?;
-        if twist.variation == Some(Variation::Process) && self.lab.is_isolated() {
-            Job::Follow { script: script.clone(), twist: Twist::PLAIN }
-                .ask::<Followed>(&mut *worker)?;
+        match twist.past {
+            Past::SameMatch if self.lab.is_isolated() => {
+                Job::Follow { script: script.clone(), twist: Twist::PLAIN }
+                    .ask::<Followed>(&mut *worker)?;
+            }
+            Past::OtherSeed => {
+                let seed = open(&script.replay)?.header().seed().wrapping_add(1);
+                // Whether that match goes well is for its own hunt to say.
+                let _ = Job::Play { seed: Some(seed), ticks: Some(OTHER_MATCH_TICKS) }
+                    .ask::<Reference>(&mut *worker);
+            }
+            _ => {}
         }
         Ok(worker)
     }
@@ -193,8 +249,7 @@ impl<'a> Search<'a> {
         finding.finish(script)?;
         if is_ours && finding.repeats && self.shrinks {
             finding.case = self.shrink(script, twist, &finding)?;
-        } else if !finding.repeats || finding.is_by_chance {
-            // The whole match gives chance the most room.
+        } else if !finding.repeats || finding.needs_later_ticks() {
             finding.case = Case::of(&script.replay, None)?;
         }
         Ok(Some(finding))
@@ -296,6 +351,14 @@ impl Finding {
             },
             case: Case { replay: Vec::new(), ticks: 0, commands: 0 },
         })
+    }
+
+    /// Whether a case that ends at its tick may fail to show it: chance needs room, a process can
+    /// be marked by a later tick, and a twin that crashed told of no tick.
+    pub(crate) fn needs_later_ticks(&self) -> bool {
+        self.is_by_chance
+            || self.variation == Variation::Process
+            || self.failure.is_some() && self.case.ticks <= 1
     }
 
     fn note_trouble(&mut self, trouble: &Trouble) {

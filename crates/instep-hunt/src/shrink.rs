@@ -22,6 +22,8 @@ struct Shrinker<'s, 'a> {
     twist: Twist,
     is_live: bool,
     times: u32,
+    /// Whether a case is cut at the tick where it shows.
+    cuts: bool,
     trials_left: u32,
     ticks_left: u64,
 }
@@ -46,8 +48,7 @@ impl Shrinker<'_, '_> {
             needed = needed.max(departure.tick + u32::from(departure.trouble.is_some()));
             case = Some(played.script.replay);
         }
-        // By chance it may come later the next time.
-        Case::of(&case?, Some(if self.times > 1 { last } else { needed.min(last) })).ok()
+        Case::of(&case?, Some(if self.cuts { needed.min(last) } else { last })).ok()
     }
 
     /// Starts from a save, ever further back from the end. Where chance decides, it goes on for
@@ -94,13 +95,17 @@ impl Search<'_> {
             twist,
             is_live: script.is_live,
             times: if finding.is_by_chance { TIMES_BY_CHANCE } else { 1 },
+            cuts: !finding.needs_later_ticks(),
             trials_left: MAX_TRIALS,
             ticks_left: FREE_TICKS + MAX_LENGTHS * u64::from(finding.case.ticks),
         };
         let case = match shrinker.fewer_ticks(script, &finding.case) {
             Some(shorter) => shorter,
-            None if !finding.is_by_chance => finding.case.clone(),
-            None => return Case::of(&script.replay, None),
+            None if shrinker.cuts => finding.case.clone(),
+            None => match shrinker.attempt(&finding.case.replay, Vec::new()) {
+                Some(cut) => cut,
+                None => Case::of(&script.replay, None)?,
+            },
         };
         Ok(shrinker.fewer_commands(case))
     }

@@ -4,7 +4,9 @@ use std::io::Cursor;
 use std::num::{NonZeroU32, NonZeroUsize};
 
 use instep::engine::{decode, sim_of};
-use instep::{Command, Error, Game, Input, Peer, Player, Setup, Snapshot, StateHash, Tick, VectorLevel, View};
+use instep::{
+    Command, Error, Game, Input, Peer, Player, Setup, Snapshot, StateHash, Tick, VectorLevel, View,
+};
 use instep_replay::wire::pack_snapshot;
 use instep_replay::{Build, Frame, Playback, Recorder, Recording, Replay};
 
@@ -12,7 +14,7 @@ use crate::Variation;
 use crate::export::Export;
 use crate::job::{Departure, Followed, Job, Probed, Reference, Script, answer};
 use crate::trace::Trace;
-use crate::variation::Twist;
+use crate::variation::{Past, Twist};
 
 /// More than two, so that a piece can have a different thread on each side of it.
 const PRETENDED_THREADS: usize = 3;
@@ -118,7 +120,8 @@ impl<C: Command> Stage<'_, C> {
                 answer(self.probe(&script, twist, tick, from_keyframe))
             }
             Ok(Job::Sample { script, tick, last }) => answer(self.sample(&script, tick, last)),
- Ok(Job::Export { script }) => answer(self.export(&script)),
+            Ok(Job::Sweep { script }) => answer(self.sweep(&script)),
+            Ok(Job::Export { script }) => answer(self.export(&script)),
             Err(cause) => answer::<()>(Err(Error::corrupt("the job", cause))),
         }
     }
@@ -155,6 +158,8 @@ impl<C: Command> Stage<'_, C> {
             Some(Variation::Vector) => options.with_vector(VectorLevel::Scalar),
             _ => options,
         });
+        let keyframe =
+            if let Past::Joins(tick) = twist.past { replay.keyframe(tick)? } else { keyframe };
         let mut peer = Peer::new(replay.sim(&game, keyframe)?);
         if twist.variation == Some(Variation::View) {
             (self.local_view)(&mut peer, Player::new(twist.seat));
@@ -260,8 +265,7 @@ impl<C: Command> Stage<'_, C> {
     ) -> Result<Probed, Error> {
         let (mut replay, before) = (open(&script.replay)?, Tick::new(tick.get().saturating_sub(1)));
         let is_start = tick == replay.first_tick();
-        let keyframe =
-            if from_keyframe { keyframe_before(&mut replay, tick)? } else { None };
+        let keyframe = if from_keyframe { keyframe_before(&mut replay, tick)? } else { None };
         let mut twin = self.twin(script, &mut replay, twist, keyframe)?;
         if is_start {
             return Ok(Probed::Traced {
@@ -285,6 +289,24 @@ impl<C: Command> Stage<'_, C> {
         let keyframe = keyframe_before(&mut replay, tick)?;
         let mut twin = self.twin(script, &mut replay, Twist::PLAIN, keyframe)?;
         twin.play_on(&mut replay, last).map(|()| twin.peer.hash())
+    }
+
+    /// Going backwards, whatever a static carries from tick to tick is wrong at every keyframe.
+    fn sweep(&self, script: &Script) -> Result<Vec<Tick>, Error> {
+        let mut replay = open(&script.replay)?;
+        let (ticks, mut wrong) = (Vec::from_iter(replay.keyframes()), Vec::new());
+        let mut twin = self.twin(script, &mut replay, Twist::PLAIN, None)?;
+        for pair in ticks.windows(2).skip(1).rev() {
+            let restored =
+                replay.keyframe(pair[0])?.map_or(Ok(()), |state| twin.peer.resync(&state));
+            wrong.extend(
+                restored
+                    .and_then(|()| twin.follow(&mut replay, pair[1]))
+                    .is_err()
+                    .then_some(pair[0]),
+            );
+        }
+        Ok(wrong)
     }
 
     fn export(&self, script: &Script) -> Result<Export, Error> {

@@ -3,15 +3,15 @@
 use std::fmt;
 use std::str::FromStr;
 
-use instep::Error;
 use instep::engine::suggestion;
+use instep::{Error, Tick};
 
 /// What differs in a twin. None of it may change a hash.
 #[instep::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Variation {
-    /// It runs in a process that has already played the match.
+    /// Its process has another past: it has played this match or another, or it joins late.
     Process,
     /// It is built from the replay file alone.
     Replay,
@@ -54,7 +54,7 @@ impl Variation {
     pub fn meaning(self) -> &'static str {
         match self {
             Variation::Process => {
-                "something outlives the match, such as a static. Move it into a singleton"
+                "something is kept in the process, such as a static, so it outlives the match and a joiner lacks it. Move it into a singleton"
             }
             Variation::Replay => {
                 "something reaches the live match that is neither in the Setup nor a command. Make it a setting, or a host's command"
@@ -114,11 +114,23 @@ pub(crate) struct Twist {
     pub(crate) chunk_rows: u32,
     /// Whose view looks on.
     pub(crate) seat: u8,
+    pub(crate) past: Past,
+}
+
+/// What a twin's process has played before it.
+#[instep::state]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Past {
+    Nothing,
+    SameMatch,
+    OtherSeed,
+    /// Nothing, not even this match's beginning: it joins at this keyframe.
+    Joins(Tick),
 }
 
 impl Twist {
     pub(crate) const PLAIN: Twist =
-        Twist { variation: None, rebuild_ticks: 1, chunk_rows: 1, seat: 0 };
+        Twist { variation: None, rebuild_ticks: 1, chunk_rows: 1, seat: 0, past: Past::Nothing };
 
     /// Pieces so small that even the rarer components are split.
     pub(crate) fn chunk_rows(entities: u32) -> u32 {

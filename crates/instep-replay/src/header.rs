@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::num::NonZeroU32;
 
-use instep::engine::{decode, encode, striped_bytes};
+use instep::engine::{MAX_MAP_ENTRIES, decode, encode, striped_bytes};
 use instep::{Error, Fingerprint, RulesVersion, Schema, Setup, Snapshot, StateHash, Tick, View};
 
 use crate::piece::Piece;
@@ -112,6 +112,13 @@ impl Header {
     }
 
     pub(crate) fn to_payload(&self) -> Result<Vec<u8>, Error> {
+        let Stored { notes, setup, .. } = &self.stored;
+        if notes.len().max(setup.settings.len()).max(setup.assets.len()) > MAX_MAP_ENTRIES as usize
+        {
+            return Err(Error::Invalid(format!(
+                "a replay has at most {MAX_MAP_ENTRIES} each of notes, settings and assets"
+            )));
+        }
         let bytes = encode(&self.stored);
         if bytes.len() > MAX_HEADER_BYTES {
             return Err(Error::Invalid(format!(

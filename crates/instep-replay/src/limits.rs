@@ -19,7 +19,6 @@ pub const MAX_TICKS_TO_KEYFRAME: usize = 12_000;
 pub const MAX_WORK_TO_KEYFRAME: usize = 100_000_000;
 /// The entities that a [`Verifier`](crate::Verifier) lets a match hold, unless it is told otherwise.
 pub const DEFAULT_MAX_ENTITIES: usize = 500_000;
-/// The most assets in a Setup that is read back.
-pub const MAX_ASSETS: usize = 1 << 16;
+
 /// The most bytes in all of a Setup's assets, wherever they are kept.
 pub const MAX_ASSET_BYTES: usize = 256 << 20;

@@ -7,6 +7,9 @@ use instep::{Difference, Error, Snapshot};
 /// Differing fields past this many are counted together.
 const MAX_FIELDS: usize = 1000;
 
+/// The engine's own counters. Where they differ, it is because something else does.
+const CLOCK: &str = "instep.clock.";
+
 /// The differences between two states.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -18,7 +21,7 @@ pub struct Summary<'a> {
     /// Each differing field, with `[]` for any place in a list, and in how many values it differs.
     /// The commonest comes first.
     pub fields: Vec<(String, u64)>,
-    /// The first differences: singletons, and then entities by `Id`.
+    /// The first differences: singletons, then entities by `Id`, and last the engine's counters.
     pub first: Vec<Difference<'a>>,
 }
 
@@ -30,6 +33,7 @@ impl<'a> Summary<'a> {
     pub fn of(left: &'a Snapshot, right: &'a Snapshot, limit: usize) -> Result<Summary<'a>, Error> {
         let mut summary = Summary { total: 0, entities: 0, fields: Vec::new(), first: Vec::new() };
         let (mut fields, mut last) = (BTreeMap::<String, u64>::new(), None);
+        let mut clock = Vec::new();
         left.each_difference(right, |difference| {
             summary.total += 1;
             summary.entities +=
@@ -37,10 +41,13 @@ impl<'a> Summary<'a> {
             let field = without_places(&difference.path);
             let has_room = fields.len() < MAX_FIELDS || fields.contains_key(&field);
             *fields.entry(if has_room { field } else { "(others)".to_owned() }).or_default() += 1;
-            if summary.first.len() < limit {
-                summary.first.push(difference);
+            let is_clock = difference.id.is_none() && difference.path.starts_with(CLOCK);
+            let kept = if is_clock { &mut clock } else { &mut summary.first };
+            if kept.len() < limit {
+                kept.push(difference);
             }
         })?;
+        summary.first.extend(clock.into_iter().take(limit - summary.first.len()));
         summary.fields = fields.into_iter().collect();
         summary.fields.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         Ok(summary)

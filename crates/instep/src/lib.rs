@@ -57,13 +57,13 @@ pub use instep_core::{
     Difference, Draws, Effect, Effects, Emit, EmitAny, Emitters, Entity, Error, Event, Fault,
     Fetch, Figure, Filter, Fingerprint, Form, Fx, Game, GameBuilder, Grid, Handler, Holds,
     HoldsMut, Id, Input, Inputs, Keyed, Leaving, MAX_COMMAND_BYTES, MAX_ENTITIES,
-    MAX_HANDLER_CALLS, MAX_STATE_DEPTH, MAX_STATE_TYPES, MAX_THREADS, Message, Module, Name, Now,
-    Outbox, Panel, Param, ParseFxError, Peer, PendingMessage, Phase, Player, Presence, Problem,
-    Problems, Query, Random, ReadOnly, Refresh, Rejected, Resync, Rng, RulesVersion, RunOptions,
-    SNAPSHOT_FORMAT, Scene, Schema, Sent, Setup, Sim, Single, SingleMut, Singleton, SmallVec,
-    Snapshot, Spanned, Spawner, State, StateHash, Stepped, Stepper, System, SystemInfo, Text, Tick,
-    Tone, Upgrade, Validator, Value, Vec2, Vec3, VectorLevel, View, Watcher, With, Without,
-    command, component, effect, event, fx, params, row, singleton, state,
+    MAX_HANDLER_CALLS, MAX_STATE_DEPTH, MAX_STATE_TYPES, MAX_THREADS, MAX_TOML_BYTES, Message,
+    Module, Name, Now, Outbox, Panel, Param, ParseFxError, Peer, PendingMessage, Phase, Player,
+    Presence, Problem, Problems, Query, Random, ReadOnly, Refresh, Rejected, Resync, Rng,
+    RulesVersion, RunOptions, SNAPSHOT_FORMAT, Scene, Schema, Sent, Setup, Sim, Single, SingleMut,
+    Singleton, SmallVec, Snapshot, Spanned, Spawner, State, StateHash, Stepped, Stepper, System,
+    SystemInfo, Text, Tick, Tone, Upgrade, Validator, Value, Vec2, Vec3, VectorLevel, View,
+    Watcher, With, Without, command, component, effect, event, fx, params, row, singleton, state,
 };
 
 #[doc(inline)]

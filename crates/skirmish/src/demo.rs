@@ -74,11 +74,14 @@ impl Demo {
             "replay": replay.to_string_lossy(),
             "evidence": path.to_string_lossy(),
         }));
-        Ok(if report.is_in_agreement() && found.verdict() == Verdict::Verified {
-            Exit::Ok
-        } else {
-            Exit::Finding
-        })
+        Ok(
+            if report.is_in_agreement() && system.is_some() && found.verdict() == Verdict::Verified
+            {
+                Exit::Ok
+            } else {
+                Exit::Finding
+            },
+        )
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Failure> {
@@ -177,5 +180,5 @@ fn explain(
         ));
         console.say(format!("   Usually {}.", finding.meaning()));
     }
-        Ok(explanation.system)
+    Ok(explanation.system)
 }

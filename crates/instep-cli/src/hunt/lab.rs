@@ -70,7 +70,13 @@ impl Lab for Processes<'_> {
             .spawn()
             .map_err(|cause| Error::Invalid(format!("cannot start `{name}`: {cause}")))?;
         let (jobs, answers) = child.stdin.take().zip(child.stdout.take()).expect("both were piped");
-        Ok(Box::new(Process { name, child, jobs, answers: BufReader::new(answers) }))
+        Ok(Box::new(Process {
+            name,
+            is_other: place == Place::Other,
+            child,
+            jobs,
+            answers: BufReader::new(answers),
+        }))
     }
 
     fn is_isolated(&self) -> bool {
@@ -80,6 +86,7 @@ impl Lab for Processes<'_> {
 
 struct Process {
     name: String,
+    is_other: bool,
     child: Child,
     jobs: ChildStdin,
     answers: BufReader<ChildStdout>,
@@ -91,9 +98,9 @@ impl Worker for Process {
             let _ = self.child.kill();
             let ending = self.child.wait().map_or_else(|cause| cause.to_string(), |status| status.to_string());
             Error::Invalid(format!(
-                "`{} hunt --worker` ended without an answer ({ending}). It must be a build of this game that speaks `{}`",
+                "`{} hunt --worker` ended without an answer, at a tick that is not known ({ending}){}",
                 self.name,
-                PROTOCOL.trim_end()
+                if self.is_other { ". It must be a build of this game, with a hunter of the same format" } else { "" }
             ))
         })
     }

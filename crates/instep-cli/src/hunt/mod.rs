@@ -19,7 +19,7 @@ use instep_replay::{FileKind, Replay};
 use self::lab::{Programs, stage, work};
 use self::tally::Tally;
 use self::told::{Desk, Told};
-use crate::files::{MAX_WHOLE_FILE_BYTES, Opened, Output, read, require_other};
+use crate::files::{MAX_WHOLE_FILE_BYTES, Opened, Output, read};
 use crate::matches::Match;
 use crate::merge::Reporter;
 use crate::share::{Share, in_order};
@@ -207,8 +207,7 @@ impl Plan {
         console: &mut Console<'_>,
     ) -> Result<Exit, Failure> {
         if let Some(path) = &self.export {
-            self.replay.iter().try_for_each(|replay| require_other(path, replay))?;
-            let output = Output::create(path)?;
+            let output = Output::create_report(path)?;
             output.commit_with(&self.search(with_lab, |search| search.export(source.clone()))?)?;
             console.report(&json!({ "exported": path.to_string_lossy() }));
             return Ok(Exit::Ok);

@@ -131,7 +131,7 @@ impl Judged {
         )));
         self.details.iter().for_each(|detail| console.say(indented(&format!("  {detail}"))));
         let rows = self.table.iter().map(|[id, path, left, right]| {
-            [&format!("  {id}"), path, left, right].map(|cell| indented(cell))
+            [&format!("  {id}"), path, left, right].map(String::clone)
         });
         console.table(&rows.collect::<Vec<_>>());
         console.flush();

@@ -13,7 +13,7 @@ use instep_replay::{Verdict, Verifier};
 
 use self::finding::{Judged, junit};
 use self::listing::{Listed, list};
-use crate::files::{Output, require_other};
+use crate::files::Output;
 use crate::merge::Reporter;
 use crate::share::{Share, in_order};
 use crate::source::Reading;
@@ -74,15 +74,12 @@ impl Verify {
         judge: &(dyn Fn(&Listed) -> Judged + Sync),
         console: &mut Console<'_>,
     ) -> Result<Exit, Failure> {
-        let reports = || self.junit.iter().chain(&self.share.report);
-        let ours: Vec<&PathBuf> = reports().chain(&self.reading.assets).collect();
+        let ours: Vec<&PathBuf> =
+            [&self.junit, &self.share.report, &self.reading.assets].into_iter().flatten().collect();
         let mut files = list(&self.paths, &ours)?;
         files.retain(|file| self.share.has(file.lot));
-        reports().try_for_each(|report| {
-            self.paths.iter().try_for_each(|path| require_other(report, path))
-        })?;
         let mut reporter = self.share.reporter(self.job(program))?;
-        let output = self.junit.as_deref().map(Output::create).transpose()?;
+        let output = self.junit.as_deref().map(Output::create_report).transpose()?;
 
         let progress = console.progress_of("file", Some(files.len() as u64));
         let (mut counts, mut cases, mut exit) =

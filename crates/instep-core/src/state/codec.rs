@@ -203,6 +203,8 @@ pub enum Malformed {
     Padding,
     #[error("a number is outside its range")]
     Range,
+    #[error("a map has more than {MAX_MAP_ENTRIES} entries")]
+    Crowded,
     #[error("text is not UTF-8")]
     Text,
     #[error("keys are out of order or repeated")]
@@ -213,13 +215,19 @@ pub enum Malformed {
 pub struct Reader<'a> {
     bytes: &'a [u8],
     version: RulesVersion,
+    /// The most entries in one map or set.
+    pub(crate) max_entries: u32,
 }
+
+/// The most entries in a map of a file's or a message's own. In memory an entry takes ten times its
+/// bytes, and those may have been compressed.
+pub const MAX_MAP_ENTRIES: u32 = 1 << 16;
 
 impl<'a> Reader<'a> {
     /// A reader that decodes under `version`.
     #[inline(always)]
     pub fn new(bytes: &'a [u8], version: RulesVersion) -> Reader<'a> {
-        Reader { bytes, version }
+        Reader { bytes, version, max_entries: u32::MAX }
     }
 
     /// A reader of bytes whose layout no rules version changes.
@@ -356,7 +364,9 @@ pub fn encode<T: State>(value: &T) -> Vec<u8> {
 /// # Errors
 /// If the bytes are not exactly one such value.
 pub fn decode<T: State>(bytes: &[u8]) -> Result<T, Malformed> {
-    read(bytes, RulesVersion::FIRST)
+    let mut from = Reader { max_entries: MAX_MAP_ENTRIES, ..Reader::plain(bytes) };
+    let value = T::decode(&mut from)?;
+    from.finish().map(|()| value)
 }
 
 /// The zeros that follow one variant of an enum, so that every variant is as long as the widest.

@@ -132,7 +132,11 @@ lists! {
 fn decode_entries<K: State + Ord, V: State>(
     from: &mut Reader<'_>,
 ) -> Result<Vec<(K, V)>, Malformed> {
-    let entries = Vec::<(K, V)>::decode(from)?;
+    let count = from.count()?;
+    if count > from.max_entries as usize {
+        return Err(Malformed::Crowded);
+    }
+    let entries: Vec<(K, V)> = (0..count).map(|_| State::decode(from)).collect::<Result<_, _>>()?;
     if entries.is_sorted_by(|a, b| a.0 < b.0) { Ok(entries) } else { Err(Malformed::Order) }
 }
 

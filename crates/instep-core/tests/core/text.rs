@@ -51,6 +51,7 @@ fn mistakes_have_a_place_a_cause_and_a_fix() {
         &["kinds.toml:2:10", "a whole number from 0 to 65535, found `2.5`"],
     );
     assert_says(read("speed = nan"), &["kinds.toml:1:9", "`nan` is not a decimal number"]);
+    assert_says(read(&"#\n".repeat(600_000)), &["kinds.toml:1", "may have 1048576"]);
     assert_says(read("health = 2"), &["missing key `speed`"]);
     assert_says(read(&format!("speed = {}", "[".repeat(100_000))), &["kinds.toml:1"]);
     assert_says(

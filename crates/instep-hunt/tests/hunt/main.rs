@@ -5,3 +5,4 @@ extern crate instep_core as instep;
 mod evidence;
 mod farm;
 mod findings;
+mod processes;

@@ -6,7 +6,7 @@ use std::num::NonZeroU16;
 use instep::engine::{as_played, encode};
 use instep::{Error, Fingerprint, RulesVersion, Setup};
 
-use crate::{MAX_ASSET_BYTES, MAX_ASSETS};
+use crate::MAX_ASSET_BYTES;
 
 /// A Setup in which an asset can be no more than its fingerprint.
 #[instep::state]
@@ -59,9 +59,6 @@ impl PackedSetup {
         let damaged = |cause: &str| Error::corrupt("the Setup", cause);
         let tick_rate =
             NonZeroU16::new(self.tick_rate).ok_or_else(|| damaged("its tick rate is 0"))?;
-        if self.assets.len() > MAX_ASSETS {
-            return Err(damaged(&format!("it has more than {MAX_ASSETS} assets")));
-        }
         let setup = as_played(Setup::seeded(self.seed).with_tick_rate(tick_rate));
         let setup = self
             .settings

@@ -221,3 +221,17 @@ fn evidence_keeps_both_sides_and_refuses_every_cut_and_flip() {
         assert!(matches!(Evidence::from_bytes(&damaged), Err(Error::Corrupt { .. })));
     }
 }
+
+#[test]
+fn a_header_cannot_hold_millions_of_notes() {
+    let many = (0..70_000)
+        .fold(recording(), |recording, number| recording.with_note(&format!("{number:05}"), ""));
+    assert_says(Recorder::start(Vec::new(), &start(), many).err(), &["at most 65536"]);
+    let forgery = forged(&recorded(recording(), 1).0, |pieces| {
+        let mut header = unpack(nth(pieces, HEADER, 0), usize::MAX).unwrap();
+        // The notes follow the build's four empty strings.
+        header.splice(16..20, 70_000u32.to_le_bytes().into_iter().chain([0; 8 * 70_000]));
+        *nth(pieces, HEADER, 0) = pack(&header);
+    });
+    assert_says(verify(&forgery).error, &["the header", "more than 65536 entries"]);
+}
