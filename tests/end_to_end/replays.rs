@@ -96,7 +96,9 @@ fn a_killed_recorder_leaves_a_beginning_that_is_true() {
         std::thread::sleep(Duration::from_millis(10));
         fs::metadata(folder.path("r")).is_ok_and(|file| file.len() > 20_000)
     });
+    let second = folder.run("run --agents 10 --ticks 1 --record r --force");
     child.kill().and_then(|()| child.wait()).unwrap();
+    second.expect(2, &["is being recorded"]);
     let ran = folder.run("verify r --json");
     let found = &ran.objects()[0];
     assert!(

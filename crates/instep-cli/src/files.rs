@@ -124,14 +124,32 @@ pub(crate) fn read_snapshot(path: &Path) -> Result<Snapshot, Failure> {
 /// Opens a file to record in. It is written as the match goes, so it cannot be replaced at the end.
 pub(crate) fn create_replay(path: &Path, force: bool) -> Result<File, Failure> {
     let opened =
-        File::options().write(true).create(true).truncate(true).create_new(!force).open(path);
-    opened.map_err(|cause| match cause.kind() {
+        File::options().write(true).create(true).truncate(false).create_new(!force).open(path);
+    let file = opened.map_err(|cause| match cause.kind() {
         io::ErrorKind::AlreadyExists => Failure::usage(format!(
             "{} is there already: pass `--force` to record over it",
             path.display()
         )),
         _ => cannot_write(path, &cause),
-    })
+    })?;
+    // A device or a pipe has nothing to cut. A file is cut only once it is known to be free.
+    if path.is_file() {
+        lock(&file, path)?;
+        file.set_len(0).map_err(|cause| cannot_write(path, &cause))?;
+    }
+    Ok(file)
+}
+
+/// Two processes that write one replay would ruin it.
+pub(crate) fn lock(file: &File, path: &Path) -> Result<(), Failure> {
+    match file.try_lock() {
+        Err(fs::TryLockError::WouldBlock) => Err(Failure::usage(format!(
+            "{} is being recorded by another server or run",
+            path.display()
+        ))),
+        // Not every file system has locks.
+        _ => Ok(()),
+    }
 }
 
 /// Where a path leads, with links followed, whether or not the file is there yet.

@@ -94,5 +94,5 @@ pub(super) fn write_private(path: &Path, text: &str) -> Result<(), Failure> {
 pub(super) fn require_writable(path: &Path) -> Result<(), Failure> {
     // To open a pipe and close it again would end its reader's input.
     let is_stream = path.exists() && !path.is_file() && !path.is_dir();
-    if is_stream { Ok(()) } else { Output::create(path).map(drop) }
+    if is_stream { Ok(()) } else { Output::create_report(path).map(drop) }
 }

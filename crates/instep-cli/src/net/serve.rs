@@ -15,7 +15,7 @@ use instep_replay::{DEFAULT_MAX_ENTITIES, Recorder};
 use super::host::Host;
 use super::keys::{KeyFile, require_writable, write_private};
 use super::{evidence, process};
-use crate::files::{cannot_write, real_path, require_other};
+use crate::files::{cannot_write, lock, real_path, require_other};
 use crate::matches::Match;
 use crate::record::{Record, build};
 use crate::source::Reading;
@@ -74,17 +74,6 @@ fn parse_speed(text: &str) -> Result<f64, String> {
     let (least, most) = Server::SPEEDS.into_inner();
     let speed = text.trim().parse().ok().filter(|speed| Server::SPEEDS.contains(speed));
     speed.ok_or_else(|| format!("a speed is a number from {least} to {most}"))
-}
-
-/// Two servers that write one replay would ruin it.
-fn lock(file: &File, path: &Path) -> Result<(), Failure> {
-    match file.try_lock() {
-        Err(std::fs::TryLockError::WouldBlock) => {
-            Err(Failure::usage(format!("{} is being recorded by another server", path.display())))
-        }
-        // Not every file system has locks.
-        _ => Ok(()),
-    }
 }
 
 impl<A: App> Serve<A> {
@@ -172,10 +161,7 @@ impl<A: App> Serve<A> {
         config.mode = if self.relay { Mode::Relay } else { Mode::Authority };
         config.last_tick = self.ticks.map(Tick::new);
         let mut recorder = None;
-        if let Some(((file, recording), path)) =
-            self.record.create(build::<A>(&sim), &sim)?.zip(self.record.path())
-        {
-            lock(&file, path)?;
+        if let Some((file, recording)) = self.record.create(build::<A>(&sim), &sim)? {
             let recording = recording
                 .with_note(SEATS_NOTE, &config.seats.to_string())
                 .with_note(MODE_NOTE, if self.relay { "relay" } else { "authority" });
@@ -214,6 +200,19 @@ impl<A: App> Serve<A> {
         let (setup, notes) = (replay.header().setup().map_err(in_file)?, replay.header().notes());
         self.options.require_same(&setup, path)?;
         let note = |name: &str| notes.get(name).map(String::as_str);
+        let other_seats =
+            self.players.zip(note(SEATS_NOTE)).is_some_and(|(given, was)| given.to_string() != was);
+        if other_seats || self.relay && note(MODE_NOTE) == Some("authority") {
+            return Err(Failure::usage(format!(
+                "{} was served with other `--players` or `--relay`: leave them out",
+                path.display()
+            )));
+        }
+        if self.keys.is_none() {
+            tracing::warn!(
+                "without `--keys`, the tickets that the players hold are no longer good"
+            );
+        }
         let is_relay = self.relay || note(MODE_NOTE) == Some("relay");
         config.mode = if is_relay { Mode::Relay } else { Mode::Authority };
         config.last_tick =

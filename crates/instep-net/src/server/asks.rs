@@ -7,9 +7,9 @@ use std::time::Duration;
 use instep::Tick;
 
 use super::{Link, Server};
-use crate::Farewell;
 use crate::limits::PIECE_BYTES;
 use crate::protocol::{Parcel, Piece, ToClient};
+use crate::{Farewell, Role};
 
 /// How long a peer has for its answer's first piece, and for each further one.
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -96,8 +96,9 @@ impl Server {
             return Err(Farewell::limit("it sent a snapshot that was not asked for"));
         };
         member.upload_room = room;
-        // Its answers come in turn, so progress with one excuses the others.
-        let own = self.asks.open.values_mut().filter(|ask| ask.link == link);
+        // Its answers come in turn, so progress with one excuses the others. A crumb is no progress.
+        let is_full = piece.bytes.len() >= PIECE_BYTES;
+        let own = self.asks.open.values_mut().filter(|ask| ask.link == link && is_full);
         own.for_each(|ask| ask.heard_at = self.now);
         if self.asks.pending(link, ask).is_none() {
             member.upload = Default::default();
@@ -122,7 +123,16 @@ impl Server {
             self.members.iter().filter(|(_, member)| member.is_running_player()).collect();
         players.sort_by_key(|(_, player)| {
             let seconds_silent = (self.now - player.heard_at).as_secs();
-            (player.let_downs, seconds_silent, !player.is_caught_up, player.round_trip)
+            let let_downs = match player.role {
+                Role::Player(seat) => self.seats[usize::from(seat)].let_downs,
+                Role::Spectator => u32::MAX,
+            };
+            (
+                let_downs,
+                seconds_silent,
+                !player.is_caught_up,
+                player.round_trip.unwrap_or(Duration::MAX),
+            )
         });
         players.into_iter().map(|(&link, _)| link).collect()
     }

@@ -30,6 +30,8 @@ pub(super) struct Supply {
     failed_rounds: u32,
     /// The newest tick for which a keyframe was sought.
     sought: Tick,
+    /// The tick of the last snapshot from the players that the replay was given.
+    recorded: Option<Tick>,
 }
 
 /// A relay's try at getting a snapshot from one player, and its digest from another.
@@ -37,6 +39,8 @@ struct Round {
     tick: Tick,
     supplier: (Link, u32),
     checker: Option<(Link, u32)>,
+    /// Their seats, which bear the blame even if the links are gone by then.
+    seats: Vec<(Link, u8)>,
     checking: Option<Chore<Result<(Snapshot, Keyframe), Flaw>>>,
 }
 
@@ -50,6 +54,10 @@ enum Flaw {
 impl Supply {
     pub(super) fn is_busy(&self) -> bool {
         self.packing.is_some() || self.round.as_ref().is_some_and(|round| round.checking.is_some())
+    }
+
+    fn has_recent(&self, now: Tick) -> bool {
+        self.recorded.is_some_and(|tick| now.since(tick) < KEYFRAME_TICKS)
     }
 
     pub(super) fn awaited(&self) -> Option<Tick> {
@@ -78,7 +86,13 @@ impl Server {
     /// The oldest keyframe that a peer who comes now should be given.
     pub(super) fn oldest_fresh_tick(&self, role: Role) -> Tick {
         // A new keyframe would reach a delayed spectator only after the whole delay.
-        let age = if self.delay(role).is_zero() { FRESH_TICKS } else { 2 * KEYFRAME_TICKS };
+        // And spectators who come and go must not keep a relay's players uploading.
+        let is_sparing = role == Role::Spectator && self.keyframes.has_recent(self.log.head());
+        let age = match (self.delay(role).is_zero(), is_sparing) {
+            (false, _) => 2 * KEYFRAME_TICKS,
+            (true, true) => KEYFRAME_TICKS,
+            (true, false) => FRESH_TICKS,
+        };
         Tick::new(self.horizon(role).get().saturating_sub(age))
     }
 
@@ -116,7 +130,12 @@ impl Server {
         let Some(&supplier) = players.first() else { return self.fall_back() };
         let supplier = (supplier, self.ask(supplier, tick, false));
         let checker = players.get(1).map(|&checker| (checker, self.ask(checker, tick, true)));
-        self.keyframes.round = Some(Round { tick, supplier, checker, checking: None });
+        let seat = |link: &Link| match self.members.get(link)?.role {
+            Role::Player(seat) => Some((*link, seat)),
+            Role::Spectator => None,
+        };
+        let seats = players.iter().take(2).filter_map(seat).collect();
+        self.keyframes.round = Some(Round { tick, supplier, checker, seats, checking: None });
     }
 
     /// Lets the waiting peers make do with the last keyframe, and the ticks since.
@@ -138,7 +157,8 @@ impl Server {
             let failed: Vec<Link> = failed.map(|(link, _)| link).collect();
             // With no player left, the tick will get no hash.
             if !failed.is_empty() || !self.members.contains_key(&round.supplier.0) {
-                return self.fail_round(&round, &failed);
+                let gone = Some(round.supplier.0).filter(|link| !self.members.contains_key(link));
+                return self.fail_round(&round, &[failed, Vec::from_iter(gone)].concat());
             }
             if let Some(hash) = self.log.hash(round.tick).filter(|_| is_answered) {
                 let packed = self.asks.take(round.supplier.1).unwrap_or_default();
@@ -152,7 +172,12 @@ impl Server {
             Poll::Pending => self.keyframes.round = Some(round),
             Poll::Ready(Some(Ok((snapshot, keyframe)))) => {
                 self.keyframes.failed_rounds = 0;
-                self.write(|recorder, _| recorder.keyframe(&snapshot));
+                let is_in_turn =
+                    self.recorder.as_ref().is_none_or(|recorder| recorder.tick() == round.tick);
+                if is_in_turn && !self.keyframes.has_recent(round.tick) {
+                    self.keyframes.recorded = Some(round.tick);
+                    self.write(|recorder, _| recorder.keyframe(&snapshot));
+                }
                 self.log.add_keyframe(keyframe);
             }
             Poll::Ready(Some(Err(Flaw::False))) => {
@@ -180,12 +205,16 @@ impl Server {
         for (_, ask) in [round.supplier].into_iter().chain(round.checker) {
             self.asks.take(ask);
         }
-        for (_, member) in self.members.iter_mut().filter(|(link, _)| blamed.contains(link)) {
-            member.let_downs += 1;
+        for (_, seat) in round.seats.iter().filter(|(link, _)| blamed.contains(link)) {
+            let let_downs = &mut self.seats[usize::from(*seat)].let_downs;
+            *let_downs = let_downs.saturating_add(1);
         }
         self.keyframes.failed_rounds += 1;
         if self.keyframes.failed_rounds >= MAX_FAILED_ROUNDS {
             self.fall_back();
+        } else {
+            // Others are asked at once, even if no peer is waiting.
+            self.keyframes.sought = Tick::default();
         }
     }
 

@@ -72,8 +72,6 @@ pub(super) struct Member {
     pub(super) side_messages: Allowance,
     /// A spectator's. A player's stay with the seat.
     pub(super) strikes: Strikes,
-    /// The times that it was asked for a snapshot or a digest in vain.
-    pub(super) let_downs: u32,
 
     pub(super) outbox: Outbox,
     pub(super) upload: Assembly,
@@ -107,7 +105,6 @@ impl Member {
             upload_room: 0,
             side_messages: Allowance::default(),
             strikes: Strikes::default(),
-            let_downs: 0,
             outbox: Outbox::default(),
             upload: Assembly::default(),
             live_bytes_sent: 0,

@@ -22,6 +22,8 @@ pub(super) struct Seat {
     pub(super) strikes: Strikes,
     pub(super) joins: Allowance,
     pub(super) evidence_files: u32,
+    /// How often its player gave no sound snapshot or digest. A new link does not clear it.
+    pub(super) let_downs: u32,
     /// The player's commands, with word of their coming and going in its place among them.
     queue: VecDeque<Input>,
     queued_bytes: usize,

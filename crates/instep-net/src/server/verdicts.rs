@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 
 use instep::{Error, StateHash, Tick};
 
+use instep_replay::MAX_TICK_BYTES;
+
 use super::member::{Member, Stage};
 use super::{Link, Server, ServerEvent};
 use crate::protocol::{FAULTED, ToClient};
@@ -78,7 +80,10 @@ impl Server {
 
     /// Gives the replay a relay's hashes, up to the snapshot that it may soon be able to store.
     pub(super) fn record_agreed(&mut self) {
-        let last = self.keyframes.awaited().map_or(self.agreed, |tick| tick.min(self.agreed));
+        // A keyframe is not worth stopping the clock for, as too many unconfirmed commands would.
+        let is_worth_it = |&tick: &Tick| self.log.weight_after(tick) < MAX_TICK_BYTES as u64 / 8;
+        let awaited = self.keyframes.awaited().filter(is_worth_it);
+        let last = awaited.map_or(self.agreed, |tick| tick.min(self.agreed));
         while let Some(next) = self.recorder.as_ref().map(|recorder| recorder.tick() + 1)
             && let Some(hash) = self.log.hash(next).filter(|_| next <= last)
         {

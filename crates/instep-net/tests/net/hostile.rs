@@ -182,6 +182,60 @@ fn a_snapshot_that_is_withheld_or_endless_is_sought_elsewhere() {
 }
 
 #[test]
+fn a_supplier_who_stalls_and_fills_every_tick_does_not_stop_the_clock() {
+    let mut plan = plan(Mode::Relay, 4, 700).at(40, 4, Action::Join);
+    (plan.spectators, plan.conditions.bits_per_second) = (1, 1_000_000_000);
+    let (mut session, mut asked) = (chatty(plan, 20), None);
+    session.run_until(20).unwrap();
+    forge(&mut session, VILLAIN, move |message| match message {
+        ToServer::Command { number, .. } => {
+            vec![ToServer::Command { number, bytes: vec![9; 8100] }]
+        }
+        ToServer::Piece(piece) => {
+            asked = Some(piece.parcel);
+            Vec::new()
+        }
+        ToServer::Report { tick, .. } if tick.get() % 40 == 0 => {
+            let piece = |parcel| {
+                ToServer::Piece(Piece { parcel, total_bytes: 1 << 24, bytes: vec![0; 16 << 10] })
+            };
+            asked.map(piece).into_iter().chain([message]).collect()
+        }
+        other => vec![other],
+    });
+    session.run_for(ms(50 * 620)).unwrap();
+    let tick = session.server().tick().get();
+    let is_waiting = session.client(4).unwrap().peer().is_none();
+    assert!(tick >= 639 && is_waiting, "at tick {tick}");
+    let report = session.run().unwrap();
+    assert_verifies(&report);
+    assert!(report.peers[1..].iter().all(|peer| peer.state == Some((report.tick, report.hash))));
+}
+
+#[test]
+fn a_seat_that_withheld_a_snapshot_is_not_asked_first_on_its_next_link() {
+    let plan = plan(Mode::Relay, 4, 200).at(30, 3, Action::Corrupt).at(60, VILLAIN, Action::Cut);
+    let mut session = quiet(plan.at(65, VILLAIN, Action::Rejoin).at(150, 3, Action::Corrupt), 20);
+    let (seen, told) = std::sync::mpsc::channel();
+    forge(&mut session, VILLAIN, move |message| match message {
+        ToServer::Piece(Piece { parcel: Parcel::Answer { ask }, .. }) => {
+            seen.send(None).unwrap();
+            vec![ToServer::Lack { ask }]
+        }
+        ToServer::Report { tick, .. } => {
+            seen.send(Some(tick.get())).unwrap();
+            vec![message]
+        }
+        other => vec![other],
+    });
+    assert_eq!(agreed(&mut session).resyncs, 2);
+    // Its reports show when it was asked.
+    let told: Vec<Option<u32>> = told.try_iter().collect();
+    let (before, after) = told.split_at(told.iter().position(|&tick| tick == Some(100)).unwrap());
+    assert!(before.contains(&None) && !after.contains(&None), "{told:?}");
+}
+
+#[test]
 fn a_peer_that_never_reads_costs_the_honest_nothing() {
     for mode in MODES {
         let (_, reasons) = survive(mode, 300, |session| session.deafen(VILLAIN));
