@@ -64,9 +64,11 @@ fn a_trace_shows_what_each_node_of_one_agent_returned() {
         .map(|node| node["name"].as_str().unwrap())
         .collect();
     assert_eq!((ticks.len(), &ticks[1]["tick"], running), (2, &json!(200), forest.running(mind)));
-    folder
-        .run(&format!("tree trace r --id {}", id.get()))
-        .expect(0, &["ticks ", "RivalNear", "failure", "halted", "line "]);
+    // One of them was called away from its order by the fight.
+    let fighters = sim.iter::<(instep::Id, &instep::trees::Mind)>().filter(is_fighting);
+    let mut traces = fighters.map(|(id, _)| folder.run(&format!("tree trace r --id {}", id.get())));
+    let halted = traces.find(|trace| trace.out.contains("halted")).unwrap();
+    halted.expect(0, &["ticks ", "RivalNear", "failure", "FollowTask", "line "]);
     folder.run("tree trace r --id 999999").expect(2, &["no entity #999999 runs a tree"]);
 }
 

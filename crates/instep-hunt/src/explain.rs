@@ -39,6 +39,10 @@ impl Explanation {
     /// Gives a side whose state was not caught the state of a run that had its hash. A server cannot
     /// rebuild its side from a keyframe when the bug is that a restore loses something.
     pub fn complete(&self, evidence: &mut Evidence) {
+        // A twin that could not go on has no hash of its own.
+        if evidence.sides[0].hash == evidence.sides[1].hash {
+            return;
+        }
         for side in evidence.sides.iter_mut().filter(|side| side.snapshot.is_none()) {
             side.snapshot = self.states.iter().find(|state| state.hash() == side.hash).cloned();
         }

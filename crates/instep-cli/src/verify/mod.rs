@@ -74,12 +74,12 @@ impl Verify {
         judge: &(dyn Fn(&Listed) -> Judged + Sync),
         console: &mut Console<'_>,
     ) -> Result<Exit, Failure> {
+        let mut reporter = self.share.reporter(self.job(program))?;
+        let output = self.junit.as_deref().map(Output::create_report).transpose()?;
         let ours: Vec<&PathBuf> =
             [&self.junit, &self.share.report, &self.reading.assets].into_iter().flatten().collect();
         let mut files = list(&self.paths, &ours)?;
         files.retain(|file| self.share.has(file.lot));
-        let mut reporter = self.share.reporter(self.job(program))?;
-        let output = self.junit.as_deref().map(Output::create_report).transpose()?;
 
         let progress = console.progress_of("file", Some(files.len() as u64));
         let (mut counts, mut cases, mut exit) =

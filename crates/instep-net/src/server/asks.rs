@@ -117,18 +117,22 @@ impl Server {
         }
     }
 
+    /// How often a member's seat has given no sound snapshot.
+    pub(super) fn let_downs(&self, link: Link) -> u32 {
+        match self.members[&link].role {
+            Role::Player(seat) => self.seats[usize::from(seat)].let_downs,
+            Role::Spectator => u32::MAX,
+        }
+    }
+
     /// The running players, with the likeliest to answer well and soon first.
     pub(super) fn reliable_players(&self) -> Vec<Link> {
         let mut players: Vec<_> =
             self.members.iter().filter(|(_, member)| member.is_running_player()).collect();
-        players.sort_by_key(|(_, player)| {
+        players.sort_by_key(|(link, player)| {
             let seconds_silent = (self.now - player.heard_at).as_secs();
-            let let_downs = match player.role {
-                Role::Player(seat) => self.seats[usize::from(seat)].let_downs,
-                Role::Spectator => u32::MAX,
-            };
             (
-                let_downs,
+                self.let_downs(**link),
                 seconds_silent,
                 !player.is_caught_up,
                 player.round_trip.unwrap_or(Duration::MAX),

@@ -1,5 +1,6 @@
 //! Evidence: both sides of a desync, gathered while the peer is repaired.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::task::Poll;
 
@@ -93,14 +94,10 @@ impl Server {
                 .map(|place| other.reports.get(place as usize));
             vote.is_none_or(|vote| vote.is_some_and(|&(vote, _)| vote == hash))
         };
-        // From the far end of the list, since the near end is about to supply the repair.
-        let witness = self
-            .reliable_players()
-            .into_iter()
-            .filter(|&other| other != link)
-            .filter(agrees)
-            .take(3)
-            .last();
+        // Of those with the best record the last, since the first is about to supply the repair.
+        let others =
+            self.reliable_players().into_iter().filter(|&other| other != link).filter(agrees);
+        let witness = others.take(3).max_by_key(|&other| Reverse(self.let_downs(other)));
         let reference = match witness.filter(|_| self.is_relay()) {
             Some(witness) => {
                 let member = &self.members[&witness];
