@@ -27,6 +27,8 @@ mod walls;
 pub use app::Skirmish;
 pub use commands::Command;
 pub use plants::game;
+#[doc(hidden)]
+pub use route::read_problems;
 pub use scenario::{Options, setup};
 pub use siege::Tally;
 pub use squads::{Soldier, Squad};

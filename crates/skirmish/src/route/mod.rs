@@ -49,7 +49,7 @@ fn off_map(terrain: &Terrain, ends: [Cell; 2]) -> Option<String> {
 }
 
 /// Each line ends with the map's size, both cells, and a length. The map's name may have spaces.
-fn read_problems(text: &Text, terrain: &Terrain) -> Result<Vec<[Cell; 2]>, Error> {
+pub fn read_problems(text: &Text, terrain: &Terrain) -> Result<Vec<[Cell; 2]>, Error> {
     let read = |(span, line): (std::ops::Range<usize>, &str)| {
         let numbers: Option<Vec<i16>> =
             line.split_whitespace().rev().skip(1).take(6).map(|word| word.parse().ok()).collect();
