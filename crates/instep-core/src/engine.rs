@@ -9,9 +9,11 @@ pub use crate::snapshot::Stripe;
 pub use crate::state::codec::{
     Codec, MAX_MAP_ENTRIES, Malformed, Reader, Sink, Writer, decode, encode,
 };
+pub use crate::state::short_fx::ShortFx;
+pub use crate::store::{Identity, Stored};
 use crate::system::access::Access;
 use crate::system::context::Context;
-pub use crate::system::query::{Chunk, map_chunks};
+pub use crate::system::query::{Chunk, chunks, map_chunks};
 use crate::system::{Param, RawParam};
 use crate::{Id, Peer, RunOptions, Setup, Sim, Snapshot, VectorLevel};
 

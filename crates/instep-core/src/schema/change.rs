@@ -3,6 +3,7 @@
 use super::shape::Kind;
 use super::value::Value;
 use crate::state::codec::encode;
+use crate::state::short_fx::ShortFx;
 use crate::{BitSet, Fx, Id, Name, suggestion};
 
 impl Value<'_> {
@@ -27,6 +28,12 @@ impl Value<'_> {
                 }
             }
             Kind::Fx => bytes = encode(&text.parse::<Fx>().map_err(|error| error.to_string())?),
+            Kind::ShortFx => {
+                let number = text.parse::<Fx>().map_err(|error| error.to_string())?;
+                i16::try_from(number.floor())
+                    .map_err(|_| refusal("a number from -32768 up to 32768"))?;
+                bytes = encode(&ShortFx::floor_of(number));
+            }
             Kind::Id => {
                 let id = text.trim_start_matches('#').parse().ok().and_then(Id::new);
                 bytes = encode(&id.ok_or_else(|| refusal("an id"))?);
@@ -68,6 +75,10 @@ impl Value<'_> {
             Kind::Fx => {
                 let number = self.typed::<Fx>()?;
                 bytes = encode(&number.checked_add(Fx::DELTA).unwrap_or(number - Fx::DELTA));
+            }
+            Kind::ShortFx => {
+                let bits = self.typed::<i32>()?;
+                bytes = encode(&bits.checked_add(1).unwrap_or_else(|| bits - 1));
             }
             Kind::Id => {
                 let number = self.typed::<Id>()?.get();

@@ -22,6 +22,7 @@ pub(crate) enum Kind {
     Bool,
     Int { signed: bool, bytes: u8 },
     Fx,
+    ShortFx,
     Id,
     Name,
     Text,
@@ -46,6 +47,7 @@ impl Shape {
         let size = match &kind {
             Kind::Bool => Some(1),
             Kind::Int { bytes, .. } => Some(usize::from(*bytes)),
+            Kind::ShortFx => Some(4),
             Kind::Fx | Kind::Id => Some(8),
             Kind::Name => Some(Name::MAX_BYTES),
             Kind::Flags(names) => Some(names.len().div_ceil(8)),
@@ -63,7 +65,7 @@ impl Shape {
             Kind::Choice { .. } | Kind::Text | Kind::Bits | Kind::List(_) | Kind::Map(_) => None,
         };
         let is_plain = match &kind {
-            Kind::Int { .. } => true,
+            Kind::Int { .. } | Kind::ShortFx => true,
             Kind::Record(fields) => fields.iter().all(|(_, field)| field.is_plain),
             Kind::Array(item, _) => item.is_plain,
             _ => false,
@@ -137,6 +139,7 @@ impl Shape {
             Kind::Bool => bool::decode(from).map(drop),
             Kind::Int { bytes, .. } => from.take(usize::from(*bytes)).map(drop),
             Kind::Fx => Fx::decode(from).map(drop),
+            Kind::ShortFx => i32::decode(from).map(drop),
             Kind::Id => Id::decode(from).map(drop),
             Kind::Name => Name::decode(from).map(drop),
             Kind::Text => String::decode(from).map(drop),
@@ -207,6 +210,7 @@ impl Shape {
             Kind::Map(entry) => filled(&entry[0]).and(inner(&entry[1])),
             Kind::Bool
             | Kind::Fx
+            | Kind::ShortFx
             | Kind::Id
             | Kind::Name
             | Kind::Text

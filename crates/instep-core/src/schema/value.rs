@@ -6,6 +6,7 @@ use serde::ser::{Serialize, Serializer};
 
 use super::shape::{Kind, Shape};
 use crate::state::codec::{Reader, decode};
+use crate::state::short_fx::ShortFx;
 use crate::{Fx, Id, Name, State};
 
 static BOOL: Shape = Shape::BOOL;
@@ -207,6 +208,10 @@ impl<'a> Value<'a> {
         if write!(text, "{self}").is_err() { text.0 + "…" } else { text.0 }
     }
 
+    fn number(self) -> Option<Fx> {
+        self.typed().or_else(|| self.typed().map(ShortFx::to_fx))
+    }
+
     fn text(self) -> Option<String> {
         match self.shape.kind() {
             Kind::Name => self.typed::<Name>().map(|name| name.to_string()),
@@ -259,7 +264,7 @@ impl fmt::Display for Value<'_> {
         match this.shape.kind() {
             Kind::Bool => write!(f, "{}", this.is_true()),
             Kind::Int { signed, .. } => write!(f, "{}", this.integer(*signed)),
-            Kind::Fx => write!(f, "{}", this.typed::<Fx>().unwrap_or_default()),
+            Kind::Fx | Kind::ShortFx => write!(f, "{}", this.number().unwrap_or_default()),
             Kind::Id => write!(f, "#{}", this.integer(false)),
             Kind::Name | Kind::Text => write!(f, "{:?}", this.text().unwrap_or_default()),
             Kind::Bits | Kind::Flags(_) => {
@@ -299,7 +304,7 @@ impl Serialize for Value<'_> {
         match this.shape.kind() {
             Kind::Bool => serializer.serialize_bool(this.is_true()),
             Kind::Int { signed, .. } => serializer.serialize_i128(this.integer(*signed)),
-            Kind::Fx => match this.typed::<Fx>() {
+            Kind::Fx | Kind::ShortFx => match this.number() {
                 Some(number) if number.to_bits().abs() < 1 << f64::MANTISSA_DIGITS => {
                     serializer.serialize_f64(number.to_f64())
                 }

@@ -53,6 +53,7 @@ enum Node<'a> {
     Array(u32),
     List,
     Map,
+    ShortFx,
 }
 
 fn flatten<'a>(shape: &'a Shape, nodes: &mut Vec<Node<'a>>) {
@@ -63,6 +64,7 @@ fn flatten<'a>(shape: &'a Shape, nodes: &mut Vec<Node<'a>>) {
         Kind::Bool => (Node::Bool, vec![]),
         &Kind::Int { signed, bytes } => (Node::Int { signed, bytes }, vec![]),
         Kind::Fx => (Node::Fx, vec![]),
+        Kind::ShortFx => (Node::ShortFx, vec![]),
         Kind::Id => (Node::Id, vec![]),
         Kind::Name => (Node::Name, vec![]),
         Kind::Text => (Node::Text, vec![]),
@@ -91,6 +93,7 @@ fn assemble(nodes: &mut std::vec::IntoIter<Node<'_>>, depth: u32) -> Option<Shap
         Node::Bool => Kind::Bool,
         Node::Int { signed, bytes } => Kind::Int { signed, bytes },
         Node::Fx => Kind::Fx,
+        Node::ShortFx => Kind::ShortFx,
         Node::Id => Kind::Id,
         Node::Name => Kind::Name,
         Node::Text => Kind::Text,

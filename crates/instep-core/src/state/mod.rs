@@ -5,6 +5,7 @@ pub(crate) mod codec;
 mod containers;
 mod name;
 mod scalars;
+pub(crate) mod short_fx;
 
 pub use bit_set::BitSet;
 pub use name::Name;

@@ -21,11 +21,11 @@ use column::{Cells, Column};
 
 /// A game's component as stored. The game's type is no bevy component, so it can have no hooks.
 #[derive(Component)]
-pub struct Stored<T: Send + Sync + 'static>(pub(crate) T);
+pub struct Stored<T: Send + Sync + 'static>(pub T);
 
 /// Every entity's `Id`.
 #[derive(Component, Clone, Copy)]
-pub struct Identity(pub(crate) Id);
+pub struct Identity(pub Id);
 
 /// A singleton or derived value as stored. `Role` keeps the two apart.
 #[derive(Resource)]

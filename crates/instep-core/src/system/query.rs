@@ -68,6 +68,12 @@ impl<'a, D: Fetch> Chunk<'a, D> {
         )
     }
 
+    /// The ids, and a slice for each component.
+    #[inline(always)]
+    pub fn into_columns(self) -> (&'a [Identity], D::Rows<'a>) {
+        (self.ids, self.rows)
+    }
+
     fn split_off(&mut self, count: usize) -> Option<Chunk<'a, D>> {
         let count = count.min(self.ids.len());
         let ids = self.ids.split_off(..count).filter(|ids| !ids.is_empty())?;
@@ -165,18 +171,22 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
     }
 }
 
-/// Runs `work` on every chunk of a query, on threads, and gives the results in storage order.
+/// A query's chunks, in storage order.
 ///
 /// Chunks differ from peer to peer. The caller must see to it that no result depends on them.
+pub fn chunks<'q, D: Fetch, F: Filter>(query: &'q mut Query<'_, D, F>) -> Vec<Chunk<'q, D>> {
+    let rows = query.context.options.chunk_rows.get();
+    let cut = |mut table| std::iter::from_fn(move || Chunk::<D>::split_off(&mut table, rows));
+    tables::<D, F>(query.raw.reborrow()).flat_map(cut).collect()
+}
+
+/// Runs `work` on each of a query's [`chunks`], on threads, and gives the results in their order.
 pub fn map_chunks<D: Fetch, F: Filter, R: Send>(
     query: &mut Query<'_, D, F>,
     work: impl Fn(Chunk<'_, D>) -> R + Sync,
 ) -> Vec<R> {
     let options = &query.context.options;
-    let cut = |mut table| {
-        std::iter::from_fn(move || Chunk::<D>::split_off(&mut table, options.chunk_rows.get()))
-    };
-    options.map(tables::<D, F>(query.raw.reborrow()).flat_map(cut).collect(), work)
+    options.map(chunks(query), work)
 }
 
 impl<D: Fetch, F: Filter> Param for Query<'_, D, F> {
