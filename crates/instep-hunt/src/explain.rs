@@ -6,7 +6,8 @@ use instep::{Error, Snapshot, StateHash, Tick};
 use instep_replay::Evidence;
 
 use crate::job::{Probed, Script};
-use crate::search::{Search, Source};
+use crate::search::Search;
+use crate::source::Source;
 use crate::stage::open;
 use crate::trace::Trace;
 use crate::variation::Twist;

@@ -6,7 +6,8 @@ use instep_replay::Build;
 use instep_replay::wire::{hashes_file, read_hashes_file};
 
 use crate::job::{Job, Place, Probed, Script};
-use crate::search::{Search, Source};
+use crate::search::Search;
+use crate::source::Source;
 use crate::stage::{InMemory, open};
 use crate::trace::{Trace, pair_up};
 use crate::variation::Twist;
@@ -117,7 +118,7 @@ impl Search<'_> {
         let Some((tick, hash)) = first_other(&script.replay, export.tick_hashes())? else {
             return Ok(Report { runs: 1, findings: Vec::new() });
         };
-        let mut finding = Finding::at(tick, Variation::Build, &script, export.build.clone())?;
+        let mut finding = Finding::at(Some(tick), Variation::Build, &script, export.build.clone())?;
         finding.evidence.sides[1].hash = hash;
         match (self.probe(&script, Twist::PLAIN, tick, false)?, &export.departure) {
             (Probed::Traced { trace, .. }, Some((theirs, other))) if *theirs == tick => {

@@ -1,10 +1,13 @@
 //! What a hunt has found.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use instep::{Snapshot, Tick};
-use instep_replay::{Evidence, Summary};
+use instep::{Error, Snapshot, Tick};
+use instep_replay::{Build, Evidence, Side, Summary};
 
+use crate::job::{Script, Trouble};
+use crate::stage::open;
 use crate::{MessageDifference, Variation};
 
 /// How many differences a finding's text lists.
@@ -26,6 +29,17 @@ pub struct Case {
     pub commands: u32,
 }
 
+impl Case {
+    /// A replay up to a tick, or else to its end.
+    pub(crate) fn of(replay: &[u8], last: Option<Tick>) -> Result<Case, Error> {
+        let mut whole = open(replay)?;
+        let (first, last) = (whole.first_tick(), last.unwrap_or(whole.last_tick()));
+        let replay = whole.copy_until(last, false, Vec::new())?;
+        let commands = open(&replay)?.survey()?.commands as u32;
+        Ok(Case { replay, ticks: last.since(first), commands })
+    }
+}
+
 /// A twin that did not give the reference's hashes.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -34,8 +48,10 @@ pub struct Finding {
     pub variation: Variation,
     /// The match's seed.
     pub seed: u64,
-    /// The first tick that differs.
+    /// The first tick that differs, or the match's first if that is not known.
     pub tick: Tick,
+    /// Whether it is known. A twin whose process died has told of no tick.
+    pub is_tick_known: bool,
     /// The first system that wrote or sent something else, if that is known.
     pub system: Option<String>,
     /// If that system only sent something else: the first such message.
@@ -81,8 +97,9 @@ impl Finding {
             .as_ref()
             .map(|system| format!(", in the system `{system}`"))
             .unwrap_or_default();
-        let mut text =
-            format!("the `{variation}` twin differs at tick {tick}{system} (seed {seed})");
+        let when =
+            if self.is_tick_known { format!("tick {tick}") } else { "an unknown tick".into() };
+        let mut text = format!("the `{variation}` twin differs at {when}{system} (seed {seed})");
         text.extend(
             self.failure.as_ref().map(|failure| format!("\nit could not go on: {failure}")),
         );
@@ -99,6 +116,88 @@ impl Finding {
             self.states.as_ref().map(|[left, _]| left.tick()).filter(|caught| caught != tick);
         text.extend(later.map(|tick| format!("\nboth states were caught at tick {tick}")));
         text
+    }
+}
+
+impl Finding {
+    /// A finding of which at most the tick is known so far.
+    pub(crate) fn at(
+        tick: Option<Tick>,
+        variation: Variation,
+        script: &Script,
+        build: Build,
+    ) -> Result<Finding, Error> {
+        let mut replay = open(&script.replay)?;
+        let (is_tick_known, tick) = (tick.is_some(), tick.unwrap_or(replay.first_tick()));
+        let hash = replay.frame(tick)?.hash;
+        let side = |name: &str, build| Side { name: name.to_owned(), build, hash, snapshot: None };
+        let sides = [side("reference", replay.header().build().clone()), side("twin", build)];
+        Ok(Finding {
+            variation,
+            seed: replay.header().seed(),
+            tick,
+            is_tick_known,
+            system: None,
+            message: None,
+            written_by: None,
+            states: None,
+            failure: None,
+            repeats: true,
+            is_by_chance: false,
+            rebuild_ticks: 1,
+            evidence: Evidence {
+                tick,
+                is_first_tick: true,
+                sides,
+                notes: BTreeMap::new(),
+                replay: Vec::new(),
+            },
+            case: Case { replay: Vec::new(), ticks: 0, commands: 0 },
+        })
+    }
+
+    /// Whether a case that ends at its tick may fail to show it: chance needs room, a process can
+    /// be marked by a later tick, and the tick may not be known.
+    pub(crate) fn needs_later_ticks(&self) -> bool {
+        self.is_by_chance || self.variation == Variation::Process || !self.is_tick_known
+    }
+
+    pub(crate) fn note_trouble(&mut self, trouble: &Trouble) {
+        if let Trouble::Fault { system, .. } = trouble {
+            self.system = Some(system.clone());
+        }
+        self.failure = Some(Error::from(trouble.clone()).to_string());
+    }
+
+    /// Puts a side's state at the end of a tick in the evidence.
+    pub(crate) fn catch(&mut self, side: usize, state: Snapshot) {
+        (self.evidence.tick, self.evidence.is_first_tick) =
+            (state.tick(), state.tick() == self.tick);
+        let side = &mut self.evidence.sides[side];
+        (side.hash, side.snapshot) = (state.hash(), Some(state));
+    }
+
+    /// Writes what is known into the evidence, and cuts the script down to a case.
+    pub(crate) fn finish(&mut self, script: &Script) -> Result<(), Error> {
+        let notes = [
+            ("variation", Some(self.variation.name().to_owned())),
+            ("system", self.system.clone().filter(|_| self.repeats)),
+            ("failure", self.failure.clone()),
+            ("meaning", Some(self.meaning().to_owned())),
+        ];
+        self.evidence
+            .notes
+            .extend(notes.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?))));
+        // A restore that fails does so on the way to the next tick.
+        let last =
+            (self.tick + u32::from(self.failure.is_some())).min(open(&script.replay)?.last_tick());
+        self.case = Case::of(&script.replay, Some(last))?;
+        self.evidence.replay = if self.evidence.tick == last {
+            self.case.replay.clone()
+        } else {
+            open(&script.replay)?.copy_until(self.evidence.tick, false, Vec::new())?
+        };
+        Ok(())
     }
 }
 

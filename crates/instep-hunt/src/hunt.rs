@@ -6,7 +6,8 @@ use instep::{Command, Error, Game, Peer, Player, Setup, View};
 use instep_replay::Evidence;
 
 use crate::job::{Lab, Place, Worker};
-use crate::search::{Search, Source};
+use crate::search::Search;
+use crate::source::Source;
 use crate::stage::Stage;
 use crate::{Explanation, Report, Variation};
 

@@ -6,7 +6,7 @@ use instep::{Error, Fault, State, StateHash, Tick};
 use instep_replay::Build;
 
 use crate::trace::Trace;
-use crate::variation::Twist;
+use crate::variation::{Twist, Variation};
 
 /// What a worker says first. Its number is the version of these messages.
 pub const PROTOCOL: &str = "instep hunt worker 1\n";
@@ -49,6 +49,13 @@ pub(crate) struct Script {
     pub(crate) is_live: bool,
 }
 
+impl Script {
+    pub(crate) fn for_twin(&self, twist: Twist) -> Script {
+        let has_file_alone = matches!(twist.variation, Some(Variation::Replay | Variation::Build));
+        Script { replay: self.replay.clone(), is_live: self.is_live && !has_file_alone }
+    }
+}
+
 #[instep::state]
 pub(crate) enum Job {
     /// Gives a [`Reference`], with bots for players.
@@ -84,9 +91,19 @@ pub(crate) struct Followed {
     pub(crate) departure: Option<Departure>,
 }
 
+impl Followed {
+    /// A twin that gave no answer, since it did not start or its process died.
+    pub(crate) fn lost(error: Error) -> Followed {
+        let departure =
+            Departure { tick: None, trouble: Some(error.into()), state: None, at_keyframe: None };
+        Followed { build: Build::default(), departure: Some(departure) }
+    }
+}
+
 #[instep::state]
 pub(crate) struct Departure {
-    pub(crate) tick: Tick,
+    /// None if the twin could not say.
+    pub(crate) tick: Option<Tick>,
     /// Why it could not go on at all.
     pub(crate) trouble: Option<Trouble>,
     /// Its state then, packed.

@@ -13,6 +13,7 @@ mod job;
 mod locate;
 mod search;
 mod shrink;
+mod source;
 mod stage;
 mod trace;
 mod variation;
@@ -27,6 +28,7 @@ pub use variation::Variation;
 #[doc(hidden)]
 pub mod lab {
     pub use crate::job::{Lab, MAX_MESSAGE_BYTES, PROTOCOL, Place, Worker};
-    pub use crate::search::{Search, Source};
+    pub use crate::search::Search;
+    pub use crate::source::Source;
     pub use crate::stage::Stage;
 }

@@ -62,7 +62,7 @@ impl<'a> Search<'a> {
         mut worker: Box<dyn Worker + 'a>,
         finding: &mut Finding,
     ) -> Result<(), Error> {
-        let (twists, mut tick) = ([Twist::PLAIN, twist], departure.tick);
+        let (twists, mut tick) = ([Twist::PLAIN, twist], finding.tick);
         // A side that cannot even be restored is played from the start.
         let near = |probed: Result<Probed, Error>, tick| probed.unwrap_or(Probed::Left(tick));
         let twin = match twist.past {
@@ -113,7 +113,7 @@ impl<'a> Search<'a> {
         departure: &Departure,
         finding: &mut Finding,
     ) -> Result<(), Error> {
-        let (mut replay, tick) = (open(&script.replay)?, departure.tick);
+        let (mut replay, tick) = (open(&script.replay)?, finding.tick);
         let probes = [Twist::PLAIN, twist].map(|twist| self.probe(script, twist, tick, true).ok());
         let again = probes
             .iter()

@@ -1,12 +1,11 @@
 //! The hunt itself: a reference, and then its twins, one after another.
 
-use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use instep::{Error, Snapshot, Tick};
-use instep_replay::{Build, Evidence, Side};
+use instep::{Error, Tick};
 
-use crate::job::{Followed, Job, Lab, Place, Reference, Script, Trouble, Worker};
+use crate::job::{Followed, Job, Lab, Place, Reference, Script, Worker};
+use crate::source::Source;
 use crate::stage::open;
 use crate::variation::{Past, Twist};
 use crate::{Case, Finding, Report, Variation};
@@ -17,27 +16,6 @@ const MAX_VIEWS: u8 = 4;
 const MAX_JOINERS: usize = 4;
 /// How much of another match a process plays first.
 const OTHER_MATCH_TICKS: u32 = 100;
-
-/// Where a match's commands come from.
-#[derive(Clone)]
-pub enum Source {
-    /// Bots play it.
-    Bots {
-        /// The seed; without it, the scenario's.
-        seed: Option<u64>,
-        /// The tick to stop at; without it, the match's end.
-        ticks: Option<u32>,
-    },
-    /// A replay has them.
-    Replay {
-        /// The file, with its assets.
-        bytes: Vec<u8>,
-
-        /// Whether the options describe its match, so that it can be played as it was live. If not,
-        /// the file's own hashes are what the `replay` twin must give.
-        is_live: bool,
-    },
-}
 
 /// How to hunt.
 pub struct Search<'a> {
@@ -192,9 +170,7 @@ impl<'a> Search<'a> {
         let followed = Job::Follow { script: script.for_twin(twist), twist }.ask(&mut *worker);
         let followed = match followed {
             // The reference started and did not crash, so it is a finding if this twin does.
-            Err(error) if twist.variation != Some(Variation::Build) => {
-                Followed::at_once(open(&script.replay)?.first_tick(), error)
-            }
+            Err(error) if twist.variation != Some(Variation::Build) => Followed::lost(error),
             other => other?,
         };
         Ok(Ran { followed, worker })
@@ -253,145 +229,5 @@ impl<'a> Search<'a> {
             finding.case = Case::of(&script.replay, None)?;
         }
         Ok(Some(finding))
-    }
-}
-
-impl Source {
-    /// The seed that bots are to play with, if it is set.
-    pub fn seed(&self) -> Option<u64> {
-        if let Source::Bots { seed, .. } = self { *seed } else { None }
-    }
-
-    /// The same with a later seed, if bots play it.
-    #[must_use]
-    pub fn with_seed_raised(self, steps: u64) -> Source {
-        match self {
-            Source::Bots { seed, ticks } => {
-                Source::Bots { seed: seed.map(|seed| seed.wrapping_add(steps)), ticks }
-            }
-            replay => replay,
-        }
-    }
-
-    /// The job that plays the reference; and the file, if its hashes are to be checked too.
-    pub(crate) fn into_job(self) -> (Job, Option<Script>) {
-        match self {
-            Source::Bots { seed, ticks } => (Job::Play { seed, ticks }, None),
-            Source::Replay { bytes, is_live } => {
-                let script = Script { replay: bytes, is_live };
-                (
-                    Job::Copy { script: script.clone(), last: None, left_out: Vec::new() },
-                    (!is_live).then_some(script),
-                )
-            }
-        }
-    }
-}
-
-impl Script {
-    pub(crate) fn for_twin(&self, twist: Twist) -> Script {
-        let has_file_alone = matches!(twist.variation, Some(Variation::Replay | Variation::Build));
-        Script { replay: self.replay.clone(), is_live: self.is_live && !has_file_alone }
-    }
-}
-
-impl Followed {
-    fn at_once(tick: Tick, error: Error) -> Followed {
-        let departure = crate::job::Departure {
-            tick,
-            trouble: Some(error.into()),
-            state: None,
-            at_keyframe: None,
-        };
-        Followed { build: Build::default(), departure: Some(departure) }
-    }
-}
-
-impl Case {
-    /// A replay up to a tick, or else to its end.
-    pub(crate) fn of(replay: &[u8], last: Option<Tick>) -> Result<Case, Error> {
-        let mut whole = open(replay)?;
-        let (first, last) = (whole.first_tick(), last.unwrap_or(whole.last_tick()));
-        let replay = whole.copy_until(last, false, Vec::new())?;
-        let commands = open(&replay)?.survey()?.commands as u32;
-        Ok(Case { replay, ticks: last.since(first), commands })
-    }
-}
-
-impl Finding {
-    /// A finding of which only the tick is known so far.
-    pub(crate) fn at(
-        tick: Tick,
-        variation: Variation,
-        script: &Script,
-        build: Build,
-    ) -> Result<Finding, Error> {
-        let mut replay = open(&script.replay)?;
-        let hash = replay.frame(tick)?.hash;
-        let side = |name: &str, build| Side { name: name.to_owned(), build, hash, snapshot: None };
-        let sides = [side("reference", replay.header().build().clone()), side("twin", build)];
-        Ok(Finding {
-            variation,
-            seed: replay.header().seed(),
-            tick,
-            system: None,
-            message: None,
-            written_by: None,
-            states: None,
-            failure: None,
-            repeats: true,
-            is_by_chance: false,
-            rebuild_ticks: 1,
-            evidence: Evidence {
-                tick,
-                is_first_tick: true,
-                sides,
-                notes: BTreeMap::new(),
-                replay: Vec::new(),
-            },
-            case: Case { replay: Vec::new(), ticks: 0, commands: 0 },
-        })
-    }
-
-    /// Whether a case that ends at its tick may fail to show it: chance needs room, a process can
-    /// be marked by a later tick, and a twin that crashed told of no tick.
-    pub(crate) fn needs_later_ticks(&self) -> bool {
-        self.is_by_chance
-            || self.variation == Variation::Process
-            || self.failure.is_some() && self.case.ticks <= 1
-    }
-
-    fn note_trouble(&mut self, trouble: &Trouble) {
-        if let Trouble::Fault { system, .. } = trouble {
-            self.system = Some(system.clone());
-        }
-        self.failure = Some(Error::from(trouble.clone()).to_string());
-    }
-
-    /// Puts a side's state at the end of a tick in the evidence.
-    pub(crate) fn catch(&mut self, side: usize, state: Snapshot) {
-        (self.evidence.tick, self.evidence.is_first_tick) =
-            (state.tick(), state.tick() == self.tick);
-        let side = &mut self.evidence.sides[side];
-        (side.hash, side.snapshot) = (state.hash(), Some(state));
-    }
-
-    /// Writes what is known into the evidence, and cuts the script down to a case.
-    pub(crate) fn finish(&mut self, script: &Script) -> Result<(), Error> {
-        let notes = [
-            ("variation", Some(self.variation.name().to_owned())),
-            ("system", self.system.clone().filter(|_| self.repeats)),
-            ("failure", self.failure.clone()),
-            ("meaning", Some(self.meaning().to_owned())),
-        ];
-        self.evidence
-            .notes
-            .extend(notes.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?))));
-        self.evidence.replay = Case::of(&script.replay, Some(self.evidence.tick))?.replay;
-        // A restore that fails does so on the way to the next tick.
-        let last =
-            (self.tick + u32::from(self.failure.is_some())).min(open(&script.replay)?.last_tick());
-        self.case = Case::of(&script.replay, Some(last))?;
-        Ok(())
     }
 }

@@ -45,7 +45,8 @@ impl Shrinker<'_, '_> {
         for _ in 0..self.times {
             let mut played = self.search.reference(&job).ok()?;
             let departure = self.search.twin(&mut played, self.twist).ok()?.followed.departure?;
-            needed = needed.max(departure.tick + u32::from(departure.trouble.is_some()));
+            let shown_by = departure.tick.map(|tick| tick + u32::from(departure.trouble.is_some()));
+            needed = needed.max(shown_by.unwrap_or(last));
             case = Some(played.script.replay);
         }
         Case::of(&case?, Some(if self.cuts { needed.min(last) } else { last })).ok()

@@ -240,7 +240,7 @@ impl<C: Command> Stage<'_, C> {
             let tick = twin.peer.tick();
             if !matches!(error, Error::Diverged { .. }) {
                 return Departure {
-                    tick,
+                    tick: Some(tick),
                     trouble: Some(error.into()),
                     state: None,
                     at_keyframe: None,
@@ -251,7 +251,7 @@ impl<C: Command> Stage<'_, C> {
             let at_keyframe = keyframe
                 .and_then(|keyframe| twin.play_on(&mut replay, keyframe).ok())
                 .map(|()| twin.packed());
-            Departure { tick, trouble: None, state, at_keyframe }
+            Departure { tick: Some(tick), trouble: None, state, at_keyframe }
         });
         Ok(Followed { build: self.build(&twin.peer), departure })
     }

@@ -116,6 +116,7 @@ fn describe(finding: &Finding) -> Json {
         "variation": finding.variation.name(),
         "seed": finding.seed,
         "tick": finding.tick,
+        "is_tick_known": finding.is_tick_known,
         "system": finding.system,
     });
     let mut all = json!({});

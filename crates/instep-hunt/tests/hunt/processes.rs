@@ -135,4 +135,5 @@ fn a_twin_whose_process_dies_is_a_finding() {
         &[Variation::Cache],
     );
     assert_eq!(finding.failure.as_deref(), Some("it died"));
+    assert!(!finding.is_tick_known && finding.headline().contains("at an unknown tick"));
 }
