@@ -173,7 +173,7 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
 pub(crate) fn require_other(output: &Path, input: &Path) -> Result<(), Failure> {
     match real_path(output).ok().zip(real_path(input).ok()) {
         Some((output, real)) if output == real => Err(Failure::usage(format!(
-            "that would write over {}: name another file",
+            "that would write over {}, which is the same file: name another",
             input.display()
         ))),
         _ => Ok(()),

@@ -8,7 +8,7 @@ use clap::Args;
 use instep::{Command, Error, Game, Peer, Player, Sim, Snapshot, View};
 use instep_replay::Recorder;
 
-use crate::files::{Output, read_snapshot, real_path};
+use crate::files::{Output, read_snapshot, require_other};
 use crate::matches::{Match, bots};
 use crate::record::Record;
 use crate::share::cores;
@@ -80,26 +80,12 @@ impl<A: App> Run<A> {
 
     /// A save may replace the one that it was resumed from. No other two may be one file.
     fn require_separate_files(&self) -> Result<(), Failure> {
-        let [hashes, record, save, resume] = [
-            ("--hashes", self.hashes.as_deref()),
-            ("--record", self.record.path()),
-            ("--save", self.save.as_deref()),
-            ("--resume", self.resume.as_deref()),
-        ]
-        .map(|(flag, path)| (flag, path.and_then(|path| real_path(path).ok())));
-        let pairs = [
-            (&hashes, &record),
-            (&hashes, &save),
-            (&hashes, &resume),
-            (&record, &save),
-            (&record, &resume),
-        ];
-        match pairs.into_iter().find(|(one, other)| one.1.is_some() && one.1 == other.1) {
-            Some(((one, _), (other, _))) => Err(Failure::usage(format!(
-                "`{one}` names the same file as `{other}`: give it one of its own"
-            ))),
-            None => Ok(()),
-        }
+        let [hashes, save, resume] = [&self.hashes, &self.save, &self.resume].map(Option::as_deref);
+        let record = self.record.path();
+        [(hashes, record), (hashes, save), (hashes, resume), (record, save), (record, resume)]
+            .into_iter()
+            .filter_map(|(one, other)| one.zip(other))
+            .try_for_each(|(one, other)| require_other(one, other))
     }
 
     fn play(

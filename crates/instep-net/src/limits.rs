@@ -55,6 +55,10 @@ pub struct Limits {
     /// The memory for every tick since the start, so that the replay in evidence starts there too.
     /// Past it, that starts from a keyframe. A tick takes 64 bytes, and its commands. Default: 16 MiB.
     pub lead_up_bytes: u64,
+    /// The memory for the ticks that a relay keeps only to follow its last snapshot. It asks for
+    /// another at a quarter of this. Past all of it, it forgets the snapshot and those ticks, and
+    /// nobody can join until a player supplies one. Default: 64 MiB.
+    pub catch_up_bytes: u64,
     /// How long a link can say nothing. Default: 10 s.
     pub silence: Duration,
     /// How long a peer can take to run a tick and report it. Default: 60 s.
@@ -80,6 +84,7 @@ impl Default for Limits {
             evidence_files: 8,
             evidence_bytes: 1 << 30,
             lead_up_bytes: 16 << 20,
+            catch_up_bytes: 64 << 20,
             silence: Duration::from_secs(10),
             lag: Duration::from_secs(60),
             vote: Duration::from_secs(5),

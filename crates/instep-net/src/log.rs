@@ -35,7 +35,9 @@ impl Keyframe {
 }
 
 pub(crate) struct Log {
-    /// By rising tick, and never empty.
+    /// The tick that the entries follow, and its hash.
+    start: (Tick, StateHash),
+    /// By rising tick. The first is at the start, unless [`Log::forget`] has taken it.
     keyframes: VecDeque<Keyframe>,
     /// Each with the weight of all entries up to it.
     entries: VecDeque<(Entry, u64)>,
@@ -54,11 +56,12 @@ pub(crate) fn tick_weight(inputs: &[Input]) -> usize {
 
 impl Log {
     pub(crate) fn new(first: Keyframe) -> Log {
-        Log { keyframes: VecDeque::from([first]), entries: VecDeque::new(), weight: 0 }
+        let start = (first.tick, first.hash);
+        Log { start, keyframes: VecDeque::from([first]), entries: VecDeque::new(), weight: 0 }
     }
 
     pub(crate) fn oldest(&self) -> Tick {
-        self.keyframes[0].tick
+        self.start.0
     }
 
     pub(crate) fn head(&self) -> Tick {
@@ -74,7 +77,7 @@ impl Log {
     }
 
     pub(crate) fn hash(&self, tick: Tick) -> Option<StateHash> {
-        if tick == self.oldest() { Some(self.keyframes[0].hash) } else { self.entry(tick)?.hash }
+        if tick == self.oldest() { Some(self.start.1) } else { self.entry(tick)?.hash }
     }
 
     pub(crate) fn push(&mut self, entry: Entry) {
@@ -94,8 +97,13 @@ impl Log {
         next.map_or(0, |(entry, so_far)| self.weight - so_far + tick_weight(&entry.inputs) as u64)
     }
 
-    pub(crate) fn newest_keyframe(&self) -> &Keyframe {
-        &self.keyframes[self.keyframes.len() - 1]
+    pub(crate) fn newest_keyframe(&self) -> Option<&Keyframe> {
+        self.keyframes.back()
+    }
+
+    /// The tick of the newest keyframe at or before this one, or else the oldest tick.
+    pub(crate) fn base(&self, tick: Tick) -> Tick {
+        self.keyframe(tick).map_or(self.oldest(), |keyframe| keyframe.tick)
     }
 
     /// The newest keyframe at or before a tick.
@@ -104,7 +112,8 @@ impl Log {
     }
 
     pub(crate) fn add_keyframe(&mut self, keyframe: Keyframe) {
-        if keyframe.tick > self.newest_keyframe().tick {
+        let is_newest = self.newest_keyframe().is_none_or(|newest| keyframe.tick > newest.tick);
+        if is_newest && keyframe.tick >= self.oldest() {
             self.keyframes.push_back(keyframe);
         }
         if self.keyframes.len() > MAX_KEYFRAMES {
@@ -117,10 +126,15 @@ impl Log {
 
     /// Forgets what is not needed to rebuild this tick and all after it.
     pub(crate) fn trim(&mut self, needed: Tick) {
-        while let Some(next) = self.keyframes.get(1).filter(|next| next.tick <= needed) {
-            self.entries.drain(..next.tick.since(self.oldest()) as usize);
-            self.keyframes.pop_front();
-        }
+        self.forget(self.base(needed));
+    }
+
+    /// Forgets all before a tick that has its hash, even if no keyframe is left.
+    pub(crate) fn forget(&mut self, tick: Tick) {
+        let Some(hash) = self.hash(tick) else { return };
+        self.entries.drain(..tick.since(self.oldest()) as usize);
+        self.keyframes.retain(|keyframe| keyframe.tick >= tick);
+        self.start = (tick, hash);
     }
 
     /// As [`Log::trim`], but the oldest keyframe and all ticks stay while they are within a weight.
@@ -133,11 +147,17 @@ impl Log {
         }
     }
 
-    /// The last keyframe at or before `from`, or else the oldest, and the ticks from it to `last`.
-    pub(crate) fn lead_up(&self, from: Tick, last: Tick) -> LeadUp {
-        let keyframe = self.keyframe(from).unwrap_or(&self.keyframes[0]).clone();
+    /// The oldest keyframe, and the ticks from it to `last`.
+    pub(crate) fn whole_lead_up(&self, last: Tick) -> Option<LeadUp> {
+        self.lead_up(self.keyframes.front()?.tick, last)
+    }
+
+    /// The last keyframe at or before `from`, and the ticks from it to `last`.
+    pub(crate) fn lead_up(&self, from: Tick, last: Tick) -> Option<LeadUp> {
+        let keyframe = self.keyframe(from)?.clone();
         let ticks = (keyframe.tick.get()..last.get()).map(|tick| Tick::new(tick + 1));
-        LeadUp { entries: ticks.map_while(|tick| self.entry(tick).cloned()).collect(), keyframe }
+        let entries = ticks.map_while(|tick| self.entry(tick).cloned()).collect();
+        Some(LeadUp { entries, keyframe })
     }
 }
 

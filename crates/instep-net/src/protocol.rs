@@ -57,8 +57,11 @@ pub enum ToServer {
     Lack {
         ask: u32,
     },
-    /// By this peer's state, the match is over.
-    Over,
+    /// By this peer's state at this tick, the match is over. With no tick, it takes that back.
+    Over {
+        epoch: u32,
+        tick: Option<Tick>,
+    },
     Goodbye(Farewell),
 }
 

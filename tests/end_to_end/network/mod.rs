@@ -34,11 +34,36 @@ fn netsim_repairs_rejoins_records_and_keeps_evidence() {
 }
 
 #[test]
+fn netsim_says_when_its_script_left_nothing_to_show() {
+    let folder = Folder::new();
+    folder.write("short.toml", "agents = 4\nticks = 30\n");
+    let run = |script: &str| folder.run(&format!("netsim short.toml {script}"));
+    run("--drop 0@5 --drop 1@9").expect(1, &["no player was left"]);
+    run("--drop 0@5 --drop 1@9 --relay --ticks 30").expect(1, &["no player was left"]);
+    run("--corrupt 1@31").expect(2, &["`--corrupt 1@31` is past the match's last tick, 30"]);
+    run("--drop 1@5 --corrupt 1@9").expect(0, &["`--corrupt 1@9` did nothing"]);
+    assert_eq!(folder.json("netsim short.toml --corrupt 1@30")["resyncs"], 1);
+}
+
+#[test]
 fn wrong_options_are_refused_before_any_file_is_made() {
     let folder = Folder::new();
     folder.write("keys", "\u{feff}{\"secret\": \"abcd\"}\r\n");
+    folder.write("portless", format!(r#"{{"secret": "{:064}", "advertise": "localhost"}}"#, 0));
     for (line, words) in [
         ("netsim --agents 2 --corrupt 2@5 --record a", "there is no peer 2"),
+        ("netsim --agents 2 --ticks 9 --corrupt 1@10 --record a", "`--corrupt 1@10` is past"),
+        ("netsim --agents 2 --ticks 9 --join 1@10 --record a", "the match's last tick, 9"),
+        ("serve --advertise localhost --record a", "give HOST:PORT"),
+        ("serve --advertise http://localhost:1 --record a", "give HOST:PORT"),
+        ("serve --advertise localhost:65536 --record a", "give HOST:PORT"),
+        ("serve --advertise 127.0.0.256:1 --record a", "give HOST:PORT"),
+        ("serve --advertise ::1:1 --record a", "give HOST:PORT"),
+        ("serve --advertise :1 --record a", "give HOST:PORT"),
+        ("serve --advertise 0.0.0.0:1 --record a", "nobody can connect"),
+        ("serve --advertise localhost:0 --record a", "nobody can connect"),
+        ("serve --keys portless --record a", "for `advertise`, give HOST:PORT"),
+        ("join instep1-AAAA --addr localhost", "give HOST:PORT"),
         ("netsim --drop 1 --record a", "`1@300`"),
         ("netsim --rtt 300..40 --record a", "the least first"),
         ("netsim --loss 100 --record a", "from 0 to 90"),

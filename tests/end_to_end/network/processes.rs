@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
+use instep::net::quic::Ticket;
 use serde_json::Value;
 
 use crate::program::Folder;
@@ -182,4 +183,59 @@ fn a_match_ends_by_itself_and_a_stranger_is_turned_away() {
         [&60.into(), &last["hash"], &last["resyncs"]]
     );
     folder.run("explain own-side-tick-7-seat-0.evidence").expect(1, &["squad.strength"]);
+}
+
+#[test]
+fn a_signal_waits_for_delayed_spectators_unless_it_comes_twice() {
+    for signals in [1, 2] {
+        let folder = Folder::new();
+        let mut server = serve(&folder, "--agents 4 --players 1 --spectator-delay 4 --record a");
+        let [_player, mut spectator] = [0, 1].map(|place| Process::join(&folder, place, ""));
+        server.wait_for("has joined", 2);
+        let length = || fs::metadata(folder.path("a")).unwrap().len();
+        let before = length();
+        server.wait_until(|_| length() > before);
+        for _ in 0..signals {
+            server.signal("TERM");
+            server.wait_for("asked to stop", 1);
+        }
+        let (last, own) = (server.finish(0), spectator.finish(signals - 1));
+        assert_eq!(own["hash"] == last["hash"], signals == 1);
+    }
+}
+
+#[test]
+fn tickets_hold_the_advertised_address() {
+    let folder = Folder::new();
+    for address in ["localhost:4000", "[::1]:4000", "127.0.0.1:4000"] {
+        let _server = serve(&folder, &format!("--agents 2 --advertise \t{address}"));
+        let ticket: Ticket = folder.text("tickets").lines().next().unwrap().parse().unwrap();
+        assert_eq!(ticket.address, address);
+    }
+}
+
+#[test]
+fn options_that_contradict_a_resumed_replay_are_refused_and_it_is_untouched() {
+    let folder = Folder::new();
+    let mut server =
+        serve(&folder, "--agents 4 --seed 3 --players 1 --ticks 9 --speed 10 --record a");
+    Process::join(&folder, 0, "").finish(0);
+    server.finish(0);
+    let replay = folder.read("a");
+    for (options, words) in [
+        ("--players 2", "other `--players` or `--relay`"),
+        ("--relay", "other `--players` or `--relay`"),
+        ("--seed 4", "is not of the match that the options describe"),
+        ("--agents 6", "is not of the match that the options describe"),
+        ("--ticks 8", "is at tick 9, which is past `--ticks 8`"),
+        ("--tickets ./a", "would write over"),
+        ("--keys a", "would write over"),
+        ("--keys lost", "cannot read lost"),
+    ] {
+        let mut server = Process::start(&folder, "server", &format!("serve --resume a {options}"));
+        server.finish(2);
+        let said = server.log() + &folder.text("server.out");
+        assert!(said.contains(words) && folder.read("a") == replay, "{options}: {said}");
+    }
+    serve(&folder, "--resume a --agents 4 --seed 3 --players 1").wait_for("resuming at tick 9", 1);
 }

@@ -15,10 +15,32 @@ use crate::{Console, Exit, Failure, json};
 /// After a signal, peers that are behind are waited for until none has gained for this long.
 const STOP_GRACE: Duration = Duration::from_secs(3);
 
+/// The wait for the last hashes, after a signal.
+struct Stopping {
+    /// Until then, delayed spectators have ticks to come.
+    spectated_at: Instant,
+    /// The least that the peers have lagged, and since when.
+    least_lag: (u64, Instant),
+}
+
+impl Stopping {
+    fn is_over(&mut self, server: &Server) -> bool {
+        let (now, lag) =
+            (Instant::now(), server.peers().map(|peer| u64::from(peer.lag_ticks)).sum());
+        if now < self.spectated_at && server.peers().any(|peer| peer.role == Role::Spectator) {
+            self.least_lag = (u64::MAX, now);
+        } else if lag < self.least_lag.0 {
+            self.least_lag = (lag, now);
+        }
+        now - self.least_lag.1 > STOP_GRACE
+    }
+}
+
 pub(super) struct Host {
     server: Server,
     evidence: Option<PathBuf>,
     outcome: fn(&View) -> Option<String>,
+    spectator_delay: Duration,
     /// The seats whose last known state was wrong.
     diverged: BTreeSet<u8>,
     exit: Exit,
@@ -29,27 +51,32 @@ impl Host {
         server: Server,
         evidence: Option<PathBuf>,
         outcome: fn(&View) -> Option<String>,
+        spectator_delay: Duration,
     ) -> Host {
-        Host { server, evidence, outcome, diverged: BTreeSet::new(), exit: Exit::Ok }
+        Host {
+            server,
+            evidence,
+            outcome,
+            spectator_delay,
+            diverged: BTreeSet::new(),
+            exit: Exit::Ok,
+        }
     }
 
     pub(super) fn run(mut self, mut port: Port, mut stop: Stop, console: &mut Console<'_>) -> Exit {
-        // Once it is asked to stop: the least that the peers have lagged, and since when.
-        let (start, mut stopping) = (Instant::now(), None);
+        let (start, mut stopping) = (Instant::now(), None::<Stopping>);
         while self.server.phase() != Phase::Over {
             port.exchange(&mut self.server, start.elapsed());
             let has_ticked = self.server.advance(start.elapsed());
-            if stop.has_come() {
-                tracing::info!("asked to stop");
-                stopping = Some((u64::MAX, Instant::now()));
-                self.server.end();
-            } else if let Some((least, since)) = &mut stopping {
-                let lag = self.server.peers().map(|peer| u64::from(peer.lag_ticks)).sum();
-                if lag < *least {
-                    (*least, *since) = (lag, Instant::now());
-                } else if since.elapsed() > STOP_GRACE {
+            if let Some(stopping) = &mut stopping {
+                if stop.has_come() || stopping.is_over(&self.server) {
                     self.server.close();
                 }
+            } else if stop.has_come() {
+                tracing::info!("asked to stop: waiting for the peers, unless asked again");
+                let (now, delay) = (Instant::now(), self.spectator_delay);
+                stopping = Some(Stopping { spectated_at: now + delay, least_lag: (u64::MAX, now) });
+                self.server.end();
             } else if has_ticked && self.server.view().and_then(self.outcome).is_some() {
                 self.server.end();
             }

@@ -9,7 +9,7 @@ use instep::{Player, RunOptions, Tick};
 use instep_net::quic::{Dialer, Ticket};
 use instep_net::{Client, ClientConfig, ClientEvent, Reason, Role, Status};
 
-use super::{evidence, process};
+use super::{address, evidence, process};
 use crate::{App, Console, Exit, Failure, json};
 
 /// A ticket is far shorter.
@@ -25,7 +25,7 @@ pub(crate) struct Join {
     #[arg(long)]
     bot: bool,
     /// Connect here, in place of the ticket's address
-    #[arg(long, value_name = "ADDR")]
+    #[arg(long, value_name = "HOST:PORT", value_parser = address::parse)]
     addr: Option<String>,
     /// A drill: damage a lasting field of this peer's state at this tick. Repeatable
     #[arg(long, value_name = "TICK")]
@@ -100,12 +100,7 @@ impl Join {
             read.map_err(|cause| Failure::usage(format!("cannot read the ticket: {cause}")))?;
         }
         let mut ticket: Ticket = text.parse()?;
-        if let Some(address) = self.addr.as_deref().map(str::trim) {
-            if address.rsplit_once(':').is_none_or(|(_, port)| port.parse::<u16>().is_err()) {
-                return Err(Failure::usage(format!("`--addr` is HOST:PORT, not `{address}`")));
-            }
-            ticket.address = address.to_owned();
-        }
+        ticket.address = self.addr.clone().unwrap_or(ticket.address);
         Ok(ticket)
     }
 

@@ -8,6 +8,7 @@ use instep_net::Keys;
 use instep_net::quic::{Identity, random_keys};
 use tempfile::NamedTempFile;
 
+use super::address;
 use crate::files::{Output, cannot_write, real_path};
 use crate::{Failure, Json, json, read_text};
 
@@ -56,8 +57,9 @@ impl KeyFile {
         let secret = bytes("secret")?
             .try_into()
             .map_err(|_| wrong("`secret` must be 32 bytes".to_owned()))?;
-        let [listen, advertise] =
-            ["listen", "advertise"].map(|name| file[name].as_str().map(str::to_owned));
+        let listen = file["listen"].as_str().map(str::to_owned);
+        let advertise = file["advertise"].as_str().map(address::parse).transpose();
+        let advertise = advertise.map_err(|help| wrong(format!("for `advertise`, {help}")))?;
         let identity = Identity { certificate: bytes("certificate")?, key: bytes("key")? };
         Ok(KeyFile { keys: Keys::new(secret), identity, listen, advertise })
     }

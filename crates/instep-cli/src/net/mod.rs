@@ -1,5 +1,6 @@
 //! `serve`, `join` and `netsim`.
 
+mod address;
 mod evidence;
 mod host;
 mod join;

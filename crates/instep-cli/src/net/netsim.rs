@@ -108,6 +108,7 @@ impl<A: App> Simulate<A> {
         let first = game.start(setup.clone())?;
         let mut plan = self.plan(self.players.unwrap_or(A::players(&first)), setup.seed());
         plan.check()?;
+        self.ticks.map_or(Ok(()), |last| self.require_within(Tick::new(last)))?;
         evidence::prepare(self.evidence.as_deref())?;
         let (file, recording) = self.record.create(build::<A>(&first), &first)?.unzip();
         plan.recording = recording;
@@ -129,7 +130,47 @@ impl<A: App> Simulate<A> {
         if let Some((mut file, path)) = file.zip(self.record.path()) {
             file.write_all(&report.replay).map_err(|cause| cannot_write(path, &cause))?;
         }
-        self.report(&report, console)
+        let exit = self.report(&report, console)?;
+        self.require_within(session.server().tick())?;
+        self.tell_of_missed_drills(&report, console);
+        Ok(exit)
+    }
+
+    /// Each step, with the flag that asked for it.
+    fn script(&self) -> impl Iterator<Item = (&'static str, When, Action)> {
+        let lists = [
+            ("--drop", &self.drop, Action::Drop),
+            ("--cut", &self.cut, Action::Cut),
+            ("--join", &self.join, Action::Join),
+            ("--rejoin", &self.rejoin, Action::Rejoin),
+            ("--corrupt", &self.corrupt, Action::Corrupt),
+        ];
+        lists
+            .into_iter()
+            .flat_map(|(flag, list, action)| list.iter().map(move |&when| (flag, when, action)))
+    }
+
+    fn require_within(&self, last: Tick) -> Result<(), Failure> {
+        match self.script().find(|&(_, (_, tick), _)| tick > last.get()) {
+            Some((flag, (peer, tick), _)) => Err(Failure::usage(format!(
+                "`{flag} {peer}@{tick}` is past the match's last tick, {last}"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether a peer is there to be damaged depends on the network, so this fails nothing.
+    fn tell_of_missed_drills(&self, report: &Report, console: &mut Console<'_>) {
+        let mut missed = self.corrupt.clone();
+        missed.sort_unstable();
+        for done in &report.corruptions {
+            let is_its = |&(peer, tick): &When| peer == done.peer && tick <= done.tick.get();
+            missed.iter().rposition(is_its).map(|place| missed.remove(place));
+        }
+        for (peer, tick) in missed {
+            let text = format!("`--corrupt {peer}@{tick}` did nothing: the peer was away");
+            console.complain(&Failure::usage(text));
+        }
     }
 
     fn plan(&self, players: u8, seed: u64) -> Plan {
@@ -145,17 +186,7 @@ impl<A: App> Simulate<A> {
         (conditions.round_trip, conditions.loss) = (self.rtt.clone(), self.loss);
         conditions.jitter = Duration::from_millis(self.jitter.into());
         conditions.bits_per_second = u64::from(self.bandwidth) * 1000;
-        let script = [
-            (&self.drop, Action::Drop),
-            (&self.cut, Action::Cut),
-            (&self.join, Action::Join),
-            (&self.rejoin, Action::Rejoin),
-            (&self.corrupt, Action::Corrupt),
-        ];
-        let steps = script
-            .into_iter()
-            .flat_map(|(list, action)| list.iter().map(move |&when| (when, action)));
-        steps.fold(plan, |plan, ((peer, tick), action)| plan.at(tick, peer, action))
+        self.script().fold(plan, |plan, (_, (peer, tick), action)| plan.at(tick, peer, action))
     }
 
     fn report(&self, report: &Report, console: &mut Console<'_>) -> Result<Exit, Failure> {
@@ -206,6 +237,9 @@ impl<A: App> Simulate<A> {
         {
             let why = peer.farewell.as_ref().map(ToString::to_string).unwrap_or_default();
             console.complain(&Failure::usage(format!("peer {number} is out of the match: {why}")));
+        }
+        if !report.has_players() {
+            console.complain(&Failure::usage("no player was left at the end, to agree with"));
         }
         Ok(if report.is_in_agreement() { Exit::Ok } else { Exit::Finding })
     }

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use tokio::sync::oneshot;
+use tokio::sync::mpsc;
 use tracing::Level;
 use tracing::subscriber::DefaultGuard;
 
@@ -18,19 +18,21 @@ pub(super) fn log(is_quiet: bool) -> DefaultGuard {
 }
 
 /// Word of SIGINT or SIGTERM.
-pub(super) struct Stop(oneshot::Receiver<()>);
+pub(super) struct Stop(mpsc::Receiver<()>);
 
 impl Stop {
     pub(super) fn listen() -> Result<Stop, Failure> {
         let listen = || -> io::Result<Stop> {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-            let (signal, (mut tell, told)) =
-                (runtime.block_on(async { signal() })?, oneshot::channel());
+            let (mut signal, (tell, told)) =
+                (runtime.block_on(async { signals() })?, mpsc::channel(1));
             std::thread::Builder::new().name("instep-signals".to_owned()).spawn(move || {
                 runtime.block_on(async {
-                    tokio::select! {
-                        () = signal => drop(tell.send(())),
-                        () = tell.closed() => {}
+                    loop {
+                        tokio::select! {
+                            () = signal() => drop(tell.send(()).await),
+                            () = tell.closed() => break,
+                        }
                     }
                 });
             })?;
@@ -39,19 +41,19 @@ impl Stop {
         listen().map_err(|cause| Failure::usage(format!("cannot listen for signals: {cause}")))
     }
 
-    /// True once.
+    /// True once for each signal.
     pub(super) fn has_come(&mut self) -> bool {
         self.0.try_recv().is_ok()
     }
 }
 
-/// The handlers are in place when this returns.
+/// Gives a way to wait for the next signal. The handlers are in place when this returns.
 #[cfg(unix)]
-fn signal() -> io::Result<impl Future<Output = ()>> {
+fn signals() -> io::Result<impl AsyncFnMut()> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
+    Ok(async move || {
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
@@ -60,6 +62,6 @@ fn signal() -> io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(not(unix))]
-fn signal() -> io::Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
+fn signals() -> io::Result<impl AsyncFnMut()> {
+    Ok(async || drop(tokio::signal::ctrl_c().await))
 }

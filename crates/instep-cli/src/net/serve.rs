@@ -14,7 +14,7 @@ use instep_replay::{DEFAULT_MAX_ENTITIES, Recorder};
 
 use super::host::Host;
 use super::keys::{KeyFile, require_writable, write_private};
-use super::{evidence, process};
+use super::{address, evidence, process};
 use crate::files::{cannot_write, lock, real_path, require_other};
 use crate::matches::Match;
 use crate::record::{Record, build};
@@ -40,7 +40,7 @@ pub(crate) struct Serve<A: App> {
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
     /// The address to put in tickets [default: where it listens]
-    #[arg(long, value_name = "HOST:PORT")]
+    #[arg(long, value_name = "HOST:PORT", value_parser = address::parse)]
     advertise: Option<String>,
     /// Write a ticket for each seat, and then one for spectators [default: print them]
     #[arg(long, value_name = "FILE")]
@@ -107,7 +107,8 @@ impl<A: App> Serve<A> {
         self.hand_out(&keys, &address, config.seats, console)?;
         tracing::info!("listening on {}", listener.address());
         let outcome = if config.last_tick.is_some() { |_: &View| None } else { A::outcome };
-        Ok(Host::new(server, self.evidence, outcome).run(port, stop, console))
+        Ok(Host::new(server, self.evidence, outcome, config.spectator_delay)
+            .run(port, stop, console))
     }
 
     fn require_distinct_files(&self) -> Result<(), Failure> {
@@ -136,8 +137,7 @@ impl<A: App> Serve<A> {
             .map_err(|cause| Failure::usage(format!("cannot listen on {wanted}: {cause}")))?;
         let mut address: SocketAddr = listener.address();
         keys.listen = Some(address.to_string());
-        keys.advertise =
-            self.advertise.as_deref().map(|name| name.trim().to_owned()).or(keys.advertise.take());
+        keys.advertise = self.advertise.clone().or(keys.advertise.take());
         if address.ip().is_unspecified() && keys.advertise.is_none() {
             tracing::warn!(
                 "the tickets say loopback: give `--advertise`, or have players give `--addr`"

@@ -74,7 +74,7 @@ impl Session {
             ToClient::Welcome(_) | ToClient::Farewell(_) => return Err(out_of_turn("welcome")),
             ToClient::Restore { epoch, tick, head } => {
                 link.halt();
-                (link.epoch, link.awaited) = (epoch, Some(tick));
+                (link.epoch, link.awaited, link.declared) = (epoch, Some(tick), None);
                 (link.expected, link.backlog) = (Some(tick + 1), head);
             }
             ToClient::Continue { epoch, from, head } => self.go_on(link, epoch, from, head)?,
@@ -103,6 +103,7 @@ impl Session {
             }
             ToClient::Ping { sent_micros, round_trip_micros } => {
                 self.round_trip = Duration::from_micros(round_trip_micros);
+                link.declarations_left = link.declarations_left.saturating_add(1);
                 self.outbox.push(&ToServer::Pong { sent_micros });
             }
             ToClient::Say(bytes) => self.tell(ClientEvent::Message(bytes)),

@@ -164,9 +164,14 @@ impl<C: Command> Client<C> {
     }
 
     /// Says that by this state the match is over. A relay with no last tick ends it when most players
-    /// have said so.
+    /// have said so. It counts once this state is known to be right, and is void if it was not.
     pub fn declare_over(&mut self) {
         self.session.declare_over();
+    }
+
+    /// Takes back [`Client::declare_over`], if the match has not ended by then.
+    pub fn withdraw_over(&mut self) {
+        self.session.over_at = None;
     }
 
     /// Says goodbye.

@@ -114,6 +114,7 @@ impl Session {
             setup.ok_or_else(|| Error::corrupt("the snapshot", "it is out of turn"))?,
         )?;
         self.log = Some(Log::new(Keyframe { tick, hash, packed: packed.into() }));
+        self.over_at.take_if(|over_at| *over_at > self.settled);
         (self.settled, self.history, link.is_running) = (tick, Default::default(), true);
         self.outbox.push(&ToServer::Ready { epoch: link.epoch });
         if let Some(welcome) = self.welcome.as_ref().filter(|_| is_first) {
@@ -148,7 +149,7 @@ impl Session {
             Some(_) => self.settled = tick,
             None => self.history.keep(view, self.settled, self.config.history_bytes),
         }
-        if log.weight_after(log.newest_keyframe().tick) > KEYFRAME_WEIGHT {
+        if log.weight_after(log.base(tick)) > KEYFRAME_WEIGHT {
             log.add_keyframe(Keyframe::of(&view.snapshot()));
         }
         log.trim(Tick::new(self.settled.get().saturating_sub(REPORTED_AGAIN_TICKS)));

@@ -51,6 +51,10 @@ pub(super) struct Connection {
     pub(super) asks: Vec<(u32, Tick, bool)>,
     /// The ask for this side of a desync.
     pub(super) summons: Option<u32>,
+    /// What the server was last told, in this epoch, of when the match was over.
+    pub(super) declared: Option<Tick>,
+    /// How many more times it may be told: once, and once for each ping.
+    pub(super) declarations_left: u32,
 }
 
 impl Connection {
@@ -89,7 +93,8 @@ pub(crate) struct Session {
     pub(super) round_trip: Duration,
     pub(super) late_ticks: u32,
     pub(super) resyncs: u32,
-    is_over: bool,
+    /// The tick at which the host said that the match was over.
+    pub(super) over_at: Option<Tick>,
 }
 
 impl Session {
@@ -133,7 +138,7 @@ impl Session {
             round_trip: Duration::ZERO,
             late_ticks: 0,
             resyncs: 0,
-            is_over: false,
+            over_at: None,
         }
     }
 
@@ -142,15 +147,13 @@ impl Session {
             return;
         }
         self.hang_up();
-        self.connection = Some(Connection { heard_at: now, ..Connection::default() });
+        self.connection =
+            Some(Connection { heard_at: now, declarations_left: 1, ..Connection::default() });
         let standing = self.log.as_ref().filter(|_| !self.has_diverged).and_then(|log| {
             let (oldest, settled, tick) = (log.oldest(), self.settled, log.head());
             Some(Standing { oldest, settled, settled_hash: log.hash(settled)?, tick })
         });
         self.outbox.push(&ToServer::Hello(Hello { standing, ..self.hello.clone() }));
-        if self.is_over {
-            self.outbox.push(&ToServer::Over);
-        }
     }
 
     pub(crate) fn disconnect(&mut self) {
@@ -195,8 +198,16 @@ impl Session {
     }
 
     pub(super) fn declare_over(&mut self) {
-        if !std::mem::replace(&mut self.is_over, true) && self.connection.is_some() {
-            self.outbox.push(&ToServer::Over);
+        self.over_at.get_or_insert(self.log.as_ref().map(Log::head).unwrap_or_default());
+    }
+
+    fn send_declaration(&mut self) {
+        if let Some(link) = self.connection.as_mut().filter(|link| link.is_running)
+            && link.declared != self.over_at
+            && link.declarations_left > 0
+        {
+            (link.declared, link.declarations_left) = (self.over_at, link.declarations_left - 1);
+            self.outbox.push(&ToServer::Over { epoch: link.epoch, tick: self.over_at });
         }
     }
 
@@ -234,6 +245,7 @@ impl Session {
     pub(crate) fn poll_transmit(&mut self, lane: Lane) -> Option<Vec<u8>> {
         if lane == Lane::Live {
             self.commands.send(&mut self.outbox);
+            self.send_declaration();
             return self.outbox.pop();
         }
         self.connection.as_ref()?;

@@ -25,7 +25,8 @@ impl Session {
         let Some(own) = log.entry(tick).and_then(|entry| entry.hash) else { return };
         let kept = self.history.at_or_after(tick).cloned();
         let state = kept.or_else(|| self.fault.is_none().then(|| view.snapshot()));
-        let mut lead_up = log.lead_up(log.oldest(), state.as_ref().map_or(tick, Snapshot::tick));
+        let last = state.as_ref().map_or(tick, Snapshot::tick);
+        let Some(mut lead_up) = log.whole_lead_up(last) else { return };
         // From the first wrong tick on, the log has our hashes, and not the match's.
         let sound = tick.since(lead_up.keyframe.tick) as usize - 1;
         for (place, entry) in lead_up.entries.iter_mut().enumerate().skip(sound) {

@@ -119,10 +119,16 @@ impl Report {
             .filter(|peer| matches!(peer.reason(), Some(Reason::Finished | Reason::Stopped)))
     }
 
-    /// Whether all who stayed have the server's last hash, nobody was turned out, and every command
-    /// ran as it should.
+    /// Whether any player was in the match when it ended.
+    pub fn has_players(&self) -> bool {
+        self.finishers().any(|peer| peer.role != Role::Spectator)
+    }
+
+    /// Whether a player stayed, all who stayed have the server's last hash, nobody was turned out,
+    /// and every command ran as it should.
     pub fn is_in_agreement(&self) -> bool {
         self.fault.is_none()
+            && self.has_players()
             && self.commands.wronged_seats.is_empty()
             && self.peers.iter().all(PeerReport::is_content)
             && self.finishers().all(|peer| peer.state == Some((self.tick, self.hash)))

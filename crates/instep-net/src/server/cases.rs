@@ -142,6 +142,12 @@ impl Server {
 
     fn build_case(&mut self, place: usize, is_threaded: bool) {
         let mut case = self.cases.open.remove(place);
+        let uploads = case.sides.each_ref().map(|(_, ask)| self.asks.take((*ask)?));
+        let lead_up = self.log.whole_lead_up(case.reach.min(self.agreed));
+        let Some(lead_up) = lead_up.filter(|lead_up| lead_up.keyframe.tick < case.tick) else {
+            let Case { link, tick, .. } = case;
+            return tracing::warn!(%link, %tick, "no evidence is kept: no snapshot leads up to it");
+        };
         let evidence = Evidence {
             tick: case.tick,
             is_first_tick: true,
@@ -151,11 +157,13 @@ impl Server {
         };
         let mut dossier = Dossier {
             evidence,
-            uploads: case.sides.each_ref().map(|(_, ask)| self.asks.take((*ask)?)),
-            lead_up: self.log.lead_up(self.log.oldest(), case.reach.min(self.agreed)),
+            uploads,
+            lead_up,
             setup: self.door.setup(),
             restorer: self.restorer.clone(),
-            rebuild: (!self.is_relay()).then(|| self.log.lead_up(case.before(), case.tick)),
+            rebuild: (!self.is_relay())
+                .then(|| self.log.lead_up(case.before(), case.tick))
+                .flatten(),
             engine: None,
         };
         let work = move || dossier.work().transpose().map_or(Poll::Pending, Poll::Ready);

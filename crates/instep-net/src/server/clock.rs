@@ -196,7 +196,7 @@ impl Server {
         let players = || self.members.values().filter(|member| member.role != Role::Spectator);
         self.is_relay()
             && self.config.last_tick.is_none()
-            && 2 * players().filter(|player| player.says_over).count() > players().count()
+            && 2 * players().filter(|player| player.says_over()).count() > players().count()
     }
 
     fn has_finished(&self, link: super::Link) -> bool {

@@ -8,18 +8,18 @@ use instep_replay::wire::unpack_snapshot;
 
 use super::chores::Chore;
 use super::door::MAX_CONTINUED_TICKS;
-use super::member::Stage;
+use super::member::{Member, Stage};
 use super::{Link, Phase, Server};
 use crate::log::Keyframe;
 use crate::protocol::{Parcel, ToClient, digest};
-use crate::{Farewell, Role};
+use crate::{Farewell, Reason, Role};
 
 /// A keyframe this young is as good as a new one, so a crowd of joiners costs one.
 const FRESH_TICKS: u32 = 10;
 /// A server that simulates keeps a keyframe this often. So does a relay with delayed spectators.
 const KEYFRAME_TICKS: u32 = 200;
-/// Any other relay asks for one only when the ticks since the last take this much memory.
-const KEYFRAME_WEIGHT: u64 = 16 << 20;
+/// Any other relay asks for one only when the ticks since the last take this part of their limit.
+const CATCH_UP_PARTS: u64 = 4;
 /// After this many rounds have failed in a row, a waiting peer gets an older keyframe.
 const MAX_FAILED_ROUNDS: u32 = 3;
 
@@ -97,14 +97,16 @@ impl Server {
     }
 
     pub(super) fn tend_keyframes(&mut self) {
-        let (newest, head) = (self.log.newest_keyframe().tick, self.log.head());
+        let (newest, head) = (self.log.newest_keyframe().map(|last| last.tick), self.log.head());
         let is_wanted = self.members.values().any(|member| match member.stage {
-            Stage::Waiting { from } => from > newest,
+            Stage::Waiting { from } => Some(from) > newest,
             _ => false,
         });
         let is_periodic = !self.is_relay() || !self.config.spectator_delay.is_zero();
-        let is_due = head.since(self.keyframes.sought.max(newest)) >= KEYFRAME_TICKS
-            && (is_periodic || self.log.weight_after(newest) > KEYFRAME_WEIGHT);
+        let most_weight = self.config.limits.catch_up_bytes / CATCH_UP_PARTS;
+        let is_stale = newest.is_none_or(|newest| self.log.weight_after(newest) > most_weight);
+        let is_due = head.since(self.keyframes.sought.max(self.log.base(head))) >= KEYFRAME_TICKS
+            && (is_periodic || is_stale);
         let is_idle = self.keyframes.packing.is_none() && self.keyframes.round.is_none();
         if is_idle && (is_wanted || is_due) && self.phase != Phase::Over {
             self.seek_keyframe();
@@ -138,12 +140,17 @@ impl Server {
         self.keyframes.round = Some(Round { tick, supplier, checker, seats, checking: None });
     }
 
-    /// Lets the waiting peers make do with the last keyframe, and the ticks since.
+    /// Lets the waiting peers make do with the last keyframe and the ticks since, if there is one.
     fn fall_back(&mut self) {
         self.keyframes.failed_rounds = 0;
-        for member in self.members.values_mut() {
-            if let Stage::Waiting { from } = &mut member.stage {
-                *from = Tick::new(0);
+        for link in self.links() {
+            match self.members.get_mut(&link).map(|member| &mut member.stage) {
+                Some(Stage::Waiting { .. }) if self.log.newest_keyframe().is_none() => {
+                    let text = "no player has supplied a sound snapshot";
+                    self.dismiss(link, Farewell::new(Reason::Busy, text));
+                }
+                Some(Stage::Waiting { from }) => *from = Tick::new(0),
+                _ => {}
             }
         }
     }
@@ -239,8 +246,18 @@ impl Server {
         let needed = served
             .map(|member| member.verified)
             .chain(self.cases.oldest_needed())
+            .chain(self.keyframes.awaited())
             .chain(self.recorder.as_ref().map(|recorder| recorder.tick()))
             .fold(self.agreed.min(self.clock.spectated).min(Tick::new(returning)), Tick::min);
         self.log.thin(needed, self.config.limits.lead_up_bytes);
+        // With no player left the log soon stops growing, and its keyframe is the only state.
+        let spare = self.log.weight_after(self.log.base(needed)) - self.log.weight_after(needed);
+        if self.is_relay()
+            && spare > self.config.limits.catch_up_bytes
+            && self.members.values().any(Member::is_running_player)
+        {
+            tracing::warn!("the last snapshot is too old to keep: nobody can join without another");
+            self.log.forget(needed);
+        }
     }
 }

@@ -8,6 +8,7 @@ use instep_replay::Build;
 
 use crate::limits::Allowance;
 use crate::outbox::{Assembly, Outbox};
+use crate::protocol::micros;
 use crate::{Farewell, Role};
 
 /// A peer that has gone this long without a desync has its repairs forgiven.
@@ -48,7 +49,8 @@ pub(super) struct Member {
     pub(super) is_repairing: bool,
     /// Whether it has come near the newest tick since its last restore, and so has a vote.
     pub(super) is_caught_up: bool,
-    pub(super) says_over: bool,
+    /// The tick at which it says that the match was over.
+    pub(super) over_at: Option<Tick>,
 
     /// The last frame that it was sent.
     pub(super) sent: Tick,
@@ -63,6 +65,8 @@ pub(super) struct Member {
     pub(super) synced_at: Duration,
     pub(super) heard_at: Duration,
     pub(super) pinged_at: Option<Duration>,
+    /// When each ping that it has not answered was sent.
+    pub(super) pings: VecDeque<Duration>,
     pub(super) round_trip: Option<Duration>,
 
     /// The replies that it has been given cause for, which is all that it may send.
@@ -90,7 +94,7 @@ impl Member {
             epoch,
             is_repairing: false,
             is_caught_up: false,
-            says_over: false,
+            over_at: None,
             sent: from,
             verified: from,
             told: from,
@@ -99,6 +103,7 @@ impl Member {
             synced_at: now,
             heard_at: now,
             pinged_at: None,
+            pings: VecDeque::new(),
             round_trip: None,
             // One is for saying that the match is over.
             replies: 1,
@@ -131,6 +136,19 @@ impl Member {
 
     pub(super) fn is_running_player(&self) -> bool {
         self.is_running() && self.role != Role::Spectator
+    }
+
+    /// Its word counts once its state at that tick is known to be right.
+    pub(super) fn says_over(&self) -> bool {
+        self.over_at.is_some_and(|tick| tick <= self.verified)
+    }
+
+    /// Pongs come in the order of their pings, so a peer cannot seem nearer than it is.
+    pub(super) fn take_pong(&mut self, sent_micros: u64, now: Duration) -> Result<(), Farewell> {
+        let sent = self.pings.pop_front().filter(|&sent| micros(sent) == sent_micros);
+        let sample = now - sent.ok_or_else(|| Farewell::protocol("its pong answers no ping"))?;
+        self.round_trip = Some((self.round_trip.unwrap_or(sample) * 7 + sample) / 8);
+        Ok(())
     }
 
     pub(super) fn count_reply(&mut self) -> Result<(), Farewell> {

@@ -214,7 +214,7 @@ impl Server {
 
     /// The newest tick whose hash is known, and that hash. Only a relay's is behind.
     pub fn agreed(&self) -> (Tick, StateHash) {
-        (self.agreed, self.log.hash(self.agreed).unwrap_or(self.log.newest_keyframe().hash))
+        (self.agreed, self.log.hash(self.agreed).expect("the log keeps the agreed tick"))
     }
 
     /// The match. A relay has none.

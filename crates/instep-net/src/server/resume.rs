@@ -60,7 +60,10 @@ impl Server {
             }
             // The ticks before the keyframe are only for evidence.
             if let Some(mut log) = past.take_if(|log| log.head() == self.agreed) {
-                log.add_keyframe(self.log.newest_keyframe().clone());
+                self.log
+                    .newest_keyframe()
+                    .into_iter()
+                    .for_each(|last| log.add_keyframe(last.clone()));
                 self.log = log;
             }
         }

@@ -11,6 +11,8 @@ use crate::protocol::{FAULTED, Frame, ToClient, ToServer, micros, tidy};
 use crate::{Farewell, Lane, MAX_CLIENT_MESSAGE_BYTES, MAX_SIDE_MESSAGE_BYTES, Reason, Role};
 
 const PING_PERIOD: Duration = Duration::from_millis(500);
+/// A peer that has left this many pings unanswered gets no more.
+const MAX_OPEN_PINGS: usize = 256;
 /// A peer that reports a tick this soon after it was due has caught up.
 const CAUGHT_UP: Duration = Duration::from_secs(2);
 
@@ -95,13 +97,10 @@ impl Server {
                 member.fault = Some(tidy(&text));
                 return self.take_report(link, tick, FAULTED);
             }
-            ToServer::Pong { sent_micros } => {
-                let sample = self.now.saturating_sub(Duration::from_micros(sent_micros));
-                member.round_trip = Some((member.round_trip.unwrap_or(sample) * 7 + sample) / 8);
-            }
+            ToServer::Pong { sent_micros } => return member.take_pong(sent_micros, self.now),
             ToServer::Digest { ask, digest } => self.asks.answer(link, ask, Some(digest.to_vec())),
             ToServer::Lack { ask } => self.asks.answer(link, ask, None),
-            ToServer::Over => member.says_over = true,
+            ToServer::Over { epoch, tick } if epoch == member.epoch => member.over_at = tick,
             // It is about a state that has since been given up.
             _ => {}
         }
@@ -171,8 +170,12 @@ impl Server {
                 self.dismiss(link, Farewell::new(Reason::Silent, text));
             } else if is_behind && !is_waiting {
                 self.dismiss(link, Farewell::limit(format!("it fell more than {lag:?} behind")));
-            } else if member.pinged_at.is_none_or(|last| now - last >= PING_PERIOD) {
-                (member.pinged_at, member.replies) = (Some(now), member.replies + 1);
+            } else if member.pinged_at.is_none_or(|last| now - last >= PING_PERIOD)
+                && member.pings.len() < MAX_OPEN_PINGS
+            {
+                // One reply is the pong, and one a change of mind on whether the match is over.
+                (member.pinged_at, member.replies) = (Some(now), member.replies + 2);
+                member.pings.push_back(now);
                 let round_trip_micros = micros(member.round_trip.unwrap_or_default());
                 self.send(link, &ToClient::Ping { sent_micros: micros(now), round_trip_micros });
             }

@@ -120,6 +120,7 @@ impl Server {
         member.place(Stage::Waiting { from }, from, from, self.now);
         member.epoch = member.epoch.wrapping_add(1);
         (member.is_repairing, member.is_caught_up, member.fault) = (true, false, None);
+        member.over_at = None;
         member.outbox.cancel_snapshots();
         member.outbox.push(&ToClient::Diverged { tick, hash: right, ask });
         let strikes = match role {

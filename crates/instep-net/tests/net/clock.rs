@@ -1,7 +1,7 @@
 //! The server's clock, and the order of commands.
 
 use instep::Player;
-use instep_net::netsim::Action;
+use instep_net::netsim::{Action, Plan};
 use instep_net::{Mode, Phase, Reason, Status};
 
 use crate::herd::*;
@@ -136,12 +136,57 @@ fn a_fault_ends_the_match_and_tells_every_peer() {
 
 #[test]
 fn a_relay_ends_when_most_players_say_that_the_match_is_over() {
-    let mut plan = plan(Mode::Relay, 3, 0);
-    plan.server.last_tick = None;
-    let mut session = quiet(plan, 4).with_outcome(|view| view.tick().get() >= 50);
+    let mut session = quiet(open_ended(), 4).with_outcome(|view| view.tick().get() >= 50);
     session.run_until(5).unwrap();
     session.client(0).unwrap().declare_over();
     assert!((50..55).contains(&agreed(&mut session).tick.get()));
+}
+
+/// A relay of three, with no last tick.
+fn open_ended() -> Plan {
+    let mut plan = plan(Mode::Relay, 3, 0);
+    plan.server.last_tick = None;
+    plan
+}
+
+#[test]
+fn word_that_the_match_is_over_can_be_taken_back_however_often() {
+    let mut session = quiet(open_ended(), 4);
+    for tick in 5..60 {
+        session.run_until(tick).unwrap();
+        let client = session.client(0).unwrap();
+        if tick % 2 == 0 { client.declare_over() } else { client.withdraw_over() }
+    }
+    session.run_until(80).unwrap();
+    session.client(1).unwrap().declare_over();
+    session.run_until(100).unwrap();
+    assert_eq!(session.server().phase(), Phase::Playing);
+    session.client(0).unwrap().declare_over();
+    assert!((100..105).contains(&agreed(&mut session).tick.get()));
+}
+
+#[test]
+fn word_that_the_match_is_over_is_void_if_it_came_from_a_wrong_state() {
+    // Seat 0 speaks before its desync, or after it and before it knows.
+    for (spoken_at, is_void) in [(10, false), (22, true)] {
+        let mut session = quiet(open_ended().at(20, 0, Action::Corrupt), 4);
+        session.run_until(spoken_at).unwrap();
+        assert_eq!(tick_of(&mut session, 0) >= 20, is_void);
+        session.client(0).unwrap().declare_over();
+        session.run_until(60).unwrap();
+        session.client(1).unwrap().declare_over();
+        session.run_until(100).unwrap();
+        assert_eq!(session.server().phase() == Phase::Playing, is_void);
+        assert_eq!(session.server().resyncs(), 1);
+    }
+}
+
+#[test]
+fn a_match_that_every_player_has_left_is_no_agreement() {
+    for mode in MODES {
+        let plan = plan(mode, 2, 60).at(10, 0, Action::Drop).at(20, 1, Action::Drop);
+        assert!(!quiet(plan, 4).run().unwrap().is_in_agreement());
+    }
 }
 
 #[test]

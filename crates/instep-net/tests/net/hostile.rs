@@ -108,10 +108,11 @@ fn a_flood_of_commands_costs_the_honest_nothing() {
 #[test]
 fn floods_of_other_messages_cost_the_honest_nothing() {
     assert_dropped_for(Reason::Limit, "side messages", |_| encode(&ToServer::Say(vec![1])), 100);
+    assert_dropped_for(Reason::Limit, "more replies", |_| encode(&ToServer::Lack { ask: 9 }), 100);
     assert_dropped_for(
         Reason::Limit,
         "more replies",
-        |_| encode(&ToServer::Pong { sent_micros: u64::MAX }),
+        |_| encode(&ToServer::Over { epoch: 0, tick: None }),
         100,
     );
     let piece =
@@ -128,6 +129,21 @@ fn floods_of_other_messages_cost_the_honest_nothing() {
         |_| encode(&ToServer::Command { number: 3, bytes: vec![] }),
         1,
     );
+}
+
+#[test]
+fn a_pong_must_give_its_pings_time() {
+    for shift in [-1, 1, 100_000, i64::MAX] {
+        let (report, _) = survive(Mode::Relay, 100, |session| {
+            forge(session, VILLAIN, move |message| match message {
+                ToServer::Pong { sent_micros } => {
+                    vec![ToServer::Pong { sent_micros: sent_micros.wrapping_add_signed(shift) }]
+                }
+                other => vec![other],
+            });
+        });
+        assert_told(&report, VILLAIN, Reason::Protocol, "answers no ping");
+    }
 }
 
 #[test]

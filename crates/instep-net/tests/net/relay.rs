@@ -1,9 +1,12 @@
 //! A server that does not simulate.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use instep::StateHash;
-use instep_net::Mode;
-use instep_net::netsim::Action;
-use instep_net::protocol::ToServer;
+use instep_net::netsim::{Action, Netsim};
+use instep_net::protocol::{Parcel, Piece, ToServer};
+use instep_net::{ClientEvent, Mode, Reason};
 
 use crate::herd::*;
 
@@ -145,9 +148,54 @@ fn a_supplier_who_is_behind_is_waited_for_while_it_gains() {
     plan.spectators = 1;
     let mut session = quiet(plan, 4);
     agreed(&mut session);
-    let joined_at = session.client_events().iter().find_map(|event| match event {
-        (2, instep_net::ClientEvent::Joined { tick, .. }) => Some(tick.get()),
+    assert!(joined_at(&session, 2) >= Some(200), "{:?}", joined_at(&session, 2));
+}
+
+/// The tick of the snapshot that a peer joined with.
+fn joined_at(session: &Netsim<Call>, peer: usize) -> Option<u32> {
+    session.client_events().iter().find_map(|event| match event {
+        (who, ClientEvent::Joined { tick, .. }) if *who == peer => Some(tick.get()),
         _ => None,
-    });
-    assert!(joined_at >= Some(200), "{joined_at:?}");
+    })
+}
+
+#[test]
+fn spectators_share_a_snapshot_for_two_hundred_ticks_and_a_player_gets_a_new_one() {
+    let joins = [(50, 3), (120, 4), (240, 5), (260, 6), (300, 2)];
+    let mut plan = plan(Mode::Relay, 3, 340);
+    plan.spectators = 4;
+    let plan = joins.iter().fold(plan, |plan, &(tick, peer)| plan.at(tick, peer, Action::Join));
+    let mut session = quiet(plan, 4);
+    agreed(&mut session);
+    // A handshake takes a few ticks.
+    let decades = joins.map(|(_, peer)| joined_at(&session, peer).unwrap() / 10 * 10);
+    assert_eq!(decades, [50, 50, 50, 260, 300]);
+}
+
+#[test]
+fn when_no_player_supplies_a_snapshot_the_log_is_cut_and_the_match_goes_on() {
+    let mut plan = plan(Mode::Relay, 2, 900).at(200, 2, Action::Join).at(600, 3, Action::Join);
+    // That is 256 idle ticks.
+    (plan.spectators, plan.server.limits.catch_up_bytes) = (2, 16 << 10);
+    let (mut session, is_withheld) =
+        (quiet(plan.at(620, 2, Action::Corrupt), 4), Rc::new(Cell::new(true)));
+    for player in 0..2 {
+        let is_withheld = Rc::clone(&is_withheld);
+        forge(&mut session, player, move |message| match message {
+            ToServer::Piece(Piece { parcel: Parcel::Answer { ask }, .. }) if is_withheld.get() => {
+                vec![ToServer::Lack { ask }]
+            }
+            other => vec![other],
+        });
+    }
+    session.run_until(700).unwrap();
+    assert_eq!([joined_at(&session, 2), joined_at(&session, 3)], [Some(0), None]);
+    assert!(session.client_events().iter().any(|event| matches!(
+        event,
+        (3, ClientEvent::Disconnected(why)) if why.reason == Reason::Busy && why.text.contains("no player has supplied")
+    )));
+    is_withheld.set(false);
+    let report = agreed(&mut session);
+    assert_eq!((desyncs(&report), report.finishers().count()), (vec![(2, 620)], 4));
+    assert!(joined_at(&session, 3) > Some(690) && report.desyncs[0].evidence.is_none());
 }

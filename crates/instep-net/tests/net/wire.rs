@@ -22,7 +22,7 @@ fn messages_have_their_documented_bytes() {
             encode(&ToServer::Report { epoch: 2, tick, hash }),
             "03 02000000 2c010000 0102030405060708",
         ),
-        (encode(&ToServer::Over), "0a"),
+        (encode(&ToServer::Over { epoch: 2, tick: Some(tick) }), "0a 02000000 01 2c010000"),
         (
             encode(&ToClient::Frame(Frame { tick, due_micros: 7, hash: Some(hash), inputs })),
             "04 2c010000 0700000000000000 01 0102030405060708 01000000 0100 01000000 aa",
