@@ -24,6 +24,22 @@ soak seeds="1000":
     cargo bench --bench network -- soak 0 {{ seeds }}
     cargo test --workspace --test end_to_end network -- --ignored
 
+# Play a siege on other processors, and compare every tick's hash. docs/platforms.md says what it needs.
+cross *targets:
+    bash cross/run {{ targets }}
+
+# Package the crates, and run the demo and build the examples from the packages and from git.
+package *cargo_options:
+    bash release/check {{ cargo_options }}
+
+# Check the dependencies' licences, sources and advisories. It needs cargo-deny.
+deny *checks:
+    cargo deny check {{ checks }}
+
+# Check that the API has not broken since a revision. It needs cargo-semver-checks.
+semver baseline:
+    cargo semver-checks --workspace --exclude skirmish --all-features --baseline-rev {{ quote(baseline) }}
+
 # Accept a deliberate change to the siege's hashes.
 golden:
     cargo run --release -- run --hashes target/siege.hashes

@@ -283,3 +283,20 @@ fn shards_reports_merge_to_each_file_and_seed_once_and_a_missing_one_is_named() 
     folder.run("merge h1 copy").expect(2, &["both shard 1"]);
     folder.run("merge all/4").expect(2, &["no shard's report"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn bash_completes_the_engines_and_the_games_own_words() {
+    let folder = Folder::new();
+    folder.write("script", folder.run("completions bash").out);
+    for (line, word) in [("ver", "verify"), ("dem", "demo"), ("serve --age", "--agents")] {
+        let ask = format!(
+            r#"source ./script; COMP_WORDS=(instep {line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            _instep instep "${{COMP_WORDS[COMP_CWORD]}}" "${{COMP_WORDS[COMP_CWORD - 1]}}"; echo "${{COMPREPLY[@]}}""#
+        );
+        let mut bash = std::process::Command::new("bash");
+        let said = bash.args(["-c", &ask]).current_dir(folder.path("")).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&said.stdout).trim(), word);
+    }
+    folder.run("completions csh").expect(2, &["zsh"]);
+}

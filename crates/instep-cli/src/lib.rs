@@ -34,6 +34,7 @@ use std::process::ExitCode;
 pub use app::{App, NoExtras, NoOptions};
 pub use clap;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap_complete::Shell;
 pub use console::Console;
 pub use exit::{Exit, Failure};
 pub use files::{read_asset, read_text, write_file};
@@ -78,6 +79,8 @@ enum Verb<A: App> {
     /// Check, test and show behaviour trees
     #[command(subcommand)]
     Tree(tree::Verb),
+    /// Print a script with which a shell completes these commands
+    Completions { shell: Shell },
     #[command(flatten)]
     Extra(A::Extras),
 }
@@ -111,6 +114,20 @@ pub fn run<A: App>(
     execute::<A>(arguments, out, err, false, None)
 }
 
+fn command<A: App>() -> clap::Command {
+    Arguments::<A>::command().name(A::NAME).version(A::VERSION).about(A::ABOUT)
+}
+
+fn completions(shell: Shell, mut command: clap::Command, console: &mut Console<'_>) -> Exit {
+    let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+    clap_complete::generate(shell, &mut command, name, &mut script);
+    // The console lets no control character through.
+    let script = String::from_utf8_lossy(&script).replace('\t', "    ");
+    console.say(&script);
+    console.json(&json!({ "script": script }));
+    Exit::Ok
+}
+
 fn execute<A: App>(
     arguments: impl IntoIterator<Item: Into<OsString> + Clone>,
     out: &mut dyn Write,
@@ -118,8 +135,7 @@ fn execute<A: App>(
     is_terminal: bool,
     program: Option<OsString>,
 ) -> Exit {
-    let command = Arguments::<A>::command().name(A::NAME).version(A::VERSION).about(A::ABOUT);
-    let parsed = command
+    let parsed = command::<A>()
         .try_get_matches_from(arguments)
         .and_then(|typed| Ok((Arguments::<A>::from_arg_matches(&typed)?, typed)));
     let (Arguments { json, verb }, typed) = match parsed {
@@ -151,6 +167,7 @@ fn execute<A: App>(
         Verb::Net(verb) => verb.execute(&mut console),
         Verb::View(view) => view.execute::<A>(&mut console),
         Verb::Tree(verb) => verb.execute::<A>(&mut console),
+        Verb::Completions { shell } => Ok(completions(shell, command::<A>(), &mut console)),
         Verb::Extra(extra) => A::run_extra(extra, &mut console),
     };
     console.finish(result)

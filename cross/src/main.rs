@@ -1,0 +1,49 @@
+//! `instep-cross REPLAY [SNAPSHOT]` runs a siege's commands, from the replay's start or from the
+//! snapshot, and prints a replay of its own: this processor's hashes and keyframes.
+
+#[cfg(target_family = "wasm")]
+mod mailbox;
+
+use std::error::Error;
+use std::io::Cursor;
+
+use instep::Snapshot;
+use instep::replay::{Build, Recorder, Recording, Replay};
+
+fn play(files: &[Vec<u8>]) -> Result<Vec<u8>, Box<dyn Error>> {
+    let game = skirmish::game()?;
+    let mut replay = Replay::open(Cursor::new(files.first().ok_or("give a replay")?))?;
+    let mut sim = match files.get(1) {
+        Some(saved) => game.restore(&Snapshot::from_bytes(saved)?)?,
+        None => game.start(replay.header().setup()?)?,
+    };
+    if files.get(1).is_some_and(|saved| *saved != sim.snapshot().to_bytes()) {
+        return Err("this processor saves the restored state as other bytes".into());
+    }
+    let build = Build::of(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"), &sim);
+    let mut recorder = Recorder::start(Vec::new(), &sim, Recording::new(build))?;
+    for frame in replay.frames_from(sim.tick() + 1) {
+        let inputs = frame?.inputs;
+        sim.step_inputs(&inputs)?;
+        recorder.record(&inputs, &sim)?;
+    }
+    if recorder.wants_keyframe() {
+        recorder.keyframe(&sim.snapshot())?;
+    }
+    Ok(recorder.finish()?)
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn main() -> Result<(), Box<dyn Error>> {
+    use std::io::Write;
+    let files: Vec<_> = std::env::args_os().skip(1).map(std::fs::read).collect::<Result<_, _>>()?;
+    let mut out = std::io::stdout();
+    Ok(out.write_all(&play(&files)?).and_then(|()| out.flush())?)
+}
+
+#[cfg(target_family = "wasm")]
+fn main() -> std::process::ExitCode {
+    std::panic::set_hook(Box::new(|panic| mailbox::put(panic.to_string().as_bytes())));
+    let played = play(&mailbox::take()).inspect(|replay| mailbox::put(replay));
+    u8::from(played.inspect_err(|error| mailbox::put(error.to_string().as_bytes())).is_err()).into()
+}
