@@ -90,27 +90,3 @@ pub mod prelude {
         SingleMut, Snapshot, Spawner, Text, Tick, Vec2, Vec3, View, Watcher, With, Without, fx,
     };
 }
-
-/// The manual's examples are compiled and run as tests.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../../../README.md")]
-    struct Readme;
-    #[cfg(feature = "cli")]
-    #[doc = include_str!("../../../docs/cli.md")]
-    struct Cli;
-    #[doc = include_str!("../../../docs/desyncs.md")]
-    struct Desyncs;
-    #[doc = include_str!("../../../docs/replays.md")]
-    struct Replays;
-    #[doc = include_str!("../../../docs/server.md")]
-    struct Server;
-    #[doc = include_str!("../../../docs/space.md")]
-    struct Space;
-    #[doc = include_str!("../../../docs/tasks.md")]
-    struct Tasks;
-    #[doc = include_str!("../../../docs/trees.md")]
-    struct Trees;
-    #[doc = include_str!("../../../docs/viewer.md")]
-    struct Viewer;
-}

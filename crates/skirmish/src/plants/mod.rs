@@ -20,6 +20,7 @@ mod unsaved_toggle;
 mod view_fills_cache;
 
 use instep::Error;
+#[cfg(feature = "cli")]
 use instep::cli::{Console, json};
 use instep::prelude::*;
 
@@ -107,6 +108,7 @@ pub(crate) fn look_on(peer: &mut Peer<Command>, player: Player) {
     }
 }
 
+#[cfg(feature = "cli")]
 pub(crate) fn list(console: &mut Console) {
     for Plant { name, about, .. } in &PLANTS {
         console.say(name);

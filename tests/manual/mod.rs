@@ -1,0 +1,21 @@
+//! The manual's examples are compiled and run as tests, by the package that holds the manual.
+
+#[doc = include_str!("../../README.md")]
+struct Readme;
+#[cfg(feature = "cli")]
+#[doc = include_str!("../../docs/cli.md")]
+struct Cli;
+#[doc = include_str!("../../docs/desyncs.md")]
+struct Desyncs;
+#[doc = include_str!("../../docs/replays.md")]
+struct Replays;
+#[doc = include_str!("../../docs/server.md")]
+struct Server;
+#[doc = include_str!("../../docs/space.md")]
+struct Space;
+#[doc = include_str!("../../docs/tasks.md")]
+struct Tasks;
+#[doc = include_str!("../../docs/trees.md")]
+struct Trees;
+#[doc = include_str!("../../docs/viewer.md")]
+struct Viewer;
