@@ -42,7 +42,7 @@ impl Duel {
 
     /// Puts team 1's soldier this far from team 0's, and roots it there.
     fn bring_rival(&mut self, metres: Fx) {
-        let at = self.get::<Body>(0).at + Vec2::new(Fx::ZERO, metres);
+        let at = self.get::<Body>(0).at() + Vec2::new(Fx::ZERO, metres);
         self.set(
             1,
             &[

@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 
+use instep::engine::ShortFx;
 use instep::{Fx, Id, Query, Tick, Vec2, Vec3, Without, fx};
 use instep_breakable::{Bounds, Layout, Unit};
 use instep_space::{Body, Cell, Footprint, Mover};
@@ -82,8 +83,7 @@ pub struct Untargetable;
 #[instep::component("weapon")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Weapon {
-    /// How far it reaches, from its bearer's edge to the target's.
-    pub range: Fx,
+    range: ShortFx,
     /// The ticks from beginning a blow to landing it.
     pub windup_ticks: u16,
     /// The ticks from landing a blow to beginning the next.
@@ -94,9 +94,21 @@ pub struct Weapon {
 }
 
 impl Weapon {
-    /// A weapon that is ready.
+    /// A weapon that is ready. Its range is kept in 1/65,536 m.
     pub fn new(range: Fx, windup_ticks: u16, cooldown_ticks: u16) -> Weapon {
+        let range = ShortFx::floor_of(range);
         Weapon { range, windup_ticks, cooldown_ticks, until: Tick::default(), is_winding_up: false }
+    }
+
+    /// How far it reaches, from its bearer's edge to the target's.
+    #[inline(always)]
+    pub fn range(&self) -> Fx {
+        self.range.to_fx()
+    }
+
+    /// Changes its range, and leaves a blow or a cooldown as it is.
+    pub fn set_range(&mut self, range: Fx) {
+        self.range = ShortFx::floor_of(range);
     }
 
     /// Drops a blow that has been begun. A cooldown goes on, so changing targets gains nothing.
@@ -126,6 +138,28 @@ pub struct Strike {
 
 pub(crate) type Targets<'a> =
     Query<'a, (Option<&'static Body>, Option<&'static Footprint>), Without<Untargetable>>;
+
+pub(crate) type Target<'a> = (Option<&'a Body>, Option<&'a Footprint>);
+
+/// A target's centre and radius, or its nearest point.
+#[inline]
+pub(crate) fn locate(
+    target: Target<'_>,
+    from: Vec2,
+    unit: Option<[Vec2; 2]>,
+) -> Option<(Vec2, Fx)> {
+    match (target, unit) {
+        (_, Some([min, max])) => {
+            let nearest = |at: Fx, min: Fx, max: Fx| at.min(max - Fx::DELTA).max(min);
+            Some((
+                Vec2::new(nearest(from.x, min.x, max.x), nearest(from.y, min.y, max.y)),
+                Fx::ZERO,
+            ))
+        }
+        ((Some(body), _), None) => Some((body.at(), body.radius())),
+        ((None, footprint), None) => Some((footprint?.nearest_point(from)?, Fx::ZERO)),
+    }
+}
 
 /// One agent's pursuit.
 #[instep::state]
@@ -163,30 +197,10 @@ impl Pursuit {
             .wrapping_add(self.target.map_or(0, Id::get) as u32)
             .wrapping_add(id.get() as u32);
         let Some(weapon) = weapon else { return phase.is_multiple_of(PURSUIT_PERIOD) };
-        let is_close = mover.is_goal_near(body.at, weapon.range + CLOSE);
+        let is_close = mover.is_goal_near(body, weapon.range() + CLOSE);
         let is_turn = phase.is_multiple_of(PURSUIT_PERIOD)
             | is_close & phase.is_multiple_of(PURSUIT_PERIOD / 2);
         select_unpredictable(mover.has_goal(), is_turn, weapon.until <= now)
-    }
-
-    /// The target's centre and radius, or its nearest point.
-    pub(crate) fn locate(
-        &self,
-        from: Vec2,
-        unit: Option<[Vec2; 2]>,
-        targets: &Targets<'_>,
-    ) -> Option<(Vec2, Fx)> {
-        match (targets.get(self.target?)?, unit) {
-            (_, Some([min, max])) => {
-                let nearest = |at: Fx, min: Fx, max: Fx| at.min(max - Fx::DELTA).max(min);
-                Some((
-                    Vec2::new(nearest(from.x, min.x, max.x), nearest(from.y, min.y, max.y)),
-                    Fx::ZERO,
-                ))
-            }
-            ((Some(body), _), None) => Some((body.at, body.radius())),
-            ((None, footprint), None) => Some((footprint?.nearest_point(from)?, Fx::ZERO)),
-        }
     }
 
     pub(crate) fn step(
@@ -203,8 +217,8 @@ impl Pursuit {
         } else {
             body.radius()
         };
-        let reach = own + radius + weapon.as_ref().map_or(Fx::ONE, |weapon| weapon.range);
-        let is_in_reach = body.at.is_within(at, reach);
+        let reach = own + radius + weapon.as_ref().map_or(Fx::ONE, |weapon| weapon.range());
+        let is_in_reach = body.at().is_within(at, reach);
         if is_in_reach {
             mover.stop();
         }
@@ -214,7 +228,7 @@ impl Pursuit {
             }
             if weapon.is_winding_up && weapon.until <= now {
                 weapon.lower();
-                if body.at.is_within(at, reach + FOLLOW_THROUGH) {
+                if body.at().is_within(at, reach + FOLLOW_THROUGH) {
                     weapon.until = now + u32::from(weapon.cooldown_ticks).max(1);
                     return Pursued::Struck(at);
                 }
@@ -224,11 +238,11 @@ impl Pursuit {
             return Pursued::GoesOn;
         } else if mover.is_cut_off() {
             return Pursued::Lost(Reason::Unreachable);
-        } else if !body.at.is_within(self.began_at.centre(), Fx::from_int(self.leash.into())) {
+        } else if !body.at().is_within(self.began_at.centre(), Fx::from_int(self.leash.into())) {
             return Pursued::Lost(Reason::TargetLost);
         }
         // A far target's small moves do not matter, and each new goal could cost a route.
-        let slack = ((at.x - body.at.x).abs() + (at.y - body.at.y).abs()) / 8;
+        let slack = ((at.x - body.at().x).abs() + (at.y - body.at().y).abs()) / 8;
         if mover.goal().is_none_or(|goal| !goal.is_within(at, slack)) {
             mover.go_to(at);
         }

@@ -4,17 +4,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hint::select_unpredictable;
 
-use instep::{Derived, Effects, Emit, Fx, Id, Now, Outbox, Query, Tick, Without};
+use instep::engine::{map_chunks, prefetch};
+use instep::{Derived, Effects, Emit, Fx, Id, Message, Now, Query, Tick, Without};
 use instep_space::{Body, Cell, Ground, Mover};
 use instep_task::{Duty, Orders, Progress, Reason, Task};
 
-use crate::chase::{Pursued, Pursuit, Targets};
+use crate::chase::{Pursued, Pursuit, Target, Targets, locate};
 use crate::march::has_settled;
 use crate::{ChaseAttack, ChaseEvent, MoveEvent, MoveTo, Strike, Weapon};
 
 /// One who cannot get to its place has arrived anyway after twice the time that it should take,
 /// and this many ticks more.
 const SETTLING_TICKS: u32 = 40;
+/// Those who need attention are listed among this many rows, which are then still in the cache.
+const BLOCK: usize = 256;
 
 #[instep::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -94,7 +97,15 @@ pub(crate) struct Briefs<'a> {
     now: Now,
 }
 
-type Outboxes = (Outbox<Strike>, Outbox<News>);
+/// What a chunk's agents send.
+#[derive(Default)]
+struct Mail {
+    strikes: Vec<(Id, Strike)>,
+    news: Vec<(Id, News)>,
+}
+
+/// An entity that was looked up ahead.
+type Fetched<'a> = Option<(Id, Target<'a>)>;
 
 impl Agent<'_> {
     /// Whether there may be anything to do. It is worked out without branches, and is mostly false.
@@ -108,7 +119,7 @@ impl Agent<'_> {
         );
         let is_late = (errand.doing == Doing::Settle) & (errand.settle_by <= now);
         let has_ended = !mover.has_goal() | mover.is_cut_off() | mover.is_beside_goal() | is_late;
-        let is_there = has_ended | mover.is_goal_near(body.at, near) & id.is_due(now, 2);
+        let is_there = has_ended | mover.is_goal_near(body, near) & id.is_due(now, 2);
         let must_look = errand.pursuit.is_due(*id, body, mover, weapon.as_deref(), now);
         (orders.duty() != errand.duty)
             | (errand.doing == Doing::Engage)
@@ -117,7 +128,7 @@ impl Agent<'_> {
     }
 
     #[inline(never)]
-    fn attend(mut self, briefs: &Briefs<'_>, out: &mut Outboxes) {
+    fn attend(mut self, fetched: Fetched<'_>, briefs: &Briefs<'_>, out: &mut Mail) {
         let (duty, now) = (self.orders.duty(), *briefs.now);
         if duty != self.errand.duty {
             self.take_up(duty, briefs);
@@ -127,7 +138,7 @@ impl Agent<'_> {
             self.weapon.iter_mut().for_each(|weapon| weapon.lower());
         }
         let is_near =
-            |goal| self.body.at.is_within(goal, Fx::from_int(self.errand.approach.into()));
+            |goal| self.body.at().is_within(goal, Fx::from_int(self.errand.approach.into()));
         match (self.errand.doing, self.mover.goal()) {
             // The game stopped the mover. The order stands, so it is taken up again.
             (Doing::March, None) => *self.errand = Errand::default(),
@@ -154,15 +165,15 @@ impl Agent<'_> {
                     now,
                 ) =>
             {
-                self.pursue(briefs, out);
+                self.pursue(fetched, briefs, out);
             }
             _ => {}
         }
     }
 
-    fn tell(&mut self, what: What, (_, news): &mut Outboxes) {
+    fn tell(&mut self, what: What, out: &mut Mail) {
         if let Some(task) = self.errand.duty.task() {
-            news.send(News { task, what });
+            out.news.push((self.id, News { task, what }));
         }
     }
 
@@ -185,7 +196,7 @@ impl Agent<'_> {
                     self.mover.go_to(order.goal);
                 }
                 Err(Some(&ChaseAttack { target, unit, leash })) => {
-                    let began_at = Cell::of(self.body.at);
+                    let began_at = Cell::of(self.body.at());
                     self.errand.doing = Doing::Pursue;
                     self.errand.pursuit = Pursuit {
                         target: Some(target),
@@ -201,12 +212,12 @@ impl Agent<'_> {
         self.errand.duty = duty;
     }
 
-    fn leave_march(&mut self, what: What, out: &mut Outboxes) {
+    fn leave_march(&mut self, what: What, out: &mut Mail) {
         self.tell(what, out);
         self.finish();
     }
 
-    fn pursue(&mut self, briefs: &Briefs<'_>, out: &mut Outboxes) {
+    fn pursue(&mut self, fetched: Fetched<'_>, briefs: &Briefs<'_>, out: &mut Mail) {
         let pursuit @ Pursuit { target: Some(target), .. } = self.errand.pursuit else {
             return self.finish();
         };
@@ -216,19 +227,20 @@ impl Agent<'_> {
             }
             _ => None,
         };
-        let place = pursuit.locate(self.body.at, unit.map(|(_, corners)| corners), &briefs.targets);
+        let found = fetched
+            .filter(|(id, _)| *id == target)
+            .map(|(_, found)| found)
+            .or_else(|| briefs.targets.get(target));
+        let place =
+            found.and_then(|found| locate(found, self.body.at(), unit.map(|(_, corners)| corners)));
         let step = |place| {
             pursuit.step(self.body, self.mover, self.weapon.as_deref_mut(), place, *briefs.now)
         };
         match place.map_or(Pursued::Missing, step) {
             Pursued::GoesOn => {}
             Pursued::Struck(at) => {
-                out.0.send(Strike {
-                    target,
-                    unit: unit.map(|(unit, _)| unit),
-                    from: self.body.at,
-                    at,
-                });
+                let unit = unit.map(|(unit, _)| unit);
+                out.strikes.push((self.id, Strike { target, unit, from: self.body.at(), at }));
                 self.tell(What::Struck, out);
             }
             Pursued::Missing => self.finish(),
@@ -246,11 +258,41 @@ pub(crate) fn run_errands(
     mut strikes: Emit<'_, Strike>,
     mut news: Emit<'_, News>,
 ) {
-    agents.for_each_emitting((&mut strikes, &mut news), |agent, out| {
-        if agent.needs_attention(*briefs.now) {
-            agent.attend(&briefs, out);
+    let now = *briefs.now;
+    let mail = map_chunks(&mut agents, |mut chunk| {
+        let (mut out, mut due) = (Mail::default(), [0; BLOCK]);
+        for start in (0..chunk.len()).step_by(BLOCK) {
+            // Written always and kept sometimes, since who is due is as good as random.
+            let mut count = 0;
+            for row in start..chunk.len().min(start + BLOCK) {
+                due[count % BLOCK] = row;
+                count += usize::from(chunk.row_in_turn(row).needs_attention(now));
+            }
+            // All targets are asked for before any is read, so that the waits for memory overlap.
+            let mut targets = [None; BLOCK];
+            for (target, &row) in targets.iter_mut().zip(&due[..count]) {
+                let id = chunk.row(row).errand.pursuit.target;
+                *target = id.and_then(|id| Some((id, briefs.targets.get(id)?)));
+                if let Some((_, (Some(body), _))) = *target {
+                    prefetch(std::slice::from_ref(body), 0);
+                }
+            }
+            for (&target, &row) in targets.iter().zip(&due[..count]) {
+                chunk.row(row).attend(target, &briefs, &mut out);
+            }
         }
+        out
     });
+    let (all_strikes, all_news) = mail.into_iter().map(|mail| (mail.strikes, mail.news)).unzip();
+    post(all_strikes, &mut strikes);
+    post(all_news, &mut news);
+}
+
+/// Sends in order of `Id`. No agent has two of a type.
+fn post<M: Message>(parts: Vec<Vec<(Id, M)>>, emit: &mut Emit<'_, M>) {
+    let mut all: Vec<_> = parts.into_iter().flatten().collect();
+    all.sort_by_key(|(sender, _)| *sender);
+    all.into_iter().for_each(|(sender, message)| emit.send_from(sender, message));
 }
 
 /// Those that take orders, but lack something that an errand needs.
@@ -294,7 +336,7 @@ pub(crate) fn report_errands(
                     continue;
                 };
                 let place = order.next_place(task.given().len(), body, &ground);
-                let ticks = (body.at.distance(place) * 2 / mover.speed.max(Fx::DELTA))
+                let ticks = (body.at().distance(place) * 2 / mover.speed.max(Fx::DELTA))
                     .ceil()
                     .unsigned_abs();
                 mover.go_to(place);

@@ -149,7 +149,7 @@ where
         }
         let orders = <A as HoldsMut<Orders>>::get_mut(agent);
         leaf.memory = orders.take_charge();
-        let (duty, began_at) = (orders.duty(), Cell::of(<A as Holds<Body>>::get(agent).at));
+        let (duty, began_at) = (orders.duty(), Cell::of(<A as Holds<Body>>::get(agent).at()));
         let pursuit = Pursuit {
             target: rival,
             is_at_unit: false,

@@ -78,7 +78,7 @@ impl MoveTo {
     /// walked to straight.
     pub(crate) fn next_place(&mut self, count: usize, body: &Body, ground: &Ground) -> Vec2 {
         if self.heading == Vec2::ZERO {
-            self.heading = (self.goal - body.at).with_length(Fx::ONE);
+            self.heading = (self.goal - body.at()).with_length(Fx::ONE);
         }
         // One who resumes an interrupted march takes a second place.
         let (count, number) =
@@ -94,7 +94,7 @@ impl MoveTo {
         let has_room = |place: Vec2| ground.clearance(Cell::of(place)) > body.radius().ceil() as u8;
         let is_fit = |&place: &Vec2| {
             has_room(place)
-                && [self.goal, body.at].iter().all(|&from| ground.has_line_of_sight(from, place))
+                && [self.goal, body.at()].iter().all(|&from| ground.has_line_of_sight(from, place))
         };
         [4, 3, 2, 1]
             .into_iter()
@@ -108,7 +108,7 @@ impl MoveTo {
 #[inline]
 pub(crate) fn has_settled(body: &Body, mover: &Mover) -> bool {
     let reach = if mover.is_jostled() { body.radius() * 2 } else { NEAR_ENOUGH };
-    mover.is_beside_goal() || mover.goal().is_none_or(|place| body.at.is_within(place, reach))
+    mover.is_beside_goal() || mover.goal().is_none_or(|place| body.at().is_within(place, reach))
 }
 
 /// Gives waiting orders their turn, oldest first. It goes by state alone: whether a route happens

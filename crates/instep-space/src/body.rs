@@ -4,6 +4,7 @@ use instep::{Fx, Id, Vec2, fx};
 
 use crate::Cell;
 use crate::ground::Size;
+use crate::point::{Point, SHIFT};
 
 /// The largest radius of a body, in metres.
 pub const MAX_RADIUS: Fx = fx!(1.5);
@@ -24,8 +25,7 @@ pub(crate) const FINE_BITS: u32 = 25;
 #[instep::component("body")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Body {
-    /// Its centre.
-    pub at: Vec2,
+    pub(crate) at: Point,
     /// Bodies of other teams are its rivals.
     pub team: u8,
     radius_128ths: u8,
@@ -34,12 +34,31 @@ pub struct Body {
 }
 
 impl Body {
-    /// A body. Its radius is kept in 1/128 m, and is at most [`MAX_RADIUS`].
+    /// A body. Its place is kept in 1/65,536 m. Its radius is kept in 1/128 m, and is at most
+    /// [`MAX_RADIUS`].
     ///
     /// Up to 0.5 m it passes a gap of one cell; a larger one needs three.
     pub fn new(at: Vec2, radius: Fx, team: u8) -> Body {
         let radius = radius.clamp(Fx::ONE / 128, MAX_RADIUS);
-        Body { at, team, radius_128ths: (radius.to_bits() >> FINE_BITS) as u8, heading: 0 }
+        Body {
+            at: Point::of(at),
+            team,
+            radius_128ths: (radius.to_bits() >> FINE_BITS) as u8,
+            heading: 0,
+        }
+    }
+
+    /// Its centre.
+    #[inline(always)]
+    pub fn at(&self) -> Vec2 {
+        self.at.to_vec2()
+    }
+
+    /// Puts it somewhere else at once. A place is rounded down to 1/65,536 m, and kept within
+    /// 32,768 m of the origin along each axis.
+    #[inline]
+    pub fn set_at(&mut self, at: Vec2) {
+        self.at = Point::of(at);
     }
 
     /// Its radius.
@@ -50,12 +69,17 @@ impl Body {
 
     #[inline]
     pub(crate) fn fine_radius(&self) -> u8 {
-        self.radius_128ths.clamp(1, (MAX_RADIUS.to_bits() >> FINE_BITS) as u8)
+        self.radius_128ths.min((MAX_RADIUS.to_bits() >> FINE_BITS) as u8)
     }
 
     #[inline]
     pub(crate) fn size(&self) -> Size {
-        if self.radius_128ths <= 64 { Size::Small } else { Size::Large }
+        Body::size_of(self.radius_128ths)
+    }
+
+    #[inline(always)]
+    pub(crate) fn size_of(radius_128ths: u8) -> Size {
+        if radius_128ths <= 64 { Size::Small } else { Size::Large }
     }
 }
 
@@ -80,7 +104,7 @@ pub struct Mover {
     /// Metres in a tick, up to [`MAX_SPEED`].
     pub speed: Fx,
     pub(crate) going: Going,
-    pub(crate) goal: Vec2,
+    pub(crate) goal: Point,
     pub(crate) waypoint: Cell,
     pub(crate) is_jostled: bool,
     /// Whether it is inside a wall, with no room anywhere near.
@@ -96,7 +120,7 @@ impl Mover {
         Mover {
             speed,
             going: Going::Nowhere,
-            goal: Vec2::ZERO,
+            goal: Point::default(),
             waypoint: Cell::default(),
             is_jostled: false,
             is_trapped: false,
@@ -108,7 +132,8 @@ impl Mover {
     /// stop. For a point that is blocked, it goes as near as it can.
     #[inline]
     pub fn go_to(&mut self, goal: Vec2) {
-        if !self.has_goal() || Cell::of(self.goal) != Cell::of(goal) {
+        let goal = Point::of(goal);
+        if !self.has_goal() || self.goal.cell() != goal.cell() {
             self.going = Going::Unsure;
         }
         self.goal = goal;
@@ -123,7 +148,7 @@ impl Mover {
     /// Where it is going.
     #[inline]
     pub fn goal(&self) -> Option<Vec2> {
-        self.has_goal().then_some(self.goal)
+        self.has_goal().then_some(self.goal.to_vec2())
     }
 
     /// Whether it is going anywhere.
@@ -132,13 +157,11 @@ impl Mover {
         self.going != Going::Nowhere
     }
 
-    /// Whether it has a goal that is at most `distance` from a point, along both axes.
+    /// Whether it has a goal that is at most `distance` from a body's centre, along both axes.
     #[inline(always)]
-    pub fn is_goal_near(&self, point: Vec2, distance: Fx) -> bool {
-        let gap = |a: Fx, b: Fx| a.to_bits().abs_diff(b.to_bits());
-        self.has_goal()
-            & (gap(self.goal.x, point.x).max(gap(self.goal.y, point.y))
-                <= distance.to_bits().max(0) as u64)
+    pub fn is_goal_near(&self, body: &Body, distance: Fx) -> bool {
+        let gap = self.goal.x.0.abs_diff(body.at.x.0).max(self.goal.y.0.abs_diff(body.at.y.0));
+        self.has_goal() & (i64::from(gap) <= distance.to_bits() >> SHIFT)
     }
 
     /// Whether nothing stood between it and its goal when it last looked.

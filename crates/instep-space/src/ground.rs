@@ -1,7 +1,7 @@
 //! Terrain and footprints together: what can be walked on now.
 
 use fearless_simd::Level;
-use instep::engine::Workers;
+use instep::engine::{Workers, prefetch};
 use instep::{Asset, Id, Query, Refresh, Vec2};
 
 use crate::route::{Atlas, Routes};
@@ -46,6 +46,15 @@ impl Clearance {
     #[inline(always)]
     pub(crate) fn at(&self, x: i32, y: i32) -> u8 {
         self.index(x, y).map_or(0, |index| self.cells[index])
+    }
+
+    /// Hints that a cell will soon be read.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, cell: Cell) {
+        prefetch(
+            &self.cells,
+            usize::from(cell.y as u16) * usize::from(self.width) + usize::from(cell.x as u16),
+        );
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@
 
 extern crate instep_core as instep;
 
+mod block;
 mod body;
 mod cell;
 mod crowd;
@@ -12,6 +13,7 @@ mod footprint;
 mod ground;
 mod look;
 mod module;
+mod point;
 mod route;
 mod shortest;
 mod sight;
@@ -19,6 +21,7 @@ mod slide;
 mod steer;
 mod stride;
 mod terrain;
+mod warm;
 
 pub use body::{Body, LOOK_PERIOD, Lookout, MAX_RADIUS, MAX_SIGHT, MAX_SPEED, Mover};
 pub use cell::Cell;

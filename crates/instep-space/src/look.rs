@@ -1,10 +1,21 @@
-//! Tells each lookout that is due what the crowd step saw.
+//! Lets each lookout that is due find its nearest rival.
 
-use instep::engine::map_chunks;
-use instep::{Derived, Id, Now, Query};
+use instep::engine::{Identity, Stored, map_chunks, prefetch};
+use instep::{Derived, Now, Query, Tick};
 
+use crate::crowd::{Eye, Rival};
 use crate::ground::Size;
-use crate::{Body, Cell, Crowd, Ground, LOOK_PERIOD, Lookout};
+use crate::{Body, Crowd, Ground, LOOK_PERIOD, Lookout};
+
+/// This many consecutive ids look in the same tick. They are mostly neighbours, in memory and on
+/// the map, so each finds in the cache what the last one fetched.
+const COHORT: u64 = 16;
+const IDS_AHEAD: usize = 256;
+
+#[inline(always)]
+fn is_due(Identity(id): Identity, now: Tick) -> bool {
+    ((id.get() / COHORT) as u32).wrapping_add(now.get()).is_multiple_of(LOOK_PERIOD)
+}
 
 pub(crate) fn look(
     mut lookouts: Query<'_, (&Body, &mut Lookout)>,
@@ -12,31 +23,40 @@ pub(crate) fn look(
     crowd: Derived<'_, Crowd>,
     now: Now,
 ) {
-    map_chunks(&mut lookouts, |mut chunk| {
-        let (group, mut due, mut count) =
-            (crowd.group_from(chunk.id(0)), vec![0; chunk.len() + 1], 0);
-        for row in 0..chunk.len() {
-            due[count] = row as u32;
-            count += usize::from(chunk.id(row).is_due(*now, LOOK_PERIOD));
+    let (crowd, clearance, now) = (&*crowd, &ground.clearance, *now);
+    // Each step is taken for all before the next, so that the waits for memory overlap. Lists are
+    // written always and kept sometimes, since a branch on who is in them would often be missed.
+    map_chunks(&mut lookouts, |chunk| {
+        let (ids, (bodies, lookouts)) = chunk.into_columns();
+        let (mut rows, mut due) = (vec![0u32; ids.len()], 0);
+        for (row, &id) in (0..).zip(ids) {
+            prefetch(ids, row as usize + IDS_AHEAD);
+            rows[due] = row;
+            due += usize::from(is_due(id, now));
         }
-        // All are fetched before any is judged, so that the waits for memory overlap.
-        let mut fetch = |&row: &u32| {
-            let (row, id) = (row as usize, chunk.id(row as usize));
-            let (body, lookout) = chunk.row(row);
+        for &row in &rows[..due] {
+            prefetch(bodies, row as usize);
+            prefetch(lookouts, row as usize);
+        }
+        let (mut eyes, mut looking) = (vec![Eye::default(); due], 0);
+        for place in 0..due {
+            let row = rows[place];
+            let (Stored(body), Stored(lookout)) =
+                (&bodies[row as usize], &mut lookouts[row as usize]);
+            let eye =
+                crowd.eye(body, lookout.range, lookout.rival.and(Some(lookout.distance_16ths)));
+            (rows[looking], eyes[looking]) = (row, eye);
+            looking += usize::from(crowd.may_have_rival(eye));
+            clearance.prefetch(body.at.cell());
             lookout.forget();
-            crowd
-                .slot(group, row, id, body.at)
-                .and_then(|slot| crowd.rival(slot))
-                .map(|&(rival, other)| (row, rival, other))
-        };
-        let sightings: Vec<(usize, Id, Body)> =
-            due[..count].iter().filter_map(&mut fetch).collect();
-        for (row, rival, other) in sightings {
-            let (body, lookout) = chunk.row(row);
-            if ground.clearance.is_straight(Cell::of(body.at), Cell::of(other.at), Size::Small) {
-                lookout.rival = Some(rival);
-                lookout.distance_16ths =
-                    (body.at.distance(other.at) * 16).floor().min(u8::MAX.into()) as u8;
+        }
+        for (&row, rival) in rows.iter().zip(crowd.find_rivals(&eyes[..looking])) {
+            let (Stored(body), Stored(lookout)) =
+                (&bodies[row as usize], &mut lookouts[row as usize]);
+            let is_seen =
+                |rival: &Rival| clearance.is_straight(body.at.cell(), rival.at.cell(), Size::Small);
+            if let Some(rival) = rival.filter(is_seen) {
+                (lookout.rival, lookout.distance_16ths) = (Some(rival.id), rival.distance_16ths);
             }
         }
     });

@@ -63,6 +63,6 @@ fn paint(view: &View, scene: &mut Scene) {
         });
     }
     view.iter::<(Id, &Body)>().for_each(|(id, body)| {
-        scene.figure(id, Form::Disc(body.at, body.radius()), Tone::Team(body.team))
+        scene.figure(id, Form::Disc(body.at(), body.radius()), Tone::Team(body.team))
     });
 }

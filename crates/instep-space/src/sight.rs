@@ -41,7 +41,15 @@ impl Ground {
 impl Clearance {
     /// Whether a body can walk straight from one cell's centre to another's. In the open it
     /// strides by the clearance.
+    #[inline(always)]
     pub(crate) fn is_straight(&self, from: Cell, to: Cell, size: Size) -> bool {
+        let (dx, dy) = from.to(to);
+        let room = i32::from(self.at(from.x.into(), from.y.into())) - size as i32;
+        dx.abs().max(dy.abs()) <= room || self.strides(from, to, size)
+    }
+
+    #[inline(never)]
+    fn strides(&self, from: Cell, to: Cell, size: Size) -> bool {
         let (dx, dy) = from.to(to);
         let (length, rise) =
             (dx.unsigned_abs().max(dy.unsigned_abs()), dx.unsigned_abs().min(dy.unsigned_abs()));

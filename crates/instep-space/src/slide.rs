@@ -64,9 +64,10 @@ pub(crate) fn lift_out(body: &mut Body, mover: &mut Mover, ground: &Ground) {
     let last =
         Cell::new(i32::from(ground.clearance.width) - 1, i32::from(ground.clearance.height) - 1)
             .centre();
-    let on_map = Vec2::new(body.at.x.clamp(Fx::ZERO, last.x), body.at.y.clamp(Fx::ZERO, last.y));
+    let at = body.at();
+    let on_map = Vec2::new(at.x.clamp(Fx::ZERO, last.x), at.y.clamp(Fx::ZERO, last.y));
     if let Some(cell) = ground.nearest_admitting(on_map, MAX_ESCAPE, body.size()) {
-        body.at = ground.clearance.slide(cell.nearest_point(on_map), Vec2::ZERO, body);
+        body.set_at(ground.clearance.slide(cell.nearest_point(on_map), Vec2::ZERO, body));
         mover.going = if mover.has_goal() { Going::Unsure } else { Going::Nowhere };
     }
 }

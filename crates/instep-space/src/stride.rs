@@ -4,19 +4,11 @@
 //! kernel's floats only ever hold whole numbers below 2²⁴, whose quotients, and below 2²² whose
 //! roots, truncate to exactly what integers give. Lengths are in 2⁻¹⁶ m.
 
-use std::hint::select_unpredictable;
-
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
-use instep::Fx;
 
-use crate::body::Going;
-use crate::crowd::Push;
-use crate::{Body, MAX_SPEED, Mover};
+use crate::block::Block;
+use crate::point::ONE;
 
-pub(crate) const BLOCK: usize = 128;
-pub(crate) const SHIFT: u32 = 16;
-pub(crate) const ONE: i32 = 1 << SHIFT;
 /// A heading has this many fractional bits.
 const HEADING_SHIFT: u32 = 12;
 const MAX_PUSH: i32 = ONE / 4;
@@ -28,88 +20,20 @@ const RELIEF: i32 = 48;
 /// From this many 1/256 m on, a distance loses its low bits before it is divided.
 const FAR: i32 = 1 << 13;
 
-type Column = [i32; BLOCK];
-
-/// A block of agents, a column for each number.
-pub(crate) struct Block {
-    aim_x: Column,
-    aim_y: Column,
-    /// −1 for an agent that is not walking.
-    speed: Column,
-    radius: Column,
-    /// x in the low half, and y in the high.
-    push: Column,
-    weight: Column,
-    /// It is read, and then written.
-    pub(crate) restraint: Column,
-    pub(crate) step_x: Column,
-    pub(crate) step_y: Column,
-    /// The body's heading in the low byte, and above it whether it was jostled.
-    pub(crate) signs: Column,
-}
-
 /// The bits for the eighths of the compass, by whether y is negative, x is, and y is the longer.
 const EIGHTHS: [i32; 8] = [1, 2, 8, 4, 128, 64, 16, 32];
 
 impl Block {
-    pub(crate) fn new() -> Block {
-        let (zeros, radius) = ([0; BLOCK], [1; BLOCK]);
-        Block {
-            aim_x: zeros,
-            aim_y: zeros,
-            speed: zeros,
-            radius,
-            push: zeros,
-            weight: zeros,
-            restraint: zeros,
-            step_x: zeros,
-            step_y: zeros,
-            signs: zeros,
-        }
-    }
-
-    /// Notes where an agent is making for. No aim is farther than 2¹³ m.
-    #[inline(always)]
-    pub(crate) fn aim(&mut self, place: usize, body: &Body, mover: &Mover) {
-        let along = |from: Fx, goal: Fx, waypoint: i16| {
-            let aim = select_unpredictable(
-                mover.going == Going::ByWaypoint,
-                i64::from(waypoint) << 32 | 1 << 31,
-                goal.to_bits(),
-            );
-            ((aim.wrapping_sub(from.to_bits()) << 18) >> (18 + SHIFT)) as i32
-        };
-        self.aim_x[place] = along(body.at.x, mover.goal.x, mover.waypoint.x);
-        self.aim_y[place] = along(body.at.y, mover.goal.y, mover.waypoint.y);
-        let speed = (mover.speed.to_bits().clamp(0, MAX_SPEED.to_bits()) >> SHIFT) as i32;
-        self.speed[place] = speed | -i32::from((mover.going as u8) < Going::Straight as u8);
-        (self.radius[place], self.restraint[place]) =
-            (body.fine_radius().into(), mover.restraint.into());
-    }
-
-    #[inline(always)]
-    pub(crate) fn push(&mut self, place: usize, push: Push) {
-        (self.push[place], self.weight[place]) =
-            (i32::from(push.x as u16) | i32::from(push.y) << 16, push.weight.into());
-    }
-
-    /// Works out the first `count` agents' steps.
-    pub(crate) fn run(&mut self, count: usize, instructions: Option<Level>) {
-        match instructions {
-            Some(level) => dispatch!(level, simd => self.stride_with(simd, count)),
-            None => (0..count).for_each(|place| self.stride(place)),
-        }
-    }
-
-    fn stride(&mut self, place: usize) {
+    pub(crate) fn stride(&mut self, place: usize) {
         let (aim, speed, radius) =
             ([self.aim_x[place], self.aim_y[place]], self.speed[place], self.radius[place]);
         // A larger body is heavier. A push is in 2⁻¹¹ m, and moving by more than an eighth of it
         // would be unstable among six neighbours.
         let gain = (1 << 20) / radius.max(32).pow(2);
-        let shove = [self.push[place] << 16 >> 16, self.push[place] >> 16]
+        let shove = [self.shove[place] << 16 >> 16, self.shove[place] >> 16]
             .map(|sum| ((sum * gain + 32) >> 6).clamp(-MAX_PUSH, MAX_PUSH));
-        let overlap = ((self.weight[place] - (radius.pow(2).min(4096) >> 4)).max(0) * gain) >> 8;
+        let overlap =
+            (((self.press[place] & 0xFFFF) - (radius.pow(2).min(4096) >> 4)).max(0) * gain) >> 8;
         if speed < 0 {
             let yields = shove[0].abs().max(shove[1].abs()) > REST_FRICTION;
             [self.step_x[place], self.step_y[place]] = shove.map(|side| side * i32::from(yields));
@@ -149,17 +73,18 @@ impl Block {
     }
 
     #[inline(always)]
-    fn stride_with<S: Simd>(&mut self, simd: S, count: usize) {
+    pub(crate) fn stride_with<S: Simd>(&mut self, simd: S, count: usize) {
         let (zero, lanes) = (S::i32s::splat(simd, 0), S::i32s::LEN);
         for start in (0..count).step_by(lanes) {
             macro_rules! load {
                 ($($column:ident),*) => { $(let $column = S::i32s::from_slice(simd, &self.$column[start..start + lanes]);)* };
             }
-            load!(aim_x, aim_y, speed, radius, push, weight, restraint);
+            load!(aim_x, aim_y, speed, radius, shove, press, restraint);
             let gain = divide::<S>(zero + (1 << 20), radius.max(32) * radius.max(32));
-            let shove_x = (((push << 16 >> 16) * gain + 32) >> 6).max(-MAX_PUSH).min(MAX_PUSH);
-            let shove_y = (((push >> 16) * gain + 32) >> 6).max(-MAX_PUSH).min(MAX_PUSH);
-            let overlap = ((weight - ((radius * radius).min(4096) >> 4)).max(0) * gain) >> 8;
+            let shove_x = (((shove << 16 >> 16) * gain + 32) >> 6).max(-MAX_PUSH).min(MAX_PUSH);
+            let shove_y = (((shove >> 16) * gain + 32) >> 6).max(-MAX_PUSH).min(MAX_PUSH);
+            let overlap =
+                (((press & 0xFFFF) - ((radius * radius).min(4096) >> 4)).max(0) * gain) >> 8;
             let [heading_x, heading_y] = heading::<S>(aim_x, aim_y);
 
             let along = rescale::<S>(shove_x * heading_x + shove_y * heading_y);
@@ -221,11 +146,13 @@ fn heading<S: Simd>(aim_x: S::i32s, aim_y: S::i32s) -> [S::i32s; 2] {
 
 #[cfg(test)]
 mod tests {
+    use fearless_simd::dispatch;
     use instep::{Draws, Fx, Random, Vec2, VectorLevel};
 
-    use super::{BLOCK, Block};
+    use crate::block::{BLOCK, Block};
     use crate::body::Going;
     use crate::crowd::Push;
+    use crate::point::Point;
     use crate::{Body, Cell, Mover};
 
     /// Numbers of every magnitude, the ends included.
@@ -238,37 +165,39 @@ mod tests {
         };
         for place in 0..BLOCK {
             let [x, y, goal_x, goal_y, speed, radius] =
-                [46, 46, 46, 64, 36, 34].map(|bits| Fx::from_bits(any(bits)));
+                [46, 48, 46, 64, 36, 34].map(|bits| Fx::from_bits(any(bits)));
             let going = [Going::Nowhere, Going::Straight, Going::Straight, Going::ByWaypoint]
                 [any(2) as usize & 3];
             let waypoint = Cell { x: any(16) as i16, y: any(16) as i16 };
             let mover = Mover {
                 going,
-                goal: Vec2::new(goal_x, goal_y),
+                goal: Point::of(Vec2::new(goal_x, goal_y)),
                 waypoint,
                 restraint: any(8) as u8,
                 ..Mover::new(speed.abs())
             };
-            block.aim(place, &Body::new(Vec2::new(x, y), radius.abs(), 0), &mover);
+            block.load(place, &Body::new(Vec2::new(x, y), radius.abs(), 0), &mover);
             block.push(
                 place,
                 Push {
-                    x: any(16) as i16,
-                    y: any(16) as i16,
-                    weight: any(17).unsigned_abs() as u16,
-                    is_stacked: false,
+                    shove: any(16) as i32 & 0xFFFF | (any(16) as i32) << 16,
+                    press: any(17).unsigned_abs() as i32,
                 },
             );
         }
+        block.aim();
         block
     }
 
     #[test]
     fn every_instruction_set_gives_the_plain_steps() {
-        for seed in 0..1500 {
+        for seed in 0..3000 {
             let run = |level: VectorLevel| {
                 let mut block = block(seed);
-                block.run(BLOCK, level.instructions());
+                match level.instructions() {
+                    Some(level) => dispatch!(level, simd => block.stride_with(simd, BLOCK)),
+                    None => (0..BLOCK).for_each(|place| block.stride(place)),
+                }
                 [block.step_x, block.step_y, block.restraint, block.signs]
             };
             let expected = run(VectorLevel::Scalar);

@@ -85,7 +85,7 @@ fn cast(me: &mut Me, _: &World, leaf: &mut Leaf<u32, Spell>) -> Status {
         return Status::Running;
     }
     let heal = Heal {
-        at: me.body.at,
+        at: me.body.at(),
         team: me.body.team,
         radius: leaf.get(&ports.radius),
         amount: leaf.get(&ports.amount),

@@ -19,7 +19,7 @@ pub(crate) fn paint(view: &View, scene: &mut Scene) {
         panel.fact("target", target.map_or("none".to_owned(), |target| target.to_string()));
         scene.relate(target);
         if let Some(goal) = view.get::<Mover>(id).and_then(Mover::goal) {
-            scene.figure(None, Form::Outline(vec![body.at, goal]), Tone::Hint);
+            scene.figure(None, Form::Outline(vec![body.at(), goal]), Tone::Hint);
         }
     }
     if let Some(squad) = view.get::<Squad>(id) {

@@ -106,7 +106,7 @@ fn one_who_joins_after_a_wall_was_broken_and_rebuilt_finds_the_same_routes() {
     let (squads, centre) = (squads(start, 1), start.iter::<&Keep>().next().unwrap().centre);
     let standing = |view: &View| view.get::<Footprint>(wall).unwrap().blocked().count();
     let whole = standing(start);
-    let place = |view: &View| view.iter::<&Body>().find(|body| body.team == 1).unwrap().at;
+    let place = |view: &View| view.iter::<&Body>().find(|body| body.team == 1).unwrap().at();
     let home = place(start);
 
     session.submit(1, &Command::Attack { squads: squads.clone(), target: wall }).unwrap();

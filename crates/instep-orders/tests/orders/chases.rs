@@ -110,7 +110,7 @@ fn a_building_is_struck_from_its_nearest_side() {
     (0..200).for_each(|_| field.step([]));
     let body = *field.0.get::<Body>(ids([1])[0]).unwrap();
     assert!(!field.log().chases.is_empty());
-    assert!((fx!(30) + body.radius()..fx!(31)).contains(&body.at.x), "{}", body.at.x);
+    assert!((fx!(30) + body.radius()..fx!(31)).contains(&body.at().x), "{}", body.at().x);
 }
 
 #[test]

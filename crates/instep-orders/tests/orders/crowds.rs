@@ -19,7 +19,7 @@ fn army(count: i32, left: i32, top: i32, columns: i32) -> impl Iterator<Item = C
 }
 
 fn places(field: &Field) -> Vec<Vec2> {
-    field.0.iter::<&Body>().map(|body| body.at).collect()
+    field.0.iter::<&Body>().map(|body| body.at()).collect()
 }
 
 /// Runs until the orders have ended. There may be no pile, and hardly any shuddering.
@@ -59,7 +59,7 @@ fn assert_comes_to_rest(field: &mut Field) {
     );
     let crowd = field.0.derived::<Crowd>().unwrap();
     assert!(
-        field.0.iter::<&Body>().all(|body| crowd.within(body.at, fx!(0.25), |_| true).len() == 1),
+        field.0.iter::<&Body>().all(|body| crowd.within(body.at(), fx!(0.25), |_| true).len() == 1),
         "some are on top of others"
     );
 }
@@ -72,7 +72,7 @@ fn five_thousand_pass_a_gate_four_cells_wide() {
     field.step(army(5000, 10, 24, 70));
     march(&mut field, [Command::Move(ids(1..=5000), at(170, 60))], 12_000);
     assert_comes_to_rest(&mut field);
-    assert!(field.0.iter::<&Body>().all(|body| body.at.is_within(at(170, 60), fx!(42))));
+    assert!(field.0.iter::<&Body>().all(|body| body.at().is_within(at(170, 60), fx!(42))));
 }
 
 #[test]

@@ -220,6 +220,6 @@ impl Field {
     }
 
     pub(crate) fn place(&self, agent: u64) -> Vec2 {
-        self.0.get::<Body>(Id::new(agent).unwrap()).unwrap().at
+        self.0.get::<Body>(Id::new(agent).unwrap()).unwrap().at()
     }
 }

@@ -1,171 +1,216 @@
 //! The crowd step on vector instructions, picked at run time.
 //!
-//! A point is two 16-bit halves of a lane, so one subtraction gives both differences, and one
-//! multiply-add the squared distance. There is no root and no division.
+//! Everything up to the sums fits 16 bits, and there is no root and no division.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
-use instep::VectorLevel;
 
-use super::scalar::{self, CORE_SHIFT, CORE_STRENGTH, MAX_WEIGHT, WEIGHT_SHIFT};
-use super::strip::{Run, STRIP_ROWS, Strip, point};
-use super::{Crowd, METRE, Slot};
+use super::push::{CORE_STRENGTH, MAX_CORE, MAX_HALF_REACH, MAX_WEIGHT, Push};
+use super::rivals::{COARSE_SHIFT, Eye, Sighting};
+use super::strip::{COLUMN, Run, STRIP_ROWS, Strip};
+use super::{Crowd, METRE, Slot, scalar};
 
-/// Receivers that are loaded together lie within this width, so no difference wraps.
-const MAX_BLOCK_WIDTH: u32 = 64 * METRE;
-
-/// The instructions to use; none for the scalar code.
-#[derive(Clone, Copy)]
-pub(super) struct Kernels(Option<Level>);
-
-impl Kernels {
-    pub(super) fn new(limit: VectorLevel) -> Kernels {
-        Kernels(limit.instructions())
-    }
-
-    /// Gives the packed push on each body that the strip owns.
-    pub(super) fn push_apart(self, strip: &Strip, reach: u32, deliver: impl Fn(Slot, u64)) {
-        match self.0 {
-            Some(level) => dispatch!(level, simd => push_apart(simd, strip, reach, &deliver)),
-            None => scalar::push_apart(strip, reach, deliver),
-        }
-    }
-
-    /// The nearest source of another team within `range`; of several, the lowest `Id`.
-    pub(super) fn nearest(
-        self,
-        crowd: &Crowd,
-        at: (u32, u32),
-        team: u8,
-        range: u32,
-    ) -> Option<Slot> {
-        match self.0 {
-            Some(level) => dispatch!(level, simd => nearest(simd, crowd, at, team, range)),
-            None => scalar::nearest(crowd, at, team, range),
-        }
-    }
-}
+/// Receivers that are loaded together lie within this many columns, so no difference wraps.
+const MAX_BLOCK_COLUMNS: u16 = 128;
+/// Flipping this bit of its y takes a source out of everyone's reach.
+const ASIDE: u16 = 1 << 14;
 
 #[inline(always)]
-fn halves<S: Simd>(lanes: S::i32s) -> S::i16s {
-    lanes.bitcast()
+fn load<S: Simd>(simd: S, from: &[u16], start: usize) -> S::u16s {
+    S::u16s::from_slice(simd, &from[start..start + S::u16s::LEN])
 }
 
+/// The size of a difference, less some low bits, up to a limit, and squared.
 #[inline(always)]
-fn load<S: Simd>(simd: S, from: &[i32], start: usize) -> S::i32s {
-    S::i32s::from_slice(simd, &from[start..start + S::i32s::LEN])
+fn square<S: Simd>(difference: S::u16s, shift: u32, limit: u16) -> S::u16s {
+    let size = at_most::<S>(difference.cast_signed().unsigned_abs() >> shift, limit);
+    size * size
 }
 
-/// As `scalar::to_push` does: divides by 256 toward zero, and clamps to 16 bits.
+/// Both are below 2¹⁵, and every processor has the signed instruction.
+#[inline(always)]
+fn at_most<S: Simd>(lanes: S::u16s, limit: u16) -> S::u16s {
+    lanes.cast_signed().min(limit as i16).cast_unsigned()
+}
+
+/// As [`Push::of_sums`] does: divides by 256 toward zero, and clamps to 16 bits.
 #[inline(always)]
 fn narrow<S: Simd>(sums: S::i32s) -> S::i32s {
     ((sums + (sums >> 31 & 255)) >> 8).min(i32::from(i16::MAX)).max(-i32::from(i16::MAX))
 }
 
-/// The lanes are adjacent receivers, and each source near any of them is broadcast to all.
+/// Adjacent receivers. Each is in both halves of a 32-bit lane, to meet two sources at once.
+struct Block<S: Simd> {
+    simd: S,
+    x: S::u16s,
+    y: S::u16s,
+    radius: S::u16s,
+    companions: S::u16s,
+    sum_x: S::i32s,
+    sum_y: S::i32s,
+    weights: S::i32s,
+    stacked: S::i16s,
+}
+
+impl<S: Simd> Block<S> {
+    #[inline(always)]
+    fn new(simd: S, all: &Run, start: usize) -> Block<S> {
+        let (x, y) = (load(simd, &all.xs, start), load(simd, &all.ys, start));
+        let (radius, marks) = (load(simd, &all.radii, start), load(simd, &all.marks, start));
+        let headings = marks.zip_low(marks) & 0xFF;
+        let twice = headings | headings << 8;
+        let around = twice | twice >> 1 | twice >> 2 | twice >> 6 | twice >> 7;
+        let zero = S::i32s::splat(simd, 0);
+        Block {
+            simd,
+            x: x.zip_low(x),
+            y: y.zip_low(y),
+            radius: radius.zip_low(radius),
+            companions: around & 0xFF,
+            sum_x: zero,
+            sum_y: zero,
+            weights: zero,
+            stacked: zero.bitcast(),
+        }
+    }
+
+    #[inline(always)]
+    fn spread(&self, [first, second]: [u16; 2]) -> S::u16s {
+        S::u32s::splat(self.simd, u32::from(first) | u32::from(second) << 16).bitcast()
+    }
+
+    #[inline(always)]
+    fn meet(&mut self, x: [u16; 2], y: [u16; 2], radius: [u16; 2], marks: [u16; 2]) {
+        let (dx, dy) = (self.x - self.spread(x), self.y - self.spread(y));
+        let square =
+            square::<S>(dx, 1, MAX_HALF_REACH).saturating_add(square::<S>(dy, 1, MAX_HALF_REACH));
+        let touching = (self.radius + self.spread(radius)) >> 1;
+        let touching = touching * touching;
+        let weight = touching.saturating_sub(square).min(MAX_WEIGHT);
+        let core = at_most::<S>((touching >> 2).saturating_sub(square), MAX_CORE);
+        let force = (weight + core * CORE_STRENGTH).cast_signed();
+        self.sum_x += dx.cast_signed().pairwise_dot_product(force);
+        self.sum_y += dy.cast_signed().pairwise_dot_product(force);
+        let is_companion = (self.companions & self.spread(marks)).cast_signed().simd_gt(0);
+        self.weights -= weight.cast_signed().pairwise_dot_product(is_companion.to_vector());
+        self.stacked -= square.simd_eq(0).to_vector();
+    }
+
+    #[inline(always)]
+    fn meet_all(&mut self, sources: &Run, near: Range<usize>) {
+        let Some(last) = near.len().div_ceil(2).checked_sub(1) else { return };
+        let pairs = near.start..near.start + 2 * last + 2;
+        let (xs, ys) =
+            (sources.xs[pairs.clone()].as_chunks().0, sources.ys[pairs.clone()].as_chunks().0);
+        let (radii, marks) =
+            (sources.radii[pairs.clone()].as_chunks().0, sources.marks[pairs].as_chunks().0);
+        let (xs, ys, radii, marks) = (&xs[..=last], &ys[..=last], &radii[..=last], &marks[..=last]);
+        for pair in 0..last {
+            self.meet(xs[pair], ys[pair], radii[pair], marks[pair]);
+        }
+        // An odd source's partner could be anything, so it is put far from the first.
+        let [y, other] = ys[last];
+        let other = std::hint::select_unpredictable(near.len() % 2 == 1, y ^ ASIDE, other);
+        self.meet(xs[last], [y, other], radii[last], marks[last]);
+    }
+
+    /// The two words of each lane's [`Push`].
+    #[inline(always)]
+    fn finish(&self) -> [S::i32s; 2] {
+        let stacked = self.stacked.pairwise_dot_product(S::i16s::splat(self.simd, 1));
+        [
+            narrow::<S>(self.sum_x) & 0xFFFF | narrow::<S>(self.sum_y) << 16,
+            (self.weights >> 4).min(0xFFFF) | stacked.simd_gt(1).to_vector() & Push::STACKED,
+        ]
+    }
+}
+
+/// Writes the push on each body that the strip owns. Other lanes write to `spare`.
+pub(super) fn push_apart(
+    level: Level,
+    strip: &Strip,
+    reach: u32,
+    pushes: &[AtomicU64],
+    spare: Slot,
+) {
+    dispatch!(level, simd => push_apart_with(simd, strip, reach.div_ceil(COLUMN), pushes, spare));
+}
+
 #[inline(always)]
-fn push_apart<S: Simd>(simd: S, strip: &Strip, reach: u32, deliver: &impl Fn(Slot, u64)) {
-    let (all, sources, xs) = (&strip.all, strip.sources(), strip.xs.as_slice());
-    let zero = S::i32s::splat(simd, 0);
-    let mut start = 0;
-    while start < xs.len() {
-        let mut end = xs.len().min(start + S::i32s::LEN);
-        while xs[end - 1] > xs[start] + MAX_BLOCK_WIDTH {
+fn push_apart_with<S: Simd>(simd: S, strip: &Strip, reach: u32, pushes: &[AtomicU64], spare: Slot) {
+    let (all, sources, columns) = (&strip.all, strip.sources(), strip.columns.as_slice());
+    let (lanes, mut start) = (S::i32s::LEN, 0);
+    while start < columns.len() {
+        let mut end = columns.len().min(start + lanes);
+        while columns[end - 1] > columns[start] + MAX_BLOCK_COLUMNS {
             end -= 1;
         }
-        let (points, marks) =
-            (halves::<S>(load(simd, &all.points, start)), load(simd, &all.marks, start));
-        let (radii, headings) = (marks & 0xFF, marks & 0xFF00);
-        let around = headings >> 8 | headings | headings << 8;
-        let companions = (around >> 2 | around >> 1 | around | around << 1 | around << 2) & 0xFF00;
-        let (mut sum_x, mut sum_y, mut weights, mut stacked) = (zero, zero, zero, zero);
-        let near = sources.around_columns(xs[start], xs[end - 1], reach);
-        for (&source, &mark) in sources.points[near.clone()].iter().zip(&sources.marks[near]) {
-            let apart = points - halves::<S>(S::i32s::splat(simd, source));
-            let square = apart.pairwise_dot_product(apart);
-            let mark = S::i32s::splat(simd, mark);
-            let touching = halves::<S>(radii + (mark & 0xFF));
-            let touching = touching.pairwise_dot_product(touching);
-            let weight = ((touching - square).max(zero) >> WEIGHT_SHIFT).min(MAX_WEIGHT);
-            let core = ((touching >> CORE_SHIFT) - square).max(zero).min(MAX_WEIGHT);
-            let force = weight + core * CORE_STRENGTH;
-            sum_x += apart.pairwise_dot_product(halves::<S>(force));
-            sum_y += apart.pairwise_dot_product(halves::<S>(force << 16));
-            weights += weight & !(companions & mark).simd_eq(zero).to_vector();
-            stacked -= square.simd_eq(zero).to_vector();
-        }
-        let (x, y) = (narrow::<S>(sum_x), narrow::<S>(sum_y));
-        let (low, high) = (
-            x & 0xFFFF | y << 16,
-            (weights >> 4).min(0xFFFF) | stacked.simd_gt(1).to_vector() & 0x1_0000,
-        );
-        let depths = ((points.bitcast::<S::i32s>() >> 16) - strip.top as i32) & 0xFFFF;
-        let mut owned =
-            depths.simd_lt((STRIP_ROWS * METRE) as i32).to_bitmask() & ((1 << (end - start)) - 1);
-        while owned != 0 {
-            let lane = owned.trailing_zeros() as usize;
-            owned &= owned - 1;
-            deliver(
-                all.slots[start + lane],
-                u64::from(low.as_slice()[lane] as u32) | (high.as_slice()[lane] as u64) << 32,
-            );
+        let (first, last) = (u32::from(columns[start]), u32::from(columns[end - 1]));
+        let mut block = Block::new(simd, all, start);
+        block.meet_all(sources, sources.columns(first.saturating_sub(reach), last + reach + 1));
+
+        let depths = (block.y - strip.top()).bitcast::<S::i32s>() & 0xFFFF;
+        let is_real = S::i32s::from_fn(simd, |lane| lane as i32).simd_lt((end - start) as i32);
+        let is_owned = depths.simd_lt((STRIP_ROWS * METRE) as i32) & is_real;
+        let slots = &all.slots[start..start + lanes];
+        let slots = S::u32s::from_fn(simd, |lane| slots[lane].0);
+        let slots = is_owned.select(slots, S::u32s::splat(simd, spare.0));
+        let [shoves, presses] = block.finish();
+        for lane in 0..lanes {
+            let push = Push { shove: shoves[lane], press: presses[lane] };
+            pushes[slots[lane] as usize].store(push.to_bits(), Ordering::Relaxed);
         }
         start = end;
     }
 }
 
-/// The squared distances to the sources from `start` on. Friends, and lanes from `end` on, are
-/// as far as can be.
+/// As [`scalar::nearest`], which it leaves ties to. The lanes are sources.
 #[inline(always)]
-fn squares<S: Simd>(
-    simd: S,
-    sources: &Run,
-    (start, end): (usize, usize),
-    at: S::i16s,
-    team: u8,
-) -> S::i32s {
-    let apart = halves::<S>(load(simd, &sources.points, start)) - at;
-    let is_friend = (load(simd, &sources.marks, start) >> 16).simd_eq(i32::from(team));
-    let is_past = S::i32s::from_fn(simd, |lane| lane as i32).simd_ge((end - start) as i32);
-    (is_friend | is_past).select(S::i32s::splat(simd, i32::MAX), apart.pairwise_dot_product(apart))
-}
-
-/// The lanes are candidates. One pass finds the least distance, and a second who is at it.
-#[inline(always)]
-fn nearest<S: Simd>(
-    simd: S,
-    crowd: &Crowd,
-    (x, y): (u32, u32),
-    team: u8,
-    range: u32,
-) -> Option<Slot> {
-    let (at, strips) =
-        (halves::<S>(S::i32s::splat(simd, point(x, y))), crowd.strips_near(y, range));
-    let mut least = S::i32s::splat(simd, i32::MAX);
-    for sources in strips.iter().map(Strip::sources) {
-        let near = sources.between(x.saturating_sub(range), x + range);
-        for start in near.clone().step_by(S::i32s::LEN) {
-            least = least.min(squares(simd, sources, (start, near.end), at, team));
+pub(super) fn nearest<S: Simd>(simd: S, crowd: &Crowd, eye: Eye) -> Option<Sighting> {
+    /// At the edge of the farthest sight. Two squares of it saturate.
+    const UNSEEN: u16 = crate::MAX_SIGHT as u16 * 16;
+    /// A place holds its strip's number above this bit. The cap keeps a window's sources below it.
+    const STRIP_BIT: u32 = 12;
+    let (far, lanes) = (S::i16s::splat(simd, i16::MAX), S::i16s::LEN);
+    let (mut best, mut second, mut best_places) = (far, far, far);
+    let (strips, mut starts) = (crowd.strips_in_sight(eye), [0; 4]);
+    for (number, strip) in strips.iter().enumerate() {
+        let sources = strip.sources();
+        let among = sources.between(eye.x.saturating_sub(eye.extent()), eye.x + eye.extent());
+        starts[number % 4] = among.start;
+        let mut places = S::i16s::from_fn(simd, |lane| lane as i16) + (number << STRIP_BIT) as i16;
+        let end = ((number << STRIP_BIT) + among.len()) as i16;
+        let whole = among.start..among.start + among.len().next_multiple_of(lanes);
+        let (xs, ys) = (&sources.xs[whole.clone()], &sources.ys[whole.clone()]);
+        let marks = sources.marks[whole].chunks_exact(lanes);
+        for ((x, y), marks) in xs.chunks_exact(lanes).zip(ys.chunks_exact(lanes)).zip(marks) {
+            let (x, y) = (S::u16s::from_slice(simd, x), S::u16s::from_slice(simd, y));
+            // A body in the halo is met in its own strip. Here too, it would seem a tie.
+            let is_halo =
+                ((y - strip.top()) >> (STRIP_ROWS * METRE).ilog2()).cast_signed().simd_gt(0);
+            let is_friend = (S::u16s::from_slice(simd, marks) >> 8).simd_eq(u16::from(eye.team));
+            let x = square::<S>(x - eye.x as u16, COARSE_SHIFT, UNSEEN);
+            let y = square::<S>(y - eye.y as u16, COARSE_SHIFT, UNSEEN);
+            let square = x.cast_signed().saturating_add(y.cast_signed());
+            let square = (is_friend | is_halo | places.simd_ge(end)).select(far, square);
+            best_places = square.simd_lt(best).select(places, best_places);
+            (best, second) = (best.min(square), second.min(best.max(square)));
+            places += lanes as i16;
         }
     }
-    let least = least.reduce_min();
-    if least as u32 > range * range {
+    let least = best.reduce_min();
+    let square = least as u32;
+    if square >= eye.limit() {
         return None;
     }
-    let (mut nearest, range): (Option<Slot>, u32) = (None, (least as u32).isqrt());
-    for sources in crowd.strips_near(y, range).iter().map(Strip::sources) {
-        let near = sources.between(x.saturating_sub(range), x + range);
-        for start in near.clone().step_by(S::i32s::LEN) {
-            let mut hits =
-                squares(simd, sources, (start, near.end), at, team).simd_eq(least).to_bitmask();
-            while hits != 0 {
-                let slot = sources.slots[start + hits.trailing_zeros() as usize];
-                hits &= hits - 1;
-                if nearest.is_none_or(|other| crowd.member(slot).0 < crowd.member(other).0) {
-                    nearest = Some(slot);
-                }
-            }
-        }
+    let firsts = best.simd_eq(least).to_bitmask();
+    if !firsts.is_power_of_two() | second.simd_eq(least).any_true() {
+        return scalar::nearest(crowd, eye.as_far_as(square));
     }
-    nearest
+    let place = best_places[firsts.trailing_zeros() as usize] as usize;
+    let (number, offset) = (place >> STRIP_BIT, place % (1 << STRIP_BIT));
+    Some(Sighting { square, slot: strips[number].sources().slots[starts[number % 4] + offset] })
 }

@@ -1,12 +1,16 @@
 //! The spatial index, and what the crowd step works out from it: pushes and nearest rivals.
 //!
-//! Two counting sorts fit the cache. Each chunk of bodies is sorted by row; each strip of eight
-//! rows then takes its part of every chunk, with a halo, and sorts by half-metre column. Chunks
-//! and strips are the threads' jobs. Order within a column follows storage, and never shows:
-//! sums are exact, and ties go to the lowest `Id`.
+//! Two counting sorts fit the cache. Each chunk of bodies is sorted by row; each strip of rows
+//! then takes its part of every chunk, with a halo, and sorts by half-metre column. Chunks and
+//! strips are the threads' jobs. Order within a column follows storage, and never shows: sums are
+//! exact, and ties go to the lowest `Id`. All buffers are kept from tick to tick.
 
+mod cap;
+mod group;
 mod kernel;
+mod push;
 mod queries;
+mod rivals;
 mod scalar;
 mod strip;
 #[cfg(test)]
@@ -14,221 +18,119 @@ mod tests;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use fearless_simd::Level;
 use foldhash::HashMap;
-use instep::engine::{Workers, map_chunks, prefetch};
-use instep::{Asset, Fx, Id, Now, Query, Refresh, Vec2};
-use kernel::Kernels;
+use group::Group;
+use instep::engine::{Chunk, Identity, Stored, Workers, chunks};
+use instep::{Asset, Fx, Id, Query, Refresh};
+pub(crate) use push::Push;
 pub use queries::Neighbour;
-use strip::{STRIP_ROWS, Strip, Watch};
+pub(crate) use rivals::{Eye, Rival};
+use strip::{STRIP_ROWS, Strip};
 
-use crate::body::FINE_BITS;
-use crate::{Body, LOOK_PERIOD, Lookout, MAX_SIGHT, Terrain};
+use crate::point::{Point, SHIFT};
+use crate::warm::warm;
+use crate::{Body, Terrain};
 
-/// Fine units in a metre.
+/// The index counts in fine units, of which a metre has this many.
 const METRE: u32 = 128;
-/// The window in which a rival is looked for first.
-const CLOSE: u32 = 2 * METRE;
+/// Pushes on a strip's halo are written to a cache line of its own, after the bodies' pushes.
+const SPARE_PUSHES: usize = 8;
 
 /// Where every body was in the Sense phase, for exact spatial queries. It is derived data.
 #[derive(Default)]
 pub struct Crowd {
+    /// In storage order, as `pushes` is. A place among them is a [`Slot`].
+    members: Members,
+    /// Strips write these from their threads.
+    pushes: Vec<AtomicU64>,
     groups: Vec<Group>,
     strips: Vec<Strip>,
-    /// The greatest fine coordinates. A body off the map is filed at its edge.
-    limits: (u32, u32),
-    /// Each group, by the `Id` in its first row.
-    firsts: HashMap<Id, u32>,
+    limits: Limits,
+    /// Where each chunk starts, by the `Id` in its first row.
+    firsts: HashMap<Id, Slot>,
+    /// None for the scalar code.
+    instructions: Option<Level>,
 }
 
-/// A body's place among the groups.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Slot {
-    group: u32,
-    member: u32,
-}
-
-/// One chunk of bodies.
 #[derive(Default)]
-struct Group {
-    /// In storage order, as are `pushes` and `rivals`. Strips write those from their threads.
-    members: Vec<(Id, Body)>,
-    pushes: Vec<AtomicU64>,
-    /// A slot, with one added to its group; 0 for none.
-    rivals: Vec<AtomicU64>,
-    /// By row, from `first_row`.
-    entries: Vec<Entry>,
-    first_row: u32,
-    row_starts: Vec<u32>,
-    widest: u8,
+struct Members {
+    ids: Vec<Id>,
+    bodies: Vec<Body>,
 }
 
-pub(crate) struct Pushes<'a>(&'a [(Id, Body)], &'a [AtomicU64]);
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Slot(u32);
 
-impl Pushes<'_> {
-    /// The push on the body in a row, if that row held it, at that point.
-    #[inline(always)]
-    pub(crate) fn get(&self, row: usize, id: Id, at: Vec2) -> Option<Push> {
-        prefetch(self.0, row + 64);
-        prefetch(self.1, row + 64);
-        let ((other, body), push) = self.0.get(row).zip(self.1.get(row))?;
-        (*other == id && body.at == at).then(|| Push::unpack(push.load(Ordering::Relaxed)))
-    }
-}
-
-/// A body in fine units.
+/// The greatest fine coordinates. A body off the map is filed at its edge.
 #[derive(Clone, Copy, Default)]
-struct Entry {
-    x: u32,
-    y: u32,
-    member: u32,
-    traits: Traits,
-}
+struct Limits(u32, u32);
 
-#[derive(Clone, Copy, Default)]
-struct Traits {
-    radius: u8,
-    heading: u8,
-    team: u8,
-    /// How far it looks in this tick; 0 if it does not.
-    sight: u8,
-}
-
-/// What a body's neighbours do to it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Push {
-    /// The sum of distance × weight, in 1/2048 m at full weight.
-    pub(crate) x: i16,
-    pub(crate) y: i16,
-    /// The sum of the weights of those who walk its way, itself included; 256 is one full overlap.
-    pub(crate) weight: u16,
-    /// Whether another body is at the very same point.
-    pub(crate) is_stacked: bool,
-}
-
-impl Push {
+impl Limits {
     #[inline(always)]
-    fn pack(self) -> u64 {
-        u64::from(self.x as u16)
-            | u64::from(self.y as u16) << 16
-            | u64::from(self.weight) << 32
-            | u64::from(self.is_stacked) << 48
+    fn place(self, at: Point) -> (u32, u32) {
+        let fine =
+            |bits: i32, limit: u32| ((bits >> (SHIFT - METRE.ilog2())).max(0) as u32).min(limit);
+        (fine(at.x.0, self.0), fine(at.y.0, self.1))
+    }
+}
+
+type Columns<'a> = (&'a [Identity], &'a [Stored<Body>]);
+
+impl Members {
+    fn resize(&mut self, count: usize, (ids, bodies): Columns<'_>) {
+        self.ids.resize(count, ids[0].0);
+        self.bodies.resize(count, bodies[0].0);
     }
 
     #[inline(always)]
-    fn unpack(bits: u64) -> Push {
-        Push {
-            x: bits as i16,
-            y: (bits >> 16) as i16,
-            weight: (bits >> 32) as u16,
-            is_stacked: bits >> 48 != 0,
-        }
-    }
-}
-
-#[inline(always)]
-fn fine(coordinate: Fx, limit: u32) -> u32 {
-    (coordinate.to_bits() >> FINE_BITS).clamp(0, limit.into()) as u32
-}
-
-/// Turns counts into where each run starts, shifted up by one. Placing an item then adds one
-/// to the entry after its own, which leaves every start where it belongs.
-fn accumulate(counts: &mut [u32]) {
-    let mut total = 0;
-    for count in counts {
-        total += std::mem::replace(count, total);
-    }
-}
-
-impl Group {
-    fn new(bodies: impl Iterator<Item = (Id, Body, u8)>, limits: (u32, u32)) -> Group {
-        let mut members = Vec::with_capacity(bodies.size_hint().0);
-        let (mut low, mut high, mut widest) = (u32::MAX, 0, 0);
-        let entry = |(id, body, sight): (Id, Body, u8)| {
-            let traits = Traits {
-                radius: body.fine_radius(),
-                heading: body.heading,
-                team: body.team,
-                sight,
-            };
-            let entry = Entry {
-                x: fine(body.at.x, limits.0),
-                y: fine(body.at.y, limits.1),
-                member: members.len() as u32,
-                traits,
-            };
-            (low, high, widest) = (low.min(entry.y), high.max(entry.y), widest.max(traits.radius));
-            members.push((id, body));
-            entry
-        };
-        let unsorted: Vec<Entry> = bodies.map(entry).collect();
-        let first_row = low / METRE;
-        let row = |entry: &Entry| (entry.y / METRE - first_row) as usize + 1;
-        let mut row_starts = vec![0; (high / METRE - first_row) as usize + 2];
-        unsorted.iter().for_each(|entry| row_starts[row(entry)] += 1);
-        accumulate(&mut row_starts);
-        let mut entries = vec![Entry::default(); unsorted.len()];
-        for entry in &unsorted {
-            let next = &mut row_starts[row(entry)];
-            entries[*next as usize] = *entry;
-            *next += 1;
-        }
-        let zeros = || members.iter().map(|_| AtomicU64::new(0)).collect();
-        Group { pushes: zeros(), rivals: zeros(), members, entries, first_row, row_starts, widest }
+    fn id(&self, slot: Slot) -> Id {
+        self.ids[slot.0 as usize]
     }
 
-    /// The entries in a range of rows.
-    fn rows(&self, first: u32, end: u32) -> &[Entry] {
-        let start_of = |row: u32| {
-            self.row_starts
-                [(row.saturating_sub(self.first_row) as usize).min(self.row_starts.len() - 1)]
-                as usize
-        };
-        &self.entries[start_of(first)..start_of(end)]
+    #[inline(always)]
+    fn body(&self, slot: Slot) -> &Body {
+        &self.bodies[slot.0 as usize]
     }
 }
 
 impl Crowd {
-    fn build(groups: Vec<Group>, limits: (u32, u32), workers: Workers<'_>) -> Crowd {
-        let kernels = Kernels::new(workers.vector());
+    fn index(&mut self, chunks: &[Columns<'_>], limits: Limits, workers: Workers<'_>) {
+        (self.limits, self.instructions) = (limits, workers.vector().instructions());
+        self.firsts.clear();
+        let Some(&first) = chunks.first() else { return *self = Crowd::default() };
+        let count = chunks.iter().map(|(ids, _)| ids.len()).sum();
+        self.members.resize(count, first);
+        self.sort_by_row(chunks, workers);
+
+        let Crowd { members, pushes, groups, strips, instructions, .. } = self;
+        strips.resize_with((limits.1 / METRE / STRIP_ROWS) as usize + 1, Strip::default);
+        pushes.resize_with(count + strips.len() * SPARE_PUSHES, AtomicU64::default);
         let reach = 2 * u32::from(groups.iter().map(|group| group.widest).max().unwrap_or(0));
-        let strips = workers.map((0..=limits.1 / METRE / STRIP_ROWS).collect(), |index| {
-            let strip = Strip::new(index, &groups, reach);
-            kernels.push_apart(&strip, reach, |Slot { group, member }, push| {
-                groups[group as usize].pushes[member as usize].store(push, Ordering::Relaxed);
-            });
-            strip
+        workers.map(strips.iter_mut().enumerate().collect(), |(index, strip)| {
+            strip.fill(index as u32, groups, members, reach);
+            let spare = Slot((count + index * SPARE_PUSHES) as u32);
+            match *instructions {
+                Some(level) => kernel::push_apart(level, strip, reach, pushes, spare),
+                None => scalar::push_apart(strip, reach, pushes),
+            }
         });
-        let firsts = groups.iter().map(|group| group.members[0].0).zip(0..).collect();
-        let crowd = Crowd { groups, strips, limits, firsts };
-        workers.map(crowd.strips.iter().collect(), |strip| crowd.look_from(strip, kernels));
-        crowd
     }
 
-    /// Finds the nearest rival of each lookout in a strip that is due.
-    fn look_from(&self, strip: &Strip, kernels: Kernels) {
-        for &Watch { place, y, sight } in &strip.watches {
-            let (place, all) = (place as usize, &strip.all);
-            let (x, slot, team) =
-                (strip.xs[place], all.slots[place], (all.marks[place] >> 16) as u8);
-            let range = u32::from(sight) * METRE;
-            if !self.strips_near(y, range).iter().any(|strip| strip.may_have_rival(x, range, team))
-            {
-                continue;
-            }
-            // In a fight the nearest is close by, and a small window is searched far faster.
-            let nearest = |range: u32| kernels.nearest(self, (x, y), team, range);
-            let close = Some(CLOSE).filter(|&close| close < range).and_then(nearest);
-            if let Some(Slot { group, member }) = close.or_else(|| nearest(range)) {
-                let rival = u64::from(group + 1) << 32 | u64::from(member);
-                self.groups[slot.group as usize].rivals[slot.member as usize]
-                    .store(rival, Ordering::Relaxed);
-            }
+    fn sort_by_row(&mut self, chunks: &[Columns<'_>], workers: Workers<'_>) {
+        let Crowd { members, groups, firsts, limits, .. } = self;
+        groups.resize_with(chunks.len(), Group::default);
+        let (mut ids, mut bodies) = (members.ids.as_mut_slice(), members.bodies.as_mut_slice());
+        let (mut jobs, mut start) = (Vec::with_capacity(chunks.len()), 0);
+        for (group, &chunk) in groups.iter_mut().zip(chunks) {
+            let rows = ..chunk.0.len();
+            firsts.insert(chunk.0[0].0, Slot(start));
+            let copies = ids.split_off_mut(rows).zip(bodies.split_off_mut(rows));
+            jobs.extend(copies.map(|copies| (group, chunk, copies, Slot(start))));
+            start += rows.end as u32;
         }
-    }
-
-    #[inline(always)]
-    fn strips_near(&self, y: u32, range: u32) -> &[Strip] {
-        self.strips_between(y.saturating_sub(range), y + range)
+        workers
+            .map(jobs, |(group, chunk, copies, first)| group.fill(chunk, copies, first, *limits));
     }
 
     #[inline(always)]
@@ -237,82 +139,66 @@ impl Crowd {
         self.strips.get(strip(top)..=strip(bottom)).unwrap_or_default()
     }
 
-    #[inline(always)]
-    fn member(&self, slot: Slot) -> &(Id, Body) {
-        &self.groups[slot.group as usize].members[slot.member as usize]
-    }
-
-    /// The group that a chunk most likely was, by the `Id` in its first row.
-    pub(crate) fn group_from(&self, first: Id) -> Option<u32> {
-        self.firsts.get(&first).copied()
-    }
-
-    /// A body's slot, unless it has been spawned or moved since. `row` of `group` is tried first;
-    /// the answer is the same whether or not it is there.
-    #[inline(always)]
-    pub(crate) fn slot(&self, group: Option<u32>, row: usize, id: Id, at: Vec2) -> Option<Slot> {
-        let is_it = |(other, body): &(Id, Body)| *other == id && body.at == at;
-        match group {
-            Some(group) if self.groups[group as usize].members.get(row).is_some_and(is_it) => {
-                Some(Slot { group, member: row as u32 })
-            }
-            _ => self.search_slot(id, at),
-        }
-    }
-
-    /// The pushes on a group's bodies, each with the body as it was.
-    #[inline(always)]
-    pub(crate) fn pushes(&self, group: Option<u32>) -> Pushes<'_> {
-        group
-            .map(|group| &self.groups[group as usize])
-            .map_or(Pushes(&[], &[]), |group| Pushes(&group.members, &group.pushes))
-    }
-
-    #[cold]
-    fn search_slot(&self, id: Id, at: Vec2) -> Option<Slot> {
-        self.slots_near(at, Fx::ZERO)
-            .find(|&slot| self.member(slot).0 == id && self.member(slot).1.at == at)
+    /// The pushes on the bodies of the chunk that starts with this `Id`.
+    pub(crate) fn pushes(&self, first: Id) -> Pushes<'_> {
+        let start = self.firsts.get(&first).map_or(usize::MAX, |slot| slot.0 as usize);
+        Pushes { crowd: self, start }
     }
 
     /// The push on a body that is not in the row where it was; none if it is new or has moved.
     #[cold]
-    pub(crate) fn search_push(&self, id: Id, at: Vec2) -> Push {
-        let packed = |slot: Slot| {
-            self.groups[slot.group as usize].pushes[slot.member as usize].load(Ordering::Relaxed)
-        };
-        Push::unpack(self.search_slot(id, at).map_or(0, packed))
+    fn search_push(&self, id: Id, at: Point) -> Push {
+        let is_it = |&slot: &Slot| self.members.id(slot) == id && self.members.body(slot).at == at;
+        let slot = self.slots_near(at.to_vec2(), Fx::ZERO).find(is_it);
+        slot.map_or_else(Push::default, |slot| load(&self.pushes[slot.0 as usize]))
     }
+}
 
-    /// The nearest rival of a lookout that was due.
-    pub(crate) fn rival(&self, slot: Slot) -> Option<&(Id, Body)> {
-        let rival =
-            self.groups[slot.group as usize].rivals[slot.member as usize].load(Ordering::Relaxed);
-        Some(
-            self.member(Slot {
-                group: ((rival >> 32) as u32).checked_sub(1)?,
-                member: rival as u32,
-            }),
-        )
+#[inline(always)]
+fn load(push: &AtomicU64) -> Push {
+    Push::from_bits(push.load(Ordering::Relaxed))
+}
+
+/// The pushes on one chunk's bodies. They are the same whether or not its rows are as they were.
+pub(crate) struct Pushes<'a> {
+    crowd: &'a Crowd,
+    start: usize,
+}
+
+impl Pushes<'_> {
+    /// Gives the push on each of the rows from `row` on.
+    #[inline(always)]
+    pub(crate) fn read(
+        &self,
+        row: usize,
+        (ids, bodies): Columns<'_>,
+        mut give: impl FnMut(usize, Push),
+    ) {
+        let Crowd { members, pushes, .. } = self.crowd;
+        let start = self.start.saturating_add(row).min(members.ids.len());
+        let next = (start + ids.len()).min(members.ids.len())
+            ..(start + 2 * ids.len()).min(members.ids.len());
+        warm(&members.ids[next.clone()]);
+        warm(&members.bodies[next.clone()]);
+        warm(&pushes[next]);
+        let mut known =
+            members.ids[start..].iter().zip(&members.bodies[start..]).zip(&pushes[start..]);
+        for (place, (id, body)) in ids.iter().zip(bodies).enumerate() {
+            let push = match known.next() {
+                Some(((old, was), push)) if (*old == id.0) & (was.at == body.0.at) => load(push),
+                _ => self.crowd.search_push(id.0, body.0.at),
+            };
+            give(place, push);
+        }
     }
 }
 
 pub(crate) fn index_crowd(
     mut crowd: Refresh<'_, Crowd>,
-    mut bodies: Query<'_, (&Body, Option<&Lookout>)>,
-    (terrain, now, workers): (Asset<'_, Terrain>, Now, Workers<'_>),
+    mut bodies: Query<'_, &Body>,
+    (terrain, workers): (Asset<'_, Terrain>, Workers<'_>),
 ) {
-    let limits = (u32::from(terrain.width()) * METRE - 1, u32::from(terrain.height()) * METRE - 1);
-    let sight = |id: Id, lookout: &Lookout| {
-        lookout.range.min(MAX_SIGHT) * u8::from(id.is_due(*now, LOOK_PERIOD))
-    };
-    let groups = map_chunks(&mut bodies, |chunk| {
-        Group::new(
-            chunk.into_rows().map(|(id, (body, lookout))| {
-                (id, *body, lookout.map_or(0, |lookout| sight(id, lookout)))
-            }),
-            limits,
-        )
-    });
-    // The old one is freed only now, or the allocator would give it back to the system every tick.
-    *crowd = Crowd::build(groups, limits, workers);
+    let [width, height] = [terrain.width(), terrain.height()].map(|side| u32::from(side) * METRE);
+    let chunks: Vec<_> = chunks(&mut bodies).into_iter().map(Chunk::into_columns).collect();
+    crowd.index(&chunks, Limits(width - 1, height - 1), workers);
 }

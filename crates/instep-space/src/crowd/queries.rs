@@ -2,8 +2,9 @@
 
 use instep::{Fx, Id, Vec2};
 
-use super::{Crowd, Slot, fine};
+use super::{Crowd, Slot};
 use crate::Body;
+use crate::point::Point;
 
 /// A body that a query found, as it was in the Sense phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,8 +41,9 @@ impl Crowd {
         loop {
             window = radius.min(window * 3);
             let found = self.inside(centre, window).filter(&filter);
-            let nearest = found
-                .min_by_key(|neighbour| ((neighbour.body.at - centre).length_key(), neighbour.id));
+            let nearest = found.min_by_key(|neighbour| {
+                ((neighbour.body.at() - centre).length_key(), neighbour.id)
+            });
             if nearest.is_some() || window == radius {
                 return nearest;
             }
@@ -49,21 +51,19 @@ impl Crowd {
     }
 
     fn inside(&self, centre: Vec2, radius: Fx) -> impl Iterator<Item = Neighbour> {
-        let near = self.slots_near(centre, radius.max(Fx::ZERO)).map(|slot| self.member(slot));
-        near.filter(move |(_, body)| centre.is_within(body.at, radius))
-            .map(|&(id, body)| Neighbour { id, body })
+        self.slots_near(centre, radius.max(Fx::ZERO))
+            .filter(move |&slot| centre.is_within(self.members.body(slot).at(), radius))
+            .map(|slot| Neighbour { id: self.members.id(slot), body: *self.members.body(slot) })
     }
 
     /// Each body that may be within a square around a point, once.
     pub(super) fn slots_near(&self, centre: Vec2, radius: Fx) -> impl Iterator<Item = Slot> {
-        let [left, right] = [centre.x - radius, centre.x + radius].map(|x| fine(x, self.limits.0));
-        let [top, bottom] = [centre.y - radius, centre.y + radius].map(|y| fine(y, self.limits.1));
+        let corner = Vec2::new(radius, radius);
+        let [(left, top), (right, bottom)] =
+            [centre - corner, centre + corner].map(|at| self.limits.place(Point::of(at)));
         self.strips_between(top, bottom).iter().flat_map(move |strip| {
-            strip
-                .all
-                .between(left, right)
-                .filter(|&place| strip.owns(strip.all.points[place]))
-                .map(|place| strip.all.slots[place])
+            let owned = strip.all.between(left, right).filter(|&place| strip.owns(place));
+            owned.map(|place| strip.all.slots[place])
         })
     }
 }

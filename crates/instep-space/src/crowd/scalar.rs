@@ -1,75 +1,66 @@
 //! The crowd step, one pair of bodies at a time. The vector kernels must give the same bits.
 
-use super::strip::{Strip, point};
-use super::{Crowd, Push, Slot};
+use std::sync::atomic::{AtomicU64, Ordering};
 
-/// A weight is a quarter of `(r₁ + r₂)² − distance²`, up to that of two half-metre bodies on one point.
-pub(super) const WEIGHT_SHIFT: u32 = 2;
-pub(super) const MAX_WEIGHT: i32 = 4096;
-/// Within half of `r₁ + r₂` a hard core adds to the push. Weight alone pushes less and less there,
-/// so a press would merge bodies in pairs.
-pub(super) const CORE_SHIFT: u32 = 2;
-pub(super) const CORE_STRENGTH: i32 = 3;
+use super::Crowd;
+use super::push::{CORE_STRENGTH, MAX_CORE, MAX_WEIGHT, Push};
+use super::rivals::{COARSE_SHIFT, Eye, Sighting};
+use super::strip::{COLUMN, Run, Strip};
 
-/// From the exact sums. Division rounds toward zero, so a mirrored crowd gets a mirrored push.
-#[inline(always)]
-pub(super) fn to_push(x: i32, y: i32, weight: i32, stacked: i32) -> Push {
-    let narrow = |sum: i32| (sum / 256).clamp(-i32::from(i16::MAX), i16::MAX.into()) as i16;
-    Push {
-        x: narrow(x),
-        y: narrow(y),
-        weight: (weight / 16).min(u16::MAX.into()) as u16,
-        is_stacked: stacked > 1,
-    }
+/// The headings at most a quarter turn from a body's.
+fn companions(marks: u16) -> u16 {
+    [0, 1, 2, 6, 7].iter().fold(0, |all, &turn| all | (marks as u8).rotate_left(turn)).into()
 }
 
-/// In the place of a mark's heading: the headings at most a quarter turn from it.
-fn companions(mark: i32) -> i32 {
-    let heading = (mark >> 8) as u8;
-    i32::from([0, 1, 2, 6, 7].iter().fold(0, |all, &turn| all | heading.rotate_left(turn))) << 8
+/// From a source to a point.
+fn difference(sources: &Run, source: usize, x: u16, y: u16) -> [i32; 2] {
+    [x.wrapping_sub(sources.xs[source]), y.wrapping_sub(sources.ys[source])]
+        .map(|side| (side as i16).into())
 }
 
-fn difference(from: i32, to: i32) -> (i32, i32) {
-    (
-        (to as i16).wrapping_sub(from as i16).into(),
-        ((to >> 16) as i16).wrapping_sub((from >> 16) as i16).into(),
-    )
+fn square(sides: [i32; 2], shift: u32) -> i32 {
+    sides.iter().map(|side| (side.abs() >> shift).pow(2)).sum()
 }
 
-pub(super) fn push_apart(strip: &Strip, reach: u32, deliver: impl Fn(Slot, u64)) {
-    let (all, sources) = (&strip.all, strip.sources());
-    for (place, &x) in
-        strip.xs.iter().enumerate().filter(|(place, _)| strip.owns(all.points[*place]))
+pub(super) fn push_apart(strip: &Strip, reach: u32, pushes: &[AtomicU64]) {
+    let (all, sources, reach) = (&strip.all, strip.sources(), reach.div_ceil(COLUMN));
+    for (place, &column) in strip.columns.iter().enumerate().filter(|(place, _)| strip.owns(*place))
     {
         let (mut sum_x, mut sum_y, mut weights, mut stacked) = (0, 0, 0, 0);
-        for source in sources.between(x.saturating_sub(reach), x + reach) {
-            let (dx, dy) = difference(sources.points[source], all.points[place]);
-            let square = dx * dx + dy * dy;
-            let touching = ((all.marks[place] & 0xFF) + (sources.marks[source] & 0xFF)).pow(2);
-            let weight = ((touching - square).max(0) >> WEIGHT_SHIFT).min(MAX_WEIGHT);
-            let core = ((touching >> CORE_SHIFT) - square).clamp(0, MAX_WEIGHT);
-            let force = weight + core * CORE_STRENGTH;
+        let column = u32::from(column);
+        for source in sources.columns(column.saturating_sub(reach), column + reach + 1) {
+            let [dx, dy] = difference(sources, source, all.xs[place], all.ys[place]);
+            let square = square([dx, dy], 1);
+            let touching = i32::from((all.radii[place] + sources.radii[source]) >> 1).pow(2);
+            let weight = (touching - square).clamp(0, MAX_WEIGHT.into());
+            let core = ((touching >> 2) - square).clamp(0, MAX_CORE.into());
+            let force = weight + core * i32::from(CORE_STRENGTH);
             sum_x += dx * force;
             sum_y += dy * force;
             weights +=
-                if companions(all.marks[place]) & sources.marks[source] == 0 { 0 } else { weight };
+                weight * i32::from(companions(all.marks[place]) & sources.marks[source] != 0);
             stacked += i32::from(square == 0);
         }
-        deliver(all.slots[place], to_push(sum_x, sum_y, weights, stacked).pack());
+        let push = Push::of_sums(sum_x, sum_y, weights, stacked);
+        pushes[all.slots[place].0 as usize].store(push.to_bits(), Ordering::Relaxed);
     }
 }
 
-pub(super) fn nearest(crowd: &Crowd, (x, y): (u32, u32), team: u8, range: u32) -> Option<Slot> {
-    let candidates = crowd.strips_near(y, range).iter().map(Strip::sources).flat_map(|sources| {
-        let rivals = sources
-            .between(x.saturating_sub(range), x + range)
-            .filter(|&source| sources.marks[source] >> 16 != i32::from(team));
-        rivals
-            .map(|source| (difference(sources.points[source], point(x, y)), sources.slots[source]))
-    });
-    let candidates = candidates.map(|((dx, dy), slot)| ((dx * dx + dy * dy) as u32, slot));
-    let nearest = candidates
-        .filter(|(square, _)| *square <= range * range)
-        .min_by_key(|&(square, slot)| (square, crowd.member(slot).0));
-    nearest.map(|(_, slot)| slot)
+/// The nearest rival in sight; of several as near, the lowest `Id`.
+#[inline(never)]
+pub(super) fn nearest(crowd: &Crowd, eye: Eye) -> Option<Sighting> {
+    let mut nearest: Option<Sighting> = None;
+    for sources in crowd.strips_in_sight(eye).iter().map(Strip::sources) {
+        for source in sources.between(eye.x.saturating_sub(eye.extent()), eye.x + eye.extent()) {
+            let apart = difference(sources, source, eye.x as u16, eye.y as u16);
+            let seen = Sighting {
+                square: square(apart, COARSE_SHIFT) as u32,
+                slot: sources.slots[source],
+            };
+            if (seen.square < eye.limit()) & (sources.marks[source] >> 8 != u16::from(eye.team)) {
+                nearest = Some(nearest.map_or(seen, |other| other.or_nearer(seen, &crowd.members)));
+            }
+        }
+    }
+    nearest
 }

@@ -1,156 +1,185 @@
-//! Eight rows of the map and their halo, sorted by half-metre column.
+//! Some rows of the map and their halo, sorted by half-metre column.
 
 use std::ops::Range;
 
-use super::{Entry, Group, METRE, Slot, Traits, accumulate};
+use super::cap::MAX_SOURCES;
+use super::group::{Entry, Group};
+use super::{METRE, Members, Slot};
+use crate::warm::warm;
 
 pub(super) const STRIP_ROWS: u32 = 8;
 pub(super) const COLUMN: u32 = METRE / 2;
 /// The widest vector has this many lanes. Arrays end with as many spare items, so that a load
 /// can start at any real one.
-pub(super) const SPARE: usize = 16;
-/// In a cell of one column by one row, at most this many bodies push or can be seen. Without the
-/// cap, a pile on one point would cost its square.
-const MAX_SOURCES: usize = 8;
-/// Which teams are present is noted for this many columns at a time.
-const BLOCK_COLUMNS: u32 = 16;
-const LAST_TEAM_BIT: u8 = 31;
+pub(super) const SPARE: usize = 32;
+/// Which teams are present is noted for blocks of this width.
+const BLOCK: u32 = 8 * METRE;
+/// The teams from this one on share a flag.
+const LAST_TEAM: u8 = 7;
 
-/// Bodies by column.
+/// Bodies by column: the fields of their [`Entry`].
 #[derive(Default)]
 pub(super) struct Run {
-    /// x in the low half and y in the high. Both wrap, so only near differences mean anything.
-    pub(super) points: Vec<i32>,
-    /// From the lowest byte up: radius, heading and team.
-    pub(super) marks: Vec<i32>,
+    /// It wraps, as y does.
+    pub(super) xs: Vec<u16>,
+    pub(super) ys: Vec<u16>,
+    pub(super) radii: Vec<u16>,
+    pub(super) marks: Vec<u16>,
     pub(super) slots: Vec<Slot>,
-    first_column: u32,
-    starts: Vec<u32>,
+    pub(super) first_column: u32,
+    /// It is never empty.
+    pub(super) starts: Vec<u32>,
 }
 
 impl Run {
+    /// The bodies in the columns from `first` up to `end`.
+    #[inline(always)]
+    pub(super) fn columns(&self, first: u32, end: u32) -> Range<usize> {
+        let start_of = |column: u32| {
+            let place = column.saturating_sub(self.first_column) as usize;
+            self.starts[place.min(self.starts.len() - 1)] as usize
+        };
+        start_of(first)..start_of(end)
+    }
+
     /// The bodies whose x may be in a range.
     #[inline(always)]
     pub(super) fn between(&self, low: u32, high: u32) -> Range<usize> {
-        let start_of = |column: u32| {
-            let place = (column.saturating_sub(self.first_column) as usize)
-                .min(self.starts.len().saturating_sub(1));
-            self.starts.get(place).map_or(0, |&start| start as usize)
-        };
-        start_of(low / COLUMN)..start_of(high / COLUMN + 1)
+        self.columns(low / COLUMN, high / COLUMN + 1)
     }
 
-    /// The bodies within `reach` of any x in the columns from that of `first` to that of `last`.
-    #[inline(always)]
-    pub(super) fn around_columns(&self, first: u32, last: u32, reach: u32) -> Range<usize> {
-        self.between(
-            (first - first % COLUMN).saturating_sub(reach),
-            last - last % COLUMN + COLUMN - 1 + reach,
-        )
+    fn warm(&self) {
+        [&self.xs, &self.ys, &self.radii, &self.marks].into_iter().for_each(|field| warm(field));
+        warm(&self.slots);
+        warm(&self.starts);
+    }
+
+    pub(super) fn resize(&mut self, count: usize) {
+        for field in [&mut self.xs, &mut self.ys, &mut self.radii, &mut self.marks] {
+            resize(field, count + SPARE);
+        }
+        resize(&mut self.slots, count + SPARE);
     }
 }
 
-#[inline(always)]
-pub(super) fn point(x: u32, y: u32) -> i32 {
-    (x & 0xFFFF | y << 16) as i32
-}
-
-/// A lookout that is due.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Watch {
-    /// Its place in [`Strip::all`].
-    pub(super) place: u32,
-    pub(super) y: u32,
-    pub(super) sight: u8,
+/// Gives memory back when most of it is idle: an army passes through every strip in time.
+fn resize<T: Clone + Default>(items: &mut Vec<T>, count: usize) {
+    items.resize(count, T::default());
+    if items.capacity() > 4 * count {
+        items.shrink_to(2 * count);
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Strip {
-    pub(super) top: u32,
+    top: u32,
+
     pub(super) all: Run,
-    /// Each body's whole x, in the order of `all`.
-    pub(super) xs: Vec<u32>,
+    /// Each body's column, in the order of `all`.
+    pub(super) columns: Vec<u16>,
     /// Where some cell is over the cap: the bodies that stand for the rest.
     capped: Option<Run>,
-    pub(super) watches: Vec<Watch>,
-    /// For each block, a bit for each team in it.
-    teams: Vec<u32>,
+    /// For each block, a flag for each team in it.
+    teams: Vec<[u8; LAST_TEAM as usize + 1]>,
 }
 
 impl Strip {
     /// `reach` is the greatest distance at which two bodies touch.
-    pub(super) fn new(index: u32, groups: &[Group], reach: u32) -> Strip {
+    pub(super) fn fill(&mut self, index: u32, groups: &[Group], members: &Members, reach: u32) {
         let (top, halo) = (index * STRIP_ROWS, reach.div_ceil(METRE));
-        let parts: Vec<&[Entry]> = groups
-            .iter()
-            .map(|group| group.rows(top.saturating_sub(halo), top + STRIP_ROWS + halo))
-            .collect();
-        let (mut low, mut high) = (u32::MAX, 0);
-        parts.iter().for_each(|part| {
-            part.iter().for_each(|entry| (low, high) = (low.min(entry.x), high.max(entry.x)))
-        });
-        let count: usize = parts.iter().map(|part| part.len()).sum();
-        if count == 0 {
-            return Strip::default();
-        }
-        let first_column = low / COLUMN;
-        let column = |entry: &Entry| (entry.x / COLUMN - first_column) as usize + 1;
-        let mut starts = vec![0; (high / COLUMN - first_column) as usize + 2];
-        parts.iter().for_each(|part| part.iter().for_each(|entry| starts[column(entry)] += 1));
-        let fullest = starts.iter().copied().max().unwrap_or(0) as usize;
-        accumulate(&mut starts);
-
-        let all = Run {
-            points: vec![0; count + SPARE],
-            marks: vec![0; count + SPARE],
-            slots: vec![Slot::default(); count],
-            first_column,
-            starts,
-        };
-        let teams = vec![0; (high / COLUMN / BLOCK_COLUMNS) as usize + 1];
-        let mut strip = Strip {
-            top: top * METRE,
-            all,
-            xs: vec![0; count],
-            capped: None,
-            watches: Vec::new(),
-            teams,
-        };
-        let mut watches = vec![Watch::default(); count + 1];
-        let (
-            Strip { all: Run { points, marks, slots, starts, .. }, xs, teams, top, .. },
-            mut watching,
-        ) = (&mut strip, 0);
-        // As slices, whose lengths stay in registers.
-        let (points, marks, slots, xs) =
-            (&mut points[..count], &mut marks[..count], &mut slots[..count], &mut xs[..count]);
-        let (starts, teams, top) = (&mut starts[..], &mut teams[..], *top);
-        for (group, part) in (0..).zip(parts) {
-            for entry @ &Entry { x, y, member, traits: Traits { radius, heading, team, sight } } in
-                part
-            {
-                let (next, slot) = (&mut starts[column(entry)], Slot { group, member });
-                let place = std::mem::replace(next, *next + 1) as usize;
-                points[place] = point(x, y);
-                marks[place] = i32::from(radius) | i32::from(heading) << 8 | i32::from(team) << 16;
-                (slots[place], xs[place]) = (slot, x);
-                teams[(x / COLUMN / BLOCK_COLUMNS) as usize] |= 1 << team.min(LAST_TEAM_BIT);
-                // Written always and kept sometimes, since who is due is as good as random.
-                watches[watching] = Watch { place: place as u32, y, sight };
-                watching += usize::from((sight != 0) & (y.wrapping_sub(top) < STRIP_ROWS * METRE));
+        let (first, end) = (top.saturating_sub(halo), top + STRIP_ROWS + halo);
+        self.top = top * METRE;
+        let (mut parts, mut count, mut low, mut high) = (Vec::new(), 0, u32::MAX, 0);
+        for group in groups {
+            let part = group.rows(first, end);
+            if !part.is_empty() {
+                (low, high) = (low.min(group.span.0), high.max(group.span.1));
+                count += part.len();
+                warm(part);
+                parts.push(part);
             }
         }
-        strip.watches = watches[..watching].to_vec();
-        if fullest > MAX_SOURCES && strip.columns().any(|column| strip.overfull_rows(column) != 0) {
-            strip.capped = Some(strip.cap(groups));
-        }
-        strip
+        self.all.resize(count);
+        resize(&mut self.columns, count);
+        self.all.warm();
+        warm(&self.columns);
+        let may_be_overfull = self.count(&parts, low.min(high), high);
+        self.place(&parts);
+        self.capped = may_be_overfull.then(|| self.all.capped(members)).flatten();
     }
 
-    /// Whether a point is in the strip itself, and not in its halo.
+    /// Works out where each column starts, and which teams are about. It says whether any cell
+    /// may be over the cap.
+    fn count(&mut self, parts: &[&[Entry]], low: u32, high: u32) -> bool {
+        const { assert!(MAX_SOURCES >= 8) };
+        const ONE_MORE: [u64; 8] = {
+            let (mut all, mut row) = ([1; 8], 0);
+            while row < 8 {
+                all[row] |= 1 << (32 + 4 * row);
+                row += 1;
+            }
+            all
+        };
+        let first_column = low / COLUMN;
+        // The low half counts a column's bodies, and the high half those of each row, in four bits
+        // that rows eight apart share.
+        let mut counts = vec![0u64; (high / COLUMN - first_column) as usize + 1];
+        self.teams.clear();
+        // The last stays empty, for looks beyond it.
+        self.teams.resize((high / BLOCK) as usize + 2, Default::default());
+        let (teams, mut seen) = (self.teams.as_mut_slice(), 0);
+        for &part in parts {
+            for entry in part {
+                let count = &mut counts[(entry.x() / COLUMN - first_column) as usize];
+                let row = u32::from(entry.y) / METRE % 8;
+                *count = count.wrapping_add(ONE_MORE[row as usize]);
+                seen |= *count;
+                teams[(entry.x() / BLOCK) as usize]
+                    [usize::from(entry.marks >> 8).min(LAST_TEAM.into())] = 1;
+            }
+        }
+        // Shifted up by one: placing a body adds one to the entry after its column's.
+        let mut total = 0;
+        let start = |&count: &u64| {
+            total += count as u32;
+            total - count as u32
+        };
+        self.all.first_column = first_column;
+        self.all.starts.clear();
+        self.all.starts.push(0);
+        self.all.starts.extend(counts.iter().map(start));
+        seen & 0x8888_8888 << 32 != 0
+    }
+
+    fn place(&mut self, parts: &[&[Entry]]) {
+        let Run { xs, ys, radii, marks, slots, first_column, starts } = &mut self.all;
+        // As slices of one length, so that one test of a place serves for all.
+        let (columns, nexts, first_column) =
+            (self.columns.as_mut_slice(), &mut starts[1..], *first_column);
+        let count = columns.len();
+        let (xs, ys, radii) = (&mut xs[..count], &mut ys[..count], &mut radii[..count]);
+        let (marks, slots) = (&mut marks[..count], &mut slots[..count]);
+        for &part in parts {
+            for entry in part {
+                let next = &mut nexts[(entry.x() / COLUMN - first_column) as usize];
+                let place = std::mem::replace(next, *next + 1) as usize;
+                columns[place] = (entry.x() / COLUMN) as u16;
+                (xs[place], ys[place], radii[place]) = (entry.x() as u16, entry.y, entry.radius());
+                (marks[place], slots[place]) = (entry.marks, entry.slot);
+            }
+        }
+    }
+
+    /// The first y that it owns, wrapped as an entry's is.
     #[inline(always)]
-    pub(super) fn owns(&self, point: i32) -> bool {
-        u32::from(((point >> 16) as u16).wrapping_sub(self.top as u16)) < STRIP_ROWS * METRE
+    pub(super) fn top(&self) -> u16 {
+        self.top as u16
+    }
+
+    /// Whether a body is in the strip itself, and not in its halo.
+    #[inline(always)]
+    pub(super) fn owns(&self, place: usize) -> bool {
+        u32::from(self.all.ys[place].wrapping_sub(self.top())) < STRIP_ROWS * METRE
     }
 
     /// The bodies that push, and that lookouts see.
@@ -159,75 +188,27 @@ impl Strip {
         self.capped.as_ref().unwrap_or(&self.all)
     }
 
-    #[inline]
-    pub(super) fn may_have_rival(&self, x: u32, range: u32, team: u8) -> bool {
-        let block = |x: u32| ((x / COLUMN / BLOCK_COLUMNS) as usize).min(self.teams.len());
-        let present = self.teams
-            [block(x.saturating_sub(range))..self.teams.len().min(block(x + range) + 1)]
-            .iter()
-            .fold(0, |all, teams| all | teams);
-        // The last bit stands for many teams.
-        present & !(1 << team.min(LAST_TEAM_BIT) & !(1 << LAST_TEAM_BIT)) != 0
-    }
-
-    fn columns(&self) -> impl Iterator<Item = Range<usize>> {
-        self.all.starts.windows(2).map(|ends| ends[0] as usize..ends[1] as usize)
-    }
-
-    /// A strip and its halo have fewer than 16 rows, so this tells them apart.
+    /// The flags of the teams that may be within `range` of an x. That is at most a block.
     #[inline(always)]
-    fn row(&self, place: usize) -> usize {
-        (self.all.points[place] >> 16) as u16 as usize / METRE as usize % 16
+    pub(super) fn teams_near(&self, x: u32, range: u32) -> Teams {
+        let Some(last) = self.teams.len().checked_sub(1) else { return Teams(0) };
+        let flags = |x: u32| u64::from_le_bytes(self.teams[((x / BLOCK) as usize).min(last)]);
+        Teams(flags(x.saturating_sub(range)) | flags(x) | flags(x + range))
+    }
+}
+
+/// A byte for each team.
+#[derive(Clone, Copy)]
+pub(super) struct Teams(u64);
+
+impl Teams {
+    #[inline(always)]
+    pub(super) fn and(self, other: Teams) -> Teams {
+        Teams(self.0 | other.0)
     }
 
-    /// A bit for each row in which this column is over the cap.
-    fn overfull_rows(&self, column: Range<usize>) -> u16 {
-        if column.len() <= MAX_SOURCES {
-            return 0;
-        }
-        let (mut counts, mut rows) = ([0; 16], 0);
-        for row in column.map(|place| self.row(place)) {
-            counts[row] += 1;
-            rows |= u16::from(counts[row] > MAX_SOURCES) << row;
-        }
-        rows
-    }
-
-    /// In a cell that is over the cap, keeps the lowest `Id` of each of eight sorts: by the team's
-    /// last bit, and the `Id`'s last two.
-    fn cap(&self, groups: &[Group]) -> Run {
-        let mut run =
-            Run { first_column: self.all.first_column, starts: vec![0], ..Run::default() };
-        for column in self.columns() {
-            let mut keep = |place: usize| {
-                run.points.push(self.all.points[place]);
-                run.marks.push(self.all.marks[place]);
-                run.slots.push(self.all.slots[place]);
-            };
-            let overfull = self.overfull_rows(column.clone());
-            if overfull == 0 {
-                column.for_each(keep);
-            } else {
-                let mut lowest = [[(u64::MAX, None); MAX_SOURCES]; 16];
-                for place in column {
-                    if overfull >> self.row(place) & 1 == 0 {
-                        keep(place);
-                        continue;
-                    }
-                    let Slot { group, member } = self.all.slots[place];
-                    let (id, body) = &groups[group as usize].members[member as usize];
-                    let best = &mut lowest[self.row(place)]
-                        [usize::from(body.team & 1) * 4 + (id.get() & 3) as usize];
-                    if id.get() <= best.0 {
-                        *best = (id.get(), Some(place));
-                    }
-                }
-                lowest.as_flattened().iter().filter_map(|(_, place)| *place).for_each(keep);
-            }
-            run.starts.push(run.slots.len() as u32);
-        }
-        run.points.extend([0; SPARE]);
-        run.marks.extend([0; SPARE]);
-        run
+    #[inline(always)]
+    pub(super) fn may_have_other_than(self, team: u8) -> bool {
+        self.0 & !(u64::from(team < LAST_TEAM) << (8 * team.min(LAST_TEAM))) != 0
     }
 }

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use instep::engine::Workers;
+use instep::engine::{Identity, Stored, Workers};
 use instep::{Draws, Fx, Id, Random, RunOptions, Vec2, VectorLevel, fx};
 
-use super::scalar::to_push;
-use super::{Crowd, Group, METRE, Push, fine};
+use super::{Crowd, Limits, METRE, Push};
 use crate::{Body, MAX_RADIUS};
 
-const LIMITS: (u32, u32) = (1100 * METRE - 1, 530 * METRE - 1);
+const LIMITS: Limits = Limits(1100 * METRE - 1, 530 * METRE - 1);
 
 /// Clumps of every density, at the map's edges, and 512 m apart, where 16 bits wrap.
 fn bodies(seed: u64) -> Vec<(Id, Body)> {
@@ -36,11 +35,11 @@ fn bodies(seed: u64) -> Vec<(Id, Body)> {
     bodies
 }
 
-fn index(bodies: &[(Id, Body)], chunk: usize, vector: VectorLevel) -> Crowd {
-    let groups = bodies
-        .chunks(chunk)
-        .map(|chunk| Group::new(chunk.iter().map(|&(id, body)| (id, body, sight(id))), LIMITS));
-    Crowd::build(groups.collect(), LIMITS, Workers::new(&RunOptions::default().with_vector(vector)))
+fn index(crowd: &mut Crowd, bodies: &[(Id, Body)], chunk: usize, vector: VectorLevel) {
+    let (ids, bodies): (Vec<_>, Vec<_>) =
+        bodies.iter().map(|&(id, body)| (Identity(id), Stored(body))).unzip();
+    let chunks: Vec<_> = ids.chunks(chunk).zip(bodies.chunks(chunk)).collect();
+    crowd.index(&chunks, LIMITS, Workers::new(&RunOptions::default().with_vector(vector)));
 }
 
 fn sight(id: Id) -> u8 {
@@ -48,7 +47,8 @@ fn sight(id: Id) -> u8 {
 }
 
 fn place(body: &Body) -> (i64, i64) {
-    (fine(body.at.x, LIMITS.0).into(), fine(body.at.y, LIMITS.1).into())
+    let (x, y) = LIMITS.place(body.at);
+    (x.into(), y.into())
 }
 
 fn sources(bodies: &[(Id, Body)]) -> Vec<(Id, Body)> {
@@ -68,10 +68,11 @@ fn by_all_pairs((id, body): &(Id, Body), sources: &[(Id, Body)]) -> (Push, Optio
     let (mut sums, mut nearest) = ([0; 4], None);
     for (other, source) in sources {
         let (dx, dy) = (place(body).0 - place(source).0, place(body).1 - place(source).1);
-        let (square, touching) =
-            (dx * dx + dy * dy, i64::from(body.fine_radius()) + i64::from(source.fine_radius()));
-        let weight = ((touching * touching - square) / 4).clamp(0, 4096);
-        let force = weight + 3 * (touching * touching / 4 - square).clamp(0, 4096);
+        let square = (dx / 2).pow(2) + (dy / 2).pow(2);
+        let touching =
+            ((i64::from(body.fine_radius()) + i64::from(source.fine_radius())) / 2).pow(2);
+        let weight = (touching - square).clamp(0, 4096);
+        let force = weight + 12 * (touching / 4 - square).clamp(0, 1024);
         let turn = body.heading.trailing_zeros().abs_diff(source.heading.trailing_zeros());
         let is_companion = body.heading != 0 && source.heading != 0 && turn.min(8 - turn) <= 2;
         sums = [
@@ -80,15 +81,13 @@ fn by_all_pairs((id, body): &(Id, Body), sources: &[(Id, Body)]) -> (Push, Optio
             sums[2] + weight * i64::from(is_companion),
             sums[3] + i64::from(square == 0),
         ];
-        if source.team != body.team
-            && sight(*id) > 0
-            && square <= (i64::from(sight(*id)) * 128).pow(2)
-        {
+        let square = (dx / 8).pow(2) + (dy / 8).pow(2);
+        if source.team != body.team && square < (i64::from(sight(*id)) * 16).pow(2) {
             nearest = nearest.into_iter().chain([(square, *other)]).min();
         }
     }
     let [x, y, weight, stacked] = sums.map(|sum| i32::try_from(sum).unwrap());
-    (to_push(x, y, weight, stacked), nearest.map(|(_, id)| id))
+    (Push::of_sums(x, y, weight, stacked), nearest.map(|(_, id)| id))
 }
 
 #[test]
@@ -100,16 +99,21 @@ fn every_instruction_set_agrees_with_all_pairs() {
         VectorLevel::Avx2,
         VectorLevel::Best,
     ];
+    // One index serves all, since what its buffers held before must not show.
+    let mut crowd = Crowd::default();
     for seed in 0..24 {
         let bodies = bodies(seed);
         let sources = sources(&bodies);
         let expected: Vec<_> = bodies.iter().map(|one| by_all_pairs(one, &sources)).collect();
         for (level, chunk) in levels.into_iter().zip([50, 4096, 1, 333, 64]) {
-            let crowd = index(&bodies, chunk, level);
+            index(&mut crowd, &bodies, chunk, level);
             for (&(id, body), expected) in bodies.iter().zip(&expected) {
-                let slot = crowd.slot(None, 0, id, body.at).unwrap();
+                let eye =
+                    crowd.eye(&body, sight(id), Some(id.get() as u8).filter(|last| *last < 150));
+                let rival =
+                    crowd.find_rivals(&[eye]).remove(0).filter(|_| crowd.may_have_rival(eye));
                 assert_eq!(
-                    (crowd.search_push(id, body.at), crowd.rival(slot).map(|rival| rival.0)),
+                    (crowd.search_push(id, body.at), rival.map(|rival| rival.id)),
                     *expected,
                     "{id} of seed {seed} on {level:?}"
                 );
@@ -122,19 +126,22 @@ fn every_instruction_set_agrees_with_all_pairs() {
 fn queries_are_exact_in_piles_and_off_the_map() {
     for seed in 0..24 {
         let (mut bodies, mut draws) = (bodies(seed), Draws::seeded(seed));
-        let crowd = index(&bodies, 100, VectorLevel::Best);
+        let mut crowd = Crowd::default();
+        index(&mut crowd, &bodies, 100, VectorLevel::Best);
         bodies.sort_by_key(|(id, _)| *id);
         for _ in 0..40 {
-            let (from, to) = (draws.pick(&bodies).unwrap().1.at, draws.pick(&bodies).unwrap().1.at);
+            let (from, to) =
+                (draws.pick(&bodies).unwrap().1.at(), draws.pick(&bodies).unwrap().1.at());
             let radius = *draws
                 .pick(&[fx!(-1), Fx::ZERO, fx!(0.7), fx!(20), from.distance(to), Fx::MAX])
                 .unwrap();
-            let inside =
-                bodies.iter().filter(|(_, body)| body.team != 1 && from.is_within(body.at, radius));
+            let inside = bodies
+                .iter()
+                .filter(|(_, body)| body.team != 1 && from.is_within(body.at(), radius));
             let found = crowd.within(from, radius, |found| found.body.team != 1);
             assert!(found.iter().map(|found| found.id).eq(inside.clone().map(|(id, _)| *id)));
             let nearest =
-                inside.min_by_key(|(_, body)| (body.at - from).length_key()).map(|(id, _)| *id);
+                inside.min_by_key(|(_, body)| (body.at() - from).length_key()).map(|(id, _)| *id);
             assert_eq!(
                 crowd.nearest(from, radius, |found| found.body.team != 1).map(|found| found.id),
                 nearest

@@ -233,7 +233,7 @@ fn no_body_is_ever_inside_a_wall_whatever_its_size_and_speed() {
             step(&mut sim, commands.into_iter().filter(|_| tick % 25 == 0));
             let ground = sim.derived::<Ground>().unwrap();
             assert!(
-                sim.iter::<&Body>().all(|body| ground.is_open(Cell::of(body.at))),
+                sim.iter::<&Body>().all(|body| ground.is_open(Cell::of(body.at()))),
                 "tick {tick} of seed {seed}"
             );
         }
@@ -252,7 +252,7 @@ fn a_mover_that_enters_a_waypoint_by_its_edge_does_not_slip_behind_the_next_wall
         step(&mut sim, [Command::Spawn(Body::new(at, fx!(0.4), 0), mover)]);
         (0..48).for_each(|_| step(&mut sim, []));
         let (id, body) = sim.iter::<(Id, &Body)>().next().unwrap();
-        assert!(body.at.is_within(goal, Fx::HALF), "from {at} it is at {}", body.at);
+        assert!(body.at().is_within(goal, Fx::HALF), "from {at} it is at {}", body.at());
         step(&mut sim, [Command::Despawn(id)]);
     }
 }

@@ -20,7 +20,7 @@ fn shoot_nearest(keeps: Query<&Keep>, mut soldiers: Query<(Id, &Body, &mut Soldi
     let Some(keep) = keeps.iter().next() else { return };
     let (least, target) = (AtomicU64::new(u64::MAX), AtomicU64::new(0));
     soldiers.for_each(|(id, body, _)| {
-        let metres = (body.at - keep.centre).length().floor() as u64;
+        let metres = (body.at() - keep.centre).length().floor() as u64;
         if body.team != keep.owner && metres < least.fetch_min(metres, Ordering::Relaxed) {
             target.store(id.get(), Ordering::Relaxed);
         }

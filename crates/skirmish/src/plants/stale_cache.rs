@@ -30,7 +30,7 @@ fn cache_speeds(
 ) {
     let speed = |(id, soldier, body): (Id, &Soldier, &Body)| {
         let kind = kinds.get(soldier.kind);
-        let is_muddy = body.at.x.floor() / MUD_STRIPE_METRES % 2 == 1;
+        let is_muddy = body.at().x.floor() / MUD_STRIPE_METRES % 2 == 1;
         let fresh =
             kind.speed * (10 - i32::from(is_muddy) - i32::from(soldier.health < kind.health)) / 10;
         let cached = speeds.0.get(&id).copied().filter(|&(health, _)| health == soldier.health);

@@ -82,7 +82,7 @@ impl Walker {
             sim.step(&std::mem::take(&mut commands))?;
             let Stroll { agent, ended } = *sim.single();
             if let Some(body) = agent.and_then(|agent| sim.get::<Body>(agent)) {
-                walked += std::mem::replace(&mut at, body.at).distance(body.at);
+                walked += std::mem::replace(&mut at, body.at()).distance(body.at());
             }
             if let Some(reason) = ended {
                 return Ok((reason == Reason::Done, walked));
