@@ -5,12 +5,14 @@ use std::hint::select_unpredictable;
 use instep::engine::ShortFx;
 use instep::{Fx, Id, Query, Tick, Vec2, Vec3, Without, fx};
 use instep_breakable::{Bounds, Layout, Unit};
-use instep_space::{Body, Cell, Footprint, Mover};
+use instep_space::{Body, Footprint, Mover};
 use instep_task::{Progress, Reason, TaskKind};
 
-/// A pursuer that is walking looks for its target once in this many ticks, and twice as often
-/// when it is this close to being in range.
-const PURSUIT_PERIOD: u32 = 8;
+use crate::Errand;
+use crate::errand::{MAX_SLEEP, until_turn};
+
+/// A pursuer that is walking looks for its target twice as often when it may come this close to
+/// being in range.
 const CLOSE: Fx = fx!(2);
 /// A blow that was begun in range still lands this much beyond it.
 const FOLLOW_THROUGH: Fx = fx!(0.5);
@@ -84,12 +86,13 @@ pub struct Untargetable;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Weapon {
     range: ShortFx,
+    /// When the blow lands, or when the next can begin.
+    pub(crate) until: Tick,
     /// The ticks from beginning a blow to landing it.
     pub windup_ticks: u16,
     /// The ticks from landing a blow to beginning the next.
     pub cooldown_ticks: u16,
-    /// When the blow lands, or when the next can begin.
-    until: Tick,
+
     pub(crate) is_winding_up: bool,
 }
 
@@ -161,17 +164,6 @@ pub(crate) fn locate(
     }
 }
 
-/// One agent's pursuit.
-#[instep::state]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Pursuit {
-    pub(crate) target: Option<Id>,
-    /// Whether the task names a unit.
-    pub(crate) is_at_unit: bool,
-    pub(crate) began_at: Cell,
-    pub(crate) leash: u16,
-}
-
 pub(crate) enum Pursued {
     GoesOn,
     Struck(Vec2),
@@ -180,30 +172,34 @@ pub(crate) enum Pursued {
     Lost(Reason),
 }
 
-impl Pursuit {
-    /// Whether the target must be looked up in this tick. Mostly it need not.
-    #[inline(always)]
-    pub(crate) fn is_due(
+impl Errand {
+    /// The ticks until a pursuer must look at its target again.
+    #[inline]
+    pub(crate) fn pursuers_sleep(
         &self,
         id: Id,
         body: &Body,
         mover: &Mover,
         weapon: Option<&Weapon>,
         now: Tick,
-    ) -> bool {
+    ) -> u32 {
         // Two who chase each other look on the same ticks, so neither is first by its `Id`.
-        let phase = now
+        let clock = now
             .get()
             .wrapping_add(self.target.map_or(0, Id::get) as u32)
             .wrapping_add(id.get() as u32);
-        let Some(weapon) = weapon else { return phase.is_multiple_of(PURSUIT_PERIOD) };
-        let is_close = mover.is_goal_near(body, weapon.range() + CLOSE);
-        let is_turn = phase.is_multiple_of(PURSUIT_PERIOD)
-            | is_close & phase.is_multiple_of(PURSUIT_PERIOD / 2);
-        select_unpredictable(mover.has_goal(), is_turn, weapon.until <= now)
+        let Some(weapon) = weapon else { return until_turn(clock, MAX_SLEEP) };
+        let close = weapon.range() + CLOSE + mover.speed * (MAX_SLEEP / 2) as i32;
+        let is_close = mover.is_goal_near(body, close);
+        let turn = select_unpredictable(
+            is_close,
+            until_turn(clock, MAX_SLEEP / 2),
+            until_turn(clock, MAX_SLEEP),
+        );
+        select_unpredictable(mover.has_goal(), turn, weapon.until.since(now))
     }
 
-    pub(crate) fn step(
+    pub(crate) fn pursue(
         &self,
         body: &Body,
         mover: &mut Mover,

@@ -8,7 +8,6 @@ use instep_behavior::{In, Leaf, Nodes, Status, ports};
 use instep_space::{Body, Cell, Lookout, Mover};
 use instep_task::{Bindings, NoPayload, Order, Orders, Reason, Tasks, Template, Ticket};
 
-use crate::chase::Pursuit;
 use crate::errand::Doing;
 use crate::{ChaseAttack, Errand, MoveTo};
 
@@ -150,22 +149,17 @@ where
         let orders = <A as HoldsMut<Orders>>::get_mut(agent);
         leaf.memory = orders.take_charge();
         let (duty, began_at) = (orders.duty(), Cell::of(<A as Holds<Body>>::get(agent).at()));
-        let pursuit = Pursuit {
-            target: rival,
-            is_at_unit: false,
-            began_at,
-            leash: leaf.get(&leaf.ports.leash),
-        };
+        let leash = leaf.get(&leaf.ports.leash);
         *<A as HoldsMut<Errand>>::get_mut(agent) =
-            Errand { duty, doing: Doing::Engage, pursuit, ..Errand::default() };
+            Errand { doing: Doing::Engage, target: rival, began_at, leash, ..Errand::idle(duty) };
         <A as HoldsMut<Mover>>::get_mut(agent).stop();
         return Status::Running;
     }
     let is_walking = <A as Holds<Mover>>::get(agent).has_goal();
-    let Errand { duty, doing, pursuit, .. } = <A as HoldsMut<Errand>>::get_mut(agent);
-    if *doing != Doing::Nothing && duty.leaf() == Some(leaf.memory) {
+    let Errand { leaf: ticket, doing, target, .. } = <A as HoldsMut<Errand>>::get_mut(agent);
+    if *doing != Doing::Nothing && *ticket == leaf.memory {
         // Until it is in reach of one, it goes for whoever is nearest.
-        pursuit.target = select_unpredictable(is_walking & rival.is_some(), rival, pursuit.target);
+        *target = select_unpredictable(is_walking & rival.is_some(), rival, *target);
         return Status::Running;
     }
     <A as HoldsMut<Lookout>>::get_mut(agent).forget();

@@ -6,11 +6,13 @@
 
 extern crate instep_core as instep;
 
+mod attend;
 mod chase;
 mod errand;
 mod leaves;
 mod march;
 mod module;
+mod report;
 mod walls;
 
 pub use chase::{ChaseAttack, ChaseEvent, Strike, Untargetable, Weapon};

@@ -4,10 +4,11 @@ use instep::{Builder, Error, Module, Phase, RulesVersion, Setup};
 use instep_space::Terrain;
 use instep_task::{TaskModule, Templates};
 
+use crate::attend::run_errands;
 use crate::chase::watch_targets;
-use crate::errand::{report_errands, run_errands};
 use crate::leaves::{ByLeaf, launch};
 use crate::march::release_routes;
+use crate::report::report_errands;
 use crate::{ChaseAttack, Errand, MoveTo, Untargetable, Weapon};
 
 /// The task module, with [`MoveTo`] and [`ChaseAttack`] among its kinds. Add the game's templates.

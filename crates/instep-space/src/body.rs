@@ -103,9 +103,9 @@ pub(crate) enum Going {
 pub struct Mover {
     /// Metres in a tick, up to [`MAX_SPEED`].
     pub speed: Fx,
-    pub(crate) going: Going,
     pub(crate) goal: Point,
     pub(crate) waypoint: Cell,
+    pub(crate) going: Going,
     pub(crate) is_jostled: bool,
     /// Whether it is inside a wall, with no room anywhere near.
     pub(crate) is_trapped: bool,
@@ -196,9 +196,9 @@ impl Mover {
 #[instep::component("lookout")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lookout {
+    pub(crate) rival: Option<Id>,
     /// How far it sees, in metres, up to [`MAX_SIGHT`].
     pub range: u8,
-    pub(crate) rival: Option<Id>,
     pub(crate) distance_16ths: u8,
 }
 

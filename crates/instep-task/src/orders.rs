@@ -52,12 +52,13 @@ impl PartialEq for Duty {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Orders {
     pub(crate) ordered: Option<Id>,
+    /// The task of the leaf that has `ticket`.
+    pub(crate) own: Option<Id>,
+    pub(crate) ticket: Ticket,
     /// How many running leaves want the ordered task followed.
     followers: u8,
-    /// Whether the leaf with `ticket` is in charge; its task; and how that ended.
+    /// Whether that leaf is in charge, and if not how its task ended.
     pub(crate) is_led: bool,
-    pub(crate) ticket: Ticket,
-    pub(crate) own: Option<Id>,
     pub(crate) outcome: Reason,
 }
 

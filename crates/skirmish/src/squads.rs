@@ -14,12 +14,12 @@ use crate::siege::{MAX_SQUAD_SIZE, Settings, TEAMS};
 #[instep::component("soldier")]
 #[derive(Clone, Copy, Debug)]
 pub struct Soldier {
-    /// Its row in the table of kinds.
-    pub kind: u8,
-    /// At 0 it is buried, at the end of the tick.
-    pub health: u16,
     /// Its squad.
     pub squad: Id,
+    /// At 0 it is buried, at the end of the tick.
+    pub health: u16,
+    /// Its row in the table of kinds.
+    pub kind: u8,
 }
 
 /// Soldiers who are ordered together.

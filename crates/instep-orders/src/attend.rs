@@ -1,0 +1,266 @@
+//! Carries errands out. Most agents need nothing in most ticks, so each says when it next may.
+
+use instep::engine::{Stored, map_chunks, prefetch};
+use instep::{Emit, Fx, Id, Message, Now, Query, Tick, fx};
+use instep_space::{Body, Cell, Mover};
+use instep_task::{Duty, Orders};
+
+use crate::chase::{Pursued, Target, Targets, locate};
+use crate::errand::{Doing, MAX_SLEEP, until_turn};
+use crate::march::has_settled;
+use crate::report::{News, What};
+use crate::{ChaseAttack, Errand, MoveTo, Strike, Weapon};
+
+/// Those who need attention are listed among this many rows, which are then still in the cache.
+const BLOCK: usize = 256;
+/// Marchers with this many consecutive ids wake together, since they mostly share cache lines.
+const COHORT: u64 = 16;
+/// A marcher that may get there before its next turn is looked at this often.
+const ARRIVAL_PERIOD: u32 = 2;
+/// How far a crowd may carry a marcher between two turns.
+const CARRIED: Fx = fx!(1);
+
+struct Agent<'a> {
+    id: Id,
+    orders: &'a Orders,
+    errand: &'a mut Errand,
+    body: &'a Body,
+    mover: &'a mut Mover,
+    weapon: Option<&'a mut Weapon>,
+}
+
+type Columns = (
+    &'static Orders,
+    &'static mut Errand,
+    &'static Body,
+    &'static mut Mover,
+    Option<&'static mut Weapon>,
+);
+
+#[instep::params]
+pub(crate) struct Briefs<'a> {
+    marches: Query<'a, &'static MoveTo>,
+    chases: Query<'a, &'static ChaseAttack>,
+    targets: Targets<'a>,
+    now: Now,
+}
+
+/// What a chunk's agents send.
+#[derive(Default)]
+struct Mail {
+    strikes: Vec<(Id, Strike)>,
+    news: Vec<(Id, News)>,
+}
+
+impl Agent<'_> {
+    /// `target` is its target, if that was looked up ahead.
+    #[inline(never)]
+    fn attend(mut self, mut target: Option<Target<'_>>, briefs: &Briefs<'_>, out: &mut Mail) {
+        let (duty, now) = (self.orders.duty(), *briefs.now);
+        if !self.errand.is_for(duty) {
+            self.take_up(duty, briefs);
+            target = None;
+        }
+        if self.errand.doing == Doing::Engage {
+            self.errand.doing = Doing::Pursue;
+            self.weapon.iter_mut().for_each(|weapon| weapon.lower());
+        }
+        if self.errand.is_marching() {
+            self.march(now, out);
+        } else if self.errand.doing == Doing::Pursue
+            && !is_waiting(self.mover, self.weapon.as_deref(), now)
+        {
+            self.pursue(target, briefs, out);
+        }
+        let ticks = match self.errand.doing {
+            Doing::Nothing => return,
+            Doing::March | Doing::Settle => self.marchers_sleep(now),
+            Doing::Pursue | Doing::Engage => self.errand.pursuers_sleep(
+                self.id,
+                self.body,
+                self.mover,
+                self.weapon.as_deref(),
+                now,
+            ),
+        };
+        self.errand.sleep(now, ticks);
+    }
+
+    fn marchers_sleep(&self, now: Tick) -> u32 {
+        let near = match self.errand.doing {
+            Doing::March => Fx::from_int(self.errand.approach.into()),
+            _ => self.body.radius() * 2,
+        };
+        let is_near = self
+            .mover
+            .is_goal_near(self.body, near + CARRIED + self.mover.speed * MAX_SLEEP as i32);
+        let clock = now.get().wrapping_add((self.id.get() / COHORT) as u32);
+        if is_near { until_turn(clock, ARRIVAL_PERIOD) } else { until_turn(clock, MAX_SLEEP) }
+    }
+
+    fn march(&mut self, now: Tick, out: &mut Mail) {
+        let is_near =
+            |goal| self.body.at().is_within(goal, Fx::from_int(self.errand.approach.into()));
+        match (self.errand.doing, self.mover.goal()) {
+            // The game stopped the mover. The order stands, so it is taken up again.
+            (Doing::March, None) => *self.errand = Errand::default(),
+            _ if self.mover.is_cut_off() => self.leave_march(What::CutOff, out),
+            (Doing::March, _) if self.mover.is_beside_goal() => {
+                self.leave_march(What::Arrived, out)
+            }
+            (Doing::March, Some(goal)) if self.mover.sees_goal() && is_near(goal) => {
+                self.tell(What::Near, out)
+            }
+            (Doing::Settle, _)
+                if self.errand.settle_by <= now || has_settled(self.body, self.mover) =>
+            {
+                self.leave_march(What::Arrived, out)
+            }
+            _ => {}
+        }
+    }
+
+    fn tell(&mut self, what: What, out: &mut Mail) {
+        if let Some(task) = self.errand.task {
+            out.news.push((self.id, News { task, what }));
+        }
+    }
+
+    fn finish(&mut self) {
+        *self.errand = Errand::idle(self.orders.duty());
+        self.mover.stop();
+        self.weapon.iter_mut().for_each(|weapon| weapon.lower());
+    }
+
+    fn take_up(&mut self, duty: Duty, briefs: &Briefs<'_>) {
+        let mover = *self.mover;
+        self.finish();
+        match duty.task() {
+            None if duty.leaf().is_some() => *self.mover = mover,
+            None => {}
+            Some(task) => match briefs.marches.get(task).ok_or_else(|| briefs.chases.get(task)) {
+                Ok(order) if !order.is_under_way => *self.errand = Errand::default(),
+                Ok(order) => {
+                    (self.errand.doing, self.errand.approach) = (Doing::March, order.approach());
+                    self.mover.go_to(order.goal);
+                }
+                Err(Some(&ChaseAttack { target, unit, leash })) => {
+                    *self.errand = Errand {
+                        doing: Doing::Pursue,
+                        target: Some(target),
+                        is_at_unit: unit.is_some(),
+                        began_at: Cell::of(self.body.at()),
+                        leash,
+                        ..*self.errand
+                    };
+                }
+                // A kind of the game's own.
+                Err(None) => {}
+            },
+        }
+    }
+
+    fn leave_march(&mut self, what: What, out: &mut Mail) {
+        self.tell(what, out);
+        self.finish();
+    }
+
+    fn pursue(&mut self, found: Option<Target<'_>>, briefs: &Briefs<'_>, out: &mut Mail) {
+        let Some(target) = self.errand.target else { return self.finish() };
+        let task = self.errand.task.filter(|_| self.errand.is_at_unit);
+        let unit = task.and_then(|task| briefs.chases.get(task)?.unit);
+        let (from, corners) = (self.body.at(), unit.map(|(_, corners)| corners));
+        let place = found
+            .or_else(|| briefs.targets.get(target))
+            .and_then(|found| locate(found, from, corners));
+        let step = |place| {
+            self.errand.pursue(
+                self.body,
+                self.mover,
+                self.weapon.as_deref_mut(),
+                place,
+                *briefs.now,
+            )
+        };
+        match place.map_or(Pursued::Missing, step) {
+            Pursued::GoesOn => {}
+            Pursued::Struck(at) => {
+                let unit = unit.map(|(unit, _)| unit);
+                out.strikes.push((self.id, Strike { target, unit, from, at }));
+                self.tell(What::Struck, out);
+            }
+            Pursued::Missing => self.finish(),
+            Pursued::Lost(reason) => {
+                self.tell(What::Lost(reason), out);
+                self.finish();
+            }
+        }
+    }
+}
+
+/// Whether a pursuer stands in a wind-up or a cooldown, and so has no need of its target.
+#[inline(always)]
+fn is_waiting(mover: &Mover, weapon: Option<&Weapon>, now: Tick) -> bool {
+    !mover.has_goal() & weapon.is_some_and(|weapon| weapon.until > now)
+}
+
+pub(crate) fn run_errands(
+    mut agents: Query<'_, Columns>,
+    briefs: Briefs<'_>,
+    mut strikes: Emit<'_, Strike>,
+    mut news: Emit<'_, News>,
+) {
+    let now = *briefs.now;
+    let mail = map_chunks(&mut agents, |chunk| {
+        let (ids, (orders, errands, bodies, movers, mut weapons)) = chunk.into_columns();
+        let (mut out, mut due, mut targets) =
+            (Mail::default(), [0; BLOCK], Vec::with_capacity(BLOCK));
+        for start in (0..ids.len()).step_by(BLOCK) {
+            // Written always and kept sometimes, since who is due is as good as random.
+            let (mut count, rows) = (0, orders[start..].iter().zip(&errands[start..]));
+            for (row, (Stored(order), Stored(errand))) in (start..start + BLOCK).zip(rows) {
+                prefetch(orders, row + BLOCK / 2);
+                prefetch(errands, row + BLOCK / 2);
+                due[count % BLOCK] = row;
+                count += usize::from(!errand.is_for(order.duty()) | errand.is_awake(now));
+            }
+            // Each step is taken for all before the next, so that the waits for memory overlap.
+            for &row in &due[..count] {
+                prefetch(ids, row);
+                prefetch(bodies, row);
+                prefetch(movers, row);
+                weapons.iter().for_each(|weapons| prefetch(weapons, row));
+            }
+            targets.clear();
+            targets.extend(due[..count].iter().map(|&row| {
+                let weapon = weapons.as_ref().map(|weapons| &weapons[row].0);
+                let id = errands[row].0.target.filter(|_| !is_waiting(&movers[row].0, weapon, now));
+                let target = briefs.targets.get(id?)?;
+                target.0.inspect(|body| prefetch(std::slice::from_ref(*body), 0));
+                Some(target)
+            }));
+            for (&target, &row) in targets.iter().zip(&due) {
+                let agent = Agent {
+                    id: ids[row].0,
+                    orders: &orders[row].0,
+                    errand: &mut errands[row].0,
+                    body: &bodies[row].0,
+                    mover: &mut movers[row].0,
+                    weapon: weapons.as_mut().map(|weapons| &mut weapons[row].0),
+                };
+                agent.attend(target, &briefs, &mut out);
+            }
+        }
+        out
+    });
+    let (all_strikes, all_news) = mail.into_iter().map(|mail| (mail.strikes, mail.news)).unzip();
+    post(all_strikes, &mut strikes);
+    post(all_news, &mut news);
+}
+
+/// Sends in order of `Id`. No agent has two of a type.
+fn post<M: Message>(parts: Vec<Vec<(Id, M)>>, emit: &mut Emit<'_, M>) {
+    let mut all: Vec<_> = parts.into_iter().flatten().collect();
+    all.sort_by_key(|(sender, _)| *sender);
+    all.into_iter().for_each(|(sender, message)| emit.send_from(sender, message));
+}
