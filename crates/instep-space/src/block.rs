@@ -167,7 +167,7 @@ impl Block {
         }
     }
 
-    /// Those that share their point with another.
+    /// Those that are stacked on another.
     #[inline(always)]
     pub(crate) fn stacked(&self, count: usize) -> Places {
         let mut flags = [0; BLOCK];

@@ -106,7 +106,7 @@ impl Pass<'_> {
         }
     }
 
-    /// Bodies on the very same point cannot push each other apart, so they are kicked.
+    /// Bodies on nearly the same point cannot push each other apart, so they are kicked.
     #[inline(always)]
     fn kick(&mut self, ids: &[Identity]) {
         for place in self.block.stacked(ids.len()) {

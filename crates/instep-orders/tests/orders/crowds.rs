@@ -89,7 +89,9 @@ fn two_groups_of_two_thousand_swap_places() {
 
 #[test]
 fn a_heap_on_one_point_spreads_out() {
-    let mut field = Field::new(&Terrain::from_fn(80, 80, |_| true));
-    field.step((0..400).map(|_| Command::Spawn(Body::new(at(40, 40), fx!(0.4), 0), Fx::ZERO)));
-    assert_comes_to_rest(&mut field);
+    for (count, radius) in [(400, fx!(0.4)), (390, fx!(0.3)), (200, fx!(0.5)), (50, fx!(1.5))] {
+        let mut field = Field::new(&Terrain::from_fn(80, 80, |_| true));
+        field.step((0..count).map(|_| Command::Spawn(Body::new(at(40, 40), radius, 0), Fx::ZERO)));
+        assert_comes_to_rest(&mut field);
+    }
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::push::{CORE_STRENGTH, MAX_CORE, MAX_HALF_REACH, MAX_WEIGHT, Push};
+use super::push::{CORE_STRENGTH, MAX_CORE, MAX_HALF_REACH, MAX_WEIGHT, Push, STACK_SHIFT};
 use super::rivals::{COARSE_SHIFT, Eye, Sighting};
 use super::strip::{COLUMN, Run, STRIP_ROWS, Strip};
 use super::{Crowd, METRE, Slot, scalar};
@@ -96,7 +96,7 @@ impl<S: Simd> Block<S> {
         self.sum_y += dy.cast_signed().pairwise_dot_product(force);
         let is_companion = (self.companions & self.spread(marks)).cast_signed().simd_gt(0);
         self.weights -= weight.cast_signed().pairwise_dot_product(is_companion.to_vector());
-        self.stacked -= square.simd_eq(0).to_vector();
+        self.stacked -= square.saturating_sub(touching >> STACK_SHIFT).simd_eq(0).to_vector();
     }
 
     #[inline(always)]

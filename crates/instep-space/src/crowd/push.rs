@@ -7,6 +7,9 @@ pub(super) const MAX_WEIGHT: u16 = 4096;
 /// so a press would merge bodies in pairs.
 pub(super) const MAX_CORE: u16 = 1024;
 pub(super) const CORE_STRENGTH: u16 = 12;
+/// Within an eleventh of `r₁ + r₂`, a push is too weak to part two bodies that are at rest. They count
+/// as stacked.
+pub(super) const STACK_SHIFT: u32 = 7;
 /// No two bodies touch from farther than twice this, in fine units.
 pub(super) const MAX_HALF_REACH: u16 = 192;
 
@@ -16,7 +19,7 @@ pub(crate) struct Push {
     /// The sum of distance × weight, in 1/2048 m at full weight: x in the low half, y in the high.
     pub(crate) shove: i32,
     /// In the low half, the sum of the weights of those who walk its way, itself included; 256 is
-    /// one full overlap. Above that, whether another body is at the same point.
+    /// one full overlap. Above that, whether it is stacked on another.
     pub(crate) press: i32,
 }
 

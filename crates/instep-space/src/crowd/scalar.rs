@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Crowd;
-use super::push::{CORE_STRENGTH, MAX_CORE, MAX_WEIGHT, Push};
+use super::push::{CORE_STRENGTH, MAX_CORE, MAX_WEIGHT, Push, STACK_SHIFT};
 use super::rivals::{COARSE_SHIFT, Eye, Sighting};
 use super::strip::{COLUMN, Run, Strip};
 
@@ -39,7 +39,7 @@ pub(super) fn push_apart(strip: &Strip, reach: u32, pushes: &[AtomicU64]) {
             sum_y += dy * force;
             weights +=
                 weight * i32::from(companions(all.marks[place]) & sources.marks[source] != 0);
-            stacked += i32::from(square == 0);
+            stacked += i32::from(square <= touching >> STACK_SHIFT);
         }
         let push = Push::of_sums(sum_x, sum_y, weights, stacked);
         pushes[all.slots[place].0 as usize].store(push.to_bits(), Ordering::Relaxed);

@@ -79,7 +79,7 @@ fn by_all_pairs((id, body): &(Id, Body), sources: &[(Id, Body)]) -> (Push, Optio
             sums[0] + dx * force,
             sums[1] + dy * force,
             sums[2] + weight * i64::from(is_companion),
-            sums[3] + i64::from(square == 0),
+            sums[3] + i64::from(square <= touching / 128),
         ];
         let square = (dx / 8).pow(2) + (dy / 8).pow(2);
         if source.team != body.team && square < (i64::from(sight(*id)) * 16).pow(2) {
