@@ -57,7 +57,8 @@ impl Agent<'_> {
     #[inline(never)]
     fn attend(mut self, mut target: Option<Target<'_>>, briefs: &Briefs<'_>, out: &mut Mail) {
         let (duty, now) = (self.orders.duty(), *briefs.now);
-        if !self.errand.is_for(duty) {
+        let is_new = !self.errand.is_for(duty);
+        if is_new {
             self.take_up(duty, briefs);
             target = None;
         }
@@ -74,6 +75,8 @@ impl Agent<'_> {
         }
         let ticks = match self.errand.doing {
             Doing::Nothing => return,
+            // By the next tick its mover knows whether there is a route.
+            Doing::March if is_new => 1,
             Doing::March | Doing::Settle => self.marchers_sleep(now),
             Doing::Pursue | Doing::Engage => self.errand.pursuers_sleep(
                 self.id,

@@ -58,10 +58,10 @@ fn assert_comes_to_rest(field: &mut Field) {
         "some still move"
     );
     let crowd = field.0.derived::<Crowd>().unwrap();
-    assert!(
-        field.0.iter::<&Body>().all(|body| crowd.within(body.at(), fx!(0.25), |_| true).len() == 1),
-        "some are on top of others"
-    );
+    for body in field.0.iter::<&Body>() {
+        let near = crowd.within(body.at(), fx!(0.25), |_| true);
+        assert!(near.len() == 1, "some are on top of others: {near:?}");
+    }
 }
 
 #[test]

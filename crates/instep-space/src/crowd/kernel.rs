@@ -123,7 +123,7 @@ impl<S: Simd> Block<S> {
         let stacked = self.stacked.pairwise_dot_product(S::i16s::splat(self.simd, 1));
         [
             narrow::<S>(self.sum_x) & 0xFFFF | narrow::<S>(self.sum_y) << 16,
-            (self.weights >> 4).min(0xFFFF) | stacked.simd_gt(1).to_vector() & Push::STACKED,
+            (self.weights >> 4).min(0xFFFF) | !stacked.simd_eq(1).to_vector() & Push::STACKED,
         ]
     }
 }

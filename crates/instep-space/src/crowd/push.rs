@@ -27,11 +27,14 @@ impl Push {
     pub(crate) const STACKED: i32 = 1 << 16;
 
     /// From the exact sums. Division rounds toward zero, so a mirrored crowd gets a mirrored push.
+    ///
+    /// A body is stacked on itself. If not even that, the cap has left it out, and it could rest on
+    /// others like it unseen; so that counts as stacked too.
     pub(crate) fn of_sums(x: i32, y: i32, weight: i32, stacked: i32) -> Push {
         let narrow = |sum: i32| (sum / 256).clamp(-i32::from(i16::MAX), i16::MAX.into());
         Push {
             shove: narrow(x) & 0xFFFF | narrow(y) << 16,
-            press: (weight / 16).min(0xFFFF) | if stacked > 1 { Push::STACKED } else { 0 },
+            press: (weight / 16).min(0xFFFF) | if stacked != 1 { Push::STACKED } else { 0 },
         }
     }
 
