@@ -18,11 +18,17 @@ pub struct Cell {
 pub(crate) const STEPS: [(i32, i32); 8] =
     [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)];
 
+#[inline]
+const fn narrow(coordinate: i32) -> i16 {
+    const RANGE: (i32, i32) = (i16::MIN as i32, i16::MAX as i32);
+    let raised = if coordinate < RANGE.0 { RANGE.0 } else { coordinate };
+    (if raised > RANGE.1 { RANGE.1 } else { raised }) as i16
+}
+
 impl Cell {
     /// The cell in a column and a row. Those far off any map are brought nearer.
     #[inline]
-    pub fn new(x: i32, y: i32) -> Cell {
-        let narrow = |coordinate: i32| coordinate.clamp(i16::MIN.into(), i16::MAX.into()) as i16;
+    pub const fn new(x: i32, y: i32) -> Cell {
         Cell { x: narrow(x), y: narrow(y) }
     }
 

@@ -1,7 +1,7 @@
 //! Cells that an entity blocks, and claiming them.
 
 use instep::__macro::{Access, Context, RawParam};
-use instep::{Asset, BitSet, Id, Param, Query, Spawner, Vec2, View};
+use instep::{Asset, BitSet, Bundle, Id, Param, Query, Spawner, Vec2, View};
 
 use crate::{Cell, Terrain};
 
@@ -21,6 +21,26 @@ impl Footprint {
     /// A solid rectangle, from its top left cell.
     pub fn new(origin: Cell, width: u8, height: u8) -> Footprint {
         Footprint { origin, width, height, gaps: BitSet::default() }
+    }
+
+    /// The rectangle's top left cell.
+    pub fn origin(&self) -> Cell {
+        self.origin
+    }
+
+    /// The rectangle's columns.
+    pub fn width(&self) -> u8 {
+        self.width
+    }
+
+    /// The rectangle's rows.
+    pub fn height(&self) -> u8 {
+        self.height
+    }
+
+    /// The middle of the rectangle.
+    pub fn centre(&self) -> Vec2 {
+        self.origin.corner() + Vec2::from_ints(self.width.into(), self.height.into()) / 2
     }
 
     /// The number of cells in the rectangle.
@@ -123,6 +143,16 @@ impl Plots<'_> {
             self.spawner.insert(owner, footprint);
         }
         is_free
+    }
+
+    /// Spawns an entity with the footprint and these components, if its place is free. The place
+    /// is taken at once, as by [`Plots::claim`].
+    #[must_use]
+    pub fn spawn(&mut self, footprint: Footprint, components: impl Bundle) -> Option<Id> {
+        self.is_free(&footprint).then(|| {
+            self.claimed.push(footprint.clone());
+            self.spawner.spawn((footprint, components))
+        })
     }
 }
 
