@@ -57,6 +57,7 @@ pub trait Module: Send + Sync + 'static {
 /// The parts of a tick, in order. Within each, systems run in the order declared, and then its
 /// handlers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Phase {
     /// Commands are acted on.
     Input,
@@ -272,6 +273,9 @@ impl Builder {
 
     /// Adds a system that runs whenever entities are about to be despawned. It finds them in
     /// [`Leaving`](crate::Leaving). Its effects reach only the systems that are still to run.
+    ///
+    /// It may read derived data. A despawn that comes before that data's refresh then runs an extra
+    /// one first, so despawning is cheapest after Sense.
     pub fn before_despawn<M>(&mut self, system: impl System<M>) -> &mut Builder {
         self.add(When::BeforeDespawn, Declared::system(system))
     }

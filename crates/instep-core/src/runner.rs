@@ -124,7 +124,7 @@ impl Runner {
         self.call(system, effect, stage);
         if self.rules.schedule.systems[system].access.spawns {
             self.apply_changes();
-            self.apply_despawns();
+            self.apply_despawns(stage);
         }
     }
 
@@ -155,7 +155,7 @@ impl Runner {
         }
     }
 
-    fn apply_despawns(&mut self) {
+    fn apply_despawns(&mut self, stage: Option<usize>) {
         let context = &mut self.view.context;
         let mut leaving = std::mem::take(&mut lock(&context.pending).despawns);
         leaving.retain(|id| context.directory.contains_key(id));
@@ -165,8 +165,10 @@ impl Runner {
         leaving.sort_unstable();
         leaving.dedup();
         context.leaving = leaving;
-        for &hook in &Arc::clone(&self.rules).schedule.before_despawn {
-            self.call(hook, 0, None);
+        let schedule = &Arc::clone(&self.rules).schedule;
+        let hooks = schedule.before_despawn.iter().copied();
+        for system in schedule.early_refreshes(stage).chain(hooks) {
+            self.call(system, 0, None);
         }
         let View { store, context, .. } = &mut self.view;
         for entity in context.leaving.drain(..).filter_map(|id| context.directory.remove(&id)) {

@@ -38,6 +38,8 @@ pub(crate) struct Schedule {
     pub(crate) once: Vec<(Occasion, usize)>,
     pub(crate) before_despawn: Vec<usize>,
     pub(crate) stages: Vec<Stage>,
+    /// The stages up to the last refresh of anything that a `before_despawn` system reads.
+    stages_before_hooks: usize,
     /// For each effect that is heard: the first stage that is too late to send it, and its reader.
     deadlines: HashMap<TypeId, (usize, usize)>,
 }
@@ -77,7 +79,28 @@ impl Schedule {
                 }
             }
         }
+        let hooks = schedule.before_despawn.iter().map(|&hook| &schedule.systems[hook].access);
+        let refreshes =
+            hooks.flat_map(|access| access.uses()).filter_map(|used| schedule.refresh_of(used));
+        schedule.stages_before_hooks = refreshes.max().map_or(0, |stage| stage + 1);
         schedule
+    }
+
+    fn refresh_of(&self, used: &Use) -> Option<usize> {
+        self.stages.iter().position(|stage| {
+            matches!(&stage.work, Work::Refresh(_, derived)
+                if used.source == Source::Derived && derived.type_id == used.type_id)
+        })
+    }
+
+    /// The refreshes that a despawn in this stage, or outside a tick, must bring forward. Until they
+    /// have run, what the `before_despawn` systems read would differ after a restore.
+    pub(crate) fn early_refreshes(&self, stage: Option<usize>) -> impl Iterator<Item = usize> {
+        let to_come = self.stages[..self.stages_before_hooks].iter().skip(stage.unwrap_or(0));
+        to_come.filter_map(|stage| match stage.work {
+            Work::Refresh(system, _) => Some(system),
+            _ => None,
+        })
     }
 
     fn add_handler(&mut self, phase: Phase, place: usize, name: &str) {
@@ -128,13 +151,16 @@ impl Schedule {
 
     fn misuse(&self, used: &Use, stage: Option<usize>, system: usize) -> Option<String> {
         let name = used.name();
-        let refreshes = |stage: &Stage| matches!(&stage.work, Work::Refresh(_, derived) if derived.type_id == used.type_id);
-        let refresh = self.stages.iter().position(refreshes);
+        let refresh = self.refresh_of(used);
+        // A despawn brings the refresh forward, and a save that is upgraded has just been restored.
+        let is_fresh = stage > refresh
+            || self.before_despawn.contains(&system)
+            || self.once.contains(&(Occasion::BeforeUpgrade, system));
         match (used.source, used.writes) {
             (Source::Derived, true) if stage != refresh => {
                 Some(format!("writes the derived data `{name}`, which only its own refresh system may do"))
             }
-            (Source::Derived, false) if stage.is_none() || stage <= refresh => Some(format!(
+            (Source::Derived, false) if !is_fresh => Some(format!(
                 "can read the derived data `{name}` before it is refreshed, when it differs after a restore. Run it after `{}`",
                 self.stages[refresh?].name
             )),

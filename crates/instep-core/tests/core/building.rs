@@ -1,7 +1,7 @@
 //! Games that break a rule are refused, with the fix; faults stop one match.
 
 use instep::{
-    Asset, Builder, Derived, Effects, Emit, EmitAny, Error, Fx, Phase, Query, Refresh, Setup,
+    Asset, Builder, Derived, Effects, Emit, EmitAny, Error, Fx, Id, Phase, Query, Refresh, Setup,
     Single, SingleMut, Spawner, With, Without,
 };
 
@@ -85,12 +85,39 @@ fn derived_data_cannot_be_read_before_its_refresh_or_written_by_others() {
         |b| with_total(b).system(Phase::Input, read),
         &["before it is refreshed", "`test/add_up`"],
     );
-    assert_refused(|b| with_total(b).before_despawn(read), &["before it is refreshed"]);
+    assert_refused(|b| with_total(b).on_start(read), &["before it is refreshed"]);
     assert_refused(|b| with_total(b).system(Phase::Move, write), &["only its own refresh"]);
     assert_refused(
         |b| b.singleton::<Score>().derived::<Total, _>(Phase::Sense, cheat),
         &["may not write state"],
     );
+}
+
+#[test]
+fn a_despawn_before_the_refresh_shows_its_hooks_the_same_derived_data_after_a_restore() {
+    fn recruit(mut spawner: Spawner) {
+        let ids = [1, 10, 100, 1000].map(|health| spawner.spawn(Health(health)));
+        spawner.despawn(ids[3]);
+    }
+    fn dismiss(agents: Query<Id, With<Health>>, mut spawner: Spawner) {
+        agents.iter().take(1).for_each(|id| spawner.despawn(id));
+    }
+    fn grow(mut healths: Query<&mut Health>) {
+        healths.for_each(|health| health.0 *= 2);
+    }
+    fn note(total: Derived<Total>, mut score: SingleMut<Score>) {
+        score.0 = total.0;
+    }
+    let mut sim = start(|b| {
+        b.component::<Health>().singleton::<Score>().derived::<Total, _>(Phase::Sense, add_up);
+        b.on_start(recruit).before_despawn(note);
+        b.system(Phase::Input, dismiss).system(Phase::Move, grow)
+    });
+    assert_eq!(sim.single::<Score>().0, 1111);
+    sim.step(&[]).unwrap();
+    let mut restored = sim.restore(&sim.snapshot()).unwrap();
+    assert_eq!(sim.step(&[]).unwrap(), restored.step(&[]).unwrap());
+    assert_eq!(sim.single::<Score>().0, 220);
 }
 
 #[test]
