@@ -1,6 +1,6 @@
 //! Every tick's hash is the same, however the siege is run.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 
 use instep::cli::App;
 use instep::{Player, RunOptions, StateHash};
@@ -63,5 +63,8 @@ fn scrambled_rows_small_chunks_and_dropped_caches_change_no_hash() {
     let expected = hashes(RunOptions::default(), u32::MAX);
     let small_chunks = RunOptions::default().with_chunk_rows(NonZeroUsize::new(37).unwrap());
     assert!(hashes(small_chunks.with_threads(3).unwrap().with_scrambled_rows(4), 50) == expected);
-    assert!(hashes(RunOptions::default().with_dropped_derived(), u32::MAX) == expected);
+    assert!(
+        hashes(RunOptions::default().with_derived_dropped_every(NonZeroU32::MIN), u32::MAX)
+            == expected
+    );
 }

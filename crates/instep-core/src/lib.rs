@@ -61,8 +61,7 @@ pub use system::params::{Asset, Derived, Now, Refresh, Rng, Single, SingleMut};
 pub use system::query::Query;
 pub use system::spawner::{Leaving, MAX_ENTITIES, Spawner};
 pub use system::{Handler, Param, System};
-pub use text::{MAX_TOML_BYTES, Text};
-pub use toml::Spanned;
+pub use text::{MAX_TOML_BYTES, Spanned, Text};
 pub use upgrade::Upgrade;
 pub use view::View;
 

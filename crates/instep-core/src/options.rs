@@ -133,12 +133,6 @@ impl RunOptions {
         RunOptions { scramble: Some(seed), ..self }
     }
 
-    /// Throws all derived data away before each refresh.
-    #[must_use]
-    pub fn with_dropped_derived(self) -> RunOptions {
-        self.with_derived_dropped_every(NonZeroU32::MIN)
-    }
-
     /// Throws all derived data away after each tick whose number is a multiple of this.
     #[must_use]
     pub fn with_derived_dropped_every(self, ticks: NonZeroU32) -> RunOptions {

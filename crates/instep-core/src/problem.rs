@@ -7,6 +7,11 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::Text;
 
+/// The most of a line that is shown, from a mistake on.
+const MAX_QUOTED_BYTES: usize = 100;
+/// A message quotes names and values, which can be as long as the file.
+const MAX_MESSAGE_BYTES: usize = 400;
+
 /// One mistake or warning in a text asset. It displays as rustc's errors do.
 #[derive(Clone, Debug)]
 pub struct Problem {
@@ -24,7 +29,8 @@ impl Problem {
         // Only the first line of a long span is shown.
         let line_end = source[start..].find('\n').map_or(source.len(), |length| start + length);
         let span = start..source.ceil_char_boundary(span.end.clamp(start, line_end));
-        Problem { text, span, message, help: None, is_warning: false }
+        let help = lookalike(&source[start..], span.len());
+        Problem { text, span, message: abridged(message), help, is_warning: false }
     }
 
     /// Adds the fix.
@@ -80,16 +86,49 @@ impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let source = self.text.as_str();
         let start = source[..self.span.start].rfind('\n').map_or(0, |end| end + 1);
-        let line = source[start..].split('\n').next().unwrap_or_default();
-        let mark = AnnotationKind::Primary.span(self.span.start - start..self.span.end - start);
+        let whole = source[start..].split('\n').next().unwrap_or_default();
+        // The renderer cuts the front, and keeps the column right.
+        let from = self.span.start - start;
+        let end = whole.floor_char_boundary(from + MAX_QUOTED_BYTES);
+        let line = format!("{}{}", &whole[..end], if end < whole.len() { "..." } else { "" });
+        let mark = AnnotationKind::Primary.span(from..end.min(self.span.end - start));
         let level = if self.is_warning { Level::WARNING } else { Level::ERROR };
         let snippet =
-            Snippet::source(line).line_start(self.line()).path(self.file()).annotation(mark);
+            Snippet::source(&line).line_start(self.line()).path(self.file()).annotation(mark);
         let group = Group::with_title(level.primary_title(&self.message))
             .element(snippet)
             .elements(self.help.iter().map(|help| Level::HELP.message(help)));
         f.write_str(&Renderer::plain().render(&[group]))
     }
+}
+
+/// A long message without its middle, so that what follows a long quotation is kept.
+fn abridged(message: String) -> String {
+    if message.len() <= MAX_MESSAGE_BYTES {
+        return message;
+    }
+    let head = message.floor_char_boundary(MAX_MESSAGE_BYTES / 2);
+    let tail = message.ceil_char_boundary(message.len() - MAX_MESSAGE_BYTES / 4);
+    format!("{}...{}", &message[..head], &message[tail..])
+}
+
+/// The fix for a character from a word processor or a web page, which passes for a plain one, in
+/// or just after the first `length` bytes.
+fn lookalike(text: &str, length: usize) -> Option<String> {
+    let mut near = text.char_indices().take_while(|&(at, _)| at <= length.min(MAX_QUOTED_BYTES));
+    near.find_map(|(_, character)| {
+        let (what, fix) = match character {
+            '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => {
+                ("an invisible character", "delete it")
+            }
+            '\u{2018}'..='\u{201f}' => ("a curly quote", "type a straight one"),
+            _ if character.is_whitespace() && !character.is_ascii() => {
+                ("a special space", "type a plain one")
+            }
+            _ => return None,
+        };
+        Some(format!("there is {what} here, U+{:04X}: {fix}", u32::from(character)))
+    })
 }
 
 /// All the problems found in one go.

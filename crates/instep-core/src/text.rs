@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::{Error, Problem};
@@ -24,15 +24,21 @@ impl Text {
     /// `origin` is the name that errors give it, such as its path.
     ///
     /// # Errors
-    /// If the bytes are not UTF-8.
+    /// If the bytes are not UTF-8, or one is zero.
     pub fn new(origin: &str, bytes: impl AsRef<[u8]>) -> Result<Text, Error> {
         let bytes = bytes.as_ref();
-        let content = str::from_utf8(bytes).map_err(|error| {
+        let refuse = |at: usize, cause: &str| {
             let shown =
                 Text { origin: origin.into(), content: String::from_utf8_lossy(bytes).into() };
-            let at = error.valid_up_to();
-            shown.problem(at..at + 1, "this is not UTF-8 text").with_help("save the file as UTF-8")
-        })?;
+            shown.problem(at..at + 1, cause).with_help("save the file as UTF-8")
+        };
+        let content = str::from_utf8(bytes)
+            .map_err(|error| refuse(error.valid_up_to(), "this is not UTF-8 text"))?;
+        if let Some(at) = content.find('\0') {
+            return Err(
+                refuse(at, "this is not UTF-8 text: it has a zero byte, as UTF-16 has").into()
+            );
+        }
         let content =
             content.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         Ok(Text { origin: origin.into(), content: format!("{}\n", content.trim_end()).into() })
@@ -112,7 +118,35 @@ impl Text {
             }
             _ => message.replace("missing field", "missing key"),
         };
-        self.problem(span, message)
+        let is_escape = self.content.get(..span.start).is_some_and(|before| before.ends_with('\\'));
+        let problem = self.problem(span, message);
+        if is_escape {
+            return problem.with_help("write a path with `/`, or put it between single quotes");
+        }
+        problem
+    }
+}
+
+/// A value in a TOML file, with its place, so that a mistake in it can be reported later. Two
+/// are equal if their values are.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(transparent)]
+pub struct Spanned<T>(toml::Spanned<T>);
+
+impl<T> Spanned<T> {
+    /// The value.
+    pub fn get_ref(&self) -> &T {
+        self.0.get_ref()
+    }
+
+    /// The value, without its place.
+    pub fn into_inner(self) -> T {
+        self.0.into_inner()
+    }
+
+    /// Its bytes in the text, for [`Text::problem`].
+    pub fn span(&self) -> Range<usize> {
+        self.0.span()
     }
 }
 
@@ -132,7 +166,7 @@ fn describe(rust_type: &str) -> String {
 }
 
 /// Turns every float into its text. The TOML parser bounds the depth.
-fn keep_digits(value: &mut Spanned<DeValue<'_>>) {
+fn keep_digits(value: &mut toml::Spanned<DeValue<'_>>) {
     match value.get_mut() {
         DeValue::Float(number) => {
             let digits = number.as_str().to_owned();

@@ -59,7 +59,7 @@ impl View {
     }
 
     /// How many entities there are.
-    pub fn entities(&self) -> usize {
+    pub fn entity_count(&self) -> usize {
         self.context.directory.len()
     }
 

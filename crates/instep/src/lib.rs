@@ -39,8 +39,24 @@
 //! }
 //! ```
 //!
-//! This crate is the only public API. The top level is the core, which knows no game; the modules
-//! are what a strategy game adds to it.
+//! The top level is the core, which knows no genre. Start at [`Game`], [`Sim`] and [`Query`]. The
+//! modules are what a game can add to it.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `quic` | `net::quic`, a transport |
+//! | `viewer` | `viewer`, the page for replays and evidence |
+//! | `cli` | `cli`, the command line as a library, and both of the above |
+//!
+//! # Compatibility
+//!
+//! This crate follows semantic versioning, for all that these pages show. Depend on no `instep-*`
+//! crate directly, and use nothing that is hidden from these pages: both may change in any release.
+//! Implement [`State`], [`Param`], [`Fetch`] and the like only through the macros.
+//!
+//! The API names three other crates: `serde` 1, and with `cli`, `serde_json` 1 and `clap` 4.
 
 #[doc(inline)]
 pub use instep_behavior as trees;
@@ -61,9 +77,9 @@ pub use instep_core::{
     Module, Name, Now, Outbox, Panel, Param, ParseFxError, Peer, PendingMessage, Phase, Player,
     Presence, Problem, Problems, Query, Random, ReadOnly, Refresh, Rejected, Resync, Rng,
     RulesVersion, RunOptions, SNAPSHOT_FORMAT, Scene, Schema, Sent, Setup, Sim, Single, SingleMut,
-    Singleton, SmallVec, Snapshot, Spanned, Spawner, State, StateHash, Stepped, Stepper, System,
-    SystemInfo, Text, Tick, Tone, Upgrade, Validator, Value, Vec2, Vec3, VectorLevel, View,
-    Watcher, With, Without, command, component, effect, event, fx, params, row, singleton, state,
+    Singleton, Snapshot, Spanned, Spawner, State, StateHash, Stepped, Stepper, System, SystemInfo,
+    Text, Tick, Tone, Upgrade, Validator, Value, Vec2, Vec3, VectorLevel, View, Watcher, With,
+    Without, command, component, effect, event, fx, params, row, singleton, state,
 };
 
 #[doc(inline)]

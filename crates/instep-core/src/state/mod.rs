@@ -18,7 +18,7 @@ use codec::{Malformed, Reader, Sink};
 ///
 /// It is implemented for whole numbers of a fixed width, `bool`, [`Fx`](crate::Fx), vectors,
 /// angles, [`Id`](crate::Id), [`Name`], `String` and [`BitSet`]; for `Option`, tuples,
-/// arrays, `Vec`, `SmallVec`, `VecDeque`, `BTreeMap` and `BTreeSet` of those; and by the macros.
+/// arrays, `Vec`, `VecDeque`, `BTreeMap` and `BTreeSet` of those; and by the macros.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be state",
     label = "this cannot be hashed and saved the same way on every peer",

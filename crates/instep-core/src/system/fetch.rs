@@ -60,16 +60,21 @@ pub type RawItem<'w, 's, D> = <<D as Fetch>::Raw as QueryData>::Item<'w, 's>;
 /// What the storage hands over for one table.
 pub type RawRows<'w, 's, D> = <<D as Fetch>::Raw as ContiguousQueryData>::Contiguous<'w, 's>;
 
+/// Keeps the storage's own name for this out of the public bounds.
+pub trait Shared: ReadOnlyQueryData {}
+
+impl<D: ReadOnlyQueryData> Shared for D {}
+
 /// A [`Fetch`] with no `&mut` in it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` writes, and here state can only be read",
     note = "outside a tick nothing can write state: send a command, and let a system make the change",
     note = "inside a system, a query that writes has `iter_mut` and `get_mut`"
 )]
-pub trait ReadOnly: Fetch<Raw: ReadOnlyQueryData> {}
+pub trait ReadOnly: Fetch<Raw: Shared> {}
 
 #[diagnostic::do_not_recommend]
-impl<D: Fetch<Raw: ReadOnlyQueryData>> ReadOnly for D {}
+impl<D: Fetch<Raw: Shared>> ReadOnly for D {}
 
 /// A [`macro@crate::row`] with a field `&T` or `&mut T`. Code from another crate uses it to ask
 /// for just the components that it needs.

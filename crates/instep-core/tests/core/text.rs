@@ -59,3 +59,23 @@ fn mistakes_have_a_place_a_cause_and_a_fix() {
         &["kinds.toml:2:9", "save the file as UTF-8"],
     );
 }
+
+#[test]
+fn an_error_quotes_little_of_a_long_line() {
+    for filler in ["y", "é", " ", "\t1"] {
+        let long = filler.repeat(5000);
+        for (text, place) in [
+            (format!("speed = 1\nhealth = '{long}'"), ":2:10"),
+            (format!("'{long}' = 1"), ":1:1"),
+            (format!("health = 1 # {long}"), ":1:1"),
+            (
+                format!("speed = ['{long}', ?, '{long}']"),
+                &format!(":1:{}", long.chars().count() + 14),
+            ),
+        ] {
+            let shown = read(&text).unwrap_err().to_string();
+            // A tab is shown as four spaces.
+            assert!(shown.contains(place) && shown.len() < 2000, "{place}: {shown}");
+        }
+    }
+}

@@ -216,7 +216,7 @@ fn a_difference_in_ten_thousand_entities_fits_a_screen() {
         builder.derived::<Age, _>(Phase::Sense, age).system(Phase::Think, stamp)
     });
     let buy = |view: &instep::View| {
-        Vec::from_iter((view.entities() == 0).then_some((Player::new(0), Order::Buy(10_000))))
+        Vec::from_iter((view.entity_count() == 0).then_some((Player::new(0), Order::Buy(10_000))))
     };
     let text = only(
         &Hunt::new(&game, Setup::seeded(1), 2).with_bots(buy).with_variations(&[Variation::Cache]),

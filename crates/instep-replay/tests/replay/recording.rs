@@ -15,7 +15,7 @@ use crate::race::{
 fn a_recorded_match_verifies_to_the_live_hash_with_its_outcome() {
     let (file, hashes) = recorded(recording().with_note("map", "oval"), 30);
     let found = Verifier::new(&game())
-        .with_outcome(|view| Some(format!("{} ran", view.entities())))
+        .with_outcome(|view| Some(format!("{} ran", view.entity_count())))
         .verify(&file[..]);
     assert_eq!(
         (found.verdict(), found.last_good),
