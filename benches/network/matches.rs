@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use instep::cli::App;
 use instep::net::quic::{Dialer, Identity, Listener, Ticket, random_keys};
 use instep::net::{
-    Client, ClientConfig, Phase as Stage, Reason, Role, Server, ServerConfig, Status,
+    Client, ClientConfig, ClientStatus, Reason, Role, Server, ServerConfig, ServerStatus,
 };
 use instep::prelude::*;
 use skirmish::{Options, Skirmish};
@@ -64,7 +64,7 @@ pub(crate) fn measure() -> Outcome {
     players.stdin.take().ok_or("no pipe")?.write_all(tickets.as_bytes())?;
 
     let (start, mut asleep) = (Instant::now(), Duration::ZERO);
-    while matches.iter().any(|(server, ..)| server.phase() != Stage::Over)
+    while matches.iter().any(|(server, ..)| server.status() != ServerStatus::Over)
         && players.try_wait()?.is_none()
     {
         let round = Instant::now();
@@ -116,7 +116,7 @@ pub(crate) fn play() -> Outcome {
         ));
     }
     let start = Instant::now();
-    while players.iter().any(|(client, _)| client.status() != Status::Ended) {
+    while players.iter().any(|(client, _)| client.status() != ClientStatus::Ended) {
         // One tick each a round, so that on a busy machine all fall behind alike and none falls silent.
         let mut is_idle = true;
         for (client, dialer) in &mut players {

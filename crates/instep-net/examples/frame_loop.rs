@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use instep::{Fx, Game, Inputs, Phase, Setup, SingleMut, Tick, View, Watcher};
 use instep_net::quic::{Dialer, Identity, Listener, Ticket, random_keys};
-use instep_net::{Client, ClientConfig, ClientEvent, Role, Server, ServerConfig, Status};
+use instep_net::{Client, ClientConfig, ClientEvent, ClientStatus, Role, Server, ServerConfig};
 
 const FRAME: Duration = Duration::from_micros(16_667);
 
@@ -47,7 +47,7 @@ fn play(game: &Game<Push>, ticket: &Ticket) -> Result<(), Box<dyn Error>> {
         let now = start.elapsed();
         dialer.exchange(&mut client, now);
         client.advance(now);
-        if client.status() == Status::Playing && frame % 30 == 0 {
+        if client.status() == ClientStatus::Playing && frame % 30 == 0 {
             client.submit(&Push(Fx::HALF))?;
         }
         dialer.exchange(&mut client, now);
@@ -89,7 +89,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut port = listener.open(keys.match_id())?;
     thread::spawn(move || {
         let start = Instant::now();
-        while server.phase() != instep_net::Phase::Over {
+        while server.status() != instep_net::ServerStatus::Over {
             port.wait(server.time_to_wait(start.elapsed()));
             port.exchange(&mut server, start.elapsed());
             server.advance(start.elapsed());

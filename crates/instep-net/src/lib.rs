@@ -24,11 +24,11 @@ pub mod protocol;
 pub mod quic;
 mod server;
 
-pub use client::{Client, ClientConfig, ClientEvent, ClientStats, Damage, Status};
+pub use client::{Client, ClientConfig, ClientEvent, ClientStats, ClientStatus, Damage};
 pub use limits::{
     Limits, MAX_CLIENT_MESSAGE_BYTES, MAX_SERVER_MESSAGE_BYTES, MAX_SIDE_MESSAGE_BYTES,
 };
 pub use outbox::Lane;
 pub use pass::{Keys, Pass, Role};
 pub use protocol::{Farewell, PROTOCOL, Reason, match_of};
-pub use server::{Link, Mode, PeerStats, Phase, Server, ServerConfig, ServerEvent};
+pub use server::{Link, Mode, PeerStats, Server, ServerConfig, ServerEvent, ServerStatus};

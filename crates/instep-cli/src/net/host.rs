@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use instep::View;
 use instep_net::quic::Port;
-use instep_net::{Phase, Reason, Role, Server, ServerEvent};
+use instep_net::{Reason, Role, Server, ServerEvent, ServerStatus};
 
 use super::evidence;
 use super::process::Stop;
@@ -65,7 +65,7 @@ impl Host {
 
     pub(super) fn run(mut self, mut port: Port, mut stop: Stop, console: &mut Console<'_>) -> Exit {
         let (start, mut stopping) = (Instant::now(), None::<Stopping>);
-        while self.server.phase() != Phase::Over {
+        while self.server.status() != ServerStatus::Over {
             port.exchange(&mut self.server, start.elapsed());
             let has_ticked = self.server.advance(start.elapsed());
             if let Some(stopping) = &mut stopping {
@@ -84,7 +84,7 @@ impl Host {
             while let Some(event) = self.server.poll_event() {
                 self.take(event, console);
             }
-            if self.server.phase() != Phase::Over {
+            if self.server.status() != ServerStatus::Over {
                 port.wait(self.server.time_to_wait(start.elapsed()));
             }
         }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use instep::{Player, RunOptions, Tick};
 use instep_net::quic::{Dialer, Ticket};
-use instep_net::{Client, ClientConfig, ClientEvent, Reason, Role, Status};
+use instep_net::{Client, ClientConfig, ClientEvent, ClientStatus, Reason, Role};
 
 use super::{address, evidence, process};
 use crate::{App, Console, Exit, Failure, json};
@@ -60,7 +60,7 @@ impl Join {
         dialer.set_patience(patience.min(FIRST_PATIENCE));
 
         let (start, mut own_sides) = (Instant::now(), Vec::new());
-        while client.status() != Status::Ended {
+        while client.status() != ClientStatus::Ended {
             dialer.exchange(&mut client, start.elapsed());
             if client.step(start.elapsed()) {
                 self.play::<A>(&mut client)?;
@@ -77,7 +77,7 @@ impl Join {
                     console.complain(&failure);
                 }
             }
-            if client.status() != Status::Ended {
+            if client.status() != ClientStatus::Ended {
                 dialer.wait(client.time_to_wait(start.elapsed()));
             }
         }

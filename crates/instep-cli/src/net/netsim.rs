@@ -120,7 +120,7 @@ impl<A: App> Simulate<A> {
             .with_drill(A::drill)
             .with_outcome(move |view| is_open_ended && A::outcome(view).is_some());
         let progress = console.progress(self.ticks);
-        while session.server().phase() < instep_net::Phase::Ending {
+        while session.server().status() < instep_net::ServerStatus::Ending {
             let tick = session.server().tick().get();
             progress.set_position(tick.into());
             session.run_until(tick + 1)?;

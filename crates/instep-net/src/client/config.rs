@@ -51,7 +51,7 @@ impl ClientConfig {
 /// What a client is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Status {
+pub enum ClientStatus {
     /// It has no link. The transport should make one.
     Offline,
     /// It waits for a snapshot: to join, or to be repaired.

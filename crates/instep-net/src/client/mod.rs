@@ -12,7 +12,7 @@ mod witness;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use config::{ClientConfig, ClientEvent, ClientStats, Damage, Status};
+pub use config::{ClientConfig, ClientEvent, ClientStats, ClientStatus, Damage};
 use instep::{Command, Error, Game, Input, Peer, Player, Schema, Setup, Snapshot, Tick, View};
 use instep_replay::Evidence;
 pub(crate) use session::Session;
@@ -205,7 +205,7 @@ impl<C: Command> Client<C> {
     }
 
     /// What it is doing.
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> ClientStatus {
         self.session.status()
     }
 

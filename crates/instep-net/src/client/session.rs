@@ -12,7 +12,7 @@ use super::commands::Commands;
 use super::history::History;
 use super::playout::Playout;
 use super::witness::Witness;
-use super::{ClientConfig, ClientEvent, ClientStats, Damage, Status};
+use super::{ClientConfig, ClientEvent, ClientStats, ClientStatus, Damage};
 use crate::limits::MAX_EVENTS;
 use crate::log::Log;
 use crate::outbox::{Assembly, Outbox};
@@ -218,13 +218,13 @@ impl Session {
         self.events.push_back(event);
     }
 
-    pub(crate) fn status(&self) -> Status {
+    pub(crate) fn status(&self) -> ClientStatus {
         match &self.connection {
-            _ if self.farewell.is_some() => Status::Ended,
-            None => Status::Offline,
-            Some(Connection { is_running: false, .. }) => Status::Loading,
-            Some(Connection { is_level: false, .. }) => Status::CatchingUp,
-            Some(_) => Status::Playing,
+            _ if self.farewell.is_some() => ClientStatus::Ended,
+            None => ClientStatus::Offline,
+            Some(Connection { is_running: false, .. }) => ClientStatus::Loading,
+            Some(Connection { is_level: false, .. }) => ClientStatus::CatchingUp,
+            Some(_) => ClientStatus::Playing,
         }
     }
 

@@ -20,7 +20,7 @@ pub use plan::{Action, Conditions, MAX_PEERS, Plan};
 pub use report::{Commands, Corruption, Desync, PeerReport, Report};
 use stepping::Machine;
 
-use crate::{Client, ClientEvent, Damage, Link, Phase, Server, ServerEvent};
+use crate::{Client, ClientEvent, Damage, Link, Server, ServerEvent, ServerStatus};
 
 /// The virtual clock moves in steps of this length, each of which is a frame for every client.
 pub const QUANTUM: Duration = Duration::from_millis(5);
@@ -130,7 +130,7 @@ impl<C: Command> Netsim<C> {
     /// # Errors
     /// As for [`Netsim::run`].
     pub fn run_until(&mut self, tick: u32) -> Result<(), Error> {
-        while self.server().tick().get() < tick && self.server().phase() != Phase::Over {
+        while self.server().tick().get() < tick && self.server().status() != ServerStatus::Over {
             self.step()?;
         }
         Ok(())
@@ -222,6 +222,7 @@ impl<C: Command> Netsim<C> {
     }
 
     /// Makes a peer hostile: what `tamper` gives is sent in place of each of its messages.
+    #[doc(hidden)]
     pub fn tamper(&mut self, peer: usize, tamper: impl FnMut(Vec<u8>) -> Vec<Vec<u8>> + 'static) {
         self.network.lines[peer].tamper = Some(Box::new(tamper));
     }

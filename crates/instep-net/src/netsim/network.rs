@@ -10,7 +10,7 @@ use instep::{Draws, Random, Tick};
 use super::wire::{Wire, share};
 use super::{Desync, Plan, QUANTUM};
 use crate::client::Session;
-use crate::{Lane, Link, Phase, Server, ServerEvent, Status};
+use crate::{ClientStatus, Lane, Link, Server, ServerEvent, ServerStatus};
 
 const LANES: [Lane; 2] = [Lane::Live, Lane::Bulk];
 /// How long a client without a link waits before it tries again.
@@ -145,7 +145,7 @@ impl Network {
             self.stalled_ticks += u32::from(is_late || is_held);
             self.promised = Some(self.now + self.server.period());
         }
-        if self.server.is_paused() || self.server.phase() != Phase::Playing {
+        if self.server.is_paused() || self.server.status() != ServerStatus::Playing {
             self.promised = None;
         }
     }
@@ -202,7 +202,8 @@ impl Network {
         if session.is_open() {
             session.disconnect();
         }
-        let is_wanted = session.status() == Status::Offline && self.server.phase() != Phase::Over;
+        let is_wanted =
+            session.status() == ClientStatus::Offline && self.server.status() != ServerStatus::Over;
         if is_wanted && line.dial_at.is_some_and(|at| at.max(line.blocked_until) <= now) {
             line.dial_at = Some(now + REDIAL);
             let mut wire =

@@ -8,7 +8,7 @@ use instep::{Command, Error, Game, Player, Tick};
 
 use super::report::{Life, commands_by_seat};
 use super::{Action, Commands, Corruption, Netsim, PeerReport, QUANTUM, Report, plan};
-use crate::{Client, ClientEvent, Phase, Role, ServerEvent, Status};
+use crate::{Client, ClientEvent, ClientStatus, Role, ServerEvent, ServerStatus};
 
 /// A simulation gives up when the server's tick has stood for this long.
 const MAX_STANDSTILL: Duration = Duration::from_secs(600);
@@ -104,22 +104,25 @@ impl<C: Command> Netsim<C> {
 
     fn step_server(&mut self) {
         self.network.deliver_up();
-        let is_first_start = self.server().phase() == Phase::Gathering && self.moved_at.is_zero();
+        let is_first_start =
+            self.server().status() == ServerStatus::Gathering && self.moved_at.is_zero();
         if is_first_start && (0..self.machines.len()).all(|peer| self.is_settled(peer)) {
             self.server().start();
         }
         let now = self.network.now;
         loop {
-            let (tick, phase) = (self.server().tick(), self.server().phase());
+            let (tick, status) = (self.server().tick(), self.server().status());
             while let Some((_, peer, action)) =
-                self.script.pop_if(|(due, ..)| *due <= tick && phase > Phase::Gathering)
+                self.script.pop_if(|(due, ..)| *due <= tick && status > ServerStatus::Gathering)
             {
                 // A corruption was planted when the peer's process began.
                 if action != Action::Corrupt {
                     self.act(peer, action);
                 }
             }
-            if phase == Phase::Playing && self.network.server.view().is_some_and(&self.outcome) {
+            if status == ServerStatus::Playing
+                && self.network.server.view().is_some_and(&self.outcome)
+            {
                 self.server().end();
             }
             if !self.server().advance(now) {
@@ -159,7 +162,7 @@ impl<C: Command> Netsim<C> {
         };
         life.confirmed = life.given.len().saturating_sub(client.stats().unconfirmed_commands);
         if let Some((tick, since)) =
-            machine.diverged.take_if(|_| client.status() == Status::Playing)
+            machine.diverged.take_if(|_| client.status() == ClientStatus::Playing)
             && let Some(desync) = self.network.desync(peer, tick)
         {
             desync.repaired_in = Some(now - since);

@@ -15,7 +15,7 @@ use super::Ticket;
 use super::pipe::{Bell, LINGER, Pipe, Worker, pipe, runtime};
 use super::tls::{NAME, Pin};
 use crate::client::Session;
-use crate::{Client, Farewell, MAX_SERVER_MESSAGE_BYTES, Reason, Status};
+use crate::{Client, ClientStatus, Farewell, MAX_SERVER_MESSAGE_BYTES, Reason};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 /// The time from one try to the next starts here, and doubles up to there.
@@ -109,7 +109,8 @@ impl Dialer {
                     session.disconnect();
                 }
                 pipe.send(&mut |lane| session.poll_transmit(lane));
-                if now.saturating_sub(*since) > LONGEST_PAUSE || session.status() == Status::Playing
+                if now.saturating_sub(*since) > LONGEST_PAUSE
+                    || session.status() == ClientStatus::Playing
                 {
                     (self.failing_since, self.pause) = (None, FIRST_PAUSE);
                 }
@@ -117,7 +118,7 @@ impl Dialer {
                     self.fail(session, now, &"it does not keep the connection");
                 }
             }
-            State::Idle if session.status() == Status::Offline && now >= self.next_try => {
+            State::Idle if session.status() == ClientStatus::Offline && now >= self.next_try => {
                 self.failing_since.get_or_insert(now);
                 if self.calls.try_send(()).is_ok() {
                     self.state = State::Dialing;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use instep::{Error, Input, Presence, Tick, View};
 use instep_replay::{MAX_ANNOUNCED_TICKS, MAX_TICK_BYTES};
 
-use super::{Phase, Server, seats};
+use super::{Server, ServerStatus, seats};
 use crate::log::Entry;
 use crate::protocol::{ToClient, micros};
 use crate::{Farewell, Reason, Role};
@@ -26,7 +26,7 @@ pub(super) struct Clock {
     next: Option<Duration>,
     /// The newest tick that spectators may have.
     pub(super) spectated: Tick,
-    /// When the phase began; none until the first call says what time it is.
+    /// When the match came to its present status; none until the first call says what time it is.
     since: Option<Duration>,
     /// Whether it gathers the players who were there before, and not all.
     pub(super) is_resuming: bool,
@@ -67,7 +67,7 @@ impl Server {
 
     /// Starts the clock without waiting for every seat to be filled.
     pub fn start(&mut self) {
-        if self.phase != Phase::Gathering {
+        if self.status != ServerStatus::Gathering {
             return;
         }
         for (number, seat) in (0..=u8::MAX).zip(&mut self.seats) {
@@ -75,7 +75,7 @@ impl Server {
                 seat.depart(number, Presence::Dropped);
             }
         }
-        self.enter(Phase::Playing);
+        self.enter(ServerStatus::Playing);
     }
 
     /// Stops the clock, or lets it go on. Commands wait, and peers can join.
@@ -111,8 +111,8 @@ impl Server {
 
     /// Makes the newest tick the last. The match is over once every peer has confirmed it.
     pub fn end(&mut self) {
-        if self.phase < Phase::Ending {
-            self.enter(Phase::Ending);
+        if self.status < ServerStatus::Ending {
+            self.enter(ServerStatus::Ending);
         }
     }
 
@@ -122,11 +122,11 @@ impl Server {
             Some(fault) => Farewell::new(Reason::Fault, fault),
             None => Farewell::new(Reason::Stopped, "the server has stopped"),
         };
-        if self.phase == Phase::Over {
+        if self.status == ServerStatus::Over {
             return;
         }
         self.close_cases();
-        self.enter(Phase::Over);
+        self.enter(ServerStatus::Over);
         for link in self.links() {
             let is_done = self.failure.is_none() && self.has_finished(link);
             self.dismiss(link, if is_done { self.finished() } else { farewell.clone() });
@@ -156,9 +156,9 @@ impl Server {
         if role == Role::Spectator { self.config.spectator_delay } else { Duration::ZERO }
     }
 
-    fn enter(&mut self, phase: Phase) {
-        tracing::info!(tick = %self.log.head(), "the match is {}", format!("{phase:?}").to_lowercase());
-        (self.phase, self.clock.since, self.clock.next) = (phase, None, None);
+    fn enter(&mut self, status: ServerStatus) {
+        tracing::info!(tick = %self.log.head(), "the match is {}", format!("{status:?}").to_lowercase());
+        (self.status, self.clock.since, self.clock.next) = (status, None, None);
     }
 
     fn announce_pace(&mut self) {
@@ -169,20 +169,20 @@ impl Server {
         let waited = self.now - *self.clock.since.get_or_insert(self.now);
         let is_running =
             |seat: &seats::Seat| seat.link.is_some_and(|link| self.members[&link].is_running());
-        match self.phase {
-            Phase::Gathering if self.clock.is_resuming => {
+        match self.status {
+            ServerStatus::Gathering if self.clock.is_resuming => {
                 let are_back = self.seats.iter().all(|seat| !seat.is_present || is_running(seat));
                 let is_any_back = self.seats.iter().any(is_running);
                 if are_back || (is_any_back && waited > self.config.limits.silence) {
                     self.start();
                 }
             }
-            Phase::Gathering if self.seats.iter().all(is_running) => self.start(),
-            Phase::Ending => self.tend_ending(waited),
+            ServerStatus::Gathering if self.seats.iter().all(is_running) => self.start(),
+            ServerStatus::Ending => self.tend_ending(waited),
             _ => {}
         }
         let is_at_last = self.config.last_tick.is_some_and(|last| self.log.head() >= last);
-        if self.phase == Phase::Playing && (is_at_last || self.players_say_over()) {
+        if self.status == ServerStatus::Playing && (is_at_last || self.players_say_over()) {
             self.end();
         }
         let due_by = self.now.checked_sub(self.config.spectator_delay);
@@ -238,7 +238,10 @@ impl Server {
     }
 
     pub(super) fn tick_if_due(&mut self) -> bool {
-        if self.phase != Phase::Playing || self.clock.is_paused || !self.has_room_for_a_tick() {
+        if self.status != ServerStatus::Playing
+            || self.clock.is_paused
+            || !self.has_room_for_a_tick()
+        {
             self.clock.next = None;
             return false;
         }

@@ -21,6 +21,7 @@ impl fmt::Display for Link {
 
 /// Who says which hash is right.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Mode {
     /// The server simulates, and is right.
     #[default]
@@ -32,7 +33,7 @@ pub enum Mode {
 /// How far a match has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
-pub enum Phase {
+pub enum ServerStatus {
     /// It waits for its players.
     Gathering,
     /// The clock runs, unless it is paused.

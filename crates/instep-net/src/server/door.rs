@@ -9,7 +9,7 @@ use instep::{Fingerprint, Presence, Tick, View};
 use instep_replay::wire::{PackedSetup, pack};
 
 use super::member::{Member, Stage};
-use super::{Link, Phase, Server, ServerEvent};
+use super::{Link, Server, ServerEvent, ServerStatus};
 use crate::limits::Allowance;
 use crate::protocol::{Hello, Parcel, Standing, ToClient, ToServer, Welcome, opening, tidy_build};
 use crate::{Farewell, PROTOCOL, Reason, Role};
@@ -189,7 +189,7 @@ impl Server {
             return Err(refused("the ticket is for another match"));
         }
         match (self.config.admit)(&hello.pass.secret).map_err(|why| refused(&why))? {
-            _ if self.phase == Phase::Over => Err(refused("the match is over")),
+            _ if self.status == ServerStatus::Over => Err(refused("the match is over")),
             Role::Player(seat) if seat >= self.config.seats => {
                 Err(refused(&format!("the match has no seat {seat}")))
             }

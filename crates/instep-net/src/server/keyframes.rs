@@ -9,7 +9,7 @@ use instep_replay::wire::unpack_snapshot;
 use super::chores::Chore;
 use super::door::MAX_CONTINUED_TICKS;
 use super::member::{Member, Stage};
-use super::{Link, Phase, Server};
+use super::{Link, Server, ServerStatus};
 use crate::log::Keyframe;
 use crate::protocol::{Parcel, ToClient, digest};
 use crate::{Farewell, Reason, Role};
@@ -108,7 +108,7 @@ impl Server {
         let is_due = head.since(self.keyframes.sought.max(self.log.base(head))) >= KEYFRAME_TICKS
             && (is_periodic || is_stale);
         let is_idle = self.keyframes.packing.is_none() && self.keyframes.round.is_none();
-        if is_idle && (is_wanted || is_due) && self.phase != Phase::Over {
+        if is_idle && (is_wanted || is_due) && self.status != ServerStatus::Over {
             self.seek_keyframe();
         }
         if let Some(Poll::Ready(keyframe)) = self.keyframes.packing.as_mut().map(Chore::poll) {

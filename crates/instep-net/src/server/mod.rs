@@ -19,7 +19,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io::Write;
 use std::time::Duration;
 
-pub use config::{Link, Mode, PeerStats, Phase, ServerConfig, ServerEvent};
+pub use config::{Link, Mode, PeerStats, ServerConfig, ServerEvent, ServerStatus};
 use instep::{Command, Error, Game, Input, MAX_COMMAND_BYTES, Player, Sim, StateHash, Tick, View};
 
 use instep_replay::{Build, Mark, Recorder};
@@ -52,7 +52,7 @@ pub struct Server {
     recorder: Option<Tape>,
 
     now: Duration,
-    phase: Phase,
+    status: ServerStatus,
     clock: clock::Clock,
     failure: Option<Error>,
 
@@ -98,7 +98,7 @@ impl Server {
             agreed: view.tick(),
             recorder: None,
             now: Duration::ZERO,
-            phase: Phase::Gathering,
+            status: ServerStatus::Gathering,
             clock: clock::Clock::new(view),
             failure: None,
             seats: (0..config.seats).map(|_| seats::Seat::new(config.counters_from)).collect(),
@@ -135,7 +135,7 @@ impl Server {
     /// the host can look at each: call it until there is none.
     pub fn advance(&mut self, now: Duration) -> bool {
         self.now = self.now.max(now);
-        if self.phase == Phase::Over {
+        if self.status == ServerStatus::Over {
             self.tend_door();
             return false;
         }
@@ -175,7 +175,7 @@ impl Server {
             () if input.sender() != Player::HOST => "the host cannot speak for a seat",
             () if input.bytes().len() > MAX_COMMAND_BYTES => "the command is too long",
             () if self.host_commands.len() >= MAX_HOST_COMMANDS => "too many commands are waiting",
-            () if self.phase > Phase::Playing => "the match has no more ticks",
+            () if self.status > ServerStatus::Playing => "the match has no more ticks",
             () => {
                 self.host_commands.push_back(input);
                 return Ok(());
@@ -203,8 +203,8 @@ impl Server {
     }
 
     /// How far the match has come.
-    pub fn phase(&self) -> Phase {
-        self.phase
+    pub fn status(&self) -> ServerStatus {
+        self.status
     }
 
     /// The newest tick.

@@ -2,7 +2,7 @@
 
 use instep::Player;
 use instep_net::netsim::{Action, Plan};
-use instep_net::{Mode, Phase, Reason, Status};
+use instep_net::{ClientStatus, Mode, Reason, ServerStatus};
 
 use crate::herd::*;
 
@@ -71,7 +71,7 @@ fn one_who_joins_during_a_pause_does_not_run_ahead() {
         session.run_for(ms(30_000)).unwrap();
         assert_eq!([0, 1, 2].map(|peer| tick_of(&mut session, peer)), [50; 3]);
         let joiner = session.client(2).unwrap();
-        assert!(joiner.is_paused() && joiner.status() == Status::Playing);
+        assert!(joiner.is_paused() && joiner.status() == ClientStatus::Playing);
         session.server().set_paused(false);
         // Nor does the server make up for the time that it stood.
         session.run_for(ms(1010)).unwrap();
@@ -126,7 +126,7 @@ fn a_fault_ends_the_match_and_tells_every_peer() {
         session.run_until(10).unwrap();
         session.submit(1, &Call::Panic).unwrap();
         let report = session.run().unwrap();
-        assert_eq!((report.tick.get(), session.server().phase()), (11, Phase::Over));
+        assert_eq!((report.tick.get(), session.server().status()), (11, ServerStatus::Over));
         (0..3).for_each(|peer| {
             assert_told(&report, peer, Reason::Fault, "tick 12 in system `herd/write`: as ordered")
         });
@@ -160,7 +160,7 @@ fn word_that_the_match_is_over_can_be_taken_back_however_often() {
     session.run_until(80).unwrap();
     session.client(1).unwrap().declare_over();
     session.run_until(100).unwrap();
-    assert_eq!(session.server().phase(), Phase::Playing);
+    assert_eq!(session.server().status(), ServerStatus::Playing);
     session.client(0).unwrap().declare_over();
     assert!((100..105).contains(&agreed(&mut session).tick.get()));
 }
@@ -176,7 +176,7 @@ fn word_that_the_match_is_over_is_void_if_it_came_from_a_wrong_state() {
         session.run_until(60).unwrap();
         session.client(1).unwrap().declare_over();
         session.run_until(100).unwrap();
-        assert_eq!(session.server().phase() == Phase::Playing, is_void);
+        assert_eq!(session.server().status() == ServerStatus::Playing, is_void);
         assert_eq!(session.server().resyncs(), 1);
     }
 }

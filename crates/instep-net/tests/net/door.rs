@@ -6,8 +6,8 @@ use instep::{Game, Player, Presence};
 use instep_net::netsim::{Action, Netsim};
 use instep_net::protocol::ToServer;
 use instep_net::{
-    Client, ClientConfig, ClientEvent, Keys, Lane, Link, Mode, Reason, Role, Server, ServerConfig,
-    ServerEvent, Status,
+    Client, ClientConfig, ClientEvent, ClientStatus, Keys, Lane, Link, Mode, Reason, Role, Server,
+    ServerConfig, ServerEvent,
 };
 
 use crate::herd::*;
@@ -192,7 +192,7 @@ fn a_second_use_of_a_seats_pass_replaces_the_first() {
     let keys = Keys::new([1; 32]);
     let mut room = Room::new(ServerConfig::new(&keys, 2));
     for role in [Role::Player(0), Role::Spectator, Role::Spectator, Role::Player(0)] {
-        assert_eq!(room.enter(keys.pass(role)).status(), Status::Playing);
+        assert_eq!(room.enter(keys.pass(role)).status(), ClientStatus::Playing);
     }
     let reasons: Vec<_> = room.clients.iter().map(|(_, client)| reason(client)).collect();
     assert_eq!(reasons, [Some(Reason::Replaced), None, None, None]);
@@ -222,12 +222,12 @@ fn handshakes_spectators_and_joins_have_limits() {
     assert!(idle.iter().filter(|&&link| room.server.is_open(link)).count() <= 4 + 7);
     let roles = [Role::Spectator, Role::Spectator].into_iter().chain([Role::Player(0); 4]);
     let admitted: Vec<bool> =
-        roles.map(|role| room.enter(keys.pass(role)).status() == Status::Playing).collect();
+        roles.map(|role| room.enter(keys.pass(role)).status() == ClientStatus::Playing).collect();
     assert_eq!(admitted, [true, false, true, true, true, false]);
     // A refusal for want of room neither ends the newcomer's part nor unseats the holder.
     assert_eq!(
         [4, 5].map(|place| room.clients[place].1.status()),
-        [Status::Playing, Status::Offline]
+        [ClientStatus::Playing, ClientStatus::Offline]
     );
     room.server.advance(ms(11_000));
     room.server.advance(ms(14_000));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use instep_net::netsim::{Action, Netsim, QUANTUM};
-use instep_net::{Mode, Status};
+use instep_net::{ClientStatus, Mode};
 
 use crate::herd::*;
 
@@ -56,7 +56,7 @@ fn catching_up_comes_in_bounded_slices() {
     plan.client.ticks_per_frame = 3;
     let mut session = quiet(plan, 4);
     session.run_until(150).unwrap();
-    while session.client(0).unwrap().status() != Status::CatchingUp {
+    while session.client(0).unwrap().status() != ClientStatus::CatchingUp {
         session.run_for(QUANTUM).unwrap();
     }
     session.run_for(2 * QUANTUM).unwrap();
@@ -64,7 +64,7 @@ fn catching_up_comes_in_bounded_slices() {
     assert!(client.stats().ticks_in_hand > 100);
     assert_eq!([client.advance(now), client.advance(now)], [3, 3]);
     session.run_until(170).unwrap();
-    assert_eq!(session.client(0).unwrap().status(), Status::Playing);
+    assert_eq!(session.client(0).unwrap().status(), ClientStatus::Playing);
 }
 
 #[test]

@@ -4,7 +4,9 @@ use std::time::{Duration, Instant};
 
 use instep::Tick;
 use instep_net::quic::{Dialer, Identity, Listener, Port, Ticket, random_keys};
-use instep_net::{Client, ClientConfig, Keys, Phase, Reason, Role, Server, ServerConfig, Status};
+use instep_net::{
+    Client, ClientConfig, ClientStatus, Keys, Reason, Role, Server, ServerConfig, ServerStatus,
+};
 
 use crate::herd::*;
 
@@ -68,7 +70,7 @@ impl Site {
     fn finish(&mut self) -> Vec<Option<Reason>> {
         self.matches.iter_mut().for_each(|(server, _)| server.end());
         self.run_until(|site| {
-            site.peers.iter().all(|(client, _)| client.status() == Status::Ended)
+            site.peers.iter().all(|(client, _)| client.status() == ClientStatus::Ended)
         });
         self.reasons()
     }
@@ -86,10 +88,12 @@ fn matches_share_a_port_and_a_fault_ends_only_one() {
         (0..2).for_each(|seat| site.join(&site.ticket(&keys, seat)));
     }
     site.peers[3].0.drill(Tick::new(10), drill);
-    site.run_until(|site| site.matches.iter().all(|(server, _)| server.phase() == Phase::Playing));
+    site.run_until(|site| {
+        site.matches.iter().all(|(server, _)| server.status() == ServerStatus::Playing)
+    });
     site.peers[0].0.submit(&Call::Panic).unwrap();
     site.run_until(|site| {
-        site.matches[0].0.phase() == Phase::Over && site.matches[1].0.resyncs() == 1
+        site.matches[0].0.status() == ServerStatus::Over && site.matches[1].0.resyncs() == 1
     });
     let later = site.matches[2].0.tick() + 20;
     site.run_until(|site| site.matches[2].0.tick() > later);
@@ -105,7 +109,7 @@ fn a_wrong_ticket_a_wrong_certificate_and_stray_packets_cost_the_honest_nothing(
     let mut site = Site::new();
     let keys = site.host(4);
     (0..2).for_each(|seat| site.join(&site.ticket(&keys, seat)));
-    site.run_until(|site| site.matches[0].0.phase() == Phase::Playing);
+    site.run_until(|site| site.matches[0].0.status() == ServerStatus::Playing);
     let mut forged = site.ticket(&keys, 0);
     forged.pass.secret[9] ^= 1;
     let certificate = Identity::generate().unwrap().fingerprint();
@@ -202,7 +206,7 @@ fn an_oversized_message_garbage_and_a_peer_that_never_reads_are_dropped_over_qui
     let mut site = Site::new();
     let keys = site.host(4);
     (0..2).for_each(|seat| site.join(&site.ticket(&keys, seat)));
-    site.run_until(|site| site.matches[0].0.phase() == Phase::Playing);
+    site.run_until(|site| site.matches[0].0.status() == ServerStatus::Playing);
     for (after, words) in [
         (vec![255; 4], "a message is past"),
         (vec![1, 0, 0, 0, 99], "cannot be read"),

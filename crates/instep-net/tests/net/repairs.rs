@@ -6,7 +6,7 @@ use std::rc::Rc;
 use instep::{Tick, VectorLevel};
 use instep_net::netsim::{Action, Netsim, QUANTUM};
 use instep_net::protocol::ToServer;
-use instep_net::{ClientEvent, Mode, Reason, Status};
+use instep_net::{ClientEvent, ClientStatus, Mode, Reason};
 use instep_replay::Evidence;
 
 use crate::herd::*;
@@ -38,7 +38,7 @@ fn a_client_catches_its_mismatch_while_it_still_holds_that_state() {
     let mut session = chatty(plan(Mode::Authority, 1, 100).at(30, 0, Action::Corrupt), 4);
     run_to_divergence(&mut session);
     assert_eq!((tick_of(&mut session, 0), session.server().desyncs()), (30, 0));
-    assert_eq!(session.client(0).unwrap().status(), Status::Loading);
+    assert_eq!(session.client(0).unwrap().status(), ClientStatus::Loading);
 }
 
 #[test]
@@ -170,7 +170,7 @@ fn a_snapshot_goes_behind_live_traffic_and_the_others_never_wait() {
         let mut session = quiet(plan, 6000);
         run_to_divergence(&mut session);
         let (mut was_partly_loaded, start) = (false, session.server().tick().get());
-        while session.client(1).unwrap().status() == Status::Loading {
+        while session.client(1).unwrap().status() == ClientStatus::Loading {
             session.run_for(QUANTUM).unwrap();
             let (head, stats) = (session.server().tick().get(), session.client(1).unwrap().stats());
             was_partly_loaded |= (0.4..0.6).contains(&stats.loaded) && stats.ticks_in_hand > 5;
@@ -194,7 +194,7 @@ fn joining_costs_the_same_whatever_the_matchs_age() {
             let mut session = quiet(plan, 50);
             session.run_until(age).unwrap();
             let start = session.now();
-            while session.client(2).is_none_or(|client| client.status() != Status::Playing) {
+            while session.client(2).is_none_or(|client| client.status() != ClientStatus::Playing) {
                 session.run_for(QUANTUM).unwrap();
             }
             (session.now() - start, agreed(&mut session).peers[2].live_bytes)
