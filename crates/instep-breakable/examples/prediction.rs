@@ -112,6 +112,7 @@ fn show(heading: &str, peer: &mut Peer<Swing>) {
                 let sound = row.and_then(|(tracker, row)| tracker.definition().response_name(row));
                 println!("  play `{}` at stone {}", sound.unwrap_or("thud"), shot.unit.0);
             }
+            _ => {}
         }
     }
 }

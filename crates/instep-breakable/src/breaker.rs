@@ -5,7 +5,7 @@ use instep::{Asset, Emit, Fx, Id, Now, Query, SmallVec, Tick};
 use crate::rules::Rise;
 use crate::{
     Breakable, Definition, Definitions, Generation, Hit, HitKind, Layout, Level, Raise, Refusal,
-    Response, Strike, Trace, Unit,
+    Response, Ruling, Trace, Unit,
 };
 
 /// A confirmed level changed: up by a raise, or down to intact by a new generation.
@@ -13,6 +13,7 @@ use crate::{
 /// Those of one raise come together: its own unit, and then the gathered ones, nearest first.
 #[instep::effect("breakable.changed")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Changed {
     /// The entity.
     pub breakable: Id,
@@ -83,7 +84,7 @@ impl<'a, L: Layout> Breaker<'a, L> {
         let mut target = self.target(id)?;
         target.breakable.level(unit).ok_or(Refusal::BadUnit(unit))?;
         let levels = &target.breakable.levels;
-        for &rise in &Strike::decide(target.definition, target.layout, levels, unit, hit) {
+        for &rise in &Ruling::decide(target.definition, target.layout, levels, unit, hit) {
             // A rule may name units that an earlier raise has gathered.
             let _ = target.raise(rise, hit);
         }

@@ -11,6 +11,7 @@ use crate::{Definition, Hit, Level, Response, Unit};
 /// One entry of a breakable's ring. The units that it gathered have none of their own.
 #[instep::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Raise {
     /// When it was confirmed.
     pub tick: Tick,

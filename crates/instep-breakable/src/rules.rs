@@ -9,7 +9,7 @@ use crate::{Definition, Hit, Level, Response, Unit};
 pub type GatherRule<L> = fn(layout: &L, unit: Unit, level: Level, gathered: &mut Gathered);
 
 /// Decides what a hit raises, in place of the response table.
-pub type HitRule<L> = fn(strike: &mut Strike<'_, L>);
+pub type HitRule<L> = fn(ruling: &mut Ruling<'_, L>);
 
 /// The code that goes with a response table. Rules are plain functions, so they hold no state.
 pub struct Rules<L> {
@@ -34,7 +34,7 @@ impl<L> Default for Rules<L> {
 impl<L> Rules<L> {
     /// The table decides each hit, and every unit rises alone.
     pub fn new() -> Rules<L> {
-        Rules { gather: None, hit: |strike| strike.respond(strike.unit, strike.hit) }
+        Rules { gather: None, hit: |ruling| ruling.respond(ruling.unit, ruling.hit) }
     }
 
     /// Sets the rule for which units rise together.
@@ -92,7 +92,7 @@ pub(crate) struct Rise {
 pub(crate) type Rises = SmallVec<[Rise; 4]>;
 
 /// One hit, as a [`HitRule`] sees it. What the rule raises takes effect when it returns, in order.
-pub struct Strike<'a, L> {
+pub struct Ruling<'a, L> {
     /// The breakable's layout.
     pub layout: &'a L,
     /// The breakable's definition.
@@ -105,7 +105,7 @@ pub struct Strike<'a, L> {
     rises: Rises,
 }
 
-impl<'a, L> Strike<'a, L> {
+impl<'a, L> Ruling<'a, L> {
     /// Runs the definition's hit rule.
     pub(crate) fn decide(
         definition: &'a Definition<L>,
@@ -114,9 +114,9 @@ impl<'a, L> Strike<'a, L> {
         unit: Unit,
         hit: Hit,
     ) -> Rises {
-        let mut strike = Strike { layout, definition, unit, hit, levels, rises: Rises::new() };
-        (definition.rules.hit)(&mut strike);
-        strike.rises
+        let mut ruling = Ruling { layout, definition, unit, hit, levels, rises: Rises::new() };
+        (definition.rules.hit)(&mut ruling);
+        ruling.rises
     }
 
     /// A unit's level before the hit: confirmed in the Sim, and shown in a tracker.

@@ -2,7 +2,7 @@
 
 use instep::Error;
 use instep::breakables::{
-    Bounds, Breakable, Breakables, Changed, Gathered, Hit, HitKind, Layout, Level, Rules, Strike,
+    Bounds, Breakable, Breakables, Changed, Gathered, Hit, HitKind, Layout, Level, Rules, Ruling,
     Unit,
 };
 use instep::prelude::*;
@@ -103,10 +103,10 @@ fn whole_gate(wall: &Wall, _: Unit, _: Level, gathered: &mut Gathered) {
 }
 
 /// Every pane is struck, with the strength divided by one more than its distance.
-fn crack_outward(strike: &mut Strike<Wall>) {
-    for pane in (0..strike.layout.count()).map(Unit) {
-        let strength = strike.hit.strength / (1 + pane.0.abs_diff(strike.unit.0) as i32);
-        strike.respond(pane, Hit { strength, ..strike.hit });
+fn crack_outward(ruling: &mut Ruling<Wall>) {
+    for pane in (0..ruling.layout.count()).map(Unit) {
+        let strength = ruling.hit.strength / (1 + pane.0.abs_diff(ruling.unit.0) as i32);
+        ruling.respond(pane, Hit { strength, ..ruling.hit });
     }
 }
 

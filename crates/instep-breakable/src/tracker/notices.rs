@@ -6,6 +6,7 @@ use crate::{Hit, Level, MAX_WAITING_NOTICES, Response, Risen, Unit};
 
 /// Something for a front end to draw or play.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Notice {
     /// [`Trackers`](crate::Trackers) has begun to track a breakable. Its units start out intact.
     Added,
@@ -26,6 +27,7 @@ pub enum Notice {
 
 /// A raise to be played, once.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct OneShot {
     /// The unit that was raised.
     pub unit: Unit,

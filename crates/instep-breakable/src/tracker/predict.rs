@@ -7,7 +7,7 @@ use instep::{Fx, SmallVec};
 use super::{Notice, OneShot, Tracker};
 use crate::rules::Rise;
 use crate::{
-    Hit, HitKind, Layout, Level, MAX_PREDICTIONS, Refusal, Response, Risen, Strike, Trace, Unit,
+    Hit, HitKind, Layout, Level, MAX_PREDICTIONS, Refusal, Response, Risen, Ruling, Trace, Unit,
 };
 
 impl<L: Layout> Tracker<L> {
@@ -40,7 +40,7 @@ impl<L: Layout> Tracker<L> {
     /// For a bad index, or too many predictions.
     pub fn predict_hit(&mut self, unit: Unit, hit: Hit, until: Duration) -> Result<Risen, Refusal> {
         self.shown(unit).ok_or(Refusal::BadUnit(unit))?;
-        let rises = Strike::decide(&self.definition, &self.layout, &self.shown, unit, hit);
+        let rises = Ruling::decide(&self.definition, &self.layout, &self.shown, unit, hit);
         self.predict_all(unit, &rises, hit, until)
     }
 

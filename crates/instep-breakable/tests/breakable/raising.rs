@@ -1,7 +1,7 @@
 //! Laying out, raising, gathering, hitting, the ring and generations.
 
 use instep::{Id, Name, Player, Vec3, fx};
-use instep_breakable::{Generation, Hit, Level, MAX_UNITS, Raise, Unit};
+use instep_breakable::{Generation, Hit, Level, MAX_UNITS, Unit};
 
 use crate::assert_says;
 use crate::walls::{Answer::*, *};
@@ -51,8 +51,9 @@ fn a_raise_confirms_a_level_with_its_impact_and_response() {
     let response = definitions().get("stone").unwrap().response("smash");
     assert_eq!(site.step([Order::Raise(wall(), unit, level, impact, response)]), [Rose(vec![4])]);
     assert_eq!(site.levels(), [0, 0, 0, 0, 2, 0]);
-    let recorded = Raise { tick: site.0.tick(), unit, level, impact, response };
-    assert!(response.is_some() && site.breakable().ring().eq([&recorded]));
+    let ring =
+        site.breakable().ring().map(|it| (it.tick, it.unit, it.level, it.impact, it.response));
+    assert!(response.is_some() && ring.eq([(site.0.tick(), unit, level, impact, response)]));
 }
 
 #[test]

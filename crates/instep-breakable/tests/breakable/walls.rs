@@ -8,7 +8,7 @@ use instep::{
 };
 use instep_breakable::{
     Bounds, Breakable, Breakables, Breaker, Changed, Definitions, Gathered, Generation, Hit,
-    HitKind, Layout, Level, Notice, OneShot, Response, Risen, Rules, Strike, Trace, Tracker,
+    HitKind, Layout, Level, Notice, OneShot, Response, Risen, Rules, Ruling, Trace, Tracker,
     Trackers, Unit,
 };
 
@@ -63,11 +63,11 @@ fn both_neighbours(wall: &Wall, unit: Unit, _: Level, gathered: &mut Gathered) {
     gathered.add(Unit((unit.0 + wall.count() - 1) % wall.count()));
 }
 
-fn crack_outward(strike: &mut Strike<'_, Wall>) {
-    for unit in (0..strike.layout.count()).map(Unit) {
-        let distance = strike.layout.bounds(unit).centre().distance(strike.hit.point);
-        let level = (strike.hit.strength - distance).round().clamp(0, 3);
-        strike.raise(unit, Level(level as u8), None);
+fn crack_outward(ruling: &mut Ruling<'_, Wall>) {
+    for unit in (0..ruling.layout.count()).map(Unit) {
+        let distance = ruling.layout.bounds(unit).centre().distance(ruling.hit.point);
+        let level = (ruling.hit.strength - distance).round().clamp(0, 3);
+        ruling.raise(unit, Level(level as u8), None);
     }
 }
 
@@ -207,7 +207,7 @@ pub(crate) fn notices(tracker: &mut Tracker<Wall>) -> (Vec<Change>, Vec<OneShot>
                 changes.push((unit.0, previous.0, level.0))
             }
             Notice::OneShot(one_shot) => one_shots.push(one_shot),
-            Notice::Added | Notice::Removed => {}
+            _ => {}
         }
     }
     (changes, one_shots)
