@@ -1,0 +1,212 @@
+//! The siege's tick: against the yardstick, on two threads, at other sizes, and in a pile.
+//!
+//! The two sides of each ratio take turns, so that noise falls on both alike. An argument picks
+//! one part: `tick`, `scale`, `pile` or `million`.
+
+#![allow(clippy::disallowed_types, reason = "a benchmark needs a clock")]
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use instep::cli::App;
+use instep::prelude::*;
+use instep::space::{Body, Crowd, Terrain};
+use instep::{Error, RunOptions};
+use skirmish::{Command, Options, Skirmish, Squad, Tally};
+use xxhash_rust::xxh3::xxh3_64;
+
+const TICKS: usize = 300;
+/// Each side runs this many ticks in a turn, so that it has the cache to itself for most of them.
+const TURN: usize = 20;
+/// Long enough to walk from a corner of the map to its middle.
+const PILE_TICKS: u32 = 4000;
+const LONG_MATCH_TICKS: u32 = 1200;
+
+/// A match, and what its ticks took, in nanoseconds an agent.
+struct Timed {
+    sim: Sim<Command>,
+    ticks: Vec<f64>,
+}
+
+fn percentile(values: &[f64], percent: usize) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted[(sorted.len() * percent).div_ceil(100) - 1]
+}
+
+/// The nanoseconds that xxh3 takes over 64 bytes that are in the cache.
+fn yardstick() -> f64 {
+    let (buffer, began) = (vec![1; 64_000], Instant::now());
+    (0..100).for_each(|_| _ = black_box(xxh3_64(black_box(&buffer))));
+    began.elapsed().as_nanos() as f64 / 100_000.0
+}
+
+fn row(what: &str, figure: f64, target: std::ops::RangeInclusive<f64>) {
+    let bound = if *target.start() > 0.0 {
+        format!("at least {}", target.start())
+    } else {
+        format!("at most {}", target.end())
+    };
+    println!(
+        "{what}: {figure:.2} ({bound}: {})",
+        if target.contains(&figure) { "met" } else { "MISSED" }
+    );
+}
+
+impl Timed {
+    /// A siege in which the armies have met.
+    fn start(game: &Game<Command>, agents: u32) -> Timed {
+        let setup =
+            skirmish::setup(None, None, &Options { agents: Some(agents), map: None }).unwrap();
+        let mut timed = Timed { sim: game.start(setup).unwrap(), ticks: Vec::new() };
+        while !Skirmish::is_under_way(&timed.sim) {
+            timed.play(1);
+        }
+        timed.ticks.clear();
+        timed
+    }
+
+    fn step(&mut self, commands: &[(Player, Command)]) {
+        let (inputs, began) = (self.sim.encode_all(commands).unwrap(), Instant::now());
+        self.sim.step_inputs(&inputs).unwrap();
+        self.ticks.push(began.elapsed().as_nanos() as f64 / Skirmish::agents(&self.sim) as f64);
+    }
+
+    fn play(&mut self, ticks: usize) {
+        for _ in 0..ticks {
+            let sim = &self.sim;
+            let bot =
+                |seat| Skirmish::bot(sim, seat).into_iter().map(move |command| (seat, command));
+            let commands: Vec<_> =
+                (0..Skirmish::players(sim)).map(Player::new).flat_map(bot).collect();
+            self.step(&commands);
+        }
+    }
+
+    fn median(&self) -> f64 {
+        percentile(&self.ticks, 50)
+    }
+}
+
+fn in_turns(matches: &mut [Timed], mut between: impl FnMut(&[Timed])) {
+    for _ in 0..TICKS / TURN {
+        matches.iter_mut().for_each(|timed| timed.play(TURN));
+        between(matches);
+    }
+}
+
+fn tick(game: &Game<Command>) {
+    let threaded = game.with_options(RunOptions::default().with_threads(2).unwrap());
+    let mut both = [Timed::start(game, 100_000), Timed::start(&threaded, 100_000)];
+    let (mut yardsticks, mut workloads) = (Vec::new(), Vec::new());
+    in_turns(&mut both, |both| {
+        assert_eq!(both[0].sim.hash(), both[1].sim.hash());
+        yardsticks.push(yardstick());
+        workloads.push(Skirmish::workload(&both[0].sim));
+    });
+    let mean = |place: usize| {
+        workloads.iter().map(|all| all[place].1).sum::<f64>() / workloads.len() as f64
+    };
+    let ([one, two], [alive, fighting, marching]) = (&both, [0, 1, 2].map(mean));
+    let broken = one.sim.single::<Tally>().units_broken;
+    assert!(alive >= 90_000.0 && fighting >= 0.2 && marching >= 0.2 && broken > 0);
+    println!(
+        "{alive:.0} alive, {fighting:.2} fighting, {marching:.2} marching, {broken} units of wall broken"
+    );
+    println!(
+        "{:.0} ns an agent, and a yardstick of {:.2}",
+        one.median(),
+        percentile(&yardsticks, 50)
+    );
+    row("a tick, in yardsticks", one.median() / percentile(&yardsticks, 50), 0.0..=40.0);
+    row("its 99th percentile", percentile(&one.ticks, 99) / one.median(), 0.0..=2.0);
+    row("two threads", one.median() / two.median(), 1.5..=f64::MAX);
+}
+
+fn scale(game: &Game<Command>) {
+    let mut all = [100, 10_000, 100_000, 1_000_000].map(|agents| Timed::start(game, agents));
+    in_turns(&mut all, |_| {});
+    let costs @ [small, some, many, million] = all.map(|timed| timed.median());
+    println!("ns an agent at 100, 10,000, 100,000 and 1,000,000: {costs:.0?}");
+    row("100 against 10,000", small / some, 0.0..=3.0);
+    row("100,000 against 10,000", many / some, 0.0..=1.5);
+    row("1,000,000 against 100,000", million / many, 0.0..=1.5);
+}
+
+fn middle(terrain: &Terrain) -> Vec2 {
+    Vec2::from_ints(terrain.width().into(), terrain.height().into()) / 2
+}
+
+/// Puts every body on one point, in every tick. No order could do worse.
+struct Heap;
+
+impl Module for Heap {
+    fn key(&self) -> &str {
+        "heap"
+    }
+
+    fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+        builder.system(Phase::Input, |mut bodies: Query<&mut Body>, terrain: Asset<Terrain>| {
+            let point = middle(&terrain);
+            bodies.for_each(|body| body.set_at(point));
+        });
+        Ok(())
+    }
+}
+
+fn pile(game: &Game<Command>) {
+    let [mut usual, mut ordered] = [(); 2].map(|()| Timed::start(game, 100_000));
+    let (goal, mut worst) = (middle(ordered.sim.asset()), 0.0f64);
+    while ordered.sim.tick().get() < PILE_TICKS {
+        let squads = ordered.sim.iter::<(Id, &Squad)>();
+        let march = |(id, squad): (Id, &Squad)| {
+            (Player::new(squad.team), Command::March { squads: vec![id], goal })
+        };
+        let commands: Vec<_> = squads.map(march).collect();
+        ordered.ticks.clear();
+        ordered.step(&commands);
+        (1..200).for_each(|_| ordered.step(&[]));
+        worst = worst.max(ordered.median());
+        usual.play(TURN);
+    }
+    let near = ordered.sim.derived::<Crowd>().unwrap().within(goal, fx!(100), |_| true).len();
+    println!("after {PILE_TICKS} ticks, {near} are within 100 m of the point");
+    row("all ordered onto one point, at its worst", worst / usual.median(), 0.0..=3.0);
+    let mut heap = Timed::start(&game.with_module(Heap).unwrap(), 100_000);
+    heap.play(2 * TURN);
+    println!("all put on one point: {:.2}", heap.median() / usual.median());
+}
+
+/// The most that the process has held, on Linux.
+fn peak_bytes() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.trim_end_matches("kB").trim().parse::<f64>().ok()? * 1024.0)
+}
+
+/// It comes first, as the peak is the whole process's.
+fn million(game: &Game<Command>) {
+    let threaded = game.with_options(RunOptions::default().with_threads(2).unwrap());
+    let (mut timed, mut peaks) = (Timed::start(&threaded, 1_000_000), Vec::new());
+    while timed.sim.tick().get() < LONG_MATCH_TICKS {
+        timed.play(200);
+        peaks.extend(peak_bytes().map(|bytes| bytes / 1e6));
+    }
+    println!(
+        "1,000,000 agents on two threads: {:.0} ms a tick, where real time allows 50",
+        timed.median()
+    );
+    println!("peak bytes an agent, every 200 ticks: {peaks:.0?}");
+    peaks.last().into_iter().for_each(|&peak| row("peak bytes an agent", peak, 0.0..=600.0));
+}
+
+fn main() {
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let parts = [("million", million as fn(&_)), ("tick", tick), ("scale", scale), ("pile", pile)];
+    for (name, part) in parts {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            part(&skirmish::game().unwrap());
+        }
+    }
+}
