@@ -1,9 +1,10 @@
 //! The cost to one goal from the portals of any sector.
 //!
 //! Costs are carried from the goal's sector out through each region that holds it, then from tile
-//! to tile, nearest first, and then in through each region that holds the asker's sector. Within a
+//! to tile, the most promising first, and then in through each region that holds the asker's sector. Within a
 //! tile that is the same work however far or winding the way is.
 
+use super::field::STRAIGHT;
 use super::notes::{Exits, Notes};
 use super::region::{Rim, lower};
 use super::sector::SectorId;
@@ -15,9 +16,9 @@ use crate::cell::STEPS;
 /// What is known of one tile.
 struct Visit {
     tile: TileId,
-    /// For each side, the costs that the tile across has offered; and the least that is new.
+    /// For each side, the costs that the tile across has offered, and the least that is new.
     offers: [Vec<i32>; 4],
-    least_offer: i32,
+    least_offers: [i32; 4],
     /// Empty until the tile is entered.
     rim: Vec<i32>,
     notes: Notes,
@@ -39,24 +40,24 @@ impl Costs {
         self.pass_on(index, &region.rim);
     }
 
-    /// Every cost below this is exact. Any other may still fall.
-    pub(super) fn horizon(&self) -> i32 {
-        self.visits.iter().map(|visit| visit.least_offer).min().unwrap_or(FAR)
+    /// No way from a cell that is not known yet costs less than this.
+    pub(super) fn horizon(&self, from: Cell) -> i32 {
+        self.visits.iter().map(|visit| visit.promise(from)).min().unwrap_or(FAR)
     }
 
-    /// Carries the costs across the nearest tile that has something new, if that is within a bound.
-    pub(super) fn advance(&mut self, map: Map<'_>, bound: i32) {
-        let visits = self.visits.iter_mut().enumerate();
-        let within = visits.filter(|(_, visit)| visit.least_offer <= bound);
-        let Some((index, visit)) = within.min_by_key(|(_, visit)| visit.least_offer) else {
+    /// Carries the costs across the tile that promises a cell most, if that is within a bound.
+    pub(super) fn advance(&mut self, map: Map<'_>, from: Cell, bound: i32) {
+        let promises = self.visits.iter().map(|visit| visit.promise(from)).zip(0..);
+        let Some((_, index)) = promises.min().filter(|&(promise, _)| promise <= bound) else {
             return;
         };
+        let visit = &mut self.visits[index];
         let rim = map.rim(visit.tile);
         visit.rim.resize(rim.links.width(), FAR);
         for (offers, &first) in visit.offers.iter().zip(&rim.starts) {
             rim.links.spread(offers, (first, first), &mut visit.rim, map.level());
         }
-        visit.least_offer = FAR;
+        visit.least_offers = [FAR; 4];
         visit.notes.outdate();
         self.pass_on(index, rim);
     }
@@ -89,7 +90,7 @@ impl Costs {
     fn visit(&mut self, tile: TileId) -> usize {
         self.visits.iter().position(|visit| visit.tile == tile).unwrap_or_else(|| {
             let (offers, rim, notes) = Default::default();
-            self.visits.push(Visit { tile, offers, least_offer: FAR, rim, notes });
+            self.visits.push(Visit { tile, offers, least_offers: [FAR; 4], rim, notes });
             self.visits.len() - 1
         })
     }
@@ -106,17 +107,26 @@ impl Costs {
                 self.visits.get_disjoint_mut([index, across]).expect("they are two tiles");
             // Opposite steps are neighbours in the list.
             let (heard, told) = (&mut visit.offers[side], &mut across.offers[side ^ 1]);
+            let least = &mut across.least_offers[side ^ 1];
             heard.resize(rim.side(side).len(), FAR);
             told.resize(rim.side(side).len(), FAR);
             for ((&cost, &heard), told) in visit.rim[rim.side(side)].iter().zip(&*heard).zip(told) {
                 let news = if cost < heard.min(*told) { cost } else { FAR };
-                (*told, across.least_offer) = (news.min(*told), news.min(across.least_offer));
+                (*told, *least) = (news.min(*told), news.min(*least));
             }
         }
     }
 }
 
 impl Visit {
+    /// No way from a cell through an offer that is new here can cost less.
+    fn promise(&self, from: Cell) -> i32 {
+        let sides = self.least_offers.iter().enumerate().filter(|(_, offer)| **offer < FAR);
+        let through =
+            |(side, offer): (usize, &i32)| offer + STRAIGHT * self.tile.cells_to_side(from, side);
+        sides.map(through).fold(FAR, i32::min)
+    }
+
     fn has_entered(&self, tile: TileId) -> bool {
         self.tile == tile && !(self.rim.is_empty() && self.notes.is_empty())
     }

@@ -33,13 +33,20 @@ impl Fields {
     /// A field toward each spot.
     pub(super) fn toward_each(plan: &Plan, spots: &[usize], level: Level) -> Fields {
         let stride = spots.len().next_multiple_of(LANES);
-        Fields::flood(plan, stride, spots.iter().copied().enumerate(), level)
+        Fields::flood(plan, stride, spots.iter().copied().enumerate(), level).first(spots.len())
     }
 
     /// One field, toward the nearest of some cells.
     pub(super) fn toward_any(plan: &Plan, cells: &[Cell], level: Level) -> Fields {
-        let wide = Fields::flood(plan, LANES, cells.iter().map(|&cell| (0, spot(cell))), level);
-        Fields { words: wide.words.iter().step_by(LANES).copied().collect(), stride: 1 }
+        Fields::flood(plan, LANES, cells.iter().map(|&cell| (0, spot(cell))), level).first(1)
+    }
+
+    /// Without the fields that only filled a vector up.
+    fn first(self, count: usize) -> Fields {
+        let mut words = Vec::with_capacity(CELLS * count);
+        (0..CELLS)
+            .for_each(|spot| words.extend_from_slice(&self.words[spot * self.stride..][..count]));
+        Fields { words, stride: count }
     }
 
     /// Sweeps down and up the sector in turn, until nothing falls.

@@ -31,7 +31,7 @@ const MAX_IDLE_TICKS: usize = 64;
 const MAX_STRAIGHT: i32 = 64;
 
 /// Where to make for next.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Way {
     Straight,
     /// The asker is next to a goal that it cannot stand on.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use fearless_simd::Level;
 
 use super::sector::{Plan, Sector, SectorId};
-use super::table::{Table, padded};
+use super::table::{Draft, Table, padded};
 
 /// The portals around a region, side by side in the order of the straight steps.
 #[derive(Clone, PartialEq, Eq)]
@@ -114,7 +114,7 @@ impl Region {
         let (first_on_cut, on_cut) = (padded(count), regions[0].rim.side(cut.side_of(0)).len());
         (0..2).for_each(|half| columns[half][cut.side_of(half)] = first_on_cut as u16);
         let (mut links, mut across) =
-            (Table::new(on_cut, first_on_cut + on_cut), Table::new(count, count));
+            (Draft::new(on_cut, first_on_cut + on_cut), Draft::new(count, count));
 
         for half in 0..2 {
             let (sides, inner) =
@@ -128,14 +128,14 @@ impl Region {
                 for (own, whole) in &sides {
                     // The rim's rows have no columns for the cut.
                     if let Some(costs) = row.get_mut(whole.clone()) {
-                        lower(costs, &inner.row(from)[own.clone()]);
+                        inner.lower(from, own.clone(), costs);
                     }
                 }
             }
         }
         links.close(&mut across, level);
-        let inside = Inside::Halves(Halves { regions, cut, columns, links: links.into() });
-        Arc::new(Region { rim: Rim { starts, links: across.into() }, inside })
+        let inside = Inside::Halves(Halves { regions, cut, columns, links: links.finish() });
+        Arc::new(Region { rim: Rim { starts, links: across.finish() }, inside })
     }
 
     /// This region with other halves, if they cost the same to cross. Most changes are felt only

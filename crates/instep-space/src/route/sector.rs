@@ -4,7 +4,7 @@ use fearless_simd::Level;
 
 use super::field::{Fields, STRAIGHT};
 use super::region::Rim;
-use super::table::{FAR, Table};
+use super::table::{Draft, FAR};
 use crate::Cell;
 use crate::cell::STEPS;
 use crate::ground::{Clearance, Size};
@@ -92,7 +92,7 @@ impl Sector {
             starts[side + 1] = spots.len();
         }
         let fields = Fields::toward_each(&plan, &spots, level);
-        let mut links = Table::new(spots.len(), spots.len());
+        let mut links = Draft::new(spots.len(), spots.len());
         for (from, &spot) in spots.iter().enumerate() {
             let row = &mut links.row_mut(from)[..spots.len()];
             for (to, link) in row.iter_mut().enumerate() {
@@ -100,6 +100,6 @@ impl Sector {
             }
             row[from] = 0;
         }
-        (Sector { plan, fields }, Rim { starts, links: links.into() })
+        (Sector { plan, fields }, Rim { starts, links: links.finish() })
     }
 }

@@ -9,8 +9,9 @@ use fearless_simd::Level;
 use super::MAX_IDLE_TICKS;
 use super::region::{Cut, Inside, Region, Rim};
 use super::sector::{Plan, SIDE, SectorId};
-use crate::Terrain;
+use crate::cell::STEPS;
 use crate::ground::{Clearance, Size};
+use crate::{Cell, Terrain};
 
 /// The sectors along a tile's side.
 const SPAN: i32 = 16;
@@ -26,6 +27,21 @@ pub(super) struct TileId(pub(super) [i32; 2]);
 impl TileId {
     pub(super) fn of(SectorId(sector): SectorId) -> TileId {
         TileId(sector.map(|at| at.div_euclid(SPAN)))
+    }
+
+    /// The fewest steps from a cell to one that touches a side, from within or from without.
+    pub(super) fn cells_to_side(self, from: Cell, side: usize) -> i32 {
+        let (dx, dy) = STEPS[side];
+        let along = |tile: i32, at: i16, direction: i32| {
+            let (first, end) = (tile * SPAN * SIDE, (tile + 1) * SPAN * SIDE);
+            let (low, high) = match direction {
+                0 => (first, end - 1),
+                1 => (end - 1, end),
+                _ => (first - 1, first),
+            };
+            (low - i32::from(at)).max(i32::from(at) - high).max(0)
+        };
+        along(self.0[0], from.x, dx).max(along(self.0[1], from.y, dy))
     }
 }
 
