@@ -8,6 +8,8 @@ mod region;
 mod search;
 mod sector;
 mod table;
+#[cfg(test)]
+mod tests;
 mod tile;
 
 use std::sync::atomic::{AtomicUsize, Ordering};

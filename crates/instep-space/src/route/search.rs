@@ -125,6 +125,13 @@ impl Search {
         way
     }
 
+    #[cfg(test)]
+    pub(super) fn cross_every_tile(&mut self, map: Map<'_>) {
+        while self.costs.horizon(self.goal) < FAR {
+            self.costs.advance(map, self.goal, FAR - 1);
+        }
+    }
+
     /// Fills in the next cells on the way to the goal, and says how many there are.
     fn trace(&mut self, map: Map<'_>, mut cell: Cell, path: &mut [Cell]) -> Option<usize> {
         let mut length = 0;
@@ -177,48 +184,6 @@ impl Search {
                 Some((cost, Exit::Portal { sector, portal, side: rim.side_of(portal) }))
             }
             _ => (to_end < FAR).then_some((to_end, Exit::End)),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use instep::{Draws, Random};
-
-    use super::{FAR, Map, Search, Size};
-    use crate::route::Atlas;
-    use crate::{Cell, Terrain};
-
-    #[test]
-    fn a_search_that_stops_early_gives_the_ways_of_one_that_crosses_every_tile() {
-        for seed in 0..3 {
-            // Long walls with few gaps, so that the best way often leaves a tile and comes back.
-            let Atlas { clearance, tiles } = Atlas::new(&Terrain::from_fn(330, 300, |cell| {
-                let is_wall = cell.x % 23 == 0 || cell.y % 29 == 0;
-                let piece = (cell.x / 6) as u64 * 100 + (cell.y / 6) as u64;
-                !is_wall || Draws::seeded(seed).keyed(piece).below(4) == 0
-            }));
-            let (map, mut draws) = (
-                Map { clearance: &clearance, tiles: &tiles, size: Size::Small },
-                Draws::seeded(seed),
-            );
-            // Around the corner where the four tiles meet.
-            let mut near = || Cell::new(215 + draws.below(80) as i32, 215 + draws.below(80) as i32);
-            for _ in 0..20 {
-                let goal = near();
-                let mut whole = Search::new(map, goal);
-                while whole.costs.horizon(goal) < FAR {
-                    whole.costs.advance(map, goal, FAR - 1);
-                }
-                for from in (0..20).map(|_| near()).filter(|&cell| clearance.admits(cell, map.size))
-                {
-                    assert_eq!(
-                        Search::new(map, goal).way(map, from),
-                        whole.way(map, from),
-                        "{from} to {goal}"
-                    );
-                }
-            }
         }
     }
 }
