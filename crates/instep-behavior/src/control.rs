@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use instep::State;
 
-use crate::leaf::{load, memory_of, ports_of, store};
+use crate::leaf::{load, memory_of, ports_of, start_of, store};
 use crate::run::batch::{Outcome, Set, lanes};
 use crate::run::{Board, Runner};
 use crate::tree::{Node, NodeId};
@@ -18,11 +18,11 @@ trait Solo {
     fn board<'s>(&'s mut self, node: &'s Node, lane: usize) -> Board<'s>;
 }
 
-impl Solo for Runner<'_, '_> {
+impl Solo for Runner<'_> {
     fn tick(&mut self, parent: &Node, child: NodeId, lane: usize) -> Status {
         if self.child_ticks[lane] == MAX_CHILD_TICKS {
             parent.fault(
-                self.batch.lanes[lane].id,
+                self.batch.id(lane),
                 &format!("children were ticked {MAX_CHILD_TICKS} times in one tick"),
             );
         }
@@ -39,7 +39,7 @@ impl Solo for Runner<'_, '_> {
     }
 
     fn board<'s>(&'s mut self, node: &'s Node, lane: usize) -> Board<'s> {
-        self.batch.open(node, lane).0
+        self.batch.open(node, lane)
     }
 }
 
@@ -96,7 +96,7 @@ impl<M, Q> Control<'_, M, Q> {
 
 /// A control, with its memory and ports erased.
 pub(crate) trait ControlFn: Send + Sync {
-    fn call(&self, runner: &mut Runner<'_, '_>, node: &Node, set: Set) -> Outcome;
+    fn call(&self, runner: &mut Runner<'_>, node: &Node, set: Set) -> Outcome;
 }
 
 pub(crate) struct Custom<T, M, Q> {
@@ -107,15 +107,15 @@ pub(crate) struct Custom<T, M, Q> {
 impl<M: State, Q: Ports, T: Fn(&mut Control<'_, M, Q>) -> Status + Send + Sync> ControlFn
     for Custom<T, M, Q>
 {
-    fn call(&self, runner: &mut Runner<'_, '_>, node: &Node, set: Set) -> Outcome {
-        let (ports, flag_bytes, mut outcome) =
-            (ports_of::<Q>(node), runner.batch.tree.flag_bytes, Outcome::default());
+    fn call(&self, runner: &mut Runner<'_>, node: &Node, set: Set) -> Outcome {
+        let (ports, start, mut outcome) =
+            (ports_of::<Q>(node), start_of(runner.batch.tree, node), Outcome::default());
         for lane in lanes(set) {
-            let memory = load(memory_of::<M>(runner.batch.memory(lane), flag_bytes, node));
+            let memory = load(memory_of::<M>(runner.batch.memory(lane), start));
             let mut control = Control { memory, ports, node, lane, runner };
             outcome |= Outcome::of((self.tick)(&mut control), 1 << lane);
             let Control { memory, .. } = control;
-            store(&memory, memory_of::<M>(runner.batch.memory(lane), flag_bytes, node));
+            store(&memory, memory_of::<M>(runner.batch.memory(lane), start));
         }
         outcome
     }

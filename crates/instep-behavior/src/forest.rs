@@ -102,8 +102,8 @@ impl Forest {
         else {
             return false;
         };
-        let (memory, variables) = mind.parts(mind.is_inline());
-        variables[slot.0] = value;
+        mind.board_mut()[slot.0] = value;
+        let memory = mind.memory_mut(mind.is_inline());
         tree.slots[slot.0].watchers.iter().for_each(|flag| flag.raise(memory));
         true
     }

@@ -7,9 +7,9 @@ use std::ops::{Deref, DerefMut};
 use instep::engine::{Reader, Writer};
 use instep::{Fetch, Param, RulesVersion, State};
 
-use crate::run::batch::{Batch, Outcome, Set, lanes, lanes_and_bits};
+use crate::run::batch::{Batch, Outcome, Set, lanes_and_bits};
 use crate::run::{Board, Call};
-use crate::tree::{Kind, Node};
+use crate::tree::{Kind, Node, Tree};
 use crate::{PortValue, Ports, Variable};
 
 /// What a tick of a node returns.
@@ -90,16 +90,17 @@ impl<'a, M, Q> DerefMut for Leaf<'a, M, Q> {
 /// The version that nodes' memory is encoded under: that of the tree module.
 pub(crate) const MEMORY_VERSION: RulesVersion = RulesVersion::FIRST;
 
-/// A node's memory, within an agent's.
+/// Where a node's memory starts, within an agent's.
 #[inline(always)]
-pub(crate) fn memory_of<'m, M: State>(
-    memory: &'m mut [u8],
-    flag_bytes: usize,
-    node: &Node,
-) -> &'m mut [u8] {
+pub(crate) fn start_of(tree: &Tree, node: &Node) -> usize {
+    tree.flag_bytes + node.data.start
+}
+
+#[inline(always)]
+pub(crate) fn memory_of<M: State>(memory: &mut [u8], start: usize) -> &mut [u8] {
     match M::size(MEMORY_VERSION) {
         Some(0) | None => &mut [],
-        Some(size) => &mut memory[flag_bytes + node.data.start..][..size],
+        Some(size) => &mut memory[start..][..size],
     }
 }
 
@@ -127,9 +128,9 @@ pub(crate) fn ports_of<Q: Ports>(node: &Node) -> &Q {
 pub(crate) trait LeafFn<A: Fetch, P: Param>: Send + Sync {
     fn call(
         &self,
-        agents: &mut [A::Item<'_>],
+        agents: &mut A::Rows<'_>,
         world: &P::Item<'_>,
-        batch: &mut Batch<'_, '_>,
+        batch: &mut Batch<'_>,
         node: &Node,
         call: Call,
         set: Set,
@@ -149,39 +150,39 @@ where
 {
     fn call(
         &self,
-        agents: &mut [A::Item<'_>],
+        agents: &mut A::Rows<'_>,
         world: &P::Item<'_>,
-        batch: &mut Batch<'_, '_>,
+        batch: &mut Batch<'_>,
         node: &Node,
         call: Call,
         set: Set,
     ) -> Outcome {
-        let (ports, flag_bytes, mut outcome) =
-            (ports_of::<Q>(node), batch.tree.flag_bytes, Outcome::default());
-        // One bounds check then serves for both.
-        let agents = &mut agents[..batch.lanes.len()];
+        let (ports, start, is_inline) =
+            (ports_of::<Q>(node), start_of(batch.tree, node), batch.is_inline);
+        let (agents, mut outcome) =
+            (&mut A::window(agents, 0..batch.minds.len()), Outcome::default());
         if call == Call::Halt {
-            for lane in lanes(set) {
-                let (board, memory) = batch.open(node, lane);
-                let bytes = memory_of::<M>(memory, flag_bytes, node);
-                (self.halt)(
-                    &mut agents[lane],
-                    world,
-                    &mut Leaf { memory: load(bytes), ports, board },
+            for (lane, bit) in lanes_and_bits(set) {
+                let row = batch.row(lane);
+                let board = batch.open_row(node, row, bit);
+                let memory = load(memory_of::<M>(board.mind.memory_mut(is_inline), start));
+                (self.halt)(&mut A::at(agents, row), world, &mut Leaf { memory, ports, board });
+                store(
+                    &M::default(),
+                    memory_of::<M>(batch.minds[row].0.memory_mut(is_inline), start),
                 );
-                store(&M::default(), bytes);
             }
         } else {
             for (lane, bit) in lanes_and_bits(set) {
-                let (board, memory) = batch.open(node, lane);
-                let bytes = memory_of::<M>(memory, flag_bytes, node);
-                let mut leaf = Leaf { memory: load(bytes), ports, board };
-                let status = (self.tick)(&mut agents[lane], world, &mut leaf);
+                let row = batch.row(lane);
+                let board = batch.open_row(node, row, bit);
+                let memory = load(memory_of::<M>(board.mind.memory_mut(is_inline), start));
+                let mut leaf = Leaf { memory, ports, board };
+                let status = (self.tick)(&mut A::at(agents, row), world, &mut leaf);
                 outcome |= Outcome::of(status, bit);
-                store(
-                    &select_unpredictable(status == Status::Running, leaf.memory, M::default()),
-                    bytes,
-                );
+                let kept =
+                    select_unpredictable(status == Status::Running, leaf.memory, M::default());
+                store(&kept, memory_of::<M>(batch.minds[row].0.memory_mut(is_inline), start));
             }
         }
         outcome
@@ -205,28 +206,35 @@ where
 {
     fn call(
         &self,
-        agents: &mut [A::Item<'_>],
+        agents: &mut A::Rows<'_>,
         world: &P::Item<'_>,
-        batch: &mut Batch<'_, '_>,
+        batch: &mut Batch<'_>,
         node: &Node,
         _: Call,
         set: Set,
     ) -> Outcome {
-        let (ports, all, agents) = (ports_of::<Q>(node), batch.all(), &agents[..batch.lanes.len()]);
+        let (ports, all, count) = (ports_of::<Q>(node), batch.all(), batch.minds.len());
+        let (agents, rows) = (&mut A::window(agents, 0..count), batch.rows);
+        let is_every_row = set == all && batch.is_dense();
         let mut holds = inlined(
             #[inline(always)]
-            |lane: usize| {
-                let leaf = Leaf { memory: (), ports, board: batch.open(node, lane).0 };
-                Set::from((self.test)(&agents[lane], world, &leaf))
+            |row: usize, bit: Set| {
+                let leaf = Leaf { memory: (), ports, board: batch.open_row(node, row, bit) };
+                Set::from((self.test)(&A::at(agents, row), world, &leaf))
             },
         );
-        let yes = if set == all {
+        let mut yes = 0;
+        if is_every_row {
             // Upward, as memory is prefetched.
-            let reversed: Set = (0..agents.len()).fold(0, |yes, lane| 2 * yes + holds(lane));
-            reversed.reverse_bits() >> all.leading_zeros()
+            for row in 0..count {
+                yes = 2 * yes + holds(row, 1 << row);
+            }
+            yes = yes.reverse_bits() >> all.leading_zeros();
         } else {
-            lanes_and_bits(set).fold(0, |yes, (lane, bit)| yes | bit & holds(lane).wrapping_neg())
-        };
+            for (lane, bit) in lanes_and_bits(set) {
+                yes |= bit & holds(rows[lane] as usize, bit).wrapping_neg();
+            }
+        }
         Outcome::test(set, yes)
     }
 }

@@ -21,6 +21,7 @@ mod run;
 mod scene;
 mod script;
 mod sketch;
+mod stage;
 mod trace;
 mod tree;
 mod variable;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use instep::engine::{Codec, Malformed, Reader, Shape, Shaper, Sink};
-use instep::{Component, Keyed, RulesVersion, State};
+use instep::engine::{Codec, Malformed, Reader, SHORT_BYTES, Shape, Shaper, Sink, prefetch};
+use instep::{Component, Keyed, RulesVersion, SmallVec, State};
 
 use crate::tree::Tree;
 use crate::{TreeId, Variable};
@@ -17,11 +17,11 @@ pub(crate) const INLINE_BYTES: usize = 20;
 /// timers, and the variables that the tree mentions.
 #[derive(Clone, Debug)]
 pub struct Mind {
-    pub(crate) tree: TreeId,
+    /// Its tree and then its memory, as they are encoded. The rest stays zero.
+    inline: [u8; 1 + INLINE_BYTES],
     pub(crate) next: Option<TreeId>,
     /// Past `INLINE_BYTES`, the memory is on the heap.
     length: u8,
-    inline: [u8; INLINE_BYTES],
     heap: Option<Box<Heap>>,
 }
 
@@ -31,8 +31,11 @@ const _: () = assert!(size_of::<Mind>() <= 32);
 #[derive(Clone, Debug)]
 struct Heap {
     memory: Box<[u8]>,
-    board: Box<[Variable]>,
+    board: Variables,
 }
+
+/// A small blackboard takes no allocation, and so no wait for memory, of its own.
+type Variables = SmallVec<[Variable; 2]>;
 
 impl Keyed for Mind {
     const KEY: &'static str = "mind";
@@ -42,12 +45,14 @@ impl Component for Mind {}
 
 impl Mind {
     pub(crate) fn fresh(id: TreeId, tree: &Tree) -> Mind {
-        Mind::new(id, &tree.fresh_memory, tree.fresh_board.clone())
+        Mind::new(id, &tree.fresh_memory, tree.fresh_board.iter().cloned().collect())
     }
 
-    fn new(tree: TreeId, memory: &[u8], board: Box<[Variable]>) -> Mind {
-        let mut inline = [0; INLINE_BYTES];
-        let spilled = match inline.get_mut(..memory.len()) {
+    #[inline]
+    fn new(tree: TreeId, memory: &[u8], board: Variables) -> Mind {
+        let mut inline = [0; 1 + INLINE_BYTES];
+        inline[0] = tree.0;
+        let spilled = match inline.get_mut(1..=memory.len()) {
             Some(room) => {
                 room.copy_from_slice(memory);
                 &[]
@@ -56,13 +61,13 @@ impl Mind {
         };
         let needs_heap = !spilled.is_empty() || !board.is_empty();
         let heap = needs_heap.then(|| Box::new(Heap { memory: spilled.into(), board }));
-        Mind { tree, next: None, length: memory.len().try_into().unwrap_or(u8::MAX), inline, heap }
+        Mind { next: None, length: memory.len().try_into().unwrap_or(u8::MAX), inline, heap }
     }
 
     #[inline(always)]
     pub(crate) fn memory(&self) -> &[u8] {
         let spilled = || self.heap.as_ref().map_or(&[][..], |heap| &heap.memory);
-        self.inline.get(..self.length.into()).unwrap_or_else(spilled)
+        self.inline[1..].get(..self.length.into()).unwrap_or_else(spilled)
     }
 
     #[inline(always)]
@@ -74,21 +79,31 @@ impl Mind {
         usize::from(self.length) <= INLINE_BYTES
     }
 
-    /// Its memory, perhaps with room to spare, and its variables. `is_inline` is the same for all
-    /// agents of a tree, so a loop over them asks once.
+    /// Its memory, perhaps with room to spare. `is_inline` is the same for all agents of a tree,
+    /// so a loop over them asks once.
     #[inline(always)]
-    pub(crate) fn parts(&mut self, is_inline: bool) -> (&mut [u8], &mut [Variable]) {
-        let (spilled, board): (&mut [u8], &mut [Variable]) = match self.heap.as_deref_mut() {
-            Some(Heap { memory, board }) => (memory, board),
-            None => (&mut [], &mut []),
-        };
-        (if is_inline { &mut self.inline } else { spilled }, board)
+    pub(crate) fn memory_mut(&mut self, is_inline: bool) -> &mut [u8] {
+        if is_inline {
+            &mut self.inline[1..]
+        } else {
+            self.heap.as_mut().map_or(&mut [], |heap| &mut heap.memory)
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn board_mut(&mut self) -> &mut [Variable] {
+        self.heap.as_mut().map_or(&mut [], |heap| &mut heap.board)
+    }
+
+    /// Gives it the number that its tree has in another forest.
+    pub(crate) fn renumber(&mut self, tree: TreeId) {
+        self.inline[0] = tree.0;
     }
 
     /// The tree that it runs.
     #[inline(always)]
     pub fn tree(&self) -> TreeId {
-        self.tree
+        TreeId(self.inline[0])
     }
 
     /// Changes trees. When trees next run, the old one's running leaves are halted, and the new
@@ -116,17 +131,30 @@ impl Codec<Mind> for MindCodec {
 
     #[inline(always)]
     fn encode(&self, mind: &Mind, out: &mut impl Sink) {
-        out.put(&[mind.tree.0]);
-        if mind.heap.is_none() {
-            out.put_first(&mind.inline, mind.length.into());
+        if mind.is_inline() {
+            out.put_first(&mind.inline, 1 + usize::from(mind.length));
         } else {
+            out.put(&[mind.tree().0]);
             out.put(mind.memory());
-            mind.board().iter().for_each(|variable| variable.encode(out));
         }
+        mind.board().iter().for_each(|variable| variable.encode(out));
         match mind.next {
             Some(next) => out.put(&[1, next.0]),
             None => out.put(&[0]),
         }
+    }
+
+    // No `next` is a zero, and so is all that follows the memory.
+    #[inline(always)]
+    fn padded(&self, mind: &Mind) -> Option<[u8; SHORT_BYTES]> {
+        if let Some(heap) = &mind.heap {
+            // It is about to be encoded.
+            prefetch(std::slice::from_ref(&heap.board), 0);
+            return None;
+        }
+        let mut bytes = [0; SHORT_BYTES];
+        bytes[..=INLINE_BYTES].copy_from_slice(&mind.inline);
+        mind.next.is_none().then_some(bytes)
     }
 
     fn decode(&self, from: &mut Reader<'_>) -> Result<Mind, Malformed> {
@@ -136,7 +164,10 @@ impl Codec<Mind> for MindCodec {
         let (id, tree) = tree_of(from.byte()?)?;
         let memory = from.take(tree.fresh_memory.len())?;
         tree.memory_shape.check(&mut Reader::new(memory, from.version()))?;
-        let board = tree.slots.iter().map(|_| Variable::decode(from)).collect::<Result<_, _>>()?;
+        let mut board = Variables::with_capacity(tree.slots.len());
+        for _ in &tree.slots {
+            board.push(Variable::decode(from)?);
+        }
         let next = if bool::decode(from)? { Some(tree_of(from.byte()?)?.0) } else { None };
         Ok(Mind { next, ..Mind::new(id, memory, board) })
     }

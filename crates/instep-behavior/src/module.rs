@@ -2,20 +2,17 @@
 
 use std::sync::Arc;
 
-use instep::engine::{Generic, Workers, has_side_effects, map_chunks};
+use instep::engine::{Generic, Workers, chunk_of, has_side_effects, map_chunks};
 use instep::{
-    AnyOutbox, Asset, Builder, EmitAny, Emitters, Error, Fetch, Id, Leaving, Module, Now, Param,
-    Phase, Query, RulesVersion, Setup, Text, Tick, Upgrade,
+    Asset, Builder, EmitAny, Emitters, Error, Fetch, Id, Leaving, Module, Now, Param, Phase, Query,
+    RulesVersion, Setup, Text, Upgrade,
 };
 
 use crate::compile::compile;
-use crate::leaf::LeafFn;
 use crate::load::Library;
 use crate::mind::MindCodec;
-use crate::run::batch::{Batch, Clock, LANES, Lane, Outcome, Set};
-use crate::run::{Call, Runner};
-use crate::tree::{Kind, Node, Tree};
-use crate::{Forest, Mind, Nodes, Outline, Sketch, Status, Traced, TreeId, Unknown};
+use crate::stage::{Columns, Desk, Leaves, Stage};
+use crate::{Forest, Mind, Nodes, Outline, Sketch, TreeId, Unknown};
 
 /// The module that runs behaviour trees, for agents `A` that read the world through `P`.
 ///
@@ -25,13 +22,6 @@ pub struct Trees<A, P> {
     nodes: Nodes<A, P>,
     files: Vec<String>,
     sketches: Vec<(String, Sketch)>,
-}
-
-/// What a tree returned, for [`Rehearsal`](crate::Rehearsal)s.
-#[instep::event("instep.tree_ticked")]
-pub(crate) struct Ticked {
-    pub(crate) agent: Id,
-    pub(crate) status: Status,
 }
 
 impl<A, P> Trees<A, P> {
@@ -119,155 +109,6 @@ where
     }
 }
 
-struct Leaves<A, P> {
-    functions: Vec<Arc<dyn LeafFn<A, P>>>,
-    reports: bool,
-}
-
-/// All that running a batch needs beside its agents.
-struct Stage<'s, 'w, A, P: Param> {
-    forest: &'s Forest,
-    leaves: &'s Leaves<A, P>,
-    world: &'s P::Item<'w>,
-    now: Tick,
-    traced: Option<Id>,
-}
-
-type Row<'a, T> = (Id, (&'a mut Mind, T));
-type Bucket<'a, A> = (Vec<Lane<'a>>, Vec<<A as Fetch>::Item<'a>>);
-
-/// One thread's room for masks and messages.
-struct Desk {
-    masks: Vec<Set>,
-    outbox: AnyOutbox,
-}
-
-impl Desk {
-    fn new() -> Desk {
-        Desk { masks: Vec::new(), outbox: <&mut EmitAny<'_>>::outbox() }
-    }
-}
-
-impl<A: Fetch, P: Param> Stage<'_, '_, A, P> {
-    fn run(
-        &self,
-        tree: &Tree,
-        lanes: &mut [Lane<'_>],
-        agents: &mut [A::Item<'_>],
-        desk: &mut Desk,
-        call: Call,
-    ) {
-        desk.masks.resize(desk.masks.len().max(tree.masks()), 0);
-        let clock = Clock { now: self.now, rate: self.forest.tick_rate };
-        let is_inline = lanes[0].mind.is_inline();
-        let mut batch = Batch {
-            tree,
-            lanes,
-            is_inline,
-            masks: &mut desk.masks,
-            outbox: &mut desk.outbox,
-            clock,
-        };
-        batch.load_flags();
-        let mut call_leaf =
-            |batch: &mut Batch<'_, '_>, node: &Node, call: Call, set: Set| match node.kind {
-                Kind::Leaf { function, .. } => {
-                    self.leaves.functions[function].call(agents, self.world, batch, node, call, set)
-                }
-                _ => Outcome::default(),
-            };
-        let all = batch.all();
-        let traced = self.traced.and_then(|id| batch.lanes.iter().position(|lane| lane.id == id));
-        let mut runner = Runner::new(batch, &mut call_leaf);
-        runner.traced = traced.map_or(0, |lane| 1 << lane);
-        if call == Call::Halt {
-            runner.halt_all(tree.root(), all);
-        } else {
-            let outcome = runner.tick(tree.root(), all);
-            for lane in (0..runner.batch.lanes.len()).take_while(|_| self.leaves.reports) {
-                let mut board = runner.batch.open(&tree.nodes[tree.root().0], lane).0;
-                board.emit(Ticked { agent: board.id(), status: outcome.only(1 << lane).status() });
-            }
-        }
-        if let Some(lane) = traced {
-            let visits = std::mem::take(&mut runner.trail.visits);
-            let mut board = runner.batch.open(&tree.nodes[tree.root().0], lane).0;
-            board.emit(Traced { tree: tree.name.to_string(), visits });
-        }
-        runner.batch.store_flags();
-    }
-
-    #[cold]
-    fn halt(&self, id: Id, mind: &mut Mind, agent: &mut A::Item<'_>, desk: &mut Desk) {
-        let tree = self.forest.get(mind.tree());
-        self.run(tree, &mut [Lane { id, mind }], std::slice::from_mut(agent), desk, Call::Halt);
-    }
-
-    /// Runs agents 64 at a time. Neighbours that share a tree, as most do, are a batch as they
-    /// come. Others are sorted into a bucket for each tree, which runs when it is full.
-    fn tick<'a>(&self, mut rows: impl Iterator<Item = Row<'a, A::Item<'a>>>) -> AnyOutbox {
-        let mut desk = Desk::new();
-        let mut arrivals: Bucket<'a, A> = (Vec::with_capacity(LANES), Vec::with_capacity(LANES));
-        let mut buckets: Vec<Bucket<'a, A>> = Vec::new();
-        loop {
-            rows = gather(rows, &mut arrivals);
-            let Some(tree) = arrivals.0.first().map(|lane| lane.mind.tree()) else { break };
-            let is_settled = |lane: &Lane<'_>| lane.mind.tree() == tree && lane.mind.next.is_none();
-            if arrivals.0.len() == LANES && arrivals.0.iter().all(is_settled) {
-                self.empty(tree.0, &mut arrivals, &mut desk);
-                continue;
-            }
-            buckets.resize_with(self.forest.trees.len(), Default::default);
-            for (lane, mut agent) in arrivals.0.drain(..).zip(arrivals.1.drain(..)) {
-                if let Some(next) = lane.mind.next {
-                    self.halt(lane.id, lane.mind, &mut agent, &mut desk);
-                    *lane.mind = self.forest.mind(next);
-                }
-                let tree = lane.mind.tree().0;
-                let bucket = &mut buckets[usize::from(tree)];
-                bucket.extend([(lane, agent)]);
-                if bucket.0.len() == LANES {
-                    self.empty(tree, bucket, &mut desk);
-                }
-            }
-        }
-        for (tree, bucket) in
-            (0..=u8::MAX).zip(&mut buckets).filter(|(_, bucket)| !bucket.0.is_empty())
-        {
-            self.empty(tree, bucket, &mut desk);
-        }
-        desk.outbox
-    }
-
-    fn empty(&self, tree: u8, (lanes, agents): &mut Bucket<'_, A>, desk: &mut Desk) {
-        self.run(self.forest.get(TreeId(tree)), lanes, agents, desk, Call::Tick);
-        lanes.clear();
-        agents.clear();
-    }
-}
-
-/// Puts up to 64 agents in an empty bucket, and gives back the rest.
-///
-/// Every agent passes through here. The loop calls nothing and owns all that it changes, so that
-/// it stays in registers.
-#[inline(never)]
-fn gather<'a, T, I: Iterator<Item = Row<'a, T>>>(
-    rows: I,
-    bucket: &mut (Vec<Lane<'a>>, Vec<T>),
-) -> I {
-    let (mut rows, (mut lanes, mut agents)) = (rows, std::mem::take(bucket));
-    assert!(
-        lanes.is_empty() && agents.is_empty() && lanes.capacity().min(agents.capacity()) >= LANES
-    );
-    for _ in 0..LANES {
-        let Some((id, (mind, agent))) = rows.next() else { break };
-        lanes.push(Lane { id, mind });
-        agents.push(agent);
-    }
-    *bucket = (lanes, agents);
-    rows
-}
-
 fn think<A: Fetch + 'static, P: Param + 'static>(
     mut agents: Query<'_, (&'static mut Mind, A)>,
     (forest, leaves, now): (Asset<'_, Forest>, Asset<'_, Leaves<A, P>>, Now),
@@ -284,7 +125,10 @@ fn think<A: Fetch + 'static, P: Param + 'static>(
         now: *now,
         traced: workers.traced(),
     };
-    (&mut emit).deliver(map_chunks(&mut agents, |chunk| stage.tick(chunk.into_rows())));
+    (&mut emit).deliver(map_chunks(&mut agents, |chunk| {
+        let (ids, (minds, agents)) = chunk.into_columns();
+        stage.tick(Columns { ids, minds, agents })
+    }));
 }
 
 fn halt_leaving<A: Fetch + 'static, P: Param + 'static>(
@@ -299,8 +143,9 @@ fn halt_leaving<A: Fetch + 'static, P: Param + 'static>(
         Desk::new(),
     );
     for id in leaving.iter() {
-        if let Some((mind, mut agent)) = agents.get_mut(id) {
-            stage.halt(id, mind, &mut agent, &mut desk);
+        if let Some(chunk) = chunk_of(&mut agents, id) {
+            let (ids, (minds, agents)) = chunk.into_columns();
+            stage.halt(Columns { ids, minds, agents }, &mut desk);
         }
     }
     (&mut emit).deliver(vec![desk.outbox]);
@@ -327,17 +172,25 @@ fn replant<A: Fetch + 'static, P: Param + 'static>(
         Stage { forest: &forest, leaves: &leaves, world: &world.0, now: *now, traced: None },
         Desk::new(),
     );
-    for (id, mind, agent) in agents.iter_mut() {
+    for id in agents.iter_mut().map(|(id, ..)| id).collect::<Vec<Id>>() {
+        let Some(chunk) = chunk_of(&mut agents, id) else { continue };
+        let (ids, (_, minds, agent)) = chunk.into_columns();
+        let mind = &minds[0].0;
         let ((tree, is_unchanged), next) =
-            (successor(mind.tree), mind.next.map(|next| successor(next).0));
+            (successor(mind.tree()), mind.next.map(|next| successor(next).0));
         if !is_unchanged {
-            agent.into_iter().for_each(|mut agent| stage.halt(id, mind, &mut agent, &mut desk));
+            if let Some(mut agent) = agent {
+                let agents = A::window(&mut agent, 0..1);
+                stage.halt(Columns { ids, minds, agents }, &mut desk);
+            }
+            let mind = &mut minds[0].0;
             let mut fresh = newer.mind(tree);
             for (name, value) in forest.variables(mind) {
                 newer.set_variable(&mut fresh, name, value.clone());
             }
             *mind = fresh;
         }
-        (mind.tree, mind.next) = (tree, next);
+        minds[0].0.renumber(tree);
+        minds[0].0.next = next;
     }
 }

@@ -7,7 +7,7 @@ use instep::{
     Spawner, Text,
 };
 
-use crate::module::Ticked;
+use crate::stage::Ticked;
 use crate::{Forest, Leaf, Mind, Nodes, Status, Trees, Variable};
 
 /// A tree file whose leaves `<Act name=".."/>` and `<Cond name=".."/>` follow scripts.

@@ -2,6 +2,7 @@
 //!
 //! They show storage order or bytes, so their users must see to determinism themselves.
 
+pub use crate::hash::SHORT_BYTES;
 pub use crate::prefetch::prefetch;
 pub use crate::problem::suggestion;
 pub use crate::schema::shape::{Shape, Shaper};
@@ -13,7 +14,7 @@ pub use crate::state::short_fx::ShortFx;
 pub use crate::store::{Identity, Stored};
 use crate::system::access::Access;
 use crate::system::context::Context;
-pub use crate::system::query::{Chunk, chunks, map_chunks};
+pub use crate::system::query::{Chunk, chunk_of, chunks, map_chunks};
 use crate::system::{Param, RawParam};
 use crate::{Id, Peer, RunOptions, Setup, Sim, Snapshot, VectorLevel};
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::rules::Rules;
 use crate::{
-    Builder, Command, Component, Effect, Error, Handler, Module, Phase, Player, RulesVersion,
-    RunOptions, Schema, Setup, Sim, Singleton, Snapshot, State, System, View,
+    Builder, Bundle, Command, Component, Effect, Error, Handler, Module, Phase, Player,
+    RulesVersion, RunOptions, Schema, Setup, Sim, Singleton, Snapshot, State, System, View,
 };
 
 /// Says whether a player may give a command, and if not, why. It sees the state before the tick.
@@ -177,6 +177,11 @@ impl<C: Command> GameBuilder<C> {
     /// As [`Builder::component`].
     pub fn component<T: Component + State>(self) -> Self {
         self.step(|builder| builder.component::<T>())
+    }
+
+    /// As [`Builder::bundle`].
+    pub fn bundle<B: Bundle>(self) -> Self {
+        self.step(|builder| builder.bundle::<B>())
     }
 
     /// As [`Builder::singleton`].

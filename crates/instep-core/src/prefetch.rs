@@ -6,11 +6,22 @@
 /// How many rows ahead of itself a loop asks: one batch of a tree.
 pub(crate) const ROWS_AHEAD: usize = 64;
 
+const LINE_BYTES: usize = 64;
+
 /// Hints that the item at `index` will soon be read, if there is one.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], index: usize) {
     if size_of::<T>() > 0 {
         hint(items.as_ptr().wrapping_add(index).cast());
+    }
+}
+
+/// The same for `count` items, with one hint for each cache line.
+#[inline(always)]
+pub(crate) fn prefetch_run<T>(items: &[T], index: usize, count: usize) {
+    let first = items.as_ptr().wrapping_add(index).cast::<i8>();
+    for line in 0..(count * size_of::<T>()).div_ceil(LINE_BYTES) {
+        hint(first.wrapping_add(line * LINE_BYTES));
     }
 }
 

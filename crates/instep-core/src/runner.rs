@@ -145,12 +145,8 @@ impl Runner {
     fn apply_changes(&mut self) {
         let View { store, context, .. } = &mut self.view;
         let mut pending = lock(&context.pending);
-        if !pending.changes.is_empty() {
+        if pending.apply(&mut store.world, &mut context.directory) {
             store.clock_mut().ids_issued = pending.ids_issued;
-            pending.spawns = 0;
-            std::mem::take(&mut pending.changes)
-                .into_iter()
-                .for_each(|change| change(&mut store.world, &mut context.directory));
             store.admit_new_tables();
         }
     }
@@ -158,7 +154,7 @@ impl Runner {
     fn apply_despawns(&mut self, stage: Option<usize>) {
         let context = &mut self.view.context;
         let mut leaving = std::mem::take(&mut lock(&context.pending).despawns);
-        leaving.retain(|id| context.directory.contains_key(id));
+        leaving.retain(|&id| context.directory.contains(id));
         if leaving.is_empty() {
             return;
         }
@@ -171,7 +167,7 @@ impl Runner {
             self.call(system, 0, None);
         }
         let View { store, context, .. } = &mut self.view;
-        for entity in context.leaving.drain(..).filter_map(|id| context.directory.remove(&id)) {
+        for entity in context.leaving.drain(..).filter_map(|id| context.directory.remove(id)) {
             store.world.despawn(entity);
         }
     }

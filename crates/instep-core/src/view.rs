@@ -55,7 +55,7 @@ impl View {
 
     /// Whether the entity is there.
     pub fn contains(&self, id: Id) -> bool {
-        self.context.directory.contains_key(&id)
+        self.context.directory.contains(id)
     }
 
     /// How many entities there are.
@@ -65,7 +65,7 @@ impl View {
 
     /// One component of one entity.
     pub fn get<C: Component>(&self, id: Id) -> Option<&C> {
-        self.store.world.get::<Stored<C>>(*self.context.directory.get(&id)?).map(|stored| &stored.0)
+        self.store.world.get::<Stored<C>>(self.context.directory.get(id)?).map(|stored| &stored.0)
     }
 
     /// The entities that have certain components, by rising `Id`.

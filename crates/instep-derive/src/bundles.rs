@@ -119,6 +119,20 @@ pub(crate) fn row(arguments: TokenStream, item: TokenStream) -> syn::Result<Toke
             #inner::rows(raw)
         }
 
+        fn lone<'item>(raw: ::instep::__macro::RawItem<'item, '_, Self>) -> Self::Rows<'item> {
+            #inner::lone(raw)
+        }
+
+        #[inline(always)]
+        fn window<'item>(rows: &'item mut Self::Rows<'_>, range: ::core::ops::Range<usize>) -> Self::Rows<'item> {
+            #inner::window(rows, range)
+        }
+
+        #[inline(always)]
+        fn prefetch_run(rows: &Self::Rows<'_>, index: usize, count: usize) {
+            #inner::prefetch_run(rows, index, count);
+        }
+
         fn split_off<'item>(rows: &mut Self::Rows<'item>, count: usize) -> Self::Rows<'item> {
             #inner::split_off(rows, count)
         }

@@ -67,6 +67,7 @@ fn struct_methods(fields: &[Field], owner: &Ident) -> Methods {
 
 fn enum_methods(variants: &[Variant], owner: &Ident) -> Methods {
     let (mut sizes, mut shapes, mut encodes, mut decodes) = (vec![], vec![], vec![], vec![]);
+    let mut tags = vec![];
     for (tag, Variant { ident, fields, since }) in (0..=u8::MAX).zip(variants) {
         let (name, place) = (ident.unraw().to_string(), format!("{owner}::{ident}"));
         let (size, shape) = (size(fields), shape(fields));
@@ -76,13 +77,15 @@ fn enum_methods(variants: &[Variant], owner: &Ident) -> Methods {
             quote!(::instep::__macro::padding(<Self as ::instep::State>::size(version), || #size));
         sizes.push(quote!(if #exists { widest = widest.max((#size)?); }));
         shapes.push(quote!(if #exists { variants.push((#name, #shape)); }));
+        let written =
+            if *since > 1 { quote!(if #exists { #tag } else { 0 }) } else { quote!(#tag) };
+        tags.push(quote!(Self::#ident { .. } => #written,));
         encodes.push(quote! {
             Self::#ident { .. } if !(#exists) => {
                 out.too_new(#place);
-                out.zeros(<Self as ::instep::State>::size(version).unwrap_or(0));
+                out.zeros(<Self as ::instep::State>::size(version).map_or(0, |size| size - 1));
             }
             Self::#ident #pattern => {
-                out.put(&[#tag]);
                 #encode
                 out.zeros(#padding);
             }
@@ -95,6 +98,9 @@ fn enum_methods(variants: &[Variant], owner: &Ident) -> Methods {
             }
         });
     }
+    // An enum that is only its tag needs no branch, and which variant comes is hard to predict.
+    let is_bare = variants.iter().all(|variant| variant.fields.is_empty() && variant.since <= 1);
+    let fields = (!is_bare).then(|| quote!(match self { #(#encodes)* }));
     Methods {
         size: quote!(let mut widest = 0usize; #(#sizes)* ::core::option::Option::Some(1 + widest)),
         shape: quote! {
@@ -102,7 +108,11 @@ fn enum_methods(variants: &[Variant], owner: &Ident) -> Methods {
             #(#shapes)*
             ::instep::__macro::Shape::padded_choice(variants)
         },
-        encode: quote!(match self { #(#encodes)* }),
+        encode: quote! {
+            let tag = |value: &Self| match value { #(#tags)* };
+            out.put(&[tag(self)]);
+            #fields
+        },
         decode: quote! {
             match from.byte()? {
                 #(#decodes)*

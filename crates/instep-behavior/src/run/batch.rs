@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU16;
 
+use instep::engine::{Identity, Stored};
 use instep::{AnyOutbox, Id, Tick};
 
 use super::Board;
@@ -112,11 +113,15 @@ impl std::ops::BitOrAssign for Outcome {
     }
 }
 
-/// One agent's part in a batch.
-pub(crate) struct Lane<'a> {
-    pub(crate) id: Id,
-    pub(crate) mind: &'a mut Mind,
-}
+/// The rows of a batch that is all of its columns.
+pub(crate) static IN_TURN: [u32; LANES] = {
+    let (mut rows, mut lane) = ([0; LANES], 0);
+    while lane < LANES {
+        rows[lane] = lane as u32;
+        lane += 1;
+    }
+    rows
+};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Clock {
@@ -124,10 +129,16 @@ pub(crate) struct Clock {
     pub(crate) rate: NonZeroU16,
 }
 
-pub(crate) struct Batch<'b, 'a> {
+pub(crate) struct Batch<'b> {
     pub(crate) tree: &'b Tree,
-    pub(crate) lanes: &'b mut [Lane<'a>],
-    /// As for `Mind::parts`.
+    /// Columns that have these agents, and perhaps others.
+    pub(crate) ids: &'b [Identity],
+    pub(crate) minds: &'b mut [Stored<Mind>],
+    /// Each lane's row in the columns, rising.
+    pub(crate) rows: &'b [u32; LANES],
+    /// How many lanes are in use.
+    pub(crate) count: usize,
+    /// As for `Mind::memory_mut`.
     pub(crate) is_inline: bool,
     /// The agents that have each flag raised.
     pub(crate) masks: &'b mut [Set],
@@ -135,9 +146,24 @@ pub(crate) struct Batch<'b, 'a> {
     pub(crate) clock: Clock,
 }
 
-impl Batch<'_, '_> {
+impl Batch<'_> {
     pub(crate) fn all(&self) -> Set {
-        Set::MAX >> (LANES - self.lanes.len())
+        Set::MAX >> (LANES - self.count)
+    }
+
+    /// Whether the columns have no other agents, so that each lane is its own row.
+    #[inline(always)]
+    pub(crate) fn is_dense(&self) -> bool {
+        self.count == self.minds.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self, lane: usize) -> usize {
+        self.rows[lane] as usize
+    }
+
+    pub(crate) fn id(&self, lane: usize) -> Id {
+        self.ids[self.row(lane)].0
     }
 
     #[inline(always)]
@@ -153,11 +179,12 @@ impl Batch<'_, '_> {
 
     #[inline(always)]
     pub(crate) fn memory(&mut self, lane: usize) -> &mut [u8] {
-        self.lanes[lane].mind.parts(self.is_inline).0
+        self.minds[self.row(lane)].0.memory_mut(self.is_inline)
     }
 
     pub(crate) fn word(&self, word: Word, lane: usize) -> u32 {
-        let bytes = self.lanes[lane].mind.memory()[self.tree.flag_bytes + word.0..].first_chunk();
+        let bytes =
+            self.minds[self.row(lane)].0.memory()[self.tree.flag_bytes + word.0..].first_chunk();
         bytes.copied().map_or(0, u32::from_le_bytes)
     }
 
@@ -182,22 +209,27 @@ impl Batch<'_, '_> {
         }
     }
 
-    /// One agent as a node sees it, and that agent's data.
+    /// One agent as a node sees it.
     #[inline(always)]
-    pub(crate) fn open<'s>(&'s mut self, node: &'s Node, lane: usize) -> (Board<'s>, &'s mut [u8]) {
-        let Lane { id, mind } = &mut self.lanes[lane];
-        let (memory, variables) = mind.parts(self.is_inline);
-        let board = Board {
+    pub(crate) fn open<'s>(&'s mut self, node: &'s Node, lane: usize) -> Board<'s> {
+        self.open_row(node, self.row(lane), 1 << lane)
+    }
+
+    /// The same, for a loop that has the agent's row and bit at hand.
+    #[inline(always)]
+    pub(crate) fn open_row<'s>(&'s mut self, node: &'s Node, row: usize, bit: Set) -> Board<'s> {
+        // One bounds check then serves for both.
+        let id = self.ids[..self.minds.len()][row].0;
+        Board {
             tree: self.tree,
             node,
-            id: *id,
-            bit: 1 << lane,
-            variables,
+            id,
+            bit,
+            mind: &mut self.minds[row].0,
             masks: self.masks,
             outbox: self.outbox,
             clock: self.clock,
-        };
-        (board, memory)
+        }
     }
 
     /// Those of `set` for whom `test` holds.
@@ -208,7 +240,7 @@ impl Batch<'_, '_> {
         mut test: impl FnMut(&mut Board<'_>) -> bool,
     ) -> Set {
         lanes(set)
-            .fold(0, |chosen, lane| chosen | Set::from(test(&mut self.open(node, lane).0)) << lane)
+            .fold(0, |chosen, lane| chosen | Set::from(test(&mut self.open(node, lane))) << lane)
     }
 
     /// Asks for each agent's result.
@@ -219,7 +251,7 @@ impl Batch<'_, '_> {
         mut tick: impl FnMut(&mut Board<'_>) -> Status,
     ) -> Outcome {
         lanes(set).fold(Outcome::default(), |all, lane| {
-            all | Outcome::of(tick(&mut self.open(node, lane).0), 1 << lane)
+            all | Outcome::of(tick(&mut self.open(node, lane)), 1 << lane)
         })
     }
 
@@ -259,16 +291,16 @@ impl Batch<'_, '_> {
         rows: &mut [u64; 8],
         visit: impl Fn(&mut u64, usize, &mut u8),
     ) {
-        match self.lanes.as_mut_array::<LANES>() {
+        match self.minds.as_mut_array::<LANES>() {
             // With the lengths known, this unrolls and checks no bounds.
-            Some(lanes) if self.is_inline && byte < INLINE_BYTES => {
-                for (row, eight) in rows.iter_mut().zip(lanes.as_chunks_mut::<8>().0) {
-                    for (place, lane) in eight.iter_mut().enumerate() {
-                        visit(row, place, &mut lane.mind.parts(true).0[byte]);
+            Some(minds) if self.count == LANES && self.is_inline && byte < INLINE_BYTES => {
+                for (row, eight) in rows.iter_mut().zip(minds.as_chunks_mut::<8>().0) {
+                    for (place, mind) in eight.iter_mut().enumerate() {
+                        visit(row, place, &mut mind.0.memory_mut(true)[byte]);
                     }
                 }
             }
-            _ => (0..self.lanes.len()).for_each(|lane| {
+            _ => (0..self.count).for_each(|lane| {
                 visit(&mut rows[lane / 8], lane % 8, &mut self.memory(lane)[byte])
             }),
         }

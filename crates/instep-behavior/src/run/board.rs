@@ -5,7 +5,7 @@ use instep::{AnyOutbox, EmitAny, Emitters, Id, Message, Tick};
 use super::batch::{Clock, Set};
 use crate::port::{Binding, Readable, Slot, Writable};
 use crate::tree::{Node, SlotInfo, Tree};
-use crate::{PortValue, Variable};
+use crate::{Mind, PortValue, Variable};
 
 /// What every node of a game's own can do: read and write ports, tell the time, send messages.
 pub struct Board<'a> {
@@ -13,12 +13,14 @@ pub struct Board<'a> {
     pub(crate) node: &'a Node,
     pub(crate) id: Id,
     pub(crate) bit: Set,
-    pub(crate) variables: &'a mut [Variable],
+    pub(crate) mind: &'a mut Mind,
     pub(crate) masks: &'a mut [Set],
     pub(crate) outbox: &'a mut AnyOutbox,
     pub(crate) clock: Clock,
 }
 
+// What a leaf calls is inlined, and passes no reference to the Board on. A leaf's loop then need
+// not build one in memory for each agent.
 impl<'a> Board<'a> {
     /// The agent.
     #[inline(always)]
@@ -33,13 +35,14 @@ impl<'a> Board<'a> {
     }
 
     /// The ticks that a duration lasts, rounded up.
-    #[inline]
+    #[inline(always)]
     pub fn ticks_in(&self, msec: u32) -> u32 {
         u32::try_from((u64::from(msec) * u64::from(self.clock.rate.get())).div_ceil(1000))
             .unwrap_or(u32::MAX)
     }
 
     /// The node's `name` attribute, or else its type.
+    #[inline(always)]
     pub fn name(&self) -> &'a str {
         &self.node.site.name
     }
@@ -51,6 +54,7 @@ impl<'a> Board<'a> {
     }
 
     /// Sends an effect or an event, from the agent.
+    #[inline(always)]
     pub fn emit<M: Message>(&mut self, message: M) {
         <&mut EmitAny<'_>>::address(self.outbox, self.id);
         self.outbox.send(message);
@@ -60,15 +64,23 @@ impl<'a> Board<'a> {
     ///
     /// # Panics
     /// If the variable holds another type. The fault names tree, node, line and agent.
-    #[inline]
+    #[inline(always)]
     pub fn try_get<T: PortValue>(&self, port: &impl Readable<T>) -> Option<T> {
         match &port.port().binding {
             Binding::Literal(value) => Some(value.clone()),
             Binding::Missing => None,
             Binding::Variable(slot) => match self.variable(*slot) {
                 Variable::Unset => None,
-                value => T::from_variable(value)
-                    .or_else(|| self.mistyped(port.port().name, T::TYPE, *slot)),
+                value => match T::from_variable(value) {
+                    None => mistyped(
+                        (self.node, self.id),
+                        port.port().name,
+                        T::TYPE,
+                        self.info(*slot),
+                        value,
+                    ),
+                    typed => typed,
+                },
             },
         }
     }
@@ -77,58 +89,50 @@ impl<'a> Board<'a> {
     ///
     /// # Panics
     /// If it has none, or one of another type. The fault names tree, node, line and agent.
-    #[inline]
+    #[inline(always)]
     pub fn get<T: PortValue>(&self, port: &impl Readable<T>) -> T {
-        self.try_get(port).unwrap_or_else(|| self.lacking(port.port().name, port.port().slot()))
+        let Some(value) = self.try_get(port) else {
+            let slot = port.port().slot();
+            lacking(
+                (self.node, self.id),
+                port.port().name,
+                slot.map(|slot| &self.tree.slots[slot.0]),
+            )
+        };
+        value
     }
 
     /// Writes a port's variable.
-    #[inline]
+    #[inline(always)]
     pub fn set<T: PortValue>(&mut self, port: &impl Writable<T>, value: T) {
         if let Some(slot) = port.target() {
-            self.write(
-                slot,
-                value.into_variable().within_limit().unwrap_or_else(|cause| self.fault(&cause)),
-            );
+            match value.into_variable().within_limit() {
+                Ok(value) => self.write(slot, value),
+                Err(cause) => self.fault(&cause),
+            }
         }
     }
 
     /// Takes the value out of a port's variable.
+    #[inline(always)]
     pub fn clear<T>(&mut self, port: &impl Writable<T>) {
         if let Some(slot) = port.target() {
-            self.variables[slot.0] = Variable::Unset;
+            self.mind.board_mut()[slot.0] = Variable::Unset;
         }
     }
 
     /// Stops the match with a fault that names tree, node, line and agent.
+    #[inline(always)]
     pub fn fault(&self, cause: &str) -> ! {
         self.node.fault(self.id, cause)
     }
 
-    #[cold]
-    fn mistyped(&self, port: &str, wanted: &str, slot: Slot) -> ! {
-        let (name, value) = (&self.info(slot).name, self.variable(slot));
-        self.fault(&format!(
-            "the port `{port}` takes {wanted}, but the variable `{name}` holds `{value}`"
-        ))
-    }
-
-    #[cold]
-    fn lacking(&self, port: &str, slot: Option<Slot>) -> ! {
-        self.fault(&match slot {
-            Some(slot) => format!(
-                "the port `{port}` reads the variable `{}`, which has no value",
-                self.info(slot).name
-            ),
-            None => format!("the port `{port}` is missing"),
-        })
-    }
-
-    #[inline]
+    #[inline(always)]
     pub(crate) fn variable(&self, slot: Slot) -> &Variable {
-        &self.variables[slot.0]
+        &self.mind.board()[slot.0]
     }
 
+    #[inline(always)]
     pub(crate) fn info(&self, slot: Slot) -> &'a SlotInfo {
         &self.tree.slots[slot.0]
     }
@@ -146,8 +150,35 @@ impl<'a> Board<'a> {
             .map_err(|cause| format!("cannot set the variable `{}`: {cause}", info.name))
     }
 
+    #[inline(always)]
     pub(crate) fn write(&mut self, slot: Slot, value: Variable) {
-        self.variables[slot.0] = value;
+        self.mind.board_mut()[slot.0] = value;
         self.info(slot).watchers.iter().for_each(|flag| self.masks[flag.0] |= self.bit);
     }
+}
+
+#[cold]
+fn mistyped(
+    (node, agent): (&Node, Id),
+    port: &str,
+    wanted: &str,
+    slot: &SlotInfo,
+    value: &Variable,
+) -> ! {
+    let name = &slot.name;
+    node.fault(
+        agent,
+        &format!("the port `{port}` takes {wanted}, but the variable `{name}` holds `{value}`"),
+    )
+}
+
+#[cold]
+fn lacking((node, agent): (&Node, Id), port: &str, slot: Option<&SlotInfo>) -> ! {
+    let cause = match slot {
+        Some(SlotInfo { name, .. }) => {
+            format!("the port `{port}` reads the variable `{name}`, which has no value")
+        }
+        None => format!("the port `{port}` is missing"),
+    };
+    node.fault(agent, &cause)
 }

@@ -10,7 +10,7 @@ pub(crate) fn threshold(given: i32, children: usize) -> i64 {
     if given < 0 { (children as i64 + i64::from(given) + 1).max(0) } else { given.into() }
 }
 
-impl<'b> Runner<'b, '_> {
+impl<'b> Runner<'b> {
     /// Sequence, Fallback and their kin, over `children`.
     pub(super) fn chain(
         &mut self,
@@ -96,7 +96,7 @@ impl<'b> Runner<'b, '_> {
     fn thresholds(&mut self, node: &Node, port: &In<i32>, set: Set) -> [i32; LANES] {
         let mut given = [0; LANES];
         for lane in lanes(set) {
-            let board = self.batch.open(node, lane).0;
+            let board = self.batch.open(node, lane);
             given[lane] = board.get(port);
             if threshold(given[lane], node.children.len()) > node.children.len() as i64 {
                 board.fault(&format!(

@@ -11,7 +11,7 @@ fn ticks(msec: &In<u32>) -> impl Fn(&Board<'_>) -> u32 {
     |board| board.ticks_in(board.get(msec))
 }
 
-impl Runner<'_, '_> {
+impl Runner<'_> {
     #[inline(never)]
     pub(super) fn decorator(&mut self, node: &Node, decorator: &Decorator, set: Set) -> Outcome {
         let child = node.children[0];
@@ -98,7 +98,7 @@ impl Runner<'_, '_> {
     pub(super) fn read_duration(&mut self, node: &Node, duration: &Duration, set: Set) {
         for lane in lanes(self.starting(node, set)) {
             let Some(held) = duration.held else { return };
-            let ticks = ticks(&duration.msec)(&self.batch.open(node, lane).0);
+            let ticks = ticks(&duration.msec)(&self.batch.open(node, lane));
             self.batch.set_word(held, lane, ticks);
         }
     }
@@ -119,7 +119,7 @@ impl Runner<'_, '_> {
     fn ticks_of(&mut self, node: &Node, duration: &Duration, lane: usize) -> u32 {
         match duration.held {
             Some(held) => self.batch.word(held, lane),
-            None => ticks(&duration.msec)(&self.batch.open(node, lane).0),
+            None => ticks(&duration.msec)(&self.batch.open(node, lane)),
         }
     }
 
@@ -138,7 +138,7 @@ impl Runner<'_, '_> {
         // At most twice round: the second time the child starts afresh, so it yields.
         while asking != 0 {
             lanes(asking & unread)
-                .for_each(|lane| limits[lane] = self.batch.open(node, lane).0.get(limit));
+                .for_each(|lane| limits[lane] = self.batch.open(node, lane).get(limit));
             let has_more = |&lane: &usize| {
                 limits[lane] == -1
                     || i64::from(self.batch.word(count, lane)) < i64::from(limits[lane])
@@ -198,7 +198,7 @@ impl Runner<'_, '_> {
         taken: Word,
     ) -> bool {
         let start = self.batch.word(taken, lane) as usize;
-        let mut board = self.batch.open(node, lane).0;
+        let mut board = self.batch.open(node, lane);
         let all = board.try_get(queue).unwrap_or_default();
         let Some(left) = all.get(start..).filter(|left| !left.is_empty()) else { return false };
         let (next, rest) = left.split_once(';').unwrap_or((left, ""));

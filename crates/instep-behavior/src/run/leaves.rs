@@ -7,7 +7,7 @@ use crate::tree::{Node, Plain, Target};
 use crate::variable::Number;
 use crate::{In, Status, Variable};
 
-impl Runner<'_, '_> {
+impl Runner<'_> {
     #[inline(never)]
     pub(super) fn plain_leaf(&mut self, node: &Node, leaf: &Plain, set: Set) -> Outcome {
         match leaf {
@@ -24,7 +24,7 @@ impl Runner<'_, '_> {
                 if let Some(slot) =
                     find(board, target).filter(|&slot| board.info(slot).owner == *scope)
                 {
-                    board.variables[slot.0] = Variable::Unset;
+                    board.mind.board_mut()[slot.0] = Variable::Unset;
                 }
                 Status::Success
             }),

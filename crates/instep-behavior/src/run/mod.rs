@@ -26,10 +26,10 @@ pub(crate) enum Call {
 }
 
 /// Calls one of the game's leaves. It hides the types of the agents and the world.
-pub(crate) type CallLeaf<'r> = dyn FnMut(&mut Batch<'_, '_>, &Node, Call, Set) -> Outcome + 'r;
+pub(crate) type CallLeaf<'r> = dyn FnMut(&mut Batch<'_>, &Node, Call, Set) -> Outcome + 'r;
 
-pub(crate) struct Runner<'b, 'a> {
-    pub(crate) batch: Batch<'b, 'a>,
+pub(crate) struct Runner<'b> {
+    pub(crate) batch: Batch<'b>,
     call_leaf: &'b mut CallLeaf<'b>,
     /// How often the game's own controls have ticked a child, for each agent.
     pub(crate) child_ticks: [u16; LANES],
@@ -38,8 +38,8 @@ pub(crate) struct Runner<'b, 'a> {
     pub(crate) trail: Trail,
 }
 
-impl<'b, 'a> Runner<'b, 'a> {
-    pub(crate) fn new(batch: Batch<'b, 'a>, call_leaf: &'b mut CallLeaf<'b>) -> Runner<'b, 'a> {
+impl<'b> Runner<'b> {
+    pub(crate) fn new(batch: Batch<'b>, call_leaf: &'b mut CallLeaf<'b>) -> Runner<'b> {
         Runner { batch, call_leaf, child_ticks: [0; LANES], traced: 0, trail: Trail::default() }
     }
 
@@ -88,7 +88,7 @@ impl<'b, 'a> Runner<'b, 'a> {
 
     fn run_script(&mut self, node: &Node, script: Option<&Script>, set: Set) {
         if let Some(script) = script {
-            lanes(set).for_each(|lane| drop(script.run(&mut self.batch.open(node, lane).0)));
+            lanes(set).for_each(|lane| drop(script.run(&mut self.batch.open(node, lane))));
         }
     }
 
@@ -209,7 +209,7 @@ impl<'b, 'a> Runner<'b, 'a> {
         ticks: impl Fn(&Board<'_>) -> u32,
     ) {
         for lane in lanes(set) {
-            let end = self.batch.clock.now + ticks(&self.batch.open(node, lane).0);
+            let end = self.batch.clock.now + ticks(&self.batch.open(node, lane));
             self.batch.set_word(until, lane, end.get());
         }
     }
@@ -226,7 +226,7 @@ impl<'b, 'a> Runner<'b, 'a> {
 
     /// Faults if any agent is in `set`.
     fn forbid(&self, node: &Node, set: Set, cause: &str) {
-        if let Some(agent) = lanes(set).map(|lane| self.batch.lanes[lane].id).min() {
+        if let Some(agent) = lanes(set).map(|lane| self.batch.id(lane)).min() {
             node.fault(agent, cause);
         }
     }

@@ -9,31 +9,31 @@ pub(crate) struct Nothing;
 #[instep::component("soldier")]
 pub(crate) struct Soldier {
     number: u32,
-    work: u32,
+    pub(crate) work: u32,
 }
 
 /// The actions, each as what a call adds to `work`.
-const FLEE: u8 = 1;
-const APPROACH: u8 = 2;
-const ATTACK: u8 = 3;
-const PICK_POINT: u8 = 4;
-const WALK: u8 = 5;
-const REST: u8 = 6;
+pub(crate) const FLEE: u8 = 1;
+pub(crate) const APPROACH: u8 = 2;
+pub(crate) const ATTACK: u8 = 3;
+pub(crate) const PICK_POINT: u8 = 4;
+pub(crate) const WALK: u8 = 5;
+pub(crate) const REST: u8 = 6;
 /// The call on which each succeeds.
-const CALLS: [u8; 7] = [0, 6, 4, 3, 1, 8, 2];
+pub(crate) const CALLS: [u8; 7] = [0, 6, 4, 3, 1, 8, 2];
 
 impl Soldier {
-    fn has_low_health(&self, tick: u32) -> bool {
+    pub(crate) fn has_low_health(&self, tick: u32) -> bool {
         (tick + 7 * self.number) % 97 < 9
     }
 
-    fn sees_enemy(&self, tick: u32) -> bool {
+    pub(crate) fn sees_enemy(&self, tick: u32) -> bool {
         (tick + 13 * self.number) % 41 < 17
     }
 }
 
 /// In order, the branch predictor would flatter the state machine.
-fn soldiers(count: u32) -> impl Iterator<Item = Soldier> {
+pub(crate) fn soldiers(count: u32) -> impl Iterator<Item = Soldier> {
     let mut numbers: Vec<u32> = (0..count).collect();
     Draws::seeded(1).shuffle(&mut numbers);
     numbers.into_iter().map(|number| Soldier { number, work: 0 })

@@ -34,13 +34,15 @@ impl Value<'_> {
                     .map_err(|_| refusal("a number from -32768 up to 32768"))?;
                 bytes = encode(&ShortFx::floor_of(number));
             }
-            Kind::Id => {
+            Kind::Option(_) | Kind::MaybeId if text == "None" => {
+                self.shape.append_simplest(&mut bytes)
+            }
+            Kind::Id | Kind::MaybeId => {
                 let id = text.trim_start_matches('#').parse().ok().and_then(Id::new);
                 bytes = encode(&id.ok_or_else(|| refusal("an id"))?);
             }
             Kind::Name => bytes = encode(&text.parse::<Name>().map_err(|error| error.to_string())?),
             Kind::Text => bytes = encode(&text.to_owned()),
-            Kind::Option(_) if text == "None" => self.shape.append_simplest(&mut bytes),
             Kind::Option(inner) => {
                 inner.append_simplest(&mut bytes);
                 bytes = [vec![1], Value::new(inner, &bytes).parsed(text)?].concat();
@@ -84,6 +86,7 @@ impl Value<'_> {
                 let number = self.typed::<Id>()?.get();
                 bytes = encode(&if number == 1 { 2 } else { number - 1 });
             }
+            Kind::MaybeId => bytes = encode(&u64::from(self.integer(false) == 0)),
             Kind::Name => bytes = encode(&Name::new(if self.bytes[0] == 0 { "x" } else { "" })),
             Kind::Text => bytes = encode(&(self.typed::<String>()? + "x")),
             Kind::Bits => {

@@ -1,6 +1,7 @@
 //! The layout of a value, known without the Rust type that it came from.
 
 use std::cell::Cell;
+use std::slice::ChunksExact;
 
 use crate::state::codec::{Malformed, Reader};
 use crate::{BitSet, Fx, Id, Name, RulesVersion, State};
@@ -20,16 +21,24 @@ pub struct Shape {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Bool,
-    Int { signed: bool, bytes: u8 },
+    Int {
+        signed: bool,
+        bytes: u8,
+    },
     Fx,
     ShortFx,
     Id,
+    /// An `Option<Id>`: the id, or 0.
+    MaybeId,
     Name,
     Text,
     Bits,
     Flags(Vec<String>),
     Record(Vec<(String, Shape)>),
-    Choice { variants: Vec<(String, Shape)>, padded: bool },
+    Choice {
+        variants: Vec<(String, Shape)>,
+        padded: bool,
+    },
     Option(Box<Shape>),
     Array(Box<Shape>, u32),
     List(Box<Shape>),
@@ -42,13 +51,14 @@ fn named<N: Into<String>>(parts: impl IntoIterator<Item = (N, Shape)>) -> Vec<(S
 
 impl Shape {
     pub(crate) const BOOL: Shape = Shape { kind: Kind::Bool, size: Some(1), is_plain: false };
+    pub(crate) const ID: Shape = Shape { kind: Kind::Id, size: Some(8), is_plain: false };
 
     pub(crate) fn new(kind: Kind) -> Shape {
         let size = match &kind {
             Kind::Bool => Some(1),
             Kind::Int { bytes, .. } => Some(usize::from(*bytes)),
             Kind::ShortFx => Some(4),
-            Kind::Fx | Kind::Id => Some(8),
+            Kind::Fx | Kind::Id | Kind::MaybeId => Some(8),
             Kind::Name => Some(Name::MAX_BYTES),
             Kind::Flags(names) => Some(names.len().div_ceil(8)),
             Kind::Record(fields) => fields
@@ -65,7 +75,7 @@ impl Shape {
             Kind::Choice { .. } | Kind::Text | Kind::Bits | Kind::List(_) | Kind::Map(_) => None,
         };
         let is_plain = match &kind {
-            Kind::Int { .. } | Kind::ShortFx => true,
+            Kind::Int { .. } | Kind::ShortFx | Kind::MaybeId => true,
             Kind::Record(fields) => fields.iter().all(|(_, field)| field.is_plain),
             Kind::Array(item, _) => item.is_plain,
             _ => false,
@@ -131,16 +141,22 @@ impl Shape {
     ///
     /// # Errors
     /// If the bytes are not a value of this shape.
+    #[inline]
     pub fn check(&self, from: &mut Reader<'_>) -> Result<(), Malformed> {
-        if let (true, Some(size)) = (self.is_plain, self.size) {
-            return from.take(size).map(drop);
+        match self.size {
+            Some(size) if self.is_plain => from.take(size).map(drop),
+            _ => self.check_parts(from),
         }
+    }
+
+    fn check_parts(&self, from: &mut Reader<'_>) -> Result<(), Malformed> {
         match &self.kind {
             Kind::Bool => bool::decode(from).map(drop),
             Kind::Int { bytes, .. } => from.take(usize::from(*bytes)).map(drop),
             Kind::Fx => Fx::decode(from).map(drop),
             Kind::ShortFx => i32::decode(from).map(drop),
             Kind::Id => Id::decode(from).map(drop),
+            Kind::MaybeId => u64::decode(from).map(drop),
             Kind::Name => Name::decode(from).map(drop),
             Kind::Text => String::decode(from).map(drop),
             Kind::Bits => BitSet::decode(from).map(drop),
@@ -170,6 +186,29 @@ impl Shape {
         match self.size {
             Some(size) if self.is_plain => from.take(size.saturating_mul(count)).map(drop),
             _ => (0..count).try_for_each(|_| self.check(from)),
+        }
+    }
+
+    /// Whether a value of this shape, which has a fixed size, starts `offset` bytes into each of
+    /// the rows. It goes field by field, so that the shape is walked once for them all.
+    pub(crate) fn is_in_every(&self, rows: &ChunksExact<'_, u8>, offset: usize) -> bool {
+        let cells = || rows.clone().map(|row| &row[offset..]);
+        let none_is = |bad: u64| cells().all(|cell| cell.first_chunk() != Some(&bad.to_le_bytes()));
+        match &self.kind {
+            _ if self.is_plain => true,
+            Kind::Bool => cells().all(|cell| cell[0] <= 1),
+            Kind::Fx => none_is(i64::MIN.cast_unsigned()),
+            Kind::Id => none_is(0),
+            Kind::Choice { variants, .. } if self.size == Some(1) => {
+                cells().all(|cell| usize::from(cell[0]) < variants.len())
+            }
+            Kind::Record(fields) => {
+                let check = |offset, (_, field): &(String, Shape)| {
+                    field.is_in_every(rows, offset).then_some(offset + field.size?)
+                };
+                fields.iter().try_fold(offset, check).is_some()
+            }
+            _ => cells().all(|cell| self.check_parts(&mut Reader::plain(cell)).is_ok()),
         }
     }
 
@@ -212,6 +251,7 @@ impl Shape {
             | Kind::Fx
             | Kind::ShortFx
             | Kind::Id
+            | Kind::MaybeId
             | Kind::Name
             | Kind::Text
             | Kind::Bits

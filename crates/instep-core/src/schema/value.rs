@@ -10,6 +10,7 @@ use crate::state::short_fx::ShortFx;
 use crate::{Fx, Id, Name, State};
 
 static BOOL: Shape = Shape::BOOL;
+static ID: Shape = Shape::ID;
 static EMPTY: Shape = Shape::empty();
 const COUNT_BYTES: usize = size_of::<u32>();
 
@@ -98,9 +99,9 @@ impl<'a> Value<'a> {
     /// What an option holds, unless that is an option too; or else the value itself.
     pub(crate) fn unwrapped(self) -> Value<'a> {
         match self.shape.kind() {
-            Kind::Option(inner) if self.is_true() && !matches!(inner.kind(), Kind::Option(_)) => {
-                self.part(inner, &mut 1)
-            }
+            Kind::Option(inner) if matches!(inner.kind(), Kind::Option(_) | Kind::MaybeId) => self,
+            Kind::Option(inner) if self.is_true() => self.part(inner, &mut 1),
+            Kind::MaybeId if self.integer(false) != 0 => self.part(&ID, &mut 0),
             _ => self,
         }
     }
@@ -279,7 +280,7 @@ impl fmt::Display for Value<'_> {
                     _ => write!(f, "{}: {part}", Label(step)),
                 })
             }
-            Kind::Choice { .. } | Kind::Option(_) => match this.variant() {
+            Kind::Choice { .. } | Kind::Option(_) | Kind::MaybeId => match this.variant() {
                 None => f.write_str("None"),
                 Some((name, inner)) if inner.bytes.is_empty() => f.write_str(name),
                 Some((name, inner)) if matches!(inner.shape.kind(), Kind::Record(_)) => {
@@ -323,7 +324,7 @@ impl Serialize for Value<'_> {
             Kind::Record(_) | Kind::Map(_) => {
                 serializer.collect_map(this.parts().map(|(step, part)| (Label(step), part)))
             }
-            Kind::Choice { .. } | Kind::Option(_) => match this.variant() {
+            Kind::Choice { .. } | Kind::Option(_) | Kind::MaybeId => match this.variant() {
                 None => serializer.serialize_none(),
                 Some((name, inner)) if inner.bytes.is_empty() => serializer.serialize_str(name),
                 Some(variant) => serializer.collect_map([variant]),

@@ -5,6 +5,9 @@ use crate::schema::shape::Shape;
 use crate::state::codec::{Malformed, Reader};
 use crate::{Error, Id, MAX_ENTITIES, State};
 
+/// Values are checked this many at a time, to stay in the first-level cache.
+const CHECKED_ROWS: usize = 256;
+
 /// One component's values in one table, end to end.
 #[derive(Clone)]
 pub(crate) enum Encoded {
@@ -41,6 +44,19 @@ impl Encoded {
         }
     }
 
+    /// How many of the first `count` values a quick check can vouch for.
+    fn count_sound(shape: &Shape, count: usize, bytes: &[u8]) -> usize {
+        match shape.size() {
+            None => 0,
+            Some(0) => count,
+            Some(size) => bytes[..size * count.min(bytes.len() / size)]
+                .chunks(size.saturating_mul(CHECKED_ROWS))
+                .take_while(|rows| shape.is_in_every(&rows.chunks_exact(size), 0))
+                .map(|rows| rows.len() / size)
+                .sum(),
+        }
+    }
+
     /// Reads and checks `count` values. An error has the row.
     fn read(
         shape: &Shape,
@@ -48,7 +64,9 @@ impl Encoded {
         from: &mut Reader<'_>,
     ) -> Result<Encoded, (usize, Malformed)> {
         let (start, mut ends) = (from.rest(), Vec::new());
-        for row in (0..count).take_while(|_| shape.size() != Some(0)) {
+        let sound = Encoded::count_sound(shape, count, start);
+        from.take(sound * shape.size().unwrap_or(0)).map_err(|cause| (0, cause))?;
+        for row in sound..count {
             shape.check(from).map_err(|cause| (row, cause))?;
             ends.extend(shape.size().is_none().then(|| start.len() - from.rest().len()));
         }

@@ -54,6 +54,7 @@ enum Node<'a> {
     List,
     Map,
     ShortFx,
+    MaybeId,
 }
 
 fn flatten<'a>(shape: &'a Shape, nodes: &mut Vec<Node<'a>>) {
@@ -66,6 +67,7 @@ fn flatten<'a>(shape: &'a Shape, nodes: &mut Vec<Node<'a>>) {
         Kind::Fx => (Node::Fx, vec![]),
         Kind::ShortFx => (Node::ShortFx, vec![]),
         Kind::Id => (Node::Id, vec![]),
+        Kind::MaybeId => (Node::MaybeId, vec![]),
         Kind::Name => (Node::Name, vec![]),
         Kind::Text => (Node::Text, vec![]),
         Kind::Bits => (Node::Bits, vec![]),
@@ -95,6 +97,7 @@ fn assemble(nodes: &mut std::vec::IntoIter<Node<'_>>, depth: u32) -> Option<Shap
         Node::Fx => Kind::Fx,
         Node::ShortFx => Kind::ShortFx,
         Node::Id => Kind::Id,
+        Node::MaybeId => Kind::MaybeId,
         Node::Name => Kind::Name,
         Node::Text => Kind::Text,
         Node::Bits => Kind::Bits,

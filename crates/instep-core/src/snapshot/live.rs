@@ -8,7 +8,11 @@ use crate::rules::Rules;
 use crate::runner::Runner;
 use crate::store::Store;
 use crate::store::bundle::DecodedColumns;
+use crate::store::order::rows_by_id;
 use crate::{Draws, Error, Id, Random, RunOptions, StateHash, View, hash};
+
+/// A restore decodes this many rows at a time, so that they are still in the cache when stored.
+const LOADED_ROWS: usize = 4096;
 
 /// Copies the state. Without a `known` hash, it is worked out from the copy.
 pub(crate) fn capture(view: &View, known: Option<StateHash>) -> Snapshot {
@@ -25,10 +29,8 @@ pub(crate) fn capture(view: &View, known: Option<StateHash>) -> Snapshot {
 
 pub(crate) fn capture_under(rules: &Rules, store: &Store, options: &RunOptions) -> Body {
     let capture_table = |table: &crate::store::Table<'_>| {
-        let mut order: Vec<(Id, u32)> =
-            table.ids.iter().map(|identity| identity.0).zip(0..).collect();
-        order.sort_unstable_by_key(|(id, _)| *id);
-        let (ids, rows): (Vec<Id>, Vec<u32>) = order.into_iter().unzip();
+        let rows = rows_by_id(table.ids);
+        let ids = rows.iter().map(|&row| table.ids[row as usize].0).collect();
         let columns = options
             .map(table.columns.iter().map(|(_, cells)| &**cells).collect(), |cells| {
                 cells.encode(&rows)
@@ -105,13 +107,13 @@ pub(crate) fn load(rules: &Rules, view: &mut View, body: &Body) -> Result<(), Er
     for table in tables {
         let mut rows: Vec<u32> = (0..table.len() as u32).collect();
         scramble.iter_mut().for_each(|draws| draws.shuffle(&mut rows));
-        load_table(rules, view, table, &rows)?;
+        rows.chunks(LOADED_ROWS).try_for_each(|rows| load_rows(rules, view, table, rows))?;
     }
     view.store.admit_new_tables();
     Ok(())
 }
 
-fn load_table(rules: &Rules, view: &mut View, table: &Table, rows: &[u32]) -> Result<(), Error> {
+fn load_rows(rules: &Rules, view: &mut View, table: &Table, rows: &[u32]) -> Result<(), Error> {
     let decoded = view.context.options.map(
         table.components.iter().zip(&table.columns).collect(),
         |(&place, encoded)| {
@@ -139,6 +141,8 @@ fn load_table(rules: &Rules, view: &mut View, table: &Table, rows: &[u32]) -> Re
     for (_, place, values) in columns.0 {
         rules.components[usize::from(place)].insert(&mut view.store.world, &entities, values);
     }
-    view.context.directory.extend(ids.into_iter().zip(entities));
+    ids.into_iter()
+        .zip(entities)
+        .for_each(|(id, entity)| view.context.directory.insert(id, entity));
     Ok(())
 }

@@ -3,13 +3,14 @@
 //! A value has exactly one encoding, and a reader accepts no other, so equal bytes mean equal
 //! values. `docs/formats.md` has the layout.
 
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+use xxhash_rust::xxh3::Xxh3Default;
 
+use crate::hash::SHORT_BYTES;
 use crate::schema::shape::{Shape, Shaper};
 use crate::{RulesVersion, State};
 
 /// Where encoded bytes go.
-pub trait Sink {
+pub trait Sink: Sized {
     /// The rules version to encode under.
     fn version(&self) -> RulesVersion;
 
@@ -21,6 +22,14 @@ pub trait Sink {
     #[inline(always)]
     fn put_first<const N: usize>(&mut self, bytes: &[u8; N], length: usize) {
         self.put(&bytes[..length]);
+    }
+
+    /// Appends each of some values.
+    #[inline(always)]
+    fn put_each<T: State>(&mut self, items: &[T]) {
+        for item in items {
+            item.encode(self);
+        }
     }
 
     /// Appends padding.
@@ -57,7 +66,7 @@ impl<B> Writer<B> {
     /// If something was left out, because it is newer than the rules.
     #[inline(always)]
     pub fn finish(self) -> Result<(), TooNew> {
-        self.too_new.map_or(Ok(()), |place| Err(TooNew { place, version: self.version }))
+        TooNew::at(self.too_new, self.version)
     }
 }
 
@@ -67,6 +76,13 @@ impl<B> Writer<B> {
 pub struct TooNew {
     place: &'static str,
     version: RulesVersion,
+}
+
+impl TooNew {
+    #[inline(always)]
+    pub(crate) fn at(place: Option<&'static str>, version: RulesVersion) -> Result<(), TooNew> {
+        place.map_or(Ok(()), |place| Err(TooNew { place, version }))
+    }
 }
 
 impl Sink for Writer<&mut Vec<u8>> {
@@ -85,6 +101,23 @@ impl Sink for Writer<&mut Vec<u8>> {
         let end = self.bytes.len() + length;
         self.bytes.extend_from_slice(bytes);
         self.bytes.truncate(end);
+    }
+
+    // Written into a slice, an item is plain stores. Here, each field would check for room.
+    #[inline]
+    fn put_each<T: State>(&mut self, items: &[T]) {
+        let Some(size @ 1..) = T::size(self.version) else {
+            return items.iter().for_each(|item| item.encode(self));
+        };
+        let start = self.bytes.len();
+        self.zeros(size * items.len());
+        for (item, slot) in items.iter().zip(self.bytes[start..].chunks_exact_mut(size)) {
+            let mut out = Writer::new(slot, self.version);
+            item.encode(&mut out);
+            if let Some(place) = out.too_new {
+                self.too_new = Some(place);
+            }
+        }
     }
 
     #[inline(always)]
@@ -131,33 +164,34 @@ impl Sink for Writer<&mut [u8]> {
 /// A run of bytes this long is quicker to hash where it lies than to copy first.
 const STREAMED_RUN_BYTES: usize = 2048;
 
-/// A sink that gives the xxh3 of one value's encoding, without copying its long runs of bytes.
+/// A sink that appends one value's encoding to a `Vec`, unless it has a long run of bytes. Then it
+/// gives the encoding's xxh3 instead, and copies no such run.
 pub(crate) struct Digester<'a> {
-    /// What has been written since the last long run.
     held: Writer<&'a mut Vec<u8>>,
-    stream: Option<Xxh3Default>,
+    /// Where the bytes that are not yet in `stream` start.
+    start: usize,
+    stream: Option<Box<Xxh3Default>>,
 }
 
 impl<'a> Digester<'a> {
-    pub(crate) fn new(scratch: &'a mut Vec<u8>, version: RulesVersion) -> Digester<'a> {
-        scratch.clear();
-        Digester { held: Writer::new(scratch, version), stream: None }
+    #[inline(always)]
+    pub(crate) fn new(bytes: &'a mut Vec<u8>, version: RulesVersion) -> Digester<'a> {
+        Digester { start: bytes.len(), held: Writer::new(bytes, version), stream: None }
     }
 
-    /// Whether it has met a long run.
-    pub(crate) fn is_streaming(&self) -> bool {
-        self.stream.is_some()
+    #[inline(never)]
+    fn stream(&mut self, run: &[u8]) -> &Xxh3Default {
+        let stream = self.stream.get_or_insert_with(|| Box::new(Xxh3Default::new()));
+        stream.update(&self.held.bytes[self.start..]);
+        self.held.bytes.truncate(self.start);
+        stream.update(run);
+        stream
     }
 
-    pub(crate) fn finish(mut self) -> Result<u64, TooNew> {
-        let digest = match &mut self.stream {
-            Some(stream) => {
-                stream.update(self.held.bytes);
-                stream.digest()
-            }
-            None => xxh3_64(self.held.bytes),
-        };
-        self.held.finish().map(|()| digest)
+    #[inline(always)]
+    pub(crate) fn finish(&mut self) -> Result<Option<u64>, TooNew> {
+        let digest = self.stream.is_some().then(|| self.stream(&[]).digest());
+        TooNew::at(self.held.too_new, self.held.version).map(|()| digest)
     }
 }
 
@@ -167,15 +201,23 @@ impl Sink for Digester<'_> {
         self.held.version
     }
 
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
         if bytes.len() < STREAMED_RUN_BYTES {
-            return self.held.put(bytes);
+            self.held.put(bytes);
+        } else {
+            self.stream(bytes);
         }
-        let stream = self.stream.get_or_insert_with(Xxh3Default::new);
-        stream.update(self.held.bytes);
-        self.held.bytes.clear();
-        stream.update(bytes);
+    }
+
+    #[inline(always)]
+    fn put_first<const N: usize>(&mut self, bytes: &[u8; N], length: usize) {
+        self.held.put_first(bytes, length);
+    }
+
+    #[inline]
+    fn put_each<T: State>(&mut self, items: &[T]) {
+        self.held.put_each(items);
     }
 
     #[inline]
@@ -305,6 +347,13 @@ pub trait Codec<T>: Send + Sync + 'static {
 
     /// Writes a value.
     fn encode(&self, value: &T, out: &mut impl Sink);
+
+    /// For a type whose length varies: a value's encoding and then zeros, if that fits and is
+    /// quick to make. It only speeds up the hash.
+    #[inline(always)]
+    fn padded(&self, _: &T) -> Option<[u8; SHORT_BYTES]> {
+        None
+    }
 
     /// Reads a value.
     fn decode(&self, from: &mut Reader<'_>) -> Result<T, Malformed>;

@@ -12,15 +12,21 @@ use crate::{RulesVersion, State};
 impl<T: State> State for Option<T> {
     #[inline(always)]
     fn size(version: RulesVersion) -> Option<usize> {
-        Some(1 + T::size(version)?)
+        Some(usize::from(T::NUMBER.is_none()) + T::size(version)?)
     }
 
     fn shape(shaper: Shaper<'_>) -> Shape {
-        Shape::new(Kind::Option(Box::new(T::shape(shaper))))
+        Shape::new(match T::NUMBER {
+            Some(_) => Kind::MaybeId,
+            None => Kind::Option(Box::new(T::shape(shaper))),
+        })
     }
 
     #[inline(always)]
     fn encode(&self, out: &mut impl Sink) {
+        if let Some(number) = T::NUMBER {
+            return self.as_ref().map_or(0, number).encode(out);
+        }
         self.is_some().encode(out);
         match self {
             Some(value) => value.encode(out),
@@ -30,7 +36,10 @@ impl<T: State> State for Option<T> {
 
     #[inline(always)]
     fn decode(from: &mut Reader<'_>) -> Result<Self, Malformed> {
-        if bool::decode(from)? {
+        if T::NUMBER.is_some() {
+            // Only 0 fails to decode.
+            Ok(T::decode(&mut Reader::new(from.take(size_of::<u64>())?, from.version())).ok())
+        } else if bool::decode(from)? {
             T::decode(from).map(Some)
         } else {
             from.zeros(T::size(from.version()).unwrap_or(0)).map(|()| None)
@@ -81,11 +90,15 @@ impl<T: State, const N: usize> State for [T; N] {
 
     #[inline(always)]
     fn encode(&self, out: &mut impl Sink) {
-        self.iter().for_each(|item| item.encode(out));
+        T::encode_all(self, out);
     }
 
+    #[inline]
     fn decode(from: &mut Reader<'_>) -> Result<Self, Malformed> {
-        let items: SmallVec<[T; N]> = (0..N).map(|_| T::decode(from)).collect::<Result<_, _>>()?;
+        let mut items = SmallVec::<[T; N]>::new();
+        for _ in 0..N {
+            items.push(T::decode(from)?);
+        }
         items.into_inner().map_err(|_| Malformed::Short)
     }
 }

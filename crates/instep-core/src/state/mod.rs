@@ -38,10 +38,14 @@ pub trait State: Sized + Send + Sync + 'static {
 
     /// Lets a list of bytes be one copy.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     fn encode_all(items: &[Self], out: &mut impl Sink) {
-        items.iter().for_each(|item| item.encode(out));
+        out.put_each(items);
     }
+
+    /// For `Id`, which is never 0: an `Option` of it is one number, and 0 for none.
+    #[doc(hidden)]
+    const NUMBER: Option<fn(&Self) -> u64> = None;
 
     #[doc(hidden)]
     fn decode(from: &mut Reader<'_>) -> Result<Self, Malformed>;

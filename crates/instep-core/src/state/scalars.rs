@@ -33,7 +33,7 @@ macro_rules! integers {
 }
 
 integers!(u16, u32, u64, i8, i16, i32, i64, i128, u8 {
-    #[inline]
+    #[inline(always)]
     fn encode_all(bytes: &[u8], out: &mut impl Sink) {
         out.put(bytes);
     }
@@ -41,9 +41,11 @@ integers!(u16, u32, u64, i8, i16, i32, i64, i128, u8 {
 
 /// State that is stored as another type, of which not every value need be valid.
 macro_rules! stored_as {
-    ($($ty:ty as $stored:ty, $shape:expr, $to:expr, $from:expr;)*) => {$(
+    ($($ty:ty as $stored:ty, $shape:expr, $to:expr, $from:expr $(, $number:expr)?;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl State for $ty {
+            $(const NUMBER: Option<fn(&Self) -> u64> = Some($number);)?
+
             #[inline(always)]
             fn size(version: RulesVersion) -> Option<usize> {
                 <$stored>::size(version)
@@ -76,7 +78,7 @@ fn axes<const N: usize>(names: [&str; N]) -> Shape {
 stored_as! {
     bool as u8, |_| Shape::new(Kind::Bool), u8::from, |byte| (byte <= 1).then_some(byte == 1);
     Fx as i64, |_| Shape::new(Kind::Fx), Fx::to_bits, |bits| (bits != i64::MIN).then(|| Fx::from_bits(bits));
-    Id as u64, |_| Shape::new(Kind::Id), Id::get, Id::new;
+    Id as u64, |_| Shape::new(Kind::Id), Id::get, Id::new, |id| id.get();
     Angle as u32, u32::shape, Angle::to_bits, |steps| Some(Angle::from_bits(steps));
     RulesVersion as u32, u32::shape, RulesVersion::get, |number| Some(RulesVersion::new(number));
     StateHash as u64, u64::shape, StateHash::to_bits, |bits| Some(StateHash::from_bits(bits));

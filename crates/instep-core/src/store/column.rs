@@ -1,17 +1,15 @@
 //! One component type, with the type erased: how its values are hashed, saved and restored.
 
 use std::any::Any;
-use std::ops::Range;
 use std::sync::Arc;
 
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity::Entity;
 use bevy_ecs::query::QueryState;
 use bevy_ecs::world::World;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Identity, Stored};
-use crate::hash::{Batch, DIGEST_BYTES};
+use crate::hash::{BATCH_ROWS, Chain, Feeder, SHORT_BYTES, Spool};
 use crate::prefetch::prefetch;
 use crate::snapshot::Encoded;
 use crate::state::codec::{Codec, Digester, Malformed, Reader, TooNew, Writer};
@@ -42,8 +40,8 @@ pub(crate) trait Column: Send + Sync {
 
 /// A component's values in one table.
 pub(crate) trait Cells: Sync {
-    /// Writes each row's slot of the batch, `offset` bytes into the row.
-    fn fill(&self, rows: Range<usize>, batch: &mut Batch, offset: usize) -> Result<(), TooNew>;
+    /// Adds to each chain the value in its row. The rows start at `first`.
+    fn hash(&self, first: usize, chains: &mut [Chain], spool: &mut Spool) -> Result<(), TooNew>;
 
     fn encode(&self, rows: &[u32]) -> Encoded;
 }
@@ -118,49 +116,35 @@ struct Values<'w, T: Component, C> {
 }
 
 impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
-    fn fill(&self, rows: Range<usize>, batch: &mut Batch, offset: usize) -> Result<(), TooNew> {
-        let Encoding { codec, version } = self.encoding;
-        let (mut values, mut slots) =
-            (&self.values[rows], batch.rows.chunks_exact_mut(batch.stride));
-        // For most types the size is a constant here, and the loop is plain stores.
-        if let Some(size) = codec.size(*version) {
-            return values.iter().zip(slots).try_for_each(|(value, row)| {
-                prefetch(std::slice::from_ref(value), values.len());
-                let mut out = Writer::new(&mut row[offset..][..size], *version);
+    fn hash(&self, first: usize, chains: &mut [Chain], spool: &mut Spool) -> Result<(), TooNew> {
+        let (codec, version) = (&self.encoding.codec, self.encoding.version);
+        let values = &self.values[first..][..chains.len()];
+        // For most types this is a constant, and only one of the two loops is compiled.
+        if codec.size(version).is_some() {
+            for (value, chain) in values.iter().zip(chains) {
+                prefetch(std::slice::from_ref(value), BATCH_ROWS);
+                let mut out = Feeder::new(*chain, version);
                 codec.encode(&value.0, &mut out);
-                out.finish()
-            });
+                *chain = out.finish()?;
+            }
+            return Ok(());
         }
-        // Long values are hashed where they lie. The first short one hands over to the loop below,
-        // so that a column of short ones pays for no test of length.
-        while let Some((value, row)) = values.split_off_first().zip(slots.next()) {
-            let mut out = Digester::new(&mut batch.bytes, *version);
-            codec.encode(&value.0, &mut out);
-            let is_long = out.is_streaming();
-            row[offset..][..DIGEST_BYTES].copy_from_slice(&out.finish()?.to_le_bytes());
-            if !is_long {
-                break;
+        for (row, (value, chain)) in values.iter().zip(&mut *chains).enumerate() {
+            prefetch(std::slice::from_ref(value), BATCH_ROWS);
+            match codec.padded(&value.0) {
+                Some(padded) => *chain = chain.bytes(&padded),
+                None => spool.ends.push((row, 0)),
             }
         }
-        // All are encoded before any is hashed: reading bytes just after storing them stalls.
-        batch.bytes.clear();
-        batch.ends.clear();
-        // A local vector's length can stay in a register.
-        let mut bytes = std::mem::take(&mut batch.bytes);
-        for value in values {
-            prefetch(std::slice::from_ref(value), values.len());
-            let mut out = Writer::new(&mut bytes, *version);
-            codec.encode(&value.0, &mut out);
-            out.finish()?;
-            batch.ends.push(bytes.len());
+        for (row, end) in &mut spool.ends {
+            let mut out = Digester::new(&mut spool.bytes, version);
+            codec.encode(&values[*row].0, &mut out);
+            if let Some(digest) = out.finish()? {
+                chains[*row] = chains[*row].word(digest);
+            }
+            *end = spool.bytes.len();
         }
-        batch.bytes = bytes;
-        let mut start = 0;
-        for (&end, row) in batch.ends.iter().zip(slots) {
-            row[offset..][..DIGEST_BYTES]
-                .copy_from_slice(&xxh3_64(&batch.bytes[start..end]).to_le_bytes());
-            start = end;
-        }
+        spool.empty_into(chains);
         Ok(())
     }
 
@@ -178,7 +162,7 @@ impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
                 Encoded::Fixed { size, bytes }
             }
             None => {
-                let mut bytes = Vec::new();
+                let mut bytes = Vec::with_capacity(SHORT_BYTES * rows.len());
                 let encode = |value| {
                     codec.encode(value, &mut Writer::new(&mut bytes, *version));
                     bytes.len()

@@ -2,6 +2,8 @@
 
 pub(crate) mod bundle;
 pub(crate) mod column;
+pub(crate) mod directory;
+pub(crate) mod order;
 pub(crate) mod singleton;
 
 use std::marker::PhantomData;

@@ -4,12 +4,10 @@ use std::any::Any;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use bevy_ecs::entity::Entity;
-use foldhash::HashMap;
-
 use super::mail::Queues;
 use super::spawner::Pending;
 use crate::rules::Rules;
+use crate::store::directory::Directory;
 use crate::{Draws, Id, Player, Presence, RunOptions, Tick};
 
 /// The engine's own state.
@@ -28,8 +26,7 @@ pub(crate) struct Clock {
 pub struct Context {
     pub(crate) rules: Arc<Rules>,
     pub(crate) options: RunOptions,
-    /// Only ever looked up in, so its order cannot show.
-    pub(crate) directory: HashMap<Id, Entity>,
+    pub(crate) directory: Directory,
     pub(crate) now: Tick,
     /// The key of this tick's random numbers.
     pub(crate) draws: Draws,
@@ -53,7 +50,7 @@ impl Context {
             draws: Draws::seeded(rules.setup.seed()),
             rules,
             options,
-            directory: HashMap::default(),
+            directory: Directory::default(),
             now: Tick::default(),
             drawn: AtomicU64::new(0),
             commands: Box::new(()),

@@ -1,6 +1,7 @@
 //! What a query can fetch, and filter by.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use bevy_ecs::change_detection::ContiguousMut;
 use bevy_ecs::query::{
@@ -9,7 +10,7 @@ use bevy_ecs::query::{
 
 use super::access::QueryAccess;
 use super::up_to_twelve;
-use crate::prefetch::prefetch;
+use crate::prefetch::{prefetch, prefetch_run};
 use crate::store::{Identity, Stored};
 use crate::{Component, Id};
 
@@ -38,6 +39,18 @@ pub trait Fetch {
 
     #[doc(hidden)]
     fn rows<'a>(raw: RawRows<'a, '_, Self>) -> Self::Rows<'a>;
+
+    /// One entity's columns.
+    #[doc(hidden)]
+    fn lone<'a>(raw: RawItem<'a, '_, Self>) -> Self::Rows<'a>;
+
+    /// Some of the rows. All their columns then have one length, so one bounds check serves.
+    #[doc(hidden)]
+    fn window<'a>(rows: &'a mut Self::Rows<'_>, range: Range<usize>) -> Self::Rows<'a>;
+
+    /// Asks for `count` rows from `index` on.
+    #[doc(hidden)]
+    fn prefetch_run(rows: &Self::Rows<'_>, index: usize, count: usize);
 
     /// Takes the first `count` rows.
     #[doc(hidden)]
@@ -116,6 +129,20 @@ impl Fetch for Id {
         raw
     }
 
+    fn lone<'a>(raw: RawItem<'a, '_, Self>) -> Self::Rows<'a> {
+        std::slice::from_ref(raw)
+    }
+
+    #[inline(always)]
+    fn window<'a>(rows: &'a mut Self::Rows<'_>, range: Range<usize>) -> Self::Rows<'a> {
+        &rows[range]
+    }
+
+    #[inline(always)]
+    fn prefetch_run(rows: &Self::Rows<'_>, index: usize, count: usize) {
+        prefetch_run(rows, index, count);
+    }
+
     fn split_off<'a>(rows: &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a> {
         rows.split_off(..count).expect(ALL_ROWS)
     }
@@ -153,6 +180,20 @@ impl<T: Component> Fetch for &T {
 
     fn rows<'a>(raw: RawRows<'a, '_, Self>) -> Self::Rows<'a> {
         raw
+    }
+
+    fn lone<'a>(raw: RawItem<'a, '_, Self>) -> Self::Rows<'a> {
+        std::slice::from_ref(raw)
+    }
+
+    #[inline(always)]
+    fn window<'a>(rows: &'a mut Self::Rows<'_>, range: Range<usize>) -> Self::Rows<'a> {
+        &rows[range]
+    }
+
+    #[inline(always)]
+    fn prefetch_run(rows: &Self::Rows<'_>, index: usize, count: usize) {
+        prefetch_run(rows, index, count);
     }
 
     fn split_off<'a>(rows: &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a> {
@@ -195,6 +236,20 @@ impl<T: Component> Fetch for &mut T {
         ContiguousMut::bypass_change_detection_split(raw).0
     }
 
+    fn lone<'a>(raw: RawItem<'a, '_, Self>) -> Self::Rows<'a> {
+        std::slice::from_mut(raw.into_inner())
+    }
+
+    #[inline(always)]
+    fn window<'a>(rows: &'a mut Self::Rows<'_>, range: Range<usize>) -> Self::Rows<'a> {
+        &mut rows[range]
+    }
+
+    #[inline(always)]
+    fn prefetch_run(rows: &Self::Rows<'_>, index: usize, count: usize) {
+        prefetch_run(rows, index, count);
+    }
+
     fn split_off<'a>(rows: &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a> {
         rows.split_off_mut(..count).expect(ALL_ROWS)
     }
@@ -232,6 +287,20 @@ impl<D: Fetch> Fetch for Option<D> {
 
     fn rows<'a>(raw: RawRows<'a, '_, Self>) -> Self::Rows<'a> {
         raw.map(D::rows)
+    }
+
+    fn lone<'a>(raw: RawItem<'a, '_, Self>) -> Self::Rows<'a> {
+        raw.map(D::lone)
+    }
+
+    #[inline(always)]
+    fn window<'a>(rows: &'a mut Self::Rows<'_>, range: Range<usize>) -> Self::Rows<'a> {
+        rows.as_mut().map(|rows| D::window(rows, range))
+    }
+
+    #[inline(always)]
+    fn prefetch_run(rows: &Self::Rows<'_>, index: usize, count: usize) {
+        rows.iter().for_each(|rows| D::prefetch_run(rows, index, count));
     }
 
     fn split_off<'a>(rows: &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a> {
@@ -309,6 +378,20 @@ macro_rules! tuples {
 
             fn rows<'a>(($($value,)*): RawRows<'a, '_, Self>) -> Self::Rows<'a> {
                 ($($part::rows($value),)*)
+            }
+
+            fn lone<'a>(($($value,)*): RawItem<'a, '_, Self>) -> Self::Rows<'a> {
+                ($($part::lone($value),)*)
+            }
+
+            #[inline(always)]
+            fn window<'a>(($($value,)*): &'a mut Self::Rows<'_>, range: Range<usize>) -> Self::Rows<'a> {
+                ($($part::window($value, range.clone()),)*)
+            }
+
+            #[inline(always)]
+            fn prefetch_run(($($value,)*): &Self::Rows<'_>, index: usize, count: usize) {
+                $($part::prefetch_run($value, index, count);)*
             }
 
             fn split_off<'a>(($($value,)*): &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a> {

@@ -115,18 +115,18 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
     where
         D: ReadOnly,
     {
-        self.raw.get(*self.context.directory.get(&id)?).ok().map(|(_, item)| D::one(item))
+        self.raw.get(self.context.directory.get(id)?).ok().map(|(_, item)| D::one(item))
     }
 
     /// One entity, for writing.
     #[inline]
     pub fn get_mut(&mut self, id: Id) -> Option<D::Item<'_>> {
-        self.raw.get_mut(*self.context.directory.get(&id)?).ok().map(|(_, item)| D::one(item))
+        self.raw.get_mut(self.context.directory.get(id)?).ok().map(|(_, item)| D::one(item))
     }
 
     /// Whether the entity is there and matches.
     pub fn contains(&self, id: Id) -> bool {
-        self.context.directory.get(&id).is_some_and(|&entity| self.raw.contains(entity))
+        self.context.directory.get(id).is_some_and(|entity| self.raw.contains(entity))
     }
 
     /// How many entities match.
@@ -187,6 +187,15 @@ pub fn map_chunks<D: Fetch, F: Filter, R: Send>(
 ) -> Vec<R> {
     let options = &query.context.options;
     options.map(chunks(query), work)
+}
+
+/// One entity as a chunk, if it is there and matches.
+pub fn chunk_of<'a, D: Fetch, F: Filter>(
+    query: &'a mut Query<'_, D, F>,
+    id: Id,
+) -> Option<Chunk<'a, D>> {
+    let (identity, item) = query.raw.get_mut(query.context.directory.get(id)?).ok()?;
+    Some(Chunk { ids: std::slice::from_ref(identity), rows: D::lone(item) })
 }
 
 impl<D: Fetch, F: Filter> Param for Query<'_, D, F> {

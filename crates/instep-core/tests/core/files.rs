@@ -9,7 +9,7 @@ use crate::zoo::zoo;
 use crate::{Nothing, assert_says, game, start};
 
 /// Makes the checksums right again, as a forger would.
-fn reseal(bytes: &mut [u8]) {
+pub(crate) fn reseal(bytes: &mut [u8]) {
     let header_end = 60 + u64::from_le_bytes(bytes[20..28].try_into().unwrap()) as usize;
     for (at, section) in [(28, 60..header_end), (44, header_end..bytes.len()), (52, 0..52)] {
         let checksum = xxh3_64(&bytes[section]);
@@ -30,7 +30,7 @@ fn the_format_is_pinned() {
     let snapshot = zoo().snapshot();
     assert_eq!(
         format!("{} {:016x}", snapshot.hash(), xxh3_64(&snapshot.to_bytes())),
-        "293d9faf568fce7a 05e43d3474d6062f"
+        "85ecbd33b9574041 a2ad87d9b88d3ac0"
     );
 }
 

@@ -3,6 +3,7 @@
 extern crate instep_core as instep;
 
 mod building;
+mod columns;
 mod files;
 mod messages;
 mod order;

@@ -37,6 +37,9 @@ struct Animal {
     legs: [i8; 2],
     maybe: Option<Option<u16>>,
     name: Name,
+    mate: Option<Id>,
+    rival: Option<Id>,
+    last_seen: Option<Option<Id>>,
 }
 
 #[instep::component("diary")]
@@ -69,6 +72,9 @@ fn populate(mut spawner: Spawner, mut weather: SingleMut<Weather>) {
         legs: [-1, 0],
         maybe: Some(None),
         name: Name::new("Émile"),
+        mate: id(256),
+        rival: None,
+        last_seen: Some(None),
     };
     let first = spawner.spawn(animal(Mood::Angry(0)));
     let diary = Diary {
@@ -167,6 +173,11 @@ fn values_show_as_their_author_wrote_them() {
     assert_eq!(show(2, "animal.mood"), "Hunting {prey: #1, since: 4}");
     assert_eq!(show(1, "animal.mood"), "Angry(0)");
     assert_eq!(show(1, "animal.maybe"), "Some(None)");
+    assert_eq!(
+        ["mate", "rival", "last_seen"]
+            .map(|field| snapshot.value(id(1), &format!("animal.{field}")).unwrap().to_string()),
+        ["#256", "None", "Some(None)"]
+    );
     assert_eq!(show(1, "animal.name"), "\"Émile\"");
     assert_eq!(show(1, "animal.nest.z"), "3");
     assert_eq!(show(2, "diary.calls[\"dawn\"]"), "Words(\"hoo\")");
@@ -181,7 +192,13 @@ fn a_field_can_be_set_by_path() {
     let mut edited = sim.snapshot();
     edited.set(id(1), "animal.at.x", "-0.25").unwrap();
     edited.set(id(2), "diary.calls[\"dawn\"].Words", "a longer call").unwrap();
+    for (path, text) in [("animal.mate", "None"), ("animal.rival", "#7"), ("animal.last_seen", "9")]
+    {
+        edited.set(id(1), path, text).unwrap();
+    }
     let restored = sim.restore(&edited).unwrap();
+    let Animal { mate, rival, last_seen, .. } = restored.get(id(1).unwrap()).unwrap();
+    assert_eq!((*mate, *rival, *last_seen), (None, id(7), Some(id(9))));
     assert_eq!(restored.get::<Animal>(id(1).unwrap()).unwrap().at.x, fx!(-0.25));
     assert!(
         matches!(&restored.get::<Diary>(id(2).unwrap()).unwrap().calls["dawn"], Call::Words(words) if words == "a longer call")

@@ -31,7 +31,7 @@ fn a_recorded_match_verifies_to_the_live_hash_with_its_outcome() {
 fn the_format_is_pinned() {
     assert_eq!(
         format!("{:016x}", xxh3_64(&recorded(recording().with_keyframes(None), 9).0)),
-        "5a5e3c37cf1c91cf"
+        "96d407730b32bad5"
     );
 }
 

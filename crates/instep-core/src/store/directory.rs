@@ -1,0 +1,102 @@
+//! Where each entity is, by its `Id`.
+
+use bevy_ecs::entity::Entity;
+use foldhash::HashMap;
+
+use crate::Id;
+
+/// A map from `Id` to entity. It is only ever looked up in, so its order cannot show.
+///
+/// Ids are issued in turn, so an id's low bits nearly always give it a slot of its own. A look-up
+/// is then one read, and entities that were spawned together share cache lines.
+#[derive(Default)]
+pub(crate) struct Directory {
+    /// None, or a power of two.
+    slots: Vec<Option<(Id, Entity)>>,
+    /// Those whose slot a newer entity took.
+    displaced: HashMap<Id, Entity>,
+    len: usize,
+}
+
+impl Directory {
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    fn place(&self, id: Id) -> usize {
+        id.get() as usize & self.slots.len().wrapping_sub(1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, id: Id) -> Option<Entity> {
+        match *self.slots.get(self.place(id))? {
+            Some((held, entity)) if held == id => Some(entity),
+            _ => self.get_displaced(id),
+        }
+    }
+
+    #[inline(never)]
+    fn get_displaced(&self, id: Id) -> Option<Entity> {
+        self.displaced.get(&id).copied()
+    }
+
+    pub(crate) fn contains(&self, id: Id) -> bool {
+        self.get(id).is_some()
+    }
+
+    /// Makes room for more entities, with a quarter to spare.
+    pub(crate) fn reserve(&mut self, more: usize) {
+        let wanted = self.len + more;
+        if wanted + wanted / 4 > self.slots.len() {
+            let slots = vec![None; (wanted + wanted / 4).next_power_of_two()];
+            let old = std::mem::replace(self, Directory { slots, ..Directory::default() });
+            for (id, entity) in old.displaced.into_iter().chain(old.slots.into_iter().flatten()) {
+                self.insert(id, entity);
+            }
+        }
+    }
+
+    /// Adds an entity that is not there.
+    pub(crate) fn insert(&mut self, id: Id, entity: Entity) {
+        self.reserve(1);
+        let place = self.place(id);
+        if let Some((id, entity)) = self.slots[place].replace((id, entity)) {
+            self.displaced.insert(id, entity);
+        }
+        self.len += 1;
+    }
+
+    pub(crate) fn remove(&mut self, id: Id) -> Option<Entity> {
+        let place = self.place(id);
+        let held = self.slots.get_mut(place)?.take_if(|(held, _)| *held == id);
+        let entity = held.map(|(_, entity)| entity).or_else(|| self.displaced.remove(&id))?;
+        self.len -= 1;
+        Some(entity)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::{Directory, Entity};
+    use crate::{Draws, Id, Random};
+
+    #[test]
+    fn it_is_a_map_even_when_ids_share_their_low_bits() {
+        let (mut draws, mut directory, mut map) =
+            (Draws::seeded(1), Directory::default(), BTreeMap::new());
+        for round in 0..20_000 {
+            let id = Id::new(u64::from(1 + draws.below(300)) << (20 * draws.below(3))).unwrap();
+            assert_eq!(directory.get(id), map.get(&id).copied());
+            assert_eq!(directory.remove(id), map.remove(&id));
+            if draws.below(3) > 0 {
+                let entity = Entity::from_raw_u32(round).unwrap();
+                directory.insert(id, entity);
+                map.insert(id, entity);
+            }
+            assert_eq!(directory.len(), map.len());
+        }
+    }
+}
