@@ -1,5 +1,7 @@
 //! The manual's examples are compiled and run as tests, by the package that holds the manual.
 
+mod api;
+
 #[doc = include_str!("../../README.md")]
 struct Readme;
 #[cfg(feature = "cli")]

@@ -18,6 +18,7 @@ use crate::{Forest, Mind, Nodes, Outline, Sketch, TreeId, Unknown};
 ///
 /// Every entity that has a [`Mind`] and the components of `A` ticks its tree once a tick, on the
 /// fast path. A despawn first halts the agent's running leaves.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/trees.md"))]
 pub struct Trees<A, P> {
     nodes: Nodes<A, P>,
     files: Vec<String>,

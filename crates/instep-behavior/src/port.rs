@@ -186,7 +186,8 @@ impl Ports for () {
 /// editor's palette.
 ///
 /// ```
-/// use instep_behavior::{In, InOut, ports};
+/// # mod instep { pub use instep_behavior as trees; pub use instep_core::*; }
+/// use instep::trees::{In, InOut, ports};
 ///
 /// ports! {
 ///     struct Cast {

@@ -13,8 +13,9 @@ use crate::{Forest, Leaf, Mind, Nodes, Status, Trees, Variable};
 /// A tree file whose leaves `<Act name=".."/>` and `<Cond name=".."/>` follow scripts.
 ///
 /// ```
-/// use instep_behavior::{Rehearsal, Sketch, Status};
-/// # use instep_core::Text;
+/// # mod instep { pub use instep_behavior as trees; pub use instep_core::*; }
+/// use instep::trees::{Rehearsal, Sketch, Status};
+/// use instep::Text;
 ///
 /// let tree = Sketch::new("Inverter").child(Sketch::new("Act").with("name", "walk"));
 /// let rehearsal = Rehearsal::new(Text::new("tree", tree.to_file("Main"))?);

@@ -5,7 +5,8 @@ use std::fmt::{self, Display};
 /// A node and all below it.
 ///
 /// ```
-/// use instep_behavior::Sketch;
+/// # mod instep { pub use instep_behavior as trees; pub use instep_core::*; }
+/// use instep::trees::Sketch;
 ///
 /// let nap = Sketch::new("Sleep").with("msec", 500);
 /// let tree = Sketch::new("Repeat").with("num_cycles", 3).child(nap);

@@ -12,6 +12,7 @@ use crate::{Breakable, Definition, Definitions, HitKind, Layout, Rules};
 ///
 /// It registers [`Breakable`] and the asset [`Definitions<L>`], and has no systems. The game
 /// registers `L` itself.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/breakables.md"))]
 pub struct Breakables<L> {
     kinds: Vec<(HitKind, String)>,
     sources: Vec<Source<L>>,

@@ -25,6 +25,7 @@ use crate::{
 /// A part of a game: some state, the systems that change it, and the assets that they read.
 ///
 /// The engine's own modules are written against this trait and nothing more.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/module.md"))]
 pub trait Module: Send + Sync + 'static {
     /// A stable name, under which a Setup records this module's rules version.
     fn key(&self) -> &str;

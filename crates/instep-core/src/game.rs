@@ -13,6 +13,7 @@ use crate::{
 pub type Validator<C> = fn(&View, Player, &C) -> Result<(), String>;
 
 /// A game, with commands of type `C`. It is immutable, and cheap to clone.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/game.md"))]
 pub struct Game<C> {
     name: Arc<str>,
     modules: Arc<[Arc<dyn Module>]>,

@@ -43,6 +43,7 @@ impl Deref for Resync<'_> {
 }
 
 /// A [`Sim`] and its watchers. Only a Peer swaps one Sim for another.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/peer.md"))]
 pub struct Peer<C> {
     pub(crate) sim: Sim<C>,
     watchers: Vec<Box<dyn Watcher>>,

@@ -16,6 +16,7 @@ use crate::{
 };
 
 /// One running match. Commands are the only way to change it; it dereferences to a [`View`].
+#[cfg_attr(not(doctest), doc = include_str!("../doc/sim.md"))]
 pub struct Sim<C> {
     runner: Runner,
     validator: Validator<C>,

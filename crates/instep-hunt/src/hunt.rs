@@ -16,6 +16,7 @@ use crate::{Explanation, Report, Variation};
 /// All twins run in this process, one after another, so they share its statics. A bug in those
 /// shows as a `process` finding, perhaps without its system, and the `replay` twin can miss a side
 /// door. The `hunt` command gives each twin a process of its own.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/hunt.md"))]
 #[must_use]
 pub struct Hunt<'a, C> {
     stage: Stage<'a, C>,

@@ -18,7 +18,8 @@ const FRACTION_BITS: u32 = 32;
 /// mirrored map is fair. Dividing by zero panics, which in a system is a fault.
 ///
 /// ```
-/// use instep_math::{Fx, fx};
+/// # use instep_math as instep;
+/// use instep::{Fx, fx};
 ///
 /// assert_eq!(fx!(1.5) * fx!(-4), fx!(-6));
 /// assert_eq!(Fx::MAX + Fx::ONE, Fx::MAX);

@@ -15,7 +15,8 @@ const fn mix(mut word: u64) -> u64 {
 /// A stream of random numbers, fixed by its key. It keeps no secret from one who knows the key.
 ///
 /// ```
-/// use instep_math::{Draws, Random};
+/// # use instep_math as instep;
+/// use instep::{Draws, Random};
 ///
 /// let key = Draws::seeded(7).keyed(42).purpose("loot");
 /// assert_eq!(key.clone().below(6), key.clone().below(6));

@@ -89,6 +89,7 @@ impl ResumePoint {
 /// and lacks less than a second of play.
 ///
 /// After a failure to write, every call fails, so that nothing follows the gap.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/recorder.md"))]
 pub struct Recorder<W> {
     out: W,
     /// `bytes` counts what has been written, and `tick` includes the waiting ticks.

@@ -159,6 +159,7 @@ impl Mover {
 
     /// Whether it has a goal that is at most `distance` from a body's centre, along both axes.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn is_goal_near(&self, body: &Body, distance: Fx) -> bool {
         let gap = self.goal.x.0.abs_diff(body.at.x.0).max(self.goal.y.0.abs_diff(body.at.y.0));
         self.has_goal() & (i64::from(gap) <= distance.to_bits() >> SHIFT)
@@ -178,6 +179,7 @@ impl Mover {
 
     /// Whether it was touching other bodies when it last walked.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn is_jostled(&self) -> bool {
         self.is_jostled
     }

@@ -12,6 +12,7 @@ use crate::{Body, Crowd, Footprint, Ground, Lookout, Mover, Terrain};
 /// The module that gives a game a map, spatial queries and movement.
 ///
 /// In Sense it refreshes [`Ground`] and [`Crowd`], and lookouts look. In Move, movers move.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/space.md"))]
 pub struct Space {
     map: String,
 }

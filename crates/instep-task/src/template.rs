@@ -16,6 +16,7 @@ use crate::{Local, LocalPart, Reason, TaskKind};
 
 /// The game's code that reacts to some tasks. It is a type and nothing more, so it holds nothing
 /// for any one task, and nothing that a resync could lose.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/template.md"))]
 pub trait Template: Sized + 'static {
     /// A stable name of at most 32 bytes. Each task records it, and is bound by it.
     const KEY: &'static str;

@@ -23,6 +23,7 @@ use crate::{Catalog, Outline, Status};
 
 /// What to make of a node type that the game lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Unknown {
     /// It is an error.
     Refuse,

@@ -21,6 +21,7 @@ use crate::system::context::Clock;
 use crate::{Error, Fingerprint, Id, Keyed, Setup, StateHash, Tick, Value};
 
 /// All state at one tick, with its schema. Equal states give byte-identical snapshots.
+#[cfg_attr(not(doctest), doc = include_str!("../../doc/snapshot.md"))]
 #[derive(Clone)]
 pub struct Snapshot {
     pub(crate) schema: Arc<StateSchema>,

@@ -16,6 +16,7 @@ pub(crate) type Raw<'w, 's, D, F> =
     RawQuery<'w, 's, (&'static Identity, <D as Fetch>::Raw), <F as Filter>::Raw>;
 
 /// The entities that have certain components.
+#[cfg_attr(not(doctest), doc = include_str!("../../doc/query.md"))]
 pub struct Query<'a, D: Fetch, F: Filter = ()> {
     raw: Raw<'a, 'a, D, F>,
     context: &'a Context,

@@ -40,6 +40,7 @@ type Tape = Recorder<Box<dyn Write + Send>>;
 /// The transport calls [`connect`](Server::connect), [`receive`](Server::receive),
 /// [`poll_transmit`](Server::poll_transmit) and [`disconnect`](Server::disconnect). The host calls
 /// [`advance`](Server::advance) and [`poll_event`](Server::poll_event).
+#[cfg_attr(not(doctest), doc = include_str!("../../doc/server.md"))]
 pub struct Server {
     config: ServerConfig,
     build: Build,
