@@ -14,6 +14,7 @@ mod compile_fail;
 mod every_field;
 mod gallery;
 mod golden;
+mod manual;
 mod network;
 mod program;
 mod replays;

@@ -1,0 +1,70 @@
+//! What instep's command line needs to know of the game.
+
+use std::path::Path;
+
+use instep::Error;
+use instep::breakables::Trackers;
+use instep::cli::{App, NoExtras, NoOptions, read_text};
+use instep::prelude::*;
+use instep::trees::Catalog;
+
+use crate::buildings::Palisade;
+use crate::commands::Command;
+use crate::jobs::Treasury;
+use crate::mirror::Mirror;
+use crate::shots::Veteran;
+use crate::{bot, leaves, rules};
+
+pub struct Economy;
+
+impl App for Economy {
+    const NAME: &'static str = rules::NAME;
+    const VERSION: &'static str = env!("CARGO_PKG_VERSION");
+    const ABOUT: &'static str = "Two teams share one mine";
+
+    type Command = Command;
+    type Options = NoOptions;
+    type Extras = NoExtras;
+
+    fn game() -> Result<Game<Command>, Error> {
+        rules::game()
+    }
+
+    fn setup(scenario: Option<&Path>, seed: Option<u64>, _: &NoOptions) -> Result<Setup, Error> {
+        let setup = rules::setup(seed.unwrap_or(1))?;
+        match scenario {
+            Some(path) => Ok(setup.with_text("scenario.toml", &read_text(path)?)),
+            None => Ok(setup),
+        }
+    }
+
+    fn players(_: &View) -> u8 {
+        rules::TEAMS
+    }
+
+    fn bot(view: &View, player: Player) -> Vec<Command> {
+        rules::team(player).map_or_else(Vec::new, |team| bot::commands(view, team))
+    }
+
+    fn outcome(view: &View) -> Option<String> {
+        rules::outcome(view)
+    }
+
+    fn summary(view: &View) -> Vec<(&'static str, u64)> {
+        let mined = view.single::<Treasury>().mined.iter().sum::<u32>();
+        vec![("mined", mined.into()), ("veterans", view.count::<Veteran>().into())]
+    }
+
+    fn local_view(peer: &mut Peer<Command>, player: Player) {
+        peer.watch(Mirror::new(rules::team(player).unwrap_or(0), peer));
+        peer.watch(Trackers::<Palisade>::new(peer));
+    }
+
+    fn drill(_: &View) -> Option<(Option<Id>, String)> {
+        Some((None, "treasury.mined[0]".to_owned()))
+    }
+
+    fn catalog() -> Catalog {
+        leaves::nodes().catalog().clone()
+    }
+}

@@ -1,0 +1,122 @@
+//! How the game is put together, and how a match starts and ends.
+
+use instep::Error;
+use instep::breakables::{Breakables, Rules};
+use instep::orders::{Errands, Walls, task_module};
+use instep::prelude::*;
+use instep::space::{Cell, Footprint, Space};
+use instep::trees::Trees;
+
+use crate::agents::{Health, Recruiter, Role};
+use crate::buildings::{self, Factory, Palisade};
+use crate::commands::{self, Command};
+use crate::fog::{self, Fog};
+use crate::jobs::{Jobs, Treasury};
+use crate::mining::{self, Gather, Mine, Worker};
+use crate::shots::{self, Shot, Veteran};
+use crate::{agents, leaves};
+
+pub const NAME: &str = "economy";
+pub const TEAMS: u8 = 2;
+
+/// The top left cell of each team's first factory.
+pub const HOMES: [Cell; 2] = [Cell::new(4, 9), Cell::new(41, 9)];
+const MINE: Cell = Cell::new(23, 9);
+
+/// The numbers that a designer sets.
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Scenario {
+    pub mine_gold: u16,
+    pub start_gold: u16,
+    pub ticks: u32,
+}
+
+/// The team that a player plays. The host has none.
+pub fn team(player: Player) -> Option<u8> {
+    player.seat().filter(|&seat| seat < TEAMS)
+}
+
+pub fn game() -> Result<Game<Command>, Error> {
+    Game::builder(NAME)
+        .module(Space::new("valley.map"))
+        .module(Trees::new(leaves::nodes()).file("soldier.xml"))
+        .module(task_module().kind::<Gather>().template::<Jobs>())
+        .module(Errands)
+        .module(Breakables::<Palisade>::new().define("palisade", "palisade.toml", Rules::new()))
+        .module(Walls::<Palisade>::default())
+        .module(EconomyModule)
+        .validator(commands::validate)
+        .build()
+}
+
+/// A Setup with the built-in assets.
+pub fn setup(seed: u64) -> Result<Setup, Error> {
+    let mut setup = Setup::seeded(seed);
+    for (name, text) in [
+        ("palisade.toml", include_str!("../assets/palisade.toml")),
+        ("scenario.toml", include_str!("../assets/scenario.toml")),
+        ("soldier.xml", include_str!("../assets/soldier.xml")),
+        ("valley.map", include_str!("../assets/valley.map")),
+    ] {
+        setup = setup.with_text(name, &Text::new(name, text)?);
+    }
+    Ok(setup)
+}
+
+struct EconomyModule;
+
+impl Module for EconomyModule {
+    fn key(&self) -> &str {
+        NAME
+    }
+
+    fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
+        builder.asset(setup.text("scenario.toml")?.toml::<Scenario>()?);
+        builder.component::<Mine>().component::<Factory>().component::<Palisade>();
+        builder.component::<Health>().component::<Worker>().component::<Veteran>();
+        builder.component::<Shot>().on_start(settle).scene(crate::scene::paint);
+        builder
+            .system(Phase::Input, commands::obey)
+            .derived::<Fog, _>(Phase::Sense, fog::refresh)
+            .system(Phase::Tasks, mining::walk)
+            .system(Phase::Tasks, mining::serve)
+            .system(Phase::Move, shots::fly)
+            .system(Phase::Resolve, shots::land)
+            .system(Phase::Resolve, shots::fire)
+            .system(Phase::Cleanup, agents::bury)
+            .system(Phase::Cleanup, buildings::produce);
+        Ok(())
+    }
+}
+
+/// Makes tick 0: the mine, and for each team a factory, three workers and some gold.
+fn settle(
+    scenario: Asset<Scenario>,
+    mut treasury: SingleMut<Treasury>,
+    mut spawner: Spawner,
+    mut recruiter: Recruiter,
+) {
+    treasury.gold = [scenario.start_gold.into(); 2];
+    spawner.spawn((Mine { gold: scenario.mine_gold }, Footprint::new(MINE, 2, 3)));
+    for (team, home) in (0..).zip(HOMES) {
+        let footprint = Factory::footprint(home);
+        for _ in 0..3 {
+            recruiter.recruit(Role::Worker, team, &footprint);
+        }
+        spawner.spawn((Factory::bundle(team), footprint));
+    }
+}
+
+/// A team with no factory has lost. When the time is up, the one that has mined more wins.
+pub fn outcome(view: &View) -> Option<String> {
+    let stands = [0, 1].map(|team| view.iter::<&Factory>().any(|factory| factory.team == team));
+    let mined = view.single::<Treasury>().mined;
+    let [first, second] = [0, 1].map(|team| (stands[team], mined[team]));
+    let is_over = stands.contains(&false) || view.tick().get() >= view.asset::<Scenario>().ticks;
+    is_over.then(|| match first.cmp(&second) {
+        std::cmp::Ordering::Greater => "team 0 wins".to_owned(),
+        std::cmp::Ordering::Less => "team 1 wins".to_owned(),
+        std::cmp::Ordering::Equal => "a draw".to_owned(),
+    })
+}
