@@ -6,8 +6,8 @@ use instep::Tick;
 use instep::engine::ShortFx;
 
 use crate::body::Going;
+use crate::clearance::Clearance;
 use crate::crowd::Push;
-use crate::ground::Clearance;
 use crate::point::{ONE, Point, SHIFT};
 use crate::{Body, Cell, MAX_SPEED, Mover};
 

@@ -3,7 +3,7 @@
 use instep::{Fx, Id, Vec2, fx};
 
 use crate::Cell;
-use crate::ground::Size;
+use crate::clearance::Size;
 use crate::point::{Point, SHIFT};
 
 /// The largest radius of a body, in metres.

@@ -83,7 +83,14 @@ impl Footprint {
 
     /// Its blocked point that is nearest to `point`, if it blocks anything.
     pub fn nearest_point(&self, point: Vec2) -> Option<Vec2> {
-        self.blocked()
+        let ((low, high), here) = (self.corners(), Cell::of(point));
+        let facing = Cell { x: here.x.min(high.x).max(low.x), y: here.y.min(high.y).max(low.y) };
+        if self.blocks(facing) {
+            return Some(facing.nearest_point(point));
+        }
+        let cells = (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| Cell { x, y }));
+        cells
+            .filter(|&cell| self.blocks(cell))
             .map(|cell| cell.nearest_point(point))
             .min_by_key(|near| (*near - point).length_key())
     }

@@ -8,6 +8,7 @@ extern crate instep_core as instep;
 mod block;
 mod body;
 mod cell;
+mod clearance;
 mod crowd;
 mod footprint;
 mod ground;

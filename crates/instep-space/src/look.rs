@@ -3,8 +3,8 @@
 use instep::engine::{Identity, Stored, map_chunks, prefetch};
 use instep::{Derived, Now, Query, Tick};
 
+use crate::clearance::Size;
 use crate::crowd::{Eye, Rival};
-use crate::ground::Size;
 use crate::{Body, Crowd, Ground, LOOK_PERIOD, Lookout};
 
 /// This many consecutive ids look in the same tick. They are mostly neighbours, in memory and on

@@ -2,7 +2,7 @@
 
 use instep::{Fx, Vec2};
 
-use crate::ground::{Clearance, Size};
+use crate::clearance::{Clearance, Size};
 use crate::{Cell, Ground, MAX_MAP_SIDE};
 
 impl Ground {

@@ -3,7 +3,7 @@
 use instep::{Fx, Vec2, fx};
 
 use crate::body::Going;
-use crate::ground::{Clearance, Size};
+use crate::clearance::{Clearance, Size};
 use crate::{Body, Cell, Ground, Mover};
 
 /// How far a body that is inside a wall can be lifted out.

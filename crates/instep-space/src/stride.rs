@@ -75,17 +75,28 @@ impl Block {
     #[inline(always)]
     pub(crate) fn stride_with<S: Simd>(&mut self, simd: S, count: usize) {
         let (zero, lanes) = (S::i32s::splat(simd, 0), S::i32s::LEN);
+        // In a short loop of their own, several vectors' divisions are under way at once.
+        for start in (0..count).step_by(lanes) {
+            let places = start..start + lanes;
+            let [x, y] = [&self.aim_x, &self.aim_y];
+            let [x, y] = heading::<S>(
+                S::i32s::from_slice(simd, &x[places.clone()]),
+                S::i32s::from_slice(simd, &y[places.clone()]),
+            );
+            x.store_slice(&mut self.step_x[places.clone()]);
+            y.store_slice(&mut self.step_y[places]);
+        }
         for start in (0..count).step_by(lanes) {
             macro_rules! load {
                 ($($column:ident),*) => { $(let $column = S::i32s::from_slice(simd, &self.$column[start..start + lanes]);)* };
             }
-            load!(aim_x, aim_y, speed, radius, shove, press, restraint);
+            load!(aim_x, aim_y, speed, radius, shove, press, restraint, step_x, step_y);
             let gain = divide::<S>(zero + (1 << 20), radius.max(32) * radius.max(32));
             let shove_x = (((shove << 16 >> 16) * gain + 32) >> 6).max(-MAX_PUSH).min(MAX_PUSH);
             let shove_y = (((shove >> 16) * gain + 32) >> 6).max(-MAX_PUSH).min(MAX_PUSH);
             let overlap =
                 (((press & 0xFFFF) - ((radius * radius).min(4096) >> 4)).max(0) * gain) >> 8;
-            let [heading_x, heading_y] = heading::<S>(aim_x, aim_y);
+            let (heading_x, heading_y) = (step_x, step_y);
 
             let along = rescale::<S>(shove_x * heading_x + shove_y * heading_y);
             let wanted = (overlap - ((along.max(0) * RELIEF) >> 8)).max(0).min(255);

@@ -90,9 +90,8 @@ impl Orders {
     #[inline]
     pub fn duty(&self) -> Duty {
         let followed = select_unpredictable(self.followers > 0, self.ordered, None);
-        let (task, ticket) =
-            select_unpredictable(self.is_led, (self.own, self.ticket), (followed, Ticket(0)));
-        Duty { task, ticket }
+        let task = select_unpredictable(self.is_led, self.own, followed);
+        Duty { task, ticket: Ticket(self.ticket.0 * u16::from(self.is_led)) }
     }
 
     /// A leaf starts to follow the ordered task. Pair it with [`Orders::unfollow`].

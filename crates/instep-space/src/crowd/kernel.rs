@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
+use instep::engine::prefetch;
+
 use super::push::{CORE_STRENGTH, MAX_CORE, MAX_HALF_REACH, MAX_WEIGHT, Push, STACK_SHIFT};
 use super::rivals::{COARSE_SHIFT, Eye, Sighting};
 use super::strip::{COLUMN, Run, STRIP_ROWS, Strip};
@@ -169,7 +171,7 @@ fn push_apart_with<S: Simd>(simd: S, strip: &Strip, reach: u32, pushes: &[Atomic
 
 /// As [`scalar::nearest`], which it leaves ties to. The lanes are sources.
 #[inline(always)]
-pub(super) fn nearest<S: Simd>(simd: S, crowd: &Crowd, eye: Eye) -> Option<Sighting> {
+pub(super) fn nearest<S: Simd>(simd: S, crowd: &Crowd, eye: Eye) -> Option<Sighting<'_>> {
     /// At the edge of the farthest sight. Two squares of it saturate.
     const UNSEEN: u16 = crate::MAX_SIGHT as u16 * 16;
     /// A place holds its strip's number above this bit. The cap keeps a window's sources below it.
@@ -212,5 +214,7 @@ pub(super) fn nearest<S: Simd>(simd: S, crowd: &Crowd, eye: Eye) -> Option<Sight
     }
     let place = best_places[firsts.trailing_zeros() as usize] as usize;
     let (number, offset) = (place >> STRIP_BIT, place % (1 << STRIP_BIT));
-    Some(Sighting { square, slot: strips[number].sources().slots[starts[number % 4] + offset] })
+    let slot = &strips[number].sources().slots[starts[number % 4] + offset];
+    prefetch(std::slice::from_ref(slot), 0);
+    Some(Sighting { square, slot })
 }

@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 use instep::Id;
 
-use super::strip::{STRIP_ROWS, Strip};
+use super::strip::{Run, STRIP_ROWS, Strip};
 use super::{Crowd, METRE, Members, Slot, kernel, scalar};
 use crate::point::Point;
 use crate::{Body, MAX_SIGHT};
@@ -45,17 +45,18 @@ impl Eye {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Sighting {
+pub(super) struct Sighting<'a> {
     /// The distance in 1/16 m, squared.
     pub(super) square: u32,
-    pub(super) slot: Slot,
+    /// It is read later, when it has had time to arrive.
+    pub(super) slot: &'a Slot,
 }
 
-impl Sighting {
+impl Sighting<'_> {
     #[inline(always)]
-    pub(super) fn or_nearer(self, other: Sighting, members: &Members) -> Sighting {
+    pub(super) fn or_nearer(self, other: Self, members: &Members) -> Self {
         let is_other = if self.square == other.square {
-            members.id(other.slot) < members.id(self.slot)
+            members.id(*other.slot) < members.id(*self.slot)
         } else {
             other.square < self.square
         };
@@ -93,6 +94,9 @@ impl Crowd {
 
     /// For each eye, the nearest source of another team in sight; of several, the lowest `Id`.
     pub(crate) fn find_rivals(&self, eyes: &[Eye]) -> Vec<Option<Rival>> {
+        // Each step is taken for all before the next, so that the waits for memory overlap.
+        self.near_each(eyes, Run::prefetch_starts);
+        self.near_each(eyes, Run::prefetch_between);
         let mut seen = vec![None; eyes.len()];
         match self.instructions {
             Some(level) => dispatch!(level, simd => {
@@ -107,13 +111,30 @@ impl Crowd {
             }),
             None => seen = eyes.iter().map(|&eye| scalar::nearest(self, eye)).collect(),
         }
-        // Apart from the search, so that the waits for memory overlap.
-        let fetch = |Sighting { square, slot }| Rival {
+
+        let fetch = |Sighting { square, slot: &slot }| Rival {
             id: self.members.id(slot),
             at: self.members.body(slot).at,
             distance_16ths: (square as u16).isqrt() as u8,
         };
         seen.into_iter().map(|seen| seen.map(fetch)).collect()
+    }
+
+    /// Gives the two strips, and the xs, that each eye will most likely search.
+    #[inline(always)]
+    fn near_each(&self, eyes: &[Eye], visit: impl Fn(&Run, u32, u32)) {
+        for &eye in eyes {
+            let eye = Eye { range: eye.guess, ..eye };
+            if let strips @ [first, ..] = self.strips_in_sight(eye) {
+                for strip in [first, &strips[strips.len() - 1]] {
+                    visit(
+                        strip.sources(),
+                        eye.x.saturating_sub(eye.extent()),
+                        eye.x + eye.extent(),
+                    );
+                }
+            }
+        }
     }
 
     /// The strips that own all that an eye sees.

@@ -48,14 +48,14 @@ pub(super) fn push_apart(strip: &Strip, reach: u32, pushes: &[AtomicU64]) {
 
 /// The nearest rival in sight; of several as near, the lowest `Id`.
 #[inline(never)]
-pub(super) fn nearest(crowd: &Crowd, eye: Eye) -> Option<Sighting> {
-    let mut nearest: Option<Sighting> = None;
+pub(super) fn nearest(crowd: &Crowd, eye: Eye) -> Option<Sighting<'_>> {
+    let mut nearest: Option<Sighting<'_>> = None;
     for sources in crowd.strips_in_sight(eye).iter().map(Strip::sources) {
         for source in sources.between(eye.x.saturating_sub(eye.extent()), eye.x + eye.extent()) {
             let apart = difference(sources, source, eye.x as u16, eye.y as u16);
             let seen = Sighting {
                 square: square(apart, COARSE_SHIFT) as u32,
-                slot: sources.slots[source],
+                slot: &sources.slots[source],
             };
             if (seen.square < eye.limit()) & (sources.marks[source] >> 8 != u16::from(eye.team)) {
                 nearest = Some(nearest.map_or(seen, |other| other.or_nearer(seen, &crowd.members)));

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use instep::engine::prefetch;
+
 use super::cap::MAX_SOURCES;
 use super::group::{Entry, Group};
 use super::{METRE, Members, Slot};
@@ -46,6 +48,23 @@ impl Run {
     #[inline(always)]
     pub(super) fn between(&self, low: u32, high: u32) -> Range<usize> {
         self.columns(low / COLUMN, high / COLUMN + 1)
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_starts(&self, low: u32, high: u32) {
+        for x in [low, high] {
+            prefetch(&self.starts, (x / COLUMN).wrapping_sub(self.first_column) as usize);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_between(&self, low: u32, high: u32) {
+        let Range { start, end } = self.between(low, high);
+        for place in [start, start.midpoint(end), end] {
+            for field in [&self.xs, &self.ys, &self.marks] {
+                prefetch(field, place);
+            }
+        }
     }
 
     fn warm(&self) {

@@ -22,7 +22,7 @@ use sector::SectorId;
 pub(crate) use tile::Atlas;
 use tile::{Map, TileId, Tiles};
 
-use crate::ground::{Clearance, Size};
+use crate::clearance::{Clearance, Size};
 use crate::{Cell, Ground};
 
 /// Past about this many bytes, the routes that were used longest ago are dropped.

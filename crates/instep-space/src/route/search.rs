@@ -14,7 +14,7 @@ use super::table::FAR;
 use super::tile::{Map, TileId};
 use crate::Cell;
 use crate::cell::STEPS;
-use crate::ground::Size;
+use crate::clearance::Size;
 
 /// How far around a blocked goal an open cell is looked for.
 const MAX_GOAL_DEPTH: i32 = 8;

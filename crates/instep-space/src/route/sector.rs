@@ -7,7 +7,7 @@ use super::region::Rim;
 use super::table::{Draft, FAR};
 use crate::Cell;
 use crate::cell::STEPS;
-use crate::ground::{Clearance, Size};
+use crate::clearance::{Clearance, Size};
 
 pub(super) const SIDE: i32 = 16;
 /// A portal lies between two cells, this far from each.

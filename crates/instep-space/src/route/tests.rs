@@ -10,7 +10,7 @@ use super::sector::{Plan, SIDE, SectorId, spot};
 use super::table::{Draft, FAR, Table};
 use super::tile::Map;
 use crate::cell::STEPS;
-use crate::ground::{Clearance, Size};
+use crate::clearance::{Clearance, Size};
 use crate::{Cell, Terrain};
 
 fn levels() -> impl Iterator<Item = Level> {

@@ -10,7 +10,7 @@ use super::MAX_IDLE_TICKS;
 use super::region::{Cut, Inside, Region, Rim};
 use super::sector::{Plan, SIDE, SectorId};
 use crate::cell::STEPS;
-use crate::ground::{Clearance, Size};
+use crate::clearance::{Clearance, Size};
 use crate::{Cell, Terrain};
 
 /// The sectors along a tile's side.
@@ -261,7 +261,7 @@ impl<'a> Map<'a> {
 #[cfg(test)]
 mod tests {
     use super::{Atlas, MAX_IDLE_TICKS, MAX_KEPT_SECTORS, Map, SPAN, TileId, Tiles};
-    use crate::ground::Size;
+    use crate::clearance::Size;
     use crate::route::Way;
     use crate::route::search::Search;
     use crate::{Cell, Terrain};
