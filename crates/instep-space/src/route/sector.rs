@@ -12,10 +12,11 @@ use crate::clearance::{Clearance, Size};
 pub(super) const SIDE: i32 = 16;
 /// A portal lies between two cells, this far from each.
 pub(super) const THRESHOLD: i32 = STRAIGHT / 2;
-/// A wider opening is cut into several portals, so that none is far out of the way.
-const MAX_PORTAL_WIDTH: usize = 3;
+/// A wider opening is cut into several portals, so that none is far out of the way. Tables grow with
+/// the square of their portals; at 8, routes through clutter are over a tenth too long.
+const MAX_PORTAL_WIDTH: usize = 5;
 /// Where a whole edge is open, a straight line mostly cuts the detour off, so fewer will do.
-const PORTALS_IN_AN_OPEN_EDGE: usize = 3;
+const PORTALS_IN_AN_OPEN_EDGE: usize = 2;
 
 /// A sector's column and row.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

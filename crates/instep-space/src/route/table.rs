@@ -42,19 +42,45 @@ impl Draft {
     pub(super) fn close(&mut self, outer: &mut Draft, level: Level) {
         let mut pivot = vec![FAR; self.width];
         dispatch!(level, simd => {
-            for via in 0..self.height {
-                pivot.copy_from_slice(self.row(via));
-                for row in 0..self.height {
-                    let cost = self.row(row)[outer.width + via];
-                    relax(simd, self.row_mut(row), &pivot, cost);
-                }
+                    for via in 0..self.height {
+                        pivot.copy_from_slice(self.row(via));
+                        for row in 0..self.height {
+                            let cost = self.row(row)[outer.width + via];
+                            relax(simd, self.row_mut(row), &pivot, cost);
+                        }
+                    }
+                    for row in 0..outer.height {
+                        let (fours, rest) = outer.row_mut(row).as_chunks_mut::<LANES>().0.as_chunks_mut::<4>();
+        let done = 4 * fours.len();
+        for (place, four) in fours.iter_mut().enumerate() { self.pass_through(simd, row, 4 * place, four); }
+        for (place, one) in rest.iter_mut().enumerate() { self.pass_through(simd, row, done + place, std::array::from_mut(one)); }
+                    }
+                });
+    }
+
+    /// Lowers some vectors of costs from one portal, by the ways through those of this table's rows.
+    /// They stay in registers meanwhile.
+    #[inline(always)]
+    fn pass_through<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        from: usize,
+        first: usize,
+        costs: &mut [[i32; LANES]; N],
+    ) {
+        let mut least = [i32x8::splat(simd, 0); N];
+        for place in 0..N {
+            least[place] = load(simd, &costs[place]);
+        }
+        for via in self.costs.chunks_exact(self.width) {
+            let (cost, links) = (via[from], &vectors(via)[first..][..N]);
+            for place in 0..N {
+                least[place] = least[place].min(load(simd, &links[place]) + cost);
             }
-            for row in 0..outer.height {
-                for via in 0..self.height {
-                    relax(simd, outer.row_mut(row), self.row(via), self.row(via)[row]);
-                }
-            }
-        });
+        }
+        for place in 0..N {
+            least[place].store_array(&mut costs[place]);
+        }
     }
 
     pub(super) fn finish(self) -> Arc<Table> {

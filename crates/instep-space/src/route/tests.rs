@@ -43,7 +43,7 @@ fn rows(table: &Table) -> Vec<Vec<i32>> {
 
 #[test]
 fn tables_give_the_plain_costs_on_every_instruction_set() {
-    const OUTER: usize = 16;
+    const OUTER: usize = 40;
     const ALL: usize = OUTER + 8;
     for (seed, most) in (0..40).zip([50, i16::MAX.into(), 1 << 15, FAR - 1].into_iter().cycle()) {
         let mut draws = Draws::seeded(seed);
