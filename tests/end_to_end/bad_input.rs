@@ -5,6 +5,16 @@ use instep::Snapshot;
 use crate::program::Folder;
 
 const MAP: &str = "type octile\nheight 12\nwidth 12\nmap\n";
+/// Every kind of file that people type.
+const TYPED: [&str; 7] = [
+    "siege.toml",
+    "soldiers.toml",
+    "a.map",
+    "trees/army.xml",
+    "walls/stone.toml",
+    "walls/gate.toml",
+    "walls/glass.toml",
+];
 
 fn with_map() -> Folder {
     let folder = Folder::with_assets();
@@ -23,15 +33,7 @@ fn with_map() -> Folder {
 fn line_ends_a_byte_order_mark_and_trailing_blank_lines_change_not_even_a_fingerprint() {
     let folder = with_map();
     folder.json("run siege.toml --ticks 20 --save clean");
-    for name in [
-        "siege.toml",
-        "soldiers.toml",
-        "a.map",
-        "trees/army.xml",
-        "walls/stone.toml",
-        "walls/gate.toml",
-        "walls/glass.toml",
-    ] {
+    for name in TYPED {
         folder.write(
             &format!("é/{name}"),
             format!("\u{feff}{}\r\n \r\n\r\n", folder.text(name).replace('\n', "\r\n")),
@@ -39,6 +41,48 @@ fn line_ends_a_byte_order_mark_and_trailing_blank_lines_change_not_even_a_finger
     }
     folder.json("run é/siege.toml --ticks 20 --save saved-on-windows");
     assert!(folder.read("clean") == folder.read("saved-on-windows"));
+}
+
+#[test]
+fn accents_spaces_in_paths_and_another_working_folder_change_no_hash() {
+    let folder = with_map();
+    let clean = folder.json("run siege.toml --ticks 20");
+    let moved = |name: &str| name.replace("a.map", "vallée 2.MAP").replace("walls/", "城 壁/");
+    for name in TYPED {
+        let comment = if name.ends_with(".toml") { "# déjà vu\n" } else { "" };
+        let text = format!("{comment}{}", moved(&folder.text(name)));
+        folder.write(&format!("my siege (2)/{}", moved(name)), text.replace('\n', "\r"));
+    }
+    let mut command = folder.command("run --ticks 20 --json");
+    let ran = command.arg("../my siege (2)/siege.toml").current_dir(folder.path("trees")).output();
+    assert_eq!(serde_json::from_slice::<serde_json::Value>(&ran.unwrap().stdout).unwrap(), clean);
+}
+
+#[test]
+fn another_encoding_is_named_in_every_typed_file() {
+    for name in TYPED {
+        let folder = with_map();
+        let text = folder.text(name);
+        let little = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+        let big = Vec::from_iter(text.encode_utf16().flat_map(u16::to_be_bytes));
+        let latin = [b"caf\xe9\n", text.as_bytes()].concat();
+        for bytes in [little(&format!("\u{feff}{text}")), little(&text), big, latin] {
+            folder.write(name, bytes);
+            let phrases = [&format!("{name}:1:"), "save the file as UTF-8"];
+            folder.run("run siege.toml --ticks 1").expect(2, &phrases);
+        }
+    }
+}
+
+#[test]
+fn an_error_in_a_very_long_line_is_short() {
+    for name in TYPED {
+        let folder = with_map();
+        folder.write(name, format!("{} = 1", "é".repeat(50_000)));
+        let ran = folder.run("run siege.toml --ticks 1");
+        ran.expect(2, &[&format!("{name}:1:1")]);
+        assert!(ran.err.len() < 1500, "{}", ran.err);
+    }
 }
 
 #[test]
@@ -85,6 +129,11 @@ fn a_mistake_in_a_typed_file_has_its_place_its_cause_and_the_nearest_name() {
         ("trees/army.xml", "<Engage ", "<Engaje ", ["army.xml:17:10", "did you mean `Engage`?"]),
         ("a.map", "width 12", "width 13", ["a.map:5:13", "has 12 cells"]),
         ("a.map", "height", "heigth", ["a.map:2:1", "did you mean `height`?"]),
+        ("siege.toml", "agents = 30", "agents =\u{a0}30", ["siege.toml:5:9", "special space"]),
+        ("siege.toml", "\"a.map\"", "\u{201c}a.map\u{201d}", ["siege.toml:14:7", "a curly quote"]),
+        ("siege.toml", "trees/army", "trees\\army", ["siege.toml:16:16", "write a path with `/`"]),
+        ("soldiers.toml", "= 0.4", "= \u{200b}0.4", ["soldiers.toml:9:10", "invisible character"]),
+        ("trees/army.xml", "\"12\"", "\u{201d}12\u{201d}", ["army.xml:17:", "a curly quote"]),
     ] {
         let folder = with_map();
         folder.write(file, folder.text(file).replace(from, to));
