@@ -189,12 +189,6 @@ where
     }
 }
 
-/// Only as an argument can a closure be marked for inlining.
-#[inline(always)]
-fn inlined<F>(closure: F) -> F {
-    closure
-}
-
 pub(crate) struct Condition<T, Q> {
     pub(crate) test: T,
     pub(crate) types: PhantomData<fn(Q)>,
@@ -213,28 +207,47 @@ where
         _: Call,
         set: Set,
     ) -> Outcome {
-        let (ports, all, count) = (ports_of::<Q>(node), batch.all(), batch.minds.len());
-        let (agents, rows) = (&mut A::window(agents, 0..count), batch.rows);
-        let is_every_row = set == all && batch.is_dense();
-        let mut holds = inlined(
-            #[inline(always)]
-            |row: usize, bit: Set| {
-                let leaf = Leaf { memory: (), ports, board: batch.open_row(node, row, bit) };
-                Set::from((self.test)(&A::at(agents, row), world, &leaf))
-            },
-        );
-        let mut yes = 0;
-        if is_every_row {
-            // Upward, as memory is prefetched.
-            for row in 0..count {
-                yes = 2 * yes + holds(row, 1 << row);
-            }
-            yes = yes.reverse_bits() >> all.leading_zeros();
-        } else {
-            for (lane, bit) in lanes_and_bits(set) {
-                yes |= bit & holds(rows[lane] as usize, bit).wrapping_neg();
-            }
-        }
+        let yes = self.holding::<A, P>(agents, world, batch, node, ports_of(node), set);
         Outcome::test(set, yes)
+    }
+}
+
+impl<T, Q> Condition<T, Q> {
+    /// Those of `set` for whom the test holds.
+    ///
+    /// The test is called in one place, so it is inlined whatever its size. The compiler then makes
+    /// two loops of this one, and takes the ports' literals out of both.
+    #[inline(always)]
+    fn holding<A: Fetch, P: Param>(
+        &self,
+        agents: &mut A::Rows<'_>,
+        world: &P::Item<'_>,
+        batch: &mut Batch<'_>,
+        node: &Node,
+        ports: &Q,
+        set: Set,
+    ) -> Set
+    where
+        T: Fn(&A::Item<'_>, &P::Item<'_>, &Leaf<'_, (), Q>) -> bool,
+    {
+        let (all, count) = (batch.all(), batch.minds.len());
+        let agents = &mut A::window(agents, 0..count);
+        let is_every_row = set == all && batch.is_dense();
+        let (mut yes, mut turn, mut left) = (0, 0, lanes_and_bits(set));
+        loop {
+            let (row, bit) = if is_every_row {
+                if turn >= count {
+                    return Set::reverse_bits(yes) >> all.leading_zeros();
+                }
+                (turn, 1 << turn)
+            } else {
+                let Some((lane, bit)) = left.next() else { return yes };
+                (batch.row(lane), bit)
+            };
+            let leaf = Leaf { memory: (), ports, board: batch.open_row(node, row, bit) };
+            let holds = Set::from((self.test)(&A::at(agents, row), world, &leaf));
+            yes = if is_every_row { 2 * yes + holds } else { yes | bit & holds.wrapping_neg() };
+            turn += 1;
+        }
     }
 }

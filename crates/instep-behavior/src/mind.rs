@@ -147,14 +147,18 @@ impl Codec<Mind> for MindCodec {
     // No `next` is a zero, and so is all that follows the memory.
     #[inline(always)]
     fn padded(&self, mind: &Mind) -> Option<[u8; SHORT_BYTES]> {
-        if let Some(heap) = &mind.heap {
-            // It is about to be encoded.
-            prefetch(std::slice::from_ref(&heap.board), 0);
-            return None;
-        }
         let mut bytes = [0; SHORT_BYTES];
         bytes[..=INLINE_BYTES].copy_from_slice(&mind.inline);
-        mind.next.is_none().then_some(bytes)
+        (mind.heap.is_none() && mind.next.is_none()).then_some(bytes)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, mind: &Mind) {
+        if let Some(heap) = mind.heap.as_deref().map(std::slice::from_ref) {
+            // It may lie across two cache lines.
+            prefetch(heap, 0);
+            prefetch(heap, 1);
+        }
     }
 
     fn decode(&self, from: &mut Reader<'_>) -> Result<Mind, Malformed> {

@@ -149,7 +149,12 @@ impl<A: Fetch, P: Param> Stage<'_, '_, A, P> {
 /// Whether all run one tree, and will go on doing so.
 fn share_a_tree(minds: &[Stored<Mind>]) -> bool {
     let tree = minds[0].0.tree();
-    minds.iter().fold(true, |all, Stored(mind)| all & (mind.tree() == tree) & mind.next.is_none())
+    let is_settled = |Stored(mind): &Stored<Mind>| mind.tree() == tree && mind.next.is_none();
+    // With the length known, it unrolls.
+    match minds.as_array::<LANES>() {
+        Some(minds) => minds.as_chunks::<8>().0.iter().all(|eight| eight.iter().all(is_settled)),
+        None => minds.iter().all(is_settled),
+    }
 }
 
 fn run_root(runner: &mut Runner<'_>, call: Call, traced: Option<Id>, reports: bool) {

@@ -21,6 +21,12 @@ pub(crate) fn implement(item: &DeriveInput, body: &Body) -> TokenStream {
         Body::Struct(fields) => struct_methods(fields, name),
         Body::Enum(variants) => enum_methods(variants, name),
     };
+    let prefetched = match body {
+        Body::Struct(fields) => &fields[..],
+        Body::Enum(_) => &[],
+    };
+    let (states, members) =
+        (prefetched.iter().map(state), prefetched.iter().map(|field| &field.member));
     let (parameters, arguments, bounds) = item.generics.split_for_impl();
     quote! {
         #[automatically_derived]
@@ -42,6 +48,11 @@ pub(crate) fn implement(item: &DeriveInput, body: &Body) -> TokenStream {
             fn encode(&self, out: &mut impl ::instep::__macro::Sink) {
                 let version = out.version();
                 #encode
+            }
+
+            #[inline(always)]
+            fn prefetch(&self) {
+                #(#states::prefetch(&self.#members);)*
             }
 
             #[inline]

@@ -5,7 +5,7 @@ use instep::{AnyOutbox, EmitAny, Emitters, Id, Message, Tick};
 use super::batch::{Clock, Set};
 use crate::port::{Binding, Readable, Slot, Writable};
 use crate::tree::{Node, SlotInfo, Tree};
-use crate::{Mind, PortValue, Variable};
+use crate::{In, Mind, PortValue, Variable};
 
 /// What every node of a game's own can do: read and write ports, tell the time, send messages.
 pub struct Board<'a> {
@@ -69,19 +69,9 @@ impl<'a> Board<'a> {
         match &port.port().binding {
             Binding::Literal(value) => Some(value.clone()),
             Binding::Missing => None,
-            Binding::Variable(slot) => match self.variable(*slot) {
-                Variable::Unset => None,
-                value => match T::from_variable(value) {
-                    None => mistyped(
-                        (self.node, self.id),
-                        port.port().name,
-                        T::TYPE,
-                        self.info(*slot),
-                        value,
-                    ),
-                    typed => typed,
-                },
-            },
+            Binding::Variable(slot) => {
+                read((self.node, self.id), port.port().name, (self.tree, self.mind), *slot)
+            }
         }
     }
 
@@ -91,15 +81,10 @@ impl<'a> Board<'a> {
     /// If it has none, or one of another type. The fault names tree, node, line and agent.
     #[inline(always)]
     pub fn get<T: PortValue>(&self, port: &impl Readable<T>) -> T {
-        let Some(value) = self.try_get(port) else {
-            let slot = port.port().slot();
-            lacking(
-                (self.node, self.id),
-                port.port().name,
-                slot.map(|slot| &self.tree.slots[slot.0]),
-            )
-        };
-        value
+        match &port.port().binding {
+            Binding::Literal(value) => value.clone(),
+            _ => require((self.node, self.id), port.port(), (self.tree, self.mind)),
+        }
     }
 
     /// Writes a port's variable.
@@ -157,28 +142,41 @@ impl<'a> Board<'a> {
     }
 }
 
-#[cold]
-fn mistyped(
+/// A variable's value, as the type of the port that names it.
+#[inline(never)]
+fn read<T: PortValue>(
     (node, agent): (&Node, Id),
     port: &str,
-    wanted: &str,
-    slot: &SlotInfo,
-    value: &Variable,
-) -> ! {
-    let name = &slot.name;
-    node.fault(
-        agent,
-        &format!("the port `{port}` takes {wanted}, but the variable `{name}` holds `{value}`"),
-    )
+    (tree, mind): (&Tree, &Mind),
+    slot: Slot,
+) -> Option<T> {
+    match &mind.board()[slot.0] {
+        Variable::Unset => None,
+        value => T::from_variable(value).or_else(|| {
+            let (wanted, name) = (T::TYPE, &tree.slots[slot.0].name);
+            let cause = format!(
+                "the port `{port}` takes {wanted}, but the variable `{name}` holds `{value}`"
+            );
+            node.fault(agent, &cause)
+        }),
+    }
 }
 
-#[cold]
-fn lacking((node, agent): (&Node, Id), port: &str, slot: Option<&SlotInfo>) -> ! {
-    let cause = match slot {
-        Some(SlotInfo { name, .. }) => {
-            format!("the port `{port}` reads the variable `{name}`, which has no value")
-        }
-        None => format!("the port `{port}` is missing"),
+/// The value of a port that is no literal.
+#[inline(never)]
+fn require<T: PortValue>(
+    (node, agent): (&Node, Id),
+    port: &In<T>,
+    (tree, mind): (&Tree, &Mind),
+) -> T {
+    let Some(slot) = port.slot() else {
+        node.fault(agent, &format!("the port `{}` is missing", port.name))
     };
-    node.fault(agent, &cause)
+    read((node, agent), port.name, (tree, mind), slot).unwrap_or_else(|| {
+        let (port, name) = (port.name, &tree.slots[slot.0].name);
+        node.fault(
+            agent,
+            &format!("the port `{port}` reads the variable `{name}`, which has no value"),
+        )
+    })
 }

@@ -60,13 +60,14 @@ impl Chain {
         }
     }
 
-    /// Takes the encoding of a value whose length varies.
+    /// The same for the encoding of a value whose length varies, which is never empty.
     #[inline]
-    pub(crate) fn varying(self, bytes: &[u8]) -> Chain {
-        let mut padded = [0; SHORT_BYTES];
-        let Some(room) = padded.get_mut(..bytes.len()) else { return self.word(xxh3_64(bytes)) };
-        room.copy_from_slice(bytes);
-        self.bytes(&padded)
+    pub(crate) fn varying(self, bytes: &[u8], length: usize) -> Chain {
+        match length {
+            ..=BLOCK_BYTES => self.first(bytes, length).word(0),
+            _ if length <= SHORT_BYTES => self.first(bytes, length),
+            _ => self.word(xxh3_64(&bytes[..length])),
+        }
     }
 
     /// The hashes are added up, so a last step lets every bit of the id reach every other.

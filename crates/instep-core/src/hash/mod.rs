@@ -27,8 +27,7 @@ pub(crate) const BATCH_ROWS: usize = 64;
 #[derive(Default)]
 pub(crate) struct Spool {
     pub(crate) bytes: Vec<u8>,
-    /// Each value's place in the batch, and its end in `bytes`. One that has a long run of bytes
-    /// is hashed where it lies, and takes none here.
+    /// Each value's place in the batch, and its end in `bytes`.
     pub(crate) ends: Vec<(usize, usize)>,
 }
 
@@ -37,9 +36,7 @@ impl Spool {
     pub(crate) fn empty_into(&mut self, chains: &mut [Chain]) {
         let mut start = 0;
         for (row, end) in self.ends.drain(..) {
-            if end > start {
-                chains[row] = chains[row].varying(&self.bytes[start..end]);
-            }
+            chains[row] = chains[row].varying(&self.bytes[start..], end - start);
             start = end;
         }
         self.bytes.clear();
@@ -75,7 +72,10 @@ pub(crate) fn of_snapshot(schema: &StateSchema, body: &Body) -> StateHash {
                 for (row, chain) in (first..).zip(&mut chains[..ids.len()]) {
                     *chain = match column {
                         Encoded::Fixed { size, bytes } => chain.first(&bytes[row * size..], *size),
-                        Encoded::Varying { .. } => chain.varying(column.row(row)),
+                        Encoded::Varying { ends, bytes } => {
+                            let length = column.row(row).len();
+                            chain.varying(&bytes[ends[row] - length..], length)
+                        }
                     };
                 }
             }

@@ -93,6 +93,11 @@ impl State for BitSet {
         self.bytes.encode(out);
     }
 
+    #[inline]
+    fn prefetch(&self) {
+        self.bytes.prefetch();
+    }
+
     fn decode(from: &mut Reader<'_>) -> Result<Self, Malformed> {
         match from.counted()? {
             [.., 0] => Err(Malformed::Padding),

@@ -355,6 +355,9 @@ pub trait Codec<T>: Send + Sync + 'static {
         None
     }
 
+    /// Asks for what a value holds on the heap, which is about to be encoded.
+    fn prefetch(&self, value: &T);
+
     /// Reads a value.
     fn decode(&self, from: &mut Reader<'_>) -> Result<T, Malformed>;
 }
@@ -375,6 +378,11 @@ impl<T: State> Codec<T> for Declared {
     #[inline(always)]
     fn encode(&self, value: &T, out: &mut impl Sink) {
         value.encode(out);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, value: &T) {
+        value.prefetch();
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use smallvec::SmallVec;
 
 use super::codec::{Malformed, Reader, Sink};
+use crate::prefetch::prefetch_run;
 use crate::schema::shape::{Kind, Shape, Shaper};
 use crate::{RulesVersion, State};
 
@@ -103,6 +104,9 @@ impl<T: State, const N: usize> State for [T; N] {
     }
 }
 
+/// Of a longer list, the processor's own prefetcher fetches the rest.
+const PREFETCHED_BYTES: usize = 1024;
+
 #[inline]
 fn encode_items<T: State>(runs: [&[T]; 2], out: &mut impl Sink) {
     out.count(runs[0].len() + runs[1].len());
@@ -126,6 +130,13 @@ macro_rules! lists {
             fn encode(&self, out: &mut impl Sink) {
                 let runs: fn(&Self) -> [&[T]; 2] = $runs;
                 encode_items(runs(self), out);
+            }
+
+            #[inline]
+            fn prefetch(&self) {
+                let runs: fn(&Self) -> [&[T]; 2] = $runs;
+                let [first, _] = runs(self);
+                prefetch_run(first, 0, first.len().min(PREFETCHED_BYTES / size_of::<T>().max(1)));
             }
 
             // The list grows as items are read, so a false length reserves nothing.

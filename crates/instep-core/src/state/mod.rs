@@ -43,6 +43,11 @@ pub trait State: Sized + Send + Sync + 'static {
         out.put_each(items);
     }
 
+    /// Asks for what the value holds on the heap, which is about to be encoded.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch(&self) {}
+
     /// For `Id`, which is never 0: an `Option` of it is one number, and 0 for none.
     #[doc(hidden)]
     const NUMBER: Option<fn(&Self) -> u64> = None;

@@ -15,6 +15,9 @@ use crate::snapshot::Encoded;
 use crate::state::codec::{Codec, Digester, Malformed, Reader, TooNew, Writer};
 use crate::{Component, Id, RulesVersion};
 
+/// What a value holds on the heap is asked for this many rows before it is hashed.
+const HEAPS_AHEAD: usize = 8;
+
 /// A decoded column: a `Vec<Stored<T>>`.
 pub(crate) type Decoded = Box<dyn Any + Send>;
 
@@ -115,6 +118,26 @@ struct Values<'w, T: Component, C> {
     values: &'w [Stored<T>],
 }
 
+/// Hashes the values that their codec gives padded, and has a bit for each of the others. It is
+/// kept apart, so that its loop stays in registers.
+#[inline(never)]
+fn hash_padded<T: Component>(
+    codec: &impl Codec<T>,
+    values: &[Stored<T>],
+    chains: &mut [Chain],
+) -> u64 {
+    const { assert!(BATCH_ROWS <= u64::BITS as usize) };
+    let mut left = 0;
+    for (row, (value, chain)) in values.iter().zip(chains).enumerate() {
+        prefetch(std::slice::from_ref(value), BATCH_ROWS);
+        match codec.padded(&value.0) {
+            Some(padded) => *chain = chain.bytes(&padded),
+            None => left |= 1 << row,
+        }
+    }
+    left
+}
+
 impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
     fn hash(&self, first: usize, chains: &mut [Chain], spool: &mut Spool) -> Result<(), TooNew> {
         let (codec, version) = (&self.encoding.codec, self.encoding.version);
@@ -129,20 +152,20 @@ impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
             }
             return Ok(());
         }
-        for (row, (value, chain)) in values.iter().zip(&mut *chains).enumerate() {
-            prefetch(std::slice::from_ref(value), BATCH_ROWS);
-            match codec.padded(&value.0) {
-                Some(padded) => *chain = chain.bytes(&padded),
-                None => spool.ends.push((row, 0)),
-            }
+        let left = hash_padded(codec, values, chains);
+        if left == 0 {
+            return Ok(());
         }
-        for (row, end) in &mut spool.ends {
-            let mut out = Digester::new(&mut spool.bytes, version);
-            codec.encode(&values[*row].0, &mut out);
-            if let Some(digest) = out.finish()? {
-                chains[*row] = chains[*row].word(digest);
+        for row in (0..values.len()).filter(|row| left >> row & 1 == 1) {
+            if let Some(later) = self.values.get(first + row + HEAPS_AHEAD) {
+                codec.prefetch(&later.0);
             }
-            *end = spool.bytes.len();
+            let mut out = Digester::new(&mut spool.bytes, version);
+            codec.encode(&values[row].0, &mut out);
+            match out.finish()? {
+                Some(digest) => chains[row] = chains[row].word(digest),
+                None => spool.ends.push((row, spool.bytes.len())),
+            }
         }
         spool.empty_into(chains);
         Ok(())

@@ -1,4 +1,4 @@
-//! Putting a table's rows in the order of their ids.
+//! Putting rows in the order of their ids.
 
 use super::Identity;
 

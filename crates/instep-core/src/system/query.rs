@@ -10,6 +10,7 @@ use super::{Param, RawParam};
 use crate::Id;
 use crate::prefetch::{ROWS_AHEAD, prefetch};
 use crate::store::Identity;
+use crate::store::order::rows_by_id;
 
 /// Every query fetches the identity too. That also keeps it off the World's other entities.
 pub(crate) type Raw<'w, 's, D, F> =
@@ -90,10 +91,13 @@ fn tables<'w, D: Fetch, F: Filter>(raw: Raw<'w, '_, D, F>) -> impl Iterator<Item
 pub(crate) fn in_id_order<'w, D: Fetch, F: Filter>(
     raw: Raw<'w, '_, D, F>,
 ) -> impl ExactSizeIterator<Item = D::Item<'w>> + use<'w, D, F> {
-    let mut items = Vec::new();
-    tables::<D, F>(raw).for_each(|table| items.extend(table.into_rows()));
-    items.sort_unstable_by_key(|(id, _)| *id);
-    items.into_iter().map(|(_, item)| item)
+    let (mut ids, mut items) = (Vec::new(), Vec::new());
+    for table in tables::<D, F>(raw) {
+        ids.extend_from_slice(table.ids);
+        items.extend(table.into_rows().map(|(_, item)| Some(item)));
+    }
+    let rows = rows_by_id(&ids).into_iter();
+    rows.map(move |row| items[row as usize].take().expect("each row comes once"))
 }
 
 impl<D: Fetch, F: Filter> Query<'_, D, F> {
