@@ -66,9 +66,9 @@ pub struct Catalog {
 
 /// A game's node types, for agents `A` that read the world through `P`.
 ///
-/// `A` is a [`macro@instep::row`]: the agent's own components, which leaves may write. `P` is any
-/// read-only parameter, or a bundle of them. A leaf from another crate is generic over both, and
-/// asks for the components that it needs with [`Holds`](instep::Holds).
+/// `A` is a [`#[instep::row]`](macro@instep::row): the agent's own components, which leaves may
+/// write. `P` is any read-only parameter, or a bundle of them. A leaf from another crate is generic
+/// over both, and asks for the components that it needs with [`Holds`](instep::Holds).
 pub struct Nodes<A, P> {
     pub(crate) catalog: Catalog,
     pub(crate) leaves: Vec<Arc<dyn LeafFn<A, P>>>,

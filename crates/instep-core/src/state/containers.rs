@@ -114,7 +114,8 @@ fn encode_items<T: State>(runs: [&[T]; 2], out: &mut impl Sink) {
 }
 
 macro_rules! lists {
-    ($([$($generics:tt)*] $list:ty, $runs:expr;)*) => {$(
+    ($($(#[$attribute:meta])* [$($generics:tt)*] $list:ty, $runs:expr;)*) => {$(
+        $(#[$attribute])*
         #[diagnostic::do_not_recommend]
         impl<T: State, $($generics)*> State for $list {
             #[inline(always)]
@@ -150,6 +151,7 @@ macro_rules! lists {
 lists! {
     [] Vec<T>, |list| [list, &[]];
     [] VecDeque<T>, |queue| queue.as_slices().into();
+    #[doc(hidden)]
     [const N: usize] SmallVec<[T; N]>, |list| [list, &[]];
 }
 

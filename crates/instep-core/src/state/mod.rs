@@ -64,21 +64,22 @@ pub trait Keyed: Send + Sync + 'static {
     const SINCE: RulesVersion = RulesVersion::FIRST;
 }
 
-/// State that entities carry. Declare one with [`macro@crate::component`].
+/// State that entities carry. Declare one with [`#[instep::component]`](macro@crate::component).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "declare it with `#[instep::component(\"key\")]`"
 )]
 pub trait Component: Keyed {}
 
-/// State of which a match has one. Declare one with [`macro@crate::singleton`].
+/// State of which a match has one. Declare one with
+/// [`#[instep::singleton]`](macro@crate::singleton).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a singleton",
     note = "declare it with `#[instep::singleton(\"key\")]`"
 )]
 pub trait Singleton: Keyed + State + Default {}
 
-/// A game's input. Declare one with [`macro@crate::command`].
+/// A game's input. Declare one with [`#[instep::command]`](macro@crate::command).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a command",
     note = "declare it with `#[instep::command(\"key\")]`"
@@ -92,14 +93,15 @@ pub trait Command: Keyed + State {}
 )]
 pub trait Message: Keyed + State {}
 
-/// A message between systems within one tick. Declare one with [`macro@crate::effect`].
+/// A message between systems within one tick. Declare one with
+/// [`#[instep::effect]`](macro@crate::effect).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an effect",
     note = "systems hear only effects: declare it with `#[instep::effect(\"key\")]`"
 )]
 pub trait Effect: Message {}
 
-/// A message that leaves the Sim. Declare one with [`macro@crate::event`].
+/// A message that leaves the Sim. Declare one with [`#[instep::event]`](macro@crate::event).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an event",
     note = "watchers hear only events: declare it with `#[instep::event(\"key\")]`"

@@ -15,7 +15,7 @@ use crate::store::{Identity, Stored};
 use crate::{Component, Id};
 
 /// What a query fetches from each entity: [`Id`], `&T` or `&mut T` for a component `T`, an
-/// `Option` of those, a tuple, or a struct marked [`macro@crate::row`].
+/// `Option` of those, a tuple, or a struct marked [`#[instep::row]`](macro@crate::row).
 #[diagnostic::on_unimplemented(
     message = "a query cannot fetch `{Self}`",
     note = "it fetches `Id`, `&T` or `&mut T` for a component `T`, an `Option` of those, or a tuple"
@@ -89,8 +89,8 @@ pub trait ReadOnly: Fetch<Raw: Shared> {}
 #[diagnostic::do_not_recommend]
 impl<D: Fetch<Raw: Shared>> ReadOnly for D {}
 
-/// A [`macro@crate::row`] with a field `&T` or `&mut T`. Code from another crate uses it to ask
-/// for just the components that it needs.
+/// A [`#[instep::row]`](macro@crate::row) with a field `&T` or `&mut T`. Code from another crate
+/// uses it to ask for just the components that it needs.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no field `&{T}`",
     note = "add one to the `#[instep::row]` struct"
@@ -100,7 +100,7 @@ pub trait Holds<T>: Fetch {
     fn get<'a>(item: &'a Self::Item<'_>) -> &'a T;
 }
 
-/// A [`macro@crate::row`] with a field `&mut T`.
+/// A [`#[instep::row]`](macro@crate::row) with a field `&mut T`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no field `&mut {T}`",
     note = "add one to the `#[instep::row]` struct"

@@ -27,7 +27,8 @@ use mail::Sent;
 /// [`Asset`](crate::Asset), [`Derived`](crate::Derived), [`Refresh`](crate::Refresh),
 /// [`Inputs`](crate::Inputs), [`Now`](crate::Now), [`Rng`](crate::Rng),
 /// [`Spawner`](crate::Spawner), [`Emit`](crate::Emit), [`Effects`](crate::Effects),
-/// [`Leaving`](crate::Leaving), and bundles of them, as tuples or by [`macro@crate::params`].
+/// [`Leaving`](crate::Leaving), and bundles of them, as tuples or by
+/// [`#[instep::params]`](macro@crate::params).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a system parameter",
     note = "a system takes only instep's own parameters, such as `Query`, `Single`, `Asset`, `Rng`, `Spawner` and `Emit`",
