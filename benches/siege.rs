@@ -26,6 +26,10 @@ const LONG_MATCH_TICKS: u32 = 1200;
 struct Timed {
     sim: Sim<Command>,
     ticks: Vec<f64>,
+    /// After each spell of play: the shares alive, fighting and marching.
+    shares: Vec<[f64; 3]>,
+    /// The units of wall that fell before the timing began.
+    broken_before: u64,
 }
 
 fn percentile(values: &[f64], percent: usize) -> f64 {
@@ -58,12 +62,21 @@ impl Timed {
     fn start(game: &Game<Command>, agents: u32) -> Timed {
         let setup =
             skirmish::setup(None, None, &Options { agents: Some(agents), map: None }).unwrap();
-        let mut timed = Timed { sim: game.start(setup).unwrap(), ticks: Vec::new() };
+        let mut timed = Timed {
+            sim: game.start(setup).unwrap(),
+            ticks: Vec::new(),
+            shares: Vec::new(),
+            broken_before: 0,
+        };
         while !Skirmish::is_under_way(&timed.sim) {
             timed.play(1);
         }
-        timed.ticks.clear();
-        timed
+        Timed {
+            broken_before: timed.sim.single::<Tally>().units_broken,
+            ticks: Vec::new(),
+            shares: Vec::new(),
+            ..timed
+        }
     }
 
     fn step(&mut self, commands: &[(Player, Command)]) {
@@ -81,6 +94,25 @@ impl Timed {
                 (0..Skirmish::players(sim)).map(Player::new).flat_map(bot).collect();
             self.step(&commands);
         }
+        let [(_, alive), (_, fighting), (_, marching)] = Skirmish::workload(&self.sim)[..] else {
+            unreachable!()
+        };
+        self.shares.push([alive / Skirmish::agents(&self.sim) as f64, fighting, marching]);
+    }
+
+    /// Prints what the timed ticks held, and says whether that was a real battle.
+    fn tell_of_battle(&self) -> bool {
+        let mean = |place: usize| {
+            self.shares.iter().map(|all| all[place]).sum::<f64>() / self.shares.len() as f64
+        };
+        let ([alive, fighting, marching], agents) =
+            ([0, 1, 2].map(mean), Skirmish::agents(&self.sim));
+        let broken = self.sim.single::<Tally>().units_broken - self.broken_before;
+        println!(
+            "{agents} agents: {:.0} ns each; {alive:.2} alive, {fighting:.2} fighting, {marching:.2} marching, {broken} units broken",
+            self.median()
+        );
+        alive >= 0.9 && fighting >= 0.2 && marching >= 0.2 && broken > 0
     }
 
     fn median(&self) -> f64 {
@@ -98,26 +130,14 @@ fn in_turns(matches: &mut [Timed], mut between: impl FnMut(&[Timed])) {
 fn tick(game: &Game<Command>) {
     let threaded = game.with_options(RunOptions::default().with_threads(2).unwrap());
     let mut both = [Timed::start(game, 100_000), Timed::start(&threaded, 100_000)];
-    let (mut yardsticks, mut workloads) = (Vec::new(), Vec::new());
+    let mut yardsticks = Vec::new();
     in_turns(&mut both, |both| {
         assert_eq!(both[0].sim.hash(), both[1].sim.hash());
         yardsticks.push(yardstick());
-        workloads.push(Skirmish::workload(&both[0].sim));
     });
-    let mean = |place: usize| {
-        workloads.iter().map(|all| all[place].1).sum::<f64>() / workloads.len() as f64
-    };
-    let ([one, two], [alive, fighting, marching]) = (&both, [0, 1, 2].map(mean));
-    let broken = one.sim.single::<Tally>().units_broken;
-    assert!(alive >= 90_000.0 && fighting >= 0.2 && marching >= 0.2 && broken > 0);
-    println!(
-        "{alive:.0} alive, {fighting:.2} fighting, {marching:.2} marching, {broken} units of wall broken"
-    );
-    println!(
-        "{:.0} ns an agent, and a yardstick of {:.2}",
-        one.median(),
-        percentile(&yardsticks, 50)
-    );
+    let [one, two] = &both;
+    assert!(one.tell_of_battle());
+    println!("a yardstick is {:.2} ns", percentile(&yardsticks, 50));
     row("a tick, in yardsticks", one.median() / percentile(&yardsticks, 50), 0.0..=40.0);
     row("its 99th percentile", percentile(&one.ticks, 99) / one.median(), 0.0..=2.0);
     row("two threads", one.median() / two.median(), 1.5..=f64::MAX);
@@ -126,8 +146,9 @@ fn tick(game: &Game<Command>) {
 fn scale(game: &Game<Command>) {
     let mut all = [100, 10_000, 100_000, 1_000_000].map(|agents| Timed::start(game, agents));
     in_turns(&mut all, |_| {});
-    let costs @ [small, some, many, million] = all.map(|timed| timed.median());
-    println!("ns an agent at 100, 10,000, 100,000 and 1,000,000: {costs:.0?}");
+    // With two squads, the smallest match's shares swing widely, so they are only shown.
+    assert_eq!(all.each_ref().map(Timed::tell_of_battle)[1..], [true; 3]);
+    let [small, some, many, million] = all.map(|timed| timed.median());
     row("100 against 10,000", small / some, 0.0..=3.0);
     row("100,000 against 10,000", many / some, 0.0..=1.5);
     row("1,000,000 against 100,000", million / many, 0.0..=1.5);
@@ -163,15 +184,22 @@ fn pile(game: &Game<Command>) {
             (Player::new(squad.team), Command::March { squads: vec![id], goal })
         };
         let commands: Vec<_> = squads.map(march).collect();
-        ordered.ticks.clear();
         ordered.step(&commands);
         (1..200).for_each(|_| ordered.step(&[]));
-        worst = worst.max(ordered.median());
+        worst = worst.max(percentile(&ordered.ticks[ordered.ticks.len() - 200..], 50));
         usual.play(TURN);
     }
     let near = ordered.sim.derived::<Crowd>().unwrap().within(goal, fx!(100), |_| true).len();
     println!("after {PILE_TICKS} ticks, {near} are within 100 m of the point");
-    row("all ordered onto one point, at its worst", worst / usual.median(), 0.0..=3.0);
+    assert!(near > 20_000, "no pile has formed");
+    row(
+        "all ordered onto one point: the worst 200 ticks' median",
+        worst / usual.median(),
+        0.0..=3.0,
+    );
+    let [rare, longest] =
+        [99, 100].map(|percent| percentile(&ordered.ticks, percent) / usual.median());
+    println!("its 99th percentile: {rare:.2}; its longest tick: {longest:.2}");
     let mut heap = Timed::start(&game.with_module(Heap).unwrap(), 100_000);
     heap.play(2 * TURN);
     println!("all put on one point: {:.2}", heap.median() / usual.median());
@@ -196,8 +224,12 @@ fn million(game: &Game<Command>) {
         "1,000,000 agents on two threads: {:.0} ms a tick, where real time allows 50",
         timed.median()
     );
+    timed.tell_of_battle();
     println!("peak bytes an agent, every 200 ticks: {peaks:.0?}");
-    peaks.last().into_iter().for_each(|&peak| row("peak bytes an agent", peak, 0.0..=600.0));
+    if let Some(&peak) = peaks.last() {
+        row("peak bytes an agent", peak, 0.0..=600.0);
+        row("against the peak at half time", peak / peaks[peaks.len() / 2 - 1], 0.0..=1.05);
+    }
 }
 
 fn main() {

@@ -62,14 +62,15 @@ impl Agent<'_> {
             self.take_up(duty, briefs);
             target = None;
         }
-        if self.errand.doing == Doing::Engage {
+        let is_engaging = self.errand.doing == Doing::Engage;
+        if is_engaging {
             self.errand.doing = Doing::Pursue;
             self.weapon.iter_mut().for_each(|weapon| weapon.lower());
         }
         if self.errand.is_marching() {
             self.march(now, out);
         } else if self.errand.doing == Doing::Pursue
-            && !is_waiting(self.mover, self.weapon.as_deref(), now)
+            && (is_new || is_engaging || !is_waiting(self.mover, self.weapon.as_deref(), now))
         {
             self.pursue(target, briefs, out);
         }

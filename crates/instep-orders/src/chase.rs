@@ -11,9 +11,10 @@ use instep_task::{Progress, Reason, TaskKind};
 use crate::Errand;
 use crate::errand::{MAX_SLEEP, until_turn};
 
-/// A pursuer that is walking looks for its target twice as often when it may come this close to
-/// being in range.
+/// A pursuer that is walking looks for its target more often when it may come this close to being
+/// in range: at least twice as often, and before it has walked farther than the overshoot.
 const CLOSE: Fx = fx!(2);
+const MAX_OVERSHOOT: Fx = fx!(0.75);
 /// A blow that was begun in range still lands this much beyond it.
 const FOLLOW_THROUGH: Fx = fx!(0.5);
 
@@ -188,15 +189,18 @@ impl Errand {
             .get()
             .wrapping_add(self.target.map_or(0, Id::get) as u32)
             .wrapping_add(id.get() as u32);
-        let Some(weapon) = weapon else { return until_turn(clock, MAX_SLEEP) };
-        let close = weapon.range() + CLOSE + mover.speed * (MAX_SLEEP / 2) as i32;
-        let is_close = mover.is_goal_near(body, close);
-        let turn = select_unpredictable(
-            is_close,
-            until_turn(clock, MAX_SLEEP / 2),
-            until_turn(clock, MAX_SLEEP),
-        );
-        select_unpredictable(mover.has_goal(), turn, weapon.until.since(now))
+        let close = weapon.map_or(Fx::ONE, Weapon::range) + CLOSE;
+        let can_wait = |ticks: u32| {
+            let walked = mover.speed * ticks as i32;
+            !mover.is_goal_near(body, close + walked)
+                | (ticks < MAX_SLEEP) & (walked <= MAX_OVERSHOOT)
+        };
+        let period =
+            1 << [2, 4, MAX_SLEEP].map(|ticks| u32::from(can_wait(ticks))).iter().sum::<u32>();
+        let turn = until_turn(clock, period);
+        weapon.map_or(turn, |weapon| {
+            select_unpredictable(mover.has_goal(), turn, weapon.until.since(now))
+        })
     }
 
     pub(crate) fn pursue(

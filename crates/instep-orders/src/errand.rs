@@ -86,8 +86,8 @@ impl Errand {
     }
 }
 
-/// The ticks until `clock` is next a multiple of `period`.
+/// The ticks until `clock` is next a multiple of `period`, which is a power of two.
 #[inline]
 pub(crate) fn until_turn(clock: u32, period: u32) -> u32 {
-    period - clock % period
+    period - (clock & (period - 1))
 }

@@ -56,6 +56,41 @@ fn a_new_order_does_not_cut_the_cooldown_short() {
 }
 
 #[test]
+fn a_pursuer_sets_off_for_a_new_target_during_its_cooldown() {
+    let mut field = open();
+    field.step([walker(5, 5), walker(6, 5), walker(5, 25)]);
+    field.step([chase(1, 2)]);
+    while field.log().chases.is_empty() {
+        field.step([]);
+    }
+    let before = field.place(1);
+    field.step([chase(1, 3)]);
+    assert!(field.place(1).y > before.y + fx!(0.1));
+}
+
+#[test]
+fn a_fast_pursuer_stops_within_a_step_of_its_range() {
+    for (speed, start) in
+        [fx!(0.3), fx!(0.5), fx!(1)].into_iter().flat_map(|speed| (5..13).map(move |x| (speed, x)))
+    {
+        let mut field = open();
+        field.step([
+            Command::Spawn(Body::new(at(start, 5), fx!(0.4), 0), speed),
+            Command::Spawn(Body::new(at(40, 5), fx!(0.4), 1), fx!(0)),
+        ]);
+        field.step([chase(1, 2)]);
+        while field.log().chases.is_empty() {
+            // It reaches 1.3 m from centre to centre.
+            assert!(
+                field.place(1).x <= at(40, 5).x - fx!(1.3) + speed.max(fx!(0.75)),
+                "{speed} from {start}"
+            );
+            field.step([]);
+        }
+    }
+}
+
+#[test]
 fn a_moving_target_is_caught_and_its_end_is_reported() {
     let mut field = open();
     deadly(&mut field);

@@ -3,7 +3,7 @@
 //! Two counting sorts fit the cache. Each chunk of bodies is sorted by row; each strip of rows
 //! then takes its part of every chunk, with a halo, and sorts by half-metre column. Chunks and
 //! strips are the threads' jobs. Order within a column follows storage, and never shows: sums are
-//! exact, and ties go to the lowest `Id`. All buffers are kept from tick to tick.
+//! exact, and ties go to the lowest `Id`. The large buffers are kept from tick to tick.
 
 mod cap;
 mod group;
@@ -106,7 +106,8 @@ impl Crowd {
         let Crowd { members, pushes, groups, strips, instructions, .. } = self;
         strips.resize_with((limits.1 / METRE / STRIP_ROWS) as usize + 1, Strip::default);
         pushes.resize_with(count + strips.len() * SPARE_PUSHES, AtomicU64::default);
-        let reach = 2 * u32::from(groups.iter().map(|group| group.widest).max().unwrap_or(0));
+        // Even bodies of no size are stacked on those a fine unit away.
+        let reach = 2 * u32::from(groups.iter().map(|group| group.widest).fold(1, u8::max));
         workers.map(strips.iter_mut().enumerate().collect(), |(index, strip)| {
             strip.fill(index as u32, groups, members, reach);
             let spare = Slot((count + index * SPARE_PUSHES) as u32);
