@@ -1,5 +1,7 @@
 //! Recording, verifying and reading replays, with the built program.
 
+mod fixtures;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::process::Stdio;
