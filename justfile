@@ -18,6 +18,9 @@ ci:
 bench:
     cargo run --release -- bench --agents 100000
     cargo bench --workspace --bench '*'
+    cargo fmt --manifest-path crates/compare/Cargo.toml --check
+    cargo clippy --manifest-path crates/compare/Cargo.toml --release --locked -- -D warnings
+    cargo run --manifest-path crates/compare/Cargo.toml --release --locked
 
 # Play seeds of a siege on a bad network, and large matches between real processes.
 soak seeds="1000":

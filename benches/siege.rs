@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use instep::cli::App;
 use instep::prelude::*;
-use instep::space::{Body, Crowd, Terrain};
+use instep::space::{Body, Crowd, Lookout, Terrain};
 use instep::{Error, RunOptions};
 use skirmish::{Command, Options, Skirmish, Squad, Tally};
 use xxhash_rust::xxh3::xxh3_64;
@@ -20,6 +20,8 @@ const TICKS: usize = 300;
 const TURN: usize = 20;
 /// Long enough to walk from a corner of the map to its middle.
 const PILE_TICKS: u32 = 4000;
+/// The armies have met by then.
+const BLINDED_TICK: u32 = 20;
 const LONG_MATCH_TICKS: u32 = 1200;
 
 /// A match, and what its ticks took, in nanoseconds an agent.
@@ -158,25 +160,37 @@ fn middle(terrain: &Terrain) -> Vec2 {
     Vec2::from_ints(terrain.width().into(), terrain.height().into()) / 2
 }
 
-/// Puts every body on one point, in every tick. No order could do worse.
-struct Heap;
+/// One more system for the siege.
+struct Meddler(fn(&mut Builder));
 
-impl Module for Heap {
+impl Module for Meddler {
     fn key(&self) -> &str {
-        "heap"
+        "meddler"
     }
 
     fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
-        builder.system(Phase::Input, |mut bodies: Query<&mut Body>, terrain: Asset<Terrain>| {
-            let point = middle(&terrain);
-            bodies.for_each(|body| body.set_at(point));
-        });
+        (self.0)(builder);
         Ok(())
     }
 }
 
+/// Armies that see each other fight and fall on the way, and under a tenth reach the point.
+fn blind(mut lookouts: Query<&mut Lookout>, now: Now) {
+    if now.get() == BLINDED_TICK {
+        lookouts.for_each(|lookout| lookout.range = 0);
+    }
+}
+
+/// Puts every body on one point, in every tick. No order could do worse.
+fn heap(mut bodies: Query<&mut Body>, terrain: Asset<Terrain>) {
+    let point = middle(&terrain);
+    bodies.for_each(|body| body.set_at(point));
+}
+
 fn pile(game: &Game<Command>) {
-    let [mut usual, mut ordered] = [(); 2].map(|()| Timed::start(game, 100_000));
+    let meddled = |add| Timed::start(&game.with_module(Meddler(add)).unwrap(), 100_000);
+    let mut usual = Timed::start(game, 100_000);
+    let mut ordered = meddled(|builder| _ = builder.system(Phase::Input, blind));
     let (goal, mut worst) = (middle(ordered.sim.asset()), 0.0f64);
     while ordered.sim.tick().get() < PILE_TICKS {
         let squads = ordered.sim.iter::<(Id, &Squad)>();
@@ -189,9 +203,9 @@ fn pile(game: &Game<Command>) {
         worst = worst.max(percentile(&ordered.ticks[ordered.ticks.len() - 200..], 50));
         usual.play(TURN);
     }
-    let near = ordered.sim.derived::<Crowd>().unwrap().within(goal, fx!(100), |_| true).len();
-    println!("after {PILE_TICKS} ticks, {near} are within 100 m of the point");
-    assert!(near > 20_000, "no pile has formed");
+    let near = ordered.sim.derived::<Crowd>().unwrap().within(goal, fx!(150), |_| true).len();
+    println!("after {PILE_TICKS} ticks, {near} are within 150 m of the point");
+    assert!(near > 50_000, "no pile has formed");
     row(
         "all ordered onto one point: the worst 200 ticks' median",
         worst / usual.median(),
@@ -200,9 +214,9 @@ fn pile(game: &Game<Command>) {
     let [rare, longest] =
         [99, 100].map(|percent| percentile(&ordered.ticks, percent) / usual.median());
     println!("its 99th percentile: {rare:.2}; its longest tick: {longest:.2}");
-    let mut heap = Timed::start(&game.with_module(Heap).unwrap(), 100_000);
-    heap.play(2 * TURN);
-    println!("all put on one point: {:.2}", heap.median() / usual.median());
+    let mut heaped = meddled(|builder| _ = builder.system(Phase::Input, heap));
+    heaped.play(2 * TURN);
+    println!("all put on one point, and fighting: {:.2}", heaped.median() / usual.median());
 }
 
 /// The most that the process has held, on Linux.
