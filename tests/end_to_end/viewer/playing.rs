@@ -99,7 +99,7 @@ pub(super) fn agrees_with_inspect(browser: &Browser) {
         .map(|row| inspect(&row["id"].as_str().unwrap().parse().unwrap()));
     let members =
         squads.flat_map(|squad| squad["squad"]["members"].as_array().unwrap()[..4].to_vec());
-    let is_following = |(_, agent): &(_, Value)| agent["errand"]["duty"]["task"].is_u64();
+    let is_following = |(_, agent): &(_, Value)| agent["errand"]["task"].is_u64();
     let (id, agent) = members.map(|id| (id.clone(), inspect(&id))).find(is_following).unwrap();
 
     // Its Id brings the map close. Then the map is dragged, and the agent is found by its place.
