@@ -142,9 +142,38 @@ impl Queues {
     }
 
     pub(crate) fn describe(&self) -> Vec<PendingMessage> {
-        let mut messages = Vec::new();
-        self.0.iter().for_each(|(_, queue)| queue.describe(&mut messages));
-        messages.sort_by_key(|message| message.key);
-        messages
+        let describe = |(_, queue): &(TypeId, Box<dyn Queue>)| {
+            let mut messages = Vec::new();
+            queue.describe(&mut messages);
+            messages
+        };
+        let mut queues: Vec<_> = self.0.iter().map(describe).collect();
+        // A generic type's queues share a key, and were made in an order that a restore changes.
+        let order = |message: &PendingMessage| (message.key, message.sender, message.value.clone());
+        queues.sort_by(|one, other| one.iter().map(order).cmp(other.iter().map(order)));
+        queues.into_iter().flatten().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Queues, Sent};
+
+    #[crate::effect("call")]
+    struct Arrived(u8);
+
+    #[crate::effect("call")]
+    struct Struck(u16);
+
+    #[test]
+    fn messages_are_described_alike_whichever_queue_was_made_first() {
+        let [mut old, mut restored] = [(); 2].map(|()| Queues::default());
+        old.of_mut::<Struck>();
+        for queues in [&mut old, &mut restored] {
+            queues.of_mut().push(Sent { sender: None, message: Arrived(1) });
+            queues.of_mut().push(Sent { sender: None, message: Struck(2) });
+        }
+        assert_eq!(old.describe().len(), 2);
+        assert_eq!(old.describe(), restored.describe());
     }
 }
