@@ -1,11 +1,10 @@
-//! The siege's tick: against the yardstick, on two threads, at other sizes, and in a pile.
+//! The siege's tick: its tail, on two threads, at other sizes, and in a pile.
 //!
 //! The two sides of each ratio take turns, so that noise falls on both alike. An argument picks
 //! one part: `tick`, `scale`, `pile` or `million`.
 
 #![allow(clippy::disallowed_types, reason = "a benchmark needs a clock")]
 
-use std::hint::black_box;
 use std::time::Instant;
 
 use instep::cli::App;
@@ -13,7 +12,6 @@ use instep::prelude::*;
 use instep::space::{Body, Crowd, Lookout, Terrain};
 use instep::{Error, RunOptions};
 use skirmish::{Command, Options, Skirmish, Squad, Tally};
-use xxhash_rust::xxh3::xxh3_64;
 
 const TICKS: usize = 300;
 /// Each side runs this many ticks in a turn, so that it has the cache to itself for most of them.
@@ -38,13 +36,6 @@ fn percentile(values: &[f64], percent: usize) -> f64 {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
     sorted[(sorted.len() * percent).div_ceil(100) - 1]
-}
-
-/// The nanoseconds that xxh3 takes over 64 bytes that are in the cache.
-fn yardstick() -> f64 {
-    let (buffer, began) = (vec![1; 64_000], Instant::now());
-    (0..100).for_each(|_| _ = black_box(xxh3_64(black_box(&buffer))));
-    began.elapsed().as_nanos() as f64 / 100_000.0
 }
 
 fn row(what: &str, figure: f64, target: std::ops::RangeInclusive<f64>) {
@@ -132,16 +123,10 @@ fn in_turns(matches: &mut [Timed], mut between: impl FnMut(&[Timed])) {
 fn tick(game: &Game<Command>) {
     let threaded = game.with_options(RunOptions::default().with_threads(2).unwrap());
     let mut both = [Timed::start(game, 100_000), Timed::start(&threaded, 100_000)];
-    let mut yardsticks = Vec::new();
-    in_turns(&mut both, |both| {
-        assert_eq!(both[0].sim.hash(), both[1].sim.hash());
-        yardsticks.push(yardstick());
-    });
+    in_turns(&mut both, |both| assert_eq!(both[0].sim.hash(), both[1].sim.hash()));
     let [one, two] = &both;
     assert!(one.tell_of_battle());
-    println!("a yardstick is {:.2} ns", percentile(&yardsticks, 50));
-    row("a tick, in yardsticks", one.median() / percentile(&yardsticks, 50), 0.0..=40.0);
-    row("its 99th percentile", percentile(&one.ticks, 99) / one.median(), 0.0..=2.0);
+    row("the 99th percentile", percentile(&one.ticks, 99) / one.median(), 0.0..=2.0);
     row("two threads", one.median() / two.median(), 1.5..=f64::MAX);
 }
 

@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 
-use instep::engine::{Malformed, Reader, Shape, Shaper, Sink, Writer};
-use instep::{RulesVersion, State, Tick};
+use instep::Tick;
 
 use crate::rules::Rise;
 use crate::{Definition, Hit, Level, Response, Unit};
@@ -25,7 +24,8 @@ pub struct Raise {
     pub response: Option<Response>,
 }
 
-/// Raises, oldest first. As state it is a plain list.
+/// Raises, oldest first.
+#[instep::state]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Ring(VecDeque<Raise>);
 
@@ -65,40 +65,5 @@ impl Ring {
             let checked = definition.check(count, Rise { unit, level, response });
             checked.map_err(|cause| format!("in its ring, {cause}"))
         })
-    }
-}
-
-/// Room to encode a ring of the default length in one go.
-const STAGING_BYTES: usize = 576;
-
-impl State for Ring {
-    fn size(_: RulesVersion) -> Option<usize> {
-        None
-    }
-
-    fn shape(shaper: Shaper<'_>) -> Shape {
-        VecDeque::<Raise>::shape(shaper)
-    }
-
-    // Every ring is hashed in every tick. Written into a slice, a raise is plain stores; written
-    // to `out`, each of its fields would check for room.
-    #[inline]
-    fn encode(&self, out: &mut impl Sink) {
-        let version = out.version();
-        let Some(size) = Raise::size(version).filter(|_| !self.0.is_empty()) else {
-            return self.0.encode(out);
-        };
-        out.count(self.0.len());
-        let (mut staged, (front, back)) = ([0; STAGING_BYTES], self.0.as_slices());
-        for run in front.chunks(STAGING_BYTES / size).chain(back.chunks(STAGING_BYTES / size)) {
-            for (raise, slot) in run.iter().zip(staged.chunks_exact_mut(size)) {
-                raise.encode(&mut Writer::new(slot, version));
-            }
-            out.put(&staged[..run.len() * size]);
-        }
-    }
-
-    fn decode(from: &mut Reader<'_>) -> Result<Ring, Malformed> {
-        VecDeque::decode(from).map(Ring)
     }
 }

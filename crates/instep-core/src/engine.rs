@@ -3,7 +3,7 @@
 //! They show storage order or bytes, so their users must see to determinism themselves.
 
 pub use crate::hash::SHORT_BYTES;
-pub use crate::prefetch::prefetch;
+pub use crate::prefetch::{prefetch, prefetch_all};
 pub use crate::problem::suggestion;
 pub use crate::schema::shape::{Shape, Shaper};
 pub use crate::snapshot::Stripe;
@@ -14,9 +14,9 @@ pub use crate::state::short_fx::ShortFx;
 pub use crate::store::{Identity, Stored};
 use crate::system::access::Access;
 use crate::system::context::Context;
-pub use crate::system::query::{Chunk, chunk_of, chunks, map_chunks};
+pub use crate::system::query::{Chunk, ChunkMail, chunk_of, chunks, emit_by_chunk, map_chunks};
 use crate::system::{Param, RawParam};
-use crate::{Id, Peer, RunOptions, Setup, Sim, Snapshot, VectorLevel};
+use crate::{Id, Peer, RunOptions, Setup, Sim, Snapshot, Tick, VectorLevel};
 
 /// Marks a Setup that was read back from a file or a message: modules that it does not name are
 /// left out of its match.
@@ -33,6 +33,15 @@ pub fn sim_of<C>(peer: &mut Peer<C>) -> &mut Sim<C> {
 /// A snapshot's bytes without its Setup, and where they hold values of one width.
 pub fn striped_bytes(snapshot: &Snapshot) -> (Vec<u8>, Vec<Stripe>) {
     snapshot.write(None)
+}
+
+/// The tick as an entity counts it, so that work done once in a few ticks is spread over them.
+///
+/// Sixteen consecutive ids count alike. They are mostly neighbours, in memory and on the map, so
+/// each finds in the cache what the last one fetched. Hashes depend on this.
+#[inline(always)]
+pub fn staggered(now: Tick, id: Id) -> u32 {
+    now.get().wrapping_add((id.get() / 16) as u32)
 }
 
 /// The Sim's threads and vector level, as a system parameter.

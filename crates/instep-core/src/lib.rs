@@ -6,6 +6,7 @@
 extern crate self as instep;
 
 mod builder;
+#[doc(hidden)]
 pub mod engine;
 mod error;
 mod game;
@@ -47,6 +48,7 @@ pub use schema::value::Value;
 pub use schema::{MAX_STATE_TYPES, Schema};
 pub use setup::Setup;
 pub use sim::{Sim, Stepped, Stepper, SystemInfo};
+#[doc(hidden)]
 pub use smallvec::SmallVec;
 pub use snapshot::{Difference, Entity, SNAPSHOT_FORMAT, Snapshot};
 pub use state::{

@@ -25,6 +25,12 @@ pub(crate) fn prefetch_run<T>(items: &[T], index: usize, count: usize) {
     }
 }
 
+/// The same for a whole buffer, ahead of work that would otherwise wait for each line in turn.
+#[inline(always)]
+pub fn prefetch_all<T>(items: &[T]) {
+    prefetch_run(items, 0, items.len());
+}
+
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 fn hint(address: *const i8) {

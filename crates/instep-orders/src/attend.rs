@@ -1,7 +1,7 @@
 //! Carries errands out. Most agents need nothing in most ticks, so each says when it next may.
 
-use instep::engine::{Stored, map_chunks, prefetch};
-use instep::{Emit, Fx, Id, Message, Now, Query, Tick, fx};
+use instep::engine::{Stored, emit_by_chunk, prefetch, staggered};
+use instep::{Emit, Fx, Id, Now, Outbox, Query, Tick, fx};
 use instep_space::{Body, Cell, Mover};
 use instep_task::{Duty, Orders};
 
@@ -13,8 +13,6 @@ use crate::{ChaseAttack, Errand, MoveTo, Strike, Weapon};
 
 /// Those who need attention are listed among this many rows, which are then still in the cache.
 const BLOCK: usize = 256;
-/// Marchers with this many consecutive ids wake together, since they mostly share cache lines.
-const COHORT: u64 = 16;
 /// A marcher that may get there before its next turn is looked at this often.
 const ARRIVAL_PERIOD: u32 = 2;
 /// How far a crowd may carry a marcher between two turns.
@@ -45,12 +43,7 @@ pub(crate) struct Briefs<'a> {
     now: Now,
 }
 
-/// What a chunk's agents send.
-#[derive(Default)]
-struct Mail {
-    strikes: Vec<(Id, Strike)>,
-    news: Vec<(Id, News)>,
-}
+type Mail = (Outbox<Strike>, Outbox<News>);
 
 impl Agent<'_> {
     /// `target` is its target, if that was looked up ahead.
@@ -98,7 +91,7 @@ impl Agent<'_> {
         let is_near = self
             .mover
             .is_goal_near(self.body, near + CARRIED + self.mover.speed * MAX_SLEEP as i32);
-        let clock = now.get().wrapping_add((self.id.get() / COHORT) as u32);
+        let clock = staggered(now, self.id);
         if is_near { until_turn(clock, ARRIVAL_PERIOD) } else { until_turn(clock, MAX_SLEEP) }
     }
 
@@ -124,9 +117,9 @@ impl Agent<'_> {
         }
     }
 
-    fn tell(&mut self, what: What, out: &mut Mail) {
+    fn tell(&mut self, what: What, (_, news): &mut Mail) {
         if let Some(task) = self.errand.task {
-            out.news.push((self.id, News { task, what }));
+            news.send(News { task, what });
         }
     }
 
@@ -190,7 +183,8 @@ impl Agent<'_> {
             Pursued::GoesOn => {}
             Pursued::Struck(at) => {
                 let unit = unit.map(|(unit, _)| unit);
-                out.strikes.push((self.id, Strike { target, unit, from, at }));
+                let (strikes, _) = out;
+                strikes.send(Strike { target, unit, from, at });
                 self.tell(What::Struck, out);
             }
             Pursued::Missing => self.finish(),
@@ -215,10 +209,9 @@ pub(crate) fn run_errands(
     mut news: Emit<'_, News>,
 ) {
     let now = *briefs.now;
-    let mail = map_chunks(&mut agents, |chunk| {
+    emit_by_chunk(&mut agents, (&mut strikes, &mut news), |chunk, mail| {
         let (ids, (orders, errands, bodies, movers, mut weapons)) = chunk.into_columns();
-        let (mut out, mut due, mut targets) =
-            (Mail::default(), [0; BLOCK], Vec::with_capacity(BLOCK));
+        let (mut due, mut targets) = ([0; BLOCK], Vec::with_capacity(BLOCK));
         for start in (0..ids.len()).step_by(BLOCK) {
             // Written always and kept sometimes, since who is due is as good as random.
             let (mut count, rows) = (0, orders[start..].iter().zip(&errands[start..]));
@@ -252,19 +245,8 @@ pub(crate) fn run_errands(
                     mover: &mut movers[row].0,
                     weapon: weapons.as_mut().map(|weapons| &mut weapons[row].0),
                 };
-                agent.attend(target, &briefs, &mut out);
+                agent.attend(target, &briefs, mail.from(ids[row].0));
             }
         }
-        out
     });
-    let (all_strikes, all_news) = mail.into_iter().map(|mail| (mail.strikes, mail.news)).unzip();
-    post(all_strikes, &mut strikes);
-    post(all_news, &mut news);
-}
-
-/// Sends in order of `Id`. No agent has two of a type.
-fn post<M: Message>(parts: Vec<Vec<(Id, M)>>, emit: &mut Emit<'_, M>) {
-    let mut all: Vec<_> = parts.into_iter().flatten().collect();
-    all.sort_by_key(|(sender, _)| *sender);
-    all.into_iter().for_each(|(sender, message)| emit.send_from(sender, message));
 }

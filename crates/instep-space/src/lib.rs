@@ -22,7 +22,6 @@ mod slide;
 mod steer;
 mod stride;
 mod terrain;
-mod warm;
 
 pub use body::{Body, LOOK_PERIOD, Lookout, MAX_RADIUS, MAX_SIGHT, MAX_SPEED, Mover};
 pub use cell::Cell;

@@ -1,20 +1,17 @@
 //! Lets each lookout that is due find its nearest rival.
 
-use instep::engine::{Identity, Stored, map_chunks, prefetch};
+use instep::engine::{Identity, Stored, map_chunks, prefetch, staggered};
 use instep::{Derived, Now, Query, Tick};
 
 use crate::clearance::Size;
 use crate::crowd::{Eye, Rival};
 use crate::{Body, Crowd, Ground, LOOK_PERIOD, Lookout};
 
-/// This many consecutive ids look in the same tick. They are mostly neighbours, in memory and on
-/// the map, so each finds in the cache what the last one fetched.
-const COHORT: u64 = 16;
 const IDS_AHEAD: usize = 256;
 
 #[inline(always)]
 fn is_due(Identity(id): Identity, now: Tick) -> bool {
-    ((id.get() / COHORT) as u32).wrapping_add(now.get()).is_multiple_of(LOOK_PERIOD)
+    staggered(now, id).is_multiple_of(LOOK_PERIOD)
 }
 
 pub(crate) fn look(

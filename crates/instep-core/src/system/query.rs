@@ -156,14 +156,12 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
         emitters: E,
         visit: impl Fn(D::Item<'_>, &mut E::Outbox) + Sync,
     ) {
-        emitters.deliver(map_chunks(self, |mut chunk| {
-            let mut outbox = E::outbox();
+        emit_by_chunk(self, emitters, |mut chunk, mail| {
             for index in 0..chunk.len() {
-                E::address(&mut outbox, chunk.id(index));
-                visit(chunk.row_in_turn(index), &mut outbox);
+                let outbox = mail.from(chunk.id(index));
+                visit(chunk.row_in_turn(index), outbox);
             }
-            outbox
-        }));
+        });
     }
 
     /// The fast path, adding up a number from each entity. The sum is exact and saturates once.
@@ -192,6 +190,31 @@ pub fn map_chunks<D: Fetch, F: Filter, R: Send>(
 ) -> Vec<R> {
     let options = &query.context.options;
     options.map(chunks(query), work)
+}
+
+/// What the entities of one chunk send.
+pub struct ChunkMail<E: Emitters>(E::Outbox);
+
+impl<E: Emitters> ChunkMail<E> {
+    /// An entity's outbox.
+    #[inline(always)]
+    pub fn from(&mut self, sender: Id) -> &mut E::Outbox {
+        E::address(&mut self.0, sender);
+        &mut self.0
+    }
+}
+
+/// Runs `work` on each of a query's [`chunks`]. Its messages arrive by sender `Id`, and then as sent.
+pub fn emit_by_chunk<D: Fetch, F: Filter, E: Emitters>(
+    query: &mut Query<'_, D, F>,
+    emitters: E,
+    work: impl Fn(Chunk<'_, D>, &mut ChunkMail<E>) + Sync,
+) {
+    emitters.deliver(map_chunks(query, |chunk| {
+        let mut mail = ChunkMail(E::outbox());
+        work(chunk, &mut mail);
+        mail.0
+    }));
 }
 
 /// One entity as a chunk, if it is there and matches.

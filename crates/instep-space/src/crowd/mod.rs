@@ -21,7 +21,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use fearless_simd::Level;
 use foldhash::HashMap;
 use group::Group;
-use instep::engine::{Chunk, Identity, Stored, Workers, chunks};
+use instep::engine::{Chunk, Identity, Stored, Workers, chunks, prefetch_all};
 use instep::{Asset, Fx, Id, Query, Refresh};
 pub(crate) use push::Push;
 pub use queries::Neighbour;
@@ -29,7 +29,6 @@ pub(crate) use rivals::{Eye, Rival};
 use strip::{STRIP_ROWS, Strip};
 
 use crate::point::{Point, SHIFT};
-use crate::warm::warm;
 use crate::{Body, Terrain};
 
 /// The index counts in fine units, of which a metre has this many.
@@ -179,9 +178,9 @@ impl Pushes<'_> {
         let start = self.start.saturating_add(row).min(members.ids.len());
         let next = (start + ids.len()).min(members.ids.len())
             ..(start + 2 * ids.len()).min(members.ids.len());
-        warm(&members.ids[next.clone()]);
-        warm(&members.bodies[next.clone()]);
-        warm(&pushes[next]);
+        prefetch_all(&members.ids[next.clone()]);
+        prefetch_all(&members.bodies[next.clone()]);
+        prefetch_all(&pushes[next]);
         let mut known =
             members.ids[start..].iter().zip(&members.bodies[start..]).zip(&pushes[start..]);
         for (place, (id, body)) in ids.iter().zip(bodies).enumerate() {

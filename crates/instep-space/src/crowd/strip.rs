@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use instep::engine::prefetch;
+use instep::engine::{prefetch, prefetch_all};
 
 use super::cap::MAX_SOURCES;
 use super::group::{Entry, Group};
 use super::{METRE, Members, Slot};
-use crate::warm::warm;
 
 pub(super) const STRIP_ROWS: u32 = 8;
 pub(super) const COLUMN: u32 = METRE / 2;
@@ -67,10 +66,12 @@ impl Run {
         }
     }
 
-    fn warm(&self) {
-        [&self.xs, &self.ys, &self.radii, &self.marks].into_iter().for_each(|field| warm(field));
-        warm(&self.slots);
-        warm(&self.starts);
+    fn prefetch(&self) {
+        [&self.xs, &self.ys, &self.radii, &self.marks]
+            .into_iter()
+            .for_each(|field| prefetch_all(field));
+        prefetch_all(&self.slots);
+        prefetch_all(&self.starts);
     }
 
     pub(super) fn resize(&mut self, count: usize) {
@@ -114,14 +115,14 @@ impl Strip {
             if !part.is_empty() {
                 (low, high) = (low.min(group.span.0), high.max(group.span.1));
                 count += part.len();
-                warm(part);
+                prefetch_all(part);
                 parts.push(part);
             }
         }
         self.all.resize(count);
         resize(&mut self.columns, count);
-        self.all.warm();
-        warm(&self.columns);
+        self.all.prefetch();
+        prefetch_all(&self.columns);
         let may_be_overfull = self.count(&parts, low.min(high), high);
         self.place(&parts);
         self.capped = may_be_overfull.then(|| self.all.capped(members)).flatten();
