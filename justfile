@@ -41,7 +41,7 @@ deny *checks:
 
 # Check that the API has not broken since a revision. It needs cargo-semver-checks.
 semver baseline:
-    cargo semver-checks --workspace --exclude skirmish --all-features --baseline-rev {{ quote(baseline) }}
+    cargo semver-checks --workspace --exclude skirmish --all-features --release-type minor --baseline-rev {{ quote(baseline) }}
 
 # Accept a deliberate change to the siege's hashes.
 golden:

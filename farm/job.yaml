@@ -1,5 +1,9 @@
 # A `verify` in eight shards, as a Kubernetes Indexed Job. See docs/farm.md.
-# Set the image and the claim. Keep `completions` and SHARDS the same.
+# Set these:
+#   the image, which needs `sh`. Pin its tag, so that all shards run one build;
+#   the program's name, if it is not `instep`;
+#   the claim, which must be ReadWriteMany for pods on several nodes;
+#   `completions` and SHARDS, to the same number.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -14,7 +18,7 @@ spec:
       restartPolicy: Never
       containers:
         - name: shard
-          image: your-game:latest
+          image: your-game:1.0.0
           workingDir: /data
           env:
             - name: SHARDS
@@ -31,8 +35,8 @@ spec:
               instep verify archive --shard "$shard/$SHARDS" --jobs 1 --report "$report"
               test -s "$report"
           resources:
-            requests: { cpu: "1", memory: 1Gi }
-            limits: { memory: 1Gi }
+            requests: { cpu: "1", memory: 2Gi }
+            limits: { memory: 2Gi }
           volumeMounts:
             - { name: data, mountPath: /data }
       volumes:

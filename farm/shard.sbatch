@@ -9,6 +9,7 @@ set -u
 # The count is given, and not taken from the array, so that one shard can be run again alone.
 shards=$1 reports=$2
 shift 2
+: "${SLURM_ARRAY_TASK_ID:?give sbatch --array=1-$shards}"
 report=$reports/shard-$SLURM_ARRAY_TASK_ID.json
 mkdir -p "$reports" && rm -f "$report" || exit
 

@@ -28,9 +28,7 @@ fn main() {
                 .and_then(|_| recorder.record(&inputs, &sim))
                 .unwrap();
         }
-        recorder
-            .mark(Mark { tick: sim.tick(), kind: "tie".to_owned(), text: String::new() })
-            .unwrap();
+        recorder.mark(Mark::new(sim.tick(), "tie", "")).unwrap();
         let replay = recorder.finish().unwrap();
         seed("snapshot", &forge::snapshot_draft(&sim.snapshot()));
         if sim.tick() > Tick::new(32) {
@@ -44,14 +42,8 @@ fn main() {
         seed("evidence", &forge::draft(&hashes, false));
         let mut other = sim.snapshot();
         other.nudge(None, "tally.tasks_started").unwrap();
-        let sides = [sim.snapshot(), other].map(|state| Side {
-            name: String::new(),
-            build: Build::default(),
-            hash: state.hash(),
-            snapshot: Some(state),
-        });
-        let evidence =
-            Evidence { tick: sim.tick(), is_first_tick: true, sides, notes: [].into(), replay };
+        let sides = [sim.snapshot(), other].map(|state| Side::caught("", Build::default(), state));
+        let evidence = Evidence::new(sim.tick(), sides, replay);
         seed("evidence", &forge::draft(&evidence.to_bytes().unwrap(), false));
     }
     for (target, asset) in [

@@ -56,7 +56,7 @@ pub(crate) fn measure() -> Outcome {
         matches.push((server, listener.open(keys.match_id())?, Vec::new()));
         for pass in (0..PLAYERS).map(|seat| keys.pass(Role::Player(seat))) {
             let (address, certificate) = (listener.address().to_string(), identity.fingerprint());
-            tickets += &format!("{}\n", Ticket { address, certificate, pass });
+            tickets += &format!("{}\n", Ticket::new(address, certificate, pass));
         }
     }
     let mut players =

@@ -222,3 +222,21 @@ fn wrong_usage_is_named_before_any_work_is_done() {
         folder.run(line).expect(2, &[phrase]);
     }
 }
+
+#[test]
+fn a_windows_path_between_double_quotes_is_told_how_to_be_written() {
+    let folder = with_map();
+    let clean = folder.text("siege.toml");
+    for path in [r"C:\Users\me\a.map", r"maps\town.map", r"maps\a.map", r"maps\x1.map"] {
+        folder.write("siege.toml", clean.replace("a.map", path));
+        folder.run("run siege.toml").expect(2, &["siege.toml:", "single quotes"]);
+    }
+}
+
+#[test]
+fn a_tree_in_another_encoding_has_its_place_in_json_too() {
+    let folder = Folder::new();
+    folder.write("a.xml", b"<root>\n <!-- caf\xe9 -->");
+    let errors = &folder.run("tree check a.xml --json").objects()[0]["errors"];
+    assert!(errors[0]["line"] == 2 && errors[0]["column"] == 10, "{errors}");
+}

@@ -1,5 +1,6 @@
 //! Recording, verifying and reading replays, with the built program.
 
+mod farm;
 mod fixtures;
 
 use std::collections::BTreeSet;
@@ -254,36 +255,6 @@ fn a_save_is_upgraded_to_edited_trees_and_plays_on() {
         folder.json("verify r")["hash"]
     );
     assert_eq!(folder.json("upgrade old --save same")["hash"], folder.json("info old")["hash"]);
-}
-
-#[test]
-fn shards_reports_merge_to_each_file_and_seed_once_and_a_missing_one_is_named() {
-    let folder = Folder::new();
-    folder.json("run --agents 10 --ticks 3 --record r");
-    (0..9).for_each(|number| folder.write(&format!("all/{number}"), folder.read("r")));
-    folder.write("all/4", "hello");
-    for shard in [1, 2, 3] {
-        folder.run(&format!("verify all --shard {shard}/3 --report v{shard}"));
-        folder.run(&format!(
-            "hunt --agents 10 --ticks 3 --vary order --seeds 4 --shard {shard}/3 --report h{shard}"
-        ));
-    }
-    let items = |merged: &Value| {
-        Vec::from_iter(
-            merged["results"].as_array().unwrap().iter().map(|result| result["item"].clone()),
-        )
-    };
-    let verified = folder.run("merge v3 v1 v2 v1 --json");
-    assert_eq!(
-        (verified.code, items(&verified.objects()[0]).len(), &verified.objects()[0]["failures"]),
-        (2, 9, &json!(1))
-    );
-    assert_eq!(items(&folder.json("merge h1 h2 h3")), ["seed 1", "seed 2", "seed 3", "seed 4"]);
-    folder.run("merge h1 h3").expect(3, &["missing shards: 2"]);
-    folder.run("merge h1 v2").expect(2, &["verify all", "--seeds 4"]);
-    folder.write("copy", folder.read("h1"));
-    folder.run("merge h1 copy").expect(2, &["both shard 1"]);
-    folder.run("merge all/4").expect(2, &["no shard's report"]);
 }
 
 #[cfg(unix)]

@@ -87,7 +87,7 @@ impl<'a, M, Q> DerefMut for Leaf<'a, M, Q> {
     }
 }
 
-/// The version that nodes' memory is encoded under: that of the tree module.
+/// The version that nodes' memory is encoded under. A memory that has other versions is refused.
 pub(crate) const MEMORY_VERSION: RulesVersion = RulesVersion::FIRST;
 
 /// Where a node's memory starts, within an agent's.

@@ -36,7 +36,7 @@ pub use mind::Mind;
 pub use module::Trees;
 pub use nodes::{Catalog, Nodes};
 pub use outline::Outline;
-pub use port::{In, InOut, Out, Ports};
+pub use port::{In, InOut, Out, Ports, Readable, Writable};
 pub use rehearsal::{Rehearsal, RehearsedTick};
 pub use run::Board;
 pub use sketch::Sketch;

@@ -21,37 +21,52 @@ use crate::{Forest, Mind, Nodes, Outline, Sketch, TreeId, Unknown};
 #[cfg_attr(not(doctest), doc = include_str!("../doc/trees.md"))]
 pub struct Trees<A, P> {
     nodes: Nodes<A, P>,
-    files: Vec<String>,
-    sketches: Vec<(String, Sketch)>,
+    files: Vec<(Since, String)>,
+    sketches: Vec<(Since, String, Sketch)>,
+    since: Since,
 }
+
+/// The module, and its rules version, that a patch added something in.
+type Since = Option<(String, RulesVersion)>;
 
 impl<A, P> Trees<A, P> {
     /// Trees made of the built-in nodes and these.
     pub fn new(nodes: Nodes<A, P>) -> Trees<A, P> {
-        Trees { nodes, files: Vec::new(), sketches: Vec::new() }
+        Trees { nodes, files: Vec::new(), sketches: Vec::new(), since: None }
     }
 
     /// Loads the trees in an asset, and in the assets that it includes.
     #[must_use]
     pub fn file(mut self, asset: &str) -> Self {
-        self.files.push(asset.to_owned());
+        self.files.push((self.since.clone(), asset.to_owned()));
         self
     }
 
     /// Adds a tree that is built in Rust. Files can call it, and it can call theirs.
     #[must_use]
     pub fn tree(mut self, id: &str, root: Sketch) -> Self {
-        self.sketches.push((id.to_owned(), root));
+        self.sketches.push((self.since.clone(), id.to_owned(), root));
         self
+    }
+
+    /// Leaves the files and trees that follow out of matches from before this version of a module,
+    /// such as the game's own, so that their replays go on verifying.
+    #[must_use]
+    pub fn since(self, module: &str, version: RulesVersion) -> Self {
+        Trees { since: Some((module.to_owned(), version)), ..self }
     }
 
     fn load(&self, setup: &Setup) -> Result<Forest, Error> {
         let mut library = Library::default();
-        let sketched = self
-            .sketches
-            .iter()
-            .map(|(id, root)| (id, Text::new(&format!("the tree `{id}`"), root.to_file(id))));
-        for (name, text) in self.files.iter().map(|name| (name, setup.text(name))).chain(sketched) {
+        let is_in = |since: &Since| {
+            since.as_ref().is_none_or(|(module, version)| setup.reaches(module, *version))
+        };
+        let files = self.files.iter().filter(|(since, _)| is_in(since));
+        let sketched =
+            self.sketches.iter().filter(|(since, ..)| is_in(since)).map(|(_, id, root)| {
+                (id, Text::new(&format!("the tree `{id}`"), root.to_file(id)))
+            });
+        for (name, text) in files.map(|(_, name)| (name, setup.text(name))).chain(sketched) {
             library.read(name, text?, &mut |name| setup.text(name), &mut Vec::new());
         }
         let (trees, mut report) = compile(&mut library, &self.nodes.catalog, Unknown::Refuse);

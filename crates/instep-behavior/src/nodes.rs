@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use instep::engine::Shape;
-use instep::{Fetch, Param, State};
+use instep::{Fetch, Param, RulesVersion, State};
 
 use crate::control::{ControlFn, Custom};
 use crate::leaf::{Action, Condition, LeafFn, MEMORY_VERSION, store};
@@ -209,6 +209,9 @@ impl Catalog {
                 format!("the default of its port `{}` is no {}", port.name, port.type_name)
             }
             (Err(cause), _) => format!("its memory cannot be state: {cause}"),
+            (Ok(shape), _) if Shape::of::<M>(RulesVersion::new(u32::MAX)).as_ref() != Ok(&shape) => {
+                "its memory cannot use `#[since]`: keep the old node for old trees, and add one of another name".to_owned()
+            }
             (_, None) => "its memory must have a fixed size. Keep lists and text in a component or on the blackboard".to_owned(),
             (Ok(memory_shape), Some(size)) => {
                 let mut fresh_memory = vec![0; size];

@@ -123,21 +123,23 @@ impl<T> In<T> {
     }
 }
 
-/// [`In`] or [`InOut`].
+/// A port that can be read: [`In`] or [`InOut`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be read",
     note = "declare the port as `In` or `InOut`"
 )]
 pub trait Readable<T> {
+    #[doc(hidden)]
     fn port(&self) -> &In<T>;
 }
 
-/// [`Out`] or [`InOut`].
+/// A port that can be written: [`Out`] or [`InOut`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be written",
     note = "declare the port as `Out` or `InOut`"
 )]
 pub trait Writable<T> {
+    #[doc(hidden)]
     fn target(&self) -> Option<Slot>;
 }
 

@@ -11,7 +11,7 @@ use instep::{
     Asset, Fx, Game, Id, Inputs, Peer, Phase, Player, Sent, Setup, Sim, Spawner, Text, Vec3,
 };
 use instep_breakable::{
-    Bounds, Breakables, Breaker, Changed, Definitions, Generation, Hit, Layout, Level, Rules,
+    Bounds, BreakRules, Breakables, Breaker, Changed, Definitions, Generation, Hit, Layout, Level,
     Trackers, Unit,
 };
 use xxhash_rust::xxh3::xxh3_64;
@@ -85,7 +85,7 @@ fn topple_next(change: &Sent<Changed>, mut breaker: Breaker<Row>) {
 }
 
 fn start(rows: u32, units: u32, has_handler: bool) -> Sim<Order> {
-    let rules = Rules::<Row>::new().gather(|_, unit, level, gathered| {
+    let rules = BreakRules::<Row>::new().gather(|_, unit, level, gathered| {
         if level == GATHERED {
             gathered.add(Unit(unit.0 + 1));
         }

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use instep::{Asset, Fx, Game, Id, Inputs, Peer, Phase, Player, Setup, Spawner, Text, Vec3};
 use instep_breakable::{
-    Bounds, Breakables, Breaker, Definitions, Gathered, Generation, Hit, Layout, Level, Notice,
-    Rules, Trackers, Unit,
+    Bounds, BreakRules, Breakables, Breaker, Definitions, Gathered, Generation, Hit, Layout, Level,
+    Notice, Trackers, Unit,
 };
 
 const STONE: &str = r#"
@@ -119,7 +119,11 @@ fn show(heading: &str, peer: &mut Peer<Swing>) {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let game = Game::<Swing>::builder("prediction")
-        .module(Breakables::new().define("stone", "stone.toml", Rules::new().gather(stone_above)))
+        .module(Breakables::new().define(
+            "stone",
+            "stone.toml",
+            BreakRules::new().gather(stone_above),
+        ))
         .component::<Wall>()
         .on_start(build_wall)
         .system(Phase::Input, land_swings)

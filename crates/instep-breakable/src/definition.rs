@@ -8,7 +8,7 @@ use instep::{Error, Name};
 use crate::rules::Rise;
 use crate::table::Table;
 use crate::{
-    Breakable, Generation, Hit, HitKind, Layout, Level, MAX_UNITS, Refusal, Response, Rules,
+    BreakRules, Breakable, Generation, Hit, HitKind, Layout, Level, MAX_UNITS, Refusal, Response,
 };
 
 /// What a breakable is made of: its levels, its responses and its rules. Cloning is cheap.
@@ -16,7 +16,7 @@ use crate::{
 pub struct Definition<L> {
     pub(crate) name: Name,
     pub(crate) table: Arc<Table>,
-    pub(crate) rules: Rules<L>,
+    pub(crate) rules: BreakRules<L>,
 }
 
 impl<L> Definition<L> {

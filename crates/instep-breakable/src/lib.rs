@@ -36,7 +36,7 @@ pub use limits::*;
 pub use module::Breakables;
 pub use refusal::Refusal;
 pub use ring::Raise;
-pub use rules::{GatherRule, Gathered, HitRule, Rules, Ruling};
+pub use rules::{BreakRules, GatherRule, Gathered, HitRule, Ruling};
 pub use shapes::{Part, Shapes};
 pub use tracker::{Notice, OneShot, Tracker, Trackers, Update};
 pub use unit::{Generation, Level, Unit};

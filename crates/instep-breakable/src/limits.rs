@@ -19,7 +19,7 @@ pub const MAX_SHAPE_DEPTH: usize = 256;
 pub const MAX_PREDICTIONS: usize = 256;
 
 /// How many played one-shots a tracker remembers, so as to stay silent if they are confirmed late.
-pub const MAX_REMEMBERED_ONE_SHOTS: usize = 2 * MAX_PREDICTIONS;
+pub(crate) const MAX_REMEMBERED_ONE_SHOTS: usize = 2 * MAX_PREDICTIONS;
 
 /// How many notices wait in a tracker, besides two for each unit. Past that, each unit's level
 /// changes are merged into one, and the one-shots are dropped.

@@ -6,7 +6,7 @@ use instep::{Builder, Error, Id, Module, Problem, RulesVersion, Setup, View};
 
 use crate::definition::checked_count;
 use crate::table::Table;
-use crate::{Breakable, Definition, Definitions, HitKind, Layout, Rules};
+use crate::{BreakRules, Breakable, Definition, Definitions, HitKind, Layout};
 
 /// The module for breakables whose layout is the component `L`.
 ///
@@ -16,12 +16,14 @@ use crate::{Breakable, Definition, Definitions, HitKind, Layout, Rules};
 pub struct Breakables<L> {
     kinds: Vec<(HitKind, String)>,
     sources: Vec<Source<L>>,
+    since: Option<(String, RulesVersion)>,
 }
 
 struct Source<L> {
     name: String,
     asset: String,
-    rules: Rules<L>,
+    rules: BreakRules<L>,
+    since: Option<(String, RulesVersion)>,
 }
 
 impl<L: Layout> Default for Breakables<L> {
@@ -33,7 +35,7 @@ impl<L: Layout> Default for Breakables<L> {
 impl<L: Layout> Breakables<L> {
     /// A module with no kinds and no definitions.
     pub fn new() -> Breakables<L> {
-        Breakables { kinds: Vec::new(), sources: Vec::new() }
+        Breakables { kinds: Vec::new(), sources: Vec::new(), since: None }
     }
 
     /// Gives a kind of hit the name that tables call it by.
@@ -45,9 +47,17 @@ impl<L: Layout> Breakables<L> {
 
     /// Adds a definition, whose response table is the Setup's text asset `asset`.
     #[must_use]
-    pub fn define(mut self, name: &str, asset: &str, rules: Rules<L>) -> Breakables<L> {
-        self.sources.push(Source { name: name.to_owned(), asset: asset.to_owned(), rules });
+    pub fn define(mut self, name: &str, asset: &str, rules: BreakRules<L>) -> Breakables<L> {
+        let (name, asset, since) = (name.to_owned(), asset.to_owned(), self.since.clone());
+        self.sources.push(Source { name, asset, rules, since });
         self
+    }
+
+    /// Leaves the definitions that follow out of matches from before this version of a module,
+    /// such as the game's own. Their Setups lack the tables.
+    #[must_use]
+    pub fn since(self, module: &str, version: RulesVersion) -> Breakables<L> {
+        Breakables { since: Some((module.to_owned(), version)), ..self }
     }
 
     /// Reads the definitions, as starting a match does. A client with no Sim calls it itself.
@@ -57,7 +67,10 @@ impl<L: Layout> Breakables<L> {
     pub fn load(&self, setup: &Setup) -> Result<Definitions<L>, Error> {
         self.check_names()?;
         let (mut all, mut problems) = (Vec::new(), Vec::<Problem>::new());
-        for Source { name, asset, rules } in &self.sources {
+        for Source { name, asset, rules, since } in &self.sources {
+            if since.as_ref().is_some_and(|(module, version)| !setup.reaches(module, *version)) {
+                continue;
+            }
             match Table::read(&setup.text(asset)?, &self.kinds) {
                 Ok(table) => {
                     all.push(Definition {
@@ -119,6 +132,6 @@ fn check<L: Layout>(view: &View) -> Result<(), Error> {
     };
     view.iter::<(Id, &Breakable)>().try_for_each(|(id, breakable)| {
         check_one(id, breakable)
-            .map_err(|cause| Error::Corrupt { place: format!("the breakable {id}"), cause })
+            .map_err(|cause| Error::corrupt(format!("the breakable {id}"), cause))
     })
 }

@@ -12,41 +12,41 @@ pub type GatherRule<L> = fn(layout: &L, unit: Unit, level: Level, gathered: &mut
 pub type HitRule<L> = fn(ruling: &mut Ruling<'_, L>);
 
 /// The code that goes with a response table. Rules are plain functions, so they hold no state.
-pub struct Rules<L> {
+pub struct BreakRules<L> {
     gather: Option<GatherRule<L>>,
     hit: HitRule<L>,
 }
 
-impl<L> Clone for Rules<L> {
+impl<L> Clone for BreakRules<L> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<L> Copy for Rules<L> {}
+impl<L> Copy for BreakRules<L> {}
 
-impl<L> Default for Rules<L> {
+impl<L> Default for BreakRules<L> {
     fn default() -> Self {
-        Rules::new()
+        BreakRules::new()
     }
 }
 
-impl<L> Rules<L> {
+impl<L> BreakRules<L> {
     /// The table decides each hit, and every unit rises alone.
-    pub fn new() -> Rules<L> {
-        Rules { gather: None, hit: |ruling| ruling.respond(ruling.unit, ruling.hit) }
+    pub fn new() -> BreakRules<L> {
+        BreakRules { gather: None, hit: |ruling| ruling.respond(ruling.unit, ruling.hit) }
     }
 
     /// Sets the rule for which units rise together.
     #[must_use]
-    pub fn gather(self, rule: GatherRule<L>) -> Rules<L> {
-        Rules { gather: Some(rule), ..self }
+    pub fn gather(self, rule: GatherRule<L>) -> BreakRules<L> {
+        BreakRules { gather: Some(rule), ..self }
     }
 
     /// Replaces the table's decision.
     #[must_use]
-    pub fn hit(self, rule: HitRule<L>) -> Rules<L> {
-        Rules { hit: rule, ..self }
+    pub fn hit(self, rule: HitRule<L>) -> BreakRules<L> {
+        BreakRules { hit: rule, ..self }
     }
 
     /// Offers `unit` to `lift`, and then, breadth first, what each lifted unit gathers.

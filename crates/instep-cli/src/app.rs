@@ -5,6 +5,7 @@ use std::path::Path;
 use clap::{Args, Subcommand};
 use instep::{Command, Error, Game, Id, Peer, Player, Setup, View};
 use instep_behavior::Catalog;
+use instep_net::FieldPath;
 
 use crate::{Console, Exit, Failure};
 
@@ -91,9 +92,8 @@ pub trait App: 'static {
         false
     }
 
-    /// For drills: an entity, or none for a singleton, and the path of a field that keeps a wrong
-    /// value for good once it has one.
-    fn drill(view: &View) -> Option<(Option<Id>, String)> {
+    /// For drills: a field that keeps a wrong value for good once it has one.
+    fn drill(view: &View) -> Option<FieldPath> {
         let _ = view;
         None
     }

@@ -12,6 +12,7 @@ use instep_replay::{Evidence, FileKind, Summary};
 use crate::differences::{SCREENFUL, add_summary, show_summary};
 use crate::files::{Opened, Output, open_any};
 use crate::hunt::lab::{Programs, stage};
+use crate::info::sides;
 use crate::source::Reading;
 use crate::{App, Console, Exit, Failure, json};
 
@@ -69,7 +70,7 @@ impl Explain {
             "is_first_tick": evidence.is_first_tick,
             "system": known.and_then(|known| known.system.as_ref()).or(evidence.notes.get("system")),
             "is_certain": known.is_some_and(|known| known.is_certain),
-            "sides": evidence.sides.each_ref().map(|side| json!({ "name": side.name, "hash": side.hash, "build": side.build.to_string() })),
+            "sides": sides(&evidence),
             "notes": evidence.notes,
             "differences": [],
         });
@@ -124,7 +125,7 @@ pub(crate) fn explain<A: App>(
     let programs = Programs { own: program, options: Vec::new(), other: Vec::new(), max_entities };
     Search {
         lab: &programs.lab(&stage),
-        variations: &Variation::ALL,
+        variations: Variation::ALL,
         rebuild_ticks: None,
         shrinks: false,
     }

@@ -15,8 +15,8 @@ const MAX_TEXT_BYTES: u64 = 32 << 20;
 /// The largest snapshot or evidence file.
 pub(crate) const MAX_WHOLE_FILE_BYTES: u64 = 1 << 30;
 
-fn cannot_read(path: &Path, cause: &dyn std::fmt::Display) -> Error {
-    Error::Invalid(format!("cannot read {}: {cause}", path.display()))
+pub(crate) fn cannot_read(path: &Path, cause: &io::Error) -> Error {
+    Error::io(format!("cannot read {}", path.display()), cause)
 }
 
 pub(crate) fn open(path: &Path) -> Result<BufReader<File>, Error> {
@@ -28,7 +28,13 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
 }
 
 fn read_rest(file: BufReader<File>, path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
-    let too_large = || cannot_read(path, &format!("it is larger than {} MiB", limit >> 20));
+    let too_large = || {
+        Error::Invalid(format!(
+            "cannot read {}: it is larger than {} MiB",
+            path.display(),
+            limit >> 20
+        ))
+    };
     let length = file.get_ref().metadata().map_or(0, |metadata| metadata.len());
     if length > limit {
         return Err(too_large());
@@ -45,11 +51,7 @@ fn read_rest(file: BufReader<File>, path: &Path, limit: u64) -> Result<Vec<u8>, 
 /// # Errors
 /// If it cannot be read, is too large, or is not UTF-8.
 pub fn read_text(path: &Path) -> Result<Text, Error> {
-    read_text_within(path, MAX_TEXT_BYTES)
-}
-
-pub(crate) fn read_text_within(path: &Path, limit: u64) -> Result<Text, Error> {
-    Text::new(&path.display().to_string(), read(path, limit)?)
+    Text::new(&path.display().to_string(), read(path, MAX_TEXT_BYTES)?)
 }
 
 /// Reads the text file `name` in a folder of assets, for a file that includes another.

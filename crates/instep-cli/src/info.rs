@@ -81,21 +81,23 @@ fn of_replay(replay: &mut ReplayFile) -> Result<Json, Error> {
 
 fn of_evidence(evidence: &Evidence) -> Result<Json, Error> {
     let replay = evidence.replay()?;
-    let [left, right] = evidence.sides.each_ref().map(|side| {
-        json!({ "name": side.name, "hash": side.hash, "build": side.build.to_string(), "has_state": side.snapshot.is_some() })
-    });
     let mut report = json!({
         "kind": "evidence",
         "game": replay.header().schema().game(),
         "format": EVIDENCE_FORMAT,
         "tick": evidence.tick,
         "is_first_tick": evidence.is_first_tick,
-        "left": left,
-        "right": right,
+        "sides": sides(evidence),
         "notes": evidence.notes,
     });
     add_setup(replay.header(), &mut report);
     Ok(report)
+}
+
+pub(crate) fn sides(evidence: &Evidence) -> [Json; 2] {
+    evidence.sides.each_ref().map(|side| {
+        json!({ "name": side.name, "hash": side.hash, "build": side.build.to_string(), "has_state": side.snapshot.is_some() })
+    })
 }
 
 pub(crate) fn add_fingerprints(header: &Header, report: &mut Json) {
@@ -108,7 +110,7 @@ pub(crate) fn add_fingerprints(header: &Header, report: &mut Json) {
 fn add_setup(header: &Header, report: &mut Json) {
     add_fingerprints(header, report);
     report["seed"] = header.seed().into();
-    report["tick_rate"] = header.tick_rate().into();
+    report["tick_rate"] = header.tick_rate().get().into();
     report["settings"] = json!(header.settings());
     report["versions"] = json!(header.versions());
     report["asset_files"] = json!(header.assets());

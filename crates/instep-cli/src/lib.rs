@@ -17,8 +17,8 @@ mod inspect;
 mod matches;
 mod merge;
 mod net;
-
 mod record;
+mod report;
 mod run;
 mod share;
 mod source;

@@ -11,7 +11,7 @@ use clap::Args;
 use instep::MAX_THREADS;
 
 use crate::Failure;
-use crate::merge::Reporter;
+use crate::report::Reporter;
 
 #[derive(Args)]
 pub(crate) struct Share {
@@ -41,10 +41,14 @@ impl Share {
         self.shard.is_none_or(|Shard { number, count }| item % count == number - 1)
     }
 
-    /// `job` says what all shards have in common, so that those of two jobs are never merged.
-    pub(crate) fn reporter(&self, job: String) -> Result<Option<Reporter>, Failure> {
+    /// Whether others do a part of the work.
+    pub(crate) fn is_shared(&self) -> bool {
+        self.shard.is_some_and(|shard| shard.count.get() > 1)
+    }
+
+    pub(crate) fn reporter(&self) -> Result<Option<Reporter>, Failure> {
         let shard = self.shard.map_or((1, 1), |shard| (shard.number, shard.count.get()));
-        self.report.as_deref().map(|path| Reporter::create(path, job, shard)).transpose()
+        self.report.as_deref().map(|path| Reporter::create(path, shard)).transpose()
     }
 
     pub(crate) fn jobs(&self) -> usize {

@@ -23,11 +23,10 @@ use crate::{
 };
 
 /// A part of a game: some state, the systems that change it, and the assets that they read.
-///
-/// The engine's own modules are written against this trait and nothing more.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/module.md"))]
 pub trait Module: Send + Sync + 'static {
-    /// A stable name, under which a Setup records this module's rules version.
+    /// A stable name, under which a Setup records this module's rules version. `instep`, and keys
+    /// that start with `instep.`, are the engine's.
     fn key(&self) -> &str;
 
     /// The rules versions that it can run. A new match gets the last.

@@ -1,6 +1,8 @@
 //! What can go wrong, by what the caller can do about it.
 
 use std::any::Any;
+use std::fmt::Display;
+use std::io;
 
 use crate::{Problem, Problems, StateHash, Tick};
 
@@ -17,6 +19,15 @@ pub enum Error {
     /// An argument or a file cannot be used at all, or is past a limit.
     #[error("{0}")]
     Invalid(String),
+    /// Reading or writing failed. That says nothing of the file, so it may be worth another try.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Io {
+        /// What the reader or the writer gave.
+        kind: io::ErrorKind,
+        /// What was tried, and why it failed.
+        message: String,
+    },
     /// A file ends early.
     #[error("the file is cut short: it has {found} bytes of {expected}. Copy or save it again")]
     Truncated {
@@ -52,6 +63,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// A failure to read or write, after words such as `cannot read the map`.
+    pub fn io(what: impl Display, cause: &io::Error) -> Error {
+        Error::Io { kind: cause.kind(), message: format!("{what}: {cause}") }
+    }
+
     /// Damage at a place in a file or a message.
     pub fn corrupt(place: impl ToString, cause: impl ToString) -> Error {
         Error::Corrupt { place: place.to_string(), cause: cause.to_string() }

@@ -1,5 +1,6 @@
 //! A game: a name, a command type and a list of modules.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -24,6 +25,12 @@ pub struct Game<C> {
 impl<C> Clone for Game<C> {
     fn clone(&self) -> Game<C> {
         self.with_options(self.options.clone())
+    }
+}
+
+impl<C> fmt::Debug for Game<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Game").field("name", &self.name).finish_non_exhaustive()
     }
 }
 
@@ -62,7 +69,7 @@ impl<C: Command> Game<C> {
     /// If the module's own check fails.
     pub fn with_module(&self, module: impl Module) -> Result<Game<C>, Error> {
         let mut modules = self.modules.to_vec();
-        module.check()?;
+        check(&module)?;
         match modules.iter_mut().find(|other| other.key() == module.key()) {
             Some(other) => *other = Arc::new(module),
             None => modules.push(Arc::new(module)),
@@ -129,6 +136,18 @@ impl<C: Command> Game<C> {
     fn rules(&self, setup: Setup) -> Result<Arc<Rules>, Error> {
         Rules::build::<C>(&self.name, &self.modules, setup).map(Arc::new)
     }
+}
+
+/// Core's own rules have one version so far. A second would be recorded under this key.
+const RESERVED_KEY: &str = "instep";
+
+fn check(module: &dyn Module) -> Result<(), Error> {
+    if module.key() == RESERVED_KEY {
+        return Err(Error::Build(format!(
+            "the key `{RESERVED_KEY}` is the engine's: give the module, or the game, another"
+        )));
+    }
+    module.check()
 }
 
 type Step = Box<dyn Fn(&mut Builder) -> &mut Builder + Send + Sync>;
@@ -225,7 +244,7 @@ impl<C: Command> GameBuilder<C> {
             self.modules.push(Arc::new(self.own));
         }
         for (place, module) in self.modules.iter().enumerate() {
-            module.check()?;
+            check(&**module)?;
             if self.modules[..place].iter().any(|other| other.key() == module.key()) {
                 return Err(Error::Build(format!("two modules have the key `{}`", module.key())));
             }

@@ -106,6 +106,7 @@ impl RunOptions {
     ///
     /// # Errors
     /// As for [`RunOptions::with_threads`].
+    #[doc(hidden)]
     pub fn with_pretended_threads(self, threads: usize) -> Result<RunOptions, Error> {
         let pools = || (0..threads).map(|_| pool(1)).collect();
         Ok(RunOptions {

@@ -1,6 +1,7 @@
 //! A Sim and the local code that looks on.
 
 use std::any::Any;
+use std::fmt;
 use std::ops::Deref;
 
 use crate::{Command, Error, Input, Player, Sim, Snapshot, Stepped, View};
@@ -8,7 +9,7 @@ use crate::{Command, Error, Input, Player, Sim, Snapshot, Stepped, View};
 /// Local code that follows a match and cannot change it: a front end, a tracker, a tally.
 ///
 /// A watcher's data is never hashed or saved, and stays as it is across a resync.
-pub trait Watcher: Any + Send {
+pub trait Watcher: Any + Send + Sync {
     /// Called after each tick, with that tick's events.
     fn after_tick(&mut self, view: &View);
 
@@ -112,6 +113,12 @@ impl<C: Command> Peer<C> {
         let resync = Resync { restored: &self.sim, abandoned: Some(&abandoned) };
         self.watchers.iter_mut().for_each(|watcher| watcher.after_resync(&resync));
         Ok(())
+    }
+}
+
+impl<C> fmt::Debug for Peer<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Peer").field("sim", &self.sim).finish_non_exhaustive()
     }
 }
 

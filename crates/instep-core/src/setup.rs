@@ -134,6 +134,12 @@ impl Setup {
         self.versions.get(module).copied()
     }
 
+    /// Whether a match with this Setup runs a module under this version or a later one.
+    pub fn reaches(&self, module: &str, version: RulesVersion) -> bool {
+        // A new match gets the newest of each module that it does not name.
+        self.version(module).map_or(!self.is_played, |own| own >= version)
+    }
+
     /// Every asset, by name.
     pub fn assets(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.assets.iter().map(|(name, bytes)| (name.as_str(), &**bytes))

@@ -1,5 +1,6 @@
 //! One running match.
 
+use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -278,5 +279,12 @@ impl<C: Command> Drop for Stepper<'_, C> {
             // A fault is kept in the Sim, whose next step reports it.
             let _ = self.run_rest();
         }
+    }
+}
+
+impl<C> fmt::Debug for Sim<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut sim = f.debug_struct("Sim");
+        sim.field("tick", &self.tick()).field("hash", &self.hash()).finish_non_exhaustive()
     }
 }

@@ -118,7 +118,11 @@ impl Text {
             }
             _ => message.replace("missing field", "missing key"),
         };
-        let is_escape = self.content.get(..span.start).is_some_and(|before| before.ends_with('\\'));
+        // An escape's mistake is found just after the backslash, or after `\U`, `\u` or `\x` and digits.
+        let is_escape = self.content.get(..span.start).is_some_and(|before| {
+            let before = before.trim_end_matches(|c: char| c.is_ascii_hexdigit());
+            before.strip_suffix(['U', 'u', 'x']).unwrap_or(before).ends_with('\\')
+        });
         let problem = self.problem(span, message);
         if is_escape {
             return problem.with_help("write a path with `/`, or put it between single quotes");

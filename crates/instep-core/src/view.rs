@@ -59,8 +59,8 @@ impl View {
     }
 
     /// How many entities there are.
-    pub fn entity_count(&self) -> usize {
-        self.context.directory.len()
+    pub fn entity_count(&self) -> u32 {
+        self.context.directory.len() as u32
     }
 
     /// One component of one entity.

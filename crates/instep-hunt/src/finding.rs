@@ -1,6 +1,5 @@
 //! What a hunt has found.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use instep::{Error, Snapshot, Tick};
@@ -130,7 +129,7 @@ impl Finding {
         let mut replay = open(&script.replay)?;
         let (is_tick_known, tick) = (tick.is_some(), tick.unwrap_or(replay.first_tick()));
         let hash = replay.frame(tick)?.hash;
-        let side = |name: &str, build| Side { name: name.to_owned(), build, hash, snapshot: None };
+        let side = |name: &str, build| Side::new(name, build, hash);
         let sides = [side("reference", replay.header().build().clone()), side("twin", build)];
         Ok(Finding {
             variation,
@@ -145,13 +144,7 @@ impl Finding {
             repeats: true,
             is_by_chance: false,
             rebuild_ticks: 1,
-            evidence: Evidence {
-                tick,
-                is_first_tick: true,
-                sides,
-                notes: BTreeMap::new(),
-                replay: Vec::new(),
-            },
+            evidence: Evidence::new(tick, sides, Vec::new()),
             case: Case { replay: Vec::new(), ticks: 0, commands: 0 },
         })
     }

@@ -61,7 +61,8 @@ impl<'a, C: Command> Hunt<'a, C> {
     pub fn with_variations(self, variations: &[Variation]) -> Self {
         Hunt {
             variations: Variation::ALL
-                .into_iter()
+                .iter()
+                .copied()
                 .filter(|known| variations.contains(known))
                 .collect(),
             ..self

@@ -171,11 +171,11 @@ impl<C: Command> Stage<'_, C> {
     fn record(&self, mut peer: Peer<C>, next: &mut NextInputs<'_, C>) -> Result<Reference, Error> {
         let recording = Recording::new(self.build(&peer)).with_keyframes(Some(NonZeroU32::MAX));
         let (mut recorder, mut entities) =
-            (Recorder::start(Vec::new(), &peer, recording)?, peer.entity_count() as u32);
+            (Recorder::start(Vec::new(), &peer, recording)?, peer.entity_count());
         while let Some(inputs) = next(&peer)? {
             let tick = peer.step_inputs(&inputs)?.tick.get();
             recorder.record(&inputs, &peer)?;
-            entities = entities.max(peer.entity_count() as u32);
+            entities = entities.max(peer.entity_count());
             let period = match Twist::rebuild_ticks(entities) {
                 1 => 1,
                 ticks => 4 * ticks,

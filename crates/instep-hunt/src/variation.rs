@@ -32,8 +32,8 @@ pub enum Variation {
 }
 
 impl Variation {
-    /// The eight that one build can try. Of two that expose a bug, the earlier says more about it.
-    pub const ALL: [Variation; 8] = [
+    /// Those that one build can try. Of two that expose a bug, the earlier says more about it.
+    pub const ALL: &'static [Variation] = &[
         Variation::Process,
         Variation::Replay,
         Variation::Cache,
@@ -94,13 +94,15 @@ impl FromStr for Variation {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Variation, Error> {
-        let (text, names) = (text.trim(), Variation::ALL.map(Variation::name));
-        Variation::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(text)).ok_or_else(
-            || {
+        let (text, names) = (text.trim(), Variation::ALL.iter().map(|known| known.name()));
+        Variation::ALL
+            .iter()
+            .copied()
+            .find(|known| known.name().eq_ignore_ascii_case(text))
+            .ok_or_else(|| {
                 let help = suggestion(text, names).unwrap_or_default();
                 Error::Invalid(format!("there is no variation `{text}`: {help}"))
-            },
-        )
+            })
     }
 }
 

@@ -277,13 +277,6 @@ impl From<i32> for Fx {
     }
 }
 
-/// The shortest decimal that reads back as the same number.
-impl fmt::Display for Fx {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
 impl fmt::Debug for Fx {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

@@ -1,6 +1,7 @@
 //! Arithmetic that gives the same bits on every processor and in every build profile.
 
 mod angle;
+mod decimal;
 mod fx;
 mod random;
 mod root;

@@ -57,6 +57,15 @@ proptest! {
     }
 
     #[test]
+    fn text_is_as_another_library_writes_it(a in number(), coarse in 0..33u32, places in 0..40usize) {
+        // Few bits make the ties.
+        for a in [a, Fx::from_bits(a.to_bits() >> coarse << coarse)] {
+            let other = fixed::types::I32F32::from_bits(a.to_bits());
+            prop_assert_eq!(format!("{a} {a:+09.places$} {a:<30}|"), format!("{other} {other:+09.places$} {other:<30}|"));
+        }
+    }
+
+    #[test]
     fn sine_and_cosine_are_within_one_step(steps: u32) {
         let (angle, radians) = (Angle::from_bits(steps), f64::from(steps) / 2f64.powi(32) * TAU);
         prop_assert!((angle.sin().to_f64() - radians.sin()).abs() <= Fx::DELTA.to_f64());
@@ -131,4 +140,19 @@ fn a_stream_is_splitmix64_from_its_key() {
     // The first output of SplitMix64 from the state 0. This seed's key is 0.
     let mut draws = Draws::seeded(0u64.wrapping_sub(0x9E37_79B9_7F4A_7C15));
     assert_eq!(draws.bits(), 0xE220_A839_7B1D_CDAF);
+}
+
+#[test]
+fn decimals_are_read_to_the_nearest_and_from_halfway_to_the_even_one() {
+    for (text, bits, shown) in [
+        ("0.1", 429_496_730, "0.1"),
+        ("-2.5e-1", -(1 << 30), "-0.25"),
+        ("0.000000000116415321826934814453125", 0, "0"),
+        ("0.000000000116415321826934814453126", 1, "0.0000000002"),
+        ("0.000000000349245965480804443359375", 2, "0.0000000005"),
+        ("2147483647.9999999998", i64::MAX, "2147483647.9999999998"),
+    ] {
+        let number: Fx = text.parse().unwrap();
+        assert_eq!((number.to_bits(), number.to_string().as_str()), (bits, shown), "{text}");
+    }
 }

@@ -9,7 +9,9 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use instep::{Error, Game, Inputs, Phase, Setup, SingleMut, Tick};
-use instep_net::{Client, ClientConfig, Keys, Lane, Link, Role, Server, ServerConfig, ServerEvent};
+use instep_net::{
+    Client, ClientConfig, FieldPath, Keys, Lane, Link, Role, Server, ServerConfig, ServerEvent,
+};
 
 #[instep::command("bid")]
 struct Bid(u32);
@@ -95,7 +97,7 @@ fn main() -> Result<(), Error> {
             down: VecDeque::new(),
         }
     });
-    clients[1].drill(Tick::new(10), |_| Some((None, "pot.coins".to_owned())));
+    clients[1].drill(Tick::new(10), |_| Some(FieldPath::of_singleton("pot.coins")));
 
     while clients.iter().any(|client| client.farewell().is_none()) {
         server_frame(&mut server, &mut connections, start.elapsed());

@@ -55,7 +55,7 @@ fn play(game: &Game<Push>, ticket: &Ticket) -> Result<(), Box<dyn Error>> {
         while let Some(event) = client.poll_event() {
             match (event, client.peer_mut()) {
                 (ClientEvent::Joined { .. }, Some(peer)) => peer.watch(Trail::default()),
-                (ClientEvent::Diverged { tick }, _) => {
+                (ClientEvent::Desync { tick, .. }, _) => {
                     let Some(own_side) = client.evidence()? else { continue };
                     std::fs::write(format!("tick-{tick}.evidence"), own_side.to_bytes()?)?;
                 }
@@ -81,7 +81,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (keys, identity) = (random_keys()?, Identity::generate()?);
     let listener = Listener::bind("127.0.0.1:0", &identity)?;
     let (address, certificate) = (listener.address().to_string(), identity.fingerprint());
-    let ticket = Ticket { address, certificate, pass: keys.pass(Role::Player(0)) };
+    let ticket = Ticket::new(address, certificate, keys.pass(Role::Player(0)));
 
     let mut config = ServerConfig::new(&keys, 1);
     config.last_tick = Some(Tick::new(30));

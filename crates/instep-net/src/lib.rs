@@ -24,7 +24,7 @@ pub mod protocol;
 pub mod quic;
 mod server;
 
-pub use client::{Client, ClientConfig, ClientEvent, ClientStats, ClientStatus, Damage};
+pub use client::{Client, ClientConfig, ClientEvent, ClientStats, ClientStatus, FieldPath};
 pub use limits::{
     Limits, MAX_CLIENT_MESSAGE_BYTES, MAX_SERVER_MESSAGE_BYTES, MAX_SIDE_MESSAGE_BYTES,
 };

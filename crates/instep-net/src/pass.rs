@@ -5,6 +5,7 @@ use std::fmt;
 /// What a peer is in a match.
 #[instep::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Role {
     /// The player in this seat, counted from 0.
     Player(u8),
@@ -34,11 +35,19 @@ impl fmt::Display for Role {
 /// What a client shows at the door. The transport must keep it private.
 #[instep::state]
 #[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Pass {
     /// Which of the matches behind one address it is for.
     pub match_id: u64,
     /// What [`ServerConfig::admit`](crate::ServerConfig::admit) is given.
     pub secret: Vec<u8>,
+}
+
+impl Pass {
+    /// A pass with a secret of the host's own. [`Keys::pass`] makes the usual ones.
+    pub fn new(match_id: u64, secret: Vec<u8>) -> Pass {
+        Pass { match_id, secret }
+    }
 }
 
 impl fmt::Debug for Pass {

@@ -1,8 +1,8 @@
 //! Carries errands out. Most agents need nothing in most ticks, so each says when it next may.
 
 use instep::engine::{Stored, emit_by_chunk, prefetch, staggered};
-use instep::{Emit, Fx, Id, Now, Outbox, Query, Tick, fx};
-use instep_space::{Body, Cell, Mover};
+use instep::{Derived, Emit, Fx, Id, Now, Outbox, Query, Tick, fx};
+use instep_space::{Body, Cell, Ground, Mover};
 use instep_task::{Duty, Orders};
 
 use crate::chase::{Pursued, Target, Targets, locate};
@@ -40,6 +40,7 @@ pub(crate) struct Briefs<'a> {
     marches: Query<'a, &'static MoveTo>,
     chases: Query<'a, &'static ChaseAttack>,
     targets: Targets<'a>,
+    ground: Derived<'a, Ground>,
     now: Now,
 }
 
@@ -100,7 +101,7 @@ impl Agent<'_> {
             |goal| self.body.at().is_within(goal, Fx::from_int(self.errand.approach.into()));
         match (self.errand.doing, self.mover.goal()) {
             // The game stopped the mover. The order stands, so it is taken up again.
-            (Doing::March, None) => *self.errand = Errand::default(),
+            (_, None) => *self.errand = Errand::default(),
             _ if self.mover.is_cut_off() => self.leave_march(What::CutOff, out),
             (Doing::March, _) if self.mover.is_beside_goal() => {
                 self.leave_march(What::Arrived, out)
@@ -109,7 +110,7 @@ impl Agent<'_> {
                 self.tell(What::Near, out)
             }
             (Doing::Settle, _)
-                if self.errand.settle_by <= now || has_settled(self.body, self.mover) =>
+                if self.errand.deadline <= now || has_settled(self.body, self.mover) =>
             {
                 self.leave_march(What::Arrived, out)
             }
@@ -141,7 +142,7 @@ impl Agent<'_> {
                     (self.errand.doing, self.errand.approach) = (Doing::March, order.approach());
                     self.mover.go_to(order.goal);
                 }
-                Err(Some(&ChaseAttack { target, unit, leash })) => {
+                Err(Some(&ChaseAttack { target, unit, leash, .. })) => {
                     *self.errand = Errand {
                         doing: Doing::Pursue,
                         target: Some(target),
@@ -165,21 +166,17 @@ impl Agent<'_> {
     fn pursue(&mut self, found: Option<Target<'_>>, briefs: &Briefs<'_>, out: &mut Mail) {
         let Some(target) = self.errand.target else { return self.finish() };
         let task = self.errand.task.filter(|_| self.errand.is_at_unit);
-        let unit = task.and_then(|task| briefs.chases.get(task)?.unit);
-        let (from, corners) = (self.body.at(), unit.map(|(_, corners)| corners));
-        let place = found
+        let chase = task.and_then(|task| briefs.chases.get(task));
+        let (from, unit) = (self.body.at(), chase.and_then(|chase| chase.unit));
+        let mark = found
             .or_else(|| briefs.targets.get(target))
-            .and_then(|found| locate(found, from, corners));
-        let step = |place| {
-            self.errand.pursue(
-                self.body,
-                self.mover,
-                self.weapon.as_deref_mut(),
-                place,
-                *briefs.now,
-            )
+            .filter(|_| chase.is_none_or(|chase| !chase.is_unit_gone))
+            .and_then(|found| locate(found, from, unit.map(|(_, corners)| corners)));
+        let step = |mark| {
+            let weapon = self.weapon.as_deref_mut();
+            self.errand.pursue(self.body, self.mover, weapon, mark, &briefs.ground, *briefs.now)
         };
-        match place.map_or(Pursued::Missing, step) {
+        match mark.map_or(Pursued::Missing, step) {
             Pursued::GoesOn => {}
             Pursued::Struck(at) => {
                 let unit = unit.map(|(unit, _)| unit);

@@ -5,8 +5,8 @@ use std::hint::select_unpredictable;
 use instep::engine::ShortFx;
 use instep::{Fx, Id, Query, Tick, Vec2, Vec3, Without, fx};
 use instep_breakable::{Bounds, Layout, Unit};
-use instep_space::{Body, Footprint, Mover};
-use instep_task::{Progress, Reason, TaskKind};
+use instep_space::{Body, Cell, Footprint, Ground, Mover};
+use instep_task::{Progress, Reason, Task, TaskKind};
 
 use crate::Errand;
 use crate::errand::{MAX_SLEEP, until_turn};
@@ -17,6 +17,10 @@ const CLOSE: Fx = fx!(2);
 const MAX_OVERSHOOT: Fx = fx!(0.75);
 /// A blow that was begun in range still lands this much beyond it.
 const FOLLOW_THROUGH: Fx = fx!(0.5);
+/// One who is as near as the ground allows, and out of reach, gives up after the time that it takes
+/// to walk this far, and this many ticks more. By then its way has been checked several times.
+const LAST_STRETCH: Fx = fx!(2);
+const PATIENCE_TICKS: u32 = 40;
 
 /// The kind of task that pursues a target and strikes it, until it is gone.
 ///
@@ -28,6 +32,7 @@ pub struct ChaseAttack {
     pub(crate) target: Id,
     /// The unit, and the least and greatest corners of the ground under it.
     pub(crate) unit: Option<(Unit, [Vec2; 2])>,
+    pub(crate) is_unit_gone: bool,
     pub(crate) leash: u16,
 }
 
@@ -52,7 +57,7 @@ impl TaskKind for ChaseAttack {
 impl ChaseAttack {
     /// An order to attack an entity that has a [`Body`] or a [`Footprint`].
     pub fn new(target: Id) -> ChaseAttack {
-        ChaseAttack { target, unit: None, leash: u16::MAX }
+        ChaseAttack { target, unit: None, is_unit_gone: false, leash: u16::MAX }
     }
 
     /// An order to attack one unit of a breakable, until it is at its highest level. None for a
@@ -145,23 +150,30 @@ pub(crate) type Targets<'a> =
 
 pub(crate) type Target<'a> = (Option<&'a Body>, Option<&'a Footprint>);
 
-/// A target's centre and radius, or its nearest point.
+/// What a pursuer strikes at.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark<'a> {
+    /// A body's centre, or else the nearest point.
+    at: Vec2,
+    radius: Fx,
+    building: Option<&'a Footprint>,
+}
+
+/// Of a target that has both, the footprint counts: its body lies within, out of reach.
 #[inline]
 pub(crate) fn locate(
-    target: Target<'_>,
+    (body, footprint): Target<'_>,
     from: Vec2,
     unit: Option<[Vec2; 2]>,
-) -> Option<(Vec2, Fx)> {
-    match (target, unit) {
-        (_, Some([min, max])) => {
-            let nearest = |at: Fx, min: Fx, max: Fx| at.min(max - Fx::DELTA).max(min);
-            Some((
-                Vec2::new(nearest(from.x, min.x, max.x), nearest(from.y, min.y, max.y)),
-                Fx::ZERO,
-            ))
-        }
-        ((Some(body), _), None) => Some((body.at(), body.radius())),
-        ((None, footprint), None) => Some((footprint?.nearest_point(from)?, Fx::ZERO)),
+) -> Option<Mark<'_>> {
+    if let Some([min, max]) = unit {
+        let nearest = |at: Fx, min: Fx, max: Fx| at.min(max - Fx::DELTA).max(min);
+        let at = Vec2::new(nearest(from.x, min.x, max.x), nearest(from.y, min.y, max.y));
+        return Some(Mark { at, radius: Fx::ZERO, building: None });
+    }
+    match footprint.and_then(|footprint| footprint.nearest_point(from)) {
+        Some(at) => Some(Mark { at, radius: Fx::ZERO, building: footprint }),
+        None => body.map(|body| Mark { at: body.at(), radius: body.radius(), building: None }),
     }
 }
 
@@ -204,11 +216,12 @@ impl Errand {
     }
 
     pub(crate) fn pursue(
-        &self,
+        &mut self,
         body: &Body,
         mover: &mut Mover,
         weapon: Option<&mut Weapon>,
-        (at, radius): (Vec2, Fx),
+        Mark { at, radius, building }: Mark<'_>,
+        ground: &Ground,
         now: Tick,
     ) -> Pursued {
         // A large body keeps a whole cell from a wall, and more at a corner.
@@ -221,6 +234,7 @@ impl Errand {
         let is_in_reach = body.at().is_within(at, reach);
         if is_in_reach {
             mover.stop();
+            self.deadline = Tick::default();
         }
         if let Some(weapon) = weapon.filter(|weapon| weapon.until <= now) {
             if is_in_reach && !weapon.is_winding_up {
@@ -236,11 +250,14 @@ impl Errand {
         }
         if is_in_reach {
             return Pursued::GoesOn;
-        } else if mover.is_cut_off() {
+        } else if mover.is_cut_off() || self.is_stalled(body, mover, at, reach, now) {
             return Pursued::Lost(Reason::Unreachable);
         } else if !body.at().is_within(self.began_at.centre(), Fx::from_int(self.leash.into())) {
             return Pursued::Lost(Reason::TargetLost);
         }
+        let at = building
+            .and_then(|building| building.nearest_bare_point(body.at(), ground))
+            .unwrap_or(at);
         // A far target's small moves do not matter, and each new goal could cost a route.
         let slack = ((at.x - body.at().x).abs() + (at.y - body.at().y).abs()) / 8;
         if mover.goal().is_none_or(|goal| !goal.is_within(at, slack)) {
@@ -248,31 +265,48 @@ impl Errand {
         }
         Pursued::GoesOn
     }
+
+    /// Whether it has long been as near as the ground allows. One whom only a crowd keeps out of
+    /// reach waits on.
+    fn is_stalled(&mut self, body: &Body, mover: &Mover, at: Vec2, reach: Fx, now: Tick) -> bool {
+        let has_hope = || {
+            let edge = Cell::of(body.at()).nearest_point(at);
+            mover.is_jostled() && edge.is_within(at, reach - body.radius().min(Fx::HALF))
+        };
+        if !mover.is_beside_goal() || has_hope() {
+            self.deadline = Tick::default();
+            return false;
+        }
+        if self.deadline == Tick::default() {
+            let ticks = (LAST_STRETCH / mover.speed.max(Fx::DELTA)).ceil().unsigned_abs();
+            self.deadline = now + ticks + PATIENCE_TICKS;
+        }
+        self.deadline <= now
+    }
 }
 
 /// Ends the tasks whose targets are gone, or no longer valid.
 pub(crate) fn watch_targets(
-    chases: Query<'_, (Id, &ChaseAttack)>,
+    chases: Query<'_, (Id, &Task, &ChaseAttack)>,
     targets: Targets<'_>,
     all: Query<'_, Id>,
     mut progress: Progress<'_>,
 ) {
-    for (task, chase) in chases.iter() {
-        match targets.get(chase.target) {
-            Some((Some(_), _)) => {}
-            Some(_) if chase.unit.is_some() => {}
-            Some((_, Some(footprint))) if footprint.blocked().next().is_some() => {}
-            Some((_, Some(_))) => end_chase(&mut progress, task, ChaseEvent::TargetGone),
-            _ if all.contains(chase.target) => {
-                end_chase(&mut progress, task, ChaseEvent::TargetLost)
-            }
-            _ => end_chase(&mut progress, task, ChaseEvent::TargetGone),
-        }
+    for (id, _, chase) in chases.iter().filter(|(_, task, _)| task.ended().is_none()) {
+        let is_gone = match targets.get(chase.target) {
+            _ if chase.is_unit_gone => true,
+            Some((Some(_), _)) => continue,
+            Some(_) if chase.unit.is_some() => continue,
+            Some((_, Some(footprint))) if footprint.blocked().next().is_some() => continue,
+            Some((_, Some(_))) => true,
+            _ => !all.contains(chase.target),
+        };
+        let (event, reason) = if is_gone {
+            (ChaseEvent::TargetGone, Reason::Done)
+        } else {
+            (ChaseEvent::TargetLost, Reason::TargetLost)
+        };
+        progress.report::<ChaseAttack>(id, None, &event);
+        progress.end(id, reason);
     }
-}
-
-pub(crate) fn end_chase(progress: &mut Progress<'_>, task: Id, event: ChaseEvent) {
-    progress.report::<ChaseAttack>(task, None, &event);
-    progress
-        .end(task, if event == ChaseEvent::TargetGone { Reason::Done } else { Reason::TargetLost });
 }

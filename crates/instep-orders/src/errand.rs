@@ -3,7 +3,7 @@
 
 use instep::{Id, Tick};
 use instep_space::Cell;
-use instep_task::{Duty, Ticket};
+use instep_task::{Charge, Duty};
 
 /// An agent on an errand is looked at again within this many ticks.
 pub(crate) const MAX_SLEEP: u32 = 8;
@@ -34,9 +34,9 @@ pub struct Errand {
     pub(crate) target: Option<Id>,
     /// Where a pursuit began.
     pub(crate) began_at: Cell,
-    /// When it counts as settled, wherever it is.
-    pub(crate) settle_by: Tick,
-    pub(crate) leaf: Ticket,
+    /// When it counts as settled, wherever it is; or when a pursuer that gets no nearer gives up.
+    pub(crate) deadline: Tick,
+    pub(crate) leaf: Charge,
     pub(crate) leash: u16,
     pub(crate) doing: Doing,
     /// On a march, the metres from the goal at which it is given its place.

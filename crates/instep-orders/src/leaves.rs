@@ -6,7 +6,7 @@ use std::hint::select_unpredictable;
 use instep::{Fx, Holds, HoldsMut, Id, Param, Sent, Vec2};
 use instep_behavior::{In, Leaf, Nodes, Status, ports};
 use instep_space::{Body, Cell, Lookout, Mover};
-use instep_task::{Bindings, NoPayload, Order, Orders, Reason, Tasks, Template, Ticket};
+use instep_task::{Bindings, Charge, NoPayload, Order, Orders, Reason, Tasks, Template};
 
 use crate::errand::Doing;
 use crate::{ChaseAttack, Errand, MoveTo};
@@ -61,7 +61,7 @@ pub fn task_leaves<A: HoldsMut<Orders> + 'static, P: Param + 'static>(
         )
         .action_with_halt(
             "MoveTo",
-            |agent, _, leaf: &mut Leaf<'_, Ticket, Goal>| {
+            |agent, _, leaf: &mut Leaf<'_, Charge, Goal>| {
                 wait_for(A::get_mut(agent), leaf, |leaf| {
                     Wish::MoveTo(MoveTo::new(leaf.get(&leaf.ports.goal)))
                 })
@@ -70,8 +70,8 @@ pub fn task_leaves<A: HoldsMut<Orders> + 'static, P: Param + 'static>(
         )
         .action_with_halt(
             "ChaseAttack",
-            |agent, _, leaf: &mut Leaf<'_, Ticket, Quarry>| {
-                let order = |leaf: &Leaf<'_, Ticket, Quarry>| {
+            |agent, _, leaf: &mut Leaf<'_, Charge, Quarry>| {
+                let order = |leaf: &Leaf<'_, Charge, Quarry>| {
                     ChaseAttack::new(leaf.get(&leaf.ports.target))
                         .leash(leaf.get(&leaf.ports.leash))
                 };
@@ -123,12 +123,12 @@ fn follow(orders: &mut Orders, leaf: &Leaf<'_>) -> Status {
 
 fn wait_for<Q>(
     orders: &mut Orders,
-    leaf: &mut Leaf<'_, Ticket, Q>,
-    wish: impl Fn(&Leaf<'_, Ticket, Q>) -> Wish,
+    leaf: &mut Leaf<'_, Charge, Q>,
+    wish: impl Fn(&Leaf<'_, Charge, Q>) -> Wish,
 ) -> Status {
     if leaf.is_starting() {
         leaf.memory = orders.take_charge();
-        let launch = Launch { ticket: leaf.memory, wish: wish(leaf) };
+        let launch = Launch { charge: leaf.memory, wish: wish(leaf) };
         leaf.emit(launch);
     }
     let Some(reason) = orders.outcome(leaf.memory) else { return Status::Running };
@@ -137,7 +137,7 @@ fn wait_for<Q>(
 }
 
 #[inline(always)]
-fn engage<A>(agent: &mut A::Item<'_>, leaf: &mut Leaf<'_, Ticket, Leash>) -> Status
+fn engage<A>(agent: &mut A::Item<'_>, leaf: &mut Leaf<'_, Charge, Leash>) -> Status
 where
     A: HoldsMut<Orders> + HoldsMut<Errand> + HoldsMut<Lookout> + HoldsMut<Mover> + Holds<Body>,
 {
@@ -156,8 +156,8 @@ where
         return Status::Running;
     }
     let is_walking = <A as Holds<Mover>>::get(agent).has_goal();
-    let Errand { leaf: ticket, doing, target, .. } = <A as HoldsMut<Errand>>::get_mut(agent);
-    if *doing != Doing::Nothing && *ticket == leaf.memory {
+    let Errand { leaf: charge, doing, target, .. } = <A as HoldsMut<Errand>>::get_mut(agent);
+    if *doing != Doing::Nothing && *charge == leaf.memory {
         // Until it is in reach of one, it goes for whoever is nearest.
         *target = select_unpredictable(is_walking & rival.is_some(), rival, *target);
         return Status::Running;
@@ -177,7 +177,7 @@ enum Wish {
 /// A leaf wants a task for the sender.
 #[instep::effect("errand.launch")]
 pub(crate) struct Launch {
-    ticket: Ticket,
+    charge: Charge,
     wish: Wish,
 }
 
@@ -197,10 +197,10 @@ pub(crate) fn launch(launch: &Sent<Launch>, mut tasks: Tasks<'_>) {
     let Some(agent) = launch.sender() else { return };
     match launch.wish {
         Wish::MoveTo(kind) => {
-            tasks.start::<ByLeaf, _>(Order::own(kind, agent, launch.ticket), NoPayload)
+            tasks.start::<ByLeaf, _>(Order::own(kind, agent, launch.charge), NoPayload)
         }
         Wish::ChaseAttack(kind) => {
-            tasks.start::<ByLeaf, _>(Order::own(kind, agent, launch.ticket), NoPayload)
+            tasks.start::<ByLeaf, _>(Order::own(kind, agent, launch.charge), NoPayload)
         }
     };
 }

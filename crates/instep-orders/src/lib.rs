@@ -18,6 +18,6 @@ mod walls;
 pub use chase::{ChaseAttack, ChaseEvent, Strike, Untargetable, Weapon};
 pub use errand::Errand;
 pub use leaves::{combat_leaves, task_leaves};
-pub use march::{MAX_NEW_GOALS, MAX_ROUTE_WAIT, MoveEvent, MoveTo};
+pub use march::{MoveEvent, MoveTo};
 pub use module::{Errands, task_module};
 pub use walls::Walls;

@@ -7,10 +7,10 @@ use instep_space::{Body, Cell, Ground, Mover, Terrain};
 use instep_task::{Progress, Reason, Task, TaskKind};
 
 /// How many new goals get their routes in one tick. Further orders wait their turn.
-pub const MAX_NEW_GOALS: usize = 28;
+pub(crate) const MAX_NEW_GOALS: usize = 28;
 
 /// The most ticks that an order waits for its turn.
-pub const MAX_ROUTE_WAIT: u32 = 38;
+pub(crate) const MAX_ROUTE_WAIT: u32 = 38;
 
 /// A goal in a blocked cell is moved to an open one at most this far away.
 const MAX_GOAL_SHIFT: u8 = 8;
@@ -108,7 +108,7 @@ impl MoveTo {
 #[inline]
 pub(crate) fn has_settled(body: &Body, mover: &Mover) -> bool {
     let reach = if mover.is_jostled() { body.radius() * 2 } else { NEAR_ENOUGH };
-    mover.is_beside_goal() || mover.goal().is_none_or(|place| body.at().is_within(place, reach))
+    mover.is_beside_goal() || mover.goal().is_some_and(|place| body.at().is_within(place, reach))
 }
 
 /// Gives waiting orders their turn, oldest first. It goes by state alone: whether a route happens
@@ -120,7 +120,7 @@ pub(crate) fn release_routes(
     mut progress: Progress<'_>,
     now: Now,
 ) {
-    let (under_way, waiting): (Vec<_>, Vec<_>) =
+    let (under_way, mut waiting): (Vec<_>, Vec<_>) =
         orders.iter_mut().partition(|(_, _, order)| order.is_under_way);
     // These lost their last stragglers outside this phase, and their ends are told in this tick.
     for (id, task, _) in &under_way {
@@ -129,6 +129,8 @@ pub(crate) fn release_routes(
         }
     }
 
+    // The ground may well change before an order that is queued comes up.
+    waiting.retain(|(_, task, _)| task.taken_up().is_some());
     let is_rationed = waiting.len() > MAX_NEW_GOALS;
     let mut goals: BTreeSet<Cell> = under_way
         .iter()
@@ -139,7 +141,7 @@ pub(crate) fn release_routes(
     for (id, task, order) in waiting {
         if goals.len() >= limit
             && !goals.contains(&Cell::of(order.goal))
-            && now.since(task.started()) < MAX_ROUTE_WAIT
+            && task.taken_up().is_some_and(|tick| now.since(tick) < MAX_ROUTE_WAIT)
         {
             continue;
         }

@@ -74,7 +74,7 @@ pub(crate) fn report_errands(
                     .ceil()
                     .unsigned_abs();
                 mover.go_to(place);
-                (errand.doing, errand.settle_by) = (Doing::Settle, *now + ticks + SETTLING_TICKS);
+                (errand.doing, errand.deadline) = (Doing::Settle, *now + ticks + SETTLING_TICKS);
             }
             What::Arrived => {
                 progress.report::<MoveTo>(task, Some(agent), &MoveEvent::Arrived);

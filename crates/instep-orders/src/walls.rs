@@ -8,10 +8,8 @@ use instep::{
 };
 use instep_breakable::{Breakable, Changed, Layout, Unit};
 use instep_space::{Cell, Footprint};
-use instep_task::Progress;
 
-use crate::chase::end_chase;
-use crate::{ChaseAttack, ChaseEvent};
+use crate::ChaseAttack;
 
 /// The module that keeps a breakable's [`Footprint`] in step with its units: a cell is blocked
 /// while any unit over it blocks. It comes after [`Errands`](crate::Errands).
@@ -81,18 +79,16 @@ fn follow_units<L: Layout>(
     }
 }
 
-fn watch_units(
-    chases: Query<'_, (Id, &ChaseAttack)>,
-    breakables: Query<'_, &Breakable>,
-    mut progress: Progress<'_>,
-) {
-    for (task, chase) in chases.iter() {
-        if let (Some((unit, _)), Some(breakable)) = (chase.unit, breakables.get(chase.target))
-            && breakable.level(unit).is_none_or(|level| level == breakable.highest())
+/// It comes before the errands, so that no blow lands on a unit that has fallen.
+fn watch_units(mut chases: Query<'_, &mut ChaseAttack>, breakables: Query<'_, &Breakable>) {
+    chases.for_each(|chase| {
+        if let Some((unit, _)) = chase.unit
+            && let Some(breakable) = breakables.get(chase.target)
         {
-            end_chase(&mut progress, task, ChaseEvent::TargetGone);
+            chase.is_unit_gone =
+                breakable.level(unit).is_none_or(|level| level == breakable.highest());
         }
-    }
+    });
 }
 
 fn paint<L: Layout>(view: &View, scene: &mut Scene) {
@@ -119,7 +115,7 @@ impl<L: Layout> Module for Walls<L> {
 
     fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
         builder
-            .system(Phase::Tasks, watch_units)
+            .system(Phase::Think, watch_units)
             .handler(Phase::Cleanup, follow_units::<L>)
             .scene(paint::<L>);
         Ok(())

@@ -36,6 +36,7 @@ impl Frame {
 /// The host's remark on a tick. It changes no state.
 #[instep::state]
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Mark {
     /// The tick that it is about.
     pub tick: Tick,
@@ -43,6 +44,13 @@ pub struct Mark {
     pub kind: String,
     /// What happened.
     pub text: String,
+}
+
+impl Mark {
+    /// A remark of some kind on a tick.
+    pub fn new(tick: Tick, kind: &str, text: impl Into<String>) -> Mark {
+        Mark { tick, kind: kind.to_owned(), text: text.into() }
+    }
 }
 
 /// Each keyframe's tick, and where its piece is.

@@ -15,6 +15,7 @@ pub const EVIDENCE_FORMAT: u32 = 1;
 
 /// One side of a desync.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Side {
     /// Who it is: `server`, `seat 2`, `twin`.
     pub name: String,
@@ -28,6 +29,7 @@ pub struct Side {
 
 /// Both sides' state at a tick where they differed, and a way to play up to it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Evidence {
     /// The tick.
     pub tick: Tick,
@@ -51,7 +53,25 @@ struct Finding {
     notes: BTreeMap<String, String>,
 }
 
+impl Side {
+    /// A side whose state was not caught.
+    pub fn new(name: impl Into<String>, build: Build, hash: StateHash) -> Side {
+        Side { name: name.into(), build, hash, snapshot: None }
+    }
+
+    /// A side with its state.
+    pub fn caught(name: impl Into<String>, build: Build, state: Snapshot) -> Side {
+        let side = Side::new(name, build, state.hash());
+        Side { snapshot: Some(state), ..side }
+    }
+}
+
 impl Evidence {
+    /// Evidence of the first tick that differed, with no notes.
+    pub fn new(tick: Tick, sides: [Side; 2], replay: Vec<u8>) -> Evidence {
+        Evidence { tick, is_first_tick: true, sides, notes: BTreeMap::new(), replay }
+    }
+
     /// The replay that leads up to the tick.
     ///
     /// # Errors

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::NonZeroU16;
 use std::num::NonZeroU32;
 
 use instep::engine::{MAX_MAP_ENTRIES, decode, encode, striped_bytes};
@@ -184,8 +185,9 @@ impl Header {
     }
 
     /// The ticks in a second.
-    pub fn tick_rate(&self) -> u16 {
-        self.stored.setup.tick_rate
+    pub fn tick_rate(&self) -> NonZeroU16 {
+        // A rate of 0 is refused when the Setup is asked for.
+        NonZeroU16::new(self.stored.setup.tick_rate).unwrap_or(NonZeroU16::MIN)
     }
 
     /// The settings, by name.

@@ -14,9 +14,9 @@ pub const MAX_MARK_BYTES: usize = 1 << 16;
 /// The most keyframes in a replay. Later ones are left out.
 pub const MAX_KEYFRAMES: usize = 1 << 20;
 /// How far past a divergence a keyframe is looked for.
-pub const MAX_TICKS_TO_KEYFRAME: usize = 12_000;
+pub(crate) const MAX_TICKS_TO_KEYFRAME: usize = 12_000;
 /// The same in ticks times entities, since false hashes cost a forger nothing.
-pub const MAX_WORK_TO_KEYFRAME: usize = 100_000_000;
+pub(crate) const MAX_WORK_TO_KEYFRAME: usize = 100_000_000;
 /// The entities that a [`Verifier`](crate::Verifier) lets a match hold, unless it is told otherwise.
 pub const DEFAULT_MAX_ENTITIES: usize = 500_000;
 

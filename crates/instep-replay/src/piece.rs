@@ -161,7 +161,7 @@ pub(crate) struct Pieces<R> {
 }
 
 fn unreadable(cause: io::Error) -> Error {
-    Error::Invalid(format!("cannot read the file: {cause}"))
+    Error::io("cannot read the file", &cause)
 }
 
 impl<R: Read> Pieces<R> {

@@ -129,7 +129,7 @@ impl<W: Write> Recorder<W> {
             index: Vec::new(),
             announced: Announced::default(),
             keyframe_ticks: header.keyframe_ticks(),
-            tick_rate: header.tick_rate(),
+            tick_rate: header.tick_rate().get(),
         };
         let mut bytes = piece::prelude(FileKind::Replay, REPLAY_FORMAT);
         piece::append(Kind::Header, &header.to_payload()?, &mut bytes)?;
@@ -189,6 +189,7 @@ impl<W: Write> Recorder<W> {
     }
 
     /// Whether the last tick that has its hash is one that should have a keyframe.
+    #[doc(hidden)]
     pub fn is_keyframe_due(&self) -> bool {
         self.at.keyframe_ticks.is_some_and(|period| self.at.tick.get() % period == 0)
     }
@@ -235,7 +236,7 @@ impl<W: Write> Recorder<W> {
     /// If they cannot be written.
     pub fn fault(&mut self, inputs: &[Input], fault: &Fault) -> Result<(), Error> {
         self.announce(inputs)?;
-        self.mark(Mark { tick: fault.tick, kind: "fault".to_owned(), text: fault.to_string() })
+        self.mark(Mark::new(fault.tick, "fault", fault.to_string()))
     }
 
     /// Writes the ticks that are waiting.
@@ -295,9 +296,7 @@ impl<W: Write> Recorder<W> {
     fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
         if self.failure.is_none() && !bytes.is_empty() {
             let written = self.out.write_all(bytes).and_then(|()| self.out.flush());
-            self.failure = written
-                .err()
-                .map(|cause| Error::Invalid(format!("cannot write the replay: {cause}")));
+            self.failure = written.err().map(|cause| Error::io("cannot write the replay", &cause));
             self.at.bytes += bytes.len() as u64;
         }
         self.failure.clone().map_or(Ok(()), Err)

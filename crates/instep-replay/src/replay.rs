@@ -227,7 +227,7 @@ impl<R: Read + Seek> Replay<R> {
             index: ledger.index,
             announced: ledger.announced,
             keyframe_ticks: self.header().keyframe_ticks(),
-            tick_rate: self.header().tick_rate(),
+            tick_rate: self.header().tick_rate().get(),
         })
     }
 
@@ -236,6 +236,7 @@ impl<R: Read + Seek> Replay<R> {
     ///
     /// # Errors
     /// If this one lacks that tick or is damaged before it, or the copy cannot be written.
+    #[doc(hidden)]
     pub fn copy_until<W: Write>(
         &mut self,
         last: Tick,
@@ -264,6 +265,7 @@ impl<R: Read + Seek> Replay<R> {
     ///
     /// # Errors
     /// If it has not. Where a flaw cut it off, that is the error.
+    #[doc(hidden)]
     pub fn require(&self, tick: Tick) -> Result<(), Error> {
         let (first, last) = (self.first_tick(), self.last_tick);
         match &self.flaw {

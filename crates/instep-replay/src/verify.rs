@@ -247,7 +247,7 @@ fn at_next_keyframe<C: Command>(
     entries: &mut Entries<&mut dyn Read>,
 ) -> Option<Divergence> {
     let (mut frames, mut bytes): (Vec<Frame>, _) = (Vec::new(), 0);
-    let most = MAX_TICKS_TO_KEYFRAME.min(MAX_WORK_TO_KEYFRAME / sim.entity_count().max(1));
+    let most = MAX_TICKS_TO_KEYFRAME.min(MAX_WORK_TO_KEYFRAME / sim.entity_count().max(1) as usize);
     let recorded = loop {
         match entries
             .next()

@@ -16,7 +16,7 @@ pub const MAX_SPEED: Fx = fx!(4);
 pub const MAX_SIGHT: u8 = 8;
 
 /// A [`Lookout`] looks once in this many ticks.
-pub const LOOK_PERIOD: u32 = 8;
+pub(crate) const LOOK_PERIOD: u32 = 8;
 
 /// The crowd step counts in 1/128 m. This many of an `Fx`'s bits are finer than that.
 pub(crate) const FINE_BITS: u32 = 25;
@@ -191,7 +191,7 @@ impl Mover {
     }
 }
 
-/// Makes a [`Body`] look for the nearest rival, once in [`LOOK_PERIOD`] ticks.
+/// Makes a [`Body`] look for the nearest rival, once in 8 ticks.
 ///
 /// It is far cheaper than a query, and a little rough: where more than eight bodies share half a
 /// square metre, eight stand for all. If a wall hides the nearest rival, none is seen.

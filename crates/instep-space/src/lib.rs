@@ -23,7 +23,7 @@ mod steer;
 mod stride;
 mod terrain;
 
-pub use body::{Body, LOOK_PERIOD, Lookout, MAX_RADIUS, MAX_SIGHT, MAX_SPEED, Mover};
+pub use body::{Body, Lookout, MAX_RADIUS, MAX_SIGHT, MAX_SPEED, Mover};
 pub use cell::Cell;
 pub use crowd::{Crowd, Neighbour};
 pub use footprint::{Footprint, Plots};

@@ -3,9 +3,10 @@
 use instep::engine::{Identity, Stored, map_chunks, prefetch, staggered};
 use instep::{Derived, Now, Query, Tick};
 
+use crate::body::LOOK_PERIOD;
 use crate::clearance::Size;
 use crate::crowd::{Eye, Rival};
-use crate::{Body, Crowd, Ground, LOOK_PERIOD, Lookout};
+use crate::{Body, Crowd, Ground, Lookout};
 
 const IDS_AHEAD: usize = 256;
 

@@ -19,6 +19,7 @@ pub(crate) struct Roster<'a> {
     pub(crate) tasks: Query<'a, (Id, &'static mut Task)>,
     agents: Query<'a, &'static mut Orders>,
     queues: SingleMut<'a, Queues>,
+    now: Now,
 }
 
 impl Roster<'_> {
@@ -48,8 +49,9 @@ impl Roster<'_> {
     fn enlist(&mut self, task: Id, agent: Id, mode: Mode) -> bool {
         let Some(orders) = self.agents.get_mut(agent) else { return false };
         match (mode, orders.ordered) {
-            (Mode::Own(ticket), _) if orders.duty().leaf() == Some(ticket) => {
-                orders.own = Some(task)
+            (Mode::Own(charge), _) if orders.duty().leaf() == Some(charge) => {
+                orders.own = Some(task);
+                self.take_up(task);
             }
             (Mode::Own(_), _) => return false,
             (Mode::Queue, Some(_)) if self.queues.of(agent).len() >= MAX_QUEUED => return false,
@@ -61,9 +63,15 @@ impl Roster<'_> {
                     .into_iter()
                     .chain(queued)
                     .for_each(|earlier| self.lose_agent(earlier, Reason::Superseded));
+                self.take_up(task);
             }
         }
         true
+    }
+
+    fn take_up(&mut self, task: Id) {
+        let now = *self.now;
+        self.running(task).into_iter().for_each(|task| _ = task.taken_up.get_or_insert(now));
     }
 
     /// Takes a task out of an agent's orders, and says whether it was in them.
@@ -71,7 +79,8 @@ impl Roster<'_> {
         match self.agents.get_mut(agent) {
             Some(orders) if orders.own == Some(task) => orders.dismiss_leaf(reason),
             Some(orders) if orders.ordered == Some(task) => {
-                orders.ordered = self.queues.take(agent, |_| true)
+                orders.ordered = self.queues.take(agent, |_| true);
+                orders.ordered.into_iter().for_each(|next| self.take_up(next));
             }
             _ => return self.queues.take(agent, |queued| queued == task).is_some(),
         }
@@ -103,7 +112,7 @@ impl Roster<'_> {
     }
 
     /// The tasks that end of themselves: those out of time, and those whose leaf has let go.
-    fn lapsed(&mut self, now: Now) -> Vec<Request> {
+    fn lapsed(&mut self) -> Vec<Request> {
         let lapse = |(id, task): (Id, &mut Task)| {
             let own =
                 task.given.first().filter(|_| task.is_own).map(|&agent| {
@@ -114,7 +123,9 @@ impl Roster<'_> {
                 Some(None) => Reason::NoAgentsLeft,
                 Some(Some((false, _))) => Reason::Cancelled,
                 Some(own) if own != Some((true, Some(id))) => Reason::Superseded,
-                _ if task.deadline.is_some_and(|deadline| deadline <= *now) => Reason::TimedOut,
+                _ if task.deadline.is_some_and(|deadline| deadline <= *self.now) => {
+                    Reason::TimedOut
+                }
                 _ => return None,
             };
             Some(Request::End { task: id, reason })
@@ -128,7 +139,6 @@ pub(crate) fn admit(
     mut roster: Roster<'_>,
     mut requests: SingleMut<'_, Requests>,
     (mut started, mut conclude): (Emit<'_, Started>, Emit<'_, Conclude>),
-    now: Now,
 ) {
     for request in requests.0.drain(..) {
         if let Request::Start { task, .. } = request
@@ -138,7 +148,7 @@ pub(crate) fn admit(
         }
         roster.apply(request);
     }
-    roster.lapsed(now).into_iter().for_each(|request| roster.apply(request));
+    roster.lapsed().into_iter().for_each(|request| roster.apply(request));
     conclude.send(Conclude);
 }
 

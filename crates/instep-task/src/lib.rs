@@ -19,7 +19,7 @@ mod template;
 
 pub use local::{Heard, Local, LocalPart, TaskWarnings};
 pub use module::{TaskModule, Templates};
-pub use orders::{Duty, MAX_QUEUED, Orders, Queues, Ticket};
+pub use orders::{Charge, Duty, MAX_QUEUED, Orders, Queues};
 pub use progress::Progress;
 pub use request::{Order, Tasks};
 pub use task::{Reason, Task, TaskKind};

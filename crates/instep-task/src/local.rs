@@ -15,7 +15,7 @@ use crate::{Reason, Task, TaskKind, Templates};
 ///
 /// It is never hashed or saved, a resync leaves it as it was, and no system can reach it. The
 /// host finds it as the watcher [`Local<Self>`].
-pub trait LocalPart: Send + 'static {
+pub trait LocalPart: Send + Sync + 'static {
     /// Called after a tick, for each event and each end of the template's tasks. Across a resync
     /// some may be missed or heard again.
     fn hear(&mut self, heard: &Heard<'_>, view: &View);

@@ -10,10 +10,10 @@ use crate::Reason;
 /// The most orders that can wait behind an agent's present one. It takes no part in more.
 pub const MAX_QUEUED: usize = 16;
 
-/// Proof that a leaf took charge of its agent. A later leaf's ticket replaces it.
+/// Proof that a leaf took charge of its agent. A later leaf's replaces it.
 #[instep::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Ticket(u16);
+pub struct Charge(u16);
 
 /// What an agent is to do now: a task, what a leaf says, or by default nothing.
 #[instep::state]
@@ -21,7 +21,7 @@ pub struct Ticket(u16);
 pub struct Duty {
     task: Option<Id>,
     /// 0 unless a leaf is in charge.
-    ticket: Ticket,
+    charge: Charge,
 }
 
 impl Duty {
@@ -31,10 +31,10 @@ impl Duty {
         self.task
     }
 
-    /// The ticket of the leaf that steers the agent itself, if one does.
+    /// The charge of the leaf that steers the agent itself, if one does.
     #[inline(always)]
-    pub fn leaf(self) -> Option<Ticket> {
-        (self.task.is_none() & (self.ticket.0 != 0)).then_some(self.ticket)
+    pub fn leaf(self) -> Option<Charge> {
+        (self.task.is_none() & (self.charge.0 != 0)).then_some(self.charge)
     }
 }
 
@@ -42,7 +42,7 @@ impl Duty {
 impl PartialEq for Duty {
     #[inline(always)]
     fn eq(&self, other: &Duty) -> bool {
-        (self.task == other.task) & (self.ticket == other.ticket)
+        (self.task == other.task) & (self.charge == other.charge)
     }
 }
 
@@ -52,9 +52,9 @@ impl PartialEq for Duty {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Orders {
     pub(crate) ordered: Option<Id>,
-    /// The task of the leaf that has `ticket`.
+    /// The task of the leaf that has `charge`.
     pub(crate) own: Option<Id>,
-    pub(crate) ticket: Ticket,
+    pub(crate) charge: Charge,
     /// How many running leaves want the ordered task followed.
     followers: u8,
     /// Whether that leaf is in charge, and if not how its task ended.
@@ -69,7 +69,7 @@ impl Orders {
             ordered: None,
             followers: 0,
             is_led: false,
-            ticket: Ticket::default(),
+            charge: Charge::default(),
             own: None,
             outcome: Reason::Cancelled,
         }
@@ -91,7 +91,7 @@ impl Orders {
     pub fn duty(&self) -> Duty {
         let followed = select_unpredictable(self.followers > 0, self.ordered, None);
         let task = select_unpredictable(self.is_led, self.own, followed);
-        Duty { task, ticket: Ticket(self.ticket.0 * u16::from(self.is_led)) }
+        Duty { task, charge: Charge(self.charge.0 * u16::from(self.is_led)) }
     }
 
     /// A leaf starts to follow the ordered task. Pair it with [`Orders::unfollow`].
@@ -109,26 +109,26 @@ impl Orders {
     /// A leaf takes charge of the agent: to steer it, or to start a task of its own with
     /// [`Order::own`](crate::Order::own). An earlier leaf's task ends as superseded.
     #[inline]
-    pub fn take_charge(&mut self) -> Ticket {
+    pub fn take_charge(&mut self) -> Charge {
         // Never 0, which is a leaf's memory before it starts.
-        (self.is_led, self.own, self.ticket) =
-            (true, None, Ticket(self.ticket.0.wrapping_add(1).max(1)));
-        self.ticket
+        (self.is_led, self.own, self.charge) =
+            (true, None, Charge(self.charge.0.wrapping_add(1).max(1)));
+        self.charge
     }
 
-    /// That leaf has ended or was halted, so its task is cancelled. With a ticket that has been
+    /// That leaf has ended or was halted, so its task is cancelled. With a charge that has been
     /// replaced, nothing happens.
     #[inline]
-    pub fn hand_back(&mut self, ticket: Ticket) {
-        if ticket == self.ticket {
+    pub fn hand_back(&mut self, charge: Charge) {
+        if charge == self.charge {
             self.dismiss_leaf(Reason::Cancelled);
         }
     }
 
     /// Why a leaf is no longer in charge; none while it is.
     #[inline]
-    pub fn outcome(&self, ticket: Ticket) -> Option<Reason> {
-        if ticket == self.ticket {
+    pub fn outcome(&self, charge: Charge) -> Option<Reason> {
+        if charge == self.charge {
             (!self.is_led).then_some(self.outcome)
         } else {
             Some(Reason::Superseded)

@@ -5,14 +5,14 @@ use std::collections::VecDeque;
 use instep::{Asset, Id, Name, Now, SingleMut, Spawner};
 
 use crate::task::kind_name;
-use crate::{Reason, Task, TaskKind, Template, Templates, Ticket};
+use crate::{Charge, Reason, Task, TaskKind, Template, Templates};
 
 #[instep::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
     Replace,
     Queue,
-    Own(Ticket),
+    Own(Charge),
 }
 
 /// Who a task is for, and what it is.
@@ -36,10 +36,10 @@ impl<K: TaskKind> Order<K> {
         Order { kind, agents, mode: Mode::Replace, timeout_ticks: None }
     }
 
-    /// A leaf's task for its own agent, by the ticket from
+    /// A leaf's task for its own agent, by the charge from
     /// [`Orders::take_charge`](crate::Orders::take_charge).
-    pub fn own(kind: K, agent: Id, ticket: Ticket) -> Order<K> {
-        Order { kind, agents: vec![agent], mode: Mode::Own(ticket), timeout_ticks: None }
+    pub fn own(kind: K, agent: Id, charge: Charge) -> Order<K> {
+        Order { kind, agents: vec![agent], mode: Mode::Own(charge), timeout_ticks: None }
     }
 
     /// Puts it behind each agent's other orders.
@@ -102,6 +102,7 @@ impl Tasks<'_> {
             remaining: 0,
             finished: 0,
             started: *self.now,
+            taken_up: None,
             deadline: order.timeout_ticks.map(|ticks| *self.now + ticks),
             is_own: matches!(order.mode, Mode::Own(_)),
             ended: None,

@@ -48,6 +48,7 @@ pub struct Task {
     pub(crate) remaining: u32,
     pub(crate) finished: u32,
     pub(crate) started: Tick,
+    pub(crate) taken_up: Option<Tick>,
     pub(crate) deadline: Option<Tick>,
     /// Whether a leaf started it, for its own agent.
     pub(crate) is_own: bool,
@@ -89,5 +90,10 @@ impl Task {
     /// The tick in which it was started.
     pub fn started(&self) -> Tick {
         self.started
+    }
+
+    /// The tick in which it first was an agent's present order; none while all have it queued.
+    pub fn taken_up(&self) -> Option<Tick> {
+        self.taken_up
     }
 }

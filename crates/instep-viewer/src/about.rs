@@ -83,7 +83,7 @@ impl About {
             game: header.schema().game().to_owned(),
             first: header.first_tick(),
             last: survey.last_tick,
-            rate: header.tick_rate().max(1),
+            rate: header.tick_rate().get(),
             commands: survey.busy_ticks.iter().map(|&(tick, _)| tick).collect(),
             marks: survey.marks.into_iter().map(remark).collect(),
             ..About::default()

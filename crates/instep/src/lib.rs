@@ -52,7 +52,7 @@
 //!
 //! # Compatibility
 //!
-//! This crate follows semantic versioning, for all that these pages show. Depend on no `instep-*`
+//! What these pages show goes on working in every later release. Depend on no `instep-*`
 //! crate directly, and use nothing that is hidden from these pages: both may change in any release.
 //! Implement [`State`], [`Param`], [`Fetch`] and the like only through the macros.
 //!
@@ -106,3 +106,13 @@ pub mod prelude {
         SingleMut, Snapshot, Spawner, Text, Tick, Vec2, Vec3, View, Watcher, With, Without, fx,
     };
 }
+
+// A game keeps these in its own engine's resources, which need both.
+const _: () = {
+    const fn is_shared<T: Send + Sync>() {}
+    #[expect(dead_code, reason = "it only has to compile")]
+    const fn for_any<C: Command>() {
+        is_shared::<(Game<C>, Sim<C>, Peer<C>, Snapshot, Error)>();
+        is_shared::<(replay::Playback<C, std::io::Empty>, net::Client<C>)>();
+    }
+};

@@ -8,6 +8,7 @@ use std::path::Path;
 use instep::Error;
 use instep::breakables::Trackers;
 use instep::cli::{App, Console, Exit, Failure, clap};
+use instep::net::FieldPath;
 use instep::orders::Errand;
 use instep::prelude::*;
 use instep::trees::Catalog;
@@ -131,9 +132,9 @@ impl App for Skirmish {
         plants::look_on(peer, player);
     }
 
-    fn drill(view: &View) -> Option<(Option<Id>, String)> {
+    fn drill(view: &View) -> Option<FieldPath> {
         // Only reinforcements read it, and nothing writes it.
-        view.iter::<(Id, &Squad)>().next().map(|(id, _)| (Some(id), "squad.strength".to_owned()))
+        view.iter::<(Id, &Squad)>().next().map(|(id, _)| FieldPath::of_entity(id, "squad.strength"))
     }
 
     fn catalog() -> Catalog {

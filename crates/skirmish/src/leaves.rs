@@ -3,7 +3,7 @@
 use instep::orders::{Errand, combat_leaves, task_leaves};
 use instep::prelude::*;
 use instep::space::{Body, Lookout, Mover};
-use instep::tasks::{Orders, Ticket};
+use instep::tasks::{Charge, Orders};
 use instep::trees::{In, InOut, Leaf, Nodes, Status, ports};
 
 use crate::combat::Heal;
@@ -52,7 +52,7 @@ fn health_below(me: &Me, world: &World, leaf: &Leaf<(), Threshold>) -> bool {
 }
 
 /// Runs for the squad's rally point, for as long as the tree lets it.
-fn flee(me: &mut Me, world: &World, leaf: &mut Leaf<Ticket>) -> Status {
+fn flee(me: &mut Me, world: &World, leaf: &mut Leaf<Charge>) -> Status {
     if leaf.is_starting() {
         let Some(squad) = world.squads.get(me.soldier.squad) else { return Status::Failure };
         leaf.memory = me.orders.take_charge();

@@ -79,13 +79,15 @@ impl Source<'_> {
         built_in: impl FnOnce() -> Result<Text, Error>,
     ) -> Result<Text, Error> {
         let Some(file) = file else { return built_in() };
+        // `"maps\town.map"` is good TOML, with a tab in it.
+        let help = if file.get_ref().contains(char::is_control) {
+            "write a path with `/`, or put it between single quotes"
+        } else {
+            "paths are relative to this file"
+        };
         read_text(&self.path(file)).map_err(|error| match error {
-            Error::Invalid(cause) => self
-                .text
-                .problem(file.span(), cause)
-                .with_help("paths are relative to this file")
-                .into(),
-            placed => placed,
+            placed @ Error::Asset(_) => placed,
+            other => self.text.problem(file.span(), other.to_string()).with_help(help).into(),
         })
     }
 }

@@ -2,8 +2,8 @@
 
 use instep::Error;
 use instep::breakables::{
-    Bounds, Breakable, Breakables, Changed, Gathered, Hit, HitKind, Layout, Level, Rules, Ruling,
-    Unit,
+    Bounds, BreakRules, Breakable, Breakables, Changed, Gathered, Hit, HitKind, Layout, Level,
+    Ruling, Unit,
 };
 use instep::prelude::*;
 use instep::space::Cell;
@@ -112,9 +112,9 @@ fn crack_outward(ruling: &mut Ruling<Wall>) {
 
 pub(crate) fn breakables() -> Breakables<Wall> {
     let rules = [
-        Rules::new().gather(stone_above),
-        Rules::new().gather(whole_gate),
-        Rules::new().hit(crack_outward),
+        BreakRules::new().gather(stone_above),
+        BreakRules::new().gather(whole_gate),
+        BreakRules::new().hit(crack_outward),
     ];
     let module =
         BLOWS.iter().fold(Breakables::new(), |module, (kind, name)| module.kind(*kind, name));

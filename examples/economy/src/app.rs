@@ -5,6 +5,7 @@ use std::path::Path;
 use instep::Error;
 use instep::breakables::Trackers;
 use instep::cli::{App, NoExtras, NoOptions, read_text};
+use instep::net::FieldPath;
 use instep::prelude::*;
 use instep::trees::Catalog;
 
@@ -60,8 +61,8 @@ impl App for Economy {
         peer.watch(Trackers::<Palisade>::new(peer));
     }
 
-    fn drill(_: &View) -> Option<(Option<Id>, String)> {
-        Some((None, "treasury.mined[0]".to_owned()))
+    fn drill(_: &View) -> Option<FieldPath> {
+        Some(FieldPath::of_singleton("treasury.mined[0]"))
     }
 
     fn catalog() -> Catalog {

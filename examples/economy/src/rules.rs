@@ -1,7 +1,7 @@
 //! How the game is put together, and how a match starts and ends.
 
 use instep::Error;
-use instep::breakables::{Breakables, Rules};
+use instep::breakables::{BreakRules, Breakables};
 use instep::orders::{Errands, Walls, task_module};
 use instep::prelude::*;
 use instep::space::{Cell, Footprint, Space};
@@ -38,12 +38,14 @@ pub fn team(player: Player) -> Option<u8> {
 }
 
 pub fn game() -> Result<Game<Command>, Error> {
+    let palisades =
+        Breakables::<Palisade>::new().define("palisade", "palisade.toml", BreakRules::new());
     Game::builder(NAME)
         .module(Space::new("valley.map"))
         .module(Trees::new(leaves::nodes()).file("soldier.xml"))
         .module(task_module().kind::<Gather>().template::<Jobs>())
         .module(Errands)
-        .module(Breakables::<Palisade>::new().define("palisade", "palisade.toml", Rules::new()))
+        .module(palisades)
         .module(Walls::<Palisade>::default())
         .module(EconomyModule)
         .validator(commands::validate)

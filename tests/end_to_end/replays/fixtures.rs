@@ -72,3 +72,16 @@ fn evidence_of_each_format_is_explained_and_both_sides_restore() {
         }
     }
 }
+
+#[test]
+fn exported_hashes_and_a_shards_report_are_still_read() {
+    let folder = Folder::new();
+    for name in ["format-1.hashes", "format-1.report"] {
+        folder.write(name, std::fs::read(repository().join("tests/fixtures").join(name)).unwrap());
+    }
+    assert_eq!(folder.json("hunt --compare format-1.hashes")["runs"], 1);
+    assert_eq!(
+        folder.json("merge format-1.report")["results"][0]["details"]["verdict"],
+        "verified"
+    );
+}

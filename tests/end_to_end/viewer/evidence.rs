@@ -22,15 +22,12 @@ pub(super) fn spoilt(replay: Vec<u8>, spoil: impl Fn(&mut Snapshot, Id)) -> (Evi
     let id = playback.iter::<(Id, &Soldier, &Body)>().nth(7).unwrap().0;
     let mut states = [playback.snapshot(), playback.snapshot()];
     spoil(&mut states[1], id);
-    let side = |name: &str, state: Snapshot| Side {
-        name: name.to_owned(),
-        build: Build::of("instep", "1", &playback),
-        hash: state.hash(),
-        snapshot: Some(state),
+    let side = |name: &str, state: Snapshot| {
+        Side::caught(name, Build::of("instep", "1", &playback), state)
     };
     let [ours, theirs] = states;
     let sides = [side("server", ours), side("seat 1", theirs)];
-    (Evidence { tick, is_first_tick: true, sides, notes: Default::default(), replay }, id)
+    (Evidence::new(tick, sides, replay), id)
 }
 
 /// One soldier is elsewhere, of another health and has one more component, and a variable is off by one.

@@ -63,9 +63,7 @@ fn race() -> Vec<u8> {
         sim.step_inputs(entry.as_slice()).unwrap();
         recorder.record(entry.as_slice(), &sim).unwrap();
     }
-    recorder
-        .mark(Mark { tick: Tick::new(3), kind: "desync".to_owned(), text: NAME.to_owned() })
-        .unwrap();
+    recorder.mark(Mark::new(Tick::new(3), "desync", NAME)).unwrap();
     recorder.finish().unwrap()
 }
 

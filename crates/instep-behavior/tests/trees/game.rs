@@ -325,14 +325,28 @@ fn how_agents_fall_into_batches_changes_nothing() {
 
 #[test]
 fn mistakes_in_a_game_s_nodes_fail_the_start() {
+    #[instep::state]
+    #[derive(Default)]
+    struct Patched {
+        steps: u8,
+        #[since(2)]
+        rests: u8,
+    }
+
     let nodes = nodes()
         .action("Sleep", aim)
         .action("a b", aim)
+        .action("Hike", |_, _, _: &mut Leaf<'_, Patched>| Status::Success)
         .action("Hoard", |_, _, _: &mut Leaf<'_, Vec<u8>>| Status::Success);
     let trees = Trees::new(nodes).tree("Main", Sketch::new("AlwaysSuccess"));
     let game = Game::<Order>::builder("test").module(trees).component::<Mana>().build().unwrap();
     assert_says(
         game.start(Setup::seeded(0)),
-        &["name is taken", "no name for a node", "fixed size"],
+        &[
+            "name is taken",
+            "no name for a node",
+            "fixed size",
+            "`Hike`: its memory cannot use `#[since]`",
+        ],
     );
 }

@@ -6,6 +6,9 @@ use instep::{Error, RulesVersion, State, Tick};
 use crate::ring::Ring;
 use crate::{Breakable, Generation};
 
+/// The first byte. A receiver has no Sim and no handshake to tell it what the sender runs.
+const FORMAT: u8 = 1;
+
 /// A numbered message about one breakable, for [`Tracker::receive`](crate::Tracker::receive).
 ///
 /// The sender's numbers must rise, across its resyncs too. It says by its own means which
@@ -36,7 +39,7 @@ impl Update {
 
     /// The bytes to send.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
+        let mut bytes = vec![FORMAT];
         self.encode(&mut Writer::new(&mut bytes, RulesVersion::FIRST));
         bytes
     }
@@ -44,13 +47,19 @@ impl Update {
     /// Reads what [`Update::to_bytes`] wrote. It takes memory in proportion to `bytes`.
     ///
     /// # Errors
-    /// If the bytes are not one whole update.
+    /// If the bytes are not one whole update, or are of a later format.
     pub fn from_bytes(bytes: &[u8]) -> Result<Update, Error> {
         let mut from = Reader::new(bytes, RulesVersion::FIRST);
-        let update = Update::decode(&mut from).and_then(|update| from.finish().map(|()| update));
-        update.map_err(|cause| Error::Corrupt {
-            place: "a breakable's update".to_owned(),
-            cause: cause.to_string(),
-        })
+        let damaged = |cause| Error::corrupt("a breakable's update", cause);
+        match u8::decode(&mut from).map_err(damaged)? {
+            FORMAT => {}
+            other => {
+                return Err(Error::Incompatible(format!(
+                    "the update has format version {other}, and this build reads {FORMAT}"
+                )));
+            }
+        }
+        let update = Update::decode(&mut from).map_err(damaged)?;
+        from.finish().map(|()| update).map_err(damaged)
     }
 }

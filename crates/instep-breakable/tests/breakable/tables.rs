@@ -1,7 +1,7 @@
 //! Response tables, good and bad.
 
-use instep::Error;
-use instep_breakable::{HitKind, Level, MAX_RESPONSES, Rules};
+use instep::{Error, RulesVersion};
+use instep_breakable::{BreakRules, HitKind, Level, MAX_RESPONSES};
 
 use crate::assert_says;
 use crate::walls::*;
@@ -94,6 +94,16 @@ fn a_module_that_repeats_itself_or_lacks_an_asset_is_refused() {
     let setup = setup(STONE);
     assert_says(module().kind(HEAVY, "fire").load(&setup), "`fire` repeats");
     assert_says(module().kind(HitKind(9), "blow").load(&setup), "`blow` repeats");
-    assert_says(module().define("stone", "stone.toml", Rules::new()).load(&setup), "twice");
-    assert_says(module().define("wood", "wood.toml", Rules::new()).load(&setup), "wood.toml");
+    assert_says(module().define("stone", "stone.toml", BreakRules::new()).load(&setup), "twice");
+    assert_says(module().define("wood", "wood.toml", BreakRules::new()).load(&setup), "wood.toml");
+}
+
+#[test]
+fn a_definition_that_a_patch_adds_needs_its_table_only_in_newer_matches() {
+    let second = RulesVersion::new(2);
+    let patched = module().since("game", second).define("wood", "wood.toml", BreakRules::new());
+    let old = patched.load(&setup(STONE).with_version("game", RulesVersion::FIRST)).unwrap();
+    assert!(old.get("stone").is_ok() && old.get("wood").is_err());
+    assert_says(patched.load(&setup(STONE).with_version("game", second)), "wood.toml");
+    assert_says(patched.load(&setup(STONE)), "wood.toml");
 }

@@ -66,7 +66,7 @@ fn a_newer_full_update_mends_what_brief_ones_missed_even_from_an_older_generatio
 fn a_brief_update_is_small_however_many_units_there_are() {
     let mut site = Site::of(rules(), build("stone", 1, 10_000));
     site.step([raise(0, 3)]);
-    assert_eq!(brief(1, &site).to_bytes().len(), 86);
+    assert_eq!(brief(1, &site).to_bytes().len(), 87);
 }
 
 #[test]
@@ -84,6 +84,7 @@ fn damaged_bytes_are_refused_or_leave_every_level_in_range() {
     site.step([raise(0, 3), Order::Hit(wall(), instep_breakable::Unit(1), blow(1))]);
     let (bytes, fresh) = (full(1, &site).to_bytes(), spectator());
     assert_says(Update::from_bytes(&[&bytes[..], &[0]].concat()), "left over");
+    assert_says(Update::from_bytes(&[&[2], &bytes[1..]].concat()), "format version 2");
     for place in 0..bytes.len() {
         assert_says(Update::from_bytes(&bytes[..place]), "corrupt");
         for flip in [1, 4, 0x80, 0xff] {

@@ -7,8 +7,8 @@ use instep::{
     Spawner, Text, Vec3,
 };
 use instep_breakable::{
-    Bounds, Breakable, Breakables, Breaker, Changed, Definitions, Gathered, Generation, Hit,
-    HitKind, Layout, Level, Notice, OneShot, Response, Risen, Rules, Ruling, Trace, Tracker,
+    Bounds, BreakRules, Breakable, Breakables, Breaker, Changed, Definitions, Gathered, Generation,
+    Hit, HitKind, Layout, Level, Notice, OneShot, Response, Risen, Ruling, Trace, Tracker,
     Trackers, Unit,
 };
 
@@ -142,9 +142,9 @@ pub(crate) fn module() -> Breakables<Wall> {
     Breakables::new()
         .kind(BLOW, "blow")
         .kind(HEAVY, "heavy")
-        .define("stone", "stone.toml", Rules::new().gather(stone_above))
-        .define("hoop", "other.toml", Rules::new().gather(both_neighbours))
-        .define("glass", "other.toml", Rules::new().hit(crack_outward))
+        .define("stone", "stone.toml", BreakRules::new().gather(stone_above))
+        .define("hoop", "other.toml", BreakRules::new().gather(both_neighbours))
+        .define("glass", "other.toml", BreakRules::new().hit(crack_outward))
 }
 
 pub(crate) fn setup(stone: &str) -> Setup {

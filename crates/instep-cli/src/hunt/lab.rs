@@ -1,6 +1,6 @@
 //! A process for each twin, so that no two share a static.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
@@ -65,10 +65,9 @@ impl Lab for Processes<'_> {
             .args(options.iter().filter(|_| place == Place::Live))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
-        let name = program.to_string_lossy().into_owned();
-        let mut child = command
-            .spawn()
-            .map_err(|cause| Error::Invalid(format!("cannot start `{name}`: {cause}")))?;
+        let name = line.join(OsStr::new(" ")).to_string_lossy().into_owned();
+        let mut child =
+            command.spawn().map_err(|cause| Error::io(format!("cannot start `{name}`"), &cause))?;
         let (jobs, answers) = child.stdin.take().zip(child.stdout.take()).expect("both were piped");
         Ok(Box::new(Process {
             name,

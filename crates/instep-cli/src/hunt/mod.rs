@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{ArgMatches, Args};
-use instep::{Error, MAX_ENTITIES, Setup, Tick};
+use instep::{Error, Fingerprint, MAX_ENTITIES, Setup, Tick};
 use instep_hunt::lab::{Lab, Search, Source};
 use instep_hunt::{Report, Variation};
 use instep_replay::{FileKind, Replay};
@@ -21,7 +21,7 @@ use self::tally::Tally;
 use self::told::{Desk, Told};
 use crate::files::{MAX_WHOLE_FILE_BYTES, Opened, Output, read};
 use crate::matches::Match;
-use crate::merge::Reporter;
+
 use crate::share::{Share, in_order};
 use crate::source::{Reading, complain_of, flaw};
 use crate::{App, Console, Exit, Failure, json};
@@ -66,7 +66,7 @@ struct Plan {
     #[arg(long, value_name = "COMMAND")]
     against: Option<String>,
     /// Run no twins, and write this build's hashes after each system
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["against", "vary", "compare"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["against", "vary", "compare", "report"])]
     export: Option<PathBuf>,
     /// Compare with the hashes that another build exported
     #[arg(long, value_name = "FILE", conflicts_with_all = ["against", "vary", "replay", "ticks"])]
@@ -76,6 +76,17 @@ struct Plan {
     /// Do a hunter's jobs, from standard input
     #[arg(long, hide = true)]
     worker: bool,
+}
+
+/// What is hunted in.
+struct Quarry {
+    source: Source,
+    /// Of the Setup or the file, which can change under one name.
+    fingerprint: Fingerprint,
+    /// Another build's exported hashes.
+    compared: Option<Vec<u8>>,
+    /// Why a replay stops early.
+    flaw: Option<Failure>,
 }
 
 /// Runs some work with a lab of its own, on the calling thread.
@@ -93,6 +104,9 @@ impl<A: App> Hunt<A> {
         if A::answer(options.own(), console) {
             return Ok(Exit::Ok);
         }
+        if plan.share.is_shared() && plan.seeds.is_none() {
+            return Err(Failure::usage("`--shard` divides seeds: say how many with `--seeds N`"));
+        }
         let is_foreign = plan.worker || plan.replay.is_some() || plan.compare.is_some();
         let max_entities = if is_foreign { plan.reading.max_entities } else { MAX_ENTITIES };
         let game = options.game(1)?;
@@ -103,15 +117,21 @@ impl<A: App> Hunt<A> {
             return work(&|job| stage.answer(job)).map(|()| Exit::Ok);
         }
 
-        let (source, flaw) = match (&plan.replay, &plan.compare) {
+        let quarry = match (&plan.replay, &plan.compare) {
             (Some(path), _) => self.replay(path)?,
-            (None, Some(_)) => (Source::Bots { seed: None, ticks: None }, None),
+            (None, Some(path)) => {
+                let hashes = read(path, MAX_WHOLE_FILE_BYTES)?;
+                let (source, fingerprint) =
+                    (Source::Bots { seed: None, ticks: None }, Fingerprint::of(&hashes));
+                Quarry { source, fingerprint, compared: Some(hashes), flaw: None }
+            }
             (None, None) => {
                 // Here a mistake in an asset still has its file's name.
                 let setup = options.setup()?;
                 let seed = Some(setup.seed());
                 program.iter().try_for_each(|_| game.schema(setup.clone()).map(drop))?;
-                (Source::Bots { seed, ticks: plan.ticks }, None)
+                let source = Source::Bots { seed, ticks: plan.ticks };
+                Quarry { source, fingerprint: setup.fingerprint(), compared: None, flaw: None }
             }
         };
         let words = Match::<A>::words(typed);
@@ -125,12 +145,15 @@ impl<A: App> Hunt<A> {
         let programs =
             Programs { own: program, options: words, other: plan.other_program()?, max_entities };
         let jobs = if programs.own.is_some() { plan.share.jobs() } else { 1 };
-        let exit =
-            plan.carry_out(source, &|work| work(&programs.lab(&stage())), jobs, &desk, console)?;
-        Ok(exit.max(complain_of([flaw], console)))
+        let (job, with_lab) =
+            (plan.job(A::VERSION, &quarry, &desk), |work: &mut dyn FnMut(&dyn Lab)| {
+                work(&programs.lab(&stage()))
+            });
+        let exit = plan.carry_out(&quarry, job, &with_lab, jobs, &desk, console)?;
+        Ok(exit.max(complain_of([quarry.flaw], console)))
     }
 
-    fn replay(&self, path: &Path) -> Result<(Source, Option<Failure>), Failure> {
+    fn replay(&self, path: &Path) -> Result<Quarry, Failure> {
         let (opened, in_file) =
             (self.plan.reading.open(path)?, |error| Failure::in_file(path, error));
         let (flaw, last) = (flaw(&opened, path), self.plan.ticks.map(Tick::new));
@@ -143,7 +166,9 @@ impl<A: App> Hunt<A> {
         }
         .map_err(in_file)?;
         self.options.require_same(&setup, path)?;
-        Ok((Source::Replay { bytes, is_live: self.options.describes_match() }, flaw))
+        let fingerprint = Fingerprint::of(&bytes);
+        let source = Source::Replay { bytes, is_live: self.options.describes_match() };
+        Ok(Quarry { source, fingerprint, compared: None, flaw })
     }
 }
 
@@ -179,7 +204,8 @@ impl Plan {
             self.vary.contains(known) || self.vary.is_empty() && self.against.is_none()
         };
         Variation::ALL
-            .into_iter()
+            .iter()
+            .copied()
             .filter(is_wanted)
             .chain(self.against.as_ref().map(|_| Variation::Build))
             .collect()
@@ -200,7 +226,8 @@ impl Plan {
 
     fn carry_out(
         &self,
-        source: Source,
+        Quarry { source, compared, flaw, .. }: &Quarry,
+        job: String,
         with_lab: &WithLab<'_>,
         jobs: usize,
         desk: &Desk<'_>,
@@ -212,8 +239,7 @@ impl Plan {
             console.report(&json!({ "exported": path.to_string_lossy() }));
             return Ok(Exit::Ok);
         }
-        let compared =
-            self.compare.as_ref().map(|path| read(path, MAX_WHOLE_FILE_BYTES)).transpose()?;
+
         let matches: Vec<u64> =
             (0..self.seeds.unwrap_or(1).into()).filter(|&number| self.share.has(number)).collect();
         let progress =
@@ -221,7 +247,7 @@ impl Plan {
         let has_failed = AtomicBool::new(false);
         let hunt = |place: usize| -> Result<(u32, Vec<Told>), Failure> {
             let source = source.clone().with_seed_raised(matches[place]);
-            let report = self.search(with_lab, |search| match &compared {
+            let report = self.search(with_lab, |search| match compared {
                 _ if has_failed.load(Ordering::Relaxed) => Ok(Report::default()),
                 Some(file) => search.compare(file),
                 None => search.run(source.clone(), &mut |_| progress.inc(1)),
@@ -236,32 +262,42 @@ impl Plan {
             ))
         };
 
-        let (mut tally, mut reporter) =
-            (Tally::default(), self.share.reporter(self.job(&source, desk))?);
+        let (mut tally, mut reporter) = (Tally::default(), self.share.reporter()?);
         in_order(matches.len(), jobs, &|place| (place, hunt(place)), |(place, result)| {
             let seed = source.clone().with_seed_raised(matches[place]).seed();
             let item = seed.map_or_else(|| "the file".to_owned(), |seed| format!("seed {seed}"));
-            let outcome = progress.suspend(|| tally.add(item, result, console));
+            let mut outcome = progress.suspend(|| tally.add(item, result, console));
+            if let Some(flaw) = flaw {
+                outcome.exit = outcome.exit.max(flaw.exit as u8);
+                outcome.summary += &format!("; {flaw}");
+            }
             reporter.iter_mut().for_each(|reporter| reporter.add(outcome.clone()));
         });
         progress.finish_and_clear();
         // Seeds were passed over, so the shard is to count as missing.
-        reporter.filter(|_| !has_failed.into_inner()).map(Reporter::finish).transpose()?;
+        let saw = format!("{} matches", self.seeds.unwrap_or(1));
+        reporter
+            .filter(|_| !has_failed.into_inner())
+            .map(|reporter| reporter.finish(job, saw))
+            .transpose()?;
         Ok(tally.finish(matches.len(), console))
     }
 
-    fn job(&self, source: &Source, desk: &Desk<'_>) -> String {
+    fn job(&self, version: &str, quarry: &Quarry, desk: &Desk<'_>) -> String {
         let start = desk.start.iter().map(|word| word.to_string_lossy().into_owned());
         let numbers = [
-            ("seed", source.seed()),
+            ("seed", quarry.source.seed()),
             ("seeds", self.seeds.map(u64::from)),
             ("ticks", self.ticks.map(u64::from)),
+            ("rebuild-every", self.rebuild_every.map(|ticks| ticks.get().into())),
         ];
         let numbers =
             numbers.into_iter().filter_map(|(flag, number)| Some(format!("--{flag} {}", number?)));
         start
             .chain(numbers)
             .chain(self.vary.iter().map(|variation| format!("--vary {variation}")))
+            .chain(self.against.iter().map(|command| format!("--against {command}")))
+            .chain([format!("(version {version}, match {})", quarry.fingerprint)])
             .collect::<Vec<_>>()
             .join(" ")
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::told::Told;
-use crate::merge::Outcome;
+use crate::report::Outcome;
 use crate::{Console, Exit, Failure, Json, json};
 
 #[derive(Default)]
@@ -37,8 +37,16 @@ impl Tally {
         };
         all.iter().for_each(|told| told.show(self.places.insert(told.place.clone()), console));
         console.flush();
-        let summary =
-            all.first().map_or_else(|| "no desync".to_owned(), |told| told.headline.clone());
+        let summary = all.first().map_or_else(
+            || "no desync".to_owned(),
+            |told| {
+                format!(
+                    "{}; again with: {}",
+                    told.headline,
+                    told.json["reproduce"].as_str().unwrap_or_default()
+                )
+            },
+        );
         let findings: Vec<Json> = all.into_iter().map(|told| told.json).collect();
         let (exit, details) =
             (exit(&findings) as u8, json!({ "runs": runs, "findings": findings }));
@@ -51,6 +59,7 @@ impl Tally {
         let Tally { runs, findings, failure, .. } = self;
         if runs > 0 || failure.is_none() {
             console.say(match findings.len() {
+                0 if matches == 0 => "no seed falls to this shard".to_owned(),
                 0 => format!("no desync: {runs} of {runs} twins agree"),
                 differing => format!("{differing} of {runs} twins differ"),
             });

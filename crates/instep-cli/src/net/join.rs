@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use instep::{Player, RunOptions, Tick};
 use instep_net::quic::{Dialer, Ticket};
-use instep_net::{Client, ClientConfig, ClientEvent, ClientStatus, Reason, Role};
+use instep_net::{Client, ClientConfig, ClientEvent, ClientStatus, FieldPath, Reason, Role};
 
 use super::{address, evidence, process};
 use crate::{App, Console, Exit, Failure, json};
@@ -121,13 +121,13 @@ impl Join {
         own_sides: &mut Vec<(Tick, PathBuf)>,
     ) -> Result<(), Failure> {
         match event {
-            ClientEvent::Joined { role, tick } => {
+            ClientEvent::Joined { role, tick, .. } => {
                 tracing::info!(%tick, "joined as {role}");
                 if let Some((peer, seat)) = client.peer_mut().zip(role.seat()) {
                     A::local_view(peer, Player::new(seat));
                 }
             }
-            ClientEvent::Diverged { tick } => {
+            ClientEvent::Desync { tick, .. } => {
                 tracing::warn!(%tick, "this peer has diverged");
                 if let Some((own, role)) = client.evidence()?.zip(client.role()) {
                     own_sides.push((
@@ -136,12 +136,12 @@ impl Join {
                     ));
                 }
             }
-            ClientEvent::EvidenceKept { tick } => {
+            ClientEvent::EvidenceKept { tick, .. } => {
                 own_sides.retain(|(own, path)| *own != tick || std::fs::remove_file(path).is_err());
             }
-            ClientEvent::Repaired { tick } => tracing::info!(%tick, "repaired"),
-            ClientEvent::Drilled { tick, damage } => {
-                let (id, path) = damage?;
+            ClientEvent::Repaired { tick, .. } => tracing::info!(%tick, "repaired"),
+            ClientEvent::Drilled { tick, damage, .. } => {
+                let FieldPath { id, path } = damage?;
                 tracing::info!(%tick, "the drill has damaged `{path}`{}", id.map(|id| format!(" of {id}")).unwrap_or_default());
             }
             ClientEvent::Disconnected(why) => tracing::warn!("reconnecting: {why}"),

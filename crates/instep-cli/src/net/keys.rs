@@ -60,7 +60,7 @@ impl KeyFile {
         let listen = file["listen"].as_str().map(str::to_owned);
         let advertise = file["advertise"].as_str().map(address::parse).transpose();
         let advertise = advertise.map_err(|help| wrong(format!("for `advertise`, {help}")))?;
-        let identity = Identity { certificate: bytes("certificate")?, key: bytes("key")? };
+        let identity = Identity::new(bytes("certificate")?, bytes("key")?);
         Ok(KeyFile { keys: Keys::new(secret), identity, listen, advertise })
     }
 

@@ -256,10 +256,7 @@ impl<A: App> Serve<A> {
     ) -> Result<(), Failure> {
         let ticket = |role| {
             let (certificate, pass) = (keys.identity.fingerprint(), keys.keys.pass(role));
-            [
-                role.to_string(),
-                Ticket { address: address.to_owned(), certificate, pass }.to_string(),
-            ]
+            [role.to_string(), Ticket::new(address, certificate, pass).to_string()]
         };
         let rows: Vec<[String; 2]> =
             (0..seats).map(Role::Player).chain([Role::Spectator]).map(ticket).collect();

@@ -82,8 +82,12 @@ impl Verb {
                 let check = |file: &PathBuf| match assets.check(file, catalog, unknown) {
                     Ok(checked) => report(file, &checked, console),
                     Err(error) => {
-                        let errors =
-                            [json!({ "line": 0, "column": 0, "message": error.to_string() })];
+                        let errors = match &error {
+                            Error::Asset(problems) => problems.iter().map(describe).collect(),
+                            _ => vec![
+                                json!({ "line": 0, "column": 0, "message": error.to_string() }),
+                            ],
+                        };
                         console.json(&json!({ "file": file.to_string_lossy(), "trees": 0, "nodes": 0, "errors": errors, "warnings": [] }));
                         console.complain(&error.into())
                     }
@@ -114,14 +118,15 @@ impl Verb {
     }
 }
 
+fn describe(problem: &Problem) -> Json {
+    let message = problem.help().map_or_else(
+        || problem.message().to_owned(),
+        |help| format!("{}: {help}", problem.message()),
+    );
+    json!({ "file": problem.file(), "line": problem.line(), "column": problem.column(), "message": message })
+}
+
 fn report(file: &Path, checked: &Checked, console: &mut Console<'_>) -> Exit {
-    let describe = |problem: &Problem| {
-        let message = problem.help().map_or_else(
-            || problem.message().to_owned(),
-            |help| format!("{}: {help}", problem.message()),
-        );
-        json!({ "file": problem.file(), "line": problem.line(), "column": problem.column(), "message": message })
-    };
     let [errors, warnings]: [Vec<Json>; 2] = [false, true].map(|is_warning| {
         checked
             .problems

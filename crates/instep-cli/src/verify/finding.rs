@@ -13,7 +13,7 @@ use crate::console::printable;
 use crate::differences::{SCREENFUL, add_summary, summary_rows};
 use crate::files::open;
 use crate::info::add_fingerprints;
-use crate::merge::Outcome;
+use crate::report::Outcome;
 use crate::{Console, Exit, Failure, Json, json};
 
 /// It holds no state, so any number can wait for their turn.
@@ -31,7 +31,7 @@ impl Judged {
     pub(super) fn of(listed: &Listed, verify: impl Fn(BufReader<File>) -> Verification) -> Judged {
         let (began, file) = (Instant::now(), listed.path.display().to_string());
         let source = match &listed.refusal {
-            Some(cause) => Err(Error::Invalid(format!("cannot read {file}: {cause}"))),
+            Some(refusal) => Err(refusal.clone()),
             None => open(&listed.path),
         };
         let found = source.map_or_else(Verification::from, verify);

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use instep::Error;
 use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Failure;
-use crate::files::real_path;
+use crate::files::{cannot_read, real_path};
 
 pub(super) struct Listed {
     pub(super) path: PathBuf,
@@ -15,7 +16,19 @@ pub(super) struct Listed {
     /// when others come and go, and wherever the folder is mounted.
     pub(super) lot: u64,
     /// Why it is not even opened.
-    pub(super) refusal: Option<String>,
+    pub(super) refusal: Option<Error>,
+    /// Whether it may be a folder, with files of any shard.
+    pub(super) may_hold_more: bool,
+}
+
+/// The names and sizes of all the files, in short. Shards that agree in this divided the same ones.
+pub(super) fn digest(files: &[Listed]) -> String {
+    let of_file = |file: &Listed| {
+        let size = file.path.metadata().map_or(0, |metadata| metadata.len());
+        xxh3_64([file.lot, size].map(u64::to_le_bytes).as_flattened())
+    };
+    let sum = files.iter().map(of_file).fold(0, u64::wrapping_add);
+    format!("{} files, {sum:016x}", files.len())
 }
 
 /// Every file once, in order. Hidden files are passed over, and so are `ours`.
@@ -34,20 +47,27 @@ pub(super) fn list(paths: &[PathBuf], ours: &[&PathBuf]) -> Result<Vec<Listed>, 
             .into_iter()
             .filter_entry(is_wanted)
         {
-            let (path, refusal) = match entry {
+            let (path, refusal, may_hold_more) = match entry {
                 Ok(entry) if entry.file_type().is_dir() => continue,
                 // A pipe that merely lies in a folder would block for ever.
                 Ok(entry) if entry.depth() > 0 && !entry.file_type().is_file() => {
-                    (entry.into_path(), Some("it is no ordinary file".to_owned()))
-                }
-                Ok(entry) => (entry.into_path(), None),
-                Err(error) => {
                     let cause =
-                        error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
-                    (error.path().unwrap_or(root).to_owned(), Some(cause))
+                        format!("cannot read {}: it is no ordinary file", entry.path().display());
+                    (entry.into_path(), Some(Error::Invalid(cause)), false)
+                }
+                Ok(entry) => (entry.into_path(), None, false),
+                Err(error) => {
+                    let path = error.path().unwrap_or(root).to_owned();
+                    let is_folder = path.is_dir() && error.loop_ancestor().is_none();
+                    let may_hold_more = error.depth() == 0 || is_folder;
+                    let refusal = match error.io_error() {
+                        Some(cause) => cannot_read(&path, cause),
+                        None => Error::Invalid(format!("cannot read {}: {error}", path.display())),
+                    };
+                    (path, Some(refusal), may_hold_more)
                 }
             };
-            files.push(Listed { lot: lot(&path, root), path, refusal });
+            files.push(Listed { lot: lot(&path, root), path, refusal, may_hold_more });
         }
     }
     let mut seen = BTreeSet::new();

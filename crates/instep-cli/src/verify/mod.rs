@@ -4,7 +4,6 @@ mod finding;
 mod listing;
 
 use std::collections::BTreeMap;
-
 use std::path::PathBuf;
 
 use clap::Args;
@@ -12,9 +11,8 @@ use instep::Fingerprint;
 use instep_replay::{Verdict, Verifier};
 
 use self::finding::{Judged, junit};
-use self::listing::{Listed, list};
-use crate::files::Output;
-use crate::merge::Reporter;
+use self::listing::{Listed, digest, list};
+use crate::files::{Output, require_other};
 use crate::share::{Share, in_order};
 use crate::source::Reading;
 use crate::{App, Console, Exit, Failure};
@@ -59,7 +57,13 @@ impl Verify {
     }
 
     fn job(&self, program: &str) -> String {
-        let paths = self.paths.iter().take(3).map(|path| format!(" {}", path.display()));
+        // A last slash, as a shell completes one, makes no other job.
+        let paths = self
+            .paths
+            .iter()
+            .take(3)
+            .map(|path| format!(" {}", path.components().as_path().display()));
+        let paths = paths.chain((self.paths.len() > 3).then(|| " …".to_owned()));
         let required =
             [&self.require_setup, &self.require_rules, &self.require_assets].into_iter().flatten();
         format!(
@@ -74,11 +78,19 @@ impl Verify {
         judge: &(dyn Fn(&Listed) -> Judged + Sync),
         console: &mut Console<'_>,
     ) -> Result<Exit, Failure> {
-        let mut reporter = self.share.reporter(self.job(program))?;
+        if let Some((junit, report)) = self.junit.as_ref().zip(self.share.report.as_ref()) {
+            require_other(junit, report)?;
+        }
+        let mut reporter = self.share.reporter()?;
         let output = self.junit.as_deref().map(Output::create_report).transpose()?;
         let ours: Vec<&PathBuf> =
             [&self.junit, &self.share.report, &self.reading.assets].into_iter().flatten().collect();
         let mut files = list(&self.paths, &ours)?;
+        let unlisted = files.iter().find(|file| file.may_hold_more && self.share.is_shared());
+        if let Some(cause) = unlisted.and_then(|file| file.refusal.as_ref()) {
+            return Err(Failure::usage(format!("{cause}, so this shard's files are not known")));
+        }
+        let saw = digest(&files);
         files.retain(|file| self.share.has(file.lot));
 
         let progress = console.progress_of("file", Some(files.len() as u64));
@@ -95,7 +107,7 @@ impl Verify {
         progress.finish_and_clear();
 
         output.map(|output| output.commit_with(junit(program, cases)?.as_bytes())).transpose()?;
-        reporter.map(Reporter::finish).transpose()?;
+        reporter.map(|reporter| reporter.finish(self.job(program), saw)).transpose()?;
         if files.len() != 1 {
             let counts =
                 counts.iter().map(|(verdict, count)| format!(", {count} {}", verdict.name()));

@@ -28,6 +28,7 @@ impl Schema {
     ///
     /// # Errors
     /// `Incompatible`, with every field and variant that differs.
+    #[doc(hidden)]
     pub fn admit(&self, theirs: &Schema, what: &str) -> Result<(), Error> {
         self.state.admit(&theirs.state, what)?;
         let mut differences = Vec::new();

@@ -59,6 +59,8 @@ pub trait State: Sized + Send + Sync + 'static {
 /// A type with a stable key, given by one of the macros.
 pub trait Keyed: Send + Sync + 'static {
     /// Its name in files and diffs. Renaming the Rust type changes nothing.
+    ///
+    /// Keys that start with `instep.` are the engine's. Any that it adds will start so.
     const KEY: &'static str;
     /// The rules version that added it.
     const SINCE: RulesVersion = RulesVersion::FIRST;

@@ -194,3 +194,12 @@ fn a_fault_stops_one_match_and_names_tick_and_system() {
     assert_eq!(sim.single::<Score>().0, 3);
     assert!(other.step(&[]).is_ok());
 }
+
+#[test]
+fn the_engines_own_key_is_refused() {
+    #[instep::command("nothing")]
+    struct Nothing;
+
+    let built = instep::Game::<Nothing>::builder("instep").component::<Health>().build();
+    assert!(built.unwrap_err().to_string().contains("the key `instep` is the engine's"));
+}

@@ -23,19 +23,9 @@ fn evidence(game: &Game<Order>, edit: impl FnOnce(&mut Snapshot)) -> Evidence {
     edit(&mut state);
     let mut client = game.restore(&state).unwrap();
     client.step_inputs(&step(&mut server)).unwrap();
-    let sides = [("server", &server), ("client", &client)].map(|(name, sim)| Side {
-        name: name.to_owned(),
-        build: Build::default(),
-        hash: sim.hash(),
-        snapshot: Some(sim.snapshot()),
-    });
-    Evidence {
-        tick: server.tick(),
-        is_first_tick: true,
-        sides,
-        notes: [].into(),
-        replay: recorder.finish().unwrap(),
-    }
+    let sides = [("server", &server), ("client", &client)]
+        .map(|(name, sim)| Side::caught(name, Build::default(), sim.snapshot()));
+    Evidence::new(server.tick(), sides, recorder.finish().unwrap())
 }
 
 #[test]

@@ -7,8 +7,26 @@ use instep::{Error, Id, Tick};
 
 use crate::{Farewell, Pass, Role};
 
-/// An entity, or none for a singleton, and the path of one of its fields.
-pub type Damage = (Option<Id>, String);
+/// One field of a match's state, for a drill to damage.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FieldPath {
+    /// The entity; none for a singleton.
+    pub id: Option<Id>,
+    /// The path, as a diff shows it.
+    pub path: String,
+}
+
+impl FieldPath {
+    /// A field of an entity's component, such as `squad.strength`.
+    pub fn of_entity(id: Id, path: &str) -> FieldPath {
+        FieldPath { id: Some(id), path: path.to_owned() }
+    }
+
+    /// A field of a singleton.
+    pub fn of_singleton(path: &str) -> FieldPath {
+        FieldPath { id: None, path: path.to_owned() }
+    }
+}
 
 /// How to take part in a match.
 #[derive(Clone, Debug)]
@@ -70,18 +88,24 @@ pub enum ClientStatus {
 #[expect(missing_docs, reason = "the fields are described with their variants")]
 pub enum ClientEvent {
     /// It has the match for the first time, and has run no tick of it: attach watchers now.
+    #[non_exhaustive]
     Joined { role: Role, tick: Tick },
     /// Its hash was wrong at this tick. Save [`Client::evidence`](crate::Client::evidence) now,
     /// since a game in a wrong state may be about to crash.
-    Diverged { tick: Tick },
+    #[non_exhaustive]
+    Desync { tick: Tick },
     /// The server has both sides of that desync, so the client's own file is not needed.
+    #[non_exhaustive]
     EvidenceKept { tick: Tick },
     /// It has restored a snapshot of this tick, in place of a wrong state.
+    #[non_exhaustive]
     Repaired { tick: Tick },
     /// A drill has damaged this field at this tick, or could not.
-    Drilled { tick: Tick, damage: Result<Damage, Error> },
+    #[non_exhaustive]
+    Drilled { tick: Tick, damage: Result<FieldPath, Error> },
     /// A side message.
-    Message(Vec<u8>),
+    #[non_exhaustive]
+    Message { bytes: Vec<u8> },
     /// The link has ended, and another is wanted.
     Disconnected(Farewell),
 }

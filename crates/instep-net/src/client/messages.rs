@@ -106,7 +106,7 @@ impl Session {
                 link.declarations_left = link.declarations_left.saturating_add(1);
                 self.outbox.push(&ToServer::Pong { sent_micros });
             }
-            ToClient::Say(bytes) => self.tell(ClientEvent::Message(bytes)),
+            ToClient::Say(bytes) => self.tell(ClientEvent::Message { bytes }),
         }
         Ok(())
     }

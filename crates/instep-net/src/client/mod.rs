@@ -12,7 +12,7 @@ mod witness;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use config::{ClientConfig, ClientEvent, ClientStats, ClientStatus, Damage};
+pub use config::{ClientConfig, ClientEvent, ClientStats, ClientStatus, FieldPath};
 use instep::{Command, Error, Game, Input, Peer, Player, Schema, Setup, Snapshot, Tick, View};
 use instep_replay::Evidence;
 pub(crate) use session::Session;
@@ -184,7 +184,7 @@ impl<C: Command> Client<C> {
     pub fn drill(
         &mut self,
         tick: Tick,
-        choose: impl Fn(&View) -> Option<Damage> + Send + Sync + 'static,
+        choose: impl Fn(&View) -> Option<FieldPath> + Send + Sync + 'static,
     ) {
         self.session.drills.push((tick, Arc::new(choose)));
     }

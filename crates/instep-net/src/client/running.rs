@@ -8,7 +8,7 @@ use instep_replay::MAX_ASSET_BYTES;
 use instep_replay::wire::{PackedSetup, pack_snapshot, unpack, unpack_snapshot};
 
 use super::session::{Connection, Session};
-use super::{ClientEvent, Damage, Local};
+use super::{ClientEvent, FieldPath, Local};
 use crate::log::{Entry, Keyframe, Log, tick_weight};
 use crate::outbox::Outbox;
 use crate::protocol::{FAULTED, Frame, Parcel, ToServer, digest, tidy};
@@ -201,13 +201,13 @@ fn answer(outbox: &mut Outbox, ask: u32, state: Option<&Snapshot>, is_for_digest
 
 fn damage(
     local: &mut dyn Local,
-    choose: &dyn Fn(&View) -> Option<Damage>,
-) -> Result<Damage, Error> {
+    choose: &dyn Fn(&View) -> Option<FieldPath>,
+) -> Result<FieldPath, Error> {
     let none = || Error::Invalid("the game names no field to damage".to_owned());
     let view = local.view().ok_or_else(none)?;
-    let (id, path) = choose(view).ok_or_else(none)?;
+    let field = choose(view).ok_or_else(none)?;
     let (mut snapshot, setup) = (view.snapshot(), view.setup().clone());
-    snapshot.nudge(id, &path)?;
+    snapshot.nudge(field.id, &field.path)?;
     local.load(snapshot, &setup)?;
-    Ok((id, path))
+    Ok(field)
 }

@@ -12,7 +12,7 @@ use super::commands::Commands;
 use super::history::History;
 use super::playout::Playout;
 use super::witness::Witness;
-use super::{ClientConfig, ClientEvent, ClientStats, ClientStatus, Damage};
+use super::{ClientConfig, ClientEvent, ClientStats, ClientStatus, FieldPath};
 use crate::limits::MAX_EVENTS;
 use crate::log::Log;
 use crate::outbox::{Assembly, Outbox};
@@ -22,7 +22,7 @@ use crate::{Farewell, Lane, MAX_SIDE_MESSAGE_BYTES, PROTOCOL, Reason};
 /// So many fingerprints fit a hello.
 const MAX_KNOWN_ASSETS: usize = 4096;
 
-type Drill = Arc<dyn Fn(&View) -> Option<Damage> + Send + Sync>;
+type Drill = Arc<dyn Fn(&View) -> Option<FieldPath> + Send + Sync>;
 
 /// What lasts as long as one connection.
 #[derive(Default)]

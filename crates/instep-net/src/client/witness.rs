@@ -34,7 +34,7 @@ impl Session {
         }
         let (hashes, fault) = ([right, own], self.fault.clone());
         self.witness = Some(Witness { first_tick: tick, hashes, state, fault, lead_up });
-        self.tell(ClientEvent::Diverged { tick });
+        self.tell(ClientEvent::Desync { tick });
     }
 
     pub(super) fn evidence(&self, local: &dyn Local) -> Result<Option<Evidence>, Error> {
@@ -57,15 +57,13 @@ impl Session {
         }
         let name = if welcome.is_relay { "the vote" } else { "server" }.to_owned();
         let hash = state.as_ref().map_or(*own, Snapshot::hash);
-        let sides = [
-            Side { name, build: welcome.build.clone(), hash: *right, snapshot: None },
-            Side {
-                name: role.to_string(),
-                build: self.hello.build.clone(),
-                hash,
-                snapshot: state.clone(),
-            },
+        let mut sides = [
+            Side::new(name, welcome.build.clone(), *right),
+            Side::new(role.to_string(), self.hello.build.clone(), hash),
         ];
-        Ok(Some(Evidence { tick, is_first_tick: tick == *first_tick, sides, notes, replay }))
+        sides[1].snapshot = state.clone();
+        let mut evidence = Evidence::new(tick, sides, replay);
+        (evidence.is_first_tick, evidence.notes) = (tick == *first_tick, notes);
+        Ok(Some(evidence))
     }
 }

@@ -20,14 +20,14 @@ pub use plan::{Action, Conditions, MAX_PEERS, Plan};
 pub use report::{Commands, Corruption, Desync, PeerReport, Report};
 use stepping::Machine;
 
-use crate::{Client, ClientEvent, Damage, Link, Server, ServerEvent, ServerStatus};
+use crate::{Client, ClientEvent, FieldPath, Link, Server, ServerEvent, ServerStatus};
 
 /// The virtual clock moves in steps of this length, each of which is a frame for every client.
 pub const QUANTUM: Duration = Duration::from_millis(5);
 
 type Bots<C> = Box<dyn FnMut(&View, Player) -> Vec<C>>;
 type OnJoin<C> = Box<dyn FnMut(usize, &mut Peer<C>)>;
-type Drill = Arc<dyn Fn(&View) -> Option<Damage> + Send + Sync>;
+type Drill = Arc<dyn Fn(&View) -> Option<FieldPath> + Send + Sync>;
 
 /// A simulated session. A method that takes a peer's number panics if there is no such peer.
 pub struct Netsim<C> {
@@ -88,7 +88,7 @@ impl<C: Command> Netsim<C> {
     #[must_use]
     pub fn with_drill(
         self,
-        choose: impl Fn(&View) -> Option<Damage> + Send + Sync + 'static,
+        choose: impl Fn(&View) -> Option<FieldPath> + Send + Sync + 'static,
     ) -> Self {
         Netsim { drill: Arc::new(choose), ..self }
     }
@@ -228,6 +228,7 @@ impl<C: Command> Netsim<C> {
     }
 
     /// Makes a peer stop reading.
+    #[doc(hidden)]
     pub fn deafen(&mut self, peer: usize) {
         self.network.lines[peer].is_deaf = true;
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use instep::{Error, Input, StateHash, Tick};
 use instep_replay::Replay;
 
-use crate::{Damage, Farewell, Reason, Role};
+use crate::{Farewell, FieldPath, Reason, Role};
 
 /// What came of a simulated session.
 #[derive(Clone, Debug)]
@@ -66,7 +66,7 @@ pub struct Corruption {
     /// At which tick.
     pub tick: Tick,
     /// Which field.
-    pub damage: Damage,
+    pub damage: FieldPath,
 }
 
 /// A desync that the server found.

@@ -208,7 +208,7 @@ impl<C: Command> Netsim<C> {
                         desync.restored_in = Some(done_at - since);
                     }
                 }
-                ClientEvent::Diverged { tick } => {
+                ClientEvent::Desync { tick } => {
                     machine.diverged = machine.ran_at.iter().rfind(|(ran, _)| ran == tick).copied();
                 }
                 ClientEvent::Drilled { damage: Err(error), .. } => return Err(error.clone()),

@@ -18,6 +18,7 @@ const CHECK_BYTES: usize = 4;
 /// the secret; its `Debug` leaves that out.
 #[instep::state]
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Ticket {
     /// A host and a port.
     pub address: String,
@@ -25,6 +26,13 @@ pub struct Ticket {
     pub certificate: [u8; 32],
     /// What to show at the door.
     pub pass: Pass,
+}
+
+impl Ticket {
+    /// A ticket to the server at this address, whose certificate has this fingerprint.
+    pub fn new(address: impl Into<String>, certificate: [u8; 32], pass: Pass) -> Ticket {
+        Ticket { address: address.into(), certificate, pass }
+    }
 }
 
 impl fmt::Display for Ticket {

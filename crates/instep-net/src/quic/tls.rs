@@ -52,6 +52,7 @@ pub fn random_keys() -> io::Result<Keys> {
 /// A server's certificate and its private key. Clients know it by its fingerprint alone, so it
 /// needs no authority and no name.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Identity {
     /// The certificate, in DER.
     pub certificate: Vec<u8>,
@@ -60,6 +61,11 @@ pub struct Identity {
 }
 
 impl Identity {
+    /// A certificate and its key, as they were kept.
+    pub fn new(certificate: Vec<u8>, key: Vec<u8>) -> Identity {
+        Identity { certificate, key }
+    }
+
     /// A new certificate, signed by itself.
     ///
     /// # Errors

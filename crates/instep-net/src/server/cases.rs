@@ -77,12 +77,7 @@ impl Server {
             return None;
         }
         *files += 1;
-        let side = |name: String, build: &Build, hash| Side {
-            name,
-            build: build.clone(),
-            hash,
-            snapshot: None,
-        };
+        let side = |name: String, build: &Build, hash| Side::new(name, build.clone(), hash);
         let peer = side(role.to_string(), &member.build, reported);
         let notes = member.fault.iter().map(|text| ("fault".to_owned(), text.clone())).collect();
 
@@ -148,13 +143,9 @@ impl Server {
             let Case { link, tick, .. } = case;
             return tracing::warn!(%link, %tick, "no evidence is kept: no snapshot leads up to it");
         };
-        let evidence = Evidence {
-            tick: case.tick,
-            is_first_tick: true,
-            sides: case.sides.each_ref().map(|(side, _)| side.clone()),
-            notes: std::mem::take(&mut case.notes),
-            replay: Vec::new(),
-        };
+        let sides = case.sides.each_ref().map(|(side, _)| side.clone());
+        let mut evidence = Evidence::new(case.tick, sides, Vec::new());
+        evidence.notes = std::mem::take(&mut case.notes);
         let mut dossier = Dossier {
             evidence,
             uploads,

@@ -75,6 +75,7 @@ pub struct ServerConfig {
     pub limits: Limits,
     /// Where sequence numbers start. A test sets it near `u32::MAX` to see them wrap. A resumed
     /// match needs the same. Default: 0.
+    #[doc(hidden)]
     pub counters_from: u32,
 }
 
@@ -106,16 +107,22 @@ impl ServerConfig {
 #[expect(missing_docs, reason = "the fields are described with their variants")]
 pub enum ServerEvent {
     /// A peer has the match's state, and runs it.
+    #[non_exhaustive]
     Joined { link: Link, role: Role },
     /// A link was closed. It has no role if it was never admitted.
+    #[non_exhaustive]
     Left { link: Link, role: Option<Role>, farewell: Farewell },
     /// A peer's hash first differed at this tick.
+    #[non_exhaustive]
     Desync { link: Link, role: Role, tick: Tick },
     /// That peer has restored a snapshot of this tick.
+    #[non_exhaustive]
     Repaired { link: Link, role: Role, tick: Tick },
     /// An evidence file, for the desync at this tick. The host saves it.
+    #[non_exhaustive]
     Evidence { link: Link, role: Role, tick: Tick, bytes: Vec<u8> },
     /// A side message. The host passes it on, or does not.
+    #[non_exhaustive]
     Message { link: Link, role: Role, bytes: Vec<u8> },
     /// The replay could not be written. The match goes on without it.
     RecordingFailed(Error),

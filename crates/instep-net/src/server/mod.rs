@@ -295,6 +295,6 @@ impl Server {
     }
 
     fn mark(&mut self, tick: Tick, kind: &str, text: String) {
-        self.write(|recorder, _| recorder.mark(Mark { tick, kind: kind.to_owned(), text }));
+        self.write(|recorder, _| recorder.mark(Mark::new(tick, kind, text)));
     }
 }

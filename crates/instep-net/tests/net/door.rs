@@ -104,7 +104,7 @@ fn side_messages_pass_through_the_host_and_are_not_recorded() {
     let link = session.link(1).unwrap();
     session.server().say(link, &bytes).unwrap();
     let report = agreed(&mut session);
-    let is_heard = |(peer, event): &(usize, ClientEvent)| matches!(event, ClientEvent::Message(text) if *text == bytes && *peer == 1);
+    let is_heard = |(peer, event): &(usize, ClientEvent)| matches!(event, ClientEvent::Message { bytes: text, .. } if *text == bytes && *peer == 1);
     assert!(session.client_events().iter().any(is_heard));
     assert_eq!(report.replay, agreed(&mut quiet(plan(Mode::Authority, 2, 40), 4)).replay);
 }
@@ -206,7 +206,7 @@ fn a_studio_says_who_may_sit_where() {
         if token == b"account 7" { Ok(Role::Player(1)) } else { Err("banned".to_owned()) }
     });
     let mut room = Room::new(config);
-    let pass = instep_net::Pass { match_id: keys.match_id(), secret: b"account 7".into() };
+    let pass = instep_net::Pass::new(keys.match_id(), b"account 7".into());
     assert_eq!(room.enter(pass).role(), Some(Role::Player(1)));
     assert_eq!(room.enter(keys.pass(Role::Player(0))).farewell().unwrap().text, "banned");
 }

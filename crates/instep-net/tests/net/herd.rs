@@ -11,7 +11,7 @@ use instep::{
 };
 use instep_net::netsim::{Netsim, Plan, Report};
 use instep_net::protocol::ToServer;
-use instep_net::{Damage, Mode, Reason};
+use instep_net::{FieldPath, Mode, Reason};
 use instep_replay::{Evidence, Playback, Replay, Verdict, Verifier};
 
 #[instep::command("call")]
@@ -134,8 +134,8 @@ pub(crate) fn setup(walkers: u32) -> Setup {
     Setup::seeded(7).with_setting("walkers", walkers)
 }
 
-pub(crate) fn drill(view: &View) -> Option<Damage> {
-    view.iter::<Id>().next().map(|id| (Some(id), "walker.pace".to_owned()))
+pub(crate) fn drill(view: &View) -> Option<FieldPath> {
+    view.iter::<Id>().next().map(|id| FieldPath::of_entity(id, "walker.pace"))
 }
 
 /// Every round trip is 100 ms, and nothing else varies.

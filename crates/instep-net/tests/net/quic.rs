@@ -41,7 +41,7 @@ impl Site {
     fn ticket(&self, keys: &Keys, seat: u8) -> Ticket {
         let (address, certificate) =
             (self.listener.address().to_string(), self.identity.fingerprint());
-        Ticket { address, certificate, pass: keys.pass(Role::Player(seat)) }
+        Ticket::new(address, certificate, keys.pass(Role::Player(seat)))
     }
 
     fn join(&mut self, ticket: &Ticket) {
@@ -116,7 +116,7 @@ fn a_wrong_ticket_a_wrong_certificate_and_stray_packets_cost_the_honest_nothing(
     for ticket in [
         forged,
         site.ticket(&random_keys().unwrap(), 0),
-        Ticket { certificate, ..site.ticket(&keys, 0) },
+        Ticket::new(site.ticket(&keys, 0).address, certificate, keys.pass(Role::Player(0))),
     ] {
         site.join(&ticket);
     }
@@ -138,16 +138,13 @@ fn a_wrong_ticket_a_wrong_certificate_and_stray_packets_cost_the_honest_nothing(
 #[test]
 fn a_certificate_without_its_key_is_of_no_use() {
     let [one, other] = [(); 2].map(|()| Identity::generate().unwrap());
-    assert!(
-        Listener::bind("127.0.0.1:0", &Identity { certificate: one.certificate, key: other.key })
-            .is_err()
-    );
+    assert!(Listener::bind("127.0.0.1:0", &Identity::new(one.certificate, other.key)).is_err());
 }
 
 #[test]
 fn a_ticket_survives_pasting_and_a_slip_is_noticed() {
     let pass = Keys::new([3; 32]).pass(Role::Spectator);
-    let ticket = Ticket { address: "[::1]:4000".to_owned(), certificate: [5; 32], pass };
+    let ticket = Ticket::new("[::1]:4000", [5; 32], pass);
     let text = ticket.to_string();
     assert!(
         !text.contains(char::is_whitespace)

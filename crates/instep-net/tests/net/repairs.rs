@@ -15,7 +15,7 @@ fn run_to_divergence(session: &mut Netsim<Call>) {
     while !session
         .client_events()
         .iter()
-        .any(|(_, event)| matches!(event, ClientEvent::Diverged { .. }))
+        .any(|(_, event)| matches!(event, ClientEvent::Desync { .. }))
     {
         session.run_for(QUANTUM).unwrap();
     }

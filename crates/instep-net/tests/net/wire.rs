@@ -36,7 +36,7 @@ fn messages_have_their_documented_bytes() {
 
 #[test]
 fn a_hello_opens_with_the_protocol_and_the_match() {
-    let pass = Pass { match_id: 0x0102, secret: vec![0xcc] };
+    let pass = Pass::new(0x0102, vec![0xcc]);
     let mut client = Client::new(&Herd::Sound.game(), ClientConfig::new(pass));
     client.connect(ms(0));
     let hello = client.poll_transmit(Lane::Live).unwrap();

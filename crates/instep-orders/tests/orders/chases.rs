@@ -1,11 +1,12 @@
 //! ChaseAttack.
 
 use instep::{Id, fx};
+use instep_breakable::Unit;
 use instep_orders::{ChaseAttack, ChaseEvent};
 use instep_space::{Body, Cell, Footprint, Terrain};
-use instep_task::Reason::{Done, TargetLost, Unreachable};
+use instep_task::Reason::{Done, Superseded, TargetLost, Unreachable};
 
-use crate::field::{COOLDOWN, Command, Field, WINDUP, at, ids, walker};
+use crate::field::{COOLDOWN, Command, Fence, Field, WINDUP, at, ids, walker};
 
 fn chase(agent: u64, target: u64) -> Command {
     Command::Chase(ids([agent]), ChaseAttack::new(Id::new(target).unwrap()))
@@ -160,4 +161,74 @@ fn a_body_of_any_size_can_reach_a_building_from_a_corner() {
         (0..150).for_each(|_| field.step([]));
         assert!(!field.log().chases.is_empty(), "{radius}");
     }
+}
+
+fn events(field: &Field) -> Vec<ChaseEvent> {
+    field.log().chases.iter().map(|(.., event)| *event).collect()
+}
+
+#[test]
+fn a_building_is_struck_though_a_wall_covers_its_near_side_or_it_has_a_body() {
+    let building = || Footprint::new(Cell::new(20, 8), 10, 10);
+    for (wall, building) in
+        [(5..21, Command::Build(building())), (0..0, Command::Tower(building(), at(25, 13)))]
+    {
+        let terrain = Terrain::from_fn(40, 30, |cell| cell.x != 19 || !wall.contains(&cell.y));
+        let mut field = Field::new(&terrain);
+        field.step([walker(10, 12), building, chase(1, 2)]);
+        (0..200).for_each(|_| field.step([]));
+        assert_eq!(events(&field).first(), Some(&ChaseEvent::Struck), "{wall:?}");
+    }
+}
+
+#[test]
+fn those_who_can_get_near_a_target_but_never_within_reach_give_up() {
+    // A moat of wall round a building, and a corridor that a large body does not fit.
+    let is_moat = |cell: Cell| (19..31).contains(&cell.x) && (7..19).contains(&cell.y);
+    let is_corridor_wall = |cell: Cell| cell.x >= 50 && cell.y != 12;
+    let mut field =
+        Field::new(&Terrain::from_fn(60, 30, |cell| !is_moat(cell) && !is_corridor_wall(cell)));
+    field.step([
+        Command::Build(Footprint::new(Cell::new(20, 8), 10, 10)),
+        walker(53, 12),
+        Command::Spawn(Body::new(at(40, 12), fx!(0.6), 0), fx!(0.2)),
+    ]);
+    field.step((0..12).map(|row| walker(10, 8 + row)));
+    let crowd = Command::Chase(ids(4..16), ChaseAttack::new(ids([1])[0]));
+    assert_eq!(field.carry_out([chase(3, 2), crowd], 600), [Unreachable; 2]);
+    assert_eq!(events(&field), [ChaseEvent::TargetLost; 13]);
+}
+
+#[test]
+fn those_whom_only_a_crowd_keeps_from_a_building_do_not_give_up() {
+    let mut field = open();
+    field.step([Command::Build(Footprint::new(Cell::new(20, 12), 1, 1))]);
+    field.step((0..150).map(|number| walker(5 + number % 10, 5 + number / 10)));
+    field.step([Command::Chase(ids(2..152), ChaseAttack::new(ids([1])[0]))]);
+    (0..500).for_each(|_| field.step([]));
+    let events = events(&field);
+    assert!(!events.is_empty() && events.iter().all(|event| *event == ChaseEvent::Struck));
+}
+
+#[test]
+fn no_blow_lands_on_a_unit_that_has_fallen() {
+    let (mut field, fence) = (open(), Fence(Cell::new(6, 4), 3));
+    field.step([Command::Fence(fence), walker(5, 5), walker(7, 5)]);
+    let order = ChaseAttack::unit(ids([1])[0], &fence, Unit(2)).unwrap();
+    let strike = |agent| [Command::Chase(ids([agent]), order)];
+    field.step(strike(2));
+    (1..WINDUP + COOLDOWN + 1).for_each(|_| field.step([]));
+    // Its blow would come one tick after the one that fells the unit.
+    field.step(strike(3));
+    assert_eq!(field.wait_for_ends(2, 20), [Done; 2]);
+    let [struck, gone] = [ChaseEvent::Struck, ChaseEvent::TargetGone];
+    assert_eq!(events(&field), [struck, struck, gone, gone]);
+}
+
+#[test]
+fn a_task_that_has_ended_otherwise_does_not_report_its_target_gone() {
+    let mut field = open();
+    field.step([walker(5, 5), walker(50, 5), chase(1, 2)]);
+    field.step([Command::Despawn(ids([2])[0]), Command::Move(ids([1]), at(20, 20))]);
+    assert_eq!((&field.log().ends[..], events(&field)), (&[Superseded][..], vec![]));
 }

@@ -5,7 +5,7 @@ use instep::{
     RulesVersion, Sent, Setup, Sim, Single, SingleMut, Spawner, Text, Vec2, Vec3, fx,
 };
 use instep_breakable::{
-    Bounds, Breakables, Breaker, Definitions, Generation, Hit, Layout, Rules, Unit,
+    Bounds, BreakRules, Breakables, Breaker, Definitions, Generation, Hit, Layout, Unit,
 };
 use instep_orders::{
     ChaseAttack, ChaseEvent, Errand, Errands, MoveEvent, MoveTo, Strike, Untargetable, Walls,
@@ -38,6 +38,10 @@ pub(crate) enum Command {
     /// Takes away the first, second or third of its `Body`, `Mover` and `Errand`.
     Strip(Id, u8),
     Build(Footprint),
+    /// A building with a body at this point.
+    Tower(Footprint, Vec2),
+    Stun(Id),
+    MoveLater(Vec<Id>, Vec2),
     Fence(Fence),
     Rebuild(Id),
     Hide(Id),
@@ -86,6 +90,7 @@ fn obey(
     commands: Inputs<Command>,
     mut spawner: Spawner,
     mut tasks: Tasks,
+    mut movers: Query<&mut Mover>,
     mut breaker: Breaker<Fence>,
     fences: Asset<Definitions<Fence>>,
 ) {
@@ -104,6 +109,13 @@ fn obey(
             Command::Strip(id, 1) => spawner.remove::<Mover>(id),
             Command::Strip(id, _) => spawner.remove::<Errand>(id),
             Command::Build(footprint) => _ = spawner.spawn(footprint),
+            Command::Tower(footprint, at) => {
+                _ = spawner.spawn((footprint, Body::new(at, fx!(0.5), 1)))
+            }
+            Command::Stun(id) => movers.get_mut(id).unwrap().stop(),
+            Command::MoveLater(agents, goal) => {
+                _ = tasks.start::<Log, _>(Order::new(MoveTo::new(goal), agents).queued(), NoPayload)
+            }
             Command::Fence(fence) => {
                 let breakable = fences.get("wood").unwrap().lay_out(&fence, Generation(0)).unwrap();
                 spawner.spawn((Walls::footprint(&fence, &breakable).unwrap(), breakable, fence));
@@ -173,7 +185,7 @@ impl Field {
             .module(task_module().template::<Log>())
             .module(Errands);
         let game = game
-            .module(Breakables::<Fence>::new().define("wood", "wood", Rules::new()))
+            .module(Breakables::<Fence>::new().define("wood", "wood", BreakRules::new()))
             .module(Walls::<Fence>::default());
         let wood = Text::new("wood", "highest = 2\n[[response]]\nname = 'chop'\nadd = 1").unwrap();
         let setup = Setup::seeded(1)

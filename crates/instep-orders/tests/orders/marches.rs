@@ -2,7 +2,7 @@
 
 use instep::{Vec2, fx};
 use instep_breakable::Unit;
-use instep_orders::{ChaseAttack, Errand, MAX_ROUTE_WAIT, MoveEvent};
+use instep_orders::{ChaseAttack, Errand, MoveEvent};
 use instep_space::{Body, Cell, Footprint, Terrain};
 use instep_task::Reason::{Done, NoAgentsLeft, Unreachable};
 
@@ -147,7 +147,7 @@ fn a_thousand_goals_in_one_tick_are_all_under_way_in_time() {
     let marching =
         |field: &Field| field.0.iter::<&Errand>().filter(|errand| errand.is_marching()).count();
     assert!(marching(&field) < 50);
-    (0..MAX_ROUTE_WAIT).for_each(|_| field.step([]));
+    (0..38).for_each(|_| field.step([]));
     assert_eq!(marching(&field), 1000);
 }
 
@@ -177,4 +177,32 @@ fn an_agent_with_no_room_anywhere_near_ends_its_task() {
     let mut field = Field::new(&Terrain::from_fn(100, 100, |_| true));
     field.step([walker(50, 50), Command::Build(Footprint::new(Cell::new(10, 10), 80, 80))]);
     assert_eq!(field.carry_out([Command::Move(ids([1]), at(2, 2))], 5), [Unreachable]);
+}
+
+#[test]
+fn one_whom_the_game_stops_short_of_the_goal_walks_on() {
+    for stunned_at in 1..50 {
+        let mut field = Field::new(&divided(1));
+        field.step([walker(5, 5), Command::Move(ids([1]), at(15, 5))]);
+        (1..stunned_at).for_each(|_| field.step([]));
+        field.step([Command::Stun(ids([1])[0])]);
+        assert_eq!(field.wait_for_ends(1, 80), [Done]);
+        assert!(field.place(1).is_within(at(15, 5), fx!(0.125)), "{stunned_at}");
+    }
+}
+
+#[test]
+fn a_queued_goal_is_judged_by_the_ground_when_its_turn_comes() {
+    let mut field = Field::new(&Terrain::from_fn(60, 40, |_| true));
+    let (building, goal) = (ids([2])[0], at(30, 20));
+    field.step([
+        walker(5, 20),
+        Command::Build(Footprint::new(Cell::new(20, 10), 20, 20)),
+        Command::Chase(ids([1]), ChaseAttack::new(building)),
+        Command::MoveLater(ids([1]), goal),
+    ]);
+    (0..100).for_each(|_| field.step([]));
+    field.step([Command::Despawn(building)]);
+    assert_eq!(field.wait_for_ends(2, 100), [Done; 2]);
+    assert!(field.place(1).is_within(goal, fx!(0.125)));
 }

@@ -196,16 +196,10 @@ fn evidence_keeps_both_sides_and_refuses_every_cut_and_flip() {
     let left = open(&replay).keyframe(Tick::new(8)).unwrap().unwrap();
     let mut right = left.clone();
     right.nudge(None, "crowd.cheers").unwrap();
-    let sides = [left, right].map(|state| Side {
-        name: "side".to_owned(),
-        build: Default::default(),
-        hash: state.hash(),
-        snapshot: Some(state),
-    });
-    let notes = [("why".to_owned(), "a test".to_owned())].into();
-    let bytes = Evidence { tick: Tick::new(8), is_first_tick: true, sides, notes, replay }
-        .to_bytes()
-        .unwrap();
+    let sides = [left, right].map(|state| Side::caught("side", Default::default(), state));
+    let mut evidence = Evidence::new(Tick::new(8), sides, replay);
+    evidence.notes.insert("why".to_owned(), "a test".to_owned());
+    let bytes = evidence.to_bytes().unwrap();
 
     let read = Evidence::from_bytes(&bytes).unwrap();
     let [left, right] = read.sides.each_ref().map(|side| side.snapshot.as_ref().unwrap());

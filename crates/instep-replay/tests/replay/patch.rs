@@ -1,5 +1,5 @@
 //! A game gets a patch: a changed rule, a new field, a new command, a new balance table, an edited
-//! tree and a new module. `released` and `patched` stand for two builds.
+//! tree, a new one and a new module. `released` and `patched` stand for two builds.
 
 use instep::{Error, Game, Id, Player, RulesVersion, Setup, Sim, Snapshot, Text};
 use instep_behavior::{Forest, Mind};
@@ -63,7 +63,7 @@ macro_rules! orchard {
             let nodes = Nodes::<&'static mut Picker, Now>::default()
                 .action_with_halt("Pick", pick, climb_down);
             Game::builder("orchard")
-                .module(Trees::new(nodes).file("trees"))
+                .module(more_trees(Trees::new(nodes).file("trees")))
                 .module(Orchard)
                 .build()
                 .unwrap()
@@ -72,6 +72,8 @@ macro_rules! orchard {
 }
 
 mod released {
+    use std::convert::identity as more_trees;
+
     orchard!();
 
     #[instep::component("picker")]
@@ -126,6 +128,11 @@ mod patched {
         Hire,
         #[since(2)]
         Reward(u32),
+    }
+
+    fn more_trees<A, P>(trees: Trees<A, P>) -> Trees<A, P> {
+        let idle = instep_behavior::Sketch::new("Sleep").with("msec", "50");
+        trees.since("orchard", SECOND).tree("Idler", idle)
     }
 
     fn reward(orders: Inputs<Order>, mut pickers: Query<&mut Picker>) {
@@ -320,4 +327,11 @@ fn a_patch_without_a_version_is_named_by_its_field_command_or_module() {
         &["lacks the module `weather`"],
     );
     assert_says(Verifier::new(&needy).verify(&race[..]).error, &["the game `race`, not `orchard`"]);
+}
+
+#[test]
+fn a_tree_that_a_patch_adds_is_only_in_newer_matches() {
+    let has_it = |sim: Sim<_>| sim.asset::<Forest>().tree("Idler").is_ok();
+    assert!(has_it(patched().start(setup(TREES, "10")).unwrap()));
+    assert!(!has_it(patched().restore(&old_files().1).unwrap()));
 }

@@ -74,7 +74,7 @@ fn after_a_full_disk_nothing_more_is_written_and_the_beginning_verifies() {
     };
     let (tick, error) = (0..60).find_map(step).unwrap();
     assert_says(Some(error), &["cannot write the replay"]);
-    assert!(recorder.mark(Mark { tick, kind: "late".to_owned(), text: String::new() }).is_err());
+    assert!(recorder.mark(Mark::new(tick, "late", "")).is_err());
     let found = verify(&recorder.get_ref().0);
     assert_eq!((found.verdict(), recorder.get_ref().0.len()), (Verdict::Truncated, size));
     assert!(tick.since(found.last_good.unwrap().0) <= TICK_RATE);

@@ -16,6 +16,7 @@ mod strip;
 #[cfg(test)]
 mod tests;
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use fearless_simd::Level;
@@ -35,6 +36,8 @@ use crate::{Body, Terrain};
 const METRE: u32 = 128;
 /// Pushes on a strip's halo are written to a cache line of its own, after the bodies' pushes.
 const SPARE_PUSHES: usize = 8;
+/// A body whose row has moved is looked for among this many neighbours, and then by its `Id`.
+const MAX_SEARCHED: usize = 64;
 
 /// Where every body was in the Sense phase, for exact spatial queries. It is derived data.
 #[derive(Default)]
@@ -48,6 +51,8 @@ pub struct Crowd {
     limits: Limits,
     /// Where each chunk starts, by the `Id` in its first row.
     firsts: HashMap<Id, Slot>,
+    /// Every body's slot. It is made only in a tick in which rows of a pile have moved.
+    slots: OnceLock<HashMap<Id, Slot>>,
     /// None for the scalar code.
     instructions: Option<Level>,
 }
@@ -97,6 +102,7 @@ impl Crowd {
     fn index(&mut self, chunks: &[Columns<'_>], limits: Limits, workers: Workers<'_>) {
         (self.limits, self.instructions) = (limits, workers.vector().instructions());
         self.firsts.clear();
+        self.slots.take();
         let Some(&first) = chunks.first() else { return *self = Crowd::default() };
         let count = chunks.iter().map(|(ids, _)| ids.len()).sum();
         self.members.resize(count, first);
@@ -149,7 +155,12 @@ impl Crowd {
     #[cold]
     fn search_push(&self, id: Id, at: Point) -> Push {
         let is_it = |&slot: &Slot| self.members.id(slot) == id && self.members.body(slot).at == at;
-        let slot = self.slots_near(at.to_vec2(), Fx::ZERO).find(is_it);
+        let by_id = || self.members.ids.iter().copied().zip((0..).map(Slot)).collect();
+        let mut near = self.slots_near(at.to_vec2(), Fx::ZERO);
+        let slot = near.by_ref().take(MAX_SEARCHED).find(is_it).or_else(|| {
+            near.next()?;
+            self.slots.get_or_init(by_id).get(&id).copied().filter(is_it)
+        });
         slot.map_or_else(Push::default, |slot| load(&self.pushes[slot.0 as usize]))
     }
 }

@@ -4,6 +4,7 @@ extern crate instep_core as instep;
 
 mod ground;
 mod maps;
+mod rows;
 
 use instep::{Game, Id, Inputs, Phase, Player, Query, Setup, Sim, SingleMut, Spawner, Text, Vec2};
 use instep_space::{Body, Footprint, Mover, Plots, Space, Terrain};

@@ -5,8 +5,8 @@ use instep::{
     Spawner, Vec2, View,
 };
 use instep_task::{
-    Bindings, Duty, Heard, Local, LocalPart, NoPayload, OnEnd, OnEvent, OnTick, Order, Orders,
-    Progress, Reason, TaskKind, TaskModule, Tasks, Template, Ticket,
+    Bindings, Charge, Duty, Heard, Local, LocalPart, NoPayload, OnEnd, OnEvent, OnTick, Order,
+    Orders, Progress, Reason, TaskKind, TaskModule, Tasks, Template,
 };
 
 pub(crate) const WORKERS: u64 = 12;
@@ -26,7 +26,7 @@ impl TaskKind for Chore {
 pub(crate) struct Worker {
     duty: Duty,
     worked: u32,
-    pub(crate) ticket: Ticket,
+    pub(crate) charge: Charge,
 }
 
 #[instep::component("note")]
@@ -55,7 +55,7 @@ pub(crate) enum Command {
     Despawn(Id),
     /// As a leaf would.
     StartOwn(Id, u32),
-    HandBack(Id, Ticket),
+    HandBack(Id, Charge),
 }
 
 pub(crate) fn id(number: u64) -> Id {
@@ -170,13 +170,13 @@ fn obey(
             Command::Despawn(entity) => spawner.despawn(entity),
             Command::StartOwn(agent, ticks) => {
                 if let Some((orders, worker)) = workers.get_mut(agent) {
-                    worker.ticket = orders.take_charge();
+                    worker.charge = orders.take_charge();
                     tasks
-                        .start::<Terse, _>(Order::own(Chore(ticks), agent, worker.ticket), Note(1));
+                        .start::<Terse, _>(Order::own(Chore(ticks), agent, worker.charge), Note(1));
                 }
             }
-            Command::HandBack(agent, ticket) => {
-                workers.get_mut(agent).into_iter().for_each(|(orders, _)| orders.hand_back(ticket))
+            Command::HandBack(agent, charge) => {
+                workers.get_mut(agent).into_iter().for_each(|(orders, _)| orders.hand_back(charge))
             }
         }
     }

@@ -62,7 +62,7 @@ fn random_command(draws: &mut Draws, yard: &Yard) -> Command {
         9..13 => Command::StartOwn(one, draws.below(6)),
         13..16 => Command::HandBack(
             one,
-            yard.0.get::<Worker>(one).map(|worker| worker.ticket).unwrap_or_default(),
+            yard.0.get::<Worker>(one).map(|worker| worker.charge).unwrap_or_default(),
         ),
         roll => {
             let timeout = (roll % 5 == 0).then(|| draws.below(6));

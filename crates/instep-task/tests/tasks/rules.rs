@@ -76,9 +76,9 @@ fn a_templates_variables_follow_the_games_rules_version() {
 fn a_leafs_task_whose_agent_dies_has_no_agents_left() {
     let mut yard = Yard::new();
     yard.step([Command::StartOwn(id(1), 9)]);
-    let ticket = yard.0.get::<Worker>(id(1)).unwrap().ticket;
+    let charge = yard.0.get::<Worker>(id(1)).unwrap().charge;
     assert_eq!(
-        yard.step([Command::HandBack(id(1), ticket), Command::Despawn(id(1))]),
+        yard.step([Command::HandBack(id(1), charge), Command::Despawn(id(1))]),
         ["#13 NoAgentsLeft"]
     );
 }
@@ -220,13 +220,13 @@ fn a_released_agent_starts_its_next_order_and_the_task_goes_on() {
 fn a_leafs_task_suspends_the_ordered_one_and_only_its_own_ticket_cancels_it() {
     let mut yard = Yard::new();
     yard.step([start(1, 9, &[1]), Command::StartOwn(id(1), 9)]);
-    let first = yard.0.get::<Worker>(id(1)).unwrap().ticket;
+    let first = yard.0.get::<Worker>(id(1)).unwrap().charge;
     assert_eq!(yard.orders(1).duty().task(), Some(id(14)));
     assert_eq!(
         yard.step([Command::StartOwn(id(1), 9), Command::HandBack(id(1), first)]),
         ["#14 Superseded"]
     );
-    let second = yard.0.get::<Worker>(id(1)).unwrap().ticket;
+    let second = yard.0.get::<Worker>(id(1)).unwrap().charge;
     assert_eq!(
         (yard.orders(1).outcome(first), yard.orders(1).outcome(second)),
         (Some(Reason::Superseded), None)

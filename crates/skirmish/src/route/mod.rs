@@ -56,7 +56,10 @@ pub fn read_problems(text: &Text, terrain: &Terrain) -> Result<Vec<[Cell; 2]>, E
         let Some(&[goal_y, goal_x, y, x, height, width]) = numbers.as_deref() else {
             let form =
                 "a line has: bucket, map, width, height, start x, start y, goal x, goal y, length";
-            return Err(text.problem(span, "this is no problem").with_help(form).into());
+            return Err(text
+                .problem(span, "this line is not a route problem")
+                .with_help(form)
+                .into());
         };
         let (ends, size) = (
             [Cell { x, y }, Cell { x: goal_x, y: goal_y }],
@@ -69,7 +72,12 @@ pub fn read_problems(text: &Text, terrain: &Terrain) -> Result<Vec<[Cell; 2]>, E
             .or(off_map(terrain, ends))
             .map_or(Ok(ends), |cause| Err(text.problem(span, cause).into()))
     };
-    text.lines().filter(|(_, line)| !line.to_lowercase().starts_with("version")).map(read).collect()
+    let lines = text.lines().filter(|(_, line)| !line.to_lowercase().starts_with("version"));
+    let problems: Vec<[Cell; 2]> = lines.map(read).collect::<Result<_, Error>>()?;
+    if problems.is_empty() {
+        return Err(text.problem(0..0, "this file has no route problems").into());
+    }
+    Ok(problems)
 }
 
 fn solve(terrain: &Terrain, walker: Option<&Walker>, [from, to]: [Cell; 2]) -> Result<Json, Error> {

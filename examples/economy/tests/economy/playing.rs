@@ -118,3 +118,11 @@ fn in_a_match_of_bots_shots_fly_and_land_stakes_break_and_veterans_appear() {
     }
     assert_eq!(seen, [true; 5]);
 }
+
+/// Keep a replay from each of your releases, and a patch that changes old matches fails here.
+#[test]
+fn a_released_replay_still_verifies() {
+    let verifier = instep::replay::Verifier::new(&economy::rules::game().unwrap());
+    let found = verifier.verify(&include_bytes!("../released.replay")[..]);
+    assert_eq!(found.verdict(), instep::replay::Verdict::Verified, "{:?}", found.error);
+}

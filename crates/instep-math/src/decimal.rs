@@ -1,0 +1,45 @@
+//! `Fx` as decimal text. Scripts put that text in state, so no dependency may decide it.
+
+use std::fmt;
+
+use crate::Fx;
+
+const BITS: u32 = 32;
+/// Ten places tell all fractions apart.
+const SHORTEST_PLACES: u32 = 10;
+
+/// The quotient, rounded to the nearest, and from halfway to the even one.
+fn divide(number: u128, by: u128) -> u128 {
+    let (quotient, twice_rest) = (number / by, number % by * 2);
+    quotient + u128::from(twice_rest > by || twice_rest == by && quotient % 2 == 1)
+}
+
+/// A magnitude's whole part and its first places, rounded.
+fn rounded(magnitude: u64, places: u32) -> (u128, u128) {
+    let (whole, fraction) = (u128::from(magnitude >> BITS), u128::from(magnitude as u32));
+    if places == 0 {
+        return (divide(magnitude.into(), 1 << BITS), 0);
+    }
+    let digits = divide(fraction * 5u128.pow(places), 1 << (BITS - places));
+    (whole + digits / 10u128.pow(places), digits % 10u128.pow(places))
+}
+
+/// The shortest decimal that reads back as the same number, or one of the precision asked for.
+impl fmt::Display for Fx {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let magnitude = self.to_bits().unsigned_abs();
+        let reads_back = |&places: &u32| {
+            let (whole, digits) = rounded(magnitude, places);
+            (whole << BITS) + divide(digits << BITS, 10u128.pow(places)) == u128::from(magnitude)
+        };
+        let shortest = || (0..SHORTEST_PLACES).find(reads_back).unwrap_or(SHORTEST_PLACES);
+        let wanted = f.precision().unwrap_or_else(|| shortest() as usize);
+        // Past that many places, there are only zeros.
+        let places = wanted.min(BITS as usize);
+        let text = match rounded(magnitude, places as u32) {
+            (whole, _) if places == 0 => whole.to_string(),
+            (whole, digits) => format!("{whole}.{digits:0places$}{}", "0".repeat(wanted - places)),
+        };
+        f.pad_integral(self.to_bits() >= 0, "", &text)
+    }
+}
