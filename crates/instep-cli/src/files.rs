@@ -126,7 +126,7 @@ pub(crate) fn read_snapshot(path: &Path) -> Result<Snapshot, Failure> {
 /// Opens a file to record in. It is written as the match goes, so it cannot be replaced at the end.
 pub(crate) fn create_replay(path: &Path, force: bool) -> Result<File, Failure> {
     let opened =
-        File::options().write(true).create(true).truncate(false).create_new(!force).open(path);
+        for_recording().write(true).create(true).truncate(false).create_new(!force).open(path);
     let file = opened.map_err(|cause| match cause.kind() {
         io::ErrorKind::AlreadyExists => Failure::usage(format!(
             "{} is there already: pass `--force` to record over it",
@@ -142,8 +142,24 @@ pub(crate) fn create_replay(path: &Path, force: bool) -> Result<File, Failure> {
     Ok(file)
 }
 
+/// How to open a replay that is then given to [`lock`].
+pub(crate) fn for_recording() -> fs::OpenOptions {
+    #[cfg(windows)]
+    {
+        const FILE_SHARE_READ: u32 = 1;
+        std::os::windows::fs::OpenOptionsExt::share_mode(&mut File::options(), FILE_SHARE_READ)
+            .clone()
+    }
+    #[cfg(not(windows))]
+    File::options()
+}
+
 /// Two processes that write one replay would ruin it.
 pub(crate) fn lock(file: &File, path: &Path) -> Result<(), Failure> {
+    // There a lock would shut out readers too, so the way that it was opened keeps writers out.
+    if cfg!(windows) {
+        return Ok(());
+    }
     match file.try_lock() {
         Err(fs::TryLockError::WouldBlock) => Err(Failure::usage(format!(
             "{} is being recorded by another server or run",

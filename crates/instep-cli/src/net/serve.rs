@@ -1,6 +1,5 @@
 //! `serve`: hosts one match over QUIC.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
@@ -15,7 +14,7 @@ use instep_replay::{DEFAULT_MAX_ENTITIES, Recorder};
 use super::host::Host;
 use super::keys::{KeyFile, require_writable, write_private};
 use super::{address, evidence, process};
-use crate::files::{cannot_write, lock, real_path, require_other};
+use crate::files::{cannot_write, for_recording, lock, real_path, require_other};
 use crate::matches::Match;
 use crate::record::{Record, build};
 use crate::source::Reading;
@@ -191,7 +190,7 @@ impl<A: App> Serve<A> {
             (reading.open_replay(path)?, |error| Failure::in_file(path, error));
         let is_copied =
             self.record.path().is_some_and(|other| real_path(other).ok() != real_path(path).ok());
-        let mut file = File::options()
+        let mut file = for_recording()
             .read(true)
             .write(!is_copied)
             .open(path)
