@@ -112,6 +112,9 @@ where
         if !mistakes.is_empty() {
             return Err(Error::Build(mistakes.join("\n")));
         }
+        let patches =
+            self.files.iter().map(|file| &file.0).chain(self.sketches.iter().map(|tree| &tree.0));
+        patches.flatten().for_each(|(module, _)| builder.require_module(module));
         let forest = self.load(setup)?;
         builder.scene(crate::scene::paint);
         let leaves = Leaves {

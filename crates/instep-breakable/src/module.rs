@@ -113,6 +113,8 @@ impl<L: Layout> Module for Breakables<L> {
     }
 
     fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
+        let patches = self.sources.iter().filter_map(|source| source.since.as_ref());
+        patches.for_each(|(module, _)| builder.require_module(module));
         builder.asset(self.load(setup)?).component::<Breakable>().check_restored(check::<L>);
         Ok(())
     }

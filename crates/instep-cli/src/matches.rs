@@ -64,6 +64,10 @@ impl<A: App> Match<A> {
         A::setup(self.scenario.as_deref(), seed, &self.own)
     }
 
+    pub(crate) fn scenario(&self) -> Option<&Path> {
+        self.scenario.as_deref()
+    }
+
     pub(crate) fn own(&self) -> &A::Options {
         &self.own
     }

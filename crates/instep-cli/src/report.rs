@@ -7,7 +7,7 @@ use instep::{Error, Text};
 use instep_replay::FileKind;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{Output, cannot_write, read};
+use crate::files::{Output, cannot_write, read, spare};
 use crate::share::MAX_SHARDS;
 use crate::{Failure, Json};
 
@@ -84,6 +84,7 @@ pub(crate) struct Reporter {
 
 impl Reporter {
     pub(crate) fn create(path: &Path, shard: (u64, u64)) -> Result<Reporter, Failure> {
+        spare(path, &[FileKind::Hashes])?;
         // Only tried, so that a bad path wastes no work. A pipe would take that for its end.
         if path.is_file() || path.is_dir() || !path.exists() {
             drop(Output::create_report(path)?);

@@ -19,7 +19,7 @@ use crate::system::params::AsDerived;
 use crate::system::{Declared, short_name};
 use crate::{
     Bundle, Component, Effect, Error, Handler, RulesVersion, Scene, Setup, Singleton, State,
-    System, View, Watcher,
+    System, View, Watcher, suggestion,
 };
 
 /// A part of a game: some state, the systems that change it, and the assets that they read.
@@ -116,6 +116,8 @@ pub struct Builder {
     pub(crate) module: String,
     pub(crate) version: RulesVersion,
     game_version: RulesVersion,
+    /// The keys of all the game's modules, whether or not this match has them.
+    pub(crate) modules: Vec<String>,
     /// The name of each type that a parameter may mention.
     pub(crate) known: HashMap<(Source, TypeId), String>,
     pub(crate) components: Vec<(Entry, TypeId, Box<dyn ComponentType>)>,
@@ -137,6 +139,7 @@ impl Builder {
             module: String::new(),
             version: RulesVersion::FIRST,
             game_version,
+            modules: Vec::new(),
             known: HashMap::default(),
             components: Vec::new(),
             singletons: Vec::new(),
@@ -174,6 +177,18 @@ impl Builder {
         register(self);
         self.version = own;
         self
+    }
+
+    /// Refuses the game if it has no module with this key.
+    #[doc(hidden)]
+    pub fn require_module(&mut self, key: &str) {
+        if !self.modules.iter().any(|known| known == key) {
+            let help = suggestion(key, self.modules.iter().map(String::as_str)).unwrap_or_default();
+            let module = &self.module;
+            self.mistakes.push(format!(
+                "`{module}` names the module `{key}`, which this game lacks: {help}"
+            ));
+        }
     }
 
     /// Registers a singleton. It starts as its default.

@@ -50,6 +50,7 @@ impl Rules {
         let setup = with_all_versions(modules, setup)?;
         let command_version = setup.version(game).unwrap_or(RulesVersion::FIRST);
         let mut builder = Builder::new(command_version);
+        builder.modules = modules.iter().map(|module| module.key().to_owned()).collect();
         builder.singleton::<Clock>().learn::<C>(Source::Command);
         for module in modules {
             let version = setup.version(module.key()).unwrap_or(RulesVersion::ABSENT);

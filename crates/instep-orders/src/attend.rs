@@ -5,9 +5,9 @@ use instep::{Derived, Emit, Fx, Id, Now, Outbox, Query, Tick, fx};
 use instep_space::{Body, Cell, Ground, Mover};
 use instep_task::{Duty, Orders};
 
-use crate::chase::{Pursued, Target, Targets, locate};
 use crate::errand::{Doing, MAX_SLEEP, until_turn};
 use crate::march::has_settled;
+use crate::pursuit::{Pursued, Target, Targets, locate};
 use crate::report::{News, What};
 use crate::{ChaseAttack, Errand, MoveTo, Strike, Weapon};
 

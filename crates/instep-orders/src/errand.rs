@@ -39,7 +39,8 @@ pub struct Errand {
     pub(crate) leaf: Charge,
     pub(crate) leash: u16,
     pub(crate) doing: Doing,
-    /// On a march, the metres from the goal at which it is given its place.
+    /// On a march, the metres from the goal at which it is given its place. On a pursuit, a bit
+    /// for each side of the target that it has gone round to.
     pub(crate) approach: u8,
     /// Whether a pursuit's task names a unit.
     pub(crate) is_at_unit: bool,

@@ -12,6 +12,7 @@ mod errand;
 mod leaves;
 mod march;
 mod module;
+mod pursuit;
 mod report;
 mod walls;
 

@@ -29,7 +29,7 @@ fn corners(layout: &impl Layout, unit: Unit) -> (Cell, Cell) {
     (low, Cell { x: high.x.max(low.x), y: high.y.max(low.y) })
 }
 
-fn cells((low, high): (Cell, Cell)) -> impl Iterator<Item = Cell> {
+pub(crate) fn cells((low, high): (Cell, Cell)) -> impl Iterator<Item = Cell> {
     (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| Cell { x, y }))
 }
 

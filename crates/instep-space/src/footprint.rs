@@ -3,7 +3,7 @@
 use instep::__macro::{Access, Context, RawParam};
 use instep::{Asset, BitSet, Bundle, Id, Param, Query, Spawner, Vec2, View};
 
-use crate::{Cell, Ground, Terrain};
+use crate::{Cell, Terrain};
 
 /// A rectangle of cells that an entity blocks, but for its gaps.
 ///
@@ -83,28 +83,14 @@ impl Footprint {
 
     /// Its blocked point that is nearest to `point`, if it blocks anything.
     pub fn nearest_point(&self, point: Vec2) -> Option<Vec2> {
-        self.nearest_point_where(point, |_| true)
-    }
-
-    /// The same, among its cells that have open ground on a side: where to walk to, for a building
-    /// that stands against another or against a wall. None if it is shut in.
-    pub fn nearest_bare_point(&self, point: Vec2, ground: &Ground) -> Option<Vec2> {
-        const SIDES: [(i32, i32); 4] = [(-1, 0), (1, 0), (0, -1), (0, 1)];
-        self.nearest_point_where(point, |cell| {
-            SIDES.iter().any(|&(dx, dy)| ground.is_open(cell.offset(dx, dy)))
-        })
-    }
-
-    fn nearest_point_where(&self, point: Vec2, is_fit: impl Fn(Cell) -> bool) -> Option<Vec2> {
         let ((low, high), here) = (self.corners(), Cell::of(point));
-        let is_fit = |&cell: &Cell| self.blocks(cell) && is_fit(cell);
         let facing = Cell { x: here.x.min(high.x).max(low.x), y: here.y.min(high.y).max(low.y) };
-        if is_fit(&facing) {
+        if self.blocks(facing) {
             return Some(facing.nearest_point(point));
         }
         let cells = (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| Cell { x, y }));
         cells
-            .filter(is_fit)
+            .filter(|&cell| self.blocks(cell))
             .map(|cell| cell.nearest_point(point))
             .min_by_key(|near| (*near - point).length_key())
     }

@@ -91,6 +91,11 @@ fn hunts_of_other_matches_or_other_twins_are_other_jobs() {
     folder.run("merge first rarer").expect(2, &["--rebuild-every 1000"]);
     folder.run("merge first edited").expect(2, &["is of", "match"]);
     folder.run("hunt --shard 2/2").expect(2, &["--seeds"]);
+    folder.run("hunt siege.toml --report siege.toml").expect(2, &["the same file"]);
+    folder
+        .run("hunt unmounted.toml --seeds 12 --shard 2/2 --report second")
+        .expect(2, &["unmounted"]);
+    assert!(!folder.path("second").exists());
 }
 
 #[test]

@@ -350,3 +350,12 @@ fn mistakes_in_a_game_s_nodes_fail_the_start() {
         ],
     );
 }
+
+#[test]
+fn a_patch_of_a_module_that_the_game_lacks_fails_the_start() {
+    let idle = || Sketch::new("AlwaysSuccess");
+    let trees = Trees::new(nodes()).tree("Main", idle());
+    let trees = trees.since("tset", instep::RulesVersion::FIRST).tree("Later", idle());
+    let game = Game::<Order>::builder("test").module(trees).component::<Mana>().build().unwrap();
+    assert_says(game.start(Setup::seeded(0)), &["the module `tset`", "`test`"]);
+}

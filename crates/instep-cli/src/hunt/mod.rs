@@ -19,9 +19,10 @@ use instep_replay::{FileKind, Replay};
 use self::lab::{Programs, stage, work};
 use self::tally::Tally;
 use self::told::{Desk, Told};
-use crate::files::{MAX_WHOLE_FILE_BYTES, Opened, Output, read};
+use crate::files::{MAX_WHOLE_FILE_BYTES, Opened, Output, read, require_other};
 use crate::matches::Match;
 
+use crate::report::Reporter;
 use crate::share::{Share, in_order};
 use crate::source::{Reading, complain_of, flaw};
 use crate::{App, Console, Exit, Failure, json};
@@ -107,6 +108,15 @@ impl<A: App> Hunt<A> {
         if plan.share.is_shared() && plan.seeds.is_none() {
             return Err(Failure::usage("`--shard` divides seeds: say how many with `--seeds N`"));
         }
+        let inputs = [options.scenario(), plan.compare.as_deref()].into_iter().flatten();
+        for input in inputs {
+            [&plan.share.report, &plan.export]
+                .into_iter()
+                .flatten()
+                .try_for_each(|output| require_other(output, input))?;
+        }
+        // First, so that a shard that cannot start leaves no older report either.
+        let reporter = plan.share.reporter()?;
         let is_foreign = plan.worker || plan.replay.is_some() || plan.compare.is_some();
         let max_entities = if is_foreign { plan.reading.max_entities } else { MAX_ENTITIES };
         let game = options.game(1)?;
@@ -149,7 +159,7 @@ impl<A: App> Hunt<A> {
             (plan.job(A::VERSION, &quarry, &desk), |work: &mut dyn FnMut(&dyn Lab)| {
                 work(&programs.lab(&stage()))
             });
-        let exit = plan.carry_out(&quarry, job, &with_lab, jobs, &desk, console)?;
+        let exit = plan.carry_out(&quarry, (reporter, job), &with_lab, jobs, &desk, console)?;
         Ok(exit.max(complain_of([quarry.flaw], console)))
     }
 
@@ -227,7 +237,7 @@ impl Plan {
     fn carry_out(
         &self,
         Quarry { source, compared, flaw, .. }: &Quarry,
-        job: String,
+        (mut reporter, job): (Option<Reporter>, String),
         with_lab: &WithLab<'_>,
         jobs: usize,
         desk: &Desk<'_>,
@@ -262,7 +272,7 @@ impl Plan {
             ))
         };
 
-        let (mut tally, mut reporter) = (Tally::default(), self.share.reporter()?);
+        let mut tally = Tally::default();
         in_order(matches.len(), jobs, &|place| (place, hunt(place)), |(place, result)| {
             let seed = source.clone().with_seed_raised(matches[place]).seed();
             let item = seed.map_or_else(|| "the file".to_owned(), |seed| format!("seed {seed}"));

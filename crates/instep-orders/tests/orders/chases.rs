@@ -232,3 +232,45 @@ fn a_task_that_has_ended_otherwise_does_not_report_its_target_gone() {
     field.step([Command::Despawn(ids([2])[0]), Command::Move(ids([1]), at(20, 20))]);
     assert_eq!((&field.log().ends[..], events(&field)), (&[Superseded][..], vec![]));
 }
+
+#[test]
+fn an_archer_shoots_over_a_wall_that_has_no_way_round() {
+    let mut field = Field::new(&Terrain::from_fn(40, 30, |cell| cell.x != 19));
+    let building = Command::Build(Footprint::new(Cell::new(20, 8), 10, 10));
+    field.step([walker(5, 12), building]);
+    let mut snapshot = field.0.snapshot();
+    snapshot.set(Id::new(1), "weapon.range", "6").unwrap();
+    field.0 = field.0.restore(&snapshot).unwrap();
+    field.step([chase(1, 2)]);
+    (0..60).for_each(|_| field.step([]));
+    assert_eq!(events(&field).first(), Some(&ChaseEvent::Struck));
+}
+
+#[test]
+fn the_only_side_that_can_be_reached_is_found() {
+    // The west, north and south sides of the building face a closed yard.
+    let is_wall = |Cell { x, y }| {
+        x == 17 && (5..21).contains(&y)
+            || (17..30).contains(&x) && [5, 20].contains(&y)
+            || x == 29 && (5..21).contains(&y)
+    };
+    let mut field = Field::new(&Terrain::from_fn(40, 30, |cell| !is_wall(cell)));
+    field.step([
+        walker(5, 12),
+        Command::Build(Footprint::new(Cell::new(20, 8), 10, 10)),
+        chase(1, 2),
+    ]);
+    (0..400).for_each(|_| field.step([]));
+    assert_eq!(events(&field).first(), Some(&ChaseEvent::Struck));
+    assert!(field.place(1).x > fx!(30));
+}
+
+#[test]
+fn a_unit_behind_another_wall_is_struck_from_its_far_side() {
+    let fence = Fence(Cell::new(20, 8), 9);
+    let terrain = Terrain::from_fn(40, 30, |cell| cell.x != 19 || !(5..21).contains(&cell.y));
+    let mut field = Field::new(&terrain);
+    field.step([Command::Fence(fence), walker(10, 12)]);
+    let order = ChaseAttack::unit(ids([1])[0], &fence, Unit(8)).unwrap();
+    assert_eq!(field.carry_out([Command::Chase(ids([2]), order)], 400), [Done]);
+}
