@@ -87,9 +87,8 @@ impl fmt::Display for Tick {
 }
 
 /// Who sent a command: a seat, counted from 0, or the host.
-#[crate::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Player(u16);
+pub struct Player(pub(crate) u16);
 
 impl Player {
     /// The host, who is no player.

@@ -35,9 +35,10 @@ impl Angle {
         self.0
     }
 
-    /// An angle from degrees, of any size and sign.
+    /// An angle from degrees, of any size and sign, to the nearest step. So −30° is 330°.
     pub fn from_degrees(degrees: Fx) -> Angle {
-        Angle((degrees / 360).to_bits() as u32)
+        let steps = ((degrees.to_bits().unsigned_abs() + 180) / 360) as u32;
+        Angle(if degrees < Fx::ZERO { steps.wrapping_neg() } else { steps })
     }
 
     /// The degrees, from −180 up to but not including 180.

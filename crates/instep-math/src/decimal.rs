@@ -1,4 +1,4 @@
-//! `Fx` as decimal text. Scripts put that text in state, so no dependency may decide it.
+//! `Fx` as decimal text. Scripts read it and put it in state, so no dependency may decide it.
 
 use std::fmt;
 
@@ -7,6 +7,17 @@ use crate::Fx;
 const BITS: u32 = 32;
 /// Ten places tell all fractions apart.
 const SHORTEST_PLACES: u32 = 10;
+
+/// Whether text is digits, perhaps with a sign, a point and an exponent.
+pub(crate) fn is_decimal(text: &str) -> bool {
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let (number, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let [number, exponent] =
+        [number, exponent].map(|part| part.strip_prefix(['+', '-']).unwrap_or(part));
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let has_digits = whole.len() + fraction.len() > 0 && !exponent.is_empty();
+    has_digits && [whole, fraction, exponent].into_iter().all(is_digits)
+}
 
 /// The quotient, rounded to the nearest, and from halfway to the even one.
 fn divide(number: u128, by: u128) -> u128 {

@@ -8,6 +8,7 @@ use std::str::FromStr;
 use fixed::types::I32F32;
 use serde::de::{self, Deserialize, Deserializer};
 
+use crate::decimal::is_decimal;
 use crate::root;
 
 const FRACTION_BITS: u32 = 32;
@@ -288,12 +289,13 @@ impl fmt::Debug for Fx {
 #[error("`{0}` is not a decimal number between -2147483647 and 2147483647")]
 pub struct ParseFxError(String);
 
-/// Reads a decimal to the nearest `Fx`, without floats.
+/// Reads a decimal, such as `-1.5`, `.5` or `2e-3`, to the nearest `Fx`, without floats.
 impl FromStr for Fx {
     type Err = ParseFxError;
 
     fn from_str(text: &str) -> Result<Fx, ParseFxError> {
-        let number = I32F32::from_str(text).ok().filter(|&number| number != I32F32::MIN);
+        let number = is_decimal(text).then(|| I32F32::from_str(text).ok()).flatten();
+        let number = number.filter(|&number| number != I32F32::MIN);
         number.map(Fx).ok_or_else(|| ParseFxError(text.to_owned()))
     }
 }

@@ -89,6 +89,14 @@ proptest! {
     }
 
     #[test]
+    fn at_most_is_within_its_limit_and_hardly_short_of_it(x in number(), y in number(), z in number(), limit in number()) {
+        let (vector, limit) = (Vec3::new(x, y, z), limit.abs());
+        let shortened = vector.at_most(limit);
+        prop_assert!(Vec3::ZERO.is_within(shortened, limit));
+        prop_assert!(shortened == vector || limit - shortened.length() <= limit / (1 << 27) + Fx::DELTA * 3);
+    }
+
+    #[test]
     fn between_stays_in_its_range(a in number(), b in number(), seed: u64) {
         let drawn = Draws::seeded(seed).between(a, b);
         prop_assert!(a.min(b) <= drawn && (drawn < a.max(b) || a == b));
@@ -154,5 +162,20 @@ fn decimals_are_read_to_the_nearest_and_from_halfway_to_the_even_one() {
     ] {
         let number: Fx = text.parse().unwrap();
         assert_eq!((number.to_bits(), number.to_string().as_str()), (bits, shown), "{text}");
+    }
+    for text in [".5", "+5.e-1", "50E-2"] {
+        assert_eq!(text.parse(), Ok(Fx::HALF), "{text}");
+    }
+    for text in ["", ".", "1@2", "1e", "e1", "1_0", "0x1", "--1", "1.2.3", " 1", "١"] {
+        assert!(text.parse::<Fx>().is_err(), "{text}");
+    }
+}
+
+#[test]
+fn one_direction_is_one_angle_however_many_turns_are_added() {
+    for degrees in 0..360 {
+        let [angle, before, after] =
+            [0, -360, 720].map(|turns| Angle::from_degrees(Fx::from_int(degrees + turns)));
+        assert_eq!([before, after], [angle; 2], "{degrees}");
     }
 }

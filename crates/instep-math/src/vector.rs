@@ -64,23 +64,29 @@ macro_rules! vector {
             /// This direction at the given length, to one part in 2²⁸. Zero stays zero.
             #[inline]
             pub fn with_length(self, length: Fx) -> $name {
+                self.scaled(length, root::narrow)
+            }
+
+            #[inline(always)]
+            fn scaled(self, length: Fx, root: impl FnOnce(u64) -> u64) -> $name {
                 let used = 0 $(| self.$axis.to_bits().unsigned_abs())+;
                 if used == 0 {
                     return $name::ZERO;
                 }
                 // Scaled to 30 bits, everything below fits machine words.
                 $(let $axis = (self.$axis.to_bits().unsigned_abs() << used.leading_zeros()) >> 34;)+
-                let norm = root::narrow(0 $(+ $axis * $axis)+);
+                let norm = root(0 $(+ $axis * $axis)+);
                 $name {
                     $($axis: Fx::from_bits((($axis << 32) / norm) as i64 * self.$axis.to_bits().signum())
                         * length),+
                 }
             }
 
-            /// This vector, shortened to `limit` if it is longer.
+            /// This vector, shortened to `limit` if it is longer. The result is within `limit`, exactly.
             #[inline]
             pub fn at_most(self, limit: Fx) -> $name {
-                if $name::ZERO.is_within(self, limit) { self } else { self.with_length(limit) }
+                let root_rounded_up = |square: u64| root::narrow(square - 1) + 1;
+                if $name::ZERO.is_within(self, limit) { self } else { self.scaled(limit, root_rounded_up) }
             }
         }
 

@@ -32,9 +32,11 @@ impl<'b> Runner<'b> {
         };
         let mut here = (1..children.len()).fold(set, |first, index| first & !resuming(self, index));
         let mut skipped = self.starting(node, here) | self.batch.get(all_skipped) & set;
-        let (mut outcome, mut yielded) = (Outcome::default(), 0);
+        let (mut outcome, mut yielded, mut placed) = (Outcome::default(), 0, here);
         for (index, &child) in children.iter().enumerate() {
-            here |= resuming(self, index);
+            // Only forged memory has an agent resume at two children.
+            here |= resuming(self, index) & !placed;
+            placed |= here;
             let was_idle = !self.running(child);
             let result = self.tick(child, here);
             let stopped = result.running | result.passed(pass.opposite());

@@ -134,8 +134,9 @@ impl Runner<'_> {
     ) -> Outcome {
         let child: NodeId = node.children[0];
         let (mut outcome, mut limits) = (Outcome::default(), [0i32; super::LANES]);
-        let (mut asking, mut yielding, mut unread) = (set, 0, set);
-        // At most twice round: the second time the child starts afresh, so it yields.
+        let (mut asking, mut yielding, mut unread, mut repeated) = (set, 0, set, 0);
+        // At most twice round: the second time the child starts afresh, so it yields. `repeated`
+        // sees to that even if its memory is forged.
         while asking != 0 {
             lanes(asking & unread)
                 .for_each(|lane| limits[lane] = self.batch.open(node, lane).get(limit));
@@ -154,7 +155,7 @@ impl Runner<'_> {
             lanes(asking).for_each(|lane| {
                 self.batch.set_word(count, lane, self.batch.word(count, lane).saturating_add(1))
             });
-            yielding = asking & was_idle;
+            (yielding, repeated) = (asking & (was_idle | repeated), asking);
             // A Retry reads its limit again after each failure.
             unread = if pass == Status::Failure { asking } else { 0 };
         }

@@ -46,8 +46,14 @@ const PREFIXES: [(&str, Prefix); 3] =
     [("-", Prefix::Negate), ("~", Prefix::Complement), ("!", Prefix::Not)];
 const PAIRS: [&str; 12] = [":=", "+=", "-=", "*=", "/=", "||", "&&", "==", "!=", "<=", ">=", ".."];
 
+/// Dashes and quotes, as a word processor puts them in.
+const PUNCTUATION: std::ops::RangeInclusive<char> = '\u{2010}'..='\u{2027}';
+
+/// Which other characters are letters depends on the compiler's Unicode tables, so all count.
 fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
+    c.is_ascii_alphanumeric()
+        || c == '_'
+        || !c.is_ascii() && !c.is_whitespace() && !PUNCTUATION.contains(&c)
 }
 
 /// The length of the token that `text` starts with.

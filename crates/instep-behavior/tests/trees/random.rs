@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use instep::{Draws, Random, Text};
+use instep::{Asset, Draws, Error, Game, Id, Now, Random, Setup, Spawner, Text};
 use instep_behavior::Status::{self, Failure, Running, Skipped, Success};
-use instep_behavior::{PortValue, Rehearsal, Sketch};
+use instep_behavior::{Forest, Leaf, Nodes, PortValue, Rehearsal, Sketch, Trees};
 
 use crate::oracle::{Bump, Kind, NAMES, Node, Number, Test, World};
 use crate::tree;
@@ -217,9 +217,10 @@ fn sketch(node: &Node, subtrees: &mut Vec<String>) -> Sketch {
     own.with("ID", id)
 }
 
-fn compare(seed: u64) {
+/// A tree, its file, and its leaves' scripts.
+fn grow(seed: u64) -> (Node, String, BTreeMap<String, Vec<Status>>) {
     let mut grower = Grower { draws: Draws::seeded(seed), scripts: BTreeMap::new() };
-    let mut root = grower.node(1 + seed as usize % 5);
+    let root = grower.node(1 + seed as usize % 5);
     let mut subtrees = Vec::new();
     let create = NAMES.map(|name| format!("{name} := 0; {name}_msec := 0")).join(";");
     let body = sketch(&root, &mut subtrees);
@@ -227,8 +228,13 @@ fn compare(seed: u64) {
         "<Sequence><RunOnce><Script code='{create}'/></RunOnce>{body}</Sequence>|||{}",
         subtrees.concat()
     ));
+    (root, xml, grower.scripts)
+}
+
+fn compare(seed: u64) {
+    let (mut root, xml, scripts) = grow(seed);
     let mut rehearsal = Rehearsal::new(Text::new("random", &xml).unwrap());
-    for (name, script) in &grower.scripts {
+    for (name, script) in &scripts {
         rehearsal = rehearsal.leaf(name, script.clone());
     }
     rehearsal = rehearsal.with_crowd(if seed.is_multiple_of(49) { 70 } else { 7 });
@@ -236,7 +242,7 @@ fn compare(seed: u64) {
     let trace = rehearsal.run(TICKS).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{xml}"));
     assert_eq!(trace.len(), TICKS as usize);
 
-    let mut world = World { scripts: grower.scripts, writes: [1; 3], ..World::default() };
+    let mut world = World { scripts, writes: [1; 3], ..World::default() };
     // The wrapper has not skipped all its children until its first run is over.
     let mut is_first_run = true;
     for tick in trace {
@@ -260,4 +266,64 @@ fn compare(seed: u64) {
 #[test]
 fn random_trees_agree_with_the_oracle() {
     (0..3000).for_each(compare);
+}
+
+/// How often an agent's leaves have been called.
+#[instep::component("calls")]
+struct Calls(u32);
+
+#[instep::command("none")]
+struct NoCommand;
+
+/// Plays a tree, with its flags and counts changed at random between ticks.
+fn forge(xml: &str, seed: u64) {
+    const ENDLESS: &str = "the tick does not end";
+    let play = |calls: &mut &mut Calls, _: &Now, leaf: &mut Leaf<'_>| {
+        calls.0 += 1;
+        assert!(calls.0 < 100_000, "{ENDLESS}");
+        match leaf.name() {
+            "fail" => Failure,
+            "run" => Running,
+            _ => [Running, Success, Failure][calls.0 as usize * 7 / 5 % 3],
+        }
+    };
+    let nodes =
+        Nodes::<&'static mut Calls, Now>::default().action("Act", play).action("Cond", play);
+    let game = Game::<NoCommand>::builder("forged").module(Trees::new(nodes).file("tree"));
+    let game = game.component::<Calls>().on_start(|forest: Asset<Forest>, mut spawner: Spawner| {
+        spawner.spawn((forest.mind(forest.main().unwrap()), Calls(0)));
+    });
+    let setup = Setup::seeded(0).with_text("tree", &Text::new("tree", xml).unwrap());
+    let (mut sim, mut draws) = (game.build().unwrap().start(setup).unwrap(), Draws::seeded(seed));
+    for _ in 0..6 {
+        let (mut snapshot, mut paths) = (sim.snapshot(), Vec::new());
+        snapshot
+            .value(Id::new(1), "mind")
+            .unwrap()
+            .walk("mind", &mut |path, _| paths.push(path.to_owned()));
+        for path in
+            paths.iter().filter(|path| path.contains(".flags.") || path.contains(".memory."))
+        {
+            (draws.below(3) == 0).then(|| snapshot.nudge(Id::new(1), path));
+        }
+        sim = sim.restore(&snapshot).unwrap();
+        match sim.step(&[]) {
+            // The tree's own faults name a node. Any other is the interpreter's.
+            Err(Error::Fault(fault)) => {
+                return assert!(fault.message.contains("tree"), "{seed}: {fault}\n{xml}");
+            }
+            stepped => _ = stepped.unwrap(),
+        }
+    }
+}
+
+#[test]
+fn forged_memory_cannot_make_a_tick_endless() {
+    let two_cursors = crate::file(
+        "<RetryUntilSuccessful num_attempts='-1'><SequenceWithMemory>
+            <AlwaysSuccess/><Act name='run'/><Act name='fail'/>
+        </SequenceWithMemory></RetryUntilSuccessful>",
+    );
+    (0..30).for_each(|seed| forge(&two_cursors, seed));
+    (0..600).for_each(|seed| forge(&grow(seed).1, seed));
 }

@@ -2,7 +2,7 @@
 
 use super::codec::{Malformed, Reader, Sink};
 use crate::schema::shape::{Kind, Shape, Shaper};
-use crate::{Angle, Fingerprint, Fx, Id, RulesVersion, State, StateHash, Vec2, Vec3};
+use crate::{Angle, Fingerprint, Fx, Id, Player, RulesVersion, State, StateHash, Vec2, Vec3};
 
 macro_rules! integers {
     ($($int:ty $({ $($extra:tt)* })?),*) => {$(
@@ -80,6 +80,7 @@ stored_as! {
     Fx as i64, |_| Shape::new(Kind::Fx), Fx::to_bits, |bits| (bits != i64::MIN).then(|| Fx::from_bits(bits));
     Id as u64, |_| Shape::new(Kind::Id), Id::get, Id::new, |id| id.get();
     Angle as u32, u32::shape, Angle::to_bits, |steps| Some(Angle::from_bits(steps));
+    Player as u16, u16::shape, |player| player.0, |number| (number <= 255 || number == Player::HOST.0).then_some(Player(number));
     RulesVersion as u32, u32::shape, RulesVersion::get, |number| Some(RulesVersion::new(number));
     StateHash as u64, u64::shape, StateHash::to_bits, |bits| Some(StateHash::from_bits(bits));
     Fingerprint as u64, u64::shape, Fingerprint::to_bits, |bits| Some(Fingerprint::from_bits(bits));

@@ -133,3 +133,16 @@ fn the_stepper_shows_each_system_and_what_is_pending() {
     drop(stepper);
     assert_eq!(sim.hash(), plain.hash());
 }
+
+#[test]
+fn a_command_that_names_neither_a_seat_nor_the_host_is_dropped() {
+    #[instep::command("ally")]
+    struct Ally(Player);
+
+    let game = instep::Game::<Ally>::builder("allies").build().unwrap();
+    let mut sim = game.start(instep::Setup::seeded(0)).unwrap();
+    let inputs = [[255, 0], [0, 1], [254, 255], [255, 255]]
+        .map(|[low, high]| Input::from_bytes(Player::new(0), vec![0, low, high]));
+    sim.step_inputs(&inputs).unwrap();
+    assert!(sim.events::<Rejected>().map(|rejected| rejected.index).eq([1, 2]));
+}
