@@ -21,7 +21,6 @@ use self::tally::Tally;
 use self::told::{Desk, Told};
 use crate::files::{MAX_WHOLE_FILE_BYTES, Opened, Output, read, require_other};
 use crate::matches::Match;
-
 use crate::report::Reporter;
 use crate::share::{Share, in_order};
 use crate::source::{Reading, complain_of, flaw};
@@ -105,16 +104,7 @@ impl<A: App> Hunt<A> {
         if A::answer(options.own(), console) {
             return Ok(Exit::Ok);
         }
-        if plan.share.is_shared() && plan.seeds.is_none() {
-            return Err(Failure::usage("`--shard` divides seeds: say how many with `--seeds N`"));
-        }
-        let inputs = [options.scenario(), plan.compare.as_deref()].into_iter().flatten();
-        for input in inputs {
-            [&plan.share.report, &plan.export]
-                .into_iter()
-                .flatten()
-                .try_for_each(|output| require_other(output, input))?;
-        }
+        self.check_flags()?;
         // First, so that a shard that cannot start leaves no older report either.
         let reporter = plan.share.reporter()?;
         let is_foreign = plan.worker || plan.replay.is_some() || plan.compare.is_some();
@@ -155,12 +145,22 @@ impl<A: App> Hunt<A> {
         let programs =
             Programs { own: program, options: words, other: plan.other_program()?, max_entities };
         let jobs = if programs.own.is_some() { plan.share.jobs() } else { 1 };
-        let (job, with_lab) =
-            (plan.job(A::VERSION, &quarry, &desk), |work: &mut dyn FnMut(&dyn Lab)| {
-                work(&programs.lab(&stage()))
-            });
-        let exit = plan.carry_out(&quarry, (reporter, job), &with_lab, jobs, &desk, console)?;
+        let reporter = reporter.map(|reporter| (reporter, plan.job(A::VERSION, &quarry, &desk)));
+        let with_lab: &WithLab<'_> = &|work| work(&programs.lab(&stage()));
+        let exit = plan.carry_out(&quarry, reporter, with_lab, jobs, &desk, console)?;
         Ok(exit.max(complain_of([quarry.flaw], console)))
+    }
+
+    fn check_flags(&self) -> Result<(), Failure> {
+        let Hunt { options, plan } = self;
+        if plan.share.is_shared() && plan.seeds.is_none() {
+            return Err(Failure::usage("`--shard` divides seeds: say how many with `--seeds N`"));
+        }
+        for output in [&plan.share.report, &plan.export].into_iter().flatten() {
+            let mut inputs = [options.scenario(), plan.compare.as_deref()].into_iter().flatten();
+            inputs.try_for_each(|input| require_other(output, input))?;
+        }
+        Ok(())
     }
 
     fn replay(&self, path: &Path) -> Result<Quarry, Failure> {
@@ -237,7 +237,7 @@ impl Plan {
     fn carry_out(
         &self,
         Quarry { source, compared, flaw, .. }: &Quarry,
-        (mut reporter, job): (Option<Reporter>, String),
+        mut reporter: Option<(Reporter, String)>,
         with_lab: &WithLab<'_>,
         jobs: usize,
         desk: &Desk<'_>,
@@ -281,14 +281,14 @@ impl Plan {
                 outcome.exit = outcome.exit.max(flaw.exit as u8);
                 outcome.summary += &format!("; {flaw}");
             }
-            reporter.iter_mut().for_each(|reporter| reporter.add(outcome.clone()));
+            reporter.iter_mut().for_each(|(reporter, _)| reporter.add(outcome.clone()));
         });
         progress.finish_and_clear();
-        // Seeds were passed over, so the shard is to count as missing.
         let saw = format!("{} matches", self.seeds.unwrap_or(1));
+        // After a failure seeds were passed over, so the shard is to count as missing.
         reporter
             .filter(|_| !has_failed.into_inner())
-            .map(|reporter| reporter.finish(job, saw))
+            .map(|(reporter, job)| reporter.finish(job, saw))
             .transpose()?;
         Ok(tally.finish(matches.len(), console))
     }
