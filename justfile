@@ -29,11 +29,11 @@ soak seeds="1000":
 
 # Play a siege on other processors, and compare every tick's hash. docs/platforms.md says what it needs.
 cross *targets:
-    bash cross/run {{ targets }}
+    bash crates/cross/run {{ targets }}
 
 # Package the crates, and run the demo and build the examples from the packages and from git.
 package *cargo_options:
-    bash release/check {{ cargo_options }}
+    bash tests/install/check {{ cargo_options }}
 
 # Check the dependencies' licences, sources and advisories. It needs cargo-deny.
 deny *checks:
@@ -50,7 +50,7 @@ golden:
 
 # Fuzz every parser. It needs cargo-fuzz. The code is safe Rust, so no sanitizer is used.
 fuzz seconds="300":
-    cargo run --manifest-path fuzz/Cargo.toml --example seeds
-    for target in $(cargo fuzz list); do \
-        cargo fuzz run --dev --sanitizer none $target -- -max_total_time={{ seconds }} -timeout=20 -rss_limit_mb=1024 || exit; \
+    cargo run --manifest-path crates/fuzz/Cargo.toml --example seeds
+    for target in $(cargo fuzz list --fuzz-dir crates/fuzz); do \
+        cargo fuzz run --fuzz-dir crates/fuzz --dev --sanitizer none $target -- -max_total_time={{ seconds }} -timeout=20 -rss_limit_mb=1024 || exit; \
     done

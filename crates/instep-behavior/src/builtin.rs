@@ -1,6 +1,6 @@
 //! The built-in node types: their names, classes and ports.
 
-use instep::Fx;
+use instep_core::Fx;
 
 use crate::Status::{Failure, Running, Skipped, Success};
 use crate::nodes::Class::{self, Action, Condition, Control, Decorator};

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use instep::State;
+use instep_core::State;
 
 use crate::leaf::{load, memory_of, ports_of, start_of, store};
 use crate::run::batch::{Outcome, Set, lanes};

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::num::NonZeroU16;
 use std::sync::Arc;
 
-use instep::Error;
-use instep::engine::suggestion;
+use instep_core::Error;
+use instep_core::engine::suggestion;
 
 use crate::tree::{ScopeId, Tree};
 use crate::{Mind, PortValue, Variable};

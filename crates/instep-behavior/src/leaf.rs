@@ -4,8 +4,8 @@ use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use instep::engine::{Reader, Writer};
-use instep::{Fetch, Param, RulesVersion, State};
+use instep_core::engine::{Reader, Writer};
+use instep_core::{Fetch, Param, RulesVersion, State};
 
 use crate::run::batch::{Batch, Outcome, Set, lanes_and_bits};
 use crate::run::{Board, Call};
@@ -13,7 +13,7 @@ use crate::tree::{Kind, Node, Tree};
 use crate::{PortValue, Ports, Variable};
 
 /// What a tick of a node returns.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     /// It goes on next tick.

@@ -2,8 +2,6 @@
 //!
 //! Use it through the `instep` crate. `docs/trees.md` is the manual.
 
-extern crate instep_core as instep;
-
 mod builtin;
 mod compile;
 mod control;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use instep::engine::{Codec, Malformed, Reader, SHORT_BYTES, Shape, Shaper, Sink, prefetch};
-use instep::{Component, Keyed, RulesVersion, SmallVec, State};
+use instep_core::engine::{Codec, Malformed, Reader, SHORT_BYTES, Shape, Shaper, Sink, prefetch};
+use instep_core::{Component, Keyed, RulesVersion, SmallVec, State};
 
 use crate::tree::Tree;
 use crate::{TreeId, Variable};

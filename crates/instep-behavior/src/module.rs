@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use instep::engine::{Generic, Workers, chunk_of, has_side_effects, map_chunks};
-use instep::{
+use instep_core::engine::{Generic, Workers, chunk_of, has_side_effects, map_chunks};
+use instep_core::{
     Asset, Builder, EmitAny, Emitters, Error, Fetch, Id, Leaving, Module, Now, Param, Phase, Query,
     RulesVersion, Setup, Text, Upgrade,
 };

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use instep::engine::Shape;
-use instep::{Fetch, Param, RulesVersion, State};
+use instep_core::engine::Shape;
+use instep_core::{Fetch, Param, RulesVersion, State};
 
 use crate::control::{ControlFn, Custom};
 use crate::leaf::{Action, Condition, LeafFn, MEMORY_VERSION, store};
@@ -66,9 +66,9 @@ pub struct Catalog {
 
 /// A game's node types, for agents `A` that read the world through `P`.
 ///
-/// `A` is a [`#[instep::row]`](macro@instep::row): the agent's own components, which leaves may
+/// `A` is a [`#[instep::row]`](macro@instep_core::row): the agent's own components, which leaves may
 /// write. `P` is any read-only parameter, or a bundle of them. A leaf from another crate is generic
-/// over both, and asks for the components that it needs with [`Holds`](instep::Holds).
+/// over both, and asks for the components that it needs with [`Holds`](instep_core::Holds).
 pub struct Nodes<A, P> {
     pub(crate) catalog: Catalog,
     pub(crate) leaves: Vec<Arc<dyn LeafFn<A, P>>>,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use instep::{
+use instep_core::{
     Asset, Builder, Error, Game, Id, Module, Now, Phase, Query, RulesVersion, Setup, Sim, Snapshot,
     Spawner, Text,
 };
@@ -48,20 +48,20 @@ pub struct RehearsedTick {
 struct Scripts(BTreeMap<String, Vec<Status>>);
 
 /// How often each leaf has been called.
-#[instep::component("calls")]
+#[instep_core::component("calls")]
 struct Calls(BTreeMap<String, u32>);
 
 /// The ticks that an agent has yet to run.
-#[instep::component("ticks_left")]
+#[instep_core::component("ticks_left")]
 struct TicksLeft(u32);
 
-#[instep::event("called")]
+#[instep_core::event("called")]
 struct Called {
     agent: Id,
     event: String,
 }
 
-#[instep::command("none")]
+#[instep_core::command("none")]
 struct NoCommand;
 
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! What a scene says about its subject's tree: every node, with the running path lit.
 
-use instep::{Scene, View};
+use instep_core::{Scene, View};
 
 use crate::load::xml::Element;
 use crate::{Forest, Mind};

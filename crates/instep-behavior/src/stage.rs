@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use instep::engine::{Identity, Stored};
-use instep::{AnyOutbox, EmitAny, Emitters, Fetch, Id, Param, Tick};
+use instep_core::engine::{Identity, Stored};
+use instep_core::{AnyOutbox, EmitAny, Emitters, Fetch, Id, Param, Tick};
 
 use crate::leaf::LeafFn;
 use crate::run::batch::{Batch, Clock, IN_TURN, LANES, Outcome, Set};
@@ -17,7 +17,7 @@ use crate::{Forest, Mind, Status, Traced};
 const ROWS_ASKED_FOR: usize = 8;
 
 /// What a tree returned, for [`Rehearsal`](crate::Rehearsal)s.
-#[instep::event("instep.tree_ticked")]
+#[instep_core::event("instep.tree_ticked")]
 pub(crate) struct Ticked {
     pub(crate) agent: Id,
     pub(crate) status: Status,

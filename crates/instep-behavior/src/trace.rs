@@ -3,9 +3,9 @@
 use crate::Status;
 use crate::tree::Node;
 
-/// What the agent given to [`RunOptions::with_traced`](instep::RunOptions::with_traced) did in
+/// What the agent given to [`RunOptions::with_traced`](instep_core::RunOptions::with_traced) did in
 /// its tree.
-#[instep::event("instep.traced")]
+#[instep_core::event("instep.traced")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traced {
@@ -16,7 +16,7 @@ pub struct Traced {
 }
 
 /// One call of one node.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Visit {

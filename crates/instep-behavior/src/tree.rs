@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use instep::engine::Shape;
-use instep::{Id, Text};
+use instep_core::engine::Shape;
+use instep_core::{Id, Text};
 
 use crate::control::ControlFn;
 use crate::port::Slot;

@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use instep::{Fx, Id, Vec2};
+use instep_core::{Fx, Id, Vec2};
 
 use crate::MAX_TEXT_BYTES;
 
 /// The value of a blackboard variable.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Variable {

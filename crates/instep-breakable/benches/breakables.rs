@@ -2,17 +2,15 @@
 //!
 //! The things compared take turns within one run, and each figure is a median.
 
-extern crate instep_core as instep;
-
 use std::hint::black_box;
 use std::time::Instant;
 
-use instep::{
-    Asset, Fx, Game, Id, Inputs, Peer, Phase, Player, Sent, Setup, Sim, Spawner, Text, Vec3,
-};
 use instep_breakable::{
     Bounds, BreakRules, Breakables, Breaker, Changed, Definitions, Generation, Hit, Layout, Level,
     Trackers, Unit,
+};
+use instep_core::{
+    Asset, Fx, Game, Id, Inputs, Peer, Phase, Player, Sent, Setup, Sim, Spawner, Text, Vec3,
 };
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -23,7 +21,7 @@ const GATHERED: Level = Level(255);
 /// The level at which a handler does it.
 const HANDLED: Level = Level(254);
 
-#[instep::component("row")]
+#[instep_core::component("row")]
 #[derive(Clone, PartialEq)]
 struct Row(u32);
 
@@ -38,7 +36,7 @@ impl Layout for Row {
     }
 }
 
-#[instep::command("order")]
+#[instep_core::command("order")]
 enum Order {
     Build { rows: u32, units: u32 },
     Topple(Level),

@@ -1,6 +1,6 @@
 //! The state of one breakable.
 
-use instep::{Name, Tick, Vec3};
+use instep_core::{Name, Tick, Vec3};
 
 use crate::ring::Ring;
 use crate::{Definition, Generation, Layout, Level, Raise, Trace, Unit, layout};
@@ -8,7 +8,7 @@ use crate::{Definition, Generation, Layout, Level, Raise, Trace, Unit, layout};
 /// A set of units and their confirmed levels, a byte each.
 ///
 /// [`Definition::lay_out`] makes one, and only a [`Breaker`](crate::Breaker) changes it.
-#[instep::component("breakable")]
+#[instep_core::component("breakable")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Breakable {
     pub(crate) definition: Name,

@@ -1,6 +1,6 @@
 //! Changing breakables inside a tick.
 
-use instep::{Asset, Emit, Fx, Id, Now, Query, SmallVec, Tick};
+use instep_core::{Asset, Emit, Fx, Id, Now, Query, SmallVec, Tick};
 
 use crate::rules::Rise;
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
 /// A confirmed level changed: up by a raise, or down to intact by a new generation.
 ///
 /// Those of one raise come together: its own unit, and then the gathered ones, nearest first.
-#[instep::effect("breakable.changed")]
+#[instep_core::effect("breakable.changed")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Changed {
@@ -45,7 +45,7 @@ impl Risen {
 ///
 /// It writes `Breakable` and reads `L`. Systems that hear `Changed` through `Effects` must run
 /// after the last one that takes a `Breaker`; a handler of `Changed` may take one itself.
-#[instep::params]
+#[instep_core::params]
 pub struct Breaker<'a, L: Layout> {
     breakables: Query<'a, (&'static mut Breakable, &'static L)>,
     definitions: Asset<'a, Definitions<L>>,

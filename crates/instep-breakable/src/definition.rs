@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use instep::engine::suggestion;
-use instep::{Error, Name};
+use instep_core::engine::suggestion;
+use instep_core::{Error, Name};
 
 use crate::rules::Rise;
 use crate::table::Table;

@@ -1,17 +1,17 @@
 //! What strikes a unit, and which row of its table answers.
 
-use instep::{Fx, Vec3};
+use instep_core::{Fx, Vec3};
 
 use crate::Unit;
 
 /// A kind of hit, such as a blow or a fire. The game numbers its kinds, and names them for its
 /// tables with [`Breakables::kind`](crate::Breakables::kind).
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct HitKind(pub u8);
 
 /// An impact on a unit. The default has no place and no strength, for a raise with no such cause.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Hit {
     /// Where it lands.
@@ -26,7 +26,7 @@ pub struct Hit {
 
 /// A row of a response table. [`Definition::response_name`](crate::Definition::response_name)
 /// gives its name, by which a front end can choose a sound.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Response(pub(crate) u8);
 
@@ -38,7 +38,7 @@ impl Response {
 
 /// Where a ray met a unit: from [`Breakable::cast`](crate::Breakable::cast), or from the game's
 /// own collision code.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Trace {
     /// The unit that it met.

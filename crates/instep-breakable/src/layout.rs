@@ -1,6 +1,6 @@
 //! Where units stand, and rays cast against them.
 
-use instep::{Component, Fx, Vec3};
+use instep_core::{Component, Fx, Vec3};
 
 use crate::{Trace, Unit};
 

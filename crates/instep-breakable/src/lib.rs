@@ -10,8 +10,6 @@
 //! [`Trackers`] watcher feeds them from a Sim; [`Update`]s feed one where there is none.
 
 // The macros name `::instep`.
-extern crate instep_core as instep;
-
 mod breakable;
 mod breaker;
 mod definition;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use instep::{Builder, Error, Id, Module, Problem, RulesVersion, Setup, View};
+use instep_core::{Builder, Error, Id, Module, Problem, RulesVersion, Setup, View};
 
 use crate::definition::checked_count;
 use crate::table::Table;

@@ -1,6 +1,6 @@
 //! Why nothing changed.
 
-use instep::Id;
+use instep_core::Id;
 
 use crate::{Level, Response, Unit};
 

@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 
-use instep::Tick;
+use instep_core::Tick;
 
 use crate::rules::Rise;
 use crate::{Definition, Hit, Level, Response, Unit};
 
 /// One entry of a breakable's ring. The units that it gathered have none of their own.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Raise {
@@ -25,7 +25,7 @@ pub struct Raise {
 }
 
 /// Raises, oldest first.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Ring(VecDeque<Raise>);
 

@@ -1,6 +1,6 @@
 //! The game's own rules for a definition, which the Sim and the trackers both run.
 
-use instep::SmallVec;
+use instep_core::SmallVec;
 
 use crate::{Definition, Hit, Level, Response, Unit};
 

@@ -1,11 +1,11 @@
 //! From a game's collision shapes to the units that they stand for.
 
-use instep::Id;
+use instep_core::Id;
 
 use crate::{MAX_SHAPE_DEPTH, Unit};
 
 /// One unit of one breakable.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Part {
     /// The entity.

@@ -1,6 +1,6 @@
 //! A response table, read from TOML and checked.
 
-use instep::{Error, Fx, Problem, Spanned, Text};
+use instep_core::{Error, Fx, Problem, Spanned, Text};
 use serde::Deserialize;
 
 use crate::{DEFAULT_RING, Hit, HitKind, Level, MAX_RESPONSES, MAX_RING, Response};

@@ -1,7 +1,7 @@
 //! The three numbers that describe a unit: which it is, how broken, and in which generation.
 
 /// One element of a breakable, by its index. The index is its identity on every peer.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Unit(pub u32);
 
@@ -12,7 +12,7 @@ impl Unit {
 }
 
 /// How broken a unit is: from [`Level::INTACT`] to its definition's highest level, which is gone.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Level(pub u8);
 
@@ -22,7 +22,7 @@ impl Level {
 }
 
 /// Counts a breakable's rebuilds. It wraps, so it has no order but [`Generation::is_newer_than`].
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Generation(pub u8);
 

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use clap::{Args, Subcommand};
-use instep::{Command, Error, Game, Id, Peer, Player, Setup, View};
 use instep_behavior::Catalog;
+use instep_core::{Command, Error, Game, Id, Peer, Player, Setup, View};
 use instep_net::FieldPath;
 
 use crate::{Console, Exit, Failure};

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::time::Instant;
 
 use clap::Args;
-use instep::{Error, Sim, Snapshot};
+use instep_core::{Error, Sim, Snapshot};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::matches::{Match, bots};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use instep::{Difference, Error, Input, Snapshot, StateHash, Tick};
+use instep_core::{Difference, Error, Input, Snapshot, StateHash, Tick};
 use instep_replay::Summary;
 use serde::Serialize;
 

@@ -1,6 +1,6 @@
 //! Differences between two states, for people.
 
-use instep::{Difference, Value};
+use instep_core::{Difference, Value};
 use instep_replay::Summary;
 
 use crate::{Console, Json};

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::process::ExitCode;
 
-use instep::Error;
+use instep_core::Error;
 
 pub(crate) const HELP: &str = "Exit codes:
   0  all is well

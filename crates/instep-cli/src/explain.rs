@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use instep::{Error, Game};
+use instep_core::{Error, Game};
 use instep_hunt::lab::Search;
 use instep_hunt::{Explanation, Variation};
 use instep_replay::{Evidence, FileKind, Summary};

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use instep::{Error, Snapshot, Text};
+use instep_core::{Error, Snapshot, Text};
 use instep_replay::{Evidence, FileKind, Replay};
 use tempfile::TempPath;
 

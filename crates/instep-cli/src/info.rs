@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use instep::{Error, SNAPSHOT_FORMAT, Snapshot};
+use instep_core::{Error, SNAPSHOT_FORMAT, Snapshot};
 use instep_replay::{EVIDENCE_FORMAT, Evidence, Header, REPLAY_FORMAT, Survey};
 
 use crate::files::{Opened, ReplayFile, open_any};

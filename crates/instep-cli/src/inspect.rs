@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
-use instep::{Error, Id, StateHash, Tick, Value};
+use instep_core::{Error, Id, StateHash, Tick, Value};
 use instep_replay::FileKind;
 use serde::Serialize;
 

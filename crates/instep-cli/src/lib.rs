@@ -1,8 +1,6 @@
 //! The command line, as a library. A game implements [`App`], calls [`main`], and has every
 //! command in `docs/cli.md`.
 
-extern crate instep_core as instep;
-
 mod app;
 mod bench;
 mod console;

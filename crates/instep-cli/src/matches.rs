@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, ValueEnum};
-use instep::{Error, Game, Player, RunOptions, Setup, VectorLevel, View};
+use instep_core::{Error, Game, Player, RunOptions, Setup, VectorLevel, View};
 
 use crate::{App, Failure};
 

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use instep::{Fingerprint, View};
+use instep_core::{Fingerprint, View};
 use instep_replay::{Build, Recorder, Recording};
 
 use crate::files::{cannot_write, create_replay, write_file};
@@ -76,7 +76,7 @@ impl Record {
     }
 
     /// An error of the recorder's, with the file's name.
-    pub(crate) fn failure(&self, error: instep::Error) -> Failure {
+    pub(crate) fn failure(&self, error: instep_core::Error) -> Failure {
         Failure::in_file(self.path().unwrap_or(Path::new("")), error)
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use instep::{Error, Text};
+use instep_core::{Error, Text};
 use instep_replay::FileKind;
 use serde::{Deserialize, Serialize};
 

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use instep::{Command, Error, Game, Peer, Player, Sim, Snapshot, View};
+use instep_core::{Command, Error, Game, Peer, Player, Sim, Snapshot, View};
 use instep_replay::Recorder;
 
 use crate::files::{Output, read_snapshot, require_other};

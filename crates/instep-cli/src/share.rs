@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 use clap::Args;
-use instep::MAX_THREADS;
+use instep_core::MAX_THREADS;
 
 use crate::Failure;
 use crate::report::Reporter;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use instep::{Error, Fingerprint, Game, Id, Snapshot, Tick};
+use instep_core::{Error, Fingerprint, Game, Id, Snapshot, Tick};
 use instep_replay::{DEFAULT_MAX_ENTITIES, FileKind, MAX_ASSET_BYTES, Playback};
 
 use crate::files::{Opened, ReplayFile, open_any, read};

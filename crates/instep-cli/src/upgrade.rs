@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use instep::Error;
+use instep_core::Error;
 
 use crate::files::{Output, read_snapshot};
 use crate::matches::{Match, setup_differences};

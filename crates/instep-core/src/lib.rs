@@ -2,8 +2,8 @@
 //!
 //! It knows no game. Use it through the `instep` crate.
 
-// The macros name `::instep`.
-extern crate self as instep;
+// The code that the macros write names this crate by its path from outside.
+extern crate self as instep_core;
 
 mod builder;
 #[doc(hidden)]
@@ -35,7 +35,11 @@ pub use builder::{Builder, Module, Phase};
 pub use error::{Error, Fault};
 pub use game::{Game, GameBuilder, Validator};
 pub use ids::{Fingerprint, Id, Player, RulesVersion, StateHash, Tick};
-pub use instep_derive::{command, component, effect, event, params, row, singleton, state};
+pub use instep_derive::{
+    core_command as command, core_component as component, core_effect as effect,
+    core_event as event, core_params as params, core_row as row, core_singleton as singleton,
+    core_state as state,
+};
 pub use instep_math::{Angle, Draws, Fx, ParseFxError, Random, Vec2, Vec3, fx};
 pub use options::{MAX_THREADS, RunOptions, VectorLevel};
 pub use peer::{Peer, Resync, Watcher};

@@ -6,7 +6,7 @@ use syn::DeriveInput;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use crate::declare::{Body, Field, Variant};
+use crate::item::{Body, Field, Variant};
 
 struct Methods {
     size: TokenStream,

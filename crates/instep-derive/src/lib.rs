@@ -1,11 +1,16 @@
 //! The macros that declare state. Use them through the `instep` crate.
 //!
-//! The code they write names `::instep`, so the engine's own crates import `instep_core` under
-//! that name.
+//! The code that they write names `::instep`. The engine's own crates lie below that facade, so
+//! each macro has a `core_` twin, which names `::instep_core`.
+//!
+//! From the bottom up: `item` reads a type, `encoding` writes its `State`, and `declare` gives it
+//! its role. `bundles` stands alone, and `in_core` turns any of their output into the twin's.
 
 mod bundles;
 mod declare;
 mod encoding;
+mod in_core;
+mod item;
 
 use proc_macro::TokenStream;
 
@@ -73,4 +78,25 @@ pub fn params(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn row(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(bundles::row(arguments.into(), item.into()))
+}
+
+macro_rules! core_twins {
+    ($($twin:ident: $write:path $([$role:expr])?;)*) => {$(
+        #[doc(hidden)]
+        #[proc_macro_attribute]
+        pub fn $twin(arguments: TokenStream, item: TokenStream) -> TokenStream {
+            expand($write($($role,)? arguments.into(), item.into()).map(in_core::repoint))
+        }
+    )*};
+}
+
+core_twins! {
+    core_state: declare::declare [Role::Part];
+    core_component: declare::declare [Role::Component];
+    core_singleton: declare::declare [Role::Singleton];
+    core_command: declare::declare [Role::Command];
+    core_effect: declare::declare [Role::Effect];
+    core_event: declare::declare [Role::Event];
+    core_params: bundles::params;
+    core_row: bundles::row;
 }

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use instep::{Error, Snapshot, StateHash, Tick};
+use instep_core::{Error, Snapshot, StateHash, Tick};
 use instep_replay::Evidence;
 
 use crate::job::{Probed, Script};

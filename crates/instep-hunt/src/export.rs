@@ -1,7 +1,7 @@
 //! One build's hashes after each system, as a file: for a build that is on someone else's machine.
 
-use instep::engine::encode;
-use instep::{Command, Error, Sim, StateHash, Tick};
+use instep_core::engine::encode;
+use instep_core::{Command, Error, Sim, StateHash, Tick};
 use instep_replay::Build;
 use instep_replay::wire::{hashes_file, read_hashes_file};
 
@@ -15,7 +15,7 @@ use crate::{Finding, Report, Variation};
 
 const HASHES_FORMAT: u32 = 1;
 
-#[instep::state]
+#[instep_core::state]
 pub(crate) struct Export {
     build: Build,
     /// The match, without keyframes.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use instep::{Error, Snapshot, Tick};
+use instep_core::{Error, Snapshot, Tick};
 use instep_replay::{Build, Evidence, Side, Summary};
 
 use crate::job::{Script, Trouble};

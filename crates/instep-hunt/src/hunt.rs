@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use instep::{Command, Error, Game, Peer, Player, Setup, View};
+use instep_core::{Command, Error, Game, Peer, Player, Setup, View};
 use instep_replay::Evidence;
 
 use crate::job::{Lab, Place, Worker};

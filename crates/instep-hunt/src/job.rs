@@ -1,8 +1,8 @@
 //! What the search asks of a worker, and what it answers. A worker may be another process, or
 //! another build, so both are bytes.
 
-use instep::engine::{decode, encode};
-use instep::{Error, Fault, State, StateHash, Tick};
+use instep_core::engine::{decode, encode};
+use instep_core::{Error, Fault, State, StateHash, Tick};
 use instep_replay::Build;
 
 use crate::trace::Trace;
@@ -40,7 +40,7 @@ pub trait Lab {
 }
 
 /// A replay for a worker to play.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone)]
 pub(crate) struct Script {
     pub(crate) replay: Vec<u8>,
@@ -56,7 +56,7 @@ impl Script {
     }
 }
 
-#[instep::state]
+#[instep_core::state]
 pub(crate) enum Job {
     /// Gives a [`Reference`], with bots for players.
     Play { seed: Option<u64>, ticks: Option<u32> },
@@ -76,7 +76,7 @@ pub(crate) enum Job {
     Export { script: Script },
 }
 
-#[instep::state]
+#[instep_core::state]
 pub(crate) struct Reference {
     pub(crate) replay: Vec<u8>,
     /// The most that there were at once.
@@ -84,7 +84,7 @@ pub(crate) struct Reference {
     pub(crate) players: u8,
 }
 
-#[instep::state]
+#[instep_core::state]
 pub(crate) struct Followed {
     pub(crate) build: Build,
     /// Where it left the script, if it did.
@@ -100,7 +100,7 @@ impl Followed {
     }
 }
 
-#[instep::state]
+#[instep_core::state]
 pub(crate) struct Departure {
     /// None if the twin could not say.
     pub(crate) tick: Option<Tick>,
@@ -112,7 +112,7 @@ pub(crate) struct Departure {
     pub(crate) at_keyframe: Option<Vec<u8>>,
 }
 
-#[instep::state]
+#[instep_core::state]
 pub(crate) enum Probed {
     Traced {
         trace: Trace,
@@ -123,7 +123,7 @@ pub(crate) enum Probed {
 }
 
 /// An [`Error`] as it travels.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone)]
 pub(crate) enum Trouble {
     Invalid(String),

@@ -3,8 +3,6 @@
 //!
 //! Use it through the `instep` crate. `docs/desyncs.md` is the manual.
 
-extern crate instep_core as instep;
-
 mod explain;
 mod export;
 mod finding;

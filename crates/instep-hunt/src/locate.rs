@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use instep::{Error, StateHash, Tick};
+use instep_core::{Error, StateHash, Tick};
 use instep_replay::wire::unpack_snapshot;
 
 use crate::Finding;

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use instep::{Error, Tick};
+use instep_core::{Error, Tick};
 
 use crate::job::{Followed, Job, Lab, Place, Reference, Script, Worker};
 use crate::source::Source;

@@ -1,6 +1,6 @@
 //! Making a finding's case small: first fewer ticks, then fewer commands.
 
-use instep::{Error, Tick};
+use instep_core::{Error, Tick};
 
 use crate::job::{Job, Place, Script};
 use crate::search::Search;

@@ -3,8 +3,8 @@
 use std::io::Cursor;
 use std::num::{NonZeroU32, NonZeroUsize};
 
-use instep::engine::{decode, sim_of};
-use instep::{
+use instep_core::engine::{decode, sim_of};
+use instep_core::{
     Command, Error, Game, Input, Peer, Player, Setup, Snapshot, StateHash, Tick, VectorLevel, View,
 };
 use instep_replay::wire::pack_snapshot;

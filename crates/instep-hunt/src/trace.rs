@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use instep::{Command, Error, Id, Input, Sim, Snapshot, StateHash, View};
+use instep_core::{Command, Error, Id, Input, Sim, Snapshot, StateHash, View};
 use instep_replay::wire::{pack_snapshot, unpack_snapshot};
 
 /// What the systems that make tick 0 are called together.
@@ -12,7 +12,7 @@ const VALIDATOR: &str = "validator";
 /// How many differing fields are looked for among a tick's writes.
 const MAX_SOUGHT_FIELDS: usize = 10_000;
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone)]
 struct Step {
     system: String,
@@ -24,7 +24,7 @@ struct Step {
 }
 
 /// It has at least one step, and the first has its state.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone)]
 pub(crate) struct Trace(Vec<Step>);
 

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use instep::engine::suggestion;
-use instep::{Error, Tick};
+use instep_core::engine::suggestion;
+use instep_core::{Error, Tick};
 
 /// What differs in a twin. None of it may change a hash.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Variation {
@@ -107,7 +107,7 @@ impl FromStr for Variation {
 }
 
 /// One twin: a variation, with its particulars.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Twist {
     /// None for a run like the reference's.
@@ -120,7 +120,7 @@ pub(crate) struct Twist {
 }
 
 /// What a twin's process has played before it.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Past {
     Nothing,

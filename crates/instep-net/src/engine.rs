@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use instep::{Command, Error, Game, Input, RunOptions, Setup, Sim, Snapshot, StateHash, View};
+use instep_core::{Command, Error, Game, Input, RunOptions, Setup, Sim, Snapshot, StateHash, View};
 use instep_replay::Build;
 
 /// A Sim of any game.

@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use instep::{Command, Error, Game, Setup};
+use instep_core::{Command, Error, Game, Setup};
 
 use crate::{Client, ClientConfig, Keys, Lane, Link, Mode, Role, Server, ServerConfig};
 

@@ -7,8 +7,6 @@
 //! since any moment that it likes. A transport must keep the promises listed at [`Lane`]. The
 //! feature `quic` adds one, and [`netsim`] is another, for tests.
 
-extern crate instep_core as instep;
-
 mod client;
 mod engine;
 #[doc(hidden)]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use instep::MAX_COMMAND_BYTES;
+use instep_core::MAX_COMMAND_BYTES;
 
 /// The longest message from a client. A transport should refuse a longer one unread.
 pub const MAX_CLIENT_MESSAGE_BYTES: usize = MAX_COMMAND_BYTES + 64;

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep::{Error, Input, Snapshot, StateHash, Tick};
+use instep_core::{Error, Input, Snapshot, StateHash, Tick};
 use instep_replay::wire::{pack_snapshot, unpack_snapshot};
 use instep_replay::{Build, Recorder, Recording};
 

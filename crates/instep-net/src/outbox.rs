@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use instep::State;
-use instep::engine::encode;
+use instep_core::State;
+use instep_core::engine::encode;
 
 use crate::Farewell;
 use crate::limits::PIECE_BYTES;

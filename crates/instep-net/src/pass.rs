@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// What a peer is in a match.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Role {
@@ -33,7 +33,7 @@ impl fmt::Display for Role {
 }
 
 /// What a client shows at the door. The transport must keep it private.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Pass {
@@ -79,7 +79,7 @@ impl Keys {
 
     /// The pass for a seat, or the one that all spectators share.
     pub fn pass(&self, role: Role) -> Pass {
-        let role = instep::engine::encode(&role);
+        let role = instep_core::engine::encode(&role);
         let proof = blake3::keyed_hash(&self.0, &role);
         Pass { match_id: self.match_id(), secret: [&role[..], proof.as_bytes()].concat() }
     }
@@ -88,7 +88,8 @@ impl Keys {
     pub fn role(&self, secret: &[u8]) -> Option<Role> {
         let (role, proof) = secret.split_last_chunk::<32>()?;
         // BLAKE3's comparison takes the same time wherever the difference is.
-        (blake3::keyed_hash(&self.0, role) == *proof).then(|| instep::engine::decode(role).ok())?
+        (blake3::keyed_hash(&self.0, role) == *proof)
+            .then(|| instep_core::engine::decode(role).ok())?
     }
 }
 

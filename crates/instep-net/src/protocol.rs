@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use instep::engine::decode;
-use instep::{Fingerprint, Input, RulesVersion, Snapshot, StateHash, Tick};
+use instep_core::engine::decode;
+use instep_core::{Fingerprint, Input, RulesVersion, Snapshot, StateHash, Tick};
 use instep_replay::Build;
 
 use crate::limits::MAX_TEXT_BYTES;
@@ -21,7 +21,7 @@ pub const PROTOCOL: u16 = 1;
 /// Stands for the hash of a tick that faulted.
 pub const FAULTED: StateHash = StateHash::from_bits(0);
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug)]
 #[expect(clippy::large_enum_variant, reason = "a message is never stored")]
 pub enum ToServer {
@@ -65,7 +65,7 @@ pub enum ToServer {
     Goodbye(Farewell),
 }
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug)]
 pub struct Hello {
     /// This and the match's id have the same place in every version.
@@ -81,7 +81,7 @@ pub struct Hello {
 }
 
 /// How far a returning client has come, with a state that it has no reason to doubt.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug)]
 pub struct Standing {
     /// It can report again the ticks after this one.
@@ -92,7 +92,7 @@ pub struct Standing {
     pub tick: Tick,
 }
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug)]
 pub enum ToClient {
     /// It has the same bytes in every version.
@@ -145,7 +145,7 @@ pub enum ToClient {
     Piece(Piece),
 }
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug)]
 pub struct Welcome {
     pub role: Role,
@@ -158,7 +158,7 @@ pub struct Welcome {
     pub window: (u32, u32),
 }
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug)]
 pub struct Frame {
     pub tick: Tick,
@@ -168,7 +168,7 @@ pub struct Frame {
     pub inputs: Vec<Input>,
 }
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug)]
 pub struct Piece {
     pub parcel: Parcel,
@@ -177,7 +177,7 @@ pub struct Piece {
 }
 
 /// Something large, which travels in pieces.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Parcel {
     Setup,
@@ -186,7 +186,7 @@ pub enum Parcel {
 }
 
 /// Why a peer's part in a match ended.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Farewell {
@@ -197,7 +197,7 @@ pub struct Farewell {
 }
 
 /// The kinds of [`Farewell`].
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reason {
@@ -281,5 +281,5 @@ pub(crate) fn micros(time: Duration) -> u64 {
 
 /// What a second player vouches for a snapshot with. Unlike the state's hash, it cannot be forged.
 pub fn digest(snapshot: &Snapshot) -> [u8; 32] {
-    blake3::hash(&instep::engine::striped_bytes(snapshot).0).into()
+    blake3::hash(&instep_core::engine::striped_bytes(snapshot).0).into()
 }

@@ -2,8 +2,6 @@
 //! 512 × 512 map, with a wall falling under 100 routes, then 1,000 new goals, then a restore.
 //! It is run on four kinds of ground.
 
-extern crate instep_core as instep;
-
 #[expect(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/orders/field.rs"]
 mod field;
@@ -12,7 +10,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use field::{Command, Field, at, ids, walker};
-use instep::{Draws, Random, Snapshot};
+use instep_core::{Draws, Random, Snapshot};
 use instep_orders::Errand;
 use instep_space::{Cell, Footprint, Terrain};
 use instep_task::Orders;

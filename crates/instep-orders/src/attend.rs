@@ -1,7 +1,7 @@
 //! Carries errands out. Most agents need nothing in most ticks, so each says when it next may.
 
-use instep::engine::{Stored, emit_by_chunk, prefetch, staggered};
-use instep::{Derived, Emit, Fx, Id, Now, Outbox, Query, Tick, fx};
+use instep_core::engine::{Stored, emit_by_chunk, prefetch, staggered};
+use instep_core::{Derived, Emit, Fx, Id, Now, Outbox, Query, Tick, fx};
 use instep_space::{Body, Cell, Ground, Mover};
 use instep_task::{Duty, Orders};
 
@@ -35,7 +35,7 @@ type Columns = (
     Option<&'static mut Weapon>,
 );
 
-#[instep::params]
+#[instep_core::params]
 pub(crate) struct Briefs<'a> {
     marches: Query<'a, &'static MoveTo>,
     chases: Query<'a, &'static ChaseAttack>,

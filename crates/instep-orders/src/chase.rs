@@ -1,8 +1,8 @@
 //! ChaseAttack: the order, the weapon and the strike.
 
-use instep::engine::ShortFx;
-use instep::{Fx, Id, Query, Tick, Vec2, Vec3};
 use instep_breakable::{Bounds, Layout, Unit};
+use instep_core::engine::ShortFx;
+use instep_core::{Fx, Id, Query, Tick, Vec2, Vec3};
 use instep_task::{Progress, Reason, Task, TaskKind};
 
 use crate::pursuit::Targets;
@@ -12,7 +12,7 @@ use crate::pursuit::Targets;
 /// What a strike does is the game's: see [`Strike`]. The task is done when the target has been
 /// despawned, or has no body and blocks no cell any more.
 /// An agent without a [`Weapon`] only follows.
-#[instep::component("chase_attack")]
+#[instep_core::component("chase_attack")]
 #[derive(Clone, Copy, Debug)]
 pub struct ChaseAttack {
     pub(crate) target: Id,
@@ -23,7 +23,7 @@ pub struct ChaseAttack {
 }
 
 /// What a [`ChaseAttack`] reports.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ChaseEvent {
@@ -70,12 +70,12 @@ impl ChaseAttack {
 }
 
 /// A tag that the game puts on an entity that is no valid target now. Its pursuers lose it.
-#[instep::component("untargetable")]
+#[instep_core::component("untargetable")]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Untargetable;
 
 /// How an agent strikes.
-#[instep::component("weapon")]
+#[instep_core::component("weapon")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Weapon {
     range: ShortFx,
@@ -118,7 +118,7 @@ impl Weapon {
 /// An agent has struck. It is sent in the Tasks phase, with the agent as its sender.
 ///
 /// All of a tick's strikes are sent before any is read, so two agents can kill each other.
-#[instep::effect("strike")]
+#[instep_core::effect("strike")]
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Strike {

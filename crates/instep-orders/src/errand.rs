@@ -1,14 +1,14 @@
 //! One agent's part in a MoveTo or a ChaseAttack. It holds all that the fast path needs, so that
 //! the task itself is seldom looked up.
 
-use instep::{Id, Tick};
+use instep_core::{Id, Tick};
 use instep_space::Cell;
 use instep_task::{Charge, Duty};
 
 /// An agent on an errand is looked at again within this many ticks.
 pub(crate) const MAX_SLEEP: u32 = 8;
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Doing {
     #[default]
@@ -26,7 +26,7 @@ pub(crate) enum Doing {
 /// [`ChaseAttack`](crate::ChaseAttack). Whenever its duty changes, its mover stops, unless a leaf
 /// is now in charge.
 // Its fields are flat, and the widest come first: every tick reads and hashes these 32 bytes.
-#[instep::component("errand")]
+#[instep_core::component("errand")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Errand {
     /// With `leaf`, the duty that `doing` was worked out from.

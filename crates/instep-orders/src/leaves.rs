@@ -3,8 +3,8 @@
 
 use std::hint::select_unpredictable;
 
-use instep::{Fx, Holds, HoldsMut, Id, Param, Sent, Vec2};
 use instep_behavior::{In, Leaf, Nodes, Status, ports};
+use instep_core::{Fx, Holds, HoldsMut, Id, Param, Sent, Vec2};
 use instep_space::{Body, Cell, Lookout, Mover};
 use instep_task::{Bindings, Charge, NoPayload, Order, Orders, Reason, Tasks, Template};
 
@@ -167,7 +167,7 @@ where
     Status::Success
 }
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy)]
 enum Wish {
     MoveTo(MoveTo),
@@ -175,7 +175,7 @@ enum Wish {
 }
 
 /// A leaf wants a task for the sender.
-#[instep::effect("errand.launch")]
+#[instep_core::effect("errand.launch")]
 pub(crate) struct Launch {
     charge: Charge,
     wish: Wish,

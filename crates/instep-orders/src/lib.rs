@@ -4,8 +4,6 @@
 //! All of it is built on the public API of the other crates. Use it through the `instep` crate;
 //! `docs/tasks.md` is the manual.
 
-extern crate instep_core as instep;
-
 mod attend;
 mod chase;
 mod errand;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use instep::{Asset, Derived, Fx, Id, Now, Query, Vec2, fx};
+use instep_core::{Asset, Derived, Fx, Id, Now, Query, Vec2, fx};
 use instep_space::{Body, Cell, Ground, Mover, Terrain};
 use instep_task::{Progress, Reason, Task, TaskKind};
 
@@ -29,7 +29,7 @@ const GOLDEN_RATIO: Fx = fx!(0.6180339887);
 /// has to push through those who have stopped. Each is released as it arrives,
 /// or as unreachable when no route leads there from where it is. A goal in a blocked cell is
 /// moved to the nearest open one within 8 m; failing that, or off the map, it is unreachable.
-#[instep::component("move_to")]
+#[instep_core::component("move_to")]
 #[derive(Clone, Copy, Debug)]
 pub struct MoveTo {
     pub(crate) goal: Vec2,
@@ -42,7 +42,7 @@ pub struct MoveTo {
 }
 
 /// What a [`MoveTo`] reports.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MoveEvent {

@@ -1,6 +1,6 @@
 //! The module that carries out MoveTo and ChaseAttack.
 
-use instep::{Builder, Error, Module, Phase, RulesVersion, Setup};
+use instep_core::{Builder, Error, Module, Phase, RulesVersion, Setup};
 use instep_space::Terrain;
 use instep_task::{TaskModule, Templates};
 

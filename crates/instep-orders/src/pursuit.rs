@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use instep::{Fx, Id, Query, Tick, Vec2, Without, fx};
+use instep_core::{Fx, Id, Query, Tick, Vec2, Without, fx};
 use instep_space::{Body, Cell, Footprint, Ground, Mover};
 use instep_task::Reason;
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use instep::{Derived, Effects, Fx, Id, Now, Query, Without};
+use instep_core::{Derived, Effects, Fx, Id, Now, Query, Without};
 use instep_space::{Body, Ground, Mover};
 use instep_task::{Orders, Progress, Reason, Task};
 
@@ -13,7 +13,7 @@ use crate::{ChaseAttack, ChaseEvent, Errand, MoveEvent, MoveTo};
 /// and this many ticks more.
 const SETTLING_TICKS: u32 = 40;
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy)]
 pub(crate) enum What {
     Near,
@@ -24,14 +24,14 @@ pub(crate) enum What {
 }
 
 /// What happened to the sender on a task.
-#[instep::effect("errand.news")]
+#[instep_core::effect("errand.news")]
 pub(crate) struct News {
     pub(crate) task: Id,
     pub(crate) what: What,
 }
 
 /// Those that take orders, but lack something that an errand needs.
-#[instep::params]
+#[instep_core::params]
 pub(crate) struct Unfit<'a> {
     errandless: Query<'a, (Id, &'static Orders), Without<Errand>>,
     bodiless: Query<'a, (Id, &'static Orders), Without<Body>>,

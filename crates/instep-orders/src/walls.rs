@@ -2,11 +2,11 @@
 
 use std::marker::PhantomData;
 
-use instep::{
+use instep_breakable::{Breakable, Changed, Layout, Unit};
+use instep_core::{
     Builder, Error, Form, Fx, Id, Module, Phase, Query, RulesVersion, Scene, Sent, Setup, Tone,
     Vec2, View,
 };
-use instep_breakable::{Breakable, Changed, Layout, Unit};
 use instep_space::{Cell, Footprint};
 
 use crate::ChaseAttack;

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::io::{Read, Seek};
 
-use instep::engine::decode;
-use instep::{Command, Error, Fingerprint, Game, Input, Sim, Snapshot, StateHash, Tick};
+use instep_core::engine::decode;
+use instep_core::{Command, Error, Fingerprint, Game, Input, Sim, Snapshot, StateHash, Tick};
 
 use crate::piece::{FileKind, Kind, Piece, Pieces};
 use crate::wire::{parse_snapshot, unpack_snapshot_bytes};
@@ -34,7 +34,7 @@ impl Frame {
 }
 
 /// The host's remark on a tick. It changes no state.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Mark {
@@ -56,7 +56,7 @@ impl Mark {
 /// Each keyframe's tick, and where its piece is.
 pub(crate) type Index = Vec<(Tick, u64)>;
 
-#[instep::state]
+#[instep_core::state]
 pub(crate) struct End {
     pub(crate) last_tick: Tick,
     pub(crate) index: Index,

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::Cursor;
 
-use instep::engine::encode;
-use instep::{Error, Snapshot, StateHash, Tick};
+use instep_core::engine::encode;
+use instep_core::{Error, Snapshot, StateHash, Tick};
 
 use crate::piece::{self, FileKind, Kind, Pieces};
 use crate::wire::{fits, pack_snapshot, unpack_snapshot};
@@ -44,7 +44,7 @@ pub struct Evidence {
     pub replay: Vec<u8>,
 }
 
-#[instep::state]
+#[instep_core::state]
 struct Finding {
     tick: Tick,
     is_first_tick: bool,

@@ -5,15 +5,17 @@ use std::fmt;
 use std::num::NonZeroU16;
 use std::num::NonZeroU32;
 
-use instep::engine::{MAX_MAP_ENTRIES, decode, encode, striped_bytes};
-use instep::{Error, Fingerprint, RulesVersion, Schema, Setup, Snapshot, StateHash, Tick, View};
+use instep_core::engine::{MAX_MAP_ENTRIES, decode, encode, striped_bytes};
+use instep_core::{
+    Error, Fingerprint, RulesVersion, Schema, Setup, Snapshot, StateHash, Tick, View,
+};
 
 use crate::piece::Piece;
 use crate::wire::{PackedSetup, pack, unpack};
 use crate::{MAX_HEADER_BYTES, Recording};
 
 /// The program that ran a match, and what it ran on.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Build {
@@ -75,7 +77,7 @@ impl Fingerprints {
     }
 }
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug)]
 struct Stored {
     build: Build,

@@ -2,8 +2,6 @@
 //!
 //! Use it through the `instep` crate. `docs/replays.md` is the manual.
 
-extern crate instep_core as instep;
-
 mod entries;
 mod evidence;
 mod header;

@@ -2,8 +2,8 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use instep::engine::{decode, encode};
-use instep::{Error, State};
+use instep_core::engine::{decode, encode};
+use instep_core::{Error, State};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{MAX_HEADER_BYTES, MAX_KEYFRAME_BYTES, MAX_MARK_BYTES, MAX_TICK_BYTES};
@@ -16,7 +16,7 @@ const CHECKSUM_BYTES: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FileKind {
-    /// A [`Snapshot`](instep::Snapshot).
+    /// A [`Snapshot`](instep_core::Snapshot).
     Snapshot,
     /// A [`Replay`](crate::Replay).
     Replay,
@@ -47,7 +47,7 @@ impl FileKind {
     }
 }
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Header,

@@ -3,7 +3,7 @@
 use std::io::{Read, Seek};
 use std::ops::Deref;
 
-use instep::{Command, Error, Game, Peer, Sim, Snapshot, Tick, Watcher};
+use instep_core::{Command, Error, Game, Peer, Sim, Snapshot, Tick, Watcher};
 
 use crate::replay::ends_early;
 use crate::{Frame, Replay};

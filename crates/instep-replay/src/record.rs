@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::num::NonZeroU32;
 
-use instep::engine::encode;
-use instep::{Error, Fault, Input, Snapshot, StateHash, Tick, View};
+use instep_core::engine::encode;
+use instep_core::{Error, Fault, Input, Snapshot, StateHash, Tick, View};
 
 use crate::entries::{Announced, End, Index, input_bytes};
 use crate::piece::{self, FileKind, Kind};

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Seek, Write};
 
-use instep::{Error, Fingerprint, Snapshot, StateHash, Tick};
+use instep_core::{Error, Fingerprint, Snapshot, StateHash, Tick};
 
 use crate::entries::{End, Entries, Entry, Index};
 use crate::piece::Kind;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use instep::{Difference, Error, Snapshot};
+use instep_core::{Difference, Error, Snapshot};
 
 /// Differing fields past this many are counted together.
 const MAX_FIELDS: usize = 1000;

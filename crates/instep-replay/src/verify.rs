@@ -3,8 +3,8 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use instep::engine::striped_bytes;
-use instep::{Command, Error, Fingerprint, Game, Sim, Snapshot, StateHash, Tick, View};
+use instep_core::engine::striped_bytes;
+use instep_core::{Command, Error, Fingerprint, Game, Sim, Snapshot, StateHash, Tick, View};
 
 use crate::entries::{Entries, Entry, Keyframe, input_bytes};
 use crate::{

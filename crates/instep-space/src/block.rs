@@ -2,8 +2,8 @@
 
 use std::hint::select_unpredictable;
 
-use instep::Tick;
-use instep::engine::ShortFx;
+use instep_core::Tick;
+use instep_core::engine::ShortFx;
 
 use crate::body::Going;
 use crate::clearance::Clearance;

@@ -1,6 +1,6 @@
 //! The components of something that stands on the map.
 
-use instep::{Fx, Id, Vec2, fx};
+use instep_core::{Fx, Id, Vec2, fx};
 
 use crate::Cell;
 use crate::clearance::Size;
@@ -22,7 +22,7 @@ pub(crate) const LOOK_PERIOD: u32 = 8;
 pub(crate) const FINE_BITS: u32 = 25;
 
 /// A disc on the map. Bodies push each other apart, and spatial queries find them.
-#[instep::component("body")]
+#[instep_core::component("body")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Body {
     pub(crate) at: Point,
@@ -84,7 +84,7 @@ impl Body {
 }
 
 /// How an agent is getting to its goal.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Going {
     Nowhere,
@@ -98,7 +98,7 @@ pub(crate) enum Going {
 
 /// Lets a [`Body`] walk, and be pushed. A body without one stands firm.
 // Its fields are flat, with no payloads, so that loops over many movers need no branches.
-#[instep::component("mover")]
+#[instep_core::component("mover")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mover {
     /// Metres in a tick, up to [`MAX_SPEED`].
@@ -195,7 +195,7 @@ impl Mover {
 ///
 /// It is far cheaper than a query, and a little rough: where more than eight bodies share half a
 /// square metre, eight stand for all. If a wall hides the nearest rival, none is seen.
-#[instep::component("lookout")]
+#[instep_core::component("lookout")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lookout {
     pub(crate) rival: Option<Id>,

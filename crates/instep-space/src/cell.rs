@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use instep::{Fx, Vec2};
+use instep_core::{Fx, Vec2};
 
 /// One square metre of the map.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cell {
     /// The column, from the left.

@@ -1,6 +1,6 @@
 //! How far each cell is from a blocked one.
 
-use instep::engine::prefetch;
+use instep_core::engine::prefetch;
 
 use crate::{Cell, Terrain};
 

@@ -1,14 +1,14 @@
 //! Cells that an entity blocks, and claiming them.
 
-use instep::__macro::{Access, Context, RawParam};
-use instep::{Asset, BitSet, Bundle, Id, Param, Query, Spawner, Vec2, View};
+use instep_core::__macro::{Access, Context, RawParam};
+use instep_core::{Asset, BitSet, Bundle, Id, Param, Query, Spawner, Vec2, View};
 
 use crate::{Cell, Terrain};
 
 /// A rectangle of cells that an entity blocks, but for its gaps.
 ///
 /// From the next Sense phase on, routes go round it, and bodies under it are pushed out.
-#[instep::component("footprint")]
+#[instep_core::component("footprint")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Footprint {
     origin: Cell,

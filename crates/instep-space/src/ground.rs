@@ -1,8 +1,8 @@
 //! Terrain and footprints together: what can be walked on now.
 
 use fearless_simd::Level;
-use instep::engine::Workers;
-use instep::{Asset, Id, Query, Refresh, Vec2};
+use instep_core::engine::Workers;
+use instep_core::{Asset, Id, Query, Refresh, Vec2};
 
 use crate::clearance::{Clearance, Size};
 use crate::route::{Atlas, Routes};

@@ -3,8 +3,6 @@
 //! It needs neither tasks nor trees. Use it through the `instep` crate; `docs/space.md` is the
 //! manual. A cell is 1 m across, and (0, 0) is the map's top left corner.
 
-extern crate instep_core as instep;
-
 mod block;
 mod body;
 mod cell;

@@ -1,7 +1,7 @@
 //! Lets each lookout that is due find its nearest rival.
 
-use instep::engine::{Identity, Stored, map_chunks, prefetch, staggered};
-use instep::{Derived, Now, Query, Tick};
+use instep_core::engine::{Identity, Stored, map_chunks, prefetch, staggered};
+use instep_core::{Derived, Now, Query, Tick};
 
 use crate::body::LOOK_PERIOD;
 use crate::clearance::Size;

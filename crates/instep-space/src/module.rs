@@ -1,6 +1,8 @@
 //! The module: a map, and what stands and moves on it.
 
-use instep::{Builder, Error, Form, Id, Module, Phase, RulesVersion, Scene, Setup, Tone, View};
+use instep_core::{
+    Builder, Error, Form, Id, Module, Phase, RulesVersion, Scene, Setup, Tone, View,
+};
 
 use crate::crowd::index_crowd;
 use crate::ground::survey_ground;

@@ -1,7 +1,7 @@
 //! A place on the map, as agents keep it.
 
-use instep::Vec2;
-use instep::engine::ShortFx;
+use instep_core::Vec2;
+use instep_core::engine::ShortFx;
 
 use crate::Cell;
 
@@ -10,7 +10,7 @@ pub(crate) const SHIFT: u32 = ShortFx::FRACTION_BITS;
 pub(crate) const ONE: i32 = 1 << SHIFT;
 
 /// A place in 2⁻¹⁶ m. It takes half the bytes of a `Vec2`, and each tick reads it five times.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, Eq)]
 pub(crate) struct Point {
     pub(crate) x: ShortFx,

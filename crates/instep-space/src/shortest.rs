@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use instep::{Fx, fx};
+use instep_core::{Fx, fx};
 
 use crate::cell::STEPS;
 use crate::{Cell, Terrain};

@@ -1,6 +1,6 @@
 //! Straight lines across the ground.
 
-use instep::{Fx, Vec2};
+use instep_core::{Fx, Vec2};
 
 use crate::clearance::{Clearance, Size};
 use crate::{Cell, Ground, MAX_MAP_SIDE};

@@ -1,6 +1,6 @@
 //! Keeping bodies out of walls.
 
-use instep::{Fx, Vec2, fx};
+use instep_core::{Fx, Vec2, fx};
 
 use crate::body::Going;
 use crate::clearance::{Clearance, Size};

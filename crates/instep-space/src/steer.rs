@@ -4,8 +4,8 @@
 //! plain step, so that they have no branch that is hard to predict.
 
 use fearless_simd::{Level, dispatch};
-use instep::engine::{Identity, Stored, Workers, map_chunks, prefetch};
-use instep::{Derived, Fx, Now, Query, Random, Rng, Tick, Vec2, fx};
+use instep_core::engine::{Identity, Stored, Workers, map_chunks, prefetch};
+use instep_core::{Derived, Fx, Now, Query, Random, Rng, Tick, Vec2, fx};
 
 use crate::block::{BLOCK, Block, Places, route_clock};
 use crate::body::Going;

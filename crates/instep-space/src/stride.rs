@@ -158,7 +158,7 @@ fn heading<S: Simd>(aim_x: S::i32s, aim_y: S::i32s) -> [S::i32s; 2] {
 #[cfg(test)]
 mod tests {
     use fearless_simd::dispatch;
-    use instep::{Draws, Fx, Random, Vec2, VectorLevel};
+    use instep_core::{Draws, Fx, Random, Vec2, VectorLevel};
 
     use crate::block::{BLOCK, Block};
     use crate::body::Going;

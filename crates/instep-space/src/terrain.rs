@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use instep::{Error, Problem, Text};
+use instep_core::{Error, Problem, Text};
 
 use crate::Cell;
 

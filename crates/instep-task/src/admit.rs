@@ -1,6 +1,6 @@
 //! Who is on which task. Every change to that goes through here.
 
-use instep::{Emit, Id, Leaving, Name, Now, Query, SingleMut};
+use instep_core::{Emit, Id, Leaving, Name, Now, Query, SingleMut};
 
 use crate::agenda::{Agenda, Conclude};
 
@@ -8,13 +8,13 @@ use crate::request::{Mode, Request, Requests};
 use crate::{MAX_QUEUED, Orders, Queues, Reason, Task};
 
 /// A task has begun.
-#[instep::event("tasks.started")]
+#[instep_core::event("tasks.started")]
 pub(crate) struct Started {
     pub(crate) template: Name,
     pub(crate) kind: Name,
 }
 
-#[instep::params]
+#[instep_core::params]
 pub(crate) struct Roster<'a> {
     pub(crate) tasks: Query<'a, (Id, &'static mut Task)>,
     agents: Query<'a, &'static mut Orders>,

@@ -5,13 +5,13 @@
 
 use std::collections::VecDeque;
 
-use instep::{Asset, Emit, EmitAny, Id, Name, Sent, SingleMut, Spawner};
+use instep_core::{Asset, Emit, EmitAny, Id, Name, Sent, SingleMut, Spawner};
 
 use crate::admit::Roster;
 use crate::progress::Reports;
 use crate::{Reason, Task, Templates};
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug)]
 pub(crate) enum News {
     Tick,
@@ -20,7 +20,7 @@ pub(crate) enum News {
 }
 
 /// One thing for a template to hear. Local parts hear the same, as an event.
-#[instep::event("tasks.notice")]
+#[instep_core::event("tasks.notice")]
 #[derive(Clone, Debug)]
 pub(crate) struct Notice {
     pub(crate) task: Id,
@@ -43,7 +43,7 @@ impl Notice {
     }
 }
 
-#[instep::singleton("tasks.agenda")]
+#[instep_core::singleton("tasks.agenda")]
 #[derive(Default)]
 pub(crate) struct Agenda {
     /// The calls still to be made in this tick.
@@ -63,10 +63,10 @@ impl Agenda {
     }
 }
 
-#[instep::effect("tasks.conclude")]
+#[instep_core::effect("tasks.conclude")]
 pub(crate) struct Conclude;
 
-#[instep::effect("tasks.next")]
+#[instep_core::effect("tasks.next")]
 pub(crate) enum Next {
     Call,
     /// The ended tasks have been despawned.

@@ -4,8 +4,6 @@
 //! key, before a restore and after it alike. Use it through the `instep` crate; `docs/tasks.md`
 //! is the manual.
 
-extern crate instep_core as instep;
-
 mod admit;
 mod agenda;
 mod local;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::{Deref, DerefMut};
 
-use instep::{Id, Name, Resync, View, Watcher};
+use instep_core::{Id, Name, Resync, View, Watcher};
 
 use crate::admit::Started;
 use crate::agenda::{News, Notice};

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
 use std::marker::PhantomData;
 
-use instep::{Builder, EmitAny, Error, Module, Name, Phase, RulesVersion, Setup, View};
+use instep_core::{Builder, EmitAny, Error, Module, Name, Phase, RulesVersion, Setup, View};
 
 use crate::admit::{admit, strike_off};
 use crate::agenda::{Agenda, News, Notice, call_next, conclude};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::hint::select_unpredictable;
 
-use instep::Id;
+use instep_core::Id;
 
 use crate::Reason;
 
@@ -11,12 +11,12 @@ use crate::Reason;
 pub const MAX_QUEUED: usize = 16;
 
 /// Proof that a leaf took charge of its agent. A later leaf's replaces it.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Charge(u16);
 
 /// What an agent is to do now: a task, what a leaf says, or by default nothing.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, Eq)]
 pub struct Duty {
     task: Option<Id>,
@@ -48,7 +48,7 @@ impl PartialEq for Duty {
 
 /// Lets an entity be given tasks.
 // Its fields are flat, with no payloads, so that loops over many agents need no branches.
-#[instep::component("orders")]
+#[instep_core::component("orders")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Orders {
     pub(crate) ordered: Option<Id>,
@@ -142,7 +142,7 @@ impl Orders {
 }
 
 /// The orders that wait behind each agent's present one. Few agents have any.
-#[instep::singleton("tasks.queues")]
+#[instep_core::singleton("tasks.queues")]
 #[derive(Debug, Default)]
 pub struct Queues(pub(crate) BTreeMap<Id, Vec<Id>>);
 

@@ -1,7 +1,7 @@
 //! How a kind of task reports what happens.
 
-use instep::engine::{Reader, Writer};
-use instep::{Id, RulesVersion, SingleMut, State};
+use instep_core::engine::{Reader, Writer};
+use instep_core::{Id, RulesVersion, SingleMut, State};
 
 use crate::request::Request;
 use crate::{Reason, TaskKind};
@@ -9,7 +9,7 @@ use crate::{Reason, TaskKind};
 /// A kind's event, with its type erased. It is never saved under another version than this.
 const EVENT_VERSION: RulesVersion = RulesVersion::new(u32::MAX);
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug)]
 pub(crate) struct Report {
     pub(crate) task: Id,
@@ -22,7 +22,7 @@ pub(crate) fn decode<K: TaskKind>(event: &[u8]) -> Option<K::Event> {
 }
 
 /// What kinds have reported, and waits for the end of the Tasks phase.
-#[instep::singleton("tasks.reports")]
+#[instep_core::singleton("tasks.reports")]
 #[derive(Default)]
 pub struct Reports {
     pub(crate) events: Vec<Report>,
@@ -32,7 +32,7 @@ pub struct Reports {
 /// What a kind of task's systems report through, as a system parameter.
 ///
 /// It all takes effect when the Tasks phase ends, just before the handlers run.
-#[instep::params]
+#[instep_core::params]
 pub struct Progress<'a> {
     reports: SingleMut<'a, Reports>,
 }

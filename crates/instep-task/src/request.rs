@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 
-use instep::{Asset, Id, Name, Now, SingleMut, Spawner};
+use instep_core::{Asset, Id, Name, Now, SingleMut, Spawner};
 
 use crate::task::kind_name;
 use crate::{Charge, Reason, Task, TaskKind, Template, Templates};
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
     Replace,
@@ -55,7 +55,7 @@ impl<K: TaskKind> Order<K> {
     }
 }
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Request {
     Start { task: Id, mode: Mode },
@@ -64,7 +64,7 @@ pub(crate) enum Request {
 }
 
 /// What has been asked for, and waits for the next Tasks phase. It is state, like all work in flight.
-#[instep::singleton("tasks.requests")]
+#[instep_core::singleton("tasks.requests")]
 #[derive(Default)]
 pub struct Requests(pub(crate) VecDeque<Request>);
 
@@ -72,7 +72,7 @@ pub struct Requests(pub(crate) VecDeque<Request>);
 ///
 /// What is asked takes effect at one point: when the Tasks phase next begins, in the order asked.
 /// So what a handler asks for waits for the next tick, and no chain of handlers can spin.
-#[instep::params]
+#[instep_core::params]
 pub struct Tasks<'a> {
     requests: SingleMut<'a, Requests>,
     templates: Asset<'a, Templates>,

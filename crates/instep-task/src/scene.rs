@@ -1,6 +1,6 @@
 //! What a scene says about its subject's tasks, or about a subject that is a task.
 
-use instep::{Id, Scene, View};
+use instep_core::{Id, Scene, View};
 
 use crate::{Orders, Queues, Task};
 

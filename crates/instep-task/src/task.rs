@@ -1,6 +1,6 @@
 //! A task is an entity: this component, its kind's, and its template's payload.
 
-use instep::{Component, Id, Name, State, Tick};
+use instep_core::{Component, Id, Name, State, Tick};
 
 /// A kind of task, such as MoveTo. The type is the component that holds the task's own data.
 ///
@@ -17,7 +17,7 @@ pub(crate) const fn kind_name<K: TaskKind>() -> Name {
 }
 
 /// Why a task ended, or let an agent go.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Reason {
@@ -38,7 +38,7 @@ pub enum Reason {
 }
 
 /// A long order to a group of agents.
-#[instep::component("task")]
+#[instep_core::component("task")]
 #[derive(Clone, Debug)]
 pub struct Task {
     pub(crate) template: Name,

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
-use instep::__macro::{Malformed, Reader, Shape, Shaper, Sink};
-use instep::{
+use instep_core::__macro::{Malformed, Reader, Shape, Shaper, Sink};
+use instep_core::{
     Builder, Component, Effect, EmitAny, Handler, Id, Keyed, Message, Name, Phase, RulesVersion,
     Singleton, State, View,
 };
@@ -31,7 +31,7 @@ pub trait Template: Sized + 'static {
 }
 
 /// The payload of a template that needs none.
-#[instep::component("task.no_payload")]
+#[instep_core::component("task.no_payload")]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct NoPayload;
 
@@ -135,7 +135,7 @@ pub(crate) struct Described {
 /// What a [`Template`] declares itself through.
 ///
 /// A handler is a system whose first parameter is `&Sent<OnEvent<T, K>>`, or its like. It can take
-/// any other parameters: [`SingleMut`](instep::SingleMut) for variables, [`Tasks`](crate::Tasks) to
+/// any other parameters: [`SingleMut`](instep_core::SingleMut) for variables, [`Tasks`](crate::Tasks) to
 /// start and cancel, queries.
 pub struct Bindings<'a, T> {
     pub(crate) builder: &'a mut Builder,

@@ -1,6 +1,6 @@
 //! What the page is told once about its file.
 
-use instep::{Id, Setup, Snapshot, StateHash, Tick};
+use instep_core::{Id, Setup, Snapshot, StateHash, Tick};
 use instep_replay::{Evidence, Header, Survey};
 use serde::Serialize;
 
@@ -90,7 +90,7 @@ impl About {
         };
         about.marks.sort_by_key(|mark| mark.tick);
         about.notices.extend(survey.flaw.map(|flaw| match flaw {
-            instep::Error::Truncated { .. } => {
+            instep_core::Error::Truncated { .. } => {
                 format!(
                     "This replay is truncated. What it has is shown, up to tick {}.",
                     about.last

@@ -1,6 +1,6 @@
 //! The two sides of evidence, and what differs between them. The page and the report both show it.
 
-use instep::{Command, Difference, Error, Game, Id, Snapshot, Value};
+use instep_core::{Command, Difference, Error, Game, Id, Snapshot, Value};
 use instep_replay::{Evidence, Playback};
 use serde::Serialize;
 

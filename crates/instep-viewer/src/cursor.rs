@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use instep::{Error, Snapshot, Tick, View};
+use instep_core::{Error, Snapshot, Tick, View};
 
 use crate::state::AnySim;
 use crate::tape::Tape;

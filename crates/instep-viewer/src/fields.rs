@@ -1,6 +1,6 @@
 //! State as the inspector and the list of entities show it, within bounds.
 
-use instep::{Entity, Snapshot, Value};
+use instep_core::{Entity, Snapshot, Value};
 use serde::Serialize;
 
 /// The most fields shown of one component or singleton, at all depths together.

@@ -1,6 +1,6 @@
 //! All that the page shows of one tick: a length, that much JSON, and the pictures' words.
 
-use instep::{Id, Input, Panel, Scene, Schema, Snapshot, StateHash, Tick, View};
+use instep_core::{Id, Input, Panel, Scene, Schema, Snapshot, StateHash, Tick, View};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 

@@ -3,8 +3,6 @@
 //! It knows no game: it draws a [`Scene`](instep_core::Scene), and reads state by its schema. Use
 //! it through the `instep` crate. `docs/viewer.md` is the manual.
 
-extern crate instep_core as instep;
-
 mod about;
 mod comparison;
 mod cursor;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use instep::Tone;
+use instep_core::Tone;
 use serde::Serialize;
 
 /// `0xRRGGBB`. It displays as in CSS.

@@ -1,6 +1,6 @@
 //! A scene's grids and figures as 32-bit words. `page/wire.js` reads them.
 
-use instep::{Form, Fx, Grid, Id, Scene, Tone, Vec2};
+use instep_core::{Form, Fx, Grid, Id, Scene, Tone, Vec2};
 use serde::Serialize;
 
 use crate::palette::Colour;

@@ -1,6 +1,6 @@
 //! Frames from a replay: played by the game if it fits, and otherwise from the keyframes.
 
-use instep::{Error, Snapshot, Tick};
+use instep_core::{Error, Snapshot, Tick};
 
 use crate::cursor::{Cursor, Progress};
 use crate::frame::{Frame, Wish};

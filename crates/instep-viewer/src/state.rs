@@ -3,7 +3,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use instep::{Command, Error, Game, Id, Input, Scene, Sim, Snapshot, View};
+use instep_core::{Command, Error, Game, Id, Input, Scene, Sim, Snapshot, View};
 
 /// A [`Sim`] of any game.
 pub(crate) trait AnySim: Send {

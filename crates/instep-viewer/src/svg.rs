@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use instep::{Form, Scene, Tone};
+use instep_core::{Form, Scene, Tone};
 
 use crate::palette::Colour;
 use crate::picture::{Bounds, bounds, bounds_of, grids};

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Seek};
 
-use instep::{Error, Snapshot, Tick};
+use instep_core::{Error, Snapshot, Tick};
 use instep_replay::{Frame, Header, Replay};
 
 /// Finding a tick means reading from the keyframe before it, so its neighbours are kept: this many

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Seek};
 
-use instep::{Command, Error, Game, Snapshot, Tick};
+use instep_core::{Command, Error, Game, Snapshot, Tick};
 use instep_replay::{Evidence, Replay};
 
 use crate::about::About;

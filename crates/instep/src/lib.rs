@@ -79,8 +79,9 @@ pub use instep_core::{
     RulesVersion, RunOptions, SNAPSHOT_FORMAT, Scene, Schema, Sent, Setup, Sim, Single, SingleMut,
     Singleton, Snapshot, Spanned, Spawner, State, StateHash, Stepped, Stepper, System, SystemInfo,
     Text, Tick, Tone, Upgrade, Validator, Value, Vec2, Vec3, VectorLevel, View, Watcher, With,
-    Without, command, component, effect, event, fx, params, row, singleton, state,
+    Without, fx,
 };
+pub use instep_derive::{command, component, effect, event, params, row, singleton, state};
 
 #[doc(inline)]
 pub use instep_hunt as hunt;

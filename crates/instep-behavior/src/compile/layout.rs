@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use instep::engine::Shape;
+use instep_core::engine::Shape;
 
 use crate::Variable;
 use crate::leaf::MEMORY_VERSION;

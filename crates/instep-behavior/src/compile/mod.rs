@@ -10,7 +10,7 @@ mod subtree;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use instep::{Error, Problems, Text};
+use instep_core::{Error, Problems, Text};
 use layout::Layout;
 
 use crate::builtin::{self, Builtin, Origin};

@@ -1,6 +1,6 @@
 //! A node's attributes: ports, scripts and guards.
 
-use instep::engine::suggestion;
+use instep_core::engine::suggestion;
 
 use super::{Compiler, Spot};
 use crate::Status;

@@ -6,7 +6,7 @@ pub(crate) mod xml;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use instep::{Error, Setup, Text};
+use instep_core::{Error, Setup, Text};
 pub(crate) use report::Report;
 use xml::Element;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use instep::{Problem, Problems, Text};
+use instep_core::{Problem, Problems, Text};
 
 use crate::MAX_PROBLEMS;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use instep::{Problem, Text};
+use instep_core::{Problem, Text};
 use roxmltree::{Document, Error};
 
 use crate::MAX_DEPTH;

@@ -2,8 +2,8 @@
 
 use std::num::NonZeroU16;
 
-use instep::engine::{Identity, Stored};
-use instep::{AnyOutbox, Id, Tick};
+use instep_core::engine::{Identity, Stored};
+use instep_core::{AnyOutbox, Id, Tick};
 
 use super::Board;
 use crate::mind::INLINE_BYTES;

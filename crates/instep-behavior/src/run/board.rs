@@ -1,6 +1,6 @@
 //! One agent's blackboard and clock, as one node sees them.
 
-use instep::{AnyOutbox, EmitAny, Emitters, Id, Message, Tick};
+use instep_core::{AnyOutbox, EmitAny, Emitters, Id, Message, Tick};
 
 use super::batch::{Clock, Set};
 use crate::port::{Binding, Readable, Slot, Writable};

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use instep::Fx;
+use instep_core::Fx;
 
 use super::{Assignment, Expr, Operator, Prefix, Script};
 use crate::port::Slot;

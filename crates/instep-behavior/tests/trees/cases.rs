@@ -1,7 +1,7 @@
 //! The traces in the repository's `tests/cases`.
 
-use instep::Text;
 use instep_behavior::{PortValue, Rehearsal, RehearsedTick};
+use instep_core::Text;
 use serde_json::{Value, json};
 
 use crate::statuses;

@@ -2,28 +2,28 @@
 
 use std::num::NonZeroUsize;
 
-use instep::{
-    Asset, Fx, Game, Holds, HoldsMut, Id, Inputs, Now, Param, Phase, Player, Query, RunOptions,
-    Setup, Sim, Snapshot, Spawner, Text, Vec2,
-};
 use instep_behavior::{
     Control, Forest, In, InOut, Leaf, Mind, Nodes, Out, Sketch, Status, Trees, ports,
+};
+use instep_core::{
+    Asset, Fx, Game, Holds, HoldsMut, Id, Inputs, Now, Param, Phase, Player, Query, RunOptions,
+    Setup, Sim, Snapshot, Spawner, Text, Vec2,
 };
 
 use crate::{after, assert_says, file, tree};
 
-#[instep::component("mana")]
+#[instep_core::component("mana")]
 struct Mana(u32);
 
-#[instep::row]
+#[instep_core::row]
 struct Healer<'a> {
     mana: &'a mut Mana,
 }
 
-#[instep::event("said")]
+#[instep_core::event("said")]
 struct Said(Id, String);
 
-#[instep::command("order")]
+#[instep_core::command("order")]
 enum Order {
     Spawn(String),
     Switch(Id, String),
@@ -31,7 +31,7 @@ enum Order {
     Alarm(Id, bool),
 }
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Default)]
 struct Casting {
     steps: u32,
@@ -325,7 +325,7 @@ fn how_agents_fall_into_batches_changes_nothing() {
 
 #[test]
 fn mistakes_in_a_game_s_nodes_fail_the_start() {
-    #[instep::state]
+    #[instep_core::state]
     #[derive(Default)]
     struct Patched {
         steps: u8,
@@ -355,7 +355,7 @@ fn mistakes_in_a_game_s_nodes_fail_the_start() {
 fn a_patch_of_a_module_that_the_game_lacks_fails_the_start() {
     let idle = || Sketch::new("AlwaysSuccess");
     let trees = Trees::new(nodes()).tree("Main", idle());
-    let trees = trees.since("tset", instep::RulesVersion::FIRST).tree("Later", idle());
+    let trees = trees.since("tset", instep_core::RulesVersion::FIRST).tree("Later", idle());
     let game = Game::<Order>::builder("test").module(trees).component::<Mana>().build().unwrap();
     assert_says(game.start(Setup::seeded(0)), &["the module `tset`", "`test`"]);
 }

@@ -1,7 +1,7 @@
 //! Files: includes, version 3, and what is said of mistakes.
 
-use instep::{Error, Game, Setup, Text};
 use instep_behavior::{Forest, Nodes, Trees, Unknown, with_includes};
+use instep_core::{Error, Game, Setup, Text};
 
 use crate::workload::Nothing;
 use crate::{

@@ -1,7 +1,5 @@
 //! Behaviour trees, against recorded traces, an oracle and their written rules.
 
-extern crate instep_core as instep;
-
 mod cases;
 mod game;
 mod limits;
@@ -14,8 +12,8 @@ mod scripts;
 mod showing;
 mod workload;
 
-use instep::{Error, Text};
 use instep_behavior::{Catalog, Checked, Rehearsal, RehearsedTick, Status, Unknown};
+use instep_core::{Error, Text};
 
 fn tree(id: &str, body: &str) -> String {
     format!("<BehaviorTree ID='{id}'>{body}</BehaviorTree>")

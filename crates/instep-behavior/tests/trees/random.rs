@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use instep::{Asset, Draws, Error, Game, Id, Now, Random, Setup, Spawner, Text};
 use instep_behavior::Status::{self, Failure, Running, Skipped, Success};
 use instep_behavior::{Forest, Leaf, Nodes, PortValue, Rehearsal, Sketch, Trees};
+use instep_core::{Asset, Draws, Error, Game, Id, Now, Random, Setup, Spawner, Text};
 
 use crate::oracle::{Bump, Kind, NAMES, Node, Number, Test, World};
 use crate::tree;
@@ -269,10 +269,10 @@ fn random_trees_agree_with_the_oracle() {
 }
 
 /// How often an agent's leaves have been called.
-#[instep::component("calls")]
+#[instep_core::component("calls")]
 struct Calls(u32);
 
-#[instep::command("none")]
+#[instep_core::command("none")]
 struct NoCommand;
 
 /// Plays a tree, with its flags and counts changed at random between ticks.

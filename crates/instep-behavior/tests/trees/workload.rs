@@ -1,12 +1,12 @@
 //! A soldier who flees, fights or wanders: as a tree, and as a plain state machine.
 
-use instep::{Asset, Draws, Game, Now, Random, Setup, Sim, Spawner};
 use instep_behavior::{Forest, Leaf, Nodes, Sketch, Status, Trees};
+use instep_core::{Asset, Draws, Game, Now, Random, Setup, Sim, Spawner};
 
-#[instep::command("nothing")]
+#[instep_core::command("nothing")]
 pub(crate) struct Nothing;
 
-#[instep::component("soldier")]
+#[instep_core::component("soldier")]
 pub(crate) struct Soldier {
     number: u32,
     pub(crate) work: u32,

@@ -1,6 +1,6 @@
 //! How confirmed levels reach a tracker: from a Sim, from a resync, or in updates.
 
-use instep::{Error, Tick};
+use instep_core::{Error, Tick};
 
 use super::{Notice, OneShot, Tracker, Update};
 use crate::breakable::check_levels;

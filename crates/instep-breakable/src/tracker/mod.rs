@@ -9,7 +9,7 @@ mod watcher;
 
 use std::time::Duration;
 
-use instep::{Error, Tick, Vec3};
+use instep_core::{Error, Tick, Vec3};
 
 use crate::definition::checked_count;
 use crate::{Definition, Generation, Layout, Level, Trace, Unit, layout};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use instep::{Fx, SmallVec};
+use instep_core::{Fx, SmallVec};
 
 use super::{Notice, OneShot, Tracker};
 use crate::rules::Rise;

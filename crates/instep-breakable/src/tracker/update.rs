@@ -1,7 +1,7 @@
 //! The message that feeds a tracker with no Sim.
 
-use instep::engine::{Reader, Writer};
-use instep::{Error, RulesVersion, State, Tick};
+use instep_core::engine::{Reader, Writer};
+use instep_core::{Error, RulesVersion, State, Tick};
 
 use crate::ring::Ring;
 use crate::{Breakable, Generation};
@@ -13,7 +13,7 @@ const FORMAT: u8 = 1;
 ///
 /// The sender's numbers must rise, across its resyncs too. It says by its own means which
 /// breakable is meant.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Update {
     pub(super) number: u64,

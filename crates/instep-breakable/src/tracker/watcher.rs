@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use instep::{Id, Resync, Tick, View, Watcher};
+use instep_core::{Id, Resync, Tick, View, Watcher};
 
 use super::{Notice, Tracker};
 use crate::{Breakable, Definitions, Layout, MAX_WAITING_NOTICES};

@@ -1,7 +1,7 @@
 //! Handlers that call back in, and long chains.
 
-use instep::{Phase, Sent};
 use instep_breakable::{Breaker, Changed, Level, Notice, Unit};
+use instep_core::{Phase, Sent};
 
 use crate::walls::*;
 

@@ -1,7 +1,7 @@
 //! Rays, traces and collision shapes.
 
-use instep::{Fx, Vec3, fx};
 use instep_breakable::{Part, Shapes, Trace, Unit};
+use instep_core::{Fx, Vec3, fx};
 
 use crate::walls::*;
 

@@ -1,7 +1,5 @@
 //! Breakables and their trackers, on a small game of walls.
 
-extern crate instep_core as instep;
-
 mod chains;
 mod following;
 mod geometry;
@@ -13,7 +11,7 @@ mod tables;
 mod updates;
 mod walls;
 
-use instep::Error;
+use instep_core::Error;
 
 #[track_caller]
 fn assert_says<T>(result: Result<T, Error>, phrase: &str) {

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use instep::{Fx, Vec3, fx};
 use instep_breakable::{Generation, Hit, Level, MAX_PREDICTIONS, Refusal, Unit};
+use instep_core::{Fx, Vec3, fx};
 
 use crate::walls::*;
 

@@ -1,7 +1,7 @@
 //! Laying out, raising, gathering, hitting, the ring and generations.
 
-use instep::{Id, Name, Player, Vec3, fx};
 use instep_breakable::{Generation, Hit, Level, MAX_UNITS, Unit};
+use instep_core::{Id, Name, Player, Vec3, fx};
 
 use crate::assert_says;
 use crate::walls::{Answer::*, *};

@@ -1,6 +1,6 @@
 //! Snapshots: whole ones restore, and forged ones are refused.
 
-use instep::{Game, RunOptions, VectorLevel};
+use instep_core::{Game, RunOptions, VectorLevel};
 
 use crate::assert_says;
 use crate::walls::*;
@@ -56,7 +56,7 @@ fn an_overlong_ring_is_refused() {
 #[test]
 fn long_and_short_breakables_side_by_side_hash_as_the_plain_definition_does() {
     let run = |game: &Game<Order>| {
-        let mut site = Site(instep::Peer::new(game.start(setup(STONE)).unwrap()));
+        let mut site = Site(instep_core::Peer::new(game.start(setup(STONE)).unwrap()));
         let widths = [70_000, 2048, 2049, 3015, 4096, 2047, 0, 20_000, 1, 255];
         site.step(widths.map(|width| build("stone", width, 1)));
         site.step([raise(69_999, 2)]);
@@ -70,7 +70,7 @@ fn long_and_short_breakables_side_by_side_hash_as_the_plain_definition_does() {
 #[test]
 fn a_ring_of_any_length_is_restored_as_it_was() {
     let sim = rules().build().unwrap().start(setup("highest = 1\nring = 21")).unwrap();
-    let mut site = Site(instep::Peer::new(sim));
+    let mut site = Site(instep_core::Peer::new(sim));
     site.step([build("stone", 50, 1)]);
     for unit in 0..50 {
         site.step([raise(unit, 1)]);

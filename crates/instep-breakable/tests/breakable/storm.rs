@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use instep::{Fx, Peer, Snapshot, StateHash, Vec3};
 use instep_breakable::{Generation, Hit, Tracker, Unit, Update};
+use instep_core::{Fx, Peer, Snapshot, StateHash, Vec3};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

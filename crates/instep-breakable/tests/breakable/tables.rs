@@ -1,7 +1,7 @@
 //! Response tables, good and bad.
 
-use instep::{Error, RulesVersion};
 use instep_breakable::{BreakRules, HitKind, Level, MAX_RESPONSES};
+use instep_core::{Error, RulesVersion};
 
 use crate::assert_says;
 use crate::walls::*;

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use instep::{
-    Asset, Effects, Emit, Fx, Game, GameBuilder, Id, Inputs, Name, Peer, Phase, Player, Setup,
-    Spawner, Text, Vec3,
-};
 use instep_breakable::{
     Bounds, BreakRules, Breakable, Breakables, Breaker, Changed, Definitions, Gathered, Generation,
     Hit, HitKind, Layout, Level, Notice, OneShot, Response, Risen, Ruling, Trace, Tracker,
     Trackers, Unit,
+};
+use instep_core::{
+    Asset, Effects, Emit, Fx, Game, GameBuilder, Id, Inputs, Name, Peer, Phase, Player, Setup,
+    Spawner, Text, Vec3,
 };
 
 pub(crate) const BLOW: HitKind = HitKind(0);
@@ -34,7 +34,7 @@ strength = 2.5
 level = 3
 "#;
 
-#[instep::component("wall")]
+#[instep_core::component("wall")]
 #[derive(Clone, PartialEq)]
 pub(crate) struct Wall {
     pub(crate) width: u32,
@@ -71,7 +71,7 @@ fn crack_outward(ruling: &mut Ruling<'_, Wall>) {
     }
 }
 
-#[instep::command("order")]
+#[instep_core::command("order")]
 #[derive(Clone, Debug)]
 pub(crate) enum Order {
     Build { definition: Name, width: u32, courses: u32, generation: Generation },
@@ -84,7 +84,7 @@ pub(crate) enum Order {
 }
 
 /// What a call of the `Breaker` returned.
-#[instep::event("answer")]
+#[instep_core::event("answer")]
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Answer {
     Rose(Vec<u32>),
@@ -92,7 +92,7 @@ pub(crate) enum Answer {
     Refused(String),
 }
 
-#[instep::event("heard")]
+#[instep_core::event("heard")]
 struct Heard(Changed);
 
 fn obey(

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
-use instep::{Error, Game, Setup};
+use instep_core::{Error, Game, Setup};
 use instep_hunt::lab::{Lab, MAX_MESSAGE_BYTES, PROTOCOL, Place, Stage, Worker};
 
 use crate::matches::bots;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{ArgMatches, Args};
-use instep::{Error, Fingerprint, MAX_ENTITIES, Setup, Tick};
+use instep_core::{Error, Fingerprint, MAX_ENTITIES, Setup, Tick};
 use instep_hunt::lab::{Lab, Search, Source};
 use instep_hunt::{Report, Variation};
 use instep_replay::{FileKind, Replay};

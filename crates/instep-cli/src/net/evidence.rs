@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use instep::Tick;
+use instep_core::Tick;
 use instep_net::Role;
 use tempfile::Builder;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use instep::View;
+use instep_core::View;
 use instep_net::quic::Port;
 use instep_net::{Reason, Role, Server, ServerEvent, ServerStatus};
 

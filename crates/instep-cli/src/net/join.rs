@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use instep::{Player, RunOptions, Tick};
+use instep_core::{Player, RunOptions, Tick};
 use instep_net::quic::{Dialer, Ticket};
 use instep_net::{Client, ClientConfig, ClientEvent, ClientStatus, FieldPath, Reason, Role};
 

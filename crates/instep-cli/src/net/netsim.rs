@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use instep::Tick;
+use instep_core::Tick;
 use instep_net::Mode;
 use instep_net::netsim::{Action, Netsim, Plan, Report};
 

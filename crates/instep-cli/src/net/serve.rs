@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use instep::{Game, Tick, View};
+use instep_core::{Game, Tick, View};
 use instep_net::quic::{Listener, Ticket};
 use instep_net::{Mode, Role, Server, ServerConfig};
 use instep_replay::{DEFAULT_MAX_ENTITIES, Recorder};

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
-use instep::{Error, Fx, Text};
 use instep_behavior::{PortValue, Rehearsal, RehearsedTick, Status, Variable};
+use instep_core::{Error, Fx, Text};
 use serde::Deserialize;
 
 use crate::files::read_text;

@@ -6,8 +6,8 @@ mod trace;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use instep::{Error, Problem};
 use instep_behavior::{Catalog, Checked, Outline, Unknown};
+use instep_core::{Error, Problem};
 
 use crate::files::{read_asset, read_text, write_file};
 use crate::{App, Console, Exit, Failure, Json, json};

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::Args;
-use instep::{Id, Tick};
 use instep_behavior::{Traced, Visit};
+use instep_core::{Id, Tick};
 use instep_replay::Playback;
 
 use crate::source::{Reading, complain_of, parse_id, stops_early};

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::time::{Duration, Instant};
 
-use instep::Error;
+use instep_core::Error;
 use instep_replay::{Summary, Verdict, Verification};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 

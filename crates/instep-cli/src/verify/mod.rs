@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
-use instep::Fingerprint;
+use instep_core::Fingerprint;
 use instep_replay::{Verdict, Verifier};
 
 use self::finding::{Judged, junit};

@@ -1,23 +1,23 @@
 //! Games that break a rule are refused, with the fix; faults stop one match.
 
-use instep::{
+use instep_core::{
     Asset, Builder, Derived, Effects, Emit, EmitAny, Error, Fx, Id, Phase, Query, Refresh, Setup,
     Single, SingleMut, Spawner, With, Without,
 };
 
 use crate::{assert_says, game, start};
 
-#[instep::component("health")]
+#[instep_core::component("health")]
 struct Health(u32);
 
-#[instep::component("tag")]
+#[instep_core::component("tag")]
 struct Tag;
 
-#[instep::singleton("score")]
+#[instep_core::singleton("score")]
 #[derive(Default)]
 struct Score(u32);
 
-#[instep::effect("hit")]
+#[instep_core::effect("hit")]
 struct Hit;
 
 #[derive(Default)]
@@ -152,10 +152,10 @@ fn an_effect_that_its_reader_would_miss_is_refused() {
 
 #[test]
 fn a_repeated_key_and_a_recursive_type_are_refused() {
-    #[instep::singleton("health")]
+    #[instep_core::singleton("health")]
     #[derive(Default)]
     struct Twin;
-    #[instep::component("tree")]
+    #[instep_core::component("tree")]
     struct Tree(Vec<Tree>, Vec<Tree>);
     assert_refused(
         |b| b.component::<Health>().singleton::<Twin>(),
@@ -166,15 +166,15 @@ fn a_repeated_key_and_a_recursive_type_are_refused() {
 
 #[test]
 fn an_overlong_key_is_refused() {
-    #[instep::state]
+    #[instep_core::state]
     struct Wordy;
-    impl instep::Keyed for Wordy {
+    impl instep_core::Keyed for Wordy {
         const KEY: &'static str = match str::from_utf8(&[b'x'; 257]) {
             Ok(key) => key,
             Err(_) => "",
         };
     }
-    impl instep::Component for Wordy {}
+    impl instep_core::Component for Wordy {}
     assert_refused(|b| b.component::<Wordy>(), &["more than 256 bytes"]);
 }
 
@@ -197,9 +197,9 @@ fn a_fault_stops_one_match_and_names_tick_and_system() {
 
 #[test]
 fn the_engines_own_key_is_refused() {
-    #[instep::command("nothing")]
+    #[instep_core::command("nothing")]
     struct Nothing;
 
-    let built = instep::Game::<Nothing>::builder("instep").component::<Health>().build();
+    let built = instep_core::Game::<Nothing>::builder("instep").component::<Health>().build();
     assert!(built.unwrap_err().to_string().contains("the key `instep` is the engine's"));
 }

@@ -1,18 +1,18 @@
 //! Tables that are long enough for the paths that take many rows at once.
 
-use instep::{Draws, Fx, Id, Phase, Query, Random, Sim, Snapshot, Spawner};
+use instep_core::{Draws, Fx, Id, Phase, Query, Random, Sim, Snapshot, Spawner};
 
 use crate::files::reseal;
 use crate::{Nothing, assert_says, start};
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Copy)]
 enum Side {
     Left,
     Right,
 }
 
-#[instep::component("gauge")]
+#[instep_core::component("gauge")]
 struct Gauge {
     is_on: bool,
     reading: Fx,
@@ -26,7 +26,7 @@ struct Gauge {
 const GAUGE_BYTES: usize = 45;
 const GAUGES: u64 = 700;
 
-#[instep::component("log")]
+#[instep_core::component("log")]
 struct Log(Vec<u8>, Vec<u16>);
 
 fn gauges() -> Sim<Nothing> {
@@ -98,9 +98,9 @@ fn a_malformed_field_is_placed_in_any_row() {
 
 #[test]
 fn spawns_and_changes_take_effect_as_if_in_the_order_asked() {
-    #[instep::component("number")]
+    #[instep_core::component("number")]
     struct Number(u32);
-    #[instep::component("mark")]
+    #[instep_core::component("mark")]
     struct Mark;
 
     fn raise(all: Query<Id>, mut spawner: Spawner) {

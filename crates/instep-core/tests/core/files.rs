@@ -1,6 +1,6 @@
 //! Snapshots as files: whole, damaged and forged.
 
-use instep::{Error, Game, Setup, Snapshot};
+use instep_core::{Error, Game, Setup, Snapshot};
 use proptest::prelude::{ProptestConfig, any, proptest};
 use proptest::test_runner::RngSeed;
 use xxhash_rust::xxh3::xxh3_64;
@@ -87,7 +87,7 @@ proptest! {
 
 #[test]
 fn another_game_schema_or_setup_is_named() {
-    #[instep::component("animal")]
+    #[instep_core::component("animal")]
     struct Animal {
         at: u8,
         wings: u8,
@@ -111,22 +111,22 @@ fn another_game_schema_or_setup_is_named() {
 
 #[test]
 fn renaming_a_type_or_reordering_registration_changes_nothing() {
-    #[instep::component("a")]
+    #[instep_core::component("a")]
     struct Old(u8);
-    #[instep::component("a")]
+    #[instep_core::component("a")]
     struct New(u8);
-    #[instep::component("b")]
+    #[instep_core::component("b")]
     struct Other;
 
     let old = start(|b| {
         b.component::<Old>()
             .component::<Other>()
-            .on_start(|mut s: instep::Spawner| _ = s.spawn((Old(1), Other)))
+            .on_start(|mut s: instep_core::Spawner| _ = s.spawn((Old(1), Other)))
     });
     let new = start(|b| {
         b.component::<Other>()
             .component::<New>()
-            .on_start(|mut s: instep::Spawner| _ = s.spawn((Other, New(1))))
+            .on_start(|mut s: instep_core::Spawner| _ = s.spawn((Other, New(1))))
     });
     assert_eq!(old.snapshot().to_bytes(), new.snapshot().to_bytes());
 }

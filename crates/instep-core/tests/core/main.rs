@@ -1,7 +1,5 @@
 //! Core's invariants, on small games.
 
-extern crate instep_core as instep;
-
 mod building;
 mod columns;
 mod files;
@@ -12,9 +10,9 @@ mod text;
 mod versions;
 mod zoo;
 
-use instep::{Builder, Error, Game, Module, RulesVersion, Setup, Sim};
+use instep_core::{Builder, Error, Game, Module, RulesVersion, Setup, Sim};
 
-#[instep::command("nothing")]
+#[instep_core::command("nothing")]
 struct Nothing;
 
 /// A module made of one function.

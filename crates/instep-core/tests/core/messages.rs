@@ -1,23 +1,23 @@
 //! Commands, handlers, despawn hooks and the stepper.
 
-use instep::{
+use instep_core::{
     Emit, Game, Input, Inputs, Leaving, Phase, Player, Query, Random, Rejected, Rng, Sent, Setup,
     Sim, SingleMut, Spawner,
 };
 
 use crate::{assert_says, start};
 
-#[instep::command("bid")]
+#[instep_core::command("bid")]
 struct Bid(u32);
 
-#[instep::singleton("log")]
+#[instep_core::singleton("log")]
 #[derive(Default)]
 struct Log(Vec<u32>);
 
-#[instep::effect("ping")]
+#[instep_core::effect("ping")]
 struct Ping(u32);
 
-#[instep::effect("pong")]
+#[instep_core::effect("pong")]
 struct Pong(u32);
 
 fn auction() -> Sim<Bid> {
@@ -103,7 +103,7 @@ fn a_chain_that_never_ends_is_a_fault() {
 
 #[test]
 fn a_despawn_hook_sees_each_entity_once_and_whole() {
-    #[instep::component("coin")]
+    #[instep_core::component("coin")]
     struct Coin(u32);
     fn flip(mut spawner: Spawner) {
         let ids = [1, 2, 3].map(|value| spawner.spawn(Coin(value)));
@@ -136,11 +136,11 @@ fn the_stepper_shows_each_system_and_what_is_pending() {
 
 #[test]
 fn a_command_that_names_neither_a_seat_nor_the_host_is_dropped() {
-    #[instep::command("ally")]
+    #[instep_core::command("ally")]
     struct Ally(Player);
 
-    let game = instep::Game::<Ally>::builder("allies").build().unwrap();
-    let mut sim = game.start(instep::Setup::seeded(0)).unwrap();
+    let game = instep_core::Game::<Ally>::builder("allies").build().unwrap();
+    let mut sim = game.start(instep_core::Setup::seeded(0)).unwrap();
     let inputs = [[255, 0], [0, 1], [254, 255], [255, 255]]
         .map(|[low, high]| Input::from_bytes(Player::new(0), vec![0, low, high]));
     sim.step_inputs(&inputs).unwrap();

@@ -2,40 +2,40 @@
 
 use std::num::NonZeroUsize;
 
-use instep::{
+use instep_core::{
     Builder, Effects, Emit, Id, Phase, Query, Random, Rng, RunOptions, Setup, SingleMut, Snapshot,
     Spawner, StateHash, VectorLevel,
 };
 
 use crate::{game, start};
 
-#[instep::component("worker")]
+#[instep_core::component("worker")]
 struct Worker {
     gold: u32,
     trips: Vec<u8>,
 }
 
-#[instep::component("veteran")]
+#[instep_core::component("veteran")]
 struct Veteran;
 
-#[instep::singleton("mine")]
+#[instep_core::singleton("mine")]
 #[derive(Default)]
 struct Mine {
     gold: u32,
     ledger: u64,
 }
 
-#[instep::effect("dig")]
+#[instep_core::effect("dig")]
 struct Dig(u32);
 
-#[instep::row]
+#[instep_core::row]
 struct Crew<'a> {
     id: Id,
     worker: &'a mut Worker,
     veteran: Option<&'a Veteran>,
 }
 
-#[instep::params]
+#[instep_core::params]
 struct Town<'a> {
     crews: Query<'a, Crew<'static>>,
     rng: Rng<'a>,
@@ -107,11 +107,11 @@ fn options_and_restores_keep_every_hash() {
 
 #[test]
 fn scrambling_does_change_storage_order() {
-    #[instep::singleton("first")]
+    #[instep_core::singleton("first")]
     #[derive(Default)]
     struct First(Vec<Id>);
     fn leak(mut all: Query<Id>, mut first: SingleMut<First>) {
-        first.0 = instep::engine::map_chunks(&mut all, |chunk| chunk.id(0));
+        first.0 = instep_core::engine::map_chunks(&mut all, |chunk| chunk.id(0));
     }
     let game = game(|b| economy(b).singleton::<First>().system(Phase::Cleanup, leak));
     let run = |options| {

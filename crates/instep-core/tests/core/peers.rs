@@ -1,13 +1,13 @@
 //! Watchers, across resyncs that work and that fail.
 
-use instep::{Emit, Error, Now, Peer, Phase, Resync, SingleMut, View, Watcher};
+use instep_core::{Emit, Error, Now, Peer, Phase, Resync, SingleMut, View, Watcher};
 
 use crate::start;
 
-#[instep::event("chime")]
+#[instep_core::event("chime")]
 struct Chime(u32);
 
-#[instep::singleton("hour")]
+#[instep_core::singleton("hour")]
 #[derive(Default)]
 struct Hour(u32);
 

@@ -1,6 +1,6 @@
 //! Text assets, as people save and mistype them.
 
-use instep::{Error, Fx, Setup, Text, fx};
+use instep_core::{Error, Fx, Setup, Text, fx};
 use serde::Deserialize;
 
 use crate::assert_says;

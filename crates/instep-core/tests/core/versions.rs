@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use instep::{Builder, Error, Game, Module, Phase, Player, Query, RulesVersion, Setup, Spawner};
+use instep_core::{
+    Builder, Error, Game, Module, Phase, Player, Query, RulesVersion, Setup, Spawner,
+};
 
 use crate::assert_says;
 
@@ -10,26 +12,26 @@ const FIRST: RulesVersion = RulesVersion::FIRST;
 const SECOND: RulesVersion = RulesVersion::new(2);
 
 mod released {
-    #[instep::state]
+    #[instep_core::state]
     pub(super) enum Stance {
         Idle,
     }
 
-    #[instep::component("knight")]
+    #[instep_core::component("knight")]
     pub(super) struct Knight {
         pub(super) health: u16,
         pub(super) stance: Stance,
     }
 }
 
-#[instep::state]
+#[instep_core::state]
 enum Stance {
     Idle,
     #[since(2)]
     Guarding(u64),
 }
 
-#[instep::component("knight")]
+#[instep_core::component("knight")]
 struct Knight {
     #[since(2)]
     armour: u8,
@@ -37,14 +39,14 @@ struct Knight {
     stance: Stance,
 }
 
-#[instep::component("horse", since = 2)]
+#[instep_core::component("horse", since = 2)]
 struct Horse;
 
-#[instep::singleton("stable", since = 2)]
+#[instep_core::singleton("stable", since = 2)]
 #[derive(Default)]
 struct Stable(u8);
 
-#[instep::command("order")]
+#[instep_core::command("order")]
 enum Order {
     Wait,
     #[since(2)]

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use instep::{
+use instep_core::{
     Angle, BitSet, Fx, Id, Name, Sim, SingleMut, SmallVec, Snapshot, Spawner, Tick, Vec2, Vec3, fx,
 };
 
 use crate::{Nothing, assert_says, start};
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Default)]
 enum Mood {
     #[default]
@@ -20,14 +20,14 @@ enum Mood {
     },
 }
 
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone)]
 enum Call {
     Silent,
     Words(String),
 }
 
-#[instep::component("animal")]
+#[instep_core::component("animal")]
 struct Animal {
     at: Vec2,
     nest: Option<Vec3>,
@@ -42,7 +42,7 @@ struct Animal {
     last_seen: Option<Option<Id>>,
 }
 
-#[instep::component("diary")]
+#[instep_core::component("diary")]
 struct Diary {
     meals: Vec<(Fx, Mood)>,
     recent: VecDeque<u8>,
@@ -52,10 +52,10 @@ struct Diary {
     visited: BitSet,
 }
 
-#[instep::component("asleep")]
+#[instep_core::component("asleep")]
 struct Asleep;
 
-#[instep::singleton("weather")]
+#[instep_core::singleton("weather")]
 #[derive(Default)]
 struct Weather {
     rain: i128,
@@ -106,8 +106,9 @@ fn id(number: u64) -> Option<Id> {
 }
 
 fn shown(left: &Snapshot, right: &Snapshot) -> Vec<String> {
-    let show =
-        |d: &instep::Difference<'_>| format!("{:?} {}: {:?} {:?}", d.id, d.path, d.left, d.right);
+    let show = |d: &instep_core::Difference<'_>| {
+        format!("{:?} {}: {:?} {:?}", d.id, d.path, d.left, d.right)
+    };
     left.diff(right).unwrap().iter().map(show).collect()
 }
 

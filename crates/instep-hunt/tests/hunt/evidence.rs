@@ -1,6 +1,6 @@
 //! Explaining evidence from a live match, where only the states at the end of a tick are known.
 
-use instep::{Derived, Game, Id, Now, Phase, Query, Setup, Sim, Snapshot};
+use instep_core::{Derived, Game, Id, Now, Phase, Query, Setup, Sim, Snapshot};
 use instep_replay::{Build, Evidence, Recorder, Recording, Side};
 
 use crate::farm::{Age, Order, Sheep, age, bots, game, hunt};
@@ -33,7 +33,7 @@ fn a_bug_of_the_game_is_found_again_by_its_system_and_variation() {
     fn stamp(age: Derived<Age>, now: Now, mut flock: Query<&mut Sheep>) {
         flock.for_each(|sheep| sheep.brand = u32::from(now.get() > 10 && age.0 < 5));
     }
-    fn bug(builder: &mut instep::Builder) -> &mut instep::Builder {
+    fn bug(builder: &mut instep_core::Builder) -> &mut instep_core::Builder {
         builder.derived::<Age, _>(Phase::Sense, age).system(Phase::Think, stamp)
     }
     let mut evidence = evidence(&game(bug), |_| {});

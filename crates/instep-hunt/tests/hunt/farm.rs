@@ -1,18 +1,18 @@
 //! A small game: sheep are bought, and grow wool.
 
-use instep::{
+use instep_core::{
     Builder, Error, Game, Inputs, Module, Phase, Player, Query, Refresh, RulesVersion, Setup,
     Spawner, View,
 };
 use instep_hunt::Hunt;
 
-#[instep::component("sheep")]
+#[instep_core::component("sheep")]
 pub(crate) struct Sheep {
     pub(crate) wool: u32,
     pub(crate) brand: u32,
 }
 
-#[instep::command("order")]
+#[instep_core::command("order")]
 pub(crate) enum Order {
     Buy(u32),
     Whistle,

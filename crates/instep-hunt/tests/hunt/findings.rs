@@ -5,8 +5,8 @@ use std::num::NonZeroU32;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use instep::engine::Workers;
-use instep::{
+use instep_core::engine::Workers;
+use instep_core::{
     Derived, Effects, Emit, Id, Inputs, Now, Phase, Player, Query, Refresh, Setup, Spawner,
     VectorLevel,
 };
@@ -65,7 +65,7 @@ fn a_bug_that_needs_the_past_is_located_and_shrunk_to_the_commands_that_it_needs
 
 #[test]
 fn a_system_that_only_sends_something_else_is_the_one_that_is_named() {
-    #[instep::effect("shear")]
+    #[instep_core::effect("shear")]
     struct Shear(u32);
 
     fn order_shearing(age: Derived<Age>, now: Now, mut shears: Emit<Shear>) {
@@ -180,7 +180,7 @@ fn a_twin_that_faults_is_a_finding_and_a_match_that_faults_is_an_error() {
     assert!(finding.failure.unwrap().contains("too young"));
 
     let always = hunt(|builder| builder.system(Phase::Think, |now: Now| assert!(now.get() < 5)));
-    assert!(matches!(always.run(), Err(instep::Error::Fault(fault)) if fault.tick.get() == 5));
+    assert!(matches!(always.run(), Err(instep_core::Error::Fault(fault)) if fault.tick.get() == 5));
 }
 
 #[test]
@@ -215,7 +215,7 @@ fn a_difference_in_ten_thousand_entities_fits_a_screen() {
         };
         builder.derived::<Age, _>(Phase::Sense, age).system(Phase::Think, stamp)
     });
-    let buy = |view: &instep::View| {
+    let buy = |view: &instep_core::View| {
         Vec::from_iter((view.entity_count() == 0).then_some((Player::new(0), Order::Buy(10_000))))
     };
     let text = only(

@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use instep::{Builder, Derived, Error, Now, Phase, Query, Setup};
+use instep_core::{Builder, Derived, Error, Now, Phase, Query, Setup};
 use instep_hunt::lab::{Lab, Place, Search, Source, Stage, Worker};
 use instep_hunt::{Finding, Variation};
 
@@ -102,8 +102,8 @@ fn work_in_flight_that_a_joiner_lacks() {
 
 #[test]
 fn what_the_first_match_of_a_process_caches_for_all() {
-    fn cache(mut rng: instep::Rng, mut flock: Query<&mut Sheep>) {
-        let first = KEPT.get().unwrap_or(instep::Random::below(&mut rng, u32::MAX));
+    fn cache(mut rng: instep_core::Rng, mut flock: Query<&mut Sheep>) {
+        let first = KEPT.get().unwrap_or(instep_core::Random::below(&mut rng, u32::MAX));
         KEPT.set(Some(first));
         flock.iter_mut().for_each(|sheep| sheep.brand = first);
     }

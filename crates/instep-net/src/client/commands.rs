@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use instep::{Error, Input, MAX_COMMAND_BYTES};
+use instep_core::{Error, Input, MAX_COMMAND_BYTES};
 
 use crate::log::weight;
 use crate::outbox::Outbox;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep::{Error, Id, Tick};
+use instep_core::{Error, Id, Tick};
 
 use crate::{Farewell, Pass, Role};
 

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use instep::{Snapshot, Tick, View};
+use instep_core::{Snapshot, Tick, View};
 
 /// A state is kept this long after it is found right, for the sake of a slower peer's evidence.
 const SETTLED_TICKS: u32 = 40;

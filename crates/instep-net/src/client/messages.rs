@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use instep::Tick;
-use instep::engine::decode;
+use instep_core::Tick;
+use instep_core::engine::decode;
 use instep_replay::MAX_KEYFRAME_BYTES;
 
 use super::ClientEvent;

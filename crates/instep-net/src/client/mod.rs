@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use config::{ClientConfig, ClientEvent, ClientStats, ClientStatus, FieldPath};
-use instep::{Command, Error, Game, Input, Peer, Player, Schema, Setup, Snapshot, Tick, View};
+use instep_core::{Command, Error, Game, Input, Peer, Player, Schema, Setup, Snapshot, Tick, View};
 use instep_replay::Evidence;
 pub(crate) use session::Session;
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use instep::engine::decode;
-use instep::{Error, Fingerprint, Schema, Snapshot, Tick, View};
+use instep_core::engine::decode;
+use instep_core::{Error, Fingerprint, Schema, Snapshot, Tick, View};
 use instep_replay::MAX_ASSET_BYTES;
 use instep_replay::wire::{PackedSetup, pack_snapshot, unpack, unpack_snapshot};
 

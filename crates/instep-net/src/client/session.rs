@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep::engine::encode;
-use instep::{Error, Fingerprint, RulesVersion, Setup, StateHash, Tick, View};
+use instep_core::engine::encode;
+use instep_core::{Error, Fingerprint, RulesVersion, Setup, StateHash, Tick, View};
 use instep_replay::Build;
 
 use super::commands::Commands;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use instep::{Error, Snapshot, StateHash, Tick};
+use instep_core::{Error, Snapshot, StateHash, Tick};
 use instep_replay::{Evidence, Side};
 
 use super::session::Session;

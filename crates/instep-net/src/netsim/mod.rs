@@ -13,7 +13,7 @@ use std::io::Cursor;
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep::{Command, Error, Game, Peer, Player, Setup, Tick, View};
+use instep_core::{Command, Error, Game, Peer, Player, Setup, Tick, View};
 use instep_replay::{Build, Recorder, Recording, Replay};
 use network::{Disk, Network};
 pub use plan::{Action, Conditions, MAX_PEERS, Plan};

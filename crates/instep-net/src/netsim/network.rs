@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use instep::{Draws, Random, Tick};
+use instep_core::{Draws, Random, Tick};
 
 use super::wire::{Wire, share};
 use super::{Desync, Plan, QUANTUM};

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use instep::{Error, Tick};
+use instep_core::{Error, Tick};
 use instep_replay::Recording;
 
 use crate::{ClientConfig, Keys, Role, ServerConfig};

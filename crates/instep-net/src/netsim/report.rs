@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Cursor;
 use std::time::Duration;
 
-use instep::{Error, Input, StateHash, Tick};
+use instep_core::{Error, Input, StateHash, Tick};
 use instep_replay::Replay;
 
 use crate::{Farewell, FieldPath, Reason, Role};

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep::{Command, Error, Game, Player, Tick};
+use instep_core::{Command, Error, Game, Player, Tick};
 
 use super::report::{Life, commands_by_seat};
 use super::{Action, Commands, Corruption, Netsim, PeerReport, QUANTUM, Report, plan};

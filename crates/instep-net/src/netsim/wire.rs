@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use instep::{Draws, Random};
+use instep_core::{Draws, Random};
 
 use super::{Conditions, QUANTUM};
 use crate::Lane;

@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use instep::engine::encode;
+use instep_core::engine::encode;
 use quinn::{Connection, Endpoint, Incoming, RecvStream, SendStream, TokioRuntime};
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;

@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use instep::Error;
-use instep::engine::{decode, encode};
+use instep_core::Error;
+use instep_core::engine::{decode, encode};
 
 use crate::Pass;
 
@@ -16,7 +16,7 @@ const CHECK_BYTES: usize = 4;
 
 /// Where a server is, how to know it, and a pass for one seat. Its `Display` is the ticket, with
 /// the secret; its `Debug` leaves that out.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Ticket {

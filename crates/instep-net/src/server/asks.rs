@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::task::Poll;
 use std::time::Duration;
 
-use instep::Tick;
+use instep_core::Tick;
 
 use super::{Link, Server};
 use crate::limits::PIECE_BYTES;

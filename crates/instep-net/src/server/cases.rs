@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::task::Poll;
 
-use instep::{Error, StateHash, Tick};
+use instep_core::{Error, StateHash, Tick};
 use instep_replay::{Build, Evidence, Side};
 
 use super::chores::Chore;

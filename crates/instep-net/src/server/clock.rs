@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use instep::{Error, Input, Presence, Tick, View};
+use instep_core::{Error, Input, Presence, Tick, View};
 use instep_replay::{MAX_ANNOUNCED_TICKS, MAX_TICK_BYTES};
 
 use super::{Server, ServerStatus, seats};

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep::{Error, Tick};
+use instep_core::{Error, Tick};
 use instep_replay::Build;
 
 use crate::{Farewell, Keys, Limits, Role};

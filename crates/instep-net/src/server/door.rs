@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep::engine::{decode, encode};
-use instep::{Fingerprint, Presence, Tick, View};
+use instep_core::engine::{decode, encode};
+use instep_core::{Fingerprint, Presence, Tick, View};
 use instep_replay::wire::{PackedSetup, pack};
 
 use super::member::{Member, Stage};

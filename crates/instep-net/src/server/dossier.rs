@@ -1,6 +1,6 @@
 //! The making of one evidence file, a slice at a time.
 
-use instep::{Error, Fingerprint, Snapshot};
+use instep_core::{Error, Fingerprint, Snapshot};
 use instep_replay::Evidence;
 use instep_replay::wire::unpack_snapshot;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::task::Poll;
 
-use instep::{Fingerprint, Snapshot, StateHash, Tick};
+use instep_core::{Fingerprint, Snapshot, StateHash, Tick};
 use instep_replay::wire::unpack_snapshot;
 
 use super::chores::Chore;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use instep::{StateHash, Tick};
+use instep_core::{StateHash, Tick};
 use instep_replay::Build;
 
 use crate::limits::Allowance;

@@ -20,7 +20,9 @@ use std::io::Write;
 use std::time::Duration;
 
 pub use config::{Link, Mode, PeerStats, ServerConfig, ServerEvent, ServerStatus};
-use instep::{Command, Error, Game, Input, MAX_COMMAND_BYTES, Player, Sim, StateHash, Tick, View};
+use instep_core::{
+    Command, Error, Game, Input, MAX_COMMAND_BYTES, Player, Sim, StateHash, Tick, View,
+};
 
 use instep_replay::{Build, Mark, Recorder};
 

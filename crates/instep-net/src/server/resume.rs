@@ -3,7 +3,7 @@
 use std::io::{Read, Seek};
 use std::time::Duration;
 
-use instep::{Command, Error, Game, Input, Presence};
+use instep_core::{Command, Error, Game, Input, Presence};
 use instep_replay::{Frame, Replay, ResumePoint};
 
 use super::{Server, ServerConfig};

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use instep::{Input, MAX_COMMAND_BYTES, Player, Presence, Tick};
+use instep_core::{Input, MAX_COMMAND_BYTES, Player, Presence, Tick};
 
 use super::Link;
 use super::member::Strikes;

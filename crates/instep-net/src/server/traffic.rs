@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use instep::engine::{decode, encode};
-use instep::{Input, Player, StateHash, Tick};
+use instep_core::engine::{decode, encode};
+use instep_core::{Input, Player, StateHash, Tick};
 
 use super::member::Stage;
 use super::{Link, Server, ServerEvent};

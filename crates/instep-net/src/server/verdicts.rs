@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use instep::{Error, StateHash, Tick};
+use instep_core::{Error, StateHash, Tick};
 
 use instep_replay::MAX_TICK_BYTES;
 

@@ -1,6 +1,6 @@
 //! The server's clock, and the order of commands.
 
-use instep::Player;
+use instep_core::Player;
 use instep_net::netsim::{Action, Plan};
 use instep_net::{ClientStatus, Mode, Reason, ServerStatus};
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use instep::{Game, Player, Presence};
+use instep_core::{Game, Player, Presence};
 use instep_net::netsim::{Action, Netsim};
 use instep_net::protocol::ToServer;
 use instep_net::{
@@ -83,7 +83,7 @@ fn the_host_gives_commands_as_no_player() {
         let mut session = quiet(plan(mode, 1, 20), 4);
         session.run_until(5).unwrap();
         session.server().issue(&Call::Note(77)).unwrap();
-        let forged = instep::Input::from_bytes(Player::new(0), vec![0]);
+        let forged = instep_core::Input::from_bytes(Player::new(0), vec![0]);
         assert!(session.server().issue_input(forged).is_err());
         agreed(&mut session);
         assert_eq!(diary(&mut session, 0).notes, [(6, Player::HOST, 77)]);

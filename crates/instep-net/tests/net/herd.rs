@@ -4,8 +4,8 @@ use std::io::Cursor;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use instep::engine::{decode, encode};
-use instep::{
+use instep_core::engine::{decode, encode};
+use instep_core::{
     Builder, Draws, Error, Game, Id, Inputs, Module, Now, Phase, Player, Presence, Query, Random,
     Rng, RulesVersion, Setup, SingleMut, Spawner, View,
 };
@@ -14,7 +14,7 @@ use instep_net::protocol::ToServer;
 use instep_net::{FieldPath, Mode, Reason};
 use instep_replay::{Evidence, Playback, Replay, Verdict, Verifier};
 
-#[instep::command("call")]
+#[instep_core::command("call")]
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Call {
     Note(u32),
@@ -22,13 +22,13 @@ pub(crate) enum Call {
     Panic,
 }
 
-#[instep::component("walker")]
+#[instep_core::component("walker")]
 pub(crate) struct Walker {
     at: u64,
     pace: u64,
 }
 
-#[instep::singleton("diary")]
+#[instep_core::singleton("diary")]
 #[derive(Default)]
 pub(crate) struct Diary {
     /// The last few notes, each with its tick.
@@ -36,7 +36,7 @@ pub(crate) struct Diary {
     pub(crate) presence: Vec<(Player, Presence)>,
 }
 
-#[instep::component("extra")]
+#[instep_core::component("extra")]
 struct Extra(u8);
 
 const KEPT_NOTES: usize = 16;
@@ -68,7 +68,7 @@ fn trip(now: Now) {
 
 struct Count(u32);
 
-fn breed(count: instep::Asset<Count>, mut rng: Rng, mut spawner: Spawner) {
+fn breed(count: instep_core::Asset<Count>, mut rng: Rng, mut spawner: Spawner) {
     for _ in 0..count.0 {
         spawner.spawn(Walker { at: rng.bits(), pace: rng.bits() });
     }

@@ -1,7 +1,7 @@
 //! One bad peer among honest ones. It must cost them nothing, and the server little memory.
 
-use instep::engine::encode;
-use instep::{Draws, Random, StateHash};
+use instep_core::engine::encode;
+use instep_core::{Draws, Random, StateHash};
 use instep_net::netsim::{Action, Netsim, QUANTUM, Report};
 use instep_net::protocol::{Parcel, Piece, ToServer};
 use instep_net::{MAX_CLIENT_MESSAGE_BYTES, Mode, Reason, ServerEvent, fuzz};
@@ -167,7 +167,7 @@ fn false_hashes_cost_the_honest_nothing() {
 fn a_false_snapshot_reaches_nobody() {
     let cheat: fn(Vec<u8>) -> Vec<u8> = |packed| {
         let mut state = unpack_snapshot(&packed).unwrap();
-        state.nudge(instep::Id::new(1), "walker.at").unwrap();
+        state.nudge(instep_core::Id::new(1), "walker.at").unwrap();
         pack_snapshot(&state)
     };
     for falsify in [cheat, |packed| noise(1, packed.len())] {

@@ -1,7 +1,5 @@
 //! The lockstep session, on a small game.
 
-extern crate instep_core as instep;
-
 mod clock;
 mod door;
 mod herd;

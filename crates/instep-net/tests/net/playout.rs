@@ -92,7 +92,7 @@ fn a_leavers_last_hash_raises_no_alarm_while_the_buffers_shrink() {
         // What follows its goodbye is wrong as well as late.
         forge(&mut session, 0, move |message| {
             use instep_net::protocol::ToServer::{Goodbye, Report};
-            let (tick, hash) = (instep::Tick::new(tick), instep::StateHash::from_bits(1));
+            let (tick, hash) = (instep_core::Tick::new(tick), instep_core::StateHash::from_bits(1));
             let after = matches!(message, Goodbye(_)).then_some(Report { epoch: 0, tick, hash });
             [message].into_iter().chain(after).collect()
         });

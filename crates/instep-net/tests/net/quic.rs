@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use instep::Tick;
+use instep_core::Tick;
 use instep_net::quic::{Dialer, Identity, Listener, Port, Ticket, random_keys};
 use instep_net::{
     Client, ClientConfig, ClientStatus, Keys, Reason, Role, Server, ServerConfig, ServerStatus,

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use instep::StateHash;
+use instep_core::StateHash;
 use instep_net::netsim::{Action, Netsim};
 use instep_net::protocol::{Parcel, Piece, ToServer};
 use instep_net::{ClientEvent, Mode, Reason};

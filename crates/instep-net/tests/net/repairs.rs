@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use instep::{Tick, VectorLevel};
+use instep_core::{Tick, VectorLevel};
 use instep_net::netsim::{Action, Netsim, QUANTUM};
 use instep_net::protocol::ToServer;
 use instep_net::{ClientEvent, ClientStatus, Mode, Reason};
@@ -88,14 +88,15 @@ fn evidence_has_both_sides_at_the_first_tick_their_builds_and_a_way_there() {
 fn a_server_that_cannot_repeat_its_own_hash_says_so_and_offers_no_false_state() {
     use std::sync::atomic::{AtomicU32, Ordering};
     static VISITS: AtomicU32 = AtomicU32::new(0);
-    fn remember(now: instep::Now, mut diary: instep::SingleMut<Diary>) {
+    fn remember(now: instep_core::Now, mut diary: instep_core::SingleMut<Diary>) {
         // The server and the player run tick 10, and then the server's rebuild does.
         if now.get() == 10 && VISITS.fetch_add(1, Ordering::Relaxed) == 2 {
             diary.presence.clear();
         }
     }
-    let game =
-        instep::Game::builder("leaky").module(Herd::Sound).system(instep::Phase::Cleanup, remember);
+    let game = instep_core::Game::builder("leaky")
+        .module(Herd::Sound)
+        .system(instep_core::Phase::Cleanup, remember);
     let plan = plan(Mode::Authority, 1, 60).at(20, 0, Action::Corrupt);
     let report = Netsim::<Call>::new(&game.build().unwrap(), setup(4), plan)
         .unwrap()

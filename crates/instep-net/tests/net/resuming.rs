@@ -40,7 +40,7 @@ fn a_resumed_server_waits_a_while_for_a_player_and_then_drops_it() {
         agreed(&mut session);
         assert_eq!(
             diary(&mut session, 0).presence[3..],
-            [(instep::Player::new(2), instep::Presence::Dropped)]
+            [(instep_core::Player::new(2), instep_core::Presence::Dropped)]
         );
     }
 }

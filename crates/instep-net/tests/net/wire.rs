@@ -1,7 +1,7 @@
 //! The bytes that `docs/server.md` gives.
 
-use instep::engine::encode;
-use instep::{Input, Player, StateHash, Tick};
+use instep_core::engine::encode;
+use instep_core::{Input, Player, StateHash, Tick};
 use instep_net::protocol::{Frame, Parcel, Piece, ToClient, ToServer};
 use instep_net::{Client, ClientConfig, Lane, Pass, match_of};
 

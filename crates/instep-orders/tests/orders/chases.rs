@@ -1,7 +1,7 @@
 //! ChaseAttack.
 
-use instep::{Id, fx};
 use instep_breakable::Unit;
+use instep_core::{Id, fx};
 use instep_orders::{ChaseAttack, ChaseEvent};
 use instep_space::{Body, Cell, Footprint, Terrain};
 use instep_task::Reason::{Done, Superseded, TargetLost, Unreachable};

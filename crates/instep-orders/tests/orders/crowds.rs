@@ -1,6 +1,6 @@
 //! Thousands of agents: all must arrive, spread out, and come to rest.
 
-use instep::{Fx, Vec2, fx};
+use instep_core::{Fx, Vec2, fx};
 use instep_space::{Body, Crowd, Terrain};
 use instep_task::Reason::Done;
 

@@ -1,11 +1,11 @@
 //! A small game to give orders in, with a template that writes down what it hears.
 
-use instep::{
-    Asset, Builder, Effects, Error, Fx, Game, Id, Inputs, Module, Now, Phase, Player, Query,
-    RulesVersion, Sent, Setup, Sim, Single, SingleMut, Spawner, Text, Vec2, Vec3, fx,
-};
 use instep_breakable::{
     Bounds, BreakRules, Breakables, Breaker, Definitions, Generation, Hit, Layout, Unit,
+};
+use instep_core::{
+    Asset, Builder, Effects, Error, Fx, Game, Id, Inputs, Module, Now, Phase, Player, Query,
+    RulesVersion, Sent, Setup, Sim, Single, SingleMut, Spawner, Text, Vec2, Vec3, fx,
 };
 use instep_orders::{
     ChaseAttack, ChaseEvent, Errand, Errands, MoveEvent, MoveTo, Strike, Untargetable, Walls,
@@ -15,7 +15,7 @@ use instep_space::{Body, Cell, Footprint, Mover, Space, Terrain};
 use instep_task::{Bindings, NoPayload, OnEnd, OnEvent, Order, Orders, Reason, Tasks, Template};
 
 /// A fence that runs down from a cell, two units high. Each takes two blows.
-#[instep::component("fence")]
+#[instep_core::component("fence")]
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Fence(pub(crate) Cell, pub(crate) u8);
 
@@ -31,7 +31,7 @@ impl Layout for Fence {
     }
 }
 
-#[instep::command("command")]
+#[instep_core::command("command")]
 #[derive(Clone)]
 pub(crate) enum Command {
     Spawn(Body, Fx),
@@ -50,7 +50,7 @@ pub(crate) enum Command {
     Chase(Vec<Id>, ChaseAttack),
 }
 
-#[instep::singleton("log")]
+#[instep_core::singleton("log")]
 #[derive(Default)]
 pub(crate) struct Log {
     pub(crate) moves: Vec<(Option<Id>, MoveEvent)>,

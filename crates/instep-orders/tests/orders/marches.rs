@@ -1,7 +1,7 @@
 //! MoveTo, and what stands in its way.
 
-use instep::{Vec2, fx};
 use instep_breakable::Unit;
+use instep_core::{Vec2, fx};
 use instep_orders::{ChaseAttack, Errand, MoveEvent};
 use instep_space::{Body, Cell, Footprint, Terrain};
 use instep_task::Reason::{Done, NoAgentsLeft, Unreachable};

@@ -5,8 +5,8 @@
 mod planes;
 mod setup;
 
-use instep::engine::{Reader, encode, striped_bytes};
-use instep::{Error, Snapshot, State};
+use instep_core::engine::{Reader, encode, striped_bytes};
+use instep_core::{Error, Snapshot, State};
 
 pub use setup::PackedSetup;
 
@@ -115,5 +115,5 @@ pub(crate) fn fits(snapshot: &Snapshot) -> bool {
 }
 
 pub(crate) fn reader(bytes: &[u8]) -> Reader<'_> {
-    Reader::new(bytes, instep::RulesVersion::FIRST)
+    Reader::new(bytes, instep_core::RulesVersion::FIRST)
 }

@@ -1,7 +1,7 @@
 //! Byte planes: the first bytes of many values, then their second bytes. High bytes repeat, and
 //! now do so side by side, where a compressor finds them.
 
-use instep::engine::{Malformed, Stripe};
+use instep_core::engine::{Malformed, Stripe};
 
 /// Values are split this many at a time, to stay in the cache.
 const BLOCK_VALUES: usize = 2048;

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 
-use instep::engine::{as_played, encode};
-use instep::{Error, Fingerprint, RulesVersion, Setup};
+use instep_core::engine::{as_played, encode};
+use instep_core::{Error, Fingerprint, RulesVersion, Setup};
 
 use crate::MAX_ASSET_BYTES;
 
 /// A Setup in which an asset can be no more than its fingerprint.
-#[instep::state]
+#[instep_core::state]
 #[derive(Clone, Debug)]
 pub struct PackedSetup {
     pub(crate) fingerprint: Fingerprint,

@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use instep::{Error, Id, Player, Tick};
+use instep_core::{Error, Id, Player, Tick};
 use instep_replay::wire::{pack, pack_snapshot, unpack};
 use instep_replay::{
     Evidence, MAX_KEYFRAME_BYTES, Playback, Recorder, Replay, Side, Summary, Verdict, Verifier,

@@ -1,7 +1,5 @@
 //! Replays and evidence, on small games.
 
-extern crate instep_core as instep;
-
 mod damage;
 mod forge;
 mod patch;
@@ -9,7 +7,7 @@ mod race;
 mod recording;
 mod seeking;
 
-use instep::Error;
+use instep_core::Error;
 
 #[track_caller]
 fn assert_says(error: Option<Error>, phrases: &[&str]) {

@@ -1,8 +1,8 @@
 //! A game gets a patch: a changed rule, a new field, a new command, a new balance table, an edited
 //! tree, a new one and a new module. `released` and `patched` stand for two builds.
 
-use instep::{Error, Game, Id, Player, RulesVersion, Setup, Sim, Snapshot, Text};
 use instep_behavior::{Forest, Mind};
+use instep_core::{Error, Game, Id, Player, RulesVersion, Setup, Sim, Snapshot, Text};
 use instep_replay::{Build, Recorder, Recording, Verdict, Verifier};
 
 use crate::assert_says;
@@ -24,8 +24,8 @@ const EDITED_TREES: &str = r#"<root BTCPP_format="4">
 /// What both builds have, around their own `Picker`, `Order` and `Orchard`.
 macro_rules! orchard {
     () => {
-        use instep::{Asset, Builder, Inputs, Module, Now, Phase, Query, Spawner};
         use instep_behavior::{Leaf, Nodes, Status, Trees};
+        use instep_core::{Asset, Builder, Inputs, Module, Now, Phase, Query, Spawner};
 
         use super::*;
 
@@ -76,7 +76,7 @@ mod released {
 
     orchard!();
 
-    #[instep::component("picker")]
+    #[instep_core::component("picker")]
     #[derive(Default)]
     struct Picker {
         baskets: u32,
@@ -84,7 +84,7 @@ mod released {
         is_aloft: bool,
     }
 
-    #[instep::command("order")]
+    #[instep_core::command("order")]
     pub(super) enum Order {
         Hire,
     }
@@ -113,7 +113,7 @@ mod patched {
 
     orchard!();
 
-    #[instep::component("picker")]
+    #[instep_core::component("picker")]
     #[derive(Default)]
     struct Picker {
         baskets: u32,
@@ -123,7 +123,7 @@ mod patched {
         is_aloft: bool,
     }
 
-    #[instep::command("order")]
+    #[instep_core::command("order")]
     pub(super) enum Order {
         Hire,
         #[since(2)]
@@ -149,7 +149,7 @@ mod patched {
 
     /// Baskets fetch less now, so those already picked are made up for.
     fn compensate(
-        upgrade: instep::Upgrade,
+        upgrade: instep_core::Upgrade,
         mut pickers: Query<&mut Picker>,
         balance: Asset<Balance>,
     ) {
@@ -187,7 +187,7 @@ mod patched {
         }
     }
 
-    #[instep::singleton("weather")]
+    #[instep_core::singleton("weather")]
     #[derive(Default)]
     struct Rain(u32);
 
@@ -206,7 +206,7 @@ mod patched {
         fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
             builder
                 .singleton::<Rain>()
-                .system(Phase::Sense, |mut rain: instep::SingleMut<Rain>| rain.0 += 1);
+                .system(Phase::Sense, |mut rain: instep_core::SingleMut<Rain>| rain.0 += 1);
             Ok(())
         }
     }
@@ -224,7 +224,7 @@ fn setup(trees: &str, balance: &str) -> Setup {
 }
 
 /// Plays 18 ticks, with one command at the start, and gives the replay.
-fn record<C: instep::Command>(sim: &mut Sim<C>, command: C) -> Vec<u8> {
+fn record<C: instep_core::Command>(sim: &mut Sim<C>, command: C) -> Vec<u8> {
     let mut recorder = Recorder::start(Vec::new(), sim, Recording::new(Build::default())).unwrap();
     let mut inputs = vec![sim.encode(Player::new(0), &command).unwrap()];
     for _ in 0..18 {
@@ -296,12 +296,12 @@ fn an_upgrade_names_a_tree_that_is_gone_and_never_goes_back() {
 
 #[test]
 fn a_patch_without_a_version_is_named_by_its_field_command_or_module() {
-    #[instep::component("runner")]
+    #[instep_core::component("runner")]
     struct Runner {
         at: u32,
         pace: u32,
     }
-    #[instep::command("order")]
+    #[instep_core::command("order")]
     enum Order {
         Launch(u32),
     }

@@ -3,7 +3,7 @@
 use std::io::{Cursor, Write};
 use std::num::{NonZeroU16, NonZeroU32};
 
-use instep::{
+use instep_core::{
     Game, Input, Inputs, Phase, Player, Query, Random, Rng, Setup, Sim, SingleMut, Spawner,
     StateHash,
 };
@@ -12,19 +12,19 @@ use instep_replay::{Build, Recorder, Recording, Replay, Verification, Verifier};
 pub(crate) const TICK_RATE: u32 = 5;
 pub(crate) const KEYFRAME_TICKS: u32 = 8;
 
-#[instep::component("runner")]
+#[instep_core::component("runner")]
 pub(crate) struct Runner {
     at: u32,
     speed: u32,
 }
 
-#[instep::singleton("crowd")]
+#[instep_core::singleton("crowd")]
 #[derive(Default)]
 pub(crate) struct Crowd {
     cheers: u32,
 }
 
-#[instep::command("order")]
+#[instep_core::command("order")]
 pub(crate) enum Order {
     Launch(u32),
     Trip,
@@ -69,7 +69,7 @@ pub(crate) fn inputs(sim: &Sim<Order>) -> Vec<Input> {
         1 => vec![sim.encode(Player::new(0), &Order::Launch(1)).unwrap()],
         4 => vec![
             Input::renew_salt(sim.tick().get().into()),
-            Input::presence(1, instep::Presence::Joined),
+            Input::presence(1, instep_core::Presence::Joined),
         ],
         _ => Vec::new(),
     }

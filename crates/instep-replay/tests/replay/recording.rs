@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use instep::{Fingerprint, Player, Tick};
+use instep_core::{Fingerprint, Player, Tick};
 use instep_replay::{Fingerprints, Mark, Recorder, Verdict, Verifier};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -149,7 +149,7 @@ fn assets_that_were_left_out_are_found_by_fingerprint_and_checked() {
 #[test]
 fn an_honest_match_under_other_rules_or_from_a_save_lacks_the_required_fingerprint() {
     let ours = Fingerprints::of(start().setup());
-    let verdicts = |sim: instep::Sim<Order>| {
+    let verdicts = |sim: instep_core::Sim<Order>| {
         let (file, verifier) =
             (Recorder::start(Vec::new(), &sim, recording()).unwrap().finish().unwrap(), || {
                 Verifier::new(&game())

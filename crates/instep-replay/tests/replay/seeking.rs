@@ -1,6 +1,6 @@
 //! Going to any tick of a replay.
 
-use instep::{Draws, Error, Random, Resync, Tick, View, Watcher};
+use instep_core::{Draws, Error, Random, Resync, Tick, View, Watcher};
 use instep_replay::{Playback, Recorder, Verdict};
 
 use crate::assert_says;

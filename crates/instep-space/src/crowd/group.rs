@@ -1,7 +1,7 @@
 //! One chunk of bodies, sorted by row.
 
-use instep::Id;
-use instep::engine::prefetch;
+use instep_core::Id;
+use instep_core::engine::prefetch;
 
 use super::{Columns, Limits, METRE, Slot};
 use crate::Body;

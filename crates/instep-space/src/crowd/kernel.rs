@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use instep::engine::prefetch;
+use instep_core::engine::prefetch;
 
 use super::push::{CORE_STRENGTH, MAX_CORE, MAX_HALF_REACH, MAX_WEIGHT, Push, STACK_SHIFT};
 use super::rivals::{COARSE_SHIFT, Eye, Sighting};

@@ -1,6 +1,6 @@
 //! Exact spatial queries. No cap and no rounding reaches their results.
 
-use instep::{Fx, Id, Vec2};
+use instep_core::{Fx, Id, Vec2};
 
 use super::{Crowd, Slot};
 use crate::Body;

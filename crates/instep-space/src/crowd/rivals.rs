@@ -1,7 +1,7 @@
 //! The search for a lookout's nearest rival.
 
 use fearless_simd::dispatch;
-use instep::Id;
+use instep_core::Id;
 
 use super::strip::{Run, STRIP_ROWS, Strip};
 use super::{Crowd, METRE, Members, Slot, kernel, scalar};

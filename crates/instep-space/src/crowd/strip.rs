@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use instep::engine::{prefetch, prefetch_all};
+use instep_core::engine::{prefetch, prefetch_all};
 
 use super::cap::MAX_SOURCES;
 use super::group::{Entry, Group};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use instep::engine::{Identity, Stored, Workers};
-use instep::{Draws, Fx, Id, Random, RunOptions, Vec2, VectorLevel, fx};
+use instep_core::engine::{Identity, Stored, Workers};
+use instep_core::{Draws, Fx, Id, Random, RunOptions, Vec2, VectorLevel, fx};
 
 use super::{Crowd, Limits, METRE, Push};
 use crate::{Body, MAX_RADIUS};

@@ -1,7 +1,7 @@
 //! The kernels against plain code, and the search's short cuts against none.
 
 use fearless_simd::Level;
-use instep::{Draws, Random, VectorLevel};
+use instep_core::{Draws, Random, VectorLevel};
 
 use super::Atlas;
 use super::field::Fields;

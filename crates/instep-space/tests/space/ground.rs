@@ -1,6 +1,6 @@
 //! Footprints, lines of sight and routes, on cluttered maps.
 
-use instep::{Draws, Fx, Id, Random, Sim, Vec2, fx};
+use instep_core::{Draws, Fx, Id, Random, Sim, Vec2, fx};
 use instep_space::{Body, Cell, Footprint, Ground, MAX_SPEED, Mover, Terrain};
 
 use crate::{Claims, Command, start, step};

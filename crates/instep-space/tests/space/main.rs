@@ -1,15 +1,15 @@
 //! Space on its own, with no tasks and no trees.
 
-extern crate instep_core as instep;
-
 mod ground;
 mod maps;
 mod rows;
 
-use instep::{Game, Id, Inputs, Phase, Player, Query, Setup, Sim, SingleMut, Spawner, Text, Vec2};
+use instep_core::{
+    Game, Id, Inputs, Phase, Player, Query, Setup, Sim, SingleMut, Spawner, Text, Vec2,
+};
 use instep_space::{Body, Footprint, Mover, Plots, Space, Terrain};
 
-#[instep::command("command")]
+#[instep_core::command("command")]
 enum Command {
     Build(Footprint),
     Claim(Footprint),
@@ -18,7 +18,7 @@ enum Command {
     Send(Vec2),
 }
 
-#[instep::singleton("claims")]
+#[instep_core::singleton("claims")]
 #[derive(Default)]
 struct Claims(Vec<bool>);
 

@@ -1,6 +1,6 @@
 //! Map files, and the exact shortest path.
 
-use instep::{Fx, Text, fx};
+use instep_core::{Fx, Text, fx};
 use instep_space::{Cell, Terrain};
 
 const MAP: &str = "type octile\nheight 3\nwidth 4\nmap\n.G@.\n.T@.\nS.O.\n";

@@ -1,11 +1,11 @@
 //! Rows that move between the index and the step.
 
-use instep::{Game, Id, Phase, Query, Setup, Spawner, Text, Vec2, fx};
+use instep_core::{Game, Id, Phase, Query, Setup, Spawner, Text, Vec2, fx};
 use instep_space::{Body, Mover, Space, Terrain};
 
 use crate::Command;
 
-#[instep::component("tag")]
+#[instep_core::component("tag")]
 struct Tag;
 
 fn heap(mut spawner: Spawner) {

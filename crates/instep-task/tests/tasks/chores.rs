@@ -1,6 +1,6 @@
 //! A game of workers and chores, and two templates that write down all that they hear.
 
-use instep::{
+use instep_core::{
     Game, GameBuilder, Id, Inputs, Name, Peer, Phase, Player, Query, Sent, Setup, SingleMut,
     Spawner, Vec2, View,
 };
@@ -12,7 +12,7 @@ use instep_task::{
 pub(crate) const WORKERS: u64 = 12;
 
 /// Each agent works this many ticks, and is then released.
-#[instep::component("chore")]
+#[instep_core::component("chore")]
 #[derive(Clone, Copy)]
 pub(crate) struct Chore(pub(crate) u32);
 
@@ -21,7 +21,7 @@ impl TaskKind for Chore {
     type Event = u32;
 }
 
-#[instep::component("worker")]
+#[instep_core::component("worker")]
 #[derive(Default)]
 pub(crate) struct Worker {
     duty: Duty,
@@ -29,17 +29,17 @@ pub(crate) struct Worker {
     pub(crate) charge: Charge,
 }
 
-#[instep::component("note")]
+#[instep_core::component("note")]
 pub(crate) struct Note(pub(crate) u8);
 
-#[instep::singleton("journal")]
+#[instep_core::singleton("journal")]
 #[derive(Default)]
 pub(crate) struct Journal {
     pub(crate) calls: Vec<String>,
     pub(crate) last: Option<(Id, Reason, Name, Vec2)>,
 }
 
-#[instep::command("command")]
+#[instep_core::command("command")]
 #[derive(Clone, Debug)]
 pub(crate) enum Command {
     /// `note` 0 to 2 picks a template; 3 is one whose end starts another.

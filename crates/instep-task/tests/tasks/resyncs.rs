@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use instep::{Draws, Id, Peer, Random, Snapshot};
+use instep_core::{Draws, Id, Peer, Random, Snapshot};
 use instep_task::{Local, Orders, Queues, Task};
 
 use crate::chores::{Command, Diary, Journal, WORKERS, Worker, Yard, id, start};

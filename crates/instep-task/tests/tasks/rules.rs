@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use instep::{Builder, Error, Game, Module, RulesVersion, Setup};
+use instep_core::{Builder, Error, Game, Module, RulesVersion, Setup};
 use instep_task::{
     Bindings, MAX_QUEUED, NoPayload, Queues, Reason, Task, TaskWarnings, Template, Templates,
 };
@@ -33,7 +33,7 @@ fn two_templates_with_one_key_fail_the_build() {
 
 #[test]
 fn a_templates_variables_follow_the_games_rules_version() {
-    #[instep::singleton("patched")]
+    #[instep_core::singleton("patched")]
     #[derive(Default)]
     struct Patched {
         old: u8,

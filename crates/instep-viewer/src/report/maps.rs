@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
-use instep::{Id, Scene};
+use instep_core::{Id, Scene};
 
 use super::Escaped;
 use crate::comparison::Comparison;

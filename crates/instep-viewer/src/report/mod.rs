@@ -4,7 +4,7 @@ mod maps;
 
 use std::fmt::{self, Display, Write};
 
-use instep::{Command, Game};
+use instep_core::{Command, Game};
 use instep_replay::Evidence;
 
 use crate::comparison::{Comparison, Row};
@@ -81,7 +81,7 @@ fn differences(
     out: &mut String,
     Comparison { rows, total, ids, .. }: &Comparison,
     names: [&str; 2],
-    marked: &[instep::Id],
+    marked: &[instep_core::Id],
 ) -> fmt::Result {
     let entities = match ids.len() {
         0 => String::new(),

@@ -1,17 +1,15 @@
 //! A prediction that is confirmed, one that times out, and a late joiner.
 //!
-//! Run it with `cargo run -p instep-breakable --example prediction`.
-
-extern crate instep_core as instep;
+//! Run it with `cargo run -p instep --example prediction`.
 
 use std::error::Error;
 use std::time::Duration;
 
-use instep::{Asset, Fx, Game, Id, Inputs, Peer, Phase, Player, Setup, Spawner, Text, Vec3};
-use instep_breakable::{
+use instep::breakables::{
     Bounds, BreakRules, Breakables, Breaker, Definitions, Gathered, Generation, Hit, Layout, Level,
     Notice, Trackers, Unit,
 };
+use instep::{Asset, Fx, Game, Id, Inputs, Peer, Phase, Player, Setup, Spawner, Text, Vec3};
 
 const STONE: &str = r#"
 highest = 2

@@ -1,17 +1,15 @@
 //! A server in a studio's own loop, over its own transport. Here that is a pair of queues for each
 //! player; it could as well be Steam's sockets. One player is corrupted, and is repaired.
 //!
-//! `cargo run -p instep-net --example embedded_server`. A game names these as `instep::net`.
-
-extern crate instep_core as instep;
+//! `cargo run -p instep --example embedded_server`.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use instep::{Error, Game, Inputs, Phase, Setup, SingleMut, Tick};
-use instep_net::{
+use instep::net::{
     Client, ClientConfig, FieldPath, Keys, Lane, Link, Role, Server, ServerConfig, ServerEvent,
 };
+use instep::{Error, Game, Inputs, Phase, Setup, SingleMut, Tick};
 
 #[instep::command("bid")]
 struct Bid(u32);

@@ -1,17 +1,14 @@
 //! A client in a game's frame loop, over QUIC. A server on another thread gives it a match to join.
 //!
-//! `cargo run -p instep-net --features quic --example frame_loop`. A game names these as
-//! `instep::net`.
-
-extern crate instep_core as instep;
+//! `cargo run -p instep --features quic --example frame_loop`.
 
 use std::error::Error;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use instep::net::quic::{Dialer, Identity, Listener, Ticket, random_keys};
+use instep::net::{Client, ClientConfig, ClientEvent, ClientStatus, Role, Server, ServerConfig};
 use instep::{Fx, Game, Inputs, Phase, Setup, SingleMut, Tick, View, Watcher};
-use instep_net::quic::{Dialer, Identity, Listener, Ticket, random_keys};
-use instep_net::{Client, ClientConfig, ClientEvent, ClientStatus, Role, Server, ServerConfig};
 
 const FRAME: Duration = Duration::from_micros(16_667);
 
@@ -89,7 +86,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut port = listener.open(keys.match_id())?;
     thread::spawn(move || {
         let start = Instant::now();
-        while server.status() != instep_net::ServerStatus::Over {
+        while server.status() != instep::net::ServerStatus::Over {
             port.wait(server.time_to_wait(start.elapsed()));
             port.exchange(&mut server, start.elapsed());
             server.advance(start.elapsed());

@@ -7,7 +7,7 @@
 
 mod matches;
 mod repair;
-#[path = "../../tests/end_to_end/network/soak.rs"]
+#[path = "../../../../tests/end_to_end/network/soak.rs"]
 mod soak;
 
 use std::error::Error;
