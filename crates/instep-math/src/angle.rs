@@ -2,7 +2,7 @@
 
 use std::ops::{Add, AddAssign, Neg, Sub, SubAssign};
 
-use crate::{Fx, Vec2};
+use crate::Fx;
 
 /// The series below work with this many fractional bits.
 const PRECISION: u32 = 60;
@@ -10,19 +10,21 @@ const ONE: i128 = 1 << PRECISION;
 const TAU: i128 = 0x6487_ED51_10B4_611A;
 const QUARTER: u32 = 1 << 30;
 
-/// A direction, in 2³² steps to the turn, from the x axis toward the y axis. It wraps.
+/// A direction, measured from the x axis toward the y axis. A full turn has 2³² steps, and sums
+/// wrap around.
 ///
-/// Sine and cosine are within one [`Fx::DELTA`] of the truth, exact on the axes, and exactly
+/// Sine and cosine are within one [`Fx::DELTA`] of the true value, exact on the axes, and exactly
 /// symmetric.
+#[doc(alias("rotation", "heading", "radians"))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Angle(u32);
 
 impl Angle {
-    /// Along the x axis.
+    /// Toward positive x.
     pub const ZERO: Angle = Angle(0);
-    /// Along the y axis.
+    /// Toward positive y.
     pub const QUARTER_TURN: Angle = Angle(QUARTER);
-    /// Against the x axis.
+    /// Toward negative x.
     pub const HALF_TURN: Angle = Angle(2 * QUARTER);
 
     /// The angle of `steps` × 2⁻³² turns.
@@ -56,11 +58,6 @@ impl Angle {
     /// The cosine.
     pub fn cos(self) -> Fx {
         (self + Angle::QUARTER_TURN).sin()
-    }
-
-    /// The vector of length one that points this way.
-    pub fn direction(self) -> Vec2 {
-        Vec2::new(self.cos(), self.sin())
     }
 
     /// The angle of the point (`x`, `y`), to the nearest step. Zero for the origin.

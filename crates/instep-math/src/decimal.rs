@@ -1,15 +1,21 @@
-//! `Fx` as decimal text. Scripts read it and put it in state, so no dependency may decide it.
+//! Reads and prints `Fx` as decimal text.
+//!
+//! Scripts put printed numbers in the state, so the printing is our own: an upgrade of a dependency
+//! must not change it.
 
 use std::fmt;
+use std::str::FromStr;
 
-use crate::Fx;
+use fixed::types::I32F32;
+use serde::de::{self, Deserialize, Deserializer};
 
-const BITS: u32 = 32;
+use crate::fx::{FRACTION_BITS as BITS, Fx};
+
 /// Ten places tell all fractions apart.
 const SHORTEST_PLACES: u32 = 10;
 
 /// Whether text is digits, perhaps with a sign, a point and an exponent.
-pub(crate) fn is_decimal(text: &str) -> bool {
+fn is_decimal(text: &str) -> bool {
     let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
     let (number, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let [number, exponent] =
@@ -52,5 +58,58 @@ impl fmt::Display for Fx {
             (whole, digits) => format!("{whole}.{digits:0places$}{}", "0".repeat(wanted - places)),
         };
         f.pad_integral(self.to_bits() >= 0, "", &text)
+    }
+}
+
+impl fmt::Debug for Fx {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Text that is not an [`Fx`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{0}` is not a decimal number between -2147483647 and 2147483647")]
+pub struct ParseFxError(String);
+
+/// Reads a decimal, such as `-1.5`, `.5` or `2e-3`, to the nearest `Fx`, without floats.
+impl FromStr for Fx {
+    type Err = ParseFxError;
+
+    fn from_str(text: &str) -> Result<Fx, ParseFxError> {
+        let number = is_decimal(text).then(|| I32F32::from_str(text).ok()).flatten();
+        let number = number.filter(|&number| number != I32F32::MIN);
+        number
+            .map(|number| Fx::from_bits(number.to_bits()))
+            .ok_or_else(|| ParseFxError(text.to_owned()))
+    }
+}
+
+/// Takes whole numbers and decimal text. A float is refused, since it has already been rounded.
+impl<'de> Deserialize<'de> for Fx {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Fx, D::Error> {
+        struct Decimal;
+
+        impl de::Visitor<'_> for Decimal {
+            type Value = Fx;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a number")
+            }
+
+            fn visit_i64<E: de::Error>(self, whole: i64) -> Result<Fx, E> {
+                self.visit_str(&whole.to_string())
+            }
+
+            fn visit_u64<E: de::Error>(self, whole: u64) -> Result<Fx, E> {
+                self.visit_str(&whole.to_string())
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Fx, E> {
+                text.parse().map_err(E::custom)
+            }
+        }
+
+        deserializer.deserialize_any(Decimal)
     }
 }

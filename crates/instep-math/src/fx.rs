@@ -1,22 +1,19 @@
 //! The fixed-point number.
 
-use std::fmt;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, Sub, SubAssign};
-use std::str::FromStr;
 
 use fixed::types::I32F32;
-use serde::de::{self, Deserialize, Deserializer};
 
-use crate::decimal::is_decimal;
 use crate::root;
 
-const FRACTION_BITS: u32 = 32;
+pub(crate) const FRACTION_BITS: u32 = 32;
 
-/// A signed number with 32 whole and 32 fractional bits.
+/// A signed fixed-point number with 32 whole and 32 fractional bits.
 ///
 /// Operators saturate at ±[`Fx::MAX`] and round toward zero, so `(-a) * b == -(a * b)` and a
-/// mirrored map is fair. Dividing by zero panics, which in a system is a fault.
+/// mirrored map is fair. Dividing by zero panics, as it does for integers. Use
+/// [`Fx::checked_div`] where the divisor may be zero.
 ///
 /// ```
 /// # use instep_math as instep;
@@ -26,6 +23,7 @@ const FRACTION_BITS: u32 = 32;
 /// assert_eq!(Fx::MAX + Fx::ONE, Fx::MAX);
 /// assert_eq!("6.25".parse::<Fx>().map(Fx::sqrt), Ok(fx!(2.5)));
 /// ```
+#[doc(alias("FP", "fixed", "float", "f32"))]
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fx(I32F32);
 
@@ -45,6 +43,7 @@ impl Fx {
     /// 1.
     pub const ONE: Fx = Fx::from_int(1);
     /// The step between two neighbouring values, 2⁻³².
+    #[doc(alias = "EPSILON")]
     pub const DELTA: Fx = Fx::from_bits(1);
     /// The largest value, just under 2³¹. The smallest is `-Fx::MAX`.
     pub const MAX: Fx = Fx::from_bits(i64::MAX);
@@ -72,7 +71,7 @@ impl Fx {
         Fx::from_bits((whole as i64) << FRACTION_BITS)
     }
 
-    /// `numerator / denominator`, even where those are too large for an `Fx`.
+    /// `numerator / denominator`, even where the two integers are too large for an `Fx`.
     #[inline]
     #[track_caller]
     pub fn ratio(numerator: i64, denominator: i64) -> Fx {
@@ -98,7 +97,7 @@ impl Fx {
         if self < Fx::ZERO { -size } else { size }
     }
 
-    /// The size, without the sign.
+    /// The absolute value.
     #[inline]
     pub const fn abs(self) -> Fx {
         Fx::from_bits(self.to_bits().abs())
@@ -115,31 +114,32 @@ impl Fx {
         Fx::from_bits(root::wide((self.to_bits() as u128) << FRACTION_BITS) as i64)
     }
 
-    /// The sum, unless it overflows.
+    /// The sum, or `None` if it overflows.
     #[inline]
     pub fn checked_add(self, other: Fx) -> Option<Fx> {
         Fx::exact(self.wide() + other.wide())
     }
 
-    /// The difference, unless it overflows.
+    /// The difference, or `None` if it overflows.
     #[inline]
     pub fn checked_sub(self, other: Fx) -> Option<Fx> {
         Fx::exact(self.wide() - other.wide())
     }
 
-    /// The product, unless it overflows.
+    /// The product, or `None` if it overflows.
     #[inline]
     pub fn checked_mul(self, other: Fx) -> Option<Fx> {
         Fx::exact(rescale(self.wide() * other.wide()))
     }
 
-    /// The quotient, unless it overflows or `other` is zero.
+    /// The quotient, or `None` if it overflows or `other` is zero.
     #[inline]
     pub fn checked_div(self, other: Fx) -> Option<Fx> {
         (other != Fx::ZERO).then(|| Fx::exact(quotient(self.to_bits(), other.to_bits())))?
     }
 
-    /// The nearest float, for display. No conversion leads back.
+    /// The nearest float, for display. There is no conversion from a float, because floats can
+    /// differ between peers.
     #[inline]
     pub fn to_f64(self) -> f64 {
         self.0.to_num()
@@ -275,56 +275,5 @@ impl From<i32> for Fx {
     #[inline]
     fn from(whole: i32) -> Fx {
         Fx::from_int(whole)
-    }
-}
-
-impl fmt::Debug for Fx {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-/// Text that is not an [`Fx`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{0}` is not a decimal number between -2147483647 and 2147483647")]
-pub struct ParseFxError(String);
-
-/// Reads a decimal, such as `-1.5`, `.5` or `2e-3`, to the nearest `Fx`, without floats.
-impl FromStr for Fx {
-    type Err = ParseFxError;
-
-    fn from_str(text: &str) -> Result<Fx, ParseFxError> {
-        let number = is_decimal(text).then(|| I32F32::from_str(text).ok()).flatten();
-        let number = number.filter(|&number| number != I32F32::MIN);
-        number.map(Fx).ok_or_else(|| ParseFxError(text.to_owned()))
-    }
-}
-
-/// Takes whole numbers and decimal text. A float is refused, since its digits are already lost.
-impl<'de> Deserialize<'de> for Fx {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Fx, D::Error> {
-        struct Decimal;
-
-        impl de::Visitor<'_> for Decimal {
-            type Value = Fx;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a number")
-            }
-
-            fn visit_i64<E: de::Error>(self, whole: i64) -> Result<Fx, E> {
-                self.visit_str(&whole.to_string())
-            }
-
-            fn visit_u64<E: de::Error>(self, whole: u64) -> Result<Fx, E> {
-                self.visit_str(&whole.to_string())
-            }
-
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Fx, E> {
-                text.parse().map_err(E::custom)
-            }
-        }
-
-        deserializer.deserialize_any(Decimal)
     }
 }

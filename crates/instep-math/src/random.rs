@@ -12,7 +12,8 @@ const fn mix(mut word: u64) -> u64 {
     word ^ (word >> 31)
 }
 
-/// A stream of random numbers, fixed by its key. It keeps no secret from one who knows the key.
+/// A random number generator. Its key decides all of its numbers, so anyone who knows the key can
+/// predict them.
 ///
 /// ```
 /// # use instep_math as instep;
@@ -21,6 +22,7 @@ const fn mix(mut word: u64) -> u64 {
 /// let key = Draws::seeded(7).keyed(42).purpose("loot");
 /// assert_eq!(key.clone().below(6), key.clone().below(6));
 /// ```
+#[doc(alias("RNG", "PRNG", "RNGSession", "RandomStream"))]
 #[derive(Clone, Debug)]
 pub struct Draws {
     key: u64,
@@ -28,7 +30,7 @@ pub struct Draws {
 }
 
 impl Draws {
-    /// The stream of a seed.
+    /// The stream of numbers for a seed.
     #[inline]
     pub const fn seeded(seed: u64) -> Draws {
         Draws { key: mix(seed.wrapping_add(GOLDEN)), drawn: 0 }
@@ -57,7 +59,8 @@ impl Random for Draws {
     }
 }
 
-/// The ways to draw. Each takes one number from the stream, and `shuffle` one for each item.
+/// The methods of a random number generator. Each uses up one number of the stream, except
+/// `shuffle`, which uses one for each item.
 pub trait Random {
     /// 64 random bits.
     fn bits(&mut self) -> u64;
@@ -68,7 +71,8 @@ pub trait Random {
         scale(self.bits(), bound.into()) as u32
     }
 
-    /// A number from the lesser end up to but not including the greater.
+    /// A number from the smaller argument up to but not including the larger.
+    #[doc(alias("range", "gen_range"))]
     #[inline]
     fn between(&mut self, one_end: Fx, other_end: Fx) -> Fx {
         let low = one_end.min(other_end).to_bits();
@@ -82,13 +86,14 @@ pub trait Random {
         self.between(Fx::ZERO, Fx::ONE) < probability
     }
 
-    /// Any direction.
+    /// A random direction.
     #[inline]
     fn angle(&mut self) -> Angle {
         Angle::from_bits((self.bits() >> 32) as u32)
     }
 
-    /// One of the items, if there are any.
+    /// A random item, or `None` if there are no items.
+    #[doc(alias = "choose")]
     fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
         items.get(scale(self.bits(), items.len() as u64) as usize)
     }

@@ -38,6 +38,7 @@ macro_rules! vector {
             }
 
             /// The exact length, rounded down.
+            #[doc(alias = "magnitude")]
             #[inline]
             pub fn length(self) -> Fx {
                 Fx::saturate(root::wide(self.length_key()).into())
@@ -49,19 +50,21 @@ macro_rules! vector {
                 (other - self).length()
             }
 
-            /// Whether `other` is at most `radius` away. Exact, and takes no root.
+            /// Whether `other` is at most `radius` away. It is exact, and needs no square root.
             #[inline]
             pub fn is_within(self, other: $name, radius: Fx) -> bool {
                 radius >= Fx::ZERO && (other - self).length_key() <= square(radius)
             }
 
-            /// The squared length × 2⁶⁴: orders vectors by length exactly, and takes no root.
+            /// The squared length × 2⁶⁴. Use it to compare lengths exactly, without a square root.
+            #[doc(alias("length_squared", "sqrMagnitude"))]
             #[inline]
             pub fn length_key(self) -> u128 {
                 0 $(+ square(self.$axis))+
             }
 
-            /// This direction at the given length, to one part in 2²⁸. Zero stays zero.
+            /// This vector scaled to `length`, accurate to one part in 2²⁸. The zero vector stays zero.
+            #[doc(alias("normalize", "normalized"))]
             #[inline]
             pub fn with_length(self, length: Fx) -> $name {
                 self.scaled(length, root::narrow)
@@ -82,7 +85,8 @@ macro_rules! vector {
                 }
             }
 
-            /// This vector, shortened to `limit` if it is longer. The result is within `limit`, exactly.
+            /// This vector, shortened to `limit` if it is longer. The result is never longer than `limit`.
+            #[doc(alias("clamp_length_max", "ClampMagnitude"))]
             #[inline]
             pub fn at_most(self, limit: Fx) -> $name {
                 let root_rounded_up = |square: u64| root::narrow(square - 1) + 1;
@@ -172,11 +176,13 @@ macro_rules! vector {
 
 vector! {
     /// A point or a direction in the plane.
+    #[doc(alias("Vector2", "FPVector2"))]
     Vec2 { x, y }
 }
 
 vector! {
     /// A point or a direction in space.
+    #[doc(alias("Vector3", "FPVector3"))]
     Vec3 { x, y, z }
 }
 
@@ -191,8 +197,17 @@ fn determinant(a: Fx, b: Fx, c: Fx, d: Fx) -> Fx {
     Fx::saturate(rescale(a.wide() * d.wide() - b.wide() * c.wide()))
 }
 
+impl Angle {
+    /// The unit vector that points this way.
+    pub fn direction(self) -> Vec2 {
+        Vec2::new(self.cos(), self.sin())
+    }
+}
+
 impl Vec2 {
-    /// The signed area spanned with `other`: positive when `other` lies at a greater angle.
+    /// The 2D cross product. It is positive when `other` lies at a greater angle, by less than half a
+    /// turn.
+    #[doc(alias = "perp_dot")]
     #[inline]
     pub fn cross(self, other: Vec2) -> Fx {
         determinant(self.x, self.y, other.x, other.y)
@@ -203,7 +218,7 @@ impl Vec2 {
         Angle::atan2(self.y, self.x)
     }
 
-    /// This vector turned by `angle`.
+    /// This vector rotated by `angle`.
     pub fn rotated(self, angle: Angle) -> Vec2 {
         let (sin, cos) = (angle.sin(), angle.cos());
         Vec2::new(determinant(self.x, self.y, sin, cos), determinant(self.x, -self.y, cos, sin))
