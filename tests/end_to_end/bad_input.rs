@@ -191,15 +191,14 @@ fn a_fault_names_tick_and_system_and_leaves_the_old_save() {
             "<Delay delay_msec=\"100\"><Script code=\"x := 1 / 0\"/></Delay>",
         ),
     );
-    folder.write("save", "precious");
+    folder.json("run --agents 2 --ticks 0 --save save");
+    let old = folder.read("save");
     folder.write("soldiers.toml", folder.text("soldiers.toml").replace("sight = ", "sight = 0 # "));
     folder
         .run("run siege.toml --save save --hashes hashes")
         .expect(6, &["tick 3", "trees/think", "army.xml:", "divided by zero"]);
-    assert_eq!(
-        (folder.text("save").as_str(), folder.text("hashes").lines().count()),
-        ("precious", 3)
-    );
+    assert!(folder.read("save") == old);
+    assert_eq!(folder.text("hashes").lines().count(), 3);
 }
 
 #[test]

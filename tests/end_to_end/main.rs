@@ -16,6 +16,7 @@ mod gallery;
 mod golden;
 mod manual;
 mod network;
+mod outputs;
 mod program;
 mod replays;
 mod same_hashes;

@@ -1,5 +1,6 @@
 //! `bench`: times a match, beside a yardstick that is measured in the same run.
 
+use std::cmp::Ordering;
 use std::hint::black_box;
 use std::num::NonZeroU32;
 use std::time::Instant;
@@ -8,8 +9,9 @@ use clap::Args;
 use instep_core::{Error, Sim, Snapshot};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::matches::{Match, bots};
-use crate::{App, Console, Exit, Failure, Json, json};
+use crate::fields::fields;
+use crate::match_options::{MatchOptions, bots};
+use crate::{App, Console, Exit, Failure};
 
 /// Timing starts by this tick, whether or not the game says that it is under way.
 const MAX_WARM_UP_TICKS: u32 = 2000;
@@ -24,7 +26,7 @@ const REPEATS: usize = 5;
 #[derive(Args)]
 pub(crate) struct Bench<A: App> {
     #[command(flatten)]
-    options: Match<A>,
+    options: MatchOptions<A>,
     /// How many ticks to time, once the match is under way
     #[arg(long, value_name = "N", default_value = "300")]
     ticks: NonZeroU32,
@@ -46,13 +48,17 @@ fn timed<R>(work: impl FnOnce() -> R) -> (u64, R) {
     (start.elapsed().as_nanos() as u64, result)
 }
 
-fn percentile(mut values: Vec<u64>, percent: usize) -> u64 {
-    values.sort_unstable();
-    values.get((values.len() * percent).div_ceil(100).saturating_sub(1)).copied().unwrap_or(0)
+/// The value that `percent` of the values do not exceed, by nearest rank.
+#[doc(hidden)]
+pub fn percentile<T: Copy + Default + PartialOrd>(values: &[T], percent: usize) -> T {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(|left, right| left.partial_cmp(right).unwrap_or(Ordering::Equal));
+    let rank = (sorted.len() * percent).div_ceil(100);
+    sorted.get(rank.saturating_sub(1)).copied().unwrap_or_default()
 }
 
 fn median_of(mut measure: impl FnMut() -> Result<u64, Error>) -> Result<u64, Error> {
-    Ok(percentile((0..REPEATS).map(|_| measure()).collect::<Result<_, _>>()?, 50))
+    Ok(percentile(&(0..REPEATS).map(|_| measure()).collect::<Result<Vec<_>, _>>()?, 50))
 }
 
 /// The time that xxh3 takes over 64 bytes for each agent.
@@ -65,8 +71,8 @@ fn yardstick(agents: u64) -> u64 {
         as u64
 }
 
-fn rounded(number: f64) -> Json {
-    ((number * 1000.0).round() / 1000.0).into()
+fn rounded(number: f64) -> f64 {
+    (number * 1000.0).round() / 1000.0
 }
 
 impl Timings {
@@ -108,16 +114,16 @@ impl<A: App> Bench<A> {
         let snapshot = sim.snapshot().without_setup();
         let (bytes, raw) = (snapshot.to_bytes(), vec![1u8; snapshot.state_bytes() as usize]);
         let (median, yardstick) =
-            (percentile(timings.ticks.clone(), 50), percentile(timings.yardsticks, 50));
-        let mut report = json!({
+            (percentile(&timings.ticks, 50), percentile(&timings.yardsticks, 50));
+        let mut report = fields! {
             "agents": agents,
             "threads": self.options.threads().unwrap_or(1),
             "first_tick": first_tick,
             "tick_ns_p50": median,
-            "tick_ns_p99": percentile(timings.ticks, 99),
+            "tick_ns_p99": percentile(&timings.ticks, 99),
             "yardstick_ns": yardstick,
             "tick_yardsticks": rounded(median as f64 / yardstick.max(1) as f64),
-            "hash_ns": percentile(timings.hashes, 50),
+            "hash_ns": percentile(&timings.hashes, 50),
             "raw_hash_ns": median_of(|| Ok(timed(|| xxh3_64(black_box(&raw))).0))?,
             "snapshot_ns": median_of(|| Ok(timed(|| sim.snapshot().without_setup().to_bytes()).0))?,
             "restore_ns": median_of(|| {
@@ -125,19 +131,14 @@ impl<A: App> Bench<A> {
                 restored.map(|_| time)
             })?,
             "state_bytes": snapshot.state_bytes(),
-        });
+        };
         for (place, (key, _)) in samples[0].iter().enumerate() {
-            report[key] = rounded(
-                samples.iter().filter_map(|sample| Some(sample.get(place)?.1)).sum::<f64>()
-                    / samples.len() as f64,
-            );
+            let total: f64 = samples.iter().filter_map(|sample| Some(sample.get(place)?.1)).sum();
+            report.set(key, rounded(total / samples.len() as f64));
         }
-        report["systems"] = sim
-            .systems()
-            .zip(timings.systems)
-            .map(|(system, total)| (system.name, total / u64::from(ticks)))
-            .collect();
-        console.report(&report);
+        let means = timings.systems.iter().map(|total| total / u64::from(ticks));
+        report.set_object("systems", sim.systems().map(|system| system.name).zip(means).collect());
+        console.show(&report);
         Ok(Exit::Ok)
     }
 }

@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use crate::fields::Fields;
 use crate::{Exit, Failure, Json};
 
-/// Where a command writes.
+/// Standard output and standard error, as a command writes to them.
 pub struct Console<'a> {
     out: &'a mut dyn Write,
     err: &'a mut dyn Write,
@@ -40,7 +41,8 @@ impl<'a> Console<'a> {
         self.is_json
     }
 
-    /// Prints a line for people. With `--json`, nothing.
+    /// Prints a line for people. With `--json`, it prints nothing.
+    #[doc(alias("print", "println"))]
     pub fn say(&mut self, line: impl Display) {
         if !self.is_json {
             let written = writeln!(self.out, "{}", printable(line.to_string().trim_end()));
@@ -48,7 +50,7 @@ impl<'a> Console<'a> {
         }
     }
 
-    /// Prints an object on a line. Without `--json`, nothing.
+    /// Prints an object on a line. Without `--json`, it prints nothing.
     pub fn json(&mut self, object: &impl Serialize) {
         if self.is_json {
             let written = serde_json::to_writer(&mut *self.out, object).map_err(io::Error::from);
@@ -57,12 +59,16 @@ impl<'a> Console<'a> {
         }
     }
 
-    /// Prints an object: as JSON, or as a table of its keys and values.
+    /// Prints an object: as JSON with `--json`, and otherwise as a table of its keys and values.
     pub fn report(&mut self, object: &Json) {
         self.json(object);
-        let mut rows = Vec::new();
-        flatten(object, 0, &mut rows);
-        self.table(&rows);
+        self.table(&Fields::from(object).rows(0));
+    }
+
+    /// The same as [`Console::report`], with the keys in the order that they were set.
+    pub(crate) fn show(&mut self, fields: &Fields) {
+        self.json(fields);
+        self.table(&fields.rows(0));
     }
 
     /// Prints rows for people, in aligned columns.
@@ -85,13 +91,14 @@ impl<'a> Console<'a> {
         }
     }
 
-    /// Sends on what has been printed, before a long wait.
+    /// Flushes standard output. Call it before a long wait.
     pub fn flush(&mut self) {
         let flushed = self.out.flush();
         self.note(flushed);
     }
 
-    /// Tells of a failure on the error stream, and gives its exit code.
+    /// Prints a failure on standard error, and returns its exit code.
+    #[doc(alias("error", "eprintln"))]
     pub fn complain(&mut self, failure: &Failure) -> Exit {
         self.flush();
         let _ = writeln!(self.err, "{}", printable(&failure.text));
@@ -126,38 +133,6 @@ impl<'a> Console<'a> {
             Some(error) => exit
                 .max(self.complain(&Failure::usage(format!("cannot write the output: {error}")))),
             None => exit,
-        }
-    }
-}
-
-fn flatten(object: &Json, indent: usize, rows: &mut Vec<[String; 2]>) {
-    for (key, value) in object.as_object().into_iter().flatten() {
-        let label = format!(
-            "{:indent$}{}",
-            "",
-            if indent == 0 { key.replace('_', " ") } else { key.clone() }
-        );
-        match value {
-            Json::Object(inner) if inner.is_empty() => {}
-            Json::Object(_) => {
-                rows.push([label, String::new()]);
-                flatten(value, indent + 2, rows);
-            }
-            Json::Array(items) if items.iter().all(Json::is_object) => {
-                for (place, item) in items.iter().filter_map(Json::as_object).enumerate() {
-                    let word = |value: &Json| {
-                        value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-                    };
-                    let words: Vec<String> = item.values().map(word).collect();
-                    rows.push([
-                        if place == 0 { label.clone() } else { String::new() },
-                        words.join("  "),
-                    ]);
-                }
-            }
-            Json::String(text) => rows.push([label, text.clone()]),
-            Json::Null => rows.push([label, "none".to_owned()]),
-            _ => rows.push([label, value.to_string()]),
         }
     }
 }

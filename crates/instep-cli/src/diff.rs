@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use crate::differences::show_summary;
 use crate::files::{Opened, ReplayFile};
-use crate::matches::setup_differences;
-use crate::source::{Reading, complain_of, flaw};
+use crate::match_options::setup_differences;
+use crate::read_options::{ReadOptions, complain_of, flaw};
 use crate::{App, Console, Exit, Failure};
 
 #[derive(Args)]
@@ -26,7 +26,7 @@ pub(crate) struct Diff {
     #[arg(long, value_name = "N", default_value = "50")]
     limit: usize,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadOptions,
 }
 
 /// Where two replays part.

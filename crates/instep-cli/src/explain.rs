@@ -10,10 +10,11 @@ use instep_hunt::{Explanation, Variation};
 use instep_replay::{Evidence, FileKind, Summary};
 
 use crate::differences::{SCREENFUL, add_summary, show_summary};
-use crate::files::{Opened, Output, open_any};
-use crate::hunt::lab::{Programs, stage};
+use crate::files::{Opened, open_any};
+use crate::hunt::workers::{Programs, stage};
 use crate::info::sides;
-use crate::source::Reading;
+use crate::output::{OutputKind, Outputs};
+use crate::read_options::ReadOptions;
 use crate::{App, Console, Exit, Failure, json};
 
 #[derive(Args)]
@@ -30,7 +31,9 @@ pub(crate) struct Explain {
     #[arg(long, value_name = "N", default_value_t = SCREENFUL)]
     limit: usize,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadOptions,
+    #[command(flatten)]
+    outputs: Outputs,
 }
 
 impl Explain {
@@ -45,10 +48,8 @@ impl Explain {
             other => return Err(other.is_not(FileKind::Evidence, &self.file)),
         };
 
-        let (game, page) = (
-            self.reading.game::<A>()?,
-            self.html.as_deref().map(Output::create_report).transpose()?,
-        );
+        let page = self.outputs.claim_if(self.html.as_deref(), OutputKind::Html)?;
+        let game = self.reading.game::<A>()?;
         if let Some(path) = &self.replay {
             evidence.replay = self.lead_up(path, &evidence)?;
         }
@@ -57,7 +58,7 @@ impl Explain {
         let lines = lines(&evidence, &explanation);
 
         page.map(|page| {
-            page.commit_with(instep_viewer::report(&evidence, Some(&game), &lines).as_bytes())
+            page.write(instep_viewer::report(&evidence, Some(&game), &lines).as_bytes())
         })
         .transpose()?;
 

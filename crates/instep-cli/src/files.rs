@@ -1,12 +1,11 @@
-//! Reading files within limits, and replacing them whole or not at all.
+//! Reading files, within limits.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
 
 use instep_core::{Error, Snapshot, Text};
 use instep_replay::{Evidence, FileKind, Replay};
-use tempfile::TempPath;
 
 use crate::Failure;
 
@@ -89,7 +88,9 @@ impl Opened {
     /// The failure of a command that needs another kind of file.
     pub(crate) fn is_not(&self, wanted: FileKind, path: &Path) -> Failure {
         let (path, found, wanted) = (path.display(), self.kind().name(), wanted.name());
-        Failure::usage(format!("{path} is an instep {found} file, and no {wanted}"))
+        Failure::usage(format!(
+            "{path} is an instep {found} file, but this needs a file of the kind `{wanted}`"
+        ))
     }
 }
 
@@ -121,154 +122,4 @@ pub(crate) fn read_snapshot(path: &Path) -> Result<Snapshot, Failure> {
         Opened::Snapshot(snapshot) => Ok(snapshot),
         other => Err(other.is_not(FileKind::Snapshot, path)),
     }
-}
-
-/// Opens a file to record in. It is written as the match goes, so it cannot be replaced at the end.
-pub(crate) fn create_replay(path: &Path, force: bool) -> Result<File, Failure> {
-    let opened =
-        for_recording().write(true).create(true).truncate(false).create_new(!force).open(path);
-    let file = opened.map_err(|cause| match cause.kind() {
-        io::ErrorKind::AlreadyExists => Failure::usage(format!(
-            "{} is there already: pass `--force` to record over it",
-            path.display()
-        )),
-        _ => cannot_write(path, &cause),
-    })?;
-    // A device or a pipe has nothing to cut. A file is cut only once it is known to be free.
-    if path.is_file() {
-        lock(&file, path)?;
-        file.set_len(0).map_err(|cause| cannot_write(path, &cause))?;
-    }
-    Ok(file)
-}
-
-/// How to open a replay that is then given to [`lock`].
-pub(crate) fn for_recording() -> fs::OpenOptions {
-    #[cfg(windows)]
-    {
-        const FILE_SHARE_READ: u32 = 1;
-        std::os::windows::fs::OpenOptionsExt::share_mode(&mut File::options(), FILE_SHARE_READ)
-            .clone()
-    }
-    #[cfg(not(windows))]
-    File::options()
-}
-
-/// Two processes that write one replay would ruin it.
-pub(crate) fn lock(file: &File, path: &Path) -> Result<(), Failure> {
-    // There a lock would shut out readers too, so the way that it was opened keeps writers out.
-    if cfg!(windows) {
-        return Ok(());
-    }
-    match file.try_lock() {
-        Err(fs::TryLockError::WouldBlock) => Err(Failure::usage(format!(
-            "{} is being recorded by another server or run",
-            path.display()
-        ))),
-        // Not every file system has locks.
-        _ => Ok(()),
-    }
-}
-
-/// Where a path leads, with links followed, whether or not the file is there yet.
-pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
-    fs::canonicalize(path).or_else(|missing| {
-        let absolute = std::path::absolute(path)?;
-        let (folder, name) = absolute.parent().zip(absolute.file_name()).ok_or(missing)?;
-        Ok(fs::canonicalize(folder)?.join(name))
-    })
-}
-
-/// Writes a file, or replaces it whole or not at all.
-///
-/// # Errors
-/// If it cannot be written.
-pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    Output::create(path)?.commit_with(bytes)
-}
-
-/// Refuses to write over a file that has another use.
-pub(crate) fn require_other(output: &Path, input: &Path) -> Result<(), Failure> {
-    match real_path(output).ok().zip(real_path(input).ok()) {
-        Some((output, real)) if output == real => Err(Failure::usage(format!(
-            "that would write over {}, which is the same file: name another",
-            input.display()
-        ))),
-        _ => Ok(()),
-    }
-}
-
-/// Refuses to put anything in place of a file of one of these kinds.
-pub(crate) fn spare(path: &Path, kinds: &[FileKind]) -> Result<(), Failure> {
-    let mut start = [0; FileKind::MAGIC_BYTES];
-    // Reading a pipe would take from it.
-    let is_read =
-        path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
-    match FileKind::of(&start).filter(|kind| is_read && kinds.contains(kind)) {
-        Some(kind) => Err(Failure::usage(format!(
-            "that would write over the {} in {}: name another file",
-            kind.name(),
-            path.display()
-        ))),
-        None => Ok(()),
-    }
-}
-
-/// A file being written. Until [`Output::commit`], whatever was at its path is untouched.
-pub(crate) struct Output {
-    path: PathBuf,
-    file: BufWriter<File>,
-    /// None for a device or a pipe, which is written to and never replaced.
-    replacing: Option<(TempPath, PathBuf)>,
-}
-
-impl Output {
-    /// Made before the work begins, so that a bad path wastes none of it.
-    pub(crate) fn create(path: &Path) -> Result<Output, Failure> {
-        let open = || -> io::Result<_> {
-            let existing = fs::metadata(path).ok();
-            if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-                return Ok((File::options().write(true).open(path)?, None));
-            }
-            let target = real_path(path)?;
-            let create = |path: &Path| File::options().write(true).create_new(true).open(path);
-            let folder = target.parent().unwrap_or(&target);
-
-            let (file, temporary) =
-                tempfile::Builder::new().prefix(".instep-").make_in(folder, create)?.into_parts();
-            existing.map_or(Ok(()), |metadata| file.set_permissions(metadata.permissions()))?;
-            Ok((file, Some((temporary, target))))
-        };
-        let (file, replacing) = open().map_err(|cause| cannot_write(path, &cause))?;
-        Ok(Output { path: path.to_owned(), file: BufWriter::new(file), replacing })
-    }
-
-    /// The same for a report or a picture, which must not take the place of a match's files.
-    pub(crate) fn create_report(path: &Path) -> Result<Output, Failure> {
-        spare(path, &[FileKind::Snapshot, FileKind::Replay, FileKind::Evidence])?;
-        Output::create(path)
-    }
-
-    pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<(), Failure> {
-        self.file.write_all(bytes).map_err(|cause| cannot_write(&self.path, &cause))
-    }
-
-    pub(crate) fn commit(mut self) -> Result<(), Failure> {
-        let done = self.file.flush().and_then(|()| match self.replacing {
-            Some((temporary, target)) => {
-                self.file.get_ref().sync_all().and_then(|()| Ok(temporary.persist(target)?))
-            }
-            None => Ok(()),
-        });
-        done.map_err(|cause| cannot_write(&self.path, &cause))
-    }
-
-    pub(crate) fn commit_with(mut self, bytes: &[u8]) -> Result<(), Failure> {
-        self.write(bytes)?;
-        self.commit()
-    }
-}
-
-pub(crate) fn cannot_write(path: &Path, cause: &io::Error) -> Failure {
-    Failure::usage(format!("cannot write {}: {cause}", path.display()))
 }

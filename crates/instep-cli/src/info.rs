@@ -1,14 +1,16 @@
 //! `info`: what a file of any game is.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
 use instep_core::{Error, SNAPSHOT_FORMAT, Snapshot};
-use instep_replay::{EVIDENCE_FORMAT, Evidence, Header, REPLAY_FORMAT, Survey};
+use instep_replay::{EVIDENCE_FORMAT, Evidence, Header, Mark, REPLAY_FORMAT, Survey};
 
+use crate::fields::{Fields, fields};
 use crate::files::{Opened, ReplayFile, open_any};
-use crate::source::{complain_of, flaw};
-use crate::{Console, Exit, Failure, Json, json};
+use crate::read_options::{complain_of, flaw};
+use crate::{Console, Exit, Failure};
 
 /// How many of a replay's marks are listed.
 const MAX_SHOWN_MARKS: usize = 100;
@@ -26,13 +28,13 @@ impl Info {
             Opened::Replay(replay) => of_replay(replay),
             Opened::Evidence(evidence) => of_evidence(evidence),
         };
-        console.report(&report.map_err(|error| Failure::in_file(&self.file, error))?);
+        console.show(&report.map_err(|error| Failure::in_file(&self.file, error))?);
         Ok(complain_of([flaw(&opened, &self.file)], console))
     }
 }
 
-fn of_snapshot(snapshot: &Snapshot) -> Json {
-    let mut report = json!({
+fn of_snapshot(snapshot: &Snapshot) -> Fields {
+    let mut report = fields! {
         "kind": "snapshot",
         "game": snapshot.game(),
         "format": SNAPSHOT_FORMAT,
@@ -41,23 +43,23 @@ fn of_snapshot(snapshot: &Snapshot) -> Json {
         "entities": snapshot.entities().len(),
         "state_bytes": snapshot.state_bytes(),
         "setup": snapshot.setup_fingerprint(),
-    });
+    };
     if let Some(setup) = snapshot.setup() {
-        report["seed"] = setup.seed().into();
-        report["tick_rate"] = setup.tick_rate().get().into();
-        report["settings"] = setup.settings().collect();
-        report["versions"] =
-            setup.versions().map(|(module, version)| (module, version.get())).collect();
-        report["asset_files"] =
-            setup.assets().map(|(name, _)| (name, json!(setup.asset_fingerprint(name)))).collect();
+        report.set("seed", setup.seed());
+        report.set("tick_rate", setup.tick_rate().get());
+        report.set("settings", BTreeMap::from_iter(setup.settings()));
+        let versions = setup.versions().map(|(module, version)| (module, version.get()));
+        report.set("versions", BTreeMap::from_iter(versions));
+        let assets = setup.assets().map(|(name, _)| (name, setup.asset_fingerprint(name)));
+        report.set("asset_files", BTreeMap::from_iter(assets));
     }
     report
 }
 
-fn of_replay(replay: &mut ReplayFile) -> Result<Json, Error> {
+fn of_replay(replay: &mut ReplayFile) -> Result<Fields, Error> {
     let Survey { last_tick, last_hash, commands, marks, flaw, .. } = replay.survey()?;
     let header = replay.header();
-    let mut report = json!({
+    let mut report = fields! {
         "kind": "replay",
         "game": header.schema().game(),
         "format": REPLAY_FORMAT,
@@ -70,48 +72,44 @@ fn of_replay(replay: &mut ReplayFile) -> Result<Json, Error> {
         "keyframes": replay.keyframes().count(),
         "build": header.build().to_string(),
         "notes": header.notes(),
-    });
+    };
     add_setup(header, &mut report);
     let marks = marks.iter().take(MAX_SHOWN_MARKS);
-    report["marks"] = marks
-        .map(|mark| json!({ "tick": mark.tick, "kind": mark.kind, "text": mark.text }))
-        .collect();
+    let describe =
+        |mark: &Mark| fields! { "tick": mark.tick, "kind": &mark.kind, "text": &mark.text };
+    report.set_list("marks", marks.map(describe));
     Ok(report)
 }
 
-fn of_evidence(evidence: &Evidence) -> Result<Json, Error> {
+fn of_evidence(evidence: &Evidence) -> Result<Fields, Error> {
     let replay = evidence.replay()?;
-    let mut report = json!({
+    let mut report = fields! {
         "kind": "evidence",
         "game": replay.header().schema().game(),
         "format": EVIDENCE_FORMAT,
         "tick": evidence.tick,
         "is_first_tick": evidence.is_first_tick,
-        "sides": sides(evidence),
-        "notes": evidence.notes,
-    });
+    };
+    report.set_list("sides", sides(evidence));
+    report.set("notes", &evidence.notes);
     add_setup(replay.header(), &mut report);
     Ok(report)
 }
 
-pub(crate) fn sides(evidence: &Evidence) -> [Json; 2] {
+pub(crate) fn sides(evidence: &Evidence) -> [Fields; 2] {
     evidence.sides.each_ref().map(|side| {
-        json!({ "name": side.name, "hash": side.hash, "build": side.build.to_string(), "has_state": side.snapshot.is_some() })
+        fields! { "name": &side.name, "hash": side.hash, "build": side.build.to_string(), "has_state": side.snapshot.is_some() }
     })
 }
 
-pub(crate) fn add_fingerprints(header: &Header, report: &mut Json) {
+fn add_setup(header: &Header, report: &mut Fields) {
     let fingerprints = header.fingerprints();
-    report["setup"] = json!(fingerprints.setup);
-    report["rules"] = json!(fingerprints.rules);
-    report["assets"] = json!(fingerprints.assets);
-}
-
-fn add_setup(header: &Header, report: &mut Json) {
-    add_fingerprints(header, report);
-    report["seed"] = header.seed().into();
-    report["tick_rate"] = header.tick_rate().get().into();
-    report["settings"] = json!(header.settings());
-    report["versions"] = json!(header.versions());
-    report["asset_files"] = json!(header.assets());
+    report.set("setup", fingerprints.setup);
+    report.set("rules", fingerprints.rules);
+    report.set("assets", fingerprints.assets);
+    report.set("seed", header.seed());
+    report.set("tick_rate", header.tick_rate().get());
+    report.set("settings", header.settings());
+    report.set("versions", header.versions());
+    report.set("asset_files", header.assets());
 }

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use instep_core::{Error, Id, StateHash, Tick, Value};
-use instep_replay::FileKind;
 use serde::Serialize;
 
-use crate::files::{Opened, Output, spare, write_file};
-use crate::source::{Reading, complain_of, flaw, parse_id};
+use crate::files::Opened;
+use crate::output::{OutputKind, Outputs};
+use crate::read_options::{ReadOptions, complain_of, flaw, parse_id};
 use crate::{App, Console, Exit, Failure};
 
 /// A value is cut to this length for people.
@@ -34,7 +34,9 @@ pub(crate) struct Inspect {
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadOptions,
+    #[command(flatten)]
+    outputs: Outputs,
 }
 
 #[derive(Serialize)]
@@ -74,12 +76,11 @@ enum Part<'a> {
 
 impl Inspect {
     pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
+        let save = self.outputs.claim_if(self.save.as_deref(), OutputKind::Snapshot)?;
+        let svg = self.outputs.claim_if(self.svg.as_deref(), OutputKind::Svg)?;
         let (mut opened, tick) = (self.reading.open(&self.file)?, self.tick.map(Tick::new));
         let (flaw, in_file) =
             (flaw(&opened, &self.file), |error| Failure::in_file(&self.file, error));
-        self.save
-            .iter()
-            .try_for_each(|path| spare(path, &[FileKind::Replay, FileKind::Evidence]))?;
         let commands = commands(&mut opened, tick).map_err(in_file)?;
         let snapshot = self.reading.state::<A>(opened, tick, self.side.into()).map_err(in_file)?;
         let part = match self.id {
@@ -101,14 +102,11 @@ impl Inspect {
                 counts: snapshot.component_counts().collect(),
             },
         };
-        if let Some(path) = &self.svg {
+        if let Some(svg) = svg {
             let sim = self.reading.game::<A>()?.restore(&snapshot).map_err(in_file)?;
-            Output::create_report(path)?
-                .commit_with(instep_viewer::svg(&sim.scene()).as_bytes())?;
+            svg.write(instep_viewer::svg(&sim.scene()).as_bytes())?;
         }
-        if let Some(path) = &self.save {
-            write_file(path, &snapshot.to_bytes())?;
-        }
+        save.map(|save| save.write(&snapshot.to_bytes())).transpose()?;
 
         let mut rows = vec![
             ["tick".to_owned(), snapshot.tick().to_string()],

@@ -1,25 +1,36 @@
 //! The command line, as a library. A game implements [`App`], calls [`main`], and has every
 //! command in `docs/cli.md`.
 
+// From the bottom up. A file imports only from the groups above its own, and from files before it
+// in its group.
+//   Printing and errors: exit, fields, console, differences
+//   Files and signals:   files, output, signals
+//   The game:            app
+//   Shared flags:        match_options, read_options, record, shard_report, batch
+//   The commands:        info, hunt, and then the rest, which do not use each other
+
 mod app;
+mod batch;
 mod bench;
 mod console;
 mod diff;
 mod differences;
 mod exit;
 mod explain;
+mod fields;
 mod files;
 mod hunt;
 mod info;
 mod inspect;
-mod matches;
+mod match_options;
 mod merge;
 mod net;
+mod output;
+mod read_options;
 mod record;
-mod report;
 mod run;
-mod share;
-mod source;
+mod shard_report;
+mod signals;
 mod tree;
 mod upgrade;
 mod verify;
@@ -30,12 +41,15 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 pub use app::{App, NoExtras, NoOptions};
+#[doc(hidden)]
+pub use bench::percentile;
 pub use clap;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 pub use console::Console;
 pub use exit::{Exit, Failure};
-pub use files::{read_asset, read_text, write_file};
+pub use files::{read_asset, read_text};
+pub use output::{Output, OutputKind, Outputs, write_file};
 pub use serde_json::{Value as Json, json};
 
 #[derive(Parser)]

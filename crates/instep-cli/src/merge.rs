@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use crate::report::{Outcome, Report};
+use crate::shard_report::{ItemResult, Report};
 use crate::{Console, Exit, Failure, json};
 
 /// How many failures, and how many shards in one list, are shown to people.
@@ -64,13 +64,13 @@ impl Merge {
         let (_, Report { job, shards, .. }) = reports.values().next().expect("one is required");
         let missing: Vec<u64> =
             (1..=*shards).filter(|shard| !reports.contains_key(shard)).collect();
-        let (mut saw, mut results) = (BTreeMap::<&str, Vec<u64>>::new(), Vec::<&Outcome>::new());
+        let (mut saw, mut results) = (BTreeMap::<&str, Vec<u64>>::new(), Vec::<&ItemResult>::new());
         for (_, report) in reports.values() {
             saw.entry(&report.saw).or_default().push(report.shard);
             results.extend(&report.results);
         }
         results.sort_by_key(|outcome| place(&outcome.item));
-        let failures: Vec<&Outcome> =
+        let failures: Vec<&ItemResult> =
             results.iter().copied().filter(|outcome| outcome.exit != 0).collect();
         let is_complete = missing.is_empty() && saw.len() == 1;
         console.json(&json!({

@@ -1,14 +1,14 @@
 //! `--record`, for every command that plays a match.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use instep_core::{Fingerprint, View};
+use instep_core::{Error, Fingerprint, View};
 use instep_replay::{Build, Recorder, Recording};
 
-use crate::files::{cannot_write, create_replay, write_file};
+use crate::output::{Output, OutputKind, Outputs, create_folder};
 use crate::{App, Failure};
 
 #[derive(Args)]
@@ -16,9 +16,6 @@ pub(crate) struct Record {
     /// Write a replay as the match goes
     #[arg(long = "record", id = "record", value_name = "FILE")]
     path: Option<PathBuf>,
-    /// Record over a file that is there
-    #[arg(long, requires = "record")]
-    force: bool,
     /// The ticks from one keyframe to the next; 0 leaves them out [default: 200]
     #[arg(long, value_name = "TICKS", requires = "record")]
     keyframes: Option<u32>,
@@ -35,48 +32,64 @@ fn parse_note(note: &str) -> Result<(String, String), &'static str> {
     Ok((name.to_owned(), text.to_owned()))
 }
 
-pub(crate) fn build<A: App>(view: &View) -> Build {
-    Build::of(A::NAME, A::VERSION, view)
-}
-
 impl Record {
     pub(crate) fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
 
-    /// The file, if one is wanted, and how to record in it. Any assets have been put by.
-    pub(crate) fn create(
-        &self,
-        build: Build,
-        view: &View,
-    ) -> Result<Option<(File, Recording)>, Failure> {
-        let Some(path) = &self.path else { return Ok(None) };
-        let mut recording = self
-            .notes
-            .iter()
-            .fold(Recording::new(build), |recording, (name, text)| recording.with_note(name, text));
-        if let Some(ticks) = self.keyframes {
-            recording = recording.with_keyframes(NonZeroU32::new(ticks));
-        }
-        if let Some(folder) = &self.assets {
-            fs::create_dir_all(folder).map_err(|cause| cannot_write(folder, &cause))?;
-            for (_, bytes) in view.setup().assets() {
-                write_file(&folder.join(Fingerprint::of(bytes).to_string()), bytes)?;
-            }
-            recording = recording.without_assets();
-        }
-        Ok(Some((create_replay(path, self.force)?, recording)))
-    }
-
-    pub(crate) fn start<A: App>(&self, view: &View) -> Result<Option<Recorder<File>>, Failure> {
-        let start = |(file, recording)| {
-            Recorder::start(file, view, recording).map_err(|error| self.failure(error))
-        };
-        self.create(build::<A>(view), view)?.map(start).transpose()
+    /// Checks the replay's path, if `--record` was given.
+    pub(crate) fn claim<'a>(
+        &'a self,
+        outputs: &'a Outputs,
+    ) -> Result<Option<ReplayOutput<'a>>, Failure> {
+        let output = outputs.claim_if(self.path(), OutputKind::Recording)?;
+        Ok(output.map(|output| ReplayOutput { flags: self, outputs, output }))
     }
 
     /// An error of the recorder's, with the file's name.
-    pub(crate) fn failure(&self, error: instep_core::Error) -> Failure {
+    pub(crate) fn failure(&self, error: Error) -> Failure {
         Failure::in_file(self.path().unwrap_or(Path::new("")), error)
     }
+}
+
+/// A replay whose path has been checked, and whose file has not been touched.
+pub(crate) struct ReplayOutput<'a> {
+    flags: &'a Record,
+    outputs: &'a Outputs,
+    output: Output,
+}
+
+impl ReplayOutput<'_> {
+    /// Stores the assets if `--assets` asks for it, and gives the file and how to record in it.
+    pub(crate) fn create<A: App>(self, view: &View) -> Result<(File, Recording), Failure> {
+        let mut recording = Recording::new(Build::of(A::NAME, A::VERSION, view));
+        for (name, text) in &self.flags.notes {
+            recording = recording.with_note(name, text);
+        }
+        if let Some(ticks) = self.flags.keyframes {
+            recording = recording.with_keyframes(NonZeroU32::new(ticks));
+        }
+        if let Some(folder) = &self.flags.assets {
+            create_folder(folder)?;
+            for (_, bytes) in view.setup().assets() {
+                let path = folder.join(Fingerprint::of(bytes).to_string());
+                self.outputs.check(&path, OutputKind::Asset)?.write(bytes)?;
+            }
+            recording = recording.without_assets();
+        }
+        Ok((self.output.record()?, recording))
+    }
+
+    pub(crate) fn start<A: App>(self, view: &View) -> Result<Recorder<File>, Failure> {
+        let flags = self.flags;
+        let (file, recording) = self.create::<A>(view)?;
+        Recorder::start(file, view, recording).map_err(|error| flags.failure(error))
+    }
+}
+
+/// Waits until what was recorded is on the disk. A pipe or a device has nothing to wait for.
+pub(crate) fn sync(file: &File) -> Result<(), Error> {
+    let synced =
+        file.metadata().and_then(|it| if it.is_file() { file.sync_data() } else { Ok(()) });
+    synced.map_err(|cause| Error::io("cannot write the replay", &cause))
 }

@@ -8,20 +8,22 @@ use clap::Args;
 use instep_core::{Command, Error, Game, Peer, Player, Sim, Snapshot, View};
 use instep_replay::Recorder;
 
-use crate::files::{Output, read_snapshot, require_other};
-use crate::matches::{Match, bots};
-use crate::record::Record;
-use crate::share::cores;
-use crate::{App, Console, Exit, Failure, json};
+use crate::batch::cores;
+use crate::fields::fields;
+use crate::files::read_snapshot;
+use crate::match_options::{MatchOptions, bots};
+use crate::output::{Output, OutputKind, Outputs, PendingFile};
+use crate::record::{Record, sync};
+use crate::{App, Console, Exit, Failure};
 
 #[derive(Args)]
 pub(crate) struct Run<A: App> {
     #[command(flatten)]
-    options: Match<A>,
+    options: MatchOptions<A>,
     /// Run exactly to this tick, whoever has won [default: to the match's end]
     #[arg(long, value_name = "N")]
     ticks: Option<u32>,
-    /// Carry on from a snapshot, which has its own scenario
+    /// Continue from a snapshot, which holds its own scenario
     #[arg(long, value_name = "SNAPSHOT")]
     resume: Option<PathBuf>,
     /// Write the last tick's snapshot
@@ -32,17 +34,25 @@ pub(crate) struct Run<A: App> {
     /// Write `TICK HASH` for every tick, a line each
     #[arg(long, value_name = "FILE")]
     hashes: Option<PathBuf>,
-    /// Every N ticks, carry on in a Sim rebuilt from bytes. It changes no hash
+    /// Every N ticks, save and restore the match in memory. No hash should change
     #[arg(long, value_name = "N")]
     restore_every: Option<NonZeroU32>,
-    /// Look on as this seat's front end would. It changes no hash
+    /// Attach the watchers of this seat's front end. No hash should change
     #[arg(long, value_name = "SEAT")]
     view: Option<u8>,
+    #[command(flatten)]
+    outputs: Outputs,
 }
 
 impl<A: App> Run<A> {
     pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        self.require_separate_files()?;
+        // A save may replace the one that it was resumed from.
+        if let Some((resume, hashes)) = self.resume.as_ref().zip(self.hashes.as_ref()) {
+            self.outputs.protect_input(resume, hashes)?;
+        }
+        let save = self.outputs.claim_if(self.save.as_deref(), OutputKind::Snapshot)?;
+        let hashes = self.outputs.claim_if(self.hashes.as_deref(), OutputKind::Hashes)?;
+        let replay = self.record.claim(&self.outputs)?;
 
         let game = self.options.game(cores())?;
         let mut peer = Peer::new(match &self.resume {
@@ -50,10 +60,8 @@ impl<A: App> Run<A> {
             None => game.start(self.options.setup()?)?,
         });
         self.view.into_iter().for_each(|seat| A::local_view(&mut peer, Player::new(seat)));
-        let create = |path: &Option<PathBuf>| path.as_deref().map(Output::create).transpose();
-        let (save, mut hashes) = (create(&self.save)?, create(&self.hashes)?);
-
-        let mut recorder = self.record.start::<A>(&peer)?;
+        let mut hashes = hashes.map(Output::open).transpose()?;
+        let mut recorder = replay.map(|replay| replay.start::<A>(&peer)).transpose()?;
 
         let mut note = |view: &View| {
             hashes.as_mut().map_or(Ok(()), |file| {
@@ -66,26 +74,16 @@ impl<A: App> Run<A> {
         }
         let played = self.play(&mut peer, &mut recorder, console, note);
         // The hashes and the replay up to a fault are worth having.
-        hashes.map(Output::commit).transpose()?;
+        hashes.map(PendingFile::commit).transpose()?;
         let recorded = recorder.map(|recorder| finish(recorder, &peer)).transpose();
         played.and(recorded.map_err(|error| self.record.failure(error)))?;
-        save.map(|file| file.commit_with(&peer.snapshot().to_bytes())).transpose()?;
+        save.map(|file| file.write(&peer.snapshot().to_bytes())).transpose()?;
 
-        let mut report = json!({ "tick": peer.tick(), "hash": peer.hash() });
-        A::summary(&peer).into_iter().for_each(|(key, count)| report[key] = count.into());
-        report["outcome"] = A::outcome(&peer).into();
-        console.report(&report);
+        let mut report = fields! { "tick": peer.tick(), "hash": peer.hash() };
+        A::summary(&peer).into_iter().for_each(|(key, count)| report.set(key, count));
+        report.set("outcome", A::outcome(&peer));
+        console.show(&report);
         Ok(Exit::Ok)
-    }
-
-    /// A save may replace the one that it was resumed from. No other two may be one file.
-    fn require_separate_files(&self) -> Result<(), Failure> {
-        let [hashes, save, resume] = [&self.hashes, &self.save, &self.resume].map(Option::as_deref);
-        let record = self.record.path();
-        [(hashes, record), (hashes, save), (hashes, resume), (record, save), (record, resume)]
-            .into_iter()
-            .filter_map(|(one, other)| one.zip(other))
-            .try_for_each(|(one, other)| require_other(one, other))
     }
 
     fn play(
@@ -134,5 +132,5 @@ fn finish<C: Command>(mut recorder: Recorder<File>, sim: &Sim<C>) -> Result<(), 
     if recorder.wants_keyframe() && sim.fault().is_none() {
         recorder.keyframe(&sim.snapshot())?;
     }
-    recorder.finish().map(drop)
+    sync(&recorder.finish()?)
 }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use instep_core::Error;
 
-use crate::files::{Output, read_snapshot};
-use crate::matches::{Match, setup_differences};
+use crate::files::read_snapshot;
+use crate::match_options::{MatchOptions, setup_differences};
+use crate::output::{OutputKind, Outputs};
 use crate::{App, Console, Exit, Failure, json};
 
 #[derive(Args)]
@@ -15,15 +16,19 @@ pub(crate) struct Upgrade<A: App> {
     #[arg(value_name = "SNAPSHOT")]
     file: PathBuf,
     #[command(flatten)]
-    options: Match<A>,
+    options: MatchOptions<A>,
     /// Where to write the new one
     #[arg(long, value_name = "FILE")]
     save: PathBuf,
+    #[command(flatten)]
+    outputs: Outputs,
 }
 
 impl<A: App> Upgrade<A> {
     pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        let (old, output) = (read_snapshot(&self.file)?, Output::create(&self.save)?);
+        self.outputs.protect_input(&self.file, &self.save)?;
+        let output = self.outputs.claim(&self.save, OutputKind::Snapshot)?;
+        let old = read_snapshot(&self.file)?;
         let in_file = |error| Failure::in_file(&self.file, error);
         let saved = old
             .setup()
@@ -33,7 +38,7 @@ impl<A: App> Upgrade<A> {
             Error::Asset(_) => error.into(),
             _ => in_file(error),
         })?;
-        output.commit_with(&sim.snapshot().to_bytes())?;
+        output.write(&sim.snapshot().to_bytes())?;
         let changes = setup_differences(saved, sim.setup());
         console.json(&json!({ "tick": sim.tick(), "old_hash": old.hash(), "hash": sim.hash(), "changes": changes }));
         changes.iter().for_each(|change| console.say(change));

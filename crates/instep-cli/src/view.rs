@@ -8,7 +8,8 @@ use instep_replay::Evidence;
 use instep_viewer::Viewer;
 
 use crate::files::Opened;
-use crate::source::{Reading, complain_of, flaw};
+use crate::read_options::{ReadOptions, complain_of, flaw};
+use crate::signals::Signals;
 use crate::{App, Console, Exit, Failure, json};
 
 #[derive(Args)]
@@ -18,7 +19,7 @@ pub(crate) struct ViewFile {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = parse_address)]
     listen: SocketAddr,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadOptions,
 }
 
 fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -55,21 +56,15 @@ impl ViewFile {
                 Viewer::evidence(&name, &evidence, Some(&game), &finding::<A>(&evidence))
             }
         };
-        self.serve(viewer, console)
+        let server = viewer
+            .listen(self.listen)
             .map_err(|cause| Failure::usage(format!("cannot serve on {}: {cause}", self.listen)))?;
+        // Before the URL is printed, so that a signal sent on seeing it is heard.
+        let mut signals = Signals::listen()?;
+        console.json(&json!({ "url": server.url() }));
+        console.say(format!("{} is at {} until Ctrl-C", self.file.display(), server.url()));
+        console.flush();
+        signals.wait();
         Ok(exit)
-    }
-
-    /// Until Ctrl-C.
-    fn serve(&self, viewer: Viewer, console: &mut Console<'_>) -> std::io::Result<()> {
-        let server = viewer.listen(self.listen)?;
-        let announce = async {
-            console.json(&json!({ "url": server.url() }));
-            console.say(format!("{} is at {} until Ctrl-C", self.file.display(), server.url()));
-            console.flush();
-        };
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        // The signal is listened for first, so that one sent on seeing the URL is heard.
-        runtime.block_on(async { tokio::join!(biased; tokio::signal::ctrl_c(), announce).0 })
     }
 }

@@ -7,7 +7,7 @@
 
 use std::time::Instant;
 
-use instep::cli::App;
+use instep::cli::{App, percentile};
 use instep::prelude::*;
 use instep::space::{Body, Crowd, Lookout, Terrain};
 use instep::{Error, RunOptions};
@@ -30,12 +30,6 @@ struct Timed {
     shares: Vec<[f64; 3]>,
     /// The units of wall that fell before the timing began.
     broken_before: u64,
-}
-
-fn percentile(values: &[f64], percent: usize) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    sorted[(sorted.len() * percent).div_ceil(100) - 1]
 }
 
 fn row(what: &str, figure: f64, target: std::ops::RangeInclusive<f64>) {

@@ -1,10 +1,9 @@
 //! `demo`: a networked siege with a planted bug, from its desync to a verified replay.
 
-use std::fs;
 use std::path::PathBuf;
 
 use instep::Error;
-use instep::cli::{App, Console, Exit, Failure, clap, json, write_file};
+use instep::cli::{App, Console, Exit, Failure, OutputKind, Outputs, clap, json};
 use instep::hunt::Hunt;
 use instep::net::netsim::{Action, Desync, Netsim, Plan, Report};
 use instep::prelude::*;
@@ -25,24 +24,31 @@ pub struct Demo {
     /// Where to put the replay and the evidence
     #[arg(long, value_name = "DIR", default_value = "instep-demo")]
     out: PathBuf,
+    #[command(flatten)]
+    outputs: Outputs,
 }
 
 impl Demo {
     pub(crate) fn execute(self, console: &mut Console) -> Result<Exit, Failure> {
+        let claim = |name, kind| self.outputs.claim_in(&self.out, name, kind);
+        let replay_file = claim("match.replay", OutputKind::ReplayBy("demo"))?;
+        let evidence_file = claim("desync.evidence", OutputKind::EvidenceBy("demo"))?;
+        let [replay, path] = [&replay_file, &evidence_file].map(|file| file.path().to_owned());
+
         let (game, options) = (crate::game()?, Options { agents: Some(AGENTS), map: None });
         let setup = plants::plant(crate::setup(None, None, &options)?, Some(PLANT))?;
         let report = play(&game, setup.clone(), console)?;
-        let replay = self.write("match.replay", &report.replay)?;
+        replay_file.write(&report.replay)?;
         let Some(first @ Desync { evidence: Some(bytes), .. }) = report.desyncs.first() else {
             return Err(Failure::usage(
                 "the planted bug caused no desync, so there is nothing to show",
             ));
         };
-        tell_of_repairs(&report, first, console);
+        print_repairs(&report, first, console);
 
         let mut evidence = Evidence::from_bytes(bytes)?;
         let system = explain(&Hunt::new(&game, setup, TICKS), &mut evidence, console)?;
-        let path = self.write("desync.evidence", &evidence.to_bytes()?)?;
+        evidence_file.write(&evidence.to_bytes()?)?;
 
         step(
             console,
@@ -83,14 +89,6 @@ impl Demo {
             },
         )
     }
-
-    fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Failure> {
-        let path = self.out.join(name);
-        fs::create_dir_all(&self.out).map_err(|cause| {
-            Failure::usage(format!("cannot make {}: {cause}", self.out.display()))
-        })?;
-        write_file(&path, bytes).map(|()| path)
-    }
 }
 
 fn step(console: &mut Console, title: &str, text: &str) {
@@ -112,7 +110,7 @@ fn play(game: &Game<Command>, setup: Setup, console: &mut Console) -> Result<Rep
     Netsim::new(game, setup, plan)?.with_bots(Skirmish::bot).run()
 }
 
-fn tell_of_repairs(report: &Report, first: &Desync, console: &mut Console) {
+fn print_repairs(report: &Report, first: &Desync, console: &mut Console) {
     let text = format!(
         "Every tick's hash is checked. Seat {}'s was wrong at tick {}.",
         first.peer, first.tick

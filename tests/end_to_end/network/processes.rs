@@ -239,3 +239,63 @@ fn options_that_contradict_a_resumed_replay_are_refused_and_it_is_untouched() {
     }
     serve(&folder, "--resume a --agents 4 --seed 3 --players 1").wait_for("resuming at tick 9", 1);
 }
+
+#[test]
+fn a_hangup_finishes_the_replay_unless_the_server_runs_under_nohup() {
+    let folder = Folder::new();
+    let mut server = serve(&folder, "--agents 4 --players 1 --record a");
+    let mut player = Process::join(&folder, 0, "");
+    server.wait_for("the match is playing", 1);
+    server.signal("HUP");
+    assert_eq!(server.finish(0)["hash"], folder.json("verify a")["hash"]);
+    player.finish(0);
+
+    let line = "serve --agents 4 --players 1 --ticks 20 --speed 10 --tickets tickets --json";
+    let [out, log] =
+        ["out", "log"].map(|it| File::create(folder.path(&format!("kept.{it}"))).unwrap());
+    let mut nohup = Command::new("nohup");
+    nohup.arg(env!("CARGO_BIN_EXE_instep")).args(line.split(' ')).current_dir(folder.path(""));
+    let child = nohup.stdout(out).stderr(log).spawn().unwrap();
+    let mut server = Process { folder: &folder, name: "kept".to_owned(), child };
+    server.wait_for("listening on", 1);
+    server.signal("HUP");
+    Process::join(&folder, 0, "").finish(0);
+    assert_eq!(server.finish(0)["tick"], 20);
+}
+
+#[test]
+fn a_signal_ends_a_server_that_is_waiting_for_a_pipe() {
+    let folder = Folder::new();
+    assert!(Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap().success());
+    for (signal, code) in [("INT", 130), ("TERM", 143)] {
+        let line = format!("serve --agents 2 --keys {signal} --tickets pipe");
+        let mut server = Process::start(&folder, "server", &line);
+        server.wait_until(|_| folder.path(signal).exists());
+        server.signal(signal);
+        server.finish(code);
+    }
+}
+
+#[test]
+fn a_read_only_key_file_is_used_and_left_as_it_is() {
+    let folder = Folder::new();
+    drop(serve(&folder, "--agents 2 --keys secret"));
+    let (keys, first) = (folder.read("secret"), folder.text("tickets"));
+    fs::set_permissions(folder.path("secret"), fs::Permissions::from_mode(0o400)).unwrap();
+    let server = serve(&folder, "--agents 2 --keys secret --advertise localhost:4000");
+    let pass = |text: &str| text.lines().next().unwrap().parse::<Ticket>().unwrap().pass;
+    assert_eq!(pass(&folder.text("tickets")), pass(&first));
+    assert!(folder.read("secret") == keys && server.log().contains("is read-only"));
+    folder.run("serve --agents 2 --tickets secret").expect(2, &["not a list of tickets"]);
+}
+
+#[test]
+fn netsim_records_as_it_goes() {
+    let folder = Folder::new();
+    let mut netsim =
+        Process::start(&folder, "netsim", "netsim --agents 4 --ticks 4000000000 --record a");
+    netsim.wait_until(|_| fs::metadata(folder.path("a")).is_ok_and(|file| file.len() > 20_000));
+    drop(netsim);
+    let found = folder.run("verify a --json").objects().remove(0);
+    assert!(found["verdict"] == "truncated" && found["tick"].as_u64() > Some(0), "{found}");
+}

@@ -1,8 +1,8 @@
 //! `hunt`: looks for desyncs, on one machine.
 
-pub(crate) mod lab;
-mod tally;
-mod told;
+mod finding;
+mod totals;
+pub(crate) mod workers;
 
 use std::ffi::OsString;
 use std::io::{Read, Seek};
@@ -16,14 +16,15 @@ use instep_hunt::lab::{Lab, Search, Source};
 use instep_hunt::{Report, Variation};
 use instep_replay::{FileKind, Replay};
 
-use self::lab::{Programs, stage, work};
-use self::tally::Tally;
-use self::told::{Desk, Told};
-use crate::files::{MAX_WHOLE_FILE_BYTES, Opened, Output, read, require_other};
-use crate::matches::Match;
-use crate::report::Reporter;
-use crate::share::{Share, in_order};
-use crate::source::{Reading, complain_of, flaw};
+use self::finding::{FindingWriter, SavedFinding};
+use self::totals::Totals;
+use self::workers::{Programs, stage, work};
+use crate::batch::{Batch, in_order};
+use crate::files::{MAX_WHOLE_FILE_BYTES, Opened, read};
+use crate::match_options::MatchOptions;
+use crate::output::{OutputKind, Outputs};
+use crate::read_options::{ReadOptions, complain_of, flaw};
+use crate::shard_report::Reporter;
 use crate::{App, Console, Exit, Failure, json};
 
 /// The most seeds in one hunt.
@@ -32,7 +33,7 @@ const MAX_SEEDS: i64 = 1 << 24;
 #[derive(Args)]
 pub(crate) struct Hunt<A: App> {
     #[command(flatten)]
-    options: Match<A>,
+    options: MatchOptions<A>,
     #[command(flatten)]
     plan: Plan,
 }
@@ -52,7 +53,7 @@ struct Plan {
     #[arg(long, value_name = "N", conflicts_with_all = ["replay", "export", "compare"], value_parser = clap::value_parser!(u32).range(1..=MAX_SEEDS))]
     seeds: Option<u32>,
     #[command(flatten)]
-    share: Share,
+    batch: Batch,
     /// Where to write each finding's evidence and case
     #[arg(long, value_name = "DIR", default_value = "findings")]
     out: PathBuf,
@@ -72,15 +73,19 @@ struct Plan {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["against", "vary", "replay", "ticks"])]
     compare: Option<PathBuf>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadOptions,
+    #[command(flatten)]
+    outputs: Outputs,
     /// Do a hunter's jobs, from standard input
     #[arg(long, hide = true)]
     worker: bool,
 }
 
 /// What is hunted in.
-struct Quarry {
+struct Target {
     source: Source,
+    /// The first match's seed, if it is known before the hunt.
+    seed: Option<u64>,
     /// Of the Setup or the file, which can change under one name.
     fingerprint: Fingerprint,
     /// Another build's exported hashes.
@@ -105,8 +110,9 @@ impl<A: App> Hunt<A> {
             return Ok(Exit::Ok);
         }
         self.check_flags()?;
+        let export = plan.outputs.claim_if(plan.export.as_deref(), OutputKind::ExportedHashes)?;
         // First, so that a shard that cannot start leaves no older report either.
-        let reporter = plan.share.reporter()?;
+        let reporter = plan.batch.reporter(plan.batch.claim_report(&plan.outputs)?)?;
         let is_foreign = plan.worker || plan.replay.is_some() || plan.compare.is_some();
         let max_entities = if is_foreign { plan.reading.max_entities } else { MAX_ENTITIES };
         let game = options.game(1)?;
@@ -117,13 +123,13 @@ impl<A: App> Hunt<A> {
             return work(&|job| stage.answer(job)).map(|()| Exit::Ok);
         }
 
-        let quarry = match (&plan.replay, &plan.compare) {
+        let target = match (&plan.replay, &plan.compare) {
             (Some(path), _) => self.replay(path)?,
             (None, Some(path)) => {
                 let hashes = read(path, MAX_WHOLE_FILE_BYTES)?;
                 let (source, fingerprint) =
                     (Source::Bots { seed: None, ticks: None }, Fingerprint::of(&hashes));
-                Quarry { source, fingerprint, compared: Some(hashes), flaw: None }
+                Target { source, seed: None, fingerprint, compared: Some(hashes), flaw: None }
             }
             (None, None) => {
                 // Here a mistake in an asset still has its file's name.
@@ -131,39 +137,56 @@ impl<A: App> Hunt<A> {
                 let seed = Some(setup.seed());
                 program.iter().try_for_each(|_| game.schema(setup.clone()).map(drop))?;
                 let source = Source::Bots { seed, ticks: plan.ticks };
-                Quarry { source, fingerprint: setup.fingerprint(), compared: None, flaw: None }
+                Target {
+                    source,
+                    seed,
+                    fingerprint: setup.fingerprint(),
+                    compared: None,
+                    flaw: None,
+                }
             }
         };
-        let words = Match::<A>::words(typed);
-        let desk = Desk {
+        let words = MatchOptions::<A>::words(typed);
+        let writer = FindingWriter {
             start: [A::NAME.into(), "hunt".into()].into_iter().chain(words.clone()).collect(),
             is_live: plan.replay.is_none() || options.describes_match(),
             against: plan.against.as_deref(),
             compared: plan.compare.as_deref(),
             folder: &plan.out,
+            outputs: &plan.outputs,
         };
         let programs =
             Programs { own: program, options: words, other: plan.other_program()?, max_entities };
-        let jobs = if programs.own.is_some() { plan.share.jobs() } else { 1 };
-        let reporter = reporter.map(|reporter| (reporter, plan.job(A::VERSION, &quarry, &desk)));
+        let jobs = if programs.own.is_some() { plan.batch.jobs() } else { 1 };
+        let reporter = reporter.map(|reporter| (reporter, plan.job(A::VERSION, &target, &writer)));
         let with_lab: &WithLab<'_> = &|work| work(&programs.lab(&stage()));
-        let exit = plan.carry_out(&quarry, reporter, with_lab, jobs, &desk, console)?;
-        Ok(exit.max(complain_of([quarry.flaw], console)))
+        let exit = if let Some(output) = export {
+            let exported = json!({ "exported": output.path().to_string_lossy() });
+            output.write(&plan.search(with_lab, |search| search.export(target.source.clone()))?)?;
+            console.report(&exported);
+            Exit::Ok
+        } else {
+            writer.check_folder(|seed| plan.has_seed(&target, seed))?;
+            plan.carry_out(&target, reporter, with_lab, jobs, &writer, console)?
+        };
+        Ok(exit.max(complain_of([target.flaw], console)))
     }
 
     fn check_flags(&self) -> Result<(), Failure> {
         let Hunt { options, plan } = self;
-        if plan.share.is_shared() && plan.seeds.is_none() {
+        if plan.batch.is_shared() && plan.seeds.is_none() {
             return Err(Failure::usage("`--shard` divides seeds: say how many with `--seeds N`"));
         }
-        for output in [&plan.share.report, &plan.export].into_iter().flatten() {
-            let mut inputs = [options.scenario(), plan.compare.as_deref()].into_iter().flatten();
-            inputs.try_for_each(|input| require_other(output, input))?;
+        for output in [&plan.batch.report, &plan.export].into_iter().flatten() {
+            options
+                .scenario()
+                .map(|input| plan.outputs.protect_input(input, output))
+                .transpose()?;
         }
         Ok(())
     }
 
-    fn replay(&self, path: &Path) -> Result<Quarry, Failure> {
+    fn replay(&self, path: &Path) -> Result<Target, Failure> {
         let (opened, in_file) =
             (self.plan.reading.open(path)?, |error| Failure::in_file(path, error));
         let (flaw, last) = (flaw(&opened, path), self.plan.ticks.map(Tick::new));
@@ -178,7 +201,7 @@ impl<A: App> Hunt<A> {
         self.options.require_same(&setup, path)?;
         let fingerprint = Fingerprint::of(&bytes);
         let source = Source::Replay { bytes, is_live: self.options.describes_match() };
-        Ok(Quarry { source, fingerprint, compared: None, flaw })
+        Ok(Target { source, seed: Some(setup.seed()), fingerprint, compared: None, flaw })
     }
 }
 
@@ -209,6 +232,12 @@ impl Plan {
             .collect())
     }
 
+    /// Whether this shard may play a match with this seed.
+    fn has_seed(&self, target: &Target, seed: u64) -> bool {
+        let number = target.seed.map(|first| seed.wrapping_sub(first));
+        number.is_none_or(|it| it < u64::from(self.seeds.unwrap_or(1)) && self.batch.has(it))
+    }
+
     fn variations(&self) -> Vec<Variation> {
         let is_wanted = |known: &Variation| {
             self.vary.contains(known) || self.vary.is_empty() && self.against.is_none()
@@ -236,26 +265,19 @@ impl Plan {
 
     fn carry_out(
         &self,
-        Quarry { source, compared, flaw, .. }: &Quarry,
+        Target { source, compared, flaw, .. }: &Target,
         mut reporter: Option<(Reporter, String)>,
         with_lab: &WithLab<'_>,
         jobs: usize,
-        desk: &Desk<'_>,
+        writer: &FindingWriter<'_>,
         console: &mut Console<'_>,
     ) -> Result<Exit, Failure> {
-        if let Some(path) = &self.export {
-            let output = Output::create_report(path)?;
-            output.commit_with(&self.search(with_lab, |search| search.export(source.clone()))?)?;
-            console.report(&json!({ "exported": path.to_string_lossy() }));
-            return Ok(Exit::Ok);
-        }
-
         let matches: Vec<u64> =
-            (0..self.seeds.unwrap_or(1).into()).filter(|&number| self.share.has(number)).collect();
+            (0..self.seeds.unwrap_or(1).into()).filter(|&number| self.batch.has(number)).collect();
         let progress =
             console.progress_of("twin", Some((matches.len() * self.variations().len()) as u64));
         let has_failed = AtomicBool::new(false);
-        let hunt = |place: usize| -> Result<(u32, Vec<Told>), Failure> {
+        let hunt = |place: usize| -> Result<(u32, Vec<SavedFinding>), Failure> {
             let source = source.clone().with_seed_raised(matches[place]);
             let report = self.search(with_lab, |search| match compared {
                 _ if has_failed.load(Ordering::Relaxed) => Ok(Report::default()),
@@ -268,15 +290,18 @@ impl Plan {
                 report.map_err(|error| self.failure(error, &source))?;
             Ok((
                 runs,
-                findings.into_iter().map(|finding| desk.file(finding)).collect::<Result<_, _>>()?,
+                findings
+                    .into_iter()
+                    .map(|finding| writer.save(finding))
+                    .collect::<Result<_, _>>()?,
             ))
         };
 
-        let mut tally = Tally::default();
+        let mut totals = Totals::default();
         in_order(matches.len(), jobs, &|place| (place, hunt(place)), |(place, result)| {
             let seed = source.clone().with_seed_raised(matches[place]).seed();
             let item = seed.map_or_else(|| "the file".to_owned(), |seed| format!("seed {seed}"));
-            let mut outcome = progress.suspend(|| tally.add(item, result, console));
+            let mut outcome = progress.suspend(|| totals.add(item, result, console));
             if let Some(flaw) = flaw {
                 outcome.exit = outcome.exit.max(flaw.exit as u8);
                 outcome.summary += &format!("; {flaw}");
@@ -290,13 +315,13 @@ impl Plan {
             .filter(|_| !has_failed.into_inner())
             .map(|(reporter, job)| reporter.finish(job, saw))
             .transpose()?;
-        Ok(tally.finish(matches.len(), console))
+        Ok(totals.finish(matches.len(), console))
     }
 
-    fn job(&self, version: &str, quarry: &Quarry, desk: &Desk<'_>) -> String {
-        let start = desk.start.iter().map(|word| word.to_string_lossy().into_owned());
+    fn job(&self, version: &str, target: &Target, writer: &FindingWriter<'_>) -> String {
+        let start = writer.start.iter().map(|word| word.to_string_lossy().into_owned());
         let numbers = [
-            ("seed", quarry.source.seed()),
+            ("seed", target.source.seed()),
             ("seeds", self.seeds.map(u64::from)),
             ("ticks", self.ticks.map(u64::from)),
             ("rebuild-every", self.rebuild_every.map(|ticks| ticks.get().into())),
@@ -307,7 +332,7 @@ impl Plan {
             .chain(numbers)
             .chain(self.vary.iter().map(|variation| format!("--vary {variation}")))
             .chain(self.against.iter().map(|command| format!("--against {command}")))
-            .chain([format!("(version {version}, match {})", quarry.fingerprint)])
+            .chain([format!("(version {version}, match {})", target.fingerprint)])
             .collect::<Vec<_>>()
             .join(" ")
     }

@@ -9,8 +9,9 @@ use instep_net::quic::Port;
 use instep_net::{Reason, Role, Server, ServerEvent, ServerStatus};
 
 use super::evidence;
-use super::process::Stop;
-use crate::{Console, Exit, Failure, json};
+use crate::fields::fields;
+use crate::signals::Signals;
+use crate::{Console, Exit, Failure};
 
 /// After a signal, peers that are behind are waited for until none has gained for this long.
 const STOP_GRACE: Duration = Duration::from_secs(3);
@@ -63,16 +64,21 @@ impl Host {
         }
     }
 
-    pub(super) fn run(mut self, mut port: Port, mut stop: Stop, console: &mut Console<'_>) -> Exit {
+    pub(super) fn run(
+        mut self,
+        port: &mut Port,
+        signals: &mut Signals,
+        console: &mut Console<'_>,
+    ) -> Exit {
         let (start, mut stopping) = (Instant::now(), None::<Stopping>);
         while self.server.status() != ServerStatus::Over {
             port.exchange(&mut self.server, start.elapsed());
             let has_ticked = self.server.advance(start.elapsed());
             if let Some(stopping) = &mut stopping {
-                if stop.has_come() || stopping.is_over(&self.server) {
+                if signals.take() || stopping.is_over(&self.server) {
                     self.server.close();
                 }
-            } else if stop.has_come() {
+            } else if signals.take() {
                 tracing::info!("asked to stop: waiting for the peers, unless asked again");
                 let (now, delay) = (Instant::now(), self.spectator_delay);
                 stopping = Some(Stopping { spectated_at: now + delay, least_lag: (u64::MAX, now) });
@@ -89,7 +95,7 @@ impl Host {
             }
         }
         let ((tick, hash), server) = (self.server.agreed(), &self.server);
-        console.report(&json!({ "tick": tick, "hash": hash, "desyncs": server.desyncs(), "resyncs": server.resyncs() }));
+        console.show(&fields! { "tick": tick, "hash": hash, "desyncs": server.desyncs(), "resyncs": server.resyncs() });
         console.flush();
         if let Some(fault) = server.fault() {
             console.complain(&fault.clone().into());

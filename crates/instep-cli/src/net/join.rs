@@ -9,8 +9,11 @@ use instep_core::{Player, RunOptions, Tick};
 use instep_net::quic::{Dialer, Ticket};
 use instep_net::{Client, ClientConfig, ClientEvent, ClientStatus, FieldPath, Reason, Role};
 
-use super::{address, evidence, process};
-use crate::{App, Console, Exit, Failure, json};
+use super::{address, evidence, log};
+use crate::fields::fields;
+use crate::output::Outputs;
+use crate::signals::Signals;
+use crate::{App, Console, Exit, Failure};
 
 /// A ticket is far shorter.
 const MAX_TICKET_BYTES: u64 = 64 << 10;
@@ -42,12 +45,15 @@ pub(crate) struct Join {
     /// Log nothing but errors
     #[arg(long, short)]
     quiet: bool,
+    // Evidence always takes a new name, so there is nothing for `--force` to replace.
+    #[command(flatten)]
+    _outputs: Outputs,
 }
 
 impl Join {
     pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
+        let (_log, mut signals) = (log::start(self.quiet), Signals::listen()?);
         let ticket = self.ticket()?;
-        let (_log, mut stop) = (process::log(self.quiet), process::Stop::listen()?);
         let game = A::game()?.with_options(RunOptions::default().with_threads(self.threads)?);
         evidence::prepare(Some(&self.evidence))?;
         let mut config = ClientConfig::new(ticket.pass.clone());
@@ -56,24 +62,34 @@ impl Join {
         self.corrupt_at.iter().for_each(|&tick| client.drill(Tick::new(tick), A::drill));
         let mut dialer = Dialer::new(&ticket)
             .map_err(|cause| Failure::usage(format!("cannot connect: {cause}")))?;
+        signals.during(|signals| self.run::<A>(&mut client, &mut dialer, signals, console))?;
+        report::<A>(&client, console)
+    }
+
+    fn run<A: App>(
+        &self,
+        client: &mut Client<A::Command>,
+        dialer: &mut Dialer,
+        signals: &mut Signals,
+        console: &mut Console<'_>,
+    ) -> Result<(), Failure> {
         let patience = Duration::from_secs(self.patience.into());
         dialer.set_patience(patience.min(FIRST_PATIENCE));
-
         let (start, mut own_sides) = (Instant::now(), Vec::new());
         while client.status() != ClientStatus::Ended {
-            dialer.exchange(&mut client, start.elapsed());
+            dialer.exchange(client, start.elapsed());
             if client.step(start.elapsed()) {
-                self.play::<A>(&mut client)?;
+                self.play::<A>(client)?;
             }
-            if stop.has_come() {
+            if signals.take() {
                 client.leave();
             }
-            dialer.exchange(&mut client, start.elapsed());
+            dialer.exchange(client, start.elapsed());
             while let Some(event) = client.poll_event() {
                 if matches!(event, ClientEvent::Joined { .. }) {
                     dialer.set_patience(patience);
                 }
-                if let Err(failure) = self.take::<A>(event, &mut client, &mut own_sides) {
+                if let Err(failure) = self.take::<A>(event, client, &mut own_sides) {
                     console.complain(&failure);
                 }
             }
@@ -84,12 +100,12 @@ impl Join {
         // A relay's last word can be that this peer diverged.
         client.step(start.elapsed());
         while let Some(event) = client.poll_event() {
-            self.take::<A>(event, &mut client, &mut own_sides)?;
+            self.take::<A>(event, client, &mut own_sides)?;
         }
         own_sides
             .iter()
             .for_each(|(_, path)| tracing::warn!("this side of a desync is in {}", path.display()));
-        report::<A>(&client, console)
+        Ok(())
     }
 
     fn ticket(&self) -> Result<Ticket, Failure> {
@@ -153,8 +169,8 @@ impl Join {
 
 fn report<A: App>(client: &Client<A::Command>, console: &mut Console<'_>) -> Result<Exit, Failure> {
     if let Some(peer) = client.peer() {
-        console.report(
-            &json!({ "tick": peer.tick(), "hash": peer.hash(), "resyncs": client.stats().resyncs }),
+        console.show(
+            &fields! { "tick": peer.tick(), "hash": peer.hash(), "resyncs": client.stats().resyncs },
         );
         console.flush();
     }

@@ -1,16 +1,16 @@
 //! The key file: all that a server needs, with its replay, to be the same server again.
 
 use std::fmt::Write as _;
-use std::io::{self, Write};
 use std::path::Path;
+use std::{fs, io};
 
 use instep_net::Keys;
 use instep_net::quic::{Identity, random_keys};
-use tempfile::NamedTempFile;
 
 use super::address;
-use crate::files::{Output, cannot_write, real_path};
-use crate::{Failure, Json, json, read_text};
+use crate::fields::fields;
+use crate::output::{OutputKind, Outputs};
+use crate::{Failure, Json, read_text};
 
 pub(super) struct KeyFile {
     pub(super) keys: Keys,
@@ -18,6 +18,8 @@ pub(super) struct KeyFile {
     /// Where the server listened, and what its tickets said.
     pub(super) listen: Option<String>,
     pub(super) advertise: Option<String>,
+    /// Those two as they were read. None for new keys.
+    stored_addresses: Option<[Option<String>; 2]>,
 }
 
 fn hex(bytes: &[u8]) -> String {
@@ -35,17 +37,18 @@ fn unhex(text: &str) -> Option<Vec<u8>> {
 }
 
 impl KeyFile {
-    pub(super) fn generate() -> Result<KeyFile, Failure> {
+    fn generate() -> Result<KeyFile, Failure> {
         let failed = |cause| Failure::usage(format!("cannot make keys: {cause}"));
         let (keys, identity) =
             (random_keys().map_err(failed)?, Identity::generate().map_err(failed)?);
-        Ok(KeyFile { keys, identity, listen: None, advertise: None })
+        Ok(KeyFile { keys, identity, listen: None, advertise: None, stored_addresses: None })
     }
 
     /// No error quotes the file.
-    pub(super) fn read(path: &Path) -> Result<KeyFile, Failure> {
-        let wrong =
-            |cause: String| Failure::usage(format!("{} is no key file: {cause}", path.display()));
+    fn read(path: &Path) -> Result<KeyFile, Failure> {
+        let wrong = |cause: String| {
+            Failure::usage(format!("{} is not a key file: {cause}", path.display()))
+        };
         let file: Json = serde_json::from_str(read_text(path)?.as_str())
             .map_err(|cause| wrong(format!("line {} is not JSON", cause.line())))?;
         let bytes = |name: &str| {
@@ -61,40 +64,56 @@ impl KeyFile {
         let advertise = file["advertise"].as_str().map(address::parse).transpose();
         let advertise = advertise.map_err(|help| wrong(format!("for `advertise`, {help}")))?;
         let identity = Identity::new(bytes("certificate")?, bytes("key")?);
-        Ok(KeyFile { keys: Keys::new(secret), identity, listen, advertise })
+        let stored_addresses = Some([listen.clone(), advertise.clone()]);
+        Ok(KeyFile { keys: Keys::new(secret), identity, listen, advertise, stored_addresses })
     }
 
-    pub(super) fn write(&self, path: &Path) -> Result<(), Failure> {
-        let file = json!({
-            "listen": self.listen,
-            "advertise": self.advertise,
+    /// Reads the file if it holds keys or the match is resumed, and otherwise makes new keys.
+    pub(super) fn open(path: Option<&Path>, is_resumed: bool) -> Result<KeyFile, Failure> {
+        match path.filter(|path| is_resumed || !is_blank(path)) {
+            Some(path) => KeyFile::read(path),
+            None => KeyFile::generate(),
+        }
+    }
+
+    /// Stores new keys, or new addresses for old ones. A file that cannot be written, such as a
+    /// mounted secret, is left as it is.
+    pub(super) fn save(&self, path: &Path, outputs: &Outputs) -> Result<(), Failure> {
+        let file = fields! {
+            "listen": &self.listen,
+            "advertise": &self.advertise,
             "secret": hex(&self.keys.secret()),
             "certificate": hex(&self.identity.certificate),
             "key": hex(&self.identity.key),
-        });
-        write_private(path, &format!("{file:#}\n"))
-    }
-}
-
-/// Replaces a file whole, with one that only its owner can read.
-pub(super) fn write_private(path: &Path, text: &str) -> Result<(), Failure> {
-    if path.exists() && !path.is_file() {
-        return Output::create(path)?.commit_with(text.as_bytes());
-    }
-    let write = || -> io::Result<()> {
-        let target = real_path(path)?;
-        let mut file = NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(target)?;
+        };
+        let text = serde_json::to_string_pretty(&file).map_err(Failure::usage)? + "\n";
+        let write = || outputs.check(path, OutputKind::Keys)?.write(text.as_bytes());
+        let Some([listen, advertise]) = &self.stored_addresses else { return write() };
+        let is_writable =
+            fs::metadata(path).is_ok_and(|file| file.is_file() && !file.permissions().readonly());
+        let is_current = (listen, advertise) == (&self.listen, &self.advertise);
+        if !is_current && !(is_writable && write().is_ok()) {
+            tracing::warn!(
+                "{} is read-only, so it does not keep this address: to resume, give `--listen` and `--advertise` again",
+                path.display()
+            );
+        }
         Ok(())
-    };
-    write().map_err(|cause| cannot_write(path, &cause))
+    }
+
+    /// Checks that [`KeyFile::save`] can store new keys.
+    pub(super) fn check(&self, path: &Path, outputs: &Outputs) -> Result<(), Failure> {
+        match self.stored_addresses {
+            Some(_) => Ok(()),
+            None => outputs.check(path, OutputKind::Keys).map(drop),
+        }
+    }
 }
 
-/// Finds out whether a file could be written, and changes nothing.
-pub(super) fn require_writable(path: &Path) -> Result<(), Failure> {
-    // To open a pipe and close it again would end its reader's input.
-    let is_stream = path.exists() && !path.is_file() && !path.is_dir();
-    if is_stream { Ok(()) } else { Output::create_report(path).map(drop) }
+/// Whether a path has no file, or an empty one.
+fn is_blank(path: &Path) -> bool {
+    match fs::metadata(path) {
+        Ok(file) => file.is_file() && file.len() == 0,
+        Err(cause) => cause.kind() == io::ErrorKind::NotFound,
+    }
 }

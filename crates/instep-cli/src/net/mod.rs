@@ -5,8 +5,8 @@ mod evidence;
 mod host;
 mod join;
 mod keys;
+mod log;
 mod netsim;
-mod process;
 mod serve;
 
 use clap::Subcommand;

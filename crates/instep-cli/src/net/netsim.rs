@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use clap::Args;
 use instep_core::Tick;
-use instep_net::Mode;
 use instep_net::netsim::{Action, Netsim, Plan, Report};
+use instep_net::{Mode, ServerStatus};
 
 use super::evidence;
-use crate::files::cannot_write;
-use crate::matches::Match;
-use crate::record::{Record, build};
-use crate::{App, Console, Exit, Failure, Json, json};
+use crate::fields::fields;
+use crate::match_options::MatchOptions;
+use crate::output::{Outputs, cannot_write};
+use crate::record::{Record, sync};
+use crate::{App, Console, Exit, Failure};
 
 /// On a longer round trip than this, the handshake outlasts the server's patience.
 const MAX_ROUND_TRIP_MS: u64 = 4000;
@@ -24,7 +25,7 @@ type When = (usize, u32);
 #[derive(Args)]
 pub(crate) struct Simulate<A: App> {
     #[command(flatten)]
-    options: Match<A>,
+    options: MatchOptions<A>,
     /// Run exactly to this tick, whoever has won [default: to the match's end]
     #[arg(long, value_name = "N")]
     ticks: Option<u32>,
@@ -72,6 +73,8 @@ pub(crate) struct Simulate<A: App> {
     /// Start sequence numbers here, to see them wrap
     #[arg(long, value_name = "N", default_value_t = 0)]
     counters_from: u32,
+    #[command(flatten)]
+    outputs: Outputs,
 }
 
 fn parse_round_trip(text: &str) -> Result<RangeInclusive<Duration>, String> {
@@ -104,13 +107,14 @@ fn parse_when(text: &str) -> Result<When, &'static str> {
 
 impl<A: App> Simulate<A> {
     pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
+        let replay = self.record.claim(&self.outputs)?;
         let (game, setup) = (self.options.game(1)?, self.options.setup()?);
         let first = game.start(setup.clone())?;
         let mut plan = self.plan(self.players.unwrap_or(A::players(&first)), setup.seed());
         plan.check()?;
         self.ticks.map_or(Ok(()), |last| self.require_within(Tick::new(last)))?;
         evidence::prepare(self.evidence.as_deref())?;
-        let (file, recording) = self.record.create(build::<A>(&first), &first)?.unzip();
+        let (file, recording) = replay.map(|it| it.create::<A>(&first)).transpose()?.unzip();
         plan.recording = recording;
         drop(first);
 
@@ -120,16 +124,27 @@ impl<A: App> Simulate<A> {
             .with_drill(A::drill)
             .with_outcome(move |view| is_open_ended && A::outcome(view).is_some());
         let progress = console.progress(self.ticks);
-        while session.server().status() < instep_net::ServerStatus::Ending {
+        let mut written = 0;
+        let mut write = |session: &Netsim<A::Command>| {
+            let Some((mut file, path)) = file.as_ref().zip(self.record.path()) else {
+                return Ok(());
+            };
+            let bytes = session.replay_from(written);
+            written += bytes.len();
+            file.write_all(&bytes).map_err(|cause| cannot_write(path, &cause))
+        };
+        while session.server().status() < ServerStatus::Ending {
             let tick = session.server().tick().get();
             progress.set_position(tick.into());
-            session.run_until(tick + 1)?;
+            let ran = session.run_until(tick + 1);
+            write(&session)?;
+            ran?;
         }
-        let report = session.run()?;
+        let report = session.run();
         drop(progress);
-        if let Some((mut file, path)) = file.zip(self.record.path()) {
-            file.write_all(&report.replay).map_err(|cause| cannot_write(path, &cause))?;
-        }
+        write(&session)?;
+        file.as_ref().map(sync).transpose().map_err(|error| self.record.failure(error))?;
+        let report = report?;
         let exit = self.report(&report, console)?;
         self.require_within(session.server().tick())?;
         self.tell_of_missed_drills(&report, console);
@@ -213,23 +228,23 @@ impl<A: App> Simulate<A> {
             ]);
         }
         let hashes: Vec<_> = report.finishers().filter_map(|peer| Some(peer.state?.1)).collect();
-        let mut summary = json!({
+        let mut summary = fields! {
             "tick": report.tick,
             "hash": report.hash,
-            "hashes": hashes,
+            "hashes": &hashes,
             "desyncs": report.desyncs.len(),
             "resyncs": report.resyncs,
             "stalled_ticks": report.stalled_ticks,
             "late_ticks": report.peers.iter().map(|peer| u64::from(peer.late_ticks)).sum::<u64>(),
             "commands_given": report.commands.given,
             "commands_run": report.commands.run,
-        });
+        };
         if !console.is_json() {
             let agreeing = hashes.iter().filter(|&&hash| hash == report.hash).count();
-            summary["hashes"] = Json::from(format!("{agreeing} of {} peers agree", hashes.len()));
+            summary.set("hashes", format!("{agreeing} of {} peers agree", hashes.len()));
         }
         console.table(&rows);
-        console.report(&summary);
+        console.show(&summary);
         if let Some(fault) = &report.fault {
             return Err(Failure { exit: Exit::Fault, ..fault.clone().into() });
         }

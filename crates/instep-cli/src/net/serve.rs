@@ -1,5 +1,6 @@
 //! `serve`: hosts one match over QUIC.
 
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
@@ -12,12 +13,13 @@ use instep_net::{Mode, Role, Server, ServerConfig};
 use instep_replay::{DEFAULT_MAX_ENTITIES, Recorder};
 
 use super::host::Host;
-use super::keys::{KeyFile, require_writable, write_private};
-use super::{address, evidence, process};
-use crate::files::{cannot_write, for_recording, lock, real_path, require_other};
-use crate::matches::Match;
-use crate::record::{Record, build};
-use crate::source::Reading;
+use super::keys::KeyFile;
+use super::{address, evidence, log};
+use crate::match_options::MatchOptions;
+use crate::output::{Output, OutputKind, Outputs, cannot_write, open_to_record, real_path};
+use crate::read_options::ReadOptions;
+use crate::record::{Record, ReplayOutput};
+use crate::signals::Signals;
 use crate::{App, Console, Exit, Failure, json};
 
 /// The notes by which a replay tells a resumed server what match it was.
@@ -28,7 +30,7 @@ const LAST_TICK_NOTE: &str = "last tick";
 #[derive(Args)]
 pub(crate) struct Serve<A: App> {
     #[command(flatten)]
-    options: Match<A>,
+    options: MatchOptions<A>,
     /// Run exactly to this tick, whoever has won [default: to the match's end]
     #[arg(long, value_name = "N")]
     ticks: Option<u32>,
@@ -67,6 +69,8 @@ pub(crate) struct Serve<A: App> {
     /// Log nothing but errors
     #[arg(long, short)]
     quiet: bool,
+    #[command(flatten)]
+    outputs: Outputs,
 }
 
 fn parse_speed(text: &str) -> Result<f64, String> {
@@ -77,48 +81,42 @@ fn parse_speed(text: &str) -> Result<f64, String> {
 
 impl<A: App> Serve<A> {
     pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        self.require_distinct_files()?;
-        let (_log, stop) = (process::log(self.quiet), process::Stop::listen()?);
-        let game = self.options.game(1)?;
-        let mut keys =
-            match self.keys.as_deref().filter(|path| self.resume.is_some() || path.exists()) {
-                Some(path) => KeyFile::read(path)?,
-                None => KeyFile::generate()?,
-            };
-        evidence::prepare(self.evidence.as_deref())?;
-        [&self.keys, &self.tickets]
+        let (_log, mut signals) = (log::start(self.quiet), Signals::listen()?);
+        [&self.resume, &self.keys]
             .into_iter()
             .flatten()
-            .try_for_each(|path| require_writable(path))?;
+            .try_for_each(|it| self.outputs.reserve(it))?;
+        let tickets = self.outputs.claim_if(self.tickets.as_deref(), OutputKind::Tickets)?;
+        let replay =
+            if self.records_in_place() { None } else { self.record.claim(&self.outputs)? };
+        let game = self.options.game(1)?;
+        let mut keys = KeyFile::open(self.keys.as_deref(), self.resume.is_some())?;
+        self.keys.as_deref().map(|path| keys.check(path, &self.outputs)).transpose()?;
+        evidence::prepare(self.evidence.as_deref())?;
         // Whatever can fail for a slip in the options comes before a file is touched.
         let (listener, address) = self.bind(&mut keys)?;
-        let port = listener.open(keys.keys.match_id()).map_err(Failure::usage)?;
+        let mut port = listener.open(keys.keys.match_id()).map_err(Failure::usage)?;
         let mut config = ServerConfig::new(&keys.keys, 0);
         (config.program, config.version) = (A::NAME.to_owned(), A::VERSION.to_owned());
         config.gathers_evidence = self.evidence.is_some();
         config.spectator_delay = Duration::from_secs(self.spectator_delay.into());
         let mut server = match &self.resume {
-            Some(path) => self.resumed(&game, path, &mut config)?,
-            None => self.started(&game, &mut config)?,
+            Some(path) => self.resumed(&game, path, replay, &mut config)?,
+            None => self.started(&game, replay, &mut config)?,
         };
         server.set_speed(self.speed)?;
-        self.keys.as_deref().map(|path| keys.write(path)).transpose()?;
-        self.hand_out(&keys, &address, config.seats, console)?;
+        self.keys.as_deref().map(|path| keys.save(path, &self.outputs)).transpose()?;
+        hand_out(&keys, &address, config.seats, tickets, console)?;
         tracing::info!("listening on {}", listener.address());
         let outcome = if config.last_tick.is_some() { |_: &View| None } else { A::outcome };
-        Ok(Host::new(server, self.evidence, outcome, config.spectator_delay)
-            .run(port, stop, console))
+        let host = Host::new(server, self.evidence, outcome, config.spectator_delay);
+        Ok(signals.during(|signals| host.run(&mut port, signals, console)))
     }
 
-    fn require_distinct_files(&self) -> Result<(), Failure> {
-        let (keys, replays) = (self.keys.as_deref(), [self.record.path(), self.resume.as_deref()]);
-        let pairs = [self.tickets.as_deref(), keys]
-            .into_iter()
-            .flat_map(|one| replays.map(|other| (one, other)));
-        let mut pairs = pairs
-            .chain([(self.tickets.as_deref(), keys)])
-            .filter_map(|(one, other)| one.zip(other));
-        pairs.try_for_each(|(one, other)| require_other(one, other))
+    /// Whether `--record` names the replay that is resumed.
+    fn records_in_place(&self) -> bool {
+        let paths = self.record.path().zip(self.resume.as_deref());
+        paths.is_some_and(|(record, resume)| real_path(record).ok() == real_path(resume).ok())
     }
 
     /// Also gives the address for tickets.
@@ -153,6 +151,7 @@ impl<A: App> Serve<A> {
     fn started(
         &self,
         game: &Game<A::Command>,
+        replay: Option<ReplayOutput<'_>>,
         config: &mut ServerConfig,
     ) -> Result<Server, Failure> {
         let sim = game.start(self.options.setup()?)?;
@@ -160,7 +159,8 @@ impl<A: App> Serve<A> {
         config.mode = if self.relay { Mode::Relay } else { Mode::Authority };
         config.last_tick = self.ticks.map(Tick::new);
         let mut recorder = None;
-        if let Some((file, recording)) = self.record.create(build::<A>(&sim), &sim)? {
+        if let Some(replay) = replay {
+            let (file, recording) = replay.create::<A>(&sim)?;
             let recording = recording
                 .with_note(SEATS_NOTE, &config.seats.to_string())
                 .with_note(MODE_NOTE, if self.relay { "relay" } else { "authority" });
@@ -182,20 +182,15 @@ impl<A: App> Serve<A> {
         &self,
         game: &Game<A::Command>,
         path: &Path,
+        copy: Option<ReplayOutput<'_>>,
         config: &mut ServerConfig,
     ) -> Result<Server, Failure> {
         let reading =
-            Reading { assets: self.record.assets.clone(), max_entities: DEFAULT_MAX_ENTITIES };
+            ReadOptions { assets: self.record.assets.clone(), max_entities: DEFAULT_MAX_ENTITIES };
         let (mut replay, in_file) =
             (reading.open_replay(path)?, |error| Failure::in_file(path, error));
-        let is_copied =
-            self.record.path().is_some_and(|other| real_path(other).ok() != real_path(path).ok());
-        let mut file = for_recording()
-            .read(true)
-            .write(!is_copied)
-            .open(path)
-            .map_err(|cause| cannot_write(path, &cause))?;
-        lock(&file, path)?;
+        let is_copied = copy.is_some();
+        let mut file = open_to_record(path, File::options().read(true).write(!is_copied))?;
         let (setup, notes) = (replay.header().setup().map_err(in_file)?, replay.header().notes());
         self.options.require_same(&setup, path)?;
         let note = |name: &str| notes.get(name).map(String::as_str);
@@ -231,9 +226,8 @@ impl<A: App> Serve<A> {
                 "{path} is at tick {tick}, which is past `--ticks {last}`"
             )));
         }
-        let copy =
-            first.filter(|_| is_copied).map(|first| self.record.create(build::<A>(&first), &first));
-        let written = match copy.transpose()?.flatten() {
+        let copy = copy.zip(first).map(|(copy, first)| copy.create::<A>(&first));
+        let written = match copy.transpose()? {
             Some((mut copy, _)) => io::copy(&mut file.take(point.bytes()), &mut copy).map(|_| copy),
             None => {
                 file.set_len(point.bytes()).and_then(|()| file.seek(SeekFrom::End(0))).map(|_| file)
@@ -245,27 +239,27 @@ impl<A: App> Serve<A> {
         tracing::info!("resuming at tick {}", server.tick());
         Ok(server)
     }
+}
 
-    fn hand_out(
-        &self,
-        keys: &KeyFile,
-        address: &str,
-        seats: u8,
-        console: &mut Console<'_>,
-    ) -> Result<(), Failure> {
-        let ticket = |role| {
-            let (certificate, pass) = (keys.identity.fingerprint(), keys.keys.pass(role));
-            [role.to_string(), Ticket::new(address, certificate, pass).to_string()]
-        };
-        let rows: Vec<[String; 2]> =
-            (0..seats).map(Role::Player).chain([Role::Spectator]).map(ticket).collect();
-        let tickets: Vec<&str> = rows.iter().map(|[_, ticket]| ticket.as_str()).collect();
-        if let Some(path) = &self.tickets {
-            return write_private(path, &(tickets.join("\n") + "\n"));
-        }
-        console.json(&json!({ "address": address, "tickets": tickets }));
-        console.table(&rows);
-        console.flush();
-        Ok(())
+fn hand_out(
+    keys: &KeyFile,
+    address: &str,
+    seats: u8,
+    file: Option<Output>,
+    console: &mut Console<'_>,
+) -> Result<(), Failure> {
+    let ticket = |role| {
+        let (certificate, pass) = (keys.identity.fingerprint(), keys.keys.pass(role));
+        [role.to_string(), Ticket::new(address, certificate, pass).to_string()]
+    };
+    let rows: Vec<[String; 2]> =
+        (0..seats).map(Role::Player).chain([Role::Spectator]).map(ticket).collect();
+    let tickets: Vec<&str> = rows.iter().map(|[_, ticket]| ticket.as_str()).collect();
+    if let Some(file) = file {
+        return file.write((tickets.join("\n") + "\n").as_bytes());
     }
+    console.json(&json!({ "address": address, "tickets": tickets }));
+    console.table(&rows);
+    console.flush();
+    Ok(())
 }

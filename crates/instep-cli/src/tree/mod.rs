@@ -9,7 +9,8 @@ use clap::{Args, Subcommand};
 use instep_behavior::{Catalog, Checked, Outline, Unknown};
 use instep_core::{Error, Problem};
 
-use crate::files::{read_asset, read_text, write_file};
+use crate::files::{read_asset, read_text};
+use crate::output::{OutputKind, Outputs};
 use crate::{App, Console, Exit, Failure, Json, json};
 
 #[derive(Subcommand)]
@@ -34,6 +35,8 @@ pub(crate) enum Verb {
         /// Draw them too
         #[arg(long, value_name = "FILE")]
         svg: Option<PathBuf>,
+        #[command(flatten)]
+        outputs: Outputs,
     },
     /// Print the game's node types, as a palette for Groot2
     Model,
@@ -95,13 +98,13 @@ impl Verb {
                 Ok(files.iter().map(check).fold(Exit::Ok, Exit::max))
             }
             Verb::Test(test) => test.execute(console),
-            Verb::Show { file, assets, svg } => {
+            Verb::Show { file, assets, svg, outputs } => {
+                let svg = outputs.claim_if(svg.as_deref(), OutputKind::Svg)?;
                 let checked = assets.check(&file, catalog, Unknown::Assume)?;
                 if checked.problems.iter().any(|problem| !problem.is_warning()) {
                     return Ok(report(&file, &checked, console));
                 }
-                svg.map(|path| write_file(&path, Outline::svg(&checked.outlines).as_bytes()))
-                    .transpose()?;
+                svg.map(|svg| svg.write(Outline::svg(&checked.outlines).as_bytes())).transpose()?;
                 let outlines: Vec<String> =
                     checked.outlines.iter().map(Outline::to_string).collect();
                 console.say(outlines.join("\n"));

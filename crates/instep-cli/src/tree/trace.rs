@@ -8,7 +8,7 @@ use instep_behavior::{Traced, Visit};
 use instep_core::{Id, Tick};
 use instep_replay::Playback;
 
-use crate::source::{Reading, complain_of, parse_id, stops_early};
+use crate::read_options::{ReadOptions, complain_of, parse_id, stops_early};
 use crate::{App, Console, Exit, Failure, json};
 
 #[derive(Args)]
@@ -21,7 +21,7 @@ pub(crate) struct Trace {
     #[arg(long, value_name = "A..B", value_parser = parse_ticks)]
     ticks: Option<RangeInclusive<u32>>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadOptions,
 }
 
 fn parse_ticks(text: &str) -> Result<RangeInclusive<u32>, &'static str> {

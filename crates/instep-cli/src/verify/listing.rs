@@ -8,13 +8,14 @@ use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Failure;
-use crate::files::{cannot_read, real_path};
+use crate::files::cannot_read;
+use crate::output::real_path;
 
 pub(super) struct Listed {
     pub(super) path: PathBuf,
     /// What decides its shard: its name below the folder that was given. So a file keeps its shard
     /// when others come and go, and wherever the folder is mounted.
-    pub(super) lot: u64,
+    pub(super) shard_key: u64,
     /// Why it is not even opened.
     pub(super) refusal: Option<Error>,
     /// Whether it may be a folder, with files of any shard.
@@ -25,7 +26,7 @@ pub(super) struct Listed {
 pub(super) fn digest(files: &[Listed]) -> String {
     let of_file = |file: &Listed| {
         let size = file.path.metadata().map_or(0, |metadata| metadata.len());
-        xxh3_64([file.lot, size].map(u64::to_le_bytes).as_flattened())
+        xxh3_64([file.shard_key, size].map(u64::to_le_bytes).as_flattened())
     };
     let sum = files.iter().map(of_file).fold(0, u64::wrapping_add);
     format!("{} files, {sum:016x}", files.len())
@@ -67,7 +68,7 @@ pub(super) fn list(paths: &[PathBuf], ours: &[&PathBuf]) -> Result<Vec<Listed>, 
                     (path, Some(refusal), may_hold_more)
                 }
             };
-            files.push(Listed { lot: lot(&path, root), path, refusal, may_hold_more });
+            files.push(Listed { shard_key: shard_key(&path, root), path, refusal, may_hold_more });
         }
     }
     let mut seen = BTreeSet::new();
@@ -81,7 +82,7 @@ pub(super) fn list(paths: &[PathBuf], ours: &[&PathBuf]) -> Result<Vec<Listed>, 
     Ok(files)
 }
 
-fn lot(path: &Path, root: &Path) -> u64 {
+fn shard_key(path: &Path, root: &Path) -> u64 {
     let below =
         path.strip_prefix(root).ok().filter(|_| path != root).or(path.file_name().map(Path::new));
     let parts: Vec<_> = below.unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();

@@ -1,7 +1,7 @@
 //! `verify`: plays replays again, many at once, and gives each a verdict.
 
-mod finding;
 mod listing;
+mod verdict;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -10,11 +10,11 @@ use clap::Args;
 use instep_core::Fingerprint;
 use instep_replay::{Verdict, Verifier};
 
-use self::finding::{Judged, junit};
 use self::listing::{Listed, digest, list};
-use crate::files::{Output, require_other};
-use crate::share::{Share, in_order};
-use crate::source::Reading;
+use self::verdict::{FileVerdict, junit};
+use crate::batch::{Batch, in_order};
+use crate::output::{OutputKind, Outputs};
+use crate::read_options::ReadOptions;
 use crate::{App, Console, Exit, Failure};
 
 #[derive(Args)]
@@ -23,7 +23,7 @@ pub(crate) struct Verify {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    share: Share,
+    batch: Batch,
     /// Write a JUnit report too
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -37,7 +37,9 @@ pub(crate) struct Verify {
     #[arg(long, value_name = "HEX")]
     require_assets: Vec<Fingerprint>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadOptions,
+    #[command(flatten)]
+    outputs: Outputs,
 }
 
 impl Verify {
@@ -49,9 +51,9 @@ impl Verify {
             .require_setup(self.require_setup.iter().copied())
             .require_rules(self.require_rules.iter().copied())
             .require_assets(self.require_assets.iter().copied());
-        self.judge_all(
+        self.verify_all(
             &format!("{} {}", A::NAME, A::VERSION),
-            &|file| Judged::of(file, |source| verifier.verify(source)),
+            &|file| FileVerdict::of(file, |source| verifier.verify(source)),
             console,
         )
     }
@@ -72,41 +74,39 @@ impl Verify {
         )
     }
 
-    fn judge_all(
+    fn verify_all(
         &self,
         program: &str,
-        judge: &(dyn Fn(&Listed) -> Judged + Sync),
+        verify: &(dyn Fn(&Listed) -> FileVerdict + Sync),
         console: &mut Console<'_>,
     ) -> Result<Exit, Failure> {
-        if let Some((junit, report)) = self.junit.as_ref().zip(self.share.report.as_ref()) {
-            require_other(junit, report)?;
-        }
-        let mut reporter = self.share.reporter()?;
-        let output = self.junit.as_deref().map(Output::create_report).transpose()?;
+        let report = self.batch.claim_report(&self.outputs)?;
+        let output = self.outputs.claim_if(self.junit.as_deref(), OutputKind::Junit)?;
+        let mut reporter = self.batch.reporter(report)?;
         let ours: Vec<&PathBuf> =
-            [&self.junit, &self.share.report, &self.reading.assets].into_iter().flatten().collect();
+            [&self.junit, &self.batch.report, &self.reading.assets].into_iter().flatten().collect();
         let mut files = list(&self.paths, &ours)?;
-        let unlisted = files.iter().find(|file| file.may_hold_more && self.share.is_shared());
+        let unlisted = files.iter().find(|file| file.may_hold_more && self.batch.is_shared());
         if let Some(cause) = unlisted.and_then(|file| file.refusal.as_ref()) {
             return Err(Failure::usage(format!("{cause}, so this shard's files are not known")));
         }
         let saw = digest(&files);
-        files.retain(|file| self.share.has(file.lot));
+        files.retain(|file| self.batch.has(file.shard_key));
 
         let progress = console.progress_of("file", Some(files.len() as u64));
         let (mut counts, mut cases, mut exit) =
             (BTreeMap::<Verdict, usize>::new(), Vec::new(), Exit::Ok);
-        in_order(files.len(), self.share.jobs(), &|place| judge(&files[place]), |judged| {
-            progress.suspend(|| judged.show(console));
+        in_order(files.len(), self.batch.jobs(), &|place| verify(&files[place]), |file| {
+            progress.suspend(|| file.show(console));
             progress.inc(1);
-            *counts.entry(judged.verdict).or_default() += 1;
-            exit = exit.max(judged.exit());
-            cases.extend(output.is_some().then(|| judged.test_case()));
-            reporter.iter_mut().for_each(|reporter| reporter.add(judged.outcome()));
+            *counts.entry(file.verdict).or_default() += 1;
+            exit = exit.max(file.exit());
+            cases.extend(output.is_some().then(|| file.test_case()));
+            reporter.iter_mut().for_each(|reporter| reporter.add(file.outcome()));
         });
         progress.finish_and_clear();
 
-        output.map(|output| output.commit_with(junit(program, cases)?.as_bytes())).transpose()?;
+        output.map(|output| output.write(junit(program, cases)?.as_bytes())).transpose()?;
         reporter.map(|reporter| reporter.finish(self.job(program), saw)).transpose()?;
         if files.len() != 1 {
             let counts =

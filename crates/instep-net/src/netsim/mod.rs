@@ -221,6 +221,12 @@ impl<C: Command> Netsim<C> {
         Ok(())
     }
 
+    /// The replay's bytes from `offset` on, for a host that copies it to a file as the match goes.
+    #[doc(hidden)]
+    pub fn replay_from(&self, offset: usize) -> Vec<u8> {
+        self.network.disk.with(|file| file.get(offset..).unwrap_or_default().to_vec())
+    }
+
     /// Makes a peer hostile: what `tamper` gives is sent in place of each of its messages.
     #[doc(hidden)]
     pub fn tamper(&mut self, peer: usize, tamper: impl FnMut(Vec<u8>) -> Vec<Vec<u8>> + 'static) {

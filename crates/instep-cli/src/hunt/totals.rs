@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::told::Told;
-use crate::report::Outcome;
+use super::finding::SavedFinding;
+use crate::shard_report::ItemResult;
 use crate::{Console, Exit, Failure, Json, json};
 
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct Totals {
     runs: u32,
     findings: Vec<Json>,
     places: BTreeSet<(Option<String>, Option<String>)>,
@@ -15,19 +15,19 @@ pub(super) struct Tally {
     failure: Option<Exit>,
 }
 
-impl Tally {
+impl Totals {
     /// Tells of one match: how many twins ran and what they found, or why none could.
     pub(super) fn add(
         &mut self,
         item: String,
-        result: Result<(u32, Vec<Told>), Failure>,
+        result: Result<(u32, Vec<SavedFinding>), Failure>,
         console: &mut Console<'_>,
-    ) -> Outcome {
+    ) -> ItemResult {
         let (runs, all) = match result {
             Ok(found) => found,
             Err(failure) => {
                 self.failure = self.failure.max(Some(console.complain(&failure)));
-                return Outcome {
+                return ItemResult {
                     item,
                     exit: failure.exit as u8,
                     summary: failure.text,
@@ -35,28 +35,29 @@ impl Tally {
                 };
             }
         };
-        all.iter().for_each(|told| told.show(self.places.insert(told.place.clone()), console));
+        all.iter()
+            .for_each(|finding| finding.show(self.places.insert(finding.place.clone()), console));
         console.flush();
         let summary = all.first().map_or_else(
             || "no desync".to_owned(),
-            |told| {
+            |finding| {
                 format!(
                     "{}; again with: {}",
-                    told.headline,
-                    told.json["reproduce"].as_str().unwrap_or_default()
+                    finding.headline,
+                    finding.json["reproduce"].as_str().unwrap_or_default()
                 )
             },
         );
-        let findings: Vec<Json> = all.into_iter().map(|told| told.json).collect();
+        let findings: Vec<Json> = all.into_iter().map(|finding| finding.json).collect();
         let (exit, details) =
             (exit(&findings) as u8, json!({ "runs": runs, "findings": findings }));
         self.runs += runs;
         self.findings.extend(findings);
-        Outcome { item, exit, summary, details }
+        ItemResult { item, exit, summary, details }
     }
 
     pub(super) fn finish(self, matches: usize, console: &mut Console<'_>) -> Exit {
-        let Tally { runs, findings, failure, .. } = self;
+        let Totals { runs, findings, failure, .. } = self;
         if runs > 0 || failure.is_none() {
             console.say(match findings.len() {
                 0 if matches == 0 => "no seed falls to this shard".to_owned(),

@@ -11,7 +11,7 @@ use crate::{App, Console, Exit, Failure};
 
 /// What every command that plays a replay needs to know.
 #[derive(Args)]
-pub(crate) struct Reading {
+pub(crate) struct ReadOptions {
     /// Where the assets are that a replay left out
     #[arg(long, value_name = "DIR")]
     pub(crate) assets: Option<PathBuf>,
@@ -28,7 +28,7 @@ pub(crate) fn parse_id(text: &str) -> Result<Id, &'static str> {
         .ok_or("an id is a whole number, from 1")
 }
 
-impl Reading {
+impl ReadOptions {
     pub(crate) fn game<A: App>(&self) -> Result<Game<A::Command>, Error> {
         let game = A::game()?;
         Ok(game.with_options(game.options().clone().with_max_entities(self.max_entities)))

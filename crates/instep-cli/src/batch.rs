@@ -11,14 +11,15 @@ use clap::Args;
 use instep_core::MAX_THREADS;
 
 use crate::Failure;
-use crate::report::Reporter;
+use crate::output::{Output, OutputKind, Outputs};
+use crate::shard_report::{MAX_SHARDS, Reporter};
 
 #[derive(Args)]
-pub(crate) struct Share {
+pub(crate) struct Batch {
     /// How many files or seeds to work on at once [default: the number of cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS as i64))]
     jobs: Option<u16>,
-    /// Do only share K of N of them
+    /// Divide the files or seeds into N shards, and do only shard K
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
     /// Write all results as one file, for `merge`. It appears only when the work is done
@@ -33,10 +34,7 @@ struct Shard {
     count: NonZeroU64,
 }
 
-/// The most shards of one job.
-pub(crate) const MAX_SHARDS: u64 = 1 << 20;
-
-impl Share {
+impl Batch {
     pub(crate) fn has(&self, item: u64) -> bool {
         self.shard.is_none_or(|Shard { number, count }| item % count == number - 1)
     }
@@ -46,9 +44,14 @@ impl Share {
         self.shard.is_some_and(|shard| shard.count.get() > 1)
     }
 
-    pub(crate) fn reporter(&self) -> Result<Option<Reporter>, Failure> {
+    pub(crate) fn claim_report(&self, outputs: &Outputs) -> Result<Option<Output>, Failure> {
+        outputs.claim_if(self.report.as_deref(), OutputKind::Report)
+    }
+
+    /// It removes the older report, so claim the command's other outputs first.
+    pub(crate) fn reporter(&self, output: Option<Output>) -> Result<Option<Reporter>, Failure> {
         let shard = self.shard.map_or((1, 1), |shard| (shard.number, shard.count.get()));
-        self.report.as_deref().map(|path| Reporter::create(path, shard)).transpose()
+        output.map(|output| Reporter::create(output, shard)).transpose()
     }
 
     pub(crate) fn jobs(&self) -> usize {

@@ -1,20 +1,34 @@
 //! A finding's files, and what is said of it.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::Path;
+use std::{fs, io};
 
 use instep_hunt::{Finding, Variation};
 
 use crate::differences::{SCREENFUL, add_summary, summary_rows};
-use crate::files::{cannot_write, write_file};
+use crate::output::{OutputKind, Outputs, cannot_write, create_folder};
 use crate::{Console, Failure, Json, json};
 
-/// It holds no state, so any number can wait for their turn.
-pub(super) struct Told {
+/// A finding's two files, by their extensions.
+const FILES: [(&str, OutputKind); 2] =
+    [("evidence", OutputKind::EvidenceBy("hunt")), ("replay", OutputKind::ReplayBy("hunt"))];
+
+/// The seed and the kind of a file whose name a finding could have.
+fn parse_name(name: &str) -> Option<(u64, OutputKind)> {
+    let (stem, extension) = name.strip_prefix("seed")?.rsplit_once('.')?;
+    let [seed, variation, tick] = Vec::from_iter(stem.split('-'))[..] else { return None };
+    let is_variation =
+        variation == Variation::Build.name() || variation.parse::<Variation>().is_ok();
+    tick.strip_prefix("tick")?.parse::<u32>().ok().filter(|_| is_variation)?;
+    Some((seed.parse().ok()?, FILES.into_iter().find(|(known, _)| *known == extension)?.1))
+}
+
+/// What is printed of a finding. It holds no match state, so many can wait to be printed in order.
+pub(super) struct SavedFinding {
     pub(super) json: Json,
     pub(super) headline: String,
-    /// Findings that agree in this are told in full only once.
+    /// Findings that agree in this are finding in full only once.
     pub(super) place: (Option<String>, Option<String>),
     table: Vec<[String; 4]>,
     counts: Option<String>,
@@ -22,15 +36,31 @@ pub(super) struct Told {
 }
 
 /// What every reproducing command starts with, and where findings go.
-pub(super) struct Desk<'a> {
+pub(super) struct FindingWriter<'a> {
     pub(super) start: Vec<OsString>,
     pub(super) is_live: bool,
     pub(super) against: Option<&'a str>,
     pub(super) compared: Option<&'a Path>,
     pub(super) folder: &'a Path,
+    pub(super) outputs: &'a Outputs,
 }
 
-impl Desk<'_> {
+impl FindingWriter<'_> {
+    /// Refuses, before the hunt, a folder in which a finding could replace someone else's file.
+    pub(super) fn check_folder(&self, has_seed: impl Fn(u64) -> bool) -> Result<(), Failure> {
+        let entries = match fs::read_dir(self.folder) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(()),
+            other => other.map_err(|cause| cannot_write(self.folder, &cause))?,
+        };
+        for entry in entries.flatten() {
+            let parsed = entry.file_name().to_str().and_then(parse_name);
+            if let Some((_, kind)) = parsed.filter(|&(seed, _)| has_seed(seed)) {
+                self.outputs.check(&entry.path(), kind)?;
+            }
+        }
+        Ok(())
+    }
+
     fn reproduce(&self, finding: &Finding, case: &Path) -> String {
         let (mut words, word) =
             (self.start.clone(), |text: &dyn ToString| OsString::from(text.to_string()));
@@ -58,15 +88,16 @@ impl Desk<'_> {
             .unwrap_or_default()
     }
 
-    pub(super) fn file(&self, mut finding: Finding) -> Result<Told, Failure> {
+    pub(super) fn save(&self, mut finding: Finding) -> Result<SavedFinding, Failure> {
         let name = format!("seed{}-{}-tick{}", finding.seed, finding.variation, finding.tick);
         let [evidence, case] =
-            ["evidence", "replay"].map(|kind| self.folder.join(format!("{name}.{kind}")));
+            FILES.map(|(extension, _)| self.folder.join(format!("{name}.{extension}")));
         let reproduce = self.reproduce(&finding, &case);
         finding.evidence.notes.insert("reproduce".to_owned(), reproduce.clone());
-        fs::create_dir_all(self.folder).map_err(|cause| cannot_write(self.folder, &cause))?;
-        write_file(&evidence, &finding.evidence.to_bytes()?)?;
-        write_file(&case, &finding.case.replay)?;
+        create_folder(self.folder)?;
+        let [(_, evidence_kind), (_, case_kind)] = FILES;
+        self.outputs.claim(&evidence, evidence_kind)?.write(&finding.evidence.to_bytes()?)?;
+        self.outputs.claim(&case, case_kind)?.write(&finding.case.replay)?;
 
         let mut json = describe(&finding);
         json["reproduce"] = reproduce.as_str().into();
@@ -100,7 +131,7 @@ impl Desk<'_> {
         }
         let field =
             summary.and_then(|summary| summary.fields.into_iter().next()).map(|(field, _)| field);
-        Ok(Told {
+        Ok(SavedFinding {
             json,
             headline: finding.headline(),
             place: (finding.system, field.or(finding.failure)),
@@ -138,7 +169,7 @@ fn describe(finding: &Finding) -> Json {
     json
 }
 
-impl Told {
+impl SavedFinding {
     pub(super) fn show(&self, is_new: bool, console: &mut Console<'_>) {
         if !is_new {
             return console

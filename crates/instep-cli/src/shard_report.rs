@@ -1,16 +1,17 @@
 //! A shard's report: what `--report` writes, and `merge` reads.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use instep_core::{Error, Text};
 use instep_replay::FileKind;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{Output, cannot_write, read, spare};
-use crate::share::MAX_SHARDS;
+use crate::files::read;
+use crate::output::Output;
 use crate::{Failure, Json};
 
+/// The most shards of one job.
+pub(crate) const MAX_SHARDS: u64 = 1 << 20;
 const REPORT_FORMAT: u32 = 1;
 const MAX_REPORT_BYTES: u64 = 128 << 20;
 
@@ -29,12 +30,12 @@ pub(crate) struct Report {
     pub(crate) saw: String,
     pub(crate) shard: u64,
     pub(crate) shards: u64,
-    pub(crate) results: Vec<Outcome>,
+    pub(crate) results: Vec<ItemResult>,
 }
 
 /// What became of one file, or of one seed.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Outcome {
+pub(crate) struct ItemResult {
     pub(crate) item: String,
     pub(crate) exit: u8,
     pub(crate) summary: String,
@@ -77,32 +78,24 @@ impl Report {
 
 /// A report that is being gathered. A shard that is killed leaves none, not even an older one.
 pub(crate) struct Reporter {
-    path: PathBuf,
+    output: Output,
     shard: (u64, u64),
-    results: Vec<Outcome>,
+    results: Vec<ItemResult>,
 }
 
 impl Reporter {
-    pub(crate) fn create(path: &Path, shard: (u64, u64)) -> Result<Reporter, Failure> {
-        spare(path, &[FileKind::Hashes])?;
-        // Only tried, so that a bad path wastes no work. A pipe would take that for its end.
-        if path.is_file() || path.is_dir() || !path.exists() {
-            drop(Output::create_report(path)?);
-        }
-        if path.is_file() && Report::read(path).is_ok() {
-            fs::remove_file(path).map_err(|cause| cannot_write(path, &cause))?;
-        }
-        Ok(Reporter { path: path.to_owned(), shard, results: Vec::new() })
+    pub(crate) fn create(output: Output, shard: (u64, u64)) -> Result<Reporter, Failure> {
+        output.remove_stale()?;
+        Ok(Reporter { output, shard, results: Vec::new() })
     }
 
-    pub(crate) fn add(&mut self, outcome: Outcome) {
+    pub(crate) fn add(&mut self, outcome: ItemResult) {
         self.results.push(outcome);
     }
 
     pub(crate) fn finish(self, job: String, saw: String) -> Result<(), Failure> {
-        let Reporter { path, shard: (shard, shards), results } = self;
+        let Reporter { output, shard: (shard, shards), results } = self;
         let report = Report { instep_report: REPORT_FORMAT, job, saw, shard, shards, results };
-        Output::create_report(&path)?
-            .commit_with(&serde_json::to_vec(&report).map_err(Failure::usage)?)
+        output.write(&serde_json::to_vec(&report).map_err(Failure::usage)?)
     }
 }

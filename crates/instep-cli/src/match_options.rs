@@ -20,7 +20,7 @@ enum Vector {
 }
 
 #[derive(Args)]
-pub(crate) struct Match<A: App> {
+pub(crate) struct MatchOptions<A: App> {
     /// The scenario to play [default: the built-in one]
     #[arg(value_name = "SCENARIO.toml")]
     scenario: Option<PathBuf>,
@@ -37,7 +37,7 @@ pub(crate) struct Match<A: App> {
     vector: Vector,
 }
 
-impl<A: App> Match<A> {
+impl<A: App> MatchOptions<A> {
     pub(crate) fn game(&self, default_threads: usize) -> Result<Game<A::Command>, Error> {
         let vector = match self.vector {
             Vector::Scalar => VectorLevel::Scalar,

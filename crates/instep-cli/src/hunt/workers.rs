@@ -7,7 +7,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use instep_core::{Error, Game, Setup};
 use instep_hunt::lab::{Lab, MAX_MESSAGE_BYTES, PROTOCOL, Place, Stage, Worker};
 
-use crate::matches::bots;
+use crate::match_options::bots;
 use crate::{App, Failure};
 
 /// A game's own printing comes between a worker's answers. It is passed over this much at a time.

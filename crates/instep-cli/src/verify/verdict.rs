@@ -12,12 +12,11 @@ use super::listing::Listed;
 use crate::console::printable;
 use crate::differences::{SCREENFUL, add_summary, summary_rows};
 use crate::files::open;
-use crate::info::add_fingerprints;
-use crate::report::Outcome;
+use crate::shard_report::ItemResult;
 use crate::{Console, Exit, Failure, Json, json};
 
 /// It holds no state, so any number can wait for their turn.
-pub(super) struct Judged {
+pub(super) struct FileVerdict {
     pub(super) verdict: Verdict,
     file: String,
     headline: String,
@@ -27,8 +26,11 @@ pub(super) struct Judged {
     time: Duration,
 }
 
-impl Judged {
-    pub(super) fn of(listed: &Listed, verify: impl Fn(BufReader<File>) -> Verification) -> Judged {
+impl FileVerdict {
+    pub(super) fn of(
+        listed: &Listed,
+        verify: impl Fn(BufReader<File>) -> Verification,
+    ) -> FileVerdict {
         let (began, file) = (Instant::now(), listed.path.display().to_string());
         let source = match &listed.refusal {
             Some(refusal) => Err(refusal.clone()),
@@ -54,10 +56,12 @@ impl Judged {
         );
         details.extend(found.outcome.as_ref().map(|outcome| format!("outcome: {outcome}")));
         if let Some(header) = &found.header {
-            add_fingerprints(header, &mut json);
             json["from_save"] = header.is_from_save().into();
             json["build"] = header.build().to_string().into();
             let prints = header.fingerprints();
+            json["setup"] = json!(prints.setup);
+            json["rules"] = json!(prints.rules);
+            json["assets"] = json!(prints.assets);
             details.push(format!(
                 "setup {}  rules {}  assets {}",
                 prints.setup, prints.rules, prints.assets
@@ -70,7 +74,7 @@ impl Judged {
             }));
         }
         let headline = cause.or(good).unwrap_or_default();
-        let mut judged = Judged {
+        let mut file = FileVerdict {
             verdict,
             file,
             headline,
@@ -80,10 +84,10 @@ impl Judged {
             time: began.elapsed(),
         };
         if let Some(Error::Diverged { tick, .. }) = found.error {
-            judged.json["first_bad_tick"] = json!(tick);
-            judged.explain(&found);
+            file.json["first_bad_tick"] = json!(tick);
+            file.explain(&found);
         }
-        judged
+        file
     }
 
     fn explain(&mut self, found: &Verification) {
@@ -137,9 +141,9 @@ impl Judged {
         console.flush();
     }
 
-    pub(super) fn outcome(&self) -> Outcome {
+    pub(super) fn outcome(&self) -> ItemResult {
         let summary = format!("{}: {}", self.verdict.name(), self.headline);
-        Outcome {
+        ItemResult {
             item: self.file.clone(),
             exit: self.exit() as u8,
             summary,
