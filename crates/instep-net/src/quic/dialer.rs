@@ -1,23 +1,21 @@
 //! The client's side: a connection that is made again whenever it is lost.
 
 use std::io;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
 use instep_core::Command;
-use quinn::{ClientConfig, Connection, Endpoint, RecvStream, SendStream};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
 use super::Ticket;
+use super::connect::{ConnectError, Connected, Connector};
 use super::pipe::{Bell, LINGER, Pipe, Worker, pipe, runtime};
-use super::tls::{NAME, Pin};
 use crate::client::Session;
 use crate::{Client, ClientStatus, Farewell, MAX_SERVER_MESSAGE_BYTES, Reason};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 /// The time from one try to the next starts here, and doubles up to there.
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -29,18 +27,21 @@ enum State {
     Connected(Pipe, Duration),
 }
 
-/// Keeps one client connected. To drop it waits a moment for a goodbye to arrive.
+/// Keeps one client connected, and reconnects it whenever the connection is lost.
+///
+/// It races the addresses of the server's name, and tries the one that worked first the next time.
+/// Dropping it waits a moment, so that the client's last message arrives.
+#[doc(alias("connector", "reconnect", "happy eyeballs"))]
 pub struct Dialer {
     state: State,
     address: String,
-    pin: Arc<Pin>,
     patience: Duration,
     /// Since when it has had no lasting connection.
     failing_since: Option<Duration>,
     next_try: Duration,
     pause: Duration,
     calls: mpsc::Sender<()>,
-    answers: Receiver<io::Result<Pipe>>,
+    answers: Receiver<Result<Pipe, ConnectError>>,
     bell: Bell,
     rings: Receiver<()>,
     /// It comes last, so that the pipe is closed before it is waited for.
@@ -53,17 +54,26 @@ impl Dialer {
     /// # Errors
     /// If its thread cannot be started.
     pub fn new(ticket: &Ticket) -> io::Result<Dialer> {
-        let (pin, (bell, rings)) = (Pin::new(ticket.certificate), Bell::new());
+        Dialer::with_resolver(ticket, |name| Ok(name.to_socket_addrs()?.collect()))
+    }
+
+    /// The same as [`Dialer::new`], with the host's own way to look up the ticket's `HOST:PORT`.
+    /// `resolver` runs on another thread, and may block.
+    ///
+    /// # Errors
+    /// If its thread cannot be started.
+    pub fn with_resolver(
+        ticket: &Ticket,
+        resolver: impl Fn(&str) -> io::Result<Vec<SocketAddr>> + Send + Sync + 'static,
+    ) -> io::Result<Dialer> {
         let ((calls, requests), (answer, answers)) = (mpsc::channel(1), channel());
-        let line = Line {
-            address: ticket.address.clone(),
-            config: pin.client_config()?,
-            bell: bell.clone(),
-        };
+        let connector =
+            Connector::new(ticket.address.clone(), ticket.certificate, Arc::new(resolver));
+        let (bell, rings) = Bell::new();
+        let shared_bell = bell.clone();
         Ok(Dialer {
             state: State::Idle,
             address: ticket.address.clone(),
-            pin,
             patience: DEFAULT_PATIENCE,
             failing_since: None,
             next_try: Duration::ZERO,
@@ -73,12 +83,13 @@ impl Dialer {
             bell,
             rings,
             _worker: Worker::spawn(runtime()?, move |stopped| {
-                line.attend(requests, answer, stopped)
+                attend(connector, shared_bell, requests, answer, stopped)
             })?,
         })
     }
 
-    /// Sets how long it tries to reach the server before the client's part ends. Default: 30 s.
+    /// Sets how long it tries to reach the server before it gives up. Default: 30 s.
+    #[doc(alias = "timeout")]
     pub fn set_patience(&mut self, patience: Duration) {
         self.patience = patience;
     }
@@ -100,7 +111,15 @@ impl Dialer {
                 session.connect(now);
                 self.state = State::Connected(pipe, now);
             }
-            Ok(Err(cause)) => self.fail(session, now, &cause),
+            Ok(Err(ConnectError::Unreachable(cause))) => self.fail(session, now, &cause),
+            Ok(Err(ConnectError::OtherCertificate)) => {
+                let address = &self.address;
+                let text = format!(
+                    "the server at {address} has another certificate than the ticket names"
+                );
+                self.state = State::Idle;
+                session.give_up(Farewell::new(Reason::Refused, text));
+            }
             Err(_) => {}
         }
         match &mut self.state {
@@ -132,12 +151,7 @@ impl Dialer {
         (self.state, self.next_try) = (State::Idle, now + self.pause);
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
         let address = &self.address;
-        if self.pin.has_seen_another() {
-            let text =
-                format!("the server at {address} has another certificate than the ticket names");
-            session.give_up(Farewell::new(Reason::Refused, text));
-        } else if self.failing_since.is_some_and(|since| now.saturating_sub(since) >= self.patience)
-        {
+        if self.failing_since.is_some_and(|since| now.saturating_sub(since) >= self.patience) {
             session.give_up(Farewell::new(
                 Reason::Lost,
                 format!("cannot reach the server at {address}: {cause}"),
@@ -146,64 +160,34 @@ impl Dialer {
     }
 }
 
-/// The network thread's part.
-struct Line {
-    address: String,
-    config: ClientConfig,
+/// The network thread's part: connects on each request, and carries the connection until it ends.
+async fn attend(
+    mut connector: Connector,
     bell: Bell,
-}
-
-impl Line {
-    async fn attend(
-        self,
-        mut requests: mpsc::Receiver<()>,
-        answers: Sender<io::Result<Pipe>>,
-        mut stopped: oneshot::Receiver<()>,
-    ) {
-        for attempt in 0.. {
-            let dial = async {
-                requests.recv().await?;
-                let silent = |_| Err(io::Error::other("it does not answer"));
-                Some(timeout(CONNECT_TIMEOUT, self.dial(attempt)).await.unwrap_or_else(silent))
-            };
-            let dialed = tokio::select! {
-                Some(dialed) = dial => dialed,
-                _ = &mut stopped => return,
-            };
-            let (pipe, carrier) = pipe(self.bell.clone(), MAX_SERVER_MESSAGE_BYTES);
-            let (answer, made) = match dialed {
-                Ok(made) => (Ok(pipe), Some(made)),
-                Err(cause) => (Err(cause), None),
-            };
-            let _ = answers.send(answer);
-            self.bell.ring();
-            if let Some((endpoint, connection, live)) = made {
-                carrier.carry(connection, live).await;
-                // It is enough that the word of closing has gone out.
-                let _ = timeout(LINGER / 40, endpoint.wait_idle()).await;
-            }
-        }
-    }
-
-    /// Each attempt takes the next of a name's addresses, and a new socket, in case the network
-    /// has changed.
-    async fn dial(
-        &self,
-        attempt: usize,
-    ) -> io::Result<(Endpoint, Connection, (SendStream, RecvStream))> {
-        let found: Vec<SocketAddr> = tokio::net::lookup_host(&self.address).await?.collect();
-        let &server = found.get(attempt % found.len().max(1)).ok_or(io::ErrorKind::NotFound)?;
-        let own = match server.ip() {
-            loopback if loopback.is_loopback() => loopback,
-            other if other.is_ipv4() => Ipv4Addr::UNSPECIFIED.into(),
-            _ => Ipv6Addr::UNSPECIFIED.into(),
+    mut requests: mpsc::Receiver<()>,
+    answers: Sender<Result<Pipe, ConnectError>>,
+    mut stopped: oneshot::Receiver<()>,
+) {
+    loop {
+        let dial = async {
+            requests.recv().await?;
+            Some(connector.connect().await)
         };
-        let endpoint = Endpoint::client(SocketAddr::new(own, 0))?;
-        let connection = endpoint
-            .connect_with(self.config.clone(), server, NAME)
-            .map_err(io::Error::other)?
-            .await?;
-        let live = connection.open_bi().await?;
-        Ok((endpoint, connection, live))
+        let dialed = tokio::select! {
+            Some(dialed) = dial => dialed,
+            _ = &mut stopped => return,
+        };
+        let (pipe, carrier) = pipe(bell.clone(), MAX_SERVER_MESSAGE_BYTES);
+        let (answer, made) = match dialed {
+            Ok(made) => (Ok(pipe), Some(made)),
+            Err(cause) => (Err(cause), None),
+        };
+        let _ = answers.send(answer);
+        bell.ring();
+        if let Some(Connected { endpoint, connection, live }) = made {
+            carrier.carry(connection, live).await;
+            // It is enough that the closing packet has gone out.
+            let _ = timeout(LINGER / 40, endpoint.wait_idle()).await;
+        }
     }
 }

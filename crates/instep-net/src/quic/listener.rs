@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use instep_core::engine::encode;
 use quinn::{Connection, Endpoint, Incoming, RecvStream, SendStream, TokioRuntime};
+use socket2::{Domain, Protocol, Socket, Type};
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
@@ -54,13 +55,13 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// Listens on an address. With the port 0, the system picks one.
+    /// Listens on an address. With the port 0, the system picks one. `[::]` takes both IPv6 and IPv4.
     ///
     /// # Errors
     /// If the address cannot be had, or the key does not fit the certificate.
     pub fn bind(address: impl ToSocketAddrs, identity: &Identity) -> io::Result<Listener> {
         let (config, socket, runtime) =
-            (identity.server_config()?, UdpSocket::bind(address)?, runtime()?);
+            (identity.server_config()?, bind_socket(address)?, runtime()?);
         let (address, routes) = (socket.local_addr()?, Routes::default());
         let endpoint = {
             let _inside = runtime.enter();
@@ -93,6 +94,20 @@ impl Listener {
         let (routes, worker) = (self.routes.clone(), Arc::clone(&self.worker));
         Ok(Port { pipes: Vec::new(), arrivals, match_id, routes, bell, rings, _worker: worker })
     }
+}
+
+/// Binds the first address that can be had.
+fn bind_socket(addresses: impl ToSocketAddrs) -> io::Result<UdpSocket> {
+    let bind = |address: SocketAddr| {
+        let socket = Socket::new(Domain::for_address(address), Type::DGRAM, Some(Protocol::UDP))?;
+        if address.is_ipv6() {
+            // Windows and the BSDs keep IPv4 out unless they are asked. OpenBSD always does.
+            socket.set_only_v6(false).unwrap_or_else(|cause| tracing::warn!("no IPv4: {cause}"));
+        }
+        socket.bind(&address.into()).map(|()| socket.into())
+    };
+    let none = Err(io::Error::new(io::ErrorKind::InvalidInput, "the name has no address"));
+    addresses.to_socket_addrs()?.fold(none, |bound, address| bound.or_else(|_| bind(address)))
 }
 
 /// One match's connections.

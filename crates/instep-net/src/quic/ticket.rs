@@ -1,4 +1,4 @@
-//! All that a peer needs to get in, as one word.
+//! All that a peer needs to join a match, as one string.
 
 use std::fmt;
 use std::str::FromStr;
@@ -19,12 +19,13 @@ const CHECK_BYTES: usize = 4;
 #[instep_core::state]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias("invite", "join code", "connect token"))]
 pub struct Ticket {
     /// A host and a port.
     pub address: String,
     /// The server's [`Identity::fingerprint`](super::Identity::fingerprint).
     pub certificate: [u8; 32],
-    /// What to show at the door.
+    /// The seat, and the secret that proves the right to it.
     pub pass: Pass,
 }
 
@@ -51,7 +52,7 @@ impl FromStr for Ticket {
     fn from_str(text: &str) -> Result<Ticket, Error> {
         let text: String =
             text.chars().filter(|&c| !c.is_whitespace() && c != '\u{feff}').collect();
-        let none = || Error::Invalid(format!("that is no ticket: one starts with `{PREFIX}`"));
+        let none = || Error::Invalid(format!("that is no ticket: a ticket starts with `{PREFIX}`"));
         let bytes =
             URL_SAFE_NO_PAD.decode(text.strip_prefix(PREFIX).ok_or_else(none)?).unwrap_or_default();
         let whole = bytes.split_last_chunk::<CHECK_BYTES>();

@@ -1,5 +1,8 @@
 //! The real transport, on loopback.
 
+use std::net::{SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use instep_core::Tick;
@@ -47,6 +50,29 @@ impl Site {
     fn join(&mut self, ticket: &Ticket) {
         let client = Client::new(&Herd::Sound.game(), ClientConfig::new(ticket.pass.clone()));
         self.peers.push((client, Dialer::new(ticket).unwrap()));
+    }
+
+    /// Joins by a name that only `resolver` knows. The first attempt must succeed.
+    fn join_by_name(
+        &mut self,
+        keys: &Keys,
+        seat: u8,
+        resolver: impl Fn() -> Vec<SocketAddr> + Send + Sync + 'static,
+    ) {
+        let mut ticket = self.ticket(keys, seat);
+        ticket.address = "server.invalid:1".to_owned();
+        let client = Client::new(&Herd::Sound.game(), ClientConfig::new(ticket.pass.clone()));
+        let mut dialer = Dialer::with_resolver(&ticket, move |_| Ok(resolver())).unwrap();
+        dialer.set_patience(Duration::ZERO);
+        self.peers.push((client, dialer));
+    }
+
+    #[track_caller]
+    fn run_until_playing(&mut self) {
+        self.run_until(|site| {
+            assert!(site.reasons().iter().all(Option::is_none), "{:?}", site.reasons());
+            site.peers.iter().all(|(client, _)| client.status() == ClientStatus::Playing)
+        });
     }
 
     #[track_caller]
@@ -120,7 +146,7 @@ fn a_wrong_ticket_a_wrong_certificate_and_stray_packets_cost_the_honest_nothing(
     ] {
         site.join(&ticket);
     }
-    let socket = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     for seed in 0..50 {
         socket.send_to(&noise(seed, 1200), site.listener.address()).unwrap();
     }
@@ -133,6 +159,52 @@ fn a_wrong_ticket_a_wrong_certificate_and_stray_packets_cost_the_honest_nothing(
         assert!(client.farewell().unwrap().text.contains(words));
     }
     assert_eq!(site.peers[0].0.peer().unwrap().single::<Diary>().presence.len(), 2);
+}
+
+#[test]
+fn a_slow_lookup_and_dead_or_foreign_addresses_keep_nobody_out() {
+    let (mut site, foreign) = (Site::new(), Site::new());
+    let (keys, silent) = (site.host(4), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let good = site.listener.address();
+    site.join_by_name(&keys, 0, move || {
+        // Longer than an address has to answer.
+        std::thread::sleep(Duration::from_secs(4));
+        vec![good]
+    });
+    let all = vec![silent.local_addr().unwrap(), foreign.listener.address(), good];
+    site.join_by_name(&keys, 1, move || all.clone());
+    site.run_until_playing();
+    assert_eq!(site.finish(), [Some(Reason::Finished); 2]);
+}
+
+#[test]
+fn the_address_that_worked_is_used_again_when_the_name_no_longer_resolves() {
+    let mut site = Site::new();
+    let (keys, good, lookups) =
+        (site.host(4), site.listener.address(), Arc::<AtomicU32>::default());
+    let count = Arc::clone(&lookups);
+    site.join_by_name(&keys, 0, move || {
+        Vec::from_iter((count.fetch_add(1, Ordering::Relaxed) == 0).then_some(good))
+    });
+    site.join(&site.ticket(&keys, 1));
+    site.run_until_playing();
+    site.peers[0].1.set_patience(DEADLINE);
+    site.peers[0].0.disconnect();
+    site.run_until(|_| lookups.load(Ordering::Relaxed) > 1);
+    site.run_until_playing();
+    assert_eq!(site.finish(), [Some(Reason::Finished); 2]);
+}
+
+/// A mapped address needs the same socket option as `[::]`, and stays on loopback.
+#[test]
+fn an_ipv6_socket_takes_ipv4() {
+    let mut site = Site::new();
+    site.listener = Listener::bind("[::ffff:127.0.0.1]:0", &site.identity).unwrap();
+    let (keys, port) = (site.host(4), site.listener.address().port());
+    (0..2).for_each(|seat| {
+        site.join_by_name(&keys, seat, move || vec![([127, 0, 0, 1], port).into()])
+    });
+    site.run_until_playing();
 }
 
 #[test]
@@ -176,7 +248,7 @@ fn intrude(site: &Site, keys: &Keys, after: Vec<u8>) -> tokio::sync::oneshot::Se
     let mut tls =
         rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
     tls.alpn_protocols = vec![b"instep".into()];
-    let config = quinn::ClientConfig::new(std::sync::Arc::new(
+    let config = quinn::ClientConfig::new(Arc::new(
         quinn::crypto::rustls::QuicClientConfig::try_from(tls).unwrap(),
     ));
     let (address, (stop, stopped)) =
