@@ -1,4 +1,4 @@
-# A `verify` in eight shards, as a Kubernetes Indexed Job. See docs/farm.md.
+# A `verify` in eight shards, as a Kubernetes Indexed Job. Start it with run-job.sh. See docs/farm.md.
 # Set these:
 #   the image, which needs `sh`. Pin its tag, so that all shards run one build;
 #   the program's name, if it is not `instep`;
@@ -7,12 +7,15 @@
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: instep-verify
+  # Each run is a new Job with its own folder of reports, so an earlier run cannot pass for it.
+  generateName: instep-verify-
 spec:
   completionMode: Indexed
   completions: 8
   parallelism: 8
   backoffLimitPerIndex: 2
+  # The Job fails after 8 hours, even if a pod can never start.
+  activeDeadlineSeconds: 28800
   template:
     spec:
       restartPolicy: Never
@@ -23,6 +26,10 @@ spec:
           env:
             - name: SHARDS
               value: "8"
+            - name: JOB_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.labels['batch.kubernetes.io/job-name']
           command:
             - sh
             - -c
@@ -30,8 +37,8 @@ spec:
             # failed only if it wrote no report.
             - |
               shard=$((JOB_COMPLETION_INDEX + 1))
-              report=reports/shard-$shard.json
-              mkdir -p reports && rm -f "$report" || exit
+              report=reports/$JOB_NAME/shard-$shard.json
+              mkdir -p "reports/$JOB_NAME" && rm -f "$report" || exit
               instep verify archive --shard "$shard/$SHARDS" --jobs 1 --report "$report"
               test -s "$report"
           resources:

@@ -2,6 +2,8 @@
 
 mod farm;
 mod fixtures;
+#[cfg(unix)]
+mod schedulers;
 
 use std::collections::BTreeSet;
 use std::fs;

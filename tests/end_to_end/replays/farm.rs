@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::program::Folder;
 
 /// The replay `r`, and nine copies of it in `all`.
-fn archive() -> Folder {
+pub(super) fn archive() -> Folder {
     let folder = Folder::new();
     folder.json("run --agents 10 --ticks 3 --record r");
     (0..9).for_each(|number| folder.write(&format!("all/{number}"), folder.read("r")));
