@@ -3,13 +3,13 @@
 //! It is run on four kinds of ground.
 
 #[expect(dead_code, reason = "the tests use the rest")]
-#[path = "../tests/orders/field.rs"]
-mod field;
+#[path = "../tests/orders/game.rs"]
+mod game;
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use field::{Command, Field, at, ids, walker};
+use game::{Command, Field, at, ids, walker};
 use instep_core::{Draws, Random, Snapshot};
 use instep_orders::Errand;
 use instep_space::{Cell, Footprint, Terrain};

@@ -10,7 +10,7 @@ pub(crate) const MAX_SLEEP: u32 = 8;
 
 #[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Doing {
+pub(crate) enum Activity {
     #[default]
     Nothing,
     March,
@@ -21,10 +21,12 @@ pub(crate) enum Doing {
     Engage,
 }
 
-/// Lets an agent with a [`Body`](instep_space::Body), a [`Mover`](instep_space::Mover) and
-/// [`Orders`](instep_task::Orders) carry out [`MoveTo`](crate::MoveTo) and
-/// [`ChaseAttack`](crate::ChaseAttack). Whenever its duty changes, its mover stops, unless a leaf
-/// is now in charge.
+/// An agent's progress in a [`MoveTo`](crate::MoveTo) or a [`ChaseAttack`](crate::ChaseAttack).
+///
+/// To carry out those tasks, an agent needs `Errand::default()`, a [`Body`](instep_space::Body), a
+/// [`Mover`](instep_space::Mover) and [`Orders`](instep_task::Orders). Whenever the agent's
+/// [`Duty`] changes, its mover is stopped, unless a leaf has taken charge.
+#[doc(alias("OrderState", "TaskProgress", "OrderExecutor"))]
 // Its fields are flat, and the widest come first: every tick reads and hashes these 32 bytes.
 #[instep_core::component("errand")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,7 +40,7 @@ pub struct Errand {
     pub(crate) deadline: Tick,
     pub(crate) leaf: Charge,
     pub(crate) leash: u16,
-    pub(crate) doing: Doing,
+    pub(crate) doing: Activity,
     /// On a march, the metres from the goal at which it is given its place. On a pursuit, a bit
     /// for each side of the target that it has gone round to.
     pub(crate) approach: u8,
@@ -49,13 +51,13 @@ pub struct Errand {
 }
 
 impl Errand {
-    /// Whether it is on its way to a MoveTo's goal.
+    /// Whether the agent is on its way to a MoveTo's goal.
     #[inline]
     pub fn is_marching(&self) -> bool {
-        matches!(self.doing, Doing::March | Doing::Settle)
+        matches!(self.doing, Activity::March | Activity::Settle)
     }
 
-    /// The entity that it is chasing or striking.
+    /// The entity that the agent is chasing or striking.
     #[inline]
     pub fn target(&self) -> Option<Id> {
         self.target
@@ -78,7 +80,7 @@ impl Errand {
     pub(crate) fn is_awake(&self, now: Tick) -> bool {
         let is_asleep =
             u32::from(self.wake.wrapping_sub(now.get() as u8).wrapping_sub(1)) < MAX_SLEEP;
-        (self.doing == Doing::Engage) | (self.doing != Doing::Nothing) & !is_asleep
+        (self.doing == Activity::Engage) | (self.doing != Activity::Nothing) & !is_asleep
     }
 
     #[inline]

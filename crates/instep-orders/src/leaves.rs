@@ -8,7 +8,7 @@ use instep_core::{Fx, Holds, HoldsMut, Id, Param, Sent, Vec2};
 use instep_space::{Body, Cell, Lookout, Mover};
 use instep_task::{Bindings, Charge, NoPayload, Order, Orders, Reason, Tasks, Template};
 
-use crate::errand::Doing;
+use crate::errand::Activity;
 use crate::{ChaseAttack, Errand, MoveTo};
 
 ports! {
@@ -19,7 +19,7 @@ ports! {
 }
 
 ports! {
-    struct Quarry {
+    struct ChasePorts {
         /// The entity to attack.
         target: In<Id>,
         /// How many metres it may stray from where it began.
@@ -63,19 +63,19 @@ pub fn task_leaves<A: HoldsMut<Orders> + 'static, P: Param + 'static>(
             "MoveTo",
             |agent, _, leaf: &mut Leaf<'_, Charge, Goal>| {
                 wait_for(A::get_mut(agent), leaf, |leaf| {
-                    Wish::MoveTo(MoveTo::new(leaf.get(&leaf.ports.goal)))
+                    LeafTask::MoveTo(MoveTo::new(leaf.get(&leaf.ports.goal)))
                 })
             },
             |agent, _, leaf| A::get_mut(agent).hand_back(leaf.memory),
         )
         .action_with_halt(
             "ChaseAttack",
-            |agent, _, leaf: &mut Leaf<'_, Charge, Quarry>| {
-                let order = |leaf: &Leaf<'_, Charge, Quarry>| {
+            |agent, _, leaf: &mut Leaf<'_, Charge, ChasePorts>| {
+                let order = |leaf: &Leaf<'_, Charge, ChasePorts>| {
                     ChaseAttack::new(leaf.get(&leaf.ports.target))
                         .leash(leaf.get(&leaf.ports.leash))
                 };
-                wait_for(A::get_mut(agent), leaf, |leaf| Wish::ChaseAttack(order(leaf)))
+                wait_for(A::get_mut(agent), leaf, |leaf| LeafTask::ChaseAttack(order(leaf)))
             },
             |agent, _, leaf| A::get_mut(agent).hand_back(leaf.memory),
         )
@@ -85,8 +85,8 @@ pub fn task_leaves<A: HoldsMut<Orders> + 'static, P: Param + 'static>(
 ///
 /// | Leaf | Ports | What it does |
 /// |---|---|---|
-/// | `RivalNear` | `distance` | Whether a rival was that near at the last look. |
-/// | `Engage` | `leash` | Chases and strikes the nearest rival as ChaseAttack does, but needs no task. It succeeds when that rival is gone or lost, and fails if there is none. |
+/// | `RivalNear` | `distance` | Whether an enemy was that near at the last look. |
+/// | `Engage` | `leash` | Chases and strikes the nearest enemy as ChaseAttack does, but needs no task. It succeeds when that enemy is gone or lost, and fails if there is none. |
 pub fn combat_leaves<A, P: Param + 'static>(nodes: Nodes<A, P>) -> Nodes<A, P>
 where
     A: HoldsMut<Orders>
@@ -124,12 +124,12 @@ fn follow(orders: &mut Orders, leaf: &Leaf<'_>) -> Status {
 fn wait_for<Q>(
     orders: &mut Orders,
     leaf: &mut Leaf<'_, Charge, Q>,
-    wish: impl Fn(&Leaf<'_, Charge, Q>) -> Wish,
+    task: impl Fn(&Leaf<'_, Charge, Q>) -> LeafTask,
 ) -> Status {
     if leaf.is_starting() {
         leaf.memory = orders.take_charge();
-        let launch = Launch { charge: leaf.memory, wish: wish(leaf) };
-        leaf.emit(launch);
+        let request = StartTask { charge: leaf.memory, task: task(leaf) };
+        leaf.emit(request);
     }
     let Some(reason) = orders.outcome(leaf.memory) else { return Status::Running };
     orders.hand_back(leaf.memory);
@@ -141,25 +141,30 @@ fn engage<A>(agent: &mut A::Item<'_>, leaf: &mut Leaf<'_, Charge, Leash>) -> Sta
 where
     A: HoldsMut<Orders> + HoldsMut<Errand> + HoldsMut<Lookout> + HoldsMut<Mover> + Holds<Body>,
 {
-    let rival = <A as Holds<Lookout>>::get(agent).rival();
+    let enemy = <A as Holds<Lookout>>::get(agent).rival();
     if leaf.is_starting() {
-        if rival.is_none() {
+        if enemy.is_none() {
             return Status::Failure;
         }
         let orders = <A as HoldsMut<Orders>>::get_mut(agent);
         leaf.memory = orders.take_charge();
         let (duty, began_at) = (orders.duty(), Cell::of(<A as Holds<Body>>::get(agent).at()));
         let leash = leaf.get(&leaf.ports.leash);
-        *<A as HoldsMut<Errand>>::get_mut(agent) =
-            Errand { doing: Doing::Engage, target: rival, began_at, leash, ..Errand::idle(duty) };
+        *<A as HoldsMut<Errand>>::get_mut(agent) = Errand {
+            doing: Activity::Engage,
+            target: enemy,
+            began_at,
+            leash,
+            ..Errand::idle(duty)
+        };
         <A as HoldsMut<Mover>>::get_mut(agent).stop();
         return Status::Running;
     }
     let is_walking = <A as Holds<Mover>>::get(agent).has_goal();
     let Errand { leaf: charge, doing, target, .. } = <A as HoldsMut<Errand>>::get_mut(agent);
-    if *doing != Doing::Nothing && *charge == leaf.memory {
+    if *doing != Activity::Nothing && *charge == leaf.memory {
         // Until it is in reach of one, it goes for whoever is nearest.
-        *target = select_unpredictable(is_walking & rival.is_some(), rival, *target);
+        *target = select_unpredictable(is_walking & enemy.is_some(), enemy, *target);
         return Status::Running;
     }
     <A as HoldsMut<Lookout>>::get_mut(agent).forget();
@@ -169,22 +174,22 @@ where
 
 #[instep_core::state]
 #[derive(Clone, Copy)]
-enum Wish {
+enum LeafTask {
     MoveTo(MoveTo),
     ChaseAttack(ChaseAttack),
 }
 
 /// A leaf wants a task for the sender.
 #[instep_core::effect("errand.launch")]
-pub(crate) struct Launch {
+pub(crate) struct StartTask {
     charge: Charge,
-    wish: Wish,
+    task: LeafTask,
 }
 
 /// The template of the tasks that leaves start. Their leaves hear how they end.
-pub(crate) struct ByLeaf;
+pub(crate) struct LeafTemplate;
 
-impl Template for ByLeaf {
+impl Template for LeafTemplate {
     const KEY: &'static str = "instep.leaf";
     type Payload = NoPayload;
 
@@ -193,14 +198,14 @@ impl Template for ByLeaf {
     }
 }
 
-pub(crate) fn launch(launch: &Sent<Launch>, mut tasks: Tasks<'_>) {
-    let Some(agent) = launch.sender() else { return };
-    match launch.wish {
-        Wish::MoveTo(kind) => {
-            tasks.start::<ByLeaf, _>(Order::own(kind, agent, launch.charge), NoPayload)
+pub(crate) fn start_leaf_task(request: &Sent<StartTask>, mut tasks: Tasks<'_>) {
+    let Some(agent) = request.sender() else { return };
+    match request.task {
+        LeafTask::MoveTo(kind) => {
+            tasks.start::<LeafTemplate, _>(Order::own(kind, agent, request.charge), NoPayload)
         }
-        Wish::ChaseAttack(kind) => {
-            tasks.start::<ByLeaf, _>(Order::own(kind, agent, launch.charge), NoPayload)
+        LeafTask::ChaseAttack(kind) => {
+            tasks.start::<LeafTemplate, _>(Order::own(kind, agent, request.charge), NoPayload)
         }
     };
 }

@@ -1,22 +1,37 @@
-//! The two kinds of task that every strategy game has, the leaves that go with them, and walls
+//! The built-in kinds of task, [`MoveTo`] and [`ChaseAttack`], their behaviour tree leaves, and walls
 //! that block until they fall.
 //!
-//! All of it is built on the public API of the other crates. Use it through the `instep` crate;
+//! The types [`Order`](instep_task::Order), which describes a new task, and
+//! [`Orders`](instep_task::Orders), the component that lets an agent be given tasks, are in
+//! `instep::tasks`. They serve every kind of task.
+//!
+//! All of this is built on the public API of the other crates. Use it through the `instep` crate;
 //! `docs/tasks.md` is the manual.
 
-mod attend;
-mod chase;
+// From the bottom up. A file imports only from the lines above its own.
+//
+//   move_to, chase_attack, weapon, errand    the two kinds of task, and an agent's components
+//   target, walls                            what is attacked; breakables that block
+//   pursuit, report                          one step of a chase; passing events on to tasks
+//   execute, leaves                          updates each agent; the leaves
+//   module                                   registers all of the above
+
+mod chase_attack;
 mod errand;
+mod execute;
 mod leaves;
-mod march;
 mod module;
+mod move_to;
 mod pursuit;
 mod report;
+mod target;
 mod walls;
+mod weapon;
 
-pub use chase::{ChaseAttack, ChaseEvent, Strike, Untargetable, Weapon};
+pub use chase_attack::{ChaseAttack, ChaseEvent, Untargetable};
 pub use errand::Errand;
 pub use leaves::{combat_leaves, task_leaves};
-pub use march::{MoveEvent, MoveTo};
 pub use module::{Errands, task_module};
+pub use move_to::{MoveEvent, MoveTo};
 pub use walls::Walls;
+pub use weapon::{Strike, Weapon};

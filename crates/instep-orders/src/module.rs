@@ -4,20 +4,22 @@ use instep_core::{Builder, Error, Module, Phase, RulesVersion, Setup};
 use instep_space::Terrain;
 use instep_task::{TaskModule, Templates};
 
-use crate::attend::run_errands;
-use crate::chase::watch_targets;
-use crate::leaves::{ByLeaf, launch};
-use crate::march::release_routes;
+use crate::execute::run_errands;
+use crate::leaves::{LeafTemplate, start_leaf_task};
+use crate::move_to::start_moves;
 use crate::report::report_errands;
+use crate::target::watch_targets;
 use crate::{ChaseAttack, Errand, MoveTo, Untargetable, Weapon};
 
-/// The task module, with [`MoveTo`] and [`ChaseAttack`] among its kinds. Add the game's templates.
+/// The task module, with [`MoveTo`] and [`ChaseAttack`] already among its kinds. Add the game's own
+/// kinds and templates to it.
 pub fn task_module() -> TaskModule {
-    TaskModule::default().kind::<MoveTo>().kind::<ChaseAttack>().template::<ByLeaf>()
+    TaskModule::default().kind::<MoveTo>().kind::<ChaseAttack>().template::<LeafTemplate>()
 }
 
 /// The module that carries out [`MoveTo`] and [`ChaseAttack`]. It comes after
 /// [`Space`](instep_space::Space) and [`task_module`].
+#[doc(alias = "OrdersModule")]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Errands;
 
@@ -31,8 +33,8 @@ impl Module for Errands {
         builder.added::<Templates>()?;
         builder.component::<Errand>().component::<Weapon>().component::<Untargetable>();
         builder
-            .handler(Phase::Think, launch)
-            .system(Phase::Tasks, release_routes)
+            .handler(Phase::Think, start_leaf_task)
+            .system(Phase::Tasks, start_moves)
             .system(Phase::Tasks, watch_targets);
         builder.system(Phase::Tasks, run_errands).system(Phase::Tasks, report_errands);
         Ok(())

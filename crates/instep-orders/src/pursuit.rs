@@ -2,13 +2,13 @@
 
 use std::hint::select_unpredictable;
 
-use instep_core::{Fx, Id, Query, Tick, Vec2, Without, fx};
-use instep_space::{Body, Cell, Footprint, Ground, Mover};
+use instep_core::{Fx, Id, Tick, Vec2, fx};
+use instep_space::{Body, Cell, Ground, Mover};
 use instep_task::Reason;
 
 use crate::errand::{MAX_SLEEP, until_turn};
-use crate::walls::cells;
-use crate::{Errand, Untargetable, Weapon};
+use crate::target::{AimPoint, Base};
+use crate::{Errand, Weapon};
 
 /// A pursuer that is walking looks for its target more often when it may come this close to being
 /// in range: at least twice as often, and before it has walked farther than the overshoot.
@@ -23,73 +23,7 @@ const PATIENCE_TICKS: u32 = 40;
 /// For one who cannot walk just then.
 const MAX_STRETCH_TICKS: u32 = 400;
 
-pub(crate) type Targets<'a> =
-    Query<'a, (Option<&'static Body>, Option<&'static Footprint>), Without<Untargetable>>;
-
-pub(crate) type Target<'a> = (Option<&'a Body>, Option<&'a Footprint>);
-
-/// What a pursuer strikes at.
-#[derive(Clone, Copy)]
-pub(crate) struct Mark<'a> {
-    /// A body's centre, or else the nearest point.
-    at: Vec2,
-    radius: Fx,
-    base: Base<'a>,
-}
-
-/// The cells that a target stands on, if it has sides to walk round to.
-#[derive(Clone, Copy)]
-enum Base<'a> {
-    None,
-    Building(&'a Footprint),
-    Unit([Vec2; 2]),
-}
-
-impl Base<'_> {
-    /// The nearest place at which it has open ground on a side that is not among the bits of
-    /// `tried`, and that side's bit.
-    #[cold]
-    fn next_side(self, from: Vec2, tried: u8, ground: &Ground) -> Option<(u8, Vec2)> {
-        let base: Vec<Cell> = match self {
-            Base::None => return None,
-            Base::Building(footprint) => footprint.blocked().collect(),
-            Base::Unit([min, max]) => {
-                // No footprint is wider.
-                let max = Vec2::new(max.x.min(min.x + fx!(255)), max.y.min(min.y + fx!(255)));
-                cells((Cell::of(min), Cell::of(max - Vec2::new(Fx::DELTA, Fx::DELTA)))).collect()
-            }
-        };
-        let sides = [(1, (-1, 0)), (2, (1, 0)), (4, (0, -1)), (8, (0, 1))];
-        let bare =
-            sides.into_iter().filter(|(bit, _)| tried & bit == 0).flat_map(|(bit, (dx, dy))| {
-                let is_bare = move |cell: &&Cell| ground.is_open(cell.offset(dx, dy));
-                base.iter().filter(is_bare).map(move |cell| (bit, cell.nearest_point(from)))
-            });
-        bare.min_by_key(|(_, point)| (*point - from).length_key())
-    }
-}
-
-/// Of a target that has both, the footprint counts: its body lies within, out of reach.
-#[inline]
-pub(crate) fn locate(
-    (body, footprint): Target<'_>,
-    from: Vec2,
-    unit: Option<[Vec2; 2]>,
-) -> Option<Mark<'_>> {
-    if let Some([min, max]) = unit {
-        let nearest = |at: Fx, min: Fx, max: Fx| at.min(max - Fx::DELTA).max(min);
-        let at = Vec2::new(nearest(from.x, min.x, max.x), nearest(from.y, min.y, max.y));
-        return Some(Mark { at, radius: Fx::ZERO, base: Base::Unit([min, max]) });
-    }
-    match footprint.and_then(|footprint| Some((footprint, footprint.nearest_point(from)?))) {
-        Some((footprint, at)) => {
-            Some(Mark { at, radius: Fx::ZERO, base: Base::Building(footprint) })
-        }
-        None => body.map(|body| Mark { at: body.at(), radius: body.radius(), base: Base::None }),
-    }
-}
-
-pub(crate) enum Pursued {
+pub(crate) enum PursuitStep {
     GoesOn,
     Struck(Vec2),
     /// The target is not to be found. If a task is behind this, it will say why.
@@ -132,10 +66,10 @@ impl Errand {
         body: &Body,
         mover: &mut Mover,
         weapon: Option<&mut Weapon>,
-        Mark { at, radius, base }: Mark<'_>,
+        AimPoint { at, radius, base }: AimPoint<'_>,
         ground: &Ground,
         now: Tick,
-    ) -> Pursued {
+    ) -> PursuitStep {
         // A large body keeps a whole cell from a wall, and more at a corner.
         let own = if radius == Fx::ZERO && body.radius() > Fx::HALF {
             body.radius().max(Fx::ONE) * fx!(1.5)
@@ -153,10 +87,10 @@ impl Errand {
                 (weapon.until, weapon.is_winding_up) = (now + weapon.windup_ticks.into(), true);
             }
             if weapon.is_winding_up && weapon.until <= now {
-                weapon.lower();
+                weapon.cancel_windup();
                 if body.at().is_within(at, reach + FOLLOW_THROUGH) {
                     weapon.until = now + u32::from(weapon.cooldown_ticks).max(1);
-                    return Pursued::Struck(at);
+                    return PursuitStep::Struck(at);
                 }
             }
         }
@@ -164,25 +98,25 @@ impl Errand {
             self.approach = 0;
         }
         if is_in_reach {
-            return Pursued::GoesOn;
+            return PursuitStep::GoesOn;
         } else if mover.is_cut_off() || self.is_stalled(body, mover, at, reach, now) {
             let Some((side, goal)) = base.next_side(body.at(), self.approach, ground) else {
-                return Pursued::Lost(Reason::Unreachable);
+                return PursuitStep::Lost(Reason::Unreachable);
             };
             mover.go_to(goal);
             (self.approach, self.deadline) = (self.approach | side, Tick::default());
         } else if !body.at().is_within(self.began_at.centre(), Fx::from_int(self.leash.into())) {
-            return Pursued::Lost(Reason::TargetLost);
+            return PursuitStep::Lost(Reason::TargetLost);
         }
         if self.approach != 0 {
-            return Pursued::GoesOn;
+            return PursuitStep::GoesOn;
         }
         // A far target's small moves do not matter, and each new goal could cost a route.
         let slack = ((at.x - body.at().x).abs() + (at.y - body.at().y).abs()) / 8;
         if mover.goal().is_none_or(|goal| !goal.is_within(at, slack)) {
             mover.go_to(at);
         }
-        Pursued::GoesOn
+        PursuitStep::GoesOn
     }
 
     /// Whether it has long been as near as the ground allows. One whom only a crowd keeps out of

@@ -6,7 +6,7 @@ use instep_core::{Derived, Effects, Fx, Id, Now, Query, Without};
 use instep_space::{Body, Ground, Mover};
 use instep_task::{Orders, Progress, Reason, Task};
 
-use crate::errand::Doing;
+use crate::errand::Activity;
 use crate::{ChaseAttack, ChaseEvent, Errand, MoveEvent, MoveTo};
 
 /// One who cannot get to its place has arrived anyway after twice the time that it should take,
@@ -15,7 +15,7 @@ const SETTLING_TICKS: u32 = 40;
 
 #[instep_core::state]
 #[derive(Clone, Copy)]
-pub(crate) enum What {
+pub(crate) enum Update {
     Near,
     Arrived,
     CutOff,
@@ -25,33 +25,33 @@ pub(crate) enum What {
 
 /// What happened to the sender on a task.
 #[instep_core::effect("errand.news")]
-pub(crate) struct News {
+pub(crate) struct Report {
     pub(crate) task: Id,
-    pub(crate) what: What,
+    pub(crate) update: Update,
 }
 
 /// Those that take orders, but lack something that an errand needs.
 #[instep_core::params]
-pub(crate) struct Unfit<'a> {
+pub(crate) struct Incomplete<'a> {
     errandless: Query<'a, (Id, &'static Orders), Without<Errand>>,
     bodiless: Query<'a, (Id, &'static Orders), Without<Body>>,
-    rooted: Query<'a, (Id, &'static Orders), Without<Mover>>,
+    moverless: Query<'a, (Id, &'static Orders), Without<Mover>>,
     chases: Query<'a, &'static ChaseAttack>,
 }
 
-impl Unfit<'_> {
+impl Incomplete<'_> {
     /// The duty of each that has one, and its `Id`.
     fn duties(&self) -> BTreeSet<(Id, Id)> {
-        let all = self.errandless.iter().chain(self.bodiless.iter()).chain(self.rooted.iter());
+        let all = self.errandless.iter().chain(self.bodiless.iter()).chain(self.moverless.iter());
         all.filter_map(|(agent, orders)| Some((orders.duty().task()?, agent))).collect()
     }
 }
 
 pub(crate) fn report_errands(
-    news: Effects<'_, News>,
+    reports: Effects<'_, Report>,
     mut marches: Query<'_, (&Task, &mut MoveTo)>,
     mut agents: Query<'_, (&Body, &mut Mover, &mut Errand)>,
-    unfit: Unfit<'_>,
+    incomplete: Incomplete<'_>,
     (ground, now): (Derived<'_, Ground>, Now),
     mut progress: Progress<'_>,
 ) {
@@ -59,11 +59,11 @@ pub(crate) fn report_errands(
     // leave it done.
     let mut leavers = BTreeMap::<Id, (u32, bool)>::new();
     let mut arrivals = Vec::new();
-    for (agent, &News { task, what }) in
-        news.iter().filter_map(|sent| Some((sent.sender()?, &**sent)))
+    for (agent, &Report { task, update }) in
+        reports.iter().filter_map(|sent| Some((sent.sender()?, &**sent)))
     {
-        match what {
-            What::Near => {
+        match update {
+            Update::Near => {
                 let Some(((task, order), (body, mover, errand))) =
                     marches.get_mut(task).zip(agents.get_mut(agent))
                 else {
@@ -74,32 +74,34 @@ pub(crate) fn report_errands(
                     .ceil()
                     .unsigned_abs();
                 mover.go_to(place);
-                (errand.doing, errand.deadline) = (Doing::Settle, *now + ticks + SETTLING_TICKS);
+                (errand.doing, errand.deadline) = (Activity::Settle, *now + ticks + SETTLING_TICKS);
             }
-            What::Arrived => {
+            Update::Arrived => {
                 progress.report::<MoveTo>(task, Some(agent), &MoveEvent::Arrived);
                 arrivals.push((task, agent));
             }
-            What::CutOff => {
+            Update::CutOff => {
                 progress.report::<MoveTo>(task, Some(agent), &MoveEvent::CutOff);
                 progress.release(task, agent, Reason::Unreachable);
             }
-            What::Struck => progress.report::<ChaseAttack>(task, Some(agent), &ChaseEvent::Struck),
-            What::Lost(reason) => {
+            Update::Struck => {
+                progress.report::<ChaseAttack>(task, Some(agent), &ChaseEvent::Struck)
+            }
+            Update::Lost(reason) => {
                 progress.report::<ChaseAttack>(task, Some(agent), &ChaseEvent::TargetLost);
                 progress.release(task, agent, reason);
             }
         }
-        if let What::Arrived | What::CutOff = what {
+        if let Update::Arrived | Update::CutOff = update {
             let (count, is_done) = leavers.entry(task).or_default();
-            (*count, *is_done) = (*count + 1, *is_done || !matches!(what, What::CutOff));
+            (*count, *is_done) = (*count + 1, *is_done || !matches!(update, Update::CutOff));
         }
     }
-    for (id, agent) in unfit.duties() {
+    for (id, agent) in incomplete.duties() {
         if let Some((task, _)) = marches.get_mut(id) {
             let (count, is_done) = leavers.entry(id).or_default();
             (*count, *is_done) = (*count + 1, *is_done || task.finished() > 0);
-        } else if !unfit.chases.contains(id) {
+        } else if !incomplete.chases.contains(id) {
             continue;
         }
         progress.release(id, agent, Reason::NoAgentsLeft);

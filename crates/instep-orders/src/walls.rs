@@ -12,7 +12,8 @@ use instep_space::{Cell, Footprint};
 use crate::ChaseAttack;
 
 /// The module that keeps a breakable's [`Footprint`] in step with its units: a cell is blocked
-/// while any unit over it blocks. It comes after [`Errands`](crate::Errands).
+/// while any unit over it blocks. The game also needs [`task_module`](crate::task_module).
+#[doc(alias = "DestructibleObstacle")]
 pub struct Walls<L>(PhantomData<fn(L)>);
 
 impl<L> Default for Walls<L> {
@@ -29,12 +30,8 @@ fn corners(layout: &impl Layout, unit: Unit) -> (Cell, Cell) {
     (low, Cell { x: high.x.max(low.x), y: high.y.max(low.y) })
 }
 
-pub(crate) fn cells((low, high): (Cell, Cell)) -> impl Iterator<Item = Cell> {
-    (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| Cell { x, y }))
-}
-
 impl<L: Layout> Walls<L> {
-    /// The footprint to spawn a breakable with. None if it has no units, or spans more than 255
+    /// The footprint to spawn a breakable with. `None` if it has no units, or spans more than 255
     /// cells either way.
     pub fn footprint(layout: &L, breakable: &Breakable) -> Option<Footprint> {
         let around = |(a, b): (Cell, Cell), (c, d): (Cell, Cell)| {
@@ -62,9 +59,10 @@ fn redraw(
             Cell { x: high.x.min(area.1.x), y: high.y.min(area.1.y) },
         )
     };
-    cells(area).for_each(|cell| footprint.set_gap(cell, true));
+    area.0.through(area.1).for_each(|cell| footprint.set_gap(cell, true));
     for (unit, _) in breakable.levels().filter(|&(unit, _)| breakable.blocks(unit)) {
-        cells(clip(corners(layout, unit))).for_each(|cell| footprint.set_gap(cell, false));
+        let (low, high) = clip(corners(layout, unit));
+        low.through(high).for_each(|cell| footprint.set_gap(cell, false));
     }
 }
 

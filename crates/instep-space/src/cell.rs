@@ -5,6 +5,7 @@ use std::fmt;
 use instep_core::{Fx, Vec2};
 
 /// One square metre of the map.
+#[doc(alias("tile", "grid"))]
 #[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cell {
@@ -18,6 +19,15 @@ pub struct Cell {
 pub(crate) const STEPS: [(i32, i32); 8] =
     [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)];
 
+/// A rectangle of cells: its top left cell and its bottom right cell.
+pub(crate) type Rectangle = (Cell, Cell);
+
+/// Whether two rectangles have a cell in common.
+#[inline]
+pub(crate) fn overlap((low, high): Rectangle, (other_low, other_high): Rectangle) -> bool {
+    low.x <= other_high.x && other_low.x <= high.x && low.y <= other_high.y && other_low.y <= high.y
+}
+
 #[inline]
 const fn narrow(coordinate: i32) -> i16 {
     const RANGE: (i32, i32) = (i16::MIN as i32, i16::MAX as i32);
@@ -26,7 +36,7 @@ const fn narrow(coordinate: i32) -> i16 {
 }
 
 impl Cell {
-    /// The cell in a column and a row. Those far off any map are brought nearer.
+    /// The cell in column `x` and row `y`. Each is clamped to the range of an `i16`.
     #[inline]
     pub const fn new(x: i32, y: i32) -> Cell {
         Cell { x: narrow(x), y: narrow(y) }
@@ -38,28 +48,35 @@ impl Cell {
         Cell::new(point.x.floor(), point.y.floor())
     }
 
-    /// Its top left corner.
+    /// The cell's top left corner.
     #[inline]
     pub fn corner(self) -> Vec2 {
         Vec2::from_ints(self.x.into(), self.y.into())
     }
 
-    /// Its centre.
+    /// The cell's centre.
     #[inline]
     pub fn centre(self) -> Vec2 {
         self.corner() + Vec2::new(Fx::HALF, Fx::HALF)
     }
 
-    /// Its point that is nearest to `point`.
+    /// The point of this cell that is nearest to `point`.
     pub fn nearest_point(self, point: Vec2) -> Vec2 {
         let (low, last) = (self.corner(), Fx::ONE - Fx::DELTA);
         Vec2::new(point.x.clamp(low.x, low.x + last), point.y.clamp(low.y, low.y + last))
     }
 
-    /// The cell that is `dx` columns and `dy` rows on.
+    /// The cell `dx` columns to the right and `dy` rows down.
     #[inline]
     pub fn offset(self, dx: i32, dy: i32) -> Cell {
         Cell::new(i32::from(self.x).saturating_add(dx), i32::from(self.y).saturating_add(dy))
+    }
+
+    /// Every cell of the rectangle from this top left cell to the bottom right cell `last`, row by
+    /// row.
+    #[inline]
+    pub fn through(self, last: Cell) -> impl Iterator<Item = Cell> {
+        (self.y..=last.y).flat_map(move |y| (self.x..=last.x).map(move |x| Cell { x, y }))
     }
 
     /// The columns and rows from here to `other`.

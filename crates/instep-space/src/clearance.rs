@@ -1,10 +1,11 @@
-//! How far each cell is from a blocked one.
+//! How far each cell is from a blocked one, and whether a straight line is clear.
 
 use instep_core::engine::prefetch;
 
-use crate::{Cell, Terrain};
+use crate::cell::Rectangle;
+use crate::{Cell, MAX_MAP_SIDE, Terrain};
 
-/// Cells are stored in squares of this side, each one cache line: those who read them are crowds.
+/// Cells are stored in squares of this side, each one cache line, since neighbours read nearby cells.
 const SQUARE: usize = 8;
 /// Clearance is not measured beyond this, so a change reaches no farther.
 pub(crate) const MAX_CLEARANCE: u8 = 8;
@@ -77,11 +78,11 @@ impl Clearance {
     /// Opens or blocks each cell of a rectangle, given whether it was open. Gives what changed.
     pub(crate) fn mark(
         &mut self,
-        (low, high): (Cell, Cell),
+        (low, high): Rectangle,
         is_open: impl Fn(Cell, bool) -> bool,
-    ) -> Option<(Cell, Cell)> {
-        let mut changed: Option<(Cell, Cell)> = None;
-        for cell in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| Cell { x, y })) {
+    ) -> Option<Rectangle> {
+        let mut changed: Option<Rectangle> = None;
+        for cell in low.through(high) {
             let Some(index) = self.index(cell.x.into(), cell.y.into()) else { continue };
             let was_open = self.cells[index] > 0;
             if is_open(cell, was_open) != was_open {
@@ -127,5 +128,54 @@ impl Clearance {
             before = (*cell).min(passed[0].min(passed[1]).min(passed[2]).min(before) + 1);
             *cell = before;
         }
+    }
+
+    /// Whether a body can walk straight from one cell's centre to another's. In open ground
+    /// the test skips ahead by the clearance.
+    #[inline(always)]
+    pub(crate) fn is_straight(&self, from: Cell, to: Cell, size: Size) -> bool {
+        let (dx, dy) = from.to(to);
+        let room = i32::from(self.at(from.x.into(), from.y.into())) - size as i32;
+        dx.abs().max(dy.abs()) <= room || self.trace_line(from, to, size)
+    }
+
+    #[inline(never)]
+    fn trace_line(&self, from: Cell, to: Cell, size: Size) -> bool {
+        let (dx, dy) = from.to(to);
+        let (length, rise) =
+            (dx.unsigned_abs().max(dy.unsigned_abs()), dx.unsigned_abs().min(dy.unsigned_abs()));
+        let (along, across) = if dx.abs() >= dy.abs() {
+            ((dx.signum(), 0), (0, dy.signum()))
+        } else {
+            ((0, dy.signum()), (dx.signum(), 0))
+        };
+        let spare = |step: u32, side: u32| {
+            let (step, side) = (step as i32, side as i32);
+            let (x, y) = (
+                i32::from(from.x) + step * along.0 + side * across.0,
+                i32::from(from.y) + step * along.1 + side * across.1,
+            );
+            i32::from(self.at(x, y)) - size as i32
+        };
+        // No map is so large, and with this the products below fit.
+        if length > u32::from(MAX_MAP_SIDE) {
+            return false;
+        }
+        let (slope, mut step) = ((rise << 16) / length.max(1), 0);
+        while step <= length {
+            // Within a cell of the line, which is close enough to skip ahead by.
+            let room = spare(step, (step * slope + (1 << 15)) >> 16);
+            if room < 1 {
+                // The first and last cell that the line touches in this column.
+                let first = ((2 * step).saturating_sub(1) * rise + length).saturating_sub(1)
+                    / (2 * length).max(1);
+                let last = ((2 * step + 1).min(2 * length) * rise + length) / (2 * length).max(1);
+                if (first..=last).any(|side| spare(step, side) < 0) {
+                    return false;
+                }
+            }
+            step += room.max(1) as u32;
+        }
+        true
     }
 }

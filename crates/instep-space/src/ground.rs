@@ -2,17 +2,21 @@
 
 use fearless_simd::Level;
 use instep_core::engine::Workers;
-use instep_core::{Asset, Id, Query, Refresh, Vec2};
+use instep_core::{Asset, Fx, Id, Query, Refresh, Vec2};
 
+use crate::cell::{Rectangle, overlap};
 use crate::clearance::{Clearance, Size};
-use crate::route::{Atlas, Routes};
+use crate::pathfinding::{BakedMap, NextLeg, Pathfinder, Routes};
 use crate::{Cell, Footprint, Terrain};
 
-/// What can be walked on now, and the routes across it. It is derived data, refreshed in Sense.
+/// The walkable ground: terrain and footprints together, with line of sight and pathfinding.
+///
+/// It is derived data, refreshed in the Sense phase.
+#[doc(alias("NavMesh", "NavGrid", "pathfinding"))]
 #[derive(Default)]
 pub struct Ground {
     pub(crate) clearance: Clearance,
-    pub(crate) routes: Routes,
+    routes: Routes,
     /// As last seen, by rising `Id`.
     footprints: Vec<(Id, Footprint)>,
 }
@@ -24,7 +28,8 @@ impl Ground {
         self.clearance.admits(cell, Size::Small)
     }
 
-    /// The columns or rows from a cell to the nearest blocked one, up to 8. It is 0 for a blocked cell.
+    /// The distance from a cell to the nearest blocked cell, in columns or rows, up to 8. It is 0 for
+    /// a blocked cell.
     #[inline]
     pub fn clearance(&self, cell: Cell) -> u8 {
         self.clearance.at(cell.x.into(), cell.y.into())
@@ -33,6 +38,57 @@ impl Ground {
     /// The open cell nearest to a point, among those at most `reach` columns and rows away.
     pub fn nearest_open(&self, point: Vec2, reach: u8) -> Option<Cell> {
         self.nearest_admitting(point, reach, Size::Small)
+    }
+
+    /// Whether every cell that the line between two points passes through is open. It is exact,
+    /// and the same in both directions. A line through a corner needs all four cells there.
+    #[doc(alias("raycast", "Linecast"))]
+    pub fn has_line_of_sight(&self, from: Vec2, to: Vec2) -> bool {
+        let (mut cell, end) = (Cell::of(from), Cell::of(to));
+        if !self.is_open(cell) || !self.is_open(end) {
+            return false;
+        }
+        let delta = to - from;
+        let (step_x, step_y) =
+            (delta.x.to_bits().signum() as i32, delta.y.to_bits().signum() as i32);
+        while cell != end {
+            // Which edge of the cell the line reaches first, without dividing.
+            let edge = cell.offset(step_x.max(0), step_y.max(0)).corner() - from;
+            let wait = |near: Fx, along: Fx| {
+                i128::from(near.abs().to_bits()) * i128::from(along.abs().to_bits())
+            };
+            let (wait_x, wait_y) = (wait(edge.x, delta.y), wait(edge.y, delta.x));
+            let goes_x = cell.x != end.x && (cell.y == end.y || wait_x <= wait_y);
+            let goes_y = cell.y != end.y && (cell.x == end.x || wait_y <= wait_x);
+            let (dx, dy) = (step_x * i32::from(goes_x), step_y * i32::from(goes_y));
+            if ![(dx, 0), (0, dy), (dx, dy)]
+                .iter()
+                .all(|&(dx, dy)| self.is_open(cell.offset(dx, dy)))
+            {
+                return false;
+            }
+            cell = cell.offset(dx, dy);
+        }
+        true
+    }
+
+    /// The waypoints that a body of up to 0.5 m radius would follow between two cells, or `None` if
+    /// there is no route. Use it for a route preview: calling it changes nothing in the match.
+    #[doc(alias("find_path", "CalculatePath"))]
+    pub fn route(&self, from: Cell, goal: Cell) -> Option<Vec<Cell>> {
+        let (mut pathfinder, mut waypoints) = (self.pathfinder(), vec![from]);
+        loop {
+            match pathfinder.way(*waypoints.last()?, goal, Size::Small) {
+                NextLeg::Via(next) => waypoints.push(next),
+                NextLeg::Straight => return Some([waypoints, vec![goal]].concat()),
+                NextLeg::Beside => return Some(waypoints),
+                NextLeg::Unreachable => return None,
+            }
+        }
+    }
+
+    pub(crate) fn pathfinder(&self) -> Pathfinder<'_> {
+        Pathfinder::new(&self.clearance, &self.routes)
     }
 
     pub(crate) fn nearest_admitting(&self, point: Vec2, reach: u8, size: Size) -> Option<Cell> {
@@ -50,14 +106,8 @@ impl Ground {
     }
 
     /// Marks a rectangle's cells from the terrain and all footprints, and gives what changed.
-    fn redraw(&mut self, terrain: &Terrain, (low, high): (Cell, Cell)) -> Option<(Cell, Cell)> {
-        let touches = |footprint: &&Footprint| {
-            let (other_low, other_high) = footprint.corners();
-            low.x <= other_high.x
-                && other_low.x <= high.x
-                && low.y <= other_high.y
-                && other_low.y <= high.y
-        };
+    fn redraw(&mut self, terrain: &Terrain, (low, high): Rectangle) -> Option<Rectangle> {
+        let touches = |footprint: &&Footprint| overlap((low, high), footprint.corners());
         let near: Vec<&Footprint> =
             self.footprints.iter().map(|(_, footprint)| footprint).filter(touches).collect();
         let is_open = |cell: Cell, _| {
@@ -68,36 +118,36 @@ impl Ground {
 }
 
 /// Brings the ground up to date with the footprints that have come, gone or changed.
-pub(crate) fn survey_ground(
+pub(crate) fn update_ground(
     mut ground: Refresh<'_, Ground>,
     terrain: Asset<'_, Terrain>,
-    atlas: Asset<'_, Atlas>,
+    baked: Asset<'_, BakedMap>,
     footprints: Query<'_, (Id, &Footprint)>,
     workers: Workers<'_>,
 ) {
     if ground.clearance.width == 0 {
         let level = workers.vector().instructions().unwrap_or(Level::baseline());
-        (ground.clearance, ground.routes) = (atlas.clearance.clone(), Routes::new(&atlas, level));
+        (ground.clearance, ground.routes) = (baked.clearance.clone(), Routes::new(&baked, level));
     }
     let mut old = std::mem::take(&mut ground.footprints).into_iter().peekable();
-    let (mut left, mut come) = (Vec::new(), Vec::new());
+    let (mut removed, mut added) = (Vec::new(), Vec::new());
     for (id, footprint) in footprints.iter() {
         while let Some((_, gone)) =
             old.next_if(|(other, seen)| *other < id || (*other == id && seen != footprint))
         {
-            left.push(gone.corners());
+            removed.push(gone.corners());
         }
         ground.footprints.push(old.next_if(|(other, _)| *other == id).unwrap_or_else(|| {
-            come.push(footprint);
+            added.push(footprint);
             (id, footprint.clone())
         }));
     }
-    left.extend(old.map(|(_, gone)| gone.corners()));
+    removed.extend(old.map(|(_, gone)| gone.corners()));
     let mut changed: Vec<_> =
-        left.into_iter().filter_map(|corners| ground.redraw(&terrain, corners)).collect();
+        removed.into_iter().filter_map(|corners| ground.redraw(&terrain, corners)).collect();
     let Ground { routes, clearance, .. } = &mut *ground;
-    // One that comes can only block, so the others need no look. In a restore they all come.
-    changed.extend(come.into_iter().filter_map(|footprint| {
+    // A new footprint can only block, so the others need not be checked. After a restore all are new.
+    changed.extend(added.into_iter().filter_map(|footprint| {
         clearance.mark(footprint.corners(), |cell, was_open| was_open && !footprint.blocks(cell))
     }));
     routes.forget(&changed, clearance);

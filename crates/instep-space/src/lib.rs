@@ -1,30 +1,46 @@
-//! Where things are and how they move: terrain, footprints, routes, spatial queries and crowds.
+//! Where things are and how they move: terrain, footprints, pathfinding, spatial queries and crowds.
 //!
 //! It needs neither tasks nor trees. Use it through the `instep` crate; `docs/space.md` is the
 //! manual. A cell is 1 m across, and (0, 0) is the map's top left corner.
 
-mod block;
+// From the bottom up. A file imports only from the lines above its own.
+//
+//   cell, point, terrain, shortest_path    coordinates and the map
+//   clearance                              the distance from each cell to a wall
+//   body, mover, lookout, footprint        the components
+//   placement, pathfinding/                claiming cells for a building; routes
+//   ground, crowd/                         derived data: what is walkable; the spatial index
+//   separation/, target_acquisition/       pushes between bodies; each lookout's nearest enemy
+//   steering/                              each mover's step
+//   module                                 registers all of the above
+
 mod body;
 mod cell;
 mod clearance;
 mod crowd;
 mod footprint;
 mod ground;
-mod look;
+mod lookout;
 mod module;
+mod mover;
+mod pathfinding;
+mod placement;
 mod point;
-mod route;
-mod shortest;
-mod sight;
-mod slide;
-mod steer;
-mod stride;
+mod separation;
+mod shortest_path;
+mod steering;
+mod target_acquisition;
 mod terrain;
+#[cfg(test)]
+mod tests;
 
-pub use body::{Body, Lookout, MAX_RADIUS, MAX_SIGHT, MAX_SPEED, Mover};
+pub use body::{Body, MAX_RADIUS};
 pub use cell::Cell;
 pub use crowd::{Crowd, Neighbour};
-pub use footprint::{Footprint, Plots};
+pub use footprint::Footprint;
 pub use ground::Ground;
+pub use lookout::{Lookout, MAX_SIGHT};
 pub use module::Space;
+pub use mover::{MAX_SPEED, Mover};
+pub use placement::Plots;
 pub use terrain::{MAX_MAP_SIDE, Terrain};

@@ -5,22 +5,24 @@ use instep_core::{
 };
 
 use crate::crowd::index_crowd;
-use crate::ground::survey_ground;
-use crate::look::look;
-use crate::route::Atlas;
-use crate::steer::steer;
+use crate::ground::update_ground;
+use crate::pathfinding::BakedMap;
+use crate::separation::{Pushes, solve_pushes};
+use crate::steering::steer;
+use crate::target_acquisition::acquire_targets;
 use crate::{Body, Crowd, Footprint, Ground, Lookout, Mover, Terrain};
 
 /// The module that gives a game a map, spatial queries and movement.
 ///
-/// In Sense it refreshes [`Ground`] and [`Crowd`], and lookouts look. In Move, movers move.
+/// In the Sense phase it refreshes [`Ground`] and [`Crowd`], and each [`Lookout`] looks for enemies.
+/// In the Move phase each [`Mover`] takes a step.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/space.md"))]
 pub struct Space {
     map: String,
 }
 
 impl Space {
-    /// Space on the map in this asset.
+    /// The module, for the map in the Setup's asset of this name.
     pub fn new(map: &str) -> Space {
         Space { map: map.to_owned() }
     }
@@ -33,16 +35,17 @@ impl Module for Space {
 
     fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
         let terrain = Terrain::parse(&setup.text(&self.map)?)?;
-        builder.asset(Atlas::new(&terrain)).asset(terrain).scene(paint);
+        builder.asset(BakedMap::new(&terrain)).asset(terrain).scene(paint);
         builder
             .component::<Body>()
             .component::<Mover>()
             .component::<Lookout>()
             .component::<Footprint>();
         builder
-            .derived::<Ground, _>(Phase::Sense, survey_ground)
+            .derived::<Ground, _>(Phase::Sense, update_ground)
             .derived::<Crowd, _>(Phase::Sense, index_crowd);
-        builder.system(Phase::Sense, look).system(Phase::Move, steer);
+        builder.system(Phase::Sense, acquire_targets);
+        builder.derived::<Pushes, _>(Phase::Move, solve_pushes).system(Phase::Move, steer);
         Ok(())
     }
 }

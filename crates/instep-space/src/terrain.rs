@@ -13,7 +13,8 @@ pub const MAX_MAP_SIDE: u16 = 4096;
 const OPEN: &str = ".GS";
 const BLOCKED: &str = "@OTW";
 
-/// The map. It is an asset: nothing changes it during a match. It displays as a map file.
+/// The map. It is an asset, so nothing changes it during a match. `Display` writes it as a map file.
+#[doc(alias("map", "TileMap"))]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Terrain {
     width: u16,
@@ -113,7 +114,7 @@ impl Terrain {
         cells(self.width, self.height)
     }
 
-    /// A cell's place in [`Terrain::cells`], if it is on the map.
+    /// A cell's index in [`Terrain::cells`], if it is on the map.
     #[inline]
     pub fn index(&self, cell: Cell) -> Option<usize> {
         let (x, y) = (cell.x as u16, cell.y as u16);
@@ -172,7 +173,7 @@ fn read_header<'t>(
             }
             _ => {
                 return Err(text
-                    .problem(span, "this is no line of a map's header")
+                    .problem(span, "this line is not part of a map's header")
                     .with_help(FORM));
             }
         }

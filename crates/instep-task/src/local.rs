@@ -1,89 +1,69 @@
-//! What looks on at tasks from outside the Sim: templates' local parts, and warnings.
+//! Local parts: a template's own watcher.
 
-use std::collections::BTreeSet;
+use std::any::Any;
 use std::ops::{Deref, DerefMut};
 
-use instep_core::{Id, Name, Resync, View, Watcher};
+use instep_core::{Builder, Id, Resync, View, Watcher};
 
-use crate::admit::Started;
-use crate::agenda::{News, Notice};
-use crate::progress::decode;
-use crate::task::kind_name;
-use crate::{Reason, Task, TaskKind, Templates};
+use crate::{Heard, Task};
 
-/// A template's part on one peer, such as a tally or a list of sounds to play.
+/// A template's data on one peer, such as a count for the UI or a list of sounds to play.
 ///
-/// It is never hashed or saved, a resync leaves it as it was, and no system can reach it. The
-/// host finds it as the watcher [`Local<Self>`].
+/// It runs as an ordinary [`Watcher`], [`Local<Self>`], that gets only its template's tasks. So it is
+/// never hashed or saved, a resync leaves it as it was, and no system can reach it. A watcher that
+/// wants every task reads [`Heard::all`].
+#[doc(alias = "TaskWatcher")]
 pub trait LocalPart: Send + Sync + 'static {
-    /// Called after a tick, for each event and each end of the template's tasks. Across a resync
-    /// some may be missed or heard again.
+    /// Called after a tick, for each event and each end of the template's tasks. Across a resync,
+    /// some may be missed or repeated.
     fn hear(&mut self, heard: &Heard<'_>, view: &View);
 
-    /// A resync has discarded a task, which will not be heard of again.
+    /// Called after a resync, for each of the template's tasks that the new state lacks.
     fn discarded(&mut self, task: Id) {
         let _ = task;
     }
 }
 
-/// An event or the end of a task.
-pub struct Heard<'a>(&'a Notice);
-
-impl Heard<'_> {
-    /// The task.
-    pub fn task(&self) -> Id {
-        self.0.task
-    }
-
-    /// If this is an event of a task of the kind `K`: the agent that it is about, and the event.
-    pub fn event<K: TaskKind>(&self) -> Option<(Option<Id>, K::Event)> {
-        match &self.0.news {
-            News::Event { agent, event } if self.0.kind == kind_name::<K>() => {
-                Some((*agent, decode::<K>(event)?))
-            }
-            _ => None,
-        }
-    }
-
-    /// If this is the task's end: why.
-    pub fn end(&self) -> Option<Reason> {
-        if let News::End(reason) = self.0.news { Some(reason) } else { None }
-    }
-}
-
 /// The watcher that holds a [`LocalPart`], and dereferences to it.
+///
+/// Templates that declare the same type `L` share one part, which hears all their tasks.
 pub struct Local<L> {
-    template: Name,
     part: L,
-    recover: Option<fn(&mut L, &View)>,
+    users: Users<L>,
 }
+
+/// The key and the recovery hook of each template that declares a local part of the type `L`.
+type Users<L> = Vec<(&'static str, Option<fn(&mut L, &View)>)>;
 
 impl<L> Local<L> {
-    pub(crate) fn new(template: Name, part: L, recover: Option<fn(&mut L, &View)>) -> Local<L> {
-        Local { template, part, recover }
+    fn serves(&self, template: &str) -> bool {
+        self.users.iter().any(|(key, _)| *key == template)
     }
 }
 
 impl<L: LocalPart> Watcher for Local<L> {
     fn after_tick(&mut self, view: &View) {
-        view.events::<Notice>()
-            .filter(|notice| notice.template == self.template)
-            .for_each(|notice| self.part.hear(&Heard(notice), view));
+        for heard in Heard::all(view) {
+            if self.serves(heard.template()) {
+                self.part.hear(&heard, view);
+            }
+        }
     }
 
     fn after_resync(&mut self, resync: &Resync<'_>) {
-        let before = resync.abandoned().into_iter().flat_map(View::iter::<(Id, &Task)>);
-        for (id, task) in before.filter(|(_, task)| task.template == self.template) {
+        for (id, task) in resync.abandoned().into_iter().flat_map(View::iter::<(Id, &Task)>) {
             // On the other branch the `Id` may have gone to another task.
             let is_same = |other: &Task| {
                 (other.template, other.kind, other.started)
                     == (task.template, task.kind, task.started)
             };
-            if !resync.get(id).is_some_and(is_same) {
+            if self.serves(task.template()) && !resync.get(id).is_some_and(is_same) {
                 self.part.discarded(id);
             }
         }
-        self.recover.into_iter().for_each(|recover| recover(&mut self.part, resync));
+        for recover in self.users.iter().filter_map(|(_, recover)| *recover) {
+            recover(&mut self.part, resync);
+        }
     }
 }
 
@@ -101,49 +81,35 @@ impl<L> DerefMut for Local<L> {
     }
 }
 
-/// A watcher on every peer, with the likely mistakes in templates. Each is given once.
-pub struct TaskWarnings {
-    waiting: Vec<String>,
-    warned: BTreeSet<(Name, Name)>,
+/// The [`Users`] of a local part of any type.
+trait AnyUsers: Any {
+    fn add_watcher(self: Box<Self>, builder: &mut Builder);
 }
 
-impl TaskWarnings {
-    pub(crate) fn new(templates: &Templates) -> TaskWarnings {
-        let unhooked = templates
-            .templates
-            .iter()
-            .filter(|(_, template)| template.has_local_part && !template.has_recovery_hook);
-        let warn = |(key, _)| {
-            format!(
-                "the template `{key}` has a local part and no recovery hook, so a resync leaves that part stale"
-            )
-        };
-        TaskWarnings { waiting: unhooked.map(warn).collect(), warned: BTreeSet::new() }
+impl<L: LocalPart + Default> AnyUsers for Users<L> {
+    fn add_watcher(self: Box<Self>, builder: &mut Builder) {
+        builder.watcher(move || Local { part: L::default(), users: self.to_vec() });
     }
+}
 
-    /// The warnings since the last call.
-    pub fn take(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.waiting)
-    }
+/// The local parts that a game's templates declare, one for each type.
+#[derive(Default)]
+pub(crate) struct LocalParts(Vec<Box<dyn AnyUsers>>);
 
-    fn check(&mut self, view: &View, template: Name, kind: Name) {
-        if view.asset::<Templates>().bound(template, kind).is_none()
-            && self.warned.insert((template, kind))
-        {
-            self.waiting.push(format!(
-                "the template `{template}` binds no handler for `{kind}`, so such tasks run unbound"
-            ));
+impl LocalParts {
+    pub(crate) fn declare<L: LocalPart + Default>(
+        &mut self,
+        template: &'static str,
+        recover: Option<fn(&mut L, &View)>,
+    ) {
+        let mut parts = self.0.iter_mut().map(|users| &mut **users as &mut dyn Any);
+        match parts.find_map(|users| users.downcast_mut::<Users<L>>()) {
+            Some(users) => users.push((template, recover)),
+            None => self.0.push(Box::new(vec![(template, recover)])),
         }
     }
-}
 
-impl Watcher for TaskWarnings {
-    fn after_tick(&mut self, view: &View) {
-        view.events::<Started>()
-            .for_each(|started| self.check(view, started.template, started.kind));
-    }
-
-    fn after_resync(&mut self, resync: &Resync<'_>) {
-        resync.iter::<&Task>().for_each(|task| self.check(resync, task.template, task.kind));
+    pub(crate) fn add_watchers(self, builder: &mut Builder) {
+        self.0.into_iter().for_each(|users| users.add_watcher(builder));
     }
 }

@@ -1,71 +1,23 @@
-//! The module, and the table that binds tasks to templates by key.
+//! The module: registers kinds and templates, and the systems that run tasks.
 
 use std::any::TypeId;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::marker::PhantomData;
 
-use instep_core::{Builder, EmitAny, Error, Module, Name, Phase, RulesVersion, Setup, View};
+use instep_core::{Builder, Error, Module, Name, Phase, RulesVersion, Setup, View};
 
-use crate::admit::{admit, strike_off};
-use crate::agenda::{Agenda, News, Notice, call_next, conclude};
+use crate::dispatch::{CallQueue, call_next, queue_calls};
+use crate::lifecycle::{apply_requests, release_despawned};
+use crate::local::LocalParts;
 use crate::progress::Reports;
+use crate::registry::TemplateInfo;
 use crate::request::Requests;
 use crate::task::kind_name;
-use crate::template::{Bound, Described};
-use crate::{Bindings, Orders, Queues, Task, TaskKind, TaskWarnings, Template};
+use crate::{Bindings, Orders, Queues, Task, TaskKind, TaskWarnings, Template, Templates};
 
-/// A game's templates, by key. It is an asset.
-#[derive(Clone, Default)]
-pub struct Templates {
-    pub(crate) templates: BTreeMap<Name, Described>,
-    pub(crate) kinds: BTreeSet<Name>,
-    payloads: BTreeSet<TypeId>,
-}
+type Register = fn(&mut Builder, &mut Templates, &mut LocalParts);
 
-impl Templates {
-    /// The templates' keys.
-    pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.templates.keys().map(Name::as_str)
-    }
-
-    /// The keys of the kinds that a template binds; none if there is no such template.
-    pub fn kinds(&self, template: &str) -> Option<impl Iterator<Item = &str>> {
-        Some(self.templates.get(&template.parse().ok()?)?.kinds.keys().map(Name::as_str))
-    }
-
-    /// Whether a template has a recovery hook.
-    pub fn has_recovery_hook(&self, template: &str) -> bool {
-        template.parse().is_ok_and(|key| {
-            self.templates.get(&key).is_some_and(|template| template.has_recovery_hook)
-        })
-    }
-
-    pub(crate) fn bound(&self, template: Name, kind: Name) -> Option<&Bound> {
-        self.templates.get(&template)?.kinds.get(&kind)
-    }
-
-    pub(crate) fn hears_ticks(&self, task: &Task) -> bool {
-        self.bound(task.template, task.kind).is_some_and(|bound| bound.ticks)
-    }
-
-    pub(crate) fn has_local_part(&self, template: Name) -> bool {
-        self.templates.get(&template).is_some_and(|template| template.has_local_part)
-    }
-
-    /// Sends a notice to its handler, and says whether it has one.
-    pub(crate) fn call(&self, notice: &Notice, emit: &mut EmitAny<'_>) -> bool {
-        let bound = self.bound(notice.template, notice.kind).filter(|bound| match notice.news {
-            News::Tick => bound.ticks,
-            News::Event { .. } => bound.events,
-            News::End(_) => bound.ends,
-        });
-        bound.map(|bound| (bound.send)(notice, emit)).is_some()
-    }
-}
-
-type Register = fn(&mut Builder, &mut Templates);
-
-/// The module that runs tasks. Put it before the modules that have its kinds' systems.
+/// The module that runs tasks. It comes before the modules that hold the kinds' systems.
 #[derive(Default)]
 pub struct TaskModule {
     parts: Vec<Register>,
@@ -76,27 +28,30 @@ impl TaskModule {
     /// Adds a kind of task, and registers its component.
     #[must_use]
     pub fn kind<K: TaskKind>(mut self) -> TaskModule {
-        self.parts.push(|builder, templates| {
+        self.parts.push(|builder, templates, _| {
             builder.component::<K>();
             templates.kinds.insert(kind_name::<K>());
         });
         self
     }
 
-    /// Adds a template. Two with one key fail the build.
+    /// Adds a template. Building the game fails if two templates have one key.
     #[must_use]
     pub fn template<T: Template>(mut self) -> TaskModule {
         self.keys.push(T::KEY);
-        self.parts.push(|builder, templates| {
+        self.parts.push(|builder, templates, local_parts| {
             let key = const { Name::new(T::KEY) };
-
             if templates.payloads.insert(TypeId::of::<T::Payload>()) {
                 builder.component::<T::Payload>();
             }
-            let mut bindings =
-                Bindings { builder, described: Described::default(), template: PhantomData };
+            let mut bindings = Bindings {
+                builder,
+                local_parts,
+                info: TemplateInfo::default(),
+                template: PhantomData,
+            };
             T::bind(&mut bindings);
-            templates.templates.insert(key, bindings.described);
+            templates.templates.insert(key, bindings.info);
         });
         self
     }
@@ -120,16 +75,22 @@ impl Module for TaskModule {
             .singleton::<Queues>()
             .singleton::<Requests>()
             .singleton::<Reports>()
-            .singleton::<Agenda>();
+            .singleton::<CallQueue>();
         builder
-            .system(Phase::Tasks, admit)
-            .handler(Phase::Tasks, conclude)
+            .system(Phase::Tasks, apply_requests)
+            .handler(Phase::Tasks, queue_calls)
             .handler(Phase::Tasks, call_next);
-        builder.before_despawn(strike_off).check_restored(bind_all).scene(crate::scene::paint);
-        let mut templates = Templates::default();
+        builder
+            .before_despawn(release_despawned)
+            .check_restored(bind_all)
+            .scene(crate::scene::paint);
+        let (mut templates, mut local_parts) = (Templates::default(), LocalParts::default());
         builder.under_game_version(|builder| {
-            self.parts.iter().for_each(|register| register(builder, &mut templates))
+            self.parts
+                .iter()
+                .for_each(|register| register(builder, &mut templates, &mut local_parts))
         });
+        local_parts.add_watchers(builder);
         let for_warnings = templates.clone();
         builder.asset(templates).watcher(move || TaskWarnings::new(&for_warnings));
         Ok(())

@@ -7,15 +7,18 @@ use instep_core::Id;
 
 use crate::Reason;
 
-/// The most orders that can wait behind an agent's present one. It takes no part in more.
+/// The most tasks that can be queued behind an agent's current task. With a full queue, the agent
+/// is left out of further queued orders.
 pub const MAX_QUEUED: usize = 16;
 
-/// Proof that a leaf took charge of its agent. A later leaf's replaces it.
+/// A token that says which leaf of a tree controls its agent. See [`Orders::take_charge`].
+#[doc(alias = "ControlToken")]
 #[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Charge(u16);
 
-/// What an agent is to do now: a task, what a leaf says, or by default nothing.
+/// What an agent should be doing now: a task, what a leaf says, or nothing (the default).
+#[doc(alias("CurrentTask", "ActiveTask"))]
 #[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, Eq)]
 pub struct Duty {
@@ -46,7 +49,11 @@ impl PartialEq for Duty {
     }
 }
 
-/// Lets an entity be given tasks.
+/// The component that lets an agent be given tasks. It holds the agent's current task.
+///
+/// To start a task, pass an [`Order`](crate::Order) to [`Tasks::start`](crate::Tasks::start). The
+/// built-in kinds of task are in the module `instep::orders`.
+#[doc(alias("OrderQueue", "TaskSlot", "Commandable"))]
 // Its fields are flat, with no payloads, so that loops over many agents need no branches.
 #[instep_core::component("orders")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,13 +87,14 @@ impl Orders {
         Orders { followers: 1, ..Orders::with_tree() }
     }
 
-    /// The task that it was ordered to, whether or not it is following that now.
+    /// The agent's ordered task, whether or not the agent is following it now.
     #[inline]
     pub fn ordered(&self) -> Option<Id> {
         self.ordered
     }
 
-    /// What it is to do now. A leaf in charge, or that leaf's task, suspends the ordered one.
+    /// What the agent should be doing now. A leaf that is in charge, or that leaf's own task,
+    /// suspends the ordered task.
     #[inline]
     pub fn duty(&self) -> Duty {
         let followed = select_unpredictable(self.followers > 0, self.ordered, None);
@@ -94,19 +102,20 @@ impl Orders {
         Duty { task, charge: Charge(self.charge.0 * u16::from(self.is_led)) }
     }
 
-    /// A leaf starts to follow the ordered task. Pair it with [`Orders::unfollow`].
+    /// Call this when a leaf starts to follow the ordered task. Pair it with [`Orders::unfollow`].
     #[inline]
     pub fn follow(&mut self) {
         self.followers = self.followers.saturating_add(1);
     }
 
-    /// That leaf has ended or was halted. Another that has started meanwhile still follows.
+    /// Call this when a leaf that called [`Orders::follow`] ends or is halted. The agent goes on
+    /// following if another such leaf is running.
     #[inline]
     pub fn unfollow(&mut self) {
         self.followers = self.followers.saturating_sub(1);
     }
 
-    /// A leaf takes charge of the agent: to steer it, or to start a task of its own with
+    /// Gives a leaf control of the agent: to steer it, or to start a task of its own with
     /// [`Order::own`](crate::Order::own). An earlier leaf's task ends as superseded.
     #[inline]
     pub fn take_charge(&mut self) -> Charge {
@@ -116,8 +125,8 @@ impl Orders {
         self.charge
     }
 
-    /// That leaf has ended or was halted, so its task is cancelled. With a charge that has been
-    /// replaced, nothing happens.
+    /// Call this when a leaf that took charge ends or is halted. It cancels the leaf's task. If a
+    /// later leaf has taken charge since, nothing happens.
     #[inline]
     pub fn hand_back(&mut self, charge: Charge) {
         if charge == self.charge {
@@ -125,7 +134,7 @@ impl Orders {
         }
     }
 
-    /// Why a leaf is no longer in charge; none while it is.
+    /// Why the leaf with this charge has lost control. `None` while it is still in charge.
     #[inline]
     pub fn outcome(&self, charge: Charge) -> Option<Reason> {
         if charge == self.charge {
@@ -141,7 +150,7 @@ impl Orders {
     }
 }
 
-/// The orders that wait behind each agent's present one. Few agents have any.
+/// A singleton with the tasks that are queued behind each agent's current task.
 #[instep_core::singleton("tasks.queues")]
 #[derive(Debug, Default)]
 pub struct Queues(pub(crate) BTreeMap<Id, Vec<Id>>);

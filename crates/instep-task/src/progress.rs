@@ -29,9 +29,10 @@ pub struct Reports {
     pub(crate) requests: Vec<Request>,
 }
 
-/// What a kind of task's systems report through, as a system parameter.
+/// The system parameter with which a kind's systems report events, release agents and end tasks.
 ///
-/// It all takes effect when the Tasks phase ends, just before the handlers run.
+/// Calls take effect when the Tasks phase ends, just before the handlers run.
+#[doc(alias = "TaskReporter")]
 #[instep_core::params]
 pub struct Progress<'a> {
     reports: SingleMut<'a, Reports>,
@@ -45,7 +46,7 @@ impl Progress<'_> {
         self.reports.events.push(Report { task, agent, event: bytes });
     }
 
-    /// Lets one agent go. With its last agent, the task ends for the same reason.
+    /// Takes one agent off a task. If that was the last agent, the task ends for the same reason.
     pub fn release(&mut self, task: Id, agent: Id, reason: Reason) {
         self.reports.requests.push(Request::Release { task, agent, reason });
     }

@@ -21,23 +21,24 @@ pub(crate) const fn kind_name<K: TaskKind>() -> Name {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Reason {
-    /// It did what it was for.
+    /// The task was completed.
     Done,
-    /// It was cancelled.
+    /// The task was cancelled.
     Cancelled,
     /// A newer order took its agents.
     Superseded,
     /// Its agents are gone, or it never had any.
     NoAgentsLeft,
-    /// No route leads there.
+    /// No route leads to the goal.
     Unreachable,
-    /// Its target got away.
+    /// The target got away.
     TargetLost,
-    /// Its time ran out.
+    /// The task's timeout passed.
     TimedOut,
 }
 
-/// A long order to a group of agents.
+/// A long-running order to a group of agents, as a component of the task's own entity.
+#[doc(alias("job", "activity"))]
 #[instep_core::component("task")]
 #[derive(Clone, Debug)]
 pub struct Task {
@@ -67,12 +68,12 @@ impl Task {
         self.kind.as_str()
     }
 
-    /// The agents that it was given, rising. Some may have been released, or be gone.
+    /// The agents that the task was given, in `Id` order. Some may have been released, or be gone.
     pub fn given(&self) -> &[Id] {
         &self.given
     }
 
-    /// How many agents it still has, those that have it queued included.
+    /// How many agents are still on the task, including agents that have it queued.
     pub fn remaining(&self) -> u32 {
         self.remaining
     }
@@ -82,7 +83,7 @@ impl Task {
         self.finished
     }
 
-    /// Why it has ended, if it has. It stays until its handlers have heard of that.
+    /// Why the task ended, if it has. An ended task is despawned after its handlers have run.
     pub fn ended(&self) -> Option<Reason> {
         self.ended
     }
@@ -92,7 +93,7 @@ impl Task {
         self.started
     }
 
-    /// The tick in which it first was an agent's present order; none while all have it queued.
+    /// The first tick in which this was some agent's current task. `None` while all have it queued.
     pub fn taken_up(&self) -> Option<Tick> {
         self.taken_up
     }

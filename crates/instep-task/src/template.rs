@@ -1,24 +1,26 @@
 //! Templates: the game's code that reacts to tasks.
 
-use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
 use instep_core::__macro::{Malformed, Reader, Shape, Shaper, Sink};
 use instep_core::{
-    Builder, Component, Effect, EmitAny, Handler, Id, Keyed, Message, Name, Phase, RulesVersion,
+    Builder, Component, Effect, EmitAny, Handler, Id, Keyed, Message, Phase, RulesVersion,
     Singleton, State, View,
 };
 
-use crate::agenda::{News, Notice};
+use crate::local::LocalParts;
+use crate::notice::{Notice, NoticeKind};
 use crate::progress::decode;
+use crate::registry::{Handlers, TemplateInfo};
 use crate::task::kind_name;
-use crate::{Local, LocalPart, Reason, TaskKind};
+use crate::{LocalPart, Reason, TaskKind};
 
-/// The game's code that reacts to some tasks. It is a type and nothing more, so it holds nothing
-/// for any one task, and nothing that a resync could lose.
+/// The game's code that reacts to some tasks. A template is only a type, with no data, so a
+/// resync has nothing to lose. Data for one task goes in the payload, and shared data in variables.
+#[doc(alias("TaskHandlers", "TaskCallbacks"))]
 #[cfg_attr(not(doctest), doc = include_str!("../doc/template.md"))]
 pub trait Template: Sized + 'static {
-    /// A stable name of at most 32 bytes. Each task records it, and is bound by it.
+    /// A stable name of at most 32 bytes. Each task stores the key, and finds its handlers by it.
     const KEY: &'static str;
 
     /// The component that each of its tasks carries, or [`NoPayload`]. It is registered with the
@@ -97,49 +99,34 @@ call! {
     OnEnd "tasks.on_end" {
         /// The task.
         task: Id,
-        /// Why.
+        /// Why the task ended.
         reason: Reason,
     }
-}
-
-/// What a template hears of one kind.
-#[derive(Clone, Copy)]
-pub(crate) struct Bound {
-    pub(crate) ticks: bool,
-    pub(crate) events: bool,
-    pub(crate) ends: bool,
-    pub(crate) send: fn(&Notice, &mut EmitAny<'_>),
 }
 
 fn send<T: Template, K: TaskKind>(&Notice { task, ref news, .. }: &Notice, emit: &mut EmitAny<'_>) {
     let of = PhantomData;
     match *news {
-        News::Tick => emit.send(OnTick::<T, K> { task, of }),
-        News::Event { agent, ref event } => {
+        NoticeKind::Tick => emit.send(OnTick::<T, K> { task, of }),
+        NoticeKind::Event { agent, ref event } => {
             let event = decode::<K>(event).unwrap_or_else(|| {
                 panic!("the task {task} is a `{}`, and reported another kind's event", K::KEY)
             });
             emit.send(OnEvent::<T, K> { task, agent, event, of });
         }
-        News::End(reason) => emit.send(OnEnd::<T, K> { task, reason, of }),
+        NoticeKind::End(reason) => emit.send(OnEnd::<T, K> { task, reason, of }),
     }
 }
 
-#[derive(Clone, Default)]
-pub(crate) struct Described {
-    pub(crate) kinds: BTreeMap<Name, Bound>,
-    pub(crate) has_local_part: bool,
-    pub(crate) has_recovery_hook: bool,
-}
-
-/// What a [`Template`] declares itself through.
+/// What a [`Template`] declares its variables, handlers and local part with.
 ///
-/// A handler is a system whose first parameter is `&Sent<OnEvent<T, K>>`, or its like. It can take
+/// A handler is a system whose first parameter is `&Sent<OnEvent<T, K>>`, or `OnTick` or `OnEnd`. It can take
 /// any other parameters: [`SingleMut`](instep_core::SingleMut) for variables, [`Tasks`](crate::Tasks) to
 /// start and cancel, queries.
 pub struct Bindings<'a, T> {
     pub(crate) builder: &'a mut Builder,
-    pub(crate) described: Described,
+    pub(crate) local_parts: &'a mut LocalParts,
+    pub(crate) info: TemplateInfo,
     pub(crate) template: PhantomData<T>,
 }
 
@@ -171,7 +158,7 @@ impl<T: Template> Bindings<'_, T> {
         self.handle(handler)
     }
 
-    /// Says that tasks of a kind are meant to run with no handler, so that none is warned of.
+    /// Says that tasks of a kind are meant to run with no handler, which turns the warning off.
     pub fn ignore<K: TaskKind>(&mut self) -> &mut Self {
         self.bound::<K>();
         self
@@ -180,19 +167,18 @@ impl<T: Template> Bindings<'_, T> {
     /// Gives the template a local part on every peer. It starts as `L::default()`.
     ///
     /// `recover` is the recovery hook: it runs once after each resync, join, load or seek, and
-    /// sees the restored state. A local part without one is warned of.
+    /// sees the restored state. Without a hook, [`TaskWarnings`](crate::TaskWarnings) has a warning.
     pub fn local<L: LocalPart + Default>(
         &mut self,
         recover: Option<fn(&mut L, &View)>,
     ) -> &mut Self {
-        (self.described.has_local_part, self.described.has_recovery_hook) =
-            (true, recover.is_some());
-        self.builder.watcher(move || Local::new(Name::new(T::KEY), L::default(), recover));
+        (self.info.has_local_part, self.info.has_recovery_hook) = (true, recover.is_some());
+        self.local_parts.declare(T::KEY, recover);
         self
     }
 
-    fn bound<K: TaskKind>(&mut self) -> &mut Bound {
-        self.described.kinds.entry(kind_name::<K>()).or_insert(Bound {
+    fn bound<K: TaskKind>(&mut self) -> &mut Handlers {
+        self.info.kinds.entry(kind_name::<K>()).or_insert(Handlers {
             ticks: false,
             events: false,
             ends: false,

@@ -15,7 +15,7 @@ use instep::trees::Catalog;
 
 use crate::demo::Demo;
 use crate::route::Route;
-use crate::siege::{Settings, TEAMS};
+use crate::settings::{Settings, TEAMS};
 use crate::{Advances, Command, Options, Soldier, Squad, Tally, Wall, bots, leaves, plants};
 
 /// The armies have met when this share of the agents is fighting.
@@ -143,7 +143,7 @@ impl App for Skirmish {
 
     fn run_extra(extra: Extras, console: &mut Console) -> Result<Exit, Failure> {
         match extra {
-            Extras::Demo(demo) => demo.execute(console),
+            Extras::Demo(demo) => demo.execute::<Skirmish>(console),
             Extras::Route(route) => route.execute(console),
         }
     }

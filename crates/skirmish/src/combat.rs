@@ -80,7 +80,7 @@ pub(crate) fn land_strikes(
     }
 }
 
-pub(crate) fn bury(
+pub(crate) fn despawn_dead(
     fallen: Effects<Fallen>,
     soldiers: Query<(&Soldier, &Body)>,
     mut squads: Query<&mut Squad>,

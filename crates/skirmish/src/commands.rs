@@ -72,13 +72,13 @@ pub(crate) fn validate(view: &View, player: Player, command: &Command) -> Result
 }
 
 #[instep::params]
-pub(crate) struct Staff<'a> {
+pub(crate) struct SquadOrders<'a> {
     squads: Query<'a, &'static mut Squad>,
     tasks: Tasks<'a>,
     tally: SingleMut<'a, Tally>,
 }
 
-impl Staff<'_> {
+impl SquadOrders<'_> {
     fn dispatch<T: Template<Payload = Dispatch>, K: TaskKind + Copy>(
         &mut self,
         squads: &[Id],
@@ -93,13 +93,17 @@ impl Staff<'_> {
     }
 }
 
-pub(crate) fn obey(commands: Inputs<Command>, mut staff: Staff, mut walls: Breaker<Wall>) {
+pub(crate) fn apply_commands(
+    commands: Inputs<Command>,
+    mut orders: SquadOrders,
+    mut walls: Breaker<Wall>,
+) {
     for (_, command) in commands.iter() {
         match command {
             Command::March { squads, goal } => {
-                staff.dispatch::<Advance, _>(squads, MoveTo::new(*goal))
+                orders.dispatch::<Advance, _>(squads, MoveTo::new(*goal))
             }
-            Command::Attack { squads, target } => staff
+            Command::Attack { squads, target } => orders
                 .dispatch::<Assault, _>(squads, ChaseAttack::new(*target).leash(HUNT_LEASH_METRES)),
             Command::Rebuild { wall } => {
                 if let Some(next) =

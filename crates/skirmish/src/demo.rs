@@ -9,7 +9,7 @@ use instep::net::netsim::{Action, Desync, Netsim, Plan, Report};
 use instep::prelude::*;
 use instep::replay::{Evidence, Summary, Verdict, Verifier};
 
-use crate::{Command, Options, Skirmish, plants};
+use crate::{Command, Options, plants};
 
 const AGENTS: u32 = 1000;
 const TICKS: u32 = 600;
@@ -29,7 +29,10 @@ pub struct Demo {
 }
 
 impl Demo {
-    pub(crate) fn execute(self, console: &mut Console) -> Result<Exit, Failure> {
+    pub(crate) fn execute<A: App<Command = Command>>(
+        self,
+        console: &mut Console,
+    ) -> Result<Exit, Failure> {
         let claim = |name, kind| self.outputs.claim_in(&self.out, name, kind);
         let replay_file = claim("match.replay", OutputKind::ReplayBy("demo"))?;
         let evidence_file = claim("desync.evidence", OutputKind::EvidenceBy("demo"))?;
@@ -37,7 +40,7 @@ impl Demo {
 
         let (game, options) = (crate::game()?, Options { agents: Some(AGENTS), map: None });
         let setup = plants::plant(crate::setup(None, None, &options)?, Some(PLANT))?;
-        let report = play(&game, setup.clone(), console)?;
+        let report = play::<A>(&game, setup.clone(), console)?;
         replay_file.write(&report.replay)?;
         let Some(first @ Desync { evidence: Some(bytes), .. }) = report.desyncs.first() else {
             return Err(Failure::usage(
@@ -96,7 +99,11 @@ fn step(console: &mut Console, title: &str, text: &str) {
     console.flush();
 }
 
-fn play(game: &Game<Command>, setup: Setup, console: &mut Console) -> Result<Report, Error> {
+fn play<A: App<Command = Command>>(
+    game: &Game<Command>,
+    setup: Setup,
+    console: &mut Console,
+) -> Result<Report, Error> {
     console.say(format!("A siege of {AGENTS} agents has a planted bug, `{PLANT}`: a queue that is not part of the state."));
     let text = format!(
         "Two bots and a spectator meet on a simulated network. Seat 1 crashes at tick {CRASH_TICK}, and rejoins at {RETURN_TICK}."
@@ -105,9 +112,8 @@ fn play(game: &Game<Command>, setup: Setup, console: &mut Console) -> Result<Rep
     let mut plan =
         Plan::new(2, TICKS).at(CRASH_TICK, 1, Action::Drop).at(RETURN_TICK, 1, Action::Rejoin);
     plan.spectators = 1;
-    (plan.server.program, plan.server.version) =
-        (Skirmish::NAME.to_owned(), Skirmish::VERSION.to_owned());
-    Netsim::new(game, setup, plan)?.with_bots(Skirmish::bot).run()
+    (plan.server.program, plan.server.version) = (A::NAME.to_owned(), A::VERSION.to_owned());
+    Netsim::new(game, setup, plan)?.with_bots(A::bot).run()
 }
 
 fn print_repairs(report: &Report, first: &Desync, console: &mut Console) {

@@ -7,9 +7,9 @@ use instep::orders::Walls;
 use instep::prelude::*;
 use instep::space::{Cell, Terrain};
 
-use crate::field::{Mainland, Site, sites};
-use crate::siege::Settings;
-use crate::squads::Barracks;
+use crate::map::{Mainland, Site, sites};
+use crate::settings::Settings;
+use crate::squads::Recruiter;
 use crate::walls::MAX_LENGTH;
 use crate::{Keep, Material, Squad, Wall};
 
@@ -25,7 +25,7 @@ fn share(total: u32, parts: u32, index: u32) -> u32 {
 
 pub(crate) fn deploy(
     (terrain, settings, definitions): (Asset<Terrain>, Asset<Settings>, Asset<Definitions<Wall>>),
-    mut barracks: Barracks,
+    mut recruiter: Recruiter,
     mut spawner: Spawner,
 ) {
     let (mainland, sites, mut built) =
@@ -61,7 +61,7 @@ pub(crate) fn deploy(
                 spawner.spawn(()),
                 Squad { team, keep, rally, strength, members: Vec::new(), task: None },
             );
-            barracks.fill(id, &mut squad);
+            recruiter.fill(id, &mut squad);
             spawner.insert(id, squad);
         }
     }

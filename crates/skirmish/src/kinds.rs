@@ -12,7 +12,7 @@ use instep::{Error, Problem, Spanned};
 use serde::Deserialize;
 
 use crate::Wall;
-use crate::siege::SOLDIERS;
+use crate::settings::SOLDIERS;
 
 const MAX_KINDS: usize = 256;
 

@@ -6,6 +6,16 @@
 //!
 //! `plants/` is a gallery of desync bugs for the hunter. A game that copies this one leaves it out.
 
+// From the bottom up. A file imports only from the lines above its own.
+//
+//   settings, tally, map                 the Setup's numbers; the score's counts; the built-in map
+//   walls, kinds, squads                 what is on the field
+//   combat, templates, deploy, scene     damage; what tasks mean; tick 0; the viewer's panels
+//   commands, leaves                     what players and trees can ask for
+//   siege                                the game
+//   bots, plants/, scenario, route/      stand-ins for players; planted bugs; files; a command
+//   demo, app                            the command line
+
 // Without the command line, a match's Setup comes from a replay or a server.
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
@@ -17,20 +27,22 @@ mod commands;
 #[cfg(feature = "cli")]
 mod demo;
 mod deploy;
-mod field;
 mod kinds;
 mod leaves;
 #[cfg(doctest)]
 #[path = "../../../tests/manual/mod.rs"]
 mod manual;
+mod map;
 mod plants;
 #[cfg(feature = "cli")]
 mod route;
 #[cfg(feature = "cli")]
 mod scenario;
 mod scene;
+mod settings;
 mod siege;
 mod squads;
+mod tally;
 mod templates;
 mod walls;
 
@@ -43,7 +55,7 @@ pub use plants::game;
 pub use route::read_problems;
 #[cfg(feature = "cli")]
 pub use scenario::{Options, setup};
-pub use siege::Tally;
 pub use squads::{Soldier, Squad};
+pub use tally::Tally;
 pub use templates::{Advances, Assaults};
 pub use walls::{Keep, Material, Wall};

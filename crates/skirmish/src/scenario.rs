@@ -9,10 +9,10 @@ use instep::{Error, Spanned};
 use serde::Deserialize;
 
 use crate::Material;
-use crate::field::open_country;
 use crate::kinds::within;
 use crate::leaves::TREES;
-use crate::siege::{MAP, MAX_AGENTS, MAX_SQUAD_SIZE, SOLDIERS};
+use crate::map::open_country;
+use crate::settings::{MAP, MAX_AGENTS, MAX_SQUAD_SIZE, SOLDIERS};
 
 const BUILT_IN: &str = include_str!("../../../assets/siege.toml");
 const BUILT_IN_SOLDIERS: &str = include_str!("../../../assets/soldiers.toml");

@@ -8,7 +8,7 @@ use instep::tasks::Orders;
 use instep::trees::Forest;
 
 use crate::kinds::Kinds;
-use crate::siege::{MAX_SQUAD_SIZE, Settings, TEAMS};
+use crate::settings::{MAX_SQUAD_SIZE, Settings, TEAMS};
 
 /// What the siege adds to an agent.
 #[instep::component("soldier")]
@@ -42,7 +42,7 @@ pub struct Squad {
 
 /// All that it takes to raise soldiers.
 #[instep::params]
-pub(crate) struct Barracks<'a> {
+pub(crate) struct Recruiter<'a> {
     kinds: Asset<'a, Kinds>,
     forest: Asset<'a, Forest>,
     terrain: Asset<'a, Terrain>,
@@ -50,7 +50,7 @@ pub(crate) struct Barracks<'a> {
     spawner: Spawner<'a>,
 }
 
-impl Barracks<'_> {
+impl Recruiter<'_> {
     /// Brings a squad up to strength, around its rally point.
     pub(crate) fn fill(&mut self, id: Id, squad: &mut Squad) {
         let mut draws = self.rng.of(id, "recruits");
@@ -85,13 +85,13 @@ impl Barracks<'_> {
 
 pub(crate) fn reinforce(
     mut squads: Query<(Id, &mut Squad)>,
-    mut barracks: Barracks,
+    mut recruiter: Recruiter,
     settings: Asset<Settings>,
     now: Now,
 ) {
     for (id, squad) in squads.iter_mut().filter(|(id, _)| id.is_due(*now, settings.reinforce_ticks))
     {
-        barracks.fill(id, squad);
+        recruiter.fill(id, squad);
     }
 }
 

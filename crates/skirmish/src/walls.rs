@@ -9,7 +9,7 @@ use instep::prelude::*;
 use instep::space::Cell;
 
 use crate::Tally;
-use crate::siege::TEAMS;
+use crate::settings::TEAMS;
 
 pub(crate) const BLOWS: [(HitKind, &str); 2] = [(HitKind(0), "light"), (HitKind(1), "heavy")];
 /// The most cells in one length of wall.

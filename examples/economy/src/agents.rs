@@ -6,8 +6,6 @@ use instep::space::{Body, Footprint, Mover};
 use instep::tasks::Orders;
 use instep::trees::Forest;
 
-use crate::mining::Worker;
-
 pub const AGENT_HEALTH: u16 = 20;
 
 #[instep::state]
@@ -28,6 +26,12 @@ impl Role {
 
 #[instep::component("health")]
 pub struct Health(pub u16);
+
+#[instep::component("worker")]
+#[derive(Default)]
+pub struct Worker {
+    pub load: u16,
+}
 
 /// A system parameter of the game's own, for whatever makes agents.
 #[instep::params]

@@ -14,7 +14,7 @@ use crate::commands::Command;
 use crate::jobs::Treasury;
 use crate::mirror::Mirror;
 use crate::shots::Veteran;
-use crate::{bot, leaves, rules};
+use crate::{bot, leaves, rules, teams};
 
 pub struct Economy;
 
@@ -40,11 +40,11 @@ impl App for Economy {
     }
 
     fn players(_: &View) -> u8 {
-        rules::TEAMS
+        teams::TEAMS
     }
 
     fn bot(view: &View, player: Player) -> Vec<Command> {
-        rules::team(player).map_or_else(Vec::new, |team| bot::commands(view, team))
+        teams::team(player).map_or_else(Vec::new, |team| bot::commands(view, team))
     }
 
     fn outcome(view: &View) -> Option<String> {
@@ -57,7 +57,7 @@ impl App for Economy {
     }
 
     fn local_view(peer: &mut Peer<Command>, player: Player) {
-        peer.watch(Mirror::new(rules::team(player).unwrap_or(0), peer));
+        peer.watch(Mirror::new(teams::team(player).unwrap_or(0), peer));
         peer.watch(Trackers::<Palisade>::new(peer));
     }
 

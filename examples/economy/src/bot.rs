@@ -4,12 +4,12 @@ use instep::prelude::*;
 use instep::space::{Body, Footprint};
 use instep::tasks::Orders;
 
-use crate::agents::Role;
+use crate::agents::{Role, Worker};
 use crate::buildings::{Building, Factory, Palisade};
 use crate::commands::{Command, Job};
 use crate::jobs::Treasury;
-use crate::mining::{Mine, Worker};
-use crate::rules::HOMES;
+use crate::mining::Mine;
+use crate::teams::HOMES;
 
 /// The ticks between a bot's decisions.
 const PERIOD: u32 = 20;

@@ -5,11 +5,11 @@ use instep::prelude::*;
 use instep::space::{Body, Cell};
 use instep::tasks::{Order, TaskKind, Tasks};
 
-use crate::agents::Role;
+use crate::agents::{Role, Worker};
 use crate::buildings::{Building, Factory, MAX_QUEUE, Sites};
 use crate::jobs::{Employer, Jobs, Treasury};
-use crate::mining::{Gather, Worker};
-use crate::rules;
+use crate::mining::Gather;
+use crate::teams;
 
 #[instep::command("command")]
 #[derive(Clone, Debug)]
@@ -29,7 +29,7 @@ pub enum Job {
 
 /// Refuses what is not the sender's to ask. Every peer runs it, so a cheat gains nothing.
 pub fn validate(view: &View, sender: Player, command: &Command) -> Result<(), String> {
-    let team = rules::team(sender).ok_or("the sender has no team")?;
+    let team = teams::team(sender).ok_or("the sender has no team")?;
     let is_allowed = match command {
         // An agent may have died while the command travelled. Tasks leave those out.
         Command::Order { agents, job, .. } => {
@@ -55,7 +55,7 @@ pub fn obey(
     mut treasury: SingleMut<Treasury>,
 ) {
     for (sender, command) in commands.iter() {
-        let Some(team) = rules::team(sender) else { continue };
+        let Some(team) = teams::team(sender) else { continue };
         let gold = &mut treasury.gold[usize::from(team)];
         match *command {
             Command::Order { ref agents, job, is_queued } => match job {

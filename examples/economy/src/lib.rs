@@ -1,6 +1,16 @@
 //! A small economy game. Two teams share one mine, spend its gold on buildings and soldiers, and
 //! try to raze each other's factories. `docs/tutorial.md` walks through it.
 
+// From the bottom up. A file imports only from the lines above its own.
+//
+//   teams, agents, fog
+//   buildings, leaves
+//   mining, shots
+//   jobs, mirror, scene
+//   commands
+//   rules, bot
+//   app
+
 pub mod agents;
 pub mod app;
 pub mod bot;
@@ -14,3 +24,4 @@ pub mod mirror;
 pub mod rules;
 pub mod scene;
 pub mod shots;
+pub mod teams;

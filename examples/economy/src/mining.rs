@@ -4,6 +4,7 @@ use instep::prelude::*;
 use instep::space::{Body, Footprint, Mover};
 use instep::tasks::{Orders, Progress, Reason, TaskKind};
 
+use crate::agents::Worker;
 use crate::buildings::Factory;
 
 /// The gold that a worker carries at once.
@@ -14,12 +15,6 @@ const REACH: Fx = fx!(1);
 #[instep::component("mine")]
 pub struct Mine {
     pub gold: u16,
-}
-
-#[instep::component("worker")]
-#[derive(Default)]
-pub struct Worker {
-    pub load: u16,
 }
 
 #[instep::component("gather")]

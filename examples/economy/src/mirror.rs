@@ -6,8 +6,8 @@ use instep::Resync;
 use instep::prelude::*;
 use instep::space::{Body, Terrain};
 
+use crate::agents::Worker;
 use crate::fog::Fog;
-use crate::mining::Worker;
 use crate::shots::{Landed, Shot};
 
 /// How long a spark shows, in ticks.

@@ -7,20 +7,18 @@ use instep::prelude::*;
 use instep::space::{Cell, Footprint, Space};
 use instep::trees::Trees;
 
-use crate::agents::{Health, Recruiter, Role};
+use crate::agents::{Health, Recruiter, Role, Worker};
 use crate::buildings::{self, Factory, Palisade};
 use crate::commands::{self, Command};
 use crate::fog::{self, Fog};
 use crate::jobs::{Jobs, Treasury};
-use crate::mining::{self, Gather, Mine, Worker};
+use crate::mining::{self, Gather, Mine};
 use crate::shots::{self, Shot, Veteran};
+use crate::teams::HOMES;
 use crate::{agents, leaves};
 
 pub const NAME: &str = "economy";
-pub const TEAMS: u8 = 2;
 
-/// The top left cell of each team's first factory.
-pub const HOMES: [Cell; 2] = [Cell::new(4, 9), Cell::new(41, 9)];
 const MINE: Cell = Cell::new(23, 9);
 
 /// The numbers that a designer sets.
@@ -30,11 +28,6 @@ pub struct Scenario {
     pub mine_gold: u16,
     pub start_gold: u16,
     pub ticks: u32,
-}
-
-/// The team that a player plays. The host has none.
-pub fn team(player: Player) -> Option<u8> {
-    player.seat().filter(|&seat| seat < TEAMS)
 }
 
 pub fn game() -> Result<Game<Command>, Error> {

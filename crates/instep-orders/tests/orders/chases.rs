@@ -6,7 +6,7 @@ use instep_orders::{ChaseAttack, ChaseEvent};
 use instep_space::{Body, Cell, Footprint, Terrain};
 use instep_task::Reason::{Done, Superseded, TargetLost, Unreachable};
 
-use crate::field::{COOLDOWN, Command, Fence, Field, WINDUP, at, ids, walker};
+use crate::game::{COOLDOWN, Command, Fence, Field, WINDUP, at, ids, walker};
 
 fn chase(agent: u64, target: u64) -> Command {
     Command::Chase(ids([agent]), ChaseAttack::new(Id::new(target).unwrap()))

@@ -4,7 +4,7 @@ use instep_core::{Fx, Vec2, fx};
 use instep_space::{Body, Crowd, Terrain};
 use instep_task::Reason::Done;
 
-use crate::field::{Command, Field, at, ids};
+use crate::game::{Command, Field, at, ids};
 
 /// A block of agents of three sizes and five speeds.
 fn army(count: i32, left: i32, top: i32, columns: i32) -> impl Iterator<Item = Command> {

@@ -2,5 +2,5 @@
 
 mod chases;
 mod crowds;
-mod field;
+mod game;
 mod marches;

@@ -6,7 +6,7 @@ use instep_orders::{ChaseAttack, Errand, MoveEvent};
 use instep_space::{Body, Cell, Footprint, Terrain};
 use instep_task::Reason::{Done, NoAgentsLeft, Unreachable};
 
-use crate::field::{Command, Fence, Field, at, ids, walker};
+use crate::game::{Command, Fence, Field, at, ids, walker};
 
 /// A wall down the middle, with a gap from row 10.
 fn divided(gap: i16) -> Terrain {

@@ -2,23 +2,23 @@
 
 use instep_core::{Fx, Id, Vec2};
 
-use super::{Crowd, Slot};
+use super::index::Crowd;
 use crate::Body;
-use crate::point::Point;
 
 /// A body that a query found, as it was in the Sense phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Neighbour {
-    /// Its entity.
+    /// The body's entity.
     pub id: Id,
     /// The body.
     pub body: Body,
 }
 
 impl Crowd {
-    /// The bodies whose centres are at most `radius` from a point and that pass a filter, by
-    /// rising `Id`.
+    /// The bodies that pass `filter` and whose centres are at most `radius` from `centre`, in `Id`
+    /// order.
+    #[doc(alias("OverlapCircle", "OverlapSphere", "range_query"))]
     pub fn within(
         &self,
         centre: Vec2,
@@ -30,7 +30,7 @@ impl Crowd {
         found
     }
 
-    /// Of those, the nearest; of several as near, the one with the lowest `Id`.
+    /// The nearest of the bodies that [`Crowd::within`] would return. A tie goes to the lowest `Id`.
     pub fn nearest(
         &self,
         centre: Vec2,
@@ -54,16 +54,5 @@ impl Crowd {
         self.slots_near(centre, radius.max(Fx::ZERO))
             .filter(move |&slot| centre.is_within(self.members.body(slot).at(), radius))
             .map(|slot| Neighbour { id: self.members.id(slot), body: *self.members.body(slot) })
-    }
-
-    /// Each body that may be within a square around a point, once.
-    pub(super) fn slots_near(&self, centre: Vec2, radius: Fx) -> impl Iterator<Item = Slot> {
-        let corner = Vec2::new(radius, radius);
-        let [(left, top), (right, bottom)] =
-            [centre - corner, centre + corner].map(|at| self.limits.place(Point::of(at)));
-        self.strips_between(top, bottom).iter().flat_map(move |strip| {
-            let owned = strip.all.between(left, right).filter(|&place| strip.owns(place));
-            owned.map(|place| strip.all.slots[place])
-        })
     }
 }

@@ -1,119 +1,47 @@
 //! Some rows of the map and their halo, sorted by half-metre column.
 
-use std::ops::Range;
+use instep_core::engine::prefetch_all;
 
-use instep_core::engine::{prefetch, prefetch_all};
+use super::bins::{Bins, COLUMN, MAX_SOURCES, resize};
+use super::members::{METRE, Members};
+use super::sorted_chunk::{Entry, SortedChunk};
 
-use super::cap::MAX_SOURCES;
-use super::group::{Entry, Group};
-use super::{METRE, Members, Slot};
-
-pub(super) const STRIP_ROWS: u32 = 8;
-pub(super) const COLUMN: u32 = METRE / 2;
-/// The widest vector has this many lanes. Arrays end with as many spare items, so that a load
-/// can start at any real one.
-pub(super) const SPARE: usize = 32;
+pub(crate) const STRIP_ROWS: u32 = 8;
 /// Which teams are present is noted for blocks of this width.
 const BLOCK: u32 = 8 * METRE;
 /// The teams from this one on share a flag.
 const LAST_TEAM: u8 = 7;
 
-/// Bodies by column: the fields of their [`Entry`].
 #[derive(Default)]
-pub(super) struct Run {
-    /// It wraps, as y does.
-    pub(super) xs: Vec<u16>,
-    pub(super) ys: Vec<u16>,
-    pub(super) radii: Vec<u16>,
-    pub(super) marks: Vec<u16>,
-    pub(super) slots: Vec<Slot>,
-    pub(super) first_column: u32,
-    /// It is never empty.
-    pub(super) starts: Vec<u32>,
-}
-
-impl Run {
-    /// The bodies in the columns from `first` up to `end`.
-    #[inline(always)]
-    pub(super) fn columns(&self, first: u32, end: u32) -> Range<usize> {
-        let start_of = |column: u32| {
-            let place = column.saturating_sub(self.first_column) as usize;
-            self.starts[place.min(self.starts.len() - 1)] as usize
-        };
-        start_of(first)..start_of(end)
-    }
-
-    /// The bodies whose x may be in a range.
-    #[inline(always)]
-    pub(super) fn between(&self, low: u32, high: u32) -> Range<usize> {
-        self.columns(low / COLUMN, high / COLUMN + 1)
-    }
-
-    #[inline(always)]
-    pub(super) fn prefetch_starts(&self, low: u32, high: u32) {
-        for x in [low, high] {
-            prefetch(&self.starts, (x / COLUMN).wrapping_sub(self.first_column) as usize);
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn prefetch_between(&self, low: u32, high: u32) {
-        let Range { start, end } = self.between(low, high);
-        for place in [start, start.midpoint(end), end] {
-            for field in [&self.xs, &self.ys, &self.marks] {
-                prefetch(field, place);
-            }
-        }
-    }
-
-    fn prefetch(&self) {
-        [&self.xs, &self.ys, &self.radii, &self.marks]
-            .into_iter()
-            .for_each(|field| prefetch_all(field));
-        prefetch_all(&self.slots);
-        prefetch_all(&self.starts);
-    }
-
-    pub(super) fn resize(&mut self, count: usize) {
-        for field in [&mut self.xs, &mut self.ys, &mut self.radii, &mut self.marks] {
-            resize(field, count + SPARE);
-        }
-        resize(&mut self.slots, count + SPARE);
-    }
-}
-
-/// Gives memory back when most of it is idle: an army passes through every strip in time.
-fn resize<T: Clone + Default>(items: &mut Vec<T>, count: usize) {
-    items.resize(count, T::default());
-    if items.capacity() > 4 * count {
-        items.shrink_to(2 * count);
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Strip {
+pub(crate) struct Strip {
     top: u32,
 
-    pub(super) all: Run,
+    pub(crate) all: Bins,
     /// Each body's column, in the order of `all`.
-    pub(super) columns: Vec<u16>,
+    pub(crate) columns: Vec<u16>,
     /// Where some cell is over the cap: the bodies that stand for the rest.
-    capped: Option<Run>,
+    capped: Option<Bins>,
     /// For each block, a flag for each team in it.
     teams: Vec<[u8; LAST_TEAM as usize + 1]>,
 }
 
 impl Strip {
     /// `reach` is the greatest distance at which two bodies touch.
-    pub(super) fn fill(&mut self, index: u32, groups: &[Group], members: &Members, reach: u32) {
+    pub(super) fn fill(
+        &mut self,
+        index: u32,
+        sorted_chunks: &[SortedChunk],
+        members: &Members,
+        reach: u32,
+    ) {
         let (top, halo) = (index * STRIP_ROWS, reach.div_ceil(METRE));
         let (first, end) = (top.saturating_sub(halo), top + STRIP_ROWS + halo);
         self.top = top * METRE;
         let (mut parts, mut count, mut low, mut high) = (Vec::new(), 0, u32::MAX, 0);
-        for group in groups {
-            let part = group.rows(first, end);
+        for sorted in sorted_chunks {
+            let part = sorted.rows(first, end);
             if !part.is_empty() {
-                (low, high) = (low.min(group.span.0), high.max(group.span.1));
+                (low, high) = (low.min(sorted.span.0), high.max(sorted.span.1));
                 count += part.len();
                 prefetch_all(part);
                 parts.push(part);
@@ -172,7 +100,7 @@ impl Strip {
     }
 
     fn place(&mut self, parts: &[&[Entry]]) {
-        let Run { xs, ys, radii, marks, slots, first_column, starts } = &mut self.all;
+        let Bins { xs, ys, radii, marks, slots, first_column, starts } = &mut self.all;
         // As slices of one length, so that one test of a place serves for all.
         let (columns, nexts, first_column) =
             (self.columns.as_mut_slice(), &mut starts[1..], *first_column);
@@ -192,25 +120,25 @@ impl Strip {
 
     /// The first y that it owns, wrapped as an entry's is.
     #[inline(always)]
-    pub(super) fn top(&self) -> u16 {
+    pub(crate) fn top(&self) -> u16 {
         self.top as u16
     }
 
     /// Whether a body is in the strip itself, and not in its halo.
     #[inline(always)]
-    pub(super) fn owns(&self, place: usize) -> bool {
+    pub(crate) fn owns(&self, place: usize) -> bool {
         u32::from(self.all.ys[place].wrapping_sub(self.top())) < STRIP_ROWS * METRE
     }
 
     /// The bodies that push, and that lookouts see.
     #[inline(always)]
-    pub(super) fn sources(&self) -> &Run {
+    pub(crate) fn sources(&self) -> &Bins {
         self.capped.as_ref().unwrap_or(&self.all)
     }
 
     /// The flags of the teams that may be within `range` of an x. That is at most a block.
     #[inline(always)]
-    pub(super) fn teams_near(&self, x: u32, range: u32) -> Teams {
+    pub(crate) fn teams_near(&self, x: u32, range: u32) -> Teams {
         let Some(last) = self.teams.len().checked_sub(1) else { return Teams(0) };
         let flags = |x: u32| u64::from_le_bytes(self.teams[((x / BLOCK) as usize).min(last)]);
         Teams(flags(x.saturating_sub(range)) | flags(x) | flags(x + range))
@@ -219,16 +147,16 @@ impl Strip {
 
 /// A byte for each team.
 #[derive(Clone, Copy)]
-pub(super) struct Teams(u64);
+pub(crate) struct Teams(u64);
 
 impl Teams {
     #[inline(always)]
-    pub(super) fn and(self, other: Teams) -> Teams {
+    pub(crate) fn union(self, other: Teams) -> Teams {
         Teams(self.0 | other.0)
     }
 
     #[inline(always)]
-    pub(super) fn may_have_other_than(self, team: u8) -> bool {
+    pub(crate) fn may_have_other_than(self, team: u8) -> bool {
         self.0 & !(u64::from(team < LAST_TEAM) << (8 * team.min(LAST_TEAM))) != 0
     }
 }

@@ -28,7 +28,7 @@ fn a_damaged_map_names_the_place_and_the_cause() {
         (".T@.", ".T@", "a.map:6:4", "this row has 3 cells"),
         ("S.O.\n", "", "a.map:6:5", "ends after 2 rows"),
         ("S.O.\n", "S.O.\n....", "a.map:8:1", "more rows"),
-        ("map\n", "", "a.map:4:1", "no line of a map's header"),
+        ("map\n", "", "a.map:4:1", "not part of a map's header"),
     ] {
         let message = parse(&MAP.replace(from, to)).unwrap_err();
         assert!(message.contains(place) && message.contains(cause), "{message}");

@@ -1,5 +1,5 @@
 //! The rules of tasks and templates, on a kind of the tests' own.
 
-mod chores;
+mod game;
 mod resyncs;
 mod rules;

@@ -2,10 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use instep_core::{Draws, Id, Peer, Random, Snapshot};
-use instep_task::{Local, Orders, Queues, Task};
+use instep_core::{Draws, Id, Peer, Random, Setup, Snapshot};
+use instep_task::{
+    Bindings, Heard, Local, NoPayload, Order, Orders, Queues, Reason, Task, Tasks, Template,
+};
 
-use crate::chores::{Command, Diary, Journal, WORKERS, Worker, Yard, id, start};
+use crate::game::{
+    Chore, Command, Diary, Journal, WORKERS, Worker, Yard, game, id, start, templates,
+};
 
 #[test]
 fn a_local_part_hears_its_own_tasks_and_is_neither_hashed_nor_reset() {
@@ -19,6 +23,44 @@ fn a_local_part_hears_its_own_tasks_and_is_neither_hashed_nor_reset() {
     assert_eq!(
         yard.diary(),
         ["by the host", "#13 Some((Some(#1), 1)) None", "#13 None Some(Done)", "recovered at 1"]
+    );
+}
+
+#[test]
+fn any_watcher_hears_a_task_whose_template_has_no_local_part() {
+    let mut yard = Yard::new();
+    yard.step([start(2, 1, &[1])]);
+    let heard = Heard::all(&yard.0).map(|it| (it.template(), it.event::<Chore>(), it.end()));
+    assert_eq!(
+        Vec::from_iter(heard),
+        [("deaf", Some((Some(id(1)), 1)), None), ("deaf", None, Some(Reason::Done))]
+    );
+}
+
+#[test]
+fn templates_with_one_type_of_local_part_share_it() {
+    struct Second;
+    impl Template for Second {
+        const KEY: &'static str = "second";
+        type Payload = NoPayload;
+        fn bind(bindings: &mut Bindings<'_, Self>) {
+            bindings.local::<Diary<0>>(Some(|diary, _| diary.0.push("second hook".to_owned())));
+        }
+    }
+    let begin =
+        |mut tasks: Tasks| _ = tasks.start::<Second, _>(Order::new(Chore(1), []), NoPayload);
+    let game = game(templates().template::<Second>()).on_start(begin).build().unwrap();
+    let mut yard = Yard(Peer::new(game.start(Setup::seeded(1)).unwrap()));
+    yard.step([start(0, 1, &[])]);
+    yard.0.resync(&yard.0.snapshot()).unwrap();
+    assert_eq!(
+        yard.diary(),
+        [
+            "#13 None Some(NoAgentsLeft)",
+            "#14 None Some(NoAgentsLeft)",
+            "recovered at 1",
+            "second hook"
+        ]
     );
 }
 

@@ -7,7 +7,7 @@ use instep_task::{
     Bindings, MAX_QUEUED, NoPayload, Queues, Reason, Task, TaskWarnings, Template, Templates,
 };
 
-use crate::chores::{Command, Note, Worker, Yard, game, id, start, templates};
+use crate::game::{Command, Note, Worker, Yard, game, id, start, templates};
 
 fn queued(ticks: u32, agents: &[u64]) -> Command {
     Command::Start {

@@ -4,7 +4,7 @@ mod peers;
 mod playing;
 
 use economy::commands::Command;
-use economy::{bot, rules};
+use economy::{bot, rules, teams};
 use instep::prelude::*;
 
 fn start(seed: u64) -> Sim<Command> {
@@ -14,5 +14,5 @@ fn start(seed: u64) -> Sim<Command> {
 /// Both bots' commands for the next tick.
 fn bots(view: &View) -> Vec<(Player, Command)> {
     let of = |team| bot::commands(view, team).into_iter().map(move |it| (Player::new(team), it));
-    (0..rules::TEAMS).flat_map(of).collect()
+    (0..teams::TEAMS).flat_map(of).collect()
 }

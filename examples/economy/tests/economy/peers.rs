@@ -5,7 +5,7 @@ use economy::app::Economy;
 use economy::buildings::Factory;
 use economy::commands::Command;
 use economy::mirror::{Mirror, Model};
-use economy::rules;
+use economy::{rules, teams};
 use instep::cli::App;
 use instep::hunt::Hunt;
 use instep::net::netsim::{Action, Netsim, Plan};
@@ -19,13 +19,13 @@ fn the_hunter_finds_nothing() {
     Hunt::new(&rules::game().unwrap(), rules::setup(1).unwrap(), 1500)
         .with_bots(bots)
         .with_rebuilds_every(37.try_into().unwrap())
-        .with_local_view(rules::TEAMS, Economy::local_view)
+        .with_local_view(teams::TEAMS, Economy::local_view)
         .assert_clean();
 }
 
 #[test]
 fn a_player_who_desyncs_is_repaired() {
-    let plan = Plan::new(rules::TEAMS, 1200).at(900, 1, Action::Corrupt);
+    let plan = Plan::new(teams::TEAMS, 1200).at(900, 1, Action::Corrupt);
     let report = Netsim::new(&rules::game().unwrap(), rules::setup(1).unwrap(), plan)
         .unwrap()
         .with_bots(Economy::bot)

@@ -1,10 +1,10 @@
 //! The rules, one at a time.
 
-use economy::agents::{Health, Role};
+use economy::agents::{Health, Role, Worker};
 use economy::buildings::{Building, Factory};
 use economy::commands::{Command, Job};
 use economy::jobs::Treasury;
-use economy::mining::{Mine, Worker};
+use economy::mining::Mine;
 use economy::rules::{self, Scenario};
 use economy::shots::{Landed, Shot, Veteran};
 use instep::Rejected;

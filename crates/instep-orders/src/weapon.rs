@@ -1,0 +1,64 @@
+//! `Weapon`, and the effect of a blow.
+
+use instep_breakable::Unit;
+use instep_core::engine::ShortFx;
+use instep_core::{Fx, Id, Tick, Vec2};
+
+/// An agent's attack: its range and its timing. Damage is the game's: see [`Strike`].
+#[doc(alias = "attack")]
+#[instep_core::component("weapon")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Weapon {
+    range: ShortFx,
+    /// When the blow lands, or when the next can begin.
+    pub(crate) until: Tick,
+    /// The ticks from beginning a blow to landing it.
+    pub windup_ticks: u16,
+    /// The ticks from landing a blow to beginning the next.
+    pub cooldown_ticks: u16,
+    pub(crate) is_winding_up: bool,
+}
+
+impl Weapon {
+    /// A weapon that is ready. Its range is kept in 1/65,536 m.
+    pub fn new(range: Fx, windup_ticks: u16, cooldown_ticks: u16) -> Weapon {
+        let range = ShortFx::floor_of(range);
+        Weapon { range, windup_ticks, cooldown_ticks, until: Tick::default(), is_winding_up: false }
+    }
+
+    /// The range in metres, from the edge of the attacker to the edge of the target.
+    #[inline(always)]
+    pub fn range(&self) -> Fx {
+        self.range.to_fx()
+    }
+
+    /// Changes the range. A wind-up or a cooldown that is under way goes on.
+    pub fn set_range(&mut self, range: Fx) {
+        self.range = ShortFx::floor_of(range);
+    }
+
+    /// Drops a blow that has been begun. A cooldown goes on, so changing targets gains nothing.
+    pub(crate) fn cancel_windup(&mut self) {
+        if self.is_winding_up {
+            (self.until, self.is_winding_up) = (Tick::default(), false);
+        }
+    }
+}
+
+/// An agent has struck. It is sent in the Tasks phase, with the agent as its sender.
+///
+/// All of a tick's strikes are sent before any is read, so two agents can kill each other.
+#[doc(alias("hit", "AttackEvent"))]
+#[instep_core::effect("strike")]
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Strike {
+    /// The entity that was struck.
+    pub target: Id,
+    /// The unit, if the order named one.
+    pub unit: Option<Unit>,
+    /// Where the striker stood.
+    pub from: Vec2,
+    /// A body's centre, or the nearest point of a footprint or a unit.
+    pub at: Vec2,
+}

@@ -1,0 +1,114 @@
+//! `Crowd`, and how it is rebuilt in each tick.
+
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use instep_core::engine::{Chunk, Workers, chunks};
+use instep_core::{Asset, Fx, Id, Query, Refresh, Vec2};
+
+use super::members::{Columns, Limits, METRE, Members, Slot};
+use super::sorted_chunk::SortedChunk;
+use super::strip::{STRIP_ROWS, Strip};
+use crate::point::Point;
+use crate::{Body, Terrain};
+
+/// A body whose row has moved is looked for among this many neighbours, and then by its `Id`.
+const MAX_SEARCHED: usize = 64;
+
+/// The spatial index: finds the bodies near a point, as they were in the Sense phase.
+///
+/// It is derived data, and its queries are exact.
+#[doc(alias("SpatialIndex", "SpatialHash", "BroadPhase"))]
+#[derive(Default)]
+pub struct Crowd {
+    pub(crate) members: Members,
+    pub(crate) strips: Vec<Strip>,
+    pub(crate) limits: Limits,
+    /// The greatest distance at which two of the bodies touch, in fine units.
+    pub(crate) reach: u32,
+    sorted_chunks: Vec<SortedChunk>,
+    /// Where each chunk starts, by the `Id` in its first row.
+    firsts: HashMap<Id, Slot>,
+    /// Every body's slot. It is made only in a tick in which rows of a pile have moved.
+    slots: OnceLock<HashMap<Id, Slot>>,
+}
+
+impl Crowd {
+    pub(crate) fn index(&mut self, chunks: &[Columns<'_>], limits: Limits, workers: Workers<'_>) {
+        self.limits = limits;
+        self.firsts.clear();
+        self.slots.take();
+        let Some(&first) = chunks.first() else { return *self = Crowd::default() };
+        let count = chunks.iter().map(|(ids, _)| ids.len()).sum();
+        self.members.resize(count, first);
+        self.sort_by_row(chunks, workers);
+
+        let Crowd { members, sorted_chunks, strips, reach, .. } = self;
+        strips.resize_with((limits.1 / METRE / STRIP_ROWS) as usize + 1, Strip::default);
+        // Even bodies of no size are stacked on those a fine unit away.
+        *reach = 2 * u32::from(sorted_chunks.iter().map(|sorted| sorted.widest).fold(1, u8::max));
+        workers.map(strips.iter_mut().enumerate().collect(), |(index, strip)| {
+            strip.fill(index as u32, sorted_chunks, members, *reach);
+        });
+    }
+
+    fn sort_by_row(&mut self, chunks: &[Columns<'_>], workers: Workers<'_>) {
+        let Crowd { members, sorted_chunks, firsts, limits, .. } = self;
+        sorted_chunks.resize_with(chunks.len(), SortedChunk::default);
+        let (mut ids, mut bodies) = (members.ids.as_mut_slice(), members.bodies.as_mut_slice());
+        let (mut jobs, mut start) = (Vec::with_capacity(chunks.len()), 0);
+        for (sorted, &chunk) in sorted_chunks.iter_mut().zip(chunks) {
+            let rows = ..chunk.0.len();
+            firsts.insert(chunk.0[0].0, Slot(start));
+            let copies = ids.split_off_mut(rows).zip(bodies.split_off_mut(rows));
+            jobs.extend(copies.map(|copies| (sorted, chunk, copies, Slot(start))));
+            start += rows.end as u32;
+        }
+        workers
+            .map(jobs, |(sorted, chunk, copies, first)| sorted.fill(chunk, copies, first, *limits));
+    }
+
+    #[inline(always)]
+    pub(crate) fn strips_between(&self, top: u32, bottom: u32) -> &[Strip] {
+        let strip = |y: u32| (y.min(self.limits.1) / METRE / STRIP_ROWS) as usize;
+        self.strips.get(strip(top)..=strip(bottom)).unwrap_or_default()
+    }
+
+    /// The slot of the first body of the chunk that starts with this `Id`. It is past the last
+    /// slot if no chunk started so.
+    pub(crate) fn first_slot(&self, first: Id) -> usize {
+        self.firsts.get(&first).map_or(usize::MAX, |slot| slot.0 as usize)
+    }
+
+    /// Finds a body that is no longer in the row where it was. `None` if it is new or has moved.
+    pub(crate) fn find_slot(&self, id: Id, at: Point) -> Option<Slot> {
+        let is_it = |&slot: &Slot| self.members.id(slot) == id && self.members.body(slot).at == at;
+        let by_id = || self.members.ids.iter().copied().zip((0..).map(Slot)).collect();
+        let mut near = self.slots_near(at.to_vec2(), Fx::ZERO);
+        near.by_ref().take(MAX_SEARCHED).find(is_it).or_else(|| {
+            near.next()?;
+            self.slots.get_or_init(by_id).get(&id).copied().filter(is_it)
+        })
+    }
+
+    /// Each body that may be within a square around a point, once.
+    pub(super) fn slots_near(&self, centre: Vec2, radius: Fx) -> impl Iterator<Item = Slot> {
+        let corner = Vec2::new(radius, radius);
+        let [(left, top), (right, bottom)] =
+            [centre - corner, centre + corner].map(|at| self.limits.place(Point::of(at)));
+        self.strips_between(top, bottom).iter().flat_map(move |strip| {
+            let owned = strip.all.between(left, right).filter(|&place| strip.owns(place));
+            owned.map(|place| strip.all.slots[place])
+        })
+    }
+}
+
+pub(crate) fn index_crowd(
+    mut crowd: Refresh<'_, Crowd>,
+    mut bodies: Query<'_, &Body>,
+    (terrain, workers): (Asset<'_, Terrain>, Workers<'_>),
+) {
+    let [width, height] = [terrain.width(), terrain.height()].map(|side| u32::from(side) * METRE);
+    let chunks: Vec<_> = chunks(&mut bodies).into_iter().map(Chunk::into_columns).collect();
+    crowd.index(&chunks, Limits(width - 1, height - 1), workers);
+}

@@ -1,0 +1,122 @@
+//! `Mover`: where a body is asked to go, and how far it has got.
+
+use instep_core::{Fx, Vec2, fx};
+
+use crate::point::{Point, SHIFT};
+use crate::{Body, Cell};
+
+/// The farthest that an agent moves in one tick, in metres.
+pub const MAX_SPEED: Fx = fx!(4);
+
+/// How an agent is getting to its goal.
+#[instep_core::state]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PathState {
+    /// There is no goal.
+    Nowhere,
+    /// The goal is in a new cell, and steering has not looked at it yet.
+    Unsure,
+    /// There is no route.
+    CutOff,
+    Straight,
+    /// Next to a goal that it cannot stand on.
+    Beside,
+    ByWaypoint,
+}
+
+/// Lets a [`Body`] walk, and be pushed. A body without a mover cannot be pushed.
+// Its fields are flat, with no payloads, so that loops over many movers need no branches.
+#[doc(alias("NavMeshAgent", "agent", "steering", "locomotor"))]
+#[instep_core::component("mover")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mover {
+    /// The speed in metres per tick. More than [`MAX_SPEED`] is clamped.
+    pub speed: Fx,
+    pub(crate) goal: Point,
+    pub(crate) waypoint: Cell,
+    pub(crate) going: PathState,
+    pub(crate) is_jostled: bool,
+    /// Whether it is inside a wall, with no room anywhere near.
+    pub(crate) is_trapped: bool,
+    /// How much it holds back for the crowd ahead, from 0 to 255.
+    pub(crate) restraint: u8,
+}
+
+impl Mover {
+    /// A mover at rest.
+    #[inline]
+    pub fn new(speed: Fx) -> Mover {
+        Mover {
+            speed,
+            going: PathState::Nowhere,
+            goal: Point::default(),
+            waypoint: Cell::default(),
+            is_jostled: false,
+            is_trapped: false,
+            restraint: 0,
+        }
+    }
+
+    /// Sets the goal. The body walks there around any obstacles, and keeps heading for the goal
+    /// until [`Mover::stop`]. If the goal is blocked, the body goes as near as it can.
+    #[doc(alias("SetDestination", "move_to"))]
+    #[inline]
+    pub fn go_to(&mut self, goal: Vec2) {
+        let goal = Point::of(goal);
+        if !self.has_goal() || self.goal.cell() != goal.cell() {
+            self.going = PathState::Unsure;
+        }
+        self.goal = goal;
+    }
+
+    /// Stops walking.
+    #[inline]
+    pub fn stop(&mut self) {
+        *self = Mover::new(self.speed);
+    }
+
+    /// The goal, if there is one.
+    #[inline]
+    pub fn goal(&self) -> Option<Vec2> {
+        self.has_goal().then_some(self.goal.to_vec2())
+    }
+
+    /// Whether there is a goal.
+    #[inline(always)]
+    pub fn has_goal(&self) -> bool {
+        self.going != PathState::Nowhere
+    }
+
+    /// Whether it has a goal that is at most `distance` from a body's centre, along both axes.
+    #[inline(always)]
+    #[doc(hidden)]
+    pub fn is_goal_near(&self, body: &Body, distance: Fx) -> bool {
+        let gap = self.goal.x.0.abs_diff(body.at.x.0).max(self.goal.y.0.abs_diff(body.at.y.0));
+        self.has_goal() & (i64::from(gap) <= distance.to_bits() >> SHIFT)
+    }
+
+    /// Whether the straight line to the goal was clear when the route was last checked.
+    #[inline(always)]
+    pub fn sees_goal(&self) -> bool {
+        self.going == PathState::Straight
+    }
+
+    /// Whether the body is as near as it can get to a goal that is blocked, or too tight for it.
+    #[inline(always)]
+    pub fn is_beside_goal(&self) -> bool {
+        self.going == PathState::Beside
+    }
+
+    /// Whether it was touching other bodies when it last walked.
+    #[inline(always)]
+    #[doc(hidden)]
+    pub fn is_jostled(&self) -> bool {
+        self.is_jostled
+    }
+
+    /// Whether the last check found no route to the goal. The mover waits, and checks again.
+    #[inline(always)]
+    pub fn is_cut_off(&self) -> bool {
+        self.going == PathState::CutOff
+    }
+}

@@ -1,0 +1,148 @@
+//! The cache of routes, and the way in to it.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use fearless_simd::Level;
+use foldhash::HashMap;
+
+use super::search::{NextLeg, Search};
+use super::sector::SectorId;
+use super::tile::{BakedMap, MAX_IDLE_TICKS, Map, TileId, Tiles};
+use crate::Cell;
+use crate::cell::Rectangle;
+use crate::clearance::{Clearance, Size};
+
+/// Past about this many bytes, the routes that were used longest ago are dropped.
+const MAX_ROUTE_BYTES: usize = 32 << 20;
+/// A goal at most this many cells away is first tried in a straight line.
+const MAX_STRAIGHT: i32 = 64;
+
+#[derive(Default)]
+struct Route {
+    search: Mutex<Option<Search>>,
+    last_used: AtomicUsize,
+}
+
+type Key = (Cell, Size);
+
+#[derive(Default)]
+pub(crate) struct Routes {
+    tiles: Option<Tiles>,
+    routes: Mutex<HashMap<Key, Arc<Route>>>,
+    refreshes: usize,
+    /// What the searches have grown by since their bytes were last counted, and that count.
+    bytes: AtomicUsize,
+}
+
+/// A panic elsewhere has ended the match, so what a poisoned lock holds no longer matters.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Routes {
+    pub(crate) fn new(baked: &BakedMap, level: Level) -> Routes {
+        Routes { tiles: Some(baked.tiles.share(level)), ..Routes::default() }
+    }
+
+    /// Drops all that rests on rectangles of cells that have changed.
+    pub(crate) fn forget(&mut self, changed: &[Rectangle], clearance: &Clearance) {
+        let Some(tiles) = self.tiles.as_mut().filter(|_| !changed.is_empty()) else { return };
+        let mut stale = Vec::new();
+        for (low, high) in changed {
+            // A sector's mask has a frame, and a large body minds the cells next to it.
+            let [SectorId(low), SectorId(high)] =
+                [low.offset(-2, -2), high.offset(2, 2)].map(SectorId::of);
+            for sector in
+                (low[1]..=high[1]).flat_map(|y| (low[0]..=high[0]).map(move |x| SectorId([x, y])))
+            {
+                tiles.forget(sector);
+                if !stale.contains(&TileId::of(sector)) {
+                    stale.push(TileId::of(sector));
+                }
+            }
+        }
+        lock(&self.routes).retain(|&(_, size), route| {
+            let map = Map { clearance, tiles, size };
+            lock(&route.search).as_mut().is_some_and(|search| search.survive(map, changed, &stale))
+        });
+    }
+
+    /// Drops the routes that nobody asks any more, and keeps the rest within their bytes.
+    pub(crate) fn trim(&mut self) {
+        self.refreshes += 1;
+        self.tiles.iter_mut().for_each(|tiles| tiles.trim(self.refreshes));
+        if self.refreshes.is_multiple_of(MAX_IDLE_TICKS) {
+            lock(&self.routes).retain(|_, route| {
+                route.last_used.load(Ordering::Relaxed) + MAX_IDLE_TICKS >= self.refreshes
+            });
+        }
+        if *self.bytes.get_mut() <= MAX_ROUTE_BYTES {
+            return;
+        }
+        let mut routes = lock(&self.routes);
+        let mut newest_first: Vec<(Key, Arc<Route>)> = routes.drain().collect();
+        newest_first
+            .sort_by_key(|(_, route)| std::cmp::Reverse(route.last_used.load(Ordering::Relaxed)));
+        let mut bytes = 0;
+        for (key, route) in newest_first {
+            let more = lock(&route.search).as_ref().map_or(0, Search::bytes);
+            if bytes + more <= MAX_ROUTE_BYTES * 3 / 4 {
+                bytes += more;
+                routes.insert(key, route);
+            }
+        }
+        self.bytes.store(bytes, Ordering::Relaxed);
+    }
+}
+
+/// Answers route queries. Neighbouring rows often share a goal, so it keeps the last route at hand.
+pub(crate) struct Pathfinder<'a> {
+    pub(crate) clearance: &'a Clearance,
+    routes: &'a Routes,
+    last: Option<(Key, Arc<Route>)>,
+}
+
+impl<'a> Pathfinder<'a> {
+    pub(crate) fn new(clearance: &'a Clearance, routes: &'a Routes) -> Pathfinder<'a> {
+        Pathfinder { clearance, routes, last: None }
+    }
+
+    pub(crate) fn way(&mut self, from: Cell, goal: Cell, size: Size) -> NextLeg {
+        let (clearance, routes) = (self.clearance, self.routes);
+        let (dx, dy) = from.to(goal);
+
+        let Some(tiles) = routes
+            .tiles
+            .as_ref()
+            .filter(|_| clearance.contains(goal) && clearance.admits(from, size))
+        else {
+            return NextLeg::Unreachable;
+        };
+        if dx.abs().max(dy.abs()) <= MAX_STRAIGHT && clearance.is_straight(from, goal, size) {
+            return NextLeg::Straight;
+        }
+        // A wall is mostly attacked from the side that faces the attacker, which needs no route.
+        let facing = goal.offset(-dx.signum(), -dy.signum());
+        if dx.abs().max(dy.abs()) <= MAX_STRAIGHT
+            && !clearance.admits(goal, Size::Small)
+            && clearance.is_straight(from, facing, size)
+        {
+            return if facing == from { NextLeg::Beside } else { NextLeg::Via(facing) };
+        }
+        self.last.take_if(|(key, _)| *key != (goal, size));
+        let (_, route) = self.last.get_or_insert_with(|| {
+            ((goal, size), Arc::clone(lock(&routes.routes).entry((goal, size)).or_default()))
+        });
+        route.last_used.store(routes.refreshes, Ordering::Relaxed);
+
+        let (map, mut search) = (Map { clearance, tiles, size }, lock(&route.search));
+        let before = search.as_ref().map_or(0, Search::bytes);
+        let search = search.get_or_insert_with(|| Search::new(map, goal));
+        let way = search.way(map, from);
+        if search.bytes() > before {
+            routes.bytes.fetch_add(search.bytes() - before, Ordering::Relaxed);
+        }
+        way
+    }
+}

@@ -1,0 +1,24 @@
+//! Hierarchical pathfinding, with routes that groups share.
+//!
+//! All of this is a cache. An answer is a pure function of the ground, the goal and the start cell,
+//! and is worked out when it is first asked for.
+//!
+//! From the bottom up: `cost_table`, `sector`, `flow_field`, `portals`, `region`, `tile`,
+//! `tile_costs`, `goal_costs`, `search`, `cache`.
+
+mod cache;
+mod cost_table;
+mod flow_field;
+mod goal_costs;
+mod portals;
+mod region;
+mod search;
+mod sector;
+#[cfg(test)]
+mod tests;
+mod tile;
+mod tile_costs;
+
+pub(crate) use cache::{Pathfinder, Routes};
+pub(crate) use search::NextLeg;
+pub(crate) use tile::BakedMap;

@@ -1,0 +1,197 @@
+//! One goal's route: the way to it from any cell, worked out as far as it has been asked for.
+//!
+//! Every answer rests on exact costs and breaks ties by a fixed rule, so it does not depend on
+//! what was asked before. Only the work done does.
+
+use foldhash::HashMap;
+
+use super::cost_table::FAR;
+use super::flow_field::FlowFields;
+use super::goal_costs::GoalCosts;
+use super::portals::{Sector, THRESHOLD};
+use super::sector::{SectorId, spot};
+use super::tile::{Map, TileId};
+use super::tile_costs::Exits;
+use crate::Cell;
+use crate::cell::{Rectangle, STEPS, overlap};
+use crate::clearance::Size;
+
+/// How far around a blocked goal an open cell is looked for.
+const MAX_GOAL_DEPTH: i32 = 8;
+/// A waypoint is the first of these steps along the path that can be walked to straight.
+const LOOKAHEADS: [usize; 10] = [24, 18, 14, 11, 8, 6, 4, 3, 2, 1];
+/// The tiles crossed before the asker's sector is looked at again. A look costs as much as a
+/// crossing, and a way that winds in and out of the asker's tile would need one after each.
+const FIRST_PATIENCE: usize = 4;
+const MAX_PATIENCE: usize = 16;
+
+/// Where to make for next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NextLeg {
+    Straight,
+    /// The asker is next to a goal that it cannot stand on.
+    Beside,
+    Via(Cell),
+    Unreachable,
+}
+
+/// The cells of one sector where the route ends.
+struct End {
+    sector: SectorId,
+    cells: Vec<Cell>,
+    /// It is made when an asker comes that near.
+    field: Option<FlowFields>,
+}
+
+/// How to go on from a cell.
+enum Exit<'a> {
+    /// To the end in this sector.
+    End,
+    Portal {
+        sector: &'a Sector,
+        portal: usize,
+        side: usize,
+    },
+}
+
+pub(super) struct Search {
+    goal: Cell,
+    ends: Vec<End>,
+    costs: GoalCosts,
+    /// The answers so far: the flow field that a group shares.
+    ways: HashMap<Cell, NextLeg>,
+    /// The first and the last of their cells' columns and rows.
+    askers: Option<Rectangle>,
+}
+
+impl Search {
+    pub(super) fn new(map: Map<'_>, goal: Cell) -> Search {
+        // A goal that is open, but too tight for the body, is not reached from across a wall.
+        let is_open = map.clearance.admits(goal, Size::Small);
+        let is_end = |&cell: &Cell| {
+            map.clearance.admits(cell, map.size)
+                && (!is_open || map.clearance.is_straight(goal, cell, Size::Small))
+        };
+        let ring = |radius| goal.ring(radius).filter(is_end).collect::<Vec<_>>();
+        let mut cells =
+            (0..=MAX_GOAL_DEPTH).map(ring).find(|cells| !cells.is_empty()).unwrap_or_default();
+        cells.sort_by_key(|&cell| SectorId::of(cell));
+        let (mut ends, mut costs) = (Vec::new(), GoalCosts::default());
+        for cells in cells.chunk_by(|&a, &b| SectorId::of(a) == SectorId::of(b)) {
+            costs.end_at(map, cells);
+            ends.push(End { sector: SectorId::of(cells[0]), cells: cells.to_vec(), field: None });
+        }
+        Search { goal, ends, costs, ways: HashMap::default(), askers: None }
+    }
+
+    /// Whether it can go on after some rectangles of cells, in these tiles, have changed.
+    pub(super) fn survive(
+        &mut self,
+        map: Map<'_>,
+        changed: &[Rectangle],
+        tiles: &[TileId],
+    ) -> bool {
+        let is_near = |(low, high): Rectangle, reach: i32| {
+            // A large body minds the cells next to it.
+            let (low, high) =
+                (low.offset(-reach - 1, -reach - 1), high.offset(reach + 1, reach + 1));
+            changed.iter().any(|&changed| overlap(changed, (low, high)))
+        };
+        // A waypoint's line can cross a sector that the path does not.
+        if self.askers.take_if(|askers| is_near(*askers, LOOKAHEADS[0] as i32)).is_some() {
+            self.ways.clear();
+        }
+        !is_near((self.goal, self.goal), MAX_GOAL_DEPTH)
+            && tiles.iter().all(|&tile| self.costs.survive(map, tile))
+    }
+
+    /// Roughly the bytes that it holds.
+    pub(super) fn bytes(&self) -> usize {
+        1024 + self.costs.bytes() + size_of::<(Cell, NextLeg)>() * self.ways.capacity()
+    }
+
+    pub(super) fn way(&mut self, map: Map<'_>, from: Cell) -> NextLeg {
+        if let Some(&way) = self.ways.get(&from) {
+            return way;
+        }
+        let mut path = [from; LOOKAHEADS[0]];
+        let way = match self.trace(map, from, &mut path) {
+            None => NextLeg::Unreachable,
+            Some(0) => NextLeg::Beside,
+            Some(length) => {
+                let mut ahead = LOOKAHEADS.iter().map(|&steps| path[steps.min(length) - 1]);
+                let is_in_sight = |&cell: &Cell| map.clearance.is_straight(from, cell, map.size);
+                NextLeg::Via(ahead.find(is_in_sight).unwrap_or(path[0]))
+            }
+        };
+        let (low, high) = self.askers.unwrap_or((from, from));
+        self.askers = Some((
+            Cell { x: low.x.min(from.x), y: low.y.min(from.y) },
+            Cell { x: high.x.max(from.x), y: high.y.max(from.y) },
+        ));
+        self.ways.insert(from, way);
+        way
+    }
+
+    #[cfg(test)]
+    pub(super) fn cross_every_tile(&mut self, map: Map<'_>) {
+        while self.costs.horizon(self.goal) < FAR {
+            self.costs.advance(map, self.goal, FAR - 1);
+        }
+    }
+
+    /// Fills in the next cells on the way to the goal, and says how many there are.
+    fn trace(&mut self, map: Map<'_>, mut cell: Cell, path: &mut [Cell]) -> Option<usize> {
+        let mut length = 0;
+        while length < path.len() {
+            let (fields, field, side) = match self.best_exit(map, cell)? {
+                Exit::Portal { sector, portal, side } => (&sector.fields, portal, Some(side)),
+                Exit::End => {
+                    let end = self.ends.iter().find(|end| end.sector == SectorId::of(cell));
+                    (end?.field.as_ref()?, 0, None)
+                }
+            };
+            while let Some(next) = fields.next(field, cell).filter(|_| length < path.len()) {
+                (cell, path[length]) = (next, next);
+                length += 1;
+            }
+            let Some(side) = side.filter(|_| length < path.len()) else { break };
+            cell = cell.offset(STEPS[side].0, STEPS[side].1);
+            path[length] = cell;
+            length += 1;
+        }
+        Some(length)
+    }
+
+    fn best_exit<'a>(&mut self, map: Map<'a>, cell: Cell) -> Option<Exit<'a>> {
+        let mut patience = FIRST_PATIENCE;
+        loop {
+            let best = self.best_known_exit(map, cell);
+            let bound = best.as_ref().map_or(FAR - 1, |&(cost, _)| cost);
+            if self.costs.horizon(cell) > bound {
+                return best.map(|(_, exit)| exit);
+            }
+            (0..patience).for_each(|_| self.costs.advance(map, cell, bound));
+            patience = (2 * patience).min(MAX_PATIENCE);
+        }
+    }
+
+    /// Of equals, it is the end, or else the first portal.
+    fn best_known_exit<'a>(&mut self, map: Map<'a>, cell: Cell) -> Option<(i32, Exit<'a>)> {
+        let (id, spot) = (SectorId::of(cell), spot(cell));
+        let Exits { sector, rim, costs } = self.costs.exits(map, id)?;
+        let to_end = self.ends.iter_mut().find(|end| end.sector == id).map_or(FAR, |end| {
+            let make = || FlowFields::toward_any(&sector.walkable, &end.cells, map.level());
+            end.field.get_or_insert_with(make).cost(0, spot)
+        });
+        let by_portal = |(portal, &cost): (usize, &i32)| {
+            ((sector.fields.cost(portal, spot) + cost).min(FAR) + THRESHOLD, portal)
+        };
+        match costs.iter().enumerate().map(by_portal).min_by_key(|&(cost, _)| cost) {
+            Some((cost, portal)) if cost < to_end => {
+                Some((cost, Exit::Portal { sector, portal, side: rim.side_of(portal) }))
+            }
+            _ => (to_end < FAR).then_some((to_end, Exit::End)),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! The kernels against plain code, and the search's short cuts against none.
+
+use fearless_simd::Level;
+use instep_core::{Draws, Random, VectorLevel};
+
+use super::BakedMap;
+use super::cost_table::{CostTable, FAR, TableBuilder};
+use super::flow_field::FlowFields;
+use super::search::Search;
+use super::sector::{SIDE, SectorId, Walkable, spot};
+use super::tile::Map;
+use crate::cell::STEPS;
+use crate::clearance::{Clearance, Size};
+use crate::{Cell, Terrain};
+
+fn levels() -> impl Iterator<Item = Level> {
+    [VectorLevel::Baseline, VectorLevel::Sse4, VectorLevel::Avx2, VectorLevel::Best]
+        .into_iter()
+        .filter_map(VectorLevel::instructions)
+}
+
+/// Costs up to `most`, with that and no way at all among them.
+fn costs(draws: &mut Draws, count: usize, most: i32) -> Vec<i32> {
+    (0..count)
+        .map(|_| [FAR, most, 0, draws.below(most as u32) as i32][draws.below(8).min(3) as usize])
+        .collect()
+}
+
+fn draft(rows: &[Vec<i32>]) -> TableBuilder {
+    let mut draft = TableBuilder::new(rows.len(), rows[0].len());
+    rows.iter().enumerate().for_each(|(row, costs)| draft.row_mut(row).copy_from_slice(costs));
+    draft
+}
+
+fn rows(table: &CostTable) -> Vec<Vec<i32>> {
+    let row = |row| {
+        let mut costs = vec![FAR; table.width()];
+        table.lower(row, 0..table.width(), &mut costs);
+        costs
+    };
+    (0..table.height()).map(row).collect()
+}
+
+#[test]
+fn tables_give_the_plain_costs_on_every_instruction_set() {
+    const OUTER: usize = 40;
+    const ALL: usize = OUTER + 8;
+    for (seed, most) in (0..40).zip([50, i16::MAX.into(), 1 << 15, FAR - 1].into_iter().cycle()) {
+        let mut draws = Draws::seeded(seed);
+        let drawn: Vec<_> = (0..ALL).map(|_| costs(&mut draws, ALL, most)).collect();
+        let link =
+            |from: usize, to: usize| if from == to { 0 } else { drawn[from.min(to)][from.max(to)] };
+        let links: Vec<Vec<i32>> =
+            (0..ALL).map(|from| (0..ALL).map(|to| link(from, to)).collect()).collect();
+        let (offers, known) = (costs(&mut draws, ALL, most), costs(&mut draws, ALL, most));
+
+        let (mut closed, mut spread) = (links.clone(), known.clone());
+        for (via, from, to) in (OUTER..ALL)
+            .flat_map(|via| (0..ALL * ALL).map(move |pair| (via, pair / ALL, pair % ALL)))
+        {
+            closed[from][to] = closed[from][to].min(closed[from][via] + closed[via][to]);
+        }
+        for from in 0..ALL {
+            if offers[from] < spread[from] {
+                spread
+                    .iter_mut()
+                    .zip(&links[from])
+                    .for_each(|(cost, link)| *cost = (offers[from] + link).min(*cost));
+            }
+        }
+        let least = |row: usize| {
+            links[row]
+                .iter()
+                .zip(&offers)
+                .map(|(link, offer)| link + offer)
+                .fold(known[row], i32::min)
+        };
+        let rim = |all: &[Vec<i32>]| {
+            all[..OUTER].iter().map(|row| row[..OUTER].to_vec()).collect::<Vec<_>>()
+        };
+
+        for level in levels() {
+            let (table, mut found) = (draft(&links).finish(), [known.clone(), known.clone()]);
+            table.spread(&offers, (0, 0), &mut found[0], level);
+            table.gather(&offers, &mut found[1], level);
+            assert_eq!(
+                found,
+                [spread.clone(), (0..ALL).map(least).collect()],
+                "seed {seed} on {level:?}"
+            );
+            let (mut cut, mut outer) = (draft(&links[OUTER..]), draft(&rim(&links)));
+            cut.close(&mut outer, level);
+            assert_eq!(rows(&cut.finish()), closed[OUTER..], "seed {seed} on {level:?}");
+            assert_eq!(rows(&outer.finish()), rim(&closed), "seed {seed} on {level:?}");
+        }
+    }
+}
+
+/// The cost from each cell of a sector to one, by trying every step until none helps.
+fn plain_field(terrain: &Terrain, end: Cell) -> Vec<i32> {
+    let (mut costs, mut has_fallen) = (vec![FAR; (SIDE * SIDE) as usize], true);
+    costs[spot(end)] = 0;
+    while std::mem::take(&mut has_fallen) {
+        for (cell, (dx, dy)) in terrain.cells().flat_map(|cell| STEPS.map(|step| (cell, step))) {
+            if [(0, 0), (dx, 0), (0, dy), (dx, dy)]
+                .iter()
+                .all(|&(dx, dy)| terrain.is_open(cell.offset(dx, dy)))
+            {
+                let cost = costs[spot(cell.offset(dx, dy))] + if dx * dy == 0 { 12 } else { 17 };
+                has_fallen |= cost < costs[spot(cell)];
+                costs[spot(cell)] = costs[spot(cell)].min(cost);
+            }
+        }
+    }
+    costs
+}
+
+#[test]
+fn flow_fields_give_the_plain_costs_and_the_same_steps_on_every_instruction_set() {
+    for seed in 0..12 {
+        // The first is one winding corridor, which has about the longest way that a sector can.
+        let terrain = Terrain::from_fn(16, 16, |cell| match seed {
+            0 => cell.y % 2 == 0 || cell.x == (cell.y % 4 - 1) / 2 * 15,
+            _ => Draws::seeded(seed).keyed(spot(cell) as u64).below(24) >= seed as u32,
+        });
+        let walkable = Walkable::of(&Clearance::of(&terrain), SectorId([0, 0]), Size::Small);
+        let ends: Vec<Cell> =
+            terrain.cells().filter(|&cell| terrain.is_open(cell)).step_by(7).collect();
+        let spots: Vec<usize> = ends.iter().copied().map(spot).collect();
+        let all: Vec<FlowFields> =
+            levels().map(|level| FlowFields::toward_each(&walkable, &spots, level)).collect();
+        for (field, &end) in ends.iter().enumerate() {
+            let expected = plain_field(&terrain, end);
+            for (fields, cell) in
+                all.iter().flat_map(|fields| terrain.cells().map(move |cell| (fields, cell)))
+            {
+                assert_eq!(
+                    fields.cost(field, spot(cell)),
+                    expected[spot(cell)],
+                    "{cell} of seed {seed}"
+                );
+                assert_eq!(
+                    fields.next(field, cell),
+                    all[0].next(field, cell),
+                    "{cell} of seed {seed}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_search_that_stops_early_gives_the_ways_of_one_that_crosses_every_tile() {
+    for seed in 0..3 {
+        // Long walls with few gaps, so that the best way often leaves a tile and comes back.
+        let BakedMap { clearance, tiles } = BakedMap::new(&Terrain::from_fn(330, 300, |cell| {
+            let is_wall = cell.x % 23 == 0 || cell.y % 29 == 0;
+            let piece = (cell.x / 6) as u64 * 100 + (cell.y / 6) as u64;
+            !is_wall || Draws::seeded(seed).keyed(piece).below(4) == 0
+        }));
+        let (map, mut draws) =
+            (Map { clearance: &clearance, tiles: &tiles, size: Size::Small }, Draws::seeded(seed));
+        // Around the corner where the four tiles meet.
+        let mut near = || Cell::new(215 + draws.below(80) as i32, 215 + draws.below(80) as i32);
+        for _ in 0..20 {
+            let goal = near();
+            let mut whole = Search::new(map, goal);
+            whole.cross_every_tile(map);
+            for from in (0..20).map(|_| near()).filter(|&cell| clearance.admits(cell, map.size)) {
+                assert_eq!(
+                    Search::new(map, goal).way(map, from),
+                    whole.way(map, from),
+                    "{from} to {goal}"
+                );
+            }
+        }
+    }
+}

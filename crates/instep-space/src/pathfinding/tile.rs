@@ -1,0 +1,303 @@
+//! Tiles: the largest regions, of up to 256 × 256 cells. No change costs more than its own tiles,
+//! and a very large map needs only those that are in use.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use fearless_simd::Level;
+
+use super::portals::Rim;
+use super::region::{Cut, Inside, Region};
+use super::sector::{SIDE, SectorId, Walkable};
+use crate::cell::STEPS;
+use crate::clearance::{Clearance, Size};
+use crate::{Cell, Terrain};
+
+/// What nobody has asked for in this many ticks is idle.
+pub(super) const MAX_IDLE_TICKS: usize = 64;
+/// The sectors along a tile's side.
+const SPAN: i32 = 16;
+/// A map with up to this many sectors has them all prepared at the load, so that no tick pays.
+const MAX_PREPARED_SECTORS: usize = 8192;
+/// Past this many sectors, of both sizes, tiles that are idle keep only their rims.
+const MAX_KEPT_SECTORS: usize = 2 * MAX_PREPARED_SECTORS;
+
+/// A tile's column and row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct TileId(pub(super) [i32; 2]);
+
+impl TileId {
+    pub(super) fn of(SectorId(sector): SectorId) -> TileId {
+        TileId(sector.map(|at| at.div_euclid(SPAN)))
+    }
+
+    /// The fewest steps from a cell to one that touches a side, from within or from without.
+    pub(super) fn cells_to_side(self, from: Cell, side: usize) -> i32 {
+        let (dx, dy) = STEPS[side];
+        let along = |tile: i32, at: i16, direction: i32| {
+            let (first, end) = (tile * SPAN * SIDE, (tile + 1) * SPAN * SIDE);
+            let (low, high) = match direction {
+                0 => (first, end - 1),
+                1 => (end - 1, end),
+                _ => (first - 1, first),
+            };
+            (low - i32::from(at)).max(i32::from(at) - high).max(0)
+        };
+        along(self.0[0], from.x, dx).max(along(self.0[1], from.y, dy))
+    }
+}
+
+/// A rectangle of sectors within one tile. The high corner is outside it.
+#[derive(Clone, Copy)]
+struct Area {
+    low: [i32; 2],
+    high: [i32; 2],
+}
+
+impl Area {
+    fn sectors(self) -> usize {
+        ((self.high[0] - self.low[0]) * (self.high[1] - self.low[1])) as usize
+    }
+
+    fn halve(self) -> (Cut, [Area; 2]) {
+        let axis = usize::from(self.high[1] - self.low[1] > self.high[0] - self.low[0]);
+        let (at, mut halves) = (self.low[axis].midpoint(self.high[axis]), [self; 2]);
+        (halves[0].high[axis], halves[1].low[axis]) = (at, at);
+        (Cut { axis, at }, halves)
+    }
+}
+
+/// A tile, as a body of one size finds it.
+struct Tile {
+    id: TileId,
+    size: Size,
+    area: Area,
+    region: OnceLock<Arc<Region>>,
+    /// All that is kept of a tile that routes only pass through, when memory is short.
+    rim: OnceLock<Rim>,
+    /// The tile as it was, and the sectors that may have changed since: a row to a word.
+    earlier: Option<Arc<Region>>,
+    changed: [u32; SPAN as usize],
+    last_used: AtomicUsize,
+}
+
+impl Tile {
+    fn is_kept(&self) -> bool {
+        self.region.get().is_some() || self.earlier.is_some()
+    }
+
+    fn has_changed(&self, Area { low, high }: Area) -> bool {
+        let columns = ((1 << (high[0] - low[0])) - 1) << (low[0] % SPAN);
+        (low[1]..high[1]).any(|y| self.changed[(y % SPAN) as usize] & columns != 0)
+    }
+}
+
+/// What follows from the terrain alone. Every Sim of a match shares it, so a restore need
+/// rebuild only the regions that have footprints.
+pub(crate) struct BakedMap {
+    pub(crate) clearance: Clearance,
+    pub(super) tiles: Tiles,
+}
+
+impl BakedMap {
+    pub(crate) fn new(terrain: &Terrain) -> BakedMap {
+        let clearance = Clearance::of(terrain);
+        let tiles = Tiles::new(&clearance);
+        if tiles.sectors[0] * tiles.sectors[1] <= MAX_PREPARED_SECTORS as i32 {
+            for &Tile { id, size, .. } in &tiles.tiles {
+                Map { clearance: &clearance, tiles: &tiles, size }.region(id);
+            }
+        }
+        BakedMap { clearance, tiles }
+    }
+}
+
+/// A map's tiles, each made when it is first needed.
+pub(super) struct Tiles {
+    /// The map's columns and rows of sectors.
+    sectors: [i32; 2],
+    tiles: Vec<Tile>,
+    /// Every sector that has nothing in it.
+    open: Arc<Region>,
+    level: Level,
+    now: usize,
+}
+
+impl Tiles {
+    fn new(clearance: &Clearance) -> Tiles {
+        let sectors = [clearance.width, clearance.height].map(|side| side.div_ceil(SIDE as u16));
+        let level = Level::baseline();
+        Tiles::blank(sectors.map(i32::from), Region::sector(Walkable::OPEN, level), level)
+    }
+
+    fn blank(sectors: [i32; 2], open: Arc<Region>, level: Level) -> Tiles {
+        let TileId(last) = TileId::of(SectorId(sectors.map(|count| count - 1)));
+        let tile = |id: [i32; 2], size| Tile {
+            id: TileId(id),
+            size,
+            area: Area {
+                low: id.map(|at| at * SPAN),
+                high: [0, 1].map(|axis| sectors[axis].min((id[axis] + 1) * SPAN)),
+            },
+            region: OnceLock::new(),
+            rim: OnceLock::new(),
+            earlier: None,
+            changed: [0; SPAN as usize],
+            last_used: AtomicUsize::new(0),
+        };
+        let ids = (0..=last[1]).flat_map(|y| (0..=last[0]).map(move |x| [x, y]));
+        let tiles = ids.flat_map(|id| [tile(id, Size::Small), tile(id, Size::Large)]).collect();
+        Tiles { sectors, tiles, open, level, now: 0 }
+    }
+
+    /// A copy that shares all that has been made, and goes on with these instructions.
+    pub(super) fn share(&self, level: Level) -> Tiles {
+        let mut copy = Tiles::blank(self.sectors, Arc::clone(&self.open), level);
+        for (copy, tile) in copy.tiles.iter_mut().zip(&self.tiles) {
+            copy.region = tile.region.clone();
+        }
+        copy
+    }
+
+    fn index(&self, TileId([x, y]): TileId, size: Size) -> usize {
+        2 * (y * ((self.sectors[0] - 1) / SPAN + 1) + x) as usize + size as usize - 1
+    }
+
+    /// TileCosts that a sector may have changed. Its tile is made again when it is next needed.
+    pub(super) fn forget(&mut self, sector @ SectorId([x, y]): SectorId) {
+        if !(0..self.sectors[0]).contains(&x) || !(0..self.sectors[1]).contains(&y) {
+            return;
+        }
+        for index in [Size::Small, Size::Large].map(|size| self.index(TileId::of(sector), size)) {
+            let tile = &mut self.tiles[index];
+            if let Some(region) = tile.region.take() {
+                (tile.earlier, tile.changed) = (Some(region), [0; SPAN as usize]);
+            }
+            tile.rim.take();
+            tile.changed[(y % SPAN) as usize] |= 1 << (x % SPAN);
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        let kept = self.tiles.iter().filter(|tile| tile.is_kept());
+        kept.map(|tile| tile.area.sectors()).sum::<usize>() > MAX_KEPT_SECTORS
+    }
+
+    /// While too much is kept, cuts the tile that has been idle longest down to its rim. One that
+    /// is in use stays, or it would be made again in every tick.
+    pub(super) fn trim(&mut self, now: usize) {
+        self.now = now;
+        while self.is_full() {
+            let last_used = |tile: &&mut Tile| tile.last_used.load(Relaxed);
+            let idlest = self.tiles.iter_mut().filter(|tile| tile.is_kept()).min_by_key(last_used);
+            let Some(tile) = idlest.filter(|tile| last_used(tile) + MAX_IDLE_TICKS < now) else {
+                return;
+            };
+            if let Some(region) = tile.region.take() {
+                tile.rim = region.rim.clone().into();
+            }
+            tile.earlier = None;
+        }
+    }
+}
+
+/// The ground, as a body of one size finds it.
+#[derive(Clone, Copy)]
+pub(super) struct Map<'a> {
+    pub(super) clearance: &'a Clearance,
+    pub(super) tiles: &'a Tiles,
+    pub(super) size: Size,
+}
+
+impl<'a> Map<'a> {
+    pub(super) fn level(self) -> Level {
+        self.tiles.level
+    }
+
+    fn tile(self, id: TileId) -> &'a Tile {
+        &self.tiles.tiles[self.tiles.index(id, self.size)]
+    }
+
+    pub(super) fn region(self, id: TileId) -> &'a Region {
+        let tile = self.tile(id);
+        if tile.last_used.load(Relaxed) != self.tiles.now {
+            tile.last_used.store(self.tiles.now, Relaxed);
+        }
+        tile.region.get_or_init(|| self.make(tile, tile.area, tile.earlier.as_ref()))
+    }
+
+    /// A tile as it was before its last changes, if that has been kept.
+    pub(super) fn earlier(self, id: TileId) -> Option<&'a Region> {
+        self.tile(id).earlier.as_deref()
+    }
+
+    pub(super) fn rim(self, id: TileId) -> &'a Rim {
+        let tile = self.tile(id);
+        match (tile.region.get(), tile.rim.get()) {
+            (Some(region), _) => &region.rim,
+            (None, Some(rim)) => rim,
+            _ if tile.is_kept() || !self.tiles.is_full() => &self.region(id).rim,
+            _ => tile.rim.get_or_init(|| self.make(tile, tile.area, None).rim.clone()),
+        }
+    }
+
+    /// An area's region. It shares with the earlier one whatever has not changed.
+    fn make(self, tile: &Tile, area: Area, earlier: Option<&Arc<Region>>) -> Arc<Region> {
+        if let Some(earlier) = earlier.filter(|_| !tile.has_changed(area)) {
+            return Arc::clone(earlier);
+        }
+        if area.sectors() == 1 {
+            let walkable = Walkable::of(self.clearance, SectorId(area.low), self.size);
+            let is_same = |region: &&Arc<Region>| matches!(&region.inside, Inside::Sector(sector) if sector.walkable == walkable);
+            let same = earlier.into_iter().chain([&self.tiles.open]).find(is_same).cloned();
+            return same.unwrap_or_else(|| Region::sector(walkable, self.level()));
+        }
+        let (cut, areas) = area.halve();
+        let before = |half: usize| Some(&earlier?.halves()?.regions[half]);
+        let halves = [0, 1].map(|half| self.make(tile, areas[half], before(half)));
+        let refilled = earlier.and_then(|earlier| earlier.refill(&halves));
+        refilled.unwrap_or_else(|| Region::join(halves, cut, self.level()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{BakedMap, MAX_IDLE_TICKS, MAX_KEPT_SECTORS, Map, SPAN, TileId, Tiles};
+    use crate::clearance::Size;
+    use crate::pathfinding::search::{NextLeg, Search};
+    use crate::{Cell, Terrain};
+
+    #[test]
+    fn a_huge_map_keeps_within_its_bound_and_gives_the_same_ways() {
+        // A grid of roads through 48 tiles, each road wide enough for both sizes.
+        let BakedMap { clearance, mut tiles } =
+            BakedMap::new(&Terrain::from_fn(2048, 1536, |cell| {
+                cell.x % 256 < 5 || cell.y % 256 < 5
+            }));
+        let kept = |tiles: &Tiles| {
+            tiles.tiles.iter().filter(|tile| tile.is_kept()).count() * (SPAN * SPAN) as usize
+        };
+        let ways = |tiles: &Tiles| {
+            [Size::Small, Size::Large].map(|size| {
+                let map = Map { clearance: &clearance, tiles, size };
+                match Search::new(map, Cell::new(2, 2)).way(map, Cell::new(2000, 1282)) {
+                    NextLeg::Via(cell) => cell,
+                    _ => panic!("there is a way"),
+                }
+            })
+        };
+        assert_eq!(kept(&tiles), 0);
+        let first = ways(&tiles);
+        assert!(kept(&tiles) <= MAX_KEPT_SECTORS + 2 * (SPAN * SPAN) as usize);
+
+        for (id, size) in Vec::from_iter(tiles.tiles.iter().map(|tile| (tile.id, tile.size))) {
+            Map { clearance: &clearance, tiles: &tiles, size }.region(id);
+        }
+        tiles.trim(MAX_IDLE_TICKS);
+        assert_eq!(kept(&tiles), 24 * 1024, "all are in use");
+        Map { clearance: &clearance, tiles: &tiles, size: Size::Small }.region(TileId([0, 0]));
+        tiles.trim(MAX_IDLE_TICKS + 1);
+        assert_eq!((kept(&tiles), tiles.tiles[0].is_kept()), (MAX_KEPT_SECTORS, true));
+        assert_eq!(ways(&tiles), first);
+    }
+}

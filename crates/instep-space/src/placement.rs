@@ -1,0 +1,64 @@
+//! Placing buildings: testing and claiming cells for a footprint.
+
+use instep_core::__macro::{Access, Context, RawParam};
+use instep_core::{Asset, Bundle, Id, Param, Query, Spawner};
+
+use crate::{Footprint, Terrain};
+
+type PlotsParts = (Asset<'static, Terrain>, Query<'static, &'static Footprint>, Spawner<'static>);
+
+/// Places buildings: a system parameter that tests and claims cells for a [`Footprint`].
+///
+/// It works in any phase. A claim takes effect at once, so two buildings never get the same cell.
+#[doc(alias("placement", "BuildingPlacement", "BuildSite", "can_place"))]
+pub struct Plots<'a> {
+    terrain: Asset<'a, Terrain>,
+    standing: Query<'a, &'static Footprint>,
+    spawner: Spawner<'a>,
+    /// Claimed by this system, and not yet in the World.
+    claimed: Vec<Footprint>,
+}
+
+impl Plots<'_> {
+    /// Whether every cell that `footprint` blocks is open terrain, and is not blocked or claimed by
+    /// another footprint. Bodies are ignored.
+    pub fn is_free(&self, footprint: &Footprint) -> bool {
+        footprint.fits_among(&self.terrain, self.standing.iter().chain(&self.claimed))
+    }
+
+    /// Adds `footprint` to the entity `owner` if its cells are free, and returns whether they were.
+    /// The cells are taken at once, so the next claim on them fails.
+    #[must_use]
+    pub fn claim(&mut self, owner: Id, footprint: Footprint) -> bool {
+        let is_free = self.is_free(&footprint);
+        if is_free {
+            self.claimed.push(footprint.clone());
+            self.spawner.insert(owner, footprint);
+        }
+        is_free
+    }
+
+    /// Spawns an entity with `footprint` and `components` if the cells are free. The cells are taken
+    /// at once, as by [`Plots::claim`].
+    #[must_use]
+    pub fn spawn(&mut self, footprint: Footprint, components: impl Bundle) -> Option<Id> {
+        self.is_free(&footprint).then(|| {
+            self.claimed.push(footprint.clone());
+            self.spawner.spawn((footprint, components))
+        })
+    }
+}
+
+impl Param for Plots<'_> {
+    type Raw = <PlotsParts as Param>::Raw;
+    type Item<'a> = Plots<'a>;
+
+    fn declare(access: &mut Access) {
+        PlotsParts::declare(access);
+    }
+
+    fn wrap<'a>(raw: RawParam<'a, Self>, context: &'a Context) -> Plots<'a> {
+        let (terrain, standing, spawner) = PlotsParts::wrap(raw, context);
+        Plots { terrain, standing, spawner, claimed: Vec::new() }
+    }
+}

@@ -1,0 +1,87 @@
+//! Separation: how hard each body is pushed by the bodies that it overlaps.
+//!
+//! It only reads the spatial index. Steering then applies the pushes.
+//!
+//! From the bottom up: `push`, `scalar` and `kernel`, this file.
+
+mod kernel;
+mod push;
+mod scalar;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use instep_core::engine::{Workers, prefetch_all};
+use instep_core::{Derived, Id, Refresh};
+pub(crate) use push::Push;
+
+use crate::Crowd;
+use crate::crowd::{Columns, Slot};
+use crate::point::Point;
+
+/// Pushes on a strip's halo are written to a cache line of its own, after the bodies' pushes.
+const SPARE_PUSHES: usize = 8;
+
+/// The push on each body of the [`Crowd`], by slot. Strips write them from their threads.
+#[derive(Default)]
+pub(crate) struct Pushes(Vec<AtomicU64>);
+
+impl Pushes {
+    pub(crate) fn solve(&mut self, crowd: &Crowd, workers: Workers<'_>) {
+        let (count, instructions) = (crowd.members.ids.len(), workers.vector().instructions());
+        self.0.resize_with(count + crowd.strips.len() * SPARE_PUSHES, AtomicU64::default);
+        workers.map(crowd.strips.iter().enumerate().collect(), |(index, strip)| {
+            let spare = Slot((count + index * SPARE_PUSHES) as u32);
+            match instructions {
+                Some(level) => kernel::push_apart(level, strip, crowd.reach, &self.0, spare),
+                None => scalar::push_apart(strip, crowd.reach, &self.0),
+            }
+        });
+    }
+
+    /// Gives the push on each of some adjacent rows, the first of which should be in slot `start`.
+    /// The pushes are the same if the rows have moved in storage since the index was built.
+    #[inline(always)]
+    pub(crate) fn read(
+        &self,
+        crowd: &Crowd,
+        start: usize,
+        (ids, bodies): Columns<'_>,
+        mut give: impl FnMut(usize, Push),
+    ) {
+        let (members, pushes) = (&crowd.members, self.0.as_slice());
+        let start = start.min(members.ids.len());
+        let next = (start + ids.len()).min(members.ids.len())
+            ..(start + 2 * ids.len()).min(members.ids.len());
+        prefetch_all(&members.ids[next.clone()]);
+        prefetch_all(&members.bodies[next.clone()]);
+        prefetch_all(&pushes[next]);
+        let mut known =
+            members.ids[start..].iter().zip(&members.bodies[start..]).zip(&pushes[start..]);
+        for (place, (id, body)) in ids.iter().zip(bodies).enumerate() {
+            let push = match known.next() {
+                Some(((old, was), push)) if (*old == id.0) & (was.at == body.0.at) => load(push),
+                _ => self.find(crowd, id.0, body.0.at),
+            };
+            give(place, push);
+        }
+    }
+
+    /// The push on a body whose row has moved. A body that is new, or was teleported, gets none.
+    #[cold]
+    pub(crate) fn find(&self, crowd: &Crowd, id: Id, at: Point) -> Push {
+        crowd.find_slot(id, at).map_or_else(Push::default, |slot| load(&self.0[slot.0 as usize]))
+    }
+}
+
+#[inline(always)]
+fn load(push: &AtomicU64) -> Push {
+    Push::from_bits(push.load(Ordering::Relaxed))
+}
+
+pub(crate) fn solve_pushes(
+    mut pushes: Refresh<'_, Pushes>,
+    crowd: Derived<'_, Crowd>,
+    workers: Workers<'_>,
+) {
+    pushes.solve(&crowd, workers);
+}

@@ -1,0 +1,29 @@
+//! The nearest enemy, one body at a time. The vector kernel must find the same.
+
+use super::observer::{COARSE_SHIFT, Observer, Sighting};
+use crate::Crowd;
+use crate::crowd::Strip;
+use crate::crowd::distance::{difference, square};
+
+/// The nearest enemy in sight; of several as near, the lowest `Id`.
+#[inline(never)]
+pub(super) fn nearest(crowd: &Crowd, observer: Observer) -> Option<Sighting<'_>> {
+    let mut nearest: Option<Sighting<'_>> = None;
+    for sources in observer.strips(crowd).iter().map(Strip::sources) {
+        for source in sources
+            .between(observer.x.saturating_sub(observer.extent()), observer.x + observer.extent())
+        {
+            let apart = difference(sources, source, observer.x as u16, observer.y as u16);
+            let seen = Sighting {
+                square: square(apart, COARSE_SHIFT) as u32,
+                slot: &sources.slots[source],
+            };
+            if (seen.square < observer.limit())
+                & (sources.marks[source] >> 8 != u16::from(observer.team))
+            {
+                nearest = Some(nearest.map_or(seen, |other| other.or_nearer(seen, &crowd.members)));
+            }
+        }
+    }
+    nearest
+}

@@ -1,0 +1,66 @@
+//! Finds the nearest enemy for many observers at once.
+
+use fearless_simd::{Level, dispatch};
+use instep_core::Id;
+
+use super::observer::{Observer, Sighting};
+use super::{kernel, scalar};
+use crate::Crowd;
+use crate::crowd::Bins;
+use crate::point::Point;
+
+/// The nearest enemy, as it was in the Sense phase.
+pub(crate) struct Enemy {
+    pub(crate) id: Id,
+    pub(crate) at: Point,
+    pub(crate) distance_16ths: u8,
+}
+
+/// For each observer, the nearest source of another team in sight; of several, the lowest `Id`.
+pub(crate) fn find_enemies(
+    crowd: &Crowd,
+    observers: &[Observer],
+    instructions: Option<Level>,
+) -> Vec<Option<Enemy>> {
+    // Each step is taken for all before the next, so that the waits for memory overlap.
+    near_each(crowd, observers, Bins::prefetch_starts);
+    near_each(crowd, observers, Bins::prefetch_between);
+    let mut seen = vec![None; observers.len()];
+    match instructions {
+        Some(level) => dispatch!(level, simd => {
+            for (&observer, seen) in observers.iter().zip(&mut seen) {
+                *seen = kernel::nearest(simd, crowd, Observer { range: observer.guess, ..observer });
+            }
+            for (&observer, seen) in observers.iter().zip(&mut seen) {
+                if seen.is_none() & (observer.guess < observer.range) {
+                    *seen = kernel::nearest(simd, crowd, observer);
+                }
+            }
+        }),
+        None => seen = observers.iter().map(|&observer| scalar::nearest(crowd, observer)).collect(),
+    }
+
+    let fetch = |Sighting { square, slot: &slot }| Enemy {
+        id: crowd.members.id(slot),
+        at: crowd.members.body(slot).at,
+        distance_16ths: (square as u16).isqrt() as u8,
+    };
+    seen.into_iter().map(|seen| seen.map(fetch)).collect()
+}
+
+/// Gives the two strips, and the xs, that each observer will most likely search.
+#[inline(always)]
+fn near_each(crowd: &Crowd, observers: &[Observer], visit: impl Fn(&Bins, u32, u32)) {
+    for &observer in observers {
+        let observer = Observer { range: observer.guess, ..observer };
+        if let strips @ [first, ..] = observer.strips(crowd) {
+            for strip in [first, &strips[strips.len() - 1]] {
+                visit(
+                    strip.sources(),
+                    observer.x.saturating_sub(observer.extent()),
+                    observer.x + observer.extent(),
+                );
+            }
+        }
+    }
+}

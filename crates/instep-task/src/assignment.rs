@@ -1,0 +1,136 @@
+//! Who is on which task. Every change to that goes through here.
+
+use instep_core::{Id, Now, Query, SingleMut};
+
+use crate::request::{Mode, Request};
+use crate::{MAX_QUEUED, Orders, Queues, Reason, Task};
+
+/// The tasks, and the agents that they can be assigned to.
+#[instep_core::params]
+pub(crate) struct Assignments<'a> {
+    pub(crate) tasks: Query<'a, (Id, &'static mut Task)>,
+    agents: Query<'a, &'static mut Orders>,
+    queues: SingleMut<'a, Queues>,
+    now: Now,
+}
+
+impl Assignments<'_> {
+    pub(crate) fn apply(&mut self, request: Request) {
+        match request {
+            Request::Start { task, mode } => self.start(task, mode),
+            Request::End { task, reason } => self.end(task, reason),
+            Request::Release { task, agent, reason } => self.release(task, agent, reason),
+        }
+    }
+
+    fn running(&mut self, task: Id) -> Option<&mut Task> {
+        self.tasks.get_mut(task).map(|(_, task)| task).filter(|task| task.ended.is_none())
+    }
+
+    fn start(&mut self, id: Id, mode: Mode) {
+        let Some(mut given) = self.running(id).map(|task| std::mem::take(&mut task.given)) else {
+            return;
+        };
+        given.retain(|&agent| self.assign(id, agent, mode));
+        let Some(task) = self.running(id) else { return };
+        let reason = if task.is_own { Reason::Cancelled } else { Reason::NoAgentsLeft };
+        (task.remaining, task.ended) = (given.len() as u32, given.is_empty().then_some(reason));
+        task.given = given;
+    }
+
+    fn assign(&mut self, task: Id, agent: Id, mode: Mode) -> bool {
+        let Some(orders) = self.agents.get_mut(agent) else { return false };
+        match (mode, orders.ordered) {
+            (Mode::Own(charge), _) if orders.duty().leaf() == Some(charge) => {
+                orders.own = Some(task);
+                self.mark_taken_up(task);
+            }
+            (Mode::Own(_), _) => return false,
+            (Mode::Queue, Some(_)) if self.queues.of(agent).len() >= MAX_QUEUED => return false,
+            (Mode::Queue, Some(_)) => self.queues.0.entry(agent).or_default().push(task),
+            (Mode::Queue | Mode::Replace, earlier) => {
+                orders.ordered = Some(task);
+                let queued = self.queues.0.remove(&agent).unwrap_or_default();
+                earlier
+                    .into_iter()
+                    .chain(queued)
+                    .for_each(|earlier| self.lose_agent(earlier, Reason::Superseded));
+                self.mark_taken_up(task);
+            }
+        }
+        true
+    }
+
+    fn mark_taken_up(&mut self, task: Id) {
+        let now = *self.now;
+        self.running(task).into_iter().for_each(|task| _ = task.taken_up.get_or_insert(now));
+    }
+
+    /// Takes a task out of an agent's orders, and says whether it was in them.
+    fn unassign(&mut self, task: Id, agent: Id, reason: Reason) -> bool {
+        match self.agents.get_mut(agent) {
+            Some(orders) if orders.own == Some(task) => orders.dismiss_leaf(reason),
+            Some(orders) if orders.ordered == Some(task) => {
+                orders.ordered = self.queues.take(agent, |_| true);
+                orders.ordered.into_iter().for_each(|next| self.mark_taken_up(next));
+            }
+            _ => return self.queues.take(agent, |queued| queued == task).is_some(),
+        }
+        true
+    }
+
+    fn release(&mut self, task: Id, agent: Id, reason: Reason) {
+        if self.unassign(task, agent, reason) {
+            self.lose_agent(task, reason);
+        }
+    }
+
+    fn lose_agent(&mut self, task: Id, reason: Reason) {
+        let Some(task) = self.running(task) else { return };
+        task.remaining = task.remaining.saturating_sub(1);
+        task.finished = task.finished.saturating_add((reason == Reason::Done).into());
+        // A group has got there even if its last straggler dies on the way.
+        let reason =
+            if reason == Reason::NoAgentsLeft && task.finished > 0 { Reason::Done } else { reason };
+        task.ended = (task.remaining == 0).then_some(reason);
+    }
+
+    /// Takes an agent that is being despawned off all its tasks.
+    pub(crate) fn remove_agent(&mut self, agent: Id) {
+        let Some(&mut Orders { ordered, own, .. }) = self.agents.get_mut(agent) else { return };
+        let queued = self.queues.0.remove(&agent).unwrap_or_default();
+        for task in ordered.into_iter().chain(own).chain(queued) {
+            self.lose_agent(task, Reason::NoAgentsLeft);
+        }
+    }
+
+    pub(crate) fn end(&mut self, id: Id, reason: Reason) {
+        let Some(task) = self.running(id) else { return };
+        (task.ended, task.remaining) = (Some(reason), 0);
+        for agent in task.given.clone() {
+            self.unassign(id, agent, reason);
+        }
+    }
+
+    /// Requests to end the tasks that have timed out, and those whose leaf has stopped waiting.
+    pub(crate) fn expired(&mut self) -> Vec<Request> {
+        let expire = |(id, task): (Id, &mut Task)| {
+            let own =
+                task.given.first().filter(|_| task.is_own).map(|&agent| {
+                    self.agents.get_mut(agent).map(|orders| (orders.is_led, orders.own))
+                });
+            let reason = match own {
+                _ if task.ended.is_some() => return None,
+                Some(None) => Reason::NoAgentsLeft,
+                Some(Some((false, _))) => Reason::Cancelled,
+                Some(own) if own != Some((true, Some(id))) => Reason::Superseded,
+                _ if task.deadline.is_some_and(|deadline| deadline <= *self.now) => {
+                    Reason::TimedOut
+                }
+                _ => return None,
+            };
+            Some(Request::End { task: id, reason })
+        };
+        self.tasks.iter_mut().filter_map(expire).collect()
+    }
+}

@@ -1,0 +1,51 @@
+//! The match's settings and limits, and the names of its assets.
+
+use instep::Error;
+use instep::prelude::*;
+use instep::space::Terrain;
+
+/// The assets' names in the Setup.
+pub(crate) const MAP: &str = "map";
+pub(crate) const SOLDIERS: &str = "soldiers";
+
+pub(crate) const TEAMS: u8 = 2;
+pub(crate) const MAX_AGENTS: u32 = 2_000_000;
+pub(crate) const MAX_SQUAD_SIZE: u32 = 1000;
+/// More than this on each open cell of the map would be one heap.
+const MAX_AGENTS_PER_CELL: u32 = 4;
+
+/// The Setup's settings, read and checked.
+pub(crate) struct Settings {
+    pub(crate) agents: u32,
+    pub(crate) ticks: u32,
+    pub(crate) squad_size: u32,
+    pub(crate) reinforce_ticks: u32,
+}
+
+impl Settings {
+    pub(crate) fn read(setup: &Setup, terrain: &Terrain) -> Result<Settings, Error> {
+        let read = |name: &str, most: u32| match setup.setting(name)? {
+            Some(value) if (1..=most).contains(&value) => Ok(value),
+            _ => Err(Error::Invalid(format!("the setting `{name}` must be from 1 to {most}"))),
+        };
+        let (agents, open) = (
+            read("agents", MAX_AGENTS)?,
+            terrain.cells().filter(|&cell| terrain.is_open(cell)).count() as u32,
+        );
+        if agents > open * MAX_AGENTS_PER_CELL {
+            let (map, most) = (setup.text(MAP)?, open * MAX_AGENTS_PER_CELL);
+            return Err(Error::Invalid(format!(
+                "{} has {open} open cells, which hold at most {most} agents, not {agents}",
+                map.origin()
+            )));
+        }
+        let (ticks, reinforce_ticks) =
+            (read("ticks", u32::MAX)?, read("reinforce_ticks", u32::MAX)?);
+        Ok(Settings {
+            agents,
+            ticks,
+            squad_size: read("squad_size", MAX_SQUAD_SIZE)?,
+            reinforce_ticks,
+        })
+    }
+}
