@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::path::Path;
 
 use instep::Tick;
-use instep::hunt::lab::Source;
+use instep::hunt::workers::Source;
 use instep::replay::{Build, Evidence, Mark, Recorder, Recording, Side};
 use instep_fuzz::{GAME, SETUP, bots, forge, search};
 

@@ -5,7 +5,7 @@ pub mod forge;
 use std::sync::LazyLock;
 
 use instep::cli::App;
-use instep::hunt::lab::{Search, Stage};
+use instep::hunt::workers::{Runner, Search};
 use instep::{Error, Game, Input, Player, Setup, Sim, Snapshot, View};
 use skirmish::{Command, Options, Skirmish};
 
@@ -47,7 +47,7 @@ pub fn play_with(asset: &str, bytes: &[u8]) {
 
 /// A hunter that runs no twins.
 pub fn search<R>(work: impl FnOnce(Search<'_>) -> R) -> R {
-    let stage = Stage {
+    let runner = Runner {
         program: ("fuzz", "0"),
         game: GAME.clone(),
         setup: Box::new(|_| Ok(SETUP.clone())),
@@ -56,7 +56,7 @@ pub fn search<R>(work: impl FnOnce(Search<'_>) -> R) -> R {
         is_over: |_| false,
         local_view: Box::new(|_, _| {}),
     };
-    work(Search { lab: &stage, variations: &[], rebuild_ticks: None, shrinks: false })
+    work(Search { spawner: &runner, variations: &[], rebuild_ticks: None, shrinks: false })
 }
 
 /// Shows every value, as `inspect` and `diff` would.

@@ -17,7 +17,8 @@ pub struct NoOptions {}
 #[derive(Subcommand, Clone, Debug)]
 pub enum NoExtras {}
 
-/// A game, as the command line needs it.
+/// What the command line needs from a game. Implement it, and pass the type to [`main`](crate::main).
+#[doc(alias("Application", "Plugin"))]
 pub trait App: 'static {
     /// The program's name.
     const NAME: &'static str;
@@ -28,7 +29,7 @@ pub trait App: 'static {
 
     /// The game's command type.
     type Command: Command;
-    /// The game's own match options, or [`NoOptions`]. The default stands for none given.
+    /// The game's own match options, or [`NoOptions`]. Its default value means that no option was given.
     type Options: Args + Default + PartialEq + Sync;
     /// The game's own subcommands, or [`NoExtras`].
     type Extras: Subcommand;
@@ -52,14 +53,15 @@ pub trait App: 'static {
     /// The number of seats.
     fn players(view: &View) -> u8;
 
-    /// The commands that a bot in this seat gives for the next tick. They must follow from the
-    /// Setup and the state alone, so that a restored match gets the same.
+    /// The commands that a bot in this seat gives for the next tick. They must depend only on the
+    /// Setup and the state, so that a restored match gets the same commands.
     fn bot(view: &View, player: Player) -> Vec<Self::Command>;
 
-    /// How the match has ended; none while it goes on. Without `--ticks`, `run` stops there.
+    /// The result of the match, or `None` while it is undecided. Without `--ticks`, `run` stops at the
+    /// first tick that has a result.
     fn outcome(view: &View) -> Option<String>;
 
-    /// Counts that sum the match up, under the keys that `run` prints.
+    /// Counts that summarise the match. `run` prints each one under its key.
     fn summary(view: &View) -> Vec<(&'static str, u64)>;
 
     /// For `bench`: the number of agents that the match was set up for.
@@ -85,14 +87,16 @@ pub trait App: 'static {
         let _ = (peer, player);
     }
 
-    /// For `hunt`: answers options that ask a question and describe no match, such as for a list.
-    /// True if it has.
+    /// For `hunt`: handles an option that asks for information instead of a match, such as
+    /// `--plant list`. Returns true if it has printed the answer, and no hunt should run.
     fn answer(options: &Self::Options, console: &mut Console<'_>) -> bool {
         let _ = (options, console);
         false
     }
 
-    /// For drills: a field that keeps a wrong value for good once it has one.
+    /// For `--corrupt` and `--corrupt-at`: the field to damage. Choose a field that the game does not
+    /// overwrite, so that the damage causes a desync.
+    #[doc(alias = "corrupt")]
     fn drill(view: &View) -> Option<FieldPath> {
         let _ = view;
         None
@@ -106,7 +110,7 @@ pub trait App: 'static {
     /// Runs one of the game's own subcommands.
     ///
     /// # Errors
-    /// Whatever stops it.
+    /// If the subcommand fails.
     fn run_extra(extra: Self::Extras, console: &mut Console<'_>) -> Result<Exit, Failure> {
         let _ = (extra, console);
         Err(Failure::usage(

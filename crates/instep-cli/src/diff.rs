@@ -1,4 +1,4 @@
-//! `diff`: what differs between two states, or where two replays part.
+//! `diff`: what differs between two states, or where two replays diverge.
 
 use std::path::PathBuf;
 
@@ -29,9 +29,9 @@ pub(crate) struct Diff {
     reading: ReadOptions,
 }
 
-/// Where two replays part.
+/// Where two replays first differ.
 #[derive(Default, Serialize)]
-struct Parting {
+struct FirstDifference {
     #[serde(skip_serializing_if = "Option::is_none")]
     first_different_hash: Option<Tick>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,7 +48,7 @@ struct Report<'a> {
     differences: &'a [Difference<'a>],
     setup: &'a [String],
     #[serde(flatten)]
-    parting: &'a Parting,
+    first_difference: &'a FirstDifference,
 }
 
 impl Diff {
@@ -59,30 +59,32 @@ impl Diff {
             files => return Ok(complain_of(files.map(Result::err), console)),
         };
         let flaws = [0, 1].map(|side| flaw(&files[side], paths[side]));
-        let (tick, parting) = match (self.tick.map(Tick::new), &mut files) {
-            (Some(tick), _) => (Some(tick), Parting::default()),
-            (None, [Opened::Replay(left), Opened::Replay(right)]) => self.part(left, right)?,
-            (None, [Opened::Replay(_), other] | [other, Opened::Replay(_)]) => {
-                (own_tick(other), Parting::default())
+        let (tick, first_difference) = match (self.tick.map(Tick::new), &mut files) {
+            (Some(tick), _) => (Some(tick), FirstDifference::default()),
+            (None, [Opened::Replay(left), Opened::Replay(right)]) => {
+                self.compare_ticks(left, right)?
             }
-            _ => (None, Parting::default()),
+            (None, [Opened::Replay(_), other] | [other, Opened::Replay(_)]) => {
+                (own_tick(other), FirstDifference::default())
+            }
+            _ => (None, FirstDifference::default()),
         };
-        parting
+        first_difference
             .first_different_commands
             .iter()
             .for_each(|tick| console.say(format!("the commands first differ at tick {tick}")));
-        parting
+        first_difference
             .first_different_hash
             .iter()
             .for_each(|tick| console.say(format!("the hashes first differ at tick {tick}")));
         let [left, right] = match self.states::<A>(files, tick) {
             // Another build recorded one of them, so only what both store can be compared.
             Err(Failure { exit: Exit::Finding | Exit::Incompatible, .. })
-                if parting.keyframe.is_some() =>
+                if first_difference.keyframe.is_some() =>
             {
                 self.states::<A>(
                     [self.reading.open(&self.left)?, self.reading.open(&self.right)?],
-                    parting.keyframe,
+                    first_difference.keyframe,
                 )?
             }
             states => states?,
@@ -96,7 +98,7 @@ impl Diff {
             total: summary.total,
             differences: &summary.first,
             setup: &setup,
-            parting: &parting,
+            first_difference: &first_difference,
         });
         setup.iter().for_each(|difference| console.say(format!("in the Setup, {difference}")));
         if summary.total == 0 {
@@ -116,8 +118,9 @@ impl Diff {
                 ));
             }
         }
-        let is_same =
-            summary.total == 0 && setup.is_empty() && parting.first_different_hash.is_none();
+        let is_same = summary.total == 0
+            && setup.is_empty()
+            && first_difference.first_different_hash.is_none();
         Ok(complain_of(flaws, console).max(if is_same { Exit::Ok } else { Exit::Finding }))
     }
 
@@ -135,18 +138,18 @@ impl Diff {
     }
 
     /// The tick to compare: the first whose hashes differ, or else the last that both have.
-    fn part(
+    fn compare_ticks(
         &self,
         left: &mut ReplayFile,
         right: &mut ReplayFile,
-    ) -> Result<(Option<Tick>, Parting), Failure> {
+    ) -> Result<(Option<Tick>, FirstDifference), Failure> {
         let (first, last) =
             (left.first_tick().max(right.first_tick()), left.last_tick().min(right.last_tick()));
         if first > last {
             let (left, right) = (self.left.display(), self.right.display());
             return Err(Failure::usage(format!("{left} and {right} have no tick in common")));
         }
-        let mut parting = Parting::default();
+        let mut first_difference = FirstDifference::default();
         let ours = timeline(left, first)
             .map(|tick| tick.map_err(|error| Failure::in_file(&self.left, error)));
         let theirs = timeline(right, first)
@@ -156,18 +159,18 @@ impl Diff {
         {
             let ((our_hash, our_inputs), (their_hash, their_inputs)) = (ours?, theirs?);
             if tick > first && our_inputs != their_inputs {
-                parting.first_different_commands.get_or_insert(tick);
+                first_difference.first_different_commands.get_or_insert(tick);
             }
             if our_hash != their_hash {
-                parting.first_different_hash = Some(tick);
+                first_difference.first_different_hash = Some(tick);
                 break;
             }
         }
         let (tick, theirs): (_, Vec<Tick>) =
-            (parting.first_different_hash.unwrap_or(last), right.keyframes().collect());
-        parting.keyframe =
+            (first_difference.first_different_hash.unwrap_or(last), right.keyframes().collect());
+        first_difference.keyframe =
             left.keyframes().find(|other| *other >= tick && theirs.binary_search(other).is_ok());
-        Ok((Some(tick), parting))
+        Ok((Some(tick), first_difference))
     }
 }
 

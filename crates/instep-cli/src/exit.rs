@@ -7,19 +7,20 @@ use std::process::ExitCode;
 use instep_core::Error;
 
 pub(crate) const HELP: &str = "Exit codes:
-  0  all is well
-  1  a finding: diverged, different, desync found, tree error, case failed
+  0  success
+  1  something was found: diverged, different, desync found, tree error, case failed
   2  wrong usage, or an input that cannot be read or is past a limit
   3  truncated
   4  corrupt
   5  incompatible: another game, schema, rules or format version
   6  a fault inside the simulation";
 
-/// How a command ended. Over several files, the highest wins.
+/// A command's exit code. With several files, the highest wins.
+#[doc(alias = "ExitCode")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Exit {
-    /// All is well.
+    /// Success.
     Ok = 0,
     /// Something was found: a difference, a mistake in a tree, a failed case.
     Finding = 1,
@@ -56,7 +57,8 @@ impl From<Exit> for ExitCode {
     }
 }
 
-/// What stopped a command.
+/// An error that stopped a command, with its exit code.
+#[doc(alias = "Error")]
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub(crate) exit: Exit,
@@ -70,7 +72,7 @@ impl Failure {
         Failure { exit: Exit::Usage, text: format!("error: {message}") }
     }
 
-    /// An error that a file led to.
+    /// An error that a file caused. The message starts with the file's path.
     pub fn in_file(path: &Path, error: Error) -> Failure {
         match error {
             Error::Asset(problems) => Failure::usage(format!(

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use instep_core::{Error, Game};
-use instep_hunt::lab::Search;
+use instep_hunt::workers::Search;
 use instep_hunt::{Explanation, Variation};
 use instep_replay::{Evidence, FileKind, Summary};
 
 use crate::differences::{SCREENFUL, add_summary, show_summary};
 use crate::files::{Opened, open_any};
-use crate::hunt::workers::{Programs, stage};
+use crate::hunt::workers::{Programs, runner};
 use crate::info::sides;
 use crate::output::{OutputKind, Outputs};
 use crate::read_options::ReadOptions;
@@ -21,10 +21,10 @@ use crate::{App, Console, Exit, Failure, json};
 pub(crate) struct Explain {
     #[arg(value_name = "EVIDENCE")]
     file: PathBuf,
-    /// Play up to the tick by the whole match's replay, and not by the evidence's own
+    /// Play from the whole match's replay, instead of the shorter replay in the evidence
     #[arg(long, value_name = "FILE")]
     replay: Option<PathBuf>,
-    /// Write the finding as one page too, to attach to a bug report
+    /// Also write the finding as one HTML page, to attach to a bug report
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     /// List at most this many differences. All are counted
@@ -122,10 +122,10 @@ pub(crate) fn explain<A: App>(
     program: Option<OsString>,
     max_entities: usize,
 ) -> Result<Explanation, Error> {
-    let stage = stage::<A>(game.clone(), |seed| A::setup(None, seed, &A::Options::default()));
+    let runner = runner::<A>(game.clone(), |seed| A::setup(None, seed, &A::Options::default()));
     let programs = Programs { own: program, options: Vec::new(), other: Vec::new(), max_entities };
     Search {
-        lab: &programs.lab(&stage),
+        spawner: &programs.spawner(&runner),
         variations: Variation::ALL,
         rebuild_ticks: None,
         shrinks: false,

@@ -89,7 +89,7 @@ impl Opened {
     pub(crate) fn is_not(&self, wanted: FileKind, path: &Path) -> Failure {
         let (path, found, wanted) = (path.display(), self.kind().name(), wanted.name());
         Failure::usage(format!(
-            "{path} is an instep {found} file, but this needs a file of the kind `{wanted}`"
+            "{path} is an instep {found} file, and not the {wanted} file that is needed here"
         ))
     }
 }
@@ -110,7 +110,7 @@ pub(crate) fn open_any(path: &Path) -> Result<Opened, Failure> {
     };
     opened.map_err(|error| match error {
         Error::Invalid(_) if kind.is_none() => Failure::usage(format!(
-            "{} is not an instep snapshot, replay or evidence file: it does not start as they do",
+            "{} is not an instep snapshot, replay or evidence file",
             path.display()
         )),
         _ => Failure::in_file(path, error),

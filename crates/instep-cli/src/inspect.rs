@@ -21,10 +21,10 @@ pub(crate) struct Inspect {
     /// The tick to show [default: the file's last]
     #[arg(long, value_name = "N")]
     tick: Option<u32>,
-    /// Show this entity, in place of the singletons
+    /// Show this entity, instead of the singletons
     #[arg(long, value_name = "N", value_parser = parse_id)]
     id: Option<Id>,
-    /// Of evidence: the side to show, 0 for the reference or 1 for the other
+    /// For evidence: the side to show, 0 for the reference or 1 for the other
     #[arg(long, value_name = "N", default_value = "0", value_parser = clap::value_parser!(u8).range(0..=1))]
     side: u8,
     /// Write the state as a snapshot

@@ -64,34 +64,34 @@ struct Arguments<A: App> {
 
 #[derive(Subcommand)]
 enum Verb<A: App> {
-    /// Play a match, with bots for players
+    /// Play a match, with a bot in each seat
     Run(run::Run<A>),
     /// Time a match's ticks, its hash, a snapshot and a restore
     Bench(bench::Bench<A>),
-    /// Play replays again, and give each a verdict
+    /// Check that replays give the hashes that they record
     Verify(verify::Verify),
-    /// Say what a file is
+    /// Describe a snapshot, a replay or evidence
     Info(info::Info),
     /// Show the state in a snapshot, a replay or evidence
     Inspect(inspect::Inspect),
     /// Compare two snapshots or replays, down to the field
     Diff(diff::Diff),
-    /// Look for desyncs: play a match and twins of it, and say where they part
+    /// Look for desyncs: play a match again with variations, and report what differs
     Hunt(hunt::Hunt<A>),
-    /// Say what caused the desync in an evidence file
+    /// Find what caused the desync in an evidence file
     Explain(explain::Explain),
     /// Join the reports of a job's shards, and name those that are missing
     Merge(merge::Merge),
-    /// Bring a save to the newest rules, and to a scenario's assets
+    /// Upgrade a save to the newest rules, and to a scenario's assets
     Upgrade(upgrade::Upgrade<A>),
     #[command(flatten)]
     Net(net::Verb<A>),
-    /// Open a page for a replay, a snapshot or evidence
+    /// Show a replay, a snapshot or evidence in a browser
     View(view::ViewFile),
     /// Check, test and show behaviour trees
     #[command(subcommand)]
     Tree(tree::Verb),
-    /// Print a script with which a shell completes these commands
+    /// Print a completion script for a shell
     Completions { shell: Shell },
     #[command(flatten)]
     Extra(A::Extras),
@@ -115,9 +115,10 @@ pub fn main<A: App>() -> ExitCode {
     execute::<A>(std::env::args_os(), &mut out, &mut err, is_terminal, program).into()
 }
 
-/// Runs one command line, from the program's name on, and writes to the given streams.
+/// Runs one command, for a test, and writes to the given streams. The first argument is the
+/// program's name.
 ///
-/// The hunter's twins then all run in this process.
+/// `hunt` then runs all its twins in this process.
 pub fn run<A: App>(
     arguments: impl IntoIterator<Item: Into<OsString> + Clone>,
     out: &mut dyn Write,

@@ -20,7 +20,7 @@ use crate::{App, Console, Exit, Failure};
 pub(crate) struct Run<A: App> {
     #[command(flatten)]
     options: MatchOptions<A>,
-    /// Run exactly to this tick, whoever has won [default: to the match's end]
+    /// Stop at this tick, even if the match was decided earlier [default: the end of the match]
     #[arg(long, value_name = "N")]
     ticks: Option<u32>,
     /// Continue from a snapshot, which holds its own scenario

@@ -5,15 +5,15 @@ use std::num::NonZeroU32;
 use instep_core::{Error, Snapshot, StateHash, Tick};
 use instep_replay::Evidence;
 
-use crate::job::{Probed, Script};
+use crate::job::Probed;
+use crate::script::{Script, open};
 use crate::search::Search;
 use crate::source::Source;
-use crate::stage::open;
 use crate::trace::Trace;
-use crate::variation::Twist;
+use crate::variation::TwinConfig;
 use crate::{Finding, Variation};
 
-/// What a fresh run, and twins of it, say of some evidence.
+/// The cause of a desync, as far as playing its evidence again can show it.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Explanation {
@@ -21,11 +21,11 @@ pub struct Explanation {
     pub fresh: Option<StateHash>,
     /// The side that has that hash: 0 for the reference, 1 for the other.
     pub agrees_with: Option<usize>,
-    /// The earlier tick at which the fresh run left the reference, if it did.
+    /// The tick at which the fresh run diverged from the reference, if that was before the evidence's.
     pub left_at: Option<Tick>,
     /// The system at fault, or the likeliest.
     pub system: Option<String>,
-    /// Whether both sides were seen to part in that system. If not, it is only the first that
+    /// Whether a twin diverged in that system. If not, `system` is only the first system that
     /// writes a field that differs.
     pub is_certain: bool,
     /// A field that differs, though no system writes it in that tick.
@@ -37,8 +37,8 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    /// Gives a side whose state was not caught the state of a run that had its hash. A server cannot
-    /// rebuild its side from a keyframe when the bug is that a restore loses something.
+    /// Fills in a side's missing state from a run that had the same hash. A server's side is missing
+    /// when the bug is in restoring, since the server then cannot rebuild it from a keyframe.
     pub fn complete(&self, evidence: &mut Evidence) {
         // A twin that could not go on has no hash of its own.
         if evidence.sides[0].hash == evidence.sides[1].hash {
@@ -70,7 +70,7 @@ impl Search<'_> {
         let (script, tick) =
             (Script { replay: evidence.replay.clone(), is_live: false }, evidence.tick);
         let (probed, mut explanation) =
-            (self.probe(&script, Twist::PLAIN, tick, false)?, Explanation::default());
+            (self.probe(&script, TwinConfig::PLAIN, tick, false)?, Explanation::default());
         match &probed {
             Probed::Left(earlier) => explanation.left_at = Some(*earlier),
             Probed::Traced { trace, .. } => explanation.fresh = trace.hash(),
@@ -99,7 +99,7 @@ impl Search<'_> {
         if let (false, true, Some(trace), Some(states)) =
             (explanation.is_certain, evidence.is_first_tick, probed.trace(), states)
         {
-            match trace.suspect(states.into())? {
+            match trace.likeliest_writer(states.into())? {
                 Ok(system) => explanation.system = Some(system.to_owned()),
                 Err(path) => explanation.unwritten = Some(path),
             }

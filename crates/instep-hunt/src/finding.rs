@@ -5,18 +5,19 @@ use std::fmt;
 use instep_core::{Error, Snapshot, Tick};
 use instep_replay::{Build, Evidence, Side, Summary};
 
-use crate::job::{Script, Trouble};
-use crate::stage::open;
+use crate::job::WorkerError;
+use crate::script::{Script, open};
 use crate::{MessageDifference, Variation};
 
 /// How many differences a finding's text lists.
 const SHOWN_DIFFERENCES: usize = 8;
 const MAX_SHOWN_CHARS: usize = 48;
 
-const BY_CHANCE: &str = "two plain runs differ too, so chance decides: the order of a `HashMap`, a clock, an address, random numbers from elsewhere, or a static where the runs share a process. Use a `BTreeMap`, `Now` and `Rng`";
-const UNREPEATED: &str = "it did not happen again, so its system is not certain: a race, a clock, or a static that an earlier run changed. What was caught is in the evidence";
+const BY_CHANCE: &str = "two plain runs differ too, so the bug is random. Look for the order of a `HashMap`, a clock, an address, random numbers from elsewhere, or a static where the runs share a process. Use a `BTreeMap`, `Now` and `Rng`";
+const UNREPEATED: &str = "it did not happen again, so the system is only a guess. Look for a race, a clock, or a static that an earlier run changed. The evidence has the states that were captured";
 
-/// A replay on which a bug shows.
+/// A replay that reproduces a finding.
+#[doc(alias("repro", "minimal"))]
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Case {
@@ -24,7 +25,7 @@ pub struct Case {
     pub replay: Vec<u8>,
     /// How many ticks it has.
     pub ticks: u32,
-    /// How many commands.
+    /// How many commands it has.
     pub commands: u32,
 }
 
@@ -39,7 +40,8 @@ impl Case {
     }
 }
 
-/// A twin that did not give the reference's hashes.
+/// A desync: a twin whose hashes differ from the reference's.
+#[doc(alias("desync", "mismatch"))]
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Finding {
@@ -49,19 +51,19 @@ pub struct Finding {
     pub seed: u64,
     /// The first tick that differs, or the match's first if that is not known.
     pub tick: Tick,
-    /// Whether it is known. A twin whose process died has told of no tick.
+    /// Whether `tick` is known. It is not if the twin's process died.
     pub is_tick_known: bool,
-    /// The first system that wrote or sent something else, if that is known.
+    /// The first system that wrote different state or sent a different message, if it is known.
     pub system: Option<String>,
-    /// If that system only sent something else: the first such message.
+    /// The first message that differs, if that system wrote no different state itself.
     pub message: Option<MessageDifference>,
-    /// Then, the system that first wrote something else.
+    /// If there is a `message`, the later system that first wrote different state.
     pub written_by: Option<String>,
-    /// The reference's state and the twin's, as soon after they parted as they were caught.
+    /// The reference's state and the twin's, captured as early as possible after they diverged.
     pub states: Option<[Snapshot; 2]>,
     /// Why the twin could not go on at all: a fault, or a restore that failed.
     pub failure: Option<String>,
-    /// Whether it happened again when it was looked for.
+    /// Whether the desync happened again when the hunter replayed it.
     pub repeats: bool,
     /// Whether two plain runs differ as well, so that the variation is not the cause.
     pub is_by_chance: bool,
@@ -69,12 +71,12 @@ pub struct Finding {
     pub rebuild_ticks: u32,
     /// Both sides at the end of the tick.
     pub evidence: Evidence,
-    /// The least that was found to show it.
+    /// The smallest replay found that reproduces it.
     pub case: Case,
 }
 
 impl Finding {
-    /// What it usually means, and the usual fix.
+    /// The usual cause of such a finding, and the usual fix.
     pub fn meaning(&self) -> &'static str {
         match self {
             Finding { repeats: false, .. } => UNREPEATED,
@@ -88,7 +90,7 @@ impl Finding {
         self.states.as_ref().and_then(|[left, right]| Summary::of(left, right, limit).ok())
     }
 
-    /// Its first lines, which say when and where.
+    /// The first lines of its text, which name the twin, the tick and the system.
     pub fn headline(&self) -> String {
         let Finding { variation, tick, seed, .. } = self;
         let system = self
@@ -155,15 +157,15 @@ impl Finding {
         self.is_by_chance || self.variation == Variation::Process || !self.is_tick_known
     }
 
-    pub(crate) fn note_trouble(&mut self, trouble: &Trouble) {
-        if let Trouble::Fault { system, .. } = trouble {
+    pub(crate) fn note_failure(&mut self, failure: &WorkerError) {
+        if let WorkerError::Fault { system, .. } = failure {
             self.system = Some(system.clone());
         }
-        self.failure = Some(Error::from(trouble.clone()).to_string());
+        self.failure = Some(Error::from(failure.clone()).to_string());
     }
 
     /// Puts a side's state at the end of a tick in the evidence.
-    pub(crate) fn catch(&mut self, side: usize, state: Snapshot) {
+    pub(crate) fn capture(&mut self, side: usize, state: Snapshot) {
         (self.evidence.tick, self.evidence.is_first_tick) =
             (state.tick(), state.tick() == self.tick);
         let side = &mut self.evidence.sides[side];
@@ -217,13 +219,13 @@ impl fmt::Display for Finding {
     }
 }
 
-/// What a hunt did.
+/// The result of a hunt.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 #[must_use]
 pub struct Report {
     /// How many twins ran.
     pub runs: u32,
-    /// At most one for each variation.
+    /// The findings, at most one for each variation.
     pub findings: Vec<Finding>,
 }

@@ -5,21 +5,22 @@ use std::num::NonZeroU32;
 use instep_core::{Command, Error, Game, Peer, Player, Setup, View};
 use instep_replay::Evidence;
 
-use crate::job::{Lab, Place, Worker};
+use crate::job::{Program, Worker, WorkerSpawner};
+use crate::runner::Runner;
 use crate::search::Search;
 use crate::source::Source;
-use crate::stage::Stage;
 use crate::{Explanation, Report, Variation};
 
-/// A hunt for desyncs in one match, for a studio's tests.
+/// A hunt for desyncs in one match, to run in a game's tests.
 ///
-/// All twins run in this process, one after another, so they share its statics. A bug in those
-/// shows as a `process` finding, perhaps without its system, and the `replay` twin can miss a side
-/// door. The `hunt` command gives each twin a process of its own.
+/// All twins run in this process, one after another, so they share its statics. A bug in a static
+/// shows as a `process` finding, perhaps without its system, and a setting that is passed through a
+/// static can be missed. The `hunt` command finds both, since it gives each twin its own process.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/hunt.md"))]
 #[must_use]
+#[doc(alias("SyncTest", "SyncTestSession", "determinism test", "desync"))]
 pub struct Hunt<'a, C> {
-    stage: Stage<'a, C>,
+    runner: Runner<'a, C>,
     ticks: u32,
     variations: Vec<Variation>,
     rebuild_ticks: Option<NonZeroU32>,
@@ -28,7 +29,7 @@ pub struct Hunt<'a, C> {
 impl<'a, C: Command> Hunt<'a, C> {
     /// A hunt over this many ticks, with every variation, and no commands.
     pub fn new(game: &Game<C>, setup: Setup, ticks: u32) -> Hunt<'a, C> {
-        let stage = Stage {
+        let runner = Runner {
             program: ("instep-hunt", env!("CARGO_PKG_VERSION")),
             game: game.clone(),
             setup: Box::new(move |_| Ok(setup.clone())),
@@ -37,23 +38,23 @@ impl<'a, C: Command> Hunt<'a, C> {
             is_over: |_| false,
             local_view: Box::new(|_, _| {}),
         };
-        Hunt { stage, ticks, variations: Variation::ALL.to_vec(), rebuild_ticks: None }
+        Hunt { runner, ticks, variations: Variation::ALL.to_vec(), rebuild_ticks: None }
     }
 
-    /// Sets what gives each tick's commands.
+    /// Sets the function that gives each tick's commands.
     pub fn with_bots(mut self, bots: impl Fn(&View) -> Vec<(Player, C)> + 'a) -> Self {
-        self.stage.bots = Box::new(bots);
+        self.runner.bots = Box::new(bots);
         self
     }
 
-    /// Sets what adds a player's front end to a peer, for the `view` twin.
+    /// Sets the function that attaches a player's watchers to a peer, for the `view` twin.
     pub fn with_local_view(
         mut self,
         players: u8,
         attach: impl Fn(&mut Peer<C>, Player) + 'a,
     ) -> Self {
-        self.stage.players = Box::new(move |_| players);
-        self.stage.local_view = Box::new(attach);
+        self.runner.players = Box::new(move |_| players);
+        self.runner.local_view = Box::new(attach);
         self
     }
 
@@ -69,14 +70,14 @@ impl<'a, C: Command> Hunt<'a, C> {
         }
     }
 
-    /// Sets the ticks between a twin's rebuilds. Otherwise they follow the match's size.
+    /// Sets the ticks between a twin's rebuilds. The default is 1 for a small match, and up to 50.
     pub fn with_rebuilds_every(self, ticks: NonZeroU32) -> Self {
         Hunt { rebuild_ticks: Some(ticks), ..self }
     }
 
     fn search(&self) -> Search<'_> {
         Search {
-            lab: &self.stage,
+            spawner: &self.runner,
             variations: &self.variations,
             rebuild_ticks: self.rebuild_ticks,
             shrinks: true,
@@ -91,7 +92,7 @@ impl<'a, C: Command> Hunt<'a, C> {
         self.search().run(Source::Bots { seed: None, ticks: Some(self.ticks) }, &mut |_| {})
     }
 
-    /// The same on a replay, such as a finding's case, in place of the Setup and the bots.
+    /// Hunts in a replay, such as a finding's [`Case`](crate::Case). The Setup and the bots are not used.
     ///
     /// # Errors
     /// If the replay cannot be played.
@@ -100,7 +101,8 @@ impl<'a, C: Command> Hunt<'a, C> {
         self.search().run(source, &mut |_| {})
     }
 
-    /// Says which side of some evidence a fresh run agrees with, and looks for the system.
+    /// Plays the match in some evidence again, says which side it agrees with, and looks for the
+    /// system that caused the desync.
     ///
     /// # Errors
     /// If its replay cannot be played.
@@ -111,7 +113,7 @@ impl<'a, C: Command> Hunt<'a, C> {
     /// Runs the hunt, as a test.
     ///
     /// # Panics
-    /// With every finding, or the error, if there is any.
+    /// If there is a finding or an error. The message has all of them.
     #[track_caller]
     pub fn assert_clean(&self) {
         match self.run() {
@@ -125,14 +127,14 @@ impl<'a, C: Command> Hunt<'a, C> {
     }
 }
 
-impl<C: Command> Worker for &Stage<'_, C> {
+impl<C: Command> Worker for &Runner<'_, C> {
     fn ask(&mut self, job: &[u8]) -> Result<Vec<u8>, Error> {
         Ok(self.answer(job))
     }
 }
 
-impl<C: Command> Lab for Stage<'_, C> {
-    fn hire(&self, _: Place) -> Result<Box<dyn Worker + '_>, Error> {
+impl<C: Command> WorkerSpawner for Runner<'_, C> {
+    fn spawn(&self, _: Program) -> Result<Box<dyn Worker + '_>, Error> {
         Ok(Box::new(self))
     }
 

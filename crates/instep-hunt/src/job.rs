@@ -5,15 +5,16 @@ use instep_core::engine::{decode, encode};
 use instep_core::{Error, Fault, State, StateHash, Tick};
 use instep_replay::Build;
 
+use crate::script::Script;
 use crate::trace::Trace;
-use crate::variation::{Twist, Variation};
+use crate::variation::TwinConfig;
 
 /// What a worker says first. Its number is the version of these messages.
 pub const PROTOCOL: &str = "instep hunt worker 1\n";
 /// The longest job or answer.
 pub const MAX_MESSAGE_BYTES: u32 = 1 << 30;
 
-/// Something that can play matches: [`Stage::answer`](crate::lab::Stage::answer), here or elsewhere.
+/// Something that can play matches: [`Runner::answer`](crate::workers::Runner::answer), here or elsewhere.
 pub trait Worker {
     /// Sends a job and waits for the answer.
     fn ask(&mut self, job: &[u8]) -> Result<Vec<u8>, Error>;
@@ -21,7 +22,7 @@ pub trait Worker {
 
 /// Which program a worker is to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Program {
     /// This one, with the options that describe the match.
     Live,
     /// This one, without them.
@@ -30,30 +31,13 @@ pub enum Place {
     Other,
 }
 
-/// Where workers come from.
-pub trait Lab {
+/// Starts workers.
+pub trait WorkerSpawner {
     /// A worker that has played nothing yet.
-    fn hire(&self, place: Place) -> Result<Box<dyn Worker + '_>, Error>;
+    fn spawn(&self, program: Program) -> Result<Box<dyn Worker + '_>, Error>;
 
     /// Whether workers share no statics.
     fn is_isolated(&self) -> bool;
-}
-
-/// A replay for a worker to play.
-#[instep_core::state]
-#[derive(Clone)]
-pub(crate) struct Script {
-    pub(crate) replay: Vec<u8>,
-    /// Whether the host's own code runs too, as it does in live play: what makes the Setup, and
-    /// the bots. What they give is not used.
-    pub(crate) is_live: bool,
-}
-
-impl Script {
-    pub(crate) fn for_twin(&self, twist: Twist) -> Script {
-        let has_file_alone = matches!(twist.variation, Some(Variation::Replay | Variation::Build));
-        Script { replay: self.replay.clone(), is_live: self.is_live && !has_file_alone }
-    }
 }
 
 #[instep_core::state]
@@ -64,10 +48,10 @@ pub(crate) enum Job {
     Copy { script: Script, last: Option<Tick>, left_out: Vec<u32> },
     /// Gives a script's ticks from `first` on, as a replay that starts from a save.
     Cut { script: Script, first: Tick, last: Tick },
-    /// Gives a [`Followed`].
-    Follow { script: Script, twist: Twist },
+    /// Gives a [`TwinResult`].
+    Follow { script: Script, config: TwinConfig },
     /// Gives a [`Probed`].
-    Probe { script: Script, twist: Twist, tick: Tick, from_keyframe: bool },
+    Probe { script: Script, config: TwinConfig, tick: Tick, from_keyframe: bool },
     /// Gives the hash at `last` of a plain run from the keyframe before `tick`.
     Sample { script: Script, tick: Tick, last: Tick },
     /// Plays from each keyframe to the next, the last first. Gives those from which it went wrong.
@@ -85,27 +69,27 @@ pub(crate) struct Reference {
 }
 
 #[instep_core::state]
-pub(crate) struct Followed {
+pub(crate) struct TwinResult {
     pub(crate) build: Build,
     /// Where it left the script, if it did.
-    pub(crate) departure: Option<Departure>,
+    pub(crate) divergence: Option<Divergence>,
 }
 
-impl Followed {
+impl TwinResult {
     /// A twin that gave no answer, since it did not start or its process died.
-    pub(crate) fn lost(error: Error) -> Followed {
-        let departure =
-            Departure { tick: None, trouble: Some(error.into()), state: None, at_keyframe: None };
-        Followed { build: Build::default(), departure: Some(departure) }
+    pub(crate) fn lost(error: Error) -> TwinResult {
+        let divergence =
+            Divergence { tick: None, failure: Some(error.into()), state: None, at_keyframe: None };
+        TwinResult { build: Build::default(), divergence: Some(divergence) }
     }
 }
 
 #[instep_core::state]
-pub(crate) struct Departure {
+pub(crate) struct Divergence {
     /// None if the twin could not say.
     pub(crate) tick: Option<Tick>,
     /// Why it could not go on at all.
-    pub(crate) trouble: Option<Trouble>,
+    pub(crate) failure: Option<WorkerError>,
     /// Its state then, packed.
     pub(crate) state: Option<Vec<u8>>,
     /// And at the script's first keyframe from then on.
@@ -122,10 +106,10 @@ pub(crate) enum Probed {
     Left(Tick),
 }
 
-/// An [`Error`] as it travels.
+/// An [`Error`] in a form that a worker can send.
 #[instep_core::state]
 #[derive(Clone)]
-pub(crate) enum Trouble {
+pub(crate) enum WorkerError {
     Invalid(String),
     Build(String),
     Incompatible(String),
@@ -133,28 +117,30 @@ pub(crate) enum Trouble {
     Fault { tick: Tick, system: String, message: String },
 }
 
-impl From<Error> for Trouble {
-    fn from(error: Error) -> Trouble {
+impl From<Error> for WorkerError {
+    fn from(error: Error) -> WorkerError {
         match error {
-            Error::Build(text) => Trouble::Build(text),
-            Error::Incompatible(text) => Trouble::Incompatible(text),
-            Error::Corrupt { place, cause } => Trouble::Corrupt { place, cause },
+            Error::Build(text) => WorkerError::Build(text),
+            Error::Incompatible(text) => WorkerError::Incompatible(text),
+            Error::Corrupt { place, cause } => WorkerError::Corrupt { place, cause },
             Error::Fault(Fault { tick, system, message, .. }) => {
-                Trouble::Fault { tick, system, message }
+                WorkerError::Fault { tick, system, message }
             }
-            other => Trouble::Invalid(other.to_string()),
+            other => WorkerError::Invalid(other.to_string()),
         }
     }
 }
 
-impl From<Trouble> for Error {
-    fn from(trouble: Trouble) -> Error {
-        match trouble {
-            Trouble::Invalid(text) => Error::Invalid(text),
-            Trouble::Build(text) => Error::Build(text),
-            Trouble::Incompatible(text) => Error::Incompatible(text),
-            Trouble::Corrupt { place, cause } => Error::Corrupt { place, cause },
-            Trouble::Fault { tick, system, message } => Fault::new(tick, system, message).into(),
+impl From<WorkerError> for Error {
+    fn from(failure: WorkerError) -> Error {
+        match failure {
+            WorkerError::Invalid(text) => Error::Invalid(text),
+            WorkerError::Build(text) => Error::Build(text),
+            WorkerError::Incompatible(text) => Error::Incompatible(text),
+            WorkerError::Corrupt { place, cause } => Error::Corrupt { place, cause },
+            WorkerError::Fault { tick, system, message } => {
+                Fault::new(tick, system, message).into()
+            }
         }
     }
 }
@@ -165,7 +151,7 @@ const FAILED: u8 = 1;
 pub(crate) fn answer<T: State>(result: Result<T, Error>) -> Vec<u8> {
     match result {
         Ok(value) => encode(&(DONE, value)),
-        Err(error) => encode(&(FAILED, Trouble::from(error))),
+        Err(error) => encode(&(FAILED, WorkerError::from(error))),
     }
 }
 
@@ -174,10 +160,8 @@ impl Job {
         let damaged = |cause| Error::corrupt("a worker's answer", cause);
         match worker.ask(&encode(self))?.as_slice() {
             [DONE, value @ ..] => decode(value).map_err(damaged),
-            other => {
-                Err(decode::<(u8, Trouble)>(other)
-                    .map_or_else(damaged, |(_, trouble)| trouble.into()))
-            }
+            other => Err(decode::<(u8, WorkerError)>(other)
+                .map_or_else(damaged, |(_, failure)| failure.into())),
         }
     }
 }

@@ -4,10 +4,10 @@ use std::num::NonZeroU32;
 
 use instep_core::{Error, Tick};
 
-use crate::job::{Followed, Job, Lab, Place, Reference, Script, Worker};
+use crate::job::{Job, Program, Reference, TwinResult, Worker, WorkerSpawner};
+use crate::script::{Script, open};
 use crate::source::Source;
-use crate::stage::open;
-use crate::variation::{Past, Twist};
+use crate::variation::{History, TwinConfig};
 use crate::{Case, Finding, Report, Variation};
 
 /// The most seats whose view is tried in one match.
@@ -19,8 +19,8 @@ const OTHER_MATCH_TICKS: u32 = 100;
 
 /// How to hunt.
 pub struct Search<'a> {
-    /// Where matches are played.
-    pub lab: &'a dyn Lab,
+    /// Starts the workers that play the matches.
+    pub spawner: &'a dyn WorkerSpawner,
     /// The twins to try.
     pub variations: &'a [Variation],
     /// The ticks between a twin's rebuilds; without it, by the match's size.
@@ -39,8 +39,8 @@ pub(crate) struct Played<'a> {
 }
 
 /// A twin that has been run, and its worker.
-pub(crate) struct Ran<'a> {
-    pub(crate) followed: Followed,
+pub(crate) struct FinishedTwin<'a> {
+    pub(crate) result: TwinResult,
     pub(crate) worker: Box<dyn Worker + 'a>,
 }
 
@@ -55,16 +55,16 @@ impl<'a> Search<'a> {
         let (mut played, mut report) = (self.reference(&job)?, Report::default());
         for &variation in self.variations {
             progress(variation);
-            for twist in self.twists(variation, &played)? {
+            for config in self.configs(variation, &played)? {
                 report.runs += 1;
                 let recorded = recorded.as_ref().filter(|_| variation == Variation::Replay);
                 let ran = match recorded {
-                    Some(script) => self.follow(script, twist, None)?,
-                    None => self.twin(&mut played, twist)?,
+                    Some(script) => self.follow(script, config, None)?,
+                    None => self.twin(&mut played, config)?,
                 };
                 if let Some(finding) = self.examine(
                     recorded.unwrap_or(&played.script),
-                    twist,
+                    config,
                     ran,
                     recorded.is_none(),
                 )? {
@@ -72,13 +72,13 @@ impl<'a> Search<'a> {
                     break;
                 }
             }
-            match (variation, self.lab.is_isolated(), report.findings.is_empty()) {
+            match (variation, self.spawner.is_isolated(), report.findings.is_empty()) {
                 // Twins that share its statics would all say the same.
                 (Variation::Process, false, false) => break,
                 (Variation::Process, true, true) => {
                     report.runs += 1;
-                    if let Some((twist, ran)) = self.joiner(&played.script)? {
-                        report.findings.extend(self.examine(&played.script, twist, ran, true)?);
+                    if let Some((config, ran)) = self.joiner(&played.script)? {
+                        report.findings.extend(self.examine(&played.script, config, ran, true)?);
                     }
                 }
                 _ => {}
@@ -89,30 +89,30 @@ impl<'a> Search<'a> {
 
     pub(crate) fn reference(&self, job: &Job) -> Result<Played<'a>, Error> {
         let is_live = !matches!(job, Job::Copy { script: Script { is_live: false, .. }, .. });
-        let mut worker = self.lab.hire(Place::Live)?;
+        let mut worker = self.spawner.spawn(Program::Live)?;
         let Reference { replay, entities, players } = job.ask(&mut *worker)?;
         Ok(Played { script: Script { replay, is_live }, entities, players, worker: Some(worker) })
     }
 
     /// The twins of one variation, but for those that join late.
-    fn twists(&self, variation: Variation, played: &Played<'_>) -> Result<Vec<Twist>, Error> {
-        let twist = Twist {
+    fn configs(&self, variation: Variation, played: &Played<'_>) -> Result<Vec<TwinConfig>, Error> {
+        let config = TwinConfig {
             variation: Some(variation),
             rebuild_ticks: self
                 .rebuild_ticks
-                .map_or(Twist::rebuild_ticks(played.entities), NonZeroU32::get),
-            chunk_rows: Twist::chunk_rows(played.entities),
-            ..Twist::PLAIN
+                .map_or(TwinConfig::rebuild_ticks(played.entities), NonZeroU32::get),
+            chunk_rows: TwinConfig::chunk_rows(played.entities),
+            ..TwinConfig::PLAIN
         };
         let (seed, players) = (open(&played.script.replay)?.header().seed(), played.players.max(1));
         Ok(match variation {
             Variation::Process => {
-                let other =
-                    (self.lab.is_isolated() && played.script.is_live).then_some(Past::OtherSeed);
-                [Past::SameMatch]
+                let other = (self.spawner.is_isolated() && played.script.is_live)
+                    .then_some(History::OtherSeed);
+                [History::SameMatch]
                     .into_iter()
                     .chain(other)
-                    .map(|past| Twist { past, ..twist })
+                    .map(|history| TwinConfig { history, ..config })
                     .collect()
             }
             // Where there are more seats than views, seeds go round them all.
@@ -120,79 +120,83 @@ impl<'a> Search<'a> {
                 let seats = (0..players).cycle().skip((seed % u64::from(players)) as usize);
                 seats
                     .take(players.min(MAX_VIEWS).into())
-                    .map(|seat| Twist { seat, ..twist })
+                    .map(|seat| TwinConfig { seat, ..config })
                     .collect()
             }
-            _ => vec![twist],
+            _ => vec![config],
         })
     }
 
     /// A twin that joins late in a fresh process and goes wrong, though a restore alone does not.
-    fn joiner(&self, script: &Script) -> Result<Option<(Twist, Ran<'a>)>, Error> {
+    fn joiner(&self, script: &Script) -> Result<Option<(TwinConfig, FinishedTwin<'a>)>, Error> {
         let suspects = Job::Sweep { script: script.clone() }
-            .ask::<Vec<Tick>>(&mut *self.lab.hire(Place::Live)?);
+            .ask::<Vec<Tick>>(&mut *self.spawner.spawn(Program::Live)?);
         for tick in suspects.unwrap_or_default().into_iter().rev().take(MAX_JOINERS) {
-            let twist = Twist {
+            let config = TwinConfig {
                 variation: Some(Variation::Process),
-                past: Past::Joins(tick),
-                ..Twist::PLAIN
+                history: History::Joins(tick),
+                ..TwinConfig::PLAIN
             };
-            let ran = self.follow(script, twist, None)?;
-            if ran.followed.departure.is_some() {
-                let restored = Twist {
+            let ran = self.follow(script, config, None)?;
+            if ran.result.divergence.is_some() {
+                let restored = TwinConfig {
                     variation: Some(Variation::Restore),
                     rebuild_ticks: tick.get(),
-                    ..Twist::PLAIN
+                    ..TwinConfig::PLAIN
                 };
                 return Ok(self
                     .follow(script, restored, None)?
-                    .followed
-                    .departure
+                    .result
+                    .divergence
                     .is_none()
-                    .then_some((twist, ran)));
+                    .then_some((config, ran)));
             }
         }
         Ok(None)
     }
 
-    pub(crate) fn twin(&self, played: &mut Played<'a>, twist: Twist) -> Result<Ran<'a>, Error> {
-        let used = played.worker.take().filter(|_| twist.past == Past::SameMatch);
-        self.follow(&played.script, twist, used)
+    pub(crate) fn twin(
+        &self,
+        played: &mut Played<'a>,
+        config: TwinConfig,
+    ) -> Result<FinishedTwin<'a>, Error> {
+        let used = played.worker.take().filter(|_| config.history == History::SameMatch);
+        self.follow(&played.script, config, used)
     }
 
     fn follow(
         &self,
         script: &Script,
-        twist: Twist,
+        config: TwinConfig,
         worker: Option<Box<dyn Worker + 'a>>,
-    ) -> Result<Ran<'a>, Error> {
-        let mut worker = worker.map_or_else(|| self.hire(script, twist), Ok)?;
-        let followed = Job::Follow { script: script.for_twin(twist), twist }.ask(&mut *worker);
-        let followed = match followed {
+    ) -> Result<FinishedTwin<'a>, Error> {
+        let mut worker = worker.map_or_else(|| self.spawn(script, config), Ok)?;
+        let result = Job::Follow { script: script.for_twin(config), config }.ask(&mut *worker);
+        let result = match result {
             // The reference started and did not crash, so it is a finding if this twin does.
-            Err(error) if twist.variation != Some(Variation::Build) => Followed::lost(error),
+            Err(error) if config.variation != Some(Variation::Build) => TwinResult::lost(error),
             other => other?,
         };
-        Ok(Ran { followed, worker })
+        Ok(FinishedTwin { result, worker })
     }
 
     /// A worker as this twin needs it.
-    pub(crate) fn hire(
+    pub(crate) fn spawn(
         &self,
         script: &Script,
-        twist: Twist,
+        config: TwinConfig,
     ) -> Result<Box<dyn Worker + 'a>, Error> {
-        let mut worker = self.lab.hire(match twist.variation {
-            Some(Variation::Replay) => Place::Bare,
-            Some(Variation::Build) => Place::Other,
-            _ => Place::Live,
+        let mut worker = self.spawner.spawn(match config.variation {
+            Some(Variation::Replay) => Program::Bare,
+            Some(Variation::Build) => Program::Other,
+            _ => Program::Live,
         })?;
-        match twist.past {
-            Past::SameMatch if self.lab.is_isolated() => {
-                Job::Follow { script: script.clone(), twist: Twist::PLAIN }
-                    .ask::<Followed>(&mut *worker)?;
+        match config.history {
+            History::SameMatch if self.spawner.is_isolated() => {
+                Job::Follow { script: script.clone(), config: TwinConfig::PLAIN }
+                    .ask::<TwinResult>(&mut *worker)?;
             }
-            Past::OtherSeed => {
+            History::OtherSeed => {
                 let seed = open(&script.replay)?.header().seed().wrapping_add(1);
                 // Whether that match goes well is for its own hunt to say.
                 let _ = Job::Play { seed: Some(seed), ticks: Some(OTHER_MATCH_TICKS) }
@@ -207,24 +211,24 @@ impl<'a> Search<'a> {
     fn examine(
         &self,
         script: &Script,
-        twist: Twist,
-        ran: Ran<'a>,
+        config: TwinConfig,
+        ran: FinishedTwin<'a>,
         is_ours: bool,
     ) -> Result<Option<Finding>, Error> {
-        let Ran { followed: Followed { build, departure }, worker } = ran;
-        let (Some(departure), Some(variation)) = (departure, twist.variation) else {
+        let FinishedTwin { result: TwinResult { build, divergence }, worker } = ran;
+        let (Some(divergence), Some(variation)) = (divergence, config.variation) else {
             return Ok(None);
         };
-        let mut finding = Finding::at(departure.tick, variation, script, build)?;
-        finding.rebuild_ticks = twist.rebuild_ticks;
-        match &departure.trouble {
-            Some(trouble) => finding.note_trouble(trouble),
-            None if is_ours => self.locate(script, twist, &departure, worker, &mut finding)?,
-            None => self.describe_caught(script, twist, &departure, &mut finding)?,
+        let mut finding = Finding::at(divergence.tick, variation, script, build)?;
+        finding.rebuild_ticks = config.rebuild_ticks;
+        match &divergence.failure {
+            Some(failure) => finding.note_failure(failure),
+            None if is_ours => self.locate(script, config, &divergence, worker, &mut finding)?,
+            None => self.describe_captured(script, config, &divergence, &mut finding)?,
         }
         finding.finish(script)?;
         if is_ours && finding.repeats && self.shrinks {
-            finding.case = self.shrink(script, twist, &finding)?;
+            finding.case = self.shrink(script, config, &finding)?;
         } else if !finding.repeats || finding.needs_later_ticks() {
             finding.case = Case::of(&script.replay, None)?;
         }

@@ -2,10 +2,10 @@
 
 use instep_core::{Error, Tick};
 
-use crate::job::{Job, Place, Script};
+use crate::job::{Job, Program};
+use crate::script::{Script, open};
 use crate::search::Search;
-use crate::stage::open;
-use crate::variation::Twist;
+use crate::variation::TwinConfig;
 use crate::{Case, Finding};
 
 /// The most cases that are tried, and the most ticks in them together, as a multiple of those in
@@ -19,7 +19,7 @@ const TIMES_BY_CHANCE: u32 = 6;
 
 struct Shrinker<'s, 'a> {
     search: &'s Search<'a>,
-    twist: Twist,
+    config: TwinConfig,
     is_live: bool,
     times: u32,
     /// Whether a case is cut at the tick where it shows.
@@ -44,8 +44,9 @@ impl Shrinker<'_, '_> {
         let (mut case, mut needed) = (None, first);
         for _ in 0..self.times {
             let mut played = self.search.reference(&job).ok()?;
-            let departure = self.search.twin(&mut played, self.twist).ok()?.followed.departure?;
-            let shown_by = departure.tick.map(|tick| tick + u32::from(departure.trouble.is_some()));
+            let divergence = self.search.twin(&mut played, self.config).ok()?.result.divergence?;
+            let shown_by =
+                divergence.tick.map(|tick| tick + u32::from(divergence.failure.is_some()));
             needed = needed.max(shown_by.unwrap_or(last));
             case = Some(played.script.replay);
         }
@@ -62,7 +63,8 @@ impl Shrinker<'_, '_> {
             let last = if self.times > 1 { most.min(end + length) } else { end };
             let cut =
                 Job::Cut { script: script.clone(), first: Tick::new(end.get() - length), last };
-            let replay: Vec<u8> = cut.ask(&mut *self.search.lab.hire(Place::Live).ok()?).ok()?;
+            let replay: Vec<u8> =
+                cut.ask(&mut *self.search.spawner.spawn(Program::Live).ok()?).ok()?;
             self.attempt(&replay, Vec::new())
         })
     }
@@ -88,12 +90,12 @@ impl Search<'_> {
     pub(crate) fn shrink(
         &self,
         script: &Script,
-        twist: Twist,
+        config: TwinConfig,
         finding: &Finding,
     ) -> Result<Case, Error> {
         let mut shrinker = Shrinker {
             search: self,
-            twist,
+            config,
             is_live: script.is_live,
             times: if finding.is_by_chance { TIMES_BY_CHANCE } else { 1 },
             cuts: !finding.needs_later_ticks(),

@@ -1,6 +1,7 @@
-//! What is hunted in.
+//! Where a hunt's match comes from: bots, or a replay.
 
-use crate::job::{Job, Script};
+use crate::job::Job;
+use crate::script::Script;
 
 /// Where a match's commands come from.
 #[derive(Clone)]

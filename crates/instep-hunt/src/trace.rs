@@ -1,4 +1,4 @@
-//! One tick, system by system, and where two such part.
+//! One tick, system by system, and the first difference between two such traces.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -34,14 +34,14 @@ pub(crate) struct Trace(Vec<Step>);
 pub struct MessageDifference {
     /// The key of its type.
     pub key: String,
-    /// The reference's, with its sender; none if it sent fewer.
+    /// The reference's message, with its sender. None if the reference sent fewer messages.
     pub left: Option<String>,
-    /// The twin's.
+    /// The same for the twin.
     pub right: Option<String>,
 }
 
-/// Where two traces part.
-pub(crate) struct Parting {
+/// Where two traces first differ.
+pub(crate) struct FirstDifference {
     pub(crate) system: String,
     pub(crate) message: Option<MessageDifference>,
     /// The first system after which the state differs.
@@ -104,7 +104,7 @@ impl Trace {
         self.state_after(usize::MAX)
     }
 
-    pub(crate) fn parting(&self, other: &Trace) -> Result<Option<Parting>, Error> {
+    pub(crate) fn first_difference(&self, other: &Trace) -> Result<Option<FirstDifference>, Error> {
         let pairs = pair_up(&Vec::from_iter(self.hashes()), &Vec::from_iter(other.hashes()));
         let steps = |&(left, right): &(usize, usize)| (&self.0[left], &other.0[right]);
         let Some(written) = pairs.iter().position(|pair| steps(pair).0.hash != steps(pair).1.hash)
@@ -117,7 +117,7 @@ impl Trace {
             .map(steps)
             .find_map(|(left, right)| Some((left, first_message(left, right)?)));
         let writer = self.0[left].system.clone();
-        Ok(Some(Parting {
+        Ok(Some(FirstDifference {
             system: sent.as_ref().map_or(&writer, |(step, _)| &step.system).clone(),
             message: sent.map(|(_, message)| message),
             writer,
@@ -127,7 +127,7 @@ impl Trace {
 
     /// With only the two states that a tick ended in, this trace of it says which system is the
     /// first to write a field that differs. If there is a field that none writes, that is the error.
-    pub(crate) fn suspect(
+    pub(crate) fn likeliest_writer(
         &self,
         [left, right]: [&Snapshot; 2],
     ) -> Result<Result<&str, String>, Error> {

@@ -11,28 +11,28 @@ use instep_core::{Error, Tick};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Variation {
-    /// Its process has another past: it has played this match or another, or it joins late.
+    /// Its process has already played a match, or is new and joins late.
     Process,
     /// It is built from the replay file alone.
     Replay,
-    /// Its derived data is thrown away, again and again.
+    /// Its derived data is thrown away every few ticks.
     Cache,
-    /// It is rebuilt from bytes, with fresh systems and assets, again and again.
+    /// It is restored from bytes every few ticks, with new systems and assets.
     Restore,
     /// Its entities are stored in a scrambled order.
     Order,
     /// Its fast path runs in small pieces, on threads that take turns.
     Threads,
-    /// It runs the scalar kernels.
+    /// It runs the scalar kernels instead of SIMD.
     Vector,
-    /// A player's local view looks on.
+    /// A player's watchers are attached.
     View,
     /// Another build runs it.
     Build,
 }
 
 impl Variation {
-    /// Those that one build can try. Of two that expose a bug, the earlier says more about it.
+    /// Every variation but [`Variation::Build`]. If two expose a bug, the earlier one says more about it.
     pub const ALL: &'static [Variation] = &[
         Variation::Process,
         Variation::Replay,
@@ -50,7 +50,7 @@ impl Variation {
             [self as usize]
     }
 
-    /// What it usually means when this one exposes a bug, and the usual fix.
+    /// The usual cause of a bug that this variation exposes, and the usual fix.
     pub fn meaning(self) -> &'static str {
         match self {
             Variation::Process => {
@@ -66,7 +66,7 @@ impl Variation {
                 "something that the rules rely on is not in the snapshot, so a joiner lacks it. Make it a component or a singleton"
             }
             Variation::Order => {
-                "the order in which entities are stored decides, through an atomic or a lock in the fast path. Emit effects, or break the tie by `Id`"
+                "the result depends on the order in which entities are stored, through an atomic or a lock in the fast path. Emit effects, or break the tie by `Id`"
             }
             Variation::Threads => {
                 "the fast path depends on its thread, or reads what other workers write. Plan in one pass and apply in the next"
@@ -106,23 +106,23 @@ impl FromStr for Variation {
     }
 }
 
-/// One twin: a variation, with its particulars.
+/// One twin: a variation, with its parameters.
 #[instep_core::state]
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Twist {
+pub(crate) struct TwinConfig {
     /// None for a run like the reference's.
     pub(crate) variation: Option<Variation>,
     pub(crate) rebuild_ticks: u32,
     pub(crate) chunk_rows: u32,
     /// Whose view looks on.
     pub(crate) seat: u8,
-    pub(crate) past: Past,
+    pub(crate) history: History,
 }
 
 /// What a twin's process has played before it.
 #[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Past {
+pub(crate) enum History {
     Nothing,
     SameMatch,
     OtherSeed,
@@ -130,9 +130,14 @@ pub(crate) enum Past {
     Joins(Tick),
 }
 
-impl Twist {
-    pub(crate) const PLAIN: Twist =
-        Twist { variation: None, rebuild_ticks: 1, chunk_rows: 1, seat: 0, past: Past::Nothing };
+impl TwinConfig {
+    pub(crate) const PLAIN: TwinConfig = TwinConfig {
+        variation: None,
+        rebuild_ticks: 1,
+        chunk_rows: 1,
+        seat: 0,
+        history: History::Nothing,
+    };
 
     /// Pieces so small that even the rarer components are split.
     pub(crate) fn chunk_rows(entities: u32) -> u32 {

@@ -21,10 +21,10 @@ const nameOf = (key) =>
 
 /** Rows of help. Each has its words, and then a key, a name and a deed for each of its actions. */
 function table(player, map) {
-  const { about, wish } = player;
-  const by = (ticks) => () => player.seek(wish.tick + ticks);
-  const before = (ticks) => () => player.seek(ticks.findLast((tick) => tick < wish.tick) ?? wish.tick);
-  const after = (ticks) => () => player.seek(ticks.find((tick) => tick > wish.tick) ?? wish.tick);
+  const { about, request } = player;
+  const by = (ticks) => () => player.seek(request.tick + ticks);
+  const before = (ticks) => () => player.seek(ticks.findLast((tick) => tick < request.tick) ?? request.tick);
+  const after = (ticks) => () => player.seek(ticks.find((tick) => tick > request.tick) ?? request.tick);
   const pace = (steps) => () => player.setSpeed(SPEEDS[SPEEDS.indexOf(player.speed) + steps] ?? player.speed);
   const pan = (across, down) => () => map.pan(across * PAN_PIXELS, down * PAN_PIXELS);
   const marks = about.marks.map(({ tick }) => tick);
@@ -38,14 +38,14 @@ function table(player, map) {
     ["Previous, next desync or mark", ["[", null, before(marks)], ["]", null, after(marks)]],
     ["Previous, next keyframe", ["{", null, before(about.keyframes)], ["}", null, after(about.keyframes)]],
   ];
-  const nextSide = () => player.want({ side: wish.side === null ? 0 : wish.side === 0 ? 1 : null });
+  const nextSide = () => player.want({ side: request.side === null ? 0 : request.side === 0 ? 1 : null });
   return [
     ...(about.first < about.last ? timeline : []),
     ["Pan", ["w", null, pan(0, 1)], ["a", null, pan(1, 0)], ["s", null, pan(0, -1)], ["d", null, pan(-1, 0)]],
     ["Zoom", ["-", "zoom-out", () => map.zoom(1 / ZOOM_FACTOR)], ["+", "zoom-in", () => map.zoom(ZOOM_FACTOR)]],
     ["Fit the map", ["0", "fit", () => map.fit()]],
     ["Follow the selection", ["f", "follow", () => map.follow(!map.isFollowing)]],
-    ["Map or entities", ["e", null, () => player.want({ list: wish.list === null ? "" : null, from: 0 })]],
+    ["Map or entities", ["e", null, () => player.want({ list: request.list === null ? "" : null, from: 0 })]],
     ...(about.evidence ? [["Both sides, or one", ["b", null, nextSide]]] : []),
     ["Enter an Id", ["/", null, () => $("#id").select()]],
     ["Clear the selection", ["Escape", "deselect", () => player.want({ id: null })]],

@@ -19,7 +19,7 @@ export function bindAddress(player, select) {
     const query = new URLSearchParams(location.hash.slice(1));
     const { first, evidence } = player.about;
     const side = evidence && { 0: 0, 1: 1 }[query.get("side")];
-    Object.assign(player.wish, {
+    Object.assign(player.request, {
       tick: parseTick(query.get("tick") ?? "") ?? evidence?.tick ?? first,
       side: Number.isInteger(side) ? side : null,
     });
@@ -31,7 +31,7 @@ export function bindAddress(player, select) {
     timer = null;
     // Someone has just changed it, and `read` is about to hear.
     if (location.hash !== written) return;
-    const { tick, id, side } = player.wish;
+    const { tick, id, side } = player.request;
     const query = new URLSearchParams(Object.entries({ tick, id, side }).filter(([, value]) => value !== null));
     history.replaceState(null, "", (written = `#${query}`));
   };

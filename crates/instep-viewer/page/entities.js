@@ -17,7 +17,7 @@ export function bindEntities(player, select) {
     const row = ({ id, components }) =>
       h(
         "tr",
-        { "data-id": id, "aria-current": String(id === player.wish.id) },
+        { "data-id": id, "aria-current": String(id === player.request.id) },
         h("td", null, idLink(id)),
         h(
           "td",
@@ -54,6 +54,6 @@ export function bindEntities(player, select) {
         ),
       ),
     );
-    pane.querySelector("select").value = player.wish.list ?? "";
+    pane.querySelector("select").value = player.request.list ?? "";
   });
 }

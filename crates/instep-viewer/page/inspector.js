@@ -60,12 +60,12 @@ export class Inspector {
     }
     let [frame, side, id] = [];
     player.on("change", () => {
-      if (id !== player.wish.id) {
-        input.value = (id = player.wish.id) ?? "";
+      if (id !== player.request.id) {
+        input.value = (id = player.request.id) ?? "";
         input.setCustomValidity("");
       }
-      if (!player.frame || (frame === player.frame && side === player.wish.side)) return;
-      [frame, side] = [player.frame, player.wish.side];
+      if (!player.frame || (frame === player.frame && side === player.request.side)) return;
+      [frame, side] = [player.frame, player.request.side];
       this.#render();
     });
   }

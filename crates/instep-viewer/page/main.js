@@ -2,6 +2,7 @@
 
 import { bindActions } from "./actions.js";
 import { bindAddress } from "./address.js";
+import { $, h, show } from "./dom.js";
 import { bindEntities } from "./entities.js";
 import { bindFinding } from "./finding.js";
 import { Inspector } from "./inspector.js";
@@ -11,7 +12,11 @@ import { bindStatus } from "./status.js";
 import { bindTimeline } from "./timeline.js";
 import { fetchAbout } from "./wire.js";
 
-const player = new Player(await fetchAbout());
+const about = await fetchAbout().catch((error) => {
+  show($("#notices"), h("p", { class: "notice" }, "To see the file, open the whole address that `view` printed."));
+  throw error;
+});
+const player = new Player(about);
 const map = new MapView(player);
 const inspector = new Inspector(player, select);
 

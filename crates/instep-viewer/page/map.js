@@ -35,8 +35,8 @@ export class MapView {
     new ResizeObserver(() => this.#redraw()).observe(this.#canvas);
     let [frame, side] = [];
     player.on("change", () => {
-      if (frame === player.frame && side === player.wish.side) return;
-      [frame, side] = [player.frame, player.wish.side];
+      if (frame === player.frame && side === player.request.side) return;
+      [frame, side] = [player.frame, player.request.side];
       $("#map").hidden = !player.side?.picture;
       this.#redraw();
     });
@@ -70,8 +70,8 @@ export class MapView {
 
   /** The picture that is shown, and after it the other side's, if both are. */
   #pictures() {
-    const { frame, side, wish } = this.#player;
-    const others = wish.side === null ? frame.sides.filter((other) => other !== side) : [];
+    const { frame, side, request } = this.#player;
+    const others = request.side === null ? frame.sides.filter((other) => other !== side) : [];
     return [side, ...others].map((shown) => shown?.picture).filter(Boolean);
   }
 

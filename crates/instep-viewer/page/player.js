@@ -11,7 +11,7 @@ const FRAME_MILLISECONDS = 150;
 export class Player extends EventTarget {
   /** `id` is text, since not every Id fits a number. `side` is null for both. `list` is null for
    * the map, and otherwise the component whose entities are listed, or "" for all. */
-  wish = { tick: 0, id: null, side: null, list: null, from: 0 };
+  request = { tick: 0, id: null, side: null, list: null, from: 0 };
   frame = null;
   /** The tick that a long seek has got to. */
   reached = null;
@@ -37,7 +37,7 @@ export class Player extends EventTarget {
     const sides = this.frame?.sides ?? [];
     if (sides.length < 2) return 0;
     const first = (test) => (sides.some(test) ? sides.findIndex(test) : null);
-    return this.wish.side ?? first((side) => side?.entity) ?? first((side) => side) ?? 0;
+    return this.request.side ?? first((side) => side?.entity) ?? first((side) => side) ?? 0;
   }
 
   get side() {
@@ -45,8 +45,8 @@ export class Player extends EventTarget {
   }
 
   want(changes) {
-    Object.assign(this.wish, changes);
-    this.wish.tick = Math.min(Math.max(this.wish.tick, this.about.first), this.about.last);
+    Object.assign(this.request, changes);
+    this.request.tick = Math.min(Math.max(this.request.tick, this.about.first), this.about.last);
     this.#fetch();
     this.#changed();
   }
@@ -63,9 +63,9 @@ export class Player extends EventTarget {
   }
 
   toggle() {
-    if (this.isPlaying) return this.seek(this.wish.tick);
+    if (this.isPlaying) return this.seek(this.request.tick);
     this.isPlaying = true;
-    this.want(this.wish.tick === this.about.last ? { tick: this.about.first } : {});
+    this.want(this.request.tick === this.about.last ? { tick: this.about.first } : {});
     // The ticks that the clock is ahead by; and how many were last asked for, and when.
     let [owed, before, asked, askedAt] = [0, null, 0, 0];
     const advance = (now) => {
@@ -77,7 +77,7 @@ export class Player extends EventTarget {
         const affordable = Math.ceil((asked * budget) / Math.max(now - askedAt, 1));
         [asked, askedAt] = [Math.max(Math.min(Math.floor(owed), affordable), 1), now];
         owed %= 1;
-        const tick = this.wish.tick + asked;
+        const tick = this.request.tick + asked;
         this.isPlaying = tick < this.about.last;
         this.want({ tick });
       }
@@ -92,17 +92,17 @@ export class Player extends EventTarget {
   }
 
   #query() {
-    const { tick, id, list, from } = this.wish;
+    const { tick, id, list, from } = this.request;
     return String(new URLSearchParams(Object.entries({ tick, id, list, from }).filter(([, value]) => value !== null)));
   }
 
-  /** One request is out at a time, and it asks for the latest wish. The server answers a long
-   * seek in slices, so a newer wish takes over at the next. */
+  /** One request is out at a time, and it asks for the latest request. The server answers a long
+   * seek in slices, so a newer request takes over at the next. */
   async #fetch() {
     if (this.isBusy) return;
     for (let query; (query = this.#query()) !== this.#answered;) {
       this.isBusy = true;
-      const { tick, id } = this.wish;
+      const { tick, id } = this.request;
       const frame = await fetchFrame(query).catch((error) => error);
       this.failure = frame instanceof Error ? frame.message : null;
       this.reached = frame.reached ?? null;

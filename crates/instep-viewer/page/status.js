@@ -13,10 +13,10 @@ export function bindStatus(player) {
   const choice = (value, text, isOn) => h("button", { value, "aria-pressed": String(isOn) }, text);
   const figure = (label, value) => h("span", null, h("span", { class: "faint" }, `${label} `), h("code", null, value));
   player.on("change", () => {
-    const { frame, side, wish, reached, failure } = player;
+    const { frame, side, request, reached, failure } = player;
     document.body.setAttribute("aria-busy", player.isBusy);
     $("#seeking").hidden = reached === null || player.isPlaying;
-    if (reached !== null) show($("#seeking"), `Seeking tick ${wish.tick}: at ${reached}`);
+    if (reached !== null) show($("#seeking"), `Seeking tick ${request.tick}: at ${reached}`);
     const lost = failure === null ? [] : [`The viewer's server does not answer (${failure}). Is it still running?`];
     show(
       $("#notices"),
@@ -36,7 +36,7 @@ export function bindStatus(player) {
       $("#views"),
       side?.has_map && [choice("map", "Map", !side.list), choice("list", "Entities", Boolean(side.list))],
     );
-    const sides = hasSides && evidence.sides.map((one, place) => choice(place, one.name, wish.side === place));
-    show($("#sides"), sides && [choice("", "Both", wish.side === null), sides]);
+    const sides = hasSides && evidence.sides.map((one, place) => choice(place, one.name, request.side === place));
+    show($("#sides"), sides && [choice("", "Both", request.side === null), sides]);
   });
 }

@@ -53,8 +53,8 @@ export function bindTimeline(player) {
   field.addEventListener("focus", () => field.select());
   field.addEventListener("keydown", ({ key }) => key === "Enter" && field.blur());
   field.addEventListener("change", () => {
-    player.seek(parseTick(field.value) ?? player.wish.tick);
-    field.value = player.wish.tick;
+    player.seek(parseTick(field.value) ?? player.request.tick);
+    field.value = player.request.tick;
   });
   show(
     speed,
@@ -76,7 +76,7 @@ export function bindTimeline(player) {
   new ResizeObserver(() => canvas.clientWidth && drawTrack(canvas, player.about)).observe(canvas);
 
   player.on("change", () => {
-    const { tick } = player.wish;
+    const { tick } = player.request;
     scrub.value = tick;
     speed.value = player.speed;
     if (document.activeElement !== field) field.value = tick;

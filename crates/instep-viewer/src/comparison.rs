@@ -5,7 +5,7 @@ use instep_replay::{Evidence, Playback};
 use serde::Serialize;
 
 use crate::fields::MAX_VALUE_CHARS;
-use crate::state::{AnySim, Still, erased};
+use crate::state::{AnySim, StoredState, erased};
 
 /// The most differences in a table, and in one entity.
 const MAX_ROWS: usize = 500;
@@ -33,7 +33,7 @@ impl Row {
 }
 
 pub(crate) struct Comparison {
-    pub(crate) sides: [Option<Still>; 2],
+    pub(crate) sides: [Option<StoredState>; 2],
     pub(crate) headline: String,
     /// The rest of the finding, by label.
     pub(crate) lines: Vec<(String, String)>,
@@ -82,14 +82,14 @@ impl Comparison {
             };
             let sim = setup.clone().and_then(|setup| restore(&snapshot.clone().with_setup(setup)?));
             let sim = sim.map_err(|error| unmapped.push((name, error.to_string())));
-            Some(Still { sim: sim.ok(), snapshot })
+            Some(StoredState { sim: sim.ok(), snapshot })
         });
-        let complaint = |(name, cause): &(_, _)| format!("There is no map of {name}: {cause}.");
+        let notice = |(name, cause): &(_, _)| format!("There is no map of {name}: {cause}.");
         match &unmapped[..] {
             [(_, one), (_, other)] if one == other => {
                 notices.push(format!("There is no map: {one}."))
             }
-            each => notices.extend(each.iter().map(complaint)),
+            each => notices.extend(each.iter().map(notice)),
         }
         let (verdicts, lines): (Vec<_>, Vec<_>) = finding
             .iter()
@@ -132,7 +132,7 @@ impl Comparison {
 }
 
 fn each_difference<'a>(
-    sides: &'a [Option<Still>; 2],
+    sides: &'a [Option<StoredState>; 2],
     report: impl FnMut(Difference<'a>),
 ) -> Result<(), Error> {
     match sides {

@@ -1,4 +1,4 @@
-//! Moving through a replay in slices of time, so that a newer wish can take over from a long seek.
+//! Moving through a replay in slices of time, so that a newer request can take over from a long seek.
 //!
 //! Unlike a `Playback`, it remembers states between keyframes, so that a step back is quick; and it
 //! plays on where this build leaves the recorded hashes, since that is worth looking at.
@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use instep_core::{Error, Snapshot, Tick, View};
 
+use crate::replay_reader::ReplayReader;
 use crate::state::AnySim;
-use crate::tape::Tape;
 
 /// A seek gives way after about this long.
 const SLICE: Duration = Duration::from_millis(100);
@@ -30,7 +30,7 @@ pub(crate) struct Cursor {
     /// The ticks that could not be played, and why.
     barriers: BTreeMap<Tick, String>,
     /// Why the last keyframe that was passed over could not be used.
-    pub(crate) complaint: Option<String>,
+    pub(crate) notice: Option<String>,
 }
 
 pub(crate) enum Progress {
@@ -51,7 +51,7 @@ impl Cursor {
             checkpoints: VecDeque::new(),
             work: Duration::ZERO,
             barriers: BTreeMap::new(),
-            complaint: None,
+            notice: None,
         }
     }
 
@@ -59,22 +59,26 @@ impl Cursor {
         self.sim.view()
     }
 
-    /// Goes toward a tick of the tape for one slice.
-    pub(crate) fn advance(&mut self, tape: &mut Tape, wanted: Tick) -> Result<Progress, Error> {
+    /// Goes toward a tick of the replay for one slice.
+    pub(crate) fn advance(
+        &mut self,
+        reader: &mut ReplayReader,
+        wanted: Tick,
+    ) -> Result<Progress, Error> {
         let began = Instant::now();
         loop {
             // A keyframe is the record, so a tick always follows from the last one before it.
-            let floor = tape.keyframe_before(wanted).unwrap_or(self.start.tick());
+            let floor = reader.keyframe_before(wanted).unwrap_or(self.start.tick());
             let barrier = self.barriers.range(floor..=wanted).find(|(at, _)| **at > floor);
             let (goal, cause) = barrier
                 .map_or((wanted, None), |(at, why)| (Tick::new(at.get() - 1), Some(why.clone())));
-            if !self.come_near(tape, floor, goal)? {
+            if !self.come_near(reader, floor, goal)? {
                 continue;
             }
             if self.view().tick() == goal {
                 return Ok(cause.map_or(Progress::Arrived, Progress::Stopped));
             }
-            self.step(tape);
+            self.step(reader);
             if self.is_whole && self.view().tick() < goal && began.elapsed() >= SLICE {
                 return Ok(Progress::Reached(self.view().tick()));
             }
@@ -82,7 +86,12 @@ impl Cursor {
     }
 
     /// Takes the latest known state from `floor` to `goal`. False if a keyframe had to be dropped.
-    fn come_near(&mut self, tape: &mut Tape, floor: Tick, goal: Tick) -> Result<bool, Error> {
+    fn come_near(
+        &mut self,
+        reader: &mut ReplayReader,
+        floor: Tick,
+        goal: Tick,
+    ) -> Result<bool, Error> {
         let is_on_the_way = |tick: Tick| (floor..=goal).contains(&tick);
         let now = Some(self.view().tick()).filter(|&now| self.is_whole && is_on_the_way(now));
         let known = self.checkpoints.iter().chain([&self.start]);
@@ -91,12 +100,12 @@ impl Cursor {
         let sim = match best {
             _ if now.is_some() && now >= best.map(Snapshot::tick) => return Ok(true),
             Some(state) => self.sim.restore(state)?,
-            None => match tape.keyframe(floor).and_then(|state| self.sim.restore(&state)) {
+            None => match reader.keyframe(floor).and_then(|state| self.sim.restore(&state)) {
                 Ok(sim) => sim,
                 Err(error) => {
-                    self.complaint =
+                    self.notice =
                         Some(format!("The keyframe of tick {floor} is not used: {error}."));
-                    tape.keyframes.retain(|&tick| tick != floor);
+                    reader.keyframes.retain(|&tick| tick != floor);
                     return Ok(false);
                 }
             },
@@ -109,9 +118,9 @@ impl Cursor {
         Ok(true)
     }
 
-    fn step(&mut self, tape: &mut Tape) {
+    fn step(&mut self, reader: &mut ReplayReader) {
         let (began, next) = (Instant::now(), self.view().tick() + 1);
-        if let Err(error) = tape.frame(next).and_then(|frame| self.sim.step(&frame.inputs)) {
+        if let Err(error) = reader.frame(next).and_then(|frame| self.sim.step(&frame.inputs)) {
             self.barriers.insert(next, format!("Tick {next} cannot be played: {error}."));
             self.is_whole = false;
             return;

@@ -14,7 +14,7 @@ const MAX_COMMANDS: usize = 100;
 
 /// What the page asks for.
 #[derive(Deserialize)]
-pub(crate) struct Wish {
+pub(crate) struct FrameRequest {
     pub(crate) tick: u32,
     id: Option<u64>,
     /// In place of the map, the entities with this component; or, if it is empty, all.
@@ -23,7 +23,7 @@ pub(crate) struct Wish {
     from: usize,
 }
 
-impl Wish {
+impl FrameRequest {
     pub(crate) fn id(&self) -> Option<Id> {
         self.id.and_then(Id::new)
     }
@@ -80,12 +80,17 @@ impl Frame {
     }
 
     /// With a `view` of the same state, the side has a map and panels too.
-    pub(crate) fn add_side(&mut self, snapshot: &Snapshot, view: Option<&View>, wish: &Wish) {
-        let scene = view.map_or(Ok(Scene::default()), |view| state::scene(view, wish.id()));
+    pub(crate) fn add_side(
+        &mut self,
+        snapshot: &Snapshot,
+        view: Option<&View>,
+        request: &FrameRequest,
+    ) {
+        let scene = view.map_or(Ok(Scene::default()), |view| state::scene(view, request.id()));
         let scene = scene.map_err(|notice| self.notices.push(notice)).unwrap_or_default();
         let has_map = picture::bounds(&scene).is_some();
-        let list = wish.list.as_deref().or((!has_map).then_some(""));
-        let entity = wish.id().and_then(|id| snapshot.entity(id));
+        let list = request.list.as_deref().or((!has_map).then_some(""));
+        let entity = request.id().and_then(|id| snapshot.entity(id));
         self.sides.push(Some(Side {
             tick: snapshot.tick(),
             variables: Field::roots(snapshot.singletons()),
@@ -95,7 +100,7 @@ impl Frame {
             related: scene.related().to_vec(),
             has_map,
             picture: list.is_none().then(|| picture::write(&scene, &mut self.words)),
-            list: list.map(|key| List::of(snapshot, key, wish.from)),
+            list: list.map(|key| List::of(snapshot, key, request.from)),
         }));
     }
 

@@ -3,20 +3,28 @@
 //! It knows no game: it draws a [`Scene`](instep_core::Scene), and reads state by its schema. Use
 //! it through the `instep` crate. `docs/viewer.md` is the manual.
 
-mod about;
+// From the bottom up. A file imports only from the groups above its own, and from files before it
+// in its group.
+//   Drawing:    palette, picture, svg
+//   One state:  state, fields, comparison, frame
+//   A replay:   replay_reader, cursor, replay_frames
+//   A file:     file_info, report, viewer
+//   Serving it: page, server
+
 mod comparison;
 mod cursor;
 mod fields;
+mod file_info;
 mod frame;
 mod page;
 mod palette;
 mod picture;
-mod reel;
+mod replay_frames;
+mod replay_reader;
 mod report;
 mod server;
 mod state;
 mod svg;
-mod tape;
 mod viewer;
 
 pub use report::report;

@@ -35,9 +35,12 @@ const FILES: &[(&str, &str)] = files![
     "wire.js",
 ];
 
-/// The media type and the text of the file at a URL's path.
+/// The media type and the text of the file at a URL's path. These files hold no data, so they are
+/// served below any secret, or none.
 pub(crate) fn find(path: &str) -> Option<(&'static str, &'static str)> {
-    let wanted = if path == "/" { "index.html" } else { path.strip_prefix('/')? };
+    let path = path.strip_prefix('/')?;
+    let name = path.split_once('/').map_or(path, |(_, name)| name);
+    let wanted = if name.is_empty() { "index.html" } else { name };
     let (name, text) = FILES.iter().find(|(name, _)| *name == wanted)?;
     let media_type = match name.rsplit_once('.')?.1 {
         "html" => "text/html; charset=utf-8",

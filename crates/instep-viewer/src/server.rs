@@ -12,12 +12,15 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use tokio::sync::oneshot;
 
-use crate::frame::Wish;
+use crate::frame::FrameRequest;
 use crate::viewer::Content;
 use crate::{Viewer, page};
 
+const SECRET_BYTES: usize = 16;
 /// On every answer. The page loads only its own files, and can never turn text into markup.
 const HEADERS: [(&str, &str); 4] = [
     (
@@ -34,11 +37,13 @@ const HEADERS: [(&str, &str); 4] = [
 
 /// A running server, on a thread of its own. Dropping it stops it.
 pub struct Server {
-    address: SocketAddr,
+    url: String,
     running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
 struct Shared {
+    /// The first step of every path that gives data.
+    secret: String,
     /// The values of `Host` that mean this server.
     hosts: Vec<String>,
     about: Bytes,
@@ -46,13 +51,13 @@ struct Shared {
 }
 
 impl Viewer {
-    /// Starts to serve the page. Port 0 takes any free one.
+    /// Starts to serve the page at [`Server::url`]. With port 0, the system picks a free port.
     ///
     /// # Errors
     /// If the address is not on loopback, or cannot be bound.
     pub fn listen(self, address: SocketAddr) -> io::Result<Server> {
         if !address.ip().is_loopback() {
-            let refusal = "the viewer asks for no password, so it listens only on loopback. From \
+            let refusal = "the viewer does not encrypt, so it listens only on loopback. From \
                            another machine, use a tunnel such as `ssh -L`";
             return Err(io::Error::new(io::ErrorKind::InvalidInput, refusal));
         }
@@ -61,28 +66,34 @@ impl Viewer {
         let address = listener.local_addr()?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
+        let mut secret = [0; SECRET_BYTES];
+        getrandom::fill(&mut secret).map_err(io::Error::other)?;
+        let secret = URL_SAFE_NO_PAD.encode(secret);
+        let url = format!("http://{address}/{secret}/");
         let shared = Arc::new(Shared {
+            secret,
             hosts: hosts(address),
             about: serde_json::to_vec(&self.about)?.into(),
             content: Mutex::new(self.content),
         });
         let router = Router::new()
-            .route("/about", get(about))
-            .route("/frame", get(frame))
+            .route("/{secret}/about", get(about))
+            .route("/{secret}/frame", get(frame))
+            .route_layer(from_fn_with_state(Arc::clone(&shared), require_secret))
             .fallback(get(file))
             .layer(from_fn_with_state(Arc::clone(&shared), guard))
             .with_state(shared);
         runtime.spawn(axum::serve(listener, router).into_future());
         let (stop, stopped) = oneshot::channel();
         let thread = std::thread::Builder::new().spawn(move || _ = runtime.block_on(stopped))?;
-        Ok(Server { address, running: Some((stop, thread)) })
+        Ok(Server { url, running: Some((stop, thread)) })
     }
 }
 
 impl Server {
-    /// Where the page is.
+    /// The page's address. It holds a secret, which keeps other users of the machine out.
     pub fn url(&self) -> String {
-        format!("http://{}/", self.address)
+        self.url.clone()
     }
 }
 
@@ -127,6 +138,21 @@ async fn guard(State(shared): State<Arc<Shared>>, request: Request, next: Next) 
     response
 }
 
+async fn require_secret(
+    State(shared): State<Arc<Shared>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let given = request.uri().path().split('/').nth(1).unwrap_or_default();
+    // Every byte is compared, so that the time taken tells nothing.
+    let differences = given.bytes().zip(shared.secret.bytes()).fold(0, |all, (a, b)| all | a ^ b);
+    if given.len() == shared.secret.len() && differences == 0 {
+        next.run(request).await
+    } else {
+        (StatusCode::FORBIDDEN, "this is not the address that `view` printed").into_response()
+    }
+}
+
 async fn file(uri: Uri) -> Result<impl IntoResponse, StatusCode> {
     let (media_type, text) = page::find(uri.path()).ok_or(StatusCode::NOT_FOUND)?;
     Ok(([(header::CONTENT_TYPE, media_type)], text))
@@ -136,10 +162,10 @@ async fn about(State(shared): State<Arc<Shared>>) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, "application/json")], shared.about.clone())
 }
 
-async fn frame(State(shared): State<Arc<Shared>>, Query(wish): Query<Wish>) -> Response {
-    let make = move || Some(shared.content.lock().ok()?.frame(&wish).to_bytes());
+async fn frame(State(shared): State<Arc<Shared>>, Query(request): Query<FrameRequest>) -> Response {
+    let make = move || Some(shared.content.lock().ok()?.frame(&request).to_bytes());
     match tokio::task::spawn_blocking(make).await {
         Ok(Some(bytes)) => bytes.into_response(),
-        _ => (StatusCode::INTERNAL_SERVER_ERROR, "it has panicked").into_response(),
+        _ => (StatusCode::INTERNAL_SERVER_ERROR, "the viewer has panicked").into_response(),
     }
 }

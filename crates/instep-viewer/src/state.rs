@@ -36,7 +36,7 @@ pub(crate) fn erased<C: Command>(
 }
 
 /// A state that a file holds, and its Sim if the game takes it.
-pub(crate) struct Still {
+pub(crate) struct StoredState {
     pub(crate) snapshot: Snapshot,
     pub(crate) sim: Option<Box<dyn AnySim>>,
 }

@@ -5,38 +5,42 @@ use std::io::{Read, Seek};
 use instep_core::{Command, Error, Game, Snapshot, Tick};
 use instep_replay::{Evidence, Replay};
 
-use crate::about::About;
 use crate::comparison::Comparison;
-use crate::frame::{Frame, Wish};
-use crate::reel::Reel;
-use crate::state::{Still, erased};
-use crate::tape::Tape;
+use crate::file_info::FileInfo;
+use crate::frame::{Frame, FrameRequest};
+use crate::replay_frames::ReplayFrames;
+use crate::replay_reader::ReplayReader;
+use crate::state::{StoredState, erased};
 
 /// A replay, a snapshot or evidence, for [`Viewer::listen`] to serve.
 ///
-/// Each takes the `name` to show for the file, and the game. Without a game, or with one that the
+/// Each constructor takes the `name` to show for the file, and the game. Without a game, or with one that the
 /// file does not fit, the page has no map, shows the states that the file holds, and says why.
+#[doc(alias("inspector", "debugger", "replay viewer"))]
 pub struct Viewer {
-    pub(crate) about: About,
+    pub(crate) about: FileInfo,
     pub(crate) content: Content,
 }
 
 pub(crate) enum Content {
-    Snapshot(Box<Still>),
-    Replay(Box<Reel>),
-    Evidence { tick: Tick, comparison: Box<Comparison>, lead: Option<Box<Reel>> },
+    Snapshot(Box<StoredState>),
+    Replay(Box<ReplayFrames>),
+    Evidence { tick: Tick, comparison: Box<Comparison>, lead: Option<Box<ReplayFrames>> },
 }
 
 impl Viewer {
     /// A viewer of one state.
     pub fn snapshot<C: Command>(name: &str, snapshot: Snapshot, game: Option<&Game<C>>) -> Viewer {
-        let mut about = About::snapshot(name, &snapshot);
+        let mut about = FileInfo::snapshot(name, &snapshot);
         let sim = erased(game, |game| game.restore(&snapshot))
             .map_err(|error| about.notices.push(format!("There is no map: {error}.")));
-        Viewer { about, content: Content::Snapshot(Box::new(Still { snapshot, sim: sim.ok() })) }
+        Viewer {
+            about,
+            content: Content::Snapshot(Box::new(StoredState { snapshot, sim: sim.ok() })),
+        }
     }
 
-    /// A viewer of a replay, up to its first flaw.
+    /// A viewer of a replay, up to the point where it is cut or damaged.
     ///
     /// # Errors
     /// If its reader cannot seek.
@@ -45,8 +49,8 @@ impl Viewer {
         replay: Replay<impl Read + Seek + Send + 'static>,
         game: Option<&Game<C>>,
     ) -> Result<Viewer, Error> {
-        let (about, reel) = open(name, replay, game)?;
-        Ok(Viewer { about, content: Content::Replay(reel) })
+        let (about, frames) = open(name, replay, game)?;
+        Ok(Viewer { about, content: Content::Replay(frames) })
     }
 
     /// A viewer of both sides of a desync, and of the ticks that lead up to it. The `finding` is
@@ -63,7 +67,7 @@ impl Viewer {
             |error| comparison.notices.push(format!("No earlier tick can be shown: {error}."));
         let (about, lead) = opened.map_err(complain).ok().unzip();
         Viewer {
-            about: About::evidence(name, evidence, &comparison, about),
+            about: FileInfo::evidence(name, evidence, &comparison, about),
             content: Content::Evidence { tick: evidence.tick, comparison, lead },
         }
     }
@@ -73,41 +77,41 @@ fn open<C: Command>(
     name: &str,
     mut replay: Replay<impl Read + Seek + Send + 'static>,
     game: Option<&Game<C>>,
-) -> Result<(About, Box<Reel>), Error> {
+) -> Result<(FileInfo, Box<ReplayFrames>), Error> {
     let survey = replay.survey()?;
-    let mut about = About::replay(name, replay.header(), survey);
+    let mut about = FileInfo::replay(name, replay.header(), survey);
     let sim = erased(game, |game| replay.start(game)).map_err(|error| {
         about.notices.push(format!(
             "This program cannot play it: {error}. Each tick shows its commands, its hash, and the \
              state at the last keyframe."
         ));
     });
-    let tape = Tape::new(replay);
-    about.keyframes.clone_from(&tape.keyframes);
-    Ok((about, Box::new(Reel::new(tape, sim.ok()))))
+    let reader = ReplayReader::new(replay);
+    about.keyframes.clone_from(&reader.keyframes);
+    Ok((about, Box::new(ReplayFrames::new(reader, sim.ok()))))
 }
 
 impl Content {
-    pub(crate) fn frame(&mut self, wish: &Wish) -> Frame {
+    pub(crate) fn frame(&mut self, request: &FrameRequest) -> Frame {
         let mut frame = Frame::default();
-        let add = |frame: &mut Frame, still: &Still| {
-            frame.add_side(&still.snapshot, still.sim.as_ref().map(|sim| sim.view()), wish);
+        let add = |frame: &mut Frame, stored: &StoredState| {
+            frame.add_side(&stored.snapshot, stored.sim.as_ref().map(|sim| sim.view()), request);
         };
         match self {
-            Content::Snapshot(still) => {
-                (frame.tick, frame.hash) = (still.snapshot.tick(), Some(still.snapshot.hash()));
-                add(&mut frame, still);
+            Content::Snapshot(stored) => {
+                (frame.tick, frame.hash) = (stored.snapshot.tick(), Some(stored.snapshot.hash()));
+                add(&mut frame, stored);
             }
-            Content::Replay(reel) => return reel.frame(wish),
-            Content::Evidence { tick, lead: Some(reel), .. } if wish.tick < tick.get() => {
-                return reel.frame(wish);
+            Content::Replay(frames) => return frames.frame(request),
+            Content::Evidence { tick, lead: Some(frames), .. } if request.tick < tick.get() => {
+                return frames.frame(request);
             }
             Content::Evidence { tick, comparison, lead } => {
-                (frame.tick, frame.differences) = (*tick, comparison.rows_of(wish.id()));
-                lead.iter_mut().for_each(|reel| reel.add_record(&mut frame));
+                (frame.tick, frame.differences) = (*tick, comparison.rows_of(request.id()));
+                lead.iter_mut().for_each(|frames| frames.add_record(&mut frame));
                 for side in &comparison.sides {
                     match side {
-                        Some(still) => add(&mut frame, still),
+                        Some(stored) => add(&mut frame, stored),
                         None => frame.add_missing_side(),
                     }
                 }

@@ -125,7 +125,7 @@ fn print_repairs(report: &Report, first: &Desync, console: &mut Console) {
     let slowest =
         report.desyncs.iter().filter_map(|desync| desync.repaired_in).max().unwrap_or_default();
     let text = format!(
-        "The seat got a snapshot, and was level again within {} ms. The others waited for {} ticks.",
+        "The seat got a snapshot, and had caught up within {} ms. The others waited for {} ticks.",
         slowest.as_millis(),
         report.stalled_ticks
     );

@@ -16,9 +16,9 @@ pub(super) struct Answer {
     pub(super) body: Vec<u8>,
 }
 
-/// The address in `http://ADDRESS/`.
-pub(super) fn address(url: &str) -> &str {
-    url.trim_start_matches("http://").trim_end_matches('/')
+/// The address and the secret in `http://ADDRESS/SECRET/`.
+pub(super) fn parts(url: &str) -> (&str, &str) {
+    url.trim_start_matches("http://").trim_end_matches('/').split_once('/').unwrap()
 }
 
 /// `line` is a method and a path. Each of the `headers` ends with CRLF.
@@ -40,8 +40,8 @@ pub(super) fn send(address: &str, line: &str, headers: &str, body: &str) -> io::
 }
 
 pub(super) fn get(url: &str, path: &str) -> Answer {
-    let address = address(url);
-    send(address, &format!("GET {path}"), &format!("Host: {address}\r\n"), "").unwrap()
+    let (address, secret) = parts(url);
+    send(address, &format!("GET /{secret}{path}"), &format!("Host: {address}\r\n"), "").unwrap()
 }
 
 /// A frame's JSON and the bytes after it, once its seek has ended.

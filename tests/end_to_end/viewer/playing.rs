@@ -194,7 +194,7 @@ pub(super) fn a_hundred_thousand(browser: &Browser) {
 
     browser.open(&viewing.url);
     assert!(browser.text("#legend").starts_with("team 0 (50,000)team 1 (50,000)"));
-    // While a seek is under way the page says how far it is, draws, and takes another wish.
+    // While a seek is under way the page says how far it is, draws, and takes another request.
     let seen = browser.run(
         "const $ = (selector) => document.querySelector(selector);
          const press = (key) => document.body.dispatchEvent(new KeyboardEvent('keydown', { key, bubbles: true }));

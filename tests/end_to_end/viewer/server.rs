@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Viewing;
 use super::evidence::spoilt;
-use super::http::{address, frame, get, send};
+use super::http::{frame, get, parts, send};
 use crate::program::Folder;
 
 #[test]
@@ -12,7 +12,7 @@ fn it_answers_only_its_own_page_and_only_with_its_own_file() {
     let folder = Folder::new();
     let end = folder.json("run --agents 20 --ticks 3 --save save");
     let viewing = Viewing::of(&folder, "save");
-    let own = address(&viewing.url);
+    let (own, secret) = parts(&viewing.url);
     let port = own.strip_prefix("127.0.0.1:").unwrap();
     let cases = [
         (200, format!("Host: {own}\r\n")),
@@ -30,7 +30,7 @@ fn it_answers_only_its_own_page_and_only_with_its_own_file() {
     ];
     for (status, headers) in cases {
         for path in ["/", "/main.js", "/about", "/frame?tick=0"] {
-            let answer = send(own, &format!("GET {path}"), &headers, "").unwrap();
+            let answer = send(own, &format!("GET /{secret}{path}"), &headers, "").unwrap();
             assert_eq!(answer.status, status, "{path} with {headers}");
             assert!(answer.head.contains("content-security-policy: default-src 'none'"));
         }
@@ -43,6 +43,24 @@ fn it_answers_only_its_own_page_and_only_with_its_own_file() {
     let odd = format!("tick={}&id={}&list=none&from={}", u32::MAX, u64::MAX, u32::MAX);
     assert_eq!(frame(&viewing.url, &odd).0["hash"], end["hash"]);
     folder.run(&format!("view save --listen {own}")).expect(2, &["cannot serve on", own]);
+}
+
+#[test]
+fn only_the_printed_address_gives_the_files_data() {
+    let folder = Folder::new();
+    folder.json("run --agents 20 --ticks 3 --save save");
+    let [viewing, other] = [(); 2].map(|()| Viewing::of(&folder, "save"));
+    let (own, secret) = parts(&viewing.url);
+    let status = |path: String| {
+        send(own, &format!("GET {path}"), &format!("Host: {own}\r\n"), "").unwrap().status
+    };
+    for data in ["about", "frame?tick=3"] {
+        assert_eq!(status(format!("/{secret}/{data}")), 200);
+        assert_eq!(status(format!("/{data}")), 404);
+        for wrong in [parts(&other.url).1, &secret[..5]] {
+            assert_eq!(status(format!("/{wrong}/{data}")), 403);
+        }
+    }
 }
 
 #[test]

@@ -12,13 +12,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{ArgMatches, Args};
 use instep_core::{Error, Fingerprint, MAX_ENTITIES, Setup, Tick};
-use instep_hunt::lab::{Lab, Search, Source};
+use instep_hunt::workers::{Search, Source, WorkerSpawner};
 use instep_hunt::{Report, Variation};
 use instep_replay::{FileKind, Replay};
 
 use self::finding::{FindingWriter, SavedFinding};
 use self::totals::Totals;
-use self::workers::{Programs, stage, work};
+use self::workers::{Programs, runner, work};
 use crate::batch::{Batch, in_order};
 use crate::files::{MAX_WHOLE_FILE_BYTES, Opened, read};
 use crate::match_options::MatchOptions;
@@ -40,16 +40,16 @@ pub(crate) struct Hunt<A: App> {
 
 #[derive(Args)]
 struct Plan {
-    /// Play exactly to this tick [default: to the match's end]
+    /// Stop at this tick [default: the end of the match]
     #[arg(long, value_name = "N")]
     ticks: Option<u32>,
     /// Take the match and its commands from a replay, or from evidence
     #[arg(long, value_name = "FILE")]
     replay: Option<PathBuf>,
-    /// The twins, with commas: process, replay, cache, restore, order, threads, vector, view [default: all]
+    /// The variations to try, separated by commas: process, replay, cache, restore, order, threads, vector, view [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     vary: Vec<Variation>,
-    /// Play this many matches, with rising seeds
+    /// Play this many matches, with consecutive seeds
     #[arg(long, value_name = "N", conflicts_with_all = ["replay", "export", "compare"], value_parser = clap::value_parser!(u32).range(1..=MAX_SEEDS))]
     seeds: Option<u32>,
     #[command(flatten)]
@@ -63,7 +63,7 @@ struct Plan {
     /// Do not look for a smaller case of each finding
     #[arg(long)]
     no_shrink: bool,
-    /// Make another build the twin: its program, after any emulator
+    /// Compare with another build. Give its command, with any emulator first
     #[arg(long, value_name = "COMMAND")]
     against: Option<String>,
     /// Run no twins, and write this build's hashes after each system
@@ -81,7 +81,7 @@ struct Plan {
     worker: bool,
 }
 
-/// What is hunted in.
+/// The match that is hunted in.
 struct Target {
     source: Source,
     /// The first match's seed, if it is known before the hunt.
@@ -94,8 +94,8 @@ struct Target {
     flaw: Option<Failure>,
 }
 
-/// Runs some work with a lab of its own, on the calling thread.
-type WithLab<'a> = dyn Fn(&mut dyn FnMut(&dyn Lab)) + Sync + 'a;
+/// Runs some work with a spawner of its own, on the calling thread.
+type WithSpawner<'a> = dyn Fn(&mut dyn FnMut(&dyn WorkerSpawner)) + Sync + 'a;
 
 impl<A: App> Hunt<A> {
     /// `program` is this process's own, if it has `hunt`.
@@ -117,10 +117,10 @@ impl<A: App> Hunt<A> {
         let max_entities = if is_foreign { plan.reading.max_entities } else { MAX_ENTITIES };
         let game = options.game(1)?;
         let game = game.with_options(game.options().clone().with_max_entities(max_entities));
-        let stage = || stage::<A>(game.clone(), |seed| options.setup_with(seed));
+        let runner = || runner::<A>(game.clone(), |seed| options.setup_with(seed));
         if plan.worker {
-            let stage = stage();
-            return work(&|job| stage.answer(job)).map(|()| Exit::Ok);
+            let runner = runner();
+            return work(&|job| runner.answer(job)).map(|()| Exit::Ok);
         }
 
         let target = match (&plan.replay, &plan.compare) {
@@ -159,15 +159,17 @@ impl<A: App> Hunt<A> {
             Programs { own: program, options: words, other: plan.other_program()?, max_entities };
         let jobs = if programs.own.is_some() { plan.batch.jobs() } else { 1 };
         let reporter = reporter.map(|reporter| (reporter, plan.job(A::VERSION, &target, &writer)));
-        let with_lab: &WithLab<'_> = &|work| work(&programs.lab(&stage()));
+        let with_spawner: &WithSpawner<'_> = &|work| work(&programs.spawner(&runner()));
         let exit = if let Some(output) = export {
             let exported = json!({ "exported": output.path().to_string_lossy() });
-            output.write(&plan.search(with_lab, |search| search.export(target.source.clone()))?)?;
+            output.write(
+                &plan.search(with_spawner, |search| search.export(target.source.clone()))?,
+            )?;
             console.report(&exported);
             Exit::Ok
         } else {
             writer.check_folder(|seed| plan.has_seed(&target, seed))?;
-            plan.carry_out(&target, reporter, with_lab, jobs, &writer, console)?
+            plan.hunt_all(&target, reporter, with_spawner, jobs, &writer, console)?
         };
         Ok(exit.max(complain_of([target.flaw], console)))
     }
@@ -250,24 +252,24 @@ impl Plan {
             .collect()
     }
 
-    fn search<R>(&self, with_lab: &WithLab<'_>, work: impl Fn(Search<'_>) -> R) -> R {
+    fn search<R>(&self, with_spawner: &WithSpawner<'_>, work: impl Fn(Search<'_>) -> R) -> R {
         let (variations, mut result) = (self.variations(), None);
-        with_lab(&mut |lab| {
+        with_spawner(&mut |spawner| {
             result = Some(work(Search {
-                lab,
+                spawner,
                 variations: &variations,
                 rebuild_ticks: self.rebuild_every,
                 shrinks: !self.no_shrink,
             }))
         });
-        result.expect("a lab runs its work")
+        result.expect("a spawner runs its work")
     }
 
-    fn carry_out(
+    fn hunt_all(
         &self,
         Target { source, compared, flaw, .. }: &Target,
         mut reporter: Option<(Reporter, String)>,
-        with_lab: &WithLab<'_>,
+        with_spawner: &WithSpawner<'_>,
         jobs: usize,
         writer: &FindingWriter<'_>,
         console: &mut Console<'_>,
@@ -279,7 +281,7 @@ impl Plan {
         let has_failed = AtomicBool::new(false);
         let hunt = |place: usize| -> Result<(u32, Vec<SavedFinding>), Failure> {
             let source = source.clone().with_seed_raised(matches[place]);
-            let report = self.search(with_lab, |search| match compared {
+            let report = self.search(with_spawner, |search| match compared {
                 _ if has_failed.load(Ordering::Relaxed) => Ok(Report::default()),
                 Some(file) => search.compare(file),
                 None => search.run(source.clone(), &mut |_| progress.inc(1)),

@@ -60,7 +60,7 @@ impl Totals {
         let Totals { runs, findings, failure, .. } = self;
         if runs > 0 || failure.is_none() {
             console.say(match findings.len() {
-                0 if matches == 0 => "no seed falls to this shard".to_owned(),
+                0 if matches == 0 => "this shard has no seeds".to_owned(),
                 0 => format!("no desync: {runs} of {runs} twins agree"),
                 differing => format!("{differing} of {runs} twins differ"),
             });

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use instep_core::{Error, Game, Setup};
-use instep_hunt::lab::{Lab, MAX_MESSAGE_BYTES, PROTOCOL, Place, Stage, Worker};
+use instep_hunt::workers::{MAX_MESSAGE_BYTES, PROTOCOL, Program, Runner, Worker, WorkerSpawner};
 
 use crate::match_options::bots;
 use crate::{App, Failure};
@@ -13,11 +13,11 @@ use crate::{App, Failure};
 /// A game's own printing comes between a worker's answers. It is passed over this much at a time.
 const MAX_LINE_BYTES: u64 = 1 << 20;
 
-pub(crate) fn stage<'a, A: App>(
+pub(crate) fn runner<'a, A: App>(
     game: Game<A::Command>,
     setup: impl Fn(Option<u64>) -> Result<Setup, Error> + 'a,
-) -> Stage<'a, A::Command> {
-    Stage {
+) -> Runner<'a, A::Command> {
+    Runner {
         program: (A::NAME, A::VERSION),
         game,
         setup: Box::new(setup),
@@ -40,21 +40,21 @@ pub(crate) struct Programs {
 
 impl Programs {
     /// Workers from these programs, or else from `here`.
-    pub(crate) fn lab<'a>(&'a self, here: &'a dyn Lab) -> impl Lab + 'a {
+    pub(crate) fn spawner<'a>(&'a self, here: &'a dyn WorkerSpawner) -> impl WorkerSpawner + 'a {
         Processes { programs: self, here }
     }
 }
 
 struct Processes<'a> {
     programs: &'a Programs,
-    here: &'a dyn Lab,
+    here: &'a dyn WorkerSpawner,
 }
 
-impl Lab for Processes<'_> {
-    fn hire(&self, place: Place) -> Result<Box<dyn Worker + '_>, Error> {
+impl WorkerSpawner for Processes<'_> {
+    fn spawn(&self, which: Program) -> Result<Box<dyn Worker + '_>, Error> {
         let Programs { own, options, other, max_entities } = self.programs;
-        let line = if place == Place::Other { other.as_slice() } else { own.as_slice() };
-        let Some((program, arguments)) = line.split_first() else { return self.here.hire(place) };
+        let line = if which == Program::Other { other.as_slice() } else { own.as_slice() };
+        let Some((program, arguments)) = line.split_first() else { return self.here.spawn(which) };
         let mut command = Command::new(program);
         command.args(arguments).args([
             "hunt",
@@ -62,7 +62,7 @@ impl Lab for Processes<'_> {
             &format!("--max-entities={max_entities}"),
         ]);
         command
-            .args(options.iter().filter(|_| place == Place::Live))
+            .args(options.iter().filter(|_| which == Program::Live))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
         let name = line.join(OsStr::new(" ")).to_string_lossy().into_owned();
@@ -71,7 +71,7 @@ impl Lab for Processes<'_> {
         let (jobs, answers) = child.stdin.take().zip(child.stdout.take()).expect("both were piped");
         Ok(Box::new(Process {
             name,
-            is_other: place == Place::Other,
+            is_other: which == Program::Other,
             child,
             jobs,
             answers: BufReader::new(answers),

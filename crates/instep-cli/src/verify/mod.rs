@@ -24,16 +24,16 @@ pub(crate) struct Verify {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     batch: Batch,
-    /// Write a JUnit report too
+    /// Also write a JUnit report
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Require this fingerprint of all that the match started from. Repeat it to allow several
+    /// Require this fingerprint of the whole Setup. Repeat it to allow several
     #[arg(long, value_name = "HEX")]
     require_setup: Vec<Fingerprint>,
-    /// The same, of all but the seed
+    /// Require this fingerprint of the Setup without its seed. Repeatable
     #[arg(long, value_name = "HEX")]
     require_rules: Vec<Fingerprint>,
-    /// The same, of the assets alone
+    /// Require this fingerprint of the assets. Repeatable
     #[arg(long, value_name = "HEX")]
     require_assets: Vec<Fingerprint>,
     #[command(flatten)]

@@ -15,7 +15,7 @@ use crate::files::open;
 use crate::shard_report::ItemResult;
 use crate::{Console, Exit, Failure, Json, json};
 
-/// It holds no state, so any number can wait for their turn.
+/// It holds no match state, so many can wait to be printed in order.
 pub(super) struct FileVerdict {
     pub(super) verdict: Verdict,
     file: String,
@@ -125,7 +125,7 @@ impl FileVerdict {
 
     pub(super) fn show(&self, console: &mut Console<'_>) {
         console.json(&self.json);
-        // A stranger's words stay within their own lines, and cannot pass for a verdict.
+        // Text from the file is indented, so that it cannot pass for a verdict.
         let indented = |text: &str| text.replace('\n', "\n  ");
         console.say(indented(&format!(
             "{:12}  {}: {}",

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use instep_core::{Builder, Derived, Error, Now, Phase, Query, Setup};
-use instep_hunt::lab::{Lab, Place, Search, Source, Stage, Worker};
+use instep_hunt::workers::{Program, Runner, Search, Source, Worker, WorkerSpawner};
 use instep_hunt::{Finding, Variation};
 
 use crate::farm::{Age, Sheep, age, bots, game};
@@ -26,11 +26,11 @@ impl Worker for Thread {
     }
 }
 
-impl Lab for Threads {
-    fn hire(&self, _: Place) -> Result<Box<dyn Worker + '_>, Error> {
+impl WorkerSpawner for Threads {
+    fn spawn(&self, _: Program) -> Result<Box<dyn Worker + '_>, Error> {
         let (bug, (jobs, asked), (answer, answers)) = (self.0, channel::<Vec<u8>>(), channel());
         std::thread::spawn(move || {
-            let stage = Stage {
+            let runner = Runner {
                 program: ("farm", "1"),
                 game: game(bug),
                 setup: Box::new(|seed| Ok(Setup::seeded(seed.unwrap_or(1)))),
@@ -40,7 +40,7 @@ impl Lab for Threads {
                 local_view: Box::new(|_, _| {}),
             };
             let alive =
-                asked.iter().map(|job| stage.answer(&job)).take_while(|_| !HAS_CRASHED.get());
+                asked.iter().map(|job| runner.answer(&job)).take_while(|_| !HAS_CRASHED.get());
             alive.for_each(|bytes| answer.send(bytes).unwrap());
         });
         Ok(Box::new(Thread(jobs, answers)))
@@ -53,7 +53,7 @@ impl Lab for Threads {
 
 /// The one finding of these variations. Its case must show it again.
 fn find(bug: fn(&mut Builder) -> &mut Builder, variations: &[Variation]) -> Finding {
-    let search = Search { lab: &Threads(bug), variations, rebuild_ticks: None, shrinks: true };
+    let search = Search { spawner: &Threads(bug), variations, rebuild_ticks: None, shrinks: true };
     let run = |source| {
         let [finding] = search.run(source, &mut |_| {}).unwrap().findings.try_into().unwrap();
         finding

@@ -45,7 +45,7 @@ pub fn report<C: Command>(
 fn write(out: &mut String, evidence: &Evidence, comparison: &Comparison) -> fmt::Result {
     let (tick, headline) = (evidence.tick, Escaped(&comparison.headline));
     let state = comparison.sides.iter().flatten().next();
-    let game = Escaped(state.map_or("a match", |still| still.snapshot.game()));
+    let game = Escaped(state.map_or("a match", |stored| stored.snapshot.game()));
     writeln!(
         out,
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\

@@ -32,7 +32,7 @@ impl<R: Read + Seek + Send> AnyReplay for Replay<R> {
     }
 }
 
-pub(crate) struct Tape {
+pub(crate) struct ReplayReader {
     replay: Box<dyn AnyReplay>,
     pub(crate) last: Tick,
     /// Rising.
@@ -40,10 +40,10 @@ pub(crate) struct Tape {
     window: Vec<Frame>,
 }
 
-impl Tape {
-    pub(crate) fn new(replay: Replay<impl Read + Seek + Send + 'static>) -> Tape {
+impl ReplayReader {
+    pub(crate) fn new(replay: Replay<impl Read + Seek + Send + 'static>) -> ReplayReader {
         let (last, keyframes) = (replay.last_tick(), replay.keyframes().collect());
-        Tape { replay: Box::new(replay), last, keyframes, window: Vec::new() }
+        ReplayReader { replay: Box::new(replay), last, keyframes, window: Vec::new() }
     }
 
     pub(crate) fn header(&self) -> &Header {

@@ -3,30 +3,30 @@
 use instep_core::{Error, Snapshot, Tick};
 
 use crate::cursor::{Cursor, Progress};
-use crate::frame::{Frame, Wish};
+use crate::frame::{Frame, FrameRequest};
+use crate::replay_reader::ReplayReader;
 use crate::state::AnySim;
-use crate::tape::Tape;
 
-pub(crate) struct Reel {
-    tape: Tape,
+pub(crate) struct ReplayFrames {
+    reader: ReplayReader,
     cursor: Option<Cursor>,
     /// Without a cursor, the keyframe that was shown last.
     keyframe: Option<Snapshot>,
 }
 
-impl Reel {
+impl ReplayFrames {
     /// `sim` is at the first tick.
-    pub(crate) fn new(tape: Tape, sim: Option<Box<dyn AnySim>>) -> Reel {
-        Reel { tape, cursor: sim.map(Cursor::new), keyframe: None }
+    pub(crate) fn new(reader: ReplayReader, sim: Option<Box<dyn AnySim>>) -> ReplayFrames {
+        ReplayFrames { reader, cursor: sim.map(Cursor::new), keyframe: None }
     }
 
-    pub(crate) fn frame(&mut self, wish: &Wish) -> Frame {
+    pub(crate) fn frame(&mut self, request: &FrameRequest) -> Frame {
         let mut frame = Frame::default();
-        frame.tick = Tick::new(wish.tick).min(self.tape.last).max(self.tape.first());
-        if wish.tick > self.tape.last.get() {
-            frame.notices.push(format!("The recorded ticks end at {}.", self.tape.last));
+        frame.tick = Tick::new(request.tick).min(self.reader.last).max(self.reader.first());
+        if request.tick > self.reader.last.get() {
+            frame.notices.push(format!("The recorded ticks end at {}.", self.reader.last));
         }
-        if let Err(error) = self.add_state(&mut frame, wish) {
+        if let Err(error) = self.add_state(&mut frame, request) {
             frame
                 .notices
                 .push(format!("The state at tick {} cannot be shown: {error}.", frame.tick));
@@ -38,18 +38,18 @@ impl Reel {
         frame
     }
 
-    fn add_state(&mut self, frame: &mut Frame, wish: &Wish) -> Result<(), Error> {
+    fn add_state(&mut self, frame: &mut Frame, request: &FrameRequest) -> Result<(), Error> {
         let Some(cursor) = &mut self.cursor else {
-            let Some(tick) = self.tape.keyframe_before(frame.tick) else {
+            let Some(tick) = self.reader.keyframe_before(frame.tick) else {
                 frame.add_missing_side();
                 return Ok(());
             };
             let known = self.keyframe.take().filter(|state| state.tick() == tick);
-            let state = known.map_or_else(|| self.tape.keyframe(tick), Ok)?;
-            frame.add_side(self.keyframe.insert(state), None, wish);
+            let state = known.map_or_else(|| self.reader.keyframe(tick), Ok)?;
+            frame.add_side(self.keyframe.insert(state), None, request);
             return Ok(());
         };
-        match cursor.advance(&mut self.tape, frame.tick)? {
+        match cursor.advance(&mut self.reader, frame.tick)? {
             Progress::Reached(tick) => {
                 frame.reached = Some(tick);
                 return Ok(());
@@ -59,17 +59,17 @@ impl Reel {
         }
         let view = cursor.view();
         (frame.tick, frame.hash) = (view.tick(), Some(view.hash()));
-        frame.notices.extend(cursor.complaint.clone());
-        frame.add_side(&view.snapshot(), Some(view), wish);
+        frame.notices.extend(cursor.notice.clone());
+        frame.add_side(&view.snapshot(), Some(view), request);
         Ok(())
     }
 
     /// Adds the commands of the frame's tick, and holds its hash against the recorded one.
     pub(crate) fn add_record(&mut self, frame: &mut Frame) {
-        let (header, tick) = (self.tape.header(), frame.tick);
+        let (header, tick) = (self.reader.header(), frame.tick);
         let (schema, mut recorded) = (header.schema().clone(), header.first_hash());
         if tick != header.first_tick() {
-            let Ok(found) = self.tape.frame(tick) else { return };
+            let Ok(found) = self.reader.frame(tick) else { return };
             frame.set_commands(&schema, &found.inputs);
             recorded = found.hash;
         }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::comparison::{Comparison, Row};
 
 #[derive(Default, Serialize)]
-pub(crate) struct About {
+pub(crate) struct FileInfo {
     name: String,
     kind: &'static str,
     game: String,
@@ -18,14 +18,14 @@ pub(crate) struct About {
     /// The ticks that have commands.
     commands: Vec<Tick>,
     pub(crate) keyframes: Vec<Tick>,
-    marks: Vec<Remark>,
+    marks: Vec<TimelineMark>,
     facts: Vec<(String, String)>,
     pub(crate) notices: Vec<String>,
     evidence: Option<Finding>,
 }
 
 #[derive(Serialize)]
-struct Remark {
+struct TimelineMark {
     tick: Tick,
     kind: String,
     text: String,
@@ -48,19 +48,19 @@ struct Side {
     hash: StateHash,
 }
 
-impl About {
+impl FileInfo {
     fn fact(&mut self, label: &str, text: impl ToString) {
         self.facts.push((label.to_owned(), text.to_string()));
     }
 
-    pub(crate) fn snapshot(name: &str, snapshot: &Snapshot) -> About {
-        let mut about = About {
+    pub(crate) fn snapshot(name: &str, snapshot: &Snapshot) -> FileInfo {
+        let mut about = FileInfo {
             name: name.to_owned(),
             kind: "snapshot",
             game: snapshot.game().to_owned(),
             first: snapshot.tick(),
             last: snapshot.tick(),
-            ..About::default()
+            ..FileInfo::default()
         };
         about.fact("entities", snapshot.entities().len());
         about.fact("setup", snapshot.setup_fingerprint());
@@ -71,13 +71,13 @@ impl About {
         about
     }
 
-    pub(crate) fn replay(name: &str, header: &Header, survey: Survey) -> About {
-        let remark = |mark: instep_replay::Mark| Remark {
+    pub(crate) fn replay(name: &str, header: &Header, survey: Survey) -> FileInfo {
+        let timeline_mark = |mark: instep_replay::Mark| TimelineMark {
             tick: mark.tick,
             kind: mark.kind,
             text: mark.text,
         };
-        let mut about = About {
+        let mut about = FileInfo {
             name: name.to_owned(),
             kind: "replay",
             game: header.schema().game().to_owned(),
@@ -85,8 +85,8 @@ impl About {
             last: survey.last_tick,
             rate: header.tick_rate().get(),
             commands: survey.busy_ticks.iter().map(|&(tick, _)| tick).collect(),
-            marks: survey.marks.into_iter().map(remark).collect(),
-            ..About::default()
+            marks: survey.marks.into_iter().map(timeline_mark).collect(),
+            ..FileInfo::default()
         };
         about.marks.sort_by_key(|mark| mark.tick);
         about.notices.extend(survey.flaw.map(|flaw| match flaw {
@@ -117,22 +117,22 @@ impl About {
         name: &str,
         evidence: &Evidence,
         comparison: &Comparison,
-        lead: Option<About>,
-    ) -> About {
+        lead: Option<FileInfo>,
+    ) -> FileInfo {
         let tick = evidence.tick;
         let mut states = comparison.sides.iter().flatten();
-        let game = states.next().map_or("an unknown game", |still| still.snapshot.game());
-        let mut about = lead.unwrap_or_else(|| About {
+        let game = states.next().map_or("an unknown game", |stored| stored.snapshot.game());
+        let mut about = lead.unwrap_or_else(|| FileInfo {
             game: game.to_owned(),
             first: tick,
-            ..About::default()
+            ..FileInfo::default()
         });
         (about.name, about.kind) = (name.to_owned(), "evidence");
         (about.first, about.last) = (about.first.min(tick), tick);
         about.commands.retain(|&other| other <= tick);
         about.keyframes.retain(|&other| other <= tick);
         about.marks.retain(|mark| mark.tick < tick);
-        about.marks.push(Remark {
+        about.marks.push(TimelineMark {
             tick,
             kind: "desync".to_owned(),
             text: comparison.headline.clone(),

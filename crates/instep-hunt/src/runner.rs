@@ -1,6 +1,5 @@
-//! Where jobs are played. This is all of the hunter that knows the game's types.
+//! Runs a worker's jobs. No other part of the search knows the game's types.
 
-use std::io::Cursor;
 use std::num::{NonZeroU32, NonZeroUsize};
 
 use instep_core::engine::{decode, sim_of};
@@ -8,31 +7,26 @@ use instep_core::{
     Command, Error, Game, Input, Peer, Player, Setup, Snapshot, StateHash, Tick, VectorLevel, View,
 };
 use instep_replay::wire::pack_snapshot;
-use instep_replay::{Build, Frame, Playback, Recorder, Recording, Replay};
+use instep_replay::{Build, Frame, Playback, Recorder, Recording};
 
 use crate::Variation;
-use crate::export::Export;
-use crate::job::{Departure, Followed, Job, Probed, Reference, Script, answer};
+use crate::exported_hashes::Export;
+use crate::job::{Divergence, Job, Probed, Reference, TwinResult, answer};
+use crate::script::{InMemory, Script, open};
 use crate::trace::Trace;
-use crate::variation::{Past, Twist};
+use crate::variation::{History, TwinConfig};
 
 /// More than two, so that a piece can have a different thread on each side of it.
 const PRETENDED_THREADS: usize = 3;
 /// Whenever a reference's replay has grown by this much, its keyframes get twice as rare.
 const THINNING_BYTES: usize = 32 << 20;
 
-pub(crate) type InMemory<'a> = Replay<Cursor<&'a [u8]>>;
-
-pub(crate) fn open(replay: &[u8]) -> Result<InMemory<'_>, Error> {
-    Replay::open(Cursor::new(replay))
-}
-
 type Bots<'a, C> = dyn Fn(&View) -> Vec<(Player, C)> + 'a;
 type LocalView<'a, C> = dyn Fn(&mut Peer<C>, Player) + 'a;
 
 /// A game, and the host's code around it.
 #[expect(missing_docs, reason = "each is as in `App`")]
-pub struct Stage<'a, C> {
+pub struct Runner<'a, C> {
     pub program: (&'a str, &'a str),
     pub game: Game<C>,
     pub setup: Box<dyn Fn(Option<u64>) -> Result<Setup, Error> + 'a>,
@@ -46,15 +40,15 @@ pub struct Stage<'a, C> {
 struct Twin<'s, C> {
     game: Game<C>,
     peer: Peer<C>,
-    twist: Twist,
+    config: TwinConfig,
     bots: Option<&'s Bots<'s, C>>,
 }
 
 impl<C: Command> Twin<'_, C> {
     /// Does what comes between two ticks.
     fn prepare(&mut self) -> Result<(), Error> {
-        let is_due = self.peer.tick().get().is_multiple_of(self.twist.rebuild_ticks);
-        match self.twist.variation.filter(|_| is_due) {
+        let is_due = self.peer.tick().get().is_multiple_of(self.config.rebuild_ticks);
+        match self.config.variation.filter(|_| is_due) {
             // As a joiner does, who parses the assets for itself.
             Some(Variation::Restore) => {
                 self.peer = Peer::new(
@@ -108,16 +102,16 @@ fn frames(
     replay.frames_from(after + 1).take(last.since(after) as usize)
 }
 
-impl<C: Command> Stage<'_, C> {
+impl<C: Command> Runner<'_, C> {
     /// Does a job. Any failure is in the answer.
     pub fn answer(&self, job: &[u8]) -> Vec<u8> {
         match decode(job) {
             Ok(Job::Play { seed, ticks }) => answer(self.play(seed, ticks)),
             Ok(Job::Copy { script, last, left_out }) => answer(self.copy(&script, last, &left_out)),
             Ok(Job::Cut { script, first, last }) => answer(self.cut(&script, first, last)),
-            Ok(Job::Follow { script, twist }) => answer(self.follow(&script, twist)),
-            Ok(Job::Probe { script, twist, tick, from_keyframe }) => {
-                answer(self.probe(&script, twist, tick, from_keyframe))
+            Ok(Job::Follow { script, config }) => answer(self.follow(&script, config)),
+            Ok(Job::Probe { script, config, tick, from_keyframe }) => {
+                answer(self.probe(&script, config, tick, from_keyframe))
             }
             Ok(Job::Sample { script, tick, last }) => answer(self.sample(&script, tick, last)),
             Ok(Job::Sweep { script }) => answer(self.sweep(&script)),
@@ -135,21 +129,21 @@ impl<C: Command> Stage<'_, C> {
         &self,
         script: &Script,
         replay: &mut InMemory<'_>,
-        twist: Twist,
+        config: TwinConfig,
         keyframe: Option<Snapshot>,
     ) -> Result<Twin<'_, C>, Error> {
         if script.is_live {
             (self.setup)(Some(replay.header().seed()))?;
         }
         let options = self.game.options().clone();
-        let game = self.game.with_options(match twist.variation {
+        let game = self.game.with_options(match config.variation {
             Some(Variation::Cache) => options.with_derived_dropped_every(
-                NonZeroU32::new(twist.rebuild_ticks).unwrap_or(NonZeroU32::MIN),
+                NonZeroU32::new(config.rebuild_ticks).unwrap_or(NonZeroU32::MIN),
             ),
             Some(Variation::Order) => options.with_scrambled_rows(replay.header().seed()),
             Some(Variation::Threads) => {
                 options.with_pretended_threads(PRETENDED_THREADS)?.with_chunk_rows(
-                    NonZeroUsize::new(twist.chunk_rows as usize).unwrap_or(NonZeroUsize::MIN),
+                    NonZeroUsize::new(config.chunk_rows as usize).unwrap_or(NonZeroUsize::MIN),
                 )
             }
             Some(Variation::Vector) if options.vector() == VectorLevel::Scalar => {
@@ -158,13 +152,16 @@ impl<C: Command> Stage<'_, C> {
             Some(Variation::Vector) => options.with_vector(VectorLevel::Scalar),
             _ => options,
         });
-        let keyframe =
-            if let Past::Joins(tick) = twist.past { replay.keyframe(tick)? } else { keyframe };
+        let keyframe = if let History::Joins(tick) = config.history {
+            replay.keyframe(tick)?
+        } else {
+            keyframe
+        };
         let mut peer = Peer::new(replay.sim(&game, keyframe)?);
-        if twist.variation == Some(Variation::View) {
-            (self.local_view)(&mut peer, Player::new(twist.seat));
+        if config.variation == Some(Variation::View) {
+            (self.local_view)(&mut peer, Player::new(config.seat));
         }
-        Ok(Twin { game, peer, twist, bots: script.is_live.then_some(&*self.bots) })
+        Ok(Twin { game, peer, config, bots: script.is_live.then_some(&*self.bots) })
     }
 
     /// Records a match for as long as `next` gives commands.
@@ -176,7 +173,7 @@ impl<C: Command> Stage<'_, C> {
             let tick = peer.step_inputs(&inputs)?.tick.get();
             recorder.record(&inputs, &peer)?;
             entities = entities.max(peer.entity_count());
-            let period = match Twist::rebuild_ticks(entities) {
+            let period = match TwinConfig::rebuild_ticks(entities) {
                 1 => 1,
                 ticks => 4 * ticks,
             };
@@ -204,7 +201,7 @@ impl<C: Command> Stage<'_, C> {
     ) -> Result<Reference, Error> {
         let mut replay = open(&script.replay)?;
         let last = last.unwrap_or(replay.last_tick());
-        let Twin { peer, bots, .. } = self.twin(script, &mut replay, Twist::PLAIN, None)?;
+        let Twin { peer, bots, .. } = self.twin(script, &mut replay, TwinConfig::PLAIN, None)?;
         let (mut frames, mut numbers) = (frames(&mut replay, peer.tick(), last), 0..);
         self.record(peer, &mut |peer| {
             let Some(Frame { mut inputs, .. }) = frames.next().transpose()? else {
@@ -233,15 +230,15 @@ impl<C: Command> Stage<'_, C> {
         recorder.finish()
     }
 
-    fn follow(&self, script: &Script, twist: Twist) -> Result<Followed, Error> {
+    fn follow(&self, script: &Script, config: TwinConfig) -> Result<TwinResult, Error> {
         let mut replay = open(&script.replay)?;
-        let (mut twin, last) = (self.twin(script, &mut replay, twist, None)?, replay.last_tick());
-        let departure = twin.follow(&mut replay, last).err().map(|error| {
+        let (mut twin, last) = (self.twin(script, &mut replay, config, None)?, replay.last_tick());
+        let divergence = twin.follow(&mut replay, last).err().map(|error| {
             let tick = twin.peer.tick();
             if !matches!(error, Error::Diverged { .. }) {
-                return Departure {
+                return Divergence {
                     tick: Some(tick),
-                    trouble: Some(error.into()),
+                    failure: Some(error.into()),
                     state: None,
                     at_keyframe: None,
                 };
@@ -251,22 +248,22 @@ impl<C: Command> Stage<'_, C> {
             let at_keyframe = keyframe
                 .and_then(|keyframe| twin.play_on(&mut replay, keyframe).ok())
                 .map(|()| twin.packed());
-            Departure { tick: Some(tick), trouble: None, state, at_keyframe }
+            Divergence { tick: Some(tick), failure: None, state, at_keyframe }
         });
-        Ok(Followed { build: self.build(&twin.peer), departure })
+        Ok(TwinResult { build: self.build(&twin.peer), divergence })
     }
 
     fn probe(
         &self,
         script: &Script,
-        twist: Twist,
+        config: TwinConfig,
         tick: Tick,
         from_keyframe: bool,
     ) -> Result<Probed, Error> {
         let (mut replay, before) = (open(&script.replay)?, Tick::new(tick.get().saturating_sub(1)));
         let is_start = tick == replay.first_tick();
         let keyframe = if from_keyframe { keyframe_before(&mut replay, tick)? } else { None };
-        let mut twin = self.twin(script, &mut replay, twist, keyframe)?;
+        let mut twin = self.twin(script, &mut replay, config, keyframe)?;
         if is_start {
             return Ok(Probed::Traced {
                 trace: Trace::of_start(&twin.peer),
@@ -287,7 +284,7 @@ impl<C: Command> Stage<'_, C> {
     fn sample(&self, script: &Script, tick: Tick, last: Tick) -> Result<StateHash, Error> {
         let mut replay = open(&script.replay)?;
         let keyframe = keyframe_before(&mut replay, tick)?;
-        let mut twin = self.twin(script, &mut replay, Twist::PLAIN, keyframe)?;
+        let mut twin = self.twin(script, &mut replay, TwinConfig::PLAIN, keyframe)?;
         twin.play_on(&mut replay, last).map(|()| twin.peer.hash())
     }
 
@@ -295,7 +292,7 @@ impl<C: Command> Stage<'_, C> {
     fn sweep(&self, script: &Script) -> Result<Vec<Tick>, Error> {
         let mut replay = open(&script.replay)?;
         let (ticks, mut wrong) = (Vec::from_iter(replay.keyframes()), Vec::new());
-        let mut twin = self.twin(script, &mut replay, Twist::PLAIN, None)?;
+        let mut twin = self.twin(script, &mut replay, TwinConfig::PLAIN, None)?;
         for pair in ticks.windows(2).skip(1).rev() {
             let restored =
                 replay.keyframe(pair[0])?.map_or(Ok(()), |state| twin.peer.resync(&state));
@@ -311,7 +308,7 @@ impl<C: Command> Stage<'_, C> {
 
     fn export(&self, script: &Script) -> Result<Export, Error> {
         let mut replay = open(&script.replay)?;
-        let Twin { mut peer, .. } = self.twin(script, &mut replay, Twist::PLAIN, None)?;
+        let Twin { mut peer, .. } = self.twin(script, &mut replay, TwinConfig::PLAIN, None)?;
         Export::of(self.build(&peer), sim_of(&mut peer), &mut replay)
     }
 }
