@@ -158,3 +158,37 @@ fn the_command_line_leaves_a_games_json_maps_sorted_and_its_own_keys_in_order() 
     assert!(folder.run(&format!("run {SMALL}")).out.starts_with("tick "));
     assert!(folder.run(&format!("run {SMALL} --json")).out.starts_with(r#"{"tick":2,"hash":"#));
 }
+
+/// Only the system calls show this, so it needs `strace`.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_folder_is_synced_after_a_file_is_created_or_renamed_in_it() {
+    use std::io::Write;
+    use std::process::Command;
+
+    if !Command::new("strace").arg("true").output().is_ok_and(|it| it.status.success()) {
+        // Straight to the stream, since the harness hides what a passing test prints.
+        let said = b"\nLEFT OUT, since `strace` does not run here: the check of synced folders\n";
+        return std::io::stderr().write_all(said).unwrap();
+    }
+    let folder = Folder::new();
+    fs::create_dir(folder.path("out")).unwrap();
+    for line in [
+        "run --agents 4 --ticks 2 --save out/save",
+        "run --agents 4 --ticks 2 --record out/replay",
+        "netsim --agents 4 --ticks 9 --corrupt 1@3 --evidence out",
+    ] {
+        let mut strace = Command::new("strace");
+        strace.args(["-f", "-y", "-o", "calls", "-e", "trace=%file,fsync"]);
+        strace.arg(env!("CARGO_BIN_EXE_instep")).args(line.split(' '));
+        assert!(strace.current_dir(folder.path("")).output().unwrap().status.success());
+        let calls = folder.text("calls");
+        let is_change = |call: &&str| {
+            ["rename", "O_CREAT", "link"].iter().any(|it| call.contains(it))
+                && !call.contains("readlink")
+        };
+        let mut after_last_change = calls.lines().rev().take_while(|call| !is_change(call));
+        let is_sync = |call: &str| call.contains("fsync(") && call.contains("/out>");
+        assert!(after_last_change.any(is_sync), "{line}:\n{calls}");
+    }
+}
