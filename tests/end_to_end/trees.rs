@@ -58,6 +58,22 @@ fn check_reports_every_mistake_at_once_and_can_assume_unknown_nodes() {
 }
 
 #[test]
+fn check_reads_the_files_that_a_groot2_project_lists() {
+    let folder = Folder::with_assets();
+    let project = |includes: &str| {
+        format!("<root BTCPP_format='4' project_name='P'>{includes}<TreeNodesModel/></root>")
+    };
+    folder.write("p.btproj", project("<include path='trees/army.xml'/><include path='b.xml'/>"));
+    folder
+        .write("b.xml", "<root><BehaviorTree ID='B'><SubTree ID='Healer'/></BehaviorTree></root>");
+    folder.run("tree check p.btproj").expect(0, &["3 trees, 21 nodes, 0 errors"]);
+    folder.write("b.xml", "<root><BehaviorTree ID='B'>\n<Flea/></BehaviorTree></root>");
+    folder.run("tree check p.btproj").expect(1, &["b.xml:2:2", "3 trees, 21 nodes, 1 error"]);
+    folder.write("p.btproj", project(""));
+    folder.run("tree check p.btproj").expect(1, &["has no tree"]);
+}
+
+#[test]
 fn an_include_stays_within_the_assets() {
     let folder = Folder::with_assets();
     folder.write("more/a.xml", "<root BTCPP_format='4'><include path='../trees/army.xml'/><BehaviorTree ID='A'><SubTree ID='Healer'/></BehaviorTree></root>");

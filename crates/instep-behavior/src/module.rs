@@ -69,12 +69,7 @@ impl<A, P> Trees<A, P> {
         for (name, text) in files.map(|(_, name)| (name, setup.text(name))).chain(sketched) {
             library.read(name, text?, &mut |name| setup.text(name), &mut Vec::new());
         }
-        let (trees, mut report) = compile(&mut library, &self.nodes.catalog, Unknown::Refuse);
-        if let (true, Some((_, text))) =
-            (library.trees.is_empty() && !report.has_errors(), library.files.first())
-        {
-            report.error(text, &(0..0), "this file has no `BehaviorTree`");
-        }
+        let (trees, report) = compile(&mut library, &self.nodes.catalog, Unknown::Refuse);
         if report.has_errors() {
             return Err(Error::Asset(report.into_problems()));
         }

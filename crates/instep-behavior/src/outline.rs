@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use crate::builtin::{BUILTINS, Origin};
 use crate::load::Definition;
-use crate::load::xml::Element;
+use crate::load::element::Element;
 use crate::nodes::Class;
 use crate::port::{Direction, PortInfo};
 use crate::sketch::Escaped;
@@ -47,12 +47,9 @@ impl Outline {
             Some(id) => format!("{} {id}", element.tag),
             None => element.tag.clone(),
         };
-        let shown = element.attributes.iter().filter(|attribute| attribute.name != "ID");
-        let details: Vec<String> =
-            shown.map(|attribute| format!("{}=\"{}\"", attribute.name, attribute.value)).collect();
         Outline {
             title: tidy(&title),
-            details: tidy(&details.join(" ")),
+            details: tidy(&element.show_attributes(&["ID"])),
             children: element.children.iter().map(Outline::node).collect(),
         }
     }

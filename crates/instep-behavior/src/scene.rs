@@ -2,16 +2,7 @@
 
 use instep_core::{Scene, View};
 
-use crate::load::xml::Element;
 use crate::{Forest, Mind};
-
-/// A node's ports and scripts, as they were written.
-pub(crate) fn settings(element: &Element) -> Box<str> {
-    let shown = element.attributes.iter().filter(|found| !matches!(&*found.name, "ID" | "name"));
-    Vec::from_iter(shown.map(|found| format!("{}=\"{}\"", found.name, found.value)))
-        .join(" ")
-        .into()
-}
 
 pub(crate) fn paint(view: &View, scene: &mut Scene) {
     let Some(mind) = scene.subject().and_then(|id| view.get::<Mind>(id)) else { return };

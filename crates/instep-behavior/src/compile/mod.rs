@@ -14,8 +14,8 @@ use instep_core::{Error, Problems, Text};
 use layout::Layout;
 
 use crate::builtin::{self, Builtin, Origin};
-use crate::load::xml::Element;
-use crate::load::{Definition, Library, Report};
+use crate::load::element::Element;
+use crate::load::{Counts, Definition, Library, Report};
 use crate::nodes::{Class, Code, NodeType};
 use crate::port::Binding;
 use crate::tree::{Cursor, Decorator, Flag, Kind, Node, NodeId, Plain, ScopeId, Site, Tree};
@@ -34,7 +34,8 @@ pub enum Unknown {
 /// What checking a tree file found.
 #[non_exhaustive]
 pub struct Checked {
-    /// The `BehaviorTree` elements in the file itself.
+    /// The `BehaviorTree` elements in the file itself. For a Groot2 project, or any file that only
+    /// includes others, the included trees are counted.
     pub trees: usize,
     /// The elements inside those, with SubTrees unexpanded.
     pub nodes: usize,
@@ -57,13 +58,11 @@ impl Catalog {
         mut fetch: impl FnMut(&str) -> Result<Text, Error>,
     ) -> Result<Checked, Error> {
         let mut library = Library::default();
-        let text = fetch(name)?;
-        library.read(name, text.clone(), &mut fetch, &mut Vec::new());
-        let (expanded, mut report) = compile(&mut library, self, unknown);
-        if library.trees.is_empty() && !report.has_errors() {
-            report.warn(&text, &(0..0), "this file has no tree", "add a `BehaviorTree` element");
-        }
-        let (trees, nodes) = library.counts;
+        library.read(name, fetch(name)?, &mut fetch, &mut Vec::new());
+        let (expanded, report) = compile(&mut library, self, unknown);
+        // A Groot2 project stands for the files that it lists.
+        let is_project = name.ends_with(".btproj") || library.own_counts.trees == 0;
+        let Counts { trees, nodes } = if is_project { library.counts } else { library.own_counts };
         Ok(Checked {
             trees,
             nodes,
@@ -80,6 +79,13 @@ pub(crate) fn compile(
     unknown: Unknown,
 ) -> (Vec<Tree>, Report) {
     let mut report = std::mem::take(&mut library.report);
+    if let Some((_, text)) = library.files.first()
+        && library.trees.is_empty()
+        && !report.has_errors()
+    {
+        let help = "add a `BehaviorTree` element, or `include` a file that has one";
+        report.add(text, &(0..0), "this file has no tree", |problem| problem.with_help(help));
+    }
     if !sizes::are_within_limits(library, &mut report) {
         return (Vec::new(), report);
     }
@@ -238,7 +244,7 @@ impl<'a> Compiler<'a> {
             tree: Arc::clone(&spot.tree.name),
             type_name: spot.type_name().to_owned(),
             name: name.to_owned(),
-            settings: crate::scene::settings(spot.element),
+            settings: spot.element.show_attributes(&["ID", "name"]).into(),
         };
         let running = match logic.kind {
             _ if !logic.can_run => Flag::NEVER,

@@ -5,7 +5,7 @@ use instep_core::engine::suggestion;
 use super::{Compiler, Spot};
 use crate::Status;
 use crate::builtin::RENAMED_PORTS;
-use crate::load::xml::Attribute;
+use crate::load::element::Attribute;
 use crate::port::{Binding, Direction, PortInfo, Slot};
 use crate::script::{self, Name, Script};
 use crate::tree::{Guards, ScopeId};

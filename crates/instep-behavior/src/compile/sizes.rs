@@ -2,7 +2,7 @@
 
 use super::callee;
 use super::ports::is_script;
-use crate::load::xml::{Attribute, Element};
+use crate::load::element::{Attribute, Element};
 use crate::load::{Definition, Library, Report};
 use crate::{MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_NODES};
 

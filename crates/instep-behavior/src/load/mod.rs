@@ -1,14 +1,15 @@
 //! Tree files and their includes, read into one library of trees.
 
+pub(crate) mod element;
 mod report;
-pub(crate) mod xml;
+mod xml;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use element::Element;
 use instep_core::{Error, Setup, Text};
 pub(crate) use report::Report;
-use xml::Element;
 
 use crate::nodes::Class;
 use crate::{MAX_FILE_BYTES, MAX_FILES, MAX_TREES};
@@ -24,6 +25,20 @@ pub(crate) struct Definition {
     pub(crate) element: Element,
 }
 
+/// `BehaviorTree` elements, and the elements inside them.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    pub(crate) trees: usize,
+    pub(crate) nodes: usize,
+}
+
+impl Counts {
+    fn add(&mut self, tree: &Element) {
+        self.trees += 1;
+        self.nodes += tree.count() - 1;
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Library {
     pub(crate) trees: Vec<Definition>,
@@ -32,8 +47,10 @@ pub(crate) struct Library {
     /// What the files' models say of other node types.
     pub(crate) classes: BTreeMap<String, Class>,
     pub(crate) main: Option<String>,
-    /// The trees and nodes in the files that were asked for, without their includes.
-    pub(crate) counts: (usize, usize),
+    /// What all the files hold.
+    pub(crate) counts: Counts,
+    /// The same, without the included files.
+    pub(crate) own_counts: Counts,
     pub(crate) files: Vec<(String, Text)>,
     pub(crate) report: Report,
 }
@@ -91,17 +108,17 @@ impl Library {
             let cause = format!("the tree files come to more than {MAX_FILE_BYTES} bytes");
             return self.report.error(&text, &(0..0), &cause);
         }
-        let root = match xml::parse(&text) {
-            Ok(root) if root.tag == "root" => root,
-            Ok(other) => {
-                return self.report.error(
-                    &text,
-                    &other.span,
-                    "the outermost element must be `root`",
-                );
-            }
+        let xml::Document { root, ignored } = match xml::parse(&text) {
+            Ok(document) => document,
             Err(problem) => return self.report.add(&text, &(0..0), "", |_| problem),
         };
+        if root.tag != "root" {
+            return self.report.error(&text, &root.span, "the outermost element must be `root`");
+        }
+        if let Some(span) = ignored {
+            let message = "everything after the end of `root` is ignored";
+            self.report.warn(&text, &span, message, "move it inside `root`, or delete it");
+        }
         let is_asked_for = open.is_empty();
         open.push(name.to_owned());
         root.children
@@ -113,10 +130,16 @@ impl Library {
         let is_version_3 = root.value("BTCPP_format").is_none_or(|format| format.trim() == "3");
         let (is_alone, main) =
             (root.children.len() == 1, root.attribute("main_tree_to_execute").cloned());
-        let (before, mut has_model) = (self.counts, false);
+        let mut has_model = false;
         for element in root.children {
             match element.tag.as_str() {
-                "BehaviorTree" => self.define(element, &text, is_version_3, is_alone),
+                "BehaviorTree" => {
+                    self.counts.add(&element);
+                    if is_asked_for {
+                        self.own_counts.add(&element);
+                    }
+                    self.define(element, &text, is_version_3, is_alone);
+                }
                 "TreeNodesModel" if has_model => self.report.error(
                     &text,
                     &element.span,
@@ -135,9 +158,7 @@ impl Library {
                 ),
             }
         }
-        if !is_asked_for {
-            self.counts = before;
-        } else if let Some(main) = main {
+        if is_asked_for && let Some(main) = main {
             if self.find(&main.value).is_none() {
                 let known = self.trees.iter().map(|tree| &*tree.name);
                 self.report.add(
@@ -171,7 +192,12 @@ impl Library {
             );
         };
         let cause = match resolve(open.last().map_or("", String::as_str), &path.value) {
-            None => format!("`{}` is outside the assets", path.value),
+            None => {
+                let cause = format!("`{}` is outside the assets", path.value);
+                let help = "use a relative path that stays within the assets' folder. \
+                    For `tree check` and `tree show`, `--assets DIR` sets that folder";
+                return self.report.add(text, &path.value_span, &cause, |one| one.with_help(help));
+            }
             Some(name) if open.contains(&name) => {
                 format!("these files include each other: {} -> {name}", open.join(" -> "))
             }
@@ -193,7 +219,6 @@ impl Library {
     }
 
     fn define(&mut self, element: Element, text: &Text, is_version_3: bool, is_alone: bool) {
-        self.counts = (self.counts.0 + 1, self.counts.1 + element.count() - 1);
         let Some(name) = element.value("ID").or(is_alone.then_some("Main")).map(Arc::<str>::from)
         else {
             return self.report.error(text, &element.span, "this tree needs an `ID`");

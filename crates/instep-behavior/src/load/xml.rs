@@ -1,157 +1,270 @@
-//! One XML file, as elements that remember where they were written.
+//! Parses one XML file into elements that remember where they were written.
+//!
+//! BehaviorTree.CPP parses with tinyxml2, which takes more than the XML standard allows, and people
+//! write files that depend on it. So this takes all that tinyxml2 takes.
 
 use std::ops::Range;
 
 use instep_core::{Problem, Text};
-use roxmltree::{Document, Error};
+use quick_xml::Reader;
+use quick_xml::errors::{Error, SyntaxError};
+use quick_xml::events::Event;
+use quick_xml::events::attributes::{AttrError, Attributes};
 
+use super::element::{Attribute, Element};
 use crate::MAX_DEPTH;
 
-/// The parser compares each attribute of an element with every other.
+/// The compiler looks an attribute up by comparing it with every other.
 const MAX_ATTRIBUTES: usize = 256;
-/// It also copies all the namespaces in force to each element that declares one.
-const MAX_NAMESPACES: usize = 64;
-/// The least that an element takes to write is 4 bytes, and to hold some 200.
+/// An element can take 4 bytes to write, and takes about 200 in memory.
 const MAX_TAGS: usize = 1 << 18;
-/// `root` and `BehaviorTree` stand above the nodes.
+/// `root` and `BehaviorTree` enclose the nodes.
 const WRAPPERS: usize = 2;
 
-#[derive(Clone)]
-pub(crate) struct Attribute {
-    pub(crate) name: String,
-    pub(crate) value: String,
-    pub(crate) name_span: Range<usize>,
-    pub(crate) value_span: Range<usize>,
+/// A parsed file.
+pub(super) struct Document {
+    pub(super) root: Element,
+    /// The first tag after the root has ended. BehaviorTree.CPP ignores all from there on.
+    pub(super) ignored: Option<Range<usize>>,
 }
 
-impl Attribute {
-    /// The bytes of the file that some bytes of the value came from. An escape is longer there.
-    pub(crate) fn span_of(&self, text: &Text, part: Range<usize>) -> Range<usize> {
-        // The parser's spans are wrong after a very long name.
-        let raw = text.as_str().get(self.value_span.clone()).unwrap_or_default();
-        let locate = |offset: usize| {
-            let step = |at: usize, _| match raw[at..].chars().next() {
-                Some('&') => raw[at..].find(';').map_or(at + 1, |length| at + length + 1),
-                next => at + next.map_or(0, char::len_utf8),
+pub(super) fn parse(text: &Text) -> Result<Document, Problem> {
+    let mut parser = Parser { text, open: Vec::new(), root: None, ignored: None, tags: 0 };
+    let source = text.as_str();
+    let (mut reader, mut last_text) = (lenient_reader(source), None);
+    let position = |reader: &Reader<&[u8]>| source.len() - reader.get_ref().len();
+    loop {
+        let start = position(&reader);
+        if let Some((opener, closer)) = skipped_markup(&source[start..]) {
+            let Some((_, rest)) = source[start + opener.len()..].split_once(closer) else {
+                return Err(malformed(
+                    text,
+                    start,
+                    &format!("this `{opener}` has no closing `{closer}`"),
+                ));
             };
-            self.value_span.start + self.value[..offset].chars().fold(0, step)
-        };
-        locate(part.start)..locate(part.end)
-    }
-}
-
-pub(crate) struct Element {
-    pub(crate) tag: String,
-    pub(crate) span: Range<usize>,
-    pub(crate) attributes: Vec<Attribute>,
-    pub(crate) children: Vec<Element>,
-}
-
-impl Element {
-    pub(crate) fn attribute(&self, name: &str) -> Option<&Attribute> {
-        self.attributes.iter().find(|attribute| attribute.name == name)
-    }
-
-    pub(crate) fn value(&self, name: &str) -> Option<&str> {
-        self.attribute(name).map(|attribute| attribute.value.as_str())
-    }
-
-    /// This element and all inside it.
-    pub(crate) fn count(&self) -> usize {
-        1 + self.children.iter().map(Element::count).sum::<usize>()
-    }
-}
-
-pub(crate) fn parse(text: &Text) -> Result<Element, Problem> {
-    let source = text.as_str();
-    check_crowding(text)?;
-    let document = Document::parse(source).map_err(|error| explain(text, &error))?;
-    convert(text, document.root_element(), 0)
-}
-
-/// Refuses what would take the parser too much time or memory.
-fn check_crowding(text: &Text) -> Result<(), Problem> {
-    let source = text.as_str();
-    let refuse = |at: usize, cause: String| Err(text.problem(at..at + 1, cause));
-    if let Some((at, _)) = source.match_indices("xmlns").nth(MAX_NAMESPACES) {
-        return refuse(at, format!("a file can declare at most {MAX_NAMESPACES} namespaces"));
-    }
-    // No `<` can stand within a tag.
-    let mut at = 0;
-    for (count, tag) in source.split('<').enumerate() {
-        if count > MAX_TAGS {
-            return refuse(at, format!("a file can have at most {MAX_TAGS} tags"));
-        } else if !tag.starts_with('!') && count_attributes(tag) > MAX_ATTRIBUTES {
-            return refuse(at, format!("an element can have at most {MAX_ATTRIBUTES} attributes"));
+            (reader, last_text) = (lenient_reader(rest), None);
+            continue;
         }
-        at += tag.len() + 1;
-    }
-    Ok(())
-}
-
-/// The quoted values before the tag's `>`.
-fn count_attributes(tag: &str) -> usize {
-    let (mut count, mut quote) = (0, None);
-    for byte in tag.bytes() {
-        match (quote, byte) {
-            (None, b'>') => break,
-            (None, b'"' | b'\'') => (count, quote) = (count + 1, Some(byte)),
-            (Some(open), _) if open == byte => quote = None,
+        let event = reader.read_event().map_err(|error| parser.explain(start, &error))?;
+        let written = source[start..position(&reader)].trim_start_matches('\u{feff}');
+        match event {
+            Event::Eof => break,
+            Event::Text(_) | Event::GeneralRef(_) => {
+                let word = written.trim_start();
+                last_text = last_text.or((!word.is_empty()).then(|| span_in(text, word).start));
+                continue;
+            }
+            Event::Start(_) | Event::Empty(_) | Event::End(_) => {
+                if !parser.tag(&written[1..written.len() - 1])? {
+                    break;
+                }
+            }
             _ => {}
         }
+        last_text = None;
     }
-    count
+    let end = source.len().saturating_sub(1);
+    match (parser.open.last(), parser.root, last_text) {
+        (Some((name, _)), ..) => Err(text
+            .problem(end..end, "the file ends before its elements are closed")
+            .with_help(format!("add `</{name:.100}>`"))),
+        (None, _, Some(at)) => Err(malformed(text, at, "this text is outside every element")),
+        (None, None, None) => Err(text.problem(0..0, "this file has no `root` element")),
+        (None, Some(root), None) => Ok(Document { root, ignored: parser.ignored }),
+    }
 }
 
-fn convert(text: &Text, node: roxmltree::Node<'_, '_>, depth: usize) -> Result<Element, Problem> {
-    let (tag, start) = (node.tag_name().name().to_owned(), node.range().start + 1);
-    let span = start..start + tag.len();
-    if depth >= MAX_DEPTH + WRAPPERS {
-        return Err(text.problem(span, format!("nodes nest more than {MAX_DEPTH} deep")));
-    }
-    let attribute = |found: roxmltree::Attribute<'_, '_>| Attribute {
-        name: found.name().to_owned(),
-        value: found.value().to_owned(),
-        name_span: found.range_qname(),
-        value_span: found.range_value(),
-    };
-    let children = node
-        .children()
-        .filter(roxmltree::Node::is_element)
-        .map(|child| convert(text, child, depth + 1));
-    Ok(Element {
-        tag,
-        span,
-        attributes: node.attributes().map(attribute).collect(),
-        children: children.collect::<Result<_, _>>()?,
-    })
+fn lenient_reader(source: &str) -> Reader<&[u8]> {
+    let mut reader = Reader::from_str(source);
+    let config = reader.config_mut();
+    config.allow_dangling_amp = true;
+    // `Parser::close` matches end tags, because `< /a>` is one too.
+    (config.check_end_names, config.allow_unmatched_ends) = (false, true);
+    reader
 }
 
-fn explain(text: &Text, error: &Error) -> Problem {
-    let (source, position) = (text.as_str(), error.pos());
-    let line: usize =
-        source.split_inclusive('\n').take(position.row as usize - 1).map(str::len).sum();
-    let at = line
-        + source[line..].chars().take(position.col as usize - 1).map(char::len_utf8).sum::<usize>();
-    let problem = |cause: &str| text.problem(at..at + 1, cause);
-    match error {
-        Error::InvalidChar(_, b'<', _) | Error::InvalidAttributeValue(_)
-            if source[at..].starts_with('<') =>
-        {
-            problem("a raw `<` cannot stand in an attribute")
-                .with_help("write `&lt;`, or close the attribute's quotes before it")
+/// The two ends of markup that tinyxml2 skips whatever it holds, if `rest` starts with such. That
+/// covers a DOCTYPE, so no entity is ever defined.
+fn skipped_markup(rest: &str) -> Option<(&'static str, &'static str)> {
+    let is_known = rest.starts_with("<!--") || rest.starts_with("<![CDATA[");
+    [("<?", "?>"), ("<!", ">")]
+        .into_iter()
+        .find(|(opener, _)| rest.starts_with(opener) && !is_known)
+}
+
+/// Where a slice of the file's text lies in the file.
+fn span_in(text: &Text, slice: &str) -> Range<usize> {
+    let start = slice.as_ptr().addr() - text.as_str().as_ptr().addr();
+    start..start + slice.len()
+}
+
+fn malformed(text: &Text, at: usize, cause: &str) -> Problem {
+    text.problem(at..at + 1, format!("this is not well-formed XML: {cause}"))
+}
+
+fn is_name_start(c: char) -> bool {
+    c.is_ascii_alphabetic() || c == '_' || c == ':' || !c.is_ascii()
+}
+
+fn is_name_part(c: char) -> bool {
+    is_name_start(c) || c.is_ascii_digit() || c == '.' || c == '-'
+}
+
+/// A name without its namespace prefix.
+fn local_name(name: &str) -> &str {
+    name.split_once(':').filter(|(_, local)| !local.contains(':')).map_or(name, |(_, local)| local)
+}
+
+struct Parser<'t> {
+    text: &'t Text,
+    /// The elements that are not closed yet, outermost first, each with its name as written.
+    open: Vec<(&'t str, Element)>,
+    root: Option<Element>,
+    ignored: Option<Range<usize>>,
+    tags: usize,
+}
+
+impl<'t> Parser<'t> {
+    /// Takes what stands between a `<` and its `>`. Returns false if the document ends there.
+    fn tag(&mut self, content: &'t str) -> Result<bool, Problem> {
+        let content = content.trim_ascii_start();
+        let span = span_in(self.text, content);
+        self.tags += 1;
+        if self.tags > MAX_TAGS {
+            let cause = format!("a file can have at most {MAX_TAGS} tags");
+            return Err(self.text.problem(span.start..span.start + 1, cause));
         }
-        Error::MalformedEntityReference(_) | Error::UnknownEntityReference(..) => {
-            problem("a raw `&` cannot stand in XML")
-                .with_help("write `&amp;`, and `&amp;&amp;` for `&&`")
+        if self.root.is_some() {
+            self.ignored.get_or_insert(span.start..span.start + 1);
         }
-        Error::UnexpectedEndOfStream | Error::UnclosedRootNode => {
-            let end = source.len().saturating_sub(1);
-            text.problem(end..end, "the file ends before its elements are closed")
+        let end = content.strip_prefix('/');
+        // tinyxml2 takes `</a/>` for `<a/>`.
+        let empty = end.unwrap_or(content).strip_suffix('/');
+        if let (Some(end), None) = (end, empty) {
+            return self.close(end);
         }
-        _ => problem(&format!(
-            "this is not well-formed XML: {}",
-            error.to_string().replace(&format!(" at {position}"), "")
-        )),
+        let (name, element) = self.element(empty.unwrap_or(content))?;
+        if self.open.len() >= MAX_DEPTH + WRAPPERS {
+            let cause = format!("nodes nest more than {MAX_DEPTH} deep");
+            return Err(self.text.problem(element.span, cause));
+        }
+        match empty {
+            Some(_) => self.add(element),
+            None => self.open.push((name, element)),
+        }
+        Ok(true)
+    }
+
+    fn close(&mut self, content: &'t str) -> Result<bool, Problem> {
+        let (name, end) = self.element(content)?;
+        let cause = match self.open.pop() {
+            Some((opened, element)) if opened == name => {
+                self.add(element);
+                return Ok(true);
+            }
+            None if self.root.is_some() => return Ok(false),
+            None => format!("`</{name:.100}>` closes no element"),
+            Some((opened, element)) => {
+                let line = self.text.line_of(element.span.start);
+                format!("expected `</{opened:.100}>`, to close the element on line {line}")
+            }
+        };
+        Err(malformed(self.text, end.span.start - "</".len(), &cause))
+    }
+
+    fn add(&mut self, element: Element) {
+        match self.open.last_mut() {
+            Some((_, parent)) => parent.children.push(element),
+            None => _ = self.root.get_or_insert(element),
+        }
+    }
+
+    /// Reads a tag's name and attributes.
+    fn element(&self, content: &'t str) -> Result<(&'t str, Element), Problem> {
+        let name = &content[..content.find(|c| !is_name_part(c)).unwrap_or(content.len())];
+        self.check_name(name)?;
+        let span = span_in(self.text, name);
+        let mut attributes: Vec<Attribute> = Vec::new();
+        let mut previous = None;
+        for (count, found) in Attributes::new(content, name.len()).enumerate() {
+            if count == MAX_ATTRIBUTES {
+                let cause = format!("an element can have at most {MAX_ATTRIBUTES} attributes");
+                return Err(self.text.problem(span, cause));
+            }
+            let found = found
+                .map_err(|error| self.explain_attribute(&span, previous.as_ref(), &error))
+                .and_then(|found| self.check_name(found.key.0).map(|()| found))
+                .map_err(|problem| self.missing_quote(previous.clone()).unwrap_or(problem))?;
+            let (key, value_span) = (found.key.0, span_in(self.text, &found.value));
+            previous = Some(value_span.clone());
+            if !key.starts_with("xmlns:") && local_name(key) != "xmlns" {
+                let name_span = span_in(self.text, key);
+                attributes.push(Attribute::new(local_name(key), name_span, self.text, value_span));
+            }
+        }
+        let tag = local_name(name).to_owned();
+        Ok((name, Element { tag, span, attributes, children: Vec::new() }))
+    }
+
+    fn check_name(&self, name: &str) -> Result<(), Problem> {
+        let wrong =
+            if name.starts_with(is_name_start) { name.find(|c| !is_name_part(c)) } else { Some(0) };
+        wrong.map_or(Ok(()), |offset| {
+            let at = span_in(self.text, name).start + offset;
+            Err(malformed(self.text, at, "expected the name of an element or an attribute"))
+        })
+    }
+
+    /// A value that lacks its closing quote runs on into the next tags, and parsing fails after it.
+    fn missing_quote(&self, value: Option<Range<usize>>) -> Option<Problem> {
+        let value = value?;
+        let mut after_brackets = self.text.as_str()[value.clone()].split('>').skip(1);
+        let has_tags = after_brackets.any(|rest| rest.trim_start().starts_with('<'));
+        has_tags.then(|| malformed(self.text, value.start - 1, "this value has no closing quote"))
+    }
+
+    /// `tag` is the tag's name, and `previous` the value of the attribute before.
+    fn explain_attribute(
+        &self,
+        tag: &Range<usize>,
+        previous: Option<&Range<usize>>,
+        error: &AttrError,
+    ) -> Problem {
+        let (start, from) = (tag.start, previous.map_or(tag.end, |value| value.end + 1));
+        let (offset, cause) = match *error {
+            AttrError::ExpectedName(offset) => (offset, "expected an attribute's name before `=`"),
+            AttrError::ExpectedEq(offset) => {
+                let name = self.text.as_str()[from..start + offset].trim_ascii();
+                if let Err(problem) = self.check_name(name) {
+                    return problem;
+                }
+                (offset, "expected `=` after the attribute's name")
+            }
+            AttrError::ExpectedValue(offset) | AttrError::UnquotedValue(offset) => {
+                (offset, "expected a value between quotes")
+            }
+            AttrError::ExpectedQuote(offset, quote) => {
+                let before = &self.text.as_str()[start..start + offset];
+                (before.rfind(char::from(quote)).unwrap_or(0), "this value has no closing quote")
+            }
+            AttrError::Duplicated(offset, _) => (offset, "this attribute is given twice"),
+        };
+        malformed(self.text, start + offset, cause)
+    }
+
+    /// The reader found no end for the markup at `start`.
+    fn explain(&self, start: usize, error: &Error) -> Problem {
+        let rest = &self.text.as_str()[start..];
+        let cause = match error {
+            Error::Syntax(SyntaxError::UnclosedComment) => "this comment has no closing `-->`",
+            Error::Syntax(SyntaxError::UnclosedCData) => "this CDATA has no closing `]]>`",
+            // Read as a tag, the rest of the file shows which attribute is wrong.
+            _ => match rest.strip_prefix('<').map(|tag| self.element(tag.trim_ascii_start())) {
+                Some(Err(problem)) => return problem,
+                _ => "the file ends before this tag is closed",
+            },
+        };
+        malformed(self.text, start, cause)
     }
 }

@@ -74,14 +74,18 @@ fn includes_stay_within_the_assets_and_the_limits() {
 #[test]
 fn what_would_swamp_the_parser_is_refused() {
     assert_refused(&format!("<a{}/>", numbered(999, |n| format!(" a{n}=''"))), "256 attributes");
-    let namespaces = format!("<a{}/>", numbered(99, |n| format!(" xmlns:a{n}='u'")));
-    assert_refused(&namespaces, "64 namespaces");
+    let namespaces = format!("<a{}/>", numbered(999, |n| format!(" xmlns:a{n}='u'")));
+    assert_refused(&namespaces, "256 attributes");
     assert_refused(&sequence("<a/>", 1_000_000), "262144 tags");
     assert_refused("<root/><!DOCTYPE a [<!ENTITY b 'c'>]>", "not well-formed");
     assert_refused(
         &format!("{OK}|||{}", numbered(MAX_TREES, |n| tree(&format!("T{n}"), OK))),
         "256 trees",
     );
+    // No entity is defined, so none can grow.
+    let doubling = numbered(60, |n| format!("<!ENTITY e{} '&e{n};&e{n};'>", n + 1));
+    let laughs = file(&format!("<Script code=\"x := '&e60;'\"/>|||<!DOCTYPE a [{doubling}]>"));
+    crate::assert_board(&laughs, "", "x=&e60;");
     // Quotes within a value are no attributes.
     assert_trace(&format!("<Script code=\"{}\"/>", "x := 'a';".repeat(2000)), "", "S");
 }

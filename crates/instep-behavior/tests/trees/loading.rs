@@ -49,13 +49,6 @@ fn all_mistakes_are_reported_at_once_with_their_places() {
 }
 
 #[test]
-fn a_raw_bracket_or_ampersand_is_given_its_escape() {
-    assert_refused("<Script code='é := a < b'/>", "write `&lt;`");
-    assert_refused("<Script code='a && b'/>", "`&amp;&amp;` for `&&`");
-    assert_refused("<Script code='a &b; c'/>", "write `&amp;`");
-}
-
-#[test]
 fn these_files_do_not_load() {
     let lone = format!("<BehaviorTree>{OK}</BehaviorTree>");
     let twins = "<Sequence><SubTree ID='T' name='a'/><SubTree ID='T' name='a'/></Sequence>";
@@ -64,6 +57,7 @@ fn these_files_do_not_load() {
     for (body, phrase) in [
         ("<roots/>".to_owned(), "must be `root`"),
         ("<root>".to_owned(), "ends before"),
+        (root("<TreeNodesModel/>"), "has no tree"),
         ("<root></rot>".to_owned(), "not well-formed"),
         (root(&lone.repeat(2)), "needs an `ID`"),
         (root(&tree("Sequence", OK)), "is a node type"),

@@ -11,6 +11,7 @@ mod repairs;
 mod scripts;
 mod showing;
 mod workload;
+mod xml;
 
 use instep_behavior::{Catalog, Checked, Rehearsal, RehearsedTick, Status, Unknown};
 use instep_core::{Error, Text};
