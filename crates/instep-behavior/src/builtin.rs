@@ -3,7 +3,7 @@
 use instep_core::Fx;
 
 use crate::Status::{Failure, Running, Skipped, Success};
-use crate::nodes::Class::{self, Action, Condition, Control, Decorator};
+use crate::node_class::Class::{self, Action, Condition, Control, Decorator};
 use crate::port::{Port, PortInfo};
 use crate::tree::Convert;
 use crate::{In, InOut, Out, Status, Variable};
@@ -43,6 +43,7 @@ pub(crate) enum Builtin {
     RunOnce,
     Precondition,
     BlackboardCheck,
+    BlackboardCheckString,
     Timeout,
     Delay,
     Cooldown,
@@ -167,7 +168,7 @@ pub(crate) const BUILTINS: &[BuiltinType] = table! {
     Origin::Version3("Precondition") => {
         Decorator "BlackboardCheckInt" Builtin::BlackboardCheck, CHECK;
         Decorator "BlackboardCheckDouble" Builtin::BlackboardCheck, CHECK;
-        Decorator "BlackboardCheckString" Builtin::BlackboardCheck, CHECK;
+        Decorator "BlackboardCheckString" Builtin::BlackboardCheckString, CHECK;
         Decorator "BlackboardCheckBool" Builtin::BlackboardCheck, CHECK;
     }
 };

@@ -1,5 +1,6 @@
 //! The module: it loads the trees, and runs each agent's in the Think phase.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use instep_core::engine::{Generic, Workers, chunk_of, has_side_effects, map_chunks};
@@ -8,16 +9,18 @@ use instep_core::{
     RulesVersion, Setup, Text, Upgrade,
 };
 
+use crate::batching::{Columns, Dispatcher, Scratch};
 use crate::compile::compile;
 use crate::load::Library;
-use crate::mind::MindCodec;
-use crate::stage::{Columns, Desk, Leaves, Stage};
-use crate::{Forest, Mind, Nodes, Outline, Sketch, TreeId, Unknown};
+use crate::nodes::NodeFunctions;
+use crate::rules::{self, NEWEST_VERSION, Rules};
+use crate::tree_state::MindCodec;
+use crate::{Forest, Mind, Nodes, Outline, Sketch, TreeId, Unknown, v1};
 
 /// The module that runs behaviour trees, for agents `A` that read the world through `P`.
 ///
-/// Every entity that has a [`Mind`] and the components of `A` ticks its tree once a tick, on the
-/// fast path. A despawn first halts the agent's running leaves.
+/// Every entity that has a [`Mind`] and the components of `A` ticks its tree once a tick, in
+/// parallel with the others. A despawn first halts the agent's running leaves.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/trees.md"))]
 pub struct Trees<A, P> {
     nodes: Nodes<A, P>,
@@ -30,7 +33,7 @@ pub struct Trees<A, P> {
 type Since = Option<(String, RulesVersion)>;
 
 impl<A, P> Trees<A, P> {
-    /// Trees made of the built-in nodes and these.
+    /// A module whose trees can use the built-in nodes and `nodes`.
     pub fn new(nodes: Nodes<A, P>) -> Trees<A, P> {
         Trees { nodes, files: Vec::new(), sketches: Vec::new(), since: None }
     }
@@ -49,14 +52,15 @@ impl<A, P> Trees<A, P> {
         self
     }
 
-    /// Leaves the files and trees that follow out of matches from before this version of a module,
-    /// such as the game's own, so that their replays go on verifying.
+    /// Marks the files and trees that are added after this call as new in `version` of `module`,
+    /// which is usually the game's own. Older matches do not load them, so their replays still
+    /// verify.
     #[must_use]
     pub fn since(self, module: &str, version: RulesVersion) -> Self {
         Trees { since: Some((module.to_owned(), version)), ..self }
     }
 
-    fn load(&self, setup: &Setup) -> Result<Forest, Error> {
+    fn load(&self, setup: &Setup, rules: &Rules) -> Result<Forest, Error> {
         let mut library = Library::default();
         let is_in = |since: &Since| {
             since.as_ref().is_none_or(|(module, version)| setup.reaches(module, *version))
@@ -69,7 +73,7 @@ impl<A, P> Trees<A, P> {
         for (name, text) in files.map(|(_, name)| (name, setup.text(name))).chain(sketched) {
             library.read(name, text?, &mut |name| setup.text(name), &mut Vec::new());
         }
-        let (trees, report) = compile(&mut library, &self.nodes.catalog, Unknown::Refuse);
+        let (trees, report) = compile(&mut library, &self.nodes.catalog, rules, Unknown::Refuse);
         if report.has_errors() {
             return Err(Error::Asset(report.into_problems()));
         }
@@ -91,7 +95,16 @@ where
         "trees"
     }
 
-    fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
+    fn versions(&self) -> RangeInclusive<RulesVersion> {
+        RulesVersion::FIRST..=NEWEST_VERSION
+    }
+
+    fn build(
+        &self,
+        builder: &mut Builder,
+        version: RulesVersion,
+        setup: &Setup,
+    ) -> Result<(), Error> {
         let mut mistakes = self.nodes.catalog.mistakes.clone();
         if has_side_effects::<P>() {
             mistakes.push(
@@ -110,67 +123,73 @@ where
         let patches =
             self.files.iter().map(|file| &file.0).chain(self.sketches.iter().map(|tree| &tree.0));
         patches.flatten().for_each(|(module, _)| builder.require_module(module));
-        let forest = self.load(setup)?;
+        let rules = if version < NEWEST_VERSION { &v1::RULES } else { &rules::NEWEST };
+        let forest = self.load(setup, rules)?;
         builder.scene(crate::scene::paint);
-        let leaves = Leaves {
-            functions: self.nodes.leaves.clone(),
-            reports: self.nodes.catalog.is_rehearsal,
-        };
-        builder.component_with(MindCodec(Arc::clone(&forest.trees))).asset(forest).asset(leaves);
+        builder
+            .component_with(MindCodec(Arc::clone(&forest.trees)))
+            .asset(forest)
+            .asset(self.nodes.functions.clone());
         builder.system(Phase::Think, think::<A, P>).before_despawn(halt_leaving::<A, P>);
-        builder.before_upgrade(replant::<A, P>);
+        builder.before_upgrade(upgrade_minds::<A, P>);
         Ok(())
     }
 }
 
 fn think<A: Fetch + 'static, P: Param + 'static>(
     mut agents: Query<'_, (&'static mut Mind, A)>,
-    (forest, leaves, now): (Asset<'_, Forest>, Asset<'_, Leaves<A, P>>, Now),
+    (forest, functions, now): (Asset<'_, Forest>, Asset<'_, NodeFunctions<A, P>>, Now),
     world: Generic<'_, P>,
     workers: Workers<'_>,
     mut emit: EmitAny<'_>,
 ) where
     for<'a> P::Item<'a>: Sync,
 {
-    let stage = Stage {
+    let dispatcher = Dispatcher {
         forest: &forest,
-        leaves: &leaves,
+        functions: &functions,
         world: &world.0,
         now: *now,
         traced: workers.traced(),
     };
     (&mut emit).deliver(map_chunks(&mut agents, |chunk| {
         let (ids, (minds, agents)) = chunk.into_columns();
-        stage.tick(Columns { ids, minds, agents })
+        dispatcher.tick(Columns { ids, minds, agents })
     }));
 }
 
 fn halt_leaving<A: Fetch + 'static, P: Param + 'static>(
     leaving: Leaving<'_>,
     mut agents: Query<'_, (&'static mut Mind, A)>,
-    (forest, leaves, now): (Asset<'_, Forest>, Asset<'_, Leaves<A, P>>, Now),
+    (forest, functions, now): (Asset<'_, Forest>, Asset<'_, NodeFunctions<A, P>>, Now),
     world: Generic<'_, P>,
     mut emit: EmitAny<'_>,
 ) {
-    let (stage, mut desk) = (
-        Stage { forest: &forest, leaves: &leaves, world: &world.0, now: *now, traced: None },
-        Desk::new(),
+    let (dispatcher, mut scratch) = (
+        Dispatcher {
+            forest: &forest,
+            functions: &functions,
+            world: &world.0,
+            now: *now,
+            traced: None,
+        },
+        Scratch::new(),
     );
     for id in leaving.iter() {
         if let Some(chunk) = chunk_of(&mut agents, id) {
             let (ids, (minds, agents)) = chunk.into_columns();
-            stage.halt(Columns { ids, minds, agents }, &mut desk);
+            dispatcher.halt(Columns { ids, minds, agents }, &mut scratch);
         }
     }
-    (&mut emit).deliver(vec![desk.outbox]);
+    (&mut emit).deliver(vec![scratch.outbox]);
 }
 
 /// Moves every Mind to the new rules' forest. One whose tree changed is halted and starts again,
 /// with those of its own variables that the new tree mentions.
-fn replant<A: Fetch + 'static, P: Param + 'static>(
+fn upgrade_minds<A: Fetch + 'static, P: Param + 'static>(
     upgrade: Upgrade<'_>,
     mut agents: Query<'_, (Id, &'static mut Mind, Option<A>)>,
-    (forest, leaves, now): (Asset<'_, Forest>, Asset<'_, Leaves<A, P>>, Now),
+    (forest, functions, now): (Asset<'_, Forest>, Asset<'_, NodeFunctions<A, P>>, Now),
     world: Generic<'_, P>,
 ) {
     let newer: &Forest = upgrade.new_asset().expect("the same game has the same modules");
@@ -182,9 +201,15 @@ fn replant<A: Fetch + 'static, P: Param + 'static>(
             std::panic::resume_unwind(Box::new(format!("the save needs a tree, and {missing}")))
         }
     };
-    let (stage, mut desk) = (
-        Stage { forest: &forest, leaves: &leaves, world: &world.0, now: *now, traced: None },
-        Desk::new(),
+    let (dispatcher, mut scratch) = (
+        Dispatcher {
+            forest: &forest,
+            functions: &functions,
+            world: &world.0,
+            now: *now,
+            traced: None,
+        },
+        Scratch::new(),
     );
     for id in agents.iter_mut().map(|(id, ..)| id).collect::<Vec<Id>>() {
         let Some(chunk) = chunk_of(&mut agents, id) else { continue };
@@ -195,7 +220,7 @@ fn replant<A: Fetch + 'static, P: Param + 'static>(
         if !is_unchanged {
             if let Some(mut agent) = agent {
                 let agents = A::window(&mut agent, 0..1);
-                stage.halt(Columns { ids, minds, agents }, &mut desk);
+                dispatcher.halt(Columns { ids, minds, agents }, &mut scratch);
             }
             let mind = &mut minds[0].0;
             let mut fresh = newer.mind(tree);

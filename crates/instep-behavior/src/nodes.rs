@@ -1,67 +1,29 @@
 //! The node types that a game adds.
 
-use std::any::Any;
-use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use instep_core::engine::Shape;
-use instep_core::{Fetch, Param, RulesVersion, State};
+use instep_core::{Fetch, Param, State};
 
-use crate::control::{ControlFn, Custom};
-use crate::leaf::{Action, Condition, LeafFn, MEMORY_VERSION, store};
-use crate::port::{Binding, PortInfo};
-use crate::{Control, Leaf, Ports, Status, builtin};
+use crate::catalog::Code;
+use crate::control::Custom;
+use crate::interpreter::ControlFn;
+use crate::leaf::{Action, Condition, LeafFn};
+use crate::node_class::Class;
+use crate::{Catalog, Control, Leaf, Ports, Status};
 
-/// The four kinds of node that an editor knows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Class {
-    Action,
-    Condition,
-    Control,
-    Decorator,
+/// The code of a game's nodes. It is an asset of the match.
+pub(crate) struct NodeFunctions<A, P> {
+    pub(crate) leaves: Vec<Arc<dyn LeafFn<A, P>>>,
+    pub(crate) controls: Vec<Arc<dyn ControlFn>>,
+    /// Whether each tree's result is sent as an event, for the test harness.
+    pub(crate) reports_status: bool,
 }
 
-impl Class {
-    pub(crate) const ALL: [Class; 4] =
-        [Class::Action, Class::Condition, Class::Control, Class::Decorator];
-
-    pub(crate) fn tag(self) -> &'static str {
-        ["Action", "Condition", "Control", "Decorator"][self as usize]
+impl<A, P> Clone for NodeFunctions<A, P> {
+    fn clone(&self) -> Self {
+        NodeFunctions { leaves: self.leaves.clone(), controls: self.controls.clone(), ..*self }
     }
-
-    pub(crate) fn of_tag(tag: &str) -> Option<Class> {
-        Class::ALL.into_iter().find(|class| class.tag() == tag)
-    }
-}
-
-#[derive(Clone)]
-pub(crate) enum Code {
-    /// A place among the leaves of [`Nodes`].
-    Leaf(usize),
-    Control(Arc<dyn ControlFn>),
-}
-
-type BindPorts = fn(&mut dyn FnMut() -> Binding) -> Box<dyn Any + Send + Sync>;
-
-#[derive(Clone)]
-pub(crate) struct NodeType {
-    pub(crate) class: Class,
-    pub(crate) code: Code,
-    pub(crate) ports: &'static [PortInfo],
-    pub(crate) bind: BindPorts,
-    pub(crate) memory_shape: Shape,
-    pub(crate) fresh_memory: Vec<u8>,
-}
-
-/// The names, ports and memory of a game's node types: all that checking a file needs.
-#[derive(Clone, Default)]
-pub struct Catalog {
-    pub(crate) types: BTreeMap<String, NodeType>,
-    pub(crate) constants: BTreeMap<String, i64>,
-    pub(crate) mistakes: Vec<String>,
-    /// Whether the result of each tree is reported.
-    pub(crate) is_rehearsal: bool,
 }
 
 /// A game's node types, for agents `A` that read the world through `P`.
@@ -69,14 +31,17 @@ pub struct Catalog {
 /// `A` is a [`#[instep::row]`](macro@instep_core::row): the agent's own components, which leaves may
 /// write. `P` is any read-only parameter, or a bundle of them. A leaf from another crate is generic
 /// over both, and asks for the components that it needs with [`Holds`](instep_core::Holds).
+#[doc(alias("BehaviorTreeFactory", "registerNodeType"))]
 pub struct Nodes<A, P> {
     pub(crate) catalog: Catalog,
-    pub(crate) leaves: Vec<Arc<dyn LeafFn<A, P>>>,
+    pub(crate) functions: NodeFunctions<A, P>,
 }
 
 impl<A, P> Default for Nodes<A, P> {
     fn default() -> Self {
-        Nodes { catalog: Catalog::default(), leaves: Vec::new() }
+        let functions =
+            NodeFunctions { leaves: Vec::new(), controls: Vec::new(), reports_status: false };
+        Nodes { catalog: Catalog::default(), functions }
     }
 }
 
@@ -112,8 +77,9 @@ impl<A: Fetch, P: Param> Nodes<A, P> {
 
     /// Adds an action, and what to do when it is halted while running.
     ///
-    /// When a higher priority takes over, its action starts first and this halt comes second, so
-    /// undo only what this action began.
+    /// As in BehaviorTree.CPP, when a higher priority takes over, its action starts before this one
+    /// is halted. So `halt` must undo only what this action began.
+    #[doc(alias("StatefulActionNode", "onHalted"))]
     #[must_use]
     pub fn action_with_halt<M: State + Default, Q: Ports, T, H>(
         self,
@@ -152,14 +118,16 @@ impl<A: Fetch, P: Param> Nodes<A, P> {
         self.custom(name, Class::Decorator, tick)
     }
 
-    /// Names a number, for scripts and ports. It hides a variable of that name.
+    /// Gives a number a name that scripts, ports and Switch cases can use. In a script, the name
+    /// hides a variable of the same name.
+    #[doc(alias("registerScriptingEnum", "enum"))]
     #[must_use]
     pub fn constant(mut self, name: &str, value: i64) -> Self {
-        self.catalog.constants.insert(name.to_owned(), value);
+        Arc::make_mut(&mut self.catalog.constants).insert(name.to_owned(), value);
         self
     }
 
-    /// Their names, ports and memory.
+    /// The names, ports and memory of these node types, for checking files.
     pub fn catalog(&self) -> &Catalog {
         &self.catalog
     }
@@ -170,8 +138,8 @@ impl<A: Fetch, P: Param> Nodes<A, P> {
         class: Class,
         leaf: impl LeafFn<A, P> + 'static,
     ) -> Self {
-        self.catalog.add::<M, Q>(name, class, Code::Leaf(self.leaves.len()));
-        self.leaves.push(Arc::new(leaf));
+        self.catalog.add::<M, Q>(name, class, Code::Leaf(self.functions.leaves.len()));
+        self.functions.leaves.push(Arc::new(leaf));
         self
     }
 
@@ -180,47 +148,8 @@ impl<A: Fetch, P: Param> Nodes<A, P> {
         T: Fn(&mut Control<'_, M, Q>) -> Status + Send + Sync + 'static,
     {
         const { assert_plain::<T>() };
-        self.catalog.add::<M, Q>(
-            name,
-            class,
-            Code::Control(Arc::new(Custom { tick, types: PhantomData })),
-        );
+        self.catalog.add::<M, Q>(name, class, Code::Control(self.functions.controls.len()));
+        self.functions.controls.push(Arc::new(Custom { tick, types: PhantomData }));
         self
-    }
-}
-
-impl Catalog {
-    fn add<M: State + Default, Q: Ports>(&mut self, name: &str, class: Class, code: Code) {
-        let is_unfit =
-            |c: char| c.is_whitespace() || c.is_control() || "<>&\"'/\\:*?|.".contains(c);
-        let is_reserved = ["", "Root", "SubTree"].contains(&name) || Class::of_tag(name).is_some();
-        let bad_default = |port: &&PortInfo| {
-            port.default.is_some_and(|text| {
-                !text.is_empty() && !text.starts_with('{') && port.literal(text, self).is_none()
-            })
-        };
-        let cause = match (Shape::of::<M>(MEMORY_VERSION), M::size(MEMORY_VERSION)) {
-            _ if is_reserved || name.contains(is_unfit) => "that is no name for a node".to_owned(),
-            _ if self.types.contains_key(name) || builtin::find(name).is_some() => "that name is taken".to_owned(),
-            _ if Q::INFO.iter().any(|port| ["name", "ID"].contains(&port.name) || port.name.starts_with('_')) => {
-                "a port cannot be called `name` or `ID`, or start with `_`".to_owned()
-            }
-            _ if let Some(port) = Q::INFO.iter().find(bad_default) => {
-                format!("the default of its port `{}` is no {}", port.name, port.type_name)
-            }
-            (Err(cause), _) => format!("its memory cannot be state: {cause}"),
-            (Ok(shape), _) if Shape::of::<M>(RulesVersion::new(u32::MAX)).as_ref() != Ok(&shape) => {
-                "its memory cannot use `#[since]`: keep the old node for old trees, and add one of another name".to_owned()
-            }
-            (_, None) => "its memory must have a fixed size. Keep lists and text in a component or on the blackboard".to_owned(),
-            (Ok(memory_shape), Some(size)) => {
-                let mut fresh_memory = vec![0; size];
-                store(&M::default(), &mut fresh_memory);
-                let bind: BindPorts = |next| Box::new(Q::bind(next));
-                self.types.insert(name.to_owned(), NodeType { class, code, ports: Q::INFO, bind, memory_shape, fresh_memory });
-                return;
-            }
-        };
-        self.mistakes.push(format!("cannot add the node `{name}`: {cause}"));
     }
 }

@@ -1,14 +1,11 @@
-//! Trees and node types, for people and for editors.
+//! Shows trees to people, as indented text or as SVG.
 
 use std::fmt::{self, Write};
 
-use crate::builtin::{BUILTINS, Origin};
 use crate::load::Definition;
 use crate::load::element::Element;
-use crate::nodes::Class;
-use crate::port::{Direction, PortInfo};
-use crate::sketch::Escaped;
-use crate::{Catalog, Sketch};
+use crate::node_class::Class;
+use crate::tree_builder::Escaped;
 
 /// Sizes in the SVG, in pixels.
 const ROW: usize = 30;
@@ -17,6 +14,7 @@ const LETTER: usize = 8;
 const MARGIN: usize = 12;
 
 /// A tree as it was written. It displays as indented text.
+#[doc(alias = "printTreeRecursively")]
 #[derive(Clone, Debug)]
 pub struct Outline {
     title: String,
@@ -115,36 +113,5 @@ impl Outline {
 impl fmt::Display for Outline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write(f, "")
-    }
-}
-
-impl Catalog {
-    /// The palette for Groot2: the game's node types, and instep's that Groot2 does not know.
-    pub fn palette(&self) -> String {
-        let port = |port: &PortInfo| {
-            let tag = match port.direction {
-                Direction::In => "input_port",
-                Direction::Out => "output_port",
-                Direction::InOut => "inout_port",
-            };
-            let sketch = Sketch::new(tag)
-                .with("name", port.name)
-                .with("type", port.type_name)
-                .text(port.doc.trim());
-            port.default
-                .into_iter()
-                .filter(|text| !text.is_empty())
-                .fold(sketch, |sketch, text| sketch.with("default", text))
-        };
-        let ours = BUILTINS
-            .iter()
-            .filter(|found| found.origin == Origin::Instep)
-            .map(|found| (found.name, found.class, found.ports));
-        let types =
-            ours.chain(self.types.iter().map(|(name, own)| (name.as_str(), own.class, own.ports)));
-        let entries = types.map(|(name, class, ports)| {
-            Sketch::new(class.tag()).with("ID", name).children(ports.iter().map(port))
-        });
-        Sketch::root().child(Sketch::new("TreeNodesModel").children(entries)).to_string()
     }
 }

@@ -1,6 +1,7 @@
 //! Typed ports: a node's attributes, resolved once, at load.
 
-use crate::{Catalog, PortValue, Variable};
+use crate::variable::Constants;
+use crate::{PortValue, Variable};
 
 /// A variable's place on an agent's blackboard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,10 +54,9 @@ impl PortInfo {
     }
 
     /// A literal as this port's type, if it is one or names a constant.
-    pub(crate) fn literal(&self, text: &str, catalog: &Catalog) -> Option<Variable> {
-        let constant = || {
-            catalog.constants.get(text).and_then(|&value| (self.convert)(&Variable::Integer(value)))
-        };
+    pub(crate) fn literal(&self, text: &str, constants: &Constants) -> Option<Variable> {
+        let constant =
+            || constants.get(text).and_then(|&value| (self.convert)(&Variable::Integer(value)));
         (self.convert)(&Variable::Text(text.to_owned())).or_else(constant)
     }
 
@@ -72,17 +72,20 @@ impl PortInfo {
 }
 
 /// A port that a node reads: a literal, or `{variable}`.
+#[doc(alias = "InputPort")]
 #[derive(Clone, Debug)]
 pub struct In<T> {
     pub(crate) name: &'static str,
     pub(crate) binding: Binding<T>,
 }
 
-/// A port that a node writes: `{variable}`. Left out, it takes nothing.
+/// A port that a node writes: `{variable}`. If the file leaves it out, writes are ignored.
+#[doc(alias = "OutputPort")]
 #[derive(Clone, Debug)]
 pub struct Out<T>(In<T>);
 
 /// A port that a node reads and writes, such as progress that must outlast a halt.
+#[doc(alias = "BidirectionalPort")]
 #[derive(Clone, Debug)]
 pub struct InOut<T>(In<T>);
 
@@ -199,6 +202,7 @@ impl Ports for () {
 ///     }
 /// }
 /// ```
+#[doc(alias = "providedPorts")]
 #[macro_export]
 macro_rules! ports {
     (

@@ -12,10 +12,10 @@ pub(crate) fn paint(view: &View, scene: &mut Scene) {
     let mut waiting = vec![(0, tree.root())];
     while let Some((depth, node)) = waiting.pop() {
         let node = &tree.nodes[node.0];
-        let site = &node.site;
-        let type_name = if site.name == site.type_name { "" } else { &site.type_name };
-        let detail = format!("{type_name} {}", site.settings);
-        panel.branch(depth, &site.name, detail.trim(), tree.is_running(node, mind.memory()));
+        let source = &node.source;
+        let type_name = if source.name == source.type_name { "" } else { &source.type_name };
+        let detail = format!("{type_name} {}", source.settings);
+        panel.branch(depth, &source.name, detail.trim(), tree.is_running(node, mind.memory()));
         waiting.extend(node.children.iter().rev().map(|&child| (depth + 1, child)));
     }
     for (name, value) in forest.variables(mind) {

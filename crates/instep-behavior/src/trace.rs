@@ -5,6 +5,7 @@ use crate::tree::Node;
 
 /// What the agent given to [`RunOptions::with_traced`](instep_core::RunOptions::with_traced) did in
 /// its tree.
+#[doc(alias("TreeTrace", "TreeLogger"))]
 #[instep_core::event("instep.traced")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -34,19 +35,19 @@ pub struct Visit {
 
 /// The visits so far.
 #[derive(Default)]
-pub(crate) struct Trail {
+pub(crate) struct Tracer {
     pub(crate) visits: Vec<Visit>,
     depth: u32,
 }
 
-impl Trail {
-    /// Gives the visit's place, for [`Trail::leave`].
-    pub(crate) fn enter(&mut self, Node { site, .. }: &Node) -> usize {
+impl Tracer {
+    /// Gives the visit's place, for [`Tracer::leave`].
+    pub(crate) fn enter(&mut self, Node { source, .. }: &Node) -> usize {
         self.visits.push(Visit {
             depth: self.depth,
-            node: site.type_name.clone(),
-            name: site.name.clone(),
-            line: site.text.line_of(site.offset) as u32,
+            node: source.type_name.clone(),
+            name: source.name.clone(),
+            line: source.text.line_of(source.offset) as u32,
             status: None,
         });
         self.depth += 1;

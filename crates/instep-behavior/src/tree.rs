@@ -8,10 +8,13 @@ use std::sync::Arc;
 use instep_core::engine::Shape;
 use instep_core::{Id, Text};
 
-use crate::control::ControlFn;
 use crate::port::Slot;
 use crate::script::Script;
 use crate::{In, InOut, Out, Status, Variable};
+
+/// Identifies one tree of a [`Forest`](crate::Forest).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TreeId(pub(crate) u8);
 
 /// One bit of an agent's memory. In a batch it is a mask, with a bit for each agent.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,17 +72,17 @@ pub(crate) enum Cursor {
 /// `pass` is the result on which a control goes on to its next child.
 pub(crate) enum Kind {
     Leaf { function: usize, ports: Box<dyn Any + Send + Sync> },
-    Custom { function: Arc<dyn ControlFn>, ports: Box<dyn Any + Send + Sync> },
+    Custom { function: usize, ports: Box<dyn Any + Send + Sync> },
     Chain { pass: Status, cursor: Cursor, all_skipped: Flag },
     Reactive { pass: Status },
     SubTree,
     Control(Composite),
     Decorator(Decorator),
-    Plain(Plain),
+    BuiltinLeaf(BuiltinLeaf),
 }
 
 /// The built-in leaves.
-pub(crate) enum Plain {
+pub(crate) enum BuiltinLeaf {
     Constant(Status),
     Script(Script),
     ScriptCondition(Script),
@@ -101,10 +104,13 @@ pub(crate) enum Composite {
     Interrupter { poll: Duration, due: Word },
 }
 
-/// One case of a Switch, and the constant that it names, if any.
+/// Whether a Switch's variable, which comes first, matches a case.
+pub(crate) type CaseTest = Box<dyn Fn(&Variable, &Variable) -> bool + Send + Sync>;
+
+/// One case of a Switch.
 pub(crate) struct Case {
     pub(crate) value: In<Variable>,
-    pub(crate) constant: Option<Variable>,
+    pub(crate) matches: CaseTest,
 }
 
 pub(crate) enum Decorator {
@@ -126,6 +132,7 @@ pub(crate) enum Decorator {
     BlackboardCheck {
         a: In<Variable>,
         b: In<Variable>,
+        equals: fn(&Variable, &Variable) -> bool,
         otherwise: In<Status>,
     },
     Timeout {
@@ -180,7 +187,7 @@ pub(crate) struct Guards {
 }
 
 /// Where a node was written.
-pub(crate) struct Site {
+pub(crate) struct Source {
     pub(crate) text: Text,
     pub(crate) offset: usize,
     pub(crate) tree: Arc<str>,
@@ -198,13 +205,13 @@ pub(crate) struct Node {
     /// The flags and bytes that an interruption wipes.
     pub(crate) flags: Range<usize>,
     pub(crate) data: Range<usize>,
-    pub(crate) site: Site,
+    pub(crate) source: Source,
 }
 
 impl Node {
     #[cold]
     pub(crate) fn fault(&self, agent: Id, cause: &str) -> ! {
-        let Site { text, offset, tree, type_name, name, .. } = &self.site;
+        let Source { text, offset, tree, type_name, name, .. } = &self.source;
         let name = if name == type_name { String::new() } else { format!(" `{name}`") };
         // The mistake is in the tree, so the panic hook, which would blame the engine, is skipped.
         std::panic::resume_unwind(Box::new(format!(
@@ -221,6 +228,25 @@ pub(crate) struct Scope {
     pub(crate) names: BTreeMap<String, Slot>,
     /// The caller, if names that are not local are its.
     pub(crate) autoremap: Option<ScopeId>,
+}
+
+/// The variable that a name means in a scope. If there is none, the scope that would own it, and
+/// the name that it would have there.
+pub(crate) fn look_up<'n>(
+    scopes: &[Scope],
+    scope: ScopeId,
+    name: &'n str,
+) -> Result<Slot, (ScopeId, &'n str)> {
+    let (mut scope, name) =
+        name.strip_prefix('@').map_or((scope, name), |name| (ScopeId::ROOT, name));
+    loop {
+        let Scope { names, autoremap } = &scopes[scope.0];
+        match (names.get(name), autoremap) {
+            (Some(&slot), _) => return Ok(slot),
+            (None, Some(caller)) if !name.starts_with('_') => scope = *caller,
+            (None, _) => return Err((scope, name)),
+        }
+    }
 }
 
 pub(crate) struct SlotInfo {
@@ -243,7 +269,7 @@ pub(crate) struct Tree {
     pub(crate) flag_bytes: usize,
     /// Nodes that are running just when a child is, children first. Their flags follow the others
     /// in a batch, and take no memory.
-    pub(crate) relays: Vec<NodeId>,
+    pub(crate) pass_throughs: Vec<NodeId>,
     pub(crate) fresh_memory: Vec<u8>,
     pub(crate) fresh_board: Box<[Variable]>,
     pub(crate) memory_shape: Shape,
@@ -257,7 +283,7 @@ impl Tree {
 
     /// How many masks a batch needs.
     pub(crate) fn masks(&self) -> usize {
-        1 + 8 * self.flag_bytes + self.relays.len()
+        1 + 8 * self.flag_bytes + self.pass_throughs.len()
     }
 
     pub(crate) fn is_running(&self, node: &Node, memory: &[u8]) -> bool {
@@ -269,14 +295,6 @@ impl Tree {
 
     /// The variable that a name means in a scope, if the tree mentions it anywhere.
     pub(crate) fn find(&self, scope: ScopeId, name: &str) -> Option<Slot> {
-        let (mut scope, name) =
-            name.strip_prefix('@').map_or((scope, name), |name| (ScopeId::ROOT, name));
-        loop {
-            let Scope { names, autoremap } = &self.scopes[scope.0];
-            match names.get(name) {
-                Some(&slot) => return Some(slot),
-                None => scope = autoremap.filter(|_| !name.starts_with('_'))?,
-            }
-        }
+        look_up(&self.scopes, scope, name).ok()
     }
 }

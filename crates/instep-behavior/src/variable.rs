@@ -1,13 +1,18 @@
 //! What a blackboard holds, and how ports read it.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use instep_core::{Fx, Id, Vec2};
 
 use crate::MAX_TEXT_BYTES;
 
+/// The numbers that a game has named.
+pub(crate) type Constants = BTreeMap<String, i64>;
+
 /// The value of a blackboard variable.
+#[doc(alias("Any", "BlackboardEntry"))]
 #[instep_core::state]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -15,7 +20,8 @@ pub enum Variable {
     /// No value yet.
     #[default]
     Unset,
-    /// A whole number, in a variable that takes no other: one whose first value was a literal.
+    /// A whole number, in a variable that takes only whole numbers. A variable is of this kind if its
+    /// first value was an integer literal.
     Integer(i64),
     /// A whole number, in a variable that takes fractions too.
     Whole(i64),
@@ -78,9 +84,9 @@ impl From<Number> for Variable {
 }
 
 impl Variable {
-    /// A SubTree's literal: an integer, else a real, else text.
-    pub(crate) fn guess(text: &str) -> Variable {
-        match Number::parse(text) {
+    /// A literal: an integer or a real if `parse` reads it as one, and else text.
+    pub(crate) fn literal(text: &str, parse: fn(&str) -> Option<Number>) -> Variable {
+        match parse(text) {
             Some(Number::Whole(whole)) => Variable::Integer(whole),
             Some(Number::Real(real)) => Variable::Real(real),
             None => Variable::Text(text.to_owned()),
@@ -108,16 +114,21 @@ impl Variable {
         }
     }
 
-    /// Whether a Switch takes two values for the same: as numbers, or else as text.
-    pub(crate) fn matches(&self, other: &Variable) -> bool {
-        let number = |value: &Variable| match value {
-            Variable::Text(text) => Number::parse(text),
-            _ => value.number(),
-        };
+    /// Whether two values are the same number, if `number` reads both as one, or else the same text.
+    pub(crate) fn equals_by(
+        &self,
+        other: &Variable,
+        number: impl Fn(&Variable) -> Option<Number>,
+    ) -> bool {
         match number(self).zip(number(other)) {
             Some((left, right)) => left.compare(right).is_eq(),
             None => self.to_string() == other.to_string(),
         }
+    }
+
+    /// Whether two values are the same number, read as a port would read it, or else the same text.
+    pub(crate) fn equals(&self, other: &Variable) -> bool {
+        self.equals_by(other, Variable::as_number)
     }
 
     pub(crate) fn within_limit(self) -> Result<Variable, String> {
@@ -159,6 +170,7 @@ impl fmt::Display for Variable {
 }
 
 /// A type that a port can carry. A literal in a file arrives as [`Variable::Text`].
+#[doc(alias = "convertFromString")]
 pub trait PortValue: Clone + Send + Sync + 'static {
     /// The type's name in an editor's palette and in errors.
     const TYPE: &'static str;

@@ -1,21 +1,23 @@
 //! Gives each built-in node its ports and its memory.
 
 use super::ports::reference;
-use super::{Built, Compiler, Logic, Spot};
+use super::{Built, Compiler, Instance, Logic};
 use crate::builtin::{Builtin, BuiltinType};
+use crate::interpreter::controls::{ONE_MORE_THAN_CASES, TWO_OR_THREE, ZERO_FAILURES, threshold};
+use crate::interpreter::leaves::ON_EQUALS_OFF;
 use crate::port::{Binding, Port};
-use crate::run::controls::{ONE_MORE_THAN_CASES, TWO_OR_THREE, ZERO_FAILURES, threshold};
-use crate::run::leaves::ON_EQUALS_OFF;
-use crate::script::{Script, equals};
-use crate::tree::{Case, Composite, Cursor, Decorator, Duration, Flag, Kind, Plain, Target, Word};
+use crate::script::Script;
+use crate::tree::{
+    BuiltinLeaf, Case, Composite, Cursor, Decorator, Duration, Flag, Kind, Target, Word,
+};
 use crate::{In, Status, Variable};
 
 const FAULT: &str = "ticking it is a fault";
 
 /// One built-in node while it is being compiled.
-struct Parts<'c, 'a> {
+struct BuiltinCompiler<'c, 'a> {
     compiler: &'c mut Compiler<'a>,
-    spot: Spot<'a>,
+    instance: Instance<'a>,
     label: &'c str,
     children: &'c [Built],
     ports: std::vec::IntoIter<(&'static str, Binding)>,
@@ -24,7 +26,7 @@ struct Parts<'c, 'a> {
 impl<'a> Compiler<'a> {
     pub(super) fn builtin(
         &mut self,
-        spot: Spot<'a>,
+        instance: Instance<'a>,
         found: &BuiltinType,
         label: &str,
         children: &[Built],
@@ -33,16 +35,18 @@ impl<'a> Compiler<'a> {
             .ports
             .iter()
             .map(|port| port.name)
-            .zip(self.bind_ports(spot, found.ports))
+            .zip(self.bind_ports(instance, found.ports))
             .collect();
-        let kind = Parts { compiler: self, spot, label, children, ports: ports.into_iter() }
-            .kind(found.builtin)?;
+        let kind =
+            BuiltinCompiler { compiler: self, instance, label, children, ports: ports.into_iter() }
+                .kind(found.builtin)?;
         // What a node can return of its own accord, whatever its children do.
         let (runs, skips) = match found.builtin {
             Builtin::Map(results) => (results.contains(&Status::Running), false),
             Builtin::RunOnce => (false, true),
             Builtin::Precondition
             | Builtin::BlackboardCheck
+            | Builtin::BlackboardCheckString
             | Builtin::Loop(_)
             | Builtin::Updated(_) => (true, true),
             Builtin::Sleep | Builtin::Delay | Builtin::Repeat(_) | Builtin::Parallel => {
@@ -60,31 +64,38 @@ impl<'a> Compiler<'a> {
     }
 }
 
-impl Parts<'_, '_> {
+fn literal_text(port: &In<Variable>) -> Option<&str> {
+    match &port.binding {
+        Binding::Literal(Variable::Text(text)) => Some(text),
+        _ => None,
+    }
+}
+
+impl BuiltinCompiler<'_, '_> {
     /// The next port, in the order of the table.
     fn port<P: Port>(&mut self) -> P {
         let (name, binding) = self.ports.next().unwrap_or(("", Binding::Missing));
         P::bind(name, binding)
     }
 
-    /// The next port, which takes any type, and the constant that its text names.
+    /// The next port, as a case of a Switch.
     fn case(&mut self) -> Case {
         let value: In<Variable> = self.port();
-        let constant = match &value.binding {
-            Binding::Literal(Variable::Text(name)) => self.compiler.catalog.constants.get(name),
-            _ => None,
-        };
-        Case { constant: constant.copied().map(Variable::Integer), value }
+        let Compiler { rules, catalog, .. } = self.compiler;
+        Case { matches: (rules.switch_case)(literal_text(&value), &catalog.constants), value }
     }
 
     /// The next port, which takes a number of either sort.
     fn number(&mut self) -> In<Variable> {
-        let Case { mut value, constant } = self.case();
+        let mut value: In<Variable> = self.port();
+        let constant =
+            literal_text(&value).and_then(|name| self.compiler.catalog.constants.get(name));
+        let constant = constant.copied().map(Variable::Integer);
         if let Binding::Literal(literal) = &mut value.binding {
             match constant.or_else(|| literal.as_number().map(Variable::from)) {
                 Some(number) => *literal = number,
                 None => self.compiler.error(
-                    self.spot,
+                    self.instance,
                     &format!(
                         "`{}` takes a number or a `{{variable}}`, and `{literal}` is neither",
                         value.name
@@ -110,15 +121,16 @@ impl Parts<'_, '_> {
 
     fn script(&mut self, port: &str) -> Option<Script> {
         self.ports.next();
-        let attribute = self.compiler.required(self.spot, port)?;
-        self.compiler.script(self.spot, attribute)
+        let attribute = self.compiler.required(self.instance, port)?;
+        self.compiler.script(self.instance, attribute)
     }
 
     /// The variable to write. In braces, version 4 takes the name from another variable.
     fn target(&mut self, port: &'static str) -> Option<Target> {
-        let (text, scope) = (&self.compiler.required(self.spot, port)?.value, self.spot.scope);
+        let (text, scope) =
+            (&self.compiler.required(self.instance, port)?.value, self.instance.scope);
         let slot = self.compiler.layout.slot(scope, reference(text, port).unwrap_or(text));
-        let is_indirect = reference(text, port).is_some() && !self.spot.tree.is_version_3;
+        let is_indirect = reference(text, port).is_some() && !self.instance.tree.is_version_3;
         Some(if is_indirect {
             Target::Named(In::bind(port, Binding::Variable(slot)), scope)
         } else {
@@ -128,9 +140,11 @@ impl Parts<'_, '_> {
 
     /// A flag that each write of the `entry` raises.
     fn watcher(&mut self) -> Option<Flag> {
-        let text = &self.compiler.required(self.spot, "entry")?.value;
-        let slot =
-            self.compiler.layout.slot(self.spot.scope, reference(text, "entry").unwrap_or(text));
+        let text = &self.compiler.required(self.instance, "entry")?.value;
+        let slot = self
+            .compiler
+            .layout
+            .slot(self.instance.scope, reference(text, "entry").unwrap_or(text));
         let flag = self.flag("unseen");
         self.compiler.layout.slots[slot.0].watchers.push(flag);
         Some(flag)
@@ -165,52 +179,56 @@ impl Parts<'_, '_> {
         if let Binding::Literal(given) = port.binding {
             if threshold(given, children) > children as i64 {
                 self.compiler.warn(
-                    self.spot,
+                    self.instance,
                     &format!("`{}` is {given}, but there are {children} children", port.name),
                     FAULT,
                 );
             } else if port.name == "failure_count" && threshold(given, children) == 0 {
-                self.compiler.error(self.spot, ZERO_FAILURES);
+                self.compiler.error(self.instance, ZERO_FAILURES);
             }
         }
         port
     }
 
     /// Upstream loads such a node, and throws if it is ever ticked.
-    fn doubt(&mut self, is_fine: bool, cause: &str) {
+    fn warn_unless(&mut self, is_fine: bool, cause: &str) {
         if !is_fine {
-            self.compiler.warn(self.spot, cause, FAULT);
+            self.compiler.warn(self.instance, cause, FAULT);
         }
     }
 
-    fn demand(&mut self, is_fine: bool, cause: &str) -> Option<()> {
+    fn refuse_unless(&mut self, is_fine: bool, cause: &str) -> Option<()> {
         if !is_fine {
-            self.compiler.error(self.spot, cause);
+            self.compiler.error(self.instance, cause);
         }
         is_fine.then_some(())
     }
 
     fn kind(&mut self, builtin: Builtin) -> Option<Kind> {
-        use Kind::{Control as control, Decorator as decorator, Plain as plain};
+        use Kind::{BuiltinLeaf as leaf, Control as control, Decorator as decorator};
         let count = self.children.len();
         Some(match builtin {
-            Builtin::Constant(status) => plain(Plain::Constant(status)),
-            Builtin::Script => plain(Plain::Script(self.script("code")?)),
-            Builtin::ScriptCondition => plain(Plain::ScriptCondition(self.script("code")?)),
-            Builtin::SetBlackboard => plain(Plain::SetBlackboard {
+            Builtin::Constant(status) => leaf(BuiltinLeaf::Constant(status)),
+            Builtin::Script => leaf(BuiltinLeaf::Script(self.script("code")?)),
+            Builtin::ScriptCondition => leaf(BuiltinLeaf::ScriptCondition(self.script("code")?)),
+            Builtin::SetBlackboard => leaf(BuiltinLeaf::SetBlackboard {
                 value: self.port(),
                 target: self.target("output_key")?,
             }),
             Builtin::UnsetBlackboard => {
-                plain(Plain::UnsetBlackboard(self.target("key")?, self.spot.scope))
+                leaf(BuiltinLeaf::UnsetBlackboard(self.target("key")?, self.instance.scope))
             }
-            Builtin::WasEntryUpdated => plain(Plain::WasEntryUpdated { unseen: self.watcher()? }),
-            Builtin::Sleep => plain(Plain::Sleep { msec: self.port(), until: self.word("until") }),
+            Builtin::WasEntryUpdated => {
+                leaf(BuiltinLeaf::WasEntryUpdated { unseen: self.watcher()? })
+            }
+            Builtin::Sleep => {
+                leaf(BuiltinLeaf::Sleep { msec: self.port(), until: self.word("until") })
+            }
             Builtin::Hysteresis => {
                 let [value, on, off]: [In<_>; 3] = [self.number(), self.number(), self.number()];
-                let is_equal = matches!((&on.binding, &off.binding), (Binding::Literal(on), Binding::Literal(off)) if equals(on, off));
-                self.demand(!is_equal, ON_EQUALS_OFF)?;
-                plain(Plain::Hysteresis { value, on, off, is_on: self.flag("on") })
+                let is_equal = matches!((&on.binding, &off.binding), (Binding::Literal(on), Binding::Literal(off)) if on.equals(off));
+                self.refuse_unless(!is_equal, ON_EQUALS_OFF)?;
+                leaf(BuiltinLeaf::Hysteresis { value, on, off, is_on: self.flag("on") })
             }
             Builtin::Chain(pass) => self.chain(pass, None),
             Builtin::YieldingChain(pass) => self.chain(pass, Some(Cursor::Yielding)),
@@ -225,7 +243,7 @@ impl Parts<'_, '_> {
                 control(Composite::ParallelAll { failures: self.count(), done: self.done() })
             }
             Builtin::IfThenElse | Builtin::WhileDoElse => {
-                self.doubt((2..=3).contains(&count), TWO_OR_THREE);
+                self.warn_unless((2..=3).contains(&count), TWO_OR_THREE);
                 control(if matches!(builtin, Builtin::IfThenElse) {
                     Composite::IfThenElse
                 } else {
@@ -233,7 +251,7 @@ impl Parts<'_, '_> {
                 })
             }
             Builtin::TryCatch => {
-                self.demand(
+                self.refuse_unless(
                     count >= 2,
                     "a TryCatch needs something to try, and then a child to catch with",
                 )?;
@@ -243,14 +261,14 @@ impl Parts<'_, '_> {
                 })
             }
             Builtin::Switch => {
-                self.doubt(count == self.ports.len(), ONE_MORE_THAN_CASES);
+                self.warn_unless(count == self.ports.len(), ONE_MORE_THAN_CASES);
                 control(Composite::Switch {
                     variable: self.port(),
                     cases: (0..self.ports.len()).map(|_| self.case()).collect(),
                 })
             }
             Builtin::Interrupter => {
-                self.demand(
+                self.refuse_unless(
                     count == 2,
                     "an Interrupter needs exactly two children: a condition, and then an action",
                 )?;
@@ -271,11 +289,17 @@ impl Parts<'_, '_> {
                 test: self.script("if")?,
                 otherwise: self.port(),
             }),
-            Builtin::BlackboardCheck => decorator(Decorator::BlackboardCheck {
-                a: self.port(),
-                b: self.port(),
-                otherwise: self.port(),
-            }),
+            Builtin::BlackboardCheck | Builtin::BlackboardCheckString => {
+                decorator(Decorator::BlackboardCheck {
+                    a: self.port(),
+                    b: self.port(),
+                    equals: match builtin {
+                        Builtin::BlackboardCheckString => self.compiler.rules.string_check,
+                        _ => Variable::equals,
+                    },
+                    otherwise: self.port(),
+                })
+            }
             Builtin::Timeout => {
                 decorator(Decorator::Timeout { msec: self.port(), until: self.word("until") })
             }

@@ -1,22 +1,22 @@
 //! Whether a node's type is known, and its children suit it.
 
-use super::{Built, Compiler, Spot, Unknown};
+use super::{Built, Compiler, Instance, Unknown};
 use crate::builtin::{self, BUILTINS, MAY_BE_CHILDLESS, Origin};
-use crate::nodes::Class;
+use crate::node_class::Class;
 
 impl<'a> Compiler<'a> {
     /// Reports a type that nobody has added, and gives its class if one may be assumed.
-    pub(super) fn unknown_type(&mut self, spot: Spot<'_>) -> Option<Class> {
-        let (name, text) = (spot.type_name(), &spot.tree.text);
+    pub(super) fn unknown_type(&mut self, instance: Instance<'_>) -> Option<Class> {
+        let (name, text) = (instance.type_name(), &instance.tree.text);
         let newer = match builtin::find(name).map(|found| found.origin) {
             Some(Origin::Version3(newer)) => Some(newer),
             _ => (name == "SubTreePlus").then_some("SubTree"),
         };
-        let span = spot
+        let span = instance
             .element
             .attribute("ID")
-            .filter(|_| spot.is_explicit())
-            .map_or(&spot.element.span, |id| &id.value_span);
+            .filter(|_| instance.is_explicit())
+            .map_or(&instance.element.span, |id| &id.value_span);
         if let Some(newer) = newer {
             let message =
                 format!("`{name}` is from version 3, and this file says that it is version 4");
@@ -40,7 +40,7 @@ impl<'a> Compiler<'a> {
             return None;
         }
         let by_children = [Class::Action, Class::Decorator]
-            .get(spot.element.children.len())
+            .get(instance.element.children.len())
             .copied()
             .unwrap_or(Class::Control);
         let class = self.library.classes.get(name).copied().unwrap_or(by_children);
@@ -53,37 +53,41 @@ impl<'a> Compiler<'a> {
         Some(class)
     }
 
-    pub(super) fn check_children(&mut self, spot: Spot<'_>, class: Class) -> bool {
-        let name = spot.type_name();
-        match (class, spot.element.children.len()) {
+    pub(super) fn check_children(&mut self, instance: Instance<'_>, class: Class) -> bool {
+        let name = instance.type_name();
+        match (class, instance.element.children.len()) {
             (Class::Action | Class::Condition, 0)
             | (Class::Control, 1..)
             | (Class::Decorator, 1) => return true,
             (Class::Decorator, 0) if MAY_BE_CHILDLESS.contains(&name) => {
-                self.warn(spot, &format!("`{name}` has no child"), "it always fails")
+                self.warn(instance, &format!("`{name}` has no child"), "it always fails")
             }
             (Class::Action | Class::Condition, _) => {
-                self.error(spot, &format!("`{name}` is a leaf, so it cannot have children"))
+                self.error(instance, &format!("`{name}` is a leaf, so it cannot have children"))
             }
-            (Class::Control, _) => self.error(spot, &format!("`{name}` needs at least one child")),
+            (Class::Control, _) => {
+                self.error(instance, &format!("`{name}` needs at least one child"))
+            }
             (Class::Decorator, count) => {
-                self.error(spot, &format!("`{name}` needs exactly one child, and has {count}"))
+                self.error(instance, &format!("`{name}` needs exactly one child, and has {count}"))
             }
         }
         false
     }
 
-    pub(super) fn check_reactive(&mut self, spot: Spot<'a>, children: &[Built]) {
-        let spots = spot.element.children.iter().map(|element| Spot { element, ..spot });
-        if spot.type_name() == "ReactiveSequence" {
-            if let Some(second) = spots.filter(|child| child.type_name() == "AsyncSequence").nth(1)
+    pub(super) fn check_reactive(&mut self, instance: Instance<'a>, children: &[Built]) {
+        let instances =
+            instance.element.children.iter().map(|element| Instance { element, ..instance });
+        if instance.type_name() == "ReactiveSequence" {
+            if let Some(second) =
+                instances.filter(|child| child.type_name() == "AsyncSequence").nth(1)
             {
                 self.error(second, "a ReactiveSequence can have only one AsyncSequence child");
             }
             return;
         }
         for (child, built) in
-            spots.zip(children).filter(|(child, _)| child.type_name() == "Sequence")
+            instances.zip(children).filter(|(child, _)| child.type_name() == "Sequence")
         {
             if built.can_run && built.starts_with_test {
                 let message =

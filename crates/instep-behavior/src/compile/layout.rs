@@ -6,16 +6,16 @@ use std::sync::Arc;
 use instep_core::engine::Shape;
 
 use crate::Variable;
-use crate::leaf::MEMORY_VERSION;
+use crate::node_memory::MEMORY_VERSION;
 use crate::port::Slot;
-use crate::tree::{Flag, Node, NodeId, Scope, ScopeId, SlotInfo, Tree, Word};
+use crate::tree::{Flag, Node, NodeId, Scope, ScopeId, SlotInfo, Tree, Word, look_up};
 
 /// Names are cut to this length in a schema.
 const MAX_LABEL_BYTES: usize = 64;
 
 pub(super) struct Layout {
     pub(super) nodes: Vec<Node>,
-    pub(super) relays: Vec<NodeId>,
+    pub(super) pass_throughs: Vec<NodeId>,
     pub(super) scopes: Vec<Scope>,
     pub(super) slots: Vec<SlotInfo>,
     /// What each scope's names start with in a diff.
@@ -35,7 +35,7 @@ impl Layout {
     pub(super) fn new() -> Layout {
         Layout {
             nodes: Vec::new(),
-            relays: Vec::new(),
+            pass_throughs: Vec::new(),
             scopes: vec![Scope::default()],
             slots: Vec::new(),
             prefixes: vec![String::new()],
@@ -96,16 +96,8 @@ impl Layout {
 
     /// The variable that a name means in a scope. It is made on first mention.
     pub(super) fn slot(&mut self, scope: ScopeId, name: &str) -> Slot {
-        let (mut scope, name) =
-            name.strip_prefix('@').map_or((scope, name), |name| (ScopeId::ROOT, name));
-        loop {
-            let Scope { names, autoremap } = &self.scopes[scope.0];
-            match (names.get(name), autoremap) {
-                (Some(&slot), _) => return slot,
-                (None, Some(caller)) if !name.starts_with('_') => scope = *caller,
-                (None, _) => return self.local(scope, name, Variable::Unset),
-            }
-        }
+        look_up(&self.scopes, scope, name)
+            .unwrap_or_else(|(owner, name)| self.local(owner, name, Variable::Unset))
     }
 
     pub(super) fn local(&mut self, scope: ScopeId, name: &str, value: Variable) -> Slot {
@@ -125,8 +117,8 @@ impl Layout {
 
     pub(super) fn finish(mut self, name: Arc<str>) -> Tree {
         let mut flags = vec![0; self.flags.len().div_ceil(8)];
-        for (flag, relay) in (1 + 8 * flags.len()..).zip(&self.relays) {
-            self.nodes[relay.0].running = Flag(flag);
+        for (flag, pass_through) in (1 + 8 * flags.len()..).zip(&self.pass_throughs) {
+            self.nodes[pass_through.0].running = Flag(flag);
         }
         // A value that is there from the load has been written, and nobody has looked yet.
         for (slot, _) in self
@@ -145,7 +137,7 @@ impl Layout {
         Tree {
             name,
             nodes: self.nodes,
-            relays: self.relays,
+            pass_throughs: self.pass_throughs,
             scopes: self.scopes,
             slots: self.slots,
             flag_bytes: flags.len(),

@@ -2,12 +2,13 @@
 
 use instep_core::engine::suggestion;
 
-use super::{Compiler, Spot};
+use super::{Compiler, Instance};
 use crate::Status;
 use crate::builtin::RENAMED_PORTS;
 use crate::load::element::Attribute;
 use crate::port::{Binding, Direction, PortInfo, Slot};
-use crate::script::{self, Name, Script};
+use crate::script::Script;
+use crate::script::parse::{Name, parse};
 use crate::tree::{Guards, ScopeId};
 use crate::{MAX_PROBLEMS, PortValue, Variable};
 
@@ -50,11 +51,13 @@ pub(super) fn is_script(name: &str) -> bool {
 impl Compiler<'_> {
     /// The guard that an unknown attribute seems to mean. Comparing is slow, so few are compared.
     fn nearest_guard(&mut self, name: &str) -> Option<String> {
-        if !self.odd_names.contains_key(name) && self.odd_names.len() < MAX_PROBLEMS {
+        if !self.unknown_attributes.contains_key(name)
+            && self.unknown_attributes.len() < MAX_PROBLEMS
+        {
             let help = suggestion(name, guard_names()).filter(|help| help.starts_with("did"));
-            self.odd_names.insert(name.to_owned(), help);
+            self.unknown_attributes.insert(name.to_owned(), help);
         }
-        self.odd_names.get(name)?.clone()
+        self.unknown_attributes.get(name)?.clone()
     }
 
     /// A variable that a port names.
@@ -65,8 +68,12 @@ impl Compiler<'_> {
     }
 
     /// Each port's binding, in order. Attributes that are no port are reported.
-    pub(super) fn bind_ports(&mut self, spot: Spot<'_>, ports: &[PortInfo]) -> Vec<Binding> {
-        let is_parallel = spot.type_name() == "Parallel";
+    pub(super) fn bind_ports(
+        &mut self,
+        instance: Instance<'_>,
+        ports: &[PortInfo],
+    ) -> Vec<Binding> {
+        let is_parallel = instance.type_name() == "Parallel";
         let renamed = |attribute: &Attribute| {
             RENAMED_PORTS
                 .iter()
@@ -75,17 +82,17 @@ impl Compiler<'_> {
         };
         let is_for = |attribute: &Attribute, port: &PortInfo| {
             attribute.name == port.name
-                || (spot.tree.is_version_3 && renamed(attribute) == Some(port.name))
+                || (instance.tree.is_version_3 && renamed(attribute) == Some(port.name))
         };
-        for attribute in &spot.element.attributes {
+        for attribute in &instance.element.attributes {
             let name = attribute.name.as_str();
             if !(name.starts_with('_')
                 || name == "name"
                 || name == "ID"
                 || ports.iter().any(|port| is_for(attribute, port)))
             {
-                let message = format!("`{}` has no port `{name}`", spot.type_name());
-                self.report.add(&spot.tree.text, &attribute.name_span, &message, |problem| {
+                let message = format!("`{}` has no port `{name}`", instance.type_name());
+                self.report.add(&instance.tree.text, &attribute.name_span, &message, |problem| {
                     match renamed(attribute) {
                         Some(new) => {
                             problem.with_help(format!("that is its name in version 3. Use `{new}`"))
@@ -96,34 +103,35 @@ impl Compiler<'_> {
                 });
             }
         }
-        let bind = |port: &PortInfo| match spot
+        let bind = |port: &PortInfo| match instance
             .element
             .attributes
             .iter()
             .find(|attribute| is_for(attribute, port))
         {
-            _ if RAW_PORTS.contains(&(spot.type_name(), port.name)) => Binding::Missing,
-            attribute => self.bind_port(spot, port, attribute),
+            _ if RAW_PORTS.contains(&(instance.type_name(), port.name)) => Binding::Missing,
+            attribute => self.bind_port(instance, port, attribute),
         };
         ports.iter().map(bind).collect()
     }
 
     fn bind_port(
         &mut self,
-        spot: Spot<'_>,
+        instance: Instance<'_>,
         port: &PortInfo,
         attribute: Option<&Attribute>,
     ) -> Binding {
         // Editors write an empty attribute for a port that was left alone.
         let is_given = |text: &&str| {
             !text.is_empty()
-                || (port.direction == Direction::In && port.literal("", self.catalog).is_some())
+                || (port.direction == Direction::In
+                    && port.literal("", &self.catalog.constants).is_some())
         };
         let given = attribute.map(|attribute| attribute.value.as_str()).filter(is_given);
         let Some(text) = given.or(port.default.filter(|default| !default.is_empty())) else {
             if port.default.is_none() && port.direction != Direction::Out {
                 self.warn(
-                    spot,
+                    instance,
                     &format!("the port `{}` is missing", port.name),
                     "reading it is a fault",
                 );
@@ -131,24 +139,24 @@ impl Compiler<'_> {
             return Binding::Missing;
         };
         if let Some(name) = reference(text, port.name) {
-            let slot = self.declare(spot.scope, name);
+            let slot = self.declare(instance.scope, name);
             if port.type_name != Variable::TYPE && port.type_name != String::TYPE {
                 self.layout.slots[slot.0].convert.get_or_insert(port.convert);
             }
             return Binding::Variable(slot);
         }
-        let (message, help) = match port.literal(text, self.catalog) {
+        let (message, help) = match port.literal(text, &self.catalog.constants) {
             _ if port.direction == Direction::Out => {
                 (format!("`{}` is an output, so it needs a variable", port.name), true)
             }
             Some(literal) => return Binding::Literal(literal),
             None => (
-                format!("`{}` takes {}, and `{text}` is none", port.name, port.type_name),
+                format!("`{}` takes {}, and `{text}` is not one", port.name, port.type_name),
                 text.starts_with(char::is_alphabetic),
             ),
         };
-        let span = attribute.map_or(&spot.element.span, |attribute| &attribute.value_span);
-        self.report.add(&spot.tree.text, span, &message, |problem| {
+        let span = attribute.map_or(&instance.element.span, |attribute| &attribute.value_span);
+        self.report.add(&instance.tree.text, span, &message, |problem| {
             if help {
                 problem.with_help(format!("for a variable, write `{{{text:.100}}}`"))
             } else {
@@ -159,25 +167,33 @@ impl Compiler<'_> {
     }
 
     /// An attribute without which a node cannot be loaded.
-    pub(super) fn required<'e>(&mut self, spot: Spot<'e>, name: &str) -> Option<&'e Attribute> {
+    pub(super) fn required<'e>(
+        &mut self,
+        instance: Instance<'e>,
+        name: &str,
+    ) -> Option<&'e Attribute> {
         let attribute =
-            spot.element.attribute(name).filter(|attribute| !attribute.value.trim().is_empty());
+            instance.element.attribute(name).filter(|attribute| !attribute.value.trim().is_empty());
         if attribute.is_none() {
             self.error(
-                spot,
-                &format!("`{}` needs `{name}`, and it cannot be empty", spot.type_name()),
+                instance,
+                &format!("`{}` needs `{name}`, and it cannot be empty", instance.type_name()),
             );
         }
         attribute
     }
 
-    pub(super) fn script(&mut self, spot: Spot<'_>, attribute: &Attribute) -> Option<Script> {
+    pub(super) fn script(
+        &mut self,
+        instance: Instance<'_>,
+        attribute: &Attribute,
+    ) -> Option<Script> {
         let mut resolve = |name: &str| match self.catalog.constants.get(name) {
             Some(&value) => Name::Constant(value),
-            None => Name::Variable(self.layout.slot(spot.scope, name)),
+            None => Name::Variable(self.layout.slot(instance.scope, name)),
         };
-        let text = &spot.tree.text;
-        let script = script::parse(&attribute.value, &mut resolve);
+        let text = &instance.tree.text;
+        let script = parse(&attribute.value, &mut resolve);
         script
             .map_err(|(part, cause)| {
                 self.report.error(text, &attribute.span_of(text, part), &cause)
@@ -185,10 +201,10 @@ impl Compiler<'_> {
             .ok()
     }
 
-    pub(super) fn guards(&mut self, spot: Spot<'_>) -> Option<Box<Guards>> {
+    pub(super) fn guards(&mut self, instance: Instance<'_>) -> Option<Box<Guards>> {
         let mut any = false;
         for attribute in
-            spot.element.attributes.iter().filter(|attribute| attribute.name.starts_with('_'))
+            instance.element.attributes.iter().filter(|attribute| attribute.name.starts_with('_'))
         {
             if guard_names().any(|name| name == attribute.name) {
                 any = true;
@@ -196,14 +212,14 @@ impl Compiler<'_> {
                 && let Some(help) = self.nearest_guard(&attribute.name)
             {
                 self.report.warn(
-                    &spot.tree.text,
+                    &instance.tree.text,
                     &attribute.name_span,
                     &format!("`{}` is ignored", attribute.name),
                     &help,
                 );
             }
         }
-        let mut script = |name: &str| self.script(spot, spot.element.attribute(name)?);
+        let mut script = |name: &str| self.script(instance, instance.element.attribute(name)?);
         let before =
             BEFORE.iter().filter_map(|&(name, status)| Some((script(name)?, status))).collect();
         let [as_long_as, on_success, on_failure, after, on_halted] = OTHER_GUARDS.map(script);

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::ports::reference;
-use super::{Built, Compiler, Spot, callee};
-use crate::load::{Definition, Library, Report};
+use super::{Built, Compiler, Instance, callee};
+use crate::load::{Definition, Diagnostics, Library};
 use crate::tree::ScopeId;
 use crate::{PortValue, Unknown, Variable};
 
@@ -12,7 +12,7 @@ use crate::{PortValue, Unknown, Variable};
 const MAX_COMPARED_BYTES: usize = 40;
 
 /// Within one tree, no two SubTree elements may have one name.
-pub(super) fn check_names(tree: &Definition, library: &Library, report: &mut Report) {
+pub(super) fn check_names(tree: &Definition, library: &Library, report: &mut Diagnostics) {
     let (mut names, mut waiting) = (BTreeSet::new(), vec![&tree.element]);
     while let Some(element) = waiting.pop() {
         waiting.extend(element.children.iter().rev());
@@ -34,21 +34,26 @@ fn is_port(name: &str) -> bool {
 
 impl<'a> Compiler<'a> {
     /// Expands a SubTree, and gives the called tree's root.
-    pub(super) fn subtree(&mut self, spot: Spot<'a>, called: &str, name: &str) -> Option<Built> {
-        let (tree, scope) = self.enter(spot, called, name)?;
-        tree.element.children.first().map(|element| self.node(Spot { tree, element, scope }))
+    pub(super) fn subtree(
+        &mut self,
+        instance: Instance<'a>,
+        called: &str,
+        name: &str,
+    ) -> Option<Built> {
+        let (tree, scope) = self.enter(instance, called, name)?;
+        tree.element.children.first().map(|element| self.node(Instance { tree, element, scope }))
     }
 
     #[inline(never)]
     fn enter(
         &mut self,
-        spot: Spot<'a>,
+        instance: Instance<'a>,
         called: &str,
         name: &str,
     ) -> Option<(&'a Definition, ScopeId)> {
-        let Spot { tree: caller, element, .. } = spot;
+        let Instance { tree: caller, element, .. } = instance;
         if !element.children.is_empty() {
-            self.error(spot, "a SubTree cannot have children");
+            self.error(instance, "a SubTree cannot have children");
         }
         let Some(index) = self.library.find(called) else {
             let (span, message) = (
@@ -58,7 +63,7 @@ impl<'a> Compiler<'a> {
             let known = self.library.trees.iter().map(|tree| &*tree.name);
             match self.unknown {
                 _ if called.is_empty() => {
-                    self.error(spot, "a SubTree needs the `ID` of the tree that it calls")
+                    self.error(instance, "a SubTree needs the `ID` of the tree that it calls")
                 }
                 Unknown::Assume => self.report.warn(
                     &caller.text,
@@ -75,21 +80,21 @@ impl<'a> Compiler<'a> {
             }
             return None;
         };
-        let is_autoremap = self.is_autoremap(spot);
-        let scope = self.layout.scope(name, is_autoremap.then_some(spot.scope));
+        let is_autoremap = self.is_autoremap(instance);
+        let scope = self.layout.scope(name, is_autoremap.then_some(instance.scope));
         // In version 3's plain SubTree, a bare value names the caller's variable.
         let bare_is_variable = caller.is_version_3 && element.tag != "SubTreePlus";
         for attribute in element.attributes.iter().filter(|attribute| is_port(&attribute.name)) {
-            self.remap(spot, scope, &attribute.name, &attribute.value, bare_is_variable);
+            self.remap(instance, scope, &attribute.name, &attribute.value, bare_is_variable);
         }
         let model = self.library.ports.get(called).filter(|_| !is_autoremap).into_iter().flatten();
         for (port, default) in model.filter(|(port, _)| element.attribute(port).is_none()) {
             match default {
-                Some(default) => self.remap(spot, scope, port, default, false),
+                Some(default) => self.remap(instance, scope, port, default, false),
                 // Version 3 never reads the model.
                 None if caller.is_version_3 => {}
                 None => self.error(
-                    spot,
+                    instance,
                     &format!(
                         "the port `{port}` of `{called:.100}` has no default, so it must be given"
                     ),
@@ -99,7 +104,7 @@ impl<'a> Compiler<'a> {
         Some((&self.library.trees[index], scope))
     }
 
-    fn is_autoremap(&mut self, Spot { tree, element, .. }: Spot<'_>) -> bool {
+    fn is_autoremap(&mut self, Instance { tree, element, .. }: Instance<'_>) -> bool {
         let mut is_on = false;
         for (name, is_old) in
             [("_autoremap", false), ("__autoremap", true), ("__shared_blackboard", true)]
@@ -127,7 +132,7 @@ impl<'a> Compiler<'a> {
 
     fn remap(
         &mut self,
-        spot: Spot<'_>,
+        instance: Instance<'_>,
         scope: ScopeId,
         port: &str,
         text: &str,
@@ -135,12 +140,12 @@ impl<'a> Compiler<'a> {
     ) {
         match reference(text, port).or(bare_is_variable.then_some(text)) {
             Some(name) => {
-                let slot = self.layout.slot(spot.scope, name);
+                let slot = self.layout.slot(instance.scope, name);
                 self.layout.scopes[scope.0].names.insert(port.to_owned(), slot);
             }
-            None => match Variable::guess(text).within_limit() {
+            None => match Variable::literal(text, self.rules.subtree_number).within_limit() {
                 Ok(value) => _ = self.layout.local(scope, port, value),
-                Err(cause) => self.error(spot, &format!("cannot set `{port}`: {cause}")),
+                Err(cause) => self.error(instance, &format!("cannot set `{port}`: {cause}")),
             },
         }
     }

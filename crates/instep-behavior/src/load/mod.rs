@@ -1,17 +1,17 @@
 //! Tree files and their includes, read into one library of trees.
 
+mod diagnostics;
 pub(crate) mod element;
-mod report;
 mod xml;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub(crate) use diagnostics::Diagnostics;
 use element::Element;
 use instep_core::{Error, Setup, Text};
-pub(crate) use report::Report;
 
-use crate::nodes::Class;
+use crate::node_class::Class;
 use crate::{MAX_FILE_BYTES, MAX_FILES, MAX_TREES};
 
 /// Gives the file with a name, relative to the assets and with `/` between folders.
@@ -52,13 +52,13 @@ pub(crate) struct Library {
     /// The same, without the included files.
     pub(crate) own_counts: Counts,
     pub(crate) files: Vec<(String, Text)>,
-    pub(crate) report: Report,
+    pub(crate) report: Diagnostics,
 }
 
-/// Adds a tree file to a Setup, with all that it includes, each under its name.
+/// Adds a tree file to a Setup, and every file that it includes. Each is added under its name.
 ///
 /// `fetch` is given names relative to the assets' folder, with `/` between folders and no `..`.
-/// What is wrong within the files is reported when the match starts.
+/// Mistakes in the files are reported when the match starts.
 ///
 /// # Errors
 /// If `fetch` cannot give the file `name` itself.

@@ -57,6 +57,7 @@ pub(super) fn parse(text: &Text) -> Result<Document, Problem> {
             }
             Event::Start(_) | Event::Empty(_) | Event::End(_) => {
                 if !parser.tag(&written[1..written.len() - 1])? {
+                    last_text = None;
                     break;
                 }
             }

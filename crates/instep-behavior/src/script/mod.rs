@@ -1,19 +1,15 @@
-//! BehaviorTree.CPP's script language, on integers and `Fx`.
+//! The syntax tree of BehaviorTree.CPP's script language.
 
-mod eval;
-mod parse;
-
-pub(crate) use eval::equals;
-pub(crate) use parse::{Name, parse};
+pub(crate) mod parse;
 
 use crate::Variable;
 use crate::port::Slot;
 
 /// Statements. The last gives the value.
-pub(crate) struct Script(Vec<Expr>);
+pub(crate) struct Script(pub(crate) Vec<Expr>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Operator {
+pub(crate) enum Operator {
     Or,
     And,
     Equal,
@@ -33,20 +29,20 @@ enum Operator {
 }
 
 #[derive(Clone, Copy)]
-enum Prefix {
+pub(crate) enum Prefix {
     Negate,
     Complement,
     Not,
 }
 
 #[derive(Clone, Copy)]
-enum Assignment {
+pub(crate) enum Assignment {
     Create,
     Set,
     Update(Operator),
 }
 
-enum Expr {
+pub(crate) enum Expr {
     Literal(Variable),
     Read(Slot),
     Prefix(Prefix, Box<Expr>),

@@ -189,7 +189,7 @@ impl<'a> Parser<'a> {
                 None => return Err((place, format!("this text has no closing {quote}"))),
             },
             Some('0'..='9') if Number::parse(token).is_some() => {
-                Expr::Literal(Variable::guess(token))
+                Expr::Literal(Variable::literal(token, Number::parse))
             }
             Some('0'..='9') => {
                 return Err((

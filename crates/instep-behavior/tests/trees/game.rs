@@ -344,7 +344,7 @@ fn mistakes_in_a_game_s_nodes_fail_the_start() {
         game.start(Setup::seeded(0)),
         &[
             "name is taken",
-            "no name for a node",
+            "cannot be empty or reserved",
             "fixed size",
             "`Hike`: its memory cannot use `#[since]`",
         ],

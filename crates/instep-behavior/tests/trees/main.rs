@@ -10,6 +10,7 @@ mod random;
 mod repairs;
 mod scripts;
 mod showing;
+mod versions;
 mod workload;
 mod xml;
 

@@ -1,7 +1,7 @@
 //! The built-in nodes that have several children.
 
-use super::Runner;
-use super::batch::{LANES, Outcome, Set, lanes};
+use super::Interpreter;
+use super::lanes::{LANES, Set, Statuses, lanes};
 use crate::tree::{Case, Composite, Cursor, Duration, Flag, Node, NodeId, Word};
 use crate::{In, Status, Variable};
 
@@ -10,7 +10,7 @@ pub(crate) fn threshold(given: i32, children: usize) -> i64 {
     if given < 0 { (children as i64 + i64::from(given) + 1).max(0) } else { given.into() }
 }
 
-impl<'b> Runner<'b> {
+impl<'b> Interpreter<'b> {
     /// Sequence, Fallback and their kin, over `children`.
     pub(super) fn chain(
         &mut self,
@@ -20,19 +20,19 @@ impl<'b> Runner<'b> {
         cursor: &Cursor,
         all_skipped: Flag,
         set: Set,
-    ) -> Outcome {
+    ) -> Statuses {
         let (flags, is_lasting) = match cursor {
             Cursor::Running => (None, false),
             Cursor::Yielding(flags) => (Some(flags), false),
             Cursor::Lasting(flags) => (Some(flags), true),
         };
-        let resuming = |runner: &Self, index: usize| match flags {
-            Some(flags) => runner.batch.get(flags[index]) & set,
-            None => runner.running(children[index]) & set,
+        let resuming = |interpreter: &Self, index: usize| match flags {
+            Some(flags) => interpreter.batch.get(flags[index]) & set,
+            None => interpreter.running(children[index]) & set,
         };
         let mut here = (1..children.len()).fold(set, |first, index| first & !resuming(self, index));
         let mut skipped = self.starting(node, here) | self.batch.get(all_skipped) & set;
-        let (mut outcome, mut yielded, mut placed) = (Outcome::default(), 0, here);
+        let (mut outcome, mut yielded, mut placed) = (Statuses::default(), 0, here);
         for (index, &child) in children.iter().enumerate() {
             // Only forged memory has an agent resume at two children.
             here |= resuming(self, index) & !placed;
@@ -60,11 +60,11 @@ impl<'b> Runner<'b> {
         if all_skipped != Flag::NEVER {
             self.batch.put(all_skipped, set, skipped & outcome.running);
         }
-        outcome | Outcome::of(pass, here & !skipped)
+        outcome | Statuses::of(pass, here & !skipped)
     }
 
-    pub(super) fn reactive(&mut self, node: &Node, pass: Status, set: Set) -> Outcome {
-        let (mut outcome, mut here, mut passed) = (Outcome::default(), set, 0);
+    pub(super) fn reactive(&mut self, node: &Node, pass: Status, set: Set) -> Statuses {
+        let (mut outcome, mut here, mut passed) = (Statuses::default(), set, 0);
         for &child in &node.children {
             // Children before an agent's stop have just completed, so only later ones can be running.
             self.reset(child, set & !here);
@@ -74,11 +74,11 @@ impl<'b> Runner<'b> {
             passed |= result.passed(pass);
             here &= !stopped;
         }
-        outcome | Outcome::of(pass, here & passed)
+        outcome | Statuses::of(pass, here & passed)
     }
 
     #[inline(never)]
-    pub(super) fn control(&mut self, node: &'b Node, control: &Composite, set: Set) -> Outcome {
+    pub(super) fn control(&mut self, node: &'b Node, control: &Composite, set: Set) -> Statuses {
         match control {
             Composite::Parallel { successes, failures, done } => {
                 self.parallel(node, [successes, failures], done, set)
@@ -118,7 +118,7 @@ impl<'b> Runner<'b> {
         child: NodeId,
         [succeeded, failed]: [Flag; 2],
         set: Set,
-    ) -> (Outcome, Set) {
+    ) -> (Statuses, Set) {
         let undone = set & !self.batch.get(succeeded) & !self.batch.get(failed);
         let result = self.tick(child, undone);
         self.batch.put(succeeded, undone, result.success);
@@ -139,7 +139,7 @@ impl<'b> Runner<'b> {
         ports: [&In<i32>; 2],
         done: &[[Flag; 2]],
         set: Set,
-    ) -> Outcome {
+    ) -> Statuses {
         let count = node.children.len();
         let [wanted, fatal] = ports.map(|port| self.thresholds(node, port, set));
         self.forbid(
@@ -153,7 +153,7 @@ impl<'b> Runner<'b> {
         let [mut successes, mut failures] =
             [0, 1].map(|side| self.tally(done.iter().map(|flags| flags[side]), set));
         let (mut skips, mut outcome, mut undecided, mut all_skipped) =
-            ([0u16; LANES], Outcome::default(), set, set);
+            ([0u16; LANES], Statuses::default(), set, set);
         for (&child, &flags) in node.children.iter().zip(done) {
             let (result, skipped) = self.tick_undone(child, flags, undecided);
             all_skipped &= skipped;
@@ -186,7 +186,7 @@ impl<'b> Runner<'b> {
         fatal: &In<i32>,
         done: &[[Flag; 2]],
         set: Set,
-    ) -> Outcome {
+    ) -> Statuses {
         let fatal = self.thresholds(node, fatal, set);
         let (mut running, mut all_skipped) = (0, set);
         for (&child, &flags) in node.children.iter().zip(done) {
@@ -199,12 +199,12 @@ impl<'b> Runner<'b> {
         let is_fine =
             |&lane: &usize| i64::from(failures[lane]) < threshold(fatal[lane], node.children.len());
         let outcome =
-            Outcome::test(ended, lanes(ended).filter(is_fine).map(|lane| 1 << lane).sum());
-        self.settle(node, set, Outcome { running, ..outcome })
+            Statuses::test(ended, lanes(ended).filter(is_fine).map(|lane| 1 << lane).sum());
+        self.settle(node, set, Statuses { running, ..outcome })
     }
 
     /// Ticks the condition of an IfThenElse or a WhileDoElse.
-    fn condition(&mut self, node: &Node, set: Set) -> Outcome {
+    fn condition(&mut self, node: &Node, set: Set) -> Statuses {
         self.forbid(
             node,
             if (2..=3).contains(&node.children.len()) { 0 } else { set },
@@ -215,22 +215,22 @@ impl<'b> Runner<'b> {
         result
     }
 
-    fn branches(&mut self, node: &Node, then: Set, otherwise: Set) -> Outcome {
+    fn branches(&mut self, node: &Node, then: Set, otherwise: Set) -> Statuses {
         let first = node.children.get(1).map(|&child| self.tick(child, then)).unwrap_or_default();
         first
-            | node.children.get(2).map_or(Outcome::of(Status::Failure, otherwise), |&child| {
+            | node.children.get(2).map_or(Statuses::of(Status::Failure, otherwise), |&child| {
                 self.tick(child, otherwise)
             })
     }
 
-    fn if_then_else(&mut self, node: &Node, set: Set) -> Outcome {
+    fn if_then_else(&mut self, node: &Node, set: Set) -> Statuses {
         let [then, otherwise] = [1, 2]
             .map(|index| node.children.get(index).map_or(0, |&child| self.running(child) & set));
         let test = self.condition(node, set & !then & !otherwise);
         self.branches(node, then | test.success, otherwise | test.failure) | test.only(test.running)
     }
 
-    fn while_do_else(&mut self, node: &Node, set: Set) -> Outcome {
+    fn while_do_else(&mut self, node: &Node, set: Set) -> Statuses {
         let test = self.condition(node, set);
         node.children[1..]
             .iter()
@@ -239,8 +239,8 @@ impl<'b> Runner<'b> {
         self.branches(node, test.success, test.failure) | test.only(test.running)
     }
 
-    fn try_catch(&mut self, node: &Node, all_skipped: Flag, set: Set) -> Outcome {
-        let Some((&catch, tries)) = node.children.split_last() else { return Outcome::default() };
+    fn try_catch(&mut self, node: &Node, all_skipped: Flag, set: Set) -> Statuses {
+        let Some((&catch, tries)) = node.children.split_last() else { return Statuses::default() };
         let catching = set & self.running(catch);
         let tried = self.chain(
             node,
@@ -251,7 +251,7 @@ impl<'b> Runner<'b> {
             set & !catching,
         );
         let running = self.tick(catch, catching | tried.failure).running;
-        Outcome {
+        Statuses {
             running: tried.running | running,
             success: tried.success,
             failure: (catching | tried.failure) & !running,
@@ -271,7 +271,7 @@ impl<'b> Runner<'b> {
         variable: &In<Variable>,
         cases: &[Case],
         set: Set,
-    ) -> Outcome {
+    ) -> Statuses {
         self.forbid(
             node,
             if node.children.len() == cases.len() + 1 { 0 } else { set },
@@ -281,10 +281,7 @@ impl<'b> Runner<'b> {
         for (pick, case) in picks.iter_mut().zip(cases) {
             *pick = self.batch.select(node, left, |board| {
                 let pair = board.try_get(variable).zip(board.try_get(&case.value));
-                pair.is_some_and(|(value, written)| {
-                    value.matches(&written)
-                        || case.constant.as_ref().is_some_and(|c| value.matches(c))
-                })
+                pair.is_some_and(|(value, written)| (case.matches)(&value, &written))
             });
             left &= !*pick;
         }
@@ -293,10 +290,10 @@ impl<'b> Runner<'b> {
         node.children
             .iter()
             .zip(picks)
-            .fold(Outcome::default(), |all, (&child, pick)| all | self.tick(child, pick))
+            .fold(Statuses::default(), |all, (&child, pick)| all | self.tick(child, pick))
     }
 
-    fn interrupter(&mut self, node: &Node, poll: &Duration, due: Word, set: Set) -> Outcome {
+    fn interrupter(&mut self, node: &Node, poll: &Duration, due: Word, set: Set) -> Statuses {
         let (condition, action) = (node.children[0], node.children[1]);
         self.read_duration(node, poll, set);
         let acting = set & self.running(action);
@@ -316,14 +313,13 @@ impl<'b> Runner<'b> {
         self.settle(
             node,
             set,
-            result | Outcome { running: waiting, success: 0, failure: check.success },
+            result | Statuses { running: waiting, success: 0, failure: check.success },
         )
     }
 }
 
 const MAX_CASES: usize = 6;
-pub(crate) const ZERO_FAILURES: &str =
-    "`failure_count` comes to 0, which would never be reached or always be";
+pub(crate) const ZERO_FAILURES: &str = "`failure_count` comes to 0, and it must be at least 1";
 pub(crate) const TWO_OR_THREE: &str = "this node needs 2 or 3 children";
 pub(crate) const ONE_MORE_THAN_CASES: &str =
     "a Switch needs a child for each case, and one more for the default";

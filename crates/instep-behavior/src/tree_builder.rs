@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-/// A node and all below it.
+/// Builds a behaviour tree in Rust. A `Sketch` is one node and all the nodes below it.
 ///
 /// ```
 /// # mod instep { pub use instep_behavior as trees; pub use instep_core::*; }
@@ -12,6 +12,7 @@ use std::fmt::{self, Display};
 /// let tree = Sketch::new("Repeat").with("num_cycles", 3).child(nap);
 /// assert_eq!(tree.to_string(), "<Repeat num_cycles=\"3\">\n  <Sleep msec=\"500\"/>\n</Repeat>\n");
 /// ```
+#[doc(alias("TreeBuilder", "NodeBuilder"))]
 #[derive(Clone, Debug)]
 pub struct Sketch {
     tag: String,
@@ -21,7 +22,7 @@ pub struct Sketch {
 }
 
 impl Sketch {
-    /// A node of a type.
+    /// A node of the given type, such as `Sequence`.
     pub fn new(node_type: &str) -> Sketch {
         Sketch {
             tag: node_type.to_owned(),

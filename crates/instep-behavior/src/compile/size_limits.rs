@@ -3,7 +3,7 @@
 use super::callee;
 use super::ports::is_script;
 use crate::load::element::{Attribute, Element};
-use crate::load::{Definition, Library, Report};
+use crate::load::{Definition, Diagnostics, Library};
 use crate::{MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_NODES};
 
 /// What a node costs beside its attributes.
@@ -32,12 +32,12 @@ enum Progress {
 
 struct Measurer<'a> {
     library: &'a Library,
-    report: &'a mut Report,
+    report: &'a mut Diagnostics,
     trees: Vec<Progress>,
 }
 
 /// Whether every tree can be expanded within the limits. If not, the report says why.
-pub(super) fn are_within_limits(library: &Library, report: &mut Report) -> bool {
+pub(super) fn are_within_limits(library: &Library, report: &mut Diagnostics) -> bool {
     let mut measurer =
         Measurer { library, report, trees: vec![Progress::Waiting; library.trees.len()] };
     let mut bytes = 0usize;

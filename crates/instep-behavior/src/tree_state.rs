@@ -11,10 +11,12 @@ use crate::{TreeId, Variable};
 /// Most trees' memory fits here, beside the agent's other components.
 pub(crate) const INLINE_BYTES: usize = 20;
 
-/// The component that makes an entity run a tree. [`Forest::mind`](crate::Forest::mind) makes one.
+/// An agent's behaviour tree: which tree it runs, its running nodes and its blackboard.
+/// [`Forest::mind`](crate::Forest::mind) makes one.
 ///
 /// It holds only what its tree uses: a bit for each action that can be running, the counters and
 /// timers, and the variables that the tree mentions.
+#[doc(alias("BehaviorTree", "BTAgent", "Brain", "TreeState"))]
 #[derive(Clone, Debug)]
 pub struct Mind {
     /// Its tree and then its memory, as they are encoded. The rest stays zero.

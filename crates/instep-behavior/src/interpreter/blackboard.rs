@@ -1,13 +1,23 @@
 //! One agent's blackboard and clock, as one node sees them.
 
+use std::num::NonZeroU16;
+
 use instep_core::{AnyOutbox, EmitAny, Emitters, Id, Message, Tick};
 
-use super::batch::{Clock, Set};
+use super::lanes::Set;
 use crate::port::{Binding, Readable, Slot, Writable};
 use crate::tree::{Node, SlotInfo, Tree};
 use crate::{In, Mind, PortValue, Variable};
 
-/// What every node of a game's own can do: read and write ports, tell the time, send messages.
+#[derive(Clone, Copy)]
+pub(crate) struct Clock {
+    pub(crate) now: Tick,
+    pub(crate) rate: NonZeroU16,
+}
+
+/// A node's access to its agent's blackboard, through its ports. It also gives the time, and sends
+/// effects and events.
+#[doc(alias("Blackboard", "NodeContext"))]
 pub struct Board<'a> {
     pub(crate) tree: &'a Tree,
     pub(crate) node: &'a Node,
@@ -44,7 +54,7 @@ impl<'a> Board<'a> {
     /// The node's `name` attribute, or else its type.
     #[inline(always)]
     pub fn name(&self) -> &'a str {
-        &self.node.site.name
+        &self.node.source.name
     }
 
     /// Whether the node was idle before this tick of it.
@@ -60,7 +70,7 @@ impl<'a> Board<'a> {
         self.outbox.send(message);
     }
 
-    /// A port's value, unless the port was left out or its variable has no value.
+    /// A port's value, or `None` if the port was left out or its variable has no value.
     ///
     /// # Panics
     /// If the variable holds another type. The fault names tree, node, line and agent.
@@ -76,6 +86,7 @@ impl<'a> Board<'a> {
     }
 
     /// A port's value.
+    #[doc(alias = "getInput")]
     ///
     /// # Panics
     /// If it has none, or one of another type. The fault names tree, node, line and agent.
@@ -88,6 +99,7 @@ impl<'a> Board<'a> {
     }
 
     /// Writes a port's variable.
+    #[doc(alias = "setOutput")]
     #[inline(always)]
     pub fn set<T: PortValue>(&mut self, port: &impl Writable<T>, value: T) {
         if let Some(slot) = port.target() {
@@ -98,7 +110,7 @@ impl<'a> Board<'a> {
         }
     }
 
-    /// Takes the value out of a port's variable.
+    /// Unsets a port's variable.
     #[inline(always)]
     pub fn clear<T>(&mut self, port: &impl Writable<T>) {
         if let Some(slot) = port.target() {

@@ -1,9 +1,8 @@
 //! The built-in nodes that have one child.
 
-use super::batch::{Outcome, Set, lanes};
-use super::{Board, Runner};
+use super::lanes::{LANES, Set, Statuses, lanes};
+use super::{Board, Interpreter};
 use crate::port::Writable;
-use crate::script::equals;
 use crate::tree::{Convert, Decorator, Duration, Flag, Node, NodeId, Word};
 use crate::{In, InOut, Out, Status, Variable};
 
@@ -11,16 +10,16 @@ fn ticks(msec: &In<u32>) -> impl Fn(&Board<'_>) -> u32 {
     |board| board.ticks_in(board.get(msec))
 }
 
-impl Runner<'_> {
+impl Interpreter<'_> {
     #[inline(never)]
-    pub(super) fn decorator(&mut self, node: &Node, decorator: &Decorator, set: Set) -> Outcome {
+    pub(super) fn decorator(&mut self, node: &Node, decorator: &Decorator, set: Set) -> Statuses {
         let child = node.children[0];
         match decorator {
             Decorator::Map([success, failure, skip]) => {
                 let result = self.tick(child, set);
                 let mapped =
-                    Outcome::of(*success, result.success) | Outcome::of(*failure, result.failure);
-                mapped | Outcome::of(*skip, result.skipped(set)) | result.only(result.running)
+                    Statuses::of(*success, result.success) | Statuses::of(*failure, result.failure);
+                mapped | Statuses::of(*skip, result.skipped(set)) | result.only(result.running)
             }
             Decorator::Repeat { pass, limit, count } => {
                 self.repeat(node, *pass, limit, *count, set)
@@ -32,7 +31,7 @@ impl Runner<'_> {
                 let result = self.tick(child, set & !success & !failure);
                 self.batch.put(done[0], result.success, Set::MAX);
                 self.batch.put(done[1], result.failure, Set::MAX);
-                result | Outcome { running: 0, success, failure }.only(!skipping)
+                result | Statuses { running: 0, success, failure }.only(!skipping)
             }
             Decorator::Precondition { test, otherwise } => {
                 let latched = set & self.running(child);
@@ -40,7 +39,7 @@ impl Runner<'_> {
                 self.batch.each(node, set & !open, |board| board.get(otherwise))
                     | self.tick(child, open)
             }
-            Decorator::BlackboardCheck { a, b, otherwise } => {
+            Decorator::BlackboardCheck { a, b, equals, otherwise } => {
                 let is_same = |board: &mut Board<'_>| {
                     board.try_get(a).zip(board.try_get(b)).is_some_and(|(a, b)| equals(&a, &b))
                 };
@@ -56,13 +55,13 @@ impl Runner<'_> {
                 self.start_timer(node, self.starting(node, set), *until, limit);
                 let late = self.batch.due(*until, set);
                 self.reset(child, late);
-                let outcome = self.tick(child, set & !late) | Outcome::of(Status::Failure, late);
+                let outcome = self.tick(child, set & !late) | Statuses::of(Status::Failure, late);
                 self.settle(node, set, outcome)
             }
             Decorator::Delay { msec, until } => {
                 self.start_timer(node, self.starting(node, set), *until, ticks(msec));
                 let due = self.batch.due(*until, set);
-                let outcome = self.tick(child, due) | Outcome::of(Status::Running, set & !due);
+                let outcome = self.tick(child, due) | Statuses::of(Status::Running, set & !due);
                 self.settle(node, set, outcome)
             }
             Decorator::Cooldown { time, until } => {
@@ -70,18 +69,18 @@ impl Runner<'_> {
                 self.read_duration(node, time, open);
                 let result = self.tick(child, open);
                 self.start_duration(node, time, *until, result.success);
-                result | Outcome::of(Status::Failure, set & !open)
+                result | Statuses::of(Status::Failure, set & !open)
             }
             Decorator::MinHold { time, since, last, confirmed } => {
                 self.min_hold(node, time, *since, [*last, *confirmed], set)
             }
             Decorator::Loop { queue, item, convert, if_empty, taken } => {
-                let hungry = set & !self.running(child);
-                let empty = lanes(hungry)
+                let idle = set & !self.running(child);
+                let empty = lanes(idle)
                     .filter(|&lane| !self.pop(node, lane, queue, item, *convert, *taken));
                 let empty: Set = empty.map(|lane| 1 << lane).sum();
                 let failure = self.tick(child, set & !empty).failure;
-                let going = Outcome { running: set & !empty & !failure, success: 0, failure };
+                let going = Statuses { running: set & !empty & !failure, success: 0, failure };
                 let outcome = self.batch.each(node, empty, |board| board.get(if_empty)) | going;
                 self.settle(node, set, outcome)
             }
@@ -89,7 +88,7 @@ impl Runner<'_> {
                 let busy = set & self.running(child);
                 let open = busy | set & self.batch.get(*unseen);
                 self.batch.put(*unseen, set & !busy, 0);
-                self.tick(child, open) | Outcome::of(*otherwise, set & !open)
+                self.tick(child, open) | Statuses::of(*otherwise, set & !open)
             }
         }
     }
@@ -131,9 +130,9 @@ impl Runner<'_> {
         limit: &In<i32>,
         count: Word,
         set: Set,
-    ) -> Outcome {
+    ) -> Statuses {
         let child: NodeId = node.children[0];
-        let (mut outcome, mut limits) = (Outcome::default(), [0i32; super::LANES]);
+        let (mut outcome, mut limits) = (Statuses::default(), [0i32; LANES]);
         let (mut asking, mut yielding, mut unread, mut repeated) = (set, 0, set, 0);
         // At most twice round: the second time the child starts afresh, so it yields. `repeated`
         // sees to that even if its memory is forged.
@@ -146,7 +145,7 @@ impl Runner<'_> {
             };
             let more: Set = lanes(asking).filter(has_more).map(|lane| 1 << lane).sum();
             outcome |=
-                Outcome::of(pass, asking & !more) | Outcome::of(Status::Running, more & yielding);
+                Statuses::of(pass, asking & !more) | Statuses::of(Status::Running, more & yielding);
 
             let was_idle = !self.running(child);
             let result = self.tick(child, more & !yielding);
@@ -170,7 +169,7 @@ impl Runner<'_> {
         since: Word,
         [last, confirmed]: [Flag; 2],
         set: Set,
-    ) -> Outcome {
+    ) -> Statuses {
         self.read_duration(node, time, set);
         let result = self.tick(node.children[0], set);
         let (answered, now) = (result.completed(), self.batch.clock.now.get());
@@ -184,7 +183,7 @@ impl Runner<'_> {
             settled |= Set::from(held >= self.ticks_of(node, time, lane)) << lane;
         }
         self.batch.put(confirmed, settled, result.success);
-        Outcome { running: result.running, ..Outcome::test(answered, self.batch.get(confirmed)) }
+        Statuses { running: result.running, ..Statuses::test(answered, self.batch.get(confirmed)) }
     }
 
     /// Moves a queue's next item into `item`, if there is one. A variable's queue is used up; in a

@@ -5,18 +5,22 @@
 //! only "running" is kept: no parent ticks a completed child again without resetting it first.
 
 pub(crate) mod batch;
-mod board;
+pub(crate) mod blackboard;
 pub(crate) mod controls;
 mod decorators;
+pub(crate) mod lanes;
 pub(crate) mod leaves;
+mod script;
 
-pub use board::Board;
+pub use blackboard::Board;
 
-use batch::{Batch, LANES, Outcome, Set, lanes};
+use std::sync::Arc;
 
-use crate::Status;
+use batch::Batch;
+use lanes::{LANES, Set, Statuses, lanes};
+
 use crate::script::Script;
-use crate::trace::Trail;
+use crate::trace::Tracer;
 use crate::tree::{Composite, Cursor, Decorator, Flag, Kind, Node, NodeId, Word};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,21 +30,38 @@ pub(crate) enum Call {
 }
 
 /// Calls one of the game's leaves. It hides the types of the agents and the world.
-pub(crate) type CallLeaf<'r> = dyn FnMut(&mut Batch<'_>, &Node, Call, Set) -> Outcome + 'r;
+pub(crate) type CallLeaf<'r> = dyn FnMut(&mut Batch<'_>, &Node, Call, Set) -> Statuses + 'r;
 
-pub(crate) struct Runner<'b> {
-    pub(crate) batch: Batch<'b>,
-    call_leaf: &'b mut CallLeaf<'b>,
-    /// How often the game's own controls have ticked a child, for each agent.
-    pub(crate) child_ticks: [u16; LANES],
-    /// The agent whose visits go in the trail, if it is in this batch.
-    pub(crate) traced: Set,
-    pub(crate) trail: Trail,
+/// A control, with its memory and ports erased.
+pub(crate) trait ControlFn: Send + Sync {
+    fn call(&self, interpreter: &mut Interpreter<'_>, node: &Node, set: Set) -> Statuses;
 }
 
-impl<'b> Runner<'b> {
-    pub(crate) fn new(batch: Batch<'b>, call_leaf: &'b mut CallLeaf<'b>) -> Runner<'b> {
-        Runner { batch, call_leaf, child_ticks: [0; LANES], traced: 0, trail: Trail::default() }
+pub(crate) struct Interpreter<'b> {
+    pub(crate) batch: Batch<'b>,
+    call_leaf: &'b mut CallLeaf<'b>,
+    controls: &'b [Arc<dyn ControlFn>],
+    /// How often the game's own controls have ticked a child, for each agent.
+    pub(crate) child_ticks: [u16; LANES],
+    /// The agent whose visits go in the tracer, if it is in this batch.
+    pub(crate) traced: Set,
+    pub(crate) tracer: Tracer,
+}
+
+impl<'b> Interpreter<'b> {
+    pub(crate) fn new(
+        batch: Batch<'b>,
+        call_leaf: &'b mut CallLeaf<'b>,
+        controls: &'b [Arc<dyn ControlFn>],
+    ) -> Interpreter<'b> {
+        Interpreter {
+            batch,
+            call_leaf,
+            controls,
+            child_ticks: [0; LANES],
+            traced: 0,
+            tracer: Tracer::default(),
+        }
     }
 
     #[inline(always)]
@@ -55,17 +76,17 @@ impl<'b> Runner<'b> {
 
     // Unoptimised, each inlined copy would enlarge the frames that recurse.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn tick(&mut self, id: NodeId, set: Set) -> Outcome {
-        if set == 0 { Outcome::default() } else { self.tick_node(self.node(id), set) }
+    pub(crate) fn tick(&mut self, id: NodeId, set: Set) -> Statuses {
+        if set == 0 { Statuses::default() } else { self.tick_node(self.node(id), set) }
     }
 
     #[inline(never)]
-    fn tick_guarded(&mut self, node: &'b Node, set: Set) -> Outcome {
-        let Some(guards) = &node.guards else { return Outcome::default() };
-        let (mut outcome, mut left) = (Outcome::default(), set);
+    fn tick_guarded(&mut self, node: &'b Node, set: Set) -> Statuses {
+        let Some(guards) = &node.guards else { return Statuses::default() };
+        let (mut outcome, mut left) = (Statuses::default(), set);
         for (test, status) in &guards.before {
             let forced = self.holding(node, test, left & !self.batch.get(node.running));
-            outcome |= Outcome::of(*status, forced);
+            outcome |= Statuses::of(*status, forced);
             left &= !forced;
         }
         if let Some(test) = &guards.as_long_as {
@@ -94,7 +115,7 @@ impl<'b> Runner<'b> {
 
     /// A leaf is called from within its parent's loop, where the call is easier to predict.
     #[inline(always)]
-    fn tick_node(&mut self, node: &'b Node, set: Set) -> Outcome {
+    fn tick_node(&mut self, node: &'b Node, set: Set) -> Statuses {
         let outcome = match node.kind {
             _ if set & self.traced != 0 => self.tick_traced(node, set),
             _ if node.guards.is_some() => self.tick_guarded(node, set),
@@ -106,18 +127,18 @@ impl<'b> Runner<'b> {
     }
 
     #[cold]
-    fn tick_traced(&mut self, node: &'b Node, set: Set) -> Outcome {
-        let place = self.trail.enter(node);
+    fn tick_traced(&mut self, node: &'b Node, set: Set) -> Statuses {
+        let place = self.tracer.enter(node);
         let outcome = if node.guards.is_some() {
             self.tick_guarded(node, set)
         } else {
             self.own_logic(node, set)
         };
-        self.trail.leave(place, Some(outcome.only(self.traced).status()));
+        self.tracer.leave(place, Some(outcome.only(self.traced).status()));
         outcome
     }
 
-    fn own_logic(&mut self, node: &'b Node, set: Set) -> Outcome {
+    fn own_logic(&mut self, node: &'b Node, set: Set) -> Statuses {
         match &node.kind {
             Kind::Leaf { .. } => (self.call_leaf)(&mut self.batch, node, Call::Tick, set),
             Kind::Chain { pass, cursor, all_skipped } => {
@@ -126,13 +147,13 @@ impl<'b> Runner<'b> {
             Kind::Reactive { pass } => self.reactive(node, *pass, set),
             Kind::SubTree => self.tick(node.children[0], set),
             Kind::Custom { function, .. } => {
-                let outcome = function.call(self, node, set);
+                let outcome = self.controls[*function].call(self, node, set);
                 self.reset_children(node, set & !outcome.running);
                 outcome
             }
             Kind::Control(control) => self.control(node, control, set),
             Kind::Decorator(decorator) => self.decorator(node, decorator, set),
-            Kind::Plain(leaf) => self.plain_leaf(node, leaf, set),
+            Kind::BuiltinLeaf(leaf) => self.builtin_leaf(node, leaf, set),
         }
     }
 
@@ -153,7 +174,7 @@ impl<'b> Runner<'b> {
         if set == 0 {
             return;
         }
-        let visit = (set & self.traced != 0).then(|| self.trail.enter(node));
+        let visit = (set & self.traced != 0).then(|| self.tracer.enter(node));
         match &node.kind {
             Kind::Leaf { .. } => _ = (self.call_leaf)(&mut self.batch, node, Call::Halt, set),
             Kind::Chain { cursor: Cursor::Lasting(_), all_skipped, .. } => {
@@ -176,7 +197,7 @@ impl<'b> Runner<'b> {
             node.guards.as_ref().and_then(|guards| guards.on_halted.as_ref()),
             set,
         );
-        visit.into_iter().for_each(|place| self.trail.leave(place, None));
+        visit.into_iter().for_each(|place| self.tracer.leave(place, None));
     }
 
     fn clear_memory(&mut self, node: &Node, set: Set) {
@@ -215,7 +236,7 @@ impl<'b> Runner<'b> {
     }
 
     /// Ends a node's timers and counters for those to whom it does not return "running".
-    fn settle(&mut self, node: &Node, set: Set, outcome: Outcome) -> Outcome {
+    fn settle(&mut self, node: &Node, set: Set, outcome: Statuses) -> Statuses {
         self.clear_memory(node, set & !outcome.running);
         outcome
     }
@@ -229,12 +250,5 @@ impl<'b> Runner<'b> {
         if let Some(agent) = lanes(set).map(|lane| self.batch.id(lane)).min() {
             node.fault(agent, cause);
         }
-    }
-}
-
-impl Status {
-    /// A success for a failure, and a failure for a success.
-    pub(crate) fn opposite(self) -> Status {
-        if self == Status::Success { Status::Failure } else { Status::Success }
     }
 }

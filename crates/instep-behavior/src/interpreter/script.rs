@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 
 use instep_core::Fx;
 
-use super::{Assignment, Expr, Operator, Prefix, Script};
+use super::Board;
 use crate::port::Slot;
-use crate::run::Board;
+use crate::script::{Assignment, Expr, Operator, Prefix, Script};
 use crate::variable::Number;
 use crate::{PortValue, Variable};
 
@@ -28,15 +28,13 @@ fn truth(value: &Variable) -> Result<bool, String> {
 }
 
 fn number(value: &Variable) -> Result<Number, String> {
-    value
-        .number()
-        .ok_or_else(|| format!("`{value}` is not a number, so it cannot be calculated with"))
+    value.number().ok_or_else(|| format!("`{value}` is not a number, so arithmetic cannot use it"))
 }
 
 fn whole(value: &Variable) -> Result<i64, String> {
-    number(value)?
-        .whole()
-        .ok_or_else(|| format!("`{value}` is not a whole number, so it has no bits"))
+    number(value)?.whole().ok_or_else(|| {
+        format!("`{value}` is not a whole number, so a bitwise operator cannot use it")
+    })
 }
 
 fn read(slot: Slot, board: &Board<'_>) -> Value {
@@ -124,14 +122,6 @@ fn order(left: &Variable, right: &Variable) -> Option<Ordering> {
     }
 }
 
-/// Whether two values are the same as numbers, or else as text.
-pub(crate) fn equals(left: &Variable, right: &Variable) -> bool {
-    match left.as_number().zip(right.as_number()) {
-        Some((left, right)) => left.compare(right).is_eq(),
-        None => left.to_string() == right.to_string(),
-    }
-}
-
 fn apply(operator: Operator, left: &Variable, right: &Variable) -> Value {
     let compare = |test: fn(Ordering) -> bool| {
         let order =
@@ -161,7 +151,7 @@ fn apply(operator: Operator, left: &Variable, right: &Variable) -> Value {
 }
 
 fn overflow(left: &Variable, right: &Variable) -> String {
-    format!("calculating with {left} and {right} overflows")
+    format!("arithmetic on {left} and {right} overflows")
 }
 
 fn calculate(

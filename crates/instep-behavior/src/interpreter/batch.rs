@@ -1,120 +1,16 @@
-//! Up to 64 agents that run one tree, and sets of them as bit masks.
-
-use std::num::NonZeroU16;
+//! Up to 64 agents that run one tree.
 
 use instep_core::engine::{Identity, Stored};
-use instep_core::{AnyOutbox, Id, Tick};
+use instep_core::{AnyOutbox, Id};
 
-use super::Board;
-use crate::mind::INLINE_BYTES;
+use super::blackboard::{Board, Clock};
+use super::lanes::{LANES, Set, Statuses, lanes};
 use crate::tree::{Flag, Node, Tree, Word};
+use crate::tree_state::INLINE_BYTES;
 use crate::{Mind, Status};
 
-pub(crate) const LANES: usize = 64;
-
-/// Agents of a batch, a bit each.
-pub(crate) type Set = u64;
-
-/// The agents in a set, by lane.
-#[inline(always)]
-pub(crate) fn lanes(mut set: Set) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
-        lane
-    })
-}
-
-/// The same, each with its bit. Without recent instructions that is cheaper than a shift.
-#[inline(always)]
-pub(crate) fn lanes_and_bits(mut set: Set) -> impl Iterator<Item = (usize, Set)> {
-    std::iter::from_fn(move || {
-        let rest = set & set.wrapping_sub(1);
-        let next = (set != 0).then(|| (set.trailing_zeros() as usize, set ^ rest));
-        set = rest;
-        next
-    })
-}
-
-/// What a node returned to each agent of a set. Those in none of the three were skipped.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Outcome {
-    pub(crate) running: Set,
-    pub(crate) success: Set,
-    pub(crate) failure: Set,
-}
-
-impl Outcome {
-    #[inline(always)]
-    pub(crate) fn of(status: Status, set: Set) -> Outcome {
-        // Without a branch: what a leaf returns is as good as random.
-        let when = |wanted| set & Set::from(status == wanted).wrapping_neg();
-        Outcome {
-            running: when(Status::Running),
-            success: when(Status::Success),
-            failure: when(Status::Failure),
-        }
-    }
-
-    /// A success for `yes`, and a failure for the rest of `set`.
-    pub(crate) fn test(set: Set, yes: Set) -> Outcome {
-        Outcome { running: 0, success: set & yes, failure: set & !yes }
-    }
-
-    pub(crate) fn completed(self) -> Set {
-        self.success | self.failure
-    }
-
-    pub(crate) fn skipped(self, set: Set) -> Set {
-        set & !(self.running | self.completed())
-    }
-
-    /// Those with the result `pass`, a success or a failure.
-    pub(crate) fn passed(self, pass: Status) -> Set {
-        if pass == Status::Success { self.success } else { self.failure }
-    }
-
-    pub(crate) fn only(self, set: Set) -> Outcome {
-        Outcome {
-            running: self.running & set,
-            success: self.success & set,
-            failure: self.failure & set,
-        }
-    }
-
-    /// The result of the one agent that was ticked.
-    pub(crate) fn status(self) -> Status {
-        let results = [
-            (self.running, Status::Running),
-            (self.success, Status::Success),
-            (self.failure, Status::Failure),
-        ];
-        results.into_iter().find(|(set, _)| *set != 0).map_or(Status::Skipped, |(_, status)| status)
-    }
-}
-
-impl std::ops::BitOr for Outcome {
-    type Output = Outcome;
-
-    #[inline(always)]
-    fn bitor(self, other: Outcome) -> Outcome {
-        Outcome {
-            running: self.running | other.running,
-            success: self.success | other.success,
-            failure: self.failure | other.failure,
-        }
-    }
-}
-
-impl std::ops::BitOrAssign for Outcome {
-    #[inline(always)]
-    fn bitor_assign(&mut self, other: Outcome) {
-        *self = *self | other;
-    }
-}
-
 /// The rows of a batch that is all of its columns.
-pub(crate) static IN_TURN: [u32; LANES] = {
+pub(crate) static DENSE_ROWS: [u32; LANES] = {
     let (mut rows, mut lane) = ([0; LANES], 0);
     while lane < LANES {
         rows[lane] = lane as u32;
@@ -122,12 +18,6 @@ pub(crate) static IN_TURN: [u32; LANES] = {
     }
     rows
 };
-
-#[derive(Clone, Copy)]
-pub(crate) struct Clock {
-    pub(crate) now: Tick,
-    pub(crate) rate: NonZeroU16,
-}
 
 pub(crate) struct Batch<'b> {
     pub(crate) tree: &'b Tree,
@@ -249,9 +139,9 @@ impl Batch<'_> {
         node: &Node,
         set: Set,
         mut tick: impl FnMut(&mut Board<'_>) -> Status,
-    ) -> Outcome {
-        lanes(set).fold(Outcome::default(), |all, lane| {
-            all | Outcome::of(tick(&mut self.open(node, lane)), 1 << lane)
+    ) -> Statuses {
+        lanes(set).fold(Statuses::default(), |all, lane| {
+            all | Statuses::of(tick(&mut self.open(node, lane)), 1 << lane)
         })
     }
 
@@ -265,8 +155,8 @@ impl Batch<'_> {
             rows.iter_mut().for_each(|row| *row = transpose_bits(*row));
             self.masks[1 + 8 * byte..][..8].copy_from_slice(&transpose_bytes(rows));
         }
-        for relay in &self.tree.relays {
-            let Node { children, running, .. } = &self.tree.nodes[relay.0];
+        for pass_through in &self.tree.pass_throughs {
+            let Node { children, running, .. } = &self.tree.nodes[pass_through.0];
             let flags = children.iter().map(|child| self.tree.nodes[child.0].running);
             self.masks[running.0] = flags.fold(0, |any, flag| any | self.get(flag));
         }

@@ -8,13 +8,10 @@ use instep_core::Error;
 use instep_core::engine::suggestion;
 
 use crate::tree::{ScopeId, Tree};
-use crate::{Mind, PortValue, Variable};
+use crate::{Mind, PortValue, TreeId, Variable};
 
-/// One tree of a [`Forest`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TreeId(pub(crate) u8);
-
-/// Every loaded tree. It is an asset: take `Asset<Forest>` in a system.
+/// All the behaviour trees that a match has loaded. It is an asset: take `Asset<Forest>` in a system.
+#[doc(alias("TreeLibrary", "BehaviorTrees", "BTRoot"))]
 pub struct Forest {
     pub(crate) trees: Arc<[Tree]>,
     /// Each tree as it was written, without layout or comments.
@@ -38,8 +35,11 @@ impl Forest {
         };
         let successor = |tree: &Tree| {
             let id = newer.tree(&tree.name)?;
-            let called: BTreeSet<&str> = tree.nodes.iter().map(|node| &*node.site.tree).collect();
-            Ok((id, newer.get(id).shape == tree.shape && called.into_iter().all(is_unedited)))
+            let called: BTreeSet<&str> = tree.nodes.iter().map(|node| &*node.source.tree).collect();
+            let new = newer.get(id);
+            // A SubTree's literals are set once, and can change with its model or the rules version.
+            let starts_alike = new.shape == tree.shape && new.fresh_board == tree.fresh_board;
+            Ok((id, starts_alike && called.into_iter().all(is_unedited)))
         };
         self.trees.iter().map(successor).collect()
     }
@@ -52,7 +52,7 @@ impl Forest {
     /// The tree with this `ID`.
     ///
     /// # Errors
-    /// If there is none. The message has the nearest name.
+    /// If there is none. The message suggests the nearest name.
     pub fn tree(&self, name: &str) -> Result<TreeId, Error> {
         let found = self.names().position(|known| known == name).map(|place| TreeId(place as u8));
         found.ok_or_else(|| {
@@ -65,14 +65,15 @@ impl Forest {
     /// The tree that `main_tree_to_execute` names, or else the only one.
     ///
     /// # Errors
-    /// If neither decides.
+    /// If there are several trees, and no file names the main one.
     pub fn main(&self) -> Result<TreeId, Error> {
         let refusal =
             || Error::Invalid("no tree is the main one: set `main_tree_to_execute`".to_owned());
         self.main.or((self.trees.len() == 1).then_some(TreeId(0))).ok_or_else(refusal)
     }
 
-    /// The component for an agent that is to run a tree.
+    /// Makes the component that an agent needs to run a tree.
+    #[doc(alias = "createTree")]
     pub fn mind(&self, tree: TreeId) -> Mind {
         Mind::fresh(tree, self.get(tree))
     }
@@ -93,8 +94,8 @@ impl Forest {
         T::from_variable(&mind.board()[self.get(mind.tree()).find(ScopeId::ROOT, name)?.0])
     }
 
-    /// Sets a variable of an agent's own blackboard. False if its tree never mentions it, or the
-    /// text is longer than [`MAX_TEXT_BYTES`](crate::MAX_TEXT_BYTES).
+    /// Sets a variable of an agent's own blackboard. Returns false, and sets nothing, if its tree
+    /// never mentions the variable or the text is longer than [`MAX_TEXT_BYTES`](crate::MAX_TEXT_BYTES).
     pub fn set_variable<T: PortValue>(&self, mind: &mut Mind, name: &str, value: T) -> bool {
         let tree = self.get(mind.tree());
         let (Some(slot), Ok(value)) =
@@ -113,7 +114,7 @@ impl Forest {
         let tree = self.get(mind.tree());
         let (mut names, mut waiting) = (Vec::new(), vec![tree.root()]);
         while let Some(node) = waiting.pop().map(|node| &tree.nodes[node.0]) {
-            names.extend(tree.is_running(node, mind.memory()).then_some(node.site.name.as_str()));
+            names.extend(tree.is_running(node, mind.memory()).then_some(node.source.name.as_str()));
             waiting.extend(node.children.iter().rev());
         }
         names

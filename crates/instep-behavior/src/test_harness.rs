@@ -7,10 +7,11 @@ use instep_core::{
     Spawner, Text,
 };
 
-use crate::stage::Ticked;
+use crate::batching::Ticked;
 use crate::{Forest, Leaf, Mind, Nodes, Status, Trees, Variable};
 
-/// A tree file whose leaves `<Act name=".."/>` and `<Cond name=".."/>` follow scripts.
+/// Tests a tree file without a game. Its leaves, `<Act name=".."/>` and `<Cond name=".."/>`, return
+/// the results that the test gives them.
 ///
 /// ```
 /// # mod instep { pub use instep_behavior as trees; pub use instep_core::*; }
@@ -24,6 +25,7 @@ use crate::{Forest, Leaf, Mind, Nodes, Status, Trees, Variable};
 /// assert_eq!(ticks[1].events, ["tick walk SUCCESS"]);
 /// # Ok::<(), instep_core::Error>(())
 /// ```
+#[doc(alias("TreeTest", "TestHarness", "TestNode", "mock"))]
 #[derive(Clone)]
 pub struct Rehearsal {
     file: Text,
@@ -65,16 +67,16 @@ struct Called {
 struct NoCommand;
 
 #[derive(Clone)]
-struct Cast {
+struct Harness {
     scripts: Scripts,
     ticks: u32,
     crowd: u32,
 }
 
 /// Agents of a crowd start over this many ticks, so that one batch holds them at different steps.
-const ENTRANCES: u32 = 7;
+const START_TICKS: u32 = 7;
 
-fn play(calls: &mut Calls, scripts: &Scripts, leaf: &mut Leaf<'_>, verb: &str) -> Status {
+fn next_result(calls: &mut Calls, scripts: &Scripts, leaf: &mut Leaf<'_>, verb: &str) -> Status {
     let (name, agent) = (leaf.name(), leaf.id());
     let script = scripts.0.get(name).filter(|script| !script.is_empty());
     let script = script.unwrap_or_else(|| leaf.fault("this leaf has no script"));
@@ -85,33 +87,38 @@ fn play(calls: &mut Calls, scripts: &Scripts, leaf: &mut Leaf<'_>, verb: &str) -
     status
 }
 
-fn act(calls: &mut &mut Calls, cast: &Asset<'_, Cast>, leaf: &mut Leaf<'_>) -> Status {
+fn act(calls: &mut &mut Calls, harness: &Asset<'_, Harness>, leaf: &mut Leaf<'_>) -> Status {
     let verb = if leaf.is_starting() { "start" } else { "tick" };
-    play(calls, &cast.scripts, leaf, verb)
+    next_result(calls, &harness.scripts, leaf, verb)
 }
 
-fn halt(_: &mut &mut Calls, _: &Asset<'_, Cast>, leaf: &mut Leaf<'_>) {
+fn halt(_: &mut &mut Calls, _: &Asset<'_, Harness>, leaf: &mut Leaf<'_>) {
     let called = Called { agent: leaf.id(), event: format!("halt {}", leaf.name()) };
     leaf.emit(called);
 }
 
 /// An action, since it counts its calls; but it neither starts nor halts.
-fn cond(calls: &mut &mut Calls, cast: &Asset<'_, Cast>, leaf: &mut Leaf<'_>) -> Status {
-    play(calls, &cast.scripts, leaf, "tick")
+fn cond(calls: &mut &mut Calls, harness: &Asset<'_, Harness>, leaf: &mut Leaf<'_>) -> Status {
+    next_result(calls, &harness.scripts, leaf, "tick")
 }
 
-fn enter(cast: Asset<'_, Cast>, forest: Asset<'_, Forest>, now: Now, mut spawner: Spawner<'_>) {
-    for _ in (0..cast.crowd).filter(|agent| agent % ENTRANCES + 1 == now.get()) {
+fn spawn_agents(
+    harness: Asset<'_, Harness>,
+    forest: Asset<'_, Forest>,
+    now: Now,
+    mut spawner: Spawner<'_>,
+) {
+    for _ in (0..harness.crowd).filter(|agent| agent % START_TICKS + 1 == now.get()) {
         spawner.spawn((
             forest.mind(forest.main().expect("it was checked at the build")),
             Calls(BTreeMap::new()),
-            TicksLeft(cast.ticks),
+            TicksLeft(harness.ticks),
         ));
     }
 }
 
 /// Stops an agent that is done, without a halt: whatever its tree did next might fault.
-fn retire(mut agents: Query<'_, (Id, &mut TicksLeft)>, mut spawner: Spawner<'_>) {
+fn stop_finished(mut agents: Query<'_, (Id, &mut TicksLeft)>, mut spawner: Spawner<'_>) {
     for (agent, TicksLeft(left)) in agents.iter_mut() {
         match left {
             0 => spawner.remove::<Mind>(agent),
@@ -120,7 +127,7 @@ fn retire(mut agents: Query<'_, (Id, &mut TicksLeft)>, mut spawner: Spawner<'_>)
     }
 }
 
-impl Module for Cast {
+impl Module for Harness {
     fn key(&self) -> &str {
         "rehearsal"
     }
@@ -131,26 +138,26 @@ impl Module for Cast {
             .component::<Calls>()
             .component::<TicksLeft>()
             .asset(self.clone())
-            .system(Phase::Input, enter)
-            .system(Phase::Input, retire);
+            .system(Phase::Input, spawn_agents)
+            .system(Phase::Input, stop_finished);
         Ok(())
     }
 }
 
 impl Rehearsal {
-    /// A rehearsal of a file's main tree, at 20 ticks a second.
+    /// A test of a file's main tree, at 20 ticks a second.
     pub fn new(file: Text) -> Rehearsal {
         Rehearsal { file, scripts: Scripts::default(), restores: false, crowd: 1 }
     }
 
-    /// Gives the leaves of a name their results, which they go through again and again.
+    /// Sets the results of the leaves with this `name`. After the last result they start again.
     #[must_use]
     pub fn leaf(mut self, name: &str, script: impl IntoIterator<Item = Status>) -> Rehearsal {
         self.scripts.0.insert(name.to_owned(), script.into_iter().collect());
         self
     }
 
-    /// Rebuilds the match from bytes between every two ticks.
+    /// Saves and restores the match before each tick, to check that nothing is lost.
     #[must_use]
     pub fn with_restores(self) -> Rehearsal {
         Rehearsal { restores: true, ..self }
@@ -167,16 +174,16 @@ impl Rehearsal {
     /// # Errors
     /// If the file does not load, the tree faults, or the agents of a crowd disagree.
     pub fn run(&self, ticks: u32) -> Result<Vec<RehearsedTick>, Error> {
-        let mut nodes = Nodes::<&mut Calls, Asset<'static, Cast>>::default()
+        let mut nodes = Nodes::<&mut Calls, Asset<'static, Harness>>::default()
             .action_with_halt("Act", act, halt)
             .action("Cond", cond);
-        nodes.catalog.is_rehearsal = true;
+        nodes.functions.reports_status = true;
         let game = Game::<NoCommand>::builder("rehearsal")
             .module(Trees::new(nodes).file("tree"))
-            .module(Cast { scripts: self.scripts.clone(), ticks, crowd: self.crowd });
+            .module(Harness { scripts: self.scripts.clone(), ticks, crowd: self.crowd });
         let mut sim = game.build()?.start(Setup::seeded(0).with_text("tree", &self.file))?;
         let mut traces = BTreeMap::<Id, Vec<RehearsedTick>>::new();
-        for _ in 0..ticks.saturating_add(self.crowd.min(ENTRANCES) - 1) {
+        for _ in 0..ticks.saturating_add(self.crowd.min(START_TICKS) - 1) {
             if self.restores {
                 sim = sim
                     .restore(&Snapshot::from_bytes(&sim.snapshot().without_setup().to_bytes())?)?;

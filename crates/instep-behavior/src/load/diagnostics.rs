@@ -33,7 +33,7 @@ impl Tally {
 
 /// Errors and warnings are counted apart, so that warnings never crowd out an error.
 #[derive(Default)]
-pub(crate) struct Report {
+pub(crate) struct Diagnostics {
     problems: Vec<Problem>,
     /// A SubTree is compiled once for each use, so repeats are dropped.
     seen: BTreeSet<(String, usize, String)>,
@@ -45,7 +45,7 @@ fn shorten(message: &str) -> &str {
     &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)]
 }
 
-impl Report {
+impl Diagnostics {
     pub(crate) fn has_errors(&self) -> bool {
         self.errors.problems > 0
     }

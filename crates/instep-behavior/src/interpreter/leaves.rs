@@ -1,26 +1,28 @@
 //! The built-in nodes that have no child.
 
-use super::batch::{Outcome, Set};
-use super::{Board, Runner};
+use super::lanes::{Set, Statuses};
+use super::{Board, Interpreter};
 use crate::port::{Binding, Slot};
-use crate::tree::{Node, Plain, Target};
+use crate::tree::{BuiltinLeaf, Node, Target};
 use crate::variable::Number;
 use crate::{In, Status, Variable};
 
-impl Runner<'_> {
+impl Interpreter<'_> {
     #[inline(never)]
-    pub(super) fn plain_leaf(&mut self, node: &Node, leaf: &Plain, set: Set) -> Outcome {
+    pub(super) fn builtin_leaf(&mut self, node: &Node, leaf: &BuiltinLeaf, set: Set) -> Statuses {
         match leaf {
-            Plain::Constant(status) => Outcome::of(*status, set),
-            Plain::Script(script) => {
+            BuiltinLeaf::Constant(status) => Statuses::of(*status, set),
+            BuiltinLeaf::Script(script) => {
                 self.run_script(node, Some(script), set);
-                Outcome::of(Status::Success, set)
+                Statuses::of(Status::Success, set)
             }
-            Plain::ScriptCondition(script) => Outcome::test(set, self.holding(node, script, set)),
-            Plain::SetBlackboard { value, target } => {
+            BuiltinLeaf::ScriptCondition(script) => {
+                Statuses::test(set, self.holding(node, script, set))
+            }
+            BuiltinLeaf::SetBlackboard { value, target } => {
                 self.batch.each(node, set, |board| set_variable(board, value, target))
             }
-            Plain::UnsetBlackboard(target, scope) => self.batch.each(node, set, |board| {
+            BuiltinLeaf::UnsetBlackboard(target, scope) => self.batch.each(node, set, |board| {
                 if let Some(slot) =
                     find(board, target).filter(|&slot| board.info(slot).owner == *scope)
                 {
@@ -28,25 +30,25 @@ impl Runner<'_> {
                 }
                 Status::Success
             }),
-            Plain::WasEntryUpdated { unseen } => {
-                let outcome = Outcome::test(set, self.batch.get(*unseen));
+            BuiltinLeaf::WasEntryUpdated { unseen } => {
+                let outcome = Statuses::test(set, self.batch.get(*unseen));
                 self.batch.put(*unseen, set, 0);
                 outcome
             }
-            Plain::Sleep { msec, until } => {
+            BuiltinLeaf::Sleep { msec, until } => {
                 self.start_timer(node, self.starting(node, set), *until, |board| {
                     board.ticks_in(board.get(msec))
                 });
                 let success = self.batch.due(*until, set);
-                self.settle(node, set, Outcome { running: set & !success, success, failure: 0 })
+                self.settle(node, set, Statuses { running: set & !success, success, failure: 0 })
             }
-            Plain::Hysteresis { value, on, off, is_on } => {
+            BuiltinLeaf::Hysteresis { value, on, off, is_on } => {
                 let was_on = self.batch.get(*is_on);
                 let now_on = self.batch.select(node, set, |board| {
                     hysteresis(board, [value, on, off], was_on & board.bit != 0)
                 });
                 self.batch.put(*is_on, set, now_on);
-                Outcome::test(set, now_on)
+                Statuses::test(set, now_on)
             }
         }
     }
