@@ -1,13 +1,15 @@
 //! The state of one breakable.
 
-use instep_core::{Name, Tick, Vec3};
+use instep_core::{Id, Name, Tick, Vec3};
 
+use crate::response_table::ResponseTable;
 use crate::ring::Ring;
-use crate::{Definition, Generation, Layout, Level, Raise, Trace, Unit, layout};
+use crate::{Generation, Layout, Level, Raise, Trace, Unit, layout};
 
-/// A set of units and their confirmed levels, a byte each.
+/// A destructible object: a set of units, and the damage level of each, which takes one byte.
 ///
-/// [`Definition::lay_out`] makes one, and only a [`Breaker`](crate::Breaker) changes it.
+/// [`Definition::lay_out`](crate::Definition::lay_out) makes one, and only a [`Breaker`](crate::Breaker) changes it.
+#[doc(alias("Destructible", "Destructable"))]
 #[instep_core::component("breakable")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Breakable {
@@ -21,12 +23,25 @@ pub struct Breakable {
     pub(crate) levels: Vec<u8>,
 }
 
+/// A breakable that was raised and despawned in one tick, as it was last. Trackers would otherwise
+/// never see that raise.
+#[instep_core::event("instep.breakable_despawned")]
+pub(crate) struct Despawned {
+    pub(crate) id: Id,
+    pub(crate) breakable: Breakable,
+}
+
 impl Breakable {
-    pub(crate) fn new<L>(of: &Definition<L>, count: usize, generation: Generation) -> Breakable {
+    pub(crate) fn new(
+        definition: Name,
+        table: &ResponseTable,
+        count: usize,
+        generation: Generation,
+    ) -> Breakable {
         Breakable {
-            definition: of.name,
-            highest: of.highest(),
-            passable_from: of.table.passable_from,
+            definition,
+            highest: table.highest,
+            passable_from: table.passable_from,
             generation,
             ring: Ring::default(),
             levels: vec![0; count],
@@ -48,12 +63,12 @@ impl Breakable {
         self.highest
     }
 
-    /// Its generation.
+    /// Its generation, which changes each time it is rebuilt.
     pub fn generation(&self) -> Generation {
         self.generation
     }
 
-    /// A unit's level; none for a bad index.
+    /// A unit's level, or `None` if there is no such unit.
     #[inline]
     pub fn level(&self, unit: Unit) -> Option<Level> {
         self.levels.get(unit.index()).copied().map(Level)
@@ -64,13 +79,13 @@ impl Breakable {
         (0..self.count()).zip(&self.levels).map(|(index, &level)| (Unit(index), Level(level)))
     }
 
-    /// Whether a unit stands in the way. A bad index does not.
+    /// Whether a unit blocks movement. False if there is no such unit.
     #[inline]
     pub fn blocks(&self, unit: Unit) -> bool {
         self.level(unit).is_some_and(|level| self.blocks_at(level))
     }
 
-    /// Whether a unit at this level would stand in the way.
+    /// Whether a unit at this level would block movement.
     #[inline]
     pub fn blocks_at(&self, level: Level) -> bool {
         self.passable_from.is_none_or(|passable| level < passable)
@@ -81,33 +96,26 @@ impl Breakable {
         self.ring.iter()
     }
 
-    /// Where a ray first meets a unit that is not gone. It tries every unit.
+    /// Where a ray first meets a unit that is not gone. It tests every unit.
+    #[doc(alias = "raycast")]
     pub fn cast(&self, layout: &impl Layout, from: Vec3, to: Vec3) -> Option<Trace> {
         let standing = self.levels().filter(|&(_, level)| level < self.highest);
         layout::cast(layout, standing.map(|(unit, _)| unit), from, to)
     }
 
     /// Checks restored state against its definition.
-    pub(crate) fn check<L>(&self, definition: &Definition<L>, now: Tick) -> Result<(), String> {
-        let table = &definition.table;
+    pub(crate) fn check(&self, table: &ResponseTable, now: Tick) -> Result<(), String> {
         if (self.highest, self.passable_from) != (table.highest, table.passable_from) {
-            return Err(format!("its levels are not those of `{}`", definition.name));
+            return Err(format!(
+                "its levels are not those of `{}`: `highest` or `passable_from` differs",
+                self.definition
+            ));
         }
-        check_levels(definition, &self.levels)?;
-        self.ring.check(definition, self.levels.len(), now)?;
+        table.check_levels(&self.levels)?;
+        self.ring.check(table, self.levels.len(), now)?;
         match self.ring.iter().find(|raise| self.level(raise.unit) < Some(raise.level)) {
             Some(raise) => Err(format!("unit {} is lower than its ring says", raise.unit.0)),
             None => Ok(()),
         }
-    }
-}
-
-pub(crate) fn check_levels<L>(definition: &Definition<L>, levels: &[u8]) -> Result<(), String> {
-    let highest = definition.highest().0;
-    match levels.iter().copied().max() {
-        Some(level) if level > highest => {
-            Err(format!("level {level} is past the highest, which is {highest}"))
-        }
-        _ => Ok(()),
     }
 }

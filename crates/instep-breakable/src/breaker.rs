@@ -2,7 +2,8 @@
 
 use instep_core::{Asset, Emit, Fx, Id, Now, Query, SmallVec, Tick};
 
-use crate::rules::Rise;
+use crate::gather::spread;
+use crate::response_table::RaiseRequest;
 use crate::{
     Breakable, Definition, Definitions, Generation, Hit, HitKind, Layout, Level, Raise, Refusal,
     Response, Ruling, Trace, Unit,
@@ -10,7 +11,8 @@ use crate::{
 
 /// A confirmed level changed: up by a raise, or down to intact by a new generation.
 ///
-/// Those of one raise come together: its own unit, and then the gathered ones, nearest first.
+/// The effects of one raise come together: first for its own unit, then for the gathered units,
+/// nearest first.
 #[instep_core::effect("breakable.changed")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -41,10 +43,11 @@ impl Risen {
     }
 }
 
-/// The system parameter that changes breakables. Each change shows at once, and sends [`Changed`].
+/// The system parameter that changes breakables. Each change applies at once, and sends [`Changed`].
 ///
-/// It writes `Breakable` and reads `L`. Systems that hear `Changed` through `Effects` must run
+/// It writes `Breakable` and reads `L`. Systems that read `Changed` through `Effects` must run
 /// after the last one that takes a `Breaker`; a handler of `Changed` may take one itself.
+#[doc(alias = "damage")]
 #[instep_core::params]
 pub struct Breaker<'a, L: Layout> {
     breakables: Query<'a, (&'static mut Breakable, &'static L)>,
@@ -59,10 +62,10 @@ impl<'a, L: Layout> Breaker<'a, L> {
         self.breakables.get_mut(id).map(|(breakable, layout)| (&*breakable, layout))
     }
 
-    /// Confirms a level for a unit, and for those that it gathers.
+    /// Raises a unit to a level, and the units that it gathers.
     ///
     /// # Errors
-    /// For a bad entity, index, level or response, or a unit that is there or higher already.
+    /// For a bad entity, index, level or response, or a unit already at that level or higher.
     pub fn raise(
         &mut self,
         id: Id,
@@ -72,7 +75,7 @@ impl<'a, L: Layout> Breaker<'a, L> {
         response: Option<Response>,
     ) -> Result<Risen, Refusal> {
         let mut target = self.target(id)?;
-        target.raise(Rise { unit, level, response }, impact)?;
+        target.raise(RaiseRequest { unit, level, response }, impact)?;
         Ok(target.risen)
     }
 
@@ -84,9 +87,9 @@ impl<'a, L: Layout> Breaker<'a, L> {
         let mut target = self.target(id)?;
         target.breakable.level(unit).ok_or(Refusal::BadUnit(unit))?;
         let levels = &target.breakable.levels;
-        for &rise in &Ruling::decide(target.definition, target.layout, levels, unit, hit) {
+        for &request in &Ruling::decide(target.definition, target.layout, levels, unit, hit) {
             // A rule may name units that an earlier raise has gathered.
-            let _ = target.raise(rise, hit);
+            let _ = target.raise(request, hit);
         }
         Ok(target.risen)
     }
@@ -105,7 +108,8 @@ impl<'a, L: Layout> Breaker<'a, L> {
         self.hit(id, trace.unit, trace.hit(strength, kind))
     }
 
-    /// If `generation` is newer, makes every unit intact and empties the ring. Says whether it was.
+    /// If `generation` is newer, makes every unit intact and empties the ring. Returns whether it was
+    /// newer.
     ///
     /// # Errors
     /// For a bad entity.
@@ -149,11 +153,11 @@ struct Target<'b, 'a, L> {
 }
 
 impl<L> Target<'_, '_, L> {
-    fn raise(&mut self, rise: Rise, impact: Hit) -> Result<(), Refusal> {
+    fn raise(&mut self, request: RaiseRequest, impact: Hit) -> Result<(), Refusal> {
         let Breakable { levels, ring, .. } = self.breakable;
-        self.definition.admit(levels, rise)?;
-        let Rise { unit, level, response } = rise;
-        self.definition.rules.spread(self.layout, unit, level, |unit| {
+        self.definition.table.check_change(levels, request)?;
+        let RaiseRequest { unit, level, response } = request;
+        spread(self.definition.rules.gather, self.layout, unit, level, |unit| {
             let Some(slot) = levels.get_mut(unit.index()).filter(|slot| **slot < level.0) else {
                 return false;
             };

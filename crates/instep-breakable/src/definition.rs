@@ -2,20 +2,17 @@
 
 use std::sync::Arc;
 
-use instep_core::engine::suggestion;
-use instep_core::{Error, Name};
+use instep_core::{Error, Name, SmallVec};
 
-use crate::rules::Rise;
-use crate::table::Table;
-use crate::{
-    BreakRules, Breakable, Generation, Hit, HitKind, Layout, Level, MAX_UNITS, Refusal, Response,
-};
+use crate::response_table::{RaiseRequest, ResponseTable};
+use crate::{Breakable, GatherRule, Generation, Hit, Layout, Level, MAX_UNITS, Response, Unit};
 
 /// What a breakable is made of: its levels, its responses and its rules. Cloning is cheap.
+#[doc(alias = "Material")]
 #[derive(Clone)]
 pub struct Definition<L> {
     pub(crate) name: Name,
-    pub(crate) table: Arc<Table>,
+    pub(crate) table: Arc<ResponseTable>,
     pub(crate) rules: BreakRules<L>,
 }
 
@@ -30,48 +27,30 @@ impl<L> Definition<L> {
         self.table.highest
     }
 
-    /// What the table makes of a hit on a unit at `level`, if that raises it.
+    /// The new level and the row that the table gives for a hit on a unit at `level`. `None` if the
+    /// hit does nothing.
     pub fn respond(&self, level: Level, hit: &Hit) -> Option<(Level, Response)> {
         self.table.respond(level, hit)
     }
 
     /// The row with this name.
     pub fn response(&self, name: &str) -> Option<Response> {
-        self.table.rows.iter().position(|row| row.name == name).map(|place| Response(place as u8))
+        self.table.response(name)
     }
 
     /// A row's name.
     pub fn response_name(&self, response: Response) -> Option<&str> {
-        self.table.rows.get(response.index()).map(|row| row.name.as_str())
-    }
-
-    /// Checks that a raise names a unit, a level and a response that exist.
-    pub(crate) fn check(&self, count: usize, rise: Rise) -> Result<(), Refusal> {
-        if rise.unit.index() >= count {
-            return Err(Refusal::BadUnit(rise.unit));
-        }
-        if rise.level == Level::INTACT || rise.level > self.highest() {
-            return Err(Refusal::BadLevel(rise.level));
-        }
-        let unknown = rise.response.filter(|response| response.index() >= self.table.rows.len());
-        unknown.map_or(Ok(()), |response| Err(Refusal::BadResponse(response)))
-    }
-
-    /// Checks that a raise would change something.
-    pub(crate) fn admit(&self, levels: &[u8], rise: Rise) -> Result<(), Refusal> {
-        self.check(levels.len(), rise)?;
-        let present = Level(levels[rise.unit.index()]);
-        if present < rise.level { Ok(()) } else { Err(Refusal::AlreadyAt(present)) }
+        self.table.response_name(response)
     }
 }
 
 impl<L: Layout> Definition<L> {
-    /// Intact units for a layout. Spawn the two together.
+    /// Makes a breakable with an intact unit for each unit of the layout. Spawn the two together.
     ///
     /// # Errors
     /// If the layout has more than [`MAX_UNITS`].
     pub fn lay_out(&self, layout: &L, generation: Generation) -> Result<Breakable, Error> {
-        Ok(Breakable::new(self, checked_count(layout)?, generation))
+        Ok(Breakable::new(self.name, &self.table, checked_count(layout)?, generation))
     }
 }
 
@@ -84,36 +63,96 @@ pub(crate) fn checked_count(layout: &impl Layout) -> Result<usize, Error> {
     }
 }
 
-/// All of a game's definitions. Systems read it as `Asset<Definitions<L>>`.
-pub struct Definitions<L> {
-    pub(crate) kinds: Vec<(HitKind, String)>,
-    pub(crate) all: Vec<Definition<L>>,
+/// Decides what a hit raises, in place of the response table.
+pub type HitRule<L> = fn(ruling: &mut Ruling<'_, L>);
+
+/// The code that goes with a response table. Rules are plain functions, so they hold no state.
+pub struct BreakRules<L> {
+    pub(crate) gather: Option<GatherRule<L>>,
+    hit: HitRule<L>,
 }
 
-impl<L> Definitions<L> {
-    /// The definition with this name.
-    ///
-    /// # Errors
-    /// If there is none. The message suggests one.
-    pub fn get(&self, name: &str) -> Result<&Definition<L>, Error> {
-        self.all.iter().find(|definition| definition.name() == name).ok_or_else(|| {
-            let help = suggestion(name, self.names());
-            let help = help.as_deref().unwrap_or("the game defines none");
-            Error::Invalid(format!("there is no breakable definition `{name}`: {help}"))
-        })
+impl<L> Clone for BreakRules<L> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<L> Copy for BreakRules<L> {}
+
+impl<L> Default for BreakRules<L> {
+    fn default() -> Self {
+        BreakRules::new()
+    }
+}
+
+impl<L> BreakRules<L> {
+    /// The default rules: the table decides each hit, and no unit takes others with it.
+    pub fn new() -> BreakRules<L> {
+        BreakRules { gather: None, hit: |ruling| ruling.respond(ruling.unit, ruling.hit) }
     }
 
-    /// The definitions' names, in the order declared.
-    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.all.iter().map(Definition::name)
+    /// Sets the rule for which units rise together.
+    #[must_use]
+    pub fn gather(self, rule: GatherRule<L>) -> BreakRules<L> {
+        BreakRules { gather: Some(rule), ..self }
     }
 
-    /// The kind of hit with this name.
-    pub fn kind(&self, name: &str) -> Option<HitKind> {
-        self.kinds.iter().find(|(_, known)| known == name).map(|(kind, _)| *kind)
+    /// Sets the rule that decides what a hit raises, in place of the table.
+    #[must_use]
+    pub fn hit(self, rule: HitRule<L>) -> BreakRules<L> {
+        BreakRules { hit: rule, ..self }
+    }
+}
+
+pub(crate) type RaiseRequests = SmallVec<[RaiseRequest; 4]>;
+
+/// One hit, as a [`HitRule`] sees it. What the rule raises takes effect when it returns, in order.
+#[doc(alias = "HitContext")]
+pub struct Ruling<'a, L> {
+    /// The breakable's layout.
+    pub layout: &'a L,
+    /// The breakable's definition.
+    pub definition: &'a Definition<L>,
+    /// The unit that was struck.
+    pub unit: Unit,
+    /// What struck it.
+    pub hit: Hit,
+    levels: &'a [u8],
+    requests: RaiseRequests,
+}
+
+impl<'a, L> Ruling<'a, L> {
+    /// Runs the definition's hit rule.
+    pub(crate) fn decide(
+        definition: &'a Definition<L>,
+        layout: &'a L,
+        levels: &'a [u8],
+        unit: Unit,
+        hit: Hit,
+    ) -> RaiseRequests {
+        let mut ruling =
+            Ruling { layout, definition, unit, hit, levels, requests: RaiseRequests::new() };
+        (definition.rules.hit)(&mut ruling);
+        ruling.requests
     }
 
-    pub(crate) fn of(&self, breakable: &Breakable) -> Option<&Definition<L>> {
-        self.all.iter().find(|definition| definition.name == breakable.definition)
+    /// A unit's level before the hit: confirmed in the Sim, and shown in a tracker.
+    pub fn level(&self, unit: Unit) -> Option<Level> {
+        self.levels.get(unit.index()).copied().map(Level)
+    }
+
+    /// Raises a unit as the table says for `hit`, such as a copy of this one that distance has
+    /// weakened.
+    pub fn respond(&mut self, unit: Unit, hit: Hit) {
+        let answer = self.level(unit).and_then(|level| self.definition.respond(level, &hit));
+        if let Some((level, response)) = answer {
+            self.raise(unit, level, Some(response));
+        }
+    }
+
+    /// Raises a unit, and what it gathers. A raise that would be refused is ignored.
+    pub fn raise(&mut self, unit: Unit, level: Level, response: Option<Response>) {
+        self.requests.push(RaiseRequest { unit, level, response });
     }
 }

@@ -26,6 +26,9 @@ pub struct Hit {
 
 /// A row of a response table. [`Definition::response_name`](crate::Definition::response_name)
 /// gives its name, by which a front end can choose a sound.
+///
+/// It is valid for one version of one table. [`Definition::response`](crate::Definition::response)
+/// finds it again from its name.
 #[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Response(pub(crate) u8);
@@ -38,6 +41,7 @@ impl Response {
 
 /// Where a ray met a unit: from [`Breakable::cast`](crate::Breakable::cast), or from the game's
 /// own collision code.
+#[doc(alias("RaycastHit", "RayHit"))]
 #[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Trace {

@@ -16,7 +16,8 @@ pub trait Layout: Component + Clone + PartialEq {
     fn bounds(&self, unit: Unit) -> Bounds;
 }
 
-/// A box along the axes. Its faces are part of it.
+/// An axis-aligned box. Its faces are part of it.
+#[doc(alias = "Aabb")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bounds {
     /// The corner that is least on every axis.
@@ -34,7 +35,7 @@ impl Bounds {
         (self.min + self.max) * Fx::HALF
     }
 
-    /// The share of the ray at which it enters, and by which face. From inside that is at once,
+    /// The fraction of the ray at which it enters, and by which face. From inside that is at once,
     /// by the nearest.
     fn entry(&self, from: Vec3, to: Vec3) -> Option<(Fx, Face)> {
         let [min, max, from, along] = [self.min, self.max, from, to - from].map(axes);

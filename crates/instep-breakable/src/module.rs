@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
-use instep_core::{Builder, Error, Id, Module, Problem, RulesVersion, Setup, View};
+use instep_core::{
+    Asset, Builder, Emit, Error, Id, Leaving, Module, Now, Problem, Query, RulesVersion, Setup,
+    Upgrade, View,
+};
 
+use crate::breakable::Despawned;
 use crate::definition::checked_count;
-use crate::table::Table;
+use crate::response_table::ResponseTable;
 use crate::{BreakRules, Breakable, Definition, Definitions, HitKind, Layout};
 
 /// The module for breakables whose layout is the component `L`.
 ///
-/// It registers [`Breakable`] and the asset [`Definitions<L>`], and has no systems. The game
-/// registers `L` itself.
+/// It registers [`Breakable`] and the asset [`Definitions<L>`]. The game registers `L` itself.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/breakables.md"))]
 pub struct Breakables<L> {
     kinds: Vec<(HitKind, String)>,
@@ -53,8 +56,8 @@ impl<L: Layout> Breakables<L> {
         self
     }
 
-    /// Leaves the definitions that follow out of matches from before this version of a module,
-    /// such as the game's own. Their Setups lack the tables.
+    /// Marks the definitions that are added after this call as new in `version` of `module`, which
+    /// is usually the game's own. Older matches, whose Setups lack the tables, do not load them.
     #[must_use]
     pub fn since(self, module: &str, version: RulesVersion) -> Breakables<L> {
         Breakables { since: Some((module.to_owned(), version)), ..self }
@@ -71,7 +74,7 @@ impl<L: Layout> Breakables<L> {
             if since.as_ref().is_some_and(|(module, version)| !setup.reaches(module, *version)) {
                 continue;
             }
-            match Table::read(&setup.text(asset)?, &self.kinds) {
+            match ResponseTable::read(&setup.text(asset)?, &self.kinds) {
                 Ok(table) => {
                     all.push(Definition {
                         name: name.parse()?,
@@ -116,7 +119,36 @@ impl<L: Layout> Module for Breakables<L> {
         let patches = self.sources.iter().filter_map(|source| source.since.as_ref());
         patches.for_each(|(module, _)| builder.require_module(module));
         builder.asset(self.load(setup)?).component::<Breakable>().check_restored(check::<L>);
+        builder.before_despawn(report_last_raises).on_upgrade(upgrade_rings::<L>);
         Ok(())
+    }
+}
+
+fn report_last_raises(
+    leaving: Leaving<'_>,
+    breakables: Query<'_, &'static Breakable>,
+    now: Now,
+    mut despawned: Emit<'_, Despawned>,
+) {
+    for (id, breakable) in leaving.iter().filter_map(|id| Some((id, breakables.get(id)?))) {
+        if breakable.ring().next_back().is_some_and(|raise| raise.tick == *now) {
+            despawned.send(Despawned { id, breakable: breakable.clone() });
+        }
+    }
+}
+
+/// A ring refers to responses by their place in the table, which an edit can change.
+fn upgrade_rings<L: Layout>(
+    upgrade: Upgrade<'_>,
+    definitions: Asset<'_, Definitions<L>>,
+    mut breakables: Query<'_, &'static mut Breakable>,
+) {
+    let Some(before) = upgrade.old_asset::<Definitions<L>>() else { return };
+    for breakable in breakables.iter_mut() {
+        // `check` refuses a breakable whose definition is gone.
+        if let Some((old, new)) = before.of(breakable).zip(definitions.of(breakable)) {
+            breakable.ring.upgrade(&old.table, &new.table);
+        }
     }
 }
 
@@ -130,7 +162,7 @@ fn check<L: Layout>(view: &View) -> Result<(), Error> {
                 return Err(format!("it has {laid_out} units, and its layout {}", layout.count()));
             }
         }
-        breakable.check(definition, view.tick())
+        breakable.check(&definition.table, view.tick())
     };
     view.iter::<(Id, &Breakable)>().try_for_each(|(id, breakable)| {
         check_one(id, breakable)

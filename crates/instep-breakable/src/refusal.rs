@@ -5,6 +5,7 @@ use instep_core::Id;
 use crate::{Level, Response, Unit};
 
 /// Why a raise, a hit, a prediction or a cancellation changed nothing.
+#[doc(alias = "BreakError")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refusal {

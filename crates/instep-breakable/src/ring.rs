@@ -1,13 +1,15 @@
-//! The latest raises of a breakable.
+//! The ring buffer of a breakable's latest raises.
 
 use std::collections::VecDeque;
 
 use instep_core::Tick;
 
-use crate::rules::Rise;
-use crate::{Definition, Hit, Level, Response, Unit};
+use crate::response_table::{RaiseRequest, ResponseTable};
+use crate::{Hit, Level, Response, Unit};
 
-/// One entry of a breakable's ring. The units that it gathered have none of their own.
+/// A record that a unit rose to a higher level. A breakable keeps its latest records in a ring buffer.
+/// Units that were gathered have no record of their own.
+#[doc(alias = "BreakRecord")]
 #[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -45,14 +47,22 @@ impl Ring {
         self.0.clear();
     }
 
+    /// Keeps the raises that the new table has room for, and finds their responses there by name.
+    pub(crate) fn upgrade(&mut self, old: &ResponseTable, new: &ResponseTable) {
+        self.0.drain(..self.0.len().saturating_sub(new.ring.into()));
+        for raise in &mut self.0 {
+            raise.response = raise.response.and_then(|row| new.response(old.response_name(row)?));
+        }
+    }
+
     /// Checks a ring that came from outside.
-    pub(crate) fn check<L>(
+    pub(crate) fn check(
         &self,
-        definition: &Definition<L>,
+        table: &ResponseTable,
         count: usize,
         now: Tick,
     ) -> Result<(), String> {
-        let (length, room) = (self.0.len(), definition.table.ring);
+        let (length, room) = (self.0.len(), table.ring);
         if length > usize::from(room) {
             return Err(format!("its ring holds {length} raises, and has room for {room}"));
         }
@@ -62,7 +72,7 @@ impl Ring {
                 return Err(format!("in its ring, tick {tick} is out of order"));
             }
             latest = tick;
-            let checked = definition.check(count, Rise { unit, level, response });
+            let checked = table.check(count, RaiseRequest { unit, level, response });
             checked.map_err(|cause| format!("in its ring, {cause}"))
         })
     }

@@ -15,6 +15,7 @@ pub struct Part {
 }
 
 /// A game's collision shapes and their hierarchy. One shape may have many instances.
+#[doc(alias = "Collider")]
 pub trait Shapes {
     /// A handle to a shape, or to any other node of the hierarchy.
     type Shape: Copy;

@@ -1,6 +1,7 @@
 //! The three numbers that describe a unit: which it is, how broken, and in which generation.
 
 /// One element of a breakable, by its index. The index is its identity on every peer.
+#[doc(alias("Piece", "Fragment"))]
 #[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Unit(pub u32);
@@ -12,6 +13,7 @@ impl Unit {
 }
 
 /// How broken a unit is: from [`Level::INTACT`] to its definition's highest level, which is gone.
+#[doc(alias = "DamageState")]
 #[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Level(pub u8);

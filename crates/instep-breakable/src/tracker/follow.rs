@@ -3,15 +3,15 @@
 use instep_core::{Error, Tick};
 
 use super::{Notice, OneShot, Tracker, Update};
-use crate::breakable::check_levels;
+use crate::gather::spread;
 use crate::ring::Ring;
 use crate::{Breakable, Generation, Layout, Raise, Risen};
 
 impl<L: Layout> Tracker<L> {
-    /// Takes in an update, unless its number is no higher than one before it, or it is a brief
-    /// one of an older generation. Says whether it did.
+    /// Applies an update, and returns true. Returns false and ignores the update if its number is not
+    /// the highest so far, or if it is a brief update of an older generation.
     ///
-    /// A full update imposes its generation and levels. The first update plays no one-shots.
+    /// A full update sets the generation and levels. The first update plays no one-shots.
     ///
     /// # Errors
     /// If it does not fit this breakable. Nothing changes then.
@@ -29,7 +29,7 @@ impl<L: Layout> Tracker<L> {
         }
         self.last_update = Some(number);
         self.learn(generation, ring, levels.as_deref());
-        self.heard = self.heard.max(Some(tick));
+        self.played_until = self.played_until.max(Some(tick));
         Ok(true)
     }
 
@@ -39,9 +39,9 @@ impl<L: Layout> Tracker<L> {
             if levels.len() != count {
                 return Err(format!("it has {} units, and the layout {count}", levels.len()));
             }
-            check_levels(&self.definition, levels)?;
+            self.definition.table.check_levels(levels)?;
         }
-        update.ring.check(&self.definition, count, update.tick)
+        update.ring.check(&self.definition.table, count, update.tick)
     }
 
     /// Whether this can go on tracking the breakable that now has its `Id`.
@@ -49,8 +49,8 @@ impl<L: Layout> Tracker<L> {
         self.definition.name == breakable.definition && self.count() == breakable.count()
     }
 
-    /// Catches up with the Sim. Raises after the tick `heard` play.
-    pub(super) fn follow(&mut self, breakable: &Breakable, layout: &L, heard: Tick) {
+    /// Catches up with the Sim. Raises after the tick `played_until` play.
+    pub(super) fn follow(&mut self, breakable: &Breakable, layout: &L, played_until: Tick) {
         let Breakable { generation, ref ring, ref levels, .. } = *breakable;
         if self.layout != *layout {
             self.layout.clone_from(layout);
@@ -65,10 +65,10 @@ impl<L: Layout> Tracker<L> {
         }
         self.ahead_until = None;
         let is_idle = self.generation == Some(generation)
-            && ring.iter().next_back().is_none_or(|raise| raise.tick <= heard)
+            && ring.iter().next_back().is_none_or(|raise| raise.tick <= played_until)
             && self.confirmed == *levels;
         if !is_idle {
-            self.heard = Some(heard);
+            self.played_until = Some(played_until);
             self.learn(generation, ring, Some(levels));
         }
     }
@@ -105,7 +105,7 @@ impl<L: Layout> Tracker<L> {
             let Raise { tick, unit, level, impact, response } = *raise;
             let has_played = self.played.take(raise) || self.predictions.level(unit) >= level;
             let risen = self.confirm(raise);
-            if !has_played && self.heard.is_some_and(|heard| tick > heard) {
+            if !has_played && self.played_until.is_some_and(|played_until| tick > played_until) {
                 one_shots.push(OneShot { unit, level, impact, response, risen });
             }
         }
@@ -120,7 +120,7 @@ impl<L: Layout> Tracker<L> {
     /// Repeats a raise on the confirmed levels, since the ring does not say what it gathered.
     fn confirm(&mut self, raise: &Raise) -> Risen {
         let mut risen = Risen([raise.unit].into_iter().collect());
-        self.definition.rules.spread(&self.layout, raise.unit, raise.level, |unit| {
+        spread(self.definition.rules.gather, &self.layout, raise.unit, raise.level, |unit| {
             let slot = self.confirmed.get_mut(unit.index());
             let Some(slot) = slot.filter(|slot| **slot < raise.level.0) else { return false };
             *slot = raise.level.0;

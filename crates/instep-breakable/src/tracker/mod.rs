@@ -21,9 +21,9 @@ pub use watcher::Trackers;
 
 /// One breakable as one peer shows it: the confirmed levels, and predictions ahead of them.
 ///
-/// It is local data, and has no way to write state. It calls nobody back: a handler is the body
-/// of a loop over [`Tracker::next_notice`], and so is free to predict, cancel and apply a
-/// generation.
+/// It is local data, and has no way to write state. It has no callbacks: handle notices in a loop
+/// over [`Tracker::next_notice`], where you can also predict, cancel and apply a generation.
+#[doc(alias = "Predictor")]
 pub struct Tracker<L> {
     definition: Definition<L>,
     layout: L,
@@ -37,7 +37,7 @@ pub struct Tracker<L> {
     predictions: Predictions,
     played: Played,
     /// Raises up to this tick have had their chance to play. None before the first news.
-    heard: Option<Tick>,
+    played_until: Option<Tick>,
     last_update: Option<u64>,
     notices: Notices,
 }
@@ -63,7 +63,7 @@ impl<L: Layout> Tracker<L> {
             shown: vec![0; count],
             predictions: Predictions::default(),
             played: Played::default(),
-            heard: None,
+            played_until: None,
             last_update: None,
             notices: Notices::new(count),
         }
@@ -94,17 +94,17 @@ impl<L: Layout> Tracker<L> {
         self.generation
     }
 
-    /// A unit's level as last confirmed; none for a bad index.
+    /// A unit's level as last confirmed, or `None` if there is no such unit.
     pub fn confirmed(&self, unit: Unit) -> Option<Level> {
         self.confirmed.get(unit.index()).copied().map(Level)
     }
 
-    /// A unit's confirmed level, or a prediction ahead of it; none for a bad index.
+    /// A unit's confirmed level, or a prediction ahead of it. `None` if there is no such unit.
     pub fn shown(&self, unit: Unit) -> Option<Level> {
         self.shown.get(unit.index()).copied().map(Level)
     }
 
-    /// Whether a unit is shown at level 0. A bad index is not.
+    /// Whether a unit is shown at level 0. False if there is no such unit.
     pub fn is_intact(&self, unit: Unit) -> bool {
         self.shown(unit) == Some(Level::INTACT)
     }
@@ -122,7 +122,7 @@ impl<L: Layout> Tracker<L> {
     }
 
     /// If `generation` is the first or a newer one, shows every unit intact and drops every
-    /// prediction. Says whether it was.
+    /// prediction. Returns whether it was.
     ///
     /// This is for a rebuild that the peer believes to be coming. Earlier generations are ignored
     /// until it comes, or a resync or a full [`Update`] overrules it. If [`Tracker::expire`] is

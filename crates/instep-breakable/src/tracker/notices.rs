@@ -25,7 +25,8 @@ pub enum Notice {
     Removed,
 }
 
-/// A raise to be played, once.
+/// A raise whose sound and debris should be played, once.
+#[doc(alias("VFX", "SFX"))]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct OneShot {

@@ -5,7 +5,8 @@ use std::time::Duration;
 use instep_core::{Fx, SmallVec};
 
 use super::{Notice, OneShot, Tracker};
-use crate::rules::Rise;
+use crate::gather::spread;
+use crate::response_table::RaiseRequest;
 use crate::{
     Hit, HitKind, Layout, Level, MAX_PREDICTIONS, Refusal, Response, Risen, Ruling, Trace, Unit,
 };
@@ -28,9 +29,9 @@ impl<L: Layout> Tracker<L> {
         response: Option<Response>,
         until: Duration,
     ) -> Result<Risen, Refusal> {
-        let rise = Rise { unit, level, response };
-        self.definition.admit(&self.shown, rise)?;
-        self.predict_all(unit, &[rise], impact, until)
+        let request = RaiseRequest { unit, level, response };
+        self.definition.table.check_change(&self.shown, request)?;
+        self.predict_all(unit, &[request], impact, until)
     }
 
     /// Predicts what [`Breaker::hit`](crate::Breaker::hit) will do, from the shown levels. That
@@ -40,8 +41,8 @@ impl<L: Layout> Tracker<L> {
     /// For a bad index, or too many predictions.
     pub fn predict_hit(&mut self, unit: Unit, hit: Hit, until: Duration) -> Result<Risen, Refusal> {
         self.shown(unit).ok_or(Refusal::BadUnit(unit))?;
-        let rises = Ruling::decide(&self.definition, &self.layout, &self.shown, unit, hit);
-        self.predict_all(unit, &rises, hit, until)
+        let requests = Ruling::decide(&self.definition, &self.layout, &self.shown, unit, hit);
+        self.predict_all(unit, &requests, hit, until)
     }
 
     /// Predicts a hit on the unit that a ray met, with [`Trace::hit`].
@@ -89,13 +90,13 @@ impl<L: Layout> Tracker<L> {
     fn predict_all(
         &mut self,
         struck: Unit,
-        rises: &[Rise],
+        requests: &[RaiseRequest],
         impact: Hit,
         until: Duration,
     ) -> Result<Risen, Refusal> {
         let mut all = Risen::default();
-        for &rise in rises {
-            if self.definition.admit(&self.shown, rise).is_err() {
+        for &request in requests {
+            if self.definition.table.check_change(&self.shown, request).is_err() {
                 continue;
             }
             if !all.any() {
@@ -104,7 +105,7 @@ impl<L: Layout> Tracker<L> {
                 }
                 self.predictions.begin(struck, until);
             }
-            let (Rise { unit, level, response }, risen) = (rise, self.claim(rise));
+            let (RaiseRequest { unit, level, response }, risen) = (request, self.claim(request));
             all.0.extend_from_slice(risen.units());
             self.played.remember(unit, level, impact);
             self.notices.push(Notice::OneShot(OneShot { unit, level, impact, response, risen }));
@@ -112,9 +113,9 @@ impl<L: Layout> Tracker<L> {
         Ok(all)
     }
 
-    fn claim(&mut self, Rise { unit, level, .. }: Rise) -> Risen {
+    fn claim(&mut self, RaiseRequest { unit, level, .. }: RaiseRequest) -> Risen {
         let mut claimed = SmallVec::new();
-        self.definition.rules.spread(&self.layout, unit, level, |unit| {
+        spread(self.definition.rules.gather, &self.layout, unit, level, |unit| {
             let is_below = self.confirmed.get(unit.index()).is_some_and(|&at| at < level.0);
             // A unit that is shown higher is claimed, in case that prediction ends first. As in
             // the Sim, it gathers nothing.

@@ -1,4 +1,4 @@
-//! The books that a tracker keeps of its predictions.
+//! A tracker's record of its predictions, and of the one-shots that have played.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;

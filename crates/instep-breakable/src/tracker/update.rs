@@ -11,8 +11,8 @@ const FORMAT: u8 = 1;
 
 /// A numbered message about one breakable, for [`Tracker::receive`](crate::Tracker::receive).
 ///
-/// The sender's numbers must rise, across its resyncs too. It says by its own means which
-/// breakable is meant.
+/// The sender's numbers must always increase, even after a resync. An update does not say which
+/// breakable it is for, so send the `Id` with it.
 #[instep_core::state]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Update {
@@ -24,8 +24,8 @@ pub struct Update {
 }
 
 impl Update {
-    /// The generation, the ring and every level, as they are once `tick` has ended. It puts a
-    /// tracker right whatever came before.
+    /// The generation, the ring and every level, as they are once `tick` has ended. It corrects
+    /// a tracker, however many updates were lost.
     pub fn full(number: u64, tick: Tick, breakable: &Breakable) -> Update {
         Update { levels: Some(breakable.levels.clone()), ..Update::brief(number, tick, breakable) }
     }

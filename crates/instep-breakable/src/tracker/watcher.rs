@@ -6,6 +6,7 @@ use std::time::Duration;
 use instep_core::{Id, Resync, Tick, View, Watcher};
 
 use super::{Notice, Tracker};
+use crate::breakable::Despawned;
 use crate::{Breakable, Definitions, Layout, MAX_WAITING_NOTICES};
 
 /// A [`Tracker`] for every breakable in a match. A peer that shows the match adds it with
@@ -13,9 +14,9 @@ use crate::{Breakable, Definitions, Layout, MAX_WAITING_NOTICES};
 pub struct Trackers<L> {
     trackers: BTreeMap<Id, Tracker<L>>,
     /// The latest tick ever seen. Ticks that come again after a resync play nothing.
-    heard: Tick,
+    played_until: Tick,
     /// The last notices of trackers that are gone.
-    farewells: VecDeque<(Id, Notice)>,
+    final_notices: VecDeque<(Id, Notice)>,
     /// Where the search for a notice goes on from, so that taking them all is one pass.
     cursor: Option<Id>,
 }
@@ -29,8 +30,8 @@ impl<L: Layout> Trackers<L> {
     pub fn new(view: &View) -> Trackers<L> {
         let mut trackers = Trackers {
             trackers: BTreeMap::new(),
-            heard: view.tick(),
-            farewells: VecDeque::new(),
+            played_until: view.tick(),
+            final_notices: VecDeque::new(),
             cursor: None,
         };
         trackers.after_tick(view);
@@ -60,7 +61,7 @@ impl<L: Layout> Trackers<L> {
     /// Takes a notice. Each `Id`'s come in order.
     pub fn next_notice(&mut self) -> Option<(Id, Notice)> {
         let take = |(id, tracker): (&Id, &mut Tracker<L>)| Some((*id, tracker.next_notice()?));
-        let (id, notice) = (self.farewells.pop_front())
+        let (id, notice) = (self.final_notices.pop_front())
             .or_else(|| self.trackers.range_mut(self.cursor?..).find_map(take))
             .or_else(|| self.trackers.iter_mut().find_map(take))?;
         self.cursor = Some(id);
@@ -70,7 +71,7 @@ impl<L: Layout> Trackers<L> {
     /// Lets the ticks after this one play their one-shots, even if they have before. A replay
     /// viewer calls it when its user has sought backwards, to watch again.
     pub fn play_again_from(&mut self, view: &View) {
-        self.heard = view.tick();
+        self.played_until = view.tick();
         self.trackers.values_mut().for_each(|tracker| tracker.played = Default::default());
     }
 
@@ -83,7 +84,7 @@ impl<L: Layout> Trackers<L> {
         });
         for (id, tracker) in gone {
             let mut waiting = tracker.notices.into_waiting();
-            if self.farewells.len() >= MAX_WAITING_NOTICES {
+            if self.final_notices.len() >= MAX_WAITING_NOTICES {
                 // Nobody is reading. Of a breakable never announced, nothing need be said.
                 if waiting.front() == Some(&Notice::Added) {
                     continue;
@@ -91,7 +92,7 @@ impl<L: Layout> Trackers<L> {
                 waiting.clear();
             }
             waiting.push_back(Notice::Removed);
-            self.farewells.extend(waiting.into_iter().map(|notice| (id, notice)));
+            self.final_notices.extend(waiting.into_iter().map(|notice| (id, notice)));
         }
     }
 }
@@ -99,6 +100,11 @@ impl<L: Layout> Trackers<L> {
 impl<L: Layout> Watcher for Trackers<L> {
     fn after_tick(&mut self, view: &View) {
         let definitions = view.asset::<Definitions<L>>();
+        for Despawned { id, breakable } in view.events() {
+            if let Some(tracker) = self.trackers.get_mut(id).filter(|found| found.fits(breakable)) {
+                tracker.follow(breakable, &tracker.layout.clone(), self.played_until);
+            }
+        }
         let present: Vec<_> = view.iter::<(Id, &Breakable, &L)>().collect();
         self.prune(&present);
         for (id, breakable, layout) in present {
@@ -108,9 +114,9 @@ impl<L: Layout> Watcher for Trackers<L> {
                 added.notices.push(Notice::Added);
                 added
             });
-            tracker.follow(breakable, layout, self.heard);
+            tracker.follow(breakable, layout, self.played_until);
         }
-        self.heard = self.heard.max(view.tick());
+        self.played_until = self.played_until.max(view.tick());
     }
 
     fn after_resync(&mut self, resync: &Resync<'_>) {
@@ -119,7 +125,7 @@ impl<L: Layout> Watcher for Trackers<L> {
                 tracker.resync(restored, layout, resync.abandoned().and_then(|old| old.get(id)));
             }
         }
-        self.heard = self.heard.max(resync.tick());
+        self.played_until = self.played_until.max(resync.tick());
         self.after_tick(resync);
     }
 }

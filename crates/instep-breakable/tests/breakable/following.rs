@@ -174,3 +174,18 @@ fn notices_that_nobody_reads_stay_bounded_and_still_lead_to_the_shown_levels() {
     }
     assert_eq!(drawn, [0, 2, 1, 0, 0, 0]);
 }
+
+#[test]
+fn a_raise_plays_even_if_its_breakable_is_despawned_in_that_tick() {
+    let mut site = Site::new();
+    site.predict(0, 1);
+    site.told();
+    site.step([raise(0, 1), raise(2, 3), Order::Demolish(wall())]);
+    let said =
+        std::iter::from_fn(|| site.trackers().next_notice()).map(|(_, notice)| match notice {
+            Notice::LevelChanged { unit, level, .. } => format!("{} to {}", unit.0, level.0),
+            Notice::OneShot(shot) => format!("play {:?}", indexes(&shot.risen)),
+            other => format!("{other:?}"),
+        });
+    assert_eq!(said.collect::<Vec<_>>(), ["2 to 3", "5 to 3", "play [2, 5]", "Removed"]);
+}

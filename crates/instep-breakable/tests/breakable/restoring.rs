@@ -1,5 +1,6 @@
 //! Snapshots: whole ones restore, and forged ones are refused.
 
+use instep_breakable::{Breakable, Definitions, Hit, Unit};
 use instep_core::{Game, RunOptions, VectorLevel};
 
 use crate::assert_says;
@@ -8,7 +9,7 @@ use crate::walls::*;
 #[track_caller]
 fn check(edits: &[(&str, &str)], phrase: &str) {
     let mut site = Site::new();
-    site.step([Order::Hit(wall(), instep_breakable::Unit(0), blow(1)), raise(1, 2)]);
+    site.step([Order::Hit(wall(), Unit(0), blow(1)), raise(1, 2)]);
     let mut snapshot = site.0.snapshot();
     for (path, text) in edits {
         snapshot.set(Some(wall()), path, text).unwrap();
@@ -82,4 +83,30 @@ fn a_ring_of_any_length_is_restored_as_it_was() {
 fn an_idle_unit_takes_a_byte() {
     let bytes = |units| Site::of(rules(), build("stone", units, 1)).0.snapshot().state_bytes();
     assert_eq!(bytes(100_001) - bytes(1), 100_000);
+}
+
+#[test]
+fn an_upgrade_finds_the_ring_s_responses_again_by_name() {
+    let mut site = Site::new();
+    let smash = Hit { kind: HEAVY, ..blow(3) };
+    site.step(
+        [(3, blow(1)), (4, smash), (5, blow(1))]
+            .map(|(unit, hit)| Order::Hit(wall(), Unit(unit), hit)),
+    );
+    let upgrade = |table: &str| rules().build().unwrap().upgrade(&site.0.snapshot(), setup(table));
+    let responses = |table: &str| {
+        let sim = upgrade(table).unwrap();
+        let stone = sim.asset::<Definitions<Wall>>().get("stone").unwrap();
+        let names = sim
+            .get::<Breakable>(wall())
+            .unwrap()
+            .ring()
+            .map(|raise| stone.response_name(raise.response?));
+        names.map(|name| name.unwrap_or("none")).collect::<Vec<_>>().join(" ")
+    };
+    let [head, chip, smash] = STONE.split("[[response]]").collect::<Vec<_>>()[..] else { panic!() };
+    assert_eq!(responses(&[head, smash, chip].join("[[response]]")), "chip smash chip");
+    assert_eq!(responses(&[head, smash].join("[[response]]")), "none smash none");
+    assert_eq!(responses(&STONE.replace("ring = 4", "ring = 2")), "smash chip");
+    assert_says(upgrade(&STONE.replace("highest = 3", "highest = 4")), "`highest` or");
 }

@@ -3,21 +3,21 @@
 use instep_core::{Error, Fx, Problem, Spanned, Text};
 use serde::Deserialize;
 
-use crate::{DEFAULT_RING, Hit, HitKind, Level, MAX_RESPONSES, MAX_RING, Response};
+use crate::{DEFAULT_RING, Hit, HitKind, Level, MAX_RESPONSES, MAX_RING, Refusal, Response, Unit};
 
 #[derive(Debug)]
-pub(crate) struct Table {
+pub(crate) struct ResponseTable {
     pub(crate) highest: Level,
     pub(crate) passable_from: Option<Level>,
     pub(crate) ring: u8,
-    pub(crate) rows: Vec<Row>,
+    rows: Vec<Row>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Row {
-    pub(crate) name: String,
+struct Row {
+    name: String,
     condition: Condition,
-    outcome: Outcome,
+    outcome: NewLevel,
 }
 
 #[derive(Debug, PartialEq)]
@@ -28,26 +28,34 @@ struct Condition {
 }
 
 #[derive(Debug)]
-enum Outcome {
+enum NewLevel {
     To(Level),
     Add(u8),
 }
 
+/// A raise that is asked for, and not yet checked.
+#[derive(Clone, Copy)]
+pub(crate) struct RaiseRequest {
+    pub(crate) unit: Unit,
+    pub(crate) level: Level,
+    pub(crate) response: Option<Response>,
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct WrittenTable {
+struct TableToml {
     highest: Spanned<u8>,
     passable_from: Option<Spanned<u8>>,
     #[serde(default)]
     always_blocks: bool,
     ring: Option<Spanned<u8>>,
     #[serde(default)]
-    response: Vec<WrittenRow>,
+    response: Vec<RowToml>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct WrittenRow {
+struct RowToml {
     name: Spanned<String>,
     kind: Option<Spanned<String>>,
     #[serde(default)]
@@ -57,25 +65,25 @@ struct WrittenRow {
     add: Option<Spanned<u8>>,
 }
 
-impl Table {
-    pub(crate) fn read(text: &Text, kinds: &[(HitKind, String)]) -> Result<Table, Error> {
-        let written: WrittenTable = text.toml()?;
+impl ResponseTable {
+    pub(crate) fn read(text: &Text, kinds: &[(HitKind, String)]) -> Result<ResponseTable, Error> {
+        let written: TableToml = text.toml()?;
         let highest = *written.highest.get_ref();
         if highest == 0 {
             let problem = text.problem(written.highest.span(), "the highest level cannot be 0");
             return Err(problem.with_help("level 0 is intact: write 1 or more").into());
         }
-        let mut reading = Reading { text, kinds, highest, problems: Vec::new() };
-        let table = Table {
+        let mut checker = TableChecker { text, kinds, highest, problems: Vec::new() };
+        let table = ResponseTable {
             highest: Level(highest),
-            passable_from: reading.passable_from(&written),
-            ring: written.ring.as_ref().map_or(DEFAULT_RING, |ring| reading.ring(ring)),
-            rows: reading.rows(&written.response),
+            passable_from: checker.passable_from(&written),
+            ring: written.ring.as_ref().map_or(DEFAULT_RING, |ring| checker.ring(ring)),
+            rows: checker.rows(&written.response),
         };
-        if reading.problems.is_empty() {
+        if checker.problems.is_empty() {
             Ok(table)
         } else {
-            Err(Error::Asset(reading.problems.into_iter().collect()))
+            Err(Error::Asset(checker.problems.into_iter().collect()))
         }
     }
 
@@ -85,8 +93,8 @@ impl Table {
         for (place, row) in self.rows.iter().enumerate() {
             let Condition { kind, strength, from } = row.condition;
             let reached = match row.outcome {
-                Outcome::To(level) => level,
-                Outcome::Add(steps) => Level(level.0.saturating_add(steps)).min(self.highest),
+                NewLevel::To(level) => level,
+                NewLevel::Add(steps) => Level(level.0.saturating_add(steps)).min(self.highest),
             };
             if reached > best
                 && hit.strength >= strength
@@ -98,17 +106,54 @@ impl Table {
         }
         Some((best, response?))
     }
+
+    pub(crate) fn response(&self, name: &str) -> Option<Response> {
+        self.rows.iter().position(|row| row.name == name).map(|place| Response(place as u8))
+    }
+
+    pub(crate) fn response_name(&self, response: Response) -> Option<&str> {
+        self.rows.get(response.index()).map(|row| row.name.as_str())
+    }
+
+    /// Checks that a raise names a unit, a level and a response that exist.
+    pub(crate) fn check(&self, count: usize, request: RaiseRequest) -> Result<(), Refusal> {
+        if request.unit.index() >= count {
+            return Err(Refusal::BadUnit(request.unit));
+        }
+        if request.level == Level::INTACT || request.level > self.highest {
+            return Err(Refusal::BadLevel(request.level));
+        }
+        let unknown = request.response.filter(|response| response.index() >= self.rows.len());
+        unknown.map_or(Ok(()), |response| Err(Refusal::BadResponse(response)))
+    }
+
+    /// Checks that a raise would change something.
+    pub(crate) fn check_change(&self, levels: &[u8], request: RaiseRequest) -> Result<(), Refusal> {
+        self.check(levels.len(), request)?;
+        let present = Level(levels[request.unit.index()]);
+        if present < request.level { Ok(()) } else { Err(Refusal::AlreadyAt(present)) }
+    }
+
+    pub(crate) fn check_levels(&self, levels: &[u8]) -> Result<(), String> {
+        let highest = self.highest.0;
+        match levels.iter().copied().max() {
+            Some(level) if level > highest => {
+                Err(format!("level {level} is past the highest, which is {highest}"))
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 /// Gathers all of a table's mistakes.
-struct Reading<'a> {
+struct TableChecker<'a> {
     text: &'a Text,
     kinds: &'a [(HitKind, String)],
     highest: u8,
     problems: Vec<Problem>,
 }
 
-impl Reading<'_> {
+impl TableChecker<'_> {
     fn refuse<T>(
         &mut self,
         place: &Spanned<T>,
@@ -127,7 +172,7 @@ impl Reading<'_> {
         Level(level)
     }
 
-    fn passable_from(&mut self, table: &WrittenTable) -> Option<Level> {
+    fn passable_from(&mut self, table: &TableToml) -> Option<Level> {
         let Some(written) = &table.passable_from else {
             return (!table.always_blocks).then_some(Level(self.highest));
         };
@@ -146,7 +191,7 @@ impl Reading<'_> {
         ring
     }
 
-    fn rows(&mut self, written: &[WrittenRow]) -> Vec<Row> {
+    fn rows(&mut self, written: &[RowToml]) -> Vec<Row> {
         if let Some(extra) = written.get(MAX_RESPONSES) {
             let message = format!("a table has at most {MAX_RESPONSES} responses");
             self.refuse(&extra.name, message, "`add` can stand for a row at each level");
@@ -168,7 +213,7 @@ impl Reading<'_> {
         rows.into_iter().map(|(row, _)| row).collect()
     }
 
-    fn row(&mut self, written: &WrittenRow) -> Option<Row> {
+    fn row(&mut self, written: &RowToml) -> Option<Row> {
         let kind = written.kind.as_ref().map(|kind| self.kind(kind));
         let from = written.from.as_ref().map(|from| self.level(from));
         let outcome = self.outcome(written, from.unwrap_or_default())?;
@@ -191,15 +236,15 @@ impl Reading<'_> {
         found.map(|(kind, _)| *kind)
     }
 
-    fn outcome(&mut self, row: &WrittenRow, from: Level) -> Option<Outcome> {
+    fn outcome(&mut self, row: &RowToml, from: Level) -> Option<NewLevel> {
         let (written, outcome, raises) = match (&row.level, &row.add) {
             (Some(written), None) => {
                 let level = self.level(written);
-                (written, Outcome::To(level), level > from)
+                (written, NewLevel::To(level), level > from)
             }
             (None, Some(written)) => {
                 let steps = *written.get_ref();
-                (written, Outcome::Add(steps), steps > 0 && from.0 != self.highest)
+                (written, NewLevel::Add(steps), steps > 0 && from.0 != self.highest)
             }
             _ => {
                 let help = "`level` raises a unit to that level, and `add` by that many";
