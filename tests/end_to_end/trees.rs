@@ -33,7 +33,9 @@ fn a_case_gives_its_trace_and_fails_where_another_is_expected() {
         json!({ "name": "open", "trace": [{ "status": "SUCCESS", "events": ["start a SUCCESS"], "blackboard": { "n": 2 } }] })
     );
     assert_eq!(results[1]["passed"], false);
-    folder.run("tree test cases").expect(1, &["FAILED open, at tick 1"]);
+    folder
+        .run("tree test cases")
+        .expect(1, &["FAILED open, at tick 1", "0 passed, 1 failed", "1 had no `expect`"]);
     folder.write("cases", format!("{open}\n{{\"name\": 5}}\n"));
     folder.run("tree test cases").expect(2, &["cases:2:"]);
 }

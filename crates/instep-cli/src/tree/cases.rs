@@ -47,7 +47,10 @@ fn read_case(text: &Text, span: std::ops::Range<usize>, line: &str) -> Result<Ca
         let (at, cause) = (span.start + error.column().saturating_sub(1), error.to_string());
         text.problem(
             at..at + 1,
-            format!("this is no case: {}", cause.split(" at line ").next().unwrap_or_default()),
+            format!(
+                "this line is not a valid case: {}",
+                cause.split(" at line ").next().unwrap_or_default()
+            ),
         )
     })?;
     let is_script =
@@ -97,7 +100,7 @@ impl Case {
         Ok(ticks.iter().map(describe).collect())
     }
 
-    /// Runs the case, and says whether all was well.
+    /// Runs the case, and returns false if it failed.
     fn report(&self, test: &Test, console: &mut Console<'_>) -> bool {
         let (name, trace) = (&self.name, self.trace(test));
         let mut report = json!({ "name": name, "trace": trace.as_deref().unwrap_or_default() });
@@ -135,7 +138,7 @@ impl Case {
 
 impl Test {
     pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        let (mut passed, mut failed) = (0, 0);
+        let (mut passed, mut failed, mut unchecked) = (0, 0, 0);
         for file in &self.files {
             let text = read_text(file)?;
             let cases: Vec<Case> = text
@@ -145,11 +148,18 @@ impl Test {
             if cases.is_empty() {
                 return Err(Failure::usage(format!("{} has no cases", file.display())));
             }
-            cases.iter().for_each(|case| {
-                *if case.report(&self, console) { &mut passed } else { &mut failed } += 1
-            });
+            for case in &cases {
+                match (case.report(&self, console), &case.expect) {
+                    (false, _) => failed += 1,
+                    (true, Some(_)) => passed += 1,
+                    (true, None) => unchecked += 1,
+                }
+            }
         }
         console.say(format!("{passed} passed, {failed} failed"));
+        if unchecked > 0 {
+            console.say(format!("{unchecked} had no `expect`, so nothing was compared"));
+        }
         Ok(if failed == 0 { Exit::Ok } else { Exit::Finding })
     }
 }

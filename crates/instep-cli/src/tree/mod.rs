@@ -15,13 +15,13 @@ use crate::{App, Console, Exit, Failure, Json, json};
 
 #[derive(Subcommand)]
 pub(crate) enum Verb {
-    /// Report every mistake in tree files
+    /// Report every mistake in tree files, or in the files of a Groot2 project
     Check {
         #[arg(value_name = "FILE", required = true)]
         files: Vec<PathBuf>,
         #[command(flatten)]
         assets: Assets,
-        /// Only warn of node types that the game lacks
+        /// Give a warning, and not an error, for a node type that the game lacks
         #[arg(long)]
         assume_unknown: bool,
     },
@@ -32,7 +32,7 @@ pub(crate) enum Verb {
         file: PathBuf,
         #[command(flatten)]
         assets: Assets,
-        /// Draw them too
+        /// Also draw the trees to an SVG file
         #[arg(long, value_name = "FILE")]
         svg: Option<PathBuf>,
         #[command(flatten)]

@@ -14,7 +14,7 @@ use crate::{App, Console, Exit, Failure, json};
 #[derive(Args)]
 pub(crate) struct Trace {
     replay: PathBuf,
-    /// The agent
+    /// The agent's id
     #[arg(long, value_name = "N", value_parser = parse_id)]
     id: Id,
     /// The ticks, both ends included. Either can be left out [default: all]
@@ -31,7 +31,7 @@ fn parse_ticks(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
     range
         .map(|(first, last)| first..=last)
         .filter(|range| !range.is_empty())
-        .ok_or("ticks are A..B, with A at most B")
+        .ok_or("write the ticks as A..B, where A is at most B")
 }
 
 impl Trace {
