@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use instep_core::engine::{Identity, Stored};
-use instep_core::{AnyOutbox, EmitAny, Emitters, Fetch, Id, Param, Tick};
+use instep_core::{AnyOutbox, EmitAny, Emitters, Fetch, Id, Meter, Param, Tick};
 
 use crate::interpreter::batch::{Batch, DENSE_ROWS};
 use crate::interpreter::blackboard::Clock;
@@ -30,13 +29,14 @@ pub(crate) struct Dispatcher<'s, 'w, A, P: Param> {
     pub(crate) functions: &'s NodeFunctions<A, P>,
     pub(crate) world: &'s P::Item<'w>,
     pub(crate) now: Tick,
+    pub(crate) meter: &'s Meter,
     pub(crate) traced: Option<Id>,
 }
 
 /// Agents that are adjacent in storage. Leaves work on them where they lie.
 pub(crate) struct Columns<'a, A: Fetch> {
-    pub(crate) ids: &'a [Identity],
-    pub(crate) minds: &'a mut [Stored<Mind>],
+    pub(crate) ids: &'a [Id],
+    pub(crate) minds: &'a mut [Mind],
     pub(crate) agents: A::Rows<'a>,
 }
 
@@ -58,8 +58,8 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
-    pub(crate) fn new() -> Scratch {
-        Scratch { masks: Vec::new(), outbox: <&mut EmitAny<'_>>::outbox() }
+    pub(crate) fn new(meter: &Meter) -> Scratch {
+        Scratch { masks: Vec::new(), outbox: <&mut EmitAny<'_>>::outbox(meter) }
     }
 }
 
@@ -79,7 +79,7 @@ impl<A: Fetch, P: Param> Dispatcher<'_, '_, A, P> {
         scratch: &mut Scratch,
         call: Call,
     ) {
-        let first = &minds[rows[0] as usize].0;
+        let first = &minds[rows[0] as usize];
         let (tree, is_inline) = (self.forest.get(first.tree()), first.is_inline());
         scratch.masks.resize(scratch.masks.len().max(tree.masks()), 0);
         let clock = Clock { now: self.now, rate: self.forest.tick_rate };
@@ -87,7 +87,7 @@ impl<A: Fetch, P: Param> Dispatcher<'_, '_, A, P> {
         let mut batch = Batch { tree, ids, minds, rows, count, is_inline, masks, outbox, clock };
         let mut next = (LANES..if batch.minds.len() == LANES { 2 * LANES } else { 0 })
             .step_by(PREFETCHED_ROWS);
-        let prefetch = |row, minds: &[Stored<Mind>], agents: &A::Rows<'_>| {
+        let prefetch = |row, minds: &[Mind], agents: &A::Rows<'_>| {
             <&Mind>::prefetch_run(&minds, row, PREFETCHED_ROWS);
             A::prefetch_run(agents, row, PREFETCHED_ROWS);
         };
@@ -113,7 +113,8 @@ impl<A: Fetch, P: Param> Dispatcher<'_, '_, A, P> {
     /// Runs agents 64 at a time. Neighbours that share a tree, as most do, are a batch as they
     /// lie. Others are sorted into a bucket for each tree, which runs when it is full.
     pub(crate) fn tick(&self, mut all: Columns<'_, A>) -> AnyOutbox {
-        let (mut scratch, mut buckets, total) = (Scratch::new(), Vec::new(), all.ids.len());
+        let (mut scratch, mut buckets, total) =
+            (Scratch::new(self.meter), Vec::new(), all.ids.len());
         for rows in (0..total).step_by(LANES).map(|start| start..total.min(start + LANES)) {
             if share_a_tree(&all.minds[rows.clone()]) {
                 self.run(
@@ -126,12 +127,12 @@ impl<A: Fetch, P: Param> Dispatcher<'_, '_, A, P> {
             }
             buckets.resize(self.forest.trees.len(), Bucket { rows: [0; LANES], count: 0 });
             for row in rows {
-                if let Some(next) = all.minds[row].0.next {
+                if let Some(next) = all.minds[row].next {
                     self.halt(all.window(row..row + 1), &mut scratch);
-                    all.minds[row].0 = self.forest.mind(next);
+                    all.minds[row] = self.forest.mind(next);
                 }
                 A::prefetch(&all.agents, row + LANES);
-                let bucket = &mut buckets[usize::from(all.minds[row].0.tree().0)];
+                let bucket = &mut buckets[usize::from(all.minds[row].tree().0)];
                 bucket.rows[bucket.count] = row as u32;
                 bucket.count += 1;
                 if bucket.count == LANES {
@@ -148,9 +149,9 @@ impl<A: Fetch, P: Param> Dispatcher<'_, '_, A, P> {
 }
 
 /// Whether all run one tree, and will go on doing so.
-fn share_a_tree(minds: &[Stored<Mind>]) -> bool {
-    let tree = minds[0].0.tree();
-    let is_settled = |Stored(mind): &Stored<Mind>| mind.tree() == tree && mind.next.is_none();
+fn share_a_tree(minds: &[Mind]) -> bool {
+    let tree = minds[0].tree();
+    let is_settled = |mind: &Mind| mind.tree() == tree && mind.next.is_none();
     // With the length known, it unrolls.
     match minds.as_array::<LANES>() {
         Some(minds) => minds.as_chunks::<8>().0.iter().all(|eight| eight.iter().all(is_settled)),

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use instep_core::engine::Shape;
-use instep_core::{RulesVersion, State};
+use instep_core::State;
+use instep_core::engine::{Shape, Versions};
 
 use crate::node_class::Class;
 use crate::node_memory::{MEMORY_VERSION, store};
@@ -68,7 +68,7 @@ impl Catalog {
                 format!("the default of its port `{}` is not a valid {}", port.name, port.type_name)
             }
             (Err(cause), _) => format!("its memory cannot be state: {cause}"),
-            (Ok(shape), _) if Shape::of::<M>(RulesVersion::new(u32::MAX)).as_ref() != Ok(&shape) => {
+            (Ok(shape), _) if Shape::of::<M>(Versions { module: Versions::ALL.module, ..MEMORY_VERSION }).as_ref() != Ok(&shape) => {
                 "its memory cannot use `#[since]`: keep the old node for old trees, and add a new node under another name".to_owned()
             }
             (_, None) => "its memory must have a fixed size. Keep lists and text in a component or on the blackboard".to_owned(),

@@ -83,10 +83,7 @@ where
                 let board = batch.open_row(node, row, bit);
                 let memory = load(memory_of::<M>(board.mind.memory_mut(is_inline), start));
                 (self.halt)(&mut A::at(agents, row), world, &mut Leaf { memory, ports, board });
-                store(
-                    &M::default(),
-                    memory_of::<M>(batch.minds[row].0.memory_mut(is_inline), start),
-                );
+                store(&M::default(), memory_of::<M>(batch.minds[row].memory_mut(is_inline), start));
             }
         } else {
             for (lane, bit) in lanes_and_bits(set) {
@@ -98,7 +95,7 @@ where
                 outcome |= Statuses::of(status, bit);
                 let kept =
                     select_unpredictable(status == Status::Running, leaf.memory, M::default());
-                store(&kept, memory_of::<M>(batch.minds[row].0.memory_mut(is_inline), start));
+                store(&kept, memory_of::<M>(batch.minds[row].memory_mut(is_inline), start));
             }
         }
         outcome

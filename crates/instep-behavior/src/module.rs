@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use instep_core::engine::{Generic, Workers, chunk_of, has_side_effects, map_chunks};
+use instep_core::engine::{Generic, has_side_effects};
 use instep_core::{
-    Asset, Builder, EmitAny, Emitters, Error, Fetch, Id, Leaving, Module, Now, Param, Phase, Query,
-    RulesVersion, Setup, Text, Upgrade,
+    Asset, Builder, EmitAny, Emitters, Error, Fetch, Id, Leaving, Meter, Module, Now, Param, Phase,
+    Query, RulesVersion, Setup, Text, Upgrade, Workers,
 };
 
 use crate::batching::{Columns, Dispatcher, Scratch};
@@ -139,6 +139,7 @@ where
 fn think<A: Fetch + 'static, P: Param + 'static>(
     mut agents: Query<'_, (&'static mut Mind, A)>,
     (forest, functions, now): (Asset<'_, Forest>, Asset<'_, NodeFunctions<A, P>>, Now),
+    meter: Meter,
     world: Generic<'_, P>,
     workers: Workers<'_>,
     mut emit: EmitAny<'_>,
@@ -150,9 +151,10 @@ fn think<A: Fetch + 'static, P: Param + 'static>(
         functions: &functions,
         world: &world.0,
         now: *now,
+        meter: &meter,
         traced: workers.traced(),
     };
-    (&mut emit).deliver(map_chunks(&mut agents, |chunk| {
+    (&mut emit).deliver(workers.map(agents.chunks(), |chunk| {
         let (ids, (minds, agents)) = chunk.into_columns();
         dispatcher.tick(Columns { ids, minds, agents })
     }));
@@ -162,6 +164,7 @@ fn halt_leaving<A: Fetch + 'static, P: Param + 'static>(
     leaving: Leaving<'_>,
     mut agents: Query<'_, (&'static mut Mind, A)>,
     (forest, functions, now): (Asset<'_, Forest>, Asset<'_, NodeFunctions<A, P>>, Now),
+    meter: Meter,
     world: Generic<'_, P>,
     mut emit: EmitAny<'_>,
 ) {
@@ -171,12 +174,13 @@ fn halt_leaving<A: Fetch + 'static, P: Param + 'static>(
             functions: &functions,
             world: &world.0,
             now: *now,
+            meter: &meter,
             traced: None,
         },
-        Scratch::new(),
+        Scratch::new(&meter),
     );
     for id in leaving.iter() {
-        if let Some(chunk) = chunk_of(&mut agents, id) {
+        if let Some(chunk) = agents.chunk_of(id) {
             let (ids, (minds, agents)) = chunk.into_columns();
             dispatcher.halt(Columns { ids, minds, agents }, &mut scratch);
         }
@@ -190,6 +194,7 @@ fn upgrade_minds<A: Fetch + 'static, P: Param + 'static>(
     upgrade: Upgrade<'_>,
     mut agents: Query<'_, (Id, &'static mut Mind, Option<A>)>,
     (forest, functions, now): (Asset<'_, Forest>, Asset<'_, NodeFunctions<A, P>>, Now),
+    meter: Meter,
     world: Generic<'_, P>,
 ) {
     let newer: &Forest = upgrade.new_asset().expect("the same game has the same modules");
@@ -207,14 +212,15 @@ fn upgrade_minds<A: Fetch + 'static, P: Param + 'static>(
             functions: &functions,
             world: &world.0,
             now: *now,
+            meter: &meter,
             traced: None,
         },
-        Scratch::new(),
+        Scratch::new(&meter),
     );
     for id in agents.iter_mut().map(|(id, ..)| id).collect::<Vec<Id>>() {
-        let Some(chunk) = chunk_of(&mut agents, id) else { continue };
+        let Some(chunk) = agents.chunk_of(id) else { continue };
         let (ids, (_, minds, agent)) = chunk.into_columns();
-        let mind = &minds[0].0;
+        let mind = &minds[0];
         let ((tree, is_unchanged), next) =
             (successor(mind.tree()), mind.next.map(|next| successor(next).0));
         if !is_unchanged {
@@ -222,14 +228,14 @@ fn upgrade_minds<A: Fetch + 'static, P: Param + 'static>(
                 let agents = A::window(&mut agent, 0..1);
                 dispatcher.halt(Columns { ids, minds, agents }, &mut scratch);
             }
-            let mind = &mut minds[0].0;
+            let mind = &mut minds[0];
             let mut fresh = newer.mind(tree);
             for (name, value) in forest.variables(mind) {
                 newer.set_variable(&mut fresh, name, value.clone());
             }
             *mind = fresh;
         }
-        minds[0].0.renumber(tree);
-        minds[0].0.next = next;
+        minds[0].renumber(tree);
+        minds[0].next = next;
     }
 }

@@ -1,13 +1,13 @@
 //! Reads and writes the typed memory and ports of a game's own nodes.
 
-use instep_core::engine::{Reader, Writer};
-use instep_core::{RulesVersion, State};
+use instep_core::State;
+use instep_core::engine::{Reader, Versions, Writer};
 
 use crate::Ports;
 use crate::tree::{Kind, Node, Tree};
 
 /// The version that nodes' memory is encoded under. A memory that has other versions is refused.
-pub(crate) const MEMORY_VERSION: RulesVersion = RulesVersion::FIRST;
+pub(crate) const MEMORY_VERSION: Versions = Versions::FIRST;
 
 /// Where a node's memory starts, within an agent's.
 #[inline(always)]

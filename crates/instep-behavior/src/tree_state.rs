@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use instep_core::engine::{Codec, Malformed, Reader, SHORT_BYTES, Shape, Shaper, Sink, prefetch};
-use instep_core::{Component, Keyed, RulesVersion, SmallVec, State};
+use instep_core::engine::{Codec, Malformed, Reader, SHORT_BYTES, Shape, Shaper, Sink, Versions};
+use instep_core::{Component, Keyed, SmallVec, State, prefetch};
 
 use crate::tree::Tree;
 use crate::{TreeId, Variable};
@@ -119,7 +119,7 @@ pub(crate) struct MindCodec(pub(crate) Arc<[Tree]>);
 
 impl Codec<Mind> for MindCodec {
     #[inline(always)]
-    fn size(&self, _: RulesVersion) -> Option<usize> {
+    fn size(&self, _: Versions) -> Option<usize> {
         None
     }
 

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use instep_core::{Error, Fingerprint, View};
+use instep_core::{Error, View};
 use instep_replay::{Build, Recorder, Recording};
 
 use crate::output::{Output, OutputKind, Outputs, create_folder};
@@ -71,8 +71,10 @@ impl ReplayOutput<'_> {
         }
         if let Some(folder) = &self.flags.assets {
             create_folder(folder)?;
-            for (_, bytes) in view.setup().assets() {
-                let path = folder.join(Fingerprint::of(bytes).to_string());
+            let setup = view.setup();
+            for (name, bytes) in setup.assets() {
+                let Some(fingerprint) = setup.asset_fingerprint(name) else { continue };
+                let path = folder.join(fingerprint.to_string());
                 self.outputs.check(&path, OutputKind::Asset)?.write(bytes)?;
             }
             recording = recording.without_assets();

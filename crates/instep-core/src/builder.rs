@@ -1,29 +1,35 @@
 //! What a module registers its state and systems with.
 
-use std::any::{Any, TypeId, type_name};
+use std::any::{TypeId, type_name};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use bevy_ecs::world::World;
 use foldhash::HashMap;
 
-use crate::schema::Entry;
-use crate::schema::shape::{Shape, Shaper, check_name};
+use crate::assets::Assets;
+use crate::schedule::{DerivedType, Occasion, When};
 use crate::state::codec::{Codec, Declared as DeclaredCodec};
-use crate::store::Slot;
+use crate::state::row_names::TableNames;
+use crate::state::shape::{Shape, Shaper};
 use crate::store::bundle::BundleType;
 use crate::store::column::{self, ComponentType};
+use crate::store::registry::{Requirement, find_component};
 use crate::store::singleton::SingletonType;
-use crate::system::access::Source;
-use crate::system::params::AsDerived;
-use crate::system::{Declared, short_name};
+use crate::store::stored::{AsDerived, Slot};
+use crate::system::access::{QueryAccess, Source};
+use crate::system::carried::EffectTypes;
+use crate::system::declared::Declared;
+use crate::type_name::short_name;
+use crate::versions::Versions;
 use crate::{
-    Bundle, Component, Effect, Error, Handler, RulesVersion, Scene, Setup, Singleton, State,
-    System, View, Watcher, suggestion,
+    Bundle, Component, Effect, Error, Fetch, Handler, Keyed, Phase, RowNumber, RulesVersion, Scene,
+    Setup, Singleton, State, System, Table, View, Watcher, suggestion,
 };
 
 /// A part of a game: some state, the systems that change it, and the assets that they read.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/module.md"))]
+#[doc(alias = "Plugin")]
 pub trait Module: Send + Sync + 'static {
     /// A stable name, under which a Setup records this module's rules version. `instep`, and keys
     /// that start with `instep.`, are the engine's.
@@ -54,79 +60,46 @@ pub trait Module: Send + Sync + 'static {
     ) -> Result<(), Error>;
 }
 
-/// The parts of a tick, in order. Within each, systems run in the order declared, and then its
-/// handlers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Phase {
-    /// Commands are acted on.
-    Input,
-    /// Indexes are built, and agents look around.
-    Sense,
-    /// Trees run.
-    Think,
-    /// Tasks run.
-    Tasks,
-    /// Agents move.
-    Move,
-    /// Blows land.
-    Resolve,
-    /// The dead are removed.
-    Cleanup,
-}
-
-/// Parsed assets, by type.
-#[derive(Default)]
-pub(crate) struct Assets(HashMap<TypeId, Box<dyn Any + Send + Sync>>);
-
-impl Assets {
-    pub(crate) fn get<A: 'static>(&self) -> Option<&A> {
-        self.0.get(&TypeId::of::<A>())?.downcast_ref()
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct DerivedType {
-    pub(crate) type_id: TypeId,
-    pub(crate) reset: fn(&mut World),
-}
-
-/// A time outside the ticks at which systems run.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Occasion {
-    Start,
-    BeforeUpgrade,
-    Upgrade,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum When {
-    Once(Occasion),
-    In(Phase),
-    Refresh(Phase, DerivedType),
-    Handle(Phase),
-    BeforeDespawn,
-}
-
 pub(crate) type RestoreCheck = fn(&View) -> Result<(), Error>;
 pub(crate) type WatcherFactory = Arc<dyn Fn() -> Box<dyn Watcher> + Send + Sync>;
 
-/// Collects what modules register. Mistakes are reported together when the match starts.
-pub struct Builder {
-    pub(crate) module: String,
+/// The module that state is registered under.
+#[derive(Clone)]
+pub(crate) struct Owner {
+    pub(crate) key: String,
+    /// The module's rules version in this match, and the last that it can run.
     pub(crate) version: RulesVersion,
-    game_version: RulesVersion,
+    pub(crate) newest: RulesVersion,
+}
+
+pub(crate) struct RegisteredComponent {
+    pub(crate) key: &'static str,
+    pub(crate) version: Versions,
+    pub(crate) type_id: TypeId,
+    pub(crate) erased: Box<dyn ComponentType>,
+}
+
+/// Collects what modules register. Mistakes are reported together when the match starts.
+#[doc(alias = "App")]
+pub struct Builder {
+    /// The key of the module that is being built.
+    pub(crate) module: String,
+    pub(crate) owner: Owner,
+    game: Owner,
     /// The keys of all the game's modules, whether or not this match has them.
     pub(crate) modules: Vec<String>,
     /// The name of each type that a parameter may mention.
     pub(crate) known: HashMap<(Source, TypeId), String>,
-    pub(crate) components: Vec<(Entry, TypeId, Box<dyn ComponentType>)>,
-    pub(crate) singletons: Vec<(Entry, SingletonType)>,
+    pub(crate) components: Vec<RegisteredComponent>,
+    pub(crate) singletons: Vec<SingletonType>,
     /// Singletons that these rules do not have yet. Systems can read their defaults.
     pub(crate) dormant: Vec<SingletonType>,
     pub(crate) bundles: Vec<BundleType>,
+    pub(crate) requirements: Vec<Requirement>,
     pub(crate) assets: Assets,
+    pub(crate) tables: Vec<TableNames>,
     pub(crate) systems: Vec<(When, Declared)>,
+    pub(crate) effects: EffectTypes,
     pub(crate) checks: Vec<RestoreCheck>,
     pub(crate) watchers: Vec<WatcherFactory>,
     pub(crate) painters: Vec<fn(&View, &mut Scene)>,
@@ -134,24 +107,33 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub(crate) fn new(game_version: RulesVersion) -> Builder {
+    pub(crate) fn new(game: Owner, setup: Arc<Setup>) -> Builder {
         Builder {
             module: String::new(),
-            version: RulesVersion::FIRST,
-            game_version,
+            owner: game.clone(),
+            game,
             modules: Vec::new(),
             known: HashMap::default(),
             components: Vec::new(),
             singletons: Vec::new(),
             dormant: Vec::new(),
             bundles: vec![BundleType::of::<()>()],
-            assets: Assets::default(),
+            requirements: Vec::new(),
+            assets: Assets::new(setup),
+            tables: Vec::new(),
             systems: Vec::new(),
+            effects: EffectTypes::default(),
             checks: Vec::new(),
             watchers: Vec::new(),
             painters: Vec::new(),
             mistakes: Vec::new(),
         }
+    }
+
+    /// The rules versions that state which is registered now is encoded under.
+    #[doc(hidden)]
+    pub fn versions(&self) -> Versions {
+        Versions { module: self.owner.version, core: self.assets.setup.core_version() }
     }
 
     /// Registers a component.
@@ -163,9 +145,37 @@ impl Builder {
     #[doc(hidden)]
     pub fn component_with<C: Component>(&mut self, codec: impl Codec<C>) -> &mut Builder {
         self.learn::<C>(Source::Component);
-        if C::SINCE <= self.version {
-            let entry = self.entry(C::KEY, Shaper::run(self.version, |shaper| codec.shape(shaper)));
-            self.components.push((entry, TypeId::of::<C>(), column::register(codec, self.version)));
+        self.check_since::<C>(|shaper| codec.shape(shaper));
+        let version = self.versions();
+        if C::SINCE <= version.module {
+            let (type_id, erased) = (TypeId::of::<C>(), column::register(codec, version));
+            self.components.push(RegisteredComponent { key: C::KEY, version, type_id, erased });
+        }
+        self
+    }
+
+    /// Requires every entity that has `C` to have all that the query row `D` fetches, but for its
+    /// `Option`s. Use it where a system would otherwise skip such an entity in silence.
+    ///
+    /// An entity that still lacks one at the end of a tick is a fault, which names the entity and
+    /// the system that left it so. A snapshot with such an entity is refused.
+    #[doc(alias("RequireComponent", "required components"))]
+    pub fn require<C: Component, D: Fetch>(&mut self) -> &mut Builder {
+        let (mut row, holder) = (QueryAccess::default(), short_name(type_name::<C>()));
+        D::declare(&mut row);
+        for &(type_id, needed) in &row.components {
+            if let Some(used) = row.required.iter().find(|used| used.type_id == type_id) {
+                let (name, module) = (used.name(), &self.module);
+                let complaint = format!(
+                    "has `{holder}` but not `{name}`, and the module `{module}` needs the two together. \
+                     Give it `{name}`, or remove its `{holder}`"
+                );
+                self.requirements.push(Requirement {
+                    holder: find_component::<C>,
+                    needed,
+                    complaint,
+                });
+            }
         }
         self
     }
@@ -173,9 +183,9 @@ impl Builder {
     /// Registers state under the version of the game's own module, for a module that is handed
     /// the game's types.
     pub fn under_game_version(&mut self, register: impl FnOnce(&mut Builder)) -> &mut Builder {
-        let own = std::mem::replace(&mut self.version, self.game_version);
+        let own = std::mem::replace(&mut self.owner, self.game.clone());
         register(self);
-        self.version = own;
+        self.owner = own;
         self
     }
 
@@ -194,10 +204,10 @@ impl Builder {
     /// Registers a singleton. It starts as its default.
     pub fn singleton<S: Singleton>(&mut self) -> &mut Builder {
         self.learn::<S>(Source::Singleton);
-        let singleton = SingletonType::of::<S>(self.version);
-        if S::SINCE <= self.version {
-            let entry = self.entry(S::KEY, Shape::of::<S>(self.version));
-            self.singletons.push((entry, singleton));
+        self.check_since::<S>(S::shape);
+        let singleton = SingletonType::of::<S>(self.versions());
+        if S::SINCE <= self.owner.version {
+            self.singletons.push(singleton);
         } else {
             self.dormant.push(singleton);
         }
@@ -215,8 +225,17 @@ impl Builder {
     /// of the Setup, and never change.
     pub fn asset<A: Send + Sync + 'static>(&mut self, asset: A) -> &mut Builder {
         self.learn::<A>(Source::Asset);
-        self.assets.0.insert(TypeId::of::<A>(), Box::new(asset));
+        self.assets.insert(asset);
         self
+    }
+
+    /// Adds a table as an asset, so that state and commands can hold its [`RowId`](crate::RowId)s.
+    pub fn table<T: Send + Sync + 'static, N: RowNumber>(
+        &mut self,
+        table: Table<T, N>,
+    ) -> &mut Builder {
+        self.tables.push(table.row_names());
+        self.asset(table)
     }
 
     /// An asset that this module or an earlier one added.
@@ -268,13 +287,16 @@ impl Builder {
     }
 
     /// Adds a system that runs once, to make the state of tick 0. It never runs on a restore.
+    ///
+    /// Its effects are heard in tick 1.
+    #[doc(alias("Startup", "OnInit"))]
     pub fn on_start<M>(&mut self, system: impl System<M>) -> &mut Builder {
         self.add(When::Once(Occasion::Start), Declared::system(system))
     }
 
     /// Adds a system that runs once when a save is brought to these rules by
     /// [`Game::upgrade`](crate::Game::upgrade). New fields and types hold their defaults, and
-    /// [`Upgrade`](crate::Upgrade) has what the save ran under.
+    /// [`Upgrade`](crate::Upgrade) has what the save ran under. Its effects are heard in the next tick.
     pub fn on_upgrade<M>(&mut self, system: impl System<M>) -> &mut Builder {
         self.add(When::Once(Occasion::Upgrade), Declared::system(system))
     }
@@ -287,10 +309,12 @@ impl Builder {
     }
 
     /// Adds a system that runs whenever entities are about to be despawned. It finds them in
-    /// [`Leaving`](crate::Leaving). Its effects reach only the systems that are still to run.
+    /// [`Leaving`](crate::Leaving). If one of its effects has a reader that has
+    /// already run, all the readers hear that effect in the next tick.
     ///
     /// It may read derived data. A despawn that comes before that data's refresh then runs an extra
     /// one first, so despawning is cheapest after Sense.
+    #[doc(alias("OnRemove", "OnDestroy"))]
     pub fn before_despawn<M>(&mut self, system: impl System<M>) -> &mut Builder {
         self.add(When::BeforeDespawn, Declared::system(system))
     }
@@ -323,6 +347,8 @@ impl Builder {
         let mut names =
             std::iter::once(plain.clone()).chain((2..).map(|number| format!("{plain}#{number}")));
         system.name = names.find(is_free).unwrap_or_default();
+        let version = self.versions();
+        system.access.heard.iter().for_each(|&effect| self.effects.add(effect, version));
         self.systems.push((when, system));
         self
     }
@@ -338,22 +364,16 @@ impl Builder {
         }
     }
 
-    fn entry(&mut self, key: &str, shape: Result<Shape, String>) -> Entry {
-        let mut entries = self
-            .components
-            .iter()
-            .map(|(entry, ..)| entry)
-            .chain(self.singletons.iter().map(|(entry, _)| entry));
-        if entries.any(|entry| entry.key == key) {
+    /// Refuses a `since` that no match could ever reach.
+    pub(crate) fn check_since<T: Keyed>(&mut self, describe: impl FnOnce(Shaper<'_>) -> Shape) {
+        let Owner { key, newest, .. } = &self.owner;
+        let whole = (T::SINCE > *newest).then_some((T::KEY, T::SINCE.get()));
+        let part = || Shaper::first_absent(Versions { module: *newest, ..Versions::ALL }, describe);
+        if let Some((place, since)) = whole.or_else(part) {
             self.mistakes.push(format!(
-                "the key `{key}` is registered twice: give each type a key of its own"
+                "`{place}` exists from rules version {since}, but the versions of the module `{key}` stop at {newest}: \
+                 raise the end of its `Module::versions`"
             ));
         }
-        let shape =
-            shape.and_then(|shape| Ok(check_name(key).map(|()| shape)?)).unwrap_or_else(|cause| {
-                self.mistakes.push(format!("`{key}` cannot be state: {cause}"));
-                Shape::empty()
-            });
-        Entry { key: key.to_owned(), shape }
     }
 }

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::fmt::Display;
 use std::io;
 
+use crate::limits::Exceeded;
 use crate::{Problem, Problems, StateHash, Tick};
 
 /// Any failure of the engine.
@@ -84,9 +85,6 @@ impl From<Fault> for Error {
     }
 }
 
-/// What a spawn past the limit unwinds with.
-pub(crate) struct TooManyEntities(pub(crate) usize);
-
 impl From<Problem> for Error {
     fn from(problem: Problem) -> Error {
         Error::Asset(Problems::from_iter([problem]))
@@ -94,6 +92,7 @@ impl From<Problem> for Error {
 }
 
 /// A panic inside a tick, which stopped one match.
+#[doc(alias("panic", "crash"))]
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("fault at tick {tick} in system `{system}`: {message}")]
 #[non_exhaustive]
@@ -115,9 +114,7 @@ impl Fault {
     }
 
     pub(crate) fn from_panic(tick: Tick, system: &str, payload: &(dyn Any + Send)) -> Fault {
-        let limit = payload.downcast_ref().map(|TooManyEntities(most)| {
-            format!("the match goes past the limit of {most} entities")
-        });
+        let limit = payload.downcast_ref().map(Exceeded::to_string);
         let text = limit.as_ref().or(payload.downcast_ref()).map(String::as_str);
         let message =
             text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic with no message");

@@ -5,13 +5,12 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crate::rules::Rules;
+use crate::versions::{CORE_KEY, CORE_VERSIONS};
+use crate::view::OutcomeFn;
 use crate::{
-    Builder, Bundle, Command, Component, Effect, Error, Handler, Module, Phase, Player,
-    RulesVersion, RunOptions, Schema, Setup, Sim, Singleton, Snapshot, State, System, View,
+    Builder, Bundle, Command, Component, Effect, Error, Handler, Module, Phase, RulesVersion,
+    RunOptions, Schema, Setup, Sim, Singleton, Snapshot, State, System, Validator, View,
 };
-
-/// Says whether a player may give a command, and if not, why. It sees the state before the tick.
-pub type Validator<C> = fn(&View, Player, &C) -> Result<(), String>;
 
 /// A game, with commands of type `C`. It is immutable, and cheap to clone.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/game.md"))]
@@ -19,6 +18,7 @@ pub struct Game<C> {
     name: Arc<str>,
     modules: Arc<[Arc<dyn Module>]>,
     validator: Validator<C>,
+    outcome: Option<OutcomeFn>,
     options: RunOptions,
 }
 
@@ -45,9 +45,13 @@ impl<C> Game<C> {
         &self.options
     }
 
-    /// Each module's key, with the rules versions that this build can run.
+    /// Each module's key, with the rules versions that this build can run. The last is the engine's
+    /// core, whose key is `instep`.
     pub fn versions(&self) -> impl Iterator<Item = (&str, RangeInclusive<RulesVersion>)> {
-        self.modules.iter().map(|module| (module.key(), module.versions()))
+        self.modules
+            .iter()
+            .map(|module| (module.key(), module.versions()))
+            .chain([(CORE_KEY, CORE_VERSIONS)])
     }
 
     /// The same game, with Sims that run under these options.
@@ -57,8 +61,20 @@ impl<C> Game<C> {
             name: Arc::clone(&self.name),
             modules: Arc::clone(&self.modules),
             validator: self.validator,
+            outcome: self.outcome,
             options,
         }
+    }
+
+    /// The same game with another [outcome function](GameBuilder::outcome).
+    #[must_use]
+    pub fn with_outcome(&self, outcome: fn(&View) -> Option<String>) -> Game<C> {
+        Game { outcome: Some(outcome), ..self.clone() }
+    }
+
+    /// Whether it has an outcome function.
+    pub fn has_outcome(&self) -> bool {
+        self.outcome.is_some()
     }
 }
 
@@ -83,6 +99,7 @@ impl<C: Command> Game<C> {
             own: Own { name: name.to_owned(), steps: Vec::new() },
             modules: Vec::new(),
             validator: |_, _, _| Ok(()),
+            outcome: None,
         }
     }
 
@@ -100,7 +117,7 @@ impl<C: Command> Game<C> {
     /// # Errors
     /// If the snapshot lacks its Setup, does not fit this game, or is damaged.
     pub fn restore(&self, snapshot: &Snapshot) -> Result<Sim<C>, Error> {
-        snapshot.schema.require_game(&self.name, "the snapshot")?;
+        snapshot.header.schema.require_game(&self.name, "the snapshot")?;
         let missing = || {
             Error::Invalid(
                 "the snapshot was saved without its Setup: restore it from a Sim of the same match"
@@ -115,10 +132,12 @@ impl<C: Command> Game<C> {
     /// restored under its own rules, which checks its hash. The result has a new hash, and is
     /// checked as any restore is.
     ///
-    /// A tree that changed starts again, and [`Builder::on_upgrade`] systems do the rest.
+    /// A tree that changed starts again, each [`RowId`](crate::RowId) finds its row by name, and
+    /// [`Builder::on_upgrade`] systems do the rest.
     ///
     /// # Errors
-    /// As for [`Game::restore`], under either Setup; or if a rules version would go back.
+    /// As for [`Game::restore`], under either Setup; if a rules version would go back; or if the
+    /// save uses a row that the new Setup lacks.
     pub fn upgrade(&self, save: &Snapshot, setup: Setup) -> Result<Sim<C>, Error> {
         let (old, rules) = (self.restore(save)?, self.rules(setup)?);
         let upgraded = old.upgraded(&rules)?;
@@ -130,21 +149,18 @@ impl<C: Command> Game<C> {
     /// # Errors
     /// As for [`Game::start`], though no system runs.
     pub fn schema(&self, setup: Setup) -> Result<Schema, Error> {
-        self.rules(setup).map(|rules| rules.whole_schema())
+        self.rules(setup).map(|rules| rules.description.schema.clone())
     }
 
     fn rules(&self, setup: Setup) -> Result<Arc<Rules>, Error> {
-        Rules::build::<C>(&self.name, &self.modules, setup).map(Arc::new)
+        Rules::build::<C>(&self.name, &self.modules, self.outcome, setup).map(Arc::new)
     }
 }
 
-/// Core's own rules have one version so far. A second would be recorded under this key.
-const RESERVED_KEY: &str = "instep";
-
 fn check(module: &dyn Module) -> Result<(), Error> {
-    if module.key() == RESERVED_KEY {
+    if module.key() == CORE_KEY {
         return Err(Error::Build(format!(
-            "the key `{RESERVED_KEY}` is the engine's: give the module, or the game, another"
+            "the key `{CORE_KEY}` is the engine's: give the module, or the game, another"
         )));
     }
     module.check()
@@ -179,6 +195,7 @@ pub struct GameBuilder<C> {
     own: Own,
     modules: Vec<Arc<dyn Module>>,
     validator: Validator<C>,
+    outcome: Option<OutcomeFn>,
 }
 
 impl<C: Command> GameBuilder<C> {
@@ -192,6 +209,14 @@ impl<C: Command> GameBuilder<C> {
     /// reported as [`Rejected`](crate::Rejected).
     pub fn validator(self, validator: Validator<C>) -> Self {
         GameBuilder { validator, ..self }
+    }
+
+    /// Sets the function that says how a match has ended, or gives none while it is undecided.
+    ///
+    /// It is called after each tick until it gives an answer. That answer and its tick are then the
+    /// match's [`View::outcome`], on every peer and in its files, however long the match runs on.
+    pub fn outcome(self, outcome: fn(&View) -> Option<String>) -> Self {
+        GameBuilder { outcome: Some(outcome), ..self }
     }
 
     /// As [`Builder::component`].
@@ -253,6 +278,7 @@ impl<C: Command> GameBuilder<C> {
             name,
             modules: self.modules.into(),
             validator: self.validator,
+            outcome: self.outcome,
             options: RunOptions::default(),
         };
         if !needs_setup {

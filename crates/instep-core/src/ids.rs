@@ -3,13 +3,11 @@
 use std::fmt;
 use std::num::NonZeroU64;
 use std::ops::Add;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-
 /// An entity's identity: the same on every peer, and never reused within a match.
+#[doc(alias("Entity", "EntityRef"))]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Id(NonZeroU64);
 
@@ -26,11 +24,10 @@ impl Id {
         self.0.get()
     }
 
-    /// True on one tick in every `period`, a different one for neighbouring ids. It spreads work
-    /// that need not be done every tick.
+    /// Short for `Stagger::of(id).is_due(now, period)`: true on one tick in every `period`.
     #[inline]
     pub fn is_due(self, now: Tick, period: u32) -> bool {
-        (self.get() as u32).wrapping_add(now.get()).is_multiple_of(period)
+        Stagger::of(self).is_due(now, period)
     }
 }
 
@@ -47,7 +44,7 @@ impl fmt::Debug for Id {
 }
 
 /// A point in a match. Tick 0 is the state before the first step.
-#[crate::state]
+#[doc(alias = "frame")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Tick(u32);
 
@@ -83,6 +80,44 @@ impl Add<u32> for Tick {
 impl fmt::Display for Tick {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
+    }
+}
+
+/// Spreads periodic work over the ticks, so that not every entity does it in the same tick.
+#[doc(alias("time slicing", "throttle", "interval"))]
+#[derive(Clone, Copy, Debug)]
+pub struct Stagger(u32);
+
+impl Stagger {
+    /// Work that is due this many ticks before each multiple of its period.
+    #[inline(always)]
+    pub const fn new(offset: u32) -> Stagger {
+        Stagger(offset)
+    }
+
+    /// A different tick for each of several consecutive ids.
+    #[inline(always)]
+    pub fn of(id: Id) -> Stagger {
+        Stagger(id.get() as u32)
+    }
+
+    /// The same tick for sixteen consecutive ids. Such entities are mostly neighbours, in memory and
+    /// on the map, so each finds in the cache what the last one fetched.
+    #[inline(always)]
+    pub fn of_batch(id: Id) -> Stagger {
+        Stagger((id.get() / 16) as u32)
+    }
+
+    /// True on one tick in every `period`.
+    #[inline(always)]
+    pub fn is_due(self, now: Tick, period: u32) -> bool {
+        now.get().wrapping_add(self.0).is_multiple_of(period)
+    }
+
+    /// The ticks from `now` until it is next due: 1 to `period`.
+    #[inline(always)]
+    pub fn ticks_until_due(self, now: Tick, period: u32) -> u32 {
+        period - now.get().wrapping_add(self.0).checked_rem(period).unwrap_or(0)
     }
 }
 
@@ -134,72 +169,39 @@ impl fmt::Display for RulesVersion {
     }
 }
 
-macro_rules! digest {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        ///
-        /// It shows as 16 hex digits.
-        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(pub(crate) u64);
+/// The hash of all state at one tick. It shows as 16 hex digits.
+///
+/// It detects an accidental desync. It does not stop a cheat, who can forge it.
+#[doc(alias = "checksum")]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StateHash(pub(crate) u64);
 
-        impl $name {
-            /// The value with these bits.
-            pub const fn from_bits(bits: u64) -> $name {
-                $name(bits)
-            }
+impl StateHash {
+    /// The hash with these bits.
+    pub const fn from_bits(bits: u64) -> StateHash {
+        StateHash(bits)
+    }
 
-            /// Its bits.
-            pub const fn to_bits(self) -> u64 {
-                self.0
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(&format!("{:016x}", self.0))
-            }
-        }
-
-        impl FromStr for $name {
-            type Err = Error;
-
-            fn from_str(text: &str) -> Result<$name, Error> {
-                let digits = text.trim();
-                let is_hex = digits.len() == 16 && digits.bytes().all(|b| b.is_ascii_hexdigit());
-                let bits = u64::from_str_radix(digits, 16).ok().filter(|_| is_hex);
-                bits.map($name).ok_or_else(|| Error::Invalid(format!("`{text}` is not 16 hex digits")))
-            }
-        }
-
-        impl fmt::Debug for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                fmt::Display::fmt(self, f)
-            }
-        }
-
-        impl Serialize for $name {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
-            }
-        }
-    };
+    /// Its bits.
+    pub const fn to_bits(self) -> u64 {
+        self.0
+    }
 }
 
-digest! {
-    /// The hash of all state at one tick. It finds accidents; it proves no honesty.
-    StateHash
+impl fmt::Display for StateHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{:016x}", self.0))
+    }
 }
 
-digest! {
-    /// The hash of something that a match never changes: an asset, or the whole Setup. It is 64
-    /// bits of BLAKE3, so a cheat cannot make other rules that have a given one.
-    Fingerprint
+impl fmt::Debug for StateHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
-impl Fingerprint {
-    /// The fingerprint of some bytes.
-    pub fn of(bytes: &[u8]) -> Fingerprint {
-        let digest = blake3::hash(bytes);
-        Fingerprint(u64::from_le_bytes(std::array::from_fn(|place| digest.as_bytes()[place])))
+impl Serialize for StateHash {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }

@@ -1,21 +1,41 @@
 //! The deterministic heart of instep: state, systems, the hash, snapshots and the diff.
 //!
 //! It knows no game. Use it through the `instep` crate.
+//!
+//! From the bottom up, each using only what comes before it:
+//!
+//! | Layer | Modules |
+//! |---|---|
+//! | Basics | `ids`, `versions`, `limits`, `prefetch`, `tuples`, `type_name` |
+//! | Errors and what a match starts from | `problem`, `error`, `text`, `fingerprint`, `setup`, `assets`, `options` |
+//! | Values and their bytes | `state`, `clock`, `input`, `outcome`, `schema`, `hash`, `snapshot` |
+//! | Live state | `store`, `system`, `scene`, `view`, `watcher` |
+//! | A game's rules | `schedule`, `builder`, `v1`, `rules` |
+//! | Running them | `runner`, `restore`, `upgrade`, `sim`, `peer`, `game`, `any` |
+//! | Seams for the engine's other crates | `engine` |
 
 // The code that the macros write names this crate by its path from outside.
 extern crate self as instep_core;
 
+mod any;
+mod assets;
 mod builder;
+mod clock;
 #[doc(hidden)]
 pub mod engine;
 mod error;
+mod fingerprint;
 mod game;
 mod hash;
 mod ids;
+mod input;
+mod limits;
 mod options;
+mod outcome;
 mod peer;
 mod prefetch;
 mod problem;
+mod restore;
 mod rules;
 mod runner;
 mod scene;
@@ -28,56 +48,78 @@ mod state;
 mod store;
 mod system;
 mod text;
+mod tuples;
+mod type_name;
 mod upgrade;
+mod v1;
+mod versions;
 mod view;
+mod watcher;
 
-pub use builder::{Builder, Module, Phase};
+pub use any::{AnyGame, AnySim};
+pub use builder::{Builder, Module};
 pub use error::{Error, Fault};
-pub use game::{Game, GameBuilder, Validator};
-pub use ids::{Fingerprint, Id, Player, RulesVersion, StateHash, Tick};
+pub use fingerprint::Fingerprint;
+pub use game::{Game, GameBuilder};
+pub use ids::{Id, Player, RulesVersion, Stagger, StateHash, Tick};
+pub use input::{Input, MAX_COMMAND_BYTES, Presence, Rejected};
 pub use instep_derive::{
     core_command as command, core_component as component, core_effect as effect,
     core_event as event, core_params as params, core_row as row, core_singleton as singleton,
     core_state as state,
 };
 pub use instep_math::{Angle, Draws, Fx, ParseFxError, Random, Vec2, Vec3, fx};
+pub use limits::{MAX_ENTITIES, Meter, MeterBatch};
 pub use options::{MAX_THREADS, RunOptions, VectorLevel};
-pub use peer::{Peer, Resync, Watcher};
-use problem::suggestion;
+pub use outcome::Outcome;
+pub use peer::Peer;
+pub use prefetch::{prefetch, prefetch_all};
+pub(crate) use problem::suggestion;
 pub use problem::{Problem, Problems};
 pub use runner::MAX_HANDLER_CALLS;
 pub use scene::{Branch, Figure, Form, Grid, Panel, Scene, Tone};
-pub use schema::shape::MAX_STATE_DEPTH;
+pub use schedule::Phase;
+pub use schema::MAX_STATE_TYPES;
 pub use schema::value::Value;
-pub use schema::{MAX_STATE_TYPES, Schema};
+pub use schema::whole::Schema;
 pub use setup::Setup;
-pub use sim::{Sim, Stepped, Stepper, SystemInfo};
+pub use sim::{Sim, Stepped, Stepper, SystemInfo, Validator};
 #[doc(hidden)]
 pub use smallvec::SmallVec;
-pub use snapshot::{Difference, Entity, SNAPSHOT_FORMAT, Snapshot};
-pub use state::{
-    BitSet, Command, Component, Effect, Event, Keyed, Message, Name, Singleton, State,
-};
+pub use snapshot::diff::Difference;
+pub use snapshot::file::SNAPSHOT_FORMAT;
+pub use snapshot::{Entity, Snapshot};
+pub use state::bit_set::BitSet;
+pub use state::name::Name;
+pub use state::roles::{Command, Component, Effect, Event, Keyed, Message, Singleton};
+pub use state::shape::MAX_STATE_DEPTH;
+pub use state::table::{RowId, RowNumber, Table};
+pub use state::traits::State;
 pub use store::bundle::Bundle;
+pub use system::chunk::{Chunk, ChunkOutbox};
 pub use system::fetch::{Fetch, Filter, Holds, HoldsMut, ReadOnly, With, Without};
-pub use system::inputs::{Input, Inputs, MAX_COMMAND_BYTES, Presence, Rejected};
-pub use system::mail::{PendingMessage, Sent};
+pub use system::inputs::Inputs;
 pub use system::messages::{AnyOutbox, Effects, Emit, EmitAny, Emitters, Outbox};
-pub use system::params::{Asset, Derived, Now, Refresh, Rng, Single, SingleMut};
+pub use system::param::{Handler, Param, System};
+pub use system::params::{Asset, Derived, Now, Refresh, Rng, Single, SingleMut, Upgrade, Workers};
 pub use system::query::Query;
-pub use system::spawner::{Leaving, MAX_ENTITIES, Spawner};
-pub use system::{Handler, Param, System};
+pub use system::queues::{PendingMessage, Sent};
+pub use system::spawner::{Leaving, Spawner};
 pub use text::{MAX_TOML_BYTES, Spanned, Text};
-pub use upgrade::Upgrade;
 pub use view::View;
+pub use watcher::{Resync, Watcher};
 
 /// What the macros' output names. It is no API.
 #[doc(hidden)]
 pub mod __macro {
-    pub use crate::schema::shape::{Shape, Shaper};
-    pub use crate::state::codec::{Malformed, Reader, Sink, is_default, padding};
-    pub use crate::system::RawParam;
+    pub use crate::state::codec::is_default;
+    pub use crate::state::reader::{Malformed, Reader};
+    pub use crate::state::shape::{Shape, Shaper, padding};
+    pub use crate::state::traits::Sink;
+    pub use crate::state::writer::encoded_len;
     pub use crate::system::access::{Access, QueryAccess};
     pub use crate::system::context::Context;
     pub use crate::system::fetch::{RawItem, RawRows};
+    pub use crate::system::param::RawParam;
+    pub use crate::versions::Versions;
 }

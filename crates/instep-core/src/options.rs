@@ -7,6 +7,7 @@ use fearless_simd::Level;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::limits::Limits;
 use crate::{Error, Id, MAX_ENTITIES};
 
 /// The most threads that one pool can have.
@@ -71,23 +72,25 @@ pub struct RunOptions {
     vector: VectorLevel,
     pub(crate) scramble: Option<u64>,
     pub(crate) drop_derived: Option<NonZeroU32>,
-    pub(crate) max_entities: usize,
+    pub(crate) limits: Limits,
     pub(crate) traced: Option<Id>,
 }
+
+pub(crate) static DEFAULT_OPTIONS: RunOptions = RunOptions {
+    pool: None,
+    pretended: None,
+    chunk_rows: DEFAULT_CHUNK_ROWS,
+    vector: VectorLevel::Best,
+    scramble: None,
+    drop_derived: None,
+    limits: Limits::NONE,
+    traced: None,
+};
 
 /// The calling thread only, on the best vector instructions.
 impl Default for RunOptions {
     fn default() -> RunOptions {
-        RunOptions {
-            pool: None,
-            pretended: None,
-            chunk_rows: DEFAULT_CHUNK_ROWS,
-            vector: VectorLevel::Best,
-            scramble: None,
-            drop_derived: None,
-            max_entities: MAX_ENTITIES,
-            traced: None,
-        }
+        DEFAULT_OPTIONS.clone()
     }
 }
 
@@ -144,10 +147,25 @@ impl RunOptions {
     /// take all memory. The error is then `Invalid`.
     #[must_use]
     pub fn with_max_entities(self, most: usize) -> RunOptions {
-        RunOptions { max_entities: most.min(MAX_ENTITIES), ..self }
+        RunOptions { limits: Limits { entities: most.min(MAX_ENTITIES), ..self.limits }, ..self }
     }
 
-    /// Has modules tell, in events, how they decide for one entity.
+    /// Stops a match whose encoded state would be larger than this. The error is then `Invalid`.
+    /// There is no limit by default.
+    #[must_use]
+    pub fn with_max_state_bytes(self, most: u64) -> RunOptions {
+        RunOptions { limits: Limits { state_bytes: most, ..self.limits }, ..self }
+    }
+
+    /// Stops a match that does more work than this in one tick, as its [`Meter`](crate::Meter)
+    /// counts it. The error is then `Invalid`. There is no limit by default.
+    #[must_use]
+    pub fn with_max_tick_work(self, most: u64) -> RunOptions {
+        RunOptions { limits: Limits { tick_work: most, ..self.limits }, ..self }
+    }
+
+    /// Has modules send events that explain their decisions for one entity, such as which nodes of
+    /// its tree ran.
     #[must_use]
     pub fn with_traced(self, id: Id) -> RunOptions {
         RunOptions { traced: Some(id), ..self }

@@ -1,47 +1,10 @@
-//! A Sim and the local code that looks on.
+//! A Sim and its watchers.
 
 use std::any::Any;
 use std::fmt;
 use std::ops::Deref;
 
-use crate::{Command, Error, Input, Player, Sim, Snapshot, Stepped, View};
-
-/// Local code that follows a match and cannot change it: a front end, a tracker, a tally.
-///
-/// A watcher's data is never hashed or saved, and stays as it is across a resync.
-pub trait Watcher: Any + Send + Sync {
-    /// Called after each tick, with that tick's events.
-    fn after_tick(&mut self, view: &View);
-
-    /// Called once when the state has been replaced: by a resync, a join, a load or a seek.
-    ///
-    /// Ticks may have been skipped or may come again, and an `Id` from the abandoned state may be
-    /// issued to another entity.
-    fn after_resync(&mut self, resync: &Resync<'_>) {
-        let _ = resync;
-    }
-}
-
-/// The state was replaced. It dereferences to a [`View`] of the new state.
-pub struct Resync<'a> {
-    restored: &'a View,
-    abandoned: Option<&'a View>,
-}
-
-impl Resync<'_> {
-    /// The state that was given up; none on a join or a load.
-    pub fn abandoned(&self) -> Option<&View> {
-        self.abandoned
-    }
-}
-
-impl Deref for Resync<'_> {
-    type Target = View;
-
-    fn deref(&self) -> &View {
-        self.restored
-    }
-}
+use crate::{Command, Error, Input, Player, Resync, Sim, Snapshot, Stepped, View, Watcher};
 
 /// A [`Sim`] and its watchers. Only a Peer swaps one Sim for another.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/peer.md"))]
@@ -53,7 +16,7 @@ pub struct Peer<C> {
 impl<C: Command> Peer<C> {
     /// A peer with the watchers that the game's modules give it.
     pub fn new(sim: Sim<C>) -> Peer<C> {
-        let factories = sim.context.rules.watchers.clone();
+        let factories = sim.rules().watchers.clone();
         let mut peer = Peer { sim, watchers: Vec::new() };
         factories.iter().for_each(|make| peer.attach(make()));
         peer

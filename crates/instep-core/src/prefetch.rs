@@ -8,7 +8,8 @@ pub(crate) const ROWS_AHEAD: usize = 64;
 
 const LINE_BYTES: usize = 64;
 
-/// Hints that the item at `index` will soon be read, if there is one.
+/// Tells the processor that the item at `index` will soon be read. It changes no result, and any
+/// index is safe.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], index: usize) {
     if size_of::<T>() > 0 {
@@ -25,7 +26,7 @@ pub(crate) fn prefetch_run<T>(items: &[T], index: usize, count: usize) {
     }
 }
 
-/// The same for a whole buffer, ahead of work that would otherwise wait for each line in turn.
+/// As [`prefetch`], for a whole buffer, ahead of work that would otherwise wait for each line in turn.
 #[inline(always)]
 pub fn prefetch_all<T>(items: &[T]) {
     prefetch_run(items, 0, items.len());

@@ -2,10 +2,9 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-
-use crate::Text;
 
 /// The most of a line that is shown, from a mistake on.
 const MAX_QUOTED_BYTES: usize = 100;
@@ -15,7 +14,8 @@ const MAX_MESSAGE_BYTES: usize = 400;
 /// One mistake or warning in a text asset. It displays as rustc's errors do.
 #[derive(Clone, Debug)]
 pub struct Problem {
-    text: Text,
+    origin: Arc<str>,
+    source: Arc<str>,
     span: Range<usize>,
     message: String,
     help: Option<String>,
@@ -23,14 +23,18 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub(crate) fn new(text: Text, span: Range<usize>, message: String) -> Problem {
-        let source = text.as_str();
+    pub(crate) fn new(
+        origin: Arc<str>,
+        source: Arc<str>,
+        span: Range<usize>,
+        message: String,
+    ) -> Problem {
         let start = source.floor_char_boundary(span.start);
         // Only the first line of a long span is shown.
         let line_end = source[start..].find('\n').map_or(source.len(), |length| start + length);
         let span = start..source.ceil_char_boundary(span.end.clamp(start, line_end));
         let help = lookalike(&source[start..], span.len());
-        Problem { text, span, message: abridged(message), help, is_warning: false }
+        Problem { origin, source, span, message: abridged(message), help, is_warning: false }
     }
 
     /// Adds the fix.
@@ -58,17 +62,17 @@ impl Problem {
 
     /// Where the text came from.
     pub fn file(&self) -> &str {
-        self.text.origin()
+        &self.origin
     }
 
     /// The line, from 1.
     pub fn line(&self) -> usize {
-        self.text.line_of(self.span.start)
+        line_of(&self.source, self.span.start)
     }
 
     /// The column in characters, from 1.
     pub fn column(&self) -> usize {
-        self.text.as_str()[..self.span.start].chars().rev().take_while(|&c| c != '\n').count() + 1
+        self.source[..self.span.start].chars().rev().take_while(|&c| c != '\n').count() + 1
     }
 
     /// The cause.
@@ -84,7 +88,7 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let source = self.text.as_str();
+        let source = &*self.source;
         let start = source[..self.span.start].rfind('\n').map_or(0, |end| end + 1);
         let whole = source[start..].split('\n').next().unwrap_or_default();
         // The renderer cuts the front, and keeps the column right.
@@ -100,6 +104,11 @@ impl fmt::Display for Problem {
             .elements(self.help.iter().map(|help| Level::HELP.message(help)));
         f.write_str(&Renderer::plain().render(&[group]))
     }
+}
+
+/// The line, from 1, that holds the byte at `offset`.
+pub(crate) fn line_of(source: &str, offset: usize) -> usize {
+    source.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
 }
 
 /// A long message without its middle, so that what follows a long quotation is kept.

@@ -1,74 +1,45 @@
 //! A game built for one Setup. Every Sim of that match shares it, parsed assets and all.
 
-use std::any::TypeId;
 use std::sync::Arc;
 
-use crate::builder::{Assets, RestoreCheck, WatcherFactory};
-use crate::engine::as_played;
+use crate::assets::Assets;
+use crate::builder::{Owner, RestoreCheck, WatcherFactory};
+use crate::clock::Clock;
 use crate::schedule::Schedule;
-use crate::schema::shape::Shape;
 use crate::schema::{Entry, MAX_STATE_TYPES, StateSchema};
-use crate::store::bundle::BundleType;
-use crate::store::column::ComponentType;
-use crate::store::singleton::SingletonType;
+use crate::setup::as_played;
+use crate::state::row_names::{RowNumbers, TableNames};
+use crate::state::shape::{Shape, Shaper, check_name};
+use crate::store::registry::Registry;
 use crate::system::access::Source;
-use crate::system::context::Clock;
-use crate::{
-    Builder, Command, Error, Fingerprint, Module, RulesVersion, Scene, Schema, Setup, View,
-};
+use crate::system::carried::{Carried, EffectTypes};
+use crate::versions::{CORE_KEY, CORE_VERSIONS, Versions};
+use crate::view::{Description, OutcomeFn};
+use crate::{Builder, Command, Error, Module, RulesVersion, Schema, Setup, v1};
 
 pub(crate) struct Rules {
-    pub(crate) setup: Arc<Setup>,
-    pub(crate) fingerprint: Fingerprint,
-    pub(crate) schema: Arc<StateSchema>,
-    pub(crate) command: Arc<Entry>,
-    /// The version of the game's own module, which commands are encoded under.
-    pub(crate) command_version: RulesVersion,
-    /// These three are in the schema's order.
-    pub(crate) components: Vec<Box<dyn ComponentType>>,
-    pub(crate) component_types: Vec<TypeId>,
-    pub(crate) singletons: Vec<SingletonType>,
-    pub(crate) dormant: Vec<SingletonType>,
-    pub(crate) bundles: Vec<BundleType>,
-    pub(crate) assets: Assets,
+    pub(crate) assets: Arc<Assets>,
+    pub(crate) types: Arc<Registry>,
+    pub(crate) description: Arc<Description>,
+    /// Those of the game's own module, which commands are encoded under.
+    pub(crate) command_version: Versions,
     pub(crate) schedule: Schedule,
+    pub(crate) effects: EffectTypes,
     pub(crate) checks: Vec<RestoreCheck>,
     pub(crate) watchers: Vec<WatcherFactory>,
-    pub(crate) painters: Vec<fn(&View, &mut Scene)>,
+    pub(crate) outcome: Option<OutcomeFn>,
 }
 
 impl Rules {
-    pub(crate) fn whole_schema(&self) -> Schema {
-        Schema { state: Arc::clone(&self.schema), command: Arc::clone(&self.command) }
-    }
-
     pub(crate) fn build<C: Command>(
         game: &str,
         modules: &[Arc<dyn Module>],
+        outcome: Option<OutcomeFn>,
         setup: Setup,
     ) -> Result<Rules, Error> {
-        let setup = with_all_versions(modules, setup)?;
-        let command_version = setup.version(game).unwrap_or(RulesVersion::FIRST);
-        let mut builder = Builder::new(command_version);
-        builder.modules = modules.iter().map(|module| module.key().to_owned()).collect();
-        builder.singleton::<Clock>().learn::<C>(Source::Command);
-        for module in modules {
-            let version = setup.version(module.key()).unwrap_or(RulesVersion::ABSENT);
-            if version == RulesVersion::ABSENT {
-                continue;
-            }
-            (builder.module, builder.version) = (module.key().to_owned(), version);
-            module.build(&mut builder, version, &setup)?;
-        }
-        let shape = Shape::of::<C>(command_version).unwrap_or_else(|cause| {
-            builder.mistakes.push(format!("`{}` cannot be a command: {cause}", C::KEY));
-            Shape::empty()
-        });
-        if builder.components.len().max(builder.singletons.len()) > MAX_STATE_TYPES {
-            builder.mistakes.push(format!(
-                "a game has at most {MAX_STATE_TYPES} components, and as many singletons"
-            ));
-        }
+        let setup = Arc::new(with_all_versions(modules, setup)?);
+        let (mut builder, command_version) = register::<C>(game, modules, &setup)?;
+        let schema = schema::<C>(game, &mut builder, command_version);
         let schedule = Schedule::new(builder.systems);
         let is_known = |source, type_id| {
             source == Source::Message || builder.known.contains_key(&(source, type_id))
@@ -78,51 +49,135 @@ impl Rules {
             return Err(Error::Build(builder.mistakes.join("\n")));
         }
 
-        builder.components.sort_by(|a, b| a.0.key.cmp(&b.0.key));
-        builder.singletons.sort_by(|a, b| a.0.key.cmp(&b.0.key));
-        let (component_entries, component_types, components) =
-            builder.components.into_iter().collect();
-        let (singleton_entries, singletons) = builder.singletons.into_iter().unzip();
-        Ok(Rules {
-            fingerprint: setup.fingerprint(),
-            setup: Arc::new(setup),
-            schema: Arc::new(StateSchema {
-                game: game.to_owned(),
-                components: component_entries,
-                singletons: singleton_entries,
-            }),
-            command: Arc::new(Entry { key: C::KEY.to_owned(), shape }),
-            command_version,
+        let (component_types, components) = builder
+            .components
+            .into_iter()
+            .map(|component| (component.type_id, component.erased))
+            .unzip();
+        let types = Registry {
+            schema: Arc::clone(&schema.state),
             components,
             component_types,
-            singletons,
+            singletons: builder.singletons,
             dormant: builder.dormant,
             bundles: builder.bundles,
-            assets: builder.assets,
+            requirements: builder.requirements,
+            rows: RowNumbers::between(&builder.tables, &builder.tables),
+            tables: builder.tables,
+        };
+        let (fingerprint, painters) = (setup.fingerprint(), builder.painters);
+        Ok(Rules {
+            assets: Arc::new(builder.assets),
+            types: Arc::new(types),
+            description: Arc::new(Description { fingerprint, schema, painters }),
+            command_version,
             schedule,
+            effects: builder.effects,
             checks: builder.checks,
             watchers: builder.watchers,
-            painters: builder.painters,
+            outcome,
         })
     }
 }
 
+/// Builds every module that the match has. It also gives the versions of the commands.
+fn register<C: Command>(
+    game: &str,
+    modules: &[Arc<dyn Module>],
+    setup: &Arc<Setup>,
+) -> Result<(Builder, Versions), Error> {
+    let owner = |key: &str| {
+        let module = modules.iter().find(|module| module.key() == key);
+        Owner {
+            key: key.to_owned(),
+            version: setup.version(key).unwrap_or(RulesVersion::FIRST),
+            newest: module.map_or(RulesVersion::FIRST, |module| *module.versions().end()),
+        }
+    };
+    let mut builder = Builder::new(owner(game), Arc::clone(setup));
+    let command_version = builder.versions();
+    builder.modules = modules.iter().map(|module| module.key().to_owned()).collect();
+    builder.singleton::<Clock>().singleton::<Carried>().learn::<C>(Source::Command);
+    builder.check_since::<C>(C::shape);
+    for module in modules {
+        let version = setup.version(module.key()).unwrap_or(RulesVersion::ABSENT);
+        if version != RulesVersion::ABSENT {
+            (builder.module, builder.owner) = (module.key().to_owned(), owner(module.key()));
+            module.build(&mut builder, version, setup)?;
+        }
+    }
+    if setup.core_version() == RulesVersion::FIRST {
+        v1::strip(&mut builder);
+    }
+    Ok((builder, command_version))
+}
+
+/// Puts the types in the order of their keys, and describes them.
+fn schema<C: Command>(game: &str, builder: &mut Builder, command_version: Versions) -> Schema {
+    let Builder { components, singletons, tables, mistakes, .. } = builder;
+    components.sort_by_key(|component| component.key);
+    singletons.sort_by_key(|singleton| singleton.key);
+    if components.len().max(singletons.len()) > MAX_STATE_TYPES {
+        mistakes.push(format!(
+            "a game has at most {MAX_STATE_TYPES} components, and as many singletons"
+        ));
+    }
+    let mut keys: Vec<&str> = components.iter().map(|component| component.key).collect();
+    keys.extend(singletons.iter().map(|singleton| singleton.key));
+    keys.sort_unstable();
+    mistakes.extend(keys.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| {
+        format!("the key `{}` is registered twice: give each type a key of its own", pair[0])
+    }));
+
+    let mut entry = |key: &str, role: &str, version, describe: &dyn Fn(Shaper<'_>) -> Shape| {
+        let shape = checked_shape(key, version, tables, describe).unwrap_or_else(|cause| {
+            mistakes.push(format!("`{key}` cannot be {role}: {cause}"));
+            Shape::empty()
+        });
+        Entry { key: key.to_owned(), shape }
+    };
+    let state = StateSchema {
+        game: game.to_owned(),
+        components: components
+            .iter()
+            .map(|one| entry(one.key, "state", one.version, &|shaper| one.erased.shape(shaper)))
+            .collect(),
+        singletons: singletons
+            .iter()
+            .map(|one| entry(one.key, "state", one.version, &one.shape))
+            .collect(),
+    };
+    let command = entry(C::KEY, "a command", command_version, &C::shape);
+    Schema { state: Arc::new(state), command: Arc::new(command) }
+}
+
+fn checked_shape(
+    key: &str,
+    version: Versions,
+    tables: &[TableNames],
+    describe: &dyn Fn(Shaper<'_>) -> Shape,
+) -> Result<Shape, String> {
+    check_name(key)?;
+    Shaper::run(version, tables, describe)
+}
+
 /// Checks the versions that the Setup names. In a new match, other modules get their newest.
 fn with_all_versions(modules: &[Arc<dyn Module>], setup: Setup) -> Result<Setup, Error> {
-    let mut complete = as_played(setup.clone());
+    let mut complete = as_played(setup.clone()).with_core_version(setup.core_version());
     for module in
         modules.iter().filter(|module| !setup.is_played && setup.version(module.key()).is_none())
     {
         complete = complete.with_version(module.key(), *module.versions().end());
     }
-    let refusal = |(key, version): (&str, RulesVersion)| match modules
-        .iter()
-        .find(|module| module.key() == key)
-    {
+    let versions_of = |key: &str| match key {
+        CORE_KEY => Some(CORE_VERSIONS),
+        _ => modules.iter().find(|module| module.key() == key).map(|module| module.versions()),
+    };
+    let refusal = |(key, version): (&str, RulesVersion)| match versions_of(key) {
         None => Some(format!("the match needs the module `{key}`, which this game lacks")),
-        Some(module) if module.versions().contains(&version) => None,
-        Some(module) => {
-            let (first, last) = module.versions().into_inner();
+        Some(versions) if versions.contains(&version) => None,
+        Some(versions) => {
+            let (first, last) = versions.into_inner();
             Some(format!(
                 "the match needs rules version {version} of `{key}`, and this build runs {first} to {last}"
             ))

@@ -5,29 +5,39 @@ use std::sync::Arc;
 
 use bevy_ecs::world::World;
 
-use crate::builder::Occasion;
+use crate::clock::Clock;
+use crate::outcome::Decision;
 use crate::rules::Rules;
-use crate::schedule::Work;
-use crate::store::Store;
-use crate::system::Bound;
+use crate::schedule::{Occasion, Work};
+use crate::store::{Store, hash};
+use crate::system::carried::Carried;
 use crate::system::context::{Context, lock};
-use crate::{Fault, RunOptions, StateHash, View, hash};
+use crate::system::declared::Bound;
+use crate::system::queues::Queues;
+use crate::{Fault, Outcome, RunOptions, StateHash, Tick, View};
+
+/// What one call of a system or a handler costs on the meter.
+const CALL_WORK: u64 = 8;
 
 /// The most calls that one phase's handlers get in a tick. A longer chain of effects is a fault.
 pub const MAX_HANDLER_CALLS: usize = 1 << 24;
 
 pub(crate) struct Runner {
     pub(crate) view: View,
-    rules: Arc<Rules>,
+    pub(crate) rules: Arc<Rules>,
     systems: Vec<Bound>,
-    /// The system that a panic is laid to.
+    /// The system that a panic is blamed on.
     running: Option<usize>,
+    /// The system since which an entity has lacked a required component.
+    left_incomplete: Option<usize>,
+    /// Effects that are too late for this tick. Sealing the tick puts them in the state.
+    pub(crate) late: Queues,
 }
 
 impl Runner {
     /// An empty World with fresh systems.
     pub(crate) fn new(rules: Arc<Rules>, options: RunOptions) -> Runner {
-        let mut store = Store::over(World::new(), &rules);
+        let mut store = Store::over(World::new(), Arc::clone(&rules.types));
         for stage in &rules.schedule.stages {
             if let Work::Refresh(_, derived) = &stage.work {
                 (derived.reset)(&mut store.world);
@@ -35,17 +45,26 @@ impl Runner {
         }
         let systems =
             rules.schedule.systems.iter().map(|system| (system.bind)(&mut store.world)).collect();
-        let context = Context::new(Arc::clone(&rules), options);
+        let context = Context::new(Arc::clone(&rules.assets), options);
         let mut view = View {
             store,
             context,
+            description: Arc::clone(&rules.description),
+            decision: Decision::Unknown,
             hash: StateHash(0),
             is_sealed: false,
             is_validating: false,
             is_restored: false,
         };
         view.context.follow(view.store.clock());
-        Runner { view, rules, systems, running: None }
+        Runner {
+            view,
+            rules,
+            systems,
+            running: None,
+            left_incomplete: None,
+            late: Queues::default(),
+        }
     }
 
     /// Turns a panic into a fault: of the system that was running, or else of `activity`.
@@ -55,21 +74,35 @@ impl Runner {
         work: impl FnOnce(&mut Runner) -> R,
     ) -> Result<R, Fault> {
         self.running = None;
-        catch_unwind(AssertUnwindSafe(|| work(self))).map_err(|payload| {
+        self.view.context.meter.set_running(true);
+        let result = catch_unwind(AssertUnwindSafe(|| work(self)));
+        self.view.context.meter.set_running(false);
+        result.map_err(|payload| {
             let system =
                 self.running.map_or(activity, |system| &self.rules.schedule.systems[system].name);
             Fault::from_panic(self.view.tick(), system, &*payload)
         })
     }
 
-    /// Runs the systems of an occasion outside a tick. What they send is dropped.
+    /// Runs the systems of an occasion outside a tick. Their effects wait for the next tick.
     pub(crate) fn run_once(&mut self, occasion: Occasion) {
         let rules = Arc::clone(&self.rules);
         for &(_, system) in rules.schedule.once.iter().filter(|(when, _)| *when == occasion) {
             self.run(system, 0, None);
         }
         self.running = None;
-        self.view.context.log.clear();
+        self.view.context.log.move_to(&mut self.late);
+    }
+
+    /// Takes the effects that wait in the state, and puts them where this tick's systems hear them.
+    pub(crate) fn release_carried(&mut self) {
+        let carried = std::mem::take(self.view.store.single_mut::<Carried>());
+        self.rules
+            .effects
+            .unpack(&carried, &self.rules.types.rows, &mut self.view.context.log)
+            .unwrap_or_else(|(key, cause)| {
+                panic!("the carried effect `{key}` cannot be read: {cause}")
+            });
     }
 
     pub(crate) fn rebuild_derived(&mut self) {
@@ -121,17 +154,26 @@ impl Runner {
     }
 
     fn run(&mut self, system: usize, effect: usize, stage: Option<usize>) {
-        self.call(system, effect, stage);
+        self.call(system, effect);
+        self.deliver(stage);
         if self.rules.schedule.systems[system].access.spawns {
             self.apply_changes();
             self.apply_despawns(stage);
+            let first = self.left_incomplete.or(Some(system));
+            self.left_incomplete = first.filter(|_| self.view.store.has_incomplete());
         }
     }
 
-    fn call(&mut self, system: usize, effect: usize, stage: Option<usize>) {
+    fn call(&mut self, system: usize, effect: usize) {
         self.running = Some(system);
         let View { store, context, .. } = &mut self.view;
         (self.systems[system])(&mut store.world, context, effect);
+        context.meter.charge(CALL_WORK);
+    }
+
+    /// Passes on what the last system sent.
+    fn deliver(&mut self, stage: Option<usize>) {
+        let context = &mut self.view.context;
         let mut inbox = lock(&context.inbox);
         let missed = inbox.filled().filter_map(|(effect, key)| {
             Some((key, self.rules.schedule.missed_by(effect, stage?)?))
@@ -146,7 +188,7 @@ impl Runner {
         let View { store, context, .. } = &mut self.view;
         let mut pending = lock(&context.pending);
         if pending.apply(&mut store.world, &mut context.directory) {
-            store.clock_mut().ids_issued = pending.ids_issued;
+            store.single_mut::<Clock>().ids_issued = pending.ids_issued;
             store.admit_new_tables();
         }
     }
@@ -161,10 +203,16 @@ impl Runner {
         leaving.sort_unstable();
         leaving.dedup();
         context.leaving = leaving;
-        let schedule = &Arc::clone(&self.rules).schedule;
+        let Rules { schedule, effects, .. } = &*Arc::clone(&self.rules);
+        let is_late = |effect| {
+            effects.contains(effect)
+                && stage.is_some_and(|stage| schedule.missed_by(effect, stage).is_some())
+        };
         let hooks = schedule.before_despawn.iter().copied();
         for system in schedule.early_refreshes(stage).chain(hooks) {
-            self.call(system, 0, None);
+            self.call(system, 0);
+            lock(&self.view.context.inbox).move_some_to(&mut self.late, is_late);
+            self.deliver(None);
         }
         let View { store, context, .. } = &mut self.view;
         for entity in context.leaving.drain(..).filter_map(|id| context.directory.remove(id)) {
@@ -174,12 +222,20 @@ impl Runner {
 
     /// Hashes the state, and lets the World forget what only its change tracking wanted.
     pub(crate) fn seal(&mut self) -> StateHash {
+        if let Some((id, complaint)) = self.view.store.first_incomplete() {
+            self.running = self.left_incomplete;
+            panic!("entity {id} {complaint}");
+        }
         self.running = None;
+        if self.late.filled().next().is_some() {
+            let carried = self.rules.effects.pack(&mut self.late);
+            *self.view.store.single_mut() = carried.unwrap_or_else(|cause| panic!("{cause}"));
+        }
         let world = &mut self.view.store.world;
         world.clear_trackers();
         world.check_change_ticks();
         if let Some(written) =
-            self.rules.dormant.iter().find(|singleton| !(singleton.is_default)(world))
+            self.rules.types.dormant.iter().find(|singleton| !(singleton.is_default)(world))
         {
             panic!("the singleton `{}` was written, but these rules do not have it", written.key);
         }
@@ -189,7 +245,20 @@ impl Runner {
     }
 
     pub(crate) fn hash(&self) -> StateHash {
-        hash::of_store(&self.rules, &self.view.store, &self.view.context.options)
-            .unwrap_or_else(|cause| panic!("{cause}"))
+        let View { store, context, .. } = &self.view;
+        let (hash, bytes) =
+            hash::of_store(store, &context.options).unwrap_or_else(|cause| panic!("{cause}"));
+        context.meter.measure_state(bytes);
+        hash
+    }
+
+    /// Asks the game whether the match is decided, unless it already is. `tick` is when that would
+    /// have happened, if that is known.
+    pub(crate) fn decide(&mut self, tick: Option<Tick>) {
+        if let (Some(outcome), None) = (self.rules.outcome, self.view.decision.outcome()) {
+            let text = outcome(&self.view);
+            self.view.decision =
+                text.map_or(Decision::Undecided, |text| Decision::Decided(Outcome { text, tick }));
+        }
     }
 }

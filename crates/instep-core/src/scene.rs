@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::{Fx, Id, Vec2, View};
+use crate::{Fx, Id, Vec2};
 
 /// What a shape or a cell stands for. Whoever draws it picks the colours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,17 +106,11 @@ pub struct Scene {
     related: Vec<Id>,
 }
 
-impl View {
-    /// How the match looks, with what its modules have to say about one entity.
-    pub fn scene_about(&self, subject: Id) -> Scene {
-        let subject = self.contains(subject).then_some(subject);
-        let mut scene = Scene { subject, ..Scene::default() };
-        self.context.rules.painters.iter().for_each(|paint| paint(self, &mut scene));
-        scene
-    }
-}
-
 impl Scene {
+    pub(crate) fn about(subject: Option<Id>) -> Scene {
+        Scene { subject, ..Scene::default() }
+    }
+
     /// Adds a grid.
     pub fn grid(&mut self, width: u32, cells: Vec<Tone>) {
         self.grids.push(Grid { width, cells });

@@ -2,12 +2,56 @@
 
 use std::any::TypeId;
 
+use bevy_ecs::world::World;
 use foldhash::HashMap;
 
-use crate::Phase;
-use crate::builder::{DerivedType, Occasion, When};
-use crate::system::Declared;
 use crate::system::access::{Source, Use};
+use crate::system::declared::Declared;
+
+/// The parts of a tick, in order. Within each, systems run in the order declared, and then its
+/// handlers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+#[doc(alias("schedule", "stage", "SystemSet", "SystemGroup"))]
+pub enum Phase {
+    /// Commands are acted on.
+    Input,
+    /// Indexes are built, and agents look around.
+    Sense,
+    /// Trees run.
+    Think,
+    /// Tasks run.
+    Tasks,
+    /// Agents move.
+    Move,
+    /// Blows land.
+    Resolve,
+    /// The dead are removed.
+    Cleanup,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct DerivedType {
+    pub(crate) type_id: TypeId,
+    pub(crate) reset: fn(&mut World),
+}
+
+/// A time outside the ticks at which systems run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Occasion {
+    Start,
+    BeforeUpgrade,
+    Upgrade,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum When {
+    Once(Occasion),
+    In(Phase),
+    Refresh(Phase, DerivedType),
+    Handle(Phase),
+    BeforeDespawn,
+}
 
 /// One stop of the stepper: a system, or all the handlers of a phase.
 pub(crate) struct Stage {
@@ -112,6 +156,10 @@ impl Schedule {
             }
         }
         self.stages.push(Stage { phase, name: name.to_owned(), work: Work::Handlers(vec![place]) });
+    }
+
+    pub(crate) fn is_heard(&self, effect: TypeId) -> bool {
+        self.deadlines.contains_key(&effect)
     }
 
     /// The reader that would never hear an effect sent in this stage.

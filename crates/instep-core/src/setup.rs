@@ -6,6 +6,7 @@ use std::num::NonZeroU16;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use crate::versions::{CORE_KEY, CORE_VERSIONS};
 use crate::{Error, Fingerprint, RulesVersion, Text, suggestion};
 
 /// Ticks in a second, unless the Setup says otherwise.
@@ -26,6 +27,13 @@ pub struct Setup {
     origins: BTreeMap<String, String>,
     /// Whether a match has run under it. A module that it then does not name was absent.
     pub(crate) is_played: bool,
+}
+
+/// Marks a Setup that was read back from a file or a message: modules that it does not name are
+/// left out of its match.
+pub fn as_played(mut setup: Setup) -> Setup {
+    setup.is_played = true;
+    setup
 }
 
 impl Setup {
@@ -67,7 +75,8 @@ impl Setup {
         self
     }
 
-    /// Runs a module under this version of its rules, in place of its newest.
+    /// Runs a module under this version of its rules, in place of its newest. The key of the
+    /// engine's core is `instep`.
     #[must_use]
     pub fn with_version(mut self, module: &str, version: RulesVersion) -> Setup {
         self.versions.insert(module.to_owned(), version);
@@ -124,7 +133,8 @@ impl Setup {
         self.settings.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    /// The rules version of each module, by key. A running match's Setup has them all.
+    /// The rules version of each module, by key. A running match's Setup has them all, but for
+    /// version 1 of the core.
     pub fn versions(&self) -> impl Iterator<Item = (&str, RulesVersion)> {
         self.versions.iter().map(|(module, &version)| (module.as_str(), version))
     }
@@ -136,8 +146,32 @@ impl Setup {
 
     /// Whether a match with this Setup runs a module under this version or a later one.
     pub fn reaches(&self, module: &str, version: RulesVersion) -> bool {
+        if module == CORE_KEY {
+            return self.core_version() >= version;
+        }
         // A new match gets the newest of each module that it does not name.
         self.version(module).map_or(!self.is_played, |own| own >= version)
+    }
+
+    pub(crate) fn core_version(&self) -> RulesVersion {
+        let unnamed = if self.is_played { CORE_VERSIONS.start() } else { CORE_VERSIONS.end() };
+        self.version(CORE_KEY).unwrap_or(*unnamed)
+    }
+
+    /// Names the core's version as a running match does: version 1 by leaving it out.
+    pub(crate) fn with_core_version(mut self, version: RulesVersion) -> Setup {
+        self.versions.remove(CORE_KEY);
+        if version == RulesVersion::FIRST { self } else { self.with_version(CORE_KEY, version) }
+    }
+
+    /// The fingerprint of some bytes, short if this Setup's rules have short ones.
+    fn fingerprint_of(&self, bytes: &[u8]) -> Fingerprint {
+        let whole = Fingerprint::of(bytes);
+        if self.core_version() == RulesVersion::FIRST {
+            Fingerprint::from_bits(whole.to_bits())
+        } else {
+            whole
+        }
     }
 
     /// Every asset, by name.
@@ -167,7 +201,7 @@ impl Setup {
 
     /// The fingerprint of one asset, if it is there.
     pub fn asset_fingerprint(&self, name: &str) -> Option<Fingerprint> {
-        self.assets.get(name).map(|bytes| Fingerprint::of(bytes))
+        self.assets.get(name).map(|bytes| self.fingerprint_of(bytes))
     }
 
     /// The fingerprint of the whole Setup.
@@ -185,8 +219,9 @@ impl Setup {
         self.settings().for_each(|(name, value)| entry(1, name, value.as_bytes()));
         self.versions().for_each(|(name, version)| entry(2, name, &version.get().to_le_bytes()));
         for (name, bytes) in self.assets() {
-            entry(3, name, &Fingerprint::of(bytes).0.to_le_bytes());
+            let asset = self.fingerprint_of(bytes);
+            entry(3, name, &asset.to_bytes()[..if asset.is_short() { 8 } else { 32 }]);
         }
-        Fingerprint::of(&entries)
+        self.fingerprint_of(&entries)
     }
 }

@@ -4,20 +4,26 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::builder::Occasion;
-use crate::game::Validator;
+use crate::clock::Clock;
+use crate::input::Decoded;
+use crate::restore::restore;
 use crate::rules::Rules;
 use crate::runner::Runner;
+use crate::schedule::Occasion;
 use crate::state::codec::read;
-use crate::system::inputs::Decoded;
-use crate::system::mail::Sent;
+use crate::state::reader::Reader;
+use crate::upgrade::upgrade;
 use crate::{
-    Command, Error, Fault, Input, PendingMessage, Phase, Player, Rejected, RunOptions, Snapshot,
-    StateHash, Tick, View, snapshot,
+    Command, Error, Fault, Input, PendingMessage, Phase, Player, Rejected, RunOptions, Sent,
+    Snapshot, StateHash, Tick, View,
 };
+
+/// Says whether a player may give a command, and if not, why. It sees the state before the tick.
+pub type Validator<C> = fn(&View, Player, &C) -> Result<(), String>;
 
 /// One running match. Commands are the only way to change it; it dereferences to a [`View`].
 #[cfg_attr(not(doctest), doc = include_str!("../doc/sim.md"))]
+#[doc(alias("World", "simulation"))]
 pub struct Sim<C> {
     runner: Runner,
     validator: Validator<C>,
@@ -65,6 +71,7 @@ impl<C: Command> Sim<C> {
             runner.rebuild_derived();
             runner.seal();
         })?;
+        runner.guard("outcome", |runner| runner.decide(Some(Tick::new(0))))?;
         let sim = Sim { runner, validator, fault: None };
         if !is_scrambled {
             return Ok(sim);
@@ -80,12 +87,16 @@ impl<C: Command> Sim<C> {
         validator: Validator<C>,
         snapshot: &Snapshot,
     ) -> Result<Sim<C>, Error> {
-        Ok(Sim { runner: snapshot::restore(rules, options, snapshot)?, validator, fault: None })
+        Ok(Sim { runner: restore(rules, options, snapshot)?, validator, fault: None })
     }
 
     /// The state of this match as a snapshot under other rules.
     pub(crate) fn upgraded(self, rules: &Arc<Rules>) -> Result<Snapshot, Error> {
-        self.runner.upgrade(rules)
+        upgrade(self.runner, rules)
+    }
+
+    pub(crate) fn rules(&self) -> &Arc<Rules> {
+        &self.runner.rules
     }
 
     /// Builds a new Sim from a snapshot of this match, with or without its Setup.
@@ -97,7 +108,7 @@ impl<C: Command> Sim<C> {
     /// If the snapshot is of another match, or is damaged.
     pub fn restore(&self, snapshot: &Snapshot) -> Result<Sim<C>, Error> {
         Sim::from_snapshot(
-            Arc::clone(&self.context.rules),
+            Arc::clone(self.rules()),
             self.context.options.clone(),
             self.validator,
             snapshot,
@@ -109,7 +120,7 @@ impl<C: Command> Sim<C> {
     /// # Errors
     /// If it uses a variant or field that this match's rules version lacks.
     pub fn encode(&self, sender: Player, command: &C) -> Result<Input, Error> {
-        Input::encode(sender, command, self.context.rules.command_version)
+        Input::encode(sender, command, self.rules().command_version)
     }
 
     /// Several commands as they travel and are recorded.
@@ -142,14 +153,13 @@ impl<C: Command> Sim<C> {
     /// A fault, earlier or in the validator.
     pub fn begin(&mut self, inputs: &[Input]) -> Result<Stepper<'_, C>, Error> {
         let validator = self.validator;
-        self.guard("validator", |runner| open_tick(&mut runner.view, inputs, validator))?;
+        self.guard("validator", |runner| open_tick(runner, inputs, validator))?;
         Ok(Stepper { sim: self, next: 0, is_finished: false })
     }
 
     /// The systems of a tick, in order.
     pub fn systems(&self) -> impl ExactSizeIterator<Item = SystemInfo<'_>> {
-        self.context
-            .rules
+        self.rules()
             .schedule
             .stages
             .iter()
@@ -174,15 +184,19 @@ impl<C: Command> Sim<C> {
 }
 
 /// Decodes and validates the commands against the state before the tick, then moves the clock.
-fn open_tick<C: Command>(view: &mut View, inputs: &[Input], validator: Validator<C>) {
+fn open_tick<C: Command>(runner: &mut Runner, inputs: &[Input], validator: Validator<C>) {
+    let Runner { view, rules, .. } = runner;
     view.context.log.clear();
+    view.context.meter.reset_work();
     view.is_validating = true;
     let (mut clock, mut commands, mut rejected) = (view.store.clock(), Vec::new(), Vec::new());
     let mut presence = Vec::new();
     for (index, input) in (0..).zip(inputs) {
         let sender = input.sender();
         let accepted = input
-            .decode(|bytes| read::<C>(bytes, view.context.rules.command_version))
+            .decode(|bytes| {
+                read::<C>(Reader::new(bytes, rules.command_version).with_rows(&rules.types.rows))
+            })
             .and_then(|decoded| match decoded {
                 Decoded::Game(command) => {
                     validator(view, sender, &command).map(|()| commands.push((sender, command)))
@@ -206,11 +220,12 @@ fn open_tick<C: Command>(view: &mut View, inputs: &[Input], validator: Validator
     view.is_sealed = false;
     clock.tick =
         Tick::new(clock.tick.get().checked_add(1).expect("the match has run out of ticks"));
-    *view.store.clock_mut() = clock;
+    *view.store.single_mut::<Clock>() = clock;
     view.context.follow(clock);
     view.context.commands = Box::new(commands);
     view.context.presence = presence;
     view.context.log.of_mut().append(&mut rejected);
+    runner.release_carried();
 }
 
 /// A tick in progress, run one system at a time. It dereferences to a [`View`] of the state so
@@ -238,7 +253,7 @@ impl<C: Command> Stepper<'_, C> {
 
     /// The effects and events sent so far in this tick, by key.
     pub fn pending(&self) -> Vec<PendingMessage> {
-        self.sim.context.log.describe()
+        self.sim.context.log.describe(&self.sim.store.types.tables)
     }
 
     /// The hash of the state so far.
@@ -261,7 +276,9 @@ impl<C: Command> Stepper<'_, C> {
         self.is_finished = true;
         while self.run_next()?.is_some() {}
         let hash = self.sim.guard("hash", Runner::seal)?;
-        Ok(Stepped { tick: self.sim.tick(), hash })
+        let tick = self.sim.tick();
+        self.sim.guard("outcome", |runner| runner.decide(Some(tick)))?;
+        Ok(Stepped { tick, hash })
     }
 }
 

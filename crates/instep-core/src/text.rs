@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
+use crate::problem::line_of;
 use crate::{Error, Problem};
 
 /// The longest text that is read as TOML, which can take a hundred times its length in memory.
@@ -66,17 +67,18 @@ impl Text {
 
     /// The line, from 1, that holds the byte at `offset`.
     pub fn line_of(&self, offset: usize) -> usize {
-        self.content.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+        line_of(&self.content, offset)
     }
 
     /// A mistake at these bytes of the text.
     pub fn problem(&self, span: Range<usize>, message: impl Into<String>) -> Problem {
-        Problem::new(self.clone(), span, message.into())
+        Problem::new(Arc::clone(&self.origin), Arc::clone(&self.content), span, message.into())
     }
 
     /// Reads the text as TOML. Decimals reach an [`Fx`](crate::Fx) digit for digit, never through
     /// a float. Mark the type `#[serde(deny_unknown_fields)]`, and a misspelt key is named with
-    /// the nearest right one. Wrap a field in [`Spanned`] to report its place later.
+    /// the nearest right one. Wrap a field in [`Spanned`] to report its place later. A table's
+    /// keys come in sorted order.
     ///
     /// # Errors
     /// The first mistake, with its place.
@@ -89,7 +91,7 @@ impl Text {
             return Err(self.problem(0..0, cause).into());
         }
         let mut table = DeTable::parse(&self.content).map_err(|error| self.toml_problem(&error))?;
-        table.get_mut().iter_mut().for_each(|(_, value)| keep_digits(value));
+        normalize_table(table.get_mut());
         Ok(T::deserialize(toml::Deserializer::from(table))
             .map_err(|error| self.toml_problem(&error))?)
     }
@@ -169,15 +171,23 @@ fn describe(rust_type: &str) -> String {
     }
 }
 
+/// Sorts the keys, since another crate in the build can turn on `toml`'s `preserve_order`.
+fn normalize_table(table: &mut DeTable<'_>) {
+    let mut entries: Vec<_> = std::mem::take(table).into_iter().collect();
+    entries.sort_by(|(one, _), (other, _)| one.get_ref().cmp(other.get_ref()));
+    entries.iter_mut().for_each(|(_, value)| normalize(value));
+    *table = entries.into_iter().collect();
+}
+
 /// Turns every float into its text. The TOML parser bounds the depth.
-fn keep_digits(value: &mut toml::Spanned<DeValue<'_>>) {
+fn normalize(value: &mut toml::Spanned<DeValue<'_>>) {
     match value.get_mut() {
         DeValue::Float(number) => {
             let digits = number.as_str().to_owned();
             *value.get_mut() = DeValue::String(digits.into());
         }
-        DeValue::Array(items) => items.iter_mut().for_each(keep_digits),
-        DeValue::Table(table) => table.iter_mut().for_each(|(_, value)| keep_digits(value)),
+        DeValue::Array(items) => items.iter_mut().for_each(normalize),
+        DeValue::Table(table) => normalize_table(table),
         _ => {}
     }
 }

@@ -2,70 +2,57 @@
 
 use std::sync::Arc;
 
-use crate::builder::Occasion;
+use crate::restore::{load, refusal};
 use crate::rules::Rules;
 use crate::runner::Runner;
+use crate::schedule::Occasion;
+use crate::state::row_names::RowNumbers;
 use crate::store::Store;
-use crate::system::access::Access;
-use crate::system::context::Context;
-use crate::system::{Param, RawParam};
-use crate::{Error, Setup, Snapshot, snapshot};
+use crate::store::capture::capture;
+use crate::system::queues::Queues;
+use crate::{Error, Setup, Snapshot};
 
-/// What a save ran under, for a system given to
-/// [`Builder::on_upgrade`](crate::Builder::on_upgrade).
-pub struct Upgrade<'a>(&'a [Arc<Rules>; 2]);
+/// One build has one Rust type for all versions of a component, so to migrate the state is to
+/// encode the same values under the new rules.
+pub(crate) fn upgrade(mut old: Runner, new: &Arc<Rules>) -> Result<Snapshot, Error> {
+    let both = [Arc::clone(&old.rules.assets), Arc::clone(&new.assets)];
+    refuse_downgrade(&both[0].setup, &both[1].setup)?;
+    let numbers = RowNumbers::between(&old.rules.types.tables, &new.types.tables);
+    old.view.context.upgrade = Some(both.clone());
+    let effects = old.guard("upgrade", |old| {
+        old.release_carried();
+        old.run_once(Occasion::BeforeUpgrade);
+        refuse_lost_effects(&old.late, new)?;
+        new.effects.pack(&mut old.late).map_err(|cause| Error::Incompatible(cause.to_string()))
+    })??;
 
-impl<'a> Upgrade<'a> {
-    /// The save's Setup, with the rules version that each module had.
-    pub fn old_setup(&self) -> &'a Setup {
-        &self.0[0].setup
-    }
-
-    /// A parsed asset as the save had it.
-    pub fn old_asset<A: 'static>(&self) -> Option<&'a A> {
-        self.0[0].assets.get()
-    }
-
-    /// A parsed asset as the new rules have it.
-    #[doc(hidden)]
-    pub fn new_asset<A: 'static>(&self) -> Option<&'a A> {
-        self.0[1].assets.get()
-    }
+    let options = old.view.context.options;
+    let body = capture(&Store::over(old.view.store.world, Arc::clone(&new.types)), &options);
+    let mut runner = Runner::new(Arc::clone(new), options);
+    runner.view.context.upgrade = Some(both);
+    runner.view.decision = old.view.decision;
+    runner.guard("upgrade", |runner| {
+        load(&mut runner.view, &body, &numbers)?;
+        let unpacked = new.effects.unpack(&effects, &numbers, &mut runner.late);
+        unpacked.map_err(|(key, cause)| refusal(format!("the effect `{key}`"), cause, &numbers))?;
+        runner.run_once(Occasion::Upgrade);
+        refuse_lost_effects(&runner.late, new)?;
+        runner.seal();
+        Ok(runner.view.snapshot())
+    })?
 }
 
-impl Param for Upgrade<'_> {
-    type Raw = ();
-    type Item<'a> = Upgrade<'a>;
-
-    fn declare(access: &mut Access) {
-        access.sees_upgrade = true;
-    }
-
-    fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Upgrade<'a> {
-        Upgrade(context.upgrade.as_ref().expect("only an upgrade runs such a system"))
-    }
-}
-
-impl Runner {
-    /// One build has one Rust type for all versions of a component, so to migrate the state is to
-    /// encode the same values under the new rules.
-    pub(crate) fn upgrade(mut self, new: &Arc<Rules>) -> Result<Snapshot, Error> {
-        let both = [Arc::clone(&self.view.context.rules), Arc::clone(new)];
-        refuse_downgrade(&both[0].setup, &new.setup)?;
-        self.view.context.upgrade = Some(both.clone());
-        self.guard("upgrade", |runner| runner.run_once(Occasion::BeforeUpgrade))?;
-
-        let options = self.view.context.options.clone();
-        let carried =
-            snapshot::capture_under(new, &Store::over(self.view.store.world, new), &options);
-        let mut runner = Runner::new(Arc::clone(new), options);
-        runner.view.context.upgrade = Some(both);
-        runner.guard("upgrade", |runner| {
-            snapshot::load(new, &mut runner.view, &carried)?;
-            runner.run_once(Occasion::Upgrade);
-            runner.seal();
-            Ok(runner.view.snapshot())
-        })?
+/// Version 1 of the core cannot carry an effect to the next tick.
+fn refuse_lost_effects(sent: &Queues, new: &Rules) -> Result<(), Error> {
+    match sent
+        .filled()
+        .find(|&(effect, _)| new.schedule.is_heard(effect) && !new.effects.contains(effect))
+    {
+        Some((_, key)) => Err(Error::Incompatible(format!(
+            "the upgrade sends the effect `{key}`, which rules version 1 of `instep` would lose. \
+             Upgrade to a Setup with `with_newest_rules()`, or with version 2 of `instep`"
+        ))),
+        None => Ok(()),
     }
 }
 

@@ -1,13 +1,31 @@
 //! Reading a match from outside its systems.
 
-use crate::store::{Identity, Slot, Store, Stored};
+use std::sync::Arc;
+
+use crate::options::DEFAULT_OPTIONS;
+use crate::outcome::Decision;
+use crate::snapshot::hash::of_body;
+use crate::snapshot::header::Header;
+use crate::store::Store;
+use crate::store::capture::capture;
+use crate::store::stored::{AsDerived, AsSingleton, Identity, Slot, Stored};
+use crate::system::access::QueryAccess;
 use crate::system::context::Context;
-use crate::system::params::{AsDerived, AsSingleton};
 use crate::system::query::in_id_order;
 use crate::{
-    Component, Event, Id, ReadOnly, RunOptions, Scene, Schema, Setup, Singleton, Snapshot,
-    StateHash, Tick, snapshot,
+    Component, Event, Fingerprint, Id, Outcome, ReadOnly, RunOptions, Scene, Schema, Setup,
+    Singleton, Snapshot, StateHash, Tick,
 };
+
+/// Says how a match has ended, or gives none while it is undecided.
+pub(crate) type OutcomeFn = fn(&View) -> Option<String>;
+
+/// What a View tells of its match, beside the state.
+pub(crate) struct Description {
+    pub(crate) fingerprint: Fingerprint,
+    pub(crate) schema: Schema,
+    pub(crate) painters: Vec<fn(&View, &mut Scene)>,
+}
 
 /// Read-only access to a match: all that the host, a watcher or a validator gets.
 ///
@@ -15,9 +33,12 @@ use crate::{
 pub struct View {
     pub(crate) store: Store,
     pub(crate) context: Context,
+    pub(crate) description: Arc<Description>,
+    pub(crate) decision: Decision,
     pub(crate) hash: StateHash,
     /// Whether `hash` is that of the present state. Within a tick it is not.
     pub(crate) is_sealed: bool,
+    /// A validator must see the same on every peer, so what is local to one is hidden from it.
     pub(crate) is_validating: bool,
     pub(crate) is_restored: bool,
 }
@@ -35,22 +56,39 @@ impl View {
 
     /// What the match started from.
     pub fn setup(&self) -> &Setup {
-        &self.context.rules.setup
+        &self.context.assets.setup
     }
 
     /// The layout of the match's state and commands.
     pub fn schema(&self) -> Schema {
-        self.context.rules.whole_schema()
+        self.description.schema.clone()
     }
 
     /// Whether this is the state that the Setup gives, before any step and not from a snapshot.
+    /// For a validator it is true at tick 0, however this peer got there.
     pub fn is_fresh(&self) -> bool {
-        !self.is_restored && self.tick().get() == 0
+        (self.is_validating || !self.is_restored) && self.tick().get() == 0
     }
 
-    /// How the match is run.
+    /// How the match is run. Peers differ in this, so a validator is given the defaults.
     pub fn options(&self) -> &RunOptions {
-        &self.context.options
+        if self.is_validating { &DEFAULT_OPTIONS } else { &self.context.options }
+    }
+
+    /// How the match ended, once the game's [outcome function](crate::GameBuilder::outcome) has
+    /// decided it. It is not in the hash, so a validator is given none.
+    pub fn outcome(&self) -> Option<&Outcome> {
+        self.decision().outcome()
+    }
+
+    fn decision(&self) -> &Decision {
+        if self.is_validating { &Decision::Unknown } else { &self.decision }
+    }
+
+    /// The work that the [`Meter`](crate::Meter) counted in the last tick. It counts only under a limit.
+    #[doc(hidden)]
+    pub fn work(&self) -> u64 {
+        self.context.meter.work()
     }
 
     /// Whether the entity is there.
@@ -71,7 +109,13 @@ impl View {
     /// The entities that have certain components, by rising `Id`.
     pub fn iter<D: ReadOnly>(&self) -> impl Iterator<Item = D::Item<'_>> {
         let world = &self.store.world;
-        let query = world.try_query::<(&Identity, D::Raw)>();
+        let query = world.try_query::<(&Identity, D::Raw)>().or_else(|| {
+            // These rules lack one of the types, which an `Option` of it allows.
+            let mut access = QueryAccess::default();
+            D::declare(&mut access);
+            access.components.iter().for_each(|(_, find)| _ = find(world));
+            world.try_query()
+        });
         query.map(|query| in_id_order::<D, ()>(query.query_manual(world))).into_iter().flatten()
     }
 
@@ -99,7 +143,7 @@ impl View {
     /// If no module has added it.
     #[track_caller]
     pub fn asset<A: 'static>(&self) -> &A {
-        match self.context.rules.assets.get() {
+        match self.context.assets.get() {
             Some(asset) => asset,
             None => panic!("no module has added the asset `{}`", std::any::type_name::<A>()),
         }
@@ -124,13 +168,33 @@ impl View {
 
     /// A copy of all state, with the Setup.
     pub fn snapshot(&self) -> Snapshot {
-        snapshot::capture(self, self.is_sealed.then_some(self.hash))
+        let (schema, body) =
+            (&self.store.types.schema, capture(&self.store, &self.context.options));
+        Snapshot {
+            hash: if self.is_sealed { self.hash } else { of_body(schema, &body) },
+            header: Header {
+                schema: Arc::clone(schema),
+                fingerprint: self.description.fingerprint,
+                setup: Some(Arc::clone(&self.context.assets.setup)),
+                decision: self.decision().clone(),
+            },
+            body,
+        }
     }
 
     /// How the match looks, as its modules describe it.
     pub fn scene(&self) -> Scene {
-        let mut scene = Scene::default();
-        self.context.rules.painters.iter().for_each(|paint| paint(self, &mut scene));
+        self.paint(None)
+    }
+
+    /// How the match looks, with what its modules have to say about one entity.
+    pub fn scene_about(&self, subject: Id) -> Scene {
+        self.paint(self.contains(subject).then_some(subject))
+    }
+
+    fn paint(&self, subject: Option<Id>) -> Scene {
+        let mut scene = Scene::about(subject);
+        self.description.painters.iter().for_each(|paint| paint(self, &mut scene));
         scene
     }
 }

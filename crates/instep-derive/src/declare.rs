@@ -77,6 +77,13 @@ fn implement_role(
         Role::Effect => quote!(Effect),
         Role::Event => quote!(Event),
     };
+    let methods = (role == Role::Component).then(|| {
+        quote!(
+            fn encoded_len(&self) -> u64 {
+                ::instep::__macro::encoded_len(self)
+            }
+        )
+    });
     let name = &item.ident;
     let (parameters, arguments, bounds) = item.generics.split_for_impl();
     let message = matches!(role, Role::Effect | Role::Event)
@@ -86,7 +93,7 @@ fn implement_role(
             const KEY: &'static str = #key;
             #since
         }
-        impl #parameters ::instep::#marker for #name #arguments #bounds {}
+        impl #parameters ::instep::#marker for #name #arguments #bounds { #methods }
         #message
     })
 }

@@ -6,7 +6,7 @@ use syn::DeriveInput;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use crate::item::{Body, Field, Variant};
+use crate::item::{Body, Field, Since, Variant};
 
 struct Methods {
     size: TokenStream,
@@ -33,7 +33,7 @@ pub(crate) fn implement(item: &DeriveInput, body: &Body) -> TokenStream {
         #[allow(unused_variables, clippy::all)]
         impl #parameters ::instep::State for #name #arguments #bounds {
             #[inline(always)]
-            fn size(version: ::instep::RulesVersion) -> ::core::option::Option<usize> {
+            fn size(version: ::instep::__macro::Versions) -> ::core::option::Option<usize> {
                 #size
             }
 
@@ -70,7 +70,7 @@ fn struct_methods(fields: &[Field], owner: &Ident) -> Methods {
     let (pattern, encode, build) = (pattern(fields), encode(fields, owner), build(fields));
     Methods {
         size: size(fields),
-        shape: shape(fields),
+        shape: shape(fields, owner),
         encode: quote!(let Self #pattern = self; #encode),
         decode: quote!(::core::result::Result::Ok(Self #build)),
     }
@@ -81,15 +81,15 @@ fn enum_methods(variants: &[Variant], owner: &Ident) -> Methods {
     let mut tags = vec![];
     for (tag, Variant { ident, fields, since }) in (0..=u8::MAX).zip(variants) {
         let (name, place) = (ident.unraw().to_string(), format!("{owner}::{ident}"));
-        let (size, shape) = (size(fields), shape(fields));
+        let (size, shape) = (size(fields), shape(fields, owner));
         let (pattern, encode, build) = (pattern(fields), encode(fields, owner), build(fields));
-        let exists = if *since > 1 { quote!(version.get() >= #since) } else { quote!(true) };
+        let (exists, is_described) = (exists(*since), is_described(*since, &place));
         let padding =
             quote!(::instep::__macro::padding(<Self as ::instep::State>::size(version), || #size));
         sizes.push(quote!(if #exists { widest = widest.max((#size)?); }));
-        shapes.push(quote!(if #exists { variants.push((#name, #shape)); }));
+        shapes.push(quote!(if #is_described { variants.push((#name, #shape)); }));
         let written =
-            if *since > 1 { quote!(if #exists { #tag } else { 0 }) } else { quote!(#tag) };
+            if since.is_some() { quote!(if #exists { #tag } else { 0 }) } else { quote!(#tag) };
         tags.push(quote!(Self::#ident { .. } => #written,));
         encodes.push(quote! {
             Self::#ident { .. } if !(#exists) => {
@@ -110,7 +110,8 @@ fn enum_methods(variants: &[Variant], owner: &Ident) -> Methods {
         });
     }
     // An enum that is only its tag needs no branch, and which variant comes is hard to predict.
-    let is_bare = variants.iter().all(|variant| variant.fields.is_empty() && variant.since <= 1);
+    let is_bare =
+        variants.iter().all(|variant| variant.fields.is_empty() && variant.since.is_none());
     let fields = (!is_bare).then(|| quote!(match self { #(#encodes)* }));
     Methods {
         size: quote!(let mut widest = 0usize; #(#sizes)* ::core::option::Option::Some(1 + widest)),
@@ -139,10 +140,28 @@ fn state(field: &Field) -> TokenStream {
     quote_spanned!(ty.span()=> <#ty as ::instep::State>)
 }
 
+/// Whether `version` has a field or a variant.
+fn exists(since: Option<Since>) -> TokenStream {
+    match since {
+        None => quote!(true),
+        Some(Since::Module(since)) => quote!(version.module.get() >= #since),
+        Some(Since::Core(since)) => quote!(version.core.get() >= #since),
+    }
+}
+
+/// As [`exists`], and tells the shaper what is absent, so that a version that can never come is refused.
+fn is_described(since: Option<Since>, place: &str) -> TokenStream {
+    match since {
+        Some(Since::Module(since)) => quote!(shaper.has(#since, #place)),
+        _ => exists(since),
+    }
+}
+
 /// `present` under the rules versions that have the field, else `absent`.
 fn versioned(field: &Field, present: TokenStream, absent: TokenStream) -> TokenStream {
+    let exists = exists(field.since);
     match field.since {
-        Some(since) => quote!((if version.get() >= #since { #present } else { #absent })),
+        Some(_) => quote!((if #exists { #present } else { #absent })),
         None => present,
     }
 }
@@ -159,15 +178,11 @@ fn size(fields: &[Field]) -> TokenStream {
     quote!(::core::option::Option::Some(0usize #(+ #sizes)*))
 }
 
-fn shape(fields: &[Field]) -> TokenStream {
+fn shape(fields: &[Field], owner: &Ident) -> TokenStream {
     let shapes = fields.iter().map(|field| {
         let (name, state) = (&field.name, state(field));
-        let shape = versioned(
-            field,
-            quote!(#state::shape(shaper)),
-            quote!(::instep::__macro::Shape::empty()),
-        );
-        quote!((#name, #shape))
+        let is_described = is_described(field.since, &format!("{owner}.{name}"));
+        quote!((#name, if #is_described { #state::shape(shaper) } else { ::instep::__macro::Shape::empty() }))
     });
     let count = fields.len();
     quote!({

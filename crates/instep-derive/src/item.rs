@@ -2,20 +2,55 @@
 
 use quote::ToTokens;
 use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, Data, DeriveInput, Error, Fields, Ident, LitInt, Member, Type};
+use syn::{Attribute, Data, DeriveInput, Error, Fields, Ident, LitInt, Member, Token, Type};
+
+/// The rules version that added a field or a variant.
+#[derive(Clone, Copy)]
+pub(crate) enum Since {
+    /// Of the module that registers the state: `#[since(2)]`.
+    Module(u32),
+    /// Of the core, for the engine's types that games hold: `#[since(instep = 2)]`.
+    Core(u32),
+}
+
+impl Parse for Since {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Since> {
+        match input.parse::<Option<Ident>>()? {
+            None => input.parse::<LitInt>()?.base10_parse().map(Since::Module),
+            Some(key) if key == "instep" => {
+                input.parse::<Token![=]>()?;
+                input.parse::<LitInt>()?.base10_parse().map(Since::Core)
+            }
+            Some(other) => {
+                Err(Error::new(other.span(), "write the version as a number: `#[since(2)]`"))
+            }
+        }
+    }
+}
+
+/// Whether every version that has a variant also has the one before it.
+fn can_follow(earlier: Option<Since>, later: Option<Since>) -> bool {
+    match (earlier, later) {
+        (None, _) => true,
+        (Some(Since::Module(earlier)), Some(Since::Module(later)))
+        | (Some(Since::Core(earlier)), Some(Since::Core(later))) => earlier <= later,
+        _ => false,
+    }
+}
 
 pub(crate) struct Field {
     pub(crate) member: Member,
     pub(crate) name: String,
     pub(crate) ty: Type,
-    pub(crate) since: Option<u32>,
+    pub(crate) since: Option<Since>,
 }
 
 pub(crate) struct Variant {
     pub(crate) ident: Ident,
     pub(crate) fields: Vec<Field>,
-    pub(crate) since: u32,
+    pub(crate) since: Option<Since>,
 }
 
 pub(crate) enum Body {
@@ -40,8 +75,9 @@ pub(crate) fn read_body(item: &mut DeriveInput) -> syn::Result<Body> {
         Data::Enum(data) => {
             let mut variants = Vec::<Variant>::new();
             for variant in &mut data.variants {
-                let since = take_since(&mut variant.attrs)?.unwrap_or(1);
-                if variants.last().is_some_and(|previous| previous.since > since) {
+                let since = take_since(&mut variant.attrs)?
+                    .filter(|since| !matches!(since, Since::Module(..=1)));
+                if variants.last().is_some_and(|previous| !can_follow(previous.since, since)) {
                     let cause = "variants are numbered in order: put newer ones last, so that old files keep their meaning";
                     return Err(Error::new(variant.ident.span(), cause));
                 }
@@ -74,7 +110,7 @@ fn read_fields(fields: &mut Fields, owner: &Ident) -> syn::Result<Vec<Field>> {
 }
 
 /// Removes `#[since(N)]` and gives N. Refuses the attributes that would leave a field out.
-fn take_since(attributes: &mut Vec<Attribute>) -> syn::Result<Option<u32>> {
+fn take_since(attributes: &mut Vec<Attribute>) -> syn::Result<Option<Since>> {
     let opts_out = |attribute: &&Attribute| {
         ["serde", "skip", "state", "cfg"].iter().any(|name| attribute.path().is_ident(name))
     };
@@ -90,7 +126,7 @@ fn take_since(attributes: &mut Vec<Attribute>) -> syn::Result<Option<u32>> {
     else {
         return Ok(None);
     };
-    attributes.remove(place).parse_args::<LitInt>()?.base10_parse().map(Some)
+    attributes.remove(place).parse_args().map(Some)
 }
 
 /// Finds the usual mistakes by name, for a message with the field and the fix. The `State`

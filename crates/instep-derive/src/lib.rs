@@ -25,6 +25,8 @@ fn expand(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
 /// One declaration gives the type its encoding, schema, hash and field diff. No field can opt
 /// out. A field or variant marked `#[since(2)]` exists from rules version 2 of the module that
 /// registers the state; under earlier versions a field must hold its default.
+///
+/// The engine's own types that games hold use `#[since(instep = 2)]`, which follows the core's version.
 #[proc_macro_attribute]
 pub fn state(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(declare::declare(Role::Part, arguments.into(), item.into()))
@@ -53,7 +55,7 @@ pub fn command(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(declare::declare(Role::Command, arguments.into(), item.into()))
 }
 
-/// Declares a message between systems within one tick: `#[instep::effect("key")]`.
+/// Declares a message from one system to later ones: `#[instep::effect("key")]`.
 #[proc_macro_attribute]
 pub fn effect(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(declare::declare(Role::Effect, arguments.into(), item.into()))

@@ -88,9 +88,3 @@ impl Errand {
         self.wake = now.get().wrapping_add(ticks.clamp(1, MAX_SLEEP)) as u8;
     }
 }
-
-/// The ticks until `clock` is next a multiple of `period`, which is a power of two.
-#[inline]
-pub(crate) fn until_turn(clock: u32, period: u32) -> u32 {
-    period - (clock & (period - 1))
-}

@@ -2,12 +2,11 @@
 //!
 //! Most agents need nothing in most ticks, so each sleeps until it next may.
 
-use instep_core::engine::{Stored, emit_by_chunk, prefetch, staggered};
-use instep_core::{Derived, Emit, Fx, Id, Now, Outbox, Query, Tick, fx};
+use instep_core::{Derived, Emit, Fx, Id, Now, Outbox, Query, Stagger, Tick, fx, prefetch};
 use instep_space::{Body, Cell, Ground, Mover};
 use instep_task::{Duty, Orders};
 
-use crate::errand::{Activity, MAX_SLEEP, until_turn};
+use crate::errand::{Activity, MAX_SLEEP};
 use crate::move_to::has_settled;
 use crate::pursuit::PursuitStep;
 use crate::report::{Report, Update};
@@ -95,8 +94,8 @@ impl Agent<'_> {
         let is_near = self
             .mover
             .is_goal_near(self.body, near + CARRIED + self.mover.speed * MAX_SLEEP as i32);
-        let clock = staggered(now, self.id);
-        if is_near { until_turn(clock, ARRIVAL_PERIOD) } else { until_turn(clock, MAX_SLEEP) }
+        Stagger::of_batch(self.id)
+            .ticks_until_due(now, if is_near { ARRIVAL_PERIOD } else { MAX_SLEEP })
     }
 
     fn march(&mut self, now: Tick, out: &mut Outboxes) {
@@ -209,13 +208,13 @@ pub(crate) fn run_errands(
     mut reports: Emit<'_, Report>,
 ) {
     let now = *data.now;
-    emit_by_chunk(&mut agents, (&mut strikes, &mut reports), |chunk, mail| {
+    agents.for_each_chunk_emitting((&mut strikes, &mut reports), |chunk, mail| {
         let (ids, (orders, errands, bodies, movers, mut weapons)) = chunk.into_columns();
         let (mut due, mut targets) = ([0; BLOCK], Vec::with_capacity(BLOCK));
         for start in (0..ids.len()).step_by(BLOCK) {
             // Written always and kept sometimes, since who is due is as good as random.
             let (mut count, rows) = (0, orders[start..].iter().zip(&errands[start..]));
-            for (row, (Stored(order), Stored(errand))) in (start..start + BLOCK).zip(rows) {
+            for (row, (order, errand)) in (start..start + BLOCK).zip(rows) {
                 prefetch(orders, row + BLOCK / 2);
                 prefetch(errands, row + BLOCK / 2);
                 due[count % BLOCK] = row;
@@ -230,22 +229,22 @@ pub(crate) fn run_errands(
             }
             targets.clear();
             targets.extend(due[..count].iter().map(|&row| {
-                let weapon = weapons.as_ref().map(|weapons| &weapons[row].0);
-                let id = errands[row].0.target.filter(|_| !is_waiting(&movers[row].0, weapon, now));
+                let weapon = weapons.as_ref().map(|weapons| &weapons[row]);
+                let id = errands[row].target.filter(|_| !is_waiting(&movers[row], weapon, now));
                 let target = data.targets.get(id?)?;
                 target.0.inspect(|body| prefetch(std::slice::from_ref(*body), 0));
                 Some(target)
             }));
             for (&target, &row) in targets.iter().zip(&due) {
                 let agent = Agent {
-                    id: ids[row].0,
-                    orders: &orders[row].0,
-                    errand: &mut errands[row].0,
-                    body: &bodies[row].0,
-                    mover: &mut movers[row].0,
-                    weapon: weapons.as_mut().map(|weapons| &mut weapons[row].0),
+                    id: ids[row],
+                    orders: &orders[row],
+                    errand: &mut errands[row],
+                    body: &bodies[row],
+                    mover: &mut movers[row],
+                    weapon: weapons.as_mut().map(|weapons| &mut weapons[row]),
                 };
-                agent.update(target, &data, mail.from(ids[row].0));
+                agent.update(target, &data, mail.of(ids[row]));
             }
         }
     });

@@ -2,11 +2,11 @@
 
 use std::hint::select_unpredictable;
 
-use instep_core::{Fx, Id, Tick, Vec2, fx};
+use instep_core::{Fx, Id, Stagger, Tick, Vec2, fx};
 use instep_space::{Body, Cell, Ground, Mover};
 use instep_task::Reason;
 
-use crate::errand::{MAX_SLEEP, until_turn};
+use crate::errand::MAX_SLEEP;
 use crate::target::{AimPoint, Base};
 use crate::{Errand, Weapon};
 
@@ -43,10 +43,8 @@ impl Errand {
         now: Tick,
     ) -> u32 {
         // Two who chase each other look on the same ticks, so neither is first by its `Id`.
-        let clock = now
-            .get()
-            .wrapping_add(self.target.map_or(0, Id::get) as u32)
-            .wrapping_add(id.get() as u32);
+        let stagger =
+            Stagger::new((self.target.map_or(0, Id::get) as u32).wrapping_add(id.get() as u32));
         let close = weapon.map_or(Fx::ONE, Weapon::range) + CLOSE;
         let can_wait = |ticks: u32| {
             let walked = mover.speed * ticks as i32;
@@ -55,7 +53,7 @@ impl Errand {
         };
         let period =
             1 << [2, 4, MAX_SLEEP].map(|ticks| u32::from(can_wait(ticks))).iter().sum::<u32>();
-        let turn = until_turn(clock, period);
+        let turn = stagger.ticks_until_due(now, period);
         weapon.map_or(turn, |weapon| {
             select_unpredictable(mover.has_goal(), turn, weapon.until.since(now))
         })

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io::{Read, Seek};
 
 use instep_core::engine::decode;
-use instep_core::{Command, Error, Fingerprint, Game, Input, Sim, Snapshot, StateHash, Tick};
+use instep_core::{Command, Error, Game, Input, Outcome, Sim, Snapshot, StateHash, Tick};
 
 use crate::piece::{FileKind, Kind, Piece, Pieces};
 use crate::wire::{parse_snapshot, unpack_snapshot_bytes};
@@ -122,6 +122,7 @@ impl Announced {
 pub(crate) struct Ledger {
     pub(crate) index: Index,
     pub(crate) announced: Announced,
+    pub(crate) outcome: Option<Outcome>,
 }
 
 pub(crate) struct Entries<R> {
@@ -143,8 +144,8 @@ pub(crate) struct Entries<R> {
 impl<R: Read> Entries<R> {
     pub(crate) fn open(source: R) -> Result<Entries<R>, Error> {
         let mut pieces = Pieces::open(source, FileKind::Replay, REPLAY_FORMAT)?;
-        let header = Header::read(&pieces.expect(Kind::Header)?)?;
-        let save = header.save().map(|_| pieces.expect(Kind::Save)).transpose()?;
+        let header = Header::read(&pieces.expect(Kind::Header)?, pieces.format)?;
+        let save = header.is_from_save().then(|| pieces.expect(Kind::Save)).transpose()?;
         Ok(Entries {
             start: pieces.offset,
             sound_bytes: pieces.offset,
@@ -162,7 +163,7 @@ impl<R: Read> Entries<R> {
         let unpack = |piece: &Piece| {
             let bytes =
                 unpack_snapshot_bytes(&piece.payload).map_err(|error| piece.place(error))?;
-            if Some(Fingerprint::of(&bytes)) != self.header.save() {
+            if !self.header.is_save(&bytes) {
                 return Err(piece.damaged("it does not match its fingerprint"));
             }
             let save = parse_snapshot(&bytes).map_err(|error| piece.place(error))?;
@@ -240,6 +241,7 @@ impl<R: Read> Entries<R> {
             }
             Kind::Mark => piece.decode().map(|mark| Some(Entry::Mark(mark))),
             Kind::Announced => self.take_announced(&piece).map(|()| None),
+            Kind::Outcome if self.pieces.format > 1 => self.take_outcome(&piece).map(|()| None),
             Kind::End => self.take_end(&piece).map(|()| None),
             _ => Err(piece.damaged("it does not belong here")),
         }
@@ -286,6 +288,14 @@ impl<R: Read> Entries<R> {
             return Err(piece.damaged(format!("it is of tick {tick}, where {next} belongs")));
         }
         announced.push(inputs).map_err(|cause| piece.damaged(cause))
+    }
+
+    fn take_outcome(&mut self, piece: &Piece) -> Result<(), Error> {
+        let Some(Ledger { outcome, .. }) = &mut self.ledger else { return Ok(()) };
+        match outcome.replace(piece.decode()?) {
+            Some(_) => Err(piece.damaged("the match already has one")),
+            None => Ok(()),
+        }
     }
 
     fn take_end(&mut self, piece: &Piece) -> Result<(), Error> {

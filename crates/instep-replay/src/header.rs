@@ -1,52 +1,20 @@
 //! What a replay says of itself.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::num::NonZeroU16;
 use std::num::NonZeroU32;
 
-use instep_core::engine::{MAX_MAP_ENTRIES, decode, encode, striped_bytes};
+use instep_core::engine::{MAX_MAP_ENTRIES, Versions, decode_under, encode_under, striped_bytes};
 use instep_core::{
     Error, Fingerprint, RulesVersion, Schema, Setup, Snapshot, StateHash, Tick, View,
 };
 
 use crate::piece::Piece;
 use crate::wire::{PackedSetup, pack, unpack};
-use crate::{MAX_HEADER_BYTES, Recording};
+use crate::{Build, MAX_HEADER_BYTES, Recording};
 
-/// The program that ran a match, and what it ran on.
-#[instep_core::state]
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Build {
-    /// The program's name.
-    pub program: String,
-    /// Its version.
-    pub version: String,
-    /// The processor and the operating system, such as `x86_64-linux`.
-    pub platform: String,
-    /// The vector instructions in use, such as `avx2`.
-    pub vector: String,
-}
-
-impl Build {
-    /// This program, as it runs this match.
-    pub fn of(program: &str, version: &str, view: &View) -> Build {
-        Build {
-            program: program.to_owned(),
-            version: version.to_owned(),
-            platform: format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS),
-            vector: view.options().vector().name(),
-        }
-    }
-}
-
-impl fmt::Display for Build {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Build { program, version, platform, vector } = self;
-        write!(f, "{program} {version} on {platform}, {vector}")
-    }
-}
+/// The newest version of the replay format. This build reads every version up to it.
+pub const REPLAY_FORMAT: u32 = 2;
 
 /// What a match was played under. A cheat can record an honest match under easier rules, so a
 /// verdict means little until one of these is known to be right.
@@ -68,7 +36,8 @@ impl Fingerprints {
     }
 
     fn of_packed(setup: &PackedSetup, save: Option<Fingerprint>) -> Fingerprints {
-        let with_save = |plain| save.map_or(plain, |save| Fingerprint::of(&encode(&(plain, save))));
+        let with_save =
+            |plain| save.map_or(plain, |save| setup.fingerprint_of_value(&(plain, save)));
         Fingerprints {
             setup: with_save(setup.fingerprint),
             rules: with_save(setup.rules_fingerprint()),
@@ -100,16 +69,17 @@ pub struct Header {
 
 impl Header {
     pub(crate) fn new(view: &View, recording: Recording, save: Option<&Snapshot>) -> Header {
-        let schema = view.schema();
+        let (schema, setup) =
+            (view.schema(), PackedSetup::of(view.setup(), |_| !recording.has_assets));
         let stored = Stored {
             keyframe_ticks: recording.keyframe_ticks.map_or(0, NonZeroU32::get),
             build: recording.build,
             notes: recording.notes,
             first_tick: view.tick(),
             first_hash: view.hash(),
-            save: save.map(|save| Fingerprint::of(&striped_bytes(save).0)),
+            save: save.map(|save| setup.fingerprint_of(&striped_bytes(save).0)),
             schema: schema.to_bytes(),
-            setup: PackedSetup::of(view.setup(), |_| !recording.has_assets),
+            setup,
         };
         Header { stored, schema }
     }
@@ -122,7 +92,7 @@ impl Header {
                 "a replay has at most {MAX_MAP_ENTRIES} each of notes, settings and assets"
             )));
         }
-        let bytes = encode(&self.stored);
+        let bytes = encode_under(&self.stored, setup.encoding());
         if bytes.len() > MAX_HEADER_BYTES {
             return Err(Error::Invalid(format!(
                 "the Setup and notes take {} bytes, past the limit of {MAX_HEADER_BYTES}: leave the assets out",
@@ -132,9 +102,14 @@ impl Header {
         Ok(pack(&bytes))
     }
 
-    pub(crate) fn read(piece: &Piece) -> Result<Header, Error> {
+    pub(crate) fn read(piece: &Piece, format: u32) -> Result<Header, Error> {
         let bytes = unpack(&piece.payload, MAX_HEADER_BYTES).map_err(|error| piece.place(error))?;
-        let stored: Stored = decode(&bytes).map_err(|cause| piece.damaged(cause))?;
+        let encoding = if format == 1 { Versions::FIRST } else { Versions::FILES };
+        let stored: Stored =
+            decode_under(&bytes, encoding).map_err(|cause| piece.damaged(cause))?;
+        if stored.setup.encoding() != encoding {
+            return Err(piece.damaged("its fingerprints are short, as only those of format 1 are"));
+        }
         if stored.save.is_none() && stored.first_tick.get() > 0 {
             return Err(
                 piece.damaged(format!("it starts at tick {} without a save", stored.first_tick))
@@ -144,6 +119,12 @@ impl Header {
             schema: Schema::from_bytes(&stored.schema).map_err(|error| piece.place(error))?,
             stored,
         })
+    }
+
+    /// The file's format version. A match under version 1 of the core's rules is recorded in format
+    /// 1, so that a build of instep 0.1 can still play it.
+    pub fn format(&self) -> u32 {
+        if self.stored.setup.fingerprint.is_short() { 1 } else { REPLAY_FORMAT }
     }
 
     /// The game, and the layout of its state and commands.
@@ -227,7 +208,7 @@ impl Header {
         NonZeroU32::new(self.stored.keyframe_ticks)
     }
 
-    pub(crate) fn save(&self) -> Option<Fingerprint> {
-        self.stored.save
+    pub(crate) fn is_save(&self, bytes: &[u8]) -> bool {
+        self.stored.save == Some(self.stored.setup.fingerprint_of(bytes))
     }
 }

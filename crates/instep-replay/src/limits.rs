@@ -19,6 +19,10 @@ pub(crate) const MAX_TICKS_TO_KEYFRAME: usize = 12_000;
 pub(crate) const MAX_WORK_TO_KEYFRAME: usize = 100_000_000;
 /// The entities that a [`Verifier`](crate::Verifier) lets a match hold, unless it is told otherwise.
 pub const DEFAULT_MAX_ENTITIES: usize = 500_000;
+/// The bytes of state that it lets a match hold. A siege of 500,000 agents takes about half of this.
+pub const DEFAULT_MAX_STATE_BYTES: u64 = 128 << 20;
+/// The work that it lets one tick do, as a [`Meter`](instep_core::Meter) counts: about a second's.
+pub const DEFAULT_MAX_TICK_WORK: u64 = 100_000_000;
 
 /// The most bytes in all of a Setup's assets, wherever they are kept.
 pub const MAX_ASSET_BYTES: usize = 256 << 20;

@@ -61,6 +61,7 @@ pub(crate) enum Kind {
     Side,
     Lead,
     Hashes,
+    Outcome,
 }
 
 impl Kind {
@@ -73,7 +74,7 @@ impl Kind {
                 packed(MAX_KEYFRAME_BYTES)
             }
             Kind::Ticks | Kind::Announced | Kind::End => 2 * MAX_TICK_BYTES,
-            Kind::Mark => 2 * MAX_MARK_BYTES,
+            Kind::Mark | Kind::Outcome => 2 * MAX_MARK_BYTES,
         }
     }
 
@@ -90,6 +91,7 @@ impl Kind {
             "the side's state",
             "the replay",
             "the table of hashes",
+            "the outcome",
         ];
         names[self as usize]
     }
@@ -158,6 +160,7 @@ impl Piece {
 pub(crate) struct Pieces<R> {
     source: R,
     pub(crate) offset: u64,
+    pub(crate) format: u32,
 }
 
 fn unreadable(cause: io::Error) -> Error {
@@ -165,8 +168,9 @@ fn unreadable(cause: io::Error) -> Error {
 }
 
 impl<R: Read> Pieces<R> {
-    pub(crate) fn open(source: R, file: FileKind, format: u32) -> Result<Pieces<R>, Error> {
-        let mut pieces = Pieces { source, offset: 0 };
+    /// Takes a file of any format version up to `newest`.
+    pub(crate) fn open(source: R, file: FileKind, newest: u32) -> Result<Pieces<R>, Error> {
+        let mut pieces = Pieces { source, offset: 0, format: newest };
         let (start, name) = (pieces.up_to(PRELUDE_BYTES)?, file.name());
         if start.is_empty() || !file.magic().iter().zip(&start).all(|(ours, theirs)| ours == theirs)
         {
@@ -185,9 +189,9 @@ impl<R: Read> Pieces<R> {
             return Err(Error::Truncated { found: pieces.offset, expected: PRELUDE_BYTES as u64 });
         }
         match unsealed::<([u8; FileKind::MAGIC_BYTES], u32)>(&start) {
-            Ok((_, found)) if found == format => Ok(pieces),
+            Ok((_, format)) if (1..=newest).contains(&format) => Ok(Pieces { format, ..pieces }),
             Ok((_, found)) => Err(Error::Incompatible(format!(
-                "the {name} has format version {found}, and this build reads {format}"
+                "the {name} has format version {found}, and this build reads 1 to {newest}"
             ))),
             Err(cause) => Err(Error::corrupt("the prelude", cause)),
         }

@@ -3,7 +3,7 @@
 use std::io::{Read, Seek};
 use std::ops::Deref;
 
-use instep_core::{Command, Error, Game, Peer, Sim, Snapshot, Tick, Watcher};
+use instep_core::{Command, Error, Game, Outcome, Peer, Sim, Snapshot, Tick, Watcher};
 
 use crate::replay::ends_early;
 use crate::{Frame, Replay};
@@ -121,6 +121,32 @@ impl<R: Read + Seek> Replay<R> {
     /// If the replay does not fit the game, or this build starts it with another hash.
     pub fn start<C: Command>(&self, game: &Game<C>) -> Result<Sim<C>, Error> {
         self.checked_sim(game, None)
+    }
+
+    /// The match's outcome as of a tick: what the game said when it was first decided.
+    ///
+    /// It plays from the last keyframe before that tick. The keyframes of a format 1 file do not say
+    /// whether the match was decided, so such a file is played from its start.
+    ///
+    /// # Errors
+    /// As for [`Playback::at`].
+    pub fn find_outcome<C: Command>(
+        &mut self,
+        game: &Game<C>,
+        tick: Tick,
+    ) -> Result<Option<Outcome>, Error> {
+        self.require(tick)?;
+        if !game.has_outcome() {
+            return Ok(None);
+        }
+        let keyframe = self.keyframe(tick)?.filter(Snapshot::knows_outcome);
+        let mut sim = self.checked_sim(game, keyframe)?;
+        let mut frames = self.frames_from(sim.tick() + 1);
+        while sim.outcome().is_none() && sim.tick() < tick {
+            let frame = frames.next().ok_or_else(|| ends_early(tick))??;
+            frame.check(sim.step_inputs(&frame.inputs)?.hash)?;
+        }
+        Ok(sim.outcome().cloned())
     }
 
     /// A Sim at a keyframe, or else at the first tick, whatever its hash.

@@ -1,60 +1,18 @@
 //! Writing a replay as the match goes.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::num::NonZeroU32;
 
 use instep_core::engine::encode;
-use instep_core::{Error, Fault, Input, Snapshot, StateHash, Tick, View};
+use instep_core::{Error, Fault, Input, Outcome, Snapshot, StateHash, Tick, View};
 
 use crate::entries::{Announced, End, Index, input_bytes};
 use crate::piece::{self, FileKind, Kind};
 use crate::wire::{fits, pack_snapshot};
-use crate::{Build, Header, MAX_KEYFRAMES, MAX_MARK_BYTES, MAX_TICK_BYTES, Mark, REPLAY_FORMAT};
+use crate::{Header, MAX_KEYFRAMES, MAX_MARK_BYTES, MAX_TICK_BYTES, Mark, Recording};
 
-/// A keyframe costs about three ticks, so at this interval it is lost in the noise.
-const DEFAULT_KEYFRAME_TICKS: NonZeroU32 = NonZeroU32::new(200).unwrap();
 /// Ticks are written once a second, or sooner if their commands take this much.
 const FLUSH_BYTES: usize = 1 << 20;
-
-/// How to record a match.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Recording {
-    pub(crate) build: Build,
-    pub(crate) notes: BTreeMap<String, String>,
-    pub(crate) keyframe_ticks: Option<NonZeroU32>,
-    pub(crate) has_assets: bool,
-}
-
-impl Recording {
-    /// A replay with its assets, and a keyframe every 200 ticks.
-    pub fn new(build: Build) -> Recording {
-        Recording {
-            build,
-            notes: BTreeMap::new(),
-            keyframe_ticks: Some(DEFAULT_KEYFRAME_TICKS),
-            has_assets: true,
-        }
-    }
-
-    /// Adds a note of the host's own, such as a player's name. It changes no state.
-    pub fn with_note(mut self, name: &str, text: &str) -> Recording {
-        self.notes.insert(name.to_owned(), text.to_owned());
-        self
-    }
-
-    /// Sets the ticks from one keyframe to the next. With none, a replay is small, a seek plays
-    /// from the start, and a divergence has its tick but no fields.
-    pub fn with_keyframes(self, every_ticks: Option<NonZeroU32>) -> Recording {
-        Recording { keyframe_ticks: every_ticks, ..self }
-    }
-
-    /// Records only the assets' fingerprints. The host keeps their bytes, and supplies them again.
-    pub fn without_assets(self) -> Recording {
-        Recording { has_assets: false, ..self }
-    }
-}
 
 /// Where a recording that stopped can go on. [`Replay::resume_point`](crate::Replay::resume_point)
 /// finds it.
@@ -66,6 +24,8 @@ pub struct ResumePoint {
     pub(crate) announced: Announced,
     pub(crate) keyframe_ticks: Option<NonZeroU32>,
     pub(crate) tick_rate: u16,
+    /// False once the file has an outcome, and in format 1, which has no place for one.
+    pub(crate) wants_outcome: bool,
 }
 
 impl ResumePoint {
@@ -112,6 +72,7 @@ impl<W: Write> Recorder<W> {
         let header = Header::new(view, recording, save.as_ref());
         let save = save.as_ref().map(pack_snapshot);
         let mut recorder = Recorder::begin(out, &header, save.as_deref())?;
+        view.outcome().map_or(Ok(()), |outcome| recorder.outcome(outcome))?;
         if save.is_none() && recorder.wants_keyframe() {
             recorder.keyframe(&view.snapshot())?;
         }
@@ -130,8 +91,9 @@ impl<W: Write> Recorder<W> {
             announced: Announced::default(),
             keyframe_ticks: header.keyframe_ticks(),
             tick_rate: header.tick_rate().get(),
+            wants_outcome: header.format() > 1,
         };
-        let mut bytes = piece::prelude(FileKind::Replay, REPLAY_FORMAT);
+        let mut bytes = piece::prelude(FileKind::Replay, header.format());
         piece::append(Kind::Header, &header.to_payload()?, &mut bytes)?;
         save.iter().try_for_each(|save| piece::append(Kind::Save, save, &mut bytes))?;
         let mut recorder = Recorder::resume(out, at);
@@ -161,6 +123,7 @@ impl<W: Write> Recorder<W> {
         require_tick(view.tick(), self.at.tick + 1)?;
         self.push(inputs.to_vec(), view.hash())?;
         self.at.announced.pop();
+        view.outcome().map_or(Ok(()), |outcome| self.outcome(outcome))?;
         if self.is_keyframe_due() { self.keyframe(&view.snapshot()) } else { Ok(()) }
     }
 
@@ -208,6 +171,7 @@ impl<W: Write> Recorder<W> {
     pub fn keyframe(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         let tick = self.at.tick;
         require_tick(snapshot.tick(), tick)?;
+        snapshot.outcome().map_or(Ok(()), |outcome| self.outcome(outcome))?;
         if self.wants_keyframe() && fits(snapshot) {
             self.store_keyframe(&[encode(&tick), pack_snapshot(snapshot)].concat())?;
         }
@@ -218,6 +182,20 @@ impl<W: Write> Recorder<W> {
         self.flush()?;
         self.at.index.push((self.at.tick, self.at.bytes));
         self.append(Kind::Keyframe, payload)
+    }
+
+    /// Stores the match's outcome, unless the file has it. [`Recorder::record`] and
+    /// [`Recorder::keyframe`] call this. Text past [`MAX_MARK_BYTES`] is cut.
+    ///
+    /// # Errors
+    /// If it cannot be written.
+    pub fn outcome(&mut self, outcome: &Outcome) -> Result<(), Error> {
+        if !std::mem::take(&mut self.at.wants_outcome) {
+            return Ok(());
+        }
+        let mut outcome = outcome.clone();
+        outcome.text.truncate(outcome.text.floor_char_boundary(MAX_MARK_BYTES));
+        self.append(Kind::Outcome, &encode(&outcome))
     }
 
     /// Adds a remark. Text past [`MAX_MARK_BYTES`] is cut.

@@ -2,14 +2,11 @@
 
 use std::io::{Read, Seek, Write};
 
-use instep_core::{Error, Fingerprint, Snapshot, StateHash, Tick};
+use instep_core::{Error, Fingerprint, Outcome, Snapshot, StateHash, Tick};
 
 use crate::entries::{End, Entries, Entry, Index};
 use crate::piece::Kind;
 use crate::{Frame, Header, Mark, Recorder, ResumePoint};
-
-/// The version of the replay format that this build writes.
-pub const REPLAY_FORMAT: u32 = 1;
 
 /// A survey keeps this many marks, and this much of their text.
 const MAX_SURVEYED_MARKS: usize = 10_000;
@@ -42,6 +39,9 @@ pub struct Survey {
     pub busy_ticks: Vec<(Tick, u32)>,
     /// The host's remarks: the first 10,000.
     pub marks: Vec<Mark>,
+    /// The outcome that the file states. A file of format 1 states none, and a relay's may not.
+    /// [`Replay::find_outcome`] works for those too.
+    pub outcome: Option<Outcome>,
     /// Why the file stops there, unless it is whole.
     pub flaw: Option<Error>,
 }
@@ -180,6 +180,7 @@ impl<R: Read + Seek> Replay<R> {
             commands: 0,
             busy_ticks: Vec::new(),
             marks: Vec::new(),
+            outcome: None,
             flaw: None,
         };
         let mut mark_bytes = 0usize;
@@ -205,8 +206,12 @@ impl<R: Read + Seek> Replay<R> {
                 Err(flaw) => break Some(flaw),
             }
         };
-        self.index =
-            self.entries.ledger.as_ref().map(|ledger| ledger.index.clone()).unwrap_or_default();
+        let found = self
+            .entries
+            .ledger
+            .as_ref()
+            .map(|ledger| (ledger.index.clone(), ledger.outcome.clone()));
+        (self.index, survey.outcome) = found.unwrap_or_default();
         (self.last_tick, self.flaw) = (survey.last_tick, survey.flaw.clone());
         Ok(survey)
     }
@@ -228,6 +233,7 @@ impl<R: Read + Seek> Replay<R> {
             announced: ledger.announced,
             keyframe_ticks: self.header().keyframe_ticks(),
             tick_rate: self.header().tick_rate().get(),
+            wants_outcome: self.header().format() > 1 && ledger.outcome.is_none(),
         })
     }
 
@@ -253,7 +259,12 @@ impl<R: Read + Seek> Replay<R> {
                     recorder.store_keyframe(&keyframe.piece.payload)?
                 }
                 Ok(Some(Entry::Keyframe(_) | Entry::Mark(_))) => {}
-                _ if recorder.tick() == last => return recorder.finish(),
+                _ if recorder.tick() == last => {
+                    let outcome = self.entries.ledger.take().and_then(|ledger| ledger.outcome);
+                    let reached = outcome.filter(|outcome| outcome.tick <= Some(last));
+                    reached.map_or(Ok(()), |outcome| recorder.outcome(&outcome))?;
+                    return recorder.finish();
+                }
                 Ok(Some(Entry::Frame(frame))) => recorder.push(frame.inputs, frame.hash)?,
                 Ok(None) => return Err(ends_early(last)),
                 Err(flaw) => return Err(flaw),

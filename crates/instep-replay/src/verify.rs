@@ -4,12 +4,15 @@ use std::io::Read;
 use std::sync::Arc;
 
 use instep_core::engine::striped_bytes;
-use instep_core::{Command, Error, Fingerprint, Game, Sim, Snapshot, StateHash, Tick, View};
+use instep_core::{
+    Command, Error, Fingerprint, Game, RunOptions, Sim, Snapshot, StateHash, Tick, View,
+};
 
 use crate::entries::{Entries, Entry, Keyframe, input_bytes};
+use crate::wire::whole_assets_fingerprint;
 use crate::{
-    DEFAULT_MAX_ENTITIES, Fingerprints, Frame, Header, MAX_TICK_BYTES, MAX_TICKS_TO_KEYFRAME,
-    MAX_WORK_TO_KEYFRAME, Summary,
+    DEFAULT_MAX_ENTITIES, DEFAULT_MAX_STATE_BYTES, DEFAULT_MAX_TICK_WORK, Frame, Header,
+    MAX_TICK_BYTES, MAX_TICKS_TO_KEYFRAME, MAX_WORK_TO_KEYFRAME, Summary,
 };
 
 /// What became of a replay.
@@ -70,8 +73,11 @@ pub struct Verification {
     pub error: Option<Error>,
     /// The last tick that was found true, and its hash.
     pub last_good: Option<(Tick, StateHash)>,
-    /// The game's outcome at the last tick, if the replay is true as far as it goes.
+    /// What the game said at the first tick when the match was decided, if the replay is true as far
+    /// as it goes. It comes from playing, and not from what the file states.
     pub outcome: Option<String>,
+    /// That tick. None if the replay starts from a save that was already decided and cannot tell when.
+    pub outcome_tick: Option<Tick>,
     /// What the replay says of itself, if that could be read.
     pub header: Option<Header>,
     /// Where it diverged and a keyframe follows: both states there.
@@ -98,38 +104,52 @@ type FindAsset = dyn Fn(Fingerprint) -> Option<Vec<u8>> + Send + Sync;
 #[must_use]
 pub struct Verifier<C> {
     game: Game<C>,
-    outcome: fn(&View) -> Option<String>,
     find_asset: Arc<FindAsset>,
     /// Those allowed for the setup, the rules and the assets. An empty list allows all.
     required: [Vec<Fingerprint>; 3],
 }
 
 impl<C: Command> Verifier<C> {
-    /// A verifier that takes any Setup, with up to [`DEFAULT_MAX_ENTITIES`].
+    /// A verifier that takes any Setup, within [`DEFAULT_MAX_ENTITIES`], [`DEFAULT_MAX_STATE_BYTES`] and
+    /// [`DEFAULT_MAX_TICK_WORK`].
     pub fn new(game: &Game<C>) -> Verifier<C> {
         let verifier = Verifier {
             game: game.clone(),
-            outcome: |_| None,
             find_asset: Arc::new(|_| None),
             required: Default::default(),
         };
-        verifier.with_max_entities(DEFAULT_MAX_ENTITIES)
+        verifier
+            .with_max_entities(DEFAULT_MAX_ENTITIES)
+            .with_max_state_bytes(DEFAULT_MAX_STATE_BYTES)
+            .with_max_tick_work(DEFAULT_MAX_TICK_WORK)
     }
 
     /// Sets how many entities a match may hold.
     pub fn with_max_entities(self, most: usize) -> Verifier<C> {
-        Verifier {
-            game: self.game.with_options(self.game.options().clone().with_max_entities(most)),
-            ..self
-        }
+        self.with_limit(|options| options.with_max_entities(most))
     }
 
-    /// Sets what says how a match has ended.
+    /// Sets how many bytes a match's state may have.
+    pub fn with_max_state_bytes(self, most: u64) -> Verifier<C> {
+        self.with_limit(|options| options.with_max_state_bytes(most))
+    }
+
+    /// Sets how much work one tick may do.
+    pub fn with_max_tick_work(self, most: u64) -> Verifier<C> {
+        self.with_limit(|options| options.with_max_tick_work(most))
+    }
+
+    fn with_limit(self, limit: impl FnOnce(RunOptions) -> RunOptions) -> Verifier<C> {
+        Verifier { game: self.game.with_options(limit(self.game.options().clone())), ..self }
+    }
+
+    /// Sets the [outcome function](instep_core::GameBuilder::outcome), in place of the game's own.
     pub fn with_outcome(self, outcome: fn(&View) -> Option<String>) -> Verifier<C> {
-        Verifier { outcome, ..self }
+        Verifier { game: self.game.with_outcome(outcome), ..self }
     }
 
-    /// Sets what finds the assets that a replay left out.
+    /// Sets what finds the assets that a replay left out. A format 1 file asks by short fingerprints:
+    /// see [`Fingerprint::matches`].
     pub fn with_assets(
         self,
         find: impl Fn(Fingerprint) -> Option<Vec<u8>> + Send + Sync + 'static,
@@ -137,17 +157,17 @@ impl<C: Command> Verifier<C> {
         Verifier { find_asset: Arc::new(find), ..self }
     }
 
-    /// Requires [`Fingerprints::setup`] to be one of these.
+    /// Requires [`Fingerprints::setup`](crate::Fingerprints::setup) to be one of these.
     pub fn require_setup(self, allowed: impl IntoIterator<Item = Fingerprint>) -> Verifier<C> {
         self.require(0, allowed)
     }
 
-    /// Requires [`Fingerprints::rules`] to be one of these.
+    /// Requires [`Fingerprints::rules`](crate::Fingerprints::rules) to be one of these.
     pub fn require_rules(self, allowed: impl IntoIterator<Item = Fingerprint>) -> Verifier<C> {
         self.require(1, allowed)
     }
 
-    /// Requires [`Fingerprints::assets`] to be one of these.
+    /// Requires [`Fingerprints::assets`](crate::Fingerprints::assets) to be one of these.
     pub fn require_assets(self, allowed: impl IntoIterator<Item = Fingerprint>) -> Verifier<C> {
         self.require(2, allowed)
     }
@@ -169,15 +189,31 @@ impl<C: Command> Verifier<C> {
         verification
     }
 
+    /// Checks the required fingerprints, and supplies the assets.
+    fn admit(&self, header: &mut Header) -> Result<(), Error> {
+        let (found, [setups, rules, assets]) = (header.fingerprints(), &self.required);
+        check_fingerprint("setup", found.setup, setups)?;
+        check_fingerprint("rules", found.rules, rules)?;
+        let supplied = header.supply_assets(&*self.find_asset);
+        // A file with short fingerprints can still have the very assets that a whole one names.
+        let has_whole =
+            || header.setup().is_ok_and(|setup| assets.contains(&whole_assets_fingerprint(&setup)));
+        check_fingerprint("assets", found.assets, assets)
+            .or_else(|refusal| if has_whole() { Ok(()) } else { Err(refusal) })?;
+        supplied
+    }
+
     fn play(&self, source: &mut dyn Read, found: &mut Verification) -> Result<(), Error> {
         let mut entries = Entries::open(source)?;
         found.header = Some(entries.header.clone());
-        check_fingerprints(entries.header.fingerprints(), &self.required)?;
-        entries.header.supply_assets(&*self.find_asset)?;
+        self.admit(&mut entries.header)?;
         let mut sim = entries.sim(&self.game, None)?;
         let ending = follow(&mut sim, &mut entries, &mut found.last_good);
         match ending {
-            Ok(()) | Err(Error::Truncated { .. }) => found.outcome = (self.outcome)(&sim),
+            Ok(()) | Err(Error::Truncated { .. }) => {
+                found.outcome = sim.outcome().map(|outcome| outcome.text.clone());
+                found.outcome_tick = sim.outcome().and_then(|outcome| outcome.tick);
+            }
             Err(Error::Diverged { .. }) => {
                 found.divergence = at_next_keyframe(&mut sim, &mut entries)
             }
@@ -192,18 +228,19 @@ impl<C: Command> Verifier<C> {
     }
 }
 
-fn check_fingerprints(found: Fingerprints, required: &[Vec<Fingerprint>; 3]) -> Result<(), Error> {
-    let named = [("setup", found.setup), ("rules", found.rules), ("assets", found.assets)];
-    for ((name, found), allowed) in named.into_iter().zip(required) {
-        if !allowed.is_empty() && !allowed.contains(&found) {
-            let allowed =
-                allowed.iter().map(Fingerprint::to_string).collect::<Vec<_>>().join(" or ");
-            return Err(Error::Incompatible(format!(
-                "the replay's {name} fingerprint is {found}, and {allowed} is required"
-            )));
-        }
+fn check_fingerprint(name: &str, found: Fingerprint, allowed: &[Fingerprint]) -> Result<(), Error> {
+    if allowed.is_empty() || allowed.contains(&found) {
+        return Ok(());
     }
-    Ok(())
+    let help = if !found.is_short() && allowed.iter().all(|allowed| allowed.is_short()) {
+        ". A fingerprint of 16 digits matches only a file from instep 0.1: require the 64 digits of a newer replay that you trust, too"
+    } else {
+        ""
+    };
+    let allowed = allowed.iter().map(Fingerprint::to_string).collect::<Vec<_>>().join(" or ");
+    Err(Error::Incompatible(format!(
+        "the replay's {name} fingerprint is {found}, and {allowed} is required{help}"
+    )))
 }
 
 fn follow<C: Command>(
@@ -228,7 +265,11 @@ fn check_keyframe(keyframe: &Keyframe, played: &Snapshot) -> Result<(), Error> {
     if keyframe.bytes()? == striped_bytes(played).0 {
         return Ok(());
     }
+    // The outcome is no part of the state: a patch can change its words.
     let recorded = keyframe.snapshot()?;
+    if recorded.has_state_of(played) && recorded.setup().is_none() {
+        return Ok(());
+    }
     let summary = Summary::of(&recorded, played, 1).ok();
     let example =
         summary.as_ref().and_then(|summary| summary.first.first()).map(|first| match first.id {

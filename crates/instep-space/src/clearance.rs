@@ -1,6 +1,6 @@
 //! How far each cell is from a blocked one, and whether a straight line is clear.
 
-use instep_core::engine::prefetch;
+use instep_core::prefetch;
 
 use crate::cell::Rectangle;
 use crate::{Cell, MAX_MAP_SIDE, Terrain};

@@ -1,8 +1,7 @@
 //! Terrain and footprints together: what can be walked on now.
 
 use fearless_simd::Level;
-use instep_core::engine::Workers;
-use instep_core::{Asset, Fx, Id, Query, Refresh, Vec2};
+use instep_core::{Asset, Fx, Id, Query, Refresh, Vec2, Workers};
 
 use crate::cell::{Rectangle, overlap};
 use crate::clearance::{Clearance, Size};

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use instep_core::engine::{Identity, Stored, Workers};
-use instep_core::{Draws, Fx, Id, Random, RunOptions, Vec2, VectorLevel, fx};
+use instep_core::{Draws, Fx, Id, Random, RunOptions, Vec2, VectorLevel, Workers, fx};
 
 use crate::crowd::{Limits, METRE};
 use crate::separation::{Push, Pushes};
@@ -38,8 +37,7 @@ fn bodies(seed: u64) -> Vec<(Id, Body)> {
 }
 
 fn index(crowd: &mut Crowd, bodies: &[(Id, Body)], chunk: usize, vector: VectorLevel) {
-    let (ids, bodies): (Vec<_>, Vec<_>) =
-        bodies.iter().map(|&(id, body)| (Identity(id), Stored(body))).unzip();
+    let (ids, bodies): (Vec<_>, Vec<_>) = bodies.iter().map(|&(id, body)| (id, body)).unzip();
     let chunks: Vec<_> = ids.chunks(chunk).zip(bodies.chunks(chunk)).collect();
     crowd.index(&chunks, LIMITS, Workers::new(&RunOptions::default().with_vector(vector)));
 }

@@ -1,13 +1,13 @@
 //! How a kind of task reports what happens.
 
-use instep_core::engine::{Reader, Writer};
+use instep_core::engine::{Reader, Versions, Writer};
 use instep_core::{Id, RulesVersion, SingleMut, State};
 
 use crate::request::Request;
 use crate::{Reason, TaskKind};
 
 /// A kind's event, with its type erased. It is never saved under another version than this.
-const EVENT_VERSION: RulesVersion = RulesVersion::new(u32::MAX);
+const EVENT_VERSION: Versions = Versions { module: RulesVersion::new(u32::MAX), ..Versions::FIRST };
 
 #[instep_core::state]
 #[derive(Clone, Debug)]

@@ -2,10 +2,9 @@
 
 use std::marker::PhantomData;
 
-use instep_core::__macro::{Malformed, Reader, Shape, Shaper, Sink};
+use instep_core::__macro::{Malformed, Reader, Shape, Shaper, Sink, Versions};
 use instep_core::{
-    Builder, Component, Effect, EmitAny, Handler, Id, Keyed, Message, Phase, RulesVersion,
-    Singleton, State, View,
+    Builder, Component, Effect, EmitAny, Handler, Id, Keyed, Message, Phase, Singleton, State, View,
 };
 
 use crate::local::LocalParts;
@@ -47,7 +46,7 @@ macro_rules! call {
         }
 
         impl<T: Template, K: TaskKind> State for $name<T, K> {
-            fn size(version: RulesVersion) -> Option<usize> {
+            fn size(version: Versions) -> Option<usize> {
                 Some(0 $(+ <$ty>::size(version)?)*)
             }
 

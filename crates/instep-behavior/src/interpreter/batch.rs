@@ -1,6 +1,5 @@
 //! Up to 64 agents that run one tree.
 
-use instep_core::engine::{Identity, Stored};
 use instep_core::{AnyOutbox, Id};
 
 use super::blackboard::{Board, Clock};
@@ -22,8 +21,8 @@ pub(crate) static DENSE_ROWS: [u32; LANES] = {
 pub(crate) struct Batch<'b> {
     pub(crate) tree: &'b Tree,
     /// Columns that have these agents, and perhaps others.
-    pub(crate) ids: &'b [Identity],
-    pub(crate) minds: &'b mut [Stored<Mind>],
+    pub(crate) ids: &'b [Id],
+    pub(crate) minds: &'b mut [Mind],
     /// Each lane's row in the columns, rising.
     pub(crate) rows: &'b [u32; LANES],
     /// How many lanes are in use.
@@ -53,7 +52,7 @@ impl Batch<'_> {
     }
 
     pub(crate) fn id(&self, lane: usize) -> Id {
-        self.ids[self.row(lane)].0
+        self.ids[self.row(lane)]
     }
 
     #[inline(always)]
@@ -69,12 +68,12 @@ impl Batch<'_> {
 
     #[inline(always)]
     pub(crate) fn memory(&mut self, lane: usize) -> &mut [u8] {
-        self.minds[self.row(lane)].0.memory_mut(self.is_inline)
+        self.minds[self.row(lane)].memory_mut(self.is_inline)
     }
 
     pub(crate) fn word(&self, word: Word, lane: usize) -> u32 {
         let bytes =
-            self.minds[self.row(lane)].0.memory()[self.tree.flag_bytes + word.0..].first_chunk();
+            self.minds[self.row(lane)].memory()[self.tree.flag_bytes + word.0..].first_chunk();
         bytes.copied().map_or(0, u32::from_le_bytes)
     }
 
@@ -109,13 +108,13 @@ impl Batch<'_> {
     #[inline(always)]
     pub(crate) fn open_row<'s>(&'s mut self, node: &'s Node, row: usize, bit: Set) -> Board<'s> {
         // One bounds check then serves for both.
-        let id = self.ids[..self.minds.len()][row].0;
+        let id = self.ids[..self.minds.len()][row];
         Board {
             tree: self.tree,
             node,
             id,
             bit,
-            mind: &mut self.minds[row].0,
+            mind: &mut self.minds[row],
             masks: self.masks,
             outbox: self.outbox,
             clock: self.clock,
@@ -186,7 +185,7 @@ impl Batch<'_> {
             Some(minds) if self.count == LANES && self.is_inline && byte < INLINE_BYTES => {
                 for (row, eight) in rows.iter_mut().zip(minds.as_chunks_mut::<8>().0) {
                     for (place, mind) in eight.iter_mut().enumerate() {
-                        visit(row, place, &mut mind.0.memory_mut(true)[byte]);
+                        visit(row, place, &mut mind.memory_mut(true)[byte]);
                     }
                 }
             }

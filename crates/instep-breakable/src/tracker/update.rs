@@ -1,7 +1,7 @@
 //! The message that feeds a tracker with no Sim.
 
-use instep_core::engine::{Reader, Writer};
-use instep_core::{Error, RulesVersion, State, Tick};
+use instep_core::engine::{Reader, Versions, Writer};
+use instep_core::{Error, State, Tick};
 
 use crate::ring::Ring;
 use crate::{Breakable, Generation};
@@ -40,7 +40,7 @@ impl Update {
     /// The bytes to send.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = vec![FORMAT];
-        self.encode(&mut Writer::new(&mut bytes, RulesVersion::FIRST));
+        self.encode(&mut Writer::new(&mut bytes, Versions::FIRST));
         bytes
     }
 
@@ -49,7 +49,7 @@ impl Update {
     /// # Errors
     /// If the bytes are not one whole update, or are of a later format.
     pub fn from_bytes(bytes: &[u8]) -> Result<Update, Error> {
-        let mut from = Reader::new(bytes, RulesVersion::FIRST);
+        let mut from = Reader::new(bytes, Versions::FIRST);
         let damaged = |cause| Error::corrupt("a breakable's update", cause);
         match u8::decode(&mut from).map_err(damaged)? {
             FORMAT => {}

@@ -102,7 +102,10 @@ impl OutputKind {
             OutputKind::Recording => false,
             OutputKind::Asset => {
                 let bytes = read(path, MAX_ASSET_BYTES as u64);
-                bytes.is_ok_and(|bytes| path.ends_with(Fingerprint::of(&bytes).to_string()))
+                let name = path.file_name().and_then(|name| name.to_str()?.parse().ok());
+                bytes.is_ok_and(|bytes| {
+                    name.is_some_and(|name| Fingerprint::of(&bytes).matches(name))
+                })
             }
             OutputKind::Snapshot => magic == Some(FileKind::Snapshot),
             OutputKind::ExportedHashes => magic == Some(FileKind::Hashes),

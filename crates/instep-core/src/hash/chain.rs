@@ -5,12 +5,14 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::state::codec::{Sink, TooNew};
-use crate::{Id, RulesVersion};
+use crate::Id;
+use crate::state::codec::SHORT_BYTES;
+use crate::state::traits::Sink;
+use crate::state::writer::TooNew;
+use crate::versions::Versions;
 
 const BLOCK_BYTES: usize = 16;
-/// A value whose length varies is padded to this. If it is longer, its xxh3 stands for it.
-pub const SHORT_BYTES: usize = 2 * BLOCK_BYTES;
+const _: () = assert!(SHORT_BYTES == 2 * BLOCK_BYTES);
 const KEY: u64 = 0x2D35_8DCC_AA6C_78A5;
 
 /// An entity's hash so far.
@@ -72,7 +74,7 @@ impl Chain {
 
     /// The hashes are added up, so a last step lets every bit of the id reach every other.
     #[inline(always)]
-    pub(super) fn finish(self, id: Id) -> u64 {
+    pub(crate) fn finish(self, id: Id) -> u64 {
         self.word(id.get()).word(0).0
     }
 }
@@ -88,13 +90,13 @@ pub(crate) struct Feeder {
     word: u64,
     /// The bits of `word` that are taken: fewer than all.
     taken: u32,
-    version: RulesVersion,
+    version: Versions,
     too_new: Option<&'static str>,
 }
 
 impl Feeder {
     #[inline(always)]
-    pub(crate) fn new(chain: Chain, version: RulesVersion) -> Feeder {
+    pub(crate) fn new(chain: Chain, version: Versions) -> Feeder {
         Feeder { chain, first: None, word: 0, taken: 0, version, too_new: None }
     }
 
@@ -127,7 +129,7 @@ impl Feeder {
 
 impl Sink for Feeder {
     #[inline(always)]
-    fn version(&self) -> RulesVersion {
+    fn version(&self) -> Versions {
         self.version
     }
 
@@ -161,8 +163,9 @@ impl Sink for Feeder {
 #[cfg(test)]
 mod tests {
     use super::{Chain, Feeder, KEY};
-    use crate::state::codec::Sink;
-    use crate::{Draws, Id, Random, RulesVersion};
+    use crate::state::traits::Sink;
+    use crate::versions::Versions;
+    use crate::{Draws, Id, Random};
 
     fn start() -> Chain {
         Chain::start(["a"].into_iter())
@@ -190,7 +193,7 @@ mod tests {
     fn a_feeder_agrees_with_the_definition_however_the_bytes_are_cut() {
         let mut draws = Draws::seeded(1);
         for round in 0..20_000 {
-            let (mut feeder, mut all) = (Feeder::new(start(), RulesVersion::FIRST), Vec::new());
+            let (mut feeder, mut all) = (Feeder::new(start(), Versions::FIRST), Vec::new());
             for _ in 0..draws.below(9) {
                 let length = draws.below(20) as usize;
                 if draws.below(5) == 0 {
@@ -262,14 +265,20 @@ mod tests {
 
     #[test]
     fn no_likely_word_makes_the_chain_forget() {
-        // Only these two do: one multiplies by zero, and the other by all ones.
-        assert!([KEY, !KEY].iter().all(|word| (16..48).contains(&word.count_ones())));
-        for word in [0, 1, u64::MAX, 1 << 63, u64::MAX >> 1, u64::MAX << 32] {
+        // The first block is the only one that differs, so only the chain can carry it on.
+        let after_a_run_of = |word: u64| {
             let after = |first: u64| {
-                let run = [word.to_le_bytes(); 64];
-                hash(1, &[&[first.to_le_bytes()], &run[..]].concat().concat())
+                let run = [word.to_le_bytes(); 64].concat();
+                hash(1, &[&u128::from(first).to_le_bytes()[..], &run].concat())
             };
-            assert_spread((0..2000).map(after).collect());
+            (0..2000).map(after).collect::<Vec<u64>>()
+        };
+        for word in [0, 1, u64::MAX, 1 << 63, u64::MAX >> 1, u64::MAX << 32] {
+            assert_spread(after_a_run_of(word));
+        }
+        // These two multiply by zero and by all ones, which shows that the check above can fail.
+        for word in [KEY, !KEY] {
+            assert!(after_a_run_of(word).windows(2).all(|pair| pair[0] == pair[1]));
         }
     }
 }

@@ -1,8 +1,8 @@
 //! New bytes for a value: what editing a snapshot puts in its place.
 
-use super::shape::Kind;
 use super::value::Value;
 use crate::state::codec::encode;
+use crate::state::shape::Kind;
 use crate::state::short_fx::ShortFx;
 use crate::{BitSet, Fx, Id, Name, suggestion};
 
@@ -26,6 +26,18 @@ impl Value<'_> {
                 if Value::new(self.shape, &bytes).integer(*signed) != number {
                     return Err(refusal("within this field's range"));
                 }
+            }
+            Kind::Row { bytes: width, names } => {
+                let by_number = || text.parse().ok().filter(|&row| row < names.len());
+                let row = names
+                    .iter()
+                    .position(|name| name == text)
+                    .or_else(by_number)
+                    .ok_or_else(|| {
+                        let help = suggestion(text, names.iter().map(String::as_str));
+                        format!("{}: {}", refusal("a row of the table"), help.unwrap_or_default())
+                    })?;
+                bytes.extend(&row.to_le_bytes()[..usize::from(*width)]);
             }
             Kind::Fx => bytes = encode(&text.parse::<Fx>().map_err(|error| error.to_string())?),
             Kind::ShortFx => {
@@ -74,6 +86,10 @@ impl Value<'_> {
                 bytes.extend(self.bytes);
                 bytes[0] ^= 1;
             }
+            Kind::Row { bytes: width, names } if names.len() > 1 => {
+                let next = (self.integer(false) as usize + 1) % names.len();
+                bytes.extend(&next.to_le_bytes()[..usize::from(*width)]);
+            }
             Kind::Fx => {
                 let number = self.typed::<Fx>()?;
                 bytes = encode(&number.checked_add(Fx::DELTA).unwrap_or(number - Fx::DELTA));
@@ -105,7 +121,11 @@ impl Value<'_> {
                 bytes =
                     self.resized(|bytes| entry.iter().for_each(|half| half.append_simplest(bytes)))
             }
-            Kind::Choice { .. } | Kind::Flags(_) | Kind::Record(_) | Kind::Array(..) => {
+            Kind::Choice { .. }
+            | Kind::Row { .. }
+            | Kind::Flags(_)
+            | Kind::Record(_)
+            | Kind::Array(..) => {
                 return None;
             }
         }

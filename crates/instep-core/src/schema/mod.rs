@@ -1,14 +1,13 @@
 //! What a game's state consists of, as files record it.
 
+pub(crate) mod bytes;
 mod change;
-pub(crate) mod shape;
+mod check;
 pub(crate) mod value;
-mod whole;
-
-use shape::{Kind, Shape};
-pub use whole::Schema;
+pub(crate) mod whole;
 
 use crate::Error;
+use crate::state::shape::{Kind, Shape};
 
 /// How many components, and how many singletons, a game can have.
 pub const MAX_STATE_TYPES: usize = 1024;

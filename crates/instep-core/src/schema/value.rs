@@ -4,8 +4,9 @@ use std::fmt::{self, Write};
 
 use serde::ser::{Serialize, Serializer};
 
-use super::shape::{Kind, Shape};
-use crate::state::codec::{Reader, decode};
+use crate::state::codec::decode;
+use crate::state::reader::Reader;
+use crate::state::shape::{Kind, Shape};
 use crate::state::short_fx::ShortFx;
 use crate::{Fx, Id, Name, State};
 
@@ -266,6 +267,9 @@ impl fmt::Display for Value<'_> {
             Kind::Bool => write!(f, "{}", this.is_true()),
             Kind::Int { signed, .. } => write!(f, "{}", this.integer(*signed)),
             Kind::Fx | Kind::ShortFx => write!(f, "{}", this.number().unwrap_or_default()),
+            Kind::Row { names, .. } => {
+                f.write_str(names.get(this.integer(false) as usize).map_or("?", String::as_str))
+            }
             Kind::Id => write!(f, "#{}", this.integer(false)),
             Kind::Name | Kind::Text => write!(f, "{:?}", this.text().unwrap_or_default()),
             Kind::Bits | Kind::Flags(_) => {
@@ -311,6 +315,7 @@ impl Serialize for Value<'_> {
                 }
                 _ => serializer.collect_str(&this),
             },
+            Kind::Row { .. } => serializer.collect_str(&this),
             Kind::Id => this.typed::<Id>().serialize(serializer),
             Kind::Name | Kind::Text => this.text().serialize(serializer),
             Kind::Bits => this

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Entry, StateSchema, compare, refuse};
-use crate::snapshot::header;
-use crate::state::codec::Reader;
-use crate::system::inputs::Decoded;
+use super::{Entry, StateSchema, bytes, compare, refuse};
+use crate::input::Decoded;
+use crate::state::reader::Reader;
 use crate::{Error, Input, Value};
 
 /// A command is shown up to this length.
@@ -53,7 +52,7 @@ impl Schema {
 
     /// The schema as files and handshakes carry it.
     pub fn to_bytes(&self) -> Vec<u8> {
-        header::write_schema(&self.state, &self.command)
+        bytes::write_schema(&self.state, &self.command)
     }
 
     /// Reads and checks a schema. The bytes may be hostile.
@@ -62,7 +61,7 @@ impl Schema {
     /// If they are no schema.
     pub fn from_bytes(bytes: &[u8]) -> Result<Schema, Error> {
         let (state, command) =
-            header::read_schema(bytes).map_err(|cause| Error::corrupt("the schema", cause))?;
+            bytes::read_schema(bytes).map_err(|cause| Error::corrupt("the schema", cause))?;
         Ok(Schema { state: Arc::new(state), command: Arc::new(command) })
     }
 }

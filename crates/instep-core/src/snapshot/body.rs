@@ -1,15 +1,15 @@
 //! A snapshot's state, and its one encoding.
 
 use crate::schema::StateSchema;
-use crate::schema::shape::Shape;
-use crate::state::codec::{Malformed, Reader};
+use crate::state::reader::{Malformed, Reader};
+use crate::state::shape::Shape;
 use crate::{Error, Id, MAX_ENTITIES, State};
 
 /// Values are checked this many at a time, to stay in the first-level cache.
 const CHECKED_ROWS: usize = 256;
 
 /// One component's values in one table, end to end.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Encoded {
     Fixed { size: usize, bytes: Vec<u8> },
     Varying { ends: Vec<usize>, bytes: Vec<u8> },
@@ -79,7 +79,7 @@ impl Encoded {
 }
 
 /// The entities that have one set of components. It is never empty.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Table {
     /// Places in the schema, rising.
     pub(crate) components: Vec<u16>,
@@ -129,7 +129,7 @@ pub struct Stripe {
     pub count: usize,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Body {
     /// In the schema's order.
     pub(crate) singletons: Vec<Vec<u8>>,

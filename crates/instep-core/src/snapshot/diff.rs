@@ -6,8 +6,8 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::{Entity, Snapshot};
-use crate::schema::shape::Kind;
 use crate::schema::value::Step;
+use crate::state::shape::Kind;
 use crate::{Error, Id, Value};
 
 /// One field that differs between two snapshots.
@@ -133,11 +133,11 @@ impl Snapshot {
         other: &'a Snapshot,
         mut report: impl FnMut(Difference<'a>),
     ) -> Result<(), Error> {
-        other.schema.require_game(self.game(), "the snapshot")?;
+        other.header.schema.require_game(self.game(), "the snapshot")?;
         let mut walk = Walk {
             id: None,
             path: String::new(),
-            is_one_schema: self.schema == other.schema,
+            is_one_schema: self.header.schema == other.header.schema,
             report: &mut report,
         };
         walk.roots(self.singletons(), other.singletons());

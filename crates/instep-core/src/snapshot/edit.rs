@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::body::Table;
-use super::{Encoded, Snapshot};
-use crate::{Error, Id, Value, hash, schema, suggestion};
+use super::body::{Encoded, Table};
+use super::{Snapshot, hash};
+use crate::{Error, Id, Value, schema, suggestion};
 
 /// An entity's components, by place in the schema.
 type Row = BTreeMap<u16, Vec<u8>>;
@@ -38,7 +38,7 @@ impl Snapshot {
     /// If the entity or the key is unknown.
     pub fn add_component(&mut self, id: Id, key: &str) -> Result<(), Error> {
         let (place, mut bytes) = (self.component_place(key)?, Vec::new());
-        self.schema.components[usize::from(place)].shape.append_simplest(&mut bytes);
+        self.header.schema.components[usize::from(place)].shape.append_simplest(&mut bytes);
         self.edit_row(id, |row| {
             row.entry(place).or_insert(bytes);
         })
@@ -74,10 +74,10 @@ impl Snapshot {
                 row.insert(place, bytes);
             });
         }
-        if let Some(place) = schema::position(&self.schema.singletons, key) {
+        if let Some(place) = schema::position(&self.header.schema.singletons, key) {
             self.body.singletons[place] = bytes;
         }
-        self.hash = hash::of_snapshot(&self.schema, &self.body);
+        self.hash = hash::of_body(&self.header.schema, &self.body);
         Ok(())
     }
 
@@ -93,14 +93,18 @@ impl Snapshot {
     }
 
     fn component_place(&self, key: &str) -> Result<u16, Error> {
-        schema::position(&self.schema.components, key).map(|place| place as u16).ok_or_else(|| {
-            let help =
-                suggestion(key, self.schema.components.iter().map(|entry| entry.key.as_str()));
-            Error::Invalid(format!(
-                "there is no component `{key}`: {}",
-                help.as_deref().unwrap_or("the game has none")
-            ))
-        })
+        schema::position(&self.header.schema.components, key).map(|place| place as u16).ok_or_else(
+            || {
+                let help = suggestion(
+                    key,
+                    self.header.schema.components.iter().map(|entry| entry.key.as_str()),
+                );
+                Error::Invalid(format!(
+                    "there is no component `{key}`: {}",
+                    help.as_deref().unwrap_or("the game has none")
+                ))
+            },
+        )
     }
 
     /// Takes an entity out of its table, and puts it into the one that its new components fit.
@@ -133,7 +137,7 @@ impl Snapshot {
             Some((id, &row)),
         );
         self.body.tables.retain(|table| !table.ids.is_empty());
-        self.hash = hash::of_snapshot(&self.schema, &self.body);
+        self.hash = hash::of_body(&self.header.schema, &self.body);
         Ok(())
     }
 
@@ -148,7 +152,8 @@ impl Snapshot {
                 .map(old)
                 .chain(new.map(|(_, row)| row[place].as_slice()))
                 .chain(after.clone().map(old));
-            *column = Encoded::collect(&self.schema.components[usize::from(*place)].shape, rows);
+            *column =
+                Encoded::collect(&self.header.schema.components[usize::from(*place)].shape, rows);
         }
         table.ids.splice(index..after.start, new.map(|(id, _)| id));
     }

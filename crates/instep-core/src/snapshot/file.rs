@@ -1,15 +1,15 @@
 //! A snapshot as a file: a prelude, a header and the state, each with a checksum.
 
-use std::sync::Arc;
-
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Body, Snapshot, Stripe, header};
+use super::body::{Body, Stripe};
+use super::header::Header;
+use super::{Snapshot, hash};
 use crate::state::codec::{decode, encode};
-use crate::{Error, Setup, StateHash, hash};
+use crate::{Error, StateHash};
 
-/// The version of the snapshot format that this build writes.
-pub const SNAPSHOT_FORMAT: u32 = 1;
+/// The newest version of the snapshot format. This build reads every version up to it.
+pub const SNAPSHOT_FORMAT: u32 = 2;
 
 const MAGIC: [u8; 8] = *b"INSTEPSN";
 const PRELUDE_BYTES: usize = 60;
@@ -66,19 +66,24 @@ fn read_prelude(bytes: &[u8]) -> Result<Prelude, Error> {
 impl Snapshot {
     /// The snapshot as a file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.write(self.setup()).0
+        self.write(true).0
     }
 
-    pub(crate) fn write(&self, setup: Option<&Setup>) -> (Vec<u8>, Vec<Stripe>) {
+    /// The format version of its file.
+    pub fn format(&self) -> u32 {
+        self.header.format()
+    }
+
+    pub(crate) fn write(&self, has_setup: bool) -> (Vec<u8>, Vec<Stripe>) {
         let mut bytes = vec![0; PRELUDE_BYTES];
-        header::write(&self.schema, self.fingerprint, setup, &mut bytes);
+        self.header.write(has_setup, &mut bytes);
         let state_start = bytes.len();
         bytes.reserve(self.body.state_bytes() + 1024);
         let stripes = self.body.write(&mut bytes);
         let (header, state) =
             (Section::of(&bytes[PRELUDE_BYTES..state_start]), Section::of(&bytes[state_start..]));
         let fields =
-            Prelude { magic: MAGIC, format: SNAPSHOT_FORMAT, hash: self.hash.0, header, state };
+            Prelude { magic: MAGIC, format: self.format(), hash: self.hash.0, header, state };
         let mut prelude = encode(&fields);
         prelude.extend(xxh3_64(&prelude).to_le_bytes());
         bytes[..PRELUDE_BYTES].copy_from_slice(&prelude);
@@ -92,10 +97,10 @@ impl Snapshot {
     /// If they are no snapshot, cut short, damaged, or of a newer format.
     pub fn from_bytes(bytes: &[u8]) -> Result<Snapshot, Error> {
         let prelude = read_prelude(bytes)?;
-        if prelude.format != SNAPSHOT_FORMAT {
+        if !(1..=SNAPSHOT_FORMAT).contains(&prelude.format) {
             let format = prelude.format;
             return Err(Error::Incompatible(format!(
-                "the snapshot has format version {format}, and this build reads {SNAPSHOT_FORMAT}"
+                "the snapshot has format version {format}, and this build reads 1 to {SNAPSHOT_FORMAT}"
             )));
         }
         let found = bytes.len() as u64;
@@ -114,23 +119,17 @@ impl Snapshot {
         prelude.header.check("the header", PRELUDE_BYTES, header_bytes)?;
         prelude.state.check("the state", PRELUDE_BYTES + header_bytes.len(), state)?;
 
-        let (schema, fingerprint, setup) =
-            header::read(header_bytes).map_err(|cause| Error::corrupt("the header", cause))?;
-        let body = Body::read(&schema, state)?;
-        let hash = hash::of_snapshot(&schema, &body);
+        let header = Header::read(prelude.format, header_bytes)
+            .map_err(|cause| Error::corrupt("the header", cause))?;
+        let body = Body::read(&header.schema, state)?;
+        let hash = hash::of_body(&header.schema, &body);
         if hash.0 != prelude.hash {
             return Err(Error::corrupt(
                 "the state",
                 format!("it hashes to {hash}, not to {}", StateHash(prelude.hash)),
             ));
         }
-        let snapshot = Snapshot {
-            schema: Arc::new(schema),
-            setup: setup.map(Arc::new),
-            fingerprint,
-            hash,
-            body,
-        };
+        let snapshot = Snapshot { header, hash, body };
         snapshot
             .clock()
             .map(|_| snapshot)

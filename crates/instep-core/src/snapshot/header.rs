@@ -1,29 +1,25 @@
-//! What a snapshot says of itself: game, schema and Setup. The only user of bincode.
-//!
-//! Nothing here is recursive or zero-sized, and all text is borrowed from the input, so a false
-//! length can cause neither a large allocation nor a long loop.
+//! What a snapshot says of itself: game, schema, Setup and outcome.
 
 use std::num::NonZeroU16;
+use std::sync::Arc;
 
-use bincode::config::{self, Config};
 use serde::{Deserialize, Serialize};
 
-use crate::engine::as_played;
-use crate::schema::shape::{Kind, MAX_STATE_DEPTH, Shape, check_name};
-use crate::schema::{Entry, MAX_STATE_TYPES, StateSchema};
-use crate::{Fingerprint, RulesVersion, Setup};
+use crate::outcome::Decision;
+use crate::schema::StateSchema;
+use crate::schema::bytes::{FlatEntries, append, flat_entries, parse, read_entries};
+use crate::setup::as_played;
+use crate::{Fingerprint, Outcome, RulesVersion, Setup, Tick};
 
-fn format() -> impl Config {
-    config::standard().with_little_endian().with_fixed_int_encoding()
-}
-
+/// Format 1 has a `u64` for the fingerprint, and no outcome.
 #[derive(Serialize, Deserialize)]
-struct Header<'a> {
+struct Flat<'a, F, O> {
     game: &'a str,
     components: FlatEntries<'a>,
     singletons: FlatEntries<'a>,
-    fingerprint: u64,
+    fingerprint: F,
     setup: Option<FlatSetup<'a>>,
+    outcome: O,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,178 +32,108 @@ struct FlatSetup<'a> {
     assets: Vec<(&'a str, &'a [u8])>,
 }
 
-/// A shape, with its parts in the nodes that follow.
 #[derive(Serialize, Deserialize)]
-enum Node<'a> {
-    Bool,
-    Int { signed: bool, bytes: u8 },
-    Fx,
-    Id,
-    Name,
-    Text,
-    Bits,
-    Flags(#[serde(borrow)] Vec<&'a str>),
-    Record(Vec<&'a str>),
-    Choice { names: Vec<&'a str>, padded: bool },
-    Option,
-    Array(u32),
-    List,
-    Map,
-    ShortFx,
-    MaybeId,
+enum FlatOutcome<'a> {
+    Unknown,
+    Undecided,
+    Decided(&'a str, Option<u32>),
 }
 
-fn flatten<'a>(shape: &'a Shape, nodes: &mut Vec<Node<'a>>) {
-    let names =
-        |parts: &'a [(String, Shape)]| parts.iter().map(|(name, _)| name.as_str()).collect();
-    let shapes = |parts: &'a [(String, Shape)]| parts.iter().map(|(_, shape)| shape).collect();
-    let (node, parts): (Node<'a>, Vec<&Shape>) = match shape.kind() {
-        Kind::Bool => (Node::Bool, vec![]),
-        &Kind::Int { signed, bytes } => (Node::Int { signed, bytes }, vec![]),
-        Kind::Fx => (Node::Fx, vec![]),
-        Kind::ShortFx => (Node::ShortFx, vec![]),
-        Kind::Id => (Node::Id, vec![]),
-        Kind::MaybeId => (Node::MaybeId, vec![]),
-        Kind::Name => (Node::Name, vec![]),
-        Kind::Text => (Node::Text, vec![]),
-        Kind::Bits => (Node::Bits, vec![]),
-        Kind::Flags(flags) => (Node::Flags(flags.iter().map(String::as_str).collect()), vec![]),
-        Kind::Record(fields) => (Node::Record(names(fields)), shapes(fields)),
-        Kind::Choice { variants, padded } => {
-            (Node::Choice { names: names(variants), padded: *padded }, shapes(variants))
+#[derive(Clone)]
+pub(crate) struct Header {
+    pub(crate) schema: Arc<StateSchema>,
+    pub(crate) fingerprint: Fingerprint,
+    pub(crate) setup: Option<Arc<Setup>>,
+    pub(crate) decision: Decision,
+}
+
+impl Header {
+    /// The earliest format that can hold it, so that a build of instep 0.1 can still be asked about
+    /// the matches that it can play.
+    pub(super) fn format(&self) -> u32 {
+        if self.fingerprint.is_short() && self.decision.outcome().is_none() { 1 } else { 2 }
+    }
+
+    pub(super) fn write(&self, has_setup: bool, to: &mut Vec<u8>) {
+        let outcome = match &self.decision {
+            Decision::Unknown => FlatOutcome::Unknown,
+            Decision::Undecided => FlatOutcome::Undecided,
+            Decision::Decided(Outcome { text, tick }) => {
+                FlatOutcome::Decided(text, tick.map(Tick::get))
+            }
+        };
+        match self.format() {
+            1 => append(&self.flat(has_setup, self.fingerprint.to_bits(), ()), to),
+            _ => append(&self.flat(has_setup, self.fingerprint.to_bytes(), outcome), to),
         }
-        Kind::Option(inner) => (Node::Option, vec![inner]),
-        Kind::Array(item, count) => (Node::Array(*count), vec![item]),
-        Kind::List(item) => (Node::List, vec![item]),
-        Kind::Map(entry) => (Node::Map, entry.iter().collect()),
-    };
-    nodes.push(node);
-    parts.into_iter().for_each(|part| flatten(part, nodes));
-}
-
-fn assemble(nodes: &mut std::vec::IntoIter<Node<'_>>, depth: u32) -> Option<Shape> {
-    let node = nodes.next().filter(|_| depth <= MAX_STATE_DEPTH)?;
-    let mut part = || assemble(nodes, depth + 1);
-    let mut named = |names: Vec<&str>| {
-        names.into_iter().map(|name| Some((name.to_owned(), part()?))).collect::<Option<_>>()
-    };
-    Some(Shape::new(match node {
-        Node::Bool => Kind::Bool,
-        Node::Int { signed, bytes } => Kind::Int { signed, bytes },
-        Node::Fx => Kind::Fx,
-        Node::ShortFx => Kind::ShortFx,
-        Node::Id => Kind::Id,
-        Node::MaybeId => Kind::MaybeId,
-        Node::Name => Kind::Name,
-        Node::Text => Kind::Text,
-        Node::Bits => Kind::Bits,
-        Node::Flags(flags) => Kind::Flags(flags.into_iter().map(str::to_owned).collect()),
-        Node::Record(names) => Kind::Record(named(names)?),
-        Node::Choice { names, padded } => Kind::Choice { variants: named(names)?, padded },
-        Node::Option => Kind::Option(Box::new(part()?)),
-        Node::Array(count) => Kind::Array(Box::new(part()?), count),
-        Node::List => Kind::List(Box::new(part()?)),
-        Node::Map => Kind::Map(Box::new([part()?, part()?])),
-    }))
-}
-
-type FlatEntries<'a> = Vec<(&'a str, Vec<Node<'a>>)>;
-
-fn flat_entries(entries: &[Entry]) -> FlatEntries<'_> {
-    let mut flat: Vec<_> = entries.iter().map(|entry| (entry.key.as_str(), Vec::new())).collect();
-    entries.iter().zip(&mut flat).for_each(|(entry, (_, nodes))| flatten(&entry.shape, nodes));
-    flat
-}
-
-fn read_entries(flat: FlatEntries<'_>) -> Result<Vec<Entry>, String> {
-    if flat.len() > MAX_STATE_TYPES || !flat.is_sorted_by(|a, b| a.0 < b.0) {
-        return Err("the schema's keys are too many, or out of order".to_owned());
     }
-    let read = |(key, nodes): (&str, Vec<Node<'_>>)| {
-        check_name(key).map_err(|cause| format!("in the schema, {cause}"))?;
-        let nodes = &mut nodes.into_iter();
-        let shape =
-            assemble(nodes, 0).filter(|_| nodes.len() == 0).ok_or("its parts do not add up");
-        let shape = shape.and_then(|shape| shape.check_layout(0).map(|()| shape));
-        shape
-            .map(|shape| Entry { key: key.to_owned(), shape })
-            .map_err(|cause| format!("in the schema of `{key}`, {cause}"))
-    };
-    flat.into_iter().map(read).collect()
-}
 
-pub(super) fn write(
-    schema: &StateSchema,
-    fingerprint: Fingerprint,
-    setup: Option<&Setup>,
-    to: &mut Vec<u8>,
-) {
-    let header = Header {
-        game: &schema.game,
-        components: flat_entries(&schema.components),
-        singletons: flat_entries(&schema.singletons),
-        fingerprint: fingerprint.0,
-        setup: setup.map(|setup| FlatSetup {
-            seed: setup.seed(),
-            tick_rate: setup.tick_rate(),
-            settings: setup.settings().collect(),
-            versions: setup.versions().collect(),
-            assets: setup.assets().collect(),
-        }),
-    };
-    append(&header, to);
-}
-
-fn append(plain: &impl Serialize, to: &mut Vec<u8>) {
-    bincode::serde::encode_into_std_write(plain, to, format())
-        .expect("writing plain data to memory cannot fail");
-}
-
-fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> {
-    let (plain, length) = bincode::serde::borrow_decode_from_slice(bytes, format())
-        .map_err(|cause| format!("it does not decode: {cause}"))?;
-    if length == bytes.len() { Ok(plain) } else { Err("bytes are left over".to_owned()) }
-}
-
-pub(crate) fn write_schema(state: &StateSchema, command: &Entry) -> Vec<u8> {
-    let lists = [&state.components, &state.singletons, std::slice::from_ref(command)];
-    let mut bytes = Vec::new();
-    append(&(&state.game, lists.map(flat_entries)), &mut bytes);
-    bytes
-}
-
-pub(crate) fn read_schema(bytes: &[u8]) -> Result<(StateSchema, Entry), String> {
-    let (game, lists): (&str, [FlatEntries<'_>; 3]) = parse(bytes)?;
-    let [components, singletons, commands] = lists.map(read_entries);
-    let [command] = commands?.try_into().map_err(|_| "it has not one type of command")?;
-    Ok((
-        StateSchema { game: game.to_owned(), components: components?, singletons: singletons? },
-        command,
-    ))
-}
-
-pub(super) fn read(bytes: &[u8]) -> Result<(StateSchema, Fingerprint, Option<Setup>), String> {
-    let header: Header<'_> = parse(bytes)?;
-    let (components, singletons) =
-        (read_entries(header.components)?, read_entries(header.singletons)?);
-    let setup = header.setup.map(|flat| {
-        let setup = as_played(Setup::seeded(flat.seed).with_tick_rate(flat.tick_rate));
-        let setup = flat
-            .settings
-            .into_iter()
-            .fold(setup, |setup, (name, value)| setup.with_setting(name, value));
-        let setup = flat
-            .versions
-            .into_iter()
-            .fold(setup, |setup, (module, version)| setup.with_version(module, version));
-        flat.assets.into_iter().fold(setup, |setup, (name, bytes)| setup.with_bytes(name, bytes))
-    });
-    if setup.as_ref().is_some_and(|setup| setup.fingerprint().0 != header.fingerprint) {
-        return Err("the Setup does not match its fingerprint".to_owned());
+    fn flat<F, O>(&self, has_setup: bool, fingerprint: F, outcome: O) -> Flat<'_, F, O> {
+        Flat {
+            game: &self.schema.game,
+            components: flat_entries(&self.schema.components),
+            singletons: flat_entries(&self.schema.singletons),
+            fingerprint,
+            setup: self.setup.as_ref().filter(|_| has_setup).map(|setup| FlatSetup {
+                seed: setup.seed(),
+                tick_rate: setup.tick_rate(),
+                settings: setup.settings().collect(),
+                versions: setup.versions().collect(),
+                assets: setup.assets().collect(),
+            }),
+            outcome,
+        }
     }
-    Ok((
-        StateSchema { game: header.game.to_owned(), components, singletons },
-        Fingerprint(header.fingerprint),
-        setup,
-    ))
+
+    pub(super) fn read(format: u32, bytes: &[u8]) -> Result<Header, String> {
+        if format == 1 {
+            return parse::<Flat<'_, _, ()>>(bytes)?
+                .checked(Fingerprint::from_bits, |()| Decision::Unknown);
+        }
+        parse::<Flat<'_, _, _>>(bytes)?.checked(Fingerprint::from_bytes, |outcome| match outcome {
+            FlatOutcome::Unknown => Decision::Unknown,
+            FlatOutcome::Undecided => Decision::Undecided,
+            FlatOutcome::Decided(text, tick) => {
+                Decision::Decided(Outcome { text: text.to_owned(), tick: tick.map(Tick::new) })
+            }
+        })
+    }
+}
+
+impl<F, O> Flat<'_, F, O> {
+    fn checked(
+        self,
+        fingerprint: fn(F) -> Fingerprint,
+        decision: fn(O) -> Decision,
+    ) -> Result<Header, String> {
+        let schema = Arc::new(StateSchema {
+            game: self.game.to_owned(),
+            components: read_entries(self.components)?,
+            singletons: read_entries(self.singletons)?,
+        });
+        let (fingerprint, setup) =
+            (fingerprint(self.fingerprint), self.setup.map(FlatSetup::into_setup));
+        if setup.as_ref().is_some_and(|setup| setup.fingerprint() != fingerprint) {
+            return Err("the Setup does not match its fingerprint".to_owned());
+        }
+        Ok(Header {
+            schema,
+            fingerprint,
+            setup: setup.map(Arc::new),
+            decision: decision(self.outcome),
+        })
+    }
+}
+
+impl FlatSetup<'_> {
+    fn into_setup(self) -> Setup {
+        let mut setup = as_played(Setup::seeded(self.seed).with_tick_rate(self.tick_rate));
+        for (name, value) in self.settings {
+            setup = setup.with_setting(name, value);
+        }
+        for (module, version) in self.versions {
+            setup = setup.with_version(module, version);
+        }
+        self.assets.into_iter().fold(setup, |setup, (name, bytes)| setup.with_bytes(name, bytes))
+    }
 }

@@ -1,34 +1,30 @@
 //! All state at one tick, in a form that needs no game's code to read.
 
-mod body;
-mod diff;
+pub(crate) mod body;
+pub(crate) mod diff;
 mod edit;
-mod file;
+pub(crate) mod file;
+pub(crate) mod hash;
 pub(crate) mod header;
-mod live;
 
 use std::sync::Arc;
 
-pub use body::Stripe;
-pub(crate) use body::{Body, Encoded};
-pub use diff::Difference;
-pub use file::SNAPSHOT_FORMAT;
-pub(crate) use live::{capture, capture_under, load, restore};
-
+use self::body::Body;
+use self::header::Header;
+use crate::clock::Clock;
+use crate::outcome::Decision;
 use crate::schema::{self, StateSchema};
 use crate::state::codec::decode;
-use crate::system::context::Clock;
-use crate::{Error, Fingerprint, Id, Keyed, Setup, StateHash, Tick, Value};
+use crate::{Error, Fingerprint, Id, Keyed, Outcome, Setup, StateHash, Tick, Value};
 
 /// All state at one tick, with its schema. Equal states give byte-identical snapshots.
 #[cfg_attr(not(doctest), doc = include_str!("../../doc/snapshot.md"))]
+#[doc(alias("save", "savegame", "serialize"))]
 #[derive(Clone)]
 pub struct Snapshot {
-    pub(crate) schema: Arc<StateSchema>,
-    setup: Option<Arc<Setup>>,
-    fingerprint: Fingerprint,
-    hash: StateHash,
-    body: Body,
+    pub(crate) header: Header,
+    pub(crate) hash: StateHash,
+    pub(crate) body: Body,
 }
 
 /// One entity in a snapshot.
@@ -57,7 +53,7 @@ impl<'a> Entity<'a> {
 impl Snapshot {
     /// The name of the game.
     pub fn game(&self) -> &str {
-        &self.schema.game
+        &self.header.schema.game
     }
 
     /// The tick that the state is at.
@@ -72,18 +68,40 @@ impl Snapshot {
 
     /// What the match started from, unless it was left out.
     pub fn setup(&self) -> Option<&Setup> {
-        self.setup.as_deref()
+        self.header.setup.as_deref()
     }
 
     /// The fingerprint of the Setup, whether or not that was left out.
     pub fn setup_fingerprint(&self) -> Fingerprint {
-        self.fingerprint
+        self.header.fingerprint
+    }
+
+    /// How the match ended, if it had been decided by this tick. A snapshot from instep 0.1 does not
+    /// say: restore it, and ask [`View::outcome`](crate::View::outcome).
+    pub fn outcome(&self) -> Option<&Outcome> {
+        self.header.decision.outcome()
+    }
+
+    /// Whether it says that the match is undecided, or when it was decided.
+    #[doc(hidden)]
+    pub fn knows_outcome(&self) -> bool {
+        self.header.decision == Decision::Undecided
+            || self.outcome().is_some_and(|outcome| outcome.tick.is_some())
+    }
+
+    /// Whether the two hold the same state of the same match, byte for byte. Their Setups and
+    /// outcomes are not compared.
+    #[doc(hidden)]
+    pub fn has_state_of(&self, other: &Snapshot) -> bool {
+        let (ours, theirs) = (&self.header, &other.header);
+        (ours.fingerprint, &ours.schema, &self.body)
+            == (theirs.fingerprint, &theirs.schema, &other.body)
     }
 
     /// This snapshot for a peer that has the Setup already.
     #[must_use]
     pub fn without_setup(self) -> Snapshot {
-        Snapshot { setup: None, ..self }
+        Snapshot { header: Header { setup: None, ..self.header }, ..self }
     }
 
     /// This snapshot with its Setup put back.
@@ -92,11 +110,11 @@ impl Snapshot {
     /// If that is another match's Setup.
     pub fn with_setup(self, setup: Setup) -> Result<Snapshot, Error> {
         self.require_setup(setup.fingerprint())?;
-        Ok(Snapshot { setup: Some(Arc::new(setup)), ..self })
+        Ok(Snapshot { header: Header { setup: Some(Arc::new(setup)), ..self.header }, ..self })
     }
 
-    fn require_setup(&self, ours: Fingerprint) -> Result<(), Error> {
-        let theirs = self.fingerprint;
+    pub(crate) fn require_setup(&self, ours: Fingerprint) -> Result<(), Error> {
+        let theirs = self.header.fingerprint;
         let refusal = || {
             format!("the snapshot is of a match with the Setup {theirs}, and this one has {ours}")
         };
@@ -110,13 +128,13 @@ impl Snapshot {
 
     /// The singletons, by key.
     pub fn singletons(&self) -> impl Iterator<Item = (&str, Value<'_>)> {
-        let values = self.schema.singletons.iter().zip(&self.body.singletons);
+        let values = self.header.schema.singletons.iter().zip(&self.body.singletons);
         values.map(|(entry, bytes)| (entry.key.as_str(), Value::new(&entry.shape, bytes)))
     }
 
     /// Every component's key, with the number of entities that have it.
     pub fn component_counts(&self) -> impl Iterator<Item = (&str, u64)> {
-        (0..).zip(&self.schema.components).map(|(place, entry)| {
+        (0..).zip(&self.header.schema.components).map(|(place, entry)| {
             let tables = self.body.tables.iter().filter(|table| table.components.contains(&place));
             (entry.key.as_str(), tables.map(|table| table.ids.len() as u64).sum())
         })
@@ -125,7 +143,11 @@ impl Snapshot {
     /// The entities, by rising `Id`.
     pub fn entities(&self) -> impl ExactSizeIterator<Item = Entity<'_>> {
         let rows = |table| {
-            (0..body::Table::len(table)).map(move |row| Entity { schema: &self.schema, table, row })
+            (0..body::Table::len(table)).map(move |row| Entity {
+                schema: &self.header.schema,
+                table,
+                row,
+            })
         };
         let mut entities: Vec<Entity<'_>> = self.body.tables.iter().flat_map(rows).collect();
         entities.sort_by_key(|entity| entity.id());
@@ -135,7 +157,7 @@ impl Snapshot {
     /// One entity.
     pub fn entity(&self, id: Id) -> Option<Entity<'_>> {
         self.body.find(id).map(|(table, row)| Entity {
-            schema: &self.schema,
+            schema: &self.header.schema,
             table: &self.body.tables[table],
             row,
         })
@@ -161,7 +183,8 @@ impl Snapshot {
     }
 
     fn clock(&self) -> Option<Clock> {
-        decode(&self.body.singletons[schema::position(&self.schema.singletons, Clock::KEY)?]).ok()
+        decode(&self.body.singletons[schema::position(&self.header.schema.singletons, Clock::KEY)?])
+            .ok()
     }
 }
 

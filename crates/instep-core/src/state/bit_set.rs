@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use super::codec::{Malformed, Reader, Sink};
-use crate::schema::shape::{Kind, Shape, Shaper};
-use crate::{RulesVersion, State};
+use super::reader::{Malformed, Reader};
+use super::shape::{Kind, Shape, Shaper};
+use super::traits::Sink;
+use crate::State;
+use crate::versions::Versions;
 
 /// A set of numbers that takes one bit for each number up to its greatest.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -81,7 +83,7 @@ impl fmt::Debug for BitSet {
 #[diagnostic::do_not_recommend]
 impl State for BitSet {
     #[inline(always)]
-    fn size(_: RulesVersion) -> Option<usize> {
+    fn size(_: Versions) -> Option<usize> {
         None
     }
 

@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use smallvec::SmallVec;
 
-use super::codec::{Malformed, Reader, Sink};
+use super::reader::{Malformed, Reader};
+use super::shape::{Kind, Shape, Shaper};
+use super::traits::Sink;
+use crate::State;
 use crate::prefetch::prefetch_run;
-use crate::schema::shape::{Kind, Shape, Shaper};
-use crate::{RulesVersion, State};
+use crate::versions::Versions;
 
 #[diagnostic::do_not_recommend]
 impl<T: State> State for Option<T> {
     #[inline(always)]
-    fn size(version: RulesVersion) -> Option<usize> {
+    fn size(version: Versions) -> Option<usize> {
         Some(usize::from(T::NUMBER.is_none()) + T::size(version)?)
     }
 
@@ -54,7 +56,7 @@ macro_rules! tuples {
         #[allow(unused_variables, reason = "the empty tuple")]
         impl<$($part: State),*> State for ($($part,)*) {
             #[inline(always)]
-            fn size(version: RulesVersion) -> Option<usize> {
+            fn size(version: Versions) -> Option<usize> {
                 Some(0 $(+ $part::size(version)?)*)
             }
 
@@ -81,7 +83,7 @@ tuples!(() (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
 #[diagnostic::do_not_recommend]
 impl<T: State, const N: usize> State for [T; N] {
     #[inline(always)]
-    fn size(version: RulesVersion) -> Option<usize> {
+    fn size(version: Versions) -> Option<usize> {
         if N == 0 { Some(0) } else { Some(N * T::size(version)?) }
     }
 
@@ -119,7 +121,7 @@ macro_rules! lists {
         #[diagnostic::do_not_recommend]
         impl<T: State, $($generics)*> State for $list {
             #[inline(always)]
-            fn size(_: RulesVersion) -> Option<usize> {
+            fn size(_: Versions) -> Option<usize> {
                 None
             }
 
@@ -163,13 +165,18 @@ fn decode_entries<K: State + Ord, V: State>(
         return Err(Malformed::Crowded);
     }
     let entries: Vec<(K, V)> = (0..count).map(|_| State::decode(from)).collect::<Result<_, _>>()?;
-    if entries.is_sorted_by(|a, b| a.0 < b.0) { Ok(entries) } else { Err(Malformed::Order) }
+    let is_renumbered = from.rows.is_some_and(|rows| rows.is_renumbered);
+    if is_renumbered || entries.is_sorted_by(|a, b| a.0 < b.0) {
+        Ok(entries)
+    } else {
+        Err(Malformed::Order)
+    }
 }
 
 #[diagnostic::do_not_recommend]
 impl<K: State + Ord, V: State> State for BTreeMap<K, V> {
     #[inline(always)]
-    fn size(_: RulesVersion) -> Option<usize> {
+    fn size(_: Versions) -> Option<usize> {
         None
     }
 
@@ -193,7 +200,7 @@ impl<K: State + Ord, V: State> State for BTreeMap<K, V> {
 #[diagnostic::do_not_recommend]
 impl<K: State + Ord> State for BTreeSet<K> {
     #[inline(always)]
-    fn size(_: RulesVersion) -> Option<usize> {
+    fn size(_: Versions) -> Option<usize> {
         None
     }
 

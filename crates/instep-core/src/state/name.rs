@@ -3,9 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::codec::{Malformed, Reader, Sink};
-use crate::schema::shape::{Kind, Shape, Shaper};
-use crate::{Error, RulesVersion, State};
+use super::reader::{Malformed, Reader};
+use super::shape::{Kind, NAME_BYTES, Shape, Shaper};
+use super::traits::Sink;
+use crate::versions::Versions;
+use crate::{Error, State};
 
 /// Text of at most [`Name::MAX_BYTES`] bytes that is `Copy` and needs no allocation: a key, a tag.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,7 +15,7 @@ pub struct Name([u8; Name::MAX_BYTES]);
 
 impl Name {
     /// The longest name, in bytes of UTF-8.
-    pub const MAX_BYTES: usize = 32;
+    pub const MAX_BYTES: usize = NAME_BYTES;
 
     /// A name that is written in the program. Text from elsewhere goes through `parse`.
     ///
@@ -70,7 +72,7 @@ impl fmt::Debug for Name {
 #[diagnostic::do_not_recommend]
 impl State for Name {
     #[inline(always)]
-    fn size(_: RulesVersion) -> Option<usize> {
+    fn size(_: Versions) -> Option<usize> {
         Some(Name::MAX_BYTES)
     }
 

@@ -1,15 +1,17 @@
 //! Numbers and text as state.
 
-use super::codec::{Malformed, Reader, Sink};
-use crate::schema::shape::{Kind, Shape, Shaper};
-use crate::{Angle, Fingerprint, Fx, Id, Player, RulesVersion, State, StateHash, Vec2, Vec3};
+use super::reader::{Malformed, Reader};
+use super::shape::{Kind, Shape, Shaper};
+use super::traits::Sink;
+use crate::versions::Versions;
+use crate::{Angle, Fingerprint, Fx, Id, Player, RulesVersion, State, StateHash, Tick, Vec2, Vec3};
 
 macro_rules! integers {
     ($($int:ty $({ $($extra:tt)* })?),*) => {$(
         #[diagnostic::do_not_recommend]
         impl State for $int {
             #[inline(always)]
-            fn size(_: RulesVersion) -> Option<usize> {
+            fn size(_: Versions) -> Option<usize> {
                 Some(size_of::<$int>())
             }
 
@@ -47,7 +49,7 @@ macro_rules! stored_as {
             $(const NUMBER: Option<fn(&Self) -> u64> = Some($number);)?
 
             #[inline(always)]
-            fn size(version: RulesVersion) -> Option<usize> {
+            fn size(version: Versions) -> Option<usize> {
                 <$stored>::size(version)
             }
 
@@ -83,15 +85,44 @@ stored_as! {
     Player as u16, u16::shape, |player| player.0, |number| (number <= 255 || number == Player::HOST.0).then_some(Player(number));
     RulesVersion as u32, u32::shape, RulesVersion::get, |number| Some(RulesVersion::new(number));
     StateHash as u64, u64::shape, StateHash::to_bits, |bits| Some(StateHash::from_bits(bits));
-    Fingerprint as u64, u64::shape, Fingerprint::to_bits, |bits| Some(Fingerprint::from_bits(bits));
+    Tick as u32, u32::shape, Tick::get, |steps| Some(Tick::new(steps));
     Vec2 as (Fx, Fx), |_| axes(["x", "y"]), |at| (at.x, at.y), |(x, y)| Some(Vec2::new(x, y));
     Vec3 as (Fx, Fx, Fx), |_| axes(["x", "y", "z"]), |at| (at.x, at.y, at.z), |(x, y, z)| Some(Vec3::new(x, y, z));
+}
+
+/// Version 1 of the core stores only the first 64 bits.
+#[diagnostic::do_not_recommend]
+impl State for Fingerprint {
+    fn size(version: Versions) -> Option<usize> {
+        Some(if version.core == RulesVersion::FIRST { 8 } else { 32 })
+    }
+
+    fn shape(shaper: Shaper<'_>) -> Shape {
+        match shaper.version().core {
+            RulesVersion::FIRST => u64::shape(shaper),
+            _ => <[u8; 32]>::shape(shaper),
+        }
+    }
+
+    fn encode(&self, out: &mut impl Sink) {
+        match out.version().core {
+            RulesVersion::FIRST => self.to_bits().encode(out),
+            _ => out.put(&self.to_bytes()),
+        }
+    }
+
+    fn decode(from: &mut Reader<'_>) -> Result<Self, Malformed> {
+        match from.version().core {
+            RulesVersion::FIRST => u64::decode(from).map(Fingerprint::from_bits),
+            _ => from.array().map(Fingerprint::from_bytes),
+        }
+    }
 }
 
 #[diagnostic::do_not_recommend]
 impl State for String {
     #[inline(always)]
-    fn size(_: RulesVersion) -> Option<usize> {
+    fn size(_: Versions) -> Option<usize> {
         None
     }
 

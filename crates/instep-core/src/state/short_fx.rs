@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use super::codec::{Malformed, Reader, Sink};
-use crate::schema::shape::{Kind, Shape, Shaper};
-use crate::{Fx, RulesVersion, State};
+use super::reader::{Malformed, Reader};
+use super::shape::{Kind, Shape, Shaper};
+use super::traits::Sink;
+use crate::versions::Versions;
+use crate::{Fx, State};
 
 /// A number with 16 whole and 16 fractional bits. It is shown, and edited, as an `Fx` is.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -37,7 +39,7 @@ impl fmt::Debug for ShortFx {
 #[diagnostic::do_not_recommend]
 impl State for ShortFx {
     #[inline(always)]
-    fn size(version: RulesVersion) -> Option<usize> {
+    fn size(version: Versions) -> Option<usize> {
         i32::size(version)
     }
 

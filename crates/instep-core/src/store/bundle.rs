@@ -7,8 +7,8 @@ use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
 
 use super::column::{Decoded, typed};
-use super::{Identity, Stored};
-use crate::system::up_to_twelve;
+use super::stored::{Identity, Stored};
+use crate::tuples::up_to_twelve;
 use crate::{Component, Id};
 
 /// One component, or a tuple of bundles.
@@ -25,6 +25,10 @@ pub trait Bundle: Send + 'static {
 
     #[doc(hidden)]
     fn types(into: &mut Vec<TypeId>);
+
+    /// The bytes that spawning it adds to the state.
+    #[doc(hidden)]
+    fn state_bytes(&self) -> u64;
 
     /// Takes this bundle's columns, and gives their rows one by one.
     #[doc(hidden)]
@@ -45,6 +49,10 @@ impl<C: Component> Bundle for C {
 
     fn types(into: &mut Vec<TypeId>) {
         into.push(TypeId::of::<C>());
+    }
+
+    fn state_bytes(&self) -> u64 {
+        self.encoded_len()
     }
 
     fn reader(columns: &mut DecodedColumns) -> impl FnMut() -> Stored<C> + use<C> {
@@ -70,6 +78,11 @@ macro_rules! tuples {
 
             fn types(into: &mut Vec<TypeId>) {
                 $($part::types(into);)*
+            }
+
+            fn state_bytes(&self) -> u64 {
+                let ($($value,)*) = self;
+                0 $(+ $value.state_bytes())*
             }
 
             fn reader(columns: &mut DecodedColumns) -> impl FnMut() -> Self::Raw + use<$($part),*> {

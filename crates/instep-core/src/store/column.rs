@@ -8,12 +8,17 @@ use bevy_ecs::entity::Entity;
 use bevy_ecs::query::QueryState;
 use bevy_ecs::world::World;
 
-use super::{Identity, Stored};
-use crate::hash::{BATCH_ROWS, Chain, Feeder, SHORT_BYTES, Spool};
+use super::stored::{Identity, Stored};
+use crate::hash::{BATCH_ROWS, Chain, Feeder, Spool};
 use crate::prefetch::prefetch;
-use crate::snapshot::Encoded;
-use crate::state::codec::{Codec, Digester, Malformed, Reader, TooNew, Writer};
-use crate::{Component, Id, RulesVersion};
+use crate::snapshot::body::Encoded;
+use crate::state::codec::{Codec, SHORT_BYTES};
+use crate::state::reader::{Malformed, Reader};
+use crate::state::row_names::RowNumbers;
+use crate::state::shape::{Shape, Shaper};
+use crate::state::writer::{Digester, TooNew, Writer};
+use crate::versions::Versions;
+use crate::{Component, Id};
 
 /// What a value holds on the heap is asked for this many rows before it is hashed.
 const HEAPS_AHEAD: usize = 8;
@@ -23,10 +28,17 @@ pub(crate) type Decoded = Box<dyn Any + Send>;
 
 /// A component as registered.
 pub(crate) trait ComponentType: Send + Sync {
+    fn shape(&self, shaper: Shaper<'_>) -> Shape;
+
     fn open(&self, world: &mut World) -> Box<dyn Column>;
 
     /// Decodes `rows`, in that order. An error has the row.
-    fn decode(&self, encoded: &Encoded, rows: &[u32]) -> Result<Decoded, (u32, Malformed)>;
+    fn decode(
+        &self,
+        encoded: &Encoded,
+        rows: &[u32],
+        numbers: &RowNumbers,
+    ) -> Result<Decoded, (u32, Malformed)>;
 
     fn insert(&self, world: &mut World, entities: &[Entity], values: Decoded);
 }
@@ -51,28 +63,38 @@ pub(crate) trait Cells: Sync {
 
 struct Encoding<C> {
     codec: C,
-    version: RulesVersion,
+    version: Versions,
 }
 
 struct Registered<T: Component, C>(Arc<Encoding<C>>, std::marker::PhantomData<T>);
 
 pub(crate) fn register<T: Component, C: Codec<T>>(
     codec: C,
-    version: RulesVersion,
+    version: Versions,
 ) -> Box<dyn ComponentType> {
     Box::new(Registered::<T, C>(Arc::new(Encoding { codec, version }), std::marker::PhantomData))
 }
 
 impl<T: Component, C: Codec<T>> ComponentType for Registered<T, C> {
+    fn shape(&self, shaper: Shaper<'_>) -> Shape {
+        self.0.codec.shape(shaper)
+    }
+
     fn open(&self, world: &mut World) -> Box<dyn Column> {
         let id = world.register_component::<Stored<T>>();
         Box::new(Open::<T, C> { encoding: Arc::clone(&self.0), id, query: world.query() })
     }
 
-    fn decode(&self, encoded: &Encoded, rows: &[u32]) -> Result<Decoded, (u32, Malformed)> {
+    fn decode(
+        &self,
+        encoded: &Encoded,
+        rows: &[u32],
+        numbers: &RowNumbers,
+    ) -> Result<Decoded, (u32, Malformed)> {
         let mut values = Vec::with_capacity(rows.len());
         for &row in rows {
-            let mut from = Reader::new(encoded.row(row as usize), self.0.version);
+            let mut from =
+                Reader::new(encoded.row(row as usize), self.0.version).with_rows(numbers);
             let value =
                 self.0.codec.decode(&mut from).and_then(|value| from.finish().map(|()| value));
             values.push(Stored(value.map_err(|cause| (row, cause))?));
@@ -143,7 +165,9 @@ impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
         let (codec, version) = (&self.encoding.codec, self.encoding.version);
         let values = &self.values[first..][..chains.len()];
         // For most types this is a constant, and only one of the two loops is compiled.
-        if codec.size(version).is_some() {
+        let size = codec.size(version);
+        spool.hashed_bytes += size.unwrap_or(SHORT_BYTES) as u64 * values.len() as u64;
+        if size.is_some() {
             for (value, chain) in values.iter().zip(chains) {
                 prefetch(std::slice::from_ref(value), BATCH_ROWS);
                 let mut out = Feeder::new(*chain, version);
@@ -163,7 +187,10 @@ impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
             let mut out = Digester::new(&mut spool.bytes, version);
             codec.encode(&values[row].0, &mut out);
             match out.finish()? {
-                Some(digest) => chains[row] = chains[row].word(digest),
+                Some(digest) => {
+                    spool.hashed_bytes += (out.streamed - SHORT_BYTES) as u64;
+                    chains[row] = chains[row].word(digest);
+                }
                 None => spool.ends.push((row, spool.bytes.len())),
             }
         }

@@ -1,47 +1,37 @@
 //! Storage. bevy_ecs holds the data; its entity handles and its order never leave this crate.
+//!
+//! From the bottom up: `stored`, `directory` and `order`; `column`, `singleton` and `bundle`, which
+//! erase one type each; `registry` and `pending`; the `Store` here; then `hash` and `capture`.
 
 pub(crate) mod bundle;
+pub(crate) mod capture;
 pub(crate) mod column;
 pub(crate) mod directory;
+pub(crate) mod hash;
 pub(crate) mod order;
+pub(crate) mod pending;
+pub(crate) mod registry;
 pub(crate) mod singleton;
+pub(crate) mod stored;
 
-use std::marker::PhantomData;
+use std::sync::Arc;
 
-use bevy_ecs::archetype::ArchetypeGeneration;
-use bevy_ecs::component::{Component, ComponentId};
+use bevy_ecs::archetype::{ArchetypeGeneration, ArchetypeId};
+use bevy_ecs::component::ComponentId;
 use bevy_ecs::query::QueryState;
-use bevy_ecs::resource::Resource;
 use bevy_ecs::world::World;
+use bytemuck::TransparentWrapper;
 
-use crate::Id;
-use crate::rules::Rules;
-use crate::system::context::Clock;
-use crate::system::params::AsSingleton;
-use crate::system::short_name;
-use column::{Cells, Column};
-
-/// A game's component as stored. The game's type is no bevy component, so it can have no hooks.
-#[derive(Component)]
-pub struct Stored<T: Send + Sync + 'static>(pub T);
-
-/// Every entity's `Id`.
-#[derive(Component, Clone, Copy)]
-pub struct Identity(pub Id);
-
-/// A singleton or derived value as stored. `Role` keeps the two apart.
-#[derive(Resource)]
-pub struct Slot<T: Send + Sync + 'static, Role: 'static>(pub(crate) T, PhantomData<fn(Role)>);
-
-impl<T: Send + Sync + 'static, Role: 'static> Slot<T, Role> {
-    pub(crate) fn put(world: &mut World, value: T) {
-        world.insert_resource(Slot::<T, Role>(value, PhantomData));
-    }
-}
+use self::column::{Cells, Column};
+use self::registry::Registry;
+use self::stored::{AsSingleton, Identity, Slot};
+use crate::clock::Clock;
+use crate::type_name::short_name;
+use crate::{Id, Singleton};
 
 /// The entities that have one set of components.
 pub(crate) struct Table<'w> {
-    pub(crate) ids: &'w [Identity],
+    pub(crate) ids: &'w [Id],
     /// By place in the schema.
     pub(crate) columns: Vec<(u16, Box<dyn Cells + 'w>)>,
 }
@@ -52,27 +42,45 @@ pub(crate) struct Store {
     columns: Vec<Box<dyn Column>>,
     identity: ComponentId,
     checked: ArchetypeGeneration,
+    pub(crate) types: Arc<Registry>,
+    /// Each set of components that breaks a requirement, and that requirement's place.
+    incomplete: Vec<(ArchetypeId, usize)>,
 }
 
 impl Store {
     /// Takes a World, empty or not, and gives it the singletons that it lacks.
-    pub(crate) fn over(mut world: World, rules: &Rules) -> Store {
-        rules
-            .singletons
-            .iter()
-            .chain(&rules.dormant)
-            .for_each(|singleton| (singleton.supply)(&mut world));
-        let columns = rules.components.iter().map(|component| component.open(&mut world)).collect();
+    pub(crate) fn over(mut world: World, types: Arc<Registry>) -> Store {
+        for singleton in types.singletons.iter().chain(&types.dormant) {
+            (singleton.supply)(&mut world);
+        }
+        let columns = types.components.iter().map(|component| component.open(&mut world)).collect();
         let (identities, identity) = (world.query(), world.register_component::<Identity>());
-        Store { world, identities, columns, identity, checked: ArchetypeGeneration::initial() }
+        let checked = ArchetypeGeneration::initial();
+        Store { world, identities, columns, identity, checked, types, incomplete: Vec::new() }
     }
 
     pub(crate) fn clock(&self) -> Clock {
         self.world.resource::<Slot<Clock, AsSingleton>>().0
     }
 
-    pub(crate) fn clock_mut(&mut self) -> &mut Clock {
-        &mut self.world.resource_mut::<Slot<Clock, AsSingleton>>().into_inner().0
+    pub(crate) fn single_mut<S: Singleton>(&mut self) -> &mut S {
+        &mut self.world.resource_mut::<Slot<S, AsSingleton>>().into_inner().0
+    }
+
+    /// Whether an entity lacks a component that another of its components requires.
+    pub(crate) fn has_incomplete(&self) -> bool {
+        self.incomplete.iter().any(|&(archetype, _)| !self.world.archetypes()[archetype].is_empty())
+    }
+
+    /// The first such entity, and what is wrong with it.
+    pub(crate) fn first_incomplete(&self) -> Option<(Id, &str)> {
+        let holders = self.incomplete.iter().flat_map(|&(archetype, requirement)| {
+            let entities = self.world.archetypes()[archetype].entities().iter();
+            entities.filter_map(move |entity| {
+                Some((self.world.get::<Identity>(entity.id())?.0, requirement))
+            })
+        });
+        holders.min().map(|(id, place)| (id, self.types.requirements[place].complaint.as_str()))
     }
 
     /// Takes note of new sets of components.
@@ -87,6 +95,14 @@ impl Store {
         }
         self.identities.update_archetypes(&self.world);
         self.columns.iter_mut().for_each(|column| column.update(&self.world));
+        for (place, requirement) in self.types.requirements.iter().enumerate() {
+            let (holder, needed) =
+                ((requirement.holder)(&self.world), (requirement.needed)(&self.world));
+            let lacking = archetypes[checked..]
+                .iter()
+                .filter(|set| set.contains(holder) && !set.contains(needed));
+            self.incomplete.extend(lacking.map(|set| (set.id(), place)));
+        }
         let is_known = |id: &ComponentId| {
             *id == self.identity || self.columns.iter().any(|column| column.id() == *id)
         };
@@ -116,11 +132,11 @@ impl Store {
         let all =
             self.identities.query_manual(&self.world).contiguous_iter_inner().into_iter().flatten();
         let mut tables: Vec<Table<'_>> =
-            all.map(|ids| Table { ids, columns: Vec::new() }).collect();
-        tables.sort_unstable_by_key(|table| table.ids[0].0);
+            all.map(|ids| Table { ids: Identity::peel_slice(ids), columns: Vec::new() }).collect();
+        tables.sort_unstable_by_key(|table| table.ids[0]);
         for (place, column) in (0..).zip(&self.columns) {
             column.each_table(&self.world, &mut |first, cells| {
-                if let Ok(table) = tables.binary_search_by_key(&first, |table| table.ids[0].0) {
+                if let Ok(table) = tables.binary_search_by_key(&first, |table| table.ids[0]) {
                     tables[table].columns.push((place, cells));
                 }
             });

@@ -1,20 +1,20 @@
 //! Putting rows in the order of their ids.
 
-use super::Identity;
+use crate::Id;
 
 /// With more numbers than this between one id and the next, on average, sorting is quicker.
 const MAX_SPREAD: u64 = 128;
 
 /// The rows, by rising `Id`.
-pub(crate) fn rows_by_id(ids: &[Identity]) -> Vec<u32> {
-    let numbers = || ids.iter().map(|identity| identity.0.get());
+pub(crate) fn rows_by_id(ids: &[Id]) -> Vec<u32> {
+    let numbers = || ids.iter().map(|id| id.get());
     let mut rows: Vec<u32> = (0..ids.len() as u32).collect();
     if numbers().is_sorted() {
         return rows;
     }
     let (least, most) = numbers().fold((u64::MAX, 0), |(a, b), id| (a.min(id), b.max(id)));
     if (most - least) / MAX_SPREAD > ids.len() as u64 {
-        rows.sort_unstable_by_key(|&row| ids[row as usize].0);
+        rows.sort_unstable_by_key(|&row| ids[row as usize]);
         return rows;
     }
     // With a bit for each id, a row's rank is the number of bits before its own.
@@ -35,7 +35,7 @@ pub(crate) fn rows_by_id(ids: &[Identity]) -> Vec<u32> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Identity, rows_by_id};
+    use super::rows_by_id;
     use crate::{Draws, Id, Random};
 
     #[test]
@@ -45,12 +45,12 @@ mod tests {
             let mut id = u64::MAX;
             let next = |_| {
                 id -= u64::from(1 + draws.below(gap));
-                Identity(Id::new(id + 1).unwrap())
+                Id::new(id + 1).unwrap()
             };
-            let mut ids: Vec<Identity> = (0..count).map(next).collect();
+            let mut ids: Vec<Id> = (0..count).map(next).collect();
             draws.shuffle(&mut ids);
             let mut sorted: Vec<u32> = (0..count).collect();
-            sorted.sort_by_key(|&row| ids[row as usize].0);
+            sorted.sort_by_key(|&row| ids[row as usize]);
             assert_eq!(rows_by_id(&ids), sorted);
         }
     }

@@ -2,19 +2,24 @@
 
 use bevy_ecs::world::World;
 
-use super::Slot;
-use crate::state::codec::{Malformed, TooNew, append, is_default, read};
-use crate::system::params::AsSingleton;
-use crate::{RulesVersion, Singleton};
+use super::stored::{AsSingleton, Slot};
+use crate::Singleton;
+use crate::state::codec::{append, is_default, read};
+use crate::state::reader::{Malformed, Reader};
+use crate::state::row_names::RowNumbers;
+use crate::state::shape::{Shape, Shaper};
+use crate::state::writer::TooNew;
+use crate::versions::Versions;
 
 pub(crate) struct SingletonType {
     pub(crate) key: &'static str,
-    version: RulesVersion,
+    pub(crate) version: Versions,
+    pub(crate) shape: fn(Shaper<'_>) -> Shape,
     /// Puts the default in a World that has no value.
     pub(crate) supply: fn(&mut World),
     pub(crate) is_default: fn(&World) -> bool,
-    encode: fn(&World, RulesVersion, &mut Vec<u8>) -> Result<(), TooNew>,
-    decode: fn(&mut World, RulesVersion, &[u8]) -> Result<(), Malformed>,
+    encode: fn(&World, Versions, &mut Vec<u8>) -> Result<(), TooNew>,
+    decode: fn(&mut World, Reader<'_>) -> Result<(), Malformed>,
 }
 
 fn value<S: Singleton>(world: &World) -> &S {
@@ -22,10 +27,11 @@ fn value<S: Singleton>(world: &World) -> &S {
 }
 
 impl SingletonType {
-    pub(crate) fn of<S: Singleton>(version: RulesVersion) -> SingletonType {
+    pub(crate) fn of<S: Singleton>(version: Versions) -> SingletonType {
         SingletonType {
             key: S::KEY,
             version,
+            shape: S::shape,
             supply: |world| {
                 if !world.contains_resource::<Slot<S, AsSingleton>>() {
                     Slot::<S, AsSingleton>::put(world, S::default());
@@ -33,9 +39,7 @@ impl SingletonType {
             },
             is_default: |world| is_default(value::<S>(world)),
             encode: |world, version, bytes| append(value::<S>(world), version, bytes),
-            decode: |world, version, bytes| {
-                read(bytes, version).map(|value| Slot::<S, AsSingleton>::put(world, value))
-            },
+            decode: |world, from| read(from).map(|value| Slot::<S, AsSingleton>::put(world, value)),
         }
     }
 
@@ -43,7 +47,12 @@ impl SingletonType {
         (self.encode)(world, self.version, bytes)
     }
 
-    pub(crate) fn decode(&self, world: &mut World, bytes: &[u8]) -> Result<(), Malformed> {
-        (self.decode)(world, self.version, bytes)
+    pub(crate) fn decode(
+        &self,
+        world: &mut World,
+        bytes: &[u8],
+        numbers: &RowNumbers,
+    ) -> Result<(), Malformed> {
+        (self.decode)(world, Reader::new(bytes, self.version).with_rows(numbers))
     }
 }

@@ -2,7 +2,10 @@
 
 use std::any::{TypeId, type_name};
 
-use super::short_name;
+use super::carried::EffectType;
+use crate::store::registry::{FindComponent, find_component};
+use crate::type_name::short_name;
+use crate::{Component, Effect};
 
 /// Where a parameter's data comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,12 +45,15 @@ impl Use {
 #[derive(Default)]
 pub struct QueryAccess {
     fetched: Vec<Use>,
-    required: Vec<Use>,
+    pub(crate) required: Vec<Use>,
     excluded: Vec<Use>,
+    /// Each component that is fetched, where it is there.
+    pub(crate) components: Vec<(TypeId, FindComponent)>,
 }
 
 impl QueryAccess {
-    pub(crate) fn fetch<T: 'static>(&mut self, writes: bool) {
+    pub(crate) fn fetch<T: Component>(&mut self, writes: bool) {
+        self.components.push((TypeId::of::<T>(), find_component::<T>));
         self.fetched.push(Use::of::<T>(Source::Component, writes));
         self.require::<T>();
     }
@@ -79,6 +85,7 @@ impl QueryAccess {
 pub struct Access {
     others: Vec<Use>,
     pub(crate) queries: Vec<QueryAccess>,
+    pub(crate) heard: Vec<EffectType>,
     pub(crate) spawns: bool,
     pub(crate) draws: bool,
     pub(crate) emits_any: bool,
@@ -93,6 +100,11 @@ impl Access {
 
     pub(crate) fn write<T: 'static>(&mut self, source: Source) {
         self.others.push(Use::of::<T>(source, true));
+    }
+
+    pub(crate) fn hear<E: Effect>(&mut self) {
+        self.read::<E>(Source::Message);
+        self.heard.push(EffectType::of::<E>());
     }
 
     /// Every type mentioned, in filters too.

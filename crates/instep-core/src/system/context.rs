@@ -4,27 +4,20 @@ use std::any::Any;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::mail::Queues;
-use super::spawner::Pending;
-use crate::rules::Rules;
+use super::queues::Queues;
+use crate::assets::Assets;
+use crate::clock::Clock;
 use crate::store::directory::Directory;
-use crate::{Draws, Id, Player, Presence, RunOptions, Tick};
-
-/// The engine's own state.
-#[crate::singleton("instep.clock")]
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Clock {
-    pub(crate) tick: Tick,
-    pub(crate) ids_issued: u64,
-    pub(crate) salt: u64,
-}
+use crate::store::pending::Pending;
+use crate::{Draws, Id, Meter, Player, Presence, RunOptions, Tick};
 
 /// The surroundings of one Sim's systems.
 ///
 /// The locks are never contended: they let several parameters of one system write, and the fast
 /// path cannot reach them, since every way to them takes `&mut`.
 pub struct Context {
-    pub(crate) rules: Arc<Rules>,
+    pub(crate) assets: Arc<Assets>,
+    pub(crate) meter: Meter,
     pub(crate) options: RunOptions,
     pub(crate) directory: Directory,
     pub(crate) now: Tick,
@@ -34,8 +27,8 @@ pub struct Context {
     /// A `Vec<(Player, C)>`, for the game's command type.
     pub(crate) commands: Box<dyn Any + Send + Sync>,
     pub(crate) presence: Vec<(Player, Presence)>,
-    /// The old rules and the new, while a save is upgraded.
-    pub(crate) upgrade: Option<[Arc<Rules>; 2]>,
+    /// The old assets and the new, while a save is upgraded.
+    pub(crate) upgrade: Option<[Arc<Assets>; 2]>,
     pub(crate) pending: Mutex<Pending>,
     pub(crate) leaving: Vec<Id>,
     /// What the running system has sent.
@@ -45,10 +38,11 @@ pub struct Context {
 }
 
 impl Context {
-    pub(crate) fn new(rules: Arc<Rules>, options: RunOptions) -> Context {
+    pub(crate) fn new(assets: Arc<Assets>, options: RunOptions) -> Context {
         Context {
-            draws: Draws::seeded(rules.setup.seed()),
-            rules,
+            draws: Draws::seeded(assets.setup.seed()),
+            assets,
+            meter: Meter::new(options.limits),
             options,
             directory: Directory::default(),
             now: Tick::default(),
@@ -65,8 +59,9 @@ impl Context {
 
     pub(crate) fn follow(&mut self, clock: Clock) {
         self.now = clock.tick;
-        self.draws =
-            Draws::seeded(self.rules.setup.seed()).keyed(clock.salt).keyed(clock.tick.get().into());
+        self.draws = Draws::seeded(self.assets.setup.seed())
+            .keyed(clock.salt)
+            .keyed(clock.tick.get().into());
         self.drawn = AtomicU64::new(0);
         lock(&self.pending).ids_issued = clock.ids_issued;
     }

@@ -7,11 +7,12 @@ use bevy_ecs::change_detection::ContiguousMut;
 use bevy_ecs::query::{
     self as raw, ArchetypeFilter, ContiguousQueryData, QueryData, ReadOnlyQueryData,
 };
+use bytemuck::TransparentWrapper;
 
 use super::access::QueryAccess;
-use super::up_to_twelve;
 use crate::prefetch::{prefetch, prefetch_run};
-use crate::store::{Identity, Stored};
+use crate::store::stored::{Identity, Stored};
+use crate::tuples::up_to_twelve;
 use crate::{Component, Id};
 
 /// What a query fetches from each entity: [`Id`], `&T` or `&mut T` for a component `T`, an
@@ -27,8 +28,7 @@ pub trait Fetch {
     /// What one entity gives.
     type Item<'a>;
 
-    /// Adjacent entities' columns.
-    #[doc(hidden)]
+    /// What a [`Chunk`](crate::Chunk) gives: a slice in place of each `Id` and each reference.
     type Rows<'a>: Send;
 
     #[doc(hidden)]
@@ -116,7 +116,7 @@ const ALL_ROWS: &str = "every column of a table has all its rows";
 impl Fetch for Id {
     type Raw = &'static Identity;
     type Item<'a> = Id;
-    type Rows<'a> = &'a [Identity];
+    type Rows<'a> = &'a [Id];
 
     fn declare(_: &mut QueryAccess) {}
 
@@ -126,11 +126,11 @@ impl Fetch for Id {
     }
 
     fn rows<'a>(raw: RawRows<'a, '_, Self>) -> Self::Rows<'a> {
-        raw
+        Identity::peel_slice(raw)
     }
 
     fn lone<'a>(raw: RawItem<'a, '_, Self>) -> Self::Rows<'a> {
-        std::slice::from_ref(raw)
+        std::slice::from_ref(&raw.0)
     }
 
     #[inline(always)]
@@ -149,7 +149,7 @@ impl Fetch for Id {
 
     #[inline(always)]
     fn at<'a>(rows: &'a mut Self::Rows<'_>, index: usize) -> Self::Item<'a> {
-        rows[index].0
+        rows[index]
     }
 
     #[inline(always)]
@@ -159,7 +159,7 @@ impl Fetch for Id {
 
     #[inline(always)]
     fn next<'a>(rows: &mut Self::Rows<'a>) -> Self::Item<'a> {
-        rows.split_off_first().expect(ALL_ROWS).0
+        *rows.split_off_first().expect(ALL_ROWS)
     }
 }
 
@@ -167,7 +167,7 @@ impl Fetch for Id {
 impl<T: Component> Fetch for &T {
     type Raw = &'static Stored<T>;
     type Item<'a> = &'a T;
-    type Rows<'a> = &'a [Stored<T>];
+    type Rows<'a> = &'a [T];
 
     fn declare(access: &mut QueryAccess) {
         access.fetch::<T>(false);
@@ -179,11 +179,11 @@ impl<T: Component> Fetch for &T {
     }
 
     fn rows<'a>(raw: RawRows<'a, '_, Self>) -> Self::Rows<'a> {
-        raw
+        Stored::peel_slice(raw)
     }
 
     fn lone<'a>(raw: RawItem<'a, '_, Self>) -> Self::Rows<'a> {
-        std::slice::from_ref(raw)
+        std::slice::from_ref(&raw.0)
     }
 
     #[inline(always)]
@@ -202,7 +202,7 @@ impl<T: Component> Fetch for &T {
 
     #[inline(always)]
     fn at<'a>(rows: &'a mut Self::Rows<'_>, index: usize) -> &'a T {
-        &rows[index].0
+        &rows[index]
     }
 
     #[inline(always)]
@@ -212,7 +212,7 @@ impl<T: Component> Fetch for &T {
 
     #[inline(always)]
     fn next<'a>(rows: &mut Self::Rows<'a>) -> &'a T {
-        &rows.split_off_first().expect(ALL_ROWS).0
+        rows.split_off_first().expect(ALL_ROWS)
     }
 }
 
@@ -220,7 +220,7 @@ impl<T: Component> Fetch for &T {
 impl<T: Component> Fetch for &mut T {
     type Raw = &'static mut Stored<T>;
     type Item<'a> = &'a mut T;
-    type Rows<'a> = &'a mut [Stored<T>];
+    type Rows<'a> = &'a mut [T];
 
     fn declare(access: &mut QueryAccess) {
         access.fetch::<T>(true);
@@ -233,11 +233,11 @@ impl<T: Component> Fetch for &mut T {
 
     fn rows<'a>(raw: RawRows<'a, '_, Self>) -> Self::Rows<'a> {
         // Nothing reads change ticks, so they are not written.
-        ContiguousMut::bypass_change_detection_split(raw).0
+        Stored::peel_slice_mut(ContiguousMut::bypass_change_detection_split(raw).0)
     }
 
     fn lone<'a>(raw: RawItem<'a, '_, Self>) -> Self::Rows<'a> {
-        std::slice::from_mut(raw.into_inner())
+        std::slice::from_mut(&mut raw.into_inner().0)
     }
 
     #[inline(always)]
@@ -256,7 +256,7 @@ impl<T: Component> Fetch for &mut T {
 
     #[inline(always)]
     fn at<'a>(rows: &'a mut Self::Rows<'_>, index: usize) -> &'a mut T {
-        &mut rows[index].0
+        &mut rows[index]
     }
 
     #[inline(always)]
@@ -266,7 +266,7 @@ impl<T: Component> Fetch for &mut T {
 
     #[inline(always)]
     fn next<'a>(rows: &mut Self::Rows<'a>) -> &'a mut T {
-        &mut rows.split_off_first_mut().expect(ALL_ROWS).0
+        rows.split_off_first_mut().expect(ALL_ROWS)
     }
 }
 

@@ -4,11 +4,18 @@ use std::marker::PhantomData;
 
 use super::access::{Access, Source};
 use super::context::{Context, lock};
-use super::mail::{Queues, Sent};
-use super::{Param, RawParam};
-use crate::{Effect, Id, Message};
+use super::param::{Param, RawParam};
+use super::queues::{Queues, Sent};
+use crate::state::writer::encoded_len;
+use crate::{Effect, Id, Message, Meter, MeterBatch};
+
+/// What a message costs on the meter: about its bytes, so that the limit on work bounds memory too.
+fn work_of(message: &impl Message) -> u64 {
+    16 + encoded_len(message)
+}
 
 /// Sends effects to later systems of this tick, or events to watchers.
+#[doc(alias("EventWriter", "MessageWriter"))]
 pub struct Emit<'a, M> {
     any: EmitAny<'a>,
     message: PhantomData<fn(M)>,
@@ -49,12 +56,19 @@ pub struct EmitAny<'a> {
 impl EmitAny<'_> {
     /// Sends a message from no entity in particular.
     pub fn send<M: Message>(&mut self, message: M) {
-        lock(&self.context.inbox).of_mut().push(Sent { sender: None, message });
+        self.push(None, message);
     }
 
     /// Sends a message from an entity, which its reader can then answer.
     pub fn send_from<M: Message>(&mut self, sender: Id, message: M) {
-        lock(&self.context.inbox).of_mut().push(Sent { sender: Some(sender), message });
+        self.push(Some(sender), message);
+    }
+
+    fn push<M: Message>(&mut self, sender: Option<Id>, message: M) {
+        if self.context.meter.is_on() {
+            self.context.meter.charge(work_of(&message));
+        }
+        lock(&self.context.inbox).of_mut().push(Sent { sender, message });
     }
 }
 
@@ -71,9 +85,11 @@ impl Param for EmitAny<'_> {
     }
 }
 
-/// The effects of one type that earlier systems sent in this tick.
+/// The effects of one type that earlier systems sent in this tick, after any that were carried over
+/// from the last tick.
 ///
 /// They come system by system; those from the fast path by sender `Id`, and then as sent.
+#[doc(alias("EventReader", "MessageReader"))]
 pub struct Effects<'a, E>(&'a [Sent<E>]);
 
 impl<'a, E> Effects<'a, E> {
@@ -88,7 +104,7 @@ impl<E: Effect> Param for Effects<'_, E> {
     type Item<'a> = Effects<'a, E>;
 
     fn declare(access: &mut Access) {
-        access.read::<E>(Source::Message);
+        access.hear::<E>();
     }
 
     fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Effects<'a, E> {
@@ -100,12 +116,16 @@ impl<E: Effect> Param for Effects<'_, E> {
 pub struct Outbox<M> {
     sender: Option<Id>,
     sent: Vec<Sent<M>>,
+    work: MeterBatch,
 }
 
-impl<M> Outbox<M> {
+impl<M: Message> Outbox<M> {
     /// Sends a message from this entity.
     #[inline]
     pub fn send(&mut self, message: M) {
+        if self.work.meter().is_on() {
+            self.work.charge(work_of(&message));
+        }
         self.sent.push(Sent { sender: self.sender, message });
     }
 }
@@ -114,12 +134,16 @@ impl<M> Outbox<M> {
 pub struct AnyOutbox {
     sender: Option<Id>,
     queues: Queues,
+    work: MeterBatch,
 }
 
 impl AnyOutbox {
     /// Sends a message from this entity.
     #[inline]
     pub fn send<M: Message>(&mut self, message: M) {
+        if self.work.meter().is_on() {
+            self.work.charge(work_of(&message));
+        }
         self.queues.of_mut().push(Sent { sender: self.sender, message });
     }
 }
@@ -130,7 +154,7 @@ pub trait Emitters {
     type Outbox: Send;
 
     #[doc(hidden)]
-    fn outbox() -> Self::Outbox;
+    fn outbox(meter: &Meter) -> Self::Outbox;
 
     #[doc(hidden)]
     fn address(outbox: &mut Self::Outbox, sender: Id);
@@ -142,8 +166,8 @@ pub trait Emitters {
 impl<M: Message> Emitters for &mut Emit<'_, M> {
     type Outbox = Outbox<M>;
 
-    fn outbox() -> Outbox<M> {
-        Outbox { sender: None, sent: Vec::new() }
+    fn outbox(meter: &Meter) -> Outbox<M> {
+        Outbox { sender: None, sent: Vec::new(), work: meter.batch() }
     }
 
     #[inline(always)]
@@ -164,8 +188,8 @@ impl<M: Message> Emitters for &mut Emit<'_, M> {
 impl Emitters for &mut EmitAny<'_> {
     type Outbox = AnyOutbox;
 
-    fn outbox() -> AnyOutbox {
-        AnyOutbox { sender: None, queues: Queues::default() }
+    fn outbox(meter: &Meter) -> AnyOutbox {
+        AnyOutbox { sender: None, queues: Queues::default(), work: meter.batch() }
     }
 
     #[inline(always)]
@@ -184,8 +208,8 @@ impl Emitters for &mut EmitAny<'_> {
 impl<A: Emitters, B: Emitters> Emitters for (A, B) {
     type Outbox = (A::Outbox, B::Outbox);
 
-    fn outbox() -> Self::Outbox {
-        (A::outbox(), B::outbox())
+    fn outbox(meter: &Meter) -> Self::Outbox {
+        (A::outbox(meter), B::outbox(meter))
     }
 
     #[inline(always)]

@@ -1,15 +1,18 @@
-//! The parameters that give one value: singletons, assets, derived data, time and chance.
+//! The parameters that give one value: singletons, assets, derived data, time, random numbers,
+//! threads, the meter and an upgrade's old Setup.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bevy_ecs::system::{Res, ResMut};
 
 use super::access::{Access, Source};
 use super::context::Context;
-use super::{Param, RawParam};
-use crate::store::Slot;
-use crate::{Draws, Id, Random, Singleton, Tick};
+use super::param::{Param, RawParam};
+use crate::assets::Assets;
+use crate::store::stored::{AsDerived, AsSingleton, Slot};
+use crate::{Draws, Id, Meter, Random, RunOptions, Setup, Singleton, Tick, VectorLevel};
 
 macro_rules! references {
     ($($(#[$doc:meta])* $name:ident<T: [$($bound:tt)*]> $($mutable:ident)?, $verb:ident $source:ident, $raw:ty, $get:expr;)*) => {$(
@@ -49,27 +52,25 @@ macro_rules! references {
     )*};
 }
 
-/// Marks the slot of a singleton.
-pub enum AsSingleton {}
-
-/// Marks the slot of derived data.
-pub enum AsDerived {}
-
 references! {
     /// Reads a singleton.
+    #[doc(alias = "Res")]
     Single<T: [Singleton]>, read Singleton, Res<'static, Slot<T, AsSingleton>>, |raw, _| &raw.into_inner().0;
     /// Writes a singleton.
+    #[doc(alias = "ResMut")]
     SingleMut<T: [Singleton]> mut, write Singleton, ResMut<'static, Slot<T, AsSingleton>>, |raw, _| &mut raw.into_inner().0;
-    /// Reads derived data. The system must come after that data's refresh.
+    /// Reads derived data, which is a cache. The system must run after the one that refreshes it.
+    #[doc(alias = "cache")]
     Derived<T: [Send + Sync + 'static]>, read Derived, Res<'static, Slot<T, AsDerived>>, |raw, _| &raw.into_inner().0;
     /// Writes derived data. Only that data's own refresh system can take it.
     Refresh<T: [Send + Sync + 'static]> mut, write Derived, ResMut<'static, Slot<T, AsDerived>>, |raw, _| &mut raw.into_inner().0;
     /// Reads an asset, as a module parsed it.
     Asset<T: [Send + Sync + 'static]>, read Asset, (),
-        |(), context| context.rules.assets.get().expect("assets were checked when the game was built");
+        |(), context| context.assets.get().expect("assets were checked when the game was built");
 }
 
 /// The tick that is being computed. It dereferences to a [`Tick`].
+#[doc(alias = "Time")]
 #[derive(Clone, Copy)]
 pub struct Now(Tick);
 
@@ -124,5 +125,91 @@ impl Param for Rng<'_> {
 
     fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Rng<'a> {
         Rng(context)
+    }
+}
+
+/// A system parameter with the Sim's threads and vector level, for a game's own kernels.
+///
+/// Both differ between peers, so no result may depend on them. The hunter varies both.
+#[doc(alias("ComputeTaskPool", "jobs", "thread pool"))]
+#[derive(Clone, Copy)]
+pub struct Workers<'a>(&'a RunOptions);
+
+impl<'a> Workers<'a> {
+    /// The workers that these options describe.
+    pub fn new(options: &'a RunOptions) -> Workers<'a> {
+        Workers(options)
+    }
+
+    /// Runs `work` on every job, and gives the results in the jobs' order.
+    pub fn map<J: Send, R: Send>(self, jobs: Vec<J>, work: impl Fn(J) -> R + Sync) -> Vec<R> {
+        self.0.map(jobs, work)
+    }
+
+    /// The limit on vector instructions.
+    pub fn vector(self) -> VectorLevel {
+        self.0.vector()
+    }
+
+    /// The entity that [`RunOptions::with_traced`] names. Send only events on its account.
+    pub fn traced(self) -> Option<Id> {
+        self.0.traced
+    }
+}
+
+impl Param for Workers<'_> {
+    type Raw = ();
+    type Item<'a> = Workers<'a>;
+
+    fn declare(_: &mut Access) {}
+
+    fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Workers<'a> {
+        Workers(&context.options)
+    }
+}
+
+impl Param for Meter {
+    type Raw = ();
+    type Item<'a> = Meter;
+
+    fn declare(_: &mut Access) {}
+
+    fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Meter {
+        context.meter.clone()
+    }
+}
+
+/// What a save ran under, for a system given to
+/// [`Builder::on_upgrade`](crate::Builder::on_upgrade).
+pub struct Upgrade<'a>(&'a [Arc<Assets>; 2]);
+
+impl<'a> Upgrade<'a> {
+    /// The save's Setup, with the rules version that each module had.
+    pub fn old_setup(&self) -> &'a Setup {
+        &self.0[0].setup
+    }
+
+    /// A parsed asset as the save had it.
+    pub fn old_asset<A: 'static>(&self) -> Option<&'a A> {
+        self.0[0].get()
+    }
+
+    /// A parsed asset as the new rules have it.
+    #[doc(hidden)]
+    pub fn new_asset<A: 'static>(&self) -> Option<&'a A> {
+        self.0[1].get()
+    }
+}
+
+impl Param for Upgrade<'_> {
+    type Raw = ();
+    type Item<'a> = Upgrade<'a>;
+
+    fn declare(access: &mut Access) {
+        access.sees_upgrade = true;
+    }
+
+    fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Upgrade<'a> {
+        Upgrade(context.upgrade.as_ref().expect("only an upgrade runs such a system"))
     }
 }

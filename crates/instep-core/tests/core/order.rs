@@ -111,7 +111,7 @@ fn scrambling_does_change_storage_order() {
     #[derive(Default)]
     struct First(Vec<Id>);
     fn leak(mut all: Query<Id>, mut first: SingleMut<First>) {
-        first.0 = instep_core::engine::map_chunks(&mut all, |chunk| chunk.id(0));
+        first.0 = all.chunks().iter().map(|chunk| chunk.id(0)).collect();
     }
     let game = game(|b| economy(b).singleton::<First>().system(Phase::Cleanup, leak));
     let run = |options| {

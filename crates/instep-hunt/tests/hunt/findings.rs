@@ -5,10 +5,9 @@ use std::num::NonZeroU32;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use instep_core::engine::Workers;
 use instep_core::{
     Derived, Effects, Emit, Id, Inputs, Now, Phase, Player, Query, Refresh, Setup, Spawner,
-    VectorLevel,
+    VectorLevel, Workers,
 };
 use instep_hunt::{Finding, Hunt, Variation};
 

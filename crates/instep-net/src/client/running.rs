@@ -88,7 +88,7 @@ impl Session {
             decode(&bytes).map_err(|cause| Error::corrupt("the Setup", cause))?;
         let known = || self.hello.assets.iter().zip(&self.config.assets);
         let find = |wanted: Fingerprint| {
-            known().find(|(had, _)| **had == wanted).map(|(_, bytes)| bytes.to_vec())
+            known().find(|(had, _)| had.matches(wanted)).map(|(_, bytes)| bytes.to_vec())
         };
         let setup = setup.unpack(find)?;
         if self.welcome.as_ref().map(|welcome| welcome.setup) != Some(setup.fingerprint()) {

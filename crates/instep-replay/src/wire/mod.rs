@@ -5,10 +5,11 @@
 mod planes;
 mod setup;
 
-use instep_core::engine::{Reader, encode, striped_bytes};
+use instep_core::engine::{Reader, Versions, encode, striped_bytes};
 use instep_core::{Error, Snapshot, State};
 
 pub use setup::PackedSetup;
+pub(crate) use setup::whole_assets_fingerprint;
 
 use crate::MAX_KEYFRAME_BYTES;
 use crate::piece::{self, FileKind, Kind, Pieces};
@@ -115,5 +116,5 @@ pub(crate) fn fits(snapshot: &Snapshot) -> bool {
 }
 
 pub(crate) fn reader(bytes: &[u8]) -> Reader<'_> {
-    Reader::new(bytes, instep_core::RulesVersion::FIRST)
+    Reader::new(bytes, Versions::FILES)
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 
-use instep_core::engine::{as_played, encode};
-use instep_core::{Error, Fingerprint, RulesVersion, Setup};
+use instep_core::engine::{Versions, as_played, encode, encode_under};
+use instep_core::{Error, Fingerprint, RulesVersion, Setup, State};
 
 use crate::MAX_ASSET_BYTES;
 
@@ -23,13 +23,14 @@ pub struct PackedSetup {
 }
 
 impl PackedSetup {
-    /// Packs a running match's Setup.
+    /// Packs a running match's Setup. `leave_out` is given each asset's whole fingerprint.
     pub fn of(setup: &Setup, leave_out: impl Fn(Fingerprint) -> bool) -> PackedSetup {
+        let fingerprint = setup.fingerprint();
         let assets: Vec<_> =
             setup.assets().map(|(name, bytes)| (name, Fingerprint::of(bytes), bytes)).collect();
-        let kept = assets.iter().filter(|(_, fingerprint, _)| !leave_out(*fingerprint));
+        let kept = assets.iter().filter(|(_, whole, _)| !leave_out(*whole));
         PackedSetup {
-            fingerprint: setup.fingerprint(),
+            fingerprint,
             seed: setup.seed(),
             tick_rate: setup.tick_rate().get(),
             settings: setup
@@ -42,9 +43,11 @@ impl PackedSetup {
                 .collect(),
             assets: assets
                 .iter()
-                .map(|&(name, fingerprint, _)| (name.to_owned(), fingerprint))
+                .map(|&(name, whole, _)| (name.to_owned(), whole.sized_like(fingerprint)))
                 .collect(),
-            contents: kept.map(|&(_, fingerprint, bytes)| (fingerprint, bytes.to_vec())).collect(),
+            contents: kept
+                .map(|&(_, whole, bytes)| (whole.sized_like(fingerprint), bytes.to_vec()))
+                .collect(),
         }
     }
 
@@ -79,7 +82,7 @@ impl PackedSetup {
             room = room
                 .checked_sub(bytes.len())
                 .ok_or_else(|| damaged("its assets are past the limit"))?;
-            if Fingerprint::of(&bytes) != fingerprint {
+            if self.fingerprint_of(&bytes) != fingerprint {
                 let cause = format!("it does not have the fingerprint {fingerprint}");
                 return Err(Error::corrupt(format!("the asset `{name}`"), cause));
             }
@@ -92,12 +95,32 @@ impl PackedSetup {
         }
     }
 
+    /// What its fingerprints are encoded under, which decides their length.
+    pub(crate) fn encoding(&self) -> Versions {
+        if self.fingerprint.is_short() { Versions::FIRST } else { Versions::FILES }
+    }
+
+    /// The fingerprint of some bytes, as long as this Setup's own.
+    pub(crate) fn fingerprint_of(&self, bytes: &[u8]) -> Fingerprint {
+        Fingerprint::of(bytes).sized_like(self.fingerprint)
+    }
+
+    pub(crate) fn fingerprint_of_value(&self, value: &impl State) -> Fingerprint {
+        self.fingerprint_of(&encode_under(value, self.encoding()))
+    }
+
     pub(crate) fn assets_fingerprint(&self) -> Fingerprint {
-        Fingerprint::of(&encode(&self.assets))
+        self.fingerprint_of_value(&self.assets)
     }
 
     pub(crate) fn rules_fingerprint(&self) -> Fingerprint {
         let (settings, versions) = (self.settings.clone(), self.versions.clone());
-        Fingerprint::of(&encode(&(self.tick_rate, settings, versions, self.assets_fingerprint())))
+        self.fingerprint_of_value(&(self.tick_rate, settings, versions, self.assets_fingerprint()))
     }
+}
+
+/// The fingerprint of all the assets with all its bits, even for a match whose own are short.
+pub(crate) fn whole_assets_fingerprint(setup: &Setup) -> Fingerprint {
+    let assets = setup.assets().map(|(name, bytes)| (name.to_owned(), Fingerprint::of(bytes)));
+    Fingerprint::of(&encode(&assets.collect::<BTreeMap<_, _>>()))
 }

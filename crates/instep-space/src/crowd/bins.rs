@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use instep_core::engine::{prefetch, prefetch_all};
+use instep_core::{prefetch, prefetch_all};
 
 use super::members::{METRE, Members, Slot};
 

@@ -3,8 +3,7 @@
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use instep_core::engine::{Chunk, Workers, chunks};
-use instep_core::{Asset, Fx, Id, Query, Refresh, Vec2};
+use instep_core::{Asset, Chunk, Fx, Id, Query, Refresh, Vec2, Workers};
 
 use super::members::{Columns, Limits, METRE, Members, Slot};
 use super::sorted_chunk::SortedChunk;
@@ -59,7 +58,7 @@ impl Crowd {
         let (mut jobs, mut start) = (Vec::with_capacity(chunks.len()), 0);
         for (sorted, &chunk) in sorted_chunks.iter_mut().zip(chunks) {
             let rows = ..chunk.0.len();
-            firsts.insert(chunk.0[0].0, Slot(start));
+            firsts.insert(chunk.0[0], Slot(start));
             let copies = ids.split_off_mut(rows).zip(bodies.split_off_mut(rows));
             jobs.extend(copies.map(|copies| (sorted, chunk, copies, Slot(start))));
             start += rows.end as u32;
@@ -109,6 +108,6 @@ pub(crate) fn index_crowd(
     (terrain, workers): (Asset<'_, Terrain>, Workers<'_>),
 ) {
     let [width, height] = [terrain.width(), terrain.height()].map(|side| u32::from(side) * METRE);
-    let chunks: Vec<_> = chunks(&mut bodies).into_iter().map(Chunk::into_columns).collect();
+    let chunks: Vec<_> = bodies.chunks().into_iter().map(Chunk::into_columns).collect();
     crowd.index(&chunks, Limits(width - 1, height - 1), workers);
 }

@@ -1,7 +1,6 @@
 //! The index's copy of every body, and the units that it counts in.
 
 use instep_core::Id;
-use instep_core::engine::{Identity, Stored};
 
 use crate::Body;
 use crate::point::{Point, SHIFT};
@@ -33,12 +32,12 @@ impl Limits {
     }
 }
 
-pub(crate) type Columns<'a> = (&'a [Identity], &'a [Stored<Body>]);
+pub(crate) type Columns<'a> = (&'a [Id], &'a [Body]);
 
 impl Members {
     pub(super) fn resize(&mut self, count: usize, (ids, bodies): Columns<'_>) {
-        self.ids.resize(count, ids[0].0);
-        self.bodies.resize(count, bodies[0].0);
+        self.ids.resize(count, ids[0]);
+        self.bodies.resize(count, bodies[0]);
     }
 
     #[inline(always)]

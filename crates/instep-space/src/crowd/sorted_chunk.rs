@@ -1,7 +1,6 @@
 //! One chunk of bodies, sorted by row.
 
-use instep_core::Id;
-use instep_core::engine::prefetch;
+use instep_core::{Id, prefetch};
 
 use super::members::{Columns, Limits, METRE, Slot};
 use crate::Body;
@@ -68,10 +67,10 @@ impl SortedChunk {
         for (row, (body, copy)) in bodies.iter().zip(&mut *copies).enumerate() {
             prefetch(bodies, row + AHEAD);
             prefetch(entries, row);
-            let (x, y) = limits.place(body.0.at);
-            (low, high, widest) = (low.min(x), high.max(x), widest.max(body.0.fine_radius()));
+            let (x, y) = limits.place(body.at);
+            (low, high, widest) = (low.min(x), high.max(x), widest.max(body.fine_radius()));
             nexts[(y / METRE) as usize] += 1;
-            *copy = body.0;
+            *copy = *body;
         }
         (self.span, self.widest) = ((low, high), widest);
         accumulate(nexts);
@@ -87,7 +86,7 @@ impl SortedChunk {
                 slot: Slot(slot),
             };
         }
-        id_copies.iter_mut().zip(ids).for_each(|(copy, id)| *copy = id.0);
+        id_copies.iter_mut().zip(ids).for_each(|(copy, id)| *copy = *id);
     }
 
     /// The entries in a range of rows.

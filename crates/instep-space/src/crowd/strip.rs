@@ -1,6 +1,6 @@
 //! Some rows of the map and their halo, sorted by half-metre column.
 
-use instep_core::engine::prefetch_all;
+use instep_core::prefetch_all;
 
 use super::bins::{Bins, COLUMN, MAX_SOURCES, resize};
 use super::members::{METRE, Members};

@@ -10,8 +10,7 @@ mod scalar;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use instep_core::engine::{Workers, prefetch_all};
-use instep_core::{Derived, Id, Refresh};
+use instep_core::{Derived, Id, Refresh, Workers, prefetch_all};
 pub(crate) use push::Push;
 
 use crate::Crowd;
@@ -59,8 +58,8 @@ impl Pushes {
             members.ids[start..].iter().zip(&members.bodies[start..]).zip(&pushes[start..]);
         for (place, (id, body)) in ids.iter().zip(bodies).enumerate() {
             let push = match known.next() {
-                Some(((old, was), push)) if (*old == id.0) & (was.at == body.0.at) => load(push),
-                _ => self.find(crowd, id.0, body.0.at),
+                Some(((old, was), push)) if (old == id) & (was.at == body.at) => load(push),
+                _ => self.find(crowd, *id, body.at),
             };
             give(place, push);
         }

@@ -10,8 +10,7 @@ mod step;
 mod walls;
 
 use fearless_simd::{Level, dispatch};
-use instep_core::engine::{Identity, Stored, Workers, map_chunks, prefetch};
-use instep_core::{Derived, Fx, Now, Query, Random, Rng, Tick, Vec2, fx};
+use instep_core::{Derived, Fx, Id, Now, Query, Random, Rng, Tick, Vec2, Workers, fx, prefetch};
 
 use self::block::{BLOCK, Block, LaneSet, route_clock};
 use self::walls::lift_out;
@@ -68,9 +67,9 @@ fn check_route(body: &Body, mover: &mut Mover, pathfinder: &mut Pathfinder<'_>, 
 
 /// At most a block of agents.
 struct Rows<'a> {
-    ids: &'a [Identity],
-    bodies: &'a mut [Stored<Body>],
-    movers: &'a mut [Stored<Mover>],
+    ids: &'a [Id],
+    bodies: &'a mut [Body],
+    movers: &'a mut [Mover],
 }
 
 /// One chunk's work.
@@ -88,7 +87,7 @@ impl Pass<'_> {
         let (clearance, agents) = (&self.ground.clearance, rows.bodies.iter().zip(&*rows.movers));
         for (place, (body, mover)) in (0..BLOCK).zip(agents) {
             prefetch(rows.movers, place + 2 * BLOCK);
-            self.block.load(place, &body.0, &mover.0);
+            self.block.load(place, body, mover);
         }
         for place in 0..BLOCK {
             prefetch(rows.bodies, place + 3 * BLOCK);
@@ -101,10 +100,10 @@ impl Pass<'_> {
     fn check_routes(&mut self, rows: &mut Rows<'_>, due: LaneSet) {
         let ground = self.ground;
         for place in due {
-            let (body, mover) = (&mut rows.bodies[place].0, &mut rows.movers[place].0);
+            let (body, mover) = (&mut rows.bodies[place], &mut rows.movers[place]);
             // Looking for room in vain is slow, so it is not done again in every tick.
             let is_lifted = self.block.room[place] < 0
-                && (!mover.is_trapped || rows.ids[place].0.is_due(self.now, ROUTE_PERIOD));
+                && (!mover.is_trapped || rows.ids[place].is_due(self.now, ROUTE_PERIOD));
             if is_lifted {
                 lift_out(body, mover, ground);
             }
@@ -118,9 +117,9 @@ impl Pass<'_> {
 
     /// Bodies on nearly the same point cannot push each other apart, so they are kicked.
     #[inline(always)]
-    fn kick(&mut self, ids: &[Identity]) {
+    fn kick(&mut self, ids: &[Id]) {
         for place in self.block.stacked(ids.len()) {
-            let bits = self.rng.of(ids[place].0, "instep.unstack").bits();
+            let bits = self.rng.of(ids[place], "instep.unstack").bits();
             self.block.step_x[place] += i32::from(bits as i16 / 4);
             self.block.step_y[place] += i32::from((bits >> 16) as i16 / 4);
         }
@@ -131,10 +130,10 @@ impl Pass<'_> {
         let near_walls = self.block.advance(rows.ids.len());
         for (place, (body, mover)) in (0..BLOCK).zip(rows.bodies.iter_mut().zip(&mut *rows.movers))
         {
-            self.block.store(place, &mut body.0, &mut mover.0);
+            self.block.store(place, body, mover);
         }
         for place in near_walls {
-            let (body, step) = (&mut rows.bodies[place].0, self.block.step(place).to_vec2());
+            let (body, step) = (&mut rows.bodies[place], self.block.step(place).to_vec2());
             body.set_at(self.ground.clearance.slide(body.at(), step, body));
         }
     }
@@ -167,9 +166,9 @@ pub(crate) fn steer(
     (now, rng, workers): (Now, Rng<'_>, Workers<'_>),
 ) {
     let instructions = workers.vector().instructions();
-    map_chunks(&mut agents, |agents| {
+    agents.for_each_chunk(|agents| {
         let (ids, (bodies, movers)) = agents.into_columns();
-        let first_slot = crowd.first_slot(ids[0].0);
+        let first_slot = crowd.first_slot(ids[0]);
         let mut pass = Pass {
             ground: &ground,
             pathfinder: ground.pathfinder(),
@@ -180,7 +179,7 @@ pub(crate) fn steer(
         for start in (0..ids.len()).step_by(BLOCK) {
             let rows = start..ids.len().min(start + BLOCK);
             let next = bodies[rows.end..].iter().take(BLOCK);
-            next.for_each(|body| ground.clearance.prefetch(body.0.at.cell()));
+            next.for_each(|body| ground.clearance.prefetch(body.at.cell()));
             let mut rows = Rows {
                 ids: &ids[rows.clone()],
                 bodies: &mut bodies[rows.clone()],

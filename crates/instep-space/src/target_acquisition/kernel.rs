@@ -1,7 +1,7 @@
 //! The nearest enemy, on vector instructions.
 
 use fearless_simd::prelude::*;
-use instep_core::engine::prefetch;
+use instep_core::prefetch;
 
 use super::observer::{COARSE_SHIFT, Observer, Sighting};
 use super::scalar;

@@ -7,8 +7,7 @@ mod observer;
 mod scalar;
 mod search;
 
-use instep_core::engine::{Identity, Stored, Workers, map_chunks, prefetch, staggered};
-use instep_core::{Derived, Now, Query, Tick};
+use instep_core::{Derived, Id, Now, Query, Stagger, Tick, Workers, prefetch};
 pub(crate) use observer::Observer;
 use search::Enemy;
 pub(crate) use search::find_enemies;
@@ -21,8 +20,8 @@ const LOOK_PERIOD: u32 = 8;
 const IDS_AHEAD: usize = 256;
 
 #[inline(always)]
-fn is_due(Identity(id): Identity, now: Tick) -> bool {
-    staggered(now, id).is_multiple_of(LOOK_PERIOD)
+fn is_due(id: Id, now: Tick) -> bool {
+    Stagger::of_batch(id).is_due(now, LOOK_PERIOD)
 }
 
 pub(crate) fn acquire_targets(
@@ -35,7 +34,7 @@ pub(crate) fn acquire_targets(
     let (crowd, clearance, now) = (&*crowd, &ground.clearance, *now);
     // Each step is taken for all before the next, so that the waits for memory overlap. Lists are
     // written always and kept sometimes, since a branch on who is in them would often be missed.
-    map_chunks(&mut lookouts, |chunk| {
+    lookouts.for_each_chunk(|chunk| {
         let (ids, (bodies, lookouts)) = chunk.into_columns();
         let (mut rows, mut due) = (vec![0u32; ids.len()], 0);
         for (row, &id) in (0..).zip(ids) {
@@ -50,8 +49,7 @@ pub(crate) fn acquire_targets(
         let (mut observers, mut looking) = (vec![Observer::default(); due], 0);
         for place in 0..due {
             let row = rows[place];
-            let (Stored(body), Stored(lookout)) =
-                (&bodies[row as usize], &mut lookouts[row as usize]);
+            let (body, lookout) = (&bodies[row as usize], &mut lookouts[row as usize]);
             let observer = Observer::new(
                 crowd,
                 body,
@@ -66,8 +64,7 @@ pub(crate) fn acquire_targets(
         for (&row, enemy) in
             rows.iter().zip(find_enemies(crowd, &observers[..looking], instructions))
         {
-            let (Stored(body), Stored(lookout)) =
-                (&bodies[row as usize], &mut lookouts[row as usize]);
+            let (body, lookout) = (&bodies[row as usize], &mut lookouts[row as usize]);
             let is_seen =
                 |enemy: &Enemy| clearance.is_straight(body.at.cell(), enemy.at.cell(), Size::Small);
             if let Some(enemy) = enemy.filter(is_seen) {

@@ -1,10 +1,14 @@
 //! The layout of a value, known without the Rust type that it came from.
 
-use std::cell::Cell;
-use std::slice::ChunksExact;
+use std::any::TypeId;
+use std::cell::{Cell, OnceCell};
+use std::sync::Arc;
 
-use crate::state::codec::{Malformed, Reader};
-use crate::{BitSet, Fx, Id, Name, RulesVersion, State};
+use super::row_names::TableNames;
+use crate::versions::Versions;
+
+/// The bytes that a `Name` takes.
+pub(crate) const NAME_BYTES: usize = 32;
 
 /// How deep state can nest. It bounds every recursion over a shape.
 pub const MAX_STATE_DEPTH: u32 = 32;
@@ -15,7 +19,7 @@ pub struct Shape {
     kind: Kind,
     size: Option<usize>,
     /// Whether any bytes of that size are a value.
-    is_plain: bool,
+    pub(crate) is_plain: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +47,11 @@ pub(crate) enum Kind {
     Array(Box<Shape>, u32),
     List(Box<Shape>),
     Map(Box<[Shape; 2]>),
+    /// The number of a table's row.
+    Row {
+        bytes: u8,
+        names: Arc<[String]>,
+    },
 }
 
 fn named<N: Into<String>>(parts: impl IntoIterator<Item = (N, Shape)>) -> Vec<(String, Shape)> {
@@ -56,10 +65,10 @@ impl Shape {
     pub(crate) fn new(kind: Kind) -> Shape {
         let size = match &kind {
             Kind::Bool => Some(1),
-            Kind::Int { bytes, .. } => Some(usize::from(*bytes)),
+            Kind::Int { bytes, .. } | Kind::Row { bytes, .. } => Some(usize::from(*bytes)),
             Kind::ShortFx => Some(4),
             Kind::Fx | Kind::Id | Kind::MaybeId => Some(8),
-            Kind::Name => Some(Name::MAX_BYTES),
+            Kind::Name => Some(NAME_BYTES),
             Kind::Flags(names) => Some(names.len().div_ceil(8)),
             Kind::Record(fields) => fields
                 .iter()
@@ -81,14 +90,6 @@ impl Shape {
             _ => false,
         };
         Shape { kind, size, is_plain: is_plain || size == Some(0) }
-    }
-
-    /// The shape of a type under a rules version.
-    ///
-    /// # Errors
-    /// If the type is recursive or too deep.
-    pub fn of<T: State>(version: RulesVersion) -> Result<Shape, String> {
-        Shaper::run(version, T::shape)
     }
 
     /// No bytes at all.
@@ -134,82 +135,7 @@ impl Shape {
 
     /// The zeros that follow the variant `inner` of this choice or option.
     pub(crate) fn padding(&self, inner: &Shape) -> usize {
-        crate::state::codec::padding(self.size, || inner.size)
-    }
-
-    /// Reads past one value, checking it.
-    ///
-    /// # Errors
-    /// If the bytes are not a value of this shape.
-    #[inline]
-    pub fn check(&self, from: &mut Reader<'_>) -> Result<(), Malformed> {
-        match self.size {
-            Some(size) if self.is_plain => from.take(size).map(drop),
-            _ => self.check_parts(from),
-        }
-    }
-
-    fn check_parts(&self, from: &mut Reader<'_>) -> Result<(), Malformed> {
-        match &self.kind {
-            Kind::Bool => bool::decode(from).map(drop),
-            Kind::Int { bytes, .. } => from.take(usize::from(*bytes)).map(drop),
-            Kind::Fx => Fx::decode(from).map(drop),
-            Kind::ShortFx => i32::decode(from).map(drop),
-            Kind::Id => Id::decode(from).map(drop),
-            Kind::MaybeId => u64::decode(from).map(drop),
-            Kind::Name => Name::decode(from).map(drop),
-            Kind::Text => String::decode(from).map(drop),
-            Kind::Bits => BitSet::decode(from).map(drop),
-            Kind::Flags(names) => match from.take(names.len().div_ceil(8))? {
-                [.., last] if names.len() % 8 != 0 && last >> (names.len() % 8) != 0 => {
-                    Err(Malformed::Padding)
-                }
-                _ => Ok(()),
-            },
-            Kind::Record(fields) => fields.iter().try_for_each(|(_, field)| field.check(from)),
-            Kind::Choice { variants, .. } => {
-                let (_, variant) =
-                    variants.get(usize::from(from.byte()?)).ok_or(Malformed::Variant)?;
-                variant.check(from)?;
-                from.zeros(self.padding(variant))
-            }
-            Kind::Option(inner) if bool::decode(from)? => inner.check(from),
-            Kind::Option(inner) => from.zeros(inner.size.unwrap_or(0)),
-            Kind::Array(item, count) => item.check_many(*count as usize, from),
-            Kind::List(item) => item.check_many(from.count()?, from),
-            Kind::Map(entry) => (0..from.count()?)
-                .try_for_each(|_| entry.iter().try_for_each(|half| half.check(from))),
-        }
-    }
-
-    pub(crate) fn check_many(&self, count: usize, from: &mut Reader<'_>) -> Result<(), Malformed> {
-        match self.size {
-            Some(size) if self.is_plain => from.take(size.saturating_mul(count)).map(drop),
-            _ => (0..count).try_for_each(|_| self.check(from)),
-        }
-    }
-
-    /// Whether a value of this shape, which has a fixed size, starts `offset` bytes into each of
-    /// the rows. It goes field by field, so that the shape is walked once for them all.
-    pub(crate) fn is_in_every(&self, rows: &ChunksExact<'_, u8>, offset: usize) -> bool {
-        let cells = || rows.clone().map(|row| &row[offset..]);
-        let none_is = |bad: u64| cells().all(|cell| cell.first_chunk() != Some(&bad.to_le_bytes()));
-        match &self.kind {
-            _ if self.is_plain => true,
-            Kind::Bool => cells().all(|cell| cell[0] <= 1),
-            Kind::Fx => none_is(i64::MIN.cast_unsigned()),
-            Kind::Id => none_is(0),
-            Kind::Choice { variants, .. } if self.size == Some(1) => {
-                cells().all(|cell| usize::from(cell[0]) < variants.len())
-            }
-            Kind::Record(fields) => {
-                let check = |offset, (_, field): &(String, Shape)| {
-                    field.is_in_every(rows, offset).then_some(offset + field.size?)
-                };
-                fields.iter().try_fold(offset, check).is_some()
-            }
-            _ => cells().all(|cell| self.check_parts(&mut Reader::plain(cell)).is_ok()),
-        }
+        padding(self.size, || inner.size)
     }
 
     /// Checks what keeps a walk over any value in proportion to its bytes.
@@ -219,6 +145,7 @@ impl Shape {
         }
         match &self.kind {
             Kind::Flags(names) => names.iter().try_for_each(|name| check_name(name))?,
+            Kind::Row { names, .. } => names.iter().try_for_each(|name| check_name(name))?,
             Kind::Record(parts) | Kind::Choice { variants: parts, .. } => {
                 parts.iter().try_for_each(|(name, _)| check_name(name))?
             }
@@ -233,10 +160,10 @@ impl Shape {
             _ if self.size.is_some_and(|size| size > MAX_FIXED_BYTES) => {
                 Err("it is larger than 16 MiB. Use a `Vec`")
             }
-            Kind::Int { bytes: 1 | 2 | 4 | 8, .. } | Kind::Int { bytes: 16, signed: true } => {
-                Ok(())
-            }
-            Kind::Int { .. } => Err("it has a number of an unknown width"),
+            Kind::Int { bytes: 1 | 2 | 4 | 8, .. }
+            | Kind::Int { bytes: 16, signed: true }
+            | Kind::Row { bytes: 1 | 2, .. } => Ok(()),
+            Kind::Int { .. } | Kind::Row { .. } => Err("it has a number of an unknown width"),
             Kind::Record(fields) => fields.iter().try_for_each(|(_, field)| filled(field)),
             Kind::Choice { variants, .. } if !(1..=256).contains(&variants.len()) => {
                 Err("it has an enum without 1 to 256 variants")
@@ -282,6 +209,12 @@ impl Shape {
     }
 }
 
+/// The zeros that follow one variant of an enum, so that every variant is as long as the widest.
+#[inline(always)]
+pub fn padding(whole: Option<usize>, variant: impl FnOnce() -> Option<usize>) -> usize {
+    whole.zip(variant()).map_or(0, |(whole, variant)| whole - 1 - variant)
+}
+
 /// A name is shown once for each value, so a long one would make a small file cost much.
 pub(crate) fn check_name(name: &str) -> Result<(), &'static str> {
     if name.len() <= MAX_NAME_BYTES {
@@ -296,39 +229,85 @@ const MAX_FIXED_BYTES: usize = 1 << 24;
 const TOO_DEEP: &str =
     "it holds itself, or nests more than 32 deep. Link the parts by `Id` or by index";
 
+/// What was found while a type described itself.
+#[derive(Default)]
+struct Findings {
+    is_too_deep: Cell<bool>,
+    /// The first field or variant that the version lacks, and the version that has it.
+    absent: OnceCell<(&'static str, u32)>,
+    /// The first `RowId` whose table is unknown.
+    unknown_table: OnceCell<String>,
+}
+
 /// What a type needs to describe itself.
 #[derive(Clone, Copy)]
 pub struct Shaper<'a> {
-    version: RulesVersion,
+    version: Versions,
     depth: u32,
-    too_deep: &'a Cell<bool>,
+    tables: &'a [TableNames],
+    findings: &'a Findings,
 }
 
 impl Shaper<'_> {
     pub(crate) fn run(
-        version: RulesVersion,
+        version: Versions,
+        tables: &[TableNames],
         describe: impl FnOnce(Shaper<'_>) -> Shape,
     ) -> Result<Shape, String> {
-        let too_deep = Cell::new(false);
-        let shape = describe(Shaper { version, depth: 0, too_deep: &too_deep });
-        if too_deep.get() {
+        let findings = &Findings::default();
+        let shape = describe(Shaper { version, depth: 0, tables, findings });
+        if findings.is_too_deep.get() {
             return Err(TOO_DEEP.to_owned());
+        }
+        if let Some(row) = findings.unknown_table.get() {
+            return Err(format!(
+                "it holds a `{row}`, whose table is not known here. Add the table with `Builder::table`, \
+                 and keep a `RowId` only in a component, a singleton, a command or a message"
+            ));
         }
         shape.check_layout(0)?;
         Ok(shape)
     }
 
-    /// The rules version to describe.
-    pub fn version(self) -> RulesVersion {
+    /// The first field or variant that `version` lacks, and the module's version that has it.
+    pub(crate) fn first_absent(
+        version: Versions,
+        describe: impl FnOnce(Shaper<'_>) -> Shape,
+    ) -> Option<(&'static str, u32)> {
+        let findings = Findings::default();
+        describe(Shaper { version, depth: 0, tables: &[], findings: &findings });
+        findings.absent.into_inner()
+    }
+
+    /// The rules versions to describe.
+    pub fn version(self) -> Versions {
         self.version
+    }
+
+    /// Whether the module's version has the field or variant at `place`, which is marked `since`.
+    pub fn has(self, since: u32, place: &'static str) -> bool {
+        let is_there = self.version.module.get() >= since;
+        if !is_there {
+            self.findings.absent.get_or_init(|| (place, since));
+        }
+        is_there
+    }
+
+    /// The names of a table's rows.
+    pub(crate) fn rows(self, type_id: TypeId, title: impl FnOnce() -> String) -> Arc<[String]> {
+        let table = self.tables.iter().find(|table| table.type_id == type_id);
+        if table.is_none() {
+            self.findings.unknown_table.get_or_init(title);
+        }
+        table.map(|table| Arc::clone(&table.rows)).unwrap_or_default()
     }
 
     /// Describes a declared type, unless a recursive one has been met.
     pub fn nest(self, describe: impl FnOnce(Self) -> Shape) -> Shape {
         if self.depth > MAX_STATE_DEPTH {
-            self.too_deep.set(true);
+            self.findings.is_too_deep.set(true);
         }
-        if self.too_deep.get() {
+        if self.findings.is_too_deep.get() {
             Shape::empty()
         } else {
             describe(Shaper { depth: self.depth + 1, ..self })

@@ -3,10 +3,12 @@
 use std::any::{Any, TypeId};
 use std::ops::Deref;
 
-use crate::schema::shape::Shape;
 use crate::schema::value::Value;
 use crate::state::codec::append;
-use crate::{Id, Message, RulesVersion};
+use crate::state::row_names::TableNames;
+use crate::state::shape::Shaper;
+use crate::versions::Versions;
+use crate::{Id, Message};
 
 /// A message and the entity that sent it, if one did. It dereferences to the message.
 #[derive(Clone, Debug)]
@@ -48,7 +50,7 @@ trait Queue: Any + Send + Sync {
     fn clear(&mut self);
     fn order_by_sender(&mut self);
     fn move_to(&mut self, queues: &mut Queues);
-    fn describe(&self, into: &mut Vec<PendingMessage>);
+    fn describe(&self, tables: &[TableNames], into: &mut Vec<PendingMessage>);
 }
 
 impl<M: Message> Queue for Vec<Sent<M>> {
@@ -72,10 +74,10 @@ impl<M: Message> Queue for Vec<Sent<M>> {
         queues.of_mut().append(self);
     }
 
-    fn describe(&self, into: &mut Vec<PendingMessage>) {
+    fn describe(&self, tables: &[TableNames], into: &mut Vec<PendingMessage>) {
         // Messages are never saved, so they are shown with every field that they have.
-        let version = RulesVersion::new(u32::MAX);
-        let shape = Shape::of::<M>(version);
+        let version = Versions::ALL;
+        let shape = Shaper::run(version, tables, M::shape);
         into.extend(self.iter().map(|sent| {
             let mut bytes = Vec::new();
             let _ = append(&sent.message, version, &mut bytes);
@@ -127,9 +129,13 @@ impl Queues {
     }
 
     pub(crate) fn move_to(&mut self, other: &mut Queues) {
+        self.move_some_to(other, |_| true);
+    }
+
+    pub(crate) fn move_some_to(&mut self, other: &mut Queues, is_moved: impl Fn(TypeId) -> bool) {
         self.0
             .iter_mut()
-            .filter(|(_, queue)| queue.len() > 0)
+            .filter(|(type_id, queue)| queue.len() > 0 && is_moved(*type_id))
             .for_each(|(_, queue)| queue.move_to(other));
     }
 
@@ -141,10 +147,10 @@ impl Queues {
         self.0.iter_mut().for_each(|(_, queue)| queue.clear());
     }
 
-    pub(crate) fn describe(&self) -> Vec<PendingMessage> {
+    pub(crate) fn describe(&self, tables: &[TableNames]) -> Vec<PendingMessage> {
         let describe = |(_, queue): &(TypeId, Box<dyn Queue>)| {
             let mut messages = Vec::new();
-            queue.describe(&mut messages);
+            queue.describe(tables, &mut messages);
             messages
         };
         let mut queues: Vec<_> = self.0.iter().map(describe).collect();
@@ -173,7 +179,7 @@ mod tests {
             queues.of_mut().push(Sent { sender: None, message: Arrived(1) });
             queues.of_mut().push(Sent { sender: None, message: Struck(2) });
         }
-        assert_eq!(old.describe().len(), 2);
-        assert_eq!(old.describe(), restored.describe());
+        assert_eq!(old.describe(&[]).len(), 2);
+        assert_eq!(old.describe(&[]), restored.describe(&[]));
     }
 }

@@ -1,0 +1,142 @@
+//! From a snapshot to a running World.
+
+use std::sync::Arc;
+
+use crate::outcome::Decision;
+use crate::rules::Rules;
+use crate::runner::Runner;
+use crate::snapshot::body::{Body, Table};
+use crate::state::reader::Malformed;
+use crate::state::row_names::RowNumbers;
+use crate::store::bundle::DecodedColumns;
+use crate::system::carried::Carried;
+use crate::system::queues::Queues;
+use crate::{Draws, Error, Id, Random, RunOptions, Snapshot, StateHash, View};
+
+/// A restore decodes this many rows at a time, so that they are still in the cache when stored.
+const LOADED_ROWS: usize = 4096;
+
+/// Builds a fresh World with fresh systems. No code that can write state runs.
+pub(crate) fn restore(
+    rules: Arc<Rules>,
+    options: RunOptions,
+    snapshot: &Snapshot,
+) -> Result<Runner, Error> {
+    rules.types.schema.admit(&snapshot.header.schema, "the snapshot")?;
+    snapshot.require_setup(rules.description.fingerprint)?;
+    let mut runner = Runner::new(Arc::clone(&rules), options);
+    runner.view.is_restored = true;
+    runner.view.decision = snapshot.header.decision.clone();
+    let hash = runner.guard("restore", |runner| -> Result<StateHash, Error> {
+        load(&mut runner.view, &snapshot.body, &rules.types.rows)?;
+        // Before the refreshes, which can then trust the state.
+        check(&rules, &runner.view)?;
+        runner.rebuild_derived();
+        Ok(runner.seal())
+    })??;
+    if hash != snapshot.hash {
+        return Err(Error::corrupt(
+            "the state",
+            format!("once restored it hashes to {hash}, not to {}", snapshot.hash),
+        ));
+    }
+    if runner.view.decision == Decision::Unknown {
+        // After tick 0, the match may have been decided at any earlier tick.
+        let tick = Some(runner.view.tick()).filter(|tick| tick.get() == 0);
+        runner.guard("outcome", |runner| runner.decide(tick))?;
+    }
+    Ok(runner)
+}
+
+fn check(rules: &Rules, view: &View) -> Result<(), Error> {
+    if let Some((id, complaint)) = view.store.first_incomplete() {
+        return Err(Error::corrupt(format!("entity {id}"), format!("it {complaint}")));
+    }
+    let rows = &rules.types.rows;
+    let unpacked = rules.effects.unpack(view.single::<Carried>(), rows, &mut Queues::default());
+    unpacked.map_err(|(key, cause)| refusal(format!("the effect `{key}`"), cause, rows))?;
+    rules.checks.iter().try_for_each(|check| check(view))
+}
+
+/// The error for a value at `place` that could not be decoded.
+pub(crate) fn refusal(place: String, cause: Malformed, numbers: &RowNumbers) -> Error {
+    let Malformed::DroppedRow { table, row } = cause else { return Error::corrupt(place, cause) };
+    let (table, _) = &numbers.tables[usize::from(table)];
+    let (row, table) = (&table.rows[usize::from(row)], &table.title);
+    Error::Incompatible(format!(
+        "{place} uses the row `{row}` of the table of `{table}`, and the new Setup has no such row. \
+         Keep the row for as long as saves use it"
+    ))
+}
+
+pub(crate) fn load(view: &mut View, body: &Body, numbers: &RowNumbers) -> Result<(), Error> {
+    let limits = view.context.options.limits;
+    for (found, most, what) in [
+        (body.entity_count() as u64, limits.entities as u64, "entities"),
+        (body.state_bytes() as u64, limits.state_bytes, "bytes"),
+    ] {
+        if found > most {
+            return Err(Error::Invalid(format!(
+                "the state has {found} {what}, past the limit of {most}"
+            )));
+        }
+    }
+    for (singleton, bytes) in view.store.types.singletons.iter().zip(&body.singletons) {
+        singleton
+            .decode(&mut view.store.world, bytes, numbers)
+            .map_err(|cause| refusal(format!("`{}`", singleton.key), cause, numbers))?;
+    }
+    let clock = view.store.clock();
+    view.context.follow(clock);
+    let mut newest = body.tables.iter().filter_map(|table| table.ids.last());
+    if let Some(id) = newest.find(|id| id.get() > clock.ids_issued) {
+        return Err(Error::corrupt(format!("entity {id}"), "its id has not been issued"));
+    }
+
+    let seed = view.context.options.scramble;
+    let mut scramble = seed.map(|seed| Draws::seeded(seed).keyed(clock.tick.get().into()));
+    let mut tables: Vec<&Table> = body.tables.iter().collect();
+    scramble.iter_mut().for_each(|draws| draws.shuffle(&mut tables));
+    view.context.directory.reserve(body.entity_count());
+    for table in tables {
+        let mut rows: Vec<u32> = (0..table.len() as u32).collect();
+        scramble.iter_mut().for_each(|draws| draws.shuffle(&mut rows));
+        rows.chunks(LOADED_ROWS).try_for_each(|rows| load_rows(view, table, rows, numbers))?;
+    }
+    view.store.admit_new_tables();
+    Ok(())
+}
+
+fn load_rows(
+    view: &mut View,
+    table: &Table,
+    rows: &[u32],
+    numbers: &RowNumbers,
+) -> Result<(), Error> {
+    let (types, world) = (&view.store.types, &mut view.store.world);
+    let jobs = table.components.iter().zip(&table.columns).collect();
+    let decoded = view.context.options.map(jobs, |(&place, encoded)| {
+        let index = usize::from(place);
+        let values =
+            types.components[index].decode(encoded, rows, numbers).map_err(|(row, cause)| {
+                let (key, id) = (&types.schema.components[index].key, table.ids[row as usize]);
+                refusal(format!("`{key}` of entity {id}"), cause, numbers)
+            });
+        values.map(|values| (types.component_types[index], place, values))
+    });
+    let mut columns = DecodedColumns(decoded.into_iter().collect::<Result<_, _>>()?);
+
+    let has = |wanted| columns.0.iter().any(|(type_id, ..)| type_id == wanted);
+    let fitting = types.bundles.iter().filter(|bundle| bundle.types.iter().all(has));
+    let bundle =
+        fitting.max_by_key(|bundle| bundle.types.len()).expect("the empty bundle fits every table");
+    let ids: Vec<Id> = rows.iter().map(|&row| table.ids[row as usize]).collect();
+    let entities = (bundle.spawn)(world, &ids, &mut columns);
+    for (_, place, values) in columns.0 {
+        types.components[usize::from(place)].insert(world, &entities, values);
+    }
+    ids.into_iter()
+        .zip(entities)
+        .for_each(|(id, entity)| view.context.directory.insert(id, entity));
+    Ok(())
+}
