@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use instep_core::{AnyOutbox, EmitAny, Emitters, Fetch, Id, Meter, Param, Tick};
+use instep_core::engine::Generic;
+use instep_core::{
+    AnyOutbox, Asset, Component, EmitAny, Emitters, Fetch, Id, Meter, MeterBatch, Now, Param, Tick,
+};
 
 use crate::interpreter::batch::{Batch, DENSE_ROWS};
 use crate::interpreter::blackboard::Clock;
@@ -23,14 +26,18 @@ pub(crate) struct Ticked {
     pub(crate) status: Status,
 }
 
+/// The system parameters that a [`Dispatcher`] is made from.
+pub(crate) type Shared<'w, A, P> =
+    (Asset<'w, Forest>, Asset<'w, NodeFunctions<A, P>>, Now, Meter, Generic<'w, P>);
+
 /// All that running a batch needs beside its agents.
 pub(crate) struct Dispatcher<'s, 'w, A, P: Param> {
     pub(crate) forest: &'s Forest,
-    pub(crate) functions: &'s NodeFunctions<A, P>,
-    pub(crate) world: &'s P::Item<'w>,
-    pub(crate) now: Tick,
-    pub(crate) meter: &'s Meter,
-    pub(crate) traced: Option<Id>,
+    functions: &'s NodeFunctions<A, P>,
+    world: &'s P::Item<'w>,
+    now: Tick,
+    meter: &'s Meter,
+    traced: Option<Id>,
 }
 
 /// Agents that are adjacent in storage. Leaves work on them where they lie.
@@ -54,13 +61,8 @@ impl<A: Fetch> Columns<'_, A> {
 /// One thread's room for masks and messages.
 pub(crate) struct Scratch {
     masks: Vec<Set>,
+    work: MeterBatch,
     pub(crate) outbox: AnyOutbox,
-}
-
-impl Scratch {
-    pub(crate) fn new(meter: &Meter) -> Scratch {
-        Scratch { masks: Vec::new(), outbox: <&mut EmitAny<'_>>::outbox(meter) }
-    }
 }
 
 /// The rows that wait for a batch of one tree.
@@ -70,7 +72,19 @@ struct Bucket {
     count: usize,
 }
 
-impl<A: Fetch, P: Param> Dispatcher<'_, '_, A, P> {
+impl<'s, 'w, A: Fetch + 'static, P: Param + 'static> Dispatcher<'s, 'w, A, P> {
+    pub(crate) fn new(
+        (forest, functions, now, meter, world): &'s Shared<'w, A, P>,
+        traced: Option<Id>,
+    ) -> Self {
+        Dispatcher { forest, functions, world: &world.0, now: **now, meter, traced }
+    }
+
+    pub(crate) fn scratch(&self) -> Scratch {
+        let outbox = <&mut EmitAny<'_>>::outbox(self.meter);
+        Scratch { masks: Vec::new(), work: self.meter.batch(), outbox }
+    }
+
     /// Runs the agents in the first `count` of `rows`, who share a tree.
     fn run(
         &self,
@@ -84,7 +98,9 @@ impl<A: Fetch, P: Param> Dispatcher<'_, '_, A, P> {
         scratch.masks.resize(scratch.masks.len().max(tree.masks()), 0);
         let clock = Clock { now: self.now, rate: self.forest.tick_rate };
         let (masks, outbox) = (&mut scratch.masks[..], &mut scratch.outbox);
-        let mut batch = Batch { tree, ids, minds, rows, count, is_inline, masks, outbox, clock };
+        let meter = self.meter;
+        let mut batch =
+            Batch { tree, ids, minds, rows, count, is_inline, masks, outbox, clock, meter };
         let mut next = (LANES..if batch.minds.len() == LANES { 2 * LANES } else { 0 })
             .step_by(PREFETCHED_ROWS);
         let prefetch = |row, minds: &[Mind], agents: &A::Rows<'_>| {
@@ -99,6 +115,10 @@ impl<A: Fetch, P: Param> Dispatcher<'_, '_, A, P> {
         };
         batch.load_flags();
         let mut interpreter = Interpreter::new(batch, &mut call_leaf, &self.functions.controls);
+        if meter.is_on() {
+            interpreter.work = Some(&mut scratch.work);
+            interpreter.charge_agents();
+        }
         run_root(&mut interpreter, call, self.traced, self.functions.reports_status);
         interpreter.batch.store_flags();
         next.for_each(|row| prefetch(row, minds, &agents));
@@ -113,8 +133,7 @@ impl<A: Fetch, P: Param> Dispatcher<'_, '_, A, P> {
     /// Runs agents 64 at a time. Neighbours that share a tree, as most do, are a batch as they
     /// lie. Others are sorted into a bucket for each tree, which runs when it is full.
     pub(crate) fn tick(&self, mut all: Columns<'_, A>) -> AnyOutbox {
-        let (mut scratch, mut buckets, total) =
-            (Scratch::new(self.meter), Vec::new(), all.ids.len());
+        let (mut scratch, mut buckets, total) = (self.scratch(), Vec::new(), all.ids.len());
         for rows in (0..total).step_by(LANES).map(|start| start..total.min(start + LANES)) {
             if share_a_tree(&all.minds[rows.clone()]) {
                 self.run(
@@ -130,6 +149,7 @@ impl<A: Fetch, P: Param> Dispatcher<'_, '_, A, P> {
                 if let Some(next) = all.minds[row].next {
                     self.halt(all.window(row..row + 1), &mut scratch);
                     all.minds[row] = self.forest.mind(next);
+                    self.meter.allocate(all.minds[row].encoded_len());
                 }
                 A::prefetch(&all.agents, row + LANES);
                 let bucket = &mut buckets[usize::from(all.minds[row].tree().0)];

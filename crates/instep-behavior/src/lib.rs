@@ -6,7 +6,7 @@
 //!
 //! | Layer | Files |
 //! |---|---|
-//! | Values | `limits`, `variable`, `status`, `node_class`, `port`, `script` |
+//! | Values | `limits`, `variable`, `costs`, `status`, `node_class`, `port`, `script` |
 //! | A compiled tree, and one agent's state in it | `tree`, `tree_state`, `node_memory`, `trace` |
 //! | Running a tree | `interpreter`, `leaf`, `control` |
 //! | Node types | `builtin`, `catalog`, `nodes` |
@@ -20,6 +20,7 @@ mod catalog;
 mod check;
 mod compile;
 mod control;
+mod costs;
 mod interpreter;
 mod leaf;
 mod limits;

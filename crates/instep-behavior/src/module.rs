@@ -3,24 +3,24 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use instep_core::engine::{Generic, has_side_effects};
+use instep_core::engine::has_side_effects;
 use instep_core::{
-    Asset, Builder, EmitAny, Emitters, Error, Fetch, Id, Leaving, Meter, Module, Now, Param, Phase,
-    Query, RulesVersion, Setup, Text, Upgrade, Workers,
+    Builder, EmitAny, Emitters, Error, Fetch, Id, Leaving, Module, Param, Phase, Query,
+    RulesVersion, Setup, Text, Upgrade, Workers,
 };
 
-use crate::batching::{Columns, Dispatcher, Scratch};
+use crate::batching::{Columns, Dispatcher, Shared};
 use crate::compile::compile;
 use crate::load::Library;
-use crate::nodes::NodeFunctions;
-use crate::rules::{self, NEWEST_VERSION, Rules};
+use crate::rules::{self, MODULE_KEY, NEWEST_VERSION, Rules};
 use crate::tree_state::MindCodec;
 use crate::{Forest, Mind, Nodes, Outline, Sketch, TreeId, Unknown, v1};
 
 /// The module that runs behaviour trees, for agents `A` that read the world through `P`.
 ///
-/// Every entity that has a [`Mind`] and the components of `A` ticks its tree once a tick, in
-/// parallel with the others. A despawn first halts the agent's running leaves.
+/// Every entity that has a [`Mind`] ticks its tree once a tick, in parallel with the others. It must
+/// have the components of `A`, or the match stops with a fault that names the missing one. A despawn
+/// first halts the agent's running leaves.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/trees.md"))]
 pub struct Trees<A, P> {
     nodes: Nodes<A, P>,
@@ -92,19 +92,14 @@ where
     for<'a> P::Item<'a>: Sync,
 {
     fn key(&self) -> &str {
-        "trees"
+        MODULE_KEY
     }
 
     fn versions(&self) -> RangeInclusive<RulesVersion> {
         RulesVersion::FIRST..=NEWEST_VERSION
     }
 
-    fn build(
-        &self,
-        builder: &mut Builder,
-        version: RulesVersion,
-        setup: &Setup,
-    ) -> Result<(), Error> {
+    fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
         let mut mistakes = self.nodes.catalog.mistakes.clone();
         if has_side_effects::<P>() {
             mistakes.push(
@@ -123,11 +118,12 @@ where
         let patches =
             self.files.iter().map(|file| &file.0).chain(self.sketches.iter().map(|tree| &tree.0));
         patches.flatten().for_each(|(module, _)| builder.require_module(module));
-        let rules = if version < NEWEST_VERSION { &v1::RULES } else { &rules::NEWEST };
+        let rules = if v1::applies_to(setup) { &v1::RULES } else { &rules::NEWEST };
         let forest = self.load(setup, rules)?;
         builder.scene(crate::scene::paint);
         builder
             .component_with(MindCodec(Arc::clone(&forest.trees)))
+            .require::<Mind, A>()
             .asset(forest)
             .asset(self.nodes.functions.clone());
         builder.system(Phase::Think, think::<A, P>).before_despawn(halt_leaving::<A, P>);
@@ -138,22 +134,13 @@ where
 
 fn think<A: Fetch + 'static, P: Param + 'static>(
     mut agents: Query<'_, (&'static mut Mind, A)>,
-    (forest, functions, now): (Asset<'_, Forest>, Asset<'_, NodeFunctions<A, P>>, Now),
-    meter: Meter,
-    world: Generic<'_, P>,
+    shared: Shared<'_, A, P>,
     workers: Workers<'_>,
     mut emit: EmitAny<'_>,
 ) where
     for<'a> P::Item<'a>: Sync,
 {
-    let dispatcher = Dispatcher {
-        forest: &forest,
-        functions: &functions,
-        world: &world.0,
-        now: *now,
-        meter: &meter,
-        traced: workers.traced(),
-    };
+    let dispatcher = Dispatcher::new(&shared, workers.traced());
     (&mut emit).deliver(workers.map(agents.chunks(), |chunk| {
         let (ids, (minds, agents)) = chunk.into_columns();
         dispatcher.tick(Columns { ids, minds, agents })
@@ -163,22 +150,11 @@ fn think<A: Fetch + 'static, P: Param + 'static>(
 fn halt_leaving<A: Fetch + 'static, P: Param + 'static>(
     leaving: Leaving<'_>,
     mut agents: Query<'_, (&'static mut Mind, A)>,
-    (forest, functions, now): (Asset<'_, Forest>, Asset<'_, NodeFunctions<A, P>>, Now),
-    meter: Meter,
-    world: Generic<'_, P>,
+    shared: Shared<'_, A, P>,
     mut emit: EmitAny<'_>,
 ) {
-    let (dispatcher, mut scratch) = (
-        Dispatcher {
-            forest: &forest,
-            functions: &functions,
-            world: &world.0,
-            now: *now,
-            meter: &meter,
-            traced: None,
-        },
-        Scratch::new(&meter),
-    );
+    let dispatcher = Dispatcher::new(&shared, None);
+    let mut scratch = dispatcher.scratch();
     for id in leaving.iter() {
         if let Some(chunk) = agents.chunk_of(id) {
             let (ids, (minds, agents)) = chunk.into_columns();
@@ -193,10 +169,11 @@ fn halt_leaving<A: Fetch + 'static, P: Param + 'static>(
 fn upgrade_minds<A: Fetch + 'static, P: Param + 'static>(
     upgrade: Upgrade<'_>,
     mut agents: Query<'_, (Id, &'static mut Mind, Option<A>)>,
-    (forest, functions, now): (Asset<'_, Forest>, Asset<'_, NodeFunctions<A, P>>, Now),
-    meter: Meter,
-    world: Generic<'_, P>,
+    shared: Shared<'_, A, P>,
+    mut emit: EmitAny<'_>,
 ) {
+    let dispatcher = Dispatcher::new(&shared, None);
+    let (forest, mut scratch) = (dispatcher.forest, dispatcher.scratch());
     let newer: &Forest = upgrade.new_asset().expect("the same game has the same modules");
     let successors = forest.successors(newer);
     let successor = |tree: TreeId| match &successors[usize::from(tree.0)] {
@@ -206,17 +183,6 @@ fn upgrade_minds<A: Fetch + 'static, P: Param + 'static>(
             std::panic::resume_unwind(Box::new(format!("the save needs a tree, and {missing}")))
         }
     };
-    let (dispatcher, mut scratch) = (
-        Dispatcher {
-            forest: &forest,
-            functions: &functions,
-            world: &world.0,
-            now: *now,
-            meter: &meter,
-            traced: None,
-        },
-        Scratch::new(&meter),
-    );
     for id in agents.iter_mut().map(|(id, ..)| id).collect::<Vec<Id>>() {
         let Some(chunk) = agents.chunk_of(id) else { continue };
         let (ids, (_, minds, agent)) = chunk.into_columns();
@@ -238,4 +204,5 @@ fn upgrade_minds<A: Fetch + 'static, P: Param + 'static>(
         minds[0].renumber(tree);
         minds[0].next = next;
     }
+    (&mut emit).deliver(vec![scratch.outbox]);
 }

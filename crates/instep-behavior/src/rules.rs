@@ -10,6 +10,7 @@ use crate::Variable;
 use crate::tree::CaseTest;
 use crate::variable::{Constants, Number};
 
+pub(crate) const MODULE_KEY: &str = "trees";
 pub(crate) const NEWEST_VERSION: RulesVersion = RulesVersion::new(2);
 
 pub(crate) struct Rules {

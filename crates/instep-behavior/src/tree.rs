@@ -205,6 +205,8 @@ pub(crate) struct Node {
     /// The flags and bytes that an interruption wipes.
     pub(crate) flags: Range<usize>,
     pub(crate) data: Range<usize>,
+    /// What one tick or halt of it costs on the meter, without its children.
+    pub(crate) work: u64,
     pub(crate) source: Source,
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use instep_core::engine::{Codec, Malformed, Reader, SHORT_BYTES, Shape, Shaper, Sink, Versions};
 use instep_core::{Component, Keyed, SmallVec, State, prefetch};
 
+use crate::costs::{VARIABLE_BYTES, text_bytes};
 use crate::tree::Tree;
 use crate::{TreeId, Variable};
 
@@ -43,7 +44,12 @@ impl Keyed for Mind {
     const KEY: &'static str = "mind";
 }
 
-impl Component for Mind {}
+impl Component for Mind {
+    fn encoded_len(&self) -> u64 {
+        let variables = self.board().iter().map(|value| VARIABLE_BYTES + text_bytes(value) as u64);
+        self.memory().len() as u64 + variables.sum::<u64>()
+    }
+}
 
 impl Mind {
     pub(crate) fn fresh(id: TreeId, tree: &Tree) -> Mind {
@@ -109,7 +115,10 @@ impl Mind {
     }
 
     /// Changes trees. When trees next run, the old one's running leaves are halted, and the new
-    /// one starts with an empty blackboard. Replacing or removing the component halts nothing.
+    /// tree starts with an empty blackboard.
+    ///
+    /// Use this, with a tree that does nothing, to stop an agent. Overwriting or removing the component
+    /// drops the tree's state without calling any halt handler.
     pub fn switch_to(&mut self, tree: TreeId) {
         self.next = Some(tree);
     }

@@ -4,13 +4,23 @@
 
 use std::sync::Arc;
 
+use instep_core::{RulesVersion, Setup};
+
 use crate::Variable;
-use crate::rules::Rules;
+use crate::rules::{MODULE_KEY, Rules};
 use crate::tree::CaseTest;
 use crate::variable::{Constants, Number};
 
 pub(crate) const RULES: Rules =
     Rules { switch_case, string_check: Variable::equals, subtree_number: Number::parse };
+
+/// A game can build `Trees` from a module of its own, with its own key and its own versions. So the
+/// version that `build` is given says nothing, and every match from before core's version 2 is of
+/// version 1.
+pub(crate) fn applies_to(setup: &Setup) -> bool {
+    setup.version(MODULE_KEY) == Some(RulesVersion::FIRST)
+        || !setup.reaches("instep", RulesVersion::new(2))
+}
 
 /// Only a literal case can name a constant.
 fn switch_case(literal: Option<&str>, constants: &Arc<Constants>) -> CaseTest {

@@ -96,7 +96,8 @@ impl Breakable {
         self.ring.iter()
     }
 
-    /// Where a ray first meets a unit that is not gone. It tests every unit.
+    /// Where a ray first meets a unit that is not gone. It tests every unit, so a system that
+    /// casts many rays should charge the [`Meter`](instep_core::Meter) with [`Breakable::count`].
     #[doc(alias = "raycast")]
     pub fn cast(&self, layout: &impl Layout, from: Vec3, to: Vec3) -> Option<Trace> {
         let standing = self.levels().filter(|&(_, level)| level < self.highest);

@@ -1,6 +1,6 @@
 //! Changing breakables inside a tick.
 
-use instep_core::{Asset, Emit, Fx, Id, Now, Query, SmallVec, Tick};
+use instep_core::{Asset, Emit, Fx, Id, Meter, Now, Query, SmallVec, Tick};
 
 use crate::gather::spread;
 use crate::response_table::RaiseRequest;
@@ -8,6 +8,9 @@ use crate::{
     Breakable, Definition, Definitions, Generation, Hit, HitKind, Layout, Level, Raise, Refusal,
     Response, Ruling, Trace, Unit,
 };
+
+/// How many levels a rebuild looks through in one unit of work on the meter.
+const LEVELS_A_UNIT: u32 = 8;
 
 /// A confirmed level changed: up by a raise, or down to intact by a new generation.
 ///
@@ -54,6 +57,7 @@ pub struct Breaker<'a, L: Layout> {
     definitions: Asset<'a, Definitions<L>>,
     changes: Emit<'a, Changed>,
     now: Now,
+    meter: Meter,
 }
 
 impl<'a, L: Layout> Breaker<'a, L> {
@@ -87,7 +91,9 @@ impl<'a, L: Layout> Breaker<'a, L> {
         let mut target = self.target(id)?;
         target.breakable.level(unit).ok_or(Refusal::BadUnit(unit))?;
         let levels = &target.breakable.levels;
-        for &request in &Ruling::decide(target.definition, target.layout, levels, unit, hit) {
+        for &request in
+            &Ruling::decide(target.definition, target.layout, levels, unit, hit, target.meter)
+        {
             // A rule may name units that an earlier raise has gathered.
             let _ = target.raise(request, hit);
         }
@@ -114,10 +120,11 @@ impl<'a, L: Layout> Breaker<'a, L> {
     /// # Errors
     /// For a bad entity.
     pub fn apply_generation(&mut self, id: Id, generation: Generation) -> Result<bool, Refusal> {
-        let Target { breakable, changes, .. } = self.target(id)?;
+        let Target { breakable, changes, meter, .. } = self.target(id)?;
         if !generation.is_newer_than(breakable.generation) {
             return Ok(false);
         }
+        meter.charge(u64::from(breakable.count() / LEVELS_A_UNIT));
         for (unit, previous) in breakable.levels().filter(|&(_, level)| level != Level::INTACT) {
             changes.send(Changed { breakable: id, unit, level: Level::INTACT, previous });
         }
@@ -136,8 +143,17 @@ impl<'a, L: Layout> Breaker<'a, L> {
             layout.count() == breakable.count(),
             "the layout of entity {id} no longer has the count that its units were laid out with"
         );
-        let (changes, now) = (&mut self.changes, *self.now);
-        Ok(Target { id, breakable, layout, definition, changes, now, risen: Risen::default() })
+        let (changes, now, meter) = (&mut self.changes, *self.now, &self.meter);
+        Ok(Target {
+            id,
+            breakable,
+            layout,
+            definition,
+            changes,
+            now,
+            meter,
+            risen: Risen::default(),
+        })
     }
 }
 
@@ -149,6 +165,7 @@ struct Target<'b, 'a, L> {
     definition: &'b Definition<L>,
     changes: &'b mut Emit<'a, Changed>,
     now: Tick,
+    meter: &'b Meter,
     risen: Risen,
 }
 
@@ -157,7 +174,7 @@ impl<L> Target<'_, '_, L> {
         let Breakable { levels, ring, .. } = self.breakable;
         self.definition.table.check_change(levels, request)?;
         let RaiseRequest { unit, level, response } = request;
-        spread(self.definition.rules.gather, self.layout, unit, level, |unit| {
+        spread(self.definition.rules.gather, self.layout, unit, level, self.meter, |unit| {
             let Some(slot) = levels.get_mut(unit.index()).filter(|slot| **slot < level.0) else {
                 return false;
             };

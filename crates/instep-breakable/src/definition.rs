@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use instep_core::{Error, Name, SmallVec};
+use instep_core::{Error, Meter, Name, SmallVec};
 
 use crate::response_table::{RaiseRequest, ResponseTable};
 use crate::{Breakable, GatherRule, Generation, Hit, Layout, Level, MAX_UNITS, Response, Unit};
@@ -119,6 +119,7 @@ pub struct Ruling<'a, L> {
     /// What struck it.
     pub hit: Hit,
     levels: &'a [u8],
+    meter: &'a Meter,
     requests: RaiseRequests,
 }
 
@@ -130,9 +131,10 @@ impl<'a, L> Ruling<'a, L> {
         levels: &'a [u8],
         unit: Unit,
         hit: Hit,
+        meter: &'a Meter,
     ) -> RaiseRequests {
         let mut ruling =
-            Ruling { layout, definition, unit, hit, levels, requests: RaiseRequests::new() };
+            Ruling { layout, definition, unit, hit, levels, meter, requests: RaiseRequests::new() };
         (definition.rules.hit)(&mut ruling);
         ruling.requests
     }
@@ -145,6 +147,7 @@ impl<'a, L> Ruling<'a, L> {
     /// Raises a unit as the table says for `hit`, such as a copy of this one that distance has
     /// weakened.
     pub fn respond(&mut self, unit: Unit, hit: Hit) {
+        self.meter.charge(self.definition.table.search_work());
         let answer = self.level(unit).and_then(|level| self.definition.respond(level, &hit));
         if let Some((level, response)) = answer {
             self.raise(unit, level, Some(response));
@@ -153,6 +156,7 @@ impl<'a, L> Ruling<'a, L> {
 
     /// Raises a unit, and what it gathers. A raise that would be refused is ignored.
     pub fn raise(&mut self, unit: Unit, level: Level, response: Option<Response>) {
+        self.meter.charge(1);
         self.requests.push(RaiseRequest { unit, level, response });
     }
 }

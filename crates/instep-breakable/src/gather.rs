@@ -1,6 +1,6 @@
 //! Chains of breaks: the units that rise together with one that was raised.
 
-use instep_core::SmallVec;
+use instep_core::{Meter, SmallVec};
 
 use crate::{Level, Unit};
 
@@ -26,15 +26,21 @@ pub(crate) fn spread<L>(
     layout: &L,
     unit: Unit,
     level: Level,
+    meter: &Meter,
     mut lift: impl FnMut(Unit) -> bool,
 ) {
     let (true, Some(gather)) = (lift(unit), gather) else { return };
     let (mut queue, mut next) = (Gathered(SmallVec::new()), 0);
-    gather(layout, unit, level, &mut queue);
+    let gather = |unit, queue: &mut Gathered| {
+        let before = queue.0.len();
+        gather(layout, unit, level, queue);
+        meter.charge((queue.0.len() - before) as u64);
+    };
+    gather(unit, &mut queue);
     while let Some(&unit) = queue.0.get(next) {
         next += 1;
         if lift(unit) {
-            gather(layout, unit, level, &mut queue);
+            gather(unit, &mut queue);
         }
     }
 }

@@ -5,6 +5,9 @@ use serde::Deserialize;
 
 use crate::{DEFAULT_RING, Hit, HitKind, Level, MAX_RESPONSES, MAX_RING, Refusal, Response, Unit};
 
+/// How many rows are searched in one unit of work.
+const ROWS_A_UNIT: usize = 4;
+
 #[derive(Debug)]
 pub(crate) struct ResponseTable {
     pub(crate) highest: Level,
@@ -105,6 +108,11 @@ impl ResponseTable {
             }
         }
         Some((best, response?))
+    }
+
+    /// What one call of `respond` costs on the meter.
+    pub(crate) fn search_work(&self) -> u64 {
+        self.rows.len().div_ceil(ROWS_A_UNIT) as u64
     }
 
     pub(crate) fn response(&self, name: &str) -> Option<Response> {

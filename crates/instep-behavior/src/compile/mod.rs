@@ -14,15 +14,15 @@ use layout::Layout;
 
 use crate::builtin::{self, Builtin, Origin};
 use crate::catalog::{Code, NodeType};
-use crate::load::element::Element;
+use crate::load::element::{Attribute, Element};
 use crate::load::{Definition, Diagnostics, Library};
 use crate::node_class::Class;
 use crate::port::Binding;
 use crate::rules::Rules;
 use crate::tree::{
-    BuiltinLeaf, Cursor, Decorator, Flag, Kind, Node, NodeId, ScopeId, Source, Tree,
+    BuiltinLeaf, Cursor, Decorator, Flag, Kind, Node, NodeId, ScopeId, Source, Target, Tree,
 };
-use crate::{Catalog, Status};
+use crate::{Catalog, Status, costs};
 
 /// How a check treats a node type that the game does not have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +87,25 @@ fn callee<'e>(element: &'e Element, tree: &Definition, library: &Library) -> Opt
         "SubTreePlus" if tree.is_version_3 => Some(element.value("ID").unwrap_or_default()),
         tag => (tree.is_version_3 && library.find(tag).is_some()).then_some(tag),
     }
+}
+
+/// The most that a node's scripts and literals can cost in one tick of it.
+fn attribute_work(element: &Element, kind: &Kind) -> u64 {
+    let work = |Attribute { name, value, .. }: &Attribute| match name.as_str() {
+        name if ports::is_script(name) => costs::of_script(value.len()),
+        name if subtree::is_port(name) && !matches!(kind, Kind::SubTree) => {
+            costs::of_text(value.len())
+        }
+        _ => 0,
+    };
+    let looks_up = matches!(
+        kind,
+        Kind::BuiltinLeaf(
+            BuiltinLeaf::SetBlackboard { target: Target::Named(..), .. }
+                | BuiltinLeaf::UnsetBlackboard(Target::Named(..), _)
+        )
+    );
+    element.attributes.iter().map(work).sum::<u64>() + u64::from(looks_up) * costs::LOOK_UP_WORK
 }
 
 /// An element, in one expansion of its tree.
@@ -226,6 +245,8 @@ impl<'a> Compiler<'a> {
         let starts_with_test = children.first().is_some_and(|first| first.is_test);
         let is_test = class == Some(Class::Condition)
             || (class == Some(Class::Decorator) && starts_with_test);
+        let steps = children.len() + flags.len() + (end.1 - start.1);
+        let work = 1 + costs::of_steps(steps) + attribute_work(instance.element, &logic.kind);
         let children = children.iter().map(|child| child.id).collect();
         self.layout.nodes.push(Node {
             kind: logic.kind,
@@ -234,6 +255,7 @@ impl<'a> Compiler<'a> {
             guards,
             flags,
             data: start.1..end.1,
+            work,
             source,
         });
         Built {

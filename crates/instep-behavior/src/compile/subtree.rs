@@ -28,7 +28,7 @@ pub(super) fn check_names(tree: &Definition, library: &Library, report: &mut Dia
     }
 }
 
-fn is_port(name: &str) -> bool {
+pub(super) fn is_port(name: &str) -> bool {
     !name.starts_with('_') && name != "ID" && name != "name"
 }
 

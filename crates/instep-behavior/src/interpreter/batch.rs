@@ -1,6 +1,6 @@
 //! Up to 64 agents that run one tree.
 
-use instep_core::{AnyOutbox, Id};
+use instep_core::{AnyOutbox, Id, Meter};
 
 use super::blackboard::{Board, Clock};
 use super::lanes::{LANES, Set, Statuses, lanes};
@@ -33,6 +33,7 @@ pub(crate) struct Batch<'b> {
     pub(crate) masks: &'b mut [Set],
     pub(crate) outbox: &'b mut AnyOutbox,
     pub(crate) clock: Clock,
+    pub(crate) meter: &'b Meter,
 }
 
 impl Batch<'_> {
@@ -118,6 +119,7 @@ impl Batch<'_> {
             masks: self.masks,
             outbox: self.outbox,
             clock: self.clock,
+            meter: self.meter,
         }
     }
 

@@ -2,12 +2,12 @@
 
 use std::num::NonZeroU16;
 
-use instep_core::{AnyOutbox, EmitAny, Emitters, Id, Message, Tick};
+use instep_core::{AnyOutbox, EmitAny, Emitters, Id, Message, Meter, Tick};
 
 use super::lanes::Set;
 use crate::port::{Binding, Readable, Slot, Writable};
 use crate::tree::{Node, SlotInfo, Tree};
-use crate::{In, Mind, PortValue, Variable};
+use crate::{In, Mind, PortValue, Variable, costs};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Clock {
@@ -27,6 +27,7 @@ pub struct Board<'a> {
     pub(crate) masks: &'a mut [Set],
     pub(crate) outbox: &'a mut AnyOutbox,
     pub(crate) clock: Clock,
+    pub(crate) meter: &'a Meter,
 }
 
 // What a leaf calls is inlined, and passes no reference to the Board on. A leaf's loop then need
@@ -79,9 +80,12 @@ impl<'a> Board<'a> {
         match &port.port().binding {
             Binding::Literal(value) => Some(value.clone()),
             Binding::Missing => None,
-            Binding::Variable(slot) => {
-                read((self.node, self.id), port.port().name, (self.tree, self.mind), *slot)
-            }
+            Binding::Variable(slot) => read(
+                (self.node, self.id),
+                port.port().name,
+                (self.tree, self.mind, self.meter),
+                *slot,
+            ),
         }
     }
 
@@ -94,7 +98,7 @@ impl<'a> Board<'a> {
     pub fn get<T: PortValue>(&self, port: &impl Readable<T>) -> T {
         match &port.port().binding {
             Binding::Literal(value) => value.clone(),
-            _ => require((self.node, self.id), port.port(), (self.tree, self.mind)),
+            _ => require((self.node, self.id), port.port(), (self.tree, self.mind, self.meter)),
         }
     }
 
@@ -149,6 +153,14 @@ impl<'a> Board<'a> {
 
     #[inline(always)]
     pub(crate) fn write(&mut self, slot: Slot, value: Variable) {
+        if self.meter.is_on() {
+            costs::charge_write(
+                self.meter,
+                self.variable(slot),
+                &value,
+                self.info(slot).watchers.len(),
+            );
+        }
         self.mind.board_mut()[slot.0] = value;
         self.info(slot).watchers.iter().for_each(|flag| self.masks[flag.0] |= self.bit);
     }
@@ -159,10 +171,12 @@ impl<'a> Board<'a> {
 fn read<T: PortValue>(
     (node, agent): (&Node, Id),
     port: &str,
-    (tree, mind): (&Tree, &Mind),
+    (tree, mind, meter): (&Tree, &Mind, &Meter),
     slot: Slot,
 ) -> Option<T> {
-    match &mind.board()[slot.0] {
+    let value = &mind.board()[slot.0];
+    costs::charge_use(meter, value);
+    match value {
         Variable::Unset => None,
         value => T::from_variable(value).or_else(|| {
             let (wanted, name) = (T::TYPE, &tree.slots[slot.0].name);
@@ -179,12 +193,12 @@ fn read<T: PortValue>(
 fn require<T: PortValue>(
     (node, agent): (&Node, Id),
     port: &In<T>,
-    (tree, mind): (&Tree, &Mind),
+    (tree, mind, meter): (&Tree, &Mind, &Meter),
 ) -> T {
     let Some(slot) = port.slot() else {
         node.fault(agent, &format!("the port `{}` is missing", port.name))
     };
-    read((node, agent), port.name, (tree, mind), slot).unwrap_or_else(|| {
+    read((node, agent), port.name, (tree, mind, meter), slot).unwrap_or_else(|| {
         let (port, name) = (port.name, &tree.slots[slot.0].name);
         node.fault(
             agent,

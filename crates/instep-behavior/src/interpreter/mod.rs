@@ -17,8 +17,10 @@ pub use blackboard::Board;
 use std::sync::Arc;
 
 use batch::Batch;
+use instep_core::MeterBatch;
 use lanes::{LANES, Set, Statuses, lanes};
 
+use crate::costs;
 use crate::script::Script;
 use crate::trace::Tracer;
 use crate::tree::{Composite, Cursor, Decorator, Flag, Kind, Node, NodeId, Word};
@@ -46,6 +48,8 @@ pub(crate) struct Interpreter<'b> {
     /// The agent whose visits go in the tracer, if it is in this batch.
     pub(crate) traced: Set,
     pub(crate) tracer: Tracer,
+    /// Where work is counted, if the match has limits.
+    pub(crate) work: Option<&'b mut MeterBatch>,
 }
 
 impl<'b> Interpreter<'b> {
@@ -61,6 +65,28 @@ impl<'b> Interpreter<'b> {
             child_ticks: [0; LANES],
             traced: 0,
             tracer: Tracer::default(),
+            work: None,
+        }
+    }
+
+    /// Counts what the batch's agents cost whichever nodes run: their flags and their variables.
+    pub(crate) fn charge_agents(&mut self) {
+        let Batch { tree, count, meter, .. } = self.batch;
+        let work = costs::of_steps(tree.masks()) + costs::of_steps(tree.slots.len());
+        self.charge(work, self.batch.all());
+        if !tree.slots.is_empty() {
+            meter.allocate((count * tree.slots.len()) as u64 * costs::VARIABLE_BYTES);
+        }
+    }
+
+    #[inline(always)]
+    fn charge(&mut self, each: u64, set: Set) {
+        #[inline(never)]
+        fn add(work: &mut MeterBatch, each: u64, set: Set) {
+            work.charge(each * u64::from(set.count_ones()));
+        }
+        if let Some(work) = &mut self.work {
+            add(work, each, set);
         }
     }
 
@@ -116,6 +142,7 @@ impl<'b> Interpreter<'b> {
     /// A leaf is called from within its parent's loop, where the call is easier to predict.
     #[inline(always)]
     fn tick_node(&mut self, node: &'b Node, set: Set) -> Statuses {
+        self.charge(node.work, set);
         let outcome = match node.kind {
             _ if set & self.traced != 0 => self.tick_traced(node, set),
             _ if node.guards.is_some() => self.tick_guarded(node, set),
@@ -174,6 +201,7 @@ impl<'b> Interpreter<'b> {
         if set == 0 {
             return;
         }
+        self.charge(node.work, set);
         let visit = (set & self.traced != 0).then(|| self.tracer.enter(node));
         match &node.kind {
             Kind::Leaf { .. } => _ = (self.call_leaf)(&mut self.batch, node, Call::Halt, set),
@@ -208,6 +236,7 @@ impl<'b> Interpreter<'b> {
     /// Halts everything from a node down. A reset can miss some: a Repeat whose limit falls
     /// below its count ends, and leaves its child running.
     pub(crate) fn halt_all(&mut self, id: NodeId, set: Set) {
+        self.charge(1, set);
         self.reset(id, set);
         self.node(id).children.iter().for_each(|&child| self.halt_all(child, set));
     }
@@ -216,6 +245,7 @@ impl<'b> Interpreter<'b> {
     fn wipe(&mut self, id: NodeId, set: Set) {
         let node = self.node(id);
         if !matches!(node.kind, Kind::SubTree) {
+            self.charge(node.work, set);
             self.clear_memory(node, set);
             node.children.iter().for_each(|&child| self.wipe(child, set));
         }

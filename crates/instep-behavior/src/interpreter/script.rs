@@ -8,7 +8,7 @@ use super::Board;
 use crate::port::Slot;
 use crate::script::{Assignment, Expr, Operator, Prefix, Script};
 use crate::variable::Number;
-use crate::{PortValue, Variable};
+use crate::{PortValue, Variable, costs};
 
 type Value = Result<Variable, String>;
 
@@ -38,6 +38,7 @@ fn whole(value: &Variable) -> Result<i64, String> {
 }
 
 fn read(slot: Slot, board: &Board<'_>) -> Value {
+    costs::charge_use(board.meter, board.variable(slot));
     match board.variable(slot) {
         Variable::Unset => Err(format!("the variable `{}` has no value", board.info(slot).name)),
         value => Ok(value.clone()),
@@ -72,6 +73,7 @@ fn chain(first: &Expr, rest: &[(Operator, Expr)], board: &mut Board<'_>) -> Valu
     let mut left = first.value(board)?;
     for (operator, right) in rest {
         left = apply(*operator, &left, &right.value(board)?)?;
+        costs::charge_use(board.meter, &left);
     }
     Ok(left)
 }

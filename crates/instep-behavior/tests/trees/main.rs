@@ -2,8 +2,10 @@
 
 mod cases;
 mod game;
+mod lifecycle;
 mod limits;
 mod loading;
+mod metering;
 mod nodes;
 mod oracle;
 mod random;

@@ -1,7 +1,11 @@
 //! Which text counts as a number, under each version of the rules.
 
+use std::ops::RangeInclusive;
+
 use instep_behavior::{Forest, Mind, Nodes, Sketch, Trees};
-use instep_core::{Asset, Game, RulesVersion, Setup, Sim, Snapshot, Spawner, Text};
+use instep_core::{
+    Asset, Builder, Error, Game, Module, RulesVersion, Setup, Sim, Snapshot, Spawner, Text,
+};
 
 use crate::workload::Nothing;
 use crate::{file, tree};
@@ -116,5 +120,42 @@ fn an_old_save_plays_on_until_it_is_upgraded() {
         let save = Snapshot::from_bytes(&sim.snapshot().to_bytes()).unwrap();
         assert!(matched(&mut game().restore(&save).unwrap()));
         assert!(!matched(&mut game().upgrade(&save, setup(&body)).unwrap()), "{body}");
+    }
+}
+
+/// A game's module that builds the trees itself, and was at its own version 2 under instep 0.1.
+struct Wrapper(&'static str);
+
+impl Module for Wrapper {
+    fn key(&self) -> &str {
+        self.0
+    }
+
+    fn versions(&self) -> RangeInclusive<RulesVersion> {
+        RulesVersion::FIRST..=RulesVersion::new(2)
+    }
+
+    fn build(
+        &self,
+        builder: &mut Builder,
+        version: RulesVersion,
+        setup: &Setup,
+    ) -> Result<(), Error> {
+        let patch =
+            trees().since(self.0, RulesVersion::new(2)).tree("Added", Sketch::new("AlwaysSuccess"));
+        patch.build(builder, version, setup)
+    }
+}
+
+#[test]
+fn a_game_s_own_version_2_of_its_trees_is_not_taken_for_ours() {
+    for key in ["trees", "brains"] {
+        let game = Game::builder("test").module(Wrapper(key)).on_start(spawn).build().unwrap();
+        let new = setup(&switch("7 ", "7"));
+        let mut released =
+            game.start(new.clone().with_version("instep", RulesVersion::FIRST)).unwrap();
+        assert!(matched(&mut released) && released.asset::<Forest>().tree("Added").is_ok());
+        assert!(!matched(&mut game.upgrade(&released.snapshot(), new.clone()).unwrap()));
+        assert!(!matched(&mut game.start(new).unwrap()));
     }
 }

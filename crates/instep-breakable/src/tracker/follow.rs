@@ -1,6 +1,6 @@
 //! How confirmed levels reach a tracker: from a Sim, from a resync, or in updates.
 
-use instep_core::{Error, Tick};
+use instep_core::{Error, Meter, Tick};
 
 use super::{Notice, OneShot, Tracker, Update};
 use crate::gather::spread;
@@ -120,15 +120,22 @@ impl<L: Layout> Tracker<L> {
     /// Repeats a raise on the confirmed levels, since the ring does not say what it gathered.
     fn confirm(&mut self, raise: &Raise) -> Risen {
         let mut risen = Risen([raise.unit].into_iter().collect());
-        spread(self.definition.rules.gather, &self.layout, raise.unit, raise.level, |unit| {
-            let slot = self.confirmed.get_mut(unit.index());
-            let Some(slot) = slot.filter(|slot| **slot < raise.level.0) else { return false };
-            *slot = raise.level.0;
-            if unit != raise.unit {
-                risen.0.push(unit);
-            }
-            true
-        });
+        spread(
+            self.definition.rules.gather,
+            &self.layout,
+            raise.unit,
+            raise.level,
+            &Meter::default(),
+            |unit| {
+                let slot = self.confirmed.get_mut(unit.index());
+                let Some(slot) = slot.filter(|slot| **slot < raise.level.0) else { return false };
+                *slot = raise.level.0;
+                if unit != raise.unit {
+                    risen.0.push(unit);
+                }
+                true
+            },
+        );
         risen
     }
 }

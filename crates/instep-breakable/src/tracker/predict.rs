@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use instep_core::{Fx, SmallVec};
+use instep_core::{Fx, Meter, SmallVec};
 
 use super::{Notice, OneShot, Tracker};
 use crate::gather::spread;
@@ -41,7 +41,14 @@ impl<L: Layout> Tracker<L> {
     /// For a bad index, or too many predictions.
     pub fn predict_hit(&mut self, unit: Unit, hit: Hit, until: Duration) -> Result<Risen, Refusal> {
         self.shown(unit).ok_or(Refusal::BadUnit(unit))?;
-        let requests = Ruling::decide(&self.definition, &self.layout, &self.shown, unit, hit);
+        let requests = Ruling::decide(
+            &self.definition,
+            &self.layout,
+            &self.shown,
+            unit,
+            hit,
+            &Meter::default(),
+        );
         self.predict_all(unit, &requests, hit, until)
     }
 
@@ -115,18 +122,25 @@ impl<L: Layout> Tracker<L> {
 
     fn claim(&mut self, RaiseRequest { unit, level, .. }: RaiseRequest) -> Risen {
         let mut claimed = SmallVec::new();
-        spread(self.definition.rules.gather, &self.layout, unit, level, |unit| {
-            let is_below = self.confirmed.get(unit.index()).is_some_and(|&at| at < level.0);
-            // A unit that is shown higher is claimed, in case that prediction ends first. As in
-            // the Sim, it gathers nothing.
-            let gathers = is_below
-                && self.predictions.claim(unit, level)
-                && self.shown[unit.index()] <= level.0;
-            if gathers {
-                claimed.push(unit);
-            }
-            gathers
-        });
+        spread(
+            self.definition.rules.gather,
+            &self.layout,
+            unit,
+            level,
+            &Meter::default(),
+            |unit| {
+                let is_below = self.confirmed.get(unit.index()).is_some_and(|&at| at < level.0);
+                // A unit that is shown higher is claimed, in case that prediction ends first. As in
+                // the Sim, it gathers nothing.
+                let gathers = is_below
+                    && self.predictions.claim(unit, level)
+                    && self.shown[unit.index()] <= level.0;
+                if gathers {
+                    claimed.push(unit);
+                }
+                gathers
+            },
+        );
         claimed.retain(|unit| self.show(*unit));
         Risen(claimed)
     }

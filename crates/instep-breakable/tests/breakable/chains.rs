@@ -1,7 +1,7 @@
 //! Handlers that call back in, and long chains.
 
 use instep_breakable::{Breaker, Changed, Level, Notice, Unit};
-use instep_core::{Phase, Sent};
+use instep_core::{Phase, Player, RunOptions, Sent};
 
 use crate::walls::*;
 
@@ -80,4 +80,23 @@ fn a_trackers_handlers_predict_cancel_rebuild_and_issue_commands_and_lose_nothin
     assert_eq!(heard, [(0, 0, 1), (1, 0, 3), (4, 0, 3), (1, 3, 0), (4, 3, 0), (0, 1, 0)]);
     assert_eq!(site.step(orders), [Answer::Applied(true)]);
     assert_eq!(site.told(), (vec![], 0));
+}
+
+#[test]
+fn chains_rules_and_rebuilds_count_toward_the_limit_on_work() {
+    let limit = RunOptions::default().with_max_tick_work(10_000);
+    for (definition, units, order) in [
+        ("hoop", 20_000, raise(0, 1)),
+        // Neither of these changes a unit.
+        ("glass", 20_000, Order::Hit(wall(), Unit(0), blow(0))),
+        ("stone", 200_000, apply(1)),
+    ] {
+        let run = |units| {
+            let mut sim = rules().build()?.with_options(limit.clone()).start(setup(STONE))?;
+            sim.step(&[(Player::HOST, build(definition, units, 1))])?;
+            sim.step(&[(Player::HOST, order.clone())])
+        };
+        run(20).unwrap();
+        crate::assert_says(run(units), "10000 units of work");
+    }
 }
