@@ -24,7 +24,7 @@ fn the_built_in_siege_is_a_real_battle() {
     let info = folder.json("info end");
     assert_eq!(
         json!([info["kind"], info["game"], info["format"], info["tick"], info["hash"]]),
-        json!(["snapshot", "skirmish", 1, 1200, summary["hash"]])
+        json!(["snapshot", "skirmish", 2, 1200, summary["hash"]])
     );
 }
 

@@ -2,6 +2,8 @@
 
 mod farm;
 mod fixtures;
+mod limits;
+mod outcomes;
 #[cfg(unix)]
 mod schedulers;
 

@@ -58,8 +58,13 @@ pub trait App: 'static {
     fn bot(view: &View, player: Player) -> Vec<Self::Command>;
 
     /// The result of the match, or `None` while it is undecided. Without `--ticks`, `run` stops at the
-    /// first tick that has a result.
-    fn outcome(view: &View) -> Option<String>;
+    /// first tick that has a result, and that first result is the match's outcome.
+    ///
+    /// It is used only if the [`Game`] has no [outcome function](instep_core::GameBuilder::outcome).
+    /// Prefer that function, which servers and front ends get too.
+    fn outcome(view: &View) -> Option<String> {
+        view.outcome().map(|outcome| outcome.text.clone())
+    }
 
     /// Counts that summarise the match. `run` prints each one under its key.
     fn summary(view: &View) -> Vec<(&'static str, u64)>;
@@ -117,4 +122,9 @@ pub trait App: 'static {
             "this game does not run its own subcommands: implement `App::run_extra`",
         ))
     }
+}
+
+/// The app's game, with the app's outcome function unless the game has its own.
+pub(crate) fn game<A: App>() -> Result<Game<A::Command>, Error> {
+    A::game().map(|game| if game.has_outcome() { game } else { game.with_outcome(A::outcome) })
 }

@@ -13,6 +13,7 @@ use crate::differences::{SCREENFUL, add_summary, show_summary};
 use crate::files::{Opened, open_any};
 use crate::hunt::workers::{Programs, runner};
 use crate::info::sides;
+use crate::limits::Limits;
 use crate::output::{OutputKind, Outputs};
 use crate::read_options::ReadOptions;
 use crate::{App, Console, Exit, Failure, json};
@@ -53,7 +54,7 @@ impl Explain {
         if let Some(path) = &self.replay {
             evidence.replay = self.lead_up(path, &evidence)?;
         }
-        let explanation = explain::<A>(&evidence, &game, program, self.reading.max_entities);
+        let explanation = explain::<A>(&evidence, &game, program, self.reading.limits);
         explanation.iter().for_each(|known| known.complete(&mut evidence));
         let lines = lines(&evidence, &explanation);
 
@@ -120,10 +121,11 @@ pub(crate) fn explain<A: App>(
     evidence: &Evidence,
     game: &Game<A::Command>,
     program: Option<OsString>,
-    max_entities: usize,
+    limits: Limits,
 ) -> Result<Explanation, Error> {
     let runner = runner::<A>(game.clone(), |seed| A::setup(None, seed, &A::Options::default()));
-    let programs = Programs { own: program, options: Vec::new(), other: Vec::new(), max_entities };
+    let (options, other) = (Vec::new(), Vec::new());
+    let programs = Programs { own: program, options, other, limits, other_limits: limits };
     Search {
         spawner: &programs.spawner(&runner),
         variations: Variation::ALL,

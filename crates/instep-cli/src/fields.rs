@@ -42,6 +42,10 @@ impl Fields {
         self.put(key, Field::List(list.into_iter().collect()));
     }
 
+    pub(crate) fn append(&mut self, other: Fields) {
+        other.0.into_iter().for_each(|(key, field)| self.put(&key, field));
+    }
+
     fn put(&mut self, key: &str, field: Field) {
         match self.0.iter_mut().find(|(other, _)| other == key) {
             Some((_, old)) => *old = field,

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
-use instep_core::{Error, SNAPSHOT_FORMAT, Snapshot};
-use instep_replay::{EVIDENCE_FORMAT, Evidence, Header, Mark, REPLAY_FORMAT, Survey};
+use instep_core::{Error, Outcome, Snapshot};
+use instep_replay::{EVIDENCE_FORMAT, Evidence, Header, Mark, Survey};
 
 use crate::fields::{Fields, fields};
-use crate::files::{Opened, ReplayFile, open_any};
-use crate::read_options::{complain_of, flaw};
-use crate::{Console, Exit, Failure};
+use crate::files::{Opened, ReplayFile};
+use crate::read_options::{ReadOptions, complain_of, flaw};
+use crate::{App, Console, Exit, Failure, outcome};
 
 /// How many of a replay's marks are listed.
 const MAX_SHOWN_MARKS: usize = 100;
@@ -18,17 +18,25 @@ const MAX_SHOWN_MARKS: usize = 100;
 #[derive(Args)]
 pub(crate) struct Info {
     file: PathBuf,
+    #[command(flatten)]
+    reading: ReadOptions,
 }
 
 impl Info {
-    pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        let mut opened = open_any(&self.file)?;
+    pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
+        let mut opened = self.reading.open(&self.file)?;
         let report = match &mut opened {
-            Opened::Snapshot(snapshot) => Ok(of_snapshot(snapshot)),
+            Opened::Snapshot(snapshot) => Ok((of_snapshot(snapshot), None)),
             Opened::Replay(replay) => of_replay(replay),
-            Opened::Evidence(evidence) => of_evidence(evidence),
+            Opened::Evidence(evidence) => of_evidence(evidence).map(|report| (report, None)),
         };
-        console.show(&report.map_err(|error| Failure::in_file(&self.file, error))?);
+        let (mut report, stated) = report.map_err(|error| Failure::in_file(&self.file, error))?;
+        let found = match stated {
+            Some(outcome) => Ok(Some(outcome)),
+            None => outcome::find::<A>(&mut opened, None, &self.reading),
+        };
+        report.append(outcome::describe(&found));
+        console.show(&report);
         Ok(complain_of([flaw(&opened, &self.file)], console))
     }
 }
@@ -37,7 +45,7 @@ fn of_snapshot(snapshot: &Snapshot) -> Fields {
     let mut report = fields! {
         "kind": "snapshot",
         "game": snapshot.game(),
-        "format": SNAPSHOT_FORMAT,
+        "format": snapshot.format(),
         "tick": snapshot.tick(),
         "hash": snapshot.hash(),
         "entities": snapshot.entities().len(),
@@ -56,13 +64,14 @@ fn of_snapshot(snapshot: &Snapshot) -> Fields {
     report
 }
 
-fn of_replay(replay: &mut ReplayFile) -> Result<Fields, Error> {
-    let Survey { last_tick, last_hash, commands, marks, flaw, .. } = replay.survey()?;
+/// Also gives the outcome, if the file states it.
+fn of_replay(replay: &mut ReplayFile) -> Result<(Fields, Option<Outcome>), Error> {
+    let Survey { last_tick, last_hash, commands, marks, outcome, flaw, .. } = replay.survey()?;
     let header = replay.header();
     let mut report = fields! {
         "kind": "replay",
         "game": header.schema().game(),
-        "format": REPLAY_FORMAT,
+        "format": header.format(),
         "tick": last_tick,
         "hash": last_hash,
         "whole": flaw.is_none(),
@@ -78,7 +87,7 @@ fn of_replay(replay: &mut ReplayFile) -> Result<Fields, Error> {
     let describe =
         |mark: &Mark| fields! { "tick": mark.tick, "kind": &mark.kind, "text": &mark.text };
     report.set_list("marks", marks.map(describe));
-    Ok(report)
+    Ok((report, outcome))
 }
 
 fn of_evidence(evidence: &Evidence) -> Result<Fields, Error> {

@@ -7,10 +7,11 @@ use clap::Args;
 use instep_core::{Error, Id, StateHash, Tick, Value};
 use serde::Serialize;
 
+use crate::fields::Fields;
 use crate::files::Opened;
 use crate::output::{OutputKind, Outputs};
 use crate::read_options::{ReadOptions, complain_of, flaw, parse_id};
-use crate::{App, Console, Exit, Failure};
+use crate::{App, Console, Exit, Failure, outcome};
 
 /// A value is cut to this length for people.
 const MAX_SHOWN_CHARS: usize = 400;
@@ -61,6 +62,8 @@ fn commands(opened: &mut Opened, tick: Option<Tick>) -> Result<Vec<Given>, Error
 struct Shown<'a> {
     tick: Tick,
     hash: StateHash,
+    #[serde(flatten)]
+    outcome: Fields,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     commands: Vec<Given>,
     #[serde(flatten)]
@@ -82,7 +85,18 @@ impl Inspect {
         let (flaw, in_file) =
             (flaw(&opened, &self.file), |error| Failure::in_file(&self.file, error));
         let commands = commands(&mut opened, tick).map_err(in_file)?;
-        let snapshot = self.reading.state::<A>(opened, tick, self.side.into()).map_err(in_file)?;
+        let mut found = outcome::find::<A>(&mut opened, tick, &self.reading);
+        let mut snapshot =
+            self.reading.state::<A>(opened, tick, self.side.into()).map_err(in_file)?;
+        match &found {
+            // Each side of evidence has its own.
+            _ if snapshot.knows_outcome() => found = Ok(snapshot.outcome().cloned()),
+            Ok(Some(outcome)) if outcome.tick.is_some() => {
+                snapshot = snapshot.with_outcome(outcome.clone());
+            }
+            _ => {}
+        }
+        let outcome = outcome::describe(&found);
         let part = match self.id {
             Some(id) => {
                 let missing = || {
@@ -112,6 +126,7 @@ impl Inspect {
             ["tick".to_owned(), snapshot.tick().to_string()],
             ["hash".to_owned(), snapshot.hash().to_string()],
         ];
+        rows.extend(outcome.rows(0));
         let (heading, values) = match &part {
             Part::Entity { id, components } => (format!("entity {id}"), components),
             Part::Whole { singletons, .. } => ("singletons".to_owned(), singletons),
@@ -131,7 +146,13 @@ impl Inspect {
             [seat.map_or("  host".to_owned(), |seat| format!("  seat {seat}")), command.clone()]
         }));
         console.table(&rows);
-        console.json(&Shown { tick: snapshot.tick(), hash: snapshot.hash(), commands, part });
+        console.json(&Shown {
+            tick: snapshot.tick(),
+            hash: snapshot.hash(),
+            outcome,
+            commands,
+            part,
+        });
         Ok(complain_of([flaw], console))
     }
 }

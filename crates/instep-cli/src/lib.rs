@@ -6,7 +6,7 @@
 //   Printing and errors: exit, fields, console, differences
 //   Files and signals:   files, output, signals
 //   The game:            app
-//   Shared flags:        match_options, read_options, record, shard_report, batch
+//   Shared flags:        limits, match_options, read_options, outcome, record, shard_report, batch
 //   The commands:        info, hunt, and then the rest, which do not use each other
 
 mod app;
@@ -22,9 +22,11 @@ mod files;
 mod hunt;
 mod info;
 mod inspect;
+mod limits;
 mod match_options;
 mod merge;
 mod net;
+mod outcome;
 mod output;
 mod read_options;
 mod record;
@@ -167,7 +169,7 @@ fn execute<A: App>(
     let result = match verb {
         Verb::Run(run) => run.execute(&mut console),
         Verb::Bench(bench) => bench.execute(&mut console),
-        Verb::Info(info) => info.execute(&mut console),
+        Verb::Info(info) => info.execute::<A>(&mut console),
         Verb::Inspect(inspect) => inspect.execute::<A>(&mut console),
         Verb::Diff(diff) => diff.execute::<A>(&mut console),
         Verb::Verify(verify) => verify.execute::<A>(&mut console),

@@ -8,6 +8,8 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, ValueEnum};
 use instep_core::{Error, Game, Player, RunOptions, Setup, VectorLevel, View};
 
+use crate::app::game;
+use crate::limits::Limits;
 use crate::{App, Failure};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -35,6 +37,8 @@ pub(crate) struct MatchOptions<A: App> {
     /// The widest vector instructions to use. It changes no hash
     #[arg(long, value_name = "LEVEL", default_value = "best")]
     vector: Vector,
+    #[command(flatten)]
+    pub(crate) limits: Limits,
 }
 
 impl<A: App> MatchOptions<A> {
@@ -49,7 +53,7 @@ impl<A: App> MatchOptions<A> {
         let options = RunOptions::default()
             .with_vector(vector)
             .with_threads(self.threads.unwrap_or(default_threads))?;
-        Ok(A::game()?.with_options(options))
+        Ok(self.limits.apply(&game::<A>()?.with_options(options)))
     }
 
     pub(crate) fn threads(&self) -> Option<usize> {

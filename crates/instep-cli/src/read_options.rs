@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use instep_core::{Error, Fingerprint, Game, Id, Snapshot, Tick};
-use instep_replay::{DEFAULT_MAX_ENTITIES, FileKind, MAX_ASSET_BYTES, Playback};
+use instep_replay::{FileKind, MAX_ASSET_BYTES, Playback};
 
+use crate::app::game;
 use crate::files::{Opened, ReplayFile, open_any, read};
+use crate::limits::Limits;
 use crate::{App, Console, Exit, Failure};
 
 /// What every command that plays a replay needs to know.
@@ -15,9 +17,8 @@ pub(crate) struct ReadOptions {
     /// Where the assets are that a replay left out
     #[arg(long, value_name = "DIR")]
     pub(crate) assets: Option<PathBuf>,
-    /// Refuse a match that holds more entities than this
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_ENTITIES)]
-    pub(crate) max_entities: usize,
+    #[command(flatten)]
+    pub(crate) limits: Limits,
 }
 
 pub(crate) fn parse_id(text: &str) -> Result<Id, &'static str> {
@@ -30,8 +31,7 @@ pub(crate) fn parse_id(text: &str) -> Result<Id, &'static str> {
 
 impl ReadOptions {
     pub(crate) fn game<A: App>(&self) -> Result<Game<A::Command>, Error> {
-        let game = A::game()?;
-        Ok(game.with_options(game.options().clone().with_max_entities(self.max_entities)))
+        Ok(self.limits.or_replay_defaults().apply(&game::<A>()?))
     }
 
     pub(crate) fn asset_finder(
@@ -46,6 +46,9 @@ impl ReadOptions {
     /// Opens a file. A replay is given the assets that it left out, if their folder is named.
     pub(crate) fn open(&self, path: &Path) -> Result<Opened, Failure> {
         let mut opened = open_any(path)?;
+        if let Opened::Snapshot(snapshot) = &opened {
+            self.limits.admit(snapshot).map_err(|error| Failure::in_file(path, error))?;
+        }
         if let (Opened::Replay(replay), Some(_)) = (&mut opened, &self.assets) {
             replay
                 .supply_assets(self.asset_finder())
@@ -85,6 +88,7 @@ impl ReadOptions {
                 )
             }
         };
+        self.limits.admit(&state)?;
         match (tick.filter(|&tick| tick != state.tick()), setup) {
             (Some(tick), _) => Err(Error::Invalid(format!(
                 "the {kind} is of tick {}, so it has no tick {tick}",

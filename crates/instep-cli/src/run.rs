@@ -14,7 +14,7 @@ use crate::files::read_snapshot;
 use crate::match_options::{MatchOptions, bots};
 use crate::output::{Output, OutputKind, Outputs, PendingFile};
 use crate::record::{Record, sync};
-use crate::{App, Console, Exit, Failure};
+use crate::{App, Console, Exit, Failure, outcome};
 
 #[derive(Args)]
 pub(crate) struct Run<A: App> {
@@ -81,7 +81,7 @@ impl<A: App> Run<A> {
 
         let mut report = fields! { "tick": peer.tick(), "hash": peer.hash() };
         A::summary(&peer).into_iter().for_each(|(key, count)| report.set(key, count));
-        report.set("outcome", A::outcome(&peer));
+        report.append(outcome::describe(&Ok(peer.outcome().cloned())));
         console.show(&report);
         Ok(Exit::Ok)
     }
@@ -94,8 +94,7 @@ impl<A: App> Run<A> {
         mut note: impl FnMut(&View) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         let progress = console.progress(self.ticks);
-        while self.ticks.map_or_else(|| A::outcome(peer).is_none(), |last| peer.tick().get() < last)
-        {
+        while self.ticks.map_or_else(|| peer.outcome().is_none(), |last| peer.tick().get() < last) {
             let inputs = peer.encode_all(&bots::<A>(peer))?;
             let stepped = peer.step_inputs(&inputs);
             let recorded = recorder.as_mut().map_or(Ok(()), |recorder| match peer.fault() {
@@ -115,8 +114,9 @@ impl<A: App> Run<A> {
     }
 
     fn resumed(&self, game: &Game<A::Command>, path: &Path) -> Result<Sim<A::Command>, Failure> {
-        let sim =
-            game.restore(&read_snapshot(path)?).map_err(|error| Failure::in_file(path, error))?;
+        let snapshot = read_snapshot(path)?;
+        let game = self.options.limits.or_defaults_for(&snapshot).apply(game);
+        let sim = game.restore(&snapshot).map_err(|error| Failure::in_file(path, error))?;
         if let Some(last) = self.ticks.filter(|&last| last < sim.tick().get()) {
             let (path, tick) = (path.display(), sim.tick());
             return Err(Failure::usage(format!(

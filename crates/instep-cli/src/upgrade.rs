@@ -34,7 +34,8 @@ impl<A: App> Upgrade<A> {
             .setup()
             .ok_or_else(|| in_file(Error::Invalid("it was saved without its Setup".to_owned())))?;
         let setup = self.options.setup_after(saved)?.with_newest_rules();
-        let sim = self.options.game(1)?.upgrade(&old, setup).map_err(|error| match error {
+        let game = self.options.limits.or_defaults_for(&old).apply(&self.options.game(1)?);
+        let sim = game.upgrade(&old, setup).map_err(|error| match error {
             Error::Asset(_) => error.into(),
             _ => in_file(error),
         })?;

@@ -1,11 +1,11 @@
 //! The two sides of evidence, and what differs between them. The page and the report both show it.
 
-use instep_core::{Command, Difference, Error, Game, Id, Snapshot, Value};
+use instep_core::{AnySim, Command, Difference, Error, Game, Id, Snapshot, Value};
 use instep_replay::{Evidence, Playback};
 use serde::Serialize;
 
 use crate::fields::MAX_VALUE_CHARS;
-use crate::state::{AnySim, StoredState, erased};
+use crate::state::{StoredState, erased};
 
 /// The most differences in a table, and in one entity.
 const MAX_ROWS: usize = 500;
@@ -46,7 +46,7 @@ pub(crate) struct Comparison {
     pub(crate) notices: Vec<String>,
 }
 
-type Restore<'a> = &'a dyn Fn(&Snapshot) -> Result<Box<dyn AnySim>, Error>;
+type Restore<'a> = &'a dyn Fn(&Snapshot) -> Result<AnySim, Error>;
 
 impl Comparison {
     pub(crate) fn new<C: Command>(

@@ -6,10 +6,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use instep_core::{Error, Snapshot, Tick, View};
+use instep_core::{AnySim, Error, Snapshot, Tick, View};
 
 use crate::replay_reader::ReplayReader;
-use crate::state::AnySim;
 
 /// A seek gives way after about this long.
 const SLICE: Duration = Duration::from_millis(100);
@@ -20,7 +19,7 @@ const MAX_CHECKPOINT_BYTES: u64 = 384 << 20;
 const MAX_CHECKPOINTS: usize = 1024;
 
 pub(crate) struct Cursor {
-    sim: Box<dyn AnySim>,
+    sim: AnySim,
     /// False after a fault, which leaves half a tick.
     is_whole: bool,
     start: Snapshot,
@@ -43,9 +42,9 @@ pub(crate) enum Progress {
 
 impl Cursor {
     /// A cursor on a Sim at the replay's first tick.
-    pub(crate) fn new(sim: Box<dyn AnySim>) -> Cursor {
+    pub(crate) fn new(sim: AnySim) -> Cursor {
         Cursor {
-            start: sim.view().snapshot(),
+            start: sim.snapshot(),
             sim,
             is_whole: true,
             checkpoints: VecDeque::new(),
@@ -56,7 +55,7 @@ impl Cursor {
     }
 
     pub(crate) fn view(&self) -> &View {
-        self.sim.view()
+        &self.sim
     }
 
     /// Goes toward a tick of the replay for one slice.
@@ -120,7 +119,8 @@ impl Cursor {
 
     fn step(&mut self, reader: &mut ReplayReader) {
         let (began, next) = (Instant::now(), self.view().tick() + 1);
-        if let Err(error) = reader.frame(next).and_then(|frame| self.sim.step(&frame.inputs)) {
+        if let Err(error) = reader.frame(next).and_then(|frame| self.sim.step_inputs(&frame.inputs))
+        {
             self.barriers.insert(next, format!("Tick {next} cannot be played: {error}."));
             self.is_whole = false;
             return;
@@ -133,7 +133,7 @@ impl Cursor {
 
     fn keep_checkpoint(&mut self) {
         self.work = Duration::ZERO;
-        self.checkpoints.push_back(self.sim.view().snapshot());
+        self.checkpoints.push_back(self.sim.snapshot());
         let mut bytes: u64 = self.checkpoints.iter().map(Snapshot::state_bytes).sum();
         while bytes > MAX_CHECKPOINT_BYTES || self.checkpoints.len() > MAX_CHECKPOINTS {
             bytes -= self.checkpoints.pop_front().map_or(bytes, |oldest| oldest.state_bytes());

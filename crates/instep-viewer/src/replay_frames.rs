@@ -1,11 +1,10 @@
 //! Frames from a replay: played by the game if it fits, and otherwise from the keyframes.
 
-use instep_core::{Error, Snapshot, Tick};
+use instep_core::{AnySim, Error, Snapshot, Tick};
 
 use crate::cursor::{Cursor, Progress};
 use crate::frame::{Frame, FrameRequest};
 use crate::replay_reader::ReplayReader;
-use crate::state::AnySim;
 
 pub(crate) struct ReplayFrames {
     reader: ReplayReader,
@@ -16,7 +15,7 @@ pub(crate) struct ReplayFrames {
 
 impl ReplayFrames {
     /// `sim` is at the first tick.
-    pub(crate) fn new(reader: ReplayReader, sim: Option<Box<dyn AnySim>>) -> ReplayFrames {
+    pub(crate) fn new(reader: ReplayReader, sim: Option<AnySim>) -> ReplayFrames {
         ReplayFrames { reader, cursor: sim.map(Cursor::new), keyframe: None }
     }
 

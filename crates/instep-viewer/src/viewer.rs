@@ -95,7 +95,7 @@ impl Content {
     pub(crate) fn frame(&mut self, request: &FrameRequest) -> Frame {
         let mut frame = Frame::default();
         let add = |frame: &mut Frame, stored: &StoredState| {
-            frame.add_side(&stored.snapshot, stored.sim.as_ref().map(|sim| sim.view()), request);
+            frame.add_side(&stored.snapshot, stored.sim.as_deref(), request);
         };
         match self {
             Content::Snapshot(stored) => {

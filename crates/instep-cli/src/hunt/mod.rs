@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{ArgMatches, Args};
-use instep_core::{Error, Fingerprint, MAX_ENTITIES, Setup, Tick};
+use instep_core::{Error, Fingerprint, Setup, Tick};
 use instep_hunt::workers::{Search, Source, WorkerSpawner};
 use instep_hunt::{Report, Variation};
 use instep_replay::{FileKind, Replay};
@@ -72,8 +72,9 @@ struct Plan {
     /// Compare with the hashes that another build exported
     #[arg(long, value_name = "FILE", conflicts_with_all = ["against", "vary", "replay", "ticks"])]
     compare: Option<PathBuf>,
-    #[command(flatten)]
-    reading: ReadOptions,
+    /// Where the assets are that a replay left out
+    #[arg(long, value_name = "DIR")]
+    assets: Option<PathBuf>,
     #[command(flatten)]
     outputs: Outputs,
     /// Do a hunter's jobs, from standard input
@@ -114,9 +115,12 @@ impl<A: App> Hunt<A> {
         // First, so that a shard that cannot start leaves no older report either.
         let reporter = plan.batch.reporter(plan.batch.claim_report(&plan.outputs)?)?;
         let is_foreign = plan.worker || plan.replay.is_some() || plan.compare.is_some();
-        let max_entities = if is_foreign { plan.reading.max_entities } else { MAX_ENTITIES };
-        let game = options.game(1)?;
-        let game = game.with_options(game.options().clone().with_max_entities(max_entities));
+        let limits = if is_foreign {
+            options.limits.or_replay_defaults()
+        } else {
+            options.limits.or_unlimited()
+        };
+        let game = limits.apply(&options.game(1)?);
         let runner = || runner::<A>(game.clone(), |seed| options.setup_with(seed));
         if plan.worker {
             let runner = runner();
@@ -155,8 +159,13 @@ impl<A: App> Hunt<A> {
             folder: &plan.out,
             outputs: &plan.outputs,
         };
-        let programs =
-            Programs { own: program, options: words, other: plan.other_program()?, max_entities };
+        let programs = Programs {
+            own: program,
+            options: words,
+            other: plan.other_program()?,
+            limits,
+            other_limits: options.limits.with_entities_of(limits),
+        };
         let jobs = if programs.own.is_some() { plan.batch.jobs() } else { 1 };
         let reporter = reporter.map(|reporter| (reporter, plan.job(A::VERSION, &target, &writer)));
         let with_spawner: &WithSpawner<'_> = &|work| work(&programs.spawner(&runner()));
@@ -189,8 +198,8 @@ impl<A: App> Hunt<A> {
     }
 
     fn replay(&self, path: &Path) -> Result<Target, Failure> {
-        let (opened, in_file) =
-            (self.plan.reading.open(path)?, |error| Failure::in_file(path, error));
+        let reading = ReadOptions { assets: self.plan.assets.clone(), limits: self.options.limits };
+        let (opened, in_file) = (reading.open(path)?, |error| Failure::in_file(path, error));
         let (flaw, last) = (flaw(&opened, path), self.plan.ticks.map(Tick::new));
         let (bytes, setup) = match opened {
             Opened::Replay(mut replay) => excerpt(&mut replay, last),

@@ -7,6 +7,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use instep_core::{Error, Game, Setup};
 use instep_hunt::workers::{MAX_MESSAGE_BYTES, PROTOCOL, Program, Runner, Worker, WorkerSpawner};
 
+use crate::limits::Limits;
 use crate::match_options::bots;
 use crate::{App, Failure};
 
@@ -23,7 +24,7 @@ pub(crate) fn runner<'a, A: App>(
         setup: Box::new(setup),
         bots: Box::new(bots::<A>),
         players: Box::new(A::players),
-        is_over: |view| A::outcome(view).is_some(),
+        is_over: |view| view.outcome().is_some(),
         local_view: Box::new(A::local_view),
     }
 }
@@ -35,7 +36,10 @@ pub(crate) struct Programs {
     /// The options that describe the match.
     pub(crate) options: Vec<OsString>,
     pub(crate) other: Vec<OsString>,
-    pub(crate) max_entities: usize,
+    /// The limits of this build's workers.
+    pub(crate) limits: Limits,
+    /// The other build may not have every flag, so it is sent only those that the user gave.
+    pub(crate) other_limits: Limits,
 }
 
 impl Programs {
@@ -52,17 +56,16 @@ struct Processes<'a> {
 
 impl WorkerSpawner for Processes<'_> {
     fn spawn(&self, which: Program) -> Result<Box<dyn Worker + '_>, Error> {
-        let Programs { own, options, other, max_entities } = self.programs;
+        let Programs { own, options, other, limits, other_limits } = self.programs;
         let line = if which == Program::Other { other.as_slice() } else { own.as_slice() };
         let Some((program, arguments)) = line.split_first() else { return self.here.spawn(which) };
         let mut command = Command::new(program);
-        command.args(arguments).args([
-            "hunt",
-            "--worker",
-            &format!("--max-entities={max_entities}"),
-        ]);
+        let limits = if which == Program::Other { other_limits } else { limits };
         command
+            .args(arguments)
+            .args(["hunt", "--worker"])
             .args(options.iter().filter(|_| which == Program::Live))
+            .args(limits.flags())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
         let name = line.join(OsStr::new(" ")).to_string_lossy().into_owned();

@@ -10,7 +10,9 @@ use instep_net::quic::{Dialer, Ticket};
 use instep_net::{Client, ClientConfig, ClientEvent, ClientStatus, FieldPath, Reason, Role};
 
 use super::{address, evidence, log};
+use crate::app::game;
 use crate::fields::fields;
+use crate::limits::Limits;
 use crate::output::Outputs;
 use crate::signals::Signals;
 use crate::{App, Console, Exit, Failure};
@@ -42,6 +44,8 @@ pub(crate) struct Join {
     /// The number of threads. It changes no hash
     #[arg(long, value_name = "N", default_value_t = 1)]
     threads: usize,
+    #[command(flatten)]
+    limits: Limits,
     /// Log nothing but errors
     #[arg(long, short)]
     quiet: bool,
@@ -54,7 +58,8 @@ impl Join {
     pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
         let (_log, mut signals) = (log::start(self.quiet), Signals::listen()?);
         let ticket = self.ticket()?;
-        let game = A::game()?.with_options(RunOptions::default().with_threads(self.threads)?);
+        let game = game::<A>()?.with_options(RunOptions::default().with_threads(self.threads)?);
+        let game = self.limits.apply(&game);
         evidence::prepare(Some(&self.evidence))?;
         let mut config = ClientConfig::new(ticket.pass.clone());
         (config.program, config.version) = (A::NAME.to_owned(), A::VERSION.to_owned());
@@ -124,7 +129,7 @@ impl Join {
         let Some(view) = client.peer().filter(|peer| peer.fault().is_none()) else { return Ok(()) };
         let seat = client.role().and_then(Role::seat).filter(|_| self.bot);
         let commands = seat.map(|seat| A::bot(view, Player::new(seat))).unwrap_or_default();
-        if A::outcome(view).is_some() {
+        if view.outcome().is_some() {
             client.declare_over();
         }
         Ok(commands.iter().try_for_each(|command| client.submit(command))?)

@@ -122,7 +122,7 @@ impl<A: App> Simulate<A> {
         let mut session = Netsim::new(&game, setup, plan)?
             .with_bots(A::bot)
             .with_drill(A::drill)
-            .with_outcome(move |view| is_open_ended && A::outcome(view).is_some());
+            .with_outcome(move |view| is_open_ended && view.outcome().is_some());
         let progress = console.progress(self.ticks);
         let mut written = 0;
         let mut write = |session: &Netsim<A::Command>| {

@@ -10,7 +10,7 @@ use clap::Args;
 use instep_core::{Game, Tick, View};
 use instep_net::quic::{Listener, Ticket};
 use instep_net::{Mode, Role, Server, ServerConfig};
-use instep_replay::{DEFAULT_MAX_ENTITIES, Recorder};
+use instep_replay::Recorder;
 
 use super::host::Host;
 use super::keys::KeyFile;
@@ -108,7 +108,11 @@ impl<A: App> Serve<A> {
         self.keys.as_deref().map(|path| keys.save(path, &self.outputs)).transpose()?;
         hand_out(&keys, &address, config.seats, tickets, console)?;
         tracing::info!("listening on {}", listener.address());
-        let outcome = if config.last_tick.is_some() { |_: &View| None } else { A::outcome };
+        let outcome = if config.last_tick.is_some() {
+            |_: &View| None
+        } else {
+            |view: &View| view.outcome().map(|it| it.text.clone())
+        };
         let host = Host::new(server, self.evidence, outcome, config.spectator_delay);
         Ok(signals.during(|signals| host.run(&mut port, signals, console)))
     }
@@ -186,7 +190,10 @@ impl<A: App> Serve<A> {
         config: &mut ServerConfig,
     ) -> Result<Server, Failure> {
         let reading =
-            ReadOptions { assets: self.record.assets.clone(), max_entities: DEFAULT_MAX_ENTITIES };
+            ReadOptions { assets: self.record.assets.clone(), limits: self.options.limits };
+        // The match was not limited in entities while it was live.
+        let limits = reading.limits.or_replay_defaults().with_entities_of(reading.limits);
+        let game = &limits.apply(game);
         let (mut replay, in_file) =
             (reading.open_replay(path)?, |error| Failure::in_file(path, error));
         let is_copied = copy.is_some();

@@ -12,6 +12,7 @@ use instep_replay::{Verdict, Verifier};
 
 use self::listing::{Listed, digest, list};
 use self::verdict::{FileVerdict, junit};
+use crate::app::game;
 use crate::batch::{Batch, in_order};
 use crate::output::{OutputKind, Outputs};
 use crate::read_options::ReadOptions;
@@ -44,9 +45,11 @@ pub(crate) struct Verify {
 
 impl Verify {
     pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        let verifier = Verifier::new(&A::game()?)
-            .with_max_entities(self.reading.max_entities)
-            .with_outcome(A::outcome)
+        let limits = self.reading.limits.or_replay_defaults();
+        let verifier = Verifier::new(&game::<A>()?)
+            .with_max_entities(limits.entities())
+            .with_max_state_bytes(limits.state_bytes())
+            .with_max_tick_work(limits.tick_work())
             .with_assets(self.reading.asset_finder())
             .require_setup(self.require_setup.iter().copied())
             .require_rules(self.require_rules.iter().copied())

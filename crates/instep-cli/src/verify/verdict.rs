@@ -49,23 +49,24 @@ impl FileVerdict {
             "tick": tick.unwrap_or_default(),
             "hash": hash,
             "outcome": found.outcome,
+            "outcome_tick": found.outcome_tick,
             "cause": cause,
         });
         let mut details = Vec::from_iter(
             good.as_ref().filter(|_| cause.is_some()).map(|good| format!("true up to {good}")),
         );
-        details.extend(found.outcome.as_ref().map(|outcome| format!("outcome: {outcome}")));
+        let when = found.outcome_tick.map(|tick| format!(", at tick {tick}")).unwrap_or_default();
+        details.extend(found.outcome.as_ref().map(|outcome| format!("outcome: {outcome}{when}")));
         if let Some(header) = &found.header {
             json["from_save"] = header.is_from_save().into();
             json["build"] = header.build().to_string().into();
             let prints = header.fingerprints();
-            json["setup"] = json!(prints.setup);
-            json["rules"] = json!(prints.rules);
-            json["assets"] = json!(prints.assets);
-            details.push(format!(
-                "setup {}  rules {}  assets {}",
-                prints.setup, prints.rules, prints.assets
-            ));
+            let named =
+                [("setup", prints.setup), ("rules", prints.rules), ("assets", prints.assets)];
+            for (name, fingerprint) in named {
+                json[name] = json!(fingerprint);
+                details.push(format!("{name:6} {fingerprint}"));
+            }
             details.extend(header.is_from_save().then(|| {
                 format!(
                     "it starts from a save at tick {}, which is taken on trust",

@@ -98,6 +98,13 @@ impl Snapshot {
             == (theirs.fingerprint, &theirs.schema, &other.body)
     }
 
+    /// This snapshot with the outcome that was found by playing up to it.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_outcome(self, outcome: Outcome) -> Snapshot {
+        Snapshot { header: Header { decision: Decision::Decided(outcome), ..self.header }, ..self }
+    }
+
     /// This snapshot for a peer that has the Setup already.
     #[must_use]
     pub fn without_setup(self) -> Snapshot {

@@ -48,7 +48,7 @@ pub(super) fn write(
     names: [&str; 2],
 ) -> Result<Vec<Id>, fmt::Error> {
     let mut scenes = comparison.sides.iter().zip(names).filter_map(|(stored, name)| {
-        let scene = state::scene(stored.as_ref()?.sim.as_ref()?.view(), None).ok()?;
+        let scene = state::scene(stored.as_ref()?.sim.as_deref()?, None).ok()?;
         Some((Escaped(name), bounds(&scene)?, scene))
     });
     let (Some((name, whole, scene)), other) = (scenes.next(), scenes.next()) else {
