@@ -6,7 +6,9 @@ const MARK = "instep mailbox";
 const BYTES = 4 << 20;
 
 const [code, ...files] = process.argv.slice(2).map((path) => readFileSync(path));
-const { memory, main } = (await WebAssembly.instantiate(code)).instance.exports;
+const { exports } = (await WebAssembly.instantiate(code)).instance;
+const memory = /** @type {WebAssembly.Memory} */ (exports.memory);
+const main = /** @type {(count: number, words: number) => number} */ (exports.main);
 const start = Buffer.from(memory.buffer).indexOf(MARK) + MARK.length;
 // A view does not outlast the memory's growing.
 const mailbox = () => Buffer.from(memory.buffer, start, BYTES);

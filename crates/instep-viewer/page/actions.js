@@ -19,7 +19,10 @@ const nameOf = (key) =>
     .replace("+←", " ←")
     .replace("+→", " →");
 
-/** Rows of help. Each has its words, and then a key, a name and a deed for each of its actions. */
+/** @typedef {[key: string, button: string | null, run: () => void]} Action */
+/** @typedef {[help: string, ...actions: Action[]]} Row */
+
+/** @returns {Row[]} */
 function table(player, map) {
   const { about, request } = player;
   const by = (ticks) => () => player.seek(request.tick + ticks);
@@ -28,6 +31,7 @@ function table(player, map) {
   const pace = (steps) => () => player.setSpeed(SPEEDS[SPEEDS.indexOf(player.speed) + steps] ?? player.speed);
   const pan = (across, down) => () => map.pan(across * PAN_PIXELS, down * PAN_PIXELS);
   const marks = about.marks.map(({ tick }) => tick);
+  /** @type {Row[]} */
   const timeline = [
     ["Play or pause", [" ", "play", () => player.toggle()]],
     ["One tick", ["ArrowLeft", "back", by(-1)], ["ArrowRight", "step", by(1)]],
@@ -39,6 +43,8 @@ function table(player, map) {
     ["Previous, next keyframe", ["{", null, before(about.keyframes)], ["}", null, after(about.keyframes)]],
   ];
   const nextSide = () => player.want({ side: request.side === null ? 0 : request.side === 0 ? 1 : null });
+  /** @type {Row[]} */
+  const sides = [["Both sides, or one", ["b", null, nextSide]]];
   return [
     ...(about.first < about.last ? timeline : []),
     ["Pan", ["w", null, pan(0, 1)], ["a", null, pan(1, 0)], ["s", null, pan(0, -1)], ["d", null, pan(-1, 0)]],
@@ -46,7 +52,7 @@ function table(player, map) {
     ["Fit the map", ["0", "fit", () => map.fit()]],
     ["Follow the selection", ["f", "follow", () => map.follow(!map.isFollowing)]],
     ["Map or entities", ["e", null, () => player.want({ list: request.list === null ? "" : null, from: 0 })]],
-    ...(about.evidence ? [["Both sides, or one", ["b", null, nextSide]]] : []),
+    ...(about.evidence ? sides : []),
     ["Enter an Id", ["/", null, () => $("#id").select()]],
     ["Clear the selection", ["Escape", "deselect", () => player.want({ id: null })]],
     ["This help", ["?", "help", () => $("#help").showModal()]],
@@ -56,27 +62,30 @@ function table(player, map) {
 export function bindActions(player, map) {
   const rows = table(player, map);
   const actions = rows.flatMap(([, ...listed]) => listed);
-  const byKey = new Map(actions.map(([key, , deed]) => [key, deed]));
+  const byKey = new Map(actions.map(([key, , run]) => [key, run]));
   byKey.set("=", byKey.get("+"));
-  for (const [key, name, deed] of actions) {
+  for (const [key, name, run] of actions) {
     const button = name && $(`[data-act="${name}"]`);
     if (!button) continue;
     button.title = `${button.ariaLabel ?? button.textContent} (${nameOf(key)})`;
-    button.addEventListener("click", deed);
+    button.addEventListener("click", run);
   }
 
   // A button that was clicked gives the focus back, so that Space plays and does not click again.
-  document.addEventListener("click", ({ target, detail }) => detail > 0 && target.closest("button")?.blur());
+  document.addEventListener("click", ({ target, detail }) => {
+    if (detail > 0 && target instanceof Element) target.closest("button")?.blur();
+  });
   addEventListener("keydown", (event) => {
-    const { target, key } = event;
+    const { key } = event;
+    const target = /** @type {HTMLElement} */ (event.target);
     if (event.metaKey || (event.ctrlKey !== event.altKey && !/^[[\]{}]$/.test(key)) || $("#help").open) return;
     if (target.matches("input:not([type=range])")) return void (key === "Escape" && target.blur());
     if ((target.matches("select") && /^(Arrow| |Home|End)/.test(key)) || (target.matches("button") && key === " "))
       return;
-    const deed = (event.shiftKey && byKey.get(`Shift+${key}`)) || byKey.get(key.length === 1 ? key.toLowerCase() : key);
-    if (!deed) return;
+    const run = (event.shiftKey && byKey.get(`Shift+${key}`)) || byKey.get(key.length === 1 ? key.toLowerCase() : key);
+    if (!run) return;
     event.preventDefault();
-    deed();
+    run();
   });
 
   const hasTimeline = player.about.first < player.about.last;

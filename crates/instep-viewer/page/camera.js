@@ -26,6 +26,7 @@ export class Camera {
     return [this.canvas.clientWidth / 2 - this.x * this.scale, this.canvas.clientHeight / 2 - this.y * this.scale];
   }
 
+  /** @returns {[number, number]} */
   toMap(x, y) {
     const [left, top] = this.origin;
     return [(x - left) / this.scale, (y - top) / this.scale];

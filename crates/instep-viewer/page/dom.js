@@ -24,29 +24,29 @@ export function h(tag, attributes, ...children) {
 /** Gives `parent` these children by changing those it has, so that a click, the focus and a
  * text selection outlast a frame. */
 export function show(parent, ...children) {
-  mend(parent, h("div", null, children));
+  update(parent, h("div", null, children));
 }
 
-function mend(parent, model) {
+function update(parent, model) {
   const [olds, news] = [[...parent.childNodes], [...model.childNodes]];
   news.forEach((wanted, place) => {
     const old = olds[place];
     if (!old) parent.append(wanted);
     else if (old.nodeName !== wanted.nodeName) old.replaceWith(wanted);
-    else if (old.nodeType === Node.TEXT_NODE) mendText(old, wanted.data);
+    else if (old.nodeType === Node.TEXT_NODE) updateText(old, wanted.data);
     else {
-      mendAttributes(old, wanted);
-      mend(old, wanted);
+      updateAttributes(old, wanted);
+      update(old, wanted);
     }
   });
   olds.slice(news.length).forEach((old) => old.remove());
 }
 
-function mendText(node, text) {
+function updateText(node, text) {
   if (node.data !== text) node.data = text;
 }
 
-function mendAttributes(element, model) {
+function updateAttributes(element, model) {
   for (const name of element.getAttributeNames()) {
     if (!model.hasAttribute(name)) element.removeAttribute(name);
   }

@@ -3,6 +3,7 @@
 import { DISC, LINE, STRIDE, X0, X1, Y0, Y1, formAt, idAt } from "./wire.js";
 
 export const union = (a, b) => [Math.min(a[0], b[0]), Math.min(a[1], b[1]), Math.max(a[2], b[2]), Math.max(a[3], b[3])];
+/** @returns {[number, number]} */
 export const middle = ([x0, y0, x1, y1]) => [(x0 + x1) / 2, (y0 + y1) / 2];
 
 /** For each id in a set that has figures, the box around them and whether they are one disc. */

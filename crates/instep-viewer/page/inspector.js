@@ -58,7 +58,7 @@ export class Inspector {
         this.#render();
       });
     }
-    let [frame, side, id] = [];
+    let frame, side, id;
     player.on("change", () => {
       if (id !== player.request.id) {
         input.value = (id = player.request.id) ?? "";

@@ -33,7 +33,7 @@ export class MapView {
     this.#canvas.addEventListener("pointermove", (event) => this.#point(event));
     this.#canvas.addEventListener("pointerleave", () => show($("#pointer")));
     new ResizeObserver(() => this.#redraw()).observe(this.#canvas);
-    let [frame, side] = [];
+    let frame, side;
     player.on("change", () => {
       if (frame === player.frame && side === player.request.side) return;
       [frame, side] = [player.frame, player.request.side];
