@@ -72,7 +72,7 @@ impl Limits {
     /// Refuses a state that is shown without being played.
     pub(crate) fn admit(self, snapshot: &Snapshot) -> Result<(), Error> {
         let (bytes, most) = (snapshot.state_bytes(), self.state_bytes());
-        let refusal = format!("its {bytes} bytes are past the limit of {most} bytes of state");
+        let refusal = format!("the state has {bytes} bytes, past the limit of {most}");
         if bytes > most { Err(Error::Invalid(refusal)) } else { Ok(()) }
     }
 

@@ -175,6 +175,11 @@ impl<'a> Search<'a> {
         let result = match result {
             // The reference started and did not crash, so it is a finding if this twin does.
             Err(error) if config.variation != Some(Variation::Build) => TwinResult::lost(error),
+            Err(Error::Incompatible(cause)) => {
+                return Err(Error::Incompatible(format!(
+                    "the other build cannot play this match. If it is older, hunt in a replay that it recorded. It says: {cause}"
+                )));
+            }
             other => other?,
         };
         Ok(FinishedTwin { result, worker })

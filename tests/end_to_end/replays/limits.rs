@@ -39,9 +39,9 @@ fn every_command_that_plays_takes_both_limits() {
         "bench --agents 100 --ticks 2",
         "netsim --agents 100 --ticks 9",
     ] {
-        for (flag, what) in [("state-bytes", "bytes of state"), ("tick-work", "units of work")] {
+        for (flag, what) in [("state-bytes", "bytes"), ("tick-work", "units of work")] {
             let ran = folder.run(&format!("{line} --max-{flag} 20"));
-            ran.expect(2, &[&format!("limit of 20 {what}")]);
+            ran.expect(2, &["past the limit of 20", what]);
         }
     }
     for line in ["info s", "inspect s", "view s", "upgrade s --save new"] {
