@@ -56,7 +56,8 @@ pub(super) fn parse(text: &Text) -> Result<Document, Problem> {
                 continue;
             }
             Event::Start(_) | Event::Empty(_) | Event::End(_) => {
-                if !parser.tag(&written[1..written.len() - 1])? {
+                let goes_on = parser.tag(&written[1..written.len() - 1])?;
+                if !goes_on {
                     last_text = None;
                     break;
                 }
