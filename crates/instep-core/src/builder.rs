@@ -319,6 +319,13 @@ impl Builder {
         self.add(When::BeforeDespawn, Declared::system(system))
     }
 
+    /// As [`Builder::before_despawn`], for entities that are about to lose `C` to
+    /// [`Spawner::remove`](crate::Spawner::remove).
+    #[doc(hidden)]
+    pub fn before_remove<C: Component, M>(&mut self, system: impl System<M>) -> &mut Builder {
+        self.add(When::BeforeRemove(TypeId::of::<C>()), Declared::system(system))
+    }
+
     /// Adds a check of restored state, for what its types cannot promise: that an index is within
     /// a table, or that a key is known. An error refuses the snapshot.
     pub fn check_restored(&mut self, check: fn(&View) -> Result<(), Error>) -> &mut Builder {
