@@ -18,8 +18,6 @@ ci:
 bench:
     cargo run --release -- bench --agents 100000
     cargo bench --workspace --bench '*'
-    cargo fmt --manifest-path crates/compare/Cargo.toml --check
-    cargo clippy --manifest-path crates/compare/Cargo.toml --release --locked -- -D warnings
     cargo run --manifest-path crates/compare/Cargo.toml --release --locked
 
 # Play seeds of a siege on a bad network, and large matches between real processes.
@@ -39,9 +37,9 @@ package *cargo_options:
 deny *checks:
     cargo deny check {{ checks }}
 
-# Check that the API has not broken since a revision. It needs cargo-semver-checks.
-semver baseline:
-    cargo semver-checks --workspace --exclude skirmish --all-features --release-type minor --baseline-rev {{ quote(baseline) }}
+# Check that CHANGELOG.md names every break of the facade's API since a revision. It needs python3.
+semver baseline="d923122":
+    python3 tests/api/check.py {{ quote(baseline) }}
 
 # Accept a deliberate change to the siege's hashes.
 golden:

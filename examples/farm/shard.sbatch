@@ -22,6 +22,7 @@ if [ "${SLURM_ARRAY_TASK_COUNT:-0}" = "$shards" ]; then
     started=$reports/.started-$SLURM_ARRAY_JOB_ID
     mkdir -p "$started" || exit
     for old in "$reports"/shard-*.json; do
+        # shellcheck disable=SC3013 # POSIX has had -nt since 2024, and every sh for longer.
         if [ "$started" -nt "$old" ]; then rm -f "$old"; fi
     done
 fi

@@ -1,5 +1,6 @@
-//! Between files and their **drafts**. A draft is a file's parts, unpacked, with a marker between
-//! them and no lengths, checksums or hashes. So whatever a fuzzer does to one reaches the parsers.
+//! Between files and their **drafts**. A draft is a file's format version, as a byte, and then its
+//! parts, unpacked, with a marker between them and no lengths, checksums or hashes. So whatever a
+//! fuzzer does to a draft reaches the parsers.
 
 use instep::replay::wire::{pack, unpack, unpack_snapshot};
 use instep::{Error, Snapshot};
@@ -22,6 +23,10 @@ fn split<'a>(bytes: &'a [u8], marker: &[u8]) -> (&'a [u8], &'a [u8]) {
     place.map_or((bytes, &[]), |place| (&bytes[..place], &bytes[place + marker.len()..]))
 }
 
+fn format_of(draft: &[u8]) -> ([u8; 4], &[u8]) {
+    draft.split_first().map_or(([0; 4], draft), |(&format, rest)| ([format, 0, 0, 0], rest))
+}
+
 fn sealed(parts: &[&[u8]]) -> Vec<u8> {
     let fields = parts.concat();
     [&fields[..], &xxh3_64(&fields).to_le_bytes()].concat()
@@ -31,17 +36,19 @@ pub fn snapshot_draft(snapshot: &Snapshot) -> Vec<u8> {
     let bytes = snapshot.clone().without_setup().to_bytes();
     let (header, state) =
         bytes[60..].split_at(u64::from_le_bytes(bytes[20..28].try_into().unwrap()) as usize);
-    [header, STATE, state].concat()
+    [&bytes[8..9], header, STATE, state].concat()
 }
 
 pub fn snapshot(draft: &[u8]) -> Vec<u8> {
+    let (format, draft) = format_of(draft);
     let (header, state) = split(draft, STATE);
     let section =
         |bytes: &[u8]| [(bytes.len() as u64).to_le_bytes(), xxh3_64(bytes).to_le_bytes()].concat();
     let with = |hash: u64| {
         [
             &sealed(&[
-                b"INSTEPSN\x01\0\0\0",
+                b"INSTEPSN",
+&format,
                 &hash.to_le_bytes(),
                 &section(header),
                 &section(state),
@@ -79,11 +86,12 @@ pub fn draft(file: &[u8], is_raw: bool) -> Vec<u8> {
             kind => [&[kind], payload].concat(),
         });
     }
-    parts.join(NEXT_PIECE)
+    [&file[8..9], &parts.join(NEXT_PIECE)].concat()
 }
 
-pub fn file(magic: &[u8; 8], mut draft: &[u8]) -> Vec<u8> {
-    let (mut bytes, mut index) = (sealed(&[magic, &1u32.to_le_bytes()]), Vec::new());
+pub fn file(magic: &[u8; 8], draft: &[u8]) -> Vec<u8> {
+    let (format, mut draft) = format_of(draft);
+    let (mut bytes, mut index) = (sealed(&[magic, &format]), Vec::new());
     while let ([kind, part @ ..], rest) = split(draft, NEXT_PIECE) {
         let (offset, (tick, after_tick)) =
             ((bytes.len() as u64).to_le_bytes(), part.split_at(part.len().min(4)));

@@ -10,11 +10,14 @@ use instep::{Error, Game, Input, Player, Setup, Sim, Snapshot, View};
 use skirmish::{Command, Options, Skirmish};
 
 const MAX_ENTITIES: usize = 2000;
+const MAX_STATE_BYTES: u64 = 16 << 20;
+const MAX_TICK_WORK: u64 = 10_000_000;
 const TICKS: u32 = 4;
 
 pub static GAME: LazyLock<Game<Command>> = LazyLock::new(|| {
     let game = skirmish::game().unwrap();
-    game.with_options(game.options().clone().with_max_entities(MAX_ENTITIES))
+    let options = game.options().clone().with_max_entities(MAX_ENTITIES);
+    game.with_options(options.with_max_state_bytes(MAX_STATE_BYTES).with_max_tick_work(MAX_TICK_WORK))
 });
 
 pub static SETUP: LazyLock<Setup> =
