@@ -9,12 +9,16 @@ struct Readme;
 struct Cli;
 #[doc = include_str!("../../docs/desyncs.md")]
 struct Desyncs;
+#[doc = include_str!("../../docs/patching.md")]
+struct Patching;
 #[doc = include_str!("../../docs/replays.md")]
 struct Replays;
 #[doc = include_str!("../../docs/server.md")]
 struct Server;
 #[doc = include_str!("../../docs/space.md")]
 struct Space;
+#[doc = include_str!("../../docs/systems.md")]
+struct Systems;
 #[doc = include_str!("../../docs/tasks.md")]
 struct Tasks;
 #[doc = include_str!("../../docs/trees.md")]
