@@ -1,7 +1,9 @@
-//! What must not change by accident. `.ci/run` checks the release build against the same hashes.
+//! What must not change by accident. `just golden` makes the hashes with a release build, and these
+//! tests check the dev profile against them.
 
 use std::fs;
 
+use instep::RulesVersion;
 use skirmish::Options;
 
 use crate::program::{Folder, repository};
@@ -10,13 +12,28 @@ fn golden(name: &str) -> String {
     fs::read_to_string(repository().join("tests/golden").join(name)).unwrap().replace("\r\n", "\n")
 }
 
+fn every_hundredth_hash(folder: &Folder) -> String {
+    folder.text("all").lines().step_by(100).map(|line| format!("{line}\n")).collect()
+}
+
 #[test]
 fn the_built_in_siege_has_its_hashes() {
     let folder = Folder::new();
     folder.json("run --hashes all");
-    let hundredths: Vec<String> =
-        folder.text("all").lines().step_by(100).map(|line| format!("{line}\n")).collect();
-    assert_eq!(hundredths.concat(), golden("siege.hashes"));
+    assert_eq!(every_hundredth_hash(&folder), golden("siege.hashes"));
+}
+
+/// These are the hashes of instep 0.1, and are never made again.
+#[test]
+fn under_the_first_version_of_every_module_it_has_the_hashes_of_the_first_release() {
+    let (folder, game) = (Folder::new(), skirmish::game().unwrap());
+    let newest = skirmish::setup(None, None, &Options::default()).unwrap();
+    let first = game
+        .versions()
+        .fold(newest, |setup, (key, _)| setup.with_version(key, RulesVersion::FIRST));
+    folder.write("start", game.start(first).unwrap().snapshot().to_bytes());
+    folder.json("run --resume start --hashes all");
+    assert_eq!(every_hundredth_hash(&folder), golden("siege-version-1.hashes"));
 }
 
 #[test]

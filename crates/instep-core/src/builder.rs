@@ -40,7 +40,7 @@ pub trait Module: Send + Sync + 'static {
         RulesVersion::FIRST..=RulesVersion::FIRST
     }
 
-    /// Checks how the module was put together, when the game is built and has no Setup yet.
+    /// Checks the module's own configuration. It is called when the game is built, before any Setup.
     ///
     /// # Errors
     /// If it could never be built.
@@ -180,8 +180,8 @@ impl Builder {
         self
     }
 
-    /// Registers state under the version of the game's own module, for a module that is handed
-    /// the game's types.
+    /// Registers state whose `#[since]` marks follow the version of the game's own module. Use it in
+    /// a reusable module that is given the game's types.
     pub fn under_game_version(&mut self, register: impl FnOnce(&mut Builder)) -> &mut Builder {
         let own = std::mem::replace(&mut self.owner, self.game.clone());
         register(self);
@@ -214,8 +214,8 @@ impl Builder {
         self
     }
 
-    /// Says that many entities have these components together. A restore then spawns them in one
-    /// step, which is several times faster. It changes no result.
+    /// Speeds up restores, by saying that many entities have these components together. A restore then
+    /// spawns them in one step, which is several times faster. It changes no result.
     pub fn bundle<B: Bundle>(&mut self) -> &mut Builder {
         self.bundles.push(BundleType::of::<B>());
         self
@@ -319,15 +319,8 @@ impl Builder {
         self.add(When::BeforeDespawn, Declared::system(system))
     }
 
-    /// As [`Builder::before_despawn`], for entities that are about to lose `C` to
-    /// [`Spawner::remove`](crate::Spawner::remove).
-    #[doc(hidden)]
-    pub fn before_remove<C: Component, M>(&mut self, system: impl System<M>) -> &mut Builder {
-        self.add(When::BeforeRemove(TypeId::of::<C>()), Declared::system(system))
-    }
-
-    /// Adds a check of restored state, for what its types cannot promise: that an index is within
-    /// a table, or that a key is known. An error refuses the snapshot.
+    /// Adds a check that runs on every restore. Use it for what the types cannot promise, such as that
+    /// an index is in range. If it gives an error, the snapshot is refused.
     pub fn check_restored(&mut self, check: fn(&View) -> Result<(), Error>) -> &mut Builder {
         self.checks.push(check);
         self
@@ -342,7 +335,7 @@ impl Builder {
         self
     }
 
-    /// Says how this module's state looks.
+    /// Adds a function that draws this module's state into a [`Scene`], for the viewer.
     pub fn scene(&mut self, paint: fn(&View, &mut Scene)) -> &mut Builder {
         self.painters.push(paint);
         self

@@ -2,6 +2,7 @@
 //!
 //! They show bytes, and are no API.
 
+use crate::outcome::Decision;
 pub use crate::problem::suggestion;
 pub use crate::setup::as_played;
 pub use crate::snapshot::body::Stripe;
@@ -15,11 +16,16 @@ use crate::system::access::Access;
 use crate::system::context::Context;
 use crate::system::param::{Param, RawParam};
 pub use crate::versions::Versions;
-use crate::{Peer, Sim, Snapshot};
+use crate::{Outcome, Peer, Sim, Snapshot};
 
 /// A peer's Sim, to step without the watchers. They stay alive, with whatever they hold.
 pub fn sim_of<C>(peer: &mut Peer<C>) -> &mut Sim<C> {
     &mut peer.sim
+}
+
+/// Gives a restored peer the outcome that its snapshot did not record.
+pub fn set_outcome<C>(peer: &mut Peer<C>, outcome: Outcome) {
+    peer.sim.runner.view.decision = Decision::Decided(outcome);
 }
 
 /// A snapshot's bytes without its Setup, and where they hold values of one width.

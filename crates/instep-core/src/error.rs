@@ -20,7 +20,7 @@ pub enum Error {
     /// An argument or a file cannot be used at all, or is past a limit.
     #[error("{0}")]
     Invalid(String),
-    /// Reading or writing failed. That says nothing of the file, so it may be worth another try.
+    /// Reading or writing failed. The file itself may be fine, so another try may work.
     #[error("{message}")]
     #[non_exhaustive]
     Io {
@@ -107,7 +107,7 @@ pub struct Fault {
 }
 
 impl Fault {
-    /// A fault that another process has told of.
+    /// A fault that another process has reported.
     #[doc(hidden)]
     pub fn new(tick: Tick, system: String, message: String) -> Fault {
         Fault { tick, system, message, is_limit: false }

@@ -79,7 +79,8 @@ impl<C> Game<C> {
 }
 
 impl<C: Command> Game<C> {
-    /// The same game with a mod: a module in place of the one with its key, or else after the others.
+    /// The same game with one more module, such as a mod. If the game has a module with the same key,
+    /// the new module replaces it.
     ///
     /// # Errors
     /// If the module's own check fails.

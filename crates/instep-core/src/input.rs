@@ -13,7 +13,7 @@ const RENEW_SALT: u8 = 1;
 const PRESENCE: u8 = 2;
 const VOID: u8 = 3;
 
-/// A command as it travels and is recorded. Every peer, the sender too, runs these bytes.
+/// An encoded command, as it is sent and recorded. Every peer runs these bytes, including the sender.
 #[crate::state]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Input {
@@ -21,7 +21,7 @@ pub struct Input {
     bytes: Vec<u8>,
 }
 
-/// What became of a seat's player.
+/// A change in whether a seat's player is connected.
 #[crate::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -41,7 +41,7 @@ pub(crate) enum Decoded<C> {
 }
 
 impl Input {
-    /// An input from bytes that came from anywhere. If they are no command, every peer drops it.
+    /// An input from untrusted bytes. If they are not a valid command, every peer drops it.
     pub fn from_bytes(sender: Player, bytes: Vec<u8>) -> Input {
         Input { sender, bytes }
     }
@@ -105,7 +105,7 @@ impl Input {
                 return Err("only the host can renew the salt".to_owned());
             }
             Some((&PRESENCE, _)) if self.sender != Player::HOST => {
-                return Err("only the host can say who is there".to_owned());
+                return Err("only the host can report that a player joined or left".to_owned());
             }
             Some((&RENEW_SALT, bytes)) => decode(bytes).map(Decoded::RenewSalt),
             Some((&PRESENCE, bytes)) => {
@@ -114,7 +114,7 @@ impl Input {
             Some((&VOID, [])) => {
                 return Err("it is void, because running it made the game panic".to_owned());
             }
-            _ => return Err("it is of no known kind".to_owned()),
+            _ => return Err("its first byte is not a known kind of input".to_owned()),
         };
         decoded.map_err(|cause| format!("it does not decode: {cause}"))
     }

@@ -1,4 +1,4 @@
-//! The deterministic heart of instep: state, systems, the hash, snapshots and the diff.
+//! The core of instep: state, systems, the hash, snapshots and the diff.
 //!
 //! It knows no game. Use it through the `instep` crate.
 //!

@@ -104,7 +104,7 @@ impl RunOptions {
         Ok(RunOptions { pool, pretended: None, ..self })
     }
 
-    /// Deals the fast path's pieces out to this many threads, which take turns, the last first.
+    /// Gives the fast path's chunks to this many threads, which take turns, the last first.
     /// What depends on the thread or on the order then shows every time, on any number of cores.
     ///
     /// # Errors
@@ -119,7 +119,7 @@ impl RunOptions {
         })
     }
 
-    /// Cuts the fast path's work into pieces of this many entities.
+    /// Cuts the fast path's work into chunks of this many entities.
     #[must_use]
     pub fn with_chunk_rows(self, chunk_rows: NonZeroUsize) -> RunOptions {
         RunOptions { chunk_rows, ..self }

@@ -6,7 +6,8 @@ use std::ops::Deref;
 
 use crate::{Command, Error, Input, Player, Resync, Sim, Snapshot, Stepped, View, Watcher};
 
-/// A [`Sim`] and its watchers. Only a Peer swaps one Sim for another.
+/// A [`Sim`] and its watchers. A Peer can replace its Sim with a restored one, which is a resync,
+/// while the watchers keep their data.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/peer.md"))]
 pub struct Peer<C> {
     pub(crate) sim: Sim<C>,
@@ -22,7 +23,8 @@ impl<C: Command> Peer<C> {
         peer
     }
 
-    /// Adds a watcher. Unless it is there from the very start, it is told of a resync.
+    /// Adds a watcher. If the match is past its start, or was restored, the watcher's
+    /// [`after_resync`](Watcher::after_resync) is called at once.
     pub fn watch(&mut self, watcher: impl Watcher) {
         self.attach(Box::new(watcher));
     }

@@ -58,11 +58,11 @@ pub struct Figure {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Branch {
-    /// How many nodes are above it. Its parent is the last node before it with a smaller depth.
+    /// How many ancestors it has. Its parent is the last node before it with a smaller depth.
     pub depth: u16,
     /// Its name.
     pub name: String,
-    /// What else there is to say of it.
+    /// More text about it.
     pub detail: String,
     /// Whether it is active now.
     pub is_lit: bool,

@@ -14,7 +14,7 @@ const DEFAULT_TICK_RATE: NonZeroU16 = NonZeroU16::new(20).unwrap();
 
 /// All that a match starts from: seed, tick rate, settings, rules versions and assets.
 ///
-/// Nothing else reaches a module, so a file that holds the Setup is complete.
+/// A module can read nothing else, so a replay or a save that holds the Setup needs no other file.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/setup.md"))]
 #[derive(Clone, Debug)]
 pub struct Setup {

@@ -25,7 +25,7 @@ pub type Validator<C> = fn(&View, Player, &C) -> Result<(), String>;
 #[cfg_attr(not(doctest), doc = include_str!("../doc/sim.md"))]
 #[doc(alias("World", "simulation"))]
 pub struct Sim<C> {
-    runner: Runner,
+    pub(crate) runner: Runner,
     validator: Validator<C>,
     fault: Option<Fault>,
 }
@@ -115,7 +115,7 @@ impl<C: Command> Sim<C> {
         )
     }
 
-    /// A command as it travels and is recorded.
+    /// Encodes a command, to send or to record it.
     ///
     /// # Errors
     /// If it uses a variant or field that this match's rules version lacks.
@@ -123,7 +123,7 @@ impl<C: Command> Sim<C> {
         Input::encode(sender, command, self.rules().command_version)
     }
 
-    /// Several commands as they travel and are recorded.
+    /// Encodes several commands.
     ///
     /// # Errors
     /// As for [`Sim::encode`].
@@ -131,7 +131,7 @@ impl<C: Command> Sim<C> {
         commands.iter().map(|(sender, command)| self.encode(*sender, command)).collect()
     }
 
-    /// Runs one tick. The commands are encoded and decoded first, as if they had travelled.
+    /// Runs one tick. The commands are encoded and decoded first, as they would be on a network.
     ///
     /// # Errors
     /// A fault, now or earlier; or a command that cannot be encoded, in which case no tick is run.
@@ -229,7 +229,7 @@ fn open_tick<C: Command>(runner: &mut Runner, inputs: &[Input], validator: Valid
 }
 
 /// A tick in progress, run one system at a time. It dereferences to a [`View`] of the state so
-/// far. Dropping it finishes the tick, so a Sim is never left between two.
+/// far. Dropping it finishes the tick, so a Sim is never left in the middle of a tick.
 pub struct Stepper<'a, C: Command> {
     sim: &'a mut Sim<C>,
     next: usize,
@@ -237,7 +237,7 @@ pub struct Stepper<'a, C: Command> {
 }
 
 impl<C: Command> Stepper<'_, C> {
-    /// Runs the next system and says which it was; none once all have run.
+    /// Runs the next system, and says which system that was. It gives `None` once all have run.
     ///
     /// # Errors
     /// A fault.

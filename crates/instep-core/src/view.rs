@@ -27,7 +27,7 @@ pub(crate) struct Description {
     pub(crate) painters: Vec<fn(&View, &mut Scene)>,
 }
 
-/// Read-only access to a match: all that the host, a watcher or a validator gets.
+/// Read-only access to a match, for the host, a watcher or a validator.
 ///
 /// A [`Sim`](crate::Sim) dereferences to it.
 pub struct View {
@@ -91,7 +91,7 @@ impl View {
         self.context.meter.work()
     }
 
-    /// Whether the entity is there.
+    /// Whether the entity exists.
     pub fn contains(&self, id: Id) -> bool {
         self.context.directory.contains(id)
     }

@@ -15,8 +15,8 @@ pub trait Watcher: Any + Send + Sync {
 
     /// Called once when the state has been replaced: by a resync, a join, a load or a seek.
     ///
-    /// Ticks may have been skipped or may come again, and an `Id` from the abandoned state may be
-    /// issued to another entity.
+    /// Ticks may have been skipped, or may run again. An `Id` from the old state may be given to
+    /// another entity, so rebuild whatever you keep by `Id`.
     fn after_resync(&mut self, resync: &Resync<'_>) {
         let _ = resync;
     }
@@ -29,7 +29,7 @@ pub struct Resync<'a> {
 }
 
 impl Resync<'_> {
-    /// The state that was given up; none on a join or a load.
+    /// The state before the resync. There is none on a join or a load.
     pub fn abandoned(&self) -> Option<&View> {
         self.abandoned
     }

@@ -33,7 +33,7 @@ impl Frame {
     }
 }
 
-/// The host's remark on a tick. It changes no state.
+/// A note that the host attaches to a tick of a replay. It changes no state.
 #[instep_core::state]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -23,7 +23,7 @@ pub struct Side {
     pub build: Build,
     /// Its hash at the evidence's tick.
     pub hash: StateHash,
-    /// Its state then, if that was caught. Read from a file, it lacks its Setup.
+    /// Its state at that tick, if the state was captured. A state that is read from a file has no Setup.
     pub snapshot: Option<Snapshot>,
 }
 
@@ -35,7 +35,7 @@ pub struct Evidence {
     pub tick: Tick,
     /// Whether that is the first tick that differed. If not, the first was lost.
     pub is_first_tick: bool,
-    /// The reference, such as the server, and then the side that left it.
+    /// The reference, such as the server, and then the side that diverged from it.
     pub sides: [Side; 2],
     /// What else is known, by name. The hunter writes `variation`, `system`, `meaning` and
     /// `reproduce`.
@@ -54,7 +54,7 @@ struct Finding {
 }
 
 impl Side {
-    /// A side whose state was not caught.
+    /// A side whose state was not captured.
     pub fn new(name: impl Into<String>, build: Build, hash: StateHash) -> Side {
         Side { name: name.into(), build, hash, snapshot: None }
     }

@@ -60,7 +60,8 @@ struct Stored {
     setup: PackedSetup,
 }
 
-/// What a replay says of itself. Only [`Verifier`](crate::Verifier) finds out whether it is true.
+/// A replay's header: its game, Setup and build. Anyone can forge a header, and only
+/// [`Verifier`](crate::Verifier) checks it.
 #[derive(Clone, Debug)]
 pub struct Header {
     stored: Stored,
@@ -152,7 +153,7 @@ impl Header {
         self.stored.first_hash
     }
 
-    /// Whether it starts from a save, which no verdict can vouch for.
+    /// Whether it starts from a save. Verifying cannot show that the save came from an honest match.
     pub fn is_from_save(&self) -> bool {
         self.stored.save.is_some()
     }

@@ -3,6 +3,7 @@
 use std::io::{Read, Seek};
 use std::ops::Deref;
 
+use instep_core::engine::set_outcome;
 use instep_core::{Command, Error, Game, Outcome, Peer, Sim, Snapshot, Tick, Watcher};
 
 use crate::replay::ends_early;
@@ -18,6 +19,8 @@ pub struct Playback<C, R> {
     is_in_place: bool,
     /// Whether the peer's state is the recorded one.
     is_sound: bool,
+    /// The outcome of a format 1 file, once playing has found it.
+    found: Option<Outcome>,
 }
 
 impl<C: Command, R: Read + Seek> Playback<C, R> {
@@ -38,8 +41,15 @@ impl<C: Command, R: Read + Seek> Playback<C, R> {
         replay.require(tick)?;
         let keyframe = replay.keyframe(tick)?;
         let peer = Peer::new(replay.checked_sim(game, keyframe)?);
-        let mut playback =
-            Playback { game: game.clone(), replay, peer, is_in_place: true, is_sound: true };
+        let mut playback = Playback {
+            game: game.clone(),
+            replay,
+            peer,
+            is_in_place: true,
+            is_sound: true,
+            found: None,
+        };
+        playback.recall_outcome();
         playback.play_to(tick)?;
         Ok(playback)
     }
@@ -102,8 +112,24 @@ impl<C: Command, R: Read + Seek> Playback<C, R> {
             };
             self.peer.resync(&state)?;
             (self.is_in_place, self.is_sound) = (true, true);
+            self.recall_outcome();
         }
         self.play_to(tick)
+    }
+
+    /// A keyframe of format 1 does not say when its match was decided, and the score may have changed
+    /// since. So the first seek to a decided keyframe plays the file from its start.
+    fn recall_outcome(&mut self) {
+        let is_in_doubt = self.peer.outcome().is_some_and(|outcome| outcome.tick.is_none());
+        if is_in_doubt && self.found.is_none() {
+            self.is_in_place = false;
+            // A flaw before the keyframe does not stop the seek. The outcome then has no tick.
+            self.found = self.replay.find_outcome(&self.game, self.peer.tick()).ok().flatten();
+        }
+        if let Some(found) = self.found.clone().filter(|found| found.tick <= Some(self.peer.tick()))
+        {
+            set_outcome(&mut self.peer, found);
+        }
     }
 
     fn play_to(&mut self, tick: Tick) -> Result<(), Error> {

@@ -25,7 +25,7 @@ pub struct Replay<R> {
     flaw: Option<Error>,
 }
 
-/// What a reading of a whole replay finds.
+/// What [`Replay::survey`] finds by reading the whole file.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Survey {
@@ -37,7 +37,7 @@ pub struct Survey {
     pub commands: u64,
     /// Each tick that has commands, and how many: the first 4,194,304 such ticks.
     pub busy_ticks: Vec<(Tick, u32)>,
-    /// The host's remarks: the first 10,000.
+    /// The first 10,000 marks.
     pub marks: Vec<Mark>,
     /// The outcome that the file states. A file of format 1 states none, and a relay's may not.
     /// [`Replay::find_outcome`] works for those too.
@@ -75,7 +75,7 @@ impl<R: Read + Seek> Replay<R> {
         is_sound.then_some(end)
     }
 
-    /// What it says of itself.
+    /// Its header.
     pub fn header(&self) -> &Header {
         &self.entries.header
     }

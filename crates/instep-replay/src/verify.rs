@@ -15,7 +15,7 @@ use crate::{
     MAX_TICK_BYTES, MAX_TICKS_TO_KEYFRAME, MAX_WORK_TO_KEYFRAME, Summary,
 };
 
-/// What became of a replay.
+/// The result of verifying a replay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Verdict {
@@ -23,9 +23,9 @@ pub enum Verdict {
     Verified,
     /// Its commands give another hash than one that it records.
     Diverged,
-    /// It is no replay, lacks an asset, or is past a limit.
+    /// It is not a replay, lacks an asset, or is past a limit.
     Unreadable,
-    /// It is cut short, and true as far as it goes.
+    /// It is cut short, and correct as far as it goes.
     Truncated,
     /// It is damaged, or a keyframe is false.
     Corrupt,
@@ -65,20 +65,20 @@ pub struct Divergence {
     pub played: Snapshot,
 }
 
-/// A verdict, and all that was learnt on the way.
+/// A verdict, with its details.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Verification {
     /// Why it is not verified. `Diverged` has the first bad tick.
     pub error: Option<Error>,
-    /// The last tick that was found true, and its hash.
+    /// The last tick that was found correct, and its hash.
     pub last_good: Option<(Tick, StateHash)>,
     /// What the game said at the first tick when the match was decided, if the replay is true as far
     /// as it goes. It comes from playing, and not from what the file states.
     pub outcome: Option<String>,
     /// That tick. None if the replay starts from a save that was already decided and cannot tell when.
     pub outcome_tick: Option<Tick>,
-    /// What the replay says of itself, if that could be read.
+    /// The replay's header, if it could be read.
     pub header: Option<Header>,
     /// Where it diverged and a keyframe follows: both states there.
     pub divergence: Option<Divergence>,

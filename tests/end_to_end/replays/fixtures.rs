@@ -2,13 +2,16 @@
 
 use std::io::Cursor;
 
-use instep::replay::{EVIDENCE_FORMAT, Evidence, Playback, REPLAY_FORMAT, Replay};
-use instep::{SNAPSHOT_FORMAT, Snapshot};
+use instep::Snapshot;
+use instep::replay::{Evidence, Playback, Replay};
 
 use crate::program::{Folder, repository};
 
+/// The newest format that a release has written. A later one can still change, so it has no fixture.
+const RELEASED_FORMAT: u32 = 1;
+
 /// Each version's file of one kind, copied to a folder as `fixture`.
-fn fixtures(kind: &str, extension: &str, newest: u32) -> Vec<Folder> {
+fn fixtures(kind: &str, extension: &str) -> Vec<Folder> {
     let copy = |version: u32| {
         let name = format!("tests/fixtures/format-{version}.{extension}");
         let bytes = std::fs::read(repository().join(&name))
@@ -19,7 +22,7 @@ fn fixtures(kind: &str, extension: &str, newest: u32) -> Vec<Folder> {
         assert!(info["kind"] == kind && info["format"] == version, "{name}: {info}");
         folder
     };
-    (1..=newest).map(copy).collect()
+    (1..=RELEASED_FORMAT).map(copy).collect()
 }
 
 fn open(folder: &Folder) -> Replay<Cursor<Vec<u8>>> {
@@ -28,7 +31,7 @@ fn open(folder: &Folder) -> Replay<Cursor<Vec<u8>>> {
 
 #[test]
 fn a_replay_of_each_format_verifies_and_plays_on_from_its_keyframes() {
-    for folder in fixtures("replay", "replay", REPLAY_FORMAT) {
+    for folder in fixtures("replay", "replay") {
         assert_eq!(folder.json("verify fixture")["verdict"], "verified");
         let (game, replay) = (skirmish::game().unwrap(), open(&folder));
         assert!(replay.keyframes().any(|tick| tick < replay.last_tick()));
@@ -42,8 +45,8 @@ fn a_replay_of_each_format_verifies_and_plays_on_from_its_keyframes() {
 
 #[test]
 fn a_snapshot_of_each_format_restores_and_goes_on_as_its_match_did() {
-    let replays = fixtures("replay", "replay", REPLAY_FORMAT);
-    for folder in fixtures("snapshot", "snap", SNAPSHOT_FORMAT) {
+    let replays = fixtures("replay", "replay");
+    for folder in fixtures("snapshot", "snap") {
         let snapshot = Snapshot::from_bytes(&folder.read("fixture")).unwrap();
         let mut sim = skirmish::game().unwrap().restore(&snapshot).unwrap();
         let is_its = |replay: &Replay<_>| {
@@ -60,7 +63,7 @@ fn a_snapshot_of_each_format_restores_and_goes_on_as_its_match_did() {
 
 #[test]
 fn evidence_of_each_format_is_explained_and_both_sides_restore() {
-    for folder in fixtures("evidence", "evidence", EVIDENCE_FORMAT) {
+    for folder in fixtures("evidence", "evidence") {
         folder.run("explain fixture").expect(1, &["squad.strength"]);
         let evidence = Evidence::from_bytes(&folder.read("fixture")).unwrap();
         let game = skirmish::game().unwrap();

@@ -19,16 +19,17 @@ impl Snapshot {
         self.replace(id, path, |value| value.parsed(text))
     }
 
-    /// Changes the field at a path as little as can be: a number by one step, a flag, an option or
-    /// an enum to its next state, a list by its last item.
+    /// Makes the smallest possible change to the field at a path, to test that a desync is noticed.
+    /// A number moves by one step. A flag, an option or an enum goes to its next state. A list loses
+    /// its last item, or gains one if it is empty.
     ///
     /// # Errors
-    /// If there is no such field, or it is no more than its parts.
+    /// If there is no such field, or it is a struct or an array: name one of its parts.
     pub fn nudge(&mut self, id: Option<Id>, path: &str) -> Result<(), Error> {
         self.replace(id, path, |value| {
-            value
-                .nudged()
-                .ok_or_else(|| "it is no more than its parts: nudge one of those".to_owned())
+            value.nudged().ok_or_else(|| {
+                "it has no value of its own to change: nudge one of its parts".to_owned()
+            })
         })
     }
 

@@ -66,7 +66,7 @@ impl Snapshot {
         self.hash
     }
 
-    /// What the match started from, unless it was left out.
+    /// The match's Setup, unless it was left out.
     pub fn setup(&self) -> Option<&Setup> {
         self.header.setup.as_deref()
     }
@@ -105,7 +105,7 @@ impl Snapshot {
         Snapshot { header: Header { decision: Decision::Decided(outcome), ..self.header }, ..self }
     }
 
-    /// This snapshot for a peer that has the Setup already.
+    /// This snapshot without its Setup, which is smaller. Use it for a peer that has the Setup already.
     #[must_use]
     pub fn without_setup(self) -> Snapshot {
         Snapshot { header: Header { setup: None, ..self.header }, ..self }

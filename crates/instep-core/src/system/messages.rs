@@ -22,7 +22,7 @@ pub struct Emit<'a, M> {
 }
 
 impl<M: Message> Emit<'_, M> {
-    /// Sends a message from no entity in particular.
+    /// Sends a message that has no sender.
     pub fn send(&mut self, message: M) {
         self.any.send(message);
     }
@@ -48,13 +48,14 @@ impl<M: Message> Param for Emit<'_, M> {
 
 /// Sends messages of any type, for a system that runs other people's code, as trees do.
 ///
-/// Prefer [`Emit`]: an effect sent after its reader has run then fails the build, not the match.
+/// Prefer [`Emit`]. With it, an effect that is sent after its reader has run is refused before the
+/// match starts. With this type, that mistake is a fault.
 pub struct EmitAny<'a> {
     context: &'a Context,
 }
 
 impl EmitAny<'_> {
-    /// Sends a message from no entity in particular.
+    /// Sends a message that has no sender.
     pub fn send<M: Message>(&mut self, message: M) {
         self.push(None, message);
     }

@@ -9,7 +9,7 @@ use crate::tuples::up_to_twelve;
 
 /// Something that a system can take as a parameter.
 ///
-/// The list is closed, so that no system can keep a secret between ticks or see storage order:
+/// The list is closed, so that no system can keep data outside the state:
 /// [`Query`](crate::Query), [`Single`](crate::Single), [`SingleMut`](crate::SingleMut),
 /// [`Asset`](crate::Asset), [`Derived`](crate::Derived), [`Refresh`](crate::Refresh),
 /// [`Inputs`](crate::Inputs), [`Now`](crate::Now), [`Rng`](crate::Rng),

@@ -101,7 +101,8 @@ impl Param for Now {
 pub struct Rng<'a>(&'a Context);
 
 impl Rng<'_> {
-    /// This tick's stream for one entity and one purpose. Asking again starts it again.
+    /// This tick's stream of random numbers for one entity and one purpose. A second call with the same
+    /// arguments gives the same numbers, so keep the stream if you need several.
     #[inline]
     pub fn of(&self, id: Id, purpose: &str) -> Draws {
         self.0.draws.keyed(id.get()).purpose(purpose)

@@ -1,11 +1,11 @@
 //! Snapshots as files: whole, damaged and forged.
 
-use instep_core::{Error, Game, Setup, Snapshot};
+use instep_core::{Error, Game, RulesVersion, Setup, Snapshot};
 use proptest::prelude::{ProptestConfig, any, proptest};
 use proptest::test_runner::RngSeed;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::zoo::zoo;
+use crate::zoo::{zoo, zoo_under};
 use crate::{Nothing, assert_says, game, start};
 
 /// Makes the checksums right again, as a forger would.
@@ -27,11 +27,14 @@ fn a_restored_state_gives_the_same_bytes() {
 
 #[test]
 fn the_format_is_pinned() {
-    let snapshot = zoo().snapshot();
-    assert_eq!(
-        format!("{} {:016x}", snapshot.hash(), xxh3_64(&snapshot.to_bytes())),
-        "85ecbd33b9574041 a2ad87d9b88d3ac0"
-    );
+    for (version, pinned) in
+        [(1, "85ecbd33b9574041 a2ad87d9b88d3ac0"), (2, "23cf5fa19a1cfa01 5f30b7924d50c53b")]
+    {
+        let snapshot =
+            zoo_under(Setup::seeded(1).with_version("instep", RulesVersion::new(version)))
+                .snapshot();
+        assert_eq!(format!("{} {:016x}", snapshot.hash(), xxh3_64(&snapshot.to_bytes())), pinned);
+    }
 }
 
 #[test]

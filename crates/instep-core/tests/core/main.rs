@@ -1,11 +1,16 @@
 //! Core's invariants, on small games.
 
 mod building;
+mod carried;
 mod columns;
 mod files;
+mod limits;
 mod messages;
 mod order;
+mod outcomes;
 mod peers;
+mod requirements;
+mod tables;
 mod text;
 mod versions;
 mod zoo;

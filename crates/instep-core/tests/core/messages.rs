@@ -146,3 +146,19 @@ fn a_command_that_names_neither_a_seat_nor_the_host_is_dropped() {
     sim.step_inputs(&inputs).unwrap();
     assert!(sim.events::<Rejected>().map(|rejected| rejected.index).eq([1, 2]));
 }
+
+#[test]
+fn a_void_command_keeps_its_sender_and_place_and_does_nothing() {
+    let mut sim = auction();
+    let [first, second] = [1, 2].map(|bid| sim.encode(Player::new(4), &Bid(bid)).unwrap());
+    assert!(first.voided().is_void() && !first.is_void());
+    sim.step_inputs(&[first.voided(), second]).unwrap();
+    let rejected: Vec<_> = sim
+        .events::<Rejected>()
+        .map(|one| (one.sender, one.index, one.reason.contains("void")))
+        .collect();
+    assert_eq!(
+        (&sim.single::<Log>().0[..], &rejected[..]),
+        (&[2][..], &[(Player::new(4), 0, true)][..])
+    );
+}

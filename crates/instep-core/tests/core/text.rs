@@ -79,3 +79,17 @@ fn an_error_quotes_little_of_a_long_line() {
         }
     }
 }
+
+/// This test is built with `toml`'s `preserve_order`, as a host's other crates may turn it on.
+#[test]
+fn a_tables_keys_come_sorted_whatever_features_the_host_has() {
+    let text = "zebra = 1\nant = [{ y = 1, x = 2 }]\n[mole]\nb = 1\na = 2\n";
+    let keys = |table: &toml::Table| Vec::from_iter(table.keys().cloned()).join(" ");
+    assert_eq!(keys(&text.parse().unwrap()), "zebra ant mole");
+    let table: toml::Table = Text::new("zoo.toml", text).unwrap().toml().unwrap();
+    let inner = [&table["ant"][0], &table["mole"]].map(|value| keys(value.as_table().unwrap()));
+    assert_eq!(
+        (keys(&table).as_str(), inner),
+        ("ant mole zebra", ["x y", "a b"].map(str::to_owned))
+    );
+}

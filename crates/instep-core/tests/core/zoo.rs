@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use instep_core::{
-    Angle, BitSet, Fx, Id, Name, Sim, SingleMut, SmallVec, Snapshot, Spawner, Tick, Vec2, Vec3, fx,
+    Angle, BitSet, Fx, Id, Name, Setup, Sim, SingleMut, SmallVec, Snapshot, Spawner, Tick, Vec2,
+    Vec3, fx,
 };
 
-use crate::{Nothing, assert_says, start};
+use crate::{Nothing, assert_says, game};
 
 #[instep_core::state]
 #[derive(Clone, Default)]
@@ -92,13 +93,18 @@ fn populate(mut spawner: Spawner, mut weather: SingleMut<Weather>) {
 }
 
 pub(crate) fn zoo() -> Sim<Nothing> {
-    start(|b| {
+    zoo_under(Setup::seeded(1))
+}
+
+pub(crate) fn zoo_under(setup: Setup) -> Sim<Nothing> {
+    let game = game(|b| {
         b.component::<Animal>()
             .component::<Diary>()
             .component::<Asleep>()
             .singleton::<Weather>()
             .on_start(populate)
-    })
+    });
+    game.start(setup).unwrap()
 }
 
 fn id(number: u64) -> Option<Id> {
@@ -138,7 +144,10 @@ fn every_field_reaches_the_hash_and_the_diff() {
         hashes.insert(after.hash().to_bits());
         // The live hash agrees, so the typed value holds the change too. A bit set's last byte
         // cannot be emptied alone.
-        if !path.starts_with("diary.visited[") {
+        if path == "instep.effects" {
+            // The new item is an effect that no system hears.
+            assert!(sim.restore(&after).is_err());
+        } else if !path.starts_with("diary.visited[") {
             assert_eq!(
                 sim.restore(&after).map(|sim| sim.hash()).ok(),
                 Some(after.hash()),

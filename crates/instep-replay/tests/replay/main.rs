@@ -1,7 +1,9 @@
 //! Replays and evidence, on small games.
 
 mod damage;
+mod fingerprints;
 mod forge;
+mod outcomes;
 mod patch;
 mod race;
 mod recording;

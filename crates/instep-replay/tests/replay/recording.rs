@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use instep_core::{Fingerprint, Player, Tick};
+use instep_core::{Fingerprint, Player, RulesVersion, Tick};
 use instep_replay::{Fingerprints, Mark, Recorder, Verdict, Verifier};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -15,7 +15,9 @@ use crate::race::{
 fn a_recorded_match_verifies_to_the_live_hash_with_its_outcome() {
     let (file, hashes) = recorded(recording().with_note("map", "oval"), 30);
     let found = Verifier::new(&game())
-        .with_outcome(|view| Some(format!("{} ran", view.entity_count())))
+        .with_outcome(|view| {
+            (view.tick().get() == 30).then(|| format!("{} ran", view.entity_count()))
+        })
         .verify(&file[..]);
     assert_eq!(
         (found.verdict(), found.last_good),
@@ -29,10 +31,14 @@ fn a_recorded_match_verifies_to_the_live_hash_with_its_outcome() {
 
 #[test]
 fn the_format_is_pinned() {
-    assert_eq!(
-        format!("{:016x}", xxh3_64(&recorded(recording().with_keyframes(None), 9).0)),
-        "96d407730b32bad5"
-    );
+    for (version, pinned) in [(1, "96d407730b32bad5"), (2, "f233b26874f5a516")] {
+        let mut sim =
+            game().start(setup().with_version("instep", RulesVersion::new(version))).unwrap();
+        let mut recorder =
+            Recorder::start(Vec::new(), &sim, recording().with_keyframes(None)).unwrap();
+        play(&mut sim, &mut recorder, 9);
+        assert_eq!(format!("{:016x}", xxh3_64(&recorder.finish().unwrap())), pinned);
+    }
 }
 
 #[test]
