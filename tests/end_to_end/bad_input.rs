@@ -176,7 +176,7 @@ fn a_forged_snapshot_with_a_right_hash_is_refused_by_the_games_own_check() {
         .last()
         .unwrap()
         .id();
-    forged.set(Some(last), "soldier.kind", "200").unwrap();
+    forged.set(Some(last), "body.team", "200").unwrap();
     folder.write("forged", forged.to_bytes());
     folder.run("run --resume forged").expect(4, &[&format!("entity {last}"), "out of range"]);
 }

@@ -6,8 +6,10 @@ use instep::prelude::*;
 use instep::space::{Body, Footprint, Mover};
 use instep::tasks::Orders;
 use instep::trees::{Forest, Mind};
-use instep::{Rejected, Text};
+use instep::{Draws, Rejected, Text};
 use skirmish::{Command, Material, Options, Soldier, Squad, Tally, Wall};
+
+use crate::program::{Folder, repository};
 
 /// One soldier of a kind on each side, on an open field with one keep, which is team 0's.
 struct Duel {
@@ -213,4 +215,105 @@ fn a_command_that_is_not_the_senders_to_give_is_rejected_and_changes_nothing() {
         );
         assert_eq!(duel.sim.hash(), quiet);
     }
+}
+
+/// Each soldier's kind, as a snapshot shows it.
+fn kinds_in(folder: &Folder, name: &str) -> Vec<String> {
+    let snapshot = Snapshot::from_bytes(&folder.read(name)).unwrap();
+    let kind = |id| snapshot.value(Some(id), "soldier.kind").map(|kind| kind.to_string());
+    snapshot.entities().filter_map(|entity| kind(entity.id())).collect()
+}
+
+/// Writes `soldiers.toml` with these of its rows, in this order.
+fn keep_kinds(folder: &Folder, rows: &[usize]) {
+    let text = Folder::with_assets().text("soldiers.toml");
+    let all = Vec::from_iter(text.split("[[kind]]").skip(1));
+    folder.write(
+        "soldiers.toml",
+        String::from_iter(rows.iter().flat_map(|&row| ["[[kind]]", all[row]])),
+    );
+}
+
+#[test]
+fn an_upgrade_to_a_reordered_table_keeps_each_soldiers_kind() {
+    const NAMES: [&str; 4] = ["swordsman", "archer", "sapper", "healer"];
+    let folder = Folder::with_assets();
+    folder.json("run siege.toml --agents 150 --ticks 30 --save new");
+    folder.write(
+        "released",
+        std::fs::read(repository().join("tests/fixtures/format-1.snap")).unwrap(),
+    );
+    keep_kinds(&folder, &[3, 2, 0, 1]);
+
+    // A save from 0.1 has only the rows' numbers.
+    let name = |number: &String| NAMES[number.parse::<usize>().unwrap()].to_owned();
+    let released = Vec::from_iter(kinds_in(&folder, "released").iter().map(name));
+    for (save, before) in [("new", kinds_in(&folder, "new")), ("released", released)] {
+        assert!(NAMES.iter().all(|name| before.iter().any(|kind| kind == name)), "{before:?}");
+        folder.json(&format!("upgrade {save} siege.toml --agents 150 --save upgraded"));
+        assert_eq!(kinds_in(&folder, "upgraded"), before, "{save}");
+        folder.json("run --resume upgraded --ticks 820");
+    }
+}
+
+#[test]
+fn an_upgrade_that_drops_a_kind_is_refused_only_if_a_soldier_has_it() {
+    let folder = Folder::with_assets();
+    folder.json("run siege.toml --agents 150 --ticks 1 --save all");
+    keep_kinds(&folder, &[1, 3]);
+    folder.json("run siege.toml --agents 150 --ticks 1 --save some");
+    keep_kinds(&folder, &[3, 0, 1]);
+    let refused = folder.run("upgrade all siege.toml --agents 150 --save out");
+    assert!(refused.code != 0 && refused.err.contains("`sapper`"), "{}", refused.err);
+    assert!(!folder.path("out").exists());
+
+    folder.json("upgrade some siege.toml --agents 150 --save wider");
+    keep_kinds(&folder, &[3, 1]);
+    folder.json("upgrade wider siege.toml --agents 150 --save out");
+    assert_eq!(kinds_in(&folder, "out"), kinds_in(&folder, "some"));
+}
+
+#[test]
+fn inspect_shows_a_soldiers_kind_by_name() {
+    let folder = Folder::with_assets();
+    keep_kinds(&folder, &[2]);
+    folder.json("run siege.toml --agents 2 --ticks 1 --save save");
+    let snapshot = Snapshot::from_bytes(&folder.read("save")).unwrap();
+    let mut ids = snapshot.entities().map(|entity| entity.id());
+    let soldier = ids.find(|&id| snapshot.value(Some(id), "soldier").is_some()).unwrap();
+    let shown = folder.run(&format!("inspect save --id {} --json", soldier.get()));
+    shown.expect(0, &[r#""kind":"sapper""#]);
+}
+
+#[test]
+fn the_game_itself_knows_when_the_siege_is_decided() {
+    let setup = skirmish::setup(None, None, &Options { agents: Some(2), map: None }).unwrap();
+    let mut sim = skirmish::game().unwrap().start(setup.with_setting("ticks", 3)).unwrap();
+    let mut outcome = || sim.step(&[]).map(|_| sim.outcome().map(|it| (it.text.clone(), it.tick)));
+    let decided = Some(("a draw, 0 all".to_owned(), Some(Tick::new(3))));
+    assert_eq!([(); 4].map(|()| outcome().unwrap()), [None, None, decided.clone(), decided]);
+}
+
+#[test]
+fn no_command_faults_the_siege() {
+    let setup = skirmish::setup(None, None, &Options { agents: Some(60), map: None }).unwrap();
+    let (mut sim, mut draws) = (skirmish::game().unwrap().start(setup).unwrap(), Draws::seeded(1));
+    let sides = [-Fx::MAX, -Fx::DELTA, Fx::ZERO, fx!(32), fx!(40), fx!(80) - Fx::DELTA, Fx::MAX];
+    let mut accepted = 0;
+    for _ in 0..600 {
+        let ids = Vec::from_iter(sim.iter::<Id>().chain(Id::new(u64::MAX)));
+        let (squad, team) = *draws.pick(&Vec::from_iter(sim.iter::<(Id, &Squad)>())).unwrap();
+        let squads = vec![squad; *draws.pick(&[0, 1, 64]).unwrap()];
+        let goal = Vec2::new(*draws.pick(&sides).unwrap(), *draws.pick(&sides).unwrap());
+        let target = *draws.pick(&ids).unwrap();
+        let commands = [
+            Command::March { squads: squads.clone(), goal },
+            Command::Attack { squads, target },
+            Command::Rebuild { wall: target },
+        ];
+        let command = (Player::new(team.team), draws.pick(&commands).unwrap().clone());
+        sim.step(&[command]).unwrap();
+        accepted += 1 - sim.events::<Rejected>().len();
+    }
+    assert!((100..500).contains(&accepted), "{accepted}");
 }

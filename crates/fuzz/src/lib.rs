@@ -40,7 +40,7 @@ pub fn play(sim: Result<Sim<Command>, Error>) {
 }
 
 fn look_at(view: &View) {
-    let _ = (view.scene(), Skirmish::outcome(view));
+    let _ = (view.scene(), view.outcome());
 }
 
 /// Plays the siege with other bytes for one asset.

@@ -2,7 +2,7 @@
 //!
 //! Most agents need nothing in most ticks, so each sleeps until it next may.
 
-use instep_core::{Derived, Emit, Fx, Id, Now, Outbox, Query, Stagger, Tick, fx, prefetch};
+use instep_core::{Derived, Emit, Fx, Id, Meter, Now, Outbox, Query, Stagger, Tick, fx, prefetch};
 use instep_space::{Body, Cell, Ground, Mover};
 use instep_task::{Duty, Orders};
 
@@ -44,6 +44,7 @@ pub(crate) struct TaskData<'a> {
     targets: Targets<'a>,
     ground: Derived<'a, Ground>,
     now: Now,
+    meter: Meter,
 }
 
 type Outboxes = (Outbox<Strike>, Outbox<Report>);
@@ -173,10 +174,17 @@ impl Agent<'_> {
         let aim = found
             .or_else(|| data.targets.get(target))
             .filter(|_| chase.is_none_or(|chase| !chase.is_unit_gone))
-            .and_then(|found| locate(found, from, unit.map(|(_, corners)| corners)));
+            .and_then(|found| locate(found, from, unit.map(|(_, corners)| corners), &data.meter));
         let step = |aim| {
             let weapon = self.weapon.as_deref_mut();
-            self.errand.pursue(self.body, self.mover, weapon, aim, &data.ground, *data.now)
+            self.errand.pursue(
+                self.body,
+                self.mover,
+                weapon,
+                aim,
+                (&data.ground, &data.meter),
+                *data.now,
+            )
         };
         match aim.map_or(PursuitStep::Missing, step) {
             PursuitStep::GoesOn => {}

@@ -1,4 +1,9 @@
 //! MoveTo: brings a group to a place.
+//!
+//! A kind of task is registered under the game's rules version, and a game can nest it in a command.
+//! So a new field of `MoveTo` or variant of `MoveEvent` is `#[since(instep = 2)]`, which follows the
+//! engine's version wherever the type is. `MoveTo::new` leaves such a field at its default, and a
+//! builder method sets it, as `ChaseAttack::leash` does.
 
 use std::collections::BTreeSet;
 

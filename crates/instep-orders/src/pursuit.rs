@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use instep_core::{Fx, Id, Stagger, Tick, Vec2, fx};
+use instep_core::{Fx, Id, Meter, Stagger, Tick, Vec2, fx};
 use instep_space::{Body, Cell, Ground, Mover};
 use instep_task::Reason;
 
@@ -65,7 +65,7 @@ impl Errand {
         mover: &mut Mover,
         weapon: Option<&mut Weapon>,
         AimPoint { at, radius, base }: AimPoint<'_>,
-        ground: &Ground,
+        (ground, meter): (&Ground, &Meter),
         now: Tick,
     ) -> PursuitStep {
         // A large body keeps a whole cell from a wall, and more at a corner.
@@ -98,7 +98,7 @@ impl Errand {
         if is_in_reach {
             return PursuitStep::GoesOn;
         } else if mover.is_cut_off() || self.is_stalled(body, mover, at, reach, now) {
-            let Some((side, goal)) = base.next_side(body.at(), self.approach, ground) else {
+            let Some((side, goal)) = base.next_side(body.at(), self.approach, ground, meter) else {
                 return PursuitStep::Lost(Reason::Unreachable);
             };
             mover.go_to(goal);

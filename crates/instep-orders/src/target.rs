@@ -1,6 +1,6 @@
 //! A ChaseAttack's target: where it is, and whether it is still there.
 
-use instep_core::{Fx, Id, Query, Vec2, Without, fx};
+use instep_core::{Fx, Id, Meter, Query, Vec2, Without, fx};
 use instep_space::{Body, Cell, Footprint, Ground};
 use instep_task::{Progress, Reason, Task};
 
@@ -32,7 +32,13 @@ impl Base<'_> {
     /// The nearest place at which it has open ground on a side that is not among the bits of
     /// `tried`, and that side's bit.
     #[cold]
-    pub(crate) fn next_side(self, from: Vec2, tried: u8, ground: &Ground) -> Option<(u8, Vec2)> {
+    pub(crate) fn next_side(
+        self,
+        from: Vec2,
+        tried: u8,
+        ground: &Ground,
+        meter: &Meter,
+    ) -> Option<(u8, Vec2)> {
         let base: Vec<Cell> = match self {
             Base::None => return None,
             Base::Building(footprint) => footprint.blocked().collect(),
@@ -42,6 +48,7 @@ impl Base<'_> {
                 Cell::of(min).through(Cell::of(max - Vec2::new(Fx::DELTA, Fx::DELTA))).collect()
             }
         };
+        meter.charge(4 * base.len() as u64);
         let sides = [(1, (-1, 0)), (2, (1, 0)), (4, (0, -1)), (8, (0, 1))];
         let bare =
             sides.into_iter().filter(|(bit, _)| tried & bit == 0).flat_map(|(bit, (dx, dy))| {
@@ -54,16 +61,18 @@ impl Base<'_> {
 
 /// Of a target that has both, the footprint counts: its body lies within, out of reach.
 #[inline]
-pub(crate) fn locate(
-    (body, footprint): Target<'_>,
+pub(crate) fn locate<'a>(
+    (body, footprint): Target<'a>,
     from: Vec2,
     unit: Option<[Vec2; 2]>,
-) -> Option<AimPoint<'_>> {
+    meter: &Meter,
+) -> Option<AimPoint<'a>> {
     if let Some([min, max]) = unit {
         let nearest = |at: Fx, min: Fx, max: Fx| at.min(max - Fx::DELTA).max(min);
         let at = Vec2::new(nearest(from.x, min.x, max.x), nearest(from.y, min.y, max.y));
         return Some(AimPoint { at, radius: Fx::ZERO, base: Base::Unit([min, max]) });
     }
+    footprint.inspect(|footprint| meter.charge(footprint.search_work()));
     match footprint.and_then(|footprint| Some((footprint, footprint.nearest_point(from)?))) {
         Some((footprint, at)) => {
             Some(AimPoint { at, radius: Fx::ZERO, base: Base::Building(footprint) })
@@ -80,13 +89,18 @@ pub(crate) fn watch_targets(
     targets: Targets<'_>,
     all: Query<'_, Id>,
     mut progress: Progress<'_>,
+    meter: Meter,
 ) {
+    let blocks_any = |footprint: &Footprint| {
+        meter.charge(footprint.search_work());
+        footprint.blocked().next().is_some()
+    };
     for (id, _, chase) in chases.iter().filter(|(_, task, _)| task.ended().is_none()) {
         let is_gone = match targets.get(chase.target) {
             _ if chase.is_unit_gone => true,
             Some((Some(_), _)) => continue,
             Some(_) if chase.unit.is_some() => continue,
-            Some((_, Some(footprint))) if footprint.blocked().next().is_some() => continue,
+            Some((_, Some(footprint))) if blocks_any(footprint) => continue,
             Some((_, Some(_))) => true,
             _ => !all.contains(chase.target),
         };

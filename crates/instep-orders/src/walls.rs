@@ -1,11 +1,12 @@
 //! Breakables that stand on the map: their units block, until they fall.
 
 use std::marker::PhantomData;
+use std::ops::RangeInclusive;
 
 use instep_breakable::{Breakable, Changed, Layout, Unit};
 use instep_core::{
-    Builder, Error, Form, Fx, Id, Module, Phase, Query, RulesVersion, Scene, Sent, Setup, Tone,
-    Vec2, View,
+    Builder, Error, Form, Fx, Id, Meter, Module, Phase, Query, RulesVersion, Scene, Sent, Setup,
+    SingleMut, Tone, Vec2, View,
 };
 use instep_space::{Cell, Footprint};
 
@@ -41,7 +42,7 @@ impl<L: Layout> Walls<L> {
             breakable.levels().map(|(unit, _)| corners(layout, unit)).reduce(around)?;
         let side = |low: i16, high: i16| u8::try_from(i32::from(high) - i32::from(low) + 1).ok();
         let mut footprint = Footprint::new(low, side(low.x, high.x)?, side(low.y, high.y)?);
-        redraw(&mut footprint, layout, breakable, (low, high));
+        redraw(&mut footprint, layout, breakable, (low, high), &Meter::default());
         Some(footprint)
     }
 }
@@ -52,6 +53,7 @@ fn redraw(
     layout: &impl Layout,
     breakable: &Breakable,
     area: (Cell, Cell),
+    meter: &Meter,
 ) {
     let clip = |(low, high): (Cell, Cell)| {
         (
@@ -59,22 +61,53 @@ fn redraw(
             Cell { x: high.x.min(area.1.x), y: high.y.min(area.1.y) },
         )
     };
-    area.0.through(area.1).for_each(|cell| footprint.set_gap(cell, true));
+    let mut work = u64::from(breakable.count());
+    let mut set_gaps = |(low, high): (Cell, Cell), is_gap| {
+        low.through(high).inspect(|_| work += 1).for_each(|cell| footprint.set_gap(cell, is_gap))
+    };
+    set_gaps(area, true);
     for (unit, _) in breakable.levels().filter(|&(unit, _)| breakable.blocks(unit)) {
-        let (low, high) = clip(corners(layout, unit));
-        low.through(high).for_each(|cell| footprint.set_gap(cell, false));
+        set_gaps(clip(corners(layout, unit)), false);
     }
+    meter.charge(work);
 }
 
 fn follow_units<L: Layout>(
     changed: &Sent<Changed>,
     mut walls: Query<'_, (&L, &Breakable, &mut Footprint)>,
+    meter: Meter,
 ) {
     if let Some((layout, breakable, footprint)) = walls.get_mut(changed.breakable)
         && breakable.blocks_at(changed.level) != breakable.blocks_at(changed.previous)
     {
-        redraw(footprint, layout, breakable, corners(layout, changed.unit));
+        redraw(footprint, layout, breakable, corners(layout, changed.unit), &meter);
     }
+}
+
+/// Whether a tick has run since the match was started or upgraded.
+#[instep_core::singleton("walls.started", since = 2)]
+#[derive(Default)]
+struct HasStarted(bool);
+
+/// Opens the cells of units that `on_start` or `on_upgrade` broke. `follow_units` hears of those only
+/// at the end of the first tick, after agents have looked for routes.
+fn open_breaches<L: Layout>(
+    mut has_started: SingleMut<'_, HasStarted>,
+    mut walls: Query<'_, (&L, &Breakable, &mut Footprint)>,
+    meter: Meter,
+) {
+    if std::mem::replace(&mut has_started.0, true) {
+        return;
+    }
+    for (layout, breakable, footprint) in walls.iter_mut() {
+        for (unit, _) in breakable.levels().filter(|&(unit, _)| !breakable.blocks(unit)) {
+            redraw(footprint, layout, breakable, corners(layout, unit), &meter);
+        }
+    }
+}
+
+fn start_again(mut has_started: SingleMut<'_, HasStarted>) {
+    has_started.0 = false;
 }
 
 /// It comes before the errands, so that no blow lands on a unit that has fallen.
@@ -111,7 +144,15 @@ impl<L: Layout> Module for Walls<L> {
         "walls"
     }
 
-    fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+    fn versions(&self) -> RangeInclusive<RulesVersion> {
+        RulesVersion::FIRST..=RulesVersion::new(2)
+    }
+
+    fn build(&self, builder: &mut Builder, version: RulesVersion, _: &Setup) -> Result<(), Error> {
+        if version > RulesVersion::FIRST {
+            builder.singleton::<HasStarted>().on_upgrade(start_again);
+            builder.system(Phase::Input, open_breaches::<L>);
+        }
         builder
             .system(Phase::Think, watch_units)
             .handler(Phase::Cleanup, follow_units::<L>)

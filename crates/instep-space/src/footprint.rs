@@ -1,6 +1,6 @@
 //! The cells that an entity blocks.
 
-use instep_core::{BitSet, Vec2, View};
+use instep_core::{BitSet, Meter, Vec2, View};
 
 use crate::cell::{Rectangle, overlap};
 use crate::{Cell, Terrain};
@@ -95,10 +95,17 @@ impl Footprint {
             .min_by_key(|near| (*near - point).length_key())
     }
 
+    /// The cells that a search for a blocked one may visit, for the meter.
+    #[doc(hidden)]
+    #[inline]
+    pub fn search_work(&self) -> u64 {
+        if self.gaps.is_empty() { 1 } else { self.area().into() }
+    }
+
     /// Whether [`Plots::claim`](crate::Plots::claim) would succeed now. Use it for a placement
     /// preview, or in a validator.
     pub fn fits(&self, view: &View) -> bool {
-        self.fits_among(view.asset(), view.iter::<&Footprint>())
+        self.fits_among(view.asset(), view.iter::<&Footprint>(), &Meter::default())
     }
 
     /// The top left and bottom right cells.
@@ -110,9 +117,15 @@ impl Footprint {
         &self,
         terrain: &Terrain,
         others: impl Iterator<Item = &'a Footprint>,
+        meter: &Meter,
     ) -> bool {
-        let mut near = others.filter(|other| overlap(self.corners(), other.corners()));
+        let is_near = |other: &&Footprint| overlap(self.corners(), other.corners());
+        let has_common_cell = |other: &Footprint| {
+            meter.charge(self.area().into());
+            self.blocked().any(|cell| other.blocks(cell))
+        };
+        meter.charge(self.area().into());
         self.blocked().all(|cell| terrain.is_open(cell))
-            && !near.any(|other| self.blocked().any(|cell| other.blocks(cell)))
+            && !others.filter(is_near).any(has_common_cell)
     }
 }

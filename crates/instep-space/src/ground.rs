@@ -1,10 +1,10 @@
 //! Terrain and footprints together: what can be walked on now.
 
 use fearless_simd::Level;
-use instep_core::{Asset, Fx, Id, Query, Refresh, Vec2, Workers};
+use instep_core::{Asset, Fx, Id, Meter, Query, Refresh, Vec2, Workers};
 
 use crate::cell::{Rectangle, overlap};
-use crate::clearance::{Clearance, Size};
+use crate::clearance::{Clearance, MAX_CLEARANCE, Size};
 use crate::pathfinding::{BakedMap, NextLeg, Pathfinder, Routes};
 use crate::{Cell, Footprint, Terrain};
 
@@ -18,6 +18,7 @@ pub struct Ground {
     routes: Routes,
     /// As last seen, by rising `Id`.
     footprints: Vec<(Id, Footprint)>,
+    meter: Meter,
 }
 
 impl Ground {
@@ -50,7 +51,8 @@ impl Ground {
         let delta = to - from;
         let (step_x, step_y) =
             (delta.x.to_bits().signum() as i32, delta.y.to_bits().signum() as i32);
-        while cell != end {
+        let (mut is_clear, mut steps) = (true, 0);
+        while is_clear && cell != end {
             // Which edge of the cell the line reaches first, without dividing.
             let edge = cell.offset(step_x.max(0), step_y.max(0)).corner() - from;
             let wait = |near: Fx, along: Fx| {
@@ -60,24 +62,24 @@ impl Ground {
             let goes_x = cell.x != end.x && (cell.y == end.y || wait_x <= wait_y);
             let goes_y = cell.y != end.y && (cell.x == end.x || wait_y <= wait_x);
             let (dx, dy) = (step_x * i32::from(goes_x), step_y * i32::from(goes_y));
-            if ![(dx, 0), (0, dy), (dx, dy)]
+            is_clear = [(dx, 0), (0, dy), (dx, dy)]
                 .iter()
-                .all(|&(dx, dy)| self.is_open(cell.offset(dx, dy)))
-            {
-                return false;
-            }
-            cell = cell.offset(dx, dy);
+                .all(|&(dx, dy)| self.is_open(cell.offset(dx, dy)));
+            (cell, steps) = (cell.offset(dx, dy), steps + 1);
         }
-        true
+        self.meter.charge(steps);
+        is_clear
     }
 
     /// The waypoints that a body of up to 0.5 m radius would follow between two cells, or `None` if
     /// there is no route. Use it for a route preview: calling it changes nothing in the match.
     #[doc(alias("find_path", "CalculatePath"))]
     pub fn route(&self, from: Cell, goal: Cell) -> Option<Vec<Cell>> {
+        // A pathfinder passes its work on in batches. This stops a run of short routes too.
+        self.meter.charge(1);
         let (mut pathfinder, mut waypoints) = (self.pathfinder(), vec![from]);
         loop {
-            match pathfinder.way(*waypoints.last()?, goal, Size::Small) {
+            match pathfinder.next_leg(*waypoints.last()?, goal, Size::Small) {
                 NextLeg::Via(next) => waypoints.push(next),
                 NextLeg::Straight => return Some([waypoints, vec![goal]].concat()),
                 NextLeg::Beside => return Some(waypoints),
@@ -87,7 +89,7 @@ impl Ground {
     }
 
     pub(crate) fn pathfinder(&self) -> Pathfinder<'_> {
-        Pathfinder::new(&self.clearance, &self.routes)
+        Pathfinder::new(&self.clearance, &self.routes, &self.meter)
     }
 
     pub(crate) fn nearest_admitting(&self, point: Vec2, reach: u8, size: Size) -> Option<Cell> {
@@ -97,6 +99,7 @@ impl Ground {
             if best.is_some_and(|(best, _)| best < Vec2::from_ints(radius - 1, 0).length_key()) {
                 break;
             }
+            self.meter.charge(1 + 4 * radius as u64);
             let open =
                 Cell::of(point).ring(radius).filter(|&cell| self.clearance.admits(cell, size));
             best = open.map(|cell| (distance(cell), cell)).chain(best).min();
@@ -109,11 +112,20 @@ impl Ground {
         let touches = |footprint: &&Footprint| overlap((low, high), footprint.corners());
         let near: Vec<&Footprint> =
             self.footprints.iter().map(|(_, footprint)| footprint).filter(touches).collect();
+        self.meter.charge(self.footprints.len() as u64 + marking_work((low, high), near.len()));
         let is_open = |cell: Cell, _| {
             terrain.is_open(cell) && !near.iter().any(|footprint| footprint.blocks(cell))
         };
         self.clearance.mark((low, high), is_open)
     }
+}
+
+/// The work of testing a rectangle's cells against some footprints, and of measuring around it.
+fn marking_work((low, high): Rectangle, footprints: usize) -> u64 {
+    let (columns, rows) = low.to(high);
+    let area =
+        |margin: u64| ((columns + 1).max(0) as u64 + margin) * ((rows + 1).max(0) as u64 + margin);
+    area(0) * footprints as u64 + area(2 * u64::from(MAX_CLEARANCE))
 }
 
 /// Brings the ground up to date with the footprints that have come, gone or changed.
@@ -122,8 +134,9 @@ pub(crate) fn update_ground(
     terrain: Asset<'_, Terrain>,
     baked: Asset<'_, BakedMap>,
     footprints: Query<'_, (Id, &Footprint)>,
-    workers: Workers<'_>,
+    (workers, meter): (Workers<'_>, Meter),
 ) {
+    ground.meter = meter;
     if ground.clearance.width == 0 {
         let level = workers.vector().instructions().unwrap_or(Level::baseline());
         (ground.clearance, ground.routes) = (baked.clearance.clone(), Routes::new(&baked, level));
@@ -144,11 +157,12 @@ pub(crate) fn update_ground(
     removed.extend(old.map(|(_, gone)| gone.corners()));
     let mut changed: Vec<_> =
         removed.into_iter().filter_map(|corners| ground.redraw(&terrain, corners)).collect();
-    let Ground { routes, clearance, .. } = &mut *ground;
+    let Ground { routes, clearance, meter, .. } = &mut *ground;
     // A new footprint can only block, so the others need not be checked. After a restore all are new.
     changed.extend(added.into_iter().filter_map(|footprint| {
+        meter.charge(marking_work(footprint.corners(), 1));
         clearance.mark(footprint.corners(), |cell, was_open| was_open && !footprint.blocks(cell))
     }));
-    routes.forget(&changed, clearance);
+    routes.forget(&changed, clearance, meter);
     routes.trim();
 }

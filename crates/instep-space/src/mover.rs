@@ -1,4 +1,10 @@
 //! `Mover`: where a body is asked to go, and how far it has got.
+//!
+//! A game calls these methods under every rules version, so they only record a request: the goal,
+//! and that it is in a new cell. What a request leads to is decided by the steering system that
+//! `Space::build` picks for the match's version. A game can nest a `Mover` in its own state, so a new
+//! field is `#[since(instep = 2)]`, and is set by that system or by a new method. The methods here may
+//! only put such a field back to its default.
 
 use instep_core::{Fx, Vec2, fx};
 

@@ -1,11 +1,12 @@
 //! Placing buildings: testing and claiming cells for a footprint.
 
 use instep_core::__macro::{Access, Context, RawParam};
-use instep_core::{Asset, Bundle, Id, Param, Query, Spawner};
+use instep_core::{Asset, Bundle, Id, Meter, Param, Query, Spawner};
 
 use crate::{Footprint, Terrain};
 
-type PlotsParts = (Asset<'static, Terrain>, Query<'static, &'static Footprint>, Spawner<'static>);
+type PlotsParts =
+    (Asset<'static, Terrain>, Query<'static, &'static Footprint>, Spawner<'static>, Meter);
 
 /// Places buildings: a system parameter that tests and claims cells for a [`Footprint`].
 ///
@@ -15,6 +16,7 @@ pub struct Plots<'a> {
     terrain: Asset<'a, Terrain>,
     standing: Query<'a, &'static Footprint>,
     spawner: Spawner<'a>,
+    meter: Meter,
     /// Claimed by this system, and not yet in the World.
     claimed: Vec<Footprint>,
 }
@@ -23,7 +25,8 @@ impl Plots<'_> {
     /// Whether every cell that `footprint` blocks is open terrain, and is not blocked or claimed by
     /// another footprint. Bodies are ignored.
     pub fn is_free(&self, footprint: &Footprint) -> bool {
-        footprint.fits_among(&self.terrain, self.standing.iter().chain(&self.claimed))
+        self.meter.charge(self.claimed.len() as u64);
+        footprint.fits_among(&self.terrain, self.standing.iter().chain(&self.claimed), &self.meter)
     }
 
     /// Adds `footprint` to the entity `owner` if its cells are free, and returns whether they were.
@@ -58,7 +61,7 @@ impl Param for Plots<'_> {
     }
 
     fn wrap<'a>(raw: RawParam<'a, Self>, context: &'a Context) -> Plots<'a> {
-        let (terrain, standing, spawner) = PlotsParts::wrap(raw, context);
-        Plots { terrain, standing, spawner, claimed: Vec::new() }
+        let (terrain, standing, spawner, meter) = PlotsParts::wrap(raw, context);
+        Plots { terrain, standing, spawner, meter, claimed: Vec::new() }
     }
 }

@@ -37,7 +37,7 @@ fn bodies(seed: u64) -> Vec<(Id, Body)> {
 }
 
 fn index(crowd: &mut Crowd, bodies: &[(Id, Body)], chunk: usize, vector: VectorLevel) {
-    let (ids, bodies): (Vec<_>, Vec<_>) = bodies.iter().map(|&(id, body)| (id, body)).unzip();
+    let (ids, bodies): (Vec<_>, Vec<_>) = bodies.iter().copied().unzip();
     let chunks: Vec<_> = ids.chunks(chunk).zip(bodies.chunks(chunk)).collect();
     crowd.index(&chunks, LIMITS, Workers::new(&RunOptions::default().with_vector(vector)));
 }

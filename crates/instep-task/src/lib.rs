@@ -11,8 +11,8 @@
 //
 //   task, orders               the components of a task and of an agent
 //   request, notice            what is asked of tasks; what happens to them
-//   progress, registry         how a kind reports; handlers by key
-//   assignment                 which agent is on which task
+//   registry, v1               handlers by key; what differs under the first rules
+//   progress, assignment       how a kind reports; which agent is on which task
 //   heard, warnings, local     what watchers get
 //   template, start            what a game writes; starting and cancelling
 //   dispatch, lifecycle        the systems that call handlers, and that start and end tasks
@@ -33,6 +33,7 @@ mod scene;
 mod start;
 mod task;
 mod template;
+mod v1;
 mod warnings;
 
 pub use heard::Heard;

@@ -9,11 +9,11 @@ use instep_core::{Builder, Error, Module, Name, Phase, RulesVersion, Setup, View
 use crate::dispatch::{CallQueue, call_next, queue_calls};
 use crate::lifecycle::{apply_requests, release_despawned};
 use crate::local::LocalParts;
-use crate::progress::Reports;
+use crate::progress::{Reports, upgrade_events};
 use crate::registry::TemplateInfo;
 use crate::request::Requests;
 use crate::task::kind_name;
-use crate::{Bindings, Orders, Queues, Task, TaskKind, TaskWarnings, Template, Templates};
+use crate::{Bindings, Orders, Queues, Task, TaskKind, TaskWarnings, Template, Templates, v1};
 
 type Register = fn(&mut Builder, &mut Templates, &mut LocalParts);
 
@@ -29,7 +29,7 @@ impl TaskModule {
     #[must_use]
     pub fn kind<K: TaskKind>(mut self) -> TaskModule {
         self.parts.push(|builder, templates, _| {
-            builder.component::<K>();
+            builder.component::<K>().on_upgrade(upgrade_events::<K>);
             templates.kinds.insert(kind_name::<K>());
         });
         self
@@ -86,6 +86,7 @@ impl Module for TaskModule {
             .scene(crate::scene::paint);
         let (mut templates, mut local_parts) = (Templates::default(), LocalParts::default());
         builder.under_game_version(|builder| {
+            templates.event_versions = v1::event_versions(builder.versions());
             self.parts
                 .iter()
                 .for_each(|register| register(builder, &mut templates, &mut local_parts))

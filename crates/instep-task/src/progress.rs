@@ -1,14 +1,12 @@
 //! How a kind of task reports what happens.
 
 use instep_core::engine::{Reader, Versions, Writer};
-use instep_core::{Id, RulesVersion, SingleMut, State};
+use instep_core::{Asset, Id, Query, SingleMut, State, Upgrade};
 
 use crate::request::Request;
-use crate::{Reason, TaskKind};
+use crate::{Reason, TaskKind, Templates};
 
-/// A kind's event, with its type erased. It is never saved under another version than this.
-const EVENT_VERSION: Versions = Versions { module: RulesVersion::new(u32::MAX), ..Versions::FIRST };
-
+/// A kind's event, with its type erased.
 #[instep_core::state]
 #[derive(Clone, Debug)]
 pub(crate) struct Report {
@@ -17,8 +15,18 @@ pub(crate) struct Report {
     pub(crate) event: Vec<u8>,
 }
 
-pub(crate) fn decode<K: TaskKind>(event: &[u8]) -> Option<K::Event> {
-    K::Event::decode(&mut Reader::new(event, EVENT_VERSION)).ok()
+fn encode<K: TaskKind>(event: &K::Event, versions: Versions) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut writer = Writer::new(&mut bytes, versions);
+    event.encode(&mut writer);
+    if let Err(too_new) = writer.finish() {
+        panic!("in an event of `{}`, {too_new}", K::KEY);
+    }
+    bytes
+}
+
+pub(crate) fn decode<K: TaskKind>(event: &[u8], versions: Versions) -> Option<K::Event> {
+    K::Event::decode(&mut Reader::new(event, versions)).ok()
 }
 
 /// What kinds have reported, and waits for the end of the Tasks phase.
@@ -36,14 +44,14 @@ pub struct Reports {
 #[instep_core::params]
 pub struct Progress<'a> {
     reports: SingleMut<'a, Reports>,
+    templates: Asset<'a, Templates>,
 }
 
 impl Progress<'_> {
     /// Tells the task's template of an event: of one agent, or of the task as a whole.
     pub fn report<K: TaskKind>(&mut self, task: Id, agent: Option<Id>, event: &K::Event) {
-        let mut bytes = Vec::new();
-        event.encode(&mut Writer::new(&mut bytes, EVENT_VERSION));
-        self.reports.events.push(Report { task, agent, event: bytes });
+        let event = encode::<K>(event, self.templates.event_versions);
+        self.reports.events.push(Report { task, agent, event });
     }
 
     /// Takes one agent off a task. If that was the last agent, the task ends for the same reason.
@@ -54,5 +62,20 @@ impl Progress<'_> {
     /// Ends a task.
     pub fn end(&mut self, task: Id, reason: Reason) {
         self.reports.requests.push(Request::End { task, reason });
+    }
+}
+
+/// An event that was reported after the Tasks phase waits in a save, in the old rules' encoding.
+pub(crate) fn upgrade_events<K: TaskKind>(
+    upgrade: Upgrade<'_>,
+    tasks: Query<'_, &K>,
+    mut progress: Progress<'_>,
+) {
+    let Some(old) = upgrade.old_asset::<Templates>() else { return };
+    let versions = progress.templates.event_versions;
+    for report in progress.reports.events.iter_mut().filter(|report| tasks.contains(report.task)) {
+        if let Some(event) = decode::<K>(&report.event, old.event_versions) {
+            report.event = encode::<K>(&event, versions);
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
 
+use instep_core::engine::Versions;
 use instep_core::{EmitAny, Name};
 
 use crate::Task;
@@ -14,7 +15,7 @@ pub(crate) struct Handlers {
     pub(crate) ticks: bool,
     pub(crate) events: bool,
     pub(crate) ends: bool,
-    pub(crate) send: fn(&Notice, &mut EmitAny<'_>),
+    pub(crate) send: fn(&Notice, Versions, &mut EmitAny<'_>),
 }
 
 #[derive(Clone, Default)]
@@ -25,11 +26,20 @@ pub(crate) struct TemplateInfo {
 }
 
 /// An asset that lists a game's templates, by key.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Templates {
     pub(crate) templates: BTreeMap<Name, TemplateInfo>,
     pub(crate) kinds: BTreeSet<Name>,
     pub(crate) payloads: BTreeSet<TypeId>,
+    /// What the kinds' events are encoded under.
+    pub(crate) event_versions: Versions,
+}
+
+impl Default for Templates {
+    fn default() -> Templates {
+        let (templates, kinds, payloads) = Default::default();
+        Templates { templates, kinds, payloads, event_versions: Versions::FIRST }
+    }
 }
 
 impl Templates {
@@ -65,6 +75,6 @@ impl Templates {
             NoticeKind::Event { .. } => bound.events,
             NoticeKind::End(_) => bound.ends,
         });
-        bound.map(|bound| (bound.send)(notice, emit)).is_some()
+        bound.map(|bound| (bound.send)(notice, self.event_versions, emit)).is_some()
     }
 }

@@ -1,10 +1,13 @@
 //! Starting and cancelling tasks.
 
-use instep_core::{Asset, Id, Name, Now, SingleMut, Spawner};
+use instep_core::{Asset, Id, Meter, Name, Now, SingleMut, Spawner};
 
 use crate::request::{Mode, Request, Requests};
 use crate::task::kind_name;
 use crate::{Charge, Reason, Task, TaskKind, Template, Templates};
+
+/// The work of putting one agent on a task, and of taking it off again.
+const AGENT_WORK: u64 = 8;
 
 /// The description of one new task: its kind and its agents. Pass it to [`Tasks::start`].
 ///
@@ -66,6 +69,7 @@ pub struct Tasks<'a> {
     templates: Asset<'a, Templates>,
     spawner: Spawner<'a>,
     now: Now,
+    meter: Meter,
 }
 
 impl Tasks<'_> {
@@ -83,6 +87,7 @@ impl Tasks<'_> {
             self.templates.kinds.contains(&kind),
             "the kind of task `{kind}` is not registered: add it with `TaskModule::kind`"
         );
+        self.meter.charge(AGENT_WORK * order.agents.len() as u64);
         let task = Task {
             template,
             kind,

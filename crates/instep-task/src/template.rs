@@ -103,12 +103,16 @@ call! {
     }
 }
 
-fn send<T: Template, K: TaskKind>(&Notice { task, ref news, .. }: &Notice, emit: &mut EmitAny<'_>) {
+fn send<T: Template, K: TaskKind>(
+    &Notice { task, ref news, .. }: &Notice,
+    versions: Versions,
+    emit: &mut EmitAny<'_>,
+) {
     let of = PhantomData;
     match *news {
         NoticeKind::Tick => emit.send(OnTick::<T, K> { task, of }),
         NoticeKind::Event { agent, ref event } => {
-            let event = decode::<K>(event).unwrap_or_else(|| {
+            let event = decode::<K>(event, versions).unwrap_or_else(|| {
                 panic!("the task {task} is a `{}`, and reported another kind's event", K::KEY)
             });
             emit.send(OnEvent::<T, K> { task, agent, event, of });

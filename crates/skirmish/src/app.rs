@@ -2,7 +2,6 @@
 
 #![expect(clippy::disallowed_types, reason = "these floats are only displayed")]
 
-use std::cmp::Ordering;
 use std::path::Path;
 
 use instep::Error;
@@ -16,7 +15,7 @@ use instep::trees::Catalog;
 use crate::demo::Demo;
 use crate::route::Route;
 use crate::settings::{Settings, TEAMS};
-use crate::{Advances, Command, Options, Soldier, Squad, Tally, Wall, bots, leaves, plants};
+use crate::{Command, Options, Soldier, Squad, Tally, Wall, bots, leaves, plants};
 
 /// The armies have met when this share of the agents is fighting.
 const MET: f64 = 0.1;
@@ -87,17 +86,6 @@ impl App for Skirmish {
 
     fn bot(view: &View, player: Player) -> Vec<Command> {
         player.seat().map(|team| bots::commands(view, team)).unwrap_or_default()
-    }
-
-    /// When the time is up, a team has a point for each kill and each soldier it got into a keep.
-    fn outcome(view: &View) -> Option<String> {
-        let (died, stormers) = (view.single::<Tally>().died, view.single::<Advances>().stormers);
-        let [first, second] = [0, 1].map(|team| died[1 - team].saturating_add(stormers[team]));
-        (view.tick().get() >= view.asset::<Settings>().ticks).then(|| match first.cmp(&second) {
-            Ordering::Greater => format!("team 0 wins, {first} to {second}"),
-            Ordering::Less => format!("team 1 wins, {second} to {first}"),
-            Ordering::Equal => format!("a draw, {first} all"),
-        })
     }
 
     fn summary(view: &View) -> Vec<(&'static str, u64)> {

@@ -31,7 +31,7 @@ pub(crate) fn heal(
         for friend in crowd.within(heal.at, heal.radius, |other| other.body.team == heal.team) {
             if let Some(soldier) = soldiers.get_mut(friend.id) {
                 soldier.health =
-                    soldier.health.saturating_add(heal.amount).min(kinds.get(soldier.kind).health);
+                    soldier.health.saturating_add(heal.amount).min(kinds[soldier.kind].health);
             }
         }
     }
@@ -49,7 +49,7 @@ pub(crate) fn land_strikes(
         let Some(kind) = strike
             .sender()
             .and_then(|striker| soldiers.get_mut(striker))
-            .map(|striker| kinds.get(striker.kind))
+            .map(|striker| &kinds[striker.kind])
         else {
             continue;
         };

@@ -8,7 +8,7 @@ use instep::orders::Weapon;
 use instep::prelude::*;
 use instep::space::{MAX_RADIUS, MAX_SIGHT, MAX_SPEED};
 use instep::trees::{Forest, TreeId};
-use instep::{Error, Problem, Spanned};
+use instep::{Error, Problem, RowId, Spanned, Table};
 use serde::Deserialize;
 
 use crate::Wall;
@@ -16,8 +16,8 @@ use crate::settings::SOLDIERS;
 
 const MAX_KINDS: usize = 256;
 
-pub(crate) struct Kind {
-    pub(crate) name: String,
+/// A kind of soldier: one row of `soldiers.toml`.
+pub struct Kind {
     share: u32,
     pub(crate) tree: TreeId,
     pub(crate) health: u16,
@@ -30,11 +30,11 @@ pub(crate) struct Kind {
     pub(crate) blow: HitKind,
 }
 
-pub(crate) struct Kinds(Vec<Kind>);
+pub(crate) type Kinds = Table<Kind>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Table {
+struct File {
     kind: Spanned<Vec<Row>>,
 }
 
@@ -90,7 +90,6 @@ impl Row {
         };
         let rate = i32::from(setup.tick_rate().get());
         let mut kind = Kind {
-            name: self.name.get_ref().clone(),
             share: self.share.into(),
             tree: forest.tree(self.tree.get_ref()).map_err(|_| {
                 unknown("tree", &self.tree).suggesting(self.tree.get_ref(), forest.names())
@@ -117,50 +116,42 @@ impl Row {
     }
 }
 
-impl Kinds {
-    pub(crate) fn read(
-        setup: &Setup,
-        forest: &Forest,
-        walls: &Definitions<Wall>,
-    ) -> Result<Kinds, Error> {
-        let text = setup.text(SOLDIERS)?;
-        let table: Table = text.toml()?;
-        let rows = table.kind.get_ref();
-        if rows.len() > MAX_KINDS || rows.iter().all(|row| row.share == 0) {
-            return Err(text
-                .problem(
-                    table.kind.span(),
-                    format!("there must be 1 to {MAX_KINDS} kinds, and one with a `share` above 0"),
-                )
-                .into());
+pub(crate) fn read_kinds(
+    setup: &Setup,
+    forest: &Forest,
+    walls: &Definitions<Wall>,
+) -> Result<Kinds, Error> {
+    let text = setup.text(SOLDIERS)?;
+    let file: File = text.toml()?;
+    let rows = file.kind.get_ref();
+    if rows.len() > MAX_KINDS || rows.iter().all(|row| row.share == 0) {
+        return Err(text
+            .problem(
+                file.kind.span(),
+                format!("there must be 1 to {MAX_KINDS} kinds, and one with a `share` above 0"),
+            )
+            .into());
+    }
+    let read = |(place, row): (usize, &Row)| {
+        if rows[..place].iter().any(|other| other.name == row.name) {
+            return Err(text.problem(
+                row.name.span(),
+                format!("there is already a kind `{}`", row.name.get_ref()),
+            ));
         }
-        let read = |(place, row): (usize, &Row)| {
-            if rows[..place].iter().any(|other| other.name == row.name) {
-                return Err(text.problem(
-                    row.name.span(),
-                    format!("there is already a kind `{}`", row.name.get_ref()),
-                ));
-            }
-            row.read(&text, setup, forest, walls)
-        };
-        Ok(Kinds(rows.iter().enumerate().map(read).collect::<Result<_, _>>()?))
-    }
+        Ok((row.name.get_ref().clone(), row.read(&text, setup, forest, walls)?))
+    };
+    Table::new(rows.iter().enumerate().map(read).collect::<Result<Vec<_>, Problem>>()?)
+}
 
-    pub(crate) fn count(&self) -> usize {
-        self.0.len()
+/// A kind, as likely as its share.
+pub(crate) fn draw_kind(kinds: &Kinds, random: &mut impl Random) -> RowId<Kind> {
+    let mut left = random.below(kinds.iter().map(|(_, kind)| kind.share).sum());
+    for (id, kind) in kinds.iter() {
+        match left.checked_sub(kind.share) {
+            Some(rest) => left = rest,
+            None => return id,
+        }
     }
-
-    #[inline]
-    pub(crate) fn get(&self, kind: u8) -> &Kind {
-        &self.0[usize::from(kind)]
-    }
-
-    /// A kind, as likely as its share.
-    pub(crate) fn draw(&self, random: &mut impl Random) -> u8 {
-        let mut left = random.below(self.0.iter().map(|kind| kind.share).sum());
-        self.0
-            .iter()
-            .position(|kind| left.checked_sub(kind.share).map(|rest| left = rest).is_none())
-            .unwrap_or(0) as u8
-    }
+    unreachable!("the draw is below the sum of the shares")
 }

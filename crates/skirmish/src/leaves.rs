@@ -47,7 +47,7 @@ ports! {
 
 #[inline(always)]
 fn health_below(me: &Me, world: &World, leaf: &Leaf<(), Threshold>) -> bool {
-    let full = u64::from(world.kinds.get(me.soldier.kind).health);
+    let full = u64::from(world.kinds[me.soldier.kind].health);
     u64::from(me.soldier.health) * 100 < full * u64::from(leaf.get(&leaf.ports.percent))
 }
 

@@ -11,7 +11,7 @@
 //   settings, tally, map                 the Setup's numbers; the score's counts; the built-in map
 //   walls, kinds, squads                 what is on the field
 //   combat, templates, deploy, scene     damage; what tasks mean; tick 0; the viewer's panels
-//   commands, leaves                     what players and trees can ask for
+//   commands, leaves, outcome            what players and trees can ask for; who has won
 //   siege                                the game
 //   bots, plants/, scenario, route/      stand-ins for players; planted bugs; files; a command
 //   demo, app                            the command line
@@ -33,6 +33,7 @@ mod leaves;
 #[path = "../../../tests/manual/mod.rs"]
 mod manual;
 mod map;
+mod outcome;
 mod plants;
 #[cfg(feature = "cli")]
 mod route;
@@ -49,6 +50,7 @@ mod walls;
 #[cfg(feature = "cli")]
 pub use app::Skirmish;
 pub use commands::Command;
+pub use kinds::Kind;
 pub use plants::game;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -11,10 +11,14 @@ use crate::{Keep, Soldier, Squad};
 pub(crate) fn paint(view: &View, scene: &mut Scene) {
     let Some(id) = scene.subject() else { return };
     if let Some((soldier, body)) = view.get::<Soldier>(id).zip(view.get::<Body>(id)) {
-        let kind = view.asset::<Kinds>().get(soldier.kind);
+        let kinds = view.asset::<Kinds>();
+        let kind = &kinds[soldier.kind];
         let target = view.get::<Errand>(id).and_then(Errand::target);
         let panel = scene.panel("Soldier");
-        panel.fact("kind", &kind.name).fact("team", body.team).fact("squad", soldier.squad);
+        panel
+            .fact("kind", kinds.name(soldier.kind))
+            .fact("team", body.team)
+            .fact("squad", soldier.squad);
         panel.fact("health", format_args!("{} of {}", soldier.health, kind.health));
         panel.fact("target", target.map_or("none".to_owned(), |target| target.to_string()));
         scene.relate(target);

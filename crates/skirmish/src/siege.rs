@@ -10,7 +10,8 @@ use instep::trees::{Mind, Trees};
 use crate::combat::{despawn_dead, heal, land_strikes};
 use crate::commands::{apply_commands, validate};
 use crate::deploy::deploy;
-use crate::kinds::Kinds;
+use crate::kinds::read_kinds;
+use crate::outcome::outcome;
 use crate::settings::{MAP, Settings};
 use crate::squads::{check_soldiers, reinforce};
 use crate::templates::{Advance, Assault};
@@ -28,6 +29,7 @@ pub(crate) fn game() -> Result<Game<Command>, Error> {
         .module(Walls::<Wall>::default())
         .module(Siege)
         .validator(validate)
+        .outcome(outcome)
         .build()
 }
 
@@ -44,10 +46,10 @@ impl Module for Siege {
 
     fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
         let settings = Settings::read(setup, builder.added()?)?;
-        let kinds = Kinds::read(setup, builder.added()?, builder.added()?)?;
+        let kinds = read_kinds(setup, builder.added()?, builder.added()?)?;
         builder
             .asset(settings)
-            .asset(kinds)
+            .table(kinds)
             .component::<Soldier>()
             .component::<Squad>()
             .component::<Keep>()

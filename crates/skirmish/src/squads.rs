@@ -1,13 +1,13 @@
 //! Soldiers, the squads that players order, and the recruits that keep the siege going.
 
-use instep::Error;
 use instep::orders::Errand;
 use instep::prelude::*;
 use instep::space::{Body, Cell, Lookout, Mover, Terrain};
 use instep::tasks::Orders;
 use instep::trees::Forest;
+use instep::{Error, RowId};
 
-use crate::kinds::Kinds;
+use crate::kinds::{Kind, Kinds, draw_kind};
 use crate::settings::{MAX_SQUAD_SIZE, Settings, TEAMS};
 
 /// What the siege adds to an agent.
@@ -19,7 +19,7 @@ pub struct Soldier {
     /// At 0 it is buried, at the end of the tick.
     pub health: u16,
     /// Its row in the table of kinds.
-    pub kind: u8,
+    pub kind: RowId<Kind>,
 }
 
 /// Soldiers who are ordered together.
@@ -55,10 +55,10 @@ impl Recruiter<'_> {
     pub(crate) fn fill(&mut self, id: Id, squad: &mut Squad) {
         let mut draws = self.rng.of(id, "recruits");
         for place in 0..i32::from(squad.strength) - squad.members.len() as i32 {
-            let (number, at) = (self.kinds.draw(&mut draws), self.stand(squad.rally, place));
-            let kind = self.kinds.get(number);
+            let (row, at) = (draw_kind(&self.kinds, &mut draws), self.stand(squad.rally, place));
+            let kind = &self.kinds[row];
             let soldier = (
-                Soldier { kind: number, health: kind.health, squad: id },
+                Soldier { kind: row, health: kind.health, squad: id },
                 Body::new(at, kind.radius, squad.team),
                 Mover::new(kind.speed),
                 Lookout::new(kind.sight),
@@ -95,19 +95,16 @@ pub(crate) fn reinforce(
     }
 }
 
-/// Systems index tables by these numbers, so a snapshot with others is refused.
+/// Systems index arrays by team, so a snapshot with others is refused.
 pub(crate) fn check_soldiers(view: &View) -> Result<(), Error> {
-    let kinds = view.asset::<Kinds>().count();
-    let odd_soldier = view
-        .iter::<(Id, &Soldier, &Body)>()
-        .find(|(_, soldier, body)| usize::from(soldier.kind) >= kinds || body.team >= TEAMS);
+    let odd_soldier = view.iter::<(Id, &Soldier, &Body)>().find(|(_, _, body)| body.team >= TEAMS);
     let odd_squad = view
         .iter::<(Id, &Squad)>()
         .find(|(_, squad)| squad.team >= TEAMS || u32::from(squad.strength) > MAX_SQUAD_SIZE);
     match odd_soldier.map(|(id, ..)| id).or(odd_squad.map(|(id, _)| id)) {
         Some(id) => Err(Error::Corrupt {
             place: format!("entity {id}"),
-            cause: "its kind, team or strength is out of range".to_owned(),
+            cause: "its team or strength is out of range".to_owned(),
         }),
         None => Ok(()),
     }

@@ -47,13 +47,9 @@ impl App for Economy {
         teams::team(player).map_or_else(Vec::new, |team| bot::commands(view, team))
     }
 
-    fn outcome(view: &View) -> Option<String> {
-        rules::outcome(view)
-    }
-
     fn summary(view: &View) -> Vec<(&'static str, u64)> {
-        let mined = view.single::<Treasury>().mined.iter().sum::<u32>();
-        vec![("mined", mined.into()), ("veterans", view.count::<Veteran>().into())]
+        let mined = view.single::<Treasury>().mined.into_iter().map(u64::from).sum();
+        vec![("mined", mined), ("veterans", view.count::<Veteran>().into())]
     }
 
     fn local_view(peer: &mut Peer<Command>, player: Player) {

@@ -96,7 +96,7 @@ impl Sites<'_> {
 pub fn produce(mut factories: Query<(&mut Factory, &Footprint)>, mut recruiter: Recruiter) {
     for (factory, footprint) in factories.iter_mut() {
         let Some(&role) = factory.queue.front() else { continue };
-        factory.ticks += 1;
+        factory.ticks = factory.ticks.saturating_add(1);
         if factory.ticks >= TRAINING_TICKS {
             factory.ticks = 0;
             factory.queue.pop_front();

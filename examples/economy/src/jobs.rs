@@ -38,6 +38,6 @@ fn bank(
 ) {
     let Some(employer) = employers.get(call.task) else { return };
     let (team, Delivered(gold)) = (usize::from(employer.team), call.event);
-    treasury.gold[team] += u32::from(gold);
-    treasury.mined[team] += u32::from(gold);
+    treasury.gold[team] = treasury.gold[team].saturating_add(gold.into());
+    treasury.mined[team] = treasury.mined[team].saturating_add(gold.into());
 }

@@ -57,10 +57,10 @@ ports! {
 
 /// Its memory, the ticks rested, is state. It goes back to 0 when the rest ends or is cut short.
 fn rest(me: &mut Soldier<'_>, _: &Senses<'_>, leaf: &mut Leaf<'_, u32, Rest>) -> Status {
-    leaf.memory += 1;
+    leaf.memory = leaf.memory.saturating_add(1);
     if leaf.memory < leaf.ticks_in(leaf.get(&leaf.ports.msec)) {
         return Status::Running;
     }
-    me.health.0 = AGENT_HEALTH.min(me.health.0 + 1);
+    me.health.0 = AGENT_HEALTH.min(me.health.0.saturating_add(1));
     Status::Success
 }

@@ -3,7 +3,7 @@
 
 // From the bottom up. A file imports only from the lines above its own.
 //
-//   teams, agents, fog
+//   teams, agents, fog, weapons
 //   buildings, leaves
 //   mining, shots
 //   jobs, mirror, scene
@@ -25,3 +25,4 @@ pub mod rules;
 pub mod scene;
 pub mod shots;
 pub mod teams;
+pub mod weapons;

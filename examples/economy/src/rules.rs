@@ -1,11 +1,13 @@
 //! How the game is put together, and how a match starts and ends.
 
-use instep::Error;
+use std::ops::RangeInclusive;
+
 use instep::breakables::{BreakRules, Breakables};
 use instep::orders::{Errands, Walls, task_module};
 use instep::prelude::*;
 use instep::space::{Cell, Footprint, Space};
 use instep::trees::Trees;
+use instep::{Error, Table};
 
 use crate::agents::{Health, Recruiter, Role, Worker};
 use crate::buildings::{self, Factory, Palisade};
@@ -15,9 +17,12 @@ use crate::jobs::{Jobs, Treasury};
 use crate::mining::{self, Gather, Mine};
 use crate::shots::{self, Shot, Veteran};
 use crate::teams::HOMES;
+use crate::weapons::{self, Armed, WeaponKind};
 use crate::{agents, leaves};
 
 pub const NAME: &str = "economy";
+/// The rules version that added the table of weapons.
+const WEAPONS: RulesVersion = RulesVersion::new(2);
 
 const MINE: Cell = Cell::new(23, 9);
 
@@ -28,6 +33,8 @@ pub struct Scenario {
     pub mine_gold: u16,
     pub start_gold: u16,
     pub ticks: u32,
+    #[serde(default)]
+    pub weapon: Vec<WeaponKind>,
 }
 
 pub fn game() -> Result<Game<Command>, Error> {
@@ -42,6 +49,7 @@ pub fn game() -> Result<Game<Command>, Error> {
         .module(Walls::<Palisade>::default())
         .module(EconomyModule)
         .validator(commands::validate)
+        .outcome(outcome)
         .build()
 }
 
@@ -66,8 +74,19 @@ impl Module for EconomyModule {
         NAME
     }
 
-    fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
-        builder.asset(setup.text("scenario.toml")?.toml::<Scenario>()?);
+    fn versions(&self) -> RangeInclusive<RulesVersion> {
+        RulesVersion::FIRST..=WEAPONS
+    }
+
+    fn build(
+        &self,
+        builder: &mut Builder,
+        version: RulesVersion,
+        setup: &Setup,
+    ) -> Result<(), Error> {
+        let scenario: Scenario = setup.text("scenario.toml")?.toml()?;
+        let rows = scenario.weapon.iter().map(|kind| (&kind.name, kind.clone()));
+        builder.table(Table::<WeaponKind>::new(rows)?).asset(scenario).component::<Armed>();
         builder.component::<Mine>().component::<Factory>().component::<Palisade>();
         builder.component::<Health>().component::<Worker>().component::<Veteran>();
         builder.component::<Shot>().on_start(settle).scene(crate::scene::paint);
@@ -81,6 +100,9 @@ impl Module for EconomyModule {
             .system(Phase::Resolve, shots::fire)
             .system(Phase::Cleanup, agents::bury)
             .system(Phase::Cleanup, buildings::produce);
+        if version >= WEAPONS {
+            builder.system(Phase::Cleanup, weapons::arm);
+        }
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! Shots fly straight, and land on the first thing of the enemy's that they meet.
 
+use instep::Table;
 use instep::breakables::{Breaker, HitKind};
 use instep::orders::Strike;
 use instep::prelude::*;
@@ -7,12 +8,14 @@ use instep::space::{Body, Cell, Crowd, Footprint};
 
 use crate::agents::Health;
 use crate::buildings::{Factory, Palisade};
+use crate::weapons::{Armed, WeaponKind};
 
 /// Metres in a tick.
 const SPEED: Fx = fx!(0.75);
 const FLIGHT_TICKS: u8 = 12;
 /// How near to a body's centre a shot must come, in metres.
 const GRAZE: Fx = fx!(0.6);
+/// Of a soldier with no weapon from the table.
 const DAMAGE: u16 = 4;
 
 #[instep::component("shot")]
@@ -38,19 +41,21 @@ pub struct Landed {
 /// The engine's ChaseAttack says when a soldier strikes. What that does is the game's.
 pub fn fire(
     strikes: Effects<Strike>,
-    soldiers: Query<(&Body, Option<&Veteran>)>,
+    soldiers: Query<(&Body, Option<&Armed>, Option<&Veteran>)>,
+    weapons: Asset<Table<WeaponKind>>,
     mut spawner: Spawner,
 ) {
     for strike in strikes.iter() {
         let Some(shooter) = strike.sender() else { continue };
-        let Some((body, veteran)) = soldiers.get(shooter) else { continue };
+        let Some((body, armed, veteran)) = soldiers.get(shooter) else { continue };
+        let damage = armed.map_or(DAMAGE, |armed| weapons[armed.weapon].damage.into());
         spawner.spawn(Shot {
             at: strike.from,
             step: (strike.at - strike.from).with_length(SPEED),
             ticks_left: FLIGHT_TICKS,
             shooter,
             team: body.team,
-            damage: if veteran.is_some() { 2 * DAMAGE } else { DAMAGE },
+            damage: if veteran.is_some() { 2 * damage } else { damage },
         });
     }
 }

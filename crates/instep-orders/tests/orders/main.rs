@@ -4,3 +4,4 @@ mod chases;
 mod crowds;
 mod game;
 mod marches;
+mod outside_ticks;

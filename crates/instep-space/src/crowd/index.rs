@@ -1,9 +1,10 @@
 //! `Crowd`, and how it is rebuilt in each tick.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use instep_core::{Asset, Chunk, Fx, Id, Query, Refresh, Vec2, Workers};
+use instep_core::{Asset, Chunk, Fx, Id, Meter, Query, Refresh, Vec2, Workers};
 
 use super::members::{Columns, Limits, METRE, Members, Slot};
 use super::sorted_chunk::SortedChunk;
@@ -25,6 +26,7 @@ pub struct Crowd {
     pub(crate) limits: Limits,
     /// The greatest distance at which two of the bodies touch, in fine units.
     pub(crate) reach: u32,
+    pub(crate) meter: Meter,
     sorted_chunks: Vec<SortedChunk>,
     /// Where each chunk starts, by the `Id` in its first row.
     firsts: HashMap<Id, Slot>,
@@ -90,13 +92,24 @@ impl Crowd {
         })
     }
 
-    /// Each body that may be within a square around a point, once.
-    pub(super) fn slots_near(&self, centre: Vec2, radius: Fx) -> impl Iterator<Item = Slot> {
+    /// The strips that a square around a point touches, and the bodies in its columns there.
+    #[inline]
+    pub(super) fn candidates(
+        &self,
+        centre: Vec2,
+        radius: Fx,
+    ) -> impl Iterator<Item = (&Strip, Range<usize>)> {
         let corner = Vec2::new(radius, radius);
         let [(left, top), (right, bottom)] =
             [centre - corner, centre + corner].map(|at| self.limits.place(Point::of(at)));
-        self.strips_between(top, bottom).iter().flat_map(move |strip| {
-            let owned = strip.all.between(left, right).filter(|&place| strip.owns(place));
+        let strips = self.strips_between(top, bottom).iter();
+        strips.map(move |strip| (strip, strip.all.between(left, right)))
+    }
+
+    /// Each body that may be within a square around a point, once.
+    pub(super) fn slots_near(&self, centre: Vec2, radius: Fx) -> impl Iterator<Item = Slot> {
+        self.candidates(centre, radius).flat_map(|(strip, places)| {
+            let owned = places.filter(|&place| strip.owns(place));
             owned.map(|place| strip.all.slots[place])
         })
     }
@@ -105,9 +118,10 @@ impl Crowd {
 pub(crate) fn index_crowd(
     mut crowd: Refresh<'_, Crowd>,
     mut bodies: Query<'_, &Body>,
-    (terrain, workers): (Asset<'_, Terrain>, Workers<'_>),
+    (terrain, workers, meter): (Asset<'_, Terrain>, Workers<'_>, Meter),
 ) {
     let [width, height] = [terrain.width(), terrain.height()].map(|side| u32::from(side) * METRE);
     let chunks: Vec<_> = bodies.chunks().into_iter().map(Chunk::into_columns).collect();
     crowd.index(&chunks, Limits(width - 1, height - 1), workers);
+    crowd.meter = meter;
 }

@@ -5,6 +5,9 @@ use instep_core::{Fx, Id, Vec2};
 use super::index::Crowd;
 use crate::Body;
 
+/// The work of sorting one result, and of what the caller is likely to do with it.
+const FOUND_WORK: u64 = 4;
+
 /// A body that a query found, as it was in the Sense phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -26,6 +29,7 @@ impl Crowd {
         filter: impl Fn(&Neighbour) -> bool,
     ) -> Vec<Neighbour> {
         let mut found: Vec<Neighbour> = self.inside(centre, radius).filter(filter).collect();
+        self.meter.charge(FOUND_WORK * found.len() as u64);
         found.sort_unstable_by_key(|neighbour| neighbour.id);
         found
     }
@@ -51,6 +55,10 @@ impl Crowd {
     }
 
     fn inside(&self, centre: Vec2, radius: Fx) -> impl Iterator<Item = Neighbour> {
+        if self.meter.is_on() {
+            let candidates = self.candidates(centre, radius.max(Fx::ZERO));
+            self.meter.charge(candidates.map(|(_, places)| 1 + places.len() as u64).sum());
+        }
         self.slots_near(centre, radius.max(Fx::ZERO))
             .filter(move |&slot| centre.is_within(self.members.body(slot).at(), radius))
             .map(|slot| Neighbour { id: self.members.id(slot), body: *self.members.body(slot) })

@@ -1,12 +1,16 @@
 //! The cache of routes, and the way in to it.
+//!
+//! The time that an answer takes depends on the cache, and on the order in which threads ask. So the
+//! meter is charged for each tick as if the cache were empty.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use fearless_simd::Level;
 use foldhash::HashMap;
+use instep_core::{Meter, MeterBatch};
 
-use super::search::{NextLeg, Search};
+use super::search::{Answer, NextLeg, Search};
 use super::sector::SectorId;
 use super::tile::{BakedMap, MAX_IDLE_TICKS, Map, TileId, Tiles};
 use crate::Cell;
@@ -18,10 +22,22 @@ const MAX_ROUTE_BYTES: usize = 32 << 20;
 /// A goal at most this many cells away is first tried in a straight line.
 const MAX_STRAIGHT: i32 = 64;
 
+/// The work of testing a straight line, and of reading an answer from a search.
+const LINE_WORK: u64 = 8;
+const ANSWER_WORK: u64 = 24;
+/// The work of a search: for each tile that it can reach, and for each cell of a winding route.
+const TILE_SEARCH_WORK: u64 = 1000;
+const CELL_SEARCH_WORK: u64 = 4;
+/// The work of rebuilding a sector, and the regions of a tile.
+const SECTOR_REBUILD_WORK: u64 = 1000;
+const TILE_REBUILD_WORK: u64 = 30_000;
+
 #[derive(Default)]
 struct Route {
     search: Mutex<Option<Search>>,
     last_used: AtomicUsize,
+    /// The most that a search was charged for, in the tick that it was last used.
+    charged: AtomicU64,
 }
 
 type Key = (Cell, Size);
@@ -46,7 +62,7 @@ impl Routes {
     }
 
     /// Drops all that rests on rectangles of cells that have changed.
-    pub(crate) fn forget(&mut self, changed: &[Rectangle], clearance: &Clearance) {
+    pub(crate) fn forget(&mut self, changed: &[Rectangle], clearance: &Clearance, meter: &Meter) {
         let Some(tiles) = self.tiles.as_mut().filter(|_| !changed.is_empty()) else { return };
         let mut stale = Vec::new();
         for (low, high) in changed {
@@ -56,8 +72,10 @@ impl Routes {
             for sector in
                 (low[1]..=high[1]).flat_map(|y| (low[0]..=high[0]).map(move |x| SectorId([x, y])))
             {
+                meter.charge(SECTOR_REBUILD_WORK);
                 tiles.forget(sector);
                 if !stale.contains(&TileId::of(sector)) {
+                    meter.charge(TILE_REBUILD_WORK);
                     stale.push(TileId::of(sector));
                 }
             }
@@ -101,17 +119,22 @@ pub(crate) struct Pathfinder<'a> {
     pub(crate) clearance: &'a Clearance,
     routes: &'a Routes,
     last: Option<(Key, Arc<Route>)>,
+    work: MeterBatch,
 }
 
 impl<'a> Pathfinder<'a> {
-    pub(crate) fn new(clearance: &'a Clearance, routes: &'a Routes) -> Pathfinder<'a> {
-        Pathfinder { clearance, routes, last: None }
+    pub(crate) fn new(
+        clearance: &'a Clearance,
+        routes: &'a Routes,
+        meter: &Meter,
+    ) -> Pathfinder<'a> {
+        Pathfinder { clearance, routes, last: None, work: meter.batch() }
     }
 
-    pub(crate) fn way(&mut self, from: Cell, goal: Cell, size: Size) -> NextLeg {
+    pub(crate) fn next_leg(&mut self, from: Cell, goal: Cell, size: Size) -> NextLeg {
         let (clearance, routes) = (self.clearance, self.routes);
         let (dx, dy) = from.to(goal);
-
+        self.work.charge(LINE_WORK);
         let Some(tiles) = routes
             .tiles
             .as_ref()
@@ -134,15 +157,22 @@ impl<'a> Pathfinder<'a> {
         let (_, route) = self.last.get_or_insert_with(|| {
             ((goal, size), Arc::clone(lock(&routes.routes).entry((goal, size)).or_default()))
         });
-        route.last_used.store(routes.refreshes, Ordering::Relaxed);
-
         let (map, mut search) = (Map { clearance, tiles, size }, lock(&route.search));
         let before = search.as_ref().map_or(0, Search::bytes);
         let search = search.get_or_insert_with(|| Search::new(map, goal));
-        let way = search.way(map, from);
+        let Answer { leg, searched_cells } = search.answer(map, from);
         if search.bytes() > before {
             routes.bytes.fetch_add(search.bytes() - before, Ordering::Relaxed);
         }
-        way
+
+        // The search's lock keeps other threads from `last_used` and `charged`.
+        let is_paid_up = route.last_used.load(Ordering::Relaxed) == routes.refreshes;
+        let paid = if is_paid_up { route.charged.load(Ordering::Relaxed) } else { 0 };
+        let cells = u64::from(searched_cells);
+        let work = tiles.count_within(cells) * TILE_SEARCH_WORK + cells * CELL_SEARCH_WORK;
+        route.last_used.store(routes.refreshes, Ordering::Relaxed);
+        route.charged.store(work.max(paid), Ordering::Relaxed);
+        self.work.charge(ANSWER_WORK + work.saturating_sub(paid));
+        leg
     }
 }

@@ -63,6 +63,12 @@ impl GoalCosts {
         self.pass_on(index, rim);
     }
 
+    /// The highest cost that is known on any tile's rim.
+    pub(super) fn highest(&self) -> i32 {
+        let costs = self.visits.iter().flat_map(|visit| &visit.rim);
+        costs.copied().filter(|&cost| cost < FAR).max().unwrap_or(0)
+    }
+
     /// What is known of a sector so far.
     pub(super) fn exits<'a>(&mut self, map: Map<'a>, sector: SectorId) -> Option<Exits<'a, '_>> {
         let tile = TileId::of(sector);

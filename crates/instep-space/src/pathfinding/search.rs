@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 
 use super::cost_table::FAR;
-use super::flow_field::FlowFields;
+use super::flow_field::{FlowFields, STRAIGHT};
 use super::goal_costs::GoalCosts;
 use super::portals::{Sector, THRESHOLD};
 use super::sector::{SectorId, spot};
@@ -35,6 +35,15 @@ pub(crate) enum NextLeg {
     Unreachable,
 }
 
+/// What a search says of one cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Answer {
+    pub(super) leg: NextLeg,
+    /// How far from the goal a fresh search must go to know this: the length of the route, or, if
+    /// there is none, of the longest route to the goal.
+    pub(super) searched_cells: u32,
+}
+
 /// The cells of one sector where the route ends.
 struct End {
     sector: SectorId,
@@ -59,9 +68,11 @@ pub(super) struct Search {
     ends: Vec<End>,
     costs: GoalCosts,
     /// The answers so far: the flow field that a group shares.
-    ways: HashMap<Cell, NextLeg>,
+    answers: HashMap<Cell, Answer>,
     /// The first and the last of their cells' columns and rows.
     askers: Option<Rectangle>,
+    /// The highest cost, once every connected tile has been searched.
+    highest_cost: Option<i32>,
 }
 
 impl Search {
@@ -81,7 +92,7 @@ impl Search {
             costs.end_at(map, cells);
             ends.push(End { sector: SectorId::of(cells[0]), cells: cells.to_vec(), field: None });
         }
-        Search { goal, ends, costs, ways: HashMap::default(), askers: None }
+        Search { goal, ends, costs, answers: HashMap::default(), askers: None, highest_cost: None }
     }
 
     /// Whether it can go on after some rectangles of cells, in these tiles, have changed.
@@ -99,7 +110,7 @@ impl Search {
         };
         // A waypoint's line can cross a sector that the path does not.
         if self.askers.take_if(|askers| is_near(*askers, LOOKAHEADS[0] as i32)).is_some() {
-            self.ways.clear();
+            self.answers.clear();
         }
         !is_near((self.goal, self.goal), MAX_GOAL_DEPTH)
             && tiles.iter().all(|&tile| self.costs.survive(map, tile))
@@ -107,21 +118,24 @@ impl Search {
 
     /// Roughly the bytes that it holds.
     pub(super) fn bytes(&self) -> usize {
-        1024 + self.costs.bytes() + size_of::<(Cell, NextLeg)>() * self.ways.capacity()
+        1024 + self.costs.bytes() + size_of::<(Cell, Answer)>() * self.answers.capacity()
     }
 
-    pub(super) fn way(&mut self, map: Map<'_>, from: Cell) -> NextLeg {
-        if let Some(&way) = self.ways.get(&from) {
-            return way;
+    pub(super) fn answer(&mut self, map: Map<'_>, from: Cell) -> Answer {
+        if let Some(&answer) = self.answers.get(&from) {
+            return answer;
         }
         let mut path = [from; LOOKAHEADS[0]];
-        let way = match self.trace(map, from, &mut path) {
-            None => NextLeg::Unreachable,
-            Some(0) => NextLeg::Beside,
-            Some(length) => {
+        let (leg, cost) = match self.trace(map, from, &mut path) {
+            None => (
+                NextLeg::Unreachable,
+                *self.highest_cost.get_or_insert_with(|| self.costs.highest()),
+            ),
+            Some((0, cost)) => (NextLeg::Beside, cost),
+            Some((length, cost)) => {
                 let mut ahead = LOOKAHEADS.iter().map(|&steps| path[steps.min(length) - 1]);
                 let is_in_sight = |&cell: &Cell| map.clearance.is_straight(from, cell, map.size);
-                NextLeg::Via(ahead.find(is_in_sight).unwrap_or(path[0]))
+                (NextLeg::Via(ahead.find(is_in_sight).unwrap_or(path[0])), cost)
             }
         };
         let (low, high) = self.askers.unwrap_or((from, from));
@@ -129,8 +143,9 @@ impl Search {
             Cell { x: low.x.min(from.x), y: low.y.min(from.y) },
             Cell { x: high.x.max(from.x), y: high.y.max(from.y) },
         ));
-        self.ways.insert(from, way);
-        way
+        let answer = Answer { leg, searched_cells: (cost / STRAIGHT) as u32 };
+        self.answers.insert(from, answer);
+        answer
     }
 
     #[cfg(test)]
@@ -140,11 +155,13 @@ impl Search {
         }
     }
 
-    /// Fills in the next cells on the way to the goal, and says how many there are.
-    fn trace(&mut self, map: Map<'_>, mut cell: Cell, path: &mut [Cell]) -> Option<usize> {
-        let mut length = 0;
+    /// Fills in the next cells on the way to the goal, and gives their number and the route's cost.
+    fn trace(&mut self, map: Map<'_>, mut cell: Cell, path: &mut [Cell]) -> Option<(usize, i32)> {
+        let (mut length, mut whole_cost) = (0, None);
         while length < path.len() {
-            let (fields, field, side) = match self.best_exit(map, cell)? {
+            let (cost, exit) = self.best_exit(map, cell)?;
+            whole_cost.get_or_insert(cost);
+            let (fields, field, side) = match exit {
                 Exit::Portal { sector, portal, side } => (&sector.fields, portal, Some(side)),
                 Exit::End => {
                     let end = self.ends.iter().find(|end| end.sector == SectorId::of(cell));
@@ -160,16 +177,16 @@ impl Search {
             path[length] = cell;
             length += 1;
         }
-        Some(length)
+        Some((length, whole_cost?))
     }
 
-    fn best_exit<'a>(&mut self, map: Map<'a>, cell: Cell) -> Option<Exit<'a>> {
+    fn best_exit<'a>(&mut self, map: Map<'a>, cell: Cell) -> Option<(i32, Exit<'a>)> {
         let mut patience = FIRST_PATIENCE;
         loop {
             let best = self.best_known_exit(map, cell);
             let bound = best.as_ref().map_or(FAR - 1, |&(cost, _)| cost);
             if self.costs.horizon(cell) > bound {
-                return best.map(|(_, exit)| exit);
+                return best;
             }
             (0..patience).for_each(|_| self.costs.advance(map, cell, bound));
             patience = (2 * patience).min(MAX_PATIENCE);

@@ -168,8 +168,8 @@ fn a_search_that_stops_early_gives_the_ways_of_one_that_crosses_every_tile() {
             whole.cross_every_tile(map);
             for from in (0..20).map(|_| near()).filter(|&cell| clearance.admits(cell, map.size)) {
                 assert_eq!(
-                    Search::new(map, goal).way(map, from),
-                    whole.way(map, from),
+                    Search::new(map, goal).answer(map, from),
+                    whole.answer(map, from),
                     "{from} to {goal}"
                 );
             }

@@ -159,6 +159,11 @@ impl Tiles {
         copy
     }
 
+    /// Roughly how many tiles a search reaches if it goes this many cells from its goal.
+    pub(super) fn count_within(&self, cells: u64) -> u64 {
+        (1 + cells / (SPAN * SIDE) as u64).pow(2).min(self.tiles.len() as u64 / 2)
+    }
+
     fn index(&self, TileId([x, y]): TileId, size: Size) -> usize {
         2 * (y * ((self.sectors[0] - 1) / SPAN + 1) + x) as usize + size as usize - 1
     }
@@ -280,7 +285,7 @@ mod tests {
         let ways = |tiles: &Tiles| {
             [Size::Small, Size::Large].map(|size| {
                 let map = Map { clearance: &clearance, tiles, size };
-                match Search::new(map, Cell::new(2, 2)).way(map, Cell::new(2000, 1282)) {
+                match Search::new(map, Cell::new(2, 2)).answer(map, Cell::new(2000, 1282)).leg {
                     NextLeg::Via(cell) => cell,
                     _ => panic!("there is a way"),
                 }

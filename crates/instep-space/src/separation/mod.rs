@@ -14,11 +14,14 @@ use instep_core::{Derived, Id, Refresh, Workers, prefetch_all};
 pub(crate) use push::Push;
 
 use crate::Crowd;
-use crate::crowd::{Columns, Slot};
+use crate::crowd::{COLUMN, Columns, Slot, Strip};
 use crate::point::Point;
 
 /// Pushes on a strip's halo are written to a cache line of its own, after the bodies' pushes.
 const SPARE_PUSHES: usize = 8;
+/// Pairs are counted in blocks of this many columns, and so many make one unit of work.
+const BLOCK_COLUMNS: u32 = 16;
+const PAIRS_IN_A_UNIT: u64 = 128;
 
 /// The push on each body of the [`Crowd`], by slot. Strips write them from their threads.
 #[derive(Default)]
@@ -29,6 +32,9 @@ impl Pushes {
         let (count, instructions) = (crowd.members.ids.len(), workers.vector().instructions());
         self.0.resize_with(count + crowd.strips.len() * SPARE_PUSHES, AtomicU64::default);
         workers.map(crowd.strips.iter().enumerate().collect(), |(index, strip)| {
+            if crowd.meter.is_on() {
+                crowd.meter.charge(pairs_near(strip, crowd.reach) / PAIRS_IN_A_UNIT);
+            }
             let spare = Slot((count + index * SPARE_PUSHES) as u32);
             match instructions {
                 Some(level) => kernel::push_apart(level, strip, crowd.reach, &self.0, spare),
@@ -70,6 +76,21 @@ impl Pushes {
     pub(crate) fn find(&self, crowd: &Crowd, id: Id, at: Point) -> Push {
         crowd.find_slot(id, at).map_or_else(Push::default, |slot| load(&self.0[slot.0 as usize]))
     }
+}
+
+/// No fewer than the pairs of bodies that a strip tests. Blocks start at fixed columns, so the count
+/// does not depend on how the bodies were chunked.
+fn pairs_near(strip: &Strip, reach: u32) -> u64 {
+    let (Some(&first), Some(&last)) = (strip.columns.first(), strip.columns.last()) else {
+        return 0;
+    };
+    let reach = reach.div_ceil(COLUMN);
+    let pairs = |block: u32| {
+        let (start, end) = (block * BLOCK_COLUMNS, (block + 1) * BLOCK_COLUMNS);
+        let sources = strip.sources().columns(start.saturating_sub(reach), end + reach);
+        strip.all.columns(start, end).len() as u64 * sources.len() as u64
+    };
+    (u32::from(first) / BLOCK_COLUMNS..=u32::from(last) / BLOCK_COLUMNS).map(pairs).sum()
 }
 
 #[inline(always)]

@@ -2,8 +2,8 @@
 
 use std::hint::select_unpredictable;
 
-use instep_core::Tick;
 use instep_core::engine::ShortFx;
+use instep_core::{Stagger, Tick};
 
 use crate::clearance::Clearance;
 use crate::mover::PathState;
@@ -48,9 +48,9 @@ impl Iterator for LaneSet {
 /// Agents with one goal cell check their way on the same tick, so that routes are rebuilt a few at
 /// a time.
 #[inline(always)]
-pub(crate) fn route_clock(goal: Point, now: Tick) -> u32 {
+pub(crate) fn route_stagger(goal: Point) -> Stagger {
     let cell = goal.x.0 as u32 >> SHIFT | goal.y.0 as u32 >> SHIFT << SHIFT;
-    (cell.wrapping_mul(0x9E37_79B9) >> 24).wrapping_add(now.get())
+    Stagger::new(cell.wrapping_mul(0x9E37_79B9) >> 24)
 }
 
 /// Lengths are in 2⁻¹⁶ m.
@@ -138,10 +138,10 @@ impl Block {
         let mut flags = [0; BLOCK];
         for (place, flag) in flags.iter_mut().enumerate() {
             let here = (self.x[place] as u32 >> SHIFT) as i32 | self.y[place] & -ONE;
-            let clock = route_clock(Block::point(self.goal_x[place], self.goal_y[place]), now);
+            let stagger = route_stagger(Block::point(self.goal_x[place], self.goal_y[place]));
             let is_due = (self.going[place] == PathState::Unsure as i32)
                 | (here == self.waypoint[place])
-                | clock.is_multiple_of(CHECK_PERIOD);
+                | stagger.is_due(now, CHECK_PERIOD);
             let has_goal = self.going[place] != PathState::Nowhere as i32;
             *flag = u8::from((self.room[place] < 0) | has_goal & is_due);
         }

@@ -12,7 +12,7 @@ mod walls;
 use fearless_simd::{Level, dispatch};
 use instep_core::{Derived, Fx, Id, Now, Query, Random, Rng, Tick, Vec2, Workers, fx, prefetch};
 
-use self::block::{BLOCK, Block, LaneSet, route_clock};
+use self::block::{BLOCK, Block, LaneSet, route_stagger};
 use self::walls::lift_out;
 use crate::mover::PathState;
 use crate::pathfinding::{NextLeg, Pathfinder};
@@ -30,14 +30,14 @@ fn check_route(body: &Body, mover: &mut Mover, pathfinder: &mut Pathfinder<'_>, 
     let (here, size) = (body.at.cell(), body.size());
     let (dx, dy) = here.to(mover.waypoint);
     if mover.going == PathState::ByWaypoint
-        && !route_clock(mover.goal, now).is_multiple_of(ROUTE_PERIOD)
+        && !route_stagger(mover.goal).is_due(now, ROUTE_PERIOD)
         && dx.abs().max(dy.abs()) >= NEAR_WAYPOINT
         && pathfinder.clearance.is_straight(here, mover.waypoint, size)
     {
         return;
     }
     let has_reached = mover.going == PathState::ByWaypoint && mover.waypoint == here;
-    (mover.going, mover.waypoint) = match pathfinder.way(here, mover.goal.cell(), size) {
+    (mover.going, mover.waypoint) = match pathfinder.next_leg(here, mover.goal.cell(), size) {
         NextLeg::Straight => (PathState::Straight, Cell::default()),
         NextLeg::Beside => (PathState::Beside, Cell::default()),
         NextLeg::Via(waypoint) => (PathState::ByWaypoint, waypoint),

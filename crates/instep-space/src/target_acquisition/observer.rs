@@ -41,6 +41,13 @@ impl Observer {
         near.may_have_other_than(team)
     }
 
+    /// The work of comparing every body that may be in sight, eight to a unit.
+    pub(super) fn work(self, crowd: &Crowd) -> u64 {
+        let (left, right) = (self.x.saturating_sub(self.extent()), self.x + self.extent());
+        let bodies = |strip: &Strip| strip.sources().between(left, right).len() as u64;
+        1 + self.strips(crowd).iter().map(bodies).sum::<u64>() / 8
+    }
+
     /// The strips that own everything in sight.
     #[inline(always)]
     pub(super) fn strips(self, crowd: &Crowd) -> &[Strip] {

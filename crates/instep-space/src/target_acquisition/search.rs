@@ -22,6 +22,9 @@ pub(crate) fn find_enemies(
     observers: &[Observer],
     instructions: Option<Level>,
 ) -> Vec<Option<Enemy>> {
+    if crowd.meter.is_on() {
+        crowd.meter.charge(observers.iter().map(|observer| observer.work(crowd)).sum());
+    }
     // Each step is taken for all before the next, so that the waits for memory overlap.
     near_each(crowd, observers, Bins::prefetch_starts);
     near_each(crowd, observers, Bins::prefetch_between);

@@ -3,6 +3,7 @@
 mod ground;
 mod maps;
 mod rows;
+mod work;
 
 use instep_core::{
     Game, Id, Inputs, Phase, Player, Query, Setup, Sim, SingleMut, Spawner, Text, Vec2,

@@ -3,3 +3,4 @@
 mod game;
 mod resyncs;
 mod rules;
+mod versions;

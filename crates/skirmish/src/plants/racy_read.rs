@@ -21,7 +21,7 @@ pub(super) const PLANT: Plant =
 fn keep_step(mut soldiers: Query<(&Soldier, &mut Mover)>, kinds: Asset<Kinds>) {
     let is_last_wounded = Mutex::new(BTreeMap::new());
     soldiers.for_each(|(soldier, mover)| {
-        let kind = kinds.get(soldier.kind);
+        let kind = &kinds[soldier.kind];
         let mut by_squad = is_last_wounded.lock().expect("no one panics with it");
         let is_held_up = by_squad.insert(soldier.squad, soldier.health < kind.health) == Some(true);
         mover.speed = if is_held_up { kind.speed * fx!(0.9) } else { kind.speed };

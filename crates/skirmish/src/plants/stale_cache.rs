@@ -29,7 +29,7 @@ fn cache_speeds(
     kinds: Asset<Kinds>,
 ) {
     let speed = |(id, soldier, body): (Id, &Soldier, &Body)| {
-        let kind = kinds.get(soldier.kind);
+        let kind = &kinds[soldier.kind];
         let is_muddy = body.at().x.floor() / MUD_STRIPE_METRES % 2 == 1;
         let fresh =
             kind.speed * (10 - i32::from(is_muddy) - i32::from(soldier.health < kind.health)) / 10;

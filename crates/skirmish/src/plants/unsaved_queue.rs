@@ -44,7 +44,7 @@ fn serve_requests(
 ) {
     for &id in &requests.served {
         if let Some((soldier, mover)) = soldiers.get_mut(id) {
-            mover.speed = kinds.get(soldier.kind).speed * fx!(1.25);
+            mover.speed = kinds[soldier.kind].speed * fx!(1.25);
         }
     }
 }

@@ -57,7 +57,7 @@ fn set_pace(
         let haste = Fx::ONE + lengths.to(squad.rally) / 1000;
         for &member in &squad.members {
             if let Some((soldier, mover)) = soldiers.get_mut(member) {
-                mover.speed = kinds.get(soldier.kind).speed * haste;
+                mover.speed = kinds[soldier.kind].speed * haste;
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The game plays, and its peers agree.
 
+mod patching;
 mod peers;
 mod playing;
 

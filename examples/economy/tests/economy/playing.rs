@@ -7,11 +7,11 @@ use economy::jobs::Treasury;
 use economy::mining::Mine;
 use economy::rules::{self, Scenario};
 use economy::shots::{Landed, Shot, Veteran};
-use instep::Rejected;
 use instep::breakables::{Breakable, Level};
 use instep::prelude::*;
 use instep::space::{Body, Cell};
 use instep::tasks::Task;
+use instep::{Draws, Rejected};
 
 use crate::{bots, start};
 
@@ -103,8 +103,8 @@ fn nobody_orders_anothers_agents() {
 fn in_a_match_of_bots_shots_fly_and_land_stakes_break_and_veterans_appear() {
     let mut sim = start(1);
     let mut seen = [false; 5];
-    while rules::outcome(&sim).is_none() {
-        sim.step(&bots(&sim)).unwrap();
+    while sim.outcome().is_none() {
+        assert!(sim.step(&bots(&sim)).unwrap().tick.get() <= sim.asset::<Scenario>().ticks);
         let mut stakes = sim.iter::<&Breakable>().flat_map(Breakable::levels);
         let mut factories = sim.iter::<(&Factory, &Health)>();
         let now = [
@@ -119,10 +119,29 @@ fn in_a_match_of_bots_shots_fly_and_land_stakes_break_and_veterans_appear() {
     assert_eq!(seen, [true; 5]);
 }
 
-/// Keep a replay from each of your releases, and a patch that changes old matches fails here.
 #[test]
-fn a_released_replay_still_verifies() {
-    let verifier = instep::replay::Verifier::new(&economy::rules::game().unwrap());
-    let found = verifier.verify(&include_bytes!("../released.replay")[..]);
-    assert_eq!(found.verdict(), instep::replay::Verdict::Verified, "{:?}", found.error);
+fn no_command_faults_the_match() {
+    let scenario = Text::new("rich", "mine_gold = 65535\nstart_gold = 65535\nticks = 1").unwrap();
+    let setup = rules::setup(1).unwrap().with_text("scenario.toml", &scenario);
+    let (mut sim, mut draws) = (rules::game().unwrap().start(setup).unwrap(), Draws::seeded(1));
+    let sides = [i32::MIN, -32768, -1, 0, 5, 10, 20, 46, 32765, i32::MAX];
+    for _ in 0..3000 {
+        let [x, y] = [(); 2].map(|()| *draws.pick(&sides).unwrap());
+        let target =
+            *draws.pick(&Vec::from_iter(sim.iter::<Id>().chain(Id::new(u64::MAX)))).unwrap();
+        let own = sim.iter::<(Id, &Body)>().filter(|(_, body)| body.team == 0).map(|(id, _)| id);
+        let agents = Vec::from_iter(own.filter(|_| draws.below(3) == 0));
+        let jobs = [Job::Move(Vec2::from_ints(x, y)), Job::Gather(target), Job::Attack(target)];
+        let building = *draws.pick(&[Building::Factory, Building::Palisade]).unwrap();
+        let commands = [
+            Command::Order { agents, job: *draws.pick(&jobs).unwrap(), is_queued: x < 0 },
+            Command::Build { building, at: Cell::new(x, y) },
+            Command::Train {
+                factory: target,
+                role: if y < 0 { Role::Worker } else { Role::Soldier },
+            },
+        ];
+        sim.step(&[(US, draws.pick(&commands).unwrap().clone())]).unwrap();
+    }
+    assert!(sim.count::<Factory>() > 2 && sim.count::<Body>() > 6);
 }
