@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use instep_core::{Error, Game};
+use instep_core::{Command, Error, Game};
 use instep_hunt::workers::Search;
 use instep_hunt::{Explanation, Variation};
-use instep_replay::{Evidence, FileKind, Summary};
+use instep_replay::{Evidence, FileKind, Summary, Verifier};
 
 use crate::differences::{SCREENFUL, add_summary, show_summary};
 use crate::files::{Opened, open_any};
@@ -56,7 +56,10 @@ impl Explain {
         }
         let explanation = explain::<A>(&evidence, &game, program, self.reading.limits);
         explanation.iter().for_each(|known| known.complete(&mut evidence));
-        let lines = lines(&evidence, &explanation);
+        let mut lines = lines(&evidence, &explanation);
+        if evidence.notes.contains_key("void") {
+            lines[0].1 = void_verdict(&evidence, &game);
+        }
 
         page.map(|page| {
             page.write(instep_viewer::report(&evidence, Some(&game), &lines).as_bytes())
@@ -114,6 +117,15 @@ impl Explain {
             )));
         }
         Ok(bytes)
+    }
+}
+
+/// The evidence of a void command has a replay that ends with that command.
+fn void_verdict<C: Command>(evidence: &Evidence, game: &Game<C>) -> String {
+    match Verifier::new(game).verify(&evidence.replay[..]).error {
+        Some(Error::Fault(fault)) => format!("the command panics this build: {fault}"),
+        Some(error) => format!("this build cannot run the command: {error}"),
+        None => "the command does not panic this build".to_owned(),
     }
 }
 

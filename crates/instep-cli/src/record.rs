@@ -1,6 +1,7 @@
 //! `--record`, for every command that plays a match.
 
 use std::fs::File;
+use std::io;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
@@ -90,8 +91,11 @@ impl ReplayOutput<'_> {
 }
 
 /// Waits until what was recorded is on the disk. A pipe or a device has nothing to wait for.
+pub(crate) fn sync_data(file: &File) -> io::Result<()> {
+    if file.metadata()?.is_file() { file.sync_data() } else { Ok(()) }
+}
+
+/// The same as [`sync_data`], with the engine's error.
 pub(crate) fn sync(file: &File) -> Result<(), Error> {
-    let synced =
-        file.metadata().and_then(|it| if it.is_file() { file.sync_data() } else { Ok(()) });
-    synced.map_err(|cause| Error::io("cannot write the replay", &cause))
+    sync_data(file).map_err(|cause| Error::io("cannot write the replay", &cause))
 }

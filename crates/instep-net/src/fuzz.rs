@@ -12,18 +12,18 @@ use crate::{Client, ClientConfig, Keys, Lane, Link, Mode, Role, Server, ServerCo
 
 const MAX_MESSAGES: usize = 64;
 
-struct Table<C> {
+struct Harness<C> {
     now: Duration,
     server: Server,
     clients: Vec<(Link, Client<C>)>,
 }
 
-impl<C: Command> Table<C> {
+impl<C: Command> Harness<C> {
     /// Three players, some ticks into their match.
-    fn new(game: &Game<C>, setup: Setup, is_relay: bool) -> Result<Table<C>, Error> {
+    fn new(game: &Game<C>, setup: Setup, is_relay: bool) -> Result<Harness<C>, Error> {
         let keys = Keys::new([0; 32]);
         let mut config = ServerConfig::new(&keys, 3);
-        config.uses_threads = false;
+        (config.uses_threads, config.seed) = (false, Some(0));
         config.mode = if is_relay { Mode::Relay } else { Mode::Authority };
         let mut server = Server::new(game, game.start(setup)?, config)?;
         let seat = |seat| {
@@ -32,9 +32,9 @@ impl<C: Command> Table<C> {
             (server.connect(Duration::ZERO), client)
         };
         let clients = (0..3).map(seat).collect();
-        let mut table = Table { now: Duration::ZERO, server, clients };
-        (0..6).for_each(|_| table.turn(true));
-        Ok(table)
+        let mut harness = Harness { now: Duration::ZERO, server, clients };
+        (0..6).for_each(|_| harness.turn(true));
+        Ok(harness)
     }
 
     fn turn(&mut self, has_seat_0: bool) {
@@ -76,20 +76,21 @@ fn split(bytes: &[u8]) -> (u8, impl Iterator<Item = &[u8]>) {
 /// If either of the two honest players is harmed.
 pub fn server<C: Command>(game: &Game<C>, setup: Setup, bytes: &[u8]) -> Result<(), Error> {
     let (flags, messages) = split(bytes);
-    let mut table = Table::new(game, setup, flags & 1 != 0)?;
+    let mut harness = Harness::new(game, setup, flags & 1 != 0)?;
     for message in messages {
-        table.server.receive(table.now, table.clients[0].0, message);
-        table.turn(flags & 2 != 0);
+        harness.server.receive(harness.now, harness.clients[0].0, message);
+        harness.turn(flags & 2 != 0);
     }
-    table.server.end();
-    (0..4).for_each(|_| table.turn(false));
-    table.server.close();
-    table.turn(false);
-    for (_, honest) in &table.clients[1..] {
+    harness.server.end();
+    // A command that panics takes a relay some turns to void.
+    (0..MAX_MESSAGES).for_each(|_| harness.turn(false));
+    harness.server.close();
+    harness.turn(false);
+    for (_, honest) in &harness.clients[1..] {
         let state = honest.peer().map(|peer| (peer.tick(), peer.hash()));
-        let is_unharmed = state == Some(table.server.agreed()) && honest.stats().resyncs == 0;
+        let is_unharmed = state == Some(harness.server.agreed()) && honest.stats().resyncs == 0;
         assert!(
-            is_unharmed || table.server.fault().is_some(),
+            is_unharmed || harness.server.fault().is_some(),
             "an honest player ended at {state:?}"
         );
     }
@@ -102,13 +103,13 @@ pub fn server<C: Command>(game: &Game<C>, setup: Setup, bytes: &[u8]) -> Result<
 /// If the match does not start.
 pub fn client<C: Command>(game: &Game<C>, setup: Setup, bytes: &[u8]) -> Result<(), Error> {
     let (flags, messages) = split(bytes);
-    let mut table = Table::new(game, setup, flags & 1 != 0)?;
+    let mut harness = Harness::new(game, setup, flags & 1 != 0)?;
     for message in messages {
-        let (_, client) = &mut table.clients[0];
-        client.receive(table.now, message);
-        client.advance(table.now);
-        let _ = (client.fraction(table.now), client.time_to_wait(table.now), client.evidence());
-        table.turn(flags & 2 != 0);
+        let (_, client) = &mut harness.clients[0];
+        client.receive(harness.now, message);
+        client.advance(harness.now);
+        let _ = (client.fraction(harness.now), client.time_to_wait(harness.now), client.evidence());
+        harness.turn(flags & 2 != 0);
     }
     Ok(())
 }

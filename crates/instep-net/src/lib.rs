@@ -1,18 +1,26 @@
-//! The lockstep session. A [`Server`] puts the players' commands in one order, each [`Client`] runs
-//! them and reports its hash, and one that differs is repaired while the match goes on.
+//! The lockstep session. A [`Server`] puts the players' commands in one order. Each [`Client`] runs
+//! them and reports its hash. A client whose hash differs is repaired while the match goes on.
 //!
 //! Use it through the `instep` crate. `docs/server.md` is the manual.
 //!
-//! Neither has a socket or a clock: the host hands over messages and the time, as a `Duration`
+//! Neither side has a socket or a clock. The host passes in messages and the time, as a `Duration`
 //! since any moment that it likes. A transport must keep the promises listed at [`Lane`]. The
-//! feature `quic` adds one, and [`netsim`] is another, for tests.
+//! feature `quic` adds a transport, and [`netsim`] is a simulated one for tests.
+
+// Each module imports only from those on the lines above it:
+//
+// limits, pass, sim_factory   bounds; who may join; more Sims of a match
+// farewell, tick_log          why a peer was disconnected; recent ticks and keyframes
+// protocol                    the messages
+// outbox                      what waits to be sent, on two lanes
+// server, client              the two state machines; each lists its parts in its `mod.rs`
+// quic, netsim, fuzz          what carries their messages
 
 mod client;
-mod engine;
+mod farewell;
 #[doc(hidden)]
 pub mod fuzz;
 mod limits;
-mod log;
 pub mod netsim;
 mod outbox;
 mod pass;
@@ -21,12 +29,15 @@ pub mod protocol;
 #[cfg(feature = "quic")]
 pub mod quic;
 mod server;
+mod sim_factory;
+mod tick_log;
 
 pub use client::{Client, ClientConfig, ClientEvent, ClientStats, ClientStatus, FieldPath};
+pub use farewell::{Farewell, Reason};
 pub use limits::{
     Limits, MAX_CLIENT_MESSAGE_BYTES, MAX_SERVER_MESSAGE_BYTES, MAX_SIDE_MESSAGE_BYTES,
 };
 pub use outbox::Lane;
 pub use pass::{Keys, Pass, Role};
-pub use protocol::{Farewell, PROTOCOL, Reason, match_of};
+pub use protocol::{PROTOCOL, match_of};
 pub use server::{Link, Mode, PeerStats, Server, ServerConfig, ServerEvent, ServerStatus};

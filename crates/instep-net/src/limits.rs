@@ -1,16 +1,17 @@
 //! What bounds the time and memory that a peer can take.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
-use instep_core::MAX_COMMAND_BYTES;
-
 /// The longest message from a client. A transport should refuse a longer one unread.
-pub const MAX_CLIENT_MESSAGE_BYTES: usize = MAX_COMMAND_BYTES + 64;
+pub const MAX_CLIENT_MESSAGE_BYTES: usize = MAX_KNOWN_ASSETS * 32 + (16 << 10);
 /// The longest message from a server.
 pub const MAX_SERVER_MESSAGE_BYTES: usize = 512 << 10;
 /// The longest side message, such as a line of chat.
 pub const MAX_SIDE_MESSAGE_BYTES: usize = 4 << 10;
 
+/// A hello, which is a client's longest message, lists this many fingerprints.
+pub(crate) const MAX_KNOWN_ASSETS: usize = 4096;
 /// A tick takes no further command once it holds this much.
 pub(crate) const FULL_FRAME_BYTES: usize = 256 << 10;
 /// Snapshots and Setups travel in pieces of this size, so live traffic waits for one at most.
@@ -18,9 +19,9 @@ pub(crate) const PIECE_BYTES: usize = 16 << 10;
 /// What a peer says of itself or of a fault is cut to this length.
 pub(crate) const MAX_TEXT_BYTES: usize = 2 << 10;
 /// Events that the host has not taken. Past this, the oldest is forgotten.
-pub(crate) const MAX_EVENTS: usize = 4096;
+const MAX_EVENTS: usize = 4096;
 
-/// A server's limits. A peer past one is dropped and told why, and the match goes on.
+/// A server's limits. A peer that exceeds one is told why and disconnected, and the match goes on.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Limits {
@@ -46,7 +47,7 @@ pub struct Limits {
     pub repairs: u32,
     /// Spectators at once. Default: 64.
     pub spectators: u32,
-    /// Links that have not said who they are. Past this, the oldest goes. Default: 64.
+    /// Connections that have not sent their hello yet. Past this, the oldest is closed. Default: 64.
     pub handshakes: usize,
     /// Evidence files for one seat, or for all spectators. Default: 8.
     pub evidence_files: u32,
@@ -55,16 +56,19 @@ pub struct Limits {
     /// The memory for every tick since the start, so that the replay in evidence starts there too.
     /// Past it, that starts from a keyframe. A tick takes 64 bytes, and its commands. Default: 16 MiB.
     pub lead_up_bytes: u64,
-    /// The memory for the ticks that a relay keeps only to follow its last snapshot. It asks for
-    /// another at a quarter of this. Past all of it, it forgets the snapshot and those ticks, and
-    /// nobody can join until a player supplies one. Default: 64 MiB.
+    /// The memory for the ticks since a relay's last trusted snapshot. The relay gets a new snapshot
+    /// at a quarter of this. If the ticks reach all of it first, the clock waits. Default: 64 MiB.
     pub catch_up_bytes: u64,
-    /// How long a link can say nothing. Default: 10 s.
+    /// How long a peer can send nothing. Default: 10 s.
     pub silence: Duration,
     /// How long a peer can take to run a tick and report it. Default: 60 s.
     pub lag: Duration,
-    /// How long a relay's vote stays open after the first hash. Default: 5 s.
+    /// How long a relay waits for a majority after a tick's first hash, before it simulates the
+    /// tick itself. Default: 5 s.
     pub vote: Duration,
+    /// How long a relay plays on after its last player has gone, before it ends the match. A pause
+    /// starts the count again. Default: 30 s.
+    pub abandonment: Duration,
 }
 
 impl Default for Limits {
@@ -88,18 +92,19 @@ impl Default for Limits {
             silence: Duration::from_secs(10),
             lag: Duration::from_secs(60),
             vote: Duration::from_secs(5),
+            abandonment: Duration::from_secs(30),
         }
     }
 }
 
 /// Lets something happen so many times in a span, all at once or spread out.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Allowance {
+pub(crate) struct RateLimit {
     /// When all that has been used will have been earned back.
     whole_at: Duration,
 }
 
-impl Allowance {
+impl RateLimit {
     pub(crate) fn take(&mut self, now: Duration, times: u32, span: Duration) -> bool {
         let Some(cost) = span.checked_div(times) else { return false };
         let whole_at = self.whole_at.max(now) + cost;
@@ -108,5 +113,25 @@ impl Allowance {
             self.whole_at = whole_at;
         }
         is_allowed
+    }
+}
+
+/// Events that wait for the host.
+pub(crate) struct EventQueue<T>(VecDeque<T>);
+
+impl<T> EventQueue<T> {
+    pub(crate) fn new() -> EventQueue<T> {
+        EventQueue(VecDeque::new())
+    }
+
+    pub(crate) fn push(&mut self, event: T) {
+        if self.0.len() >= MAX_EVENTS {
+            self.0.pop_front();
+        }
+        self.0.push_back(event);
+    }
+
+    pub(crate) fn pop(&mut self) -> Option<T> {
+        self.0.pop_front()
     }
 }

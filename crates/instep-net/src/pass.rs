@@ -9,7 +9,7 @@ use std::fmt;
 pub enum Role {
     /// The player in this seat, counted from 0.
     Player(u8),
-    /// One who runs the match, and has no commands and no vote.
+    /// A peer that runs the match, but gives no commands and has no vote.
     Spectator,
 }
 
@@ -32,7 +32,8 @@ impl fmt::Display for Role {
     }
 }
 
-/// What a client shows at the door. The transport must keep it private.
+/// The credential that a client joins a match with. The transport must keep it private.
+#[doc(alias("Credential", "Token", "ConnectToken"))]
 #[instep_core::state]
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -56,7 +57,7 @@ impl fmt::Debug for Pass {
     }
 }
 
-/// The one secret from which a match's id and all its passes follow.
+/// The secret from which a match's id and all its passes are derived.
 #[derive(Clone)]
 pub struct Keys([u8; 32]);
 
@@ -84,7 +85,7 @@ impl Keys {
         Pass { match_id: self.match_id(), secret: [&role[..], proof.as_bytes()].concat() }
     }
 
-    /// Whose pass has this secret, if anyone's.
+    /// The role that a pass with this secret gives, if the secret is valid.
     pub fn role(&self, secret: &[u8]) -> Option<Role> {
         let (role, proof) = secret.split_last_chunk::<32>()?;
         // BLAKE3's comparison takes the same time wherever the difference is.

@@ -1,25 +1,31 @@
-//! The messages. `docs/server.md` has their bytes.
+//! The messages. `docs/protocol.md` has their bytes.
 //!
 //! It is public so that tests can play a hostile peer. It is no API.
 
 #![allow(missing_docs)]
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::time::Duration;
 
 use instep_core::engine::decode;
 use instep_core::{Fingerprint, Input, RulesVersion, Snapshot, StateHash, Tick};
 use instep_replay::Build;
 
-use crate::limits::MAX_TEXT_BYTES;
-use crate::{Pass, Role};
+use crate::farewell::tidy;
+pub use crate::tick_log::InputsDigest;
+use crate::{Farewell, Pass, Role};
 
 /// The version of the protocol that this build speaks.
-pub const PROTOCOL: u16 = 1;
+pub const PROTOCOL: u16 = 2;
 
 /// Stands for the hash of a tick that faulted.
 pub const FAULTED: StateHash = StateHash::from_bits(0);
+
+/// Tells a match from every other, even one with the same keys and Setup. It survives a resume.
+pub type MatchIdentity = [u8; 16];
+
+/// The BLAKE3 digest of a snapshot.
+pub type Digest = [u8; 32];
 
 #[instep_core::state]
 #[derive(Clone, Debug)]
@@ -51,7 +57,7 @@ pub enum ToServer {
     Piece(Piece),
     Digest {
         ask: u32,
-        digest: [u8; 32],
+        digest: Digest,
     },
     /// The state that was asked for is gone.
     Lack {
@@ -63,6 +69,11 @@ pub enum ToServer {
         tick: Option<Tick>,
     },
     Goodbye(Farewell),
+    /// To a relay: this peer's state at this tick has the game's outcome.
+    Decided {
+        epoch: u32,
+        tick: Tick,
+    },
 }
 
 #[instep_core::state]
@@ -77,6 +88,8 @@ pub struct Hello {
     pub build: Build,
     pub assets: Vec<Fingerprint>,
     pub setup: Option<Fingerprint>,
+    /// The match that a returning client was in.
+    pub identity: Option<MatchIdentity>,
     pub standing: Option<Standing>,
 }
 
@@ -90,6 +103,8 @@ pub struct Standing {
     pub settled: Tick,
     pub settled_hash: StateHash,
     pub tick: Tick,
+    /// Of all that it has run up to `tick`.
+    pub inputs: InputsDigest,
 }
 
 #[instep_core::state]
@@ -103,6 +118,7 @@ pub enum ToClient {
         epoch: u32,
         tick: Tick,
         head: Tick,
+        inputs: InputsDigest,
     },
     /// The client keeps its state, and reports again the ticks after `from`.
     Continue {
@@ -111,9 +127,11 @@ pub enum ToClient {
         head: Tick,
     },
     Frame(Frame),
-    /// The number of the seat's first command that is not yet in the replay.
+    /// The numbers of the seat's first command that has no tick yet, and of its first that a power
+    /// cut could still lose.
     Recorded {
-        number: u32,
+        scheduled: u32,
+        durable: u32,
     },
     /// In a relay: the client's hashes up to here were right.
     Agreed {
@@ -143,6 +161,16 @@ pub enum ToClient {
     },
     Say(Vec<u8>),
     Piece(Piece),
+    /// A command of this seat's panicked in this tick, and is void.
+    Voided {
+        tick: Tick,
+        fault: String,
+    },
+    /// The salt that the server will set in this tick.
+    Salt {
+        tick: Tick,
+        salt: u64,
+    },
 }
 
 #[instep_core::state]
@@ -150,11 +178,14 @@ pub enum ToClient {
 pub struct Welcome {
     pub role: Role,
     pub is_relay: bool,
+    pub identity: MatchIdentity,
+    /// Whether the client has run ticks that the server lost in a power cut.
+    pub has_lost_ticks: bool,
     pub setup: Fingerprint,
     pub build: Build,
     /// The number that the seat's next command must have.
     pub next_command: u32,
-    /// How many commands, and bytes of them, the client can have sent and not seen recorded.
+    /// How many commands, and bytes of them, the client can have sent and not seen scheduled.
     pub window: (u32, u32),
 }
 
@@ -185,73 +216,8 @@ pub enum Parcel {
     Answer { ask: u32 },
 }
 
-/// Why a peer's part in a match ended.
-#[instep_core::state]
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Farewell {
-    /// The kind of cause.
-    pub reason: Reason,
-    /// The cause, for people.
-    pub text: String,
-}
-
-/// The kinds of [`Farewell`].
-#[instep_core::state]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Reason {
-    /// The match is over, and the peer has its last tick with the right hash.
-    Finished,
-    /// The protocol, the game, the schema or a rules version differs.
-    Incompatible,
-    /// The pass is not good for this match.
-    Refused,
-    /// The server has no room just now. A client tries again.
-    Busy,
-    /// Nothing was heard for too long. A client tries again.
-    Silent,
-    /// The seat's pass was used again.
-    Replaced,
-    /// The peer kept diverging.
-    Diverging,
-    /// The peer went past a limit.
-    Limit,
-    /// A message made no sense, or was false.
-    Protocol,
-    /// The match faulted.
-    Fault,
-    /// The server stopped before the peer had the last tick.
-    Stopped,
-    /// The host turned the peer out.
-    Kicked,
-    /// The peer said goodbye.
-    Left,
-    /// The transport lost the link.
-    Lost,
-}
-
-impl Farewell {
-    pub(crate) fn new(reason: Reason, text: impl fmt::Display) -> Farewell {
-        Farewell { reason, text: tidy(&text.to_string()) }
-    }
-
-    pub(crate) fn protocol(text: impl fmt::Display) -> Farewell {
-        Farewell::new(Reason::Protocol, text)
-    }
-
-    pub(crate) fn limit(text: impl fmt::Display) -> Farewell {
-        Farewell::new(Reason::Limit, text)
-    }
-}
-
-impl fmt::Display for Farewell {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
-}
-
-/// The match that a link's first message asks for, so that many can share an address.
+/// The id of the match that a connection's first message asks for. A transport routes by it, so
+/// that many matches can share one address.
 pub fn match_of(first_message: &[u8]) -> Option<u64> {
     opening(first_message).map(|(_, match_id)| match_id)
 }
@@ -260,12 +226,6 @@ pub fn match_of(first_message: &[u8]) -> Option<u64> {
 pub(crate) fn opening(message: &[u8]) -> Option<(u16, u64)> {
     let (tag, protocol, match_id): (u8, u16, u64) = decode(message.get(..11)?).ok()?;
     (tag == 0).then_some((protocol, match_id))
-}
-
-/// A stranger's text, made short and fit for a log's line.
-pub(crate) fn tidy(text: &str) -> String {
-    let text = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
-    text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
 
 pub(crate) fn tidy_build(mut build: Build) -> Build {
@@ -279,7 +239,7 @@ pub(crate) fn micros(time: Duration) -> u64 {
     u64::try_from(time.as_micros()).unwrap_or(u64::MAX)
 }
 
-/// What a second player vouches for a snapshot with. Unlike the state's hash, it cannot be forged.
-pub fn digest(snapshot: &Snapshot) -> [u8; 32] {
+/// What players vouch for a snapshot with. Unlike the state's hash, it cannot be forged.
+pub fn digest(snapshot: &Snapshot) -> Digest {
     blake3::hash(&instep_core::engine::striped_bytes(snapshot).0).into()
 }

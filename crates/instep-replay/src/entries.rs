@@ -40,7 +40,7 @@ impl Frame {
 pub struct Mark {
     /// The tick that it is about.
     pub tick: Tick,
-    /// `desync`, `tie`, `fault`, or a word of the host's own.
+    /// `desync`, `tie`, `overruled`, `void`, `fault`, or a word of the host's own.
     pub kind: String,
     /// What happened.
     pub text: String,
@@ -52,6 +52,10 @@ impl Mark {
         Mark { tick, kind: kind.to_owned(), text: text.into() }
     }
 }
+
+pub(crate) const FAULT_MARK: &str = "fault";
+/// Holds a served match's identity. It is a mark so that a format 1 file can have one too.
+pub(crate) const IDENTITY_MARK: &str = "instep.match";
 
 /// Each keyframe's tick, and where its piece is.
 pub(crate) type Index = Vec<(Tick, u64)>;
@@ -123,6 +127,9 @@ pub(crate) struct Ledger {
     pub(crate) index: Index,
     pub(crate) announced: Announced,
     pub(crate) outcome: Option<Outcome>,
+    pub(crate) identity: Option<[u8; 16]>,
+    /// The tick of the last `fault` mark.
+    pub(crate) faulted_at: Option<Tick>,
 }
 
 pub(crate) struct Entries<R> {
@@ -239,7 +246,7 @@ impl<R: Read> Entries<R> {
             Kind::Keyframe => {
                 self.take_keyframe(piece).map(|keyframe| Some(Entry::Keyframe(keyframe)))
             }
-            Kind::Mark => piece.decode().map(|mark| Some(Entry::Mark(mark))),
+            Kind::Mark => piece.decode().map(|mark| self.take_mark(mark).map(Entry::Mark)),
             Kind::Announced => self.take_announced(&piece).map(|()| None),
             Kind::Outcome if self.pieces.format > 1 => self.take_outcome(&piece).map(|()| None),
             Kind::End => self.take_end(&piece).map(|()| None),
@@ -288,6 +295,18 @@ impl<R: Read> Entries<R> {
             return Err(piece.damaged(format!("it is of tick {tick}, where {next} belongs")));
         }
         announced.push(inputs).map_err(|cause| piece.damaged(cause))
+    }
+
+    /// Gives the mark back, unless it is only the engine's own.
+    fn take_mark(&mut self, mark: Mark) -> Option<Mark> {
+        let identity = u128::from_str_radix(&mark.text, 16).ok().map(u128::to_le_bytes);
+        let identity = identity.filter(|_| mark.kind == IDENTITY_MARK);
+        if let Some(ledger) = &mut self.ledger {
+            ledger.identity = identity.or(ledger.identity);
+            ledger.faulted_at =
+                (mark.kind == FAULT_MARK).then_some(mark.tick).or(ledger.faulted_at);
+        }
+        identity.is_none().then_some(mark)
     }
 
     fn take_outcome(&mut self, piece: &Piece) -> Result<(), Error> {

@@ -161,6 +161,7 @@ pub(crate) struct Pieces<R> {
     source: R,
     pub(crate) offset: u64,
     pub(crate) format: u32,
+    file: FileKind,
 }
 
 fn unreadable(cause: io::Error) -> Error {
@@ -170,7 +171,7 @@ fn unreadable(cause: io::Error) -> Error {
 impl<R: Read> Pieces<R> {
     /// Takes a file of any format version up to `newest`.
     pub(crate) fn open(source: R, file: FileKind, newest: u32) -> Result<Pieces<R>, Error> {
-        let mut pieces = Pieces { source, offset: 0, format: newest };
+        let mut pieces = Pieces { source, offset: 0, format: newest, file };
         let (start, name) = (pieces.up_to(PRELUDE_BYTES)?, file.name());
         if start.is_empty() || !file.magic().iter().zip(&start).all(|(ours, theirs)| ours == theirs)
         {
@@ -215,8 +216,11 @@ impl<R: Read> Pieces<R> {
 
     pub(crate) fn next(&mut self) -> Result<Piece, Error> {
         let offset = self.offset;
-        let (kind, length, checksum): (Kind, u32, u64) = unsealed(&self.exactly(HEADING_BYTES)?)
-            .map_err(|cause| Error::corrupt(format!("the piece at byte {offset}"), cause))?;
+        let heading = self.exactly(HEADING_BYTES)?;
+        let (kind, length, checksum): (Kind, u32, u64) = unsealed(&heading).map_err(|cause| {
+            self.torn(&heading, 1)
+                .unwrap_or_else(|| Error::corrupt(format!("the piece at byte {offset}"), cause))
+        })?;
         let mut piece = Piece { kind, offset, payload: Vec::new() };
         if length as usize > kind.max_bytes() {
             return Err(piece.damaged(format!(
@@ -226,10 +230,21 @@ impl<R: Read> Pieces<R> {
         }
         piece.payload = self.exactly(length as usize)?;
         if xxh3_64(&piece.payload) == checksum {
-            Ok(piece)
-        } else {
-            Err(piece.damaged(BAD_CHECKSUM))
+            return Ok(piece);
         }
+        // The index ends with a number whose high bytes are zeros anyway.
+        let least_zeros = if kind == Kind::End { size_of::<u64>() } else { 1 };
+        Err(self.torn(&piece.payload, least_zeros).unwrap_or_else(|| piece.damaged(BAD_CHECKSUM)))
+    }
+
+    /// A power cut can leave a replay its length, with zeros in place of its last bytes. If the bytes
+    /// just read end in zeros that go on to the file's end, the file is cut there, and not damaged.
+    fn torn(&mut self, last_read: &[u8], least_zeros: usize) -> Option<Error> {
+        let zeros = last_read.iter().rev().take_while(|&&byte| byte == 0).count();
+        let (found, expected) = (self.offset - zeros as u64, self.offset);
+        let mut rest = (self.file == FileKind::Replay && zeros >= least_zeros)
+            .then(|| io::BufReader::new(&mut self.source).bytes())?;
+        rest.all(|byte| matches!(byte, Ok(0))).then_some(Error::Truncated { found, expected })
     }
 
     pub(crate) fn expect(&mut self, kind: Kind) -> Result<Piece, Error> {

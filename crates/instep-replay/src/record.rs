@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use instep_core::engine::encode;
 use instep_core::{Error, Fault, Input, Outcome, Snapshot, StateHash, Tick, View};
 
-use crate::entries::{Announced, End, Index, input_bytes};
+use crate::entries::{Announced, End, FAULT_MARK, IDENTITY_MARK, Index, input_bytes};
 use crate::piece::{self, FileKind, Kind};
 use crate::wire::{fits, pack_snapshot};
 use crate::{Header, MAX_KEYFRAMES, MAX_MARK_BYTES, MAX_TICK_BYTES, Mark, Recording};
@@ -24,6 +24,8 @@ pub struct ResumePoint {
     pub(crate) announced: Announced,
     pub(crate) keyframe_ticks: Option<NonZeroU32>,
     pub(crate) tick_rate: u16,
+    pub(crate) identity: Option<[u8; 16]>,
+    pub(crate) is_finished: bool,
     /// False once the file has an outcome, and in format 1, which has no place for one.
     pub(crate) wants_outcome: bool,
 }
@@ -39,7 +41,19 @@ impl ResumePoint {
         self.tick
     }
 
-    /// The commands of the ticks after it that were announced.
+    /// Whether the replay was finished, other than by a fault. Going on would remove its end, so do
+    /// that only in a copy.
+    pub fn is_finished(&self) -> bool {
+        self.is_finished
+    }
+
+    /// What tells the match from every other, if a server recorded it.
+    #[doc(hidden)]
+    pub fn identity(&self) -> Option<[u8; 16]> {
+        self.identity
+    }
+
+    /// The commands of the later ticks, which were announced and have no hash.
     pub fn announced(&self) -> impl ExactSizeIterator<Item = &[Input]> {
         self.announced.ticks.iter().map(Vec::as_slice)
     }
@@ -91,6 +105,8 @@ impl<W: Write> Recorder<W> {
             announced: Announced::default(),
             keyframe_ticks: header.keyframe_ticks(),
             tick_rate: header.tick_rate().get(),
+            identity: None,
+            is_finished: false,
             wants_outcome: header.format() > 1,
         };
         let mut bytes = piece::prelude(FileKind::Replay, header.format());
@@ -146,9 +162,35 @@ impl<W: Write> Recorder<W> {
     /// # Errors
     /// If it cannot be written, or no tick is announced.
     pub fn confirm(&mut self, hash: StateHash) -> Result<(), Error> {
+        self.take_announced().and_then(|inputs| self.push(inputs, hash))
+    }
+
+    /// The same as [`Recorder::confirm`], for a tick that ran on `inputs`: those that were
+    /// announced, with some of them [void](Input::voided).
+    ///
+    /// # Errors
+    /// As for [`Recorder::confirm`].
+    #[doc(hidden)]
+    pub fn confirm_amended(&mut self, inputs: &[Input], hash: StateHash) -> Result<(), Error> {
+        self.take_announced().and_then(|_| self.push(inputs.to_vec(), hash))
+    }
+
+    fn take_announced(&mut self) -> Result<Vec<Input>, Error> {
         let none = || Error::Invalid("no tick is waiting for its hash".to_owned());
-        let inputs = self.at.announced.pop().ok_or_else(none)?;
-        self.push(inputs, hash)
+        self.at.announced.pop().ok_or_else(none)
+    }
+
+    /// Stores what tells the match from every other, unless the replay has that.
+    ///
+    /// # Errors
+    /// If it cannot be written.
+    #[doc(hidden)]
+    pub fn identify(&mut self, identity: [u8; 16]) -> Result<(), Error> {
+        if self.at.identity.replace(identity) == Some(identity) {
+            return Ok(());
+        }
+        let digits = format!("{:032x}", u128::from_le_bytes(identity));
+        self.mark(Mark::new(self.at.tick, IDENTITY_MARK, digits))
     }
 
     /// Whether the last tick that has its hash is one that should have a keyframe.
@@ -214,7 +256,7 @@ impl<W: Write> Recorder<W> {
     /// If they cannot be written.
     pub fn fault(&mut self, inputs: &[Input], fault: &Fault) -> Result<(), Error> {
         self.announce(inputs)?;
-        self.mark(Mark::new(fault.tick, "fault", fault.to_string()))
+        self.mark(Mark::new(fault.tick, FAULT_MARK, fault.to_string()))
     }
 
     /// Writes the ticks that are waiting.

@@ -216,7 +216,8 @@ impl<R: Read + Seek> Replay<R> {
         Ok(survey)
     }
 
-    /// Where a [`Recorder`](crate::Recorder) can go on with this replay.
+    /// Where a [`Recorder`](crate::Recorder) can go on with this replay. A tail of zeros, which a
+    /// power cut can leave, counts as a cut.
     ///
     /// # Errors
     /// If it is damaged, and not merely cut: going on would throw away what follows the damage.
@@ -233,6 +234,9 @@ impl<R: Read + Seek> Replay<R> {
             announced: ledger.announced,
             keyframe_ticks: self.header().keyframe_ticks(),
             tick_rate: self.header().tick_rate().get(),
+            identity: ledger.identity,
+            is_finished: self.flaw.is_none()
+                && ledger.faulted_at.is_none_or(|tick| tick <= self.last_tick),
             wants_outcome: self.header().format() > 1 && ledger.outcome.is_none(),
         })
     }

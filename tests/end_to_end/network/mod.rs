@@ -34,6 +34,25 @@ fn netsim_repairs_rejoins_records_and_keeps_evidence() {
 }
 
 #[test]
+fn a_relay_that_plays_past_the_end_has_the_outcome_of_the_tick_that_decided_it() {
+    let folder = Folder::new();
+    folder.write("short.toml", "agents = 400\nticks = 400\nsquad_size = 20\n");
+    let report = folder.json("netsim short.toml --seed 7 --relay --rtt 150..300 --record a");
+    assert!(report["tick"].as_u64() > Some(400) && report["outcome_tick"] == 400);
+    for line in ["verify a", "info a", "inspect a --tick 400"] {
+        let other = folder.json(line);
+        assert_eq!([&other["outcome"], &other["outcome_tick"]], [&report["outcome"], &400.into()]);
+    }
+}
+
+#[test]
+fn netsim_repeats_from_its_seed_and_renews_the_salt_unless_told_not_to() {
+    let folder = Folder::new();
+    let hash = |flag| folder.json(&format!("netsim --agents 20 --ticks 30{flag}"))["hash"].clone();
+    assert!(hash("") == hash("") && hash("") != hash(" --fixed-salt"));
+}
+
+#[test]
 fn netsim_says_when_its_script_left_nothing_to_show() {
     let folder = Folder::new();
     folder.write("short.toml", "agents = 4\nticks = 30\n");

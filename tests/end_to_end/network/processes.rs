@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use instep::net::quic::Ticket;
 use serde_json::Value;
 
-use crate::program::Folder;
+use crate::program::{Folder, repository};
 
 const DEADLINE: Duration = Duration::from_secs(120);
 const CORRUPTED_TICK: u32 = 20;
@@ -103,6 +103,8 @@ fn play(agents: u32, is_relay: bool, is_resumed: bool) {
     let (tickets, mut logs) = (folder.text("tickets"), server.log());
     if is_resumed {
         drop(server);
+        // As a power cut can leave it.
+        folder.write("a.replay", [folder.read("a.replay"), vec![0; 5000]].concat());
         folder.run("verify a.replay").expect(3, &["truncated"]);
         server = serve(&folder, "--keys keys --evidence kept --resume a.replay");
         server.wait_for("has joined", players + 1);
@@ -215,13 +217,19 @@ fn tickets_hold_the_advertised_address() {
 }
 
 #[test]
-fn options_that_contradict_a_resumed_replay_are_refused_and_it_is_untouched() {
+fn a_finished_replay_and_options_that_contradict_one_are_refused_and_it_is_untouched() {
     let folder = Folder::new();
     let mut server =
         serve(&folder, "--agents 4 --seed 3 --players 1 --ticks 9 --speed 10 --record a");
     Process::join(&folder, 0, "").finish(0);
     server.finish(0);
-    let replay = folder.read("a");
+    let whole = folder.read("a");
+    folder.run("serve --resume a").expect(2, &["the match was finished at tick 9"]);
+    serve(&folder, "--resume a --record copy --ticks 20").wait_for("resuming at tick 9", 1);
+    assert!(folder.read("a") == whole);
+
+    let replay = &whole[..whole.len() - 1];
+    folder.write("a", replay);
     for (options, words) in [
         ("--players 2", "other `--players` or `--relay`"),
         ("--relay", "other `--players` or `--relay`"),
@@ -298,4 +306,32 @@ fn netsim_records_as_it_goes() {
     drop(netsim);
     let found = folder.run("verify a --json").objects().remove(0);
     assert!(found["verdict"] == "truncated" && found["tick"].as_u64() > Some(0), "{found}");
+}
+
+#[test]
+fn a_match_that_was_recorded_by_0_1_resumes_and_stays_valid() {
+    let old = fs::read(repository().join("tests/fixtures/format-1-relay.replay")).unwrap();
+    for mode in ["", " --relay"] {
+        let folder = Folder::new();
+        folder.write("a", &old[..old.len() * 3 / 4]);
+        let last = folder.run("info a --json").objects()[0]["tick"].as_u64().unwrap() + 30;
+        let mut server = serve(&folder, &format!("--resume a --ticks {last} --speed 5{mode}"));
+        let mut players = [0, 1].map(|seat| Process::join(&folder, seat, ""));
+        let (ended, verified) = (server.finish(0), folder.json("verify a"));
+        assert_eq!((&verified["tick"], &verified["hash"]), (&last.into(), &ended["hash"]));
+        assert!(players.iter_mut().all(|player| player.finish(0)["hash"] == ended["hash"]));
+        assert_eq!((&ended["desyncs"], &folder.json("info a")["format"]), (&0.into(), &1.into()));
+    }
+}
+
+#[test]
+fn a_player_does_not_join_a_match_that_was_started_afresh_with_the_same_keys() {
+    let (folder, options) = (Folder::new(), "--agents 4 --players 1 --keys keys");
+    let mut first = serve(&folder, options);
+    let mut player = Process::join(&folder, 0, "");
+    first.wait_for("has joined", 1);
+    drop(first);
+    let _second = serve(&folder, options);
+    player.finish(5);
+    assert!((player.log() + &folder.text("peer-0.out")).contains("hosts another match"));
 }

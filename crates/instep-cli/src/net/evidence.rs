@@ -13,7 +13,7 @@ pub(super) fn prepare(folder: Option<&Path>) -> Result<(), Failure> {
     folder.map_or(Ok(()), create_folder)
 }
 
-/// Writes a file whole, under a name that no other has. `kind` is `desync`, or `own-side`.
+/// Writes a file whole, under a name that no other has. `kind` is `desync`, `fault` or `own-side`.
 pub(super) fn save(
     folder: &Path,
     kind: &str,

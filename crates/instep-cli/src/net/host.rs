@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use instep_core::View;
 use instep_net::quic::Port;
 use instep_net::{Reason, Role, Server, ServerEvent, ServerStatus};
 
 use super::evidence;
 use crate::fields::fields;
 use crate::signals::Signals;
-use crate::{Console, Exit, Failure};
+use crate::{Console, Exit, Failure, outcome};
 
 /// After a signal, peers that are behind are waited for until none has gained for this long.
 const STOP_GRACE: Duration = Duration::from_secs(3);
@@ -40,8 +39,8 @@ impl Stopping {
 pub(super) struct Host {
     server: Server,
     evidence: Option<PathBuf>,
-    outcome: fn(&View) -> Option<String>,
     spectator_delay: Duration,
+    void_commands: u32,
     /// The seats whose last known state was wrong.
     diverged: BTreeSet<u8>,
     exit: Exit,
@@ -51,14 +50,13 @@ impl Host {
     pub(super) fn new(
         server: Server,
         evidence: Option<PathBuf>,
-        outcome: fn(&View) -> Option<String>,
         spectator_delay: Duration,
     ) -> Host {
         Host {
             server,
             evidence,
-            outcome,
             spectator_delay,
+            void_commands: 0,
             diverged: BTreeSet::new(),
             exit: Exit::Ok,
         }
@@ -73,7 +71,7 @@ impl Host {
         let (start, mut stopping) = (Instant::now(), None::<Stopping>);
         while self.server.status() != ServerStatus::Over {
             port.exchange(&mut self.server, start.elapsed());
-            let has_ticked = self.server.advance(start.elapsed());
+            self.server.advance(start.elapsed());
             if let Some(stopping) = &mut stopping {
                 if signals.take() || stopping.is_over(&self.server) {
                     self.server.close();
@@ -82,8 +80,6 @@ impl Host {
                 tracing::info!("asked to stop: waiting for the peers, unless asked again");
                 let (now, delay) = (Instant::now(), self.spectator_delay);
                 stopping = Some(Stopping { spectated_at: now + delay, least_lag: (u64::MAX, now) });
-                self.server.end();
-            } else if has_ticked && self.server.view().and_then(self.outcome).is_some() {
                 self.server.end();
             }
             port.exchange(&mut self.server, start.elapsed());
@@ -95,7 +91,15 @@ impl Host {
             }
         }
         let ((tick, hash), server) = (self.server.agreed(), &self.server);
-        console.show(&fields! { "tick": tick, "hash": hash, "desyncs": server.desyncs(), "resyncs": server.resyncs() });
+        let mut report = fields! {
+            "tick": tick,
+            "hash": hash,
+            "desyncs": server.desyncs(),
+            "resyncs": server.resyncs(),
+            "void_commands": self.void_commands,
+        };
+        report.append(outcome::describe(&Ok(server.outcome().cloned())));
+        console.show(&report);
         console.flush();
         if let Some(fault) = server.fault() {
             console.complain(&fault.clone().into());
@@ -108,17 +112,19 @@ impl Host {
     fn take(&mut self, event: ServerEvent, console: &mut Console<'_>) {
         let mut complain = |failure: Failure| self.exit = self.exit.max(console.complain(&failure));
         match event {
-            ServerEvent::Evidence { role, tick, bytes, .. } => {
+            ServerEvent::Evidence { role, tick, is_of_command, bytes, .. } => {
+                let kind = if is_of_command { "fault" } else { "desync" };
                 match self
                     .evidence
                     .as_deref()
-                    .map(|folder| evidence::save(folder, "desync", role, tick, &bytes))
+                    .map(|folder| evidence::save(folder, kind, role, tick, &bytes))
                 {
                     Some(Ok(path)) => tracing::info!("evidence is in {}", path.display()),
                     Some(Err(failure)) => complain(failure),
                     None => {}
                 }
             }
+            ServerEvent::CommandVoided { .. } => self.void_commands += 1,
             ServerEvent::RecordingFailed(error) => complain(error.into()),
             ServerEvent::Left { role: Some(Role::Player(seat)), farewell, .. }
                 if farewell.reason == Reason::Diverging =>

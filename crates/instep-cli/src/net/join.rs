@@ -15,7 +15,7 @@ use crate::fields::fields;
 use crate::limits::Limits;
 use crate::output::Outputs;
 use crate::signals::Signals;
-use crate::{App, Console, Exit, Failure};
+use crate::{App, Console, Exit, Failure, outcome};
 
 /// A ticket is far shorter.
 const MAX_TICKET_BYTES: u64 = 64 << 10;
@@ -129,6 +129,7 @@ impl Join {
         let Some(view) = client.peer().filter(|peer| peer.fault().is_none()) else { return Ok(()) };
         let seat = client.role().and_then(Role::seat).filter(|_| self.bot);
         let commands = seat.map(|seat| A::bot(view, Player::new(seat))).unwrap_or_default();
+        // A relay then stops its clock at once, and not only when it has checked the outcome.
         if view.outcome().is_some() {
             client.declare_over();
         }
@@ -160,6 +161,9 @@ impl Join {
             ClientEvent::EvidenceKept { tick, .. } => {
                 own_sides.retain(|(own, path)| *own != tick || std::fs::remove_file(path).is_err());
             }
+            ClientEvent::CommandVoided { fault, .. } => {
+                tracing::warn!("a command of this player's is void: {fault}");
+            }
             ClientEvent::Repaired { tick, .. } => tracing::info!(%tick, "repaired"),
             ClientEvent::Drilled { tick, damage, .. } => {
                 let FieldPath { id, path } = damage?;
@@ -174,9 +178,10 @@ impl Join {
 
 fn report<A: App>(client: &Client<A::Command>, console: &mut Console<'_>) -> Result<Exit, Failure> {
     if let Some(peer) = client.peer() {
-        console.show(
-            &fields! { "tick": peer.tick(), "hash": peer.hash(), "resyncs": client.stats().resyncs },
-        );
+        let mut report =
+            fields! { "tick": peer.tick(), "hash": peer.hash(), "resyncs": client.stats().resyncs };
+        report.append(outcome::describe(&Ok(peer.outcome().cloned())));
+        console.show(&report);
         console.flush();
     }
     let Some(farewell) = client.farewell() else { return Ok(Exit::Ok) };

@@ -8,14 +8,14 @@ use std::time::Duration;
 use clap::Args;
 use instep_core::Tick;
 use instep_net::netsim::{Action, Netsim, Plan, Report};
-use instep_net::{Mode, ServerStatus};
+use instep_net::{Mode, Role, ServerStatus};
 
 use super::evidence;
 use crate::fields::fields;
 use crate::match_options::MatchOptions;
 use crate::output::{Outputs, cannot_write};
 use crate::record::{Record, sync};
-use crate::{App, Console, Exit, Failure};
+use crate::{App, Console, Exit, Failure, outcome};
 
 /// On a longer round trip than this, the handshake outlasts the server's patience.
 const MAX_ROUND_TRIP_MS: u64 = 4000;
@@ -47,12 +47,12 @@ pub(crate) struct Simulate<A: App> {
     /// Each peer's bandwidth, in each direction
     #[arg(long, value_name = "KBIT/S", default_value_t = 20_000, value_parser = clap::value_parser!(u32).range(1..))]
     bandwidth: u32,
-    /// The server does not simulate: the players vote on hashes, and supply snapshots
+    /// Leave the simulation to the players, and simulate only where they have no majority
     #[arg(long)]
     relay: bool,
     #[command(flatten)]
     record: Record,
-    /// Save evidence of each desync in this folder
+    /// Save evidence of each desync, and of each command that panics, in this folder
     #[arg(long, value_name = "DIR")]
     evidence: Option<PathBuf>,
     /// Kill this peer's process at this tick. Repeatable, as are the next four
@@ -70,6 +70,9 @@ pub(crate) struct Simulate<A: App> {
     /// Damage a lasting field of its state
     #[arg(long, value_name = "P@TICK", value_parser = parse_when)]
     corrupt: Vec<When>,
+    /// Never renew the salt, as with `serve --fixed-salt`
+    #[arg(long)]
+    fixed_salt: bool,
     /// Start sequence numbers here, to see them wrap
     #[arg(long, value_name = "N", default_value_t = 0)]
     counters_from: u32,
@@ -196,6 +199,7 @@ impl<A: App> Simulate<A> {
         (plan.client.program, plan.client.version) = (A::NAME.to_owned(), A::VERSION.to_owned());
         server.mode = if self.relay { Mode::Relay } else { Mode::Authority };
         (server.last_tick, server.counters_from) = (self.ticks.map(Tick::new), self.counters_from);
+        server.salt_period.take_if(|_| self.fixed_salt);
         server.limits.spectators = server.limits.spectators.max(self.spectators.into());
         server.limits.handshakes += usize::from(players) + usize::from(self.spectators);
         (conditions.round_trip, conditions.loss) = (self.rtt.clone(), self.loss);
@@ -216,7 +220,7 @@ impl<A: App> Simulate<A> {
                 .repaired_in
                 .map(|time| format!("playing again after {} ms", time.as_millis()));
             let short_of_it = if desync.restored_in.is_some() {
-                "restored, and never level"
+                "restored, and never caught up"
             } else {
                 "not repaired"
             };
@@ -226,6 +230,14 @@ impl<A: App> Simulate<A> {
                 repair.unwrap_or_else(|| short_of_it.to_owned()),
                 path,
             ]);
+        }
+        for void in &report.void_commands {
+            let kept = self.evidence.as_deref().zip(void.evidence.as_deref());
+            let role = Role::Player(void.seat);
+            let save = |(folder, bytes)| evidence::save(folder, "fault", role, void.tick, bytes);
+            let path = kept.map(save).transpose()?.map(|path| path.display().to_string());
+            let what = format!("a command of {role} is void");
+            rows.push([what, void.fault.to_string(), path.unwrap_or_default()]);
         }
         let hashes: Vec<_> = report.finishers().filter_map(|peer| Some(peer.state?.1)).collect();
         let mut summary = fields! {
@@ -238,7 +250,9 @@ impl<A: App> Simulate<A> {
             "late_ticks": report.peers.iter().map(|peer| u64::from(peer.late_ticks)).sum::<u64>(),
             "commands_given": report.commands.given,
             "commands_run": report.commands.run,
+            "void_commands": report.void_commands.len(),
         };
+        summary.append(outcome::describe(&Ok(report.outcome.clone())));
         if !console.is_json() {
             let agreeing = hashes.iter().filter(|&&hash| hash == report.hash).count();
             summary.set("hashes", format!("{agreeing} of {} peers agree", hashes.len()));

@@ -1,13 +1,14 @@
 //! `serve`: hosts one match over QUIC.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
-use instep_core::{Game, Tick, View};
+use instep_core::{Game, Tick};
 use instep_net::quic::{Listener, Ticket};
 use instep_net::{Mode, Role, Server, ServerConfig};
 use instep_replay::Recorder;
@@ -18,7 +19,7 @@ use super::{address, evidence, log};
 use crate::match_options::MatchOptions;
 use crate::output::{Output, OutputKind, Outputs, cannot_write, open_to_record, real_path};
 use crate::read_options::ReadOptions;
-use crate::record::{Record, ReplayOutput};
+use crate::record::{Record, ReplayOutput, sync_data};
 use crate::signals::Signals;
 use crate::{App, Console, Exit, Failure, json};
 
@@ -51,13 +52,13 @@ pub(crate) struct Serve<A: App> {
     keys: Option<PathBuf>,
     #[command(flatten)]
     record: Record,
-    /// Save evidence of each desync in this folder
+    /// Save evidence of each desync, and of each command that panics, in this folder
     #[arg(long, value_name = "DIR")]
     evidence: Option<PathBuf>,
-    /// Do not simulate: the players vote on hashes, and supply snapshots
+    /// Leave the simulation to the players, and simulate only where they have no majority
     #[arg(long)]
     relay: bool,
-    /// Go on with the match in a replay, and record on in that file
+    /// Go on with the unfinished match in a replay, and keep recording in that file
     #[arg(long, value_name = "REPLAY")]
     resume: Option<PathBuf>,
     /// Run this many times as fast
@@ -66,6 +67,9 @@ pub(crate) struct Serve<A: App> {
     /// Keep spectators this far behind the players
     #[arg(long, value_name = "SECONDS", default_value_t = 0)]
     spectator_delay: u16,
+    /// Never renew the salt, so that the seed decides every random number and players can foresee them
+    #[arg(long)]
+    fixed_salt: bool,
     /// Log nothing but errors
     #[arg(long, short)]
     quiet: bool,
@@ -98,6 +102,7 @@ impl<A: App> Serve<A> {
         let mut port = listener.open(keys.keys.match_id()).map_err(Failure::usage)?;
         let mut config = ServerConfig::new(&keys.keys, 0);
         (config.program, config.version) = (A::NAME.to_owned(), A::VERSION.to_owned());
+        config.salt_period.take_if(|_| self.fixed_salt);
         config.gathers_evidence = self.evidence.is_some();
         config.spectator_delay = Duration::from_secs(self.spectator_delay.into());
         let mut server = match &self.resume {
@@ -108,12 +113,7 @@ impl<A: App> Serve<A> {
         self.keys.as_deref().map(|path| keys.save(path, &self.outputs)).transpose()?;
         hand_out(&keys, &address, config.seats, tickets, console)?;
         tracing::info!("listening on {}", listener.address());
-        let outcome = if config.last_tick.is_some() {
-            |_: &View| None
-        } else {
-            |view: &View| view.outcome().map(|it| it.text.clone())
-        };
-        let host = Host::new(server, self.evidence, outcome, config.spectator_delay);
+        let host = Host::new(server, self.evidence, config.spectator_delay);
         Ok(signals.during(|signals| host.run(&mut port, signals, console)))
     }
 
@@ -162,7 +162,7 @@ impl<A: App> Serve<A> {
         config.seats = self.players.unwrap_or(A::players(&sim));
         config.mode = if self.relay { Mode::Relay } else { Mode::Authority };
         config.last_tick = self.ticks.map(Tick::new);
-        let mut recorder = None;
+        let mut started = None;
         if let Some(replay) = replay {
             let (file, recording) = replay.create::<A>(&sim)?;
             let recording = recording
@@ -171,14 +171,15 @@ impl<A: App> Serve<A> {
             let recording = self.ticks.iter().fold(recording, |so_far, last| {
                 so_far.with_note(LAST_TICK_NOTE, &last.to_string())
             });
-            let out: Box<dyn Write + Send> = Box::new(file);
-            recorder = Some(
-                Recorder::start(out, &sim, recording)
-                    .map_err(|error| self.record.failure(error))?,
-            );
+            let file = Arc::new(file);
+            let recorder = Recorder::start(Box::new(Arc::clone(&file)) as _, &sim, recording);
+            started = Some((recorder.map_err(|error| self.record.failure(error))?, file));
         }
         let mut server = Server::new(game, sim, config.clone())?;
-        recorder.map(|recorder| server.record(recorder)).transpose()?;
+        if let Some((recorder, file)) = started {
+            let attached = server.record_durably(recorder, move || sync_data(&file));
+            attached.map_err(|error| self.record.failure(error))?;
+        }
         Ok(server)
     }
 
@@ -225,6 +226,7 @@ impl<A: App> Serve<A> {
             .transpose()
             .map_err(in_file)?;
         config.seats = seats.or(first.as_deref().map(A::players)).unwrap_or(1);
+        config.resumes_finished_replay = is_copied;
         let (mut server, point) =
             Server::resume(game, &mut replay, config.clone()).map_err(in_file)?;
         if let Some(last) = self.ticks.filter(|&last| last < server.tick().get()) {
@@ -242,7 +244,9 @@ impl<A: App> Serve<A> {
         };
         let out =
             written.map_err(|cause| cannot_write(self.record.path().unwrap_or(path), &cause))?;
-        server.record(Recorder::resume(Box::new(out), point))?;
+        let out = Arc::new(out);
+        let recorder = Recorder::resume(Box::new(Arc::clone(&out)) as _, point);
+        server.record_durably(recorder, move || sync_data(&out)).map_err(in_file)?;
         tracing::info!("resuming at tick {}", server.tick());
         Ok(server)
     }

@@ -1,68 +1,47 @@
 //! The client: one peer, with no socket and no clock.
+//!
+//! [`Client`] adds the game's command type to a [`Session`], which wires the parts together. Each
+//! part owns its state, and imports only from those on the lines above it:
+//!
+//! ```text
+//! config, drills, events        what the host decides and is told
+//! playout, frames, downloads    what has come from the server, and when to run it
+//! commands, declarations        what is to go to the server
+//! handshake                     the hello, the welcome and the Setup
+//! history, verified             the state that runs the server's ticks
+//! snapshot_requests, evidence   its snapshots, for a relay and for a desync
+//! session                       the centre
+//! ```
 
 mod commands;
 mod config;
+mod declarations;
+mod downloads;
+mod drills;
+mod events;
+mod evidence;
+mod frames;
+mod handshake;
 mod history;
-mod messages;
 mod playout;
-mod running;
 mod session;
-mod witness;
+mod snapshot_requests;
+mod verified;
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use config::{ClientConfig, ClientEvent, ClientStats, ClientStatus, FieldPath};
-use instep_core::{Command, Error, Game, Input, Peer, Player, Schema, Setup, Snapshot, Tick, View};
+pub use config::ClientConfig;
+pub(crate) use drills::Choose;
+pub use drills::FieldPath;
+pub use events::{ClientEvent, ClientStats, ClientStatus};
+use handshake::Handshake;
+use instep_core::{Command, Error, Game, Input, Peer, Player, Tick, View};
 use instep_replay::Evidence;
 pub(crate) use session::Session;
 
-use crate::engine::{self, Restorer};
 use crate::{Farewell, Lane, Reason, Role};
-
-/// The part of a client that depends on the game's type.
-trait Local {
-    fn view(&self) -> Option<&View>;
-
-    fn schema(&self, setup: &Setup) -> Result<Schema, Error>;
-
-    fn restorer(&self, setup: &Setup) -> Restorer;
-
-    fn load(&mut self, snapshot: Snapshot, setup: &Setup) -> Result<(), Error>;
-
-    fn run(&mut self, inputs: &[Input]) -> Result<(), Error>;
-}
-
-struct Match<C> {
-    game: Game<C>,
-    peer: Option<Peer<C>>,
-}
-
-impl<C: Command> Local for Match<C> {
-    fn view(&self) -> Option<&View> {
-        self.peer.as_ref().map(|peer| -> &View { peer })
-    }
-
-    fn schema(&self, setup: &Setup) -> Result<Schema, Error> {
-        self.game.schema(setup.clone())
-    }
-
-    fn restorer(&self, setup: &Setup) -> Restorer {
-        engine::restorer(&self.game, setup)
-    }
-
-    fn load(&mut self, snapshot: Snapshot, setup: &Setup) -> Result<(), Error> {
-        if let Some(peer) = &mut self.peer {
-            return peer.resync(&snapshot);
-        }
-        self.peer = Some(Peer::new(self.game.restore(&snapshot.with_setup(setup.clone())?)?));
-        Ok(())
-    }
-
-    fn run(&mut self, inputs: &[Input]) -> Result<(), Error> {
-        self.peer.as_mut().map_or(Ok(()), |peer| peer.step_inputs(inputs).map(drop))
-    }
-}
 
 /// Takes part in one match, as a player or a spectator.
 ///
@@ -71,19 +50,14 @@ impl<C: Command> Local for Match<C> {
 /// [`advance`](Client::advance) in each frame, and [`poll_event`](Client::poll_event).
 pub struct Client<C> {
     pub(crate) session: Session,
-    local: Match<C>,
+    command: PhantomData<fn(C) -> C>,
 }
 
 impl<C: Command> Client<C> {
-    /// A client with no link yet.
+    /// A client that is not connected yet.
     pub fn new(game: &Game<C>, config: ClientConfig) -> Client<C> {
-        let versions = game
-            .versions()
-            .map(|(module, range)| (module.to_owned(), range.into_inner()))
-            .collect();
-        let build = engine::build(&config.program, &config.version, game.options());
-        let session = Session::new(config, game.name(), versions, build);
-        Client { session, local: Match { game: game.clone(), peer: None } }
+        let session = Session::new(Handshake::new(game, &config), config);
+        Client { session, command: PhantomData }
     }
 
     /// Takes a new connection, in place of any other. The state and the commands are kept.
@@ -91,13 +65,13 @@ impl<C: Command> Client<C> {
         self.session.connect(now);
     }
 
-    /// Takes note that the transport has lost the link.
+    /// Tells the client that the transport has lost the connection.
     pub fn disconnect(&mut self) {
         self.session.disconnect();
     }
 
-    /// Whether the client still has a use for its link. Once it has none, the transport should
-    /// deliver what it has taken, and close the connection.
+    /// Whether the client still needs its connection. Once it does not, the transport should deliver
+    /// the messages that it has taken, and close the connection.
     pub fn is_open(&self) -> bool {
         self.session.is_open()
     }
@@ -107,20 +81,20 @@ impl<C: Command> Client<C> {
         self.session.receive(now, message);
     }
 
-    /// The next message for a lane. Ask only while the transport has room for one.
+    /// The next message for a lane. Call it only while the transport has room for one.
     pub fn poll_transmit(&mut self, lane: Lane) -> Option<Vec<u8>> {
         self.session.poll_transmit(lane)
     }
 
     /// Runs the ticks that are due, up to [`ClientConfig::ticks_per_frame`], and says how many.
     pub fn advance(&mut self, now: Duration) -> u32 {
-        (0..self.session.config.ticks_per_frame).take_while(|_| self.step(now)).count() as u32
+        self.session.advance(now)
     }
 
-    /// As [`Client::advance`], with one tick at most. It is for a host that acts after each tick,
-    /// or gives catching up a budget by its own clock.
+    /// The same as [`Client::advance`], with one tick at most. Use it to act after each tick, or to
+    /// limit catching up by your own clock.
     pub fn step(&mut self, now: Duration) -> bool {
-        self.session.step(now, &mut self.local)
+        self.session.step(now)
     }
 
     /// How long a host with nothing to draw can sleep, if no message comes.
@@ -130,105 +104,118 @@ impl<C: Command> Client<C> {
 
     /// How far `now` is on the way to the next tick, from 0 to 1. Draw that far between the last
     /// two states.
+    #[doc(alias("interpolation", "alpha", "overstep"))]
     pub fn fraction(&self, now: Duration) -> f32 {
         self.session.fraction(now)
     }
 
-    /// The next thing that the host should know of.
+    /// The next event for the host.
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
-        self.session.events.pop_front()
+        self.session.poll_event()
     }
 
-    /// Gives a command. It runs once, after those before it, whatever repairs and reconnections
-    /// come between.
+    /// Gives a command. It runs exactly once, after this player's earlier commands, even across a
+    /// repair, a reconnection or a power cut at the server.
     ///
     /// # Errors
-    /// If this is no player, or has not joined or has ended; if the command cannot be encoded; or
+    /// If this is a spectator, or has not joined or has ended; if the command cannot be encoded; or
     /// if 16 MiB of commands are waiting.
+    #[doc(alias("send_command", "send_input"))]
     pub fn submit(&mut self, command: &C) -> Result<(), Error> {
         let seat = self.role().and_then(Role::seat).filter(|_| self.farewell().is_none());
         let refusal =
-            || Error::Invalid("only a player who is in the match has commands".to_owned());
+            || Error::Invalid("only a player who is in the match can give commands".to_owned());
         let (seat, peer) = seat.zip(self.peer()).ok_or_else(refusal)?;
         let input = peer.encode(Player::new(seat), command)?;
-        self.session.commands.push(input)
+        self.session.submit(input)
     }
 
-    /// Sends the host a side message, which is not recorded.
+    /// Sends the server's host a side message, such as chat. It is not recorded.
     ///
     /// # Errors
     /// If it is longer than [`MAX_SIDE_MESSAGE_BYTES`](crate::MAX_SIDE_MESSAGE_BYTES), or there is
-    /// no link.
+    /// no connection.
+    #[doc(alias("chat", "send_message", "rpc"))]
     pub fn say(&mut self, bytes: &[u8]) -> Result<(), Error> {
         self.session.say(bytes)
     }
 
-    /// Says that by this state the match is over. A relay with no last tick ends it when most players
-    /// have said so. It counts once this state is known to be right, and is void if it was not.
+    /// Votes to end a relay's match that has no last tick. The match ends when most players have
+    /// voted. A game that has an outcome does not need this.
+    ///
+    /// The relay counts the vote only after this player's hash for the present tick is confirmed.
     pub fn declare_over(&mut self) {
-        self.session.declare_over();
+        self.session.set_over(true);
     }
 
     /// Takes back [`Client::declare_over`], if the match has not ended by then.
     pub fn withdraw_over(&mut self) {
-        self.session.over_at = None;
+        self.session.set_over(false);
     }
 
-    /// Says goodbye.
+    /// Leaves the match, and tells the server so.
+    #[doc(alias = "quit")]
     pub fn leave(&mut self) {
         self.session.give_up(Farewell::new(Reason::Left, "it has left"));
     }
 
-    /// Plans a drill: at this tick, or the first after it that is run, the field that `choose`
-    /// names is changed by one step before the hash is checked.
+    /// Plans a desync, to test its repair. At this tick, or the first after it that the client runs,
+    /// the field that `choose` names is changed by one step before the hash is checked.
+    #[doc(alias("corrupt", "inject_desync"))]
     pub fn drill(
         &mut self,
         tick: Tick,
         choose: impl Fn(&View) -> Option<FieldPath> + Send + Sync + 'static,
     ) {
-        self.session.drills.push((tick, Arc::new(choose)));
+        self.session.drill(tick, Arc::new(choose));
     }
 
-    /// The match, once it has joined.
+    /// The match, once the client has joined.
     pub fn peer(&self) -> Option<&Peer<C>> {
-        self.local.peer.as_ref()
+        self.session.peer()?.peer()
     }
 
-    /// The same, for its watchers. To step it is to desync.
+    /// The same, to add or change watchers. Only the client may step it: any other step is a desync.
     pub fn peer_mut(&mut self) -> Option<&mut Peer<C>> {
-        self.local.peer.as_mut()
+        self.session.peer_mut()?.peer_mut()
     }
 
-    /// What the server has admitted it as.
+    /// The role that the server has given the client.
     pub fn role(&self) -> Option<Role> {
-        self.session.welcome.as_ref().map(|welcome| welcome.role)
+        self.session.role()
     }
 
-    /// What it is doing.
+    /// What the client is doing.
     pub fn status(&self) -> ClientStatus {
         self.session.status()
     }
 
     /// Whether the server's clock is stopped.
     pub fn is_paused(&self) -> bool {
-        self.session.is_paused
+        self.session.is_paused()
     }
 
-    /// Why its part ended, once it has.
+    /// Why the client's part in the match ended, once it has.
     pub fn farewell(&self) -> Option<&Farewell> {
-        self.session.farewell.as_ref()
+        self.session.farewell()
     }
 
-    /// How it is doing.
+    /// The next renewal of the salt, and the tick that will have it as its first input. The server
+    /// sends it a little early, for a host that simulates ahead of the server.
+    pub fn upcoming_salt(&self) -> Option<(Tick, Input)> {
+        self.session.upcoming_salt()
+    }
+
+    /// How the client is doing.
     pub fn stats(&self) -> ClientStats {
         self.session.stats()
     }
 
-    /// Its own side of its last desync, until the server has kept that. It costs a restore.
+    /// The client's own side of its last desync, until the server has kept both. It costs a restore.
     ///
     /// # Errors
     /// If the replay that leads up to it cannot be made.
     pub fn evidence(&self) -> Result<Option<Evidence>, Error> {
-        self.session.evidence(&self.local)
+        self.session.evidence().transpose()
     }
 }

@@ -3,31 +3,31 @@
 //!
 //! `docs/server.md` has an example, and says what the network models.
 
+// Each imports only from those before it: plan, report, disk, wire, network, machine.
+mod disk;
+mod machine;
 mod network;
 mod plan;
 mod report;
-mod stepping;
 mod wire;
 
 use std::io::Cursor;
 use std::sync::Arc;
 use std::time::Duration;
 
+use disk::Disk;
 use instep_core::{Command, Error, Game, Peer, Player, Setup, Tick, View};
 use instep_replay::{Build, Recorder, Recording, Replay};
-use network::{Disk, Network};
-pub use plan::{Action, Conditions, MAX_PEERS, Plan};
-pub use report::{Commands, Corruption, Desync, PeerReport, Report};
-use stepping::Machine;
+use machine::{Hosts, Machine};
+use network::Network;
+pub use plan::{Action, Conditions, MAX_PEERS, Plan, QUANTUM};
+use report::commands_by_seat;
+pub use report::{Commands, Corruption, Desync, PeerReport, Report, VoidCommand};
 
-use crate::{Client, ClientEvent, FieldPath, Link, Server, ServerEvent, ServerStatus};
+use crate::{Client, ClientEvent, FieldPath, Link, Role, Server, ServerEvent, ServerStatus};
 
-/// The virtual clock moves in steps of this length, each of which is a frame for every client.
-pub const QUANTUM: Duration = Duration::from_millis(5);
-
-type Bots<C> = Box<dyn FnMut(&View, Player) -> Vec<C>>;
-type OnJoin<C> = Box<dyn FnMut(usize, &mut Peer<C>)>;
-type Drill = Arc<dyn Fn(&View) -> Option<FieldPath> + Send + Sync>;
+/// A simulation gives up when the server's tick has stood for this long.
+const MAX_STANDSTILL: Duration = Duration::from_secs(600);
 
 /// A simulated session. A method that takes a peer's number panics if there is no such peer.
 pub struct Netsim<C> {
@@ -37,11 +37,8 @@ pub struct Netsim<C> {
     machines: Vec<Machine<C>>,
     /// What is yet to happen, by falling tick.
     script: Vec<(Tick, usize, Action)>,
-    bots: Bots<C>,
-    on_join: OnJoin<C>,
-    drill: Drill,
-    outcome: Box<dyn Fn(&View) -> bool>,
-    client_events: Vec<(usize, ClientEvent)>,
+    hosts: Hosts<C>,
+    disk: Disk,
     /// When the server last made a tick.
     moved_at: Duration,
 }
@@ -54,25 +51,24 @@ impl<C: Command> Netsim<C> {
     pub fn new(game: &Game<C>, setup: Setup, mut plan: Plan) -> Result<Netsim<C>, Error> {
         plan.check()?;
         plan.server.uses_threads = false;
+        plan.server.seed.get_or_insert(plan.seed);
         let (sim, disk) = (game.start(setup)?, Disk::default());
         let build = Build::of(&plan.server.program, &plan.server.version, &sim);
         let recording = plan.recording.clone().unwrap_or_else(|| Recording::new(build));
         let recorder = Recorder::start(Box::new(disk.clone()) as _, &sim, recording)?;
         let mut server = Server::new(game, sim, plan.server.clone())?;
-        server.record(recorder)?;
+        let synced = disk.clone();
+        server.record_durably(recorder, move || synced.sync())?;
         let mut script = plan.script.clone();
         script.sort_by_key(|&(tick, ..)| tick);
         script.reverse();
         Ok(Netsim {
             game: game.clone(),
-            network: Network::new(server, disk, &plan),
-            machines: (0..plan.peers()).map(|_| Machine::new(game)).collect(),
+            network: Network::new(server, &plan),
+            machines: (0..plan.peers()).map(|peer| Machine::new(peer, game)).collect(),
             script,
-            bots: Box::new(|_, _| Vec::new()),
-            on_join: Box::new(|_, _| {}),
-            drill: Arc::new(|_| None),
-            outcome: Box::new(|_| false),
-            client_events: Vec::new(),
+            hosts: Hosts::idle(),
+            disk,
             moved_at: Duration::ZERO,
             plan,
         })
@@ -80,29 +76,33 @@ impl<C: Command> Netsim<C> {
 
     /// Gives each player the commands that `bots` makes after every tick that it runs.
     #[must_use]
-    pub fn with_bots(self, bots: impl FnMut(&View, Player) -> Vec<C> + 'static) -> Self {
-        Netsim { bots: Box::new(bots), ..self }
+    pub fn with_bots(mut self, bots: impl FnMut(&View, Player) -> Vec<C> + 'static) -> Self {
+        self.hosts.bots = Box::new(bots);
+        self
     }
 
     /// Says which field [`Action::Corrupt`] damages.
     #[must_use]
     pub fn with_drill(
-        self,
+        mut self,
         choose: impl Fn(&View) -> Option<FieldPath> + Send + Sync + 'static,
     ) -> Self {
-        Netsim { drill: Arc::new(choose), ..self }
+        self.hosts.drill = Arc::new(choose);
+        self
     }
 
     /// Calls `attach` with a peer's number whenever a process of that peer first has the match.
     #[must_use]
-    pub fn with_watchers(self, attach: impl FnMut(usize, &mut Peer<C>) + 'static) -> Self {
-        Netsim { on_join: Box::new(attach), ..self }
+    pub fn with_watchers(mut self, attach: impl FnMut(usize, &mut Peer<C>) + 'static) -> Self {
+        self.hosts.on_join = Box::new(attach);
+        self
     }
 
     /// Ends the match once `is_over` says so, even before the last tick.
     #[must_use]
-    pub fn with_outcome(self, is_over: impl Fn(&View) -> bool + 'static) -> Self {
-        Netsim { outcome: Box::new(is_over), ..self }
+    pub fn with_outcome(mut self, is_over: impl Fn(&View) -> bool + 'static) -> Self {
+        self.hosts.is_over = Box::new(is_over);
+        self
     }
 
     /// Gives one peer a build of its own.
@@ -149,7 +149,7 @@ impl<C: Command> Netsim<C> {
         self.network.now
     }
 
-    /// The server, to do a host's part.
+    /// The server, to pause it, issue commands and so on.
     pub fn server(&mut self) -> &mut Server {
         &mut self.network.server
     }
@@ -171,7 +171,7 @@ impl<C: Command> Netsim<C> {
 
     /// All that the clients have told their hosts so far, each with the peer's number.
     pub fn client_events(&self) -> &[(usize, ClientEvent)] {
-        &self.client_events
+        &self.hosts.events
     }
 
     /// Gives a player's command, and keeps account of it.
@@ -200,7 +200,7 @@ impl<C: Command> Netsim<C> {
                     self.launch(peer);
                 }
             }
-            Action::Corrupt => self.plant(peer, Tick::new(0)),
+            Action::Corrupt => machine.plan_drill(Tick::new(0), &self.hosts.drill),
             Action::Partition(span) => self.network.partition(peer, span),
             Action::Slow { tick, restore } => machine.costs = [tick, restore],
         }
@@ -211,20 +211,31 @@ impl<C: Command> Netsim<C> {
     /// # Errors
     /// As for [`Server::resume`].
     pub fn restart_server(&mut self) -> Result<(), Error> {
-        let disk = self.network.disk.clone();
-        let mut replay = Replay::open(Cursor::new(disk.with(|file| file.clone())))?;
-        let (mut server, point) =
-            Server::resume(&self.game, &mut replay, self.plan.server.clone())?;
-        disk.with(|file| file.truncate(point.bytes() as usize));
-        server.record(Recorder::resume(Box::new(disk), point))?;
+        let (disk, mut config) = (self.disk.clone(), self.plan.server.clone());
+        // A real server would draw other salts too.
+        config.seed = config.seed.map(|seed| seed ^ self.now().as_micros() as u64);
+        let mut replay = Replay::open(Cursor::new(disk.read_from(0)))?;
+        let (mut server, point) = Server::resume(&self.game, &mut replay, config)?;
+        disk.truncate(point.bytes() as usize);
+        server
+            .record_durably(Recorder::resume(Box::new(disk.clone()), point), move || disk.sync())?;
         self.network.replace_server(server);
         Ok(())
+    }
+
+    /// The same as [`Netsim::restart_server`], but the replay loses all that was not yet synced.
+    ///
+    /// # Errors
+    /// As for [`Server::resume`].
+    pub fn cut_power(&mut self) -> Result<(), Error> {
+        self.disk.cut_power();
+        self.restart_server()
     }
 
     /// The replay's bytes from `offset` on, for a host that copies it to a file as the match goes.
     #[doc(hidden)]
     pub fn replay_from(&self, offset: usize) -> Vec<u8> {
-        self.network.disk.with(|file| file.get(offset..).unwrap_or_default().to_vec())
+        self.disk.read_from(offset)
     }
 
     /// Makes a peer hostile: what `tamper` gives is sent in place of each of its messages.
@@ -237,5 +248,123 @@ impl<C: Command> Netsim<C> {
     #[doc(hidden)]
     pub fn deafen(&mut self, peer: usize) {
         self.network.lines[peer].is_deaf = true;
+    }
+
+    fn launch(&mut self, peer: usize) {
+        let mut config = self.plan.client.clone();
+        config.pass = plan::keys().pass(self.plan.role(peer));
+        self.machines[peer].launch(config);
+        for &(tick, other, action) in &self.script {
+            if (other, action) == (peer, Action::Corrupt) {
+                self.machines[peer].plan_drill(tick, &self.hosts.drill);
+            }
+        }
+    }
+
+    /// One step of the virtual clock: the script, the server, and each peer's frame.
+    fn step(&mut self) -> Result<(), Error> {
+        let starters = if self.network.now.is_zero() { self.machines.len() } else { 0 };
+        for peer in 0..starters {
+            if !self.script.iter().any(|&(_, late, action)| (late, action) == (peer, Action::Join))
+            {
+                self.act(peer, Action::Join);
+            }
+        }
+        self.network.now += QUANTUM;
+        self.step_server();
+        for machine in &mut self.machines {
+            machine.step(&mut self.network, &mut self.hosts, &self.plan)?;
+        }
+        if self.network.now - self.moved_at > MAX_STANDSTILL + self.plan.server.spectator_delay {
+            let tick = self.server().tick();
+            return Err(Error::Invalid(format!("the match stands still at tick {tick}")));
+        }
+        Ok(())
+    }
+
+    /// Whether the start need not wait for a peer. It does not wait for one that is late or refused.
+    fn is_settled(&self, peer: usize) -> bool {
+        let is_in =
+            |link| self.network.server.peers().any(|seen| seen.link == link && seen.is_running);
+        self.plan.role(peer) == Role::Spectator
+            || self.machines[peer].client.as_ref().is_none_or(|client| client.farewell().is_some())
+            || self.link(peer).is_some_and(is_in)
+    }
+
+    fn step_server(&mut self) {
+        self.network.deliver_up();
+        let is_first_start =
+            self.server().status() == ServerStatus::Gathering && self.moved_at.is_zero();
+        if is_first_start && (0..self.machines.len()).all(|peer| self.is_settled(peer)) {
+            self.server().start();
+        }
+        let now = self.network.now;
+        loop {
+            let (tick, status) = (self.server().tick(), self.server().status());
+            while let Some((_, peer, action)) =
+                self.script.pop_if(|(due, ..)| *due <= tick && status > ServerStatus::Gathering)
+            {
+                // A corruption was planned when the peer's process began.
+                if action != Action::Corrupt {
+                    self.act(peer, action);
+                }
+            }
+            if status == ServerStatus::Playing
+                && self.network.server.view().is_some_and(&self.hosts.is_over)
+            {
+                self.server().end();
+            }
+            if !self.server().advance(now) {
+                break;
+            }
+            self.moved_at = now;
+        }
+        self.network.send_down(self.moved_at == now);
+        self.network.take_events();
+    }
+
+    fn report(&self) -> Result<Report, Error> {
+        let (network, replay) = (&self.network, self.disk.read_from(0));
+        let (run, mut commands, mut peers) =
+            (commands_by_seat(&replay)?, Commands::default(), Vec::new());
+        for (peer, (machine, line)) in self.machines.iter().zip(&network.lines).enumerate() {
+            let (client, [live_bytes, bulk_bytes, sent_bytes]) =
+                (machine.client.as_ref(), line.bytes);
+            let report = PeerReport {
+                role: self.plan.role(peer),
+                round_trip: line.round_trip,
+                state: client.and_then(Client::peer).map(|state| (state.tick(), state.hash())),
+                farewell: client.and_then(Client::farewell).cloned(),
+                late_ticks: client.map_or(0, |client| client.stats().late_ticks),
+                live_bytes,
+                bulk_bytes,
+                sent_bytes,
+            };
+            commands.count(&report, machine.lives(), &run);
+            peers.push(report);
+        }
+        let corruptions = self.hosts.events.iter().filter_map(|(peer, event)| match event {
+            ClientEvent::Drilled { tick, damage: Ok(damage) } => {
+                Some(Corruption { peer: *peer, tick: *tick, damage: damage.clone() })
+            }
+            _ => None,
+        });
+        let repairs =
+            network.events.iter().filter(|event| matches!(event, ServerEvent::Repaired { .. }));
+        let (tick, hash) = network.server.agreed();
+        Ok(Report {
+            tick,
+            hash,
+            fault: network.server.fault().cloned(),
+            outcome: network.server.outcome().cloned(),
+            peers,
+            corruptions: corruptions.collect(),
+            desyncs: network.desyncs.clone(),
+            void_commands: network.void_commands.clone(),
+            resyncs: repairs.count() as u32,
+            stalled_ticks: network.stalled_ticks,
+            commands,
+            replay,
+        })
     }
 }

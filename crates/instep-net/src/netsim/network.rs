@@ -1,14 +1,12 @@
 //! The server's half of a simulation, and the wires: all that does not depend on the game's type.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use instep_core::{Draws, Random, Tick};
 
 use super::wire::{Wire, share};
-use super::{Desync, Plan, QUANTUM};
+use super::{Desync, Plan, QUANTUM, VoidCommand};
 use crate::client::Session;
 use crate::{ClientStatus, Lane, Link, Server, ServerEvent, ServerStatus};
 
@@ -18,26 +16,6 @@ const REDIAL: Duration = Duration::from_millis(500);
 
 /// Gives what is sent in place of a message.
 type Tamper = Box<dyn FnMut(Vec<u8>) -> Vec<Vec<u8>>>;
-
-/// A replay file in memory, which outlives the server that writes it.
-#[derive(Clone, Default)]
-pub(super) struct Disk(Arc<Mutex<Vec<u8>>>);
-
-impl Disk {
-    pub(super) fn with<T>(&self, work: impl FnOnce(&mut Vec<u8>) -> T) -> T {
-        work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-}
-
-impl Write for Disk {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.with(|file| file.write(bytes))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
 
 /// One peer's way to the server.
 pub(super) struct Line {
@@ -63,8 +41,8 @@ pub(super) struct Network {
     pub(super) now: Duration,
     pub(super) server: Server,
     pub(super) lines: Vec<Line>,
-    pub(super) disk: Disk,
     pub(super) desyncs: Vec<Desync>,
+    pub(super) void_commands: Vec<VoidCommand>,
     pub(super) stalled_ticks: u32,
     /// What the server has told its host, other than evidence.
     pub(super) events: Vec<ServerEvent>,
@@ -74,7 +52,7 @@ pub(super) struct Network {
 }
 
 impl Network {
-    pub(super) fn new(server: Server, disk: Disk, plan: &Plan) -> Network {
+    pub(super) fn new(server: Server, plan: &Plan) -> Network {
         let (least, most) = plan.conditions.round_trip.clone().into_inner();
         let line = |peer: usize| {
             let mut draws = Draws::seeded(plan.seed).keyed(peer as u64);
@@ -93,8 +71,8 @@ impl Network {
             now: Duration::ZERO,
             server,
             lines: (0..plan.peers()).map(line).collect(),
-            disk,
             desyncs: Vec::new(),
+            void_commands: Vec::new(),
             stalled_ticks: 0,
             events: Vec::new(),
             owners: BTreeMap::new(),
@@ -153,6 +131,20 @@ impl Network {
     pub(super) fn take_events(&mut self) {
         while let Some(event) = self.server.poll_event() {
             match event {
+                ServerEvent::Evidence { is_of_command: true, role, tick, bytes, .. } => {
+                    let is_its = |void: &&mut VoidCommand| {
+                        (Some(void.seat), void.tick) == (role.seat(), tick)
+                            && void.evidence.is_none()
+                    };
+                    if let Some(void) = self.void_commands.iter_mut().find(is_its) {
+                        void.evidence = Some(bytes);
+                    }
+                    continue;
+                }
+                ServerEvent::CommandVoided { seat, tick, ref fault } => {
+                    let fault = fault.clone();
+                    self.void_commands.push(VoidCommand { seat, tick, fault, evidence: None });
+                }
                 ServerEvent::Evidence { link, tick, bytes, .. } => {
                     if let Some(desync) = self.desync(self.owners[&link], tick) {
                         desync.evidence = Some(bytes);

@@ -8,6 +8,8 @@ use instep_replay::Recording;
 
 use crate::{ClientConfig, Keys, Role, ServerConfig};
 
+/// The virtual clock moves in steps of this length. Each step is a frame for every client.
+pub const QUANTUM: Duration = Duration::from_millis(5);
 /// The most peers in one simulation.
 pub const MAX_PEERS: usize = 1024;
 
@@ -40,9 +42,9 @@ impl Default for Conditions {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Action {
-    /// It comes for the first time. The match starts without it.
+    /// The peer joins late. The match starts without it.
     Join,
-    /// Its process dies, without a word.
+    /// Its process crashes.
     Drop,
     /// Its connection is lost, and it keeps its state and its commands.
     Cut,
@@ -69,13 +71,13 @@ pub enum Action {
 pub struct Plan {
     /// The server's config, which has the seats, the mode and the last tick.
     pub server: ServerConfig,
-    /// Every client's config, but for its pass.
+    /// Every client's config. Each gets its own pass.
     pub client: ClientConfig,
     /// The number of spectators. Default: none.
     pub spectators: u16,
     /// The network.
     pub conditions: Conditions,
-    /// The seed of the network's chances. Default: 0.
+    /// The seed of the network's random numbers, and of the server's salts. Default: 0.
     pub seed: u64,
     /// How to record the match. Default: as `Recording::new`.
     pub recording: Option<Recording>,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Cursor;
 use std::time::Duration;
 
-use instep_core::{Error, Input, StateHash, Tick};
+use instep_core::{Error, Input, Outcome, StateHash, Tick};
 use instep_replay::Replay;
 
 use crate::{Farewell, FieldPath, Reason, Role};
@@ -19,13 +19,17 @@ pub struct Report {
     pub hash: StateHash,
     /// The fault that ended the match, if one did.
     pub fault: Option<Error>,
+    /// The game's outcome, as the server has it.
+    pub outcome: Option<Outcome>,
     /// Each peer, by number.
     pub peers: Vec<PeerReport>,
     /// Each field that a drill damaged.
     pub corruptions: Vec<Corruption>,
     /// Each desync that the server found.
     pub desyncs: Vec<Desync>,
-    /// The repairs.
+    /// Each command that panicked.
+    pub void_commands: Vec<VoidCommand>,
+    /// The number of finished repairs.
     pub resyncs: u32,
     /// Ticks that the server made late, or kept from a peer who was playing and had room for them.
     pub stalled_ticks: u32,
@@ -77,10 +81,24 @@ pub struct Desync {
     pub peer: usize,
     /// The first tick that differed.
     pub tick: Tick,
-    /// From the peer's running that tick to its having restored a snapshot.
+    /// The time from when the peer ran that tick until it had restored a snapshot.
     pub restored_in: Option<Duration>,
-    /// From then too, to its being level with the match again.
+    /// The time from when the peer ran that tick until it had caught up again.
     pub repaired_in: Option<Duration>,
+    /// The evidence file.
+    pub evidence: Option<Vec<u8>>,
+}
+
+/// A command that panicked, and that its tick ran without.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct VoidCommand {
+    /// Whose it was.
+    pub seat: u8,
+    /// Its tick.
+    pub tick: Tick,
+    /// The panic.
+    pub fault: Error,
     /// The evidence file.
     pub evidence: Option<Vec<u8>>,
 }
@@ -91,7 +109,7 @@ pub struct Desync {
 pub struct Commands {
     /// All that were given.
     pub given: u64,
-    /// Those in the replay.
+    /// Those in the replay, void or not.
     pub run: u64,
     /// Those that the server had not yet recorded when the match ended, from players still in it.
     pub unfinished: u64,
@@ -101,7 +119,7 @@ pub struct Commands {
 }
 
 impl PeerReport {
-    /// Whether it finished, or went away as the script said, and was not turned out.
+    /// Whether it finished, or went away as the script said. If not, the server disconnected it.
     pub fn is_content(&self) -> bool {
         matches!(self.reason(), None | Some(Reason::Finished | Reason::Left))
     }
@@ -124,7 +142,7 @@ impl Report {
         self.finishers().any(|peer| peer.role != Role::Spectator)
     }
 
-    /// Whether a player stayed, all who stayed have the server's last hash, nobody was turned out,
+    /// Whether a player stayed, all who stayed have the server's last hash, nobody was disconnected by the server,
     /// and every command ran as it should.
     pub fn is_in_agreement(&self) -> bool {
         self.fault.is_none()
@@ -160,7 +178,8 @@ pub(super) struct Life {
 fn accounts_for(lives: &[Life], run: &[Input]) -> bool {
     let ends = lives.iter().fold(BTreeSet::from([0]), |starts, life| {
         let ends = |start: usize| {
-            let shared = life.given.iter().zip(&run[start..]).take_while(|(a, b)| a == b).count();
+            let pairs = life.given.iter().zip(&run[start..]);
+            let shared = pairs.take_while(|(given, ran)| given == ran || ran.is_void()).count();
             start + life.confirmed..=start + shared
         };
         starts.into_iter().flat_map(ends).collect()

@@ -1,104 +1,104 @@
-//! Going on with a match from its replay.
+//! Reading a match back from its replay.
 
+use std::collections::VecDeque;
 use std::io::{Read, Seek};
-use std::time::Duration;
+use std::sync::Arc;
 
-use instep_core::{Command, Error, Game, Input, Presence};
+use instep_core::{Command, Error, Game, Input};
 use instep_replay::{Frame, Replay, ResumePoint};
 
-use super::{Server, ServerConfig};
-use crate::log::{Entry, Keyframe, Log};
+use super::seats::Seats;
+use super::simulator::Simulator;
+use super::{Mode, ServerConfig};
+use crate::protocol::MatchIdentity;
+use crate::tick_log::{Entry, InputsDigest, Keyframe, TickLog};
 
-impl Server {
-    /// Hosts a match again from where its replay stops. With the same passes and
-    /// [`ServerConfig::counters_from`], its players come back and lose no command. The clock starts
-    /// once they have, or once one has and [`Limits::silence`](crate::Limits::silence) has passed.
-    ///
-    /// To go on recording, give the point to `Recorder::resume`, and that to [`Server::record`].
-    ///
-    /// # Errors
-    /// If the replay is damaged, does not fit the game, or has more seats than the config.
-    pub fn resume<C: Command>(
+/// All that has happened in a match when a server takes it on.
+pub(super) struct Past {
+    pub(super) simulator: Simulator,
+    pub(super) log: TickLog,
+    pub(super) seats: Seats,
+    /// None for a new match, and for a replay that no server of this version has recorded.
+    pub(super) identity: Option<MatchIdentity>,
+    /// Ticks that the replay holds without their hashes, for a server that simulates to run first.
+    pub(super) carried: VecDeque<Vec<Input>>,
+}
+
+impl Past {
+    /// A match that starts at the simulator's state.
+    pub(super) fn none(simulator: Simulator, config: &ServerConfig) -> Result<Past, Error> {
+        Ok(Past {
+            log: TickLog::new(simulator.keyframe().clone(), InputsDigest::default()),
+            simulator,
+            seats: Seats::new(config.seats, config.counters_from)?,
+            identity: None,
+            carried: VecDeque::new(),
+        })
+    }
+
+    pub(super) fn read<C: Command>(
         game: &Game<C>,
         replay: &mut Replay<impl Read + Seek>,
-        config: ServerConfig,
-    ) -> Result<(Server, ResumePoint), Error> {
-        let point = replay.resume_point()?;
-        let setup = replay.header().setup()?;
+        config: &ServerConfig,
+    ) -> Result<(Past, ResumePoint), Error> {
+        let (point, setup) = (replay.resume_point()?, replay.header().setup()?);
+        if point.is_finished() && !config.resumes_finished_replay {
+            let tick = point.tick();
+            return Err(Error::Invalid(format!(
+                "the match was finished at tick {tick}, so there is nothing to resume"
+            )));
+        }
         game.schema(setup.clone())?.admit(replay.header().schema(), "the replay")?;
+        let origin = Keyframe::of(&replay.start(game)?.snapshot());
         let sim = match replay.keyframe(point.tick())? {
             Some(keyframe) => game.restore(&keyframe.with_setup(setup)?)?,
             None => replay.start(game)?,
         };
-        let mut server = Server::new(game, sim, config)?;
-        let origin = Keyframe::of(&replay.start(game)?.snapshot());
-        server.read_back(&mut replay.frames_from(origin.tick), origin, &point)?;
-        Ok((server, point))
+        let past = Past::none(Simulator::new(game.into(), sim.into()), config)?;
+        // The only flaw that can be left is the cut at the end.
+        let mut frames = replay.frames_from(origin.tick).map_while(Result::ok);
+        Ok((Past::follow(past, origin, &mut frames, &point, config)?, point))
     }
 
-    fn read_back(
-        &mut self,
-        frames: &mut dyn Iterator<Item = Result<Frame, Error>>,
+    /// `past` is at the replay's last keyframe, and `frames` follow `origin`, its first state.
+    fn follow(
+        mut past: Past,
         origin: Keyframe,
+        frames: &mut dyn Iterator<Item = Frame>,
         point: &ResumePoint,
-    ) -> Result<(), Error> {
-        let entry =
-            |inputs: &[Input], hash| Entry { inputs: inputs.into(), hash, due: Duration::ZERO };
-        let (first, mut past) = (origin.tick, Some(Log::new(origin)));
-        // The only flaw that can be left is the cut at the end.
-        for frame in frames.map_while(Result::ok) {
-            self.count(&frame.inputs)?;
-            if frame.tick > self.agreed {
-                if !self.is_relay() {
-                    frame.check(self.engine.run(&frame.inputs)?)?;
-                }
-                self.log.push(entry(&frame.inputs, Some(frame.hash)));
-                self.agreed = frame.tick;
-            } else if let Some(log) = &mut past {
-                log.push(entry(&frame.inputs, Some(frame.hash)));
-                past.take_if(|log| log.weight_after(first) > self.config.limits.lead_up_bytes);
+        config: &ServerConfig,
+    ) -> Result<Past, Error> {
+        past.identity = point.identity();
+        // The ticks before the keyframe are only for evidence, so they are kept only if they fit.
+        let (first, keyframe) = (origin.tick, past.simulator.keyframe().clone());
+        let mut digest = InputsDigest::default();
+        let mut whole = Some(TickLog::new(origin, digest));
+        for frame in frames.take(keyframe.tick.since(first) as usize) {
+            past.seats.count_recorded(&frame.inputs)?;
+            digest = digest.then(&frame.inputs);
+            if let Some(log) = &mut whole {
+                log.push(Entry::undated(frame.inputs, Some(frame.hash)));
+                whole.take_if(|log| log.weight_after(first) > config.limits.lead_up_bytes);
             }
-            // The ticks before the keyframe are only for evidence.
-            if let Some(mut log) = past.take_if(|log| log.head() == self.agreed) {
-                self.log
-                    .newest_keyframe()
-                    .into_iter()
-                    .for_each(|last| log.add_keyframe(last.clone()));
-                self.log = log;
+        }
+        past.log = whole.unwrap_or_else(|| TickLog::new(keyframe.clone(), digest));
+        past.log.add_keyframe(keyframe);
+
+        for frame in frames {
+            past.seats.count_recorded(&frame.inputs)?;
+            let inputs = Arc::from(&frame.inputs[..]);
+            if config.mode == Mode::Authority {
+                frame.check(past.simulator.run_exactly(&inputs)?)?;
             }
+            past.log.push(Entry::undated(inputs, Some(frame.hash)));
         }
         for inputs in point.announced() {
-            self.count(inputs)?;
-            if self.is_relay() {
-                self.log.push(entry(inputs, None));
-            } else {
-                self.clock.carried.push_back(inputs.to_vec());
+            past.seats.count_recorded(inputs)?;
+            match config.mode {
+                Mode::Authority => past.carried.push_back(inputs.to_vec()),
+                Mode::Relay => past.log.push(Entry::undated(inputs, None)),
             }
         }
-        self.clock.is_resuming = self.seats.iter().any(|seat| seat.is_present);
-        Ok(())
-    }
-
-    /// A command's number is its place among its seat's in the replay.
-    fn count(&mut self, inputs: &[Input]) -> Result<(), Error> {
-        let seats = self.seats.len();
-        for input in inputs {
-            if let Some(number) = input.sender().seat() {
-                let seat = self.seats.get_mut(usize::from(number)).ok_or_else(|| {
-                    Error::Invalid(format!(
-                        "the replay has a seat {number}, and the match only {seats} seats"
-                    ))
-                })?;
-                seat.recorded = seat.recorded.wrapping_add(1);
-                seat.accepted = seat.recorded;
-                continue;
-            }
-            for (number, seat) in (0..=u8::MAX).zip(&mut self.seats) {
-                let says = |presence| *input == Input::presence(number, presence);
-                let is_gone = says(Presence::Left) || says(Presence::Dropped);
-                seat.is_present = says(Presence::Joined) || (seat.is_present && !is_gone);
-            }
-        }
-        Ok(())
+        Ok(past)
     }
 }

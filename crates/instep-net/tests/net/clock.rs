@@ -2,7 +2,7 @@
 
 use instep_core::Player;
 use instep_net::netsim::{Action, Plan};
-use instep_net::{ClientStatus, Mode, Reason, ServerStatus};
+use instep_net::{ClientStatus, Mode, ServerStatus};
 
 use crate::herd::*;
 
@@ -116,21 +116,6 @@ fn counters_wrap_while_the_buffers_shrink_and_nothing_is_lost() {
         let report = agreed(&mut session);
         assert_eq!((desyncs(&report), report.resyncs), (vec![(1, 60), (1, 150)], 2));
         assert!(report.commands.run == report.commands.given && report.commands.run > 900);
-    }
-}
-
-#[test]
-fn a_fault_ends_the_match_and_tells_every_peer() {
-    for mode in MODES {
-        let mut session = quiet(plan(mode, 3, 100), 4);
-        session.run_until(10).unwrap();
-        session.submit(1, &Call::Panic).unwrap();
-        let report = session.run().unwrap();
-        assert_eq!((report.tick.get(), session.server().status()), (11, ServerStatus::Over));
-        (0..3).for_each(|peer| {
-            assert_told(&report, peer, Reason::Fault, "tick 12 in system `herd/write`: as ordered")
-        });
-        assert_eq!(marks(&report), [(12, "fault".to_owned())]);
     }
 }
 

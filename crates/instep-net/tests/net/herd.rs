@@ -11,7 +11,10 @@ use instep_core::{
 };
 use instep_net::netsim::{Netsim, Plan, Report};
 use instep_net::protocol::ToServer;
-use instep_net::{FieldPath, Mode, Reason};
+use instep_net::{
+    Client, ClientConfig, ClientEvent, FieldPath, Lane, Link, Mode, Pass, Reason, Server,
+    ServerConfig,
+};
 use instep_replay::{Evidence, Playback, Replay, Verdict, Verifier};
 
 #[instep_core::command("call")]
@@ -20,6 +23,10 @@ pub(crate) enum Call {
     Note(u32),
     Ballast(Vec<u8>),
     Panic,
+    /// The validator divides by it.
+    Share(u32),
+    /// Spawns a walker that stands still at [`BLIND_SPOT`].
+    Hide,
 }
 
 #[instep_core::component("walker")]
@@ -40,13 +47,23 @@ pub(crate) struct Diary {
 struct Extra(u8);
 
 const KEPT_NOTES: usize = 16;
+/// The hash multiplies a walker's pace by its distance from here, so here it misses the pace.
+pub(crate) const BLIND_SPOT: u64 = 0x2D35_8DCC_AA6C_78A5;
 
-fn write(calls: Inputs<Call>, now: Now, mut diary: SingleMut<Diary>) {
+fn validate(_: &View, _: Player, call: &Call) -> Result<(), String> {
+    match call {
+        Call::Share(parts) if 100 / parts == 0 => Err("too many parts".to_owned()),
+        _ => Ok(()),
+    }
+}
+
+fn write(calls: Inputs<Call>, now: Now, mut diary: SingleMut<Diary>, mut spawner: Spawner) {
     diary.presence.extend(calls.presence());
     for (player, call) in calls.iter() {
         match call {
             Call::Note(note) => diary.notes.push((now.get(), player, *note)),
-            Call::Ballast(_) => {}
+            Call::Ballast(_) | Call::Share(_) => {}
+            Call::Hide => _ = spawner.spawn(Walker { at: BLIND_SPOT, pace: 0 }),
             Call::Panic => panic!("as ordered"),
         }
     }
@@ -114,7 +131,7 @@ impl Module for Herd {
 
 impl Herd {
     pub(crate) fn game(self) -> Game<Call> {
-        Game::builder("herd").module(self).build().unwrap()
+        Game::builder("herd").module(self).validator(validate).build().unwrap()
     }
 }
 
@@ -224,4 +241,74 @@ pub(crate) fn forge(
     mut change: impl FnMut(ToServer) -> Vec<ToServer> + 'static,
 ) {
     session.tamper(peer, move |bytes| change(decode(&bytes).unwrap()).iter().map(encode).collect());
+}
+
+/// A server and its clients, joined by nothing slower than a call.
+pub(crate) struct Room {
+    pub(crate) now: Duration,
+    pub(crate) server: Server,
+    pub(crate) clients: Vec<(Link, Client<Call>)>,
+}
+
+impl Room {
+    pub(crate) fn new(config: ServerConfig) -> Room {
+        let game = Herd::Sound.game();
+        Room::of(Server::new(&game, game.start(setup(4)).unwrap(), config).unwrap())
+    }
+
+    pub(crate) fn of(server: Server) -> Room {
+        Room { now: Duration::ZERO, server, clients: Vec::new() }
+    }
+
+    pub(crate) fn enter(&mut self, pass: Pass) -> &Client<Call> {
+        self.admit(Client::new(&Herd::Sound.game(), ClientConfig::new(pass)))
+    }
+
+    pub(crate) fn admit(&mut self, mut client: Client<Call>) -> &Client<Call> {
+        client.connect(self.now);
+        self.clients.push((self.server.connect(self.now), client));
+        self.exchange();
+        &self.clients.last().unwrap().1
+    }
+
+    pub(crate) fn run_ticks(&mut self, ticks: u32) {
+        for _ in 0..ticks {
+            self.now += self.server.period();
+            self.exchange();
+        }
+    }
+
+    /// Lets everything happen that takes no time.
+    pub(crate) fn exchange(&mut self) {
+        let now = self.now;
+        for lane in [Lane::Live, Lane::Bulk].repeat(4) {
+            for (link, client) in &mut self.clients {
+                std::iter::from_fn(|| client.poll_transmit(lane))
+                    .for_each(|sent| self.server.receive(now, *link, &sent));
+                self.server.advance(now);
+                std::iter::from_fn(|| self.server.poll_transmit(*link, lane))
+                    .for_each(|sent| client.receive(now, &sent));
+                client.advance(now);
+            }
+        }
+    }
+}
+
+/// Whether a client has had an event of some kind.
+pub(crate) fn has_heard(
+    session: &Netsim<Call>,
+    peer: usize,
+    is_it: impl Fn(&ClientEvent) -> bool,
+) -> bool {
+    session.client_events().iter().any(|(who, event)| *who == peer && is_it(event))
+}
+
+/// Waits for a background thread.
+#[track_caller]
+pub(crate) fn wait_until(mut is_done: impl FnMut() -> bool) {
+    let start = std::time::Instant::now();
+    while !is_done() {
+        assert!(start.elapsed() < ms(60_000), "it never happened");
+        std::thread::sleep(ms(1));
+    }
 }

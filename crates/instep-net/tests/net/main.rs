@@ -1,13 +1,17 @@
 //! The lockstep session, on a small game.
 
 mod clock;
-mod door;
+mod faults;
+mod handshake;
 mod herd;
 mod hostile;
+mod outcomes;
 mod playout;
 #[cfg(feature = "quic")]
 mod quic;
+mod referee;
 mod relay;
 mod repairs;
 mod resuming;
+mod salts;
 mod wire;

@@ -117,7 +117,7 @@ fn matches_share_a_port_and_a_fault_ends_only_one() {
     site.run_until(|site| {
         site.matches.iter().all(|(server, _)| server.status() == ServerStatus::Playing)
     });
-    site.peers[0].0.submit(&Call::Panic).unwrap();
+    site.matches[0].0.issue(&Call::Panic).unwrap();
     site.run_until(|site| {
         site.matches[0].0.status() == ServerStatus::Over && site.matches[1].0.resyncs() == 1
     });

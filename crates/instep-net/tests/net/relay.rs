@@ -1,12 +1,9 @@
 //! A server that does not simulate.
 
-use std::cell::Cell;
-use std::rc::Rc;
-
 use instep_core::StateHash;
 use instep_net::netsim::{Action, Netsim};
 use instep_net::protocol::{Parcel, Piece, ToServer};
-use instep_net::{ClientEvent, Mode, Reason};
+use instep_net::{ClientEvent, Mode};
 
 use crate::herd::*;
 
@@ -27,24 +24,21 @@ fn spectators_have_no_vote() {
 }
 
 #[test]
-fn a_tie_goes_to_the_lowest_seat_and_is_marked() {
-    let report = agreed(&mut chatty(plan(Mode::Relay, 2, 100).at(20, 1, Action::Corrupt), 4));
-    assert_eq!(marks(&report), [(20, "tie".to_owned()), (20, "desync".to_owned())]);
-    let report = chatty(plan(Mode::Relay, 2, 100).at(20, 0, Action::Corrupt), 4).run().unwrap();
-    assert!(report.is_in_agreement() && desyncs(&report) == [(1, 20)]);
-}
-
-#[test]
 fn a_vote_closes_on_a_majority_or_else_on_a_time_out() {
     let open_ticks = |players| {
         let mut session =
             quiet(plan(Mode::Relay, players, 300).at(10, 1, Action::Partition(ms(9000))), 4);
-        session.run_until(170).unwrap();
-        let open = 170 - session.server().agreed().0.get();
+        let open_at = |tick| {
+            session.run_until(tick).unwrap();
+            tick - session.server().agreed().0.get()
+        };
+        let open = (10..170).map(open_at).max().unwrap();
         assert_eq!(desyncs(&agreed(&mut session)), []);
         open
     };
-    assert!(open_ticks(3) <= 3 && (100..=103).contains(&open_ticks(2)));
+    // Five seconds, a round trip, and the time that the referee takes to catch up.
+    let (of_three, of_two) = (open_ticks(3), open_ticks(2));
+    assert!(of_three <= 3 && (100..=106).contains(&of_two), "{of_three} {of_two}");
 }
 
 #[test]
@@ -59,7 +53,7 @@ fn a_quick_liar_does_not_outvote_slower_honest_players() {
 
 #[test]
 fn a_player_who_is_catching_up_has_no_vote() {
-    // Seat 0 would win the tie.
+    // With a vote, it would make a tie.
     let slow = Action::Slow { tick: ms(45), restore: ms(3000) };
     let plan = plan(Mode::Relay, 2, 200).at(10, 0, slow).at(20, 0, Action::Join).at(
         50,
@@ -71,29 +65,25 @@ fn a_player_who_is_catching_up_has_no_vote() {
 }
 
 #[test]
-fn a_snapshot_needs_a_second_players_digest() {
-    let rounds = |is_lying: bool| {
+fn a_snapshot_needs_the_digests_of_a_majority() {
+    let is_refereed = |liars: usize| {
         let mut plan = plan(Mode::Relay, 4, 150).at(50, 4, Action::Join);
         plan.spectators = 1;
         let mut session = quiet(plan, 200);
-        forge(&mut session, 1, move |message| match message {
-            ToServer::Digest { ask, .. } if is_lying => {
-                vec![ToServer::Digest { ask, digest: [0; 32] }]
-            }
-            other => vec![other],
-        });
-        let report = agreed(&mut session);
-        assert_eq!(report.finishers().count(), 5);
-        report.peers[..4]
-            .iter()
-            .filter(|peer| peer.sent_bytes > report.peers[3].sent_bytes + 2000)
-            .count()
+        for liar in 1..=liars {
+            forge(&mut session, liar, move |message| match message {
+                ToServer::Digest { ask, .. } => vec![ToServer::Digest { ask, digest: [0; 32] }],
+                other => vec![other],
+            });
+        }
+        assert_eq!(agreed(&mut session).finishers().count(), 5);
+        session.server().refereed_ticks() > 0
     };
-    assert_eq!([rounds(false), rounds(true)], [1, 2]);
+    assert_eq!([0, 1, 2].map(is_refereed), [false, false, true]);
 }
 
 #[test]
-fn when_every_player_has_gone_one_who_returns_plays_from_the_last_keyframe() {
+fn when_every_player_has_gone_one_who_returns_plays_on() {
     let plan = plan(Mode::Relay, 2, 500).at(50, 0, Action::Drop).at(50, 1, Action::Drop).at(
         400,
         1,
@@ -173,29 +163,21 @@ fn spectators_share_a_snapshot_for_two_hundred_ticks_and_a_player_gets_a_new_one
 }
 
 #[test]
-fn when_no_player_supplies_a_snapshot_the_log_is_cut_and_the_match_goes_on() {
+fn when_no_player_supplies_a_snapshot_the_relay_makes_its_own() {
     let mut plan = plan(Mode::Relay, 2, 900).at(200, 2, Action::Join).at(600, 3, Action::Join);
     // That is 256 idle ticks.
     (plan.spectators, plan.server.limits.catch_up_bytes) = (2, 16 << 10);
-    let (mut session, is_withheld) =
-        (quiet(plan.at(620, 2, Action::Corrupt), 4), Rc::new(Cell::new(true)));
+    let mut session = quiet(plan.at(620, 2, Action::Corrupt), 4);
     for player in 0..2 {
-        let is_withheld = Rc::clone(&is_withheld);
         forge(&mut session, player, move |message| match message {
-            ToServer::Piece(Piece { parcel: Parcel::Answer { ask }, .. }) if is_withheld.get() => {
+            ToServer::Piece(Piece { parcel: Parcel::Answer { ask }, .. }) => {
                 vec![ToServer::Lack { ask }]
             }
             other => vec![other],
         });
     }
-    session.run_until(700).unwrap();
-    assert_eq!([joined_at(&session, 2), joined_at(&session, 3)], [Some(0), None]);
-    assert!(session.client_events().iter().any(|event| matches!(
-        event,
-        (3, ClientEvent::Disconnected(why)) if why.reason == Reason::Busy && why.text.contains("no player has supplied")
-    )));
-    is_withheld.set(false);
     let report = agreed(&mut session);
     assert_eq!((desyncs(&report), report.finishers().count()), (vec![(2, 620)], 4));
-    assert!(joined_at(&session, 3) > Some(690) && report.desyncs[0].evidence.is_none());
+    assert!(joined_at(&session, 2) > Some(100) && joined_at(&session, 3) > Some(500));
+    assert_leads_up(&evidence(&report, 0));
 }

@@ -1,4 +1,4 @@
-//! The bytes that `docs/server.md` gives.
+//! The bytes that `docs/protocol.md` gives.
 
 use instep_core::engine::encode;
 use instep_core::{Input, Player, StateHash, Tick};
@@ -27,6 +27,10 @@ fn messages_have_their_documented_bytes() {
             encode(&ToClient::Frame(Frame { tick, due_micros: 7, hash: Some(hash), inputs })),
             "04 2c010000 0700000000000000 01 0102030405060708 01000000 0100 01000000 aa",
         ),
+        (encode(&ToServer::Decided { epoch: 2, tick }), "0c 02000000 2c010000"),
+        (encode(&ToClient::Recorded { scheduled: 5, durable: 3 }), "05 05000000 03000000"),
+        (encode(&ToClient::Voided { tick, fault: "a".into() }), "0e 2c010000 01000000 61"),
+        (encode(&ToClient::Salt { tick, salt: 7 }), "0f 2c010000 0700000000000000"),
         (encode(&ToClient::Piece(piece)), "0d 01 02000000 09000000 01000000 bb"),
     ];
     for (bytes, documented) in cases {
@@ -40,6 +44,6 @@ fn a_hello_opens_with_the_protocol_and_the_match() {
     let mut client = Client::new(&Herd::Sound.game(), ClientConfig::new(pass));
     client.connect(ms(0));
     let hello = client.poll_transmit(Lane::Live).unwrap();
-    assert!(hex(&hello).starts_with(&"00 0100 0201000000000000 01000000 cc".replace(' ', "")));
+    assert!(hex(&hello).starts_with(&"00 0200 0201000000000000 01000000 cc".replace(' ', "")));
     assert_eq!((match_of(&hello), match_of(&hello[..10])), (Some(0x0102), None));
 }

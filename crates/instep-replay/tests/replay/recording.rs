@@ -104,6 +104,26 @@ fn a_recording_that_was_cut_anywhere_goes_on_to_a_whole_replay() {
 }
 
 #[test]
+fn a_tail_of_zeros_is_a_cut_and_zeros_before_more_bytes_are_damage() {
+    let (file, _) = recorded(recording(), 20);
+    for length in file.len() / 2..file.len() - 8 {
+        let cut = open(&file[..length]).resume_point().unwrap();
+        for total in [file.len(), length + 4096] {
+            let mut torn = file[..length].to_vec();
+            torn.resize(total, 0);
+            let point = open(&torn).resume_point().unwrap();
+            // A piece that lost nothing but zeros is whole again.
+            assert!(point.bytes() >= cut.bytes() && !point.is_finished());
+            assert_eq!(torn[..point.bytes() as usize], file[..point.bytes() as usize]);
+            assert_eq!(verify(&torn).verdict(), Verdict::Truncated);
+        }
+        let holed = [&file[..length], &[0; 4096], &[1]].concat();
+        assert_says(open(&holed).resume_point().err(), &["corrupt"]);
+    }
+    assert!(open(&file).resume_point().unwrap().is_finished());
+}
+
+#[test]
 fn announced_commands_are_kept_before_their_hashes_come() {
     let (mut sim, mut hashes) = (start(), Vec::new());
     let mut recorder = Recorder::start(Vec::new(), &sim, recording()).unwrap();

@@ -3,48 +3,54 @@
 use std::collections::BTreeMap;
 
 use instep_core::{Error, Snapshot, StateHash, Tick};
-use instep_replay::{Evidence, Side};
+use instep_replay::{Build, Evidence, Side};
 
-use super::session::Session;
-use super::{ClientEvent, Local};
-use crate::log::LeadUp;
+use super::verified::Verified;
+use crate::protocol::Welcome;
+use crate::sim_factory::SimFactory;
+use crate::tick_log::LeadUp;
 
-pub(super) struct Witness {
-    pub(super) first_tick: Tick,
+pub(super) struct OwnSide {
+    first_tick: Tick,
     /// The right hash of that tick, and our own.
     hashes: [StateHash; 2],
     /// Our state at that tick, or the first after it that was kept. A fault leaves none.
-    pub(super) state: Option<Snapshot>,
+    state: Option<Snapshot>,
     fault: Option<String>,
     lead_up: LeadUp,
 }
 
-impl Session {
-    pub(super) fn bear_witness(&mut self, local: &dyn Local, tick: Tick, right: StateHash) {
-        let (Some(log), Some(view)) = (&self.log, local.view()) else { return };
-        let Some(own) = log.entry(tick).and_then(|entry| entry.hash) else { return };
-        let kept = self.history.at_or_after(tick).cloned();
-        let state = kept.or_else(|| self.fault.is_none().then(|| view.snapshot()));
-        let last = state.as_ref().map_or(tick, Snapshot::tick);
-        let Some(mut lead_up) = log.whole_lead_up(last) else { return };
+impl OwnSide {
+    /// Keeps what shows that our hash of a tick was not `right`.
+    pub(super) fn capture(verified: &Verified, tick: Tick, right: StateHash) -> Option<OwnSide> {
+        let (own, fault) = (verified.log().entry(tick)?.hash?, verified.fault().map(str::to_owned));
+        let kept = verified.kept_at_or_after(tick).cloned();
+        let state = kept.or_else(|| fault.is_none().then(|| verified.peer().snapshot()));
+        let mut lead_up = verified.log().whole_lead_up(state.as_ref().map_or(tick, Snapshot::tick));
         // From the first wrong tick on, the log has our hashes, and not the match's.
         let sound = tick.since(lead_up.keyframe.tick) as usize - 1;
         for (place, entry) in lead_up.entries.iter_mut().enumerate().skip(sound) {
             entry.hash = (place == sound).then_some(right);
         }
-        let (hashes, fault) = ([right, own], self.fault.clone());
-        self.witness = Some(Witness { first_tick: tick, hashes, state, fault, lead_up });
-        self.tell(ClientEvent::Desync { tick });
+        Some(OwnSide { first_tick: tick, hashes: [right, own], state, fault, lead_up })
     }
 
-    pub(super) fn evidence(&self, local: &dyn Local) -> Result<Option<Evidence>, Error> {
-        let (Some(witness), Some(welcome), Some(setup)) =
-            (&self.witness, &self.welcome, &self.setup)
-        else {
-            return Ok(None);
-        };
-        let Witness { first_tick, hashes: [right, own], state, fault, lead_up } = witness;
-        let replay = lead_up.replay(&local.restorer(setup), welcome.build.clone())?;
+    pub(super) fn first_tick(&self) -> Tick {
+        self.first_tick
+    }
+
+    pub(super) fn state(&self) -> Option<&Snapshot> {
+        self.state.as_ref()
+    }
+
+    pub(super) fn to_evidence(
+        &self,
+        welcome: &Welcome,
+        build: &Build,
+        factory: &SimFactory,
+    ) -> Result<Evidence, Error> {
+        let OwnSide { first_tick, hashes: [right, own], state, fault, lead_up } = self;
+        let replay = lead_up.replay(factory, welcome.build.clone())?;
         let (role, tick) = (welcome.role, state.as_ref().map_or(*first_tick, Snapshot::tick));
         let mut notes = BTreeMap::from_iter(fault.clone().map(|text| ("fault".to_owned(), text)));
         notes
@@ -59,11 +65,11 @@ impl Session {
         let hash = state.as_ref().map_or(*own, Snapshot::hash);
         let mut sides = [
             Side::new(name, welcome.build.clone(), *right),
-            Side::new(role.to_string(), self.hello.build.clone(), hash),
+            Side::new(role.to_string(), build.clone(), hash),
         ];
         sides[1].snapshot = state.clone();
         let mut evidence = Evidence::new(tick, sides, replay);
         (evidence.is_first_tick, evidence.notes) = (tick == *first_tick, notes);
-        Ok(Some(evidence))
+        Ok(evidence)
     }
 }

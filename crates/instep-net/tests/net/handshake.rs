@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use instep_core::{Game, Player, Presence};
+use instep_core::{Fingerprint, Game, Player, Presence};
 use instep_net::netsim::{Action, Netsim};
 use instep_net::protocol::ToServer;
 use instep_net::{
-    Client, ClientConfig, ClientEvent, ClientStatus, Keys, Lane, Link, Mode, Reason, Role, Server,
-    ServerConfig, ServerEvent,
+    Client, ClientEvent, ClientStatus, Keys, Link, Mode, Reason, Role, ServerConfig, ServerEvent,
 };
 
 use crate::herd::*;
@@ -20,7 +19,7 @@ fn a_refusal_names_the_protocol_game_rules_or_schema_that_differs() {
         .with_game(2, &Herd::OlderRules.game())
         .with_game(3, &Herd::OtherSchema.game());
     session.tamper(4, |mut hello| {
-        hello[1] = 9;
+        hello[1] = 1;
         // Another version may well have other fields.
         hello.truncate(11);
         vec![hello]
@@ -35,7 +34,7 @@ fn a_refusal_names_the_protocol_game_rules_or_schema_that_differs() {
         "version 2 of `herd`, and the client has versions 1 to 1",
     );
     assert_told(&report, 3, Reason::Incompatible, "extra");
-    assert_told(&report, 4, Reason::Incompatible, "protocol 1, and the client protocol 9");
+    assert_told(&report, 4, Reason::Incompatible, "protocol 2, and the client protocol 1");
     let is_heard = |event: &ServerEvent| matches!(event, ServerEvent::Left { farewell, .. } if farewell.text.contains("extra"));
     assert!(session.server_events().iter().any(is_heard));
     assert_eq!(diary(&mut session, 0).presence, [(Player::new(0), Presence::Joined)]);
@@ -123,39 +122,6 @@ fn a_delayed_spectator_never_sees_a_tick_early_even_as_it_joins() {
             }
         }
         assert_eq!(agreed(&mut session).finishers().count(), 4);
-    }
-}
-
-/// A server and its clients, joined by nothing slower than a call.
-struct Room {
-    server: Server,
-    clients: Vec<(Link, Client<Call>)>,
-}
-
-impl Room {
-    fn new(config: ServerConfig) -> Room {
-        let game = Herd::Sound.game();
-        Room {
-            server: Server::new(&game, game.start(setup(4)).unwrap(), config).unwrap(),
-            clients: Vec::new(),
-        }
-    }
-
-    fn enter(&mut self, pass: instep_net::Pass) -> &Client<Call> {
-        let mut client = Client::new(&Herd::Sound.game(), ClientConfig::new(pass));
-        client.connect(ms(0));
-        self.clients.push((self.server.connect(ms(0)), client));
-        for lane in [Lane::Live, Lane::Bulk].repeat(4) {
-            for (link, client) in &mut self.clients {
-                std::iter::from_fn(|| client.poll_transmit(lane))
-                    .for_each(|sent| self.server.receive(ms(0), *link, &sent));
-                self.server.advance(ms(0));
-                std::iter::from_fn(|| self.server.poll_transmit(*link, lane))
-                    .for_each(|sent| client.receive(ms(0), &sent));
-                client.advance(ms(0));
-            }
-        }
-        &self.clients.last().unwrap().1
     }
 }
 
@@ -266,4 +232,45 @@ fn the_host_reads_each_peers_round_trip_lag_bytes_and_resyncs() {
     assert_eq!(peers.iter().map(|peer| peer.resyncs).collect::<Vec<_>>(), [0, 1, 0]);
     assert!(peers[1].bulk_bytes_sent > peers[0].bulk_bytes_sent && peers[0].live_bytes_sent > 2200);
     assert!(peers[1].bytes_received > 1700);
+}
+
+#[test]
+fn players_of_one_match_do_not_join_another_with_the_same_keys_and_setup() {
+    for (mode, ticks) in MODES.into_iter().flat_map(|mode| [(mode, 0), (mode, 30)]) {
+        let keys = Keys::new([1; 32]);
+        let mut config = ServerConfig::new(&keys, 1);
+        (config.mode, config.uses_threads) = (mode, false);
+        let [mut first, mut second] = [config.clone(), config].map(Room::new);
+        for room in [&mut first, &mut second] {
+            room.enter(keys.pass(Role::Player(0)));
+            room.run_ticks(ticks);
+        }
+        let farewell = second.admit(first.clients.remove(0).1).farewell().unwrap();
+        assert!(farewell.reason == Reason::Incompatible && farewell.text.contains("another match"));
+        // Nor does it unseat the rightful player.
+        assert_eq!(second.clients[0].1.status(), ClientStatus::Playing);
+    }
+}
+
+#[test]
+fn an_asset_is_left_out_only_if_all_bits_of_its_fingerprint_are_the_same() {
+    let map = noise(1, 100_000);
+    let real = Fingerprint::of(&map).to_string();
+    let twin: Fingerprint = format!("{}{}", &real[..16], "1".repeat(48)).parse().unwrap();
+    let setup = setup(4).with_bytes("map", map);
+    let mut session = Netsim::new(&Herd::Sound.game(), setup, plan(Mode::Authority, 1, 5)).unwrap();
+    forge(&mut session, 0, move |mut message| {
+        if let ToServer::Hello(hello) = &mut message {
+            hello.assets.push(twin);
+        }
+        vec![message]
+    });
+    assert!(agreed(&mut session).peers[0].bulk_bytes > 100_000);
+}
+
+#[test]
+fn a_hello_with_as_many_assets_as_count_is_within_the_limit() {
+    let mut plan = plan(Mode::Authority, 1, 5);
+    plan.client.assets = (0..5000).map(|seed| noise(seed, 9).into()).collect();
+    agreed(&mut quiet(plan, 4));
 }

@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 type Work<T> = Box<dyn FnMut() -> Poll<T> + Send>;
 
 /// Work that ends in a `T`.
-pub(super) enum Chore<T> {
+pub(super) enum Job<T> {
     Sliced(Work<T>),
     /// The thread gives up once the second field is dropped.
     Threaded(
@@ -17,14 +17,14 @@ pub(super) enum Chore<T> {
     ),
 }
 
-impl<T: Send + 'static> Chore<T> {
-    pub(super) fn sliced(is_threaded: bool, mut work: Work<T>) -> Chore<T> {
+impl<T: Send + 'static> Job<T> {
+    pub(super) fn sliced(is_threaded: bool, mut work: Work<T>) -> Job<T> {
         if !is_threaded {
-            return Chore::Sliced(work);
+            return Job::Sliced(work);
         }
         let interest = Arc::new(());
         let is_wanted = Arc::downgrade(&interest);
-        let thread = thread::Builder::new().name("instep-chore".to_owned()).spawn(move || {
+        let thread = thread::Builder::new().name("instep-job".to_owned()).spawn(move || {
             while is_wanted.strong_count() > 0 {
                 if let Poll::Ready(result) = work() {
                     return Some(result);
@@ -32,21 +32,21 @@ impl<T: Send + 'static> Chore<T> {
             }
             None
         });
-        Chore::Threaded(thread.ok(), interest)
+        Job::Threaded(thread.ok(), interest)
     }
 
-    pub(super) fn whole(is_threaded: bool, work: impl FnOnce() -> T + Send + 'static) -> Chore<T> {
+    pub(super) fn whole(is_threaded: bool, work: impl FnOnce() -> T + Send + 'static) -> Job<T> {
         let mut work = Some(work);
         let slice = move || work.take().map_or(Poll::Pending, |work| Poll::Ready(work()));
-        Chore::sliced(is_threaded, Box::new(slice))
+        Job::sliced(is_threaded, Box::new(slice))
     }
 
     /// Once it is ready, it must not be asked again. It gives none if its thread failed.
     pub(super) fn poll(&mut self) -> Poll<Option<T>> {
         match self {
-            Chore::Sliced(work) => work().map(Some),
-            Chore::Threaded(Some(thread), _) if !thread.is_finished() => Poll::Pending,
-            Chore::Threaded(thread, _) => {
+            Job::Sliced(work) => work().map(Some),
+            Job::Threaded(Some(thread), _) if !thread.is_finished() => Poll::Pending,
+            Job::Threaded(thread, _) => {
                 Poll::Ready(thread.take().and_then(|thread| thread.join().ok()?))
             }
         }

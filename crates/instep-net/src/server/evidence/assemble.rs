@@ -1,11 +1,11 @@
-//! The making of one evidence file, a slice at a time.
+//! Making one evidence file, a slice at a time.
 
-use instep_core::{Error, Fingerprint, Snapshot};
+use instep_core::{AnySim, Error, Fingerprint, Input, Snapshot, Tick};
 use instep_replay::Evidence;
 use instep_replay::wire::unpack_snapshot;
 
-use crate::engine::{Engine, Restorer};
-use crate::log::LeadUp;
+use crate::sim_factory::SimFactory;
+use crate::tick_log::{Entry, LeadUp};
 
 /// Without a thread, a rebuild runs this many ticks in each call.
 const REBUILT_TICKS_A_SLICE: usize = 2;
@@ -15,26 +15,33 @@ pub(super) struct File {
     pub(super) has_peers_side: bool,
 }
 
-pub(super) struct Dossier {
+pub(super) struct Assembler {
     pub(super) evidence: Evidence,
     pub(super) uploads: [Option<Vec<u8>>; 2],
+    /// For a command that panicked, the inputs that make its tick panic again.
+    pub(super) faulting: Option<Vec<Input>>,
     /// From as near the match's start as is known.
     pub(super) lead_up: LeadUp,
     /// From the last keyframe, where the reference's state is to be made here.
     pub(super) rebuild: Option<LeadUp>,
-    pub(super) engine: Option<Box<dyn Engine>>,
+    pub(super) sim: Option<AnySim>,
     pub(super) setup: Fingerprint,
-    pub(super) restorer: Restorer,
+    pub(super) factory: SimFactory,
 }
 
-impl Dossier {
+impl Assembler {
     /// Does a slice of the work, and gives the file after the last.
     pub(super) fn work(&mut self) -> Result<Option<File>, Error> {
         if self.evidence.replay.is_empty() {
-            self.read_uploads();
-            self.lead_up.end_at(self.evidence.tick);
+            if let Some(inputs) = self.faulting.take() {
+                self.lead_up.end_at(Tick::new(self.evidence.tick.get() - 1));
+                self.lead_up.entries.push(Entry::undated(inputs, None));
+            } else {
+                self.read_uploads();
+                self.lead_up.end_at(self.evidence.tick);
+            }
             let build = self.evidence.sides[0].build.clone();
-            self.evidence.replay = self.lead_up.replay(&self.restorer, build)?;
+            self.evidence.replay = self.lead_up.replay(&self.factory, build)?;
             return Ok(None);
         }
         if !self.rebuild_a_slice()? {
@@ -47,24 +54,21 @@ impl Dossier {
     /// Says whether there is no more to do.
     fn rebuild_a_slice(&mut self) -> Result<bool, Error> {
         let Some(rebuild) = &self.rebuild else { return Ok(true) };
-        let Some(engine) = &mut self.engine else {
-            self.engine = Some(rebuild.sim(&self.restorer)?);
+        let Some(sim) = &mut self.sim else {
+            self.sim = Some(rebuild.sim(&self.factory)?);
             return Ok(false);
         };
         let start = rebuild.keyframe.tick;
-        let rest = &rebuild.entries[engine.view().tick().since(start) as usize..];
-        let is_true = rest
-            .iter()
-            .take(REBUILT_TICKS_A_SLICE)
-            .all(|entry| engine.run(&entry.inputs).ok() == entry.hash);
-        let tick = engine.view().tick();
+        let rest = &rebuild.entries[sim.tick().since(start) as usize..];
+        let is_true = rest.iter().take(REBUILT_TICKS_A_SLICE).all(|entry| entry.repeats_on(sim));
+        let tick = sim.tick();
         if !is_true {
             let text = format!(
                 "rebuilt from tick {start}, the server does not repeat its own hash at tick {tick}: the game keeps something outside its state"
             );
             self.evidence.notes.insert("rebuild".to_owned(), text);
         } else if tick == self.evidence.tick {
-            self.evidence.sides[0].snapshot = Some(engine.view().snapshot());
+            self.evidence.sides[0].snapshot = Some(sim.snapshot());
         }
         Ok(!is_true || rest.len() <= REBUILT_TICKS_A_SLICE)
     }

@@ -1,0 +1,285 @@
+//! One admitted peer: the messages that it sends and is sent, and the limits on both.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use instep_core::engine::{decode, encode};
+use instep_core::{Input, Player, Tick};
+use instep_replay::Build;
+
+use super::heartbeat::Heartbeat;
+use super::progress::{Need, Progress};
+use super::{Link, Mode, PeerStats};
+use crate::farewell::tidy;
+use crate::limits::RateLimit;
+use crate::outbox::Outbox;
+use crate::protocol::{Digest, FAULTED, Frame, Parcel, Piece, ToClient, ToServer, micros};
+use crate::tick_log::TickLog;
+use crate::{Farewell, Lane, Limits, MAX_SIDE_MESSAGE_BYTES, Reason, Role};
+
+pub(super) type Connections = BTreeMap<Link, Connection>;
+
+/// A message that concerns another part of the server.
+pub(super) enum Received {
+    Command {
+        seat: u8,
+        number: u32,
+        input: Input,
+    },
+    SideMessage(Vec<u8>),
+    /// The peer has restored the snapshot that it needed.
+    Restored(Need),
+    Reported(Tick),
+    Piece(Piece),
+    Answer {
+        request: u32,
+        digest: Option<Digest>,
+    },
+}
+
+pub(super) struct Connection {
+    pub(super) role: Role,
+    pub(super) build: Build,
+    pub(super) progress: Progress,
+    pub(super) heartbeat: Heartbeat,
+    outbox: Outbox,
+    /// The replies that it has been given cause for, which is all that it may send.
+    replies: u64,
+    /// The tick of the last salt that it was told of.
+    salt_announced: Tick,
+    side_messages: RateLimit,
+    live_bytes_sent: u64,
+    bulk_bytes_sent: u64,
+    bytes_received: u64,
+    resyncs: u32,
+}
+
+/// The players that run ticks, and so can vote or supply a snapshot.
+pub(super) fn running_players(
+    connections: &Connections,
+) -> impl Iterator<Item = (Link, &Connection)> + Clone {
+    let players = connections.iter().filter(|(_, peer)| peer.role != Role::Spectator);
+    players.filter(|(_, peer)| peer.progress.is_running()).map(|(&link, peer)| (link, peer))
+}
+
+/// The connection that holds a seat.
+pub(super) fn holder(connections: &Connections, seat: u8) -> Option<Link> {
+    connections.iter().find(|(_, peer)| peer.role == Role::Player(seat)).map(|(&link, _)| link)
+}
+
+impl Connection {
+    pub(super) fn new(now: Duration, role: Role, build: Build, progress: Progress) -> Connection {
+        // A returning peer reports some ticks again. Any peer may send `Over` and `Decided`.
+        let replies = u64::from(progress.sent().since(progress.verified())) + 2;
+        Connection {
+            role,
+            build,
+            progress,
+            heartbeat: Heartbeat::new(now),
+            outbox: Outbox::default(),
+            replies,
+            salt_announced: Tick::default(),
+            side_messages: RateLimit::default(),
+            live_bytes_sent: 0,
+            bulk_bytes_sent: 0,
+            bytes_received: 0,
+            resyncs: 0,
+        }
+    }
+
+    pub(super) fn send(&mut self, message: &ToClient) {
+        self.replies += match message {
+            // A pong, and a change of mind on whether the match is over. Or `Ready`, and `Decided`.
+            ToClient::Ping { .. } | ToClient::Restore { .. } => 2,
+            ToClient::Ask { .. } | ToClient::Diverged { ask: Some(_), .. } => 1,
+            _ => 0,
+        };
+        self.outbox.push(message);
+    }
+
+    pub(super) fn send_parcel(&mut self, parcel: Parcel, bytes: Arc<[u8]>) {
+        self.outbox.push_parcel(parcel, bytes);
+    }
+
+    /// Tells the peer of the next salt, once.
+    pub(super) fn announce_salt(&mut self, upcoming: Option<(Tick, u64)>) {
+        if let Some((tick, salt)) = upcoming.filter(|&(tick, _)| tick > self.salt_announced) {
+            self.salt_announced = tick;
+            self.send(&ToClient::Salt { tick, salt });
+        }
+    }
+
+    /// Tells a relay's peer how far its hashes were right, so that it can forget those states.
+    pub(super) fn announce_verified(&mut self) {
+        if let Some(tick) = self.progress.take_newly_verified() {
+            self.send(&ToClient::Agreed { tick });
+        }
+    }
+
+    /// Gives up the peer's state, and any snapshot that is on its way to it.
+    pub(super) fn abandon_state(&mut self, now: Duration, need: Need, from: Tick) {
+        self.progress.abandon(now, need, from);
+        self.outbox.cancel_snapshots();
+    }
+
+    /// The next message for a lane. Frames come from the log, so no peer has its own copy of them.
+    pub(super) fn poll_transmit(
+        &mut self,
+        lane: Lane,
+        log: &TickLog,
+        horizon: Tick,
+        mode: Mode,
+    ) -> Option<Vec<u8>> {
+        if lane == Lane::Bulk {
+            let message = encode(&ToClient::Piece(self.outbox.pop_piece()?));
+            self.bulk_bytes_sent += message.len() as u64;
+            return Some(message);
+        }
+        let message = self.outbox.pop().or_else(|| {
+            let entry = log.entry(self.progress.sent() + 1)?;
+            let tick = self.progress.take_frame(horizon)?;
+            self.replies += 1;
+            // A relay's peer is told of its desync, and does not look for it.
+            let hash = entry.hash.filter(|_| mode == Mode::Authority);
+            let (due_micros, inputs) = (micros(entry.due), entry.inputs.to_vec());
+            Some(encode(&ToClient::Frame(Frame { tick, due_micros, hash, inputs })))
+        })?;
+        self.live_bytes_sent += message.len() as u64;
+        Some(message)
+    }
+
+    pub(super) fn receive(
+        &mut self,
+        now: Duration,
+        bytes: &[u8],
+        log: &TickLog,
+        limits: &Limits,
+    ) -> Result<Option<Received>, Farewell> {
+        self.heartbeat.hear(now);
+        self.bytes_received += bytes.len() as u64;
+        let unreadable = |cause| Farewell::protocol(format!("a message cannot be read: {cause}"));
+        match decode(bytes).map_err(unreadable)? {
+            ToServer::Hello(_) => Err(Farewell::protocol("it said hello twice")),
+            ToServer::Goodbye(Farewell { reason, text }) => {
+                let reason = if reason == Reason::Incompatible { reason } else { Reason::Left };
+                Err(Farewell::new(reason, text))
+            }
+            ToServer::Command { number, bytes } => {
+                let no_seat = || Farewell::protocol("a spectator gave a command");
+                let seat = self.role.seat().ok_or_else(no_seat)?;
+                let input = Input::from_bytes(Player::new(seat), bytes);
+                Ok(Some(Received::Command { seat, number, input }))
+            }
+            ToServer::Say(bytes) => {
+                let most = limits.side_messages_per_second;
+                if !self.side_messages.take(now, most, Duration::from_secs(1))
+                    || bytes.len() > MAX_SIDE_MESSAGE_BYTES
+                {
+                    return Err(Farewell::limit(format!(
+                        "side messages are limited to {most} a second, of {MAX_SIDE_MESSAGE_BYTES} bytes"
+                    )));
+                }
+                Ok(Some(Received::SideMessage(bytes)))
+            }
+            ToServer::Piece(piece) => Ok(Some(Received::Piece(piece))),
+            reply => self.take_reply(now, reply, log),
+        }
+    }
+
+    fn take_reply(
+        &mut self,
+        now: Duration,
+        reply: ToServer,
+        log: &TickLog,
+    ) -> Result<Option<Received>, Farewell> {
+        let unasked = || Farewell::limit("it sent more replies than there were questions");
+        self.replies = self.replies.checked_sub(1).ok_or_else(unasked)?;
+        let (present, progress) = (self.progress.epoch(), &mut self.progress);
+        Ok(match reply {
+            ToServer::Ready { epoch } if epoch == present => {
+                let need = progress.finish_loading(log.head());
+                self.resyncs += u32::from(need == Some(Need::Repair));
+                need.map(Received::Restored)
+            }
+            ToServer::Report { epoch, tick, hash } if epoch == present => {
+                progress.take_report(now, (tick, hash), log)?;
+                Some(Received::Reported(tick))
+            }
+            ToServer::Fault { epoch, tick, text } if epoch == present => {
+                progress.take_report(now, (tick, FAULTED), log)?;
+                progress.claims.fault = Some(tidy(&text));
+                Some(Received::Reported(tick))
+            }
+            ToServer::Over { epoch, tick } if epoch == present => {
+                progress.claims.over_at = tick;
+                None
+            }
+            ToServer::Decided { epoch, tick } if epoch == present => {
+                progress.claims.decided_at.get_or_insert(tick);
+                None
+            }
+            ToServer::Pong { sent_micros } => {
+                self.heartbeat.take_pong(now, sent_micros)?;
+                None
+            }
+            ToServer::Digest { ask, digest } => {
+                Some(Received::Answer { request: ask, digest: Some(digest) })
+            }
+            ToServer::Lack { ask } => Some(Received::Answer { request: ask, digest: None }),
+            // It is about a state that has since been given up.
+            _ => None,
+        })
+    }
+
+    pub(super) fn check_unread(&self, limits: &Limits) -> Result<(), Farewell> {
+        let most = limits.unread_bytes;
+        if self.outbox.live_bytes() > most {
+            return Err(Farewell::limit(format!("it left {most} bytes unread")));
+        }
+        Ok(())
+    }
+
+    /// Pings the peer if that is due. It fails if the peer is silent, far behind, or does not read.
+    pub(super) fn tend(
+        &mut self,
+        now: Duration,
+        log: &TickLog,
+        delay: Duration,
+        limits: &Limits,
+    ) -> Result<(), Farewell> {
+        let Limits { silence, lag, .. } = *limits;
+        if self.heartbeat.silence(now) > silence {
+            let text = format!("nothing was heard from it for {silence:?}");
+            return Err(Farewell::new(Reason::Silent, text));
+        }
+        if self
+            .progress
+            .owing_since(log, delay)
+            .is_some_and(|since| now.saturating_sub(since) > lag)
+        {
+            return Err(Farewell::limit(format!("it fell more than {lag:?} behind")));
+        }
+        if let Some(ping) = self.heartbeat.take_ping(now) {
+            self.send(&ping);
+        }
+        self.check_unread(limits)
+    }
+
+    /// `held_elsewhere` is the memory that other parts of the server hold for this peer.
+    pub(super) fn stats(&self, link: Link, horizon: Tick, held_elsewhere: usize) -> PeerStats {
+        PeerStats {
+            link,
+            role: self.role,
+            build: self.build.clone(),
+            is_running: self.progress.is_running(),
+            round_trip: self.heartbeat.round_trip().unwrap_or_default(),
+            lag_ticks: horizon.since(self.progress.reported()),
+            live_bytes_sent: self.live_bytes_sent,
+            bulk_bytes_sent: self.bulk_bytes_sent,
+            bytes_received: self.bytes_received,
+            held_bytes: self.outbox.live_bytes() + held_elsewhere,
+            resyncs: self.resyncs,
+        }
+    }
+}
