@@ -48,7 +48,7 @@ pub fn snapshot(draft: &[u8]) -> Vec<u8> {
         [
             &sealed(&[
                 b"INSTEPSN",
-&format,
+                &format,
                 &hash.to_le_bytes(),
                 &section(header),
                 &section(state),

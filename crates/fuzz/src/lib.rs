@@ -17,7 +17,9 @@ const TICKS: u32 = 4;
 pub static GAME: LazyLock<Game<Command>> = LazyLock::new(|| {
     let game = skirmish::game().unwrap();
     let options = game.options().clone().with_max_entities(MAX_ENTITIES);
-    game.with_options(options.with_max_state_bytes(MAX_STATE_BYTES).with_max_tick_work(MAX_TICK_WORK))
+    game.with_options(
+        options.with_max_state_bytes(MAX_STATE_BYTES).with_max_tick_work(MAX_TICK_WORK),
+    )
 });
 
 pub static SETUP: LazyLock<Setup> =
