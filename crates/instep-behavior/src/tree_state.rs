@@ -164,6 +164,11 @@ impl Codec<Mind> for MindCodec {
     }
 
     #[inline(always)]
+    fn overhead(&self, mind: &Mind) -> u64 {
+        VARIABLE_BYTES * mind.board().len() as u64
+    }
+
+    #[inline(always)]
     fn prefetch(&self, mind: &Mind) {
         if let Some(heap) = mind.heap.as_deref().map(std::slice::from_ref) {
             // It may lie across two cache lines.

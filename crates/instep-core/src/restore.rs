@@ -81,6 +81,7 @@ pub(crate) fn load(view: &mut View, body: &Body, numbers: &RowNumbers) -> Result
             )));
         }
     }
+    view.context.meter.measure_state(body.state_bytes() as u64);
     for (singleton, bytes) in view.store.types.singletons.iter().zip(&body.singletons) {
         singleton
             .decode(&mut view.store.world, bytes, numbers)
@@ -117,8 +118,9 @@ fn load_rows(
     let jobs = table.components.iter().zip(&table.columns).collect();
     let decoded = view.context.options.map(jobs, |(&place, encoded)| {
         let index = usize::from(place);
-        let values =
-            types.components[index].decode(encoded, rows, numbers).map_err(|(row, cause)| {
+        let values = types.components[index]
+            .decode(encoded, rows, numbers, &view.context.meter)
+            .map_err(|(row, cause)| {
                 let (key, id) = (&types.schema.components[index].key, table.ids[row as usize]);
                 refusal(format!("`{key}` of entity {id}"), cause, numbers)
             });

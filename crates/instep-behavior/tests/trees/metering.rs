@@ -21,11 +21,15 @@ fn switch(forest: Asset<'_, Forest>, mut minds: Query<'_, &mut Mind>) {
     }
 }
 
-fn start(body: &str, options: RunOptions) -> Result<Sim<Nothing>, Error> {
+fn game() -> Game<Nothing> {
     let trees = Trees::new(Nodes::<(), ()>::default()).file("main");
     let game = Game::builder("test").module(trees).on_start(spawn).system(Phase::Input, switch);
+    game.build().unwrap()
+}
+
+fn start(body: &str, options: RunOptions) -> Result<Sim<Nothing>, Error> {
     let setup = Setup::seeded(0).with_text("main", &Text::new("main", file(body))?);
-    game.build()?.with_options(options).start(setup)
+    game().with_options(options).start(setup)
 }
 
 /// The work of the third tick, for each agent. It must not depend on batches or threads.
@@ -121,6 +125,9 @@ fn a_fresh_blackboard_counts_from_when_it_is_made() {
     let variables =
         format!("<Fallback>{OK}{}</Fallback>", script(&numbered(1000, |n| format!("v{n};"))));
     assert_says(start(&variables, limited()), &["bytes of state"]);
+    let save = start(&variables, RunOptions::default()).unwrap().snapshot();
+    assert!(save.state_bytes() < 1 << 19);
+    assert_says(game().with_options(limited()).restore(&save), &["bytes of state"]);
     let literals = numbered(9, |n| format!(" p{n}='{}'", "a".repeat(4000)));
     let next = tree("Next", &format!("<SubTree ID='T'{literals}/>")) + &tree("T", &script("1 / 0"));
     assert_says(

@@ -32,6 +32,13 @@ pub trait Codec<T>: Send + Sync + 'static {
         None
     }
 
+    /// For a value that is not [`padded`](Codec::padded): the bytes that it counts for toward the limit
+    /// on a state's size, beyond its encoding. It is for parts that take far more memory than bytes.
+    #[inline(always)]
+    fn overhead(&self, _: &T) -> u64 {
+        0
+    }
+
     /// Asks for what a value holds on the heap, which is about to be encoded.
     fn prefetch(&self, value: &T);
 

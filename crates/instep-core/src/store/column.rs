@@ -18,7 +18,7 @@ use crate::state::row_names::RowNumbers;
 use crate::state::shape::{Shape, Shaper};
 use crate::state::writer::{Digester, TooNew, Writer};
 use crate::versions::Versions;
-use crate::{Component, Id};
+use crate::{Component, Id, Meter};
 
 /// What a value holds on the heap is asked for this many rows before it is hashed.
 const HEAPS_AHEAD: usize = 8;
@@ -38,6 +38,7 @@ pub(crate) trait ComponentType: Send + Sync {
         encoded: &Encoded,
         rows: &[u32],
         numbers: &RowNumbers,
+        meter: &Meter,
     ) -> Result<Decoded, (u32, Malformed)>;
 
     fn insert(&self, world: &mut World, entities: &[Entity], values: Decoded);
@@ -90,6 +91,7 @@ impl<T: Component, C: Codec<T>> ComponentType for Registered<T, C> {
         encoded: &Encoded,
         rows: &[u32],
         numbers: &RowNumbers,
+        meter: &Meter,
     ) -> Result<Decoded, (u32, Malformed)> {
         let mut values = Vec::with_capacity(rows.len());
         for &row in rows {
@@ -97,7 +99,11 @@ impl<T: Component, C: Codec<T>> ComponentType for Registered<T, C> {
                 Reader::new(encoded.row(row as usize), self.0.version).with_rows(numbers);
             let value =
                 self.0.codec.decode(&mut from).and_then(|value| from.finish().map(|()| value));
-            values.push(Stored(value.map_err(|cause| (row, cause))?));
+            let value = value.map_err(|cause| (row, cause))?;
+            if let overhead @ 1.. = self.0.codec.overhead(&value) {
+                meter.allocate(overhead);
+            }
+            values.push(Stored(value));
         }
         Ok(Box::new(values))
     }
@@ -184,6 +190,7 @@ impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
             if let Some(later) = self.values.get(first + row + HEAPS_AHEAD) {
                 codec.prefetch(&later.0);
             }
+            spool.hashed_bytes += codec.overhead(&values[row].0);
             let mut out = Digester::new(&mut spool.bytes, version);
             codec.encode(&values[row].0, &mut out);
             match out.finish()? {
