@@ -19,8 +19,8 @@ use crate::{Forest, Mind, Nodes, Outline, Sketch, TreeId, Unknown, v1};
 /// The module that runs behaviour trees, for agents `A` that read the world through `P`.
 ///
 /// Every entity that has a [`Mind`] ticks its tree once a tick, in parallel with the others. It must
-/// have the components of `A`, or the match stops with a fault that names the missing one. A despawn
-/// first halts the agent's running leaves.
+/// have the components of `A`, or the match stops with a fault that names the missing one. Despawning
+/// an agent, or removing its `Mind`, first halts its running leaves.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/trees.md"))]
 pub struct Trees<A, P> {
     nodes: Nodes<A, P>,
@@ -127,6 +127,10 @@ where
             .asset(forest)
             .asset(self.nodes.functions.clone());
         builder.system(Phase::Think, think::<A, P>).before_despawn(halt_leaving::<A, P>);
+        // The test harness stops an agent by removing its Mind, and must see no halt for that.
+        if !self.nodes.functions.reports_status {
+            builder.before_remove::<Mind, _>(halt_leaving::<A, P>);
+        }
         builder.before_upgrade(upgrade_minds::<A, P>);
         Ok(())
     }

@@ -117,8 +117,7 @@ impl Mind {
     /// Changes trees. When trees next run, the old one's running leaves are halted, and the new
     /// tree starts with an empty blackboard.
     ///
-    /// Use this, with a tree that does nothing, to stop an agent. Overwriting or removing the component
-    /// drops the tree's state without calling any halt handler.
+    /// Writing another `Mind` over this one is a plain write of state, which calls no halt handler.
     pub fn switch_to(&mut self, tree: TreeId) {
         self.next = Some(tree);
     }

@@ -319,6 +319,13 @@ impl Builder {
         self.add(When::BeforeDespawn, Declared::system(system))
     }
 
+    /// As [`Builder::before_despawn`], for entities that are about to lose `C` to
+    /// [`Spawner::remove`](crate::Spawner::remove).
+    #[doc(hidden)]
+    pub fn before_remove<C: Component, M>(&mut self, system: impl System<M>) -> &mut Builder {
+        self.add(When::BeforeRemove(TypeId::of::<C>()), Declared::system(system))
+    }
+
     /// Adds a check that runs on every restore. Use it for what the types cannot promise, such as that
     /// an index is in range. If it gives an error, the snapshot is refused.
     pub fn check_restored(&mut self, check: fn(&View) -> Result<(), Error>) -> &mut Builder {

@@ -14,7 +14,7 @@ use crate::system::carried::Carried;
 use crate::system::context::{Context, lock};
 use crate::system::declared::Bound;
 use crate::system::queues::Queues;
-use crate::{Fault, Outcome, RunOptions, StateHash, Tick, View};
+use crate::{Fault, Id, Outcome, RunOptions, StateHash, Tick, View};
 
 /// What one call of a system or a handler costs on the meter.
 const CALL_WORK: u64 = 8;
@@ -157,6 +157,8 @@ impl Runner {
         self.call(system, effect);
         self.deliver(stage);
         if self.rules.schedule.systems[system].access.spawns {
+            self.announce_removals(stage);
+            self.running = Some(system);
             self.apply_changes();
             self.apply_despawns(stage);
             let first = self.left_incomplete.or(Some(system));
@@ -193,12 +195,38 @@ impl Runner {
         }
     }
 
+    fn announce_removals(&mut self, stage: Option<usize>) {
+        let removals = std::mem::take(&mut lock(&self.view.context.pending).removals);
+        if removals.is_empty() {
+            return;
+        }
+        for &(component, hook) in &Arc::clone(&self.rules).schedule.before_remove {
+            let losers = removals.iter().filter(|(removed, _)| *removed == component);
+            self.run_hooks(&[hook], losers.map(|&(_, id)| id).collect(), stage);
+        }
+    }
+
     fn apply_despawns(&mut self, stage: Option<usize>) {
+        let despawns = std::mem::take(&mut lock(&self.view.context.pending).despawns);
+        let leaving =
+            self.run_hooks(&Arc::clone(&self.rules).schedule.before_despawn, despawns, stage);
+        let View { store, context, .. } = &mut self.view;
+        for entity in leaving.into_iter().filter_map(|id| context.directory.remove(id)) {
+            store.world.despawn(entity);
+        }
+    }
+
+    /// Shows the hooks those of the entities that exist, and gives them back.
+    fn run_hooks(
+        &mut self,
+        hooks: &[usize],
+        mut leaving: Vec<Id>,
+        stage: Option<usize>,
+    ) -> Vec<Id> {
         let context = &mut self.view.context;
-        let mut leaving = std::mem::take(&mut lock(&context.pending).despawns);
         leaving.retain(|&id| context.directory.contains(id));
         if leaving.is_empty() {
-            return;
+            return leaving;
         }
         leaving.sort_unstable();
         leaving.dedup();
@@ -208,16 +236,12 @@ impl Runner {
             effects.contains(effect)
                 && stage.is_some_and(|stage| schedule.missed_by(effect, stage).is_some())
         };
-        let hooks = schedule.before_despawn.iter().copied();
-        for system in schedule.early_refreshes(stage).chain(hooks) {
+        for system in schedule.early_refreshes(stage).chain(hooks.iter().copied()) {
             self.call(system, 0);
             lock(&self.view.context.inbox).move_some_to(&mut self.late, is_late);
             self.deliver(None);
         }
-        let View { store, context, .. } = &mut self.view;
-        for entity in context.leaving.drain(..).filter_map(|id| context.directory.remove(id)) {
-            store.world.despawn(entity);
-        }
+        std::mem::take(&mut self.view.context.leaving)
     }
 
     /// Hashes the state, and lets the World forget what only its change tracking wanted.

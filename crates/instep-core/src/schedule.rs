@@ -51,6 +51,8 @@ pub(crate) enum When {
     Refresh(Phase, DerivedType),
     Handle(Phase),
     BeforeDespawn,
+    /// Before the component of this type is removed.
+    BeforeRemove(TypeId),
 }
 
 /// One stop of the stepper: a system, or all the handlers of a phase.
@@ -81,6 +83,7 @@ pub(crate) struct Schedule {
     pub(crate) systems: Vec<Declared>,
     pub(crate) once: Vec<(Occasion, usize)>,
     pub(crate) before_despawn: Vec<usize>,
+    pub(crate) before_remove: Vec<(TypeId, usize)>,
     pub(crate) stages: Vec<Stage>,
     /// The stages up to the last refresh of anything that a `before_despawn` system reads.
     stages_before_hooks: usize,
@@ -101,6 +104,7 @@ impl Schedule {
                 When::Handle(phase) => schedule.add_handler(phase, place, &system.name),
                 When::Once(occasion) => schedule.once.push((occasion, place)),
                 When::BeforeDespawn => schedule.before_despawn.push(place),
+                When::BeforeRemove(component) => schedule.before_remove.push((component, place)),
             }
             schedule.systems.push(system);
         }
@@ -123,11 +127,15 @@ impl Schedule {
                 }
             }
         }
-        let hooks = schedule.before_despawn.iter().map(|&hook| &schedule.systems[hook].access);
+        let hooks = schedule.hooks().map(|hook| &schedule.systems[hook].access);
         let refreshes =
             hooks.flat_map(|access| access.uses()).filter_map(|used| schedule.refresh_of(used));
         schedule.stages_before_hooks = refreshes.max().map_or(0, |stage| stage + 1);
         schedule
+    }
+
+    fn hooks(&self) -> impl Iterator<Item = usize> {
+        self.before_despawn.iter().copied().chain(self.before_remove.iter().map(|&(_, hook)| hook))
     }
 
     fn refresh_of(&self, used: &Use) -> Option<usize> {
@@ -202,7 +210,7 @@ impl Schedule {
         let refresh = self.refresh_of(used);
         // A despawn brings the refresh forward, and a save that is upgraded has just been restored.
         let is_fresh = stage > refresh
-            || self.before_despawn.contains(&system)
+            || self.hooks().any(|hook| hook == system)
             || self.once.contains(&(Occasion::BeforeUpgrade, system));
         match (used.source, used.writes) {
             (Source::Derived, true) if stage != refresh => {
@@ -224,7 +232,7 @@ impl Schedule {
 
     fn misplacement(&self, stage: Option<usize>, system: usize) -> Option<String> {
         let access = &self.systems[system].access;
-        let is_hook = self.before_despawn.contains(&system);
+        let is_hook = self.hooks().any(|hook| hook == system);
         let is_upgrade =
             self.once.iter().any(|&(when, other)| other == system && when != Occasion::Start);
         let mistake = match stage.map(|stage| &self.stages[stage].work) {

@@ -1,6 +1,6 @@
-//! An agent that lacks part of its row, and one whose tree an upgrade halts.
+//! An agent that lacks part of its row, and one whose tree a removal or an upgrade halts.
 
-use instep_behavior::{Forest, Leaf, Nodes, Status, Trees};
+use instep_behavior::{Forest, Leaf, Mind, Nodes, Status, Trees};
 use instep_core::{
     Asset, Effects, Game, Id, Inputs, Phase, Player, RulesVersion, Setup, Sim, SingleMut, Snapshot,
     Spawner, Text,
@@ -32,6 +32,7 @@ enum Order {
     Hire,
     HireWithoutSpade,
     TakeSpade(Id),
+    Retire(Id),
 }
 
 fn obey(orders: Inputs<'_, Order>, forest: Asset<'_, Forest>, mut spawner: Spawner<'_>) {
@@ -41,6 +42,10 @@ fn obey(orders: Inputs<'_, Order>, forest: Asset<'_, Forest>, mut spawner: Spawn
             Order::Hire => _ = spawner.spawn((mind(), Spade)),
             Order::HireWithoutSpade => _ = spawner.spawn((mind(), Hat)),
             Order::TakeSpade(id) => spawner.remove::<Spade>(*id),
+            Order::Retire(id) => {
+                spawner.remove::<Spade>(*id);
+                spawner.remove::<Mind>(*id);
+            }
         }
     }
 }
@@ -100,6 +105,19 @@ fn the_effects_of_a_halt_in_an_upgrade_arrive_once_in_the_next_tick() {
                 sim.step(&[]).unwrap();
                 assert_eq!(sim.single::<Quitters>().0, wanted);
             }
+        }
+    }
+}
+
+#[test]
+fn removing_a_mind_halts_its_leaves_once() {
+    let digger = Id::new(1).unwrap();
+    for (setup, wanted) in [(setup("<Dig/>"), vec![Some(digger)]), (released("<Dig/>"), vec![])] {
+        let mut sim = with_digger(setup);
+        for _ in 0..2 {
+            sim.step(&[0; 2].map(|_| (Player::HOST, Order::Retire(digger)))).unwrap();
+            assert_eq!(sim.single::<Quitters>().0, wanted);
+            assert!(sim.get::<Mind>(digger).is_none());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Spawns, changes and despawns that wait for their system to return.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
@@ -44,6 +44,8 @@ pub(crate) struct Pending {
     /// How many entities wait in `spawns`.
     pub(crate) spawned: usize,
     pub(crate) changes: Vec<(Id, Change)>,
+    /// The components that `changes` will remove, by type.
+    pub(crate) removals: Vec<(TypeId, Id)>,
     pub(crate) despawns: Vec<Id>,
 }
 

@@ -1,5 +1,7 @@
 //! Making and removing entities and components.
 
+use std::any::TypeId;
+
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
 
@@ -57,6 +59,7 @@ impl Spawner<'_> {
     /// Takes a component from an entity.
     pub fn remove<C: Component>(&mut self, id: Id) {
         self.count(&());
+        lock(&self.0.pending).removals.push((TypeId::of::<C>(), id));
         self.change(id, |world, entity| {
             world.entity_mut(entity).remove::<Stored<C>>();
         });
