@@ -129,3 +129,25 @@ fn an_entity_past_the_end_of_the_table_still_shows_its_differences() {
             .eq(expected.map(|found| &found.path))
     );
 }
+
+#[test]
+fn inspect_and_the_page_show_a_tables_row_by_name() {
+    let folder = Folder::with_assets();
+    folder.write("soldiers.toml", folder.text("soldiers.toml").replace("swordsman", "fencer"));
+    folder.json("run siege.toml --agents 40 --ticks 1 --save save");
+    let state = instep::Snapshot::from_bytes(&folder.read("save")).unwrap();
+    let kind = |id: u64| {
+        folder.json(&format!("inspect save --id {id}"))["components"]["soldier"]["kind"].take()
+    };
+    let mut ids = state.entities().map(|entity| entity.id().get());
+    let id = ids.find(|&id| kind(id) == "fencer").expect("no soldier shows its kind's name");
+    folder.run(&format!("inspect save --id {id}")).expect(0, &["fencer"]);
+
+    let viewing = Viewing::of(&folder, "save");
+    let entity = frame(&viewing.url, &format!("tick=1&id={id}")).0["sides"][0]["entity"].take();
+    let step = |fields: &Value, name: &str| {
+        fields.as_array().unwrap().iter().find(|field| field["step"] == name).unwrap().clone()
+    };
+    let shown = step(&step(&entity, "soldier")["fields"], ".kind");
+    assert!(shown["text"].as_str().unwrap().contains("fencer"), "{shown}");
+}

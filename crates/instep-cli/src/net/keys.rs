@@ -92,7 +92,8 @@ impl KeyFile {
         let is_writable =
             fs::metadata(path).is_ok_and(|file| file.is_file() && !file.permissions().readonly());
         let is_current = (listen, advertise) == (&self.listen, &self.advertise);
-        if !is_current && !(is_writable && write().is_ok()) {
+        let is_kept = is_current || (is_writable && write().is_ok());
+        if !is_kept {
             tracing::warn!(
                 "{} is read-only, so it does not keep this address: to resume, give `--listen` and `--advertise` again",
                 path.display()
