@@ -143,6 +143,8 @@ pub(crate) fn bots<A: App>(view: &View) -> Vec<(Player, A::Command)> {
 
 /// What differs between two Setups, in words.
 pub(crate) fn setup_differences(left: &Setup, right: &Setup) -> Vec<String> {
+    // Under the core's first rules, a Setup has short fingerprints. Show both sides at one size.
+    let size = left.fingerprint().sized_like(right.fingerprint());
     let facts = |setup: &Setup| {
         let mut facts = BTreeMap::from([
             ("the seed".to_owned(), setup.seed().to_string()),
@@ -154,7 +156,10 @@ pub(crate) fn setup_differences(left: &Setup, right: &Setup) -> Vec<String> {
                 .map(|(name, value)| (format!("the setting `{name}`"), value.to_owned())),
         );
         facts.extend(setup.assets().filter_map(|(name, _)| {
-            Some((format!("the asset `{name}`"), setup.asset_fingerprint(name)?.to_string()))
+            Some((
+                format!("the asset `{name}`"),
+                setup.asset_fingerprint(name)?.sized_like(size).to_string(),
+            ))
         }));
         facts.extend(setup.versions().map(|(module, version)| {
             (format!("the rules version of `{module}`"), version.to_string())

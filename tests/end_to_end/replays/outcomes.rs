@@ -86,3 +86,11 @@ fn fingerprints_are_whole_and_those_noted_from_old_files_match_only_those() {
         }
     }
 }
+
+#[test]
+fn an_upgrade_from_short_fingerprints_names_no_asset_that_is_unchanged() {
+    let folder = with_old_relay();
+    folder.json("inspect old --tick 5 --save s");
+    let changes = folder.json("upgrade s --save new")["changes"].to_string();
+    assert!(changes.contains("rules version") && !changes.contains("asset"), "{changes}");
+}
