@@ -25,7 +25,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
     let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let mut pages: Vec<PathBuf> =
         docs.filter(|path| path.extension().is_some_and(|it| it == "md")).collect();
-    pages.push(repository().join("README.md"));
+    pages.extend(["README.md", "CHANGELOG.md"].map(|page| repository().join(page)));
     for page in pages {
         for link in read(&page).split("```").step_by(2).flat_map(links) {
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));
