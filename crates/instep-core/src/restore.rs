@@ -6,7 +6,7 @@ use crate::outcome::Decision;
 use crate::rules::Rules;
 use crate::runner::Runner;
 use crate::snapshot::body::{Body, Table};
-use crate::state::reader::Malformed;
+use crate::state::codec::refusal;
 use crate::state::row_names::RowNumbers;
 use crate::store::bundle::DecodedColumns;
 use crate::system::carried::Carried;
@@ -56,17 +56,6 @@ fn check(rules: &Rules, view: &View) -> Result<(), Error> {
     let unpacked = rules.effects.unpack(view.single::<Carried>(), rows, &mut Queues::default());
     unpacked.map_err(|(key, cause)| refusal(format!("the effect `{key}`"), cause, rows))?;
     rules.checks.iter().try_for_each(|check| check(view))
-}
-
-/// The error for a value at `place` that could not be decoded.
-pub(crate) fn refusal(place: String, cause: Malformed, numbers: &RowNumbers) -> Error {
-    let Malformed::DroppedRow { table, row } = cause else { return Error::corrupt(place, cause) };
-    let (table, _) = &numbers.tables[usize::from(table)];
-    let (row, table) = (&table.rows[usize::from(row)], &table.title);
-    Error::Incompatible(format!(
-        "{place} uses the row `{row}` of the table of `{table}`, and the new Setup has no such row. \
-         Keep the row for as long as saves use it"
-    ))
 }
 
 pub(crate) fn load(view: &mut View, body: &Body, numbers: &RowNumbers) -> Result<(), Error> {

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::restore::{load, refusal};
+use crate::restore::load;
 use crate::rules::Rules;
 use crate::runner::Runner;
 use crate::schedule::Occasion;
+use crate::state::codec::refusal;
 use crate::state::row_names::RowNumbers;
 use crate::store::Store;
 use crate::store::capture::capture;
+use crate::system::context::Upgrading;
 use crate::system::queues::Queues;
 use crate::{Error, Setup, Snapshot};
 
@@ -18,7 +20,9 @@ pub(crate) fn upgrade(mut old: Runner, new: &Arc<Rules>) -> Result<Snapshot, Err
     let both = [Arc::clone(&old.rules.assets), Arc::clone(&new.assets)];
     refuse_downgrade(&both[0].setup, &both[1].setup)?;
     let numbers = RowNumbers::between(&old.rules.types.tables, &new.types.tables);
-    old.view.context.upgrade = Some(both.clone());
+    let upgrading = Arc::new(Upgrading { assets: both, rows: numbers });
+    let numbers = &upgrading.rows;
+    old.view.context.upgrade = Some(Arc::clone(&upgrading));
     let effects = old.guard("upgrade", |old| {
         old.release_carried();
         old.run_once(Occasion::BeforeUpgrade);
@@ -29,12 +33,12 @@ pub(crate) fn upgrade(mut old: Runner, new: &Arc<Rules>) -> Result<Snapshot, Err
     let options = old.view.context.options;
     let body = capture(&Store::over(old.view.store.world, Arc::clone(&new.types)), &options);
     let mut runner = Runner::new(Arc::clone(new), options);
-    runner.view.context.upgrade = Some(both);
+    runner.view.context.upgrade = Some(Arc::clone(&upgrading));
     runner.view.decision = old.view.decision;
     runner.guard("upgrade", |runner| {
-        load(&mut runner.view, &body, &numbers)?;
-        let unpacked = new.effects.unpack(&effects, &numbers, &mut runner.late);
-        unpacked.map_err(|(key, cause)| refusal(format!("the effect `{key}`"), cause, &numbers))?;
+        load(&mut runner.view, &body, numbers)?;
+        let unpacked = new.effects.unpack(&effects, numbers, &mut runner.late);
+        unpacked.map_err(|(key, cause)| refusal(format!("the effect `{key}`"), cause, numbers))?;
         runner.run_once(Occasion::Upgrade);
         refuse_lost_effects(&runner.late, new)?;
         runner.seal();

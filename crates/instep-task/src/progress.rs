@@ -74,8 +74,11 @@ pub(crate) fn upgrade_events<K: TaskKind>(
     let Some(old) = upgrade.old_asset::<Templates>() else { return };
     let versions = progress.templates.event_versions;
     for report in progress.reports.events.iter_mut().filter(|report| tasks.contains(report.task)) {
-        if let Some(event) = decode::<K>(&report.event, old.event_versions) {
-            report.event = encode::<K>(&event, versions);
+        let place = format!("an event of the task {}", report.task);
+        match upgrade.decode(&place, &report.event, old.event_versions) {
+            Ok(event) => report.event = encode::<K>(&event, versions),
+            // The mistake is in the assets, so the panic hook, which would blame the code, is skipped.
+            Err(error) => std::panic::resume_unwind(Box::new(error.to_string())),
         }
     }
 }

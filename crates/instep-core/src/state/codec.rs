@@ -4,9 +4,11 @@
 //! values. `docs/formats.md` has the layout.
 
 use super::reader::{Malformed, Reader};
+use super::row_names::RowNumbers;
 use super::shape::{Shape, Shaper};
 use super::traits::{Sink, State};
 use super::writer::{TooNew, Writer};
+use crate::Error;
 use crate::versions::Versions;
 
 /// The hash pads a value whose length varies to this. If it is longer, its xxh3 stands for it.
@@ -90,6 +92,17 @@ pub(crate) fn append<T: State>(
 pub(crate) fn read<T: State>(mut from: Reader<'_>) -> Result<T, Malformed> {
     let value = T::decode(&mut from)?;
     from.finish().map(|()| value)
+}
+
+/// The error for a value at `place` that could not be decoded.
+pub(crate) fn refusal(place: String, cause: Malformed, numbers: &RowNumbers) -> Error {
+    let Malformed::DroppedRow { table, row } = cause else { return Error::corrupt(place, cause) };
+    let (table, _) = &numbers.tables[usize::from(table)];
+    let (row, table) = (&table.rows[usize::from(row)], &table.title);
+    Error::Incompatible(format!(
+        "{place} uses the row `{row}` of the table of `{table}`, and the new Setup has no such row. \
+         Keep the row for as long as saves use it"
+    ))
 }
 
 /// The encoding of a value that no rules version changes: part of a file, or of a message.

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::queues::Queues;
 use crate::assets::Assets;
 use crate::clock::Clock;
+use crate::state::row_names::RowNumbers;
 use crate::store::directory::Directory;
 use crate::store::pending::Pending;
 use crate::{Draws, Id, Meter, Player, Presence, RunOptions, Tick};
@@ -27,14 +28,20 @@ pub struct Context {
     /// A `Vec<(Player, C)>`, for the game's command type.
     pub(crate) commands: Box<dyn Any + Send + Sync>,
     pub(crate) presence: Vec<(Player, Presence)>,
-    /// The old assets and the new, while a save is upgraded.
-    pub(crate) upgrade: Option<[Arc<Assets>; 2]>,
+    pub(crate) upgrade: Option<Arc<Upgrading>>,
     pub(crate) pending: Mutex<Pending>,
     pub(crate) leaving: Vec<Id>,
     /// What the running system has sent.
     pub(crate) inbox: Mutex<Queues>,
     /// What earlier systems of this tick have sent.
     pub(crate) log: Queues,
+}
+
+/// What systems can know while a save is upgraded.
+pub(crate) struct Upgrading {
+    /// The old assets and the new.
+    pub(crate) assets: [Arc<Assets>; 2],
+    pub(crate) rows: RowNumbers,
 }
 
 impl Context {

@@ -2,17 +2,20 @@
 //! threads, the meter and an upgrade's old Setup.
 
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bevy_ecs::system::{Res, ResMut};
 
 use super::access::{Access, Source};
-use super::context::Context;
+use super::context::{Context, Upgrading};
 use super::param::{Param, RawParam};
-use crate::assets::Assets;
+use crate::state::codec::{read, refusal};
+use crate::state::reader::Reader;
 use crate::store::stored::{AsDerived, AsSingleton, Slot};
-use crate::{Draws, Id, Meter, Random, RunOptions, Setup, Singleton, Tick, VectorLevel};
+use crate::versions::Versions;
+use crate::{
+    Draws, Error, Id, Meter, Random, RunOptions, Setup, Singleton, State, Tick, VectorLevel,
+};
 
 macro_rules! references {
     ($($(#[$doc:meta])* $name:ident<T: [$($bound:tt)*]> $($mutable:ident)?, $verb:ident $source:ident, $raw:ty, $get:expr;)*) => {$(
@@ -182,23 +185,31 @@ impl Param for Meter {
 
 /// What a save ran under, for a system given to
 /// [`Builder::on_upgrade`](crate::Builder::on_upgrade).
-pub struct Upgrade<'a>(&'a [Arc<Assets>; 2]);
+pub struct Upgrade<'a>(&'a Upgrading);
 
 impl<'a> Upgrade<'a> {
     /// The save's Setup, with the rules version that each module had.
     pub fn old_setup(&self) -> &'a Setup {
-        &self.0[0].setup
+        &self.0.assets[0].setup
     }
 
     /// A parsed asset as the save had it.
     pub fn old_asset<A: 'static>(&self) -> Option<&'a A> {
-        self.0[0].get()
+        self.0.assets[0].get()
     }
 
     /// A parsed asset as the new rules have it.
     #[doc(hidden)]
     pub fn new_asset<A: 'static>(&self) -> Option<&'a A> {
-        self.0[1].get()
+        self.0.assets[1].get()
+    }
+
+    /// Reads a value that the save holds as bytes, and finds each of its rows again by name.
+    #[doc(hidden)]
+    pub fn decode<T: State>(&self, place: &str, bytes: &[u8], old: Versions) -> Result<T, Error> {
+        let rows = &self.0.rows;
+        read(Reader::new(bytes, old).with_rows(rows))
+            .map_err(|cause| refusal(place.to_owned(), cause, rows))
     }
 }
 
