@@ -56,3 +56,16 @@ fn the_tutorial_quotes_the_file_that_it_last_linked_to() {
     }
     assert!(quotes > 0);
 }
+
+#[test]
+fn the_index_of_the_code_names_only_files_that_exist() {
+    let page = read(&repository().join("docs/architecture.md"));
+    let sections: Vec<&str> = page.split("\n### ").skip(1).collect();
+    assert!(sections.len() > 10);
+    for section in sections {
+        let source = repository().join("crates").join(section.lines().next().unwrap()).join("src");
+        for file in section.lines().filter_map(|row| row.strip_prefix("| `")?.split('`').next()) {
+            assert!(source.join(file).is_file(), "{}", source.join(file).display());
+        }
+    }
+}
