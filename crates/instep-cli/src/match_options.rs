@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, ValueEnum};
-use instep_core::{Error, Game, Player, RunOptions, Setup, VectorLevel, View};
+use instep_core::{Error, Game, Player, RulesVersion, RunOptions, Setup, VectorLevel, View};
 
 use crate::app::game;
 use crate::limits::Limits;
@@ -161,7 +161,9 @@ pub(crate) fn setup_differences(left: &Setup, right: &Setup) -> Vec<String> {
                 setup.asset_fingerprint(name)?.sized_like(size).to_string(),
             ))
         }));
-        facts.extend(setup.versions().map(|(module, version)| {
+        // A Setup leaves out the core's first version.
+        let core = [("instep", RulesVersion::FIRST)];
+        facts.extend(core.into_iter().chain(setup.versions()).map(|(module, version)| {
             (format!("the rules version of `{module}`"), version.to_string())
         }));
         facts

@@ -49,3 +49,37 @@ fn every_command_that_plays_takes_both_limits() {
     }
     folder.json("verify r --max-state-bytes 1000000 --max-tick-work 1000000");
 }
+
+/// Each file takes 160 MB before it is refused, so six at once would pass the limit on memory.
+#[cfg(target_os = "linux")]
+#[test]
+fn large_matches_take_turns_so_that_several_cannot_abort_a_batch() {
+    let folder = Folder::new();
+    let large = repository().join("tests/end_to_end/replays/past_limits/long-texts.replay");
+    (0..6).for_each(|copy| folder.write(&format!("all/{copy}"), std::fs::read(&large).unwrap()));
+    folder.json("run --agents 10 --ticks 3 --record all/good");
+    let output = std::process::Command::new("sh")
+        .args(["-c", r#"ulimit -d 500000 && exec "$0" verify all --jobs 6"#])
+        .arg(env!("CARGO_BIN_EXE_instep"))
+        .current_dir(folder.path(""))
+        .output()
+        .unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert!(text.ends_with("7 files, 1 verified, 6 unreadable\n"), "{text}");
+    assert_eq!(text.matches("limit of 134217728 bytes").count(), 6, "{text}");
+}
+
+#[test]
+fn a_large_match_within_the_limit_gets_the_same_verdict_in_a_batch_as_alone() {
+    let folder = Folder::new();
+    folder.json("run --agents 2000 --ticks 3 --record large --save save");
+    folder.json("run --agents 10 --ticks 3 --record small");
+    let limit = 4 * folder.json("info save")["state_bytes"].as_u64().unwrap();
+    let [alone, together] = [1, 2].map(|jobs| {
+        let ran =
+            folder.run(&format!("verify large small --jobs {jobs} --max-state-bytes {limit}"));
+        ran.expect(0, &["2 verified"]);
+        ran.out
+    });
+    assert_eq!(alone, together);
+}

@@ -92,5 +92,6 @@ fn an_upgrade_from_short_fingerprints_names_no_asset_that_is_unchanged() {
     let folder = with_old_relay();
     folder.json("inspect old --tick 5 --save s");
     let changes = folder.json("upgrade s --save new")["changes"].to_string();
+    assert!(changes.contains("`instep` is 1 against 2"), "{changes}");
     assert!(changes.contains("rules version") && !changes.contains("asset"), "{changes}");
 }

@@ -1,16 +1,19 @@
 //! `verify`: plays replays again, many at once, and gives each a verdict.
 
 mod listing;
+mod sizes;
 mod verdict;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use clap::Args;
-use instep_core::Fingerprint;
-use instep_replay::{Verdict, Verifier};
+use instep_core::{Command, Fingerprint};
+use instep_replay::Verdict;
 
-use self::listing::{Listed, digest, list};
+use self::listing::{digest, list};
+use self::sizes::SizedVerifier;
 use self::verdict::{FileVerdict, junit};
 use crate::app::game;
 use crate::batch::{Batch, in_order};
@@ -45,20 +48,13 @@ pub(crate) struct Verify {
 
 impl Verify {
     pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        let limits = self.reading.limits.or_replay_defaults();
-        let verifier = Verifier::new(&game::<A>()?)
-            .with_max_entities(limits.entities())
-            .with_max_state_bytes(limits.state_bytes())
-            .with_max_tick_work(limits.tick_work())
-            .with_assets(self.reading.asset_finder())
-            .require_setup(self.require_setup.iter().copied())
-            .require_rules(self.require_rules.iter().copied())
-            .require_assets(self.require_assets.iter().copied());
-        self.verify_all(
-            &format!("{} {}", A::NAME, A::VERSION),
-            &|file| FileVerdict::of(file, |source| verifier.verify(source)),
-            console,
-        )
+        let verifier = SizedVerifier::new(&game::<A>()?, &self.reading, |verifier| {
+            verifier
+                .require_setup(self.require_setup.iter().copied())
+                .require_rules(self.require_rules.iter().copied())
+                .require_assets(self.require_assets.iter().copied())
+        });
+        self.verify_all(&format!("{} {}", A::NAME, A::VERSION), &verifier, console)
     }
 
     fn job(&self, program: &str) -> String {
@@ -80,7 +76,7 @@ impl Verify {
     fn verify_all(
         &self,
         program: &str,
-        verify: &(dyn Fn(&Listed) -> FileVerdict + Sync),
+        verifier: &SizedVerifier<'_, impl Command>,
         console: &mut Console<'_>,
     ) -> Result<Exit, Failure> {
         let report = self.batch.claim_report(&self.outputs)?;
@@ -99,7 +95,21 @@ impl Verify {
         let progress = console.progress_of("file", Some(files.len() as u64));
         let (mut counts, mut cases, mut exit) =
             (BTreeMap::<Verdict, usize>::new(), Vec::new(), Exit::Ok);
-        in_order(files.len(), self.batch.jobs(), &|place| verify(&files[place]), |file| {
+        let jobs = self.batch.jobs().min(files.len());
+        let if_small = |place: usize| {
+            let (file, began) = (&files[place], Instant::now());
+            let is_worth_trying = jobs > 1 && file.refusal.is_none();
+            let found = is_worth_trying.then(|| verifier.verify_if_small(&file.path)).flatten();
+            (file, found.map(|found| FileVerdict::of(file, &found, began)))
+        };
+        in_order(files.len(), jobs, &if_small, |(file, verdict)| {
+            // Large matches are all played on this thread, so each reuses the last one's memory.
+            let file = verdict.unwrap_or_else(|| {
+                let began = Instant::now();
+                let refusal = file.refusal.clone();
+                let found = refusal.map_or_else(|| verifier.verify(&file.path), Into::into);
+                FileVerdict::of(file, &found, began)
+            });
             progress.suspend(|| file.show(console));
             progress.inc(1);
             *counts.entry(file.verdict).or_default() += 1;

@@ -1,7 +1,5 @@
 //! One file's verdict: for people, as JSON, and for JUnit.
 
-use std::fs::File;
-use std::io::BufReader;
 use std::time::{Duration, Instant};
 
 use instep_core::Error;
@@ -11,7 +9,6 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::listing::Listed;
 use crate::console::printable;
 use crate::differences::{SCREENFUL, add_summary, summary_rows};
-use crate::files::open;
 use crate::shard_report::ItemResult;
 use crate::{Console, Exit, Failure, Json, json};
 
@@ -27,16 +24,8 @@ pub(super) struct FileVerdict {
 }
 
 impl FileVerdict {
-    pub(super) fn of(
-        listed: &Listed,
-        verify: impl Fn(BufReader<File>) -> Verification,
-    ) -> FileVerdict {
-        let (began, file) = (Instant::now(), listed.path.display().to_string());
-        let source = match &listed.refusal {
-            Some(refusal) => Err(refusal.clone()),
-            None => open(&listed.path),
-        };
-        let found = source.map_or_else(Verification::from, verify);
+    pub(super) fn of(listed: &Listed, found: &Verification, began: Instant) -> FileVerdict {
+        let file = listed.path.display().to_string();
         let (verdict, (tick, hash)) = (found.verdict(), found.last_good.unzip());
         let good = found.last_good.map(|(tick, hash)| format!("tick {tick}, hash {hash}"));
         let cause = found.error.as_ref().map(|error| match error {
@@ -86,7 +75,7 @@ impl FileVerdict {
         };
         if let Some(Error::Diverged { tick, .. }) = found.error {
             file.json["first_bad_tick"] = json!(tick);
-            file.explain(&found);
+            file.explain(found);
         }
         file
     }
