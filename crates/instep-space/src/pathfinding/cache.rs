@@ -10,9 +10,11 @@ use fearless_simd::Level;
 use foldhash::HashMap;
 use instep_core::{Meter, MeterBatch};
 
+use super::cost_model::{CostModel, SECTOR_REBUILD_WORK};
+use super::layout::TileId;
 use super::search::{Answer, NextLeg, Search};
 use super::sector::SectorId;
-use super::tile::{BakedMap, MAX_IDLE_TICKS, Map, TileId, Tiles};
+use super::tile::{BakedMap, MAX_IDLE_TICKS, Map, Tiles};
 use crate::Cell;
 use crate::cell::Rectangle;
 use crate::clearance::{Clearance, Size};
@@ -25,12 +27,6 @@ const MAX_STRAIGHT: i32 = 64;
 /// The work of testing a straight line, and of reading an answer from a search.
 const LINE_WORK: u64 = 8;
 const ANSWER_WORK: u64 = 24;
-/// The work of a search: for each tile that it can reach, and for each cell of a winding route.
-const TILE_SEARCH_WORK: u64 = 1000;
-const CELL_SEARCH_WORK: u64 = 4;
-/// The work of rebuilding a sector, and the regions of a tile.
-const SECTOR_REBUILD_WORK: u64 = 1000;
-const TILE_REBUILD_WORK: u64 = 30_000;
 
 #[derive(Default)]
 struct Route {
@@ -45,6 +41,7 @@ type Key = (Cell, Size);
 #[derive(Default)]
 pub(crate) struct Routes {
     tiles: Option<Tiles>,
+    model: CostModel,
     routes: Mutex<HashMap<Key, Arc<Route>>>,
     refreshes: usize,
     /// What the searches have grown by since their bytes were last counted, and that count.
@@ -58,12 +55,16 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Routes {
     pub(crate) fn new(baked: &BakedMap, level: Level) -> Routes {
-        Routes { tiles: Some(baked.tiles.share(level)), ..Routes::default() }
+        Routes {
+            tiles: Some(baked.tiles.share(level)),
+            model: baked.model.clone(),
+            ..Routes::default()
+        }
     }
 
-    /// Drops all that rests on rectangles of cells that have changed.
+    /// Drops all that rests on rectangles of cells that have changed, and charges for the tiles.
     pub(crate) fn forget(&mut self, changed: &[Rectangle], clearance: &Clearance, meter: &Meter) {
-        let Some(tiles) = self.tiles.as_mut().filter(|_| !changed.is_empty()) else { return };
+        let Some(tiles) = &mut self.tiles else { return };
         let mut stale = Vec::new();
         for (low, high) in changed {
             // A sector's mask has a frame, and a large body minds the cells next to it.
@@ -74,11 +75,17 @@ impl Routes {
             {
                 meter.charge(SECTOR_REBUILD_WORK);
                 tiles.forget(sector);
+                self.model.recount_sector(clearance, sector);
                 if !stale.contains(&TileId::of(sector)) {
-                    meter.charge(TILE_REBUILD_WORK);
                     stale.push(TileId::of(sector));
                 }
             }
+        }
+        stale.iter().for_each(|&tile| meter.charge(self.model.recount_tile(tile)));
+        // In every tick, and before the searches below rebuild any tile.
+        meter.allocate(self.model.excess_bytes());
+        if changed.is_empty() {
+            return;
         }
         lock(&self.routes).retain(|&(_, size), route| {
             let map = Map { clearance, tiles, size };
@@ -168,8 +175,7 @@ impl<'a> Pathfinder<'a> {
         // The search's lock keeps other threads from `last_used` and `charged`.
         let is_paid_up = route.last_used.load(Ordering::Relaxed) == routes.refreshes;
         let paid = if is_paid_up { route.charged.load(Ordering::Relaxed) } else { 0 };
-        let cells = u64::from(searched_cells);
-        let work = tiles.count_within(cells) * TILE_SEARCH_WORK + cells * CELL_SEARCH_WORK;
+        let work = routes.model.search_work(searched_cells);
         route.last_used.store(routes.refreshes, Ordering::Relaxed);
         route.charged.store(work.max(paid), Ordering::Relaxed);
         self.work.charge(ANSWER_WORK + work.saturating_sub(paid));

@@ -6,10 +6,11 @@
 
 use super::cost_table::FAR;
 use super::flow_field::STRAIGHT;
+use super::layout::TileId;
 use super::portals::Rim;
 use super::region::lower;
 use super::sector::SectorId;
-use super::tile::{Map, TileId};
+use super::tile::Map;
 use super::tile_costs::{Exits, TileCosts};
 use crate::Cell;
 use crate::cell::STEPS;

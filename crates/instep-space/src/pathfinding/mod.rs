@@ -3,13 +3,15 @@
 //! All of this is a cache. An answer is a pure function of the ground, the goal and the start cell,
 //! and is worked out when it is first asked for.
 //!
-//! From the bottom up: `cost_table`, `sector`, `flow_field`, `portals`, `region`, `tile`,
-//! `tile_costs`, `goal_costs`, `search`, `cache`.
+//! From the bottom up: `cost_table`, `sector`, `flow_field`, `portals`, `region`, `layout`,
+//! `cost_model`, `tile`, `tile_costs`, `goal_costs`, `search`, `cache`.
 
 mod cache;
+mod cost_model;
 mod cost_table;
 mod flow_field;
 mod goal_costs;
+mod layout;
 mod portals;
 mod region;
 mod search;

@@ -42,6 +42,24 @@ impl Rim {
     }
 }
 
+/// Gives the spot of each portal on one side of a sector.
+pub(super) fn find_portals(walkable: &Walkable, side: usize, mut found: impl FnMut(usize)) {
+    let (dx, dy) = STEPS[side];
+    let last = |direction: i32| direction.max(0) * (SIDE - 1);
+    let edge: [(i32, i32); SIDE as usize] = std::array::from_fn(|along| {
+        if dx == 0 { (along as i32, last(dy)) } else { (last(dx), along as i32) }
+    });
+    for opening in edge.split(|&(x, y)| !walkable.has(x, y) || !walkable.has(x + dx, y + dy)) {
+        let pieces = if opening.len() == edge.len() {
+            PORTALS_IN_AN_OPEN_EDGE
+        } else {
+            opening.len().div_ceil(MAX_PORTAL_WIDTH)
+        };
+        let middle = |piece| opening[(2 * piece + 1) * opening.len() / (2 * pieces)];
+        (0..pieces).map(middle).for_each(|(x, y)| found((y * SIDE + x) as usize));
+    }
+}
+
 pub(super) struct Sector {
     pub(super) walkable: Walkable,
     /// One toward each portal, in the order of the sector's [`Rim`].
@@ -52,22 +70,8 @@ impl Sector {
     /// The sector across an edge finds the same portals there, since each mask has a frame.
     pub(super) fn new(walkable: Walkable, level: Level) -> (Sector, Rim) {
         let (mut spots, mut starts) = (Vec::new(), [0; 5]);
-        for (side, &(dx, dy)) in STEPS[..4].iter().enumerate() {
-            let last = |direction: i32| direction.max(0) * (SIDE - 1);
-            let edge: [(i32, i32); SIDE as usize] = std::array::from_fn(|along| {
-                if dx == 0 { (along as i32, last(dy)) } else { (last(dx), along as i32) }
-            });
-            for opening in
-                edge.split(|&(x, y)| !walkable.has(x, y) || !walkable.has(x + dx, y + dy))
-            {
-                let pieces = if opening.len() == edge.len() {
-                    PORTALS_IN_AN_OPEN_EDGE
-                } else {
-                    opening.len().div_ceil(MAX_PORTAL_WIDTH)
-                };
-                let middle = |piece| opening[(2 * piece + 1) * opening.len() / (2 * pieces)];
-                spots.extend((0..pieces).map(middle).map(|(x, y)| (y * SIDE + x) as usize));
-            }
+        for side in 0..4 {
+            find_portals(&walkable, side, |spot| spots.push(spot));
             starts[side + 1] = spots.len();
         }
         let fields = FlowFields::toward_each(&walkable, &spots, level);

@@ -6,66 +6,20 @@ use std::sync::{Arc, OnceLock};
 
 use fearless_simd::Level;
 
+use super::cost_model::CostModel;
+use super::layout::{Area, SPAN, TileId};
 use super::portals::Rim;
-use super::region::{Cut, Inside, Region};
+use super::region::{Inside, Region};
 use super::sector::{SIDE, SectorId, Walkable};
-use crate::cell::STEPS;
+use crate::Terrain;
 use crate::clearance::{Clearance, Size};
-use crate::{Cell, Terrain};
 
 /// What nobody has asked for in this many ticks is idle.
 pub(super) const MAX_IDLE_TICKS: usize = 64;
-/// The sectors along a tile's side.
-const SPAN: i32 = 16;
 /// A map with up to this many sectors has them all prepared at the load, so that no tick pays.
 const MAX_PREPARED_SECTORS: usize = 8192;
 /// Past this many sectors, of both sizes, tiles that are idle keep only their rims.
 const MAX_KEPT_SECTORS: usize = 2 * MAX_PREPARED_SECTORS;
-
-/// A tile's column and row.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct TileId(pub(super) [i32; 2]);
-
-impl TileId {
-    pub(super) fn of(SectorId(sector): SectorId) -> TileId {
-        TileId(sector.map(|at| at.div_euclid(SPAN)))
-    }
-
-    /// The fewest steps from a cell to one that touches a side, from within or from without.
-    pub(super) fn cells_to_side(self, from: Cell, side: usize) -> i32 {
-        let (dx, dy) = STEPS[side];
-        let along = |tile: i32, at: i16, direction: i32| {
-            let (first, end) = (tile * SPAN * SIDE, (tile + 1) * SPAN * SIDE);
-            let (low, high) = match direction {
-                0 => (first, end - 1),
-                1 => (end - 1, end),
-                _ => (first - 1, first),
-            };
-            (low - i32::from(at)).max(i32::from(at) - high).max(0)
-        };
-        along(self.0[0], from.x, dx).max(along(self.0[1], from.y, dy))
-    }
-}
-
-/// A rectangle of sectors within one tile. The high corner is outside it.
-#[derive(Clone, Copy)]
-struct Area {
-    low: [i32; 2],
-    high: [i32; 2],
-}
-
-impl Area {
-    fn sectors(self) -> usize {
-        ((self.high[0] - self.low[0]) * (self.high[1] - self.low[1])) as usize
-    }
-
-    fn halve(self) -> (Cut, [Area; 2]) {
-        let axis = usize::from(self.high[1] - self.low[1] > self.high[0] - self.low[0]);
-        let (at, mut halves) = (self.low[axis].midpoint(self.high[axis]), [self; 2]);
-        (halves[0].high[axis], halves[1].low[axis]) = (at, at);
-        (Cut { axis, at }, halves)
-    }
-}
 
 /// A tile, as a body of one size finds it.
 struct Tile {
@@ -97,6 +51,7 @@ impl Tile {
 pub(crate) struct BakedMap {
     pub(crate) clearance: Clearance,
     pub(super) tiles: Tiles,
+    pub(super) model: CostModel,
 }
 
 impl BakedMap {
@@ -108,7 +63,7 @@ impl BakedMap {
                 Map { clearance: &clearance, tiles: &tiles, size }.region(id);
             }
         }
-        BakedMap { clearance, tiles }
+        BakedMap { model: CostModel::new(&clearance, tiles.sectors), clearance, tiles }
     }
 }
 
@@ -135,10 +90,7 @@ impl Tiles {
         let tile = |id: [i32; 2], size| Tile {
             id: TileId(id),
             size,
-            area: Area {
-                low: id.map(|at| at * SPAN),
-                high: [0, 1].map(|axis| sectors[axis].min((id[axis] + 1) * SPAN)),
-            },
+            area: Area::of_tile(TileId(id), sectors),
             region: OnceLock::new(),
             rim: OnceLock::new(),
             earlier: None,
@@ -157,11 +109,6 @@ impl Tiles {
             copy.region = tile.region.clone();
         }
         copy
-    }
-
-    /// Roughly how many tiles a search reaches if it goes this many cells from its goal.
-    pub(super) fn count_within(&self, cells: u64) -> u64 {
-        (1 + cells / (SPAN * SIDE) as u64).pow(2).min(self.tiles.len() as u64 / 2)
     }
 
     fn index(&self, TileId([x, y]): TileId, size: Size) -> usize {
@@ -275,7 +222,7 @@ mod tests {
     #[test]
     fn a_huge_map_keeps_within_its_bound_and_gives_the_same_ways() {
         // A grid of roads through 48 tiles, each road wide enough for both sizes.
-        let BakedMap { clearance, mut tiles } =
+        let BakedMap { clearance, mut tiles, .. } =
             BakedMap::new(&Terrain::from_fn(2048, 1536, |cell| {
                 cell.x % 256 < 5 || cell.y % 256 < 5
             }));

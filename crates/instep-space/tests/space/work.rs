@@ -121,6 +121,35 @@ fn footprints_are_charged_for_their_size() {
     assert_eq!([stopped::<3>(), stopped::<255>()], [[false; 2], [true; 2]]);
 }
 
+/// Tiles grow with the square of their portals, and a grid of dots has the most.
+#[test]
+fn ground_whose_tiles_could_fill_the_memory_is_refused_before_any_is_built() {
+    fn build_dots(mut spawner: Spawner) {
+        for corner in Cell::new(0, 0).through(Cell::new(7, 7)) {
+            let origin = Cell { x: corner.x * 254, y: corner.y * 254 };
+            let mut dots = Footprint::new(origin, 254, 254);
+            let cells = origin.through(origin.offset(253, 253));
+            cells.for_each(|cell| dots.set_gap(cell, (cell.x | cell.y) % 2 == 1));
+            spawner.spawn(dots);
+        }
+    }
+    let refusal = |game: GameBuilder<Command>, is_open: fn(Cell) -> bool| {
+        let map = Text::new("map", Terrain::from_fn(2048, 2048, is_open).to_string()).unwrap();
+        let options = RunOptions::default().with_max_state_bytes(128 << 20);
+        let game = game.build().unwrap().with_options(options);
+        let stepped =
+            game.start(Setup::seeded(1).with_text("map", &map)).and_then(|mut sim| sim.step(&[]));
+        stepped.err().map(|error| error.to_string())
+    };
+    assert_eq!(refusal(yard(), |cell| cell.x % 40 > 5 || cell.y % 40 > 5), None);
+    for refused in [
+        refusal(yard(), |cell| (cell.x | cell.y) % 2 == 1),
+        refusal(yard().on_start(build_dots), |_| true),
+    ] {
+        assert!(refused.as_ref().is_some_and(|it| it.contains("bytes of state")), "{refused:?}");
+    }
+}
+
 #[test]
 fn the_hosts_queries_between_ticks_are_free() {
     let options = RunOptions::default().with_max_tick_work(LIMIT);
