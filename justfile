@@ -24,6 +24,7 @@ bench:
 soak seeds="1000":
     cargo bench --bench network -- soak 0 {{ seeds }}
     cargo test --workspace --test end_to_end network -- --ignored
+    cargo test --workspace --test net chaos -- --ignored
 
 # Play a siege on other processors, and compare every tick's hash. docs/platforms.md says what it needs.
 cross *targets:

@@ -48,10 +48,6 @@ impl Handshakes {
         }
     }
 
-    pub(super) fn identity(&self) -> MatchIdentity {
-        self.identity
-    }
-
     pub(super) fn open(&mut self, now: Duration) -> Link {
         self.links += 1;
         self.waiting.insert(Link(self.links), now);

@@ -1,13 +1,23 @@
-//! When a match starts and when it is over.
+//! When a match starts, when it ends, and when each peer may go.
 
 use std::time::Duration;
 
 use instep_core::Tick;
 
-use super::connection::{Connection, Connections, running_players};
-use super::seats::Seats;
-use super::{ServerConfig, ServerStatus};
-use crate::Role;
+use super::connection::{Connection, running_players};
+use super::peers::Peers;
+use super::timeline::Timeline;
+use super::{Link, Mode, ServerConfig, ServerStatus};
+use crate::{Limits, Role};
+
+/// What is to happen now.
+pub(super) enum Step {
+    Start,
+    End,
+    /// This peer has finished, and is not needed.
+    Release(Link),
+    Close,
+}
 
 pub(super) struct Lifecycle {
     status: ServerStatus,
@@ -23,13 +33,8 @@ pub(super) struct Lifecycle {
 
 impl Lifecycle {
     pub(super) fn new(is_resuming: bool, has_outcome: bool) -> Lifecycle {
-        Lifecycle {
-            status: ServerStatus::Gathering,
-            since: None,
-            is_resuming,
-            has_outcome,
-            attended_at: None,
-        }
+        let status = ServerStatus::Gathering;
+        Lifecycle { status, since: None, is_resuming, has_outcome, attended_at: None }
     }
 
     pub(super) fn status(&self) -> ServerStatus {
@@ -46,50 +51,94 @@ impl Lifecycle {
         is_later
     }
 
-    /// How long the match has had its present status.
-    pub(super) fn waited(&mut self, now: Duration) -> Duration {
-        now - *self.since.get_or_insert(now)
-    }
-
-    pub(super) fn is_gathered(
+    /// The next step that is due. Take it before asking again.
+    pub(super) fn poll(
         &mut self,
         now: Duration,
-        seats: &Seats,
-        connections: &Connections,
+        peers: &Peers,
+        timeline: &Timeline,
         config: &ServerConfig,
-    ) -> bool {
-        let (waited, running) = (self.waited(now), running_players(connections).count());
+    ) -> Option<Step> {
+        let waited = now - *self.since.get_or_insert(now);
+        let is_awaited = timeline.clock.is_paused() && self.attended_at.is_some();
+        if players(peers).next().is_some() || is_awaited {
+            self.attended_at = Some(now);
+        }
+        match self.status {
+            ServerStatus::Gathering => {
+                self.is_gathered(waited, peers, config).then_some(Step::Start)
+            }
+            ServerStatus::Playing => {
+                self.is_over(now, peers, timeline, config).then_some(Step::End)
+            }
+            ServerStatus::Ending => wind_down(waited, peers, timeline, config),
+            ServerStatus::Over => None,
+        }
+    }
+
+    fn is_gathered(&self, waited: Duration, peers: &Peers, config: &ServerConfig) -> bool {
+        let running = running_players(&peers.connections).count();
         if self.is_resuming {
-            running == seats.present().count() || (running > 0 && waited > config.limits.silence)
+            running == peers.seats.present().count()
+                || (running > 0 && waited > config.limits.silence)
         } else {
             running == usize::from(config.seats)
         }
     }
 
-    /// Whether most players have declared the match over, from states that were right. In a game
-    /// that has an outcome, one player cannot end it so while the others are away.
-    pub(super) fn is_declared_over(&self, connections: &Connections) -> bool {
-        let progress = players(connections).map(|player| &player.progress);
-        let votes = progress.filter_map(|player| player.confirmed(player.claims.over_at)).count();
-        2 * votes > players(connections).count() && (votes > 1 || !self.has_outcome)
+    fn is_over(
+        &self,
+        now: Duration,
+        peers: &Peers,
+        timeline: &Timeline,
+        config: &ServerConfig,
+    ) -> bool {
+        let is_relay = config.mode == Mode::Relay;
+        let is_abandoned = self.attended_at.is_some_and(|at| now - at > config.limits.abandonment);
+        (is_relay && is_abandoned)
+            || match config.last_tick {
+                Some(last) => timeline.log().head() >= last,
+                None => timeline.outcome().is_some() || (is_relay && self.is_declared_over(peers)),
+            }
     }
 
-    /// How long ago the last player went. Time in a pause does not count.
-    pub(super) fn abandoned_for(
-        &mut self,
-        now: Duration,
-        connections: &Connections,
-        is_paused: bool,
-    ) -> Option<Duration> {
-        if players(connections).next().is_some() || (is_paused && self.attended_at.is_some()) {
-            self.attended_at = Some(now);
-        }
-        self.attended_at.map(|since| now - since).filter(|time| !time.is_zero())
+    /// Whether most players have declared the match over, from states that were right. In a game
+    /// that has an outcome, one player cannot end it so while the others are away.
+    fn is_declared_over(&self, peers: &Peers) -> bool {
+        let progress = players(peers).map(|player| &player.progress);
+        let votes = progress.filter_map(|player| player.confirmed(player.claims.over_at)).count();
+        2 * votes > players(peers).count() && (votes > 1 || !self.has_outcome)
     }
 }
 
-fn players(connections: &Connections) -> impl Iterator<Item = &Connection> {
-    connections.values().filter(|peer| peer.role != Role::Spectator)
+fn wind_down(
+    waited: Duration,
+    peers: &Peers,
+    timeline: &Timeline,
+    config: &ServerConfig,
+) -> Option<Step> {
+    let (last, Limits { vote, lag, .. }) = (timeline.log().head(), &config.limits);
+    let is_settled = timeline.is_settled() && peers.evidence().is_empty();
+    if (is_settled && peers.connections.is_empty())
+        || waited.saturating_sub(config.spectator_delay) > *lag
+    {
+        return Some(Step::Close);
+    }
+    // A relay may yet need a player's snapshot, but no straggler keeps the rest for long.
+    let straggles = |peer| !has_finished(peer, last) && timeline.clock.delay(peer.role).is_zero();
+    let are_needed = config.mode == Mode::Relay
+        && waited < *vote
+        && (!is_settled || peers.connections.values().any(straggles));
+    // No peer is told that the match is over while a power cut could still undo that.
+    if are_needed || !timeline.is_durable() {
+        return None;
+    }
+    let mut done = peers.connections.iter().filter(|(_, peer)| has_finished(peer, last));
+    done.find(|(link, _)| !peers.evidence().concerns(**link)).map(|(&link, _)| Step::Release(link))
+}
+
+fn players(peers: &Peers) -> impl Iterator<Item = &Connection> {
+    peers.connections.values().filter(|peer| peer.role != Role::Spectator)
 }
 
 /// Whether a peer has the last tick, with the right hash.

@@ -105,7 +105,7 @@ impl ReplayWriter {
         self.write(|recorder| recorder.announce(inputs));
     }
 
-    pub(super) fn mark(&mut self, tick: Tick, kind: &str, text: String) {
+    pub(super) fn mark(&mut self, tick: Tick, kind: &str, text: &str) {
         self.write(|recorder| recorder.mark(Mark::new(tick, kind, text)));
     }
 

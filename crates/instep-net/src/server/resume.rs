@@ -20,7 +20,7 @@ pub(super) struct Past {
     pub(super) seats: Seats,
     /// None for a new match, and for a replay that no server of this version has recorded.
     pub(super) identity: Option<MatchIdentity>,
-    /// Ticks that the replay holds without their hashes, for a server that simulates to run first.
+    /// Ticks that the replay holds without their hashes, if the server is to simulate them.
     pub(super) carried: VecDeque<Vec<Input>>,
 }
 

@@ -108,11 +108,6 @@ impl Seats {
         (0..=u8::MAX).zip(&self.seats).filter(|(_, seat)| seat.is_present).map(|(number, _)| number)
     }
 
-    /// Those of them that have no connection, as after a restart.
-    pub(super) fn absent(&self, is_connected: impl Fn(u8) -> bool) -> Vec<u8> {
-        self.present().filter(|&seat| !is_connected(seat)).collect()
-    }
-
     pub(super) fn next_command(&self, seat: u8) -> u32 {
         self.seats[usize::from(seat)].accepted
     }

@@ -1,25 +1,36 @@
 //! Commands that panic, and ticks that panic without one.
 
+use std::cell::Cell;
 use std::io::Cursor;
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use instep_core::{Builder, Error, Game, Inputs, Module, Phase, Player, RulesVersion, Setup};
-use instep_net::netsim::{Action, Netsim, Report};
+use instep_net::netsim::{Action, Netsim};
 use instep_net::{ClientEvent, Keys, Mode, Reason, Server, ServerConfig, ServerStatus};
 use instep_replay::{Evidence, Replay, Verdict, Verifier};
 
 use crate::herd::*;
 
+thread_local!(static TICKS_BEGUN: Cell<u32> = const { Cell::new(0) });
+
+/// The game, with a count of the ticks that any Sim on this thread begins.
+fn counted() -> Game<Call> {
+    struct Counter;
+    impl Module for Counter {
+        fn key(&self) -> &str {
+            "counter"
+        }
+
+        fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+            builder.system(Phase::Input, || TICKS_BEGUN.set(TICKS_BEGUN.get() + 1));
+            Ok(())
+        }
+    }
+    Game::builder("herd").module(Counter).module(Herd::Sound).build().unwrap()
+}
+
 fn notes(session: &mut Netsim<Call>, seat: u8) -> Vec<u32> {
     let own = diary(session, 0).notes.iter().filter(|(_, player, _)| *player == Player::new(seat));
     own.map(|&(.., note)| note).collect()
-}
-
-/// For each of a seat's commands in the replay, whether it is void.
-fn voids(report: &Report, seat: u8) -> Vec<bool> {
-    let mut replay = Replay::open(Cursor::new(&report.replay)).unwrap();
-    let inputs = replay.frames_from(Default::default()).flat_map(|frame| frame.unwrap().inputs);
-    inputs.filter(|input| input.sender() == Player::new(seat)).map(|it| it.is_void()).collect()
 }
 
 #[test]
@@ -89,19 +100,7 @@ fn of_two_commands_that_only_panic_together_one_runs() {
 
 #[test]
 fn a_seat_that_panics_the_game_in_every_tick_costs_bounded_work_and_loses_no_other_command() {
-    static TICKS_BEGUN: AtomicU32 = AtomicU32::new(0);
-    struct Counter;
-    impl Module for Counter {
-        fn key(&self) -> &str {
-            "counter"
-        }
-
-        fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
-            builder.system(Phase::Input, || _ = TICKS_BEGUN.fetch_add(1, Ordering::Relaxed));
-            Ok(())
-        }
-    }
-    let game = Game::builder("herd").module(Counter).module(Herd::Sound).build().unwrap();
+    let game = counted();
     for mode in MODES {
         let mut session =
             Netsim::new(&game, setup(4), plan(mode, 2, 600)).unwrap().with_bots(|view, player| {
@@ -110,16 +109,29 @@ fn a_seat_that_panics_the_game_in_every_tick_costs_bounded_work_and_loses_no_oth
                     (_, note) => vec![Call::Panic, note.clone(), Call::Panic, note],
                 }
             });
-        TICKS_BEGUN.store(0, Ordering::Relaxed);
+        TICKS_BEGUN.set(0);
         let report = session.run().unwrap();
         assert!(report.is_in_agreement() && report.desyncs.is_empty(), "{:?}", report.peers);
         // The two players, the server's own run, going back once, and a trial for each tick.
-        let begun = TICKS_BEGUN.load(Ordering::Relaxed);
+        let begun = TICKS_BEGUN.get();
         assert!(begun < 5 * 600 + 50 && report.stalled_ticks == 0, "{mode:?}: {begun}");
         let (honest, hostile) = (voids(&report, 0), voids(&report, 1));
         assert!(honest.len() > 400 && !honest.contains(&true), "{mode:?}: {}", honest.len());
         assert!(hostile.len() > 20 && hostile.chunks_exact(2).all(|pair| pair == [true, false]));
     }
+}
+
+#[test]
+fn only_the_first_command_that_panics_takes_a_server_far_back() {
+    let mut session = Netsim::new(&counted(), setup(4), plan(Mode::Authority, 1, 600)).unwrap();
+    let costs = [195, 395, 595].map(|tick| {
+        session.run_until(tick).unwrap();
+        session.submit(0, &Call::Panic).unwrap();
+        TICKS_BEGUN.set(0);
+        session.run_until(tick + 3).unwrap();
+        TICKS_BEGUN.get()
+    });
+    assert!(costs[0] > 190 && costs[1] < 30 && costs[2] < 30, "{costs:?}");
 }
 
 #[test]

@@ -312,3 +312,10 @@ pub(crate) fn wait_until(mut is_done: impl FnMut() -> bool) {
         std::thread::sleep(ms(1));
     }
 }
+
+/// For each of a seat's commands in the replay, whether it is void.
+pub(crate) fn voids(report: &Report, seat: u8) -> Vec<bool> {
+    let mut replay = Replay::open(Cursor::new(&report.replay)).unwrap();
+    let inputs = replay.frames_from(Default::default()).flat_map(|frame| frame.unwrap().inputs);
+    inputs.filter(|input| input.sender() == Player::new(seat)).map(|it| it.is_void()).collect()
+}

@@ -1,5 +1,6 @@
 //! The lockstep session, on a small game.
 
+mod chaos;
 mod clock;
 mod faults;
 mod handshake;

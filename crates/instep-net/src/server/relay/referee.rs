@@ -42,13 +42,16 @@ pub(super) struct Ruling {
     pub(super) fault: Option<Error>,
 }
 
+/// It gives the simulator back, unless that has faulted.
+type Batch = Job<(Option<Simulator>, Ruling)>;
+
 pub(super) struct Referee {
     factory: SimFactory,
     uses_threads: bool,
     /// None until it is first needed, and while a batch has it.
     simulator: Option<Simulator>,
     /// With the tick that it started from.
-    batch: Option<(Tick, Job<(Option<Simulator>, Ruling)>)>,
+    batch: Option<(Tick, Batch)>,
     ticks_run: u64,
 }
 

@@ -1,0 +1,338 @@
+//! Every link, from its hello to its farewell, and what the host is told of it.
+
+use std::time::Duration;
+
+use instep_core::{Presence, Tick};
+use instep_replay::Build;
+
+use super::connection::{Connection, Connections, Received, holder, running_players};
+use super::evidence::{Collector, Finished};
+use super::handshake::Handshakes;
+use super::progress::{Mismatch, Need, Progress};
+use super::repair::{self, Repairs};
+use super::seats::Seats;
+use super::simulator::Culprit;
+use super::snapshot_requests::SnapshotRequests;
+use super::timeline::Timeline;
+use super::{Link, PeerStats, ServerConfig, ServerEvent};
+use crate::farewell::tidy;
+use crate::limits::EventQueue;
+use crate::protocol::{Parcel, ToClient, tidy_build};
+use crate::{Farewell, Lane, MAX_CLIENT_MESSAGE_BYTES, Reason, Role};
+
+pub(super) struct Peers {
+    pub(super) connections: Connections,
+    pub(super) seats: Seats,
+    pub(super) requests: SnapshotRequests,
+    pub(super) events: EventQueue<ServerEvent>,
+    config: ServerConfig,
+    now: Duration,
+    is_admitting: bool,
+    handshakes: Handshakes,
+    repairs: Repairs,
+    evidence: Collector,
+}
+
+impl Peers {
+    pub(super) fn new(seats: Seats, timeline: &Timeline, config: &ServerConfig) -> Peers {
+        let (view, factory) = (timeline.sim(), timeline.simulator().factory().clone());
+        let build = Build::of(&config.program, &config.version, view);
+        Peers {
+            connections: Connections::new(),
+            seats,
+            requests: SnapshotRequests::new(config.counters_from, config.limits.upload_bytes),
+            events: EventQueue::new(),
+            config: config.clone(),
+            now: Duration::ZERO,
+            is_admitting: true,
+            handshakes: Handshakes::new(view, timeline.identity(), build.clone()),
+            repairs: Repairs::default(),
+            evidence: Collector::new(view, build, factory, config),
+        }
+    }
+
+    pub(super) fn repairs(&self) -> &Repairs {
+        &self.repairs
+    }
+
+    pub(super) fn evidence(&self) -> &Collector {
+        &self.evidence
+    }
+
+    pub(super) fn links(&self) -> Vec<Link> {
+        self.connections.keys().copied().collect()
+    }
+
+    pub(super) fn is_open(&self, link: Link) -> bool {
+        self.connections.contains_key(&link)
+            || self.handshakes.is_waiting(link)
+            || self.handshakes.is_closing(link)
+    }
+
+    pub(super) fn has_voters(&self) -> bool {
+        running_players(&self.connections).next().is_some()
+    }
+
+    /// The seats that the game takes to be there and that have no connection, as after a restart.
+    pub(super) fn absent_seats(&self) -> Vec<u8> {
+        self.seats.present().filter(|&seat| holder(&self.connections, seat).is_none()).collect()
+    }
+
+    /// The oldest tick that a peer or its evidence still needs.
+    pub(super) fn oldest_needed(&self) -> Option<Tick> {
+        let progress = self.connections.values().map(|peer| &peer.progress);
+        let verified = progress.filter(|it| it.awaited().is_none()).map(Progress::verified);
+        verified.chain(self.evidence.oldest_needed()).min()
+    }
+
+    pub(super) fn stats(&self, timeline: &Timeline) -> impl Iterator<Item = PeerStats> {
+        self.connections.iter().map(|(&link, peer)| {
+            let queued = peer.role.seat().map_or(0, |seat| self.seats.queued_bytes(seat));
+            peer.stats(link, timeline.horizon(peer.role), queued + self.requests.held_bytes(link))
+        })
+    }
+
+    pub(super) fn set_time(&mut self, now: Duration) {
+        self.now = now;
+    }
+
+    pub(super) fn connect(&mut self) -> Link {
+        let link = self.handshakes.open(self.now);
+        self.expire_handshakes();
+        link
+    }
+
+    pub(super) fn disconnect(&mut self, link: Link) {
+        self.dismiss(link, Farewell::new(Reason::Lost, "the connection was lost"));
+        self.handshakes.take_farewell(link);
+    }
+
+    pub(super) fn expire_handshakes(&mut self) {
+        self.handshakes.forget_old_farewells(self.now);
+        while let Some((link, farewell)) = self.handshakes.expired(self.now, &self.config) {
+            self.dismiss(link, farewell);
+        }
+    }
+
+    pub(super) fn dismiss(&mut self, link: Link, farewell: Farewell) {
+        let role = self.connections.remove(&link).map(|peer| peer.role);
+        if role.is_none() && !self.handshakes.stop_waiting(link) {
+            return;
+        }
+        if let Some(Role::Player(seat)) = role {
+            let has_left = farewell.reason == Reason::Left;
+            self.seats.depart(seat, if has_left { Presence::Left } else { Presence::Dropped });
+        }
+        match (role, farewell.reason) {
+            (Some(role), Reason::Finished | Reason::Left) => {
+                tracing::info!(%link, "{role} has gone: {farewell}");
+            }
+            (Some(role), _) => tracing::warn!(%link, "{role} was dropped: {farewell}"),
+            (None, _) => tracing::info!(%link, "a connection was refused: {farewell}"),
+        }
+        self.requests.forget_link(link);
+        self.repairs.forget_link(link);
+        self.handshakes.close(self.now, link, farewell.clone(), &self.config);
+        self.events.push(ServerEvent::Left { link, role, farewell });
+    }
+
+    pub(super) fn send(&mut self, link: Link, message: &ToClient) {
+        let Some(peer) = self.connections.get_mut(&link) else { return };
+        peer.send(message);
+        let checked = peer.check_unread(&self.config.limits);
+        checked.unwrap_or_else(|farewell| self.dismiss(link, farewell));
+    }
+
+    pub(super) fn broadcast(&mut self, message: &ToClient) {
+        self.links().into_iter().for_each(|link| self.send(link, message));
+    }
+
+    pub(super) fn poll_transmit(
+        &mut self,
+        link: Link,
+        lane: Lane,
+        timeline: &Timeline,
+    ) -> Option<Vec<u8>> {
+        let Some(peer) = self.connections.get_mut(&link) else {
+            return (lane == Lane::Live).then(|| self.handshakes.take_farewell(link))?;
+        };
+        peer.poll_transmit(lane, timeline.log(), timeline.horizon(peer.role), self.config.mode)
+    }
+
+    pub(super) fn receive(&mut self, link: Link, message: &[u8], timeline: &Timeline) {
+        let handled = if message.len() > MAX_CLIENT_MESSAGE_BYTES {
+            Err(Farewell::limit(format!("a message is past {MAX_CLIENT_MESSAGE_BYTES} bytes")))
+        } else if self.handshakes.is_waiting(link) {
+            self.admit(link, message, timeline)
+        } else {
+            self.route(link, message, timeline)
+        };
+        handled.unwrap_or_else(|farewell| self.dismiss(link, farewell));
+    }
+
+    fn admit(&mut self, link: Link, message: &[u8], timeline: &Timeline) -> Result<(), Farewell> {
+        let (role, hello) = self.handshakes.check_hello(message, timeline.sim(), &self.config)?;
+        if !self.is_admitting {
+            return Err(Farewell::new(Reason::Refused, "the match is over"));
+        }
+        let spectators = self.connections.values().filter(|peer| peer.role == role).count();
+        self.handshakes.count_join(self.now, role, spectators, &self.config)?;
+        if let Some(first) = role.seat().and_then(|seat| holder(&self.connections, seat)) {
+            self.dismiss(first, Farewell::new(Reason::Replaced, "its ticket was used again"));
+        }
+        self.handshakes.stop_waiting(link);
+
+        let parcel = self.handshakes.setup_parcel(timeline.sim(), &hello);
+        let standing = hello.standing.filter(|_| parcel.is_none());
+        let (log, epoch, head) =
+            (timeline.log(), self.config.counters_from, timeline.horizon(role));
+        let is_state_scarce =
+            timeline.relay().is_some() && running_players(&self.connections).count() < 2;
+        let from = standing.and_then(|it| repair::continue_from(it, log, head, is_state_scarce));
+        let progress = match from.zip(standing) {
+            Some((from, standing)) => Progress::continuing(self.now, epoch, from, standing.tick),
+            None => Progress::new(self.now, epoch, timeline.oldest_fresh_tick(role)),
+        };
+        let mut peer = Connection::new(self.now, role, tidy_build(hello.build), progress);
+        tracing::info!(%link, "{role} has connected, with {}", peer.build);
+
+        let next_command = role.seat().map_or(0, |seat| self.seats.next_command(seat));
+        let has_lost_ticks = standing.is_some_and(|it| repair::has_lost_ticks(it, log));
+        let greetings = [
+            Some(self.handshakes.welcome(role, next_command, has_lost_ticks, &self.config)),
+            Some(timeline.clock.pace()),
+            role.seat().and_then(|seat| self.seats.take_receipt(seat, true)),
+            from.map(|from| ToClient::Continue { epoch, from, head }),
+        ];
+        greetings.iter().flatten().for_each(|message| peer.send(message));
+        parcel.into_iter().for_each(|parcel| peer.send_parcel(Parcel::Setup, parcel));
+        self.connections.insert(link, peer);
+        if from.is_some() {
+            self.note_restored(link, role, Need::Join, log.head());
+        }
+        Ok(())
+    }
+
+    fn route(&mut self, link: Link, message: &[u8], timeline: &Timeline) -> Result<(), Farewell> {
+        let Some(peer) = self.connections.get_mut(&link) else { return Ok(()) };
+        let (now, role, limits, log) = (self.now, peer.role, &self.config.limits, timeline.log());
+        match peer.receive(now, message, log, limits)? {
+            Some(Received::Command { seat, number, input }) => {
+                self.seats.accept(seat, number, input, limits)?;
+            }
+            Some(Received::SideMessage(bytes)) => {
+                self.events.push(ServerEvent::Message { link, role, bytes });
+            }
+            Some(Received::Restored(need)) => self.note_restored(link, role, need, log.head()),
+            Some(Received::Reported(tick)) => self.requests.note_report(now, link, tick),
+            Some(Received::Piece(piece)) => self.requests.take_piece(now, link, piece)?,
+            Some(Received::Answer { request, digest }) => {
+                self.requests.take_answer(link, request, digest.map(Vec::from));
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn note_restored(&mut self, link: Link, role: Role, need: Need, head: Tick) {
+        match need {
+            Need::Join => {
+                role.seat().into_iter().for_each(|seat| self.seats.arrive(seat));
+                tracing::info!(%link, tick = %head, "{role} has joined");
+                self.events.push(ServerEvent::Joined { link, role });
+            }
+            Need::Repair => {
+                let tick = self.connections[&link].progress.verified();
+                self.repairs.finish();
+                tracing::info!(%link, %tick, "{role} is repaired");
+                self.events.push(ServerEvent::Repaired { link, role, tick });
+            }
+            Need::Rollback => {}
+        }
+    }
+
+    /// Checks a peer's hashes. At a wrong one it starts on the evidence and the repair, and gives
+    /// the tick and what happened there.
+    pub(super) fn check_reports(
+        &mut self,
+        link: Link,
+        timeline: &Timeline,
+    ) -> Option<(Tick, String)> {
+        let (now, peer) = (self.now, self.connections.get_mut(&link)?);
+        let (role, mismatch) = (peer.role, peer.progress.check_reports(timeline.log()).err()?);
+        let Mismatch { tick, right, reported } = mismatch;
+        let text = format!("{role} has the hash {reported}, where {right} is right");
+        tracing::warn!(%link, %tick, "desync: {text}");
+        self.events.push(ServerEvent::Desync { link, role, tick });
+
+        let (peers, requests) = (&mut self.connections, &mut self.requests);
+        let witness = timeline.relay().and_then(|relay| relay.witness(now, (tick, right), peers));
+        let ask = self.evidence.open_desync(now, (link, mismatch), witness, peers, requests);
+        let (fresh, most) = (timeline.oldest_fresh_tick(role), self.config.limits.repairs);
+        let begun =
+            self.repairs.begin(now, (link, peers.get_mut(&link)?), mismatch, (fresh, ask), most);
+        begun.unwrap_or_else(|farewell| self.dismiss(link, farewell));
+        Some((tick, text))
+    }
+
+    /// Tells the host and the sender of a command that panicked, and starts on its evidence.
+    pub(super) fn note_void(&mut self, culprit: Culprit, timeline: &Timeline) {
+        let Culprit { seat, tick, ref fault, .. } = culprit;
+        tracing::warn!("{}", tidy(&culprit.to_string()));
+        self.events.push(ServerEvent::CommandVoided { seat, tick, fault: fault.clone() });
+        let link = holder(&self.connections, seat).unwrap_or(Link::NONE);
+        self.send(link, &ToClient::Voided { tick, fault: tidy(&fault.to_string()) });
+        self.evidence.open_fault(link, culprit, timeline.log());
+    }
+
+    pub(super) fn roll_back(&mut self, tick: Tick) {
+        self.connections.values_mut().for_each(|peer| repair::roll_back(self.now, peer, tick));
+    }
+
+    /// Sends each peer what it is due, drops those that are silent or behind, and goes on with the
+    /// evidence.
+    pub(super) fn tend(&mut self, timeline: &Timeline) {
+        let (now, log, salt) = (self.now, timeline.log(), timeline.upcoming_salt());
+        for link in self.links() {
+            let Some(peer) = self.connections.get_mut(&link) else { continue };
+            let delay = timeline.clock.delay(peer.role);
+            let receipt = peer.role.seat().and_then(|seat| self.seats.take_receipt(seat, false));
+            receipt.iter().for_each(|receipt| peer.send(receipt));
+            peer.announce_salt(salt.filter(|_| delay.is_zero()));
+            if timeline.relay().is_some() {
+                peer.announce_verified();
+            }
+            repair::send_snapshot(now, peer, log, timeline.horizon(peer.role));
+            let tended = peer.tend(now, log, delay, &self.config.limits);
+            tended.unwrap_or_else(|farewell| self.dismiss(link, farewell));
+        }
+        self.requests.expire(now);
+        let has_voters = self.has_voters();
+        if let Some(file) = self.evidence.tend(log, &mut self.requests, has_voters) {
+            self.keep_evidence(file);
+        }
+    }
+
+    fn keep_evidence(&mut self, Finished { subject, bytes, has_peers_side }: Finished) {
+        let (link, role, tick) = (subject.link, subject.role, subject.tick);
+        let is_of_command = subject.is_of_command;
+        self.events.push(ServerEvent::Evidence { link, role, tick, is_of_command, bytes });
+        if has_peers_side {
+            self.send(link, &ToClient::Kept { tick });
+        }
+    }
+
+    /// Makes the last evidence from what has come, and dismisses every peer for good.
+    pub(super) fn close(
+        &mut self,
+        timeline: &Timeline,
+        farewell: impl Fn(&Connection) -> Farewell,
+    ) {
+        self.is_admitting = false;
+        let files = self.evidence.finish(timeline.log(), &mut self.requests);
+        files.into_iter().for_each(|file| self.keep_evidence(file));
+        for link in self.links() {
+            self.dismiss(link, farewell(&self.connections[&link]));
+        }
+    }
+}
