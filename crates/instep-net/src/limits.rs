@@ -25,36 +25,41 @@ const MAX_EVENTS: usize = 4096;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Limits {
-    /// One seat's commands in one tick. The rest wait for later ticks. Default: 256.
+    /// The most commands of one seat in one tick. The rest wait for later ticks. Default: 256.
     pub commands_per_tick: u32,
-    /// One seat's bytes of commands a tick, on average. Default: 8 KiB.
+    /// The most bytes of one seat's commands in a tick, on average. Default: 8 KiB.
     pub command_bytes_per_tick: u32,
-    /// One seat's commands that wait for a tick. A [`Client`](crate::Client) keeps to half of it
-    /// by itself. Default: 4,096.
+    /// The most commands of one seat that can wait for a tick. A [`Client`](crate::Client) stays
+    /// within half of this by itself. Default: 4,096.
     pub queued_commands: u32,
-    /// The same in bytes. Default: 512 KiB.
+    /// The same limit in bytes. Default: 512 KiB.
     pub queued_command_bytes: u32,
-    /// Messages that wait for a peer to read them, other than ticks and snapshots. Default: 1 MiB.
+    /// The most bytes of messages that can wait for one peer to read them. Ticks and snapshots do
+    /// not count. Default: 1 MiB.
     pub unread_bytes: usize,
-    /// One peer's side messages in a second. Default: 32.
+    /// The most side messages from one peer in a second. Default: 32.
     pub side_messages_per_second: u32,
-    /// A packed snapshot from a peer. Default: 32 MiB.
+    /// The largest packed snapshot that a peer can upload. Default: 32 MiB.
     pub upload_bytes: u32,
-    /// One seat's joins in a minute. Spectators share this many for each place. Default: 12.
+    /// How often one seat can be joined in a minute. All spectators together get this many joins for
+    /// each place in [`Limits::spectators`]. Default: 12.
     pub joins_per_minute: u32,
-    /// Repairs of one seat, or of one spectator. Five minutes without a desync start the count
-    /// again. Default: 5.
+    /// How often one seat, or one spectator, is repaired before it is disconnected. Five minutes
+    /// without a desync start the count again. Default: 5.
     pub repairs: u32,
-    /// Spectators at once. Default: 64.
+    /// The most spectators at once. Default: 64.
     pub spectators: u32,
-    /// Connections that have not sent their hello yet. Past this, the oldest is closed. Default: 64.
+    /// The most connections that have not sent their hello yet. Past this, the oldest is closed.
+    /// Default: 64.
     pub handshakes: usize,
-    /// Evidence files for one seat, or for all spectators. Default: 8.
+    /// The most evidence files for one seat, or for all spectators together. Desyncs and commands
+    /// that panic are counted apart. Default: 8.
     pub evidence_files: u32,
-    /// All of a match's evidence. Default: 1 GiB.
+    /// The most bytes in all of a match's evidence files. Default: 1 GiB.
     pub evidence_bytes: u64,
-    /// The memory for every tick since the start, so that the replay in evidence starts there too.
-    /// Past it, that starts from a keyframe. A tick takes 64 bytes, and its commands. Default: 16 MiB.
+    /// The memory for all ticks since the match began, so that the replay in an evidence file can
+    /// start there too. Past this, that replay starts from a keyframe. A tick counts as 64 bytes
+    /// plus its commands. Default: 16 MiB.
     pub lead_up_bytes: u64,
     /// The memory for the ticks since a relay's last trusted snapshot. The relay gets a new snapshot
     /// at a quarter of this. If the ticks reach all of it first, the clock waits. Default: 64 MiB.

@@ -38,9 +38,9 @@ impl fmt::Display for Role {
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Pass {
-    /// Which of the matches behind one address it is for.
+    /// The match that the pass is for, among those that share an address.
     pub match_id: u64,
-    /// What [`ServerConfig::admit`](crate::ServerConfig::admit) is given.
+    /// The secret that [`ServerConfig::admit`](crate::ServerConfig::admit) checks.
     pub secret: Vec<u8>,
 }
 
@@ -62,7 +62,7 @@ impl fmt::Debug for Pass {
 pub struct Keys([u8; 32]);
 
 impl Keys {
-    /// Keys from 32 random bytes. Use new ones for each match.
+    /// Keys from 32 random bytes. Whoever has one of their passes can join any match that uses them.
     pub fn new(secret: [u8; 32]) -> Keys {
         Keys(secret)
     }
@@ -72,7 +72,7 @@ impl Keys {
         self.0
     }
 
-    /// The match's id, which is no secret.
+    /// The match's id, which is not secret.
     pub fn match_id(&self) -> u64 {
         let digest = blake3::keyed_hash(&self.0, b"match");
         u64::from_le_bytes(std::array::from_fn(|place| digest.as_bytes()[place]))

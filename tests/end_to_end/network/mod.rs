@@ -1,5 +1,6 @@
 //! The siege over the network: simulated, and with real processes on loopback.
 
+mod faults;
 #[cfg(unix)]
 mod processes;
 mod soak;

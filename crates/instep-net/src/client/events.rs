@@ -11,15 +11,15 @@ use crate::{Farewell, Role};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ClientStatus {
-    /// It has no link. The transport should make one.
+    /// The client is not connected. The transport should connect it.
     Offline,
-    /// It waits for a snapshot: to join, or to be repaired.
+    /// The client waits for a snapshot: to join, to be repaired or to be rolled back.
     Loading,
-    /// It runs ticks that the others have run already.
+    /// The client runs ticks that the others have already run.
     CatchingUp,
-    /// It has caught up with the match.
+    /// The client has caught up with the match.
     Playing,
-    /// Its part is over. [`Client::farewell`](crate::Client::farewell) says why.
+    /// The client is out of the match. [`Client::farewell`](crate::Client::farewell) says why.
     Ended,
 }
 
@@ -31,14 +31,14 @@ pub enum ClientEvent {
     /// The client has loaded the match for the first time, and has run no tick: attach watchers now.
     #[non_exhaustive]
     Joined { role: Role, tick: Tick },
-    /// Its hash was wrong at this tick. Save [`Client::evidence`](crate::Client::evidence) now,
+    /// The client's hash was wrong at this tick. Save [`Client::evidence`](crate::Client::evidence) now,
     /// since a game in a wrong state may be about to crash.
     #[non_exhaustive]
     Desync { tick: Tick },
     /// The server has both sides of that desync, so the client's own file is not needed.
     #[non_exhaustive]
     EvidenceKept { tick: Tick },
-    /// It has restored a snapshot of this tick, in place of a wrong state.
+    /// The client has replaced its wrong state with a snapshot of this tick.
     #[non_exhaustive]
     Repaired { tick: Tick },
     /// A drill has damaged this field at this tick, or could not.
@@ -62,7 +62,7 @@ pub struct ClientStats {
     pub round_trip: Duration,
     /// How long ticks are held back to hide jitter.
     pub buffer: Duration,
-    /// Ticks that have come and are not yet run.
+    /// Ticks that have arrived and have not run yet.
     pub ticks_in_hand: usize,
     /// Ticks that came more than half a tick too late for the buffer.
     pub late_ticks: u32,
@@ -72,6 +72,6 @@ pub struct ClientStats {
     pub loaded: f32,
     /// The memory that recent states take, in a relay.
     pub history_bytes: u64,
-    /// The times that it was repaired.
+    /// How often the client was repaired.
     pub resyncs: u32,
 }

@@ -74,7 +74,7 @@ impl<C: Command> Netsim<C> {
         })
     }
 
-    /// Gives each player the commands that `bots` makes after every tick that it runs.
+    /// Calls `bots` after every tick that a player runs, and submits the commands that it returns.
     #[must_use]
     pub fn with_bots(mut self, bots: impl FnMut(&View, Player) -> Vec<C> + 'static) -> Self {
         self.hosts.bots = Box::new(bots);
@@ -91,7 +91,7 @@ impl<C: Command> Netsim<C> {
         self
     }
 
-    /// Calls `attach` with a peer's number whenever a process of that peer first has the match.
+    /// Calls `attach` with a peer's number whenever a new process of that peer has joined.
     #[must_use]
     pub fn with_watchers(mut self, attach: impl FnMut(usize, &mut Peer<C>) + 'static) -> Self {
         self.hosts.on_join = Box::new(attach);
@@ -105,7 +105,7 @@ impl<C: Command> Netsim<C> {
         self
     }
 
-    /// Gives one peer a build of its own.
+    /// Has one peer run another build of the game.
     #[must_use]
     pub fn with_game(mut self, peer: usize, game: &Game<C>) -> Self {
         self.machines[peer].game = game.clone();
@@ -174,7 +174,7 @@ impl<C: Command> Netsim<C> {
         &self.hosts.events
     }
 
-    /// Gives a player's command, and keeps account of it.
+    /// Submits a player's command, and counts it for [`Report::commands`].
     ///
     /// # Errors
     /// As for [`Client::submit`].

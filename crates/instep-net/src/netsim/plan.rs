@@ -23,7 +23,7 @@ pub struct Conditions {
     pub jitter: Duration,
     /// The share of packets that are lost and sent again, up to 0.9. Default: none.
     pub loss: f64,
-    /// In each direction. Default: 20 Mbit/s.
+    /// The bandwidth in each direction. Default: 20 Mbit/s.
     pub bits_per_second: u64,
 }
 
@@ -90,7 +90,7 @@ pub(super) fn keys() -> Keys {
 }
 
 impl Plan {
-    /// So many players, up to this tick, with nothing going wrong.
+    /// A match of this many players up to this tick, in which nothing goes wrong.
     pub fn new(players: u8, last_tick: u32) -> Plan {
         let mut server = ServerConfig::new(&keys(), players);
         server.last_tick = Some(Tick::new(last_tick));
@@ -105,7 +105,7 @@ impl Plan {
         }
     }
 
-    /// Adds to the script.
+    /// Adds an action for a peer to the script, for when the server reaches a tick.
     #[must_use]
     pub fn at(mut self, tick: u32, peer: usize, action: Action) -> Plan {
         self.script.push((Tick::new(tick), peer, action));

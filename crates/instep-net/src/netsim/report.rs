@@ -49,7 +49,7 @@ pub struct PeerReport {
     pub round_trip: Duration,
     /// Its last tick and hash, if its process lived to the end and had joined.
     pub state: Option<(Tick, StateHash)>,
-    /// What it was last told. It has none if it was dropped or cut off, and never came back.
+    /// Why its part ended. None if it crashed or was cut off, and never came back.
     pub farewell: Option<Farewell>,
     /// Ticks that came too late for its buffer.
     pub late_ticks: u32,
@@ -113,8 +113,8 @@ pub struct Commands {
     pub run: u64,
     /// Those that the server had not yet recorded when the match ended, from players still in it.
     pub unfinished: u64,
-    /// The seats whose commands did not run once each and in order. A process that ends can take
-    /// with it only what the server had not yet recorded.
+    /// The seats whose commands did not run once each and in order. A process that crashes may lose
+    /// only the commands that the server had not yet recorded.
     pub wronged_seats: Vec<u8>,
 }
 
@@ -142,8 +142,8 @@ impl Report {
         self.finishers().any(|peer| peer.role != Role::Spectator)
     }
 
-    /// Whether a player stayed, all who stayed have the server's last hash, nobody was disconnected by the server,
-    /// and every command ran as it should.
+    /// Whether a player stayed, all who stayed have the server's last hash, the server disconnected
+    /// nobody, and every command ran as it should.
     pub fn is_in_agreement(&self) -> bool {
         self.fault.is_none()
             && self.has_players()
