@@ -60,7 +60,7 @@ fn every_command_runs_once_and_only_a_damaged_peer_is_called_desynced() {
 }
 
 #[test]
-#[ignore = "it takes a minute: `just soak` runs it"]
+#[ignore = "it takes minutes: `just soak` runs it"]
 fn so_it_is_for_many_more_seeds() {
     (40..1500).for_each(play);
 }
