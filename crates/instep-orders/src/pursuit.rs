@@ -46,13 +46,13 @@ impl Errand {
         let stagger =
             Stagger::new((self.target.map_or(0, Id::get) as u32).wrapping_add(id.get() as u32));
         let close = weapon.map_or(Fx::ONE, Weapon::range) + CLOSE;
-        let can_wait = |ticks: u32| {
-            let walked = mover.speed * ticks as i32;
-            !mover.is_goal_near(body, close + walked)
-                | (ticks < MAX_SLEEP) & (walked <= MAX_OVERSHOOT)
-        };
-        let period =
-            1 << [2, 4, MAX_SLEEP].map(|ticks| u32::from(can_wait(ticks))).iter().sum::<u32>();
+        let is_far = |walked: Fx| !mover.is_goal_near(body, close + walked);
+        let can_wait = |walked: Fx| u32::from(is_far(walked) | (walked <= MAX_OVERSHOOT));
+        let speed = mover.speed;
+        let period = 1
+            << (can_wait(speed * 2)
+                + can_wait(speed * 4)
+                + u32::from(is_far(speed * MAX_SLEEP as i32)));
         let turn = stagger.ticks_until_due(now, period);
         weapon.map_or(turn, |weapon| {
             select_unpredictable(mover.has_goal(), turn, weapon.until.since(now))

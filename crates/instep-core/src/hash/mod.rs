@@ -17,7 +17,6 @@ use crate::state::codec::SHORT_BYTES;
 pub(crate) const BATCH_ROWS: usize = 64;
 
 /// Room to encode one batch's values whose length varies.
-#[derive(Default)]
 pub(crate) struct Spool {
     pub(crate) bytes: Vec<u8>,
     /// Each value's place in the batch, and its end in `bytes`.
@@ -27,6 +26,12 @@ pub(crate) struct Spool {
 }
 
 impl Spool {
+    /// With room for a usual batch, since growing step by step would copy it several times.
+    pub(crate) fn new() -> Spool {
+        let bytes = Vec::with_capacity(BATCH_ROWS * 8 * SHORT_BYTES);
+        Spool { bytes, ends: Vec::with_capacity(BATCH_ROWS), hashed_bytes: 0 }
+    }
+
     /// All are encoded before any is hashed: reading bytes just after storing them stalls.
     pub(crate) fn empty_into(&mut self, chains: &mut [Chain]) {
         let mut start = 0;

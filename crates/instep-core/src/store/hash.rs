@@ -44,7 +44,7 @@ fn sum_rows(
     rows: Range<usize>,
 ) -> Result<(u64, u64), TooNew> {
     let start = start(schema, table.columns.iter().map(|(place, _)| *place));
-    let (mut sum, mut spool) = (0u64, Spool::default());
+    let (mut sum, mut spool) = (0u64, Spool::new());
     for (first, ids) in rows.clone().step_by(BATCH_ROWS).zip(table.ids[rows].chunks(BATCH_ROWS)) {
         let mut chains = [start; BATCH_ROWS];
         for (_, cells) in &table.columns {

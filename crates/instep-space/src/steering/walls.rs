@@ -44,8 +44,8 @@ impl Clearance {
         let from_centre = at - cell.centre();
         let side = |offset: Fx| if offset < Fx::ZERO { -1 } else { 1 };
         let (dx, dy) = (side(from_centre.x), side(from_centre.y));
-        let [across, down, corner] =
-            [(dx, 0), (0, dy), (dx, dy)].map(|(dx, dy)| !self.admits(cell.offset(dx, dy), size));
+        let is_blocked = |dx, dy| !self.admits(cell.offset(dx, dy), size);
+        let (across, down, corner) = (is_blocked(dx, 0), is_blocked(0, dy), is_blocked(dx, dy));
         // How far it is from the nearest corner's two edges.
         let mut gap = Vec2::new(Fx::HALF - from_centre.x.abs(), Fx::HALF - from_centre.y.abs());
         if corner && !across && !down && Vec2::ZERO.is_within(gap, margin) {
