@@ -301,6 +301,13 @@ impl Builder {
         self.add(When::Once(Occasion::Upgrade), Declared::system(system))
     }
 
+    /// Adds a system that runs after every module's `on_start` systems, and again after every module's
+    /// `on_upgrade` systems.
+    #[doc(hidden)]
+    pub fn after_setup<M>(&mut self, system: impl System<M>) -> &mut Builder {
+        self.add(When::Once(Occasion::AfterSetup), Declared::system(system))
+    }
+
     /// Adds a system that runs under these rules when a save leaves them. It must bring state
     /// whose schema is made at run time into the new rules' terms.
     #[doc(hidden)]

@@ -42,6 +42,8 @@ pub(crate) enum Occasion {
     Start,
     BeforeUpgrade,
     Upgrade,
+    /// After all of `Start`, and after all of `Upgrade`.
+    AfterSetup,
 }
 
 #[derive(Clone, Copy)]
@@ -233,8 +235,9 @@ impl Schedule {
     fn misplacement(&self, stage: Option<usize>, system: usize) -> Option<String> {
         let access = &self.systems[system].access;
         let is_hook = self.hooks().any(|hook| hook == system);
-        let is_upgrade =
-            self.once.iter().any(|&(when, other)| other == system && when != Occasion::Start);
+        let is_upgrade = self.once.iter().any(|&(when, other)| {
+            other == system && matches!(when, Occasion::BeforeUpgrade | Occasion::Upgrade)
+        });
         let mistake = match stage.map(|stage| &self.stages[stage].work) {
             Some(Work::Refresh(..)) if access.writes_state() => {
                 "refreshes derived data, so it may not write state"

@@ -68,6 +68,7 @@ impl<C: Command> Sim<C> {
         let mut runner = Runner::new(rules, options);
         runner.guard("start", |runner| {
             runner.run_once(Occasion::Start);
+            runner.run_once(Occasion::AfterSetup);
             runner.rebuild_derived();
             runner.seal();
         })?;

@@ -40,6 +40,7 @@ pub(crate) fn upgrade(mut old: Runner, new: &Arc<Rules>) -> Result<Snapshot, Err
         let unpacked = new.effects.unpack(&effects, numbers, &mut runner.late);
         unpacked.map_err(|(key, cause)| refusal(format!("the effect `{key}`"), cause, numbers))?;
         runner.run_once(Occasion::Upgrade);
+        runner.run_once(Occasion::AfterSetup);
         refuse_lost_effects(&runner.late, new)?;
         runner.seal();
         Ok(runner.view.snapshot())

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use instep_breakable::{Breakable, Changed, Layout, Unit};
 use instep_core::{
     Builder, Error, Form, Fx, Id, Meter, Module, Phase, Query, RulesVersion, Scene, Sent, Setup,
-    SingleMut, Tone, Vec2, View,
+    Tone, Vec2, View,
 };
 use instep_space::{Cell, Footprint};
 
@@ -63,7 +63,10 @@ fn redraw(
     };
     let mut work = u64::from(breakable.count());
     let mut set_gaps = |(low, high): (Cell, Cell), is_gap| {
-        low.through(high).inspect(|_| work += 1).for_each(|cell| footprint.set_gap(cell, is_gap))
+        for cell in low.through(high) {
+            footprint.set_gap(cell, is_gap);
+            work += 1;
+        }
     };
     set_gaps(area, true);
     for (unit, _) in breakable.levels().filter(|&(unit, _)| breakable.blocks(unit)) {
@@ -84,30 +87,14 @@ fn follow_units<L: Layout>(
     }
 }
 
-/// Whether a tick has run since the match was started or upgraded.
-#[instep_core::singleton("walls.started", since = 2)]
-#[derive(Default)]
-struct HasStarted(bool);
-
 /// Opens the cells of units that `on_start` or `on_upgrade` broke. `follow_units` hears of those only
 /// at the end of the first tick, after agents have looked for routes.
-fn open_breaches<L: Layout>(
-    mut has_started: SingleMut<'_, HasStarted>,
-    mut walls: Query<'_, (&L, &Breakable, &mut Footprint)>,
-    meter: Meter,
-) {
-    if std::mem::replace(&mut has_started.0, true) {
-        return;
-    }
+fn open_breaches<L: Layout>(mut walls: Query<'_, (&L, &Breakable, &mut Footprint)>, meter: Meter) {
     for (layout, breakable, footprint) in walls.iter_mut() {
         for (unit, _) in breakable.levels().filter(|&(unit, _)| !breakable.blocks(unit)) {
             redraw(footprint, layout, breakable, corners(layout, unit), &meter);
         }
     }
-}
-
-fn start_again(mut has_started: SingleMut<'_, HasStarted>) {
-    has_started.0 = false;
 }
 
 /// It comes before the errands, so that no blow lands on a unit that has fallen.
@@ -150,8 +137,7 @@ impl<L: Layout> Module for Walls<L> {
 
     fn build(&self, builder: &mut Builder, version: RulesVersion, _: &Setup) -> Result<(), Error> {
         if version > RulesVersion::FIRST {
-            builder.singleton::<HasStarted>().on_upgrade(start_again);
-            builder.system(Phase::Input, open_breaches::<L>);
+            builder.after_setup(open_breaches::<L>);
         }
         builder
             .system(Phase::Think, watch_units)

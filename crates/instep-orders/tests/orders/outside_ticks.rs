@@ -121,8 +121,8 @@ fn run(sim: &mut Sim<Command>, ticks: u32) {
 /// The same must happen on a peer that joins before the first tick.
 fn assert_marches_through(sim: Sim<Command>) {
     for mut sim in [sim.restore(&sim.snapshot()).unwrap(), sim] {
-        run(&mut sim, 150);
         assert_eq!(sim.iter::<&Footprint>().flat_map(Footprint::blocked).count(), 0);
+        run(&mut sim, 150);
         assert_eq!(sim.single::<Log>().ends, [Reason::Done]);
     }
 }
@@ -143,6 +143,14 @@ fn a_wall_that_an_upgrade_breaks_is_open_to_the_first_order() {
         run(&mut old, 5);
         assert_marches_through(game.upgrade(&old.snapshot(), new.clone()).unwrap());
     }
+}
+
+#[test]
+fn an_upgrade_that_changes_nothing_keeps_the_hash() {
+    let game = game(|builder| _ = builder.on_start(break_fence_and_march));
+    let mut old = game.start(setup("<FollowTask/>")).unwrap();
+    run(&mut old, 5);
+    assert_eq!(game.upgrade(&old.snapshot(), old.setup().clone()).unwrap().hash(), old.hash());
 }
 
 #[test]
