@@ -123,7 +123,7 @@ impl Header {
     }
 
     /// The file's format version. A match under version 1 of the core's rules is recorded in format
-    /// 1, so that a build of instep 0.1 can still play it.
+    /// 1, so that a build of instep 0.1 can still play it, as far as its outcome.
     pub fn format(&self) -> u32 {
         if self.stored.setup.fingerprint.is_short() { 1 } else { REPLAY_FORMAT }
     }
