@@ -25,6 +25,8 @@ pub(super) struct Lifecycle {
     since: Option<Duration>,
     /// Whether it gathers the players who were there before, and not all.
     is_resuming: bool,
+    /// When the first of them was back.
+    returned_at: Option<Duration>,
     /// Whether the game itself says when it is over.
     has_outcome: bool,
     /// When a player was last connected, or the match paused. None until a player has come.
@@ -34,7 +36,14 @@ pub(super) struct Lifecycle {
 impl Lifecycle {
     pub(super) fn new(is_resuming: bool, has_outcome: bool) -> Lifecycle {
         let status = ServerStatus::Gathering;
-        Lifecycle { status, since: None, is_resuming, has_outcome, attended_at: None }
+        Lifecycle {
+            status,
+            since: None,
+            is_resuming,
+            returned_at: None,
+            has_outcome,
+            attended_at: None,
+        }
     }
 
     pub(super) fn status(&self) -> ServerStatus {
@@ -65,9 +74,7 @@ impl Lifecycle {
             self.attended_at = Some(now);
         }
         match self.status {
-            ServerStatus::Gathering => {
-                self.is_gathered(waited, peers, config).then_some(Step::Start)
-            }
+            ServerStatus::Gathering => self.is_gathered(now, peers, config).then_some(Step::Start),
             ServerStatus::Playing => {
                 self.is_over(now, peers, timeline, config).then_some(Step::End)
             }
@@ -76,14 +83,16 @@ impl Lifecycle {
         }
     }
 
-    fn is_gathered(&self, waited: Duration, peers: &Peers, config: &ServerConfig) -> bool {
+    fn is_gathered(&mut self, now: Duration, peers: &Peers, config: &ServerConfig) -> bool {
         let running = running_players(&peers.connections).count();
-        if self.is_resuming {
-            running == peers.seats.present().count()
-                || (running > 0 && waited > config.limits.silence)
-        } else {
-            running == usize::from(config.seats)
+        if !self.is_resuming {
+            return running == usize::from(config.seats);
         }
+        self.returned_at = self.returned_at.or((running > 0).then_some(now));
+        self.returned_at.is_some_and(|first| {
+            running == peers.seats.present().count()
+                || (running > 0 && now - first > config.limits.silence)
+        })
     }
 
     fn is_over(

@@ -100,8 +100,8 @@ impl Server {
     /// Hosts a match again from where its replay stops: after a crash, a power cut or a fault.
     ///
     /// The players reconnect with the passes that they hold, and each of their commands runs once.
-    /// The clock starts when all are back, or when one is and
-    /// [`Limits::silence`](crate::Limits::silence) has passed.
+    /// The clock waits for the first of them, and then up to
+    /// [`Limits::silence`](crate::Limits::silence) for the others who were in the match.
     ///
     /// To go on recording, cut the file to [`ResumePoint::bytes`], give the point to
     /// [`Recorder::resume`], and give that recorder to [`Server::record_durably`].
@@ -123,7 +123,7 @@ impl Server {
         let timeline = Timeline::new(simulator, log, carried, identity, &config);
         Server {
             now: Duration::ZERO,
-            lifecycle: Lifecycle::new(seats.present().count() > 0, has_outcome),
+            lifecycle: Lifecycle::new(seats.has_recorded_players(), has_outcome),
             peers: Peers::new(seats, &timeline, &config),
             timeline,
             fault: None,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io::{Read, Seek};
 use std::sync::Arc;
 
-use instep_core::{Command, Error, Game, Input};
+use instep_core::{Command, Error, Game, Input, Snapshot};
 use instep_replay::{Frame, Replay, ResumePoint};
 
 use super::seats::Seats;
@@ -51,7 +51,9 @@ impl Past {
         game.schema(setup.clone())?.admit(replay.header().schema(), "the replay")?;
         let origin = Keyframe::of(&replay.start(game)?.snapshot());
         let sim = match replay.keyframe(point.tick())? {
-            Some(keyframe) => game.restore(&keyframe.with_setup(setup)?)?,
+            Some(keyframe) => {
+                game.restore(&with_outcome(keyframe, game, replay).with_setup(setup)?)?
+            }
             None => replay.start(game)?,
         };
         let past = Past::none(Simulator::new(game.into(), sim.into()), config)?;
@@ -100,5 +102,21 @@ impl Past {
             }
         }
         Ok(past)
+    }
+}
+
+/// A keyframe from 0.1 does not say how the match was decided, so the replay is played up to it.
+fn with_outcome<C: Command>(
+    keyframe: Snapshot,
+    game: &Game<C>,
+    replay: &mut Replay<impl Read + Seek>,
+) -> Snapshot {
+    if keyframe.knows_outcome() {
+        return keyframe;
+    }
+    // A relay's replay need not play, if its players were wrong. The match can still go on.
+    match replay.find_outcome(game, keyframe.tick()) {
+        Ok(Some(outcome)) => keyframe.with_outcome(outcome),
+        Ok(None) | Err(_) => keyframe,
     }
 }

@@ -87,6 +87,8 @@ impl Frame {
 pub(super) struct Seats {
     seats: Vec<Seat>,
     host_commands: VecDeque<Input>,
+    /// Whether the replay that it has followed shows a player joining.
+    has_recorded_players: bool,
 }
 
 impl Seats {
@@ -96,7 +98,11 @@ impl Seats {
         }
         let (accepted, scheduled, durable) = (first_number, first_number, first_number);
         let seat = |_| Seat { accepted, scheduled, durable, ..Seat::default() };
-        Ok(Seats { seats: (0..count).map(seat).collect(), host_commands: VecDeque::new() })
+        Ok(Seats {
+            seats: (0..count).map(seat).collect(),
+            host_commands: VecDeque::new(),
+            has_recorded_players: false,
+        })
     }
 
     fn seat(&mut self, seat: u8) -> &mut Seat {
@@ -106,6 +112,10 @@ impl Seats {
     /// The seats whose players the game takes to be there.
     pub(super) fn present(&self) -> impl Iterator<Item = u8> {
         (0..=u8::MAX).zip(&self.seats).filter(|(_, seat)| seat.is_present).map(|(number, _)| number)
+    }
+
+    pub(super) fn has_recorded_players(&self) -> bool {
+        self.has_recorded_players
     }
 
     pub(super) fn next_command(&self, seat: u8) -> u32 {
@@ -249,6 +259,7 @@ impl Seats {
                 let says = |presence| *input == Input::presence(number, presence);
                 let is_gone = says(Presence::Left) || says(Presence::Dropped);
                 seat.is_present = says(Presence::Joined) || (seat.is_present && !is_gone);
+                self.has_recorded_players |= seat.is_present;
             }
         }
         Ok(())

@@ -2,11 +2,11 @@
 
 use std::io::Cursor;
 
-use instep_core::{Game, Outcome, View};
+use instep_core::{Game, Outcome, RulesVersion, View};
 use instep_net::netsim::{Action, Netsim, Plan};
 use instep_net::protocol::ToServer;
-use instep_net::{Mode, ServerStatus};
-use instep_replay::Replay;
+use instep_net::{Keys, Mode, Server, ServerConfig, ServerStatus};
+use instep_replay::{Build, Recorder, Recording, Replay};
 
 use crate::herd::*;
 
@@ -51,6 +51,27 @@ fn a_join_and_a_repair_after_the_outcome_carry_it() {
         assert_first(agreed(&mut session).outcome.as_ref());
         (1..3)
             .for_each(|peer| assert_first(session.client(peer).unwrap().peer().unwrap().outcome()));
+    }
+}
+
+#[test]
+fn a_resumed_match_from_0_1_has_its_first_outcome_and_not_that_of_a_later_keyframe() {
+    // As in 0.1, the game that records knows of no outcome.
+    let setup = setup(4).with_version("instep", RulesVersion::FIRST);
+    let mut sim = Herd::Sound.game().start(setup).unwrap();
+    let mut recorder = Recorder::start(Vec::new(), &sim, Recording::new(Build::default())).unwrap();
+    for _ in 0..61 {
+        sim.step_inputs(&[]).unwrap();
+        recorder.record(&[], &sim).unwrap();
+    }
+    recorder.keyframe(&sim.snapshot()).unwrap();
+    recorder.flush().unwrap();
+    for mode in MODES {
+        let mut config = ServerConfig::new(&Keys::new([1; 32]), 2);
+        config.mode = mode;
+        let mut replay = Replay::open(Cursor::new(recorder.get_ref())).unwrap();
+        assert_eq!(replay.header().format(), 1);
+        assert_first(Server::resume(&game(), &mut replay, config).unwrap().0.outcome());
     }
 }
 

@@ -41,6 +41,22 @@ fn a_player_who_is_alone_or_whose_opponent_is_silent_is_not_believed() {
 }
 
 #[test]
+fn a_supplier_who_turns_out_wrong_and_alone_is_repaired_and_the_joiner_gets_in() {
+    // The referee takes some ticks to reach the dispute. Meanwhile a snapshot is supplied for the
+    // spectator, and the player who is right leaves.
+    for (wrong, left_at) in (0..2).flat_map(|wrong| (204..212).map(move |tick| (wrong, tick))) {
+        let mut plan = plan(Mode::Relay, 2, 300).at(200, wrong, Action::Corrupt);
+        plan.spectators = 1;
+        let mut session =
+            quiet(plan.at(201, 2, Action::Join).at(left_at, 1 - wrong, Action::Leave), 4);
+        session.run_until(280).unwrap();
+        assert_eq!(session.server().resyncs(), 1, "{wrong} {left_at}");
+        assert!(tick_of(&mut session, wrong) > 260 && tick_of(&mut session, 2) > 260);
+        assert_eq!(desyncs(&agreed(&mut session)), [(wrong, 200)]);
+    }
+}
+
+#[test]
 fn while_the_players_agree_a_relay_simulates_nothing() {
     for players in [2, 3] {
         let mut plan = plan(Mode::Relay, players, 1400).at(300, players.into(), Action::Join);

@@ -48,6 +48,37 @@ fn a_resumed_server_waits_a_while_for_a_player_and_then_drops_it() {
 }
 
 #[test]
+fn the_wait_for_the_other_players_starts_when_the_first_is_back() {
+    for mode in MODES {
+        let mut session = quiet(plan(mode, 3, 100), 4);
+        session.run_until(50).unwrap();
+        (0..3).for_each(|peer| session.act(peer, Action::Cut));
+        session.restart_server().unwrap();
+        session.run_for(ms(15_000)).unwrap();
+        session.act(0, Action::Rejoin);
+        session.run_for(ms(5000)).unwrap();
+        assert_eq!(session.server().tick().get(), 50);
+        (1..3).for_each(|peer| session.act(peer, Action::Rejoin));
+        agreed(&mut session);
+        assert_eq!(diary(&mut session, 0).presence.len(), 3);
+    }
+}
+
+#[test]
+fn a_match_that_had_lost_all_its_players_resumes_when_one_is_back() {
+    for mode in MODES {
+        let mut session =
+            quiet(plan(mode, 2, 200).at(20, 0, Action::Leave).at(20, 1, Action::Leave), 4);
+        session.run_until(50).unwrap();
+        session.restart_server().unwrap();
+        session.run_for(ms(15_000)).unwrap();
+        assert_eq!(session.server().tick().get(), 50);
+        session.act(0, Action::Rejoin);
+        assert_eq!(agreed(&mut session).tick.get(), 200);
+    }
+}
+
+#[test]
 fn a_restart_in_the_middle_of_a_repair_or_a_vote_blames_no_healthy_peer() {
     for (mode, wait) in MODES.into_iter().flat_map(|mode| (0..8).map(move |wait| (mode, wait))) {
         let mut session = chatty(plan(mode, 3, 160).at(40, 0, Action::Corrupt), 4);

@@ -139,10 +139,12 @@ impl SnapshotVotes {
         let round = self.round.as_mut()?;
         let (tick, supplier) = (round.tick, round.supplier);
         if let Supplied::Awaited = round.supplied {
-            // With no player left, the tick might never get a hash.
-            if requests.answer(supplier.request) == Poll::Ready(None)
-                || !connections.contains_key(&supplier.link)
-            {
+            // Without the supplier's vote the tick might never get a hash, and an open round keeps
+            // the referee from making the keyframe that would give the supplier its vote back.
+            let has_lost_vote = connections.get(&supplier.link).is_none_or(|peer| {
+                peer.progress.epoch() != supplier.epoch && log.hash(tick).is_none()
+            });
+            if has_lost_vote || requests.answer(supplier.request) == Poll::Ready(None) {
                 return Some(self.reject_supplier(supplier, None, requests));
             }
             let hash = log.hash(tick).filter(|_| requests.answer(supplier.request).is_ready())?;
