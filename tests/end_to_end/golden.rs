@@ -31,8 +31,10 @@ fn under_the_first_version_of_every_module_it_has_the_hashes_of_the_first_releas
     let first = game
         .versions()
         .fold(newest, |setup, (key, _)| setup.with_version(key, RulesVersion::FIRST));
-    folder.write("start", game.start(first).unwrap().snapshot().to_bytes());
-    folder.json("run --resume start --hashes all");
+    let start = game.start(first).unwrap().snapshot();
+    folder.write("start", start.to_bytes());
+    folder.json("run --resume start --hashes later");
+    folder.write("all", format!("0 {}\n{}", start.hash(), folder.text("later")));
     assert_eq!(every_hundredth_hash(&folder), golden("siege-version-1.hashes"));
 }
 

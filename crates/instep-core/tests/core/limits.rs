@@ -69,7 +69,7 @@ fn a_system_that_would_never_end_is_stopped() {
     let send: fn(&mut Builder) -> &mut Builder = |b| {
         scrolls(b).system(Phase::Move, |mut all: Query<&Scroll>, mut shouts: Emit<Shout>| {
             all.for_each_emitting(&mut shouts, |_, shouts| {
-                (0..).for_each(|word| shouts.send(Shout(word)))
+                (0..u64::MAX).for_each(|word| shouts.send(Shout(word)))
             })
         })
     };
@@ -97,7 +97,7 @@ fn a_state_is_measured_when_it_is_spawned_grown_or_restored() {
         assert_eq!(matches!(sim.restore(&save), Err(Error::Invalid(_))), is_refused);
     }
     let flood = |mut spawner: Spawner| {
-        (0..).for_each(|_: u64| _ = spawner.spawn(Scroll("x".repeat(1 << 20))))
+        (0..u64::MAX).for_each(|_| _ = spawner.spawn(Scroll("x".repeat(1 << 20))))
     };
     let game = instep_core::Game::<Nothing>::builder("flood").component::<Scroll>().on_start(flood);
     let flooded = game.build().unwrap().with_options(with_bytes(1 << 22)).start(Setup::seeded(1));
