@@ -14,6 +14,7 @@
 //   target, walls                            what is attacked; breakables that block
 //   pursuit, report                          one step of a chase; passing events on to tasks
 //   execute, leaves                          updates each agent; the leaves
+//   v1/                                      the rules of version 1
 //   module                                   registers all of the above
 
 mod chase_attack;
@@ -25,6 +26,7 @@ mod move_to;
 mod pursuit;
 mod report;
 mod target;
+mod v1;
 mod walls;
 mod weapon;
 

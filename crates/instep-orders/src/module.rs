@@ -1,5 +1,7 @@
 //! The module that carries out MoveTo and ChaseAttack.
 
+use std::ops::RangeInclusive;
+
 use instep_core::{Builder, Error, Module, Phase, RulesVersion, Setup};
 use instep_space::Terrain;
 use instep_task::{TaskModule, Templates};
@@ -9,7 +11,9 @@ use crate::leaves::{LeafTemplate, start_leaf_task};
 use crate::move_to::start_moves;
 use crate::report::report_errands;
 use crate::target::watch_targets;
-use crate::{ChaseAttack, Errand, MoveTo, Untargetable, Weapon};
+use crate::{ChaseAttack, Errand, MoveTo, Untargetable, Weapon, v1};
+
+const NEWEST_VERSION: RulesVersion = RulesVersion::new(2);
 
 /// The task module, with [`MoveTo`] and [`ChaseAttack`] already among its kinds. Add the game's own
 /// kinds and templates to it.
@@ -28,10 +32,29 @@ impl Module for Errands {
         "orders"
     }
 
-    fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+    fn versions(&self) -> RangeInclusive<RulesVersion> {
+        RulesVersion::FIRST..=NEWEST_VERSION
+    }
+
+    fn build(
+        &self,
+        builder: &mut Builder,
+        version: RulesVersion,
+        setup: &Setup,
+    ) -> Result<(), Error> {
         builder.added::<Terrain>()?;
         builder.added::<Templates>()?;
+        // Each version reads movers as the same version of `space` leaves them.
+        if let Some(space) = setup.version("space").filter(|&space| space != version) {
+            return Err(Error::Incompatible(format!(
+                "rules version {version} of `orders` needs the same version of `space`, and the match has {space}"
+            )));
+        }
         builder.component::<Errand>().component::<Weapon>().component::<Untargetable>();
+        if version == RulesVersion::FIRST {
+            v1::add_systems(builder);
+            return Ok(());
+        }
         builder
             .handler(Phase::Think, start_leaf_task)
             .system(Phase::Tasks, start_moves)

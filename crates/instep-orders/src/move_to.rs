@@ -42,9 +42,9 @@ pub struct MoveTo {
     /// Whether its turn for a route has come.
     pub(crate) is_under_way: bool,
     /// The disc that the group fills, and the way that its first agent came.
-    radius: Fx,
-    heading: Vec2,
-    places_given: u32,
+    pub(crate) radius: Fx,
+    pub(crate) heading: Vec2,
+    pub(crate) places_given: u32,
 }
 
 /// What a [`MoveTo`] reports.

@@ -36,12 +36,12 @@ pub(crate) struct Incomplete<'a> {
     errandless: Query<'a, (Id, &'static Orders), Without<Errand>>,
     bodiless: Query<'a, (Id, &'static Orders), Without<Body>>,
     moverless: Query<'a, (Id, &'static Orders), Without<Mover>>,
-    chases: Query<'a, &'static ChaseAttack>,
+    pub(crate) chases: Query<'a, &'static ChaseAttack>,
 }
 
 impl Incomplete<'_> {
     /// The duty of each that has one, and its `Id`.
-    fn duties(&self) -> BTreeSet<(Id, Id)> {
+    pub(crate) fn duties(&self) -> BTreeSet<(Id, Id)> {
         let all = self.errandless.iter().chain(self.bodiless.iter()).chain(self.moverless.iter());
         all.filter_map(|(agent, orders)| Some((orders.duty().task()?, agent))).collect()
     }

@@ -12,6 +12,7 @@
 //   ground, crowd/                         derived data: what is walkable; the spatial index
 //   separation/, target_acquisition/       pushes between bodies; each lookout's nearest enemy
 //   steering/                              each mover's step
+//   v1                                     the rules of version 1
 //   module                                 registers all of the above
 
 mod body;
@@ -33,6 +34,7 @@ mod target_acquisition;
 mod terrain;
 #[cfg(test)]
 mod tests;
+mod v1;
 
 pub use body::{Body, MAX_RADIUS};
 pub use cell::Cell;

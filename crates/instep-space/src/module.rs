@@ -1,5 +1,7 @@
 //! The module: a map, and what stands and moves on it.
 
+use std::ops::RangeInclusive;
+
 use instep_core::{
     Builder, Error, Form, Id, Module, Phase, RulesVersion, Scene, Setup, Tone, View,
 };
@@ -10,7 +12,9 @@ use crate::pathfinding::BakedMap;
 use crate::separation::{Pushes, solve_pushes};
 use crate::steering::steer;
 use crate::target_acquisition::acquire_targets;
-use crate::{Body, Crowd, Footprint, Ground, Lookout, Mover, Terrain};
+use crate::{Body, Crowd, Footprint, Ground, Lookout, Mover, Terrain, v1};
+
+const NEWEST_VERSION: RulesVersion = RulesVersion::new(2);
 
 /// The module that gives a game a map, spatial queries and movement.
 ///
@@ -33,7 +37,22 @@ impl Module for Space {
         "space"
     }
 
-    fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
+    fn versions(&self) -> RangeInclusive<RulesVersion> {
+        RulesVersion::FIRST..=NEWEST_VERSION
+    }
+
+    fn build(
+        &self,
+        builder: &mut Builder,
+        version: RulesVersion,
+        setup: &Setup,
+    ) -> Result<(), Error> {
+        // Bodies and movers gain their fields with the core's version.
+        if !setup.reaches("instep", version) {
+            return Err(Error::Incompatible(format!(
+                "rules version {version} of `space` needs version {version} of `instep`, and the match has an earlier one"
+            )));
+        }
         let terrain = Terrain::parse(&setup.text(&self.map)?)?;
         builder.asset(BakedMap::new(&terrain)).asset(terrain).scene(paint);
         builder
@@ -41,6 +60,10 @@ impl Module for Space {
             .component::<Mover>()
             .component::<Lookout>()
             .component::<Footprint>();
+        if version == RulesVersion::FIRST {
+            v1::add_systems(builder);
+            return Ok(());
+        }
         builder
             .derived::<Ground, _>(Phase::Sense, update_ground)
             .derived::<Crowd, _>(Phase::Sense, index_crowd);

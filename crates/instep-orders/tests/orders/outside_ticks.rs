@@ -138,7 +138,9 @@ fn a_wall_that_an_upgrade_breaks_is_open_to_the_first_order() {
     let game = game(|builder| _ = builder.on_upgrade(break_fence_and_march));
     let first = |setup: Setup, module| setup.with_version(module, RulesVersion::FIRST);
     let new = setup("<FollowTask/>");
-    for old in [["instep", "walls"].into_iter().fold(new.clone(), first), new.clone()] {
+    for old in
+        [["instep", "space", "orders", "walls"].into_iter().fold(new.clone(), first), new.clone()]
+    {
         let mut old = game.start(old).unwrap();
         run(&mut old, 5);
         assert_marches_through(game.upgrade(&old.snapshot(), new.clone()).unwrap());
