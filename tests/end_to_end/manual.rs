@@ -25,7 +25,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
     let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let mut pages: Vec<PathBuf> =
         docs.filter(|path| path.extension().is_some_and(|it| it == "md")).collect();
-    pages.push(repository().join("README.md"));
+    pages.extend(["README.md", "CHANGELOG.md"].map(|page| repository().join(page)));
     for page in pages {
         for link in read(&page).split("```").step_by(2).flat_map(links) {
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));
@@ -55,4 +55,17 @@ fn the_tutorial_quotes_the_file_that_it_last_linked_to() {
         }
     }
     assert!(quotes > 0);
+}
+
+#[test]
+fn the_index_of_the_code_names_only_files_that_exist() {
+    let page = read(&repository().join("docs/architecture.md"));
+    let sections: Vec<&str> = page.split("\n### ").skip(1).collect();
+    assert!(sections.len() > 10);
+    for section in sections {
+        let source = repository().join("crates").join(section.lines().next().unwrap()).join("src");
+        for file in section.lines().filter_map(|row| row.strip_prefix("| `")?.split('`').next()) {
+            assert!(source.join(file).is_file(), "{}", source.join(file).display());
+        }
+    }
 }
