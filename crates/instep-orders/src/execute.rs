@@ -2,12 +2,12 @@
 //!
 //! Most agents need nothing in most ticks, so each sleeps until it next may.
 
-use instep_core::{Derived, Emit, Fx, Id, Meter, Now, Outbox, Query, Stagger, Tick, fx, prefetch};
+use instep_core::{Derived, Emit, Id, Meter, Now, Outbox, Query, Tick, prefetch};
 use instep_space::{Body, Cell, Ground, Mover};
 use instep_task::{Duty, Orders};
 
-use crate::errand::{Activity, MAX_SLEEP};
-use crate::move_to::has_settled;
+use crate::errand::Activity;
+use crate::march::set_off;
 use crate::pursuit::PursuitStep;
 use crate::report::{Report, Update};
 use crate::target::{Target, Targets, locate};
@@ -15,10 +15,6 @@ use crate::{ChaseAttack, Errand, MoveTo, Strike, Weapon};
 
 /// Those who need attention are listed among this many rows, which are then still in the cache.
 const BLOCK: usize = 256;
-/// A marcher that may get there before its next turn is looked at this often.
-const ARRIVAL_PERIOD: u32 = 2;
-/// How far a crowd may carry a marcher between two turns.
-const CARRIED: Fx = fx!(1);
 
 struct Agent<'a> {
     id: Id,
@@ -65,7 +61,7 @@ impl Agent<'_> {
             self.weapon.iter_mut().for_each(|weapon| weapon.cancel_windup());
         }
         if self.errand.is_marching() {
-            self.march(now, out);
+            self.march(&data.ground, out);
         } else if self.errand.doing == Activity::Pursue
             && (is_new || is_engaging || !is_waiting(self.mover, self.weapon.as_deref(), now))
         {
@@ -75,7 +71,9 @@ impl Agent<'_> {
             Activity::Nothing => return,
             // By the next tick its mover knows whether there is a route.
             Activity::March if is_new => 1,
-            Activity::March | Activity::Settle => self.marchers_sleep(now),
+            Activity::March | Activity::Settle => {
+                self.errand.marchers_sleep(self.id, self.body, self.mover, now)
+            }
             Activity::Pursue | Activity::Engage => self.errand.pursuers_sleep(
                 self.id,
                 self.body,
@@ -87,37 +85,11 @@ impl Agent<'_> {
         self.errand.sleep(now, ticks);
     }
 
-    fn marchers_sleep(&self, now: Tick) -> u32 {
-        let near = match self.errand.doing {
-            Activity::March => Fx::from_int(self.errand.approach.into()),
-            _ => self.body.radius() * 2,
-        };
-        let is_near = self
-            .mover
-            .is_goal_near(self.body, near + CARRIED + self.mover.speed * MAX_SLEEP as i32);
-        Stagger::of_batch(self.id)
-            .ticks_until_due(now, if is_near { ARRIVAL_PERIOD } else { MAX_SLEEP })
-    }
-
-    fn march(&mut self, now: Tick, out: &mut Outboxes) {
-        let is_near =
-            |goal| self.body.at().is_within(goal, Fx::from_int(self.errand.approach.into()));
-        match (self.errand.doing, self.mover.goal()) {
-            // The game stopped the mover. The order stands, so it is taken up again.
-            (_, None) => *self.errand = Errand::default(),
-            _ if self.mover.is_cut_off() => self.leave_march(Update::CutOff, out),
-            (Activity::March, _) if self.mover.is_beside_goal() => {
-                self.leave_march(Update::Arrived, out)
-            }
-            (Activity::March, Some(goal)) if self.mover.sees_goal() && is_near(goal) => {
-                self.report(Update::Near, out)
-            }
-            (Activity::Settle, _)
-                if self.errand.deadline <= now || has_settled(self.body, self.mover) =>
-            {
-                self.leave_march(Update::Arrived, out)
-            }
-            _ => {}
+    fn march(&mut self, ground: &Ground, out: &mut Outboxes) {
+        match self.errand.march(self.body, self.mover, ground) {
+            Some(Update::Near) => self.report(Update::Near, out),
+            Some(update) => self.leave_march(update, out),
+            None => {}
         }
     }
 
@@ -143,7 +115,7 @@ impl Agent<'_> {
                 Ok(order) if !order.is_under_way => *self.errand = Errand::default(),
                 Ok(order) => {
                     (self.errand.doing, self.errand.approach) = (Activity::March, order.approach());
-                    self.mover.go_to(order.goal);
+                    set_off(self.body, self.mover, order.goal, &data.ground);
                 }
                 Err(Some(&ChaseAttack { target, unit, leash, .. })) => {
                     *self.errand = Errand {

@@ -12,7 +12,9 @@
 //
 //   move_to, chase_attack, weapon, errand    the two kinds of task, and an agent's components
 //   target, walls                            what is attacked; breakables that block
+//   places                                   where a group's agents stand
 //   pursuit, report                          one step of a chase; passing events on to tasks
+//   march                                    one look at a marcher
 //   execute, leaves                          updates each agent; the leaves
 //   v1/                                      the rules of version 1
 //   module                                   registers all of the above
@@ -21,8 +23,10 @@ mod chase_attack;
 mod errand;
 mod execute;
 mod leaves;
+mod march;
 mod module;
 mod move_to;
+mod places;
 mod pursuit;
 mod report;
 mod target;

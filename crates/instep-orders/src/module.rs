@@ -9,6 +9,7 @@ use instep_task::{TaskModule, Templates};
 use crate::execute::run_errands;
 use crate::leaves::{LeafTemplate, start_leaf_task};
 use crate::move_to::start_moves;
+use crate::places::Places;
 use crate::report::report_errands;
 use crate::target::watch_targets;
 use crate::{ChaseAttack, Errand, MoveTo, Untargetable, Weapon, v1};
@@ -55,6 +56,7 @@ impl Module for Errands {
             v1::add_systems(builder);
             return Ok(());
         }
+        builder.singleton::<Places>();
         builder
             .handler(Phase::Think, start_leaf_task)
             .system(Phase::Tasks, start_moves)

@@ -8,7 +8,7 @@
 use std::collections::BTreeSet;
 
 use instep_core::{Asset, Derived, Fx, Id, Now, Query, Vec2, fx};
-use instep_space::{Body, Cell, Ground, Mover, Terrain};
+use instep_space::{Body, Cell, Ground, Site, Terrain};
 use instep_task::{Progress, Reason, Task, TaskKind};
 
 /// How many new goals get their routes in one tick. Further orders wait their turn.
@@ -17,23 +17,19 @@ pub(crate) const MAX_NEW_GOALS: usize = 28;
 /// The most ticks that an order waits for its turn.
 pub(crate) const MAX_ROUTE_WAIT: u32 = 38;
 
-/// A goal in a blocked cell is moved to an open one at most this far away.
-const MAX_GOAL_SHIFT: u8 = 8;
-const NEAR_ENOUGH: Fx = fx!(0.125);
 /// How much wider than its members' own discs the ground is that a group settles on.
 const LOOSENESS: Fx = fx!(1.2);
-/// An agent is given its place this far outside that ground, but no farther from the goal than it
-/// can see straight.
+/// An agent is given its place this far outside that ground.
 const APPROACH: i32 = 3;
-const MAX_APPROACH: i32 = 60;
-const GOLDEN_RATIO: Fx = fx!(0.6180339887);
+/// How far from a blocked goal the ground is looked at, to guess how far a group will spread.
+const MAX_GOAL_SHIFT: u8 = 8;
 
 /// The kind of task that brings a group to a place.
 ///
-/// A lone agent stops on the goal. A group fills a disc around it, far side first, so that nobody
+/// A lone agent stops on the goal. A group fills the ground around it, far side first, so that nobody
 /// has to push through those who have stopped. Each agent is released when it arrives, or as
-/// `Unreachable` when it has no route. A goal in a blocked cell is moved to the nearest open cell
-/// within 8 m. If there is none, or the goal is off the map, the task ends as `Unreachable`.
+/// `Unreachable` when it has no route or is stuck. An agent that is sent onto blocked ground stops on
+/// its own side of it, within 32 m. If the goal is off the map, the task ends as `Unreachable`.
 #[doc(alias("MoveOrder", "march", "GroupMove"))]
 #[instep_core::component("move_to")]
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +37,7 @@ pub struct MoveTo {
     pub(crate) goal: Vec2,
     /// Whether its turn for a route has come.
     pub(crate) is_under_way: bool,
-    /// The disc that the group fills, and the way that its first agent came.
+    /// How far from the goal the group spreads, and the way that its first agent came.
     pub(crate) radius: Fx,
     pub(crate) heading: Vec2,
     pub(crate) places_given: u32,
@@ -54,7 +50,7 @@ pub struct MoveTo {
 pub enum MoveEvent {
     /// The agent has arrived.
     Arrived,
-    /// No route leads the agent there, so it is released.
+    /// No route leads the agent there, or it is stuck, so it is released.
     CutOff,
     /// The last agent has arrived, or is gone after another arrived. It comes with no agent.
     AllArrived,
@@ -70,51 +66,26 @@ impl MoveTo {
         MoveTo { goal, is_under_way: false, radius: Fx::ZERO, heading: Vec2::ZERO, places_given: 0 }
     }
 
-    /// The goal. One in a blocked cell is moved when the task gets under way.
+    /// The goal. One that is by a wall is moved to its cell's centre when the task gets under way.
     pub fn goal(&self) -> Vec2 {
         self.goal
     }
 
-    /// How near the goal, in whole metres, an agent is given its place.
+    /// How near the goal, in whole metres of its route, an agent is given its place.
     pub(crate) fn approach(&self) -> u8 {
-        self.radius.ceil().saturating_add(APPROACH).clamp(0, MAX_APPROACH) as u8
-    }
-
-    /// The next of the places for a group of `count`, as near to where it belongs as can be
-    /// walked to straight.
-    pub(crate) fn next_place(&mut self, count: usize, body: &Body, ground: &Ground) -> Vec2 {
-        if self.heading == Vec2::ZERO {
-            self.heading = (self.goal - body.at()).with_length(Fx::ONE);
-        }
-        // One who resumes an interrupted march takes a second place.
-        let (count, number) =
-            (count.max(1) as i64, i64::from(self.places_given) % count.max(1) as i64);
-        self.places_given = self.places_given.wrapping_add(1);
-        // The chord that cuts this share of a disc's area off, nearly; and a point along it.
-        let share = Fx::ratio(count - 1 - 2 * number, count);
-        let ahead = share * (fx!(0.785) + fx!(0.215) * share * share * share * share);
-        let aside = ((GOLDEN_RATIO * number as i32 + Fx::HALF) % Fx::ONE * 2 - Fx::ONE)
-            * (Fx::ONE - ahead * ahead).max(Fx::ZERO).sqrt();
-        let offset = (self.heading * ahead + Vec2::new(-self.heading.y, self.heading.x) * aside)
-            * self.radius;
-        let has_room = |place: Vec2| ground.clearance(Cell::of(place)) > body.radius().ceil() as u8;
-        let is_fit = |&place: &Vec2| {
-            has_room(place)
-                && [self.goal, body.at()].iter().all(|&from| ground.has_line_of_sight(from, place))
-        };
-        [4, 3, 2, 1]
-            .into_iter()
-            .map(|quarters| self.goal + offset * quarters / 4)
-            .find(is_fit)
-            .unwrap_or(self.goal)
+        self.radius.ceil().saturating_add(APPROACH).clamp(0, u8::MAX.into()) as u8
     }
 }
 
-/// Whether an agent that has been given its place is there.
-#[inline]
-pub(crate) fn has_settled(body: &Body, mover: &Mover) -> bool {
-    let reach = if mover.is_jostled() { body.radius() * 2 } else { NEAR_ENOUGH };
-    mover.is_beside_goal() || mover.goal().is_some_and(|place| body.at().is_within(place, reach))
+/// The radius of the disc that some bodies fill in open ground.
+pub(crate) fn disc_radius(bodies: &[Body]) -> Fx {
+    bodies.iter().map(|body| body.radius() * body.radius()).sum::<Fx>().sqrt() * LOOSENESS
+}
+
+/// The ground that some bodies fill around a cell.
+pub(crate) fn site_for(bodies: &[Body], goal: Cell, ground: &Ground) -> Option<Site> {
+    let (smallest, radius) = (bodies.iter().min_by_key(|body| body.radius())?, disc_radius(bodies));
+    Some(ground.site(goal, smallest, radius * radius * fx!(3.1416)))
 }
 
 /// Gives waiting orders their turn, oldest first. It goes by state alone: whether a route happens
@@ -152,18 +123,24 @@ pub(crate) fn start_moves(
             continue;
         }
         goals.insert(Cell::of(order.goal));
-        let radii = task.given().iter().filter_map(|&agent| bodies.get(agent)).map(Body::radius);
-        order.radius = radii.map(|radius| radius * radius).sum::<Fx>().sqrt() * LOOSENESS;
-        match ground
-            .nearest_open(order.goal, MAX_GOAL_SHIFT)
-            .filter(|_| terrain.contains(Cell::of(order.goal)))
-        {
-            // Near a wall, a body can be sure of reaching only the centre of a cell.
-            Some(cell) if cell == Cell::of(order.goal) && ground.clearance(cell) > 2 => {
-                order.is_under_way = true
-            }
-            Some(cell) => (order.goal, order.is_under_way) = (cell.centre(), true),
-            None => progress.end(id, Reason::Unreachable),
+        let cell = Cell::of(order.goal);
+        if !terrain.contains(cell) {
+            progress.end(id, Reason::Unreachable);
+            continue;
+        }
+        // Near a wall, a body can be sure of reaching only the centre of a cell.
+        if (1..=2).contains(&ground.clearance(cell)) {
+            order.goal = cell.centre();
+        }
+        let members: Vec<Body> =
+            task.given().iter().filter_map(|&agent| bodies.get(agent)).copied().collect();
+        (order.radius, order.is_under_way) = (disc_radius(&members), true);
+        if members.len() > 1 && !ground.is_clear_around(order.goal, order.radius) {
+            let open = ground.nearest_open(order.goal, MAX_GOAL_SHIFT);
+            let depth = open
+                .and_then(|open| site_for(&members, open, &ground))
+                .map_or(0, |site| site.depth);
+            order.radius = order.radius.max(Fx::from_int(depth));
         }
     }
 }

@@ -2,16 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use instep_core::{Derived, Effects, Fx, Id, Now, Query, Without};
+use instep_core::{Derived, Effects, Id, Query, SingleMut, Without};
 use instep_space::{Body, Ground, Mover};
 use instep_task::{Orders, Progress, Reason, Task};
 
 use crate::errand::Activity;
+use crate::places::{Places, next_in_disc};
 use crate::{ChaseAttack, ChaseEvent, Errand, MoveEvent, MoveTo};
-
-/// One who cannot get to its place has arrived anyway after twice the time that it should take,
-/// and this many ticks more.
-const SETTLING_TICKS: u32 = 40;
 
 #[instep_core::state]
 #[derive(Clone, Copy)]
@@ -47,34 +44,58 @@ impl Incomplete<'_> {
     }
 }
 
+/// Sends an agent that is near the goal to a place of its own.
+fn give_place(
+    agent: Id,
+    id: Id,
+    (task, order): (&Task, &mut MoveTo),
+    agents: &mut Query<'_, (&Body, &mut Mover, &mut Errand)>,
+    (places, ground): (&mut Places, &Ground),
+) {
+    let Some((body, goal)) =
+        agents.get_mut(agent).and_then(|(body, mover, _)| Some((*body, mover.goal()?)))
+    else {
+        return;
+    };
+    let place = if task.given().len() == 1 {
+        goal
+    } else if goal == order.goal && ground.is_clear_around(goal, order.radius) {
+        next_in_disc(order, task.given().len(), &body)
+    } else {
+        // Each side of a blocked goal has places for those who come from there.
+        let member = |&member: &Id| {
+            let (body, mover, _) = agents.get_mut(member)?;
+            (goal == order.goal || mover.goal() == Some(goal)).then_some(*body)
+        };
+        places.next((id, goal), &body, || task.given().iter().filter_map(member).collect(), ground)
+    };
+    if let Some((_, mover, errand)) = agents.get_mut(agent) {
+        mover.go_to(place);
+        errand.doing = Activity::Settle;
+    }
+}
+
 pub(crate) fn report_errands(
     reports: Effects<'_, Report>,
     mut marches: Query<'_, (&Task, &mut MoveTo)>,
     mut agents: Query<'_, (&Body, &mut Mover, &mut Errand)>,
     incomplete: Incomplete<'_>,
-    (ground, now): (Derived<'_, Ground>, Now),
+    (ground, mut places): (Derived<'_, Ground>, SingleMut<'_, Places>),
     mut progress: Progress<'_>,
 ) {
     // For each march: how many have left it in this tick, and whether the last to leave would
     // leave it done.
     let mut leavers = BTreeMap::<Id, (u32, bool)>::new();
     let mut arrivals = Vec::new();
+    places.retain(|task| marches.get_mut(task).is_some());
     for (agent, &Report { task, update }) in
         reports.iter().filter_map(|sent| Some((sent.sender()?, &**sent)))
     {
         match update {
             Update::Near => {
-                let Some(((task, order), (body, mover, errand))) =
-                    marches.get_mut(task).zip(agents.get_mut(agent))
-                else {
-                    continue;
-                };
-                let place = order.next_place(task.given().len(), body, &ground);
-                let ticks = (body.at().distance(place) * 2 / mover.speed.max(Fx::DELTA))
-                    .ceil()
-                    .unsigned_abs();
-                mover.go_to(place);
-                (errand.doing, errand.deadline) = (Activity::Settle, *now + ticks + SETTLING_TICKS);
+                if let Some(march) = marches.get_mut(task) {
+                    give_place(agent, task, march, &mut agents, (&mut places, &ground));
+                }
             }
             Update::Arrived => {
                 progress.report::<MoveTo>(task, Some(agent), &MoveEvent::Arrived);

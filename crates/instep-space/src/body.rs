@@ -11,6 +11,9 @@ pub const MAX_RADIUS: Fx = fx!(1.5);
 /// A radius is stored in 1/128 m. This many of an `Fx`'s bits are finer than that.
 const FINE_BITS: u32 = 25;
 
+/// The bit of a body's stance that says that it insists on passing.
+pub(crate) const INSISTS: u8 = 1;
+
 /// A disc on the map. Bodies push each other apart, and spatial queries find them.
 #[doc(alias("Transform", "position", "Collider", "PhysicsBody"))]
 #[instep_core::component("body")]
@@ -22,6 +25,10 @@ pub struct Body {
     radius_128ths: u8,
     /// One bit, for the eighth of the compass that it is walking toward; none at rest.
     pub(crate) heading: u8,
+    /// The lowest bit says whether it insists on passing. The rest count the ticks that a body
+    /// without a mover has stood still.
+    #[since(instep = 2)]
+    pub(crate) stance: u8,
 }
 
 impl Body {
@@ -36,6 +43,7 @@ impl Body {
             team,
             radius_128ths: (radius.to_bits() >> FINE_BITS) as u8,
             heading: 0,
+            stance: 0,
         }
     }
 
@@ -49,7 +57,8 @@ impl Body {
     /// each axis.
     #[inline]
     pub fn set_at(&mut self, at: Vec2) {
-        self.at = Point::of(at);
+        let at = Point::of(at);
+        (self.at, self.stance) = (at, if at == self.at { self.stance } else { 0 });
     }
 
     /// The radius, in metres.

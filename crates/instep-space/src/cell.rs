@@ -19,6 +19,11 @@ pub struct Cell {
 pub(crate) const STEPS: [(i32, i32); 8] =
     [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)];
 
+/// The costs of steps. 17/12 is √2 to two parts in a thousand, and a sector's longest path still
+/// fits a word.
+pub(crate) const STRAIGHT: i32 = 12;
+pub(crate) const DIAGONAL: i32 = 17;
+
 /// A rectangle of cells: its top left cell and its bottom right cell.
 pub(crate) type Rectangle = (Cell, Cell);
 
@@ -83,6 +88,13 @@ impl Cell {
     #[inline]
     pub(crate) fn to(self, other: Cell) -> (i32, i32) {
         (i32::from(other.x) - i32::from(self.x), i32::from(other.y) - i32::from(self.y))
+    }
+
+    /// The length of the shortest path to `other` in open ground, in twelfths of a cell.
+    #[inline]
+    pub(crate) fn octile(self, other: Cell) -> i32 {
+        let (dx, dy) = self.to(other);
+        STRAIGHT * dx.abs().max(dy.abs()) + (DIAGONAL - STRAIGHT) * dx.abs().min(dy.abs())
     }
 
     /// The cells that are exactly `radius` columns or rows away.

@@ -2,7 +2,7 @@
 
 use instep_core::prefetch;
 
-use crate::cell::Rectangle;
+use crate::cell::{DIAGONAL, Rectangle, STEPS, STRAIGHT};
 use crate::{Cell, MAX_MAP_SIDE, Terrain};
 
 /// Cells are stored in squares of this side, each one cache line, since neighbours read nearby cells.
@@ -73,6 +73,18 @@ impl Clearance {
     #[inline(always)]
     pub(crate) fn admits(&self, cell: Cell, size: Size) -> bool {
         self.at(cell.x.into(), cell.y.into()) >= size as u8
+    }
+
+    /// The cells that a body can step to without cutting a corner, and what each step costs.
+    pub(crate) fn steps(&self, from: Cell, size: Size) -> impl Iterator<Item = (Cell, i32)> {
+        let open = STEPS.map(|(dx, dy)| self.admits(from.offset(dx, dy), size));
+        let is_clear = move |&step: &usize| {
+            let (dx, dy) = STEPS[step];
+            open[step] && (step < 4 || open[usize::from(dx < 0)] && open[2 + usize::from(dy < 0)])
+        };
+        (0..STEPS.len()).filter(is_clear).map(move |step| {
+            (from.offset(STEPS[step].0, STEPS[step].1), if step < 4 { STRAIGHT } else { DIAGONAL })
+        })
     }
 
     /// Opens or blocks each cell of a rectangle, given whether it was open. Gives what changed.

@@ -1,12 +1,13 @@
 //! Terrain and footprints together: what can be walked on now.
 
 use fearless_simd::Level;
-use instep_core::{Asset, Fx, Id, Meter, Query, Refresh, Vec2, Workers};
+use instep_core::{Asset, Fx, Id, Meter, Query, Refresh, Vec2, Without, Workers};
 
 use crate::cell::{Rectangle, overlap};
 use crate::clearance::{Clearance, MAX_CLEARANCE, Size};
+use crate::firm::{Disc, FirmBodies};
 use crate::pathfinding::{BakedMap, NextLeg, Pathfinder, Routes};
-use crate::{Cell, Footprint, Terrain};
+use crate::{Body, Cell, Footprint, Mover, Terrain};
 
 /// The walkable ground: terrain and footprints together, with line of sight and pathfinding.
 ///
@@ -17,8 +18,10 @@ pub struct Ground {
     pub(crate) clearance: Clearance,
     routes: Routes,
     /// As last seen, by rising `Id`.
-    footprints: Vec<(Id, Footprint)>,
-    meter: Meter,
+    pub(crate) footprints: Vec<(Id, Footprint)>,
+    /// None while there are no firm bodies.
+    pub(crate) firm: Option<FirmBodies>,
+    pub(crate) meter: Meter,
 }
 
 impl Ground {
@@ -92,6 +95,11 @@ impl Ground {
         Pathfinder::new(&self.clearance, &self.routes, &self.meter)
     }
 
+    /// The grid that routes keep to: that of walls and firm bodies together.
+    pub(crate) fn walkable(&self) -> &Clearance {
+        self.firm.as_ref().map_or(&self.clearance, |firm| &firm.clearance)
+    }
+
     pub(crate) fn nearest_admitting(&self, point: Vec2, reach: u8, size: Size) -> Option<Cell> {
         let distance = |cell: Cell| (cell.nearest_point(point) - point).length_key();
         let mut best: Option<(u128, Cell)> = None;
@@ -134,11 +142,12 @@ pub(crate) fn update_ground(
     terrain: Asset<'_, Terrain>,
     baked: Asset<'_, BakedMap>,
     footprints: Query<'_, (Id, &Footprint)>,
+    standing: Query<'_, &Body, Without<Mover>>,
     (workers, meter): (Workers<'_>, Meter),
 ) {
     ground.meter = meter;
+    let level = workers.vector().instructions().unwrap_or(Level::baseline());
     if ground.clearance.width == 0 {
-        let level = workers.vector().instructions().unwrap_or(Level::baseline());
         (ground.clearance, ground.routes) = (baked.clearance.clone(), Routes::new(&baked, level));
     }
     let mut old = std::mem::take(&mut ground.footprints).into_iter().peekable();
@@ -157,7 +166,7 @@ pub(crate) fn update_ground(
     removed.extend(old.map(|(_, gone)| gone.corners()));
     let mut changed: Vec<_> =
         removed.into_iter().filter_map(|corners| ground.redraw(&terrain, corners)).collect();
-    let Ground { routes, clearance, meter, .. } = &mut *ground;
+    let Ground { routes, clearance, meter, firm, footprints, .. } = &mut *ground;
     // A new footprint can only block, so the others need not be checked. After a restore all are new.
     changed.extend(added.into_iter().filter_map(|footprint| {
         meter.charge(marking_work(footprint.corners(), 1));
@@ -165,4 +174,15 @@ pub(crate) fn update_ground(
     }));
     routes.forget(&changed, clearance, meter);
     routes.trim();
+
+    let discs: Vec<Disc> = standing.iter().filter_map(Disc::of).collect();
+    if discs.is_empty() {
+        *firm = None;
+        return;
+    }
+    let firm = firm.get_or_insert_with(|| {
+        changed = footprints.iter().map(|(_, footprint)| footprint.corners()).collect();
+        FirmBodies::new(baked.clearance.clone(), Routes::new(&baked, level))
+    });
+    firm.update(discs, (clearance, &changed), meter);
 }

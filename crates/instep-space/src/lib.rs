@@ -9,18 +9,23 @@
 //   clearance                              the distance from each cell to a wall
 //   body, mover, lookout, footprint        the components
 //   placement, pathfinding/                claiming cells for a building; routes
+//   firm                                   the bodies that routes go round
 //   ground, crowd/                         derived data: what is walkable; the spatial index
+//   guide, destination                     routes round walls and firm bodies; where an order ends
 //   separation/, target_acquisition/       pushes between bodies; each lookout's nearest enemy
 //   steering/                              each mover's step
-//   v1                                     the rules of version 1
+//   v1/                                    the rules of version 1
 //   module                                 registers all of the above
 
 mod body;
 mod cell;
 mod clearance;
 mod crowd;
+mod destination;
+mod firm;
 mod footprint;
 mod ground;
+mod guide;
 mod lookout;
 mod module;
 mod mover;
@@ -39,6 +44,8 @@ mod v1;
 pub use body::{Body, MAX_RADIUS};
 pub use cell::Cell;
 pub use crowd::{Crowd, Neighbour};
+#[doc(hidden)]
+pub use destination::Site;
 pub use footprint::Footprint;
 pub use ground::Ground;
 pub use lookout::{Lookout, MAX_SIGHT};

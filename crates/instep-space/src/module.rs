@@ -7,6 +7,7 @@ use instep_core::{
 };
 
 use crate::crowd::index_crowd;
+use crate::firm::note_standing;
 use crate::ground::update_ground;
 use crate::pathfinding::BakedMap;
 use crate::separation::{Pushes, solve_pushes};
@@ -54,7 +55,9 @@ impl Module for Space {
             )));
         }
         let terrain = Terrain::parse(&setup.text(&self.map)?)?;
-        builder.asset(BakedMap::new(&terrain)).asset(terrain).scene(paint);
+        let mut baked = BakedMap::new(&terrain);
+        baked.refines = version > RulesVersion::FIRST;
+        builder.asset(baked).asset(terrain).scene(paint);
         builder
             .component::<Body>()
             .component::<Mover>()
@@ -69,6 +72,7 @@ impl Module for Space {
             .derived::<Crowd, _>(Phase::Sense, index_crowd);
         builder.system(Phase::Sense, acquire_targets);
         builder.derived::<Pushes, _>(Phase::Move, solve_pushes).system(Phase::Move, steer);
+        builder.system(Phase::Move, note_standing);
         Ok(())
     }
 }

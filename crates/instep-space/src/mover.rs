@@ -30,6 +30,25 @@ pub(crate) enum PathState {
     ByWaypoint,
 }
 
+/// What has come of a mover's getting no nearer to its goal.
+#[instep_core::state]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Plight {
+    #[default]
+    None,
+    /// No push holds it back.
+    Forcing,
+    /// Not even that has helped.
+    Stuck,
+}
+
+/// From this strain on, a walker insists on passing.
+pub(crate) const INSISTENT: u8 = 128;
+/// The strain of an insistent walker that has just been held up. It wears off by one a tick.
+pub(crate) const HELD_UP: u8 = INSISTENT + 32;
+/// This near to a goal in plain sight, along both axes, a mover does not push through others.
+pub(crate) const AT_HAND: Fx = fx!(2);
+
 /// Lets a [`Body`] walk, and be pushed. A body without a mover cannot be pushed.
 // Its fields are flat, with no payloads, so that loops over many movers need no branches.
 #[doc(alias("NavMeshAgent", "agent", "steering", "locomotor"))]
@@ -46,6 +65,20 @@ pub struct Mover {
     pub(crate) is_trapped: bool,
     /// How much it holds back for the crowd ahead, from 0 to 255.
     pub(crate) restraint: u8,
+    /// For a walker, how long it has been held up. At rest, how hard it is to move.
+    #[since(instep = 2)]
+    pub(crate) strain: u8,
+    /// The ways that it was last moved at rest: a bit each for right, left, down and up.
+    #[since(instep = 2)]
+    pub(crate) drift: u8,
+    #[since(instep = 2)]
+    pub(crate) plight: Plight,
+    /// One more than the shortest that its route has been, in cells; 0 before it has had one.
+    #[since(instep = 2)]
+    pub(crate) nearest: u16,
+    /// The ticks for which it has got no nearer. At rest, the kicks that it has had in one place.
+    #[since(instep = 2)]
+    pub(crate) stall: u16,
 }
 
 impl Mover {
@@ -60,6 +93,11 @@ impl Mover {
             is_jostled: false,
             is_trapped: false,
             restraint: 0,
+            strain: 0,
+            drift: 0,
+            plight: Plight::None,
+            nearest: 0,
+            stall: 0,
         }
     }
 
@@ -70,7 +108,9 @@ impl Mover {
     pub fn go_to(&mut self, goal: Vec2) {
         let goal = Point::of(goal);
         if !self.has_goal() || self.goal.cell() != goal.cell() {
-            self.going = PathState::Unsure;
+            self.strain *= u8::from(self.has_goal());
+            (self.going, self.plight) = (PathState::Unsure, Plight::None);
+            (self.nearest, self.stall) = (0, 0);
         }
         self.goal = goal;
     }
@@ -118,6 +158,33 @@ impl Mover {
     #[doc(hidden)]
     pub fn is_jostled(&self) -> bool {
         self.is_jostled
+    }
+
+    /// Whether it has a route, but has got no nearer to its goal for about 400 ticks, although no
+    /// crowd keeps it waiting. Its way may be barred by bodies that cannot be pushed, or its speed
+    /// may be zero. The mover keeps trying.
+    #[inline(always)]
+    pub fn is_stuck(&self) -> bool {
+        self.plight == Plight::Stuck
+    }
+
+    /// Whether it is held up so near to its goal that it does not push through.
+    #[inline]
+    #[doc(hidden)]
+    pub fn is_crowded_out(&self, body: &Body) -> bool {
+        self.strain >= HELD_UP - 2 && self.is_goal_at_hand(body)
+    }
+
+    #[inline]
+    pub(crate) fn is_goal_at_hand(&self, body: &Body) -> bool {
+        self.sees_goal() && self.is_goal_near(body, AT_HAND)
+    }
+
+    /// Whether its route to the goal has been at most this many cells long.
+    #[inline]
+    #[doc(hidden)]
+    pub fn has_come_within(&self, cells: u8) -> bool {
+        self.nearest.wrapping_sub(1) <= u16::from(cells)
     }
 
     /// Whether the last check found no route to the goal. The mover waits, and checks again.

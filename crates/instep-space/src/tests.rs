@@ -28,6 +28,7 @@ fn bodies(seed: u64) -> Vec<(Id, Body)> {
                 *draws.pick(&[0, 0, 1, 2, 40, 255]).unwrap(),
             );
             body.heading = (1u32 << draws.below(10)) as u8;
+            body.stance = u8::from(body.heading != 0 && draws.below(3) == 0);
             bodies.push((Id::new(bodies.len() as u64 + 1).unwrap(), body));
         }
     }
@@ -69,12 +70,14 @@ fn by_all_pairs((id, body): &(Id, Body), sources: &[(Id, Body)]) -> (Push, Optio
     for (other, source) in sources {
         let (dx, dy) = (place(body).0 - place(source).0, place(body).1 - place(source).1);
         let square = (dx / 2).pow(2) + (dy / 2).pow(2);
-        let touching =
-            ((i64::from(body.fine_radius()) + i64::from(source.fine_radius())) / 2).pow(2);
+        let girth = |body: &Body| 2 * i64::from(body.fine_radius()) + i64::from(body.stance);
+        let touching = ((girth(body) + girth(source)) / 4).pow(2);
         let weight = (touching - square).clamp(0, 4096);
         let force = weight + 12 * (touching / 4 - square).clamp(0, 1024);
         let turn = body.heading.trailing_zeros().abs_diff(source.heading.trailing_zeros());
-        let is_companion = body.heading != 0 && source.heading != 0 && turn.min(8 - turn) <= 2;
+        let is_companion = body.heading != 0 && source.heading != 0 && turn.min(8 - turn) <= 2
+            || body.heading == 0 && source.stance == 1;
+        let force = force * i64::from(is_companion || body.stance == 0);
         sums = [
             sums[0] + dx * force,
             sums[1] + dy * force,

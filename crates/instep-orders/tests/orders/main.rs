@@ -4,4 +4,5 @@ mod chases;
 mod crowds;
 mod game;
 mod marches;
+mod movement;
 mod outside_ticks;

@@ -22,7 +22,8 @@ pub(crate) struct Bins {
     /// It wraps, as y does.
     pub(crate) xs: Vec<u16>,
     pub(crate) ys: Vec<u16>,
-    pub(crate) radii: Vec<u16>,
+    /// Twice the radius, and one more for a body that insists on passing.
+    pub(crate) girths: Vec<u16>,
     pub(crate) marks: Vec<u16>,
     pub(crate) slots: Vec<Slot>,
     pub(crate) first_column: u32,
@@ -65,7 +66,7 @@ impl Bins {
     }
 
     pub(super) fn prefetch(&self) {
-        [&self.xs, &self.ys, &self.radii, &self.marks]
+        [&self.xs, &self.ys, &self.girths, &self.marks]
             .into_iter()
             .for_each(|field| prefetch_all(field));
         prefetch_all(&self.slots);
@@ -73,7 +74,7 @@ impl Bins {
     }
 
     pub(super) fn resize(&mut self, count: usize) {
-        for field in [&mut self.xs, &mut self.ys, &mut self.radii, &mut self.marks] {
+        for field in [&mut self.xs, &mut self.ys, &mut self.girths, &mut self.marks] {
             resize(field, count + SPARE);
         }
         resize(&mut self.slots, count + SPARE);
@@ -139,7 +140,7 @@ impl Bins {
             let mut bins = Bins {
                 xs: pick(&self.xs),
                 ys: pick(&self.ys),
-                radii: pick(&self.radii),
+                girths: pick(&self.girths),
                 marks: pick(&self.marks),
                 slots: kept.iter().map(|&place| self.slots[place]).collect(),
                 first_column: self.first_column,

@@ -4,12 +4,13 @@ use instep_core::{Id, prefetch};
 
 use super::members::{Columns, Limits, METRE, Slot};
 use crate::Body;
+use crate::body::INSISTS;
 
 /// A body in fine units.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Entry {
-    /// x, and in the highest byte the radius.
-    x_and_radius: u32,
+    /// x, and in the highest nine bits the girth.
+    x_and_girth: u32,
     /// It wraps, so only near differences mean anything.
     pub(super) y: u16,
     /// The heading in the low byte, and the team in the high.
@@ -20,12 +21,13 @@ pub(super) struct Entry {
 impl Entry {
     #[inline(always)]
     pub(super) fn x(&self) -> u32 {
-        self.x_and_radius & 0xFF_FFFF
+        self.x_and_girth & 0x7F_FFFF
     }
 
+    /// Twice the radius, and one more if the body insists on passing.
     #[inline(always)]
-    pub(super) fn radius(&self) -> u16 {
-        (self.x_and_radius >> 24) as u16
+    pub(super) fn girth(&self) -> u16 {
+        (self.x_and_girth >> 23) as u16
     }
 }
 
@@ -80,7 +82,9 @@ impl SortedChunk {
             let (x, y) = limits.place(body.at);
             let next = &mut nexts[(y / METRE) as usize];
             entries[std::mem::replace(next, *next + 1) as usize] = Entry {
-                x_and_radius: x | u32::from(body.fine_radius()) << 24,
+                x_and_girth: x
+                    | u32::from(body.fine_radius()) << 24
+                    | u32::from(body.stance & INSISTS) << 23,
                 y: y as u16,
                 marks: u16::from_le_bytes([body.heading, body.team]),
                 slot: Slot(slot),

@@ -100,19 +100,19 @@ impl Strip {
     }
 
     fn place(&mut self, parts: &[&[Entry]]) {
-        let Bins { xs, ys, radii, marks, slots, first_column, starts } = &mut self.all;
+        let Bins { xs, ys, girths, marks, slots, first_column, starts } = &mut self.all;
         // As slices of one length, so that one test of a place serves for all.
         let (columns, nexts, first_column) =
             (self.columns.as_mut_slice(), &mut starts[1..], *first_column);
         let count = columns.len();
-        let (xs, ys, radii) = (&mut xs[..count], &mut ys[..count], &mut radii[..count]);
+        let (xs, ys, girths) = (&mut xs[..count], &mut ys[..count], &mut girths[..count]);
         let (marks, slots) = (&mut marks[..count], &mut slots[..count]);
         for &part in parts {
             for entry in part {
                 let next = &mut nexts[(entry.x() / COLUMN - first_column) as usize];
                 let place = std::mem::replace(next, *next + 1) as usize;
                 columns[place] = (entry.x() / COLUMN) as u16;
-                (xs[place], ys[place], radii[place]) = (entry.x() as u16, entry.y, entry.radius());
+                (xs[place], ys[place], girths[place]) = (entry.x() as u16, entry.y, entry.girth());
                 (marks[place], slots[place]) = (entry.marks, entry.slot);
             }
         }

@@ -14,7 +14,7 @@ use super::search::{Answer, NextLeg, Search};
 use super::sector::SectorId;
 use super::tile::{BakedMap, MAX_IDLE_TICKS, Map, TileId, Tiles};
 use crate::Cell;
-use crate::cell::Rectangle;
+use crate::cell::{Rectangle, STRAIGHT};
 use crate::clearance::{Clearance, Size};
 
 /// Past about this many bytes, the routes that were used longest ago are dropped.
@@ -28,6 +28,8 @@ const ANSWER_WORK: u64 = 24;
 /// The work of a search: for each tile that it can reach, and for each cell of a winding route.
 const TILE_SEARCH_WORK: u64 = 1000;
 const CELL_SEARCH_WORK: u64 = 4;
+/// The work of making a short route exact, for each of its cells.
+const CELL_REFINING_WORK: u64 = 16;
 /// The work of rebuilding a sector, and the regions of a tile.
 const SECTOR_REBUILD_WORK: u64 = 1000;
 const TILE_REBUILD_WORK: u64 = 30_000;
@@ -47,6 +49,7 @@ pub(crate) struct Routes {
     tiles: Option<Tiles>,
     routes: Mutex<HashMap<Key, Arc<Route>>>,
     refreshes: usize,
+    refines: bool,
     /// What the searches have grown by since their bytes were last counted, and that count.
     bytes: AtomicUsize,
 }
@@ -58,7 +61,11 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Routes {
     pub(crate) fn new(baked: &BakedMap, level: Level) -> Routes {
-        Routes { tiles: Some(baked.tiles.share(level)), ..Routes::default() }
+        Routes {
+            tiles: Some(baked.tiles.share(level)),
+            refines: baked.refines,
+            ..Routes::default()
+        }
     }
 
     /// Drops all that rests on rectangles of cells that have changed.
@@ -132,6 +139,12 @@ impl<'a> Pathfinder<'a> {
     }
 
     pub(crate) fn next_leg(&mut self, from: Cell, goal: Cell, size: Size) -> NextLeg {
+        self.measured_leg(from, goal, size).0
+    }
+
+    /// The next leg, and the whole route's length in cells if there is one.
+    pub(crate) fn measured_leg(&mut self, from: Cell, goal: Cell, size: Size) -> (NextLeg, u32) {
+        let direct = (from.octile(goal) / STRAIGHT) as u32;
         let (clearance, routes) = (self.clearance, self.routes);
         let (dx, dy) = from.to(goal);
         self.work.charge(LINE_WORK);
@@ -140,10 +153,10 @@ impl<'a> Pathfinder<'a> {
             .as_ref()
             .filter(|_| clearance.contains(goal) && clearance.admits(from, size))
         else {
-            return NextLeg::Unreachable;
+            return (NextLeg::Unreachable, 0);
         };
         if dx.abs().max(dy.abs()) <= MAX_STRAIGHT && clearance.is_straight(from, goal, size) {
-            return NextLeg::Straight;
+            return (NextLeg::Straight, direct);
         }
         // A wall is mostly attacked from the side that faces the attacker, which needs no route.
         let facing = goal.offset(-dx.signum(), -dy.signum());
@@ -151,7 +164,7 @@ impl<'a> Pathfinder<'a> {
             && !clearance.admits(goal, Size::Small)
             && clearance.is_straight(from, facing, size)
         {
-            return if facing == from { NextLeg::Beside } else { NextLeg::Via(facing) };
+            return (if facing == from { NextLeg::Beside } else { NextLeg::Via(facing) }, direct);
         }
         self.last.take_if(|(key, _)| *key != (goal, size));
         let (_, route) = self.last.get_or_insert_with(|| {
@@ -159,8 +172,9 @@ impl<'a> Pathfinder<'a> {
         });
         let (map, mut search) = (Map { clearance, tiles, size }, lock(&route.search));
         let before = search.as_ref().map_or(0, Search::bytes);
-        let search = search.get_or_insert_with(|| Search::new(map, goal));
-        let Answer { leg, searched_cells } = search.answer(map, from);
+        let search =
+            search.get_or_insert_with(|| Search::new(map, goal).refining(map, routes.refines));
+        let Answer { leg, searched_cells, is_refined } = search.answer(map, from);
         if search.bytes() > before {
             routes.bytes.fetch_add(search.bytes() - before, Ordering::Relaxed);
         }
@@ -172,7 +186,8 @@ impl<'a> Pathfinder<'a> {
         let work = tiles.count_within(cells) * TILE_SEARCH_WORK + cells * CELL_SEARCH_WORK;
         route.last_used.store(routes.refreshes, Ordering::Relaxed);
         route.charged.store(work.max(paid), Ordering::Relaxed);
-        self.work.charge(ANSWER_WORK + work.saturating_sub(paid));
-        leg
+        let refining = u64::from(is_refined) * cells * CELL_REFINING_WORK;
+        self.work.charge(ANSWER_WORK + refining + work.saturating_sub(paid));
+        (leg, searched_cells)
     }
 }

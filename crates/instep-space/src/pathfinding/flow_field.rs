@@ -6,11 +6,8 @@ use fearless_simd::{Level, dispatch, i16x16};
 use super::cost_table::FAR;
 use super::sector::{SIDE, Walkable, spot};
 use crate::Cell;
-use crate::cell::STEPS;
+use crate::cell::{DIAGONAL, STEPS, STRAIGHT};
 
-/// 17/12 is √2 to two parts in a thousand, and a sector's longest path still fits a word.
-pub(super) const STRAIGHT: i32 = 12;
-const DIAGONAL: i32 = 17;
 const CELLS: usize = (SIDE * SIDE) as usize;
 const LANES: usize = 16;
 /// A word holds a cost, and in the bits below it the first step.

@@ -5,14 +5,13 @@
 //! tile that is the same work however far or winding the way is.
 
 use super::cost_table::FAR;
-use super::flow_field::STRAIGHT;
 use super::portals::Rim;
 use super::region::lower;
 use super::sector::SectorId;
 use super::tile::{Map, TileId};
 use super::tile_costs::{Exits, TileCosts};
 use crate::Cell;
-use crate::cell::STEPS;
+use crate::cell::{STEPS, STRAIGHT};
 
 /// What is known of one tile.
 struct Visit {

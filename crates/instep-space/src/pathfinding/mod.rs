@@ -4,7 +4,7 @@
 //! and is worked out when it is first asked for.
 //!
 //! From the bottom up: `cost_table`, `sector`, `flow_field`, `portals`, `region`, `tile`,
-//! `tile_costs`, `goal_costs`, `search`, `cache`.
+//! `tile_costs`, `goal_costs`, `short_route`, `search`, `cache`.
 
 mod cache;
 mod cost_table;
@@ -14,6 +14,7 @@ mod portals;
 mod region;
 mod search;
 mod sector;
+mod short_route;
 #[cfg(test)]
 mod tests;
 mod tile;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use fearless_simd::Level;
 
 use super::cost_table::{CostTable, FAR, TableBuilder};
-use super::flow_field::{FlowFields, STRAIGHT};
+use super::flow_field::FlowFields;
 use super::sector::{SIDE, Walkable};
-use crate::cell::STEPS;
+use crate::cell::{STEPS, STRAIGHT};
 
 /// A portal lies between two cells, this far from each.
 pub(super) const THRESHOLD: i32 = STRAIGHT / 2;

@@ -6,14 +6,15 @@
 use foldhash::HashMap;
 
 use super::cost_table::FAR;
-use super::flow_field::{FlowFields, STRAIGHT};
+use super::flow_field::FlowFields;
 use super::goal_costs::GoalCosts;
 use super::portals::{Sector, THRESHOLD};
 use super::sector::{SectorId, spot};
+use super::short_route;
 use super::tile::{Map, TileId};
 use super::tile_costs::Exits;
 use crate::Cell;
-use crate::cell::{Rectangle, STEPS, overlap};
+use crate::cell::{Rectangle, STEPS, STRAIGHT, overlap};
 use crate::clearance::Size;
 
 /// How far around a blocked goal an open cell is looked for.
@@ -42,6 +43,8 @@ pub(super) struct Answer {
     /// How far from the goal a fresh search must go to know this: the length of the route, or, if
     /// there is none, of the longest route to the goal.
     pub(super) searched_cells: u32,
+    /// Whether it took a search cell by cell too.
+    pub(super) is_refined: bool,
 }
 
 /// The cells of one sector where the route ends.
@@ -65,6 +68,8 @@ enum Exit<'a> {
 
 pub(super) struct Search {
     goal: Cell,
+    /// Whether short routes are exact.
+    refines: bool,
     ends: Vec<End>,
     costs: GoalCosts,
     /// The answers so far: the flow field that a group shares.
@@ -92,7 +97,13 @@ impl Search {
             costs.end_at(map, cells);
             ends.push(End { sector: SectorId::of(cells[0]), cells: cells.to_vec(), field: None });
         }
-        Search { goal, ends, costs, answers: HashMap::default(), askers: None, highest_cost: None }
+        let answers = HashMap::default();
+        Search { goal, refines: false, ends, costs, answers, askers: None, highest_cost: None }
+    }
+
+    /// The same search, with exact short routes if they are wanted and the goal can be stood on.
+    pub(super) fn refining(self, map: Map<'_>, is_wanted: bool) -> Search {
+        Search { refines: is_wanted && map.clearance.admits(self.goal, map.size), ..self }
     }
 
     /// Whether it can go on after some rectangles of cells, in these tiles, have changed.
@@ -126,7 +137,18 @@ impl Search {
             return answer;
         }
         let mut path = [from; LOOKAHEADS[0]];
-        let (leg, cost) = match self.trace(map, from, &mut path) {
+        let mut traced = self.trace(map, from, &mut path);
+        let known = traced.map(|(_, cost)| cost);
+        let known =
+            known.filter(|&cost| self.refines && short_route::may_improve(from, self.goal, cost));
+        if let Some((cells, cost)) = known
+            .and_then(|cost| short_route::improve(map.clearance, (from, self.goal), map.size, cost))
+        {
+            let length = cells.len().min(path.len());
+            path[..length].copy_from_slice(&cells[..length]);
+            traced = Some((length, cost));
+        }
+        let (leg, cost) = match traced {
             None => (
                 NextLeg::Unreachable,
                 *self.highest_cost.get_or_insert_with(|| self.costs.highest()),
@@ -143,7 +165,8 @@ impl Search {
             Cell { x: low.x.min(from.x), y: low.y.min(from.y) },
             Cell { x: high.x.max(from.x), y: high.y.max(from.y) },
         ));
-        let answer = Answer { leg, searched_cells: (cost / STRAIGHT) as u32 };
+        let answer =
+            Answer { leg, searched_cells: (cost / STRAIGHT) as u32, is_refined: known.is_some() };
         self.answers.insert(from, answer);
         answer
     }

@@ -153,11 +153,12 @@ fn flow_fields_give_the_plain_costs_and_the_same_steps_on_every_instruction_set(
 fn a_search_that_stops_early_gives_the_ways_of_one_that_crosses_every_tile() {
     for seed in 0..3 {
         // Long walls with few gaps, so that the best way often leaves a tile and comes back.
-        let BakedMap { clearance, tiles } = BakedMap::new(&Terrain::from_fn(330, 300, |cell| {
-            let is_wall = cell.x % 23 == 0 || cell.y % 29 == 0;
-            let piece = (cell.x / 6) as u64 * 100 + (cell.y / 6) as u64;
-            !is_wall || Draws::seeded(seed).keyed(piece).below(4) == 0
-        }));
+        let BakedMap { clearance, tiles, .. } =
+            BakedMap::new(&Terrain::from_fn(330, 300, |cell| {
+                let is_wall = cell.x % 23 == 0 || cell.y % 29 == 0;
+                let piece = (cell.x / 6) as u64 * 100 + (cell.y / 6) as u64;
+                !is_wall || Draws::seeded(seed).keyed(piece).below(4) == 0
+            }));
         let (map, mut draws) =
             (Map { clearance: &clearance, tiles: &tiles, size: Size::Small }, Draws::seeded(seed));
         // Around the corner where the four tiles meet.

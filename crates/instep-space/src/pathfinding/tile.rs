@@ -97,6 +97,8 @@ impl Tile {
 pub(crate) struct BakedMap {
     pub(crate) clearance: Clearance,
     pub(super) tiles: Tiles,
+    /// Whether short routes are exact. Under version 1 they are not.
+    pub(crate) refines: bool,
 }
 
 impl BakedMap {
@@ -108,7 +110,7 @@ impl BakedMap {
                 Map { clearance: &clearance, tiles: &tiles, size }.region(id);
             }
         }
-        BakedMap { clearance, tiles }
+        BakedMap { clearance, tiles, refines: true }
     }
 }
 
@@ -275,7 +277,7 @@ mod tests {
     #[test]
     fn a_huge_map_keeps_within_its_bound_and_gives_the_same_ways() {
         // A grid of roads through 48 tiles, each road wide enough for both sizes.
-        let BakedMap { clearance, mut tiles } =
+        let BakedMap { clearance, mut tiles, .. } =
             BakedMap::new(&Terrain::from_fn(2048, 1536, |cell| {
                 cell.x % 256 < 5 || cell.y % 256 < 5
             }));

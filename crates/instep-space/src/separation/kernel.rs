@@ -33,8 +33,12 @@ struct Block<S: Simd> {
     simd: S,
     x: S::u16s,
     y: S::u16s,
-    radius: S::u16s,
+    girth: S::u16s,
     companions: S::u16s,
+    /// All ones unless it insists, and so feels only its companions.
+    heeds_all: S::i16s,
+    /// 1 at rest, where it counts those who insist in place of companions.
+    is_idle: S::u16s,
     sum_x: S::i32s,
     sum_y: S::i32s,
     weights: S::i32s,
@@ -45,7 +49,7 @@ impl<S: Simd> Block<S> {
     #[inline(always)]
     fn new(simd: S, all: &Bins, start: usize) -> Block<S> {
         let (x, y) = (load(simd, &all.xs, start), load(simd, &all.ys, start));
-        let (radius, marks) = (load(simd, &all.radii, start), load(simd, &all.marks, start));
+        let (girth, marks) = (load(simd, &all.girths, start), load(simd, &all.marks, start));
         let headings = marks.zip_low(marks) & 0xFF;
         let twice = headings | headings << 8;
         let around = twice | twice >> 1 | twice >> 2 | twice >> 6 | twice >> 7;
@@ -54,8 +58,10 @@ impl<S: Simd> Block<S> {
             simd,
             x: x.zip_low(x),
             y: y.zip_low(y),
-            radius: radius.zip_low(radius),
+            girth: girth.zip_low(girth),
             companions: around & 0xFF,
+            heeds_all: (girth.zip_low(girth) & 1).cast_signed() - 1,
+            is_idle: headings.simd_eq(0).to_vector().cast_unsigned() & 1,
             sum_x: zero,
             sum_y: zero,
             weights: zero,
@@ -69,22 +75,24 @@ impl<S: Simd> Block<S> {
     }
 
     #[inline(always)]
-    fn meet(&mut self, x: [u16; 2], y: [u16; 2], radius: [u16; 2], marks: [u16; 2]) {
+    fn meet(&mut self, x: [u16; 2], y: [u16; 2], girth: [u16; 2], marks: [u16; 2]) {
         let (dx, dy) = (self.x - self.spread(x), self.y - self.spread(y));
         let square = square_lanes::<S>(dx, 1, MAX_HALF_REACH).saturating_add(square_lanes::<S>(
             dy,
             1,
             MAX_HALF_REACH,
         ));
-        let touching = (self.radius + self.spread(radius)) >> 1;
+        let girth = self.spread(girth);
+        let touching = (self.girth + girth) >> 2;
         let touching = touching * touching;
         let weight = touching.saturating_sub(square).min(MAX_WEIGHT);
         let core = at_most::<S>((touching >> 2).saturating_sub(square), MAX_CORE);
-        let force = (weight + core * CORE_STRENGTH).cast_signed();
+        let bond = self.companions & self.spread(marks) | self.is_idle & girth;
+        let is_companion = bond.cast_signed().simd_gt(0).to_vector();
+        let force = (weight + core * CORE_STRENGTH).cast_signed() & (is_companion | self.heeds_all);
         self.sum_x += dx.cast_signed().pairwise_dot_product(force);
         self.sum_y += dy.cast_signed().pairwise_dot_product(force);
-        let is_companion = (self.companions & self.spread(marks)).cast_signed().simd_gt(0);
-        self.weights -= weight.cast_signed().pairwise_dot_product(is_companion.to_vector());
+        self.weights -= weight.cast_signed().pairwise_dot_product(is_companion);
         self.stacked -= square.saturating_sub(touching >> STACK_SHIFT).simd_eq(0).to_vector();
     }
 
@@ -94,16 +102,17 @@ impl<S: Simd> Block<S> {
         let pairs = near.start..near.start + 2 * last + 2;
         let (xs, ys) =
             (sources.xs[pairs.clone()].as_chunks().0, sources.ys[pairs.clone()].as_chunks().0);
-        let (radii, marks) =
-            (sources.radii[pairs.clone()].as_chunks().0, sources.marks[pairs].as_chunks().0);
-        let (xs, ys, radii, marks) = (&xs[..=last], &ys[..=last], &radii[..=last], &marks[..=last]);
+        let (girths, marks) =
+            (sources.girths[pairs.clone()].as_chunks().0, sources.marks[pairs].as_chunks().0);
+        let (xs, ys, girths, marks) =
+            (&xs[..=last], &ys[..=last], &girths[..=last], &marks[..=last]);
         for pair in 0..last {
-            self.meet(xs[pair], ys[pair], radii[pair], marks[pair]);
+            self.meet(xs[pair], ys[pair], girths[pair], marks[pair]);
         }
         // An odd source's partner could be anything, so it is put far from the first.
         let [y, other] = ys[last];
         let other = std::hint::select_unpredictable(near.len() % 2 == 1, y ^ ASIDE, other);
-        self.meet(xs[last], [y, other], radii[last], marks[last]);
+        self.meet(xs[last], [y, other], girths[last], marks[last]);
     }
 
     /// The two words of each lane's [`Push`].

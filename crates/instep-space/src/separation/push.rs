@@ -19,7 +19,8 @@ pub(crate) struct Push {
     /// The sum of distance × weight, in 1/2048 m at full weight: x in the low half, y in the high.
     pub(crate) shove: i32,
     /// In the low half, the sum of the weights of those who walk its way, itself included; 256 is
-    /// one full overlap. Above that, whether it is stacked on another.
+    /// one full overlap. For a body at rest, they are the weights of those who insist on passing.
+    /// Above that, whether it is stacked on another.
     pub(crate) press: i32,
 }
 

@@ -20,14 +20,18 @@ pub(super) fn push_apart(strip: &Strip, reach: u32, pushes: &[AtomicU64]) {
         for source in sources.columns(column.saturating_sub(reach), column + reach + 1) {
             let [dx, dy] = difference(sources, source, all.xs[place], all.ys[place]);
             let square = square([dx, dy], 1);
-            let touching = i32::from((all.radii[place] + sources.radii[source]) >> 1).pow(2);
+            let touching = i32::from((all.girths[place] + sources.girths[source]) >> 2).pow(2);
             let weight = (touching - square).clamp(0, MAX_WEIGHT.into());
             let core = ((touching >> 2) - square).clamp(0, MAX_CORE.into());
-            let force = weight + core * i32::from(CORE_STRENGTH);
+            let is_companion = match all.marks[place] as u8 {
+                0 => sources.girths[source] & 1 == 1,
+                _ => companions(all.marks[place]) & sources.marks[source] != 0,
+            };
+            let is_felt = is_companion || all.girths[place] & 1 == 0;
+            let force = (weight + core * i32::from(CORE_STRENGTH)) * i32::from(is_felt);
             sum_x += dx * force;
             sum_y += dy * force;
-            weights +=
-                weight * i32::from(companions(all.marks[place]) & sources.marks[source] != 0);
+            weights += weight * i32::from(is_companion);
             stacked += i32::from(square <= touching >> STACK_SHIFT);
         }
         let push = Push::of_sums(sum_x, sum_y, weights, stacked);

@@ -55,13 +55,13 @@ pub(crate) fn route_stagger(goal: Point) -> Stagger {
 
 /// Lengths are in 2⁻¹⁶ m.
 pub(crate) struct Block {
-    x: Column,
-    y: Column,
+    pub(super) x: Column,
+    pub(super) y: Column,
     goal_x: Column,
     goal_y: Column,
     /// x in the low half, and y in the high.
     waypoint: Column,
-    going: Column,
+    pub(super) going: Column,
     /// The columns and rows that a body can go before it meets a wall. Inside one it is negative.
     pub(crate) room: Column,
     pub(crate) aim_x: Column,
@@ -78,6 +78,12 @@ pub(crate) struct Block {
     pub(crate) step_y: Column,
     /// The body's heading in the low byte, and above it whether it was jostled.
     pub(crate) signs: Column,
+    /// The way to its aim, as a vector of length 1.
+    pub(super) heading_x: Column,
+    pub(super) heading_y: Column,
+    /// The mover's strain in the low byte. Above it is the rest of what is being loaded or stored.
+    pub(super) strain: Column,
+    pub(super) drift: Column,
 }
 
 impl Block {
@@ -101,6 +107,10 @@ impl Block {
             step_x: zeros,
             step_y: zeros,
             signs: zeros,
+            heading_x: zeros,
+            heading_y: zeros,
+            strain: zeros,
+            drift: zeros,
         }
     }
 
@@ -130,6 +140,14 @@ impl Block {
         let Cell { x, y } = Block::point(self.x[place], self.y[place]).cell();
         let size = Body::size_of(self.radius[place] as u8);
         self.room[place] = i32::from(clearance.at(x.into(), y.into())) - size as i32;
+    }
+
+    /// Takes firm bodies into account. A body can be among them without being in a wall.
+    #[inline(always)]
+    pub(super) fn narrow_room(&mut self, place: usize, firm: &Clearance) {
+        let among_walls = self.room[place];
+        self.measure_room(place, firm);
+        self.room[place] = self.room[place].max(0).min(among_walls);
     }
 
     /// Those whose way needs a look.

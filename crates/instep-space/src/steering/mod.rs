@@ -3,195 +3,123 @@
 //! Rows are taken a block at a time. Loops over all of them only list those that need more than a
 //! plain step, so that they have no branch that is hard to predict.
 //!
-//! From the bottom up: `block`, `step`, `walls`, this file.
+//! From the bottom up: `block`, `step`, `strain`, `walls`, `lift`, `route`, `pass`, this file.
 
-mod block;
+pub(crate) mod block;
+mod lift;
+pub(crate) mod pass;
+pub(crate) mod route;
 mod step;
+mod strain;
 mod walls;
 
-use fearless_simd::{Level, dispatch};
-use instep_core::{Derived, Fx, Id, Now, Query, Random, Rng, Tick, Vec2, Workers, fx, prefetch};
+use instep_core::{Rng, Workers};
 
-use self::block::{BLOCK, Block, LaneSet, route_stagger};
-use self::walls::lift_out;
-use crate::mover::PathState;
-use crate::pathfinding::{NextLeg, Pathfinder};
-use crate::separation::Pushes;
-use crate::{Body, Cell, Crowd, Ground, Mover};
+use self::block::{BLOCK, Block, LaneSet};
+use self::lift::lift_out;
+use self::pass::{Movers, Pass, Rows, Rules, Surroundings, move_all};
+use self::route::{ROUTE_PERIOD, check_route};
+use crate::point::Point;
 
-/// While its waypoint is in plain sight and not near, it asks for a route only this often.
-const ROUTE_PERIOD: u32 = 32;
-const NEAR_WAYPOINT: i32 = 5;
-/// On leaving a waypoint by a wall, this much of the way on is tried, at this many points.
-const FIRST_STRETCH: Fx = fx!(1.5);
-const PROBES: i32 = 6;
+/// A body at rest gives up on being kicked clear of others after this many kicks, unless they take it
+/// this many cells away. There may be no room.
+const MAX_KICKS: u16 = 500;
+const KICKED_CLEAR: i32 = 3;
+/// A body at rest does not creep along a wall by less than this, in 2⁻¹⁶ m.
+const MIN_SLIDE: u32 = 48;
 
-fn check_route(body: &Body, mover: &mut Mover, pathfinder: &mut Pathfinder<'_>, now: Tick) {
-    let (here, size) = (body.at.cell(), body.size());
-    let (dx, dy) = here.to(mover.waypoint);
-    if mover.going == PathState::ByWaypoint
-        && !route_stagger(mover.goal).is_due(now, ROUTE_PERIOD)
-        && dx.abs().max(dy.abs()) >= NEAR_WAYPOINT
-        && pathfinder.clearance.is_straight(here, mover.waypoint, size)
-    {
-        return;
-    }
-    let has_reached = mover.going == PathState::ByWaypoint && mover.waypoint == here;
-    (mover.going, mover.waypoint) = match pathfinder.next_leg(here, mover.goal.cell(), size) {
-        NextLeg::Straight => (PathState::Straight, Cell::default()),
-        NextLeg::Beside => (PathState::Beside, Cell::default()),
-        NextLeg::Via(waypoint) => (PathState::ByWaypoint, waypoint),
-        NextLeg::Unreachable => (PathState::CutOff, Cell::default()),
-    };
-    // A way is straight from the cell's centre. From its edge the agent could slip behind a wall,
-    // be sent back to this cell, and slip again for ever; so it first goes farther in.
-    if has_reached
-        && !mover.is_jostled
-        && pathfinder.clearance.at(here.x.into(), here.y.into()) == size as u8
-    {
-        let aim = match mover.going {
-            PathState::ByWaypoint => mover.waypoint.centre(),
-            PathState::Straight => mover.goal.to_vec2(),
-            _ => return,
-        };
-        let starts_clear = |from: Vec2| {
-            let step = (aim - from).with_length(from.distance(aim).min(FIRST_STRETCH)) / PROBES;
-            (1..=PROBES)
-                .all(|probe| pathfinder.clearance.admits(Cell::of(from + step * probe), size))
-        };
-        if !starts_clear(body.at()) && starts_clear(here.centre()) {
-            (mover.going, mover.waypoint) = (PathState::ByWaypoint, here);
+#[inline(never)]
+fn check_routes(pass: &mut Pass<'_>, rows: &mut Rows<'_>, due: LaneSet) {
+    let ground = pass.ground;
+    for place in due {
+        let (body, mover) = (&mut rows.bodies[place], &mut rows.movers[place]);
+        // Looking for room in vain is slow, so it is not done again in every tick.
+        if pass.block.room[place] < 0
+            && (!mover.is_trapped || rows.ids[place].is_due(pass.now, ROUTE_PERIOD))
+        {
+            lift_out(body, mover, ground, pass.terrain);
         }
+        if mover.has_goal() {
+            check_route(body, mover, &mut pass.guide, ground.walkable(), pass.now);
+        }
+        pass.block.load(place, body, mover);
+        pass.block.measure_room(place, &ground.clearance);
     }
 }
 
-/// At most a block of agents.
-struct Rows<'a> {
-    ids: &'a [Id],
-    bodies: &'a mut [Body],
-    movers: &'a mut [Mover],
-}
-
-/// One chunk's work.
-struct Pass<'a> {
-    ground: &'a Ground,
-    pathfinder: Pathfinder<'a>,
-    block: Block,
-    rng: &'a Rng<'a>,
-    now: Tick,
-}
-
-impl Pass<'_> {
-    #[inline(always)]
-    fn load(&mut self, rows: &Rows<'_>) {
-        let (clearance, agents) = (&self.ground.clearance, rows.bodies.iter().zip(&*rows.movers));
-        for (place, (body, mover)) in (0..BLOCK).zip(agents) {
-            prefetch(rows.movers, place + 2 * BLOCK);
-            self.block.load(place, body, mover);
-        }
-        for place in 0..BLOCK {
-            prefetch(rows.bodies, place + 3 * BLOCK);
-            prefetch(rows.ids, place + 3 * BLOCK);
-            self.block.measure_room(place, clearance);
-        }
-    }
-
-    #[inline(never)]
-    fn check_routes(&mut self, rows: &mut Rows<'_>, due: LaneSet) {
-        let ground = self.ground;
-        for place in due {
-            let (body, mover) = (&mut rows.bodies[place], &mut rows.movers[place]);
-            // Looking for room in vain is slow, so it is not done again in every tick.
-            let is_lifted = self.block.room[place] < 0
-                && (!mover.is_trapped || rows.ids[place].is_due(self.now, ROUTE_PERIOD));
-            if is_lifted {
-                lift_out(body, mover, ground);
+#[inline(always)]
+fn kick_stacked(pass: &mut Pass<'_>, rows: &mut Rows<'_>) {
+    for place in pass.block.stacked(rows.ids.len()) {
+        let (here, mover) = (rows.bodies[place].at.cell(), &mut rows.movers[place]);
+        if !mover.has_goal() {
+            let (dx, dy) = here.to(mover.waypoint);
+            if dx.abs().max(dy.abs()) >= KICKED_CLEAR {
+                (mover.waypoint, mover.stall) = (here, 0);
             }
-            if mover.has_goal() {
-                check_route(body, mover, &mut self.pathfinder, self.now);
-            }
-            self.block.load(place, body, mover);
-            self.block.measure_room(place, &ground.clearance);
+            mover.stall = mover.stall.saturating_add(1).min(MAX_KICKS);
+        }
+        // One who waits for a route has no count, and so is not kicked.
+        if pass.block.speed[place] >= 0 {
+            pass.kick(place, rows.ids[place]);
+        } else if !mover.has_goal() && mover.stall < MAX_KICKS {
+            pass.kick(place, rows.ids[place]);
+            pass.block.strain[place] = 0;
         }
     }
+}
 
-    /// Bodies on nearly the same point cannot push each other apart, so they are kicked.
-    #[inline(always)]
-    fn kick(&mut self, ids: &[Id]) {
-        for place in self.block.stacked(ids.len()) {
-            let bits = self.rng.of(ids[place], "instep.unstack").bits();
-            self.block.step_x[place] += i32::from(bits as i16 / 4);
-            self.block.step_y[place] += i32::from((bits >> 16) as i16 / 4);
-        }
+#[inline(never)]
+fn slide(pass: &mut Pass<'_>, rows: &Rows<'_>, near_walls: LaneSet) {
+    let ground = pass.ground;
+    for place in near_walls {
+        let (body, step) = (&rows.bodies[place], pass.block.step(place).to_vec2());
+        let at = Point::of(match &ground.firm {
+            Some(firm) => firm.slide(ground, body.at(), step, body),
+            None => ground.clearance.slide(body.at(), step, body),
+        });
+        let block = &mut pass.block;
+        let slid = at.x.0.abs_diff(body.at.x.0).max(at.y.0.abs_diff(body.at.y.0));
+        let at = if block.speed[place] < 0 && slid < MIN_SLIDE { body.at } else { at };
+        (block.step_x[place], block.step_y[place]) = (at.x.0 - body.at.x.0, at.y.0 - body.at.y.0);
+        (block.x[place], block.y[place]) = (at.x.0, at.y.0);
     }
+}
 
+struct Newest;
+
+impl Rules for Newest {
     #[inline(always)]
-    fn store(&mut self, rows: &mut Rows<'_>) {
-        let near_walls = self.block.advance(rows.ids.len());
+    fn run(pass: &mut Pass<'_>, rows: &mut Rows<'_>, compute_step: impl Fn(&mut Block, usize)) {
+        let count = rows.ids.len();
+        pass.load(rows);
+        check_routes(pass, rows, pass.block.due(count, pass.now));
+        if let Some(firm) = &pass.ground.firm {
+            (0..count).for_each(|place| pass.block.narrow_room(place, &firm.clearance));
+        }
+        for (place, mover) in (0..BLOCK).zip(&*rows.movers) {
+            pass.block.load_strain(place, mover);
+        }
+        pass.block.aim();
+        pass.block.brace();
+        compute_step(&mut pass.block, count);
+        pass.block.damp();
+        kick_stacked(pass, rows);
+        let near_walls = pass.block.advance(count);
+        slide(pass, rows, near_walls);
+        pass.block.feel_step();
         for (place, (body, mover)) in (0..BLOCK).zip(rows.bodies.iter_mut().zip(&mut *rows.movers))
         {
-            self.block.store(place, body, mover);
-        }
-        for place in near_walls {
-            let (body, step) = (&mut rows.bodies[place], self.block.step(place).to_vec2());
-            body.set_at(self.ground.clearance.slide(body.at(), step, body));
-        }
-    }
-
-    /// `compute_step` works out the steps of a block's first so many.
-    #[inline(always)]
-    fn run(&mut self, rows: &mut Rows<'_>, compute_step: impl Fn(&mut Block, usize)) {
-        self.load(rows);
-        self.check_routes(rows, self.block.due(rows.ids.len(), self.now));
-        self.block.aim();
-        compute_step(&mut self.block, rows.ids.len());
-        self.kick(rows.ids);
-        self.store(rows);
-    }
-
-    fn run_on(&mut self, rows: &mut Rows<'_>, instructions: Option<Level>) {
-        match instructions {
-            Some(level) => dispatch!(level, simd => {
-                self.run(rows, #[inline(always)] |block, count| block.compute_steps(simd, count))
-            }),
-            None => self
-                .run(rows, |block, count| (0..count).for_each(|place| block.compute_step(place))),
+            pass.block.store(place, body, mover);
+            pass.block.store_strain(place, body, mover);
         }
     }
 }
 
 pub(crate) fn steer(
-    mut agents: Query<'_, (&'static mut Body, &'static mut Mover)>,
-    (ground, crowd, pushes): (Derived<'_, Ground>, Derived<'_, Crowd>, Derived<'_, Pushes>),
-    (now, rng, workers): (Now, Rng<'_>, Workers<'_>),
+    agents: Movers<'_>,
+    around: Surroundings<'_>,
+    rng: Rng<'_>,
+    workers: Workers<'_>,
 ) {
-    let instructions = workers.vector().instructions();
-    agents.for_each_chunk(|agents| {
-        let (ids, (bodies, movers)) = agents.into_columns();
-        let first_slot = crowd.first_slot(ids[0]);
-        let mut pass = Pass {
-            ground: &ground,
-            pathfinder: ground.pathfinder(),
-            block: Block::new(),
-            rng: &rng,
-            now: *now,
-        };
-        for start in (0..ids.len()).step_by(BLOCK) {
-            let rows = start..ids.len().min(start + BLOCK);
-            let next = bodies[rows.end..].iter().take(BLOCK);
-            next.for_each(|body| ground.clearance.prefetch(body.at.cell()));
-            let mut rows = Rows {
-                ids: &ids[rows.clone()],
-                bodies: &mut bodies[rows.clone()],
-                movers: &mut movers[rows],
-            };
-            pushes.read(
-                &crowd,
-                first_slot.saturating_add(start),
-                (rows.ids, rows.bodies),
-                |place, push| pass.block.push(place % BLOCK, push),
-            );
-            pass.run_on(&mut rows, instructions);
-        }
-    });
+    move_all::<Newest>(agents, &around, &rng, workers);
 }

@@ -10,10 +10,10 @@ use super::block::Block;
 use crate::point::ONE;
 
 /// A heading has this many fractional bits.
-const HEADING_SHIFT: u32 = 12;
+pub(super) const HEADING_SHIFT: u32 = 12;
 const MAX_PUSH: i32 = ONE / 4;
 /// A push this weak does not move a body that is at rest, so a crowd comes to a full stop.
-const REST_FRICTION: i32 = ONE / 80;
+pub(super) const REST_FRICTION: i32 = ONE / 80;
 /// An agent stops at an overlap of 256 with those who walk its way. Each 1/256 m that it is pushed
 /// forward takes this much off that, so the front of a crowd keeps going.
 const RELIEF: i32 = 48;
@@ -46,6 +46,7 @@ impl Block {
         let length = (sizes[0].pow(2) + sizes[1].pow(2)).isqrt().max(1);
         let heading =
             [0, 1].map(|axis| (sizes[axis] << HEADING_SHIFT) / length * aim[axis].signum());
+        [self.heading_x[place], self.heading_y[place]] = heading;
 
         // Those who press on after others would squeeze them without limit, so they hold back. They
         // do it gradually, or they would shudder.
@@ -83,20 +84,19 @@ impl Block {
                 S::i32s::from_slice(simd, &x[places.clone()]),
                 S::i32s::from_slice(simd, &y[places.clone()]),
             );
-            x.store_slice(&mut self.step_x[places.clone()]);
-            y.store_slice(&mut self.step_y[places]);
+            x.store_slice(&mut self.heading_x[places.clone()]);
+            y.store_slice(&mut self.heading_y[places]);
         }
         for start in (0..count).step_by(lanes) {
             macro_rules! load {
                 ($($column:ident),*) => { $(let $column = S::i32s::from_slice(simd, &self.$column[start..start + lanes]);)* };
             }
-            load!(aim_x, aim_y, speed, radius, shove, press, restraint, step_x, step_y);
+            load!(aim_x, aim_y, speed, radius, shove, press, restraint, heading_x, heading_y);
             let gain = divide::<S>(zero + (1 << 20), radius.max(32) * radius.max(32));
             let shove_x = (((shove << 16 >> 16) * gain + 32) >> 6).max(-MAX_PUSH).min(MAX_PUSH);
             let shove_y = (((shove >> 16) * gain + 32) >> 6).max(-MAX_PUSH).min(MAX_PUSH);
             let overlap =
                 (((press & 0xFFFF) - ((radius * radius).min(4096) >> 4)).max(0) * gain) >> 8;
-            let (heading_x, heading_y) = (step_x, step_y);
 
             let along = rescale::<S>(shove_x * heading_x + shove_y * heading_y);
             let wanted = (overlap - ((along.max(0) * RELIEF) >> 8)).max(0).min(255);

@@ -1,17 +1,19 @@
-//! Keeping bodies out of walls.
+//! Keeping bodies out of walls and firm bodies.
 
 use instep_core::{Fx, Vec2, fx};
 
 use crate::clearance::{Clearance, Size};
-use crate::mover::PathState;
-use crate::{Body, Cell, Ground, Mover};
+use crate::firm::{Disc, FirmBodies};
+use crate::{Body, Cell, Ground};
 
-/// How far a body that is inside a wall can be lifted out.
-const MAX_ESCAPE: u8 = 32;
 /// A move is made in pieces no longer than this, so that none can cross a cell.
 const MAX_PIECE: Fx = fx!(0.5);
 /// Less than half a cell, so that a body has some play in the narrowest gap that it fits.
 const MAX_MARGIN: Fx = fx!(0.4375);
+/// Among firm bodies, which can be smaller than a cell, pieces are shorter.
+const FIRM_PIECE: Fx = fx!(0.25);
+/// Sliding round one firm body may leave a body this deep in the next.
+const MAX_GRAZE: Fx = fx!(0.03);
 
 impl Clearance {
     /// Moves a point by a step, sliding along whatever is in the way.
@@ -59,15 +61,29 @@ impl Clearance {
     }
 }
 
-#[cold]
-pub(crate) fn lift_out(body: &mut Body, mover: &mut Mover, ground: &Ground) {
-    let last =
-        Cell::new(i32::from(ground.clearance.width) - 1, i32::from(ground.clearance.height) - 1)
-            .centre();
-    let at = body.at();
-    let on_map = Vec2::new(at.x.clamp(Fx::ZERO, last.x), at.y.clamp(Fx::ZERO, last.y));
-    if let Some(cell) = ground.nearest_admitting(on_map, MAX_ESCAPE, body.size()) {
-        body.set_at(ground.clearance.slide(cell.nearest_point(on_map), Vec2::ZERO, body));
-        mover.going = if mover.has_goal() { PathState::Unsure } else { PathState::Nowhere };
+impl FirmBodies {
+    /// Moves a body by a step, sliding along walls and round firm bodies. Pushes keep it off those
+    /// as a rule, but no speed or press takes it more than half its radius into one.
+    #[inline(never)]
+    pub(crate) fn slide(&self, ground: &Ground, mut at: Vec2, step: Vec2, body: &Body) -> Vec2 {
+        let pieces = (step.x.abs().max(step.y.abs()).to_bits() / FIRM_PIECE.to_bits()) as i32 + 1;
+        let core = |disc: &Disc| disc.radius + body.radius() / 2;
+        for _ in 0..pieces {
+            let near = self.near(Cell::of(at));
+            ground.meter.charge(near.len() as u64);
+            let depth = |at: Vec2| -> Fx {
+                let met = near.iter().filter(|disc| disc.at().is_within(at, core(disc)));
+                met.map(|disc| core(disc) - disc.at().distance(at)).sum()
+            };
+            let clear = near.iter().fold(at + step / pieces, |to, disc| {
+                let is_inside = disc.at().is_within(to, core(disc)) && to != disc.at();
+                if is_inside { disc.at() + (to - disc.at()).with_length(core(disc)) } else { to }
+            });
+            let next = ground.clearance.slide(at, (clear - at).at_most(FIRM_PIECE * 2), body);
+            if depth(next) <= depth(at).max(MAX_GRAZE) {
+                at = next;
+            }
+        }
+        at
     }
 }

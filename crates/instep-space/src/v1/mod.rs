@@ -1,11 +1,12 @@
 //! Version 1 of the module's rules. Released replays depend on every detail here.
 
+mod steering;
+
 use instep_core::{Builder, Phase};
 
 use crate::crowd::index_crowd;
 use crate::ground::update_ground;
 use crate::separation::{Pushes, solve_pushes};
-use crate::steering::steer;
 use crate::target_acquisition::acquire_targets;
 use crate::{Crowd, Ground};
 
@@ -14,5 +15,5 @@ pub(crate) fn add_systems(builder: &mut Builder) {
         .derived::<Ground, _>(Phase::Sense, update_ground)
         .derived::<Crowd, _>(Phase::Sense, index_crowd);
     builder.system(Phase::Sense, acquire_targets);
-    builder.derived::<Pushes, _>(Phase::Move, solve_pushes).system(Phase::Move, steer);
+    builder.derived::<Pushes, _>(Phase::Move, solve_pushes).system(Phase::Move, steering::steer);
 }

@@ -1,0 +1,108 @@
+//! A mover's look at its route: where it makes for next, and whether it is getting anywhere.
+
+use instep_core::{Fx, Tick, Vec2, fx};
+
+use super::block::route_stagger;
+use crate::clearance::Clearance;
+use crate::guide::Guide;
+use crate::mover::{HELD_UP, PathState, Plight};
+use crate::pathfinding::NextLeg;
+use crate::{Body, Cell, Mover};
+
+/// While its waypoint is in plain sight and not near, it asks for a route only this often.
+pub(crate) const ROUTE_PERIOD: u32 = 32;
+const NEAR_WAYPOINT: i32 = 5;
+/// On leaving a waypoint by a wall, this much of the way on is tried, at this many points.
+const FIRST_STRETCH: Fx = fx!(1.5);
+const PROBES: i32 = 6;
+/// A mover forces its way once it has got no nearer for the first of these ticks, and is stuck after
+/// the second. Each has the time added that it takes to walk so many metres.
+const FORCING: (i32, i32) = (160, 3);
+const STUCK: (i32, i32) = (240, 16);
+/// For one who cannot walk at all.
+const MAX_STANDSTILL: i32 = 400;
+/// With this much restraint it is waiting in a queue, where time counts for an eighth.
+const QUEUEING: u8 = 64;
+/// A route that has grown by more cells than this is a new one.
+const MAX_SETBACK: u16 = 8;
+
+/// Whether its waypoint will do for now.
+#[inline]
+pub(crate) fn keeps_waypoint(body: &Body, mover: &Mover, grid: &Clearance, now: Tick) -> bool {
+    let here = body.at.cell();
+    let (dx, dy) = here.to(mover.waypoint);
+    mover.going == PathState::ByWaypoint
+        && !route_stagger(mover.goal).is_due(now, ROUTE_PERIOD)
+        && dx.abs().max(dy.abs()) >= NEAR_WAYPOINT
+        && grid.is_straight(here, mover.waypoint, body.size())
+}
+
+/// Sets a mover on its next leg.
+#[inline]
+pub(crate) fn take_leg(body: &Body, mover: &mut Mover, leg: NextLeg, walls: &Clearance) {
+    let (here, size) = (body.at.cell(), body.size());
+    let has_reached = mover.going == PathState::ByWaypoint && mover.waypoint == here;
+    (mover.going, mover.waypoint) = match leg {
+        NextLeg::Straight => (PathState::Straight, Cell::default()),
+        NextLeg::Beside => (PathState::Beside, Cell::default()),
+        NextLeg::Via(waypoint) => (PathState::ByWaypoint, waypoint),
+        NextLeg::Unreachable => (PathState::CutOff, Cell::default()),
+    };
+    // A way is straight from the cell's centre. From its edge the agent could slip behind a wall,
+    // be sent back to this cell, and slip again for ever; so it first goes farther in.
+    if has_reached && !mover.is_jostled && walls.at(here.x.into(), here.y.into()) == size as u8 {
+        let aim = match mover.going {
+            PathState::ByWaypoint => mover.waypoint.centre(),
+            PathState::Straight => mover.goal.to_vec2(),
+            _ => return,
+        };
+        let starts_clear = |from: Vec2| {
+            let step = (aim - from).with_length(from.distance(aim).min(FIRST_STRETCH)) / PROBES;
+            (1..=PROBES).all(|probe| walls.admits(Cell::of(from + step * probe), size))
+        };
+        if !starts_clear(body.at()) && starts_clear(here.centre()) {
+            (mover.going, mover.waypoint) = (PathState::ByWaypoint, here);
+        }
+    }
+}
+
+/// Notes that its route is this many cells long now.
+fn note_progress(body: &Body, mover: &mut Mover, cells: u32, now: Tick) {
+    let left = u16::try_from(cells + 1).unwrap_or(u16::MAX);
+    let can_walk = mover.speed > Fx::ZERO;
+    if matches!(mover.going, PathState::CutOff | PathState::Beside) {
+        (mover.nearest, mover.stall, mover.plight) = (0, 0, Plight::None);
+    } else if mover.nearest == 0
+        || !(mover.nearest..=mover.nearest.saturating_add(MAX_SETBACK)).contains(&left)
+        || mover.is_goal_at_hand(body) && (can_walk || body.at == mover.goal)
+    {
+        (mover.nearest, mover.stall, mover.plight) = (left, 0, Plight::None);
+    } else if route_stagger(mover.goal).is_due(now, ROUTE_PERIOD) {
+        let ticks = if mover.restraint >= QUEUEING { ROUTE_PERIOD / 8 } else { ROUTE_PERIOD };
+        mover.stall = mover.stall.saturating_add(ticks as u16);
+        let has_waited = |(ticks, metres): (i32, i32)| {
+            let walk = (Fx::from_int(metres) / mover.speed.max(Fx::ONE / 2048)).ceil();
+            i32::from(mover.stall) >= if can_walk { ticks + walk } else { MAX_STANDSTILL }
+        };
+        mover.plight = match (has_waited(FORCING), has_waited(STUCK)) {
+            (_, true) => Plight::Stuck,
+            (true, _) => Plight::Forcing,
+            _ => Plight::None,
+        };
+    }
+}
+
+pub(super) fn check_route(
+    body: &Body,
+    mover: &mut Mover,
+    guide: &mut Guide<'_>,
+    grid: &Clearance,
+    now: Tick,
+) {
+    if !keeps_waypoint(body, mover, grid, now) {
+        let (leg, cells) =
+            guide.next_leg((body.at, mover.goal), body.size(), mover.strain >= HELD_UP - 2);
+        take_leg(body, mover, leg, guide.walls.clearance);
+        note_progress(body, mover, cells, now);
+    }
+}

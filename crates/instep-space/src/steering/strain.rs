@@ -1,0 +1,115 @@
+//! How a mover answers what keeps happening to it, where pushes alone would never end.
+//!
+//! A walker that is held up comes to insist: it feels only those who walk its way, and bodies at rest
+//! make way for it. A body at rest that is pushed to and fro digs in, until it stops.
+//!
+//! These are plain loops over a block, with no branches, so that they run on vectors.
+
+use std::hint::select_unpredictable as select;
+
+use super::block::{BLOCK, Block};
+use super::step::{HEADING_SHIFT, REST_FRICTION};
+use crate::mover::{AT_HAND, HELD_UP, INSISTENT, PathState, Plight};
+use crate::point::SHIFT;
+use crate::{Body, Mover};
+
+/// A walker insists after being held up for this many ticks.
+const PATIENCE: i32 = 16;
+/// A body that makes way is pushed as easily as one of this radius, in 1/128 m. Two of the largest
+/// would shudder if it were less.
+const YIELDING_RADIUS: i32 = 72;
+/// What a body at rest gains in strain when it turns back, and loses in a tick in which it moves on,
+/// or is left alone.
+const TURNING: i32 = 32;
+const MOVING_ON: i32 = 4;
+const LEFT_ALONE: i32 = 8;
+/// With this much strain it takes four times the push to move it.
+const DUG_IN: i32 = 250;
+/// The bits of `drift` for each axis.
+const ACROSS: i32 = 0b0011;
+const DOWN: i32 = 0b1100;
+
+impl Block {
+    #[inline(always)]
+    pub(super) fn load_strain(&mut self, place: usize, mover: &Mover) {
+        self.strain[place] = i32::from_le_bytes([mover.strain, mover.drift, mover.plight as u8, 0]);
+    }
+
+    /// Sorts out what was loaded, and changes how each takes its push.
+    #[inline(always)]
+    pub(super) fn brace(&mut self) {
+        for place in 0..BLOCK {
+            let (loaded, press) = (self.strain[place], self.press[place]);
+            let feels = -i32::from(loaded >> 16 == Plight::None as i32);
+            let makes_way = (self.speed[place] < 0) & (press & 0xFFFF != 0);
+            self.shove[place] &= feels;
+            self.press[place] = press & feels;
+            self.radius[place] = self.radius[place].min(select(makes_way, YIELDING_RADIUS, 0xFF));
+            self.strain[place] = select(makes_way, 0, loaded & 0xFF);
+            self.drift[place] = loaded >> 8 & 0xFF;
+        }
+    }
+
+    /// Shortens the steps of bodies at rest by their strain, to a sixteenth at most.
+    #[inline(always)]
+    pub(super) fn damp(&mut self) {
+        for place in 0..BLOCK {
+            let (x, y, strain) = (self.step_x[place], self.step_y[place], self.strain[place]);
+            let (is_idle, push) = (self.speed[place] < 0, x.wrapping_abs().max(y.wrapping_abs()));
+            let friction = select(strain >= DUG_IN, 4 * REST_FRICTION, REST_FRICTION);
+            let share =
+                select(push > friction, (strain >> 4).wrapping_add(256).wrapping_sub(strain), 0);
+            let share = select(is_idle, share, 256);
+            self.step_x[place] = x.wrapping_mul(share) / 256;
+            self.step_y[place] = y.wrapping_mul(share) / 256;
+            self.strain[place] =
+                select(is_idle & (push == 0), strain.wrapping_sub(LEFT_ALONE).max(0), strain);
+        }
+    }
+
+    /// Updates each strain by the step that was really taken.
+    #[inline(always)]
+    pub(super) fn feel_step(&mut self) {
+        let at_hand = (AT_HAND.to_bits() >> SHIFT) as i32;
+        let (insistent, held_up) = (i32::from(INSISTENT), i32::from(HELD_UP));
+        for place in 0..BLOCK {
+            let (x, y, strain) = (self.step_x[place], self.step_y[place], self.strain[place]);
+            let (speed, going) = (self.speed[place], self.going[place]);
+
+            // An axis counts only if the step is not nearly all along the other.
+            let (size_x, size_y) = (x.wrapping_abs(), y.wrapping_abs());
+            let axes =
+                select(size_x > size_y >> 2, ACROSS, 0) | select(size_y > size_x >> 2, DOWN, 0);
+            let ways = (select(x < 0, 2, 1) | select(y < 0, 8, 4)) & axes;
+            let has_turned = self.drift[place] & axes & !ways != 0;
+            let change = select(has_turned, TURNING, select(axes != 0, -MOVING_ON, 0));
+            let resting = strain.wrapping_add(change).clamp(0, 0xFF);
+
+            let ahead = x
+                .wrapping_mul(self.heading_x[place])
+                .wrapping_add(y.wrapping_mul(self.heading_y[place]))
+                >> HEADING_SHIFT;
+            let distance = self.aim_x[place].wrapping_abs().max(self.aim_y[place].wrapping_abs());
+            let is_held = (ahead.wrapping_mul(3) < speed) & (distance > speed);
+            let rising = strain.wrapping_add(select(ahead < 0, 2, 1));
+            let rising = select(rising >= PATIENCE, held_up, rising);
+            // In a throng by a wall it would only be held up again.
+            let is_hemmed_in = (self.room[place] == 0) & (self.signs[place] >> 8 != 0);
+            let floor = select(is_hemmed_in & (strain >= insistent), insistent, 0);
+            let easing = select(strain == insistent, 0, strain.wrapping_sub(1)).max(floor);
+            let walking = select(is_held, rising, easing);
+
+            let is_there = (going == PathState::Beside as i32)
+                | (going == PathState::Straight as i32) & (distance <= at_hand);
+            let insists = (speed >= 0) & (walking >= insistent) & !is_there;
+            self.strain[place] = select(speed < 0, resting, walking) | i32::from(insists) << 8;
+            self.drift[place] = select(speed < 0, self.drift[place] & !axes | ways, 0);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn store_strain(&self, place: usize, body: &mut Body, mover: &mut Mover) {
+        [mover.strain, body.stance] = (self.strain[place] as u16).to_le_bytes();
+        mover.drift = self.drift[place] as u8;
+    }
+}
