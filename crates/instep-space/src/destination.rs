@@ -8,7 +8,7 @@ use instep_core::{Fx, Vec2, fx};
 
 use crate::cell::{STEPS, STRAIGHT};
 use crate::clearance::{Clearance, MAX_CLEARANCE, Size};
-use crate::guide::Guide;
+use crate::guide::{Guide, Way};
 use crate::pathfinding::NextLeg;
 use crate::point::Point;
 use crate::{Body, Cell, Ground};
@@ -78,7 +78,7 @@ impl Ground {
         });
         let nearest = self.nearest_admitting(goal, MAX_CLEARANCE, size);
         let rank = |shore: Cell| {
-            let (leg, cells) = guide.next_leg((here, Point::of(shore.centre())), size, false);
+            let Way { leg, cells, .. } = guide.way((here, Point::of(shore.centre())), size, false);
             // What is left counts for more than what is walked, or it would stop at the first bank.
             let cost = cells as i32 * STRAIGHT + shore.octile(middle) * 5 / 4;
             (leg != NextLeg::Unreachable).then_some((cost, gap(shore), shore))

@@ -12,6 +12,15 @@ use crate::{Cell, Ground};
 /// How far from a cell that firm bodies cover a free one is looked for.
 const MAX_COVER_DEPTH: i32 = 4;
 
+/// What is known of the way to a goal.
+pub(crate) struct Way {
+    pub(crate) leg: NextLeg,
+    /// The whole route's length.
+    pub(crate) cells: u32,
+    /// Whether firm bodies may bar it.
+    pub(crate) is_doubtful: bool,
+}
+
 pub(crate) struct Guide<'a> {
     ground: &'a Ground,
     pub(crate) walls: Pathfinder<'a>,
@@ -26,20 +35,14 @@ impl<'a> Guide<'a> {
         Guide { ground, walls: ground.pathfinder(), firm }
     }
 
-    /// The next leg, and the whole route's length in cells. One who is held up among firm bodies is
-    /// first led clear of them.
+    /// One who is held up among firm bodies is first led clear of them.
     #[inline]
-    pub(crate) fn next_leg(
-        &mut self,
-        ends: (Point, Point),
-        size: Size,
-        is_held_up: bool,
-    ) -> (NextLeg, u32) {
-        let round = self
-            .firm
-            .as_mut()
-            .and_then(|firm| leg_round(firm, self.ground, ends, size, is_held_up));
-        round.unwrap_or_else(|| self.walls.measured_leg(ends.0.cell(), ends.1.cell(), size))
+    pub(crate) fn way(&mut self, ends: (Point, Point), size: Size, is_held_up: bool) -> Way {
+        let round =
+            self.firm.as_mut().map(|firm| leg_round(firm, self.ground, ends, size, is_held_up));
+        let by_walls = || self.walls.measured_leg(ends.0.cell(), ends.1.cell(), size);
+        let (leg, cells) = round.flatten().unwrap_or_else(by_walls);
+        Way { leg, cells, is_doubtful: round == Some(None) }
     }
 }
 

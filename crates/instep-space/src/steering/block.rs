@@ -84,6 +84,8 @@ pub(crate) struct Block {
     /// The mover's strain in the low byte. Above it is the rest of what is being loaded or stored.
     pub(super) strain: Column,
     pub(super) drift: Column,
+    /// A push this weak gives a body at rest no step.
+    pub(crate) friction: i32,
 }
 
 impl Block {
@@ -111,6 +113,7 @@ impl Block {
             heading_y: zeros,
             strain: zeros,
             drift: zeros,
+            friction: 0,
         }
     }
 

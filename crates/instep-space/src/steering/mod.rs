@@ -25,6 +25,8 @@ use crate::point::Point;
 /// this many cells away. There may be no room.
 const MAX_KICKS: u16 = 500;
 const KICKED_CLEAR: i32 = 3;
+/// By a wall, a kick counts as this many.
+const KICKS_BY_A_WALL: u16 = 4;
 /// A body at rest does not creep along a wall by less than this, in 2⁻¹⁶ m.
 const MIN_SLIDE: u32 = 48;
 
@@ -56,7 +58,8 @@ fn kick_stacked(pass: &mut Pass<'_>, rows: &mut Rows<'_>) {
             if dx.abs().max(dy.abs()) >= KICKED_CLEAR {
                 (mover.waypoint, mover.stall) = (here, 0);
             }
-            mover.stall = mover.stall.saturating_add(1).min(MAX_KICKS);
+            let kicks = if pass.block.room[place] > 0 { 1 } else { KICKS_BY_A_WALL };
+            mover.stall = mover.stall.saturating_add(kicks).min(MAX_KICKS);
         }
         // One who waits for a route has no count, and so is not kicked.
         if pass.block.speed[place] >= 0 {

@@ -4,7 +4,7 @@ use instep_core::{Fx, Tick, Vec2, fx};
 
 use super::block::route_stagger;
 use crate::clearance::Clearance;
-use crate::guide::Guide;
+use crate::guide::{Guide, Way};
 use crate::mover::{HELD_UP, PathState, Plight};
 use crate::pathfinding::NextLeg;
 use crate::{Body, Cell, Mover};
@@ -66,9 +66,9 @@ pub(crate) fn take_leg(body: &Body, mover: &mut Mover, leg: NextLeg, walls: &Cle
     }
 }
 
-/// Notes that its route is this many cells long now.
-fn note_progress(body: &Body, mover: &mut Mover, cells: u32, now: Tick) {
-    let left = u16::try_from(cells + 1).unwrap_or(u16::MAX);
+/// Notes whether its route is shorter than ever.
+fn note_progress(body: &Body, mover: &mut Mover, way: &Way, now: Tick) {
+    let left = u16::try_from(way.cells + 1).unwrap_or(u16::MAX);
     let can_walk = mover.speed > Fx::ZERO;
     if matches!(mover.going, PathState::CutOff | PathState::Beside) {
         (mover.nearest, mover.stall, mover.plight) = (0, 0, Plight::None);
@@ -78,7 +78,8 @@ fn note_progress(body: &Body, mover: &mut Mover, cells: u32, now: Tick) {
     {
         (mover.nearest, mover.stall, mover.plight) = (left, 0, Plight::None);
     } else if route_stagger(mover.goal).is_due(now, ROUTE_PERIOD) {
-        let ticks = if mover.restraint >= QUEUEING { ROUTE_PERIOD / 8 } else { ROUTE_PERIOD };
+        let is_queueing = mover.restraint >= QUEUEING && !way.is_doubtful;
+        let ticks = if is_queueing { ROUTE_PERIOD / 8 } else { ROUTE_PERIOD };
         mover.stall = mover.stall.saturating_add(ticks as u16);
         let has_waited = |(ticks, metres): (i32, i32)| {
             let walk = (Fx::from_int(metres) / mover.speed.max(Fx::ONE / 2048)).ceil();
@@ -100,9 +101,8 @@ pub(super) fn check_route(
     now: Tick,
 ) {
     if !keeps_waypoint(body, mover, grid, now) {
-        let (leg, cells) =
-            guide.next_leg((body.at, mover.goal), body.size(), mover.strain >= HELD_UP - 2);
-        take_leg(body, mover, leg, guide.walls.clearance);
-        note_progress(body, mover, cells, now);
+        let way = guide.way((body.at, mover.goal), body.size(), mover.strain >= HELD_UP - 2);
+        take_leg(body, mover, way.leg, guide.walls.clearance);
+        note_progress(body, mover, &way, now);
     }
 }

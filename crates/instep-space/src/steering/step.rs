@@ -12,8 +12,6 @@ use crate::point::ONE;
 /// A heading has this many fractional bits.
 pub(super) const HEADING_SHIFT: u32 = 12;
 const MAX_PUSH: i32 = ONE / 4;
-/// A push this weak does not move a body that is at rest, so a crowd comes to a full stop.
-pub(super) const REST_FRICTION: i32 = ONE / 80;
 /// An agent stops at an overlap of 256 with those who walk its way. Each 1/256 m that it is pushed
 /// forward takes this much off that, so the front of a crowd keeps going.
 const RELIEF: i32 = 48;
@@ -35,7 +33,7 @@ impl Block {
         let overlap =
             (((self.press[place] & 0xFFFF) - (radius.pow(2).min(4096) >> 4)).max(0) * gain) >> 8;
         if speed < 0 {
-            let yields = shove[0].abs().max(shove[1].abs()) > REST_FRICTION;
+            let yields = shove[0].abs().max(shove[1].abs()) > self.friction;
             [self.step_x[place], self.step_y[place]] = shove.map(|side| side * i32::from(yields));
             (self.restraint[place], self.signs[place]) = (0, 0);
             return;
@@ -123,7 +121,7 @@ impl Block {
                 | !(shove_x | shove_y | overlap).simd_eq(0).to_vector() & 1 << 8;
             let walks = !(speed >> 31);
             let yields =
-                walks | shove_x.abs().max(shove_y.abs()).simd_gt(REST_FRICTION).to_vector();
+                walks | shove_x.abs().max(shove_y.abs()).simd_gt(self.friction).to_vector();
             ((walk_x & walks) + (shove_x & yields))
                 .store_slice(&mut self.step_x[start..start + lanes]);
             ((walk_y & walks) + (shove_y & yields))
@@ -169,6 +167,7 @@ mod tests {
     /// Numbers of every magnitude, the ends included.
     fn block(seed: u64) -> Block {
         let (mut draws, mut block) = (Draws::seeded(seed), Block::new());
+        block.friction = seed as i32 % 2 * 819;
         let mut any = |bits: u32| {
             [i64::MIN, i64::MAX, draws.bits() as i64 >> draws.below(bits)]
                 [draws.below(12).min(2) as usize]

@@ -8,7 +8,7 @@
 use std::hint::select_unpredictable as select;
 
 use super::block::{BLOCK, Block};
-use super::step::{HEADING_SHIFT, REST_FRICTION};
+use super::step::HEADING_SHIFT;
 use crate::mover::{AT_HAND, HELD_UP, INSISTENT, PathState, Plight};
 use crate::point::SHIFT;
 use crate::{Body, Mover};
@@ -23,8 +23,13 @@ const YIELDING_RADIUS: i32 = 72;
 const TURNING: i32 = 32;
 const MOVING_ON: i32 = 4;
 const LEFT_ALONE: i32 = 8;
-/// With this much strain it takes four times the push to move it.
+/// A weak push does not move a body at rest, so a crowd comes to a full stop. It takes this many
+/// 2⁻¹⁶ m for each 1/128 m of its radius, up to a limit.
+const FRICTION: i32 = 16;
+const FULL_FRICTION_RADIUS: i32 = 51;
+/// With this much strain, it takes so many times as much.
 const DUG_IN: i32 = 250;
+const DUG_IN_FRICTION: i32 = 4;
 /// The bits of `drift` for each axis.
 const ACROSS: i32 = 0b0011;
 const DOWN: i32 = 0b1100;
@@ -56,14 +61,15 @@ impl Block {
         for place in 0..BLOCK {
             let (x, y, strain) = (self.step_x[place], self.step_y[place], self.strain[place]);
             let (is_idle, push) = (self.speed[place] < 0, x.wrapping_abs().max(y.wrapping_abs()));
-            let friction = select(strain >= DUG_IN, 4 * REST_FRICTION, REST_FRICTION);
+            let least = self.radius[place].min(FULL_FRICTION_RADIUS).wrapping_mul(FRICTION);
+            let friction = select(strain >= DUG_IN, least.wrapping_mul(DUG_IN_FRICTION), least);
             let share =
                 select(push > friction, (strain >> 4).wrapping_add(256).wrapping_sub(strain), 0);
             let share = select(is_idle, share, 256);
             self.step_x[place] = x.wrapping_mul(share) / 256;
             self.step_y[place] = y.wrapping_mul(share) / 256;
             self.strain[place] =
-                select(is_idle & (push == 0), strain.wrapping_sub(LEFT_ALONE).max(0), strain);
+                select(is_idle & (push <= least), strain.wrapping_sub(LEFT_ALONE).max(0), strain);
         }
     }
 

@@ -3,12 +3,14 @@
 use instep_core::{Fx, Rng, Vec2, Workers};
 
 use crate::mover::PathState;
+use crate::point::ONE;
 use crate::steering::block::{BLOCK, Block, LaneSet};
 use crate::steering::pass::{Movers, Pass, Rows, Rules, Surroundings, move_all};
 use crate::steering::route::{ROUTE_PERIOD, keeps_waypoint, take_leg};
 use crate::{Body, Cell, Ground, Mover};
 
 const MAX_ESCAPE: u8 = 32;
+const REST_FRICTION: i32 = ONE / 80;
 
 #[cold]
 fn lift_out(body: &mut Body, mover: &mut Mover, ground: &Ground) {
@@ -51,6 +53,7 @@ impl Rules for First {
         pass.load(rows);
         check_routes(pass, rows, pass.block.due(count, pass.now));
         pass.block.aim();
+        pass.block.friction = REST_FRICTION;
         compute_step(&mut pass.block, count);
         for place in pass.block.stacked(count) {
             pass.kick(place, rows.ids[place]);

@@ -37,19 +37,25 @@ fn a_group_settles_round_any_goal_without_a_jam() {
         yard.march(&squad, at(x, y));
         let way = terrain.shortest_path(Cell::new(48, 34), Cell::new(x, y)).unwrap().ceil();
         let (mut before, mut jammed) = (Vec::new(), 0);
-        yard.watch_until_ended(&squad, true, ticks(way + 50, speed), |yard| {
-            let old = std::mem::replace(&mut before, yard.places());
-            let marchers = old
-                .iter()
-                .zip(&before)
-                .zip(&squad)
-                .filter(|(_, agent)| yard.end(**agent).is_none());
-            let moves =
-                Vec::from_iter(marchers.map(|((old, new), _)| !old.is_within(*new, speed / 2)));
-            // Even in a queue at a door, those at the front are walking.
-            jammed += i32::from(10 * moves.iter().filter(|&&moves| moves).count() < moves.len());
-            ensure(jammed < 40, || "nine in ten have stood for two seconds".to_owned())
-        })?;
+        yard.watch_until_ended(
+            &squad,
+            true,
+            ticks(way + 30 + (radius * count).ceil(), speed),
+            |yard| {
+                let old = std::mem::replace(&mut before, yard.places());
+                let marchers = old
+                    .iter()
+                    .zip(&before)
+                    .zip(&squad)
+                    .filter(|(_, agent)| yard.end(**agent).is_none());
+                let moves =
+                    Vec::from_iter(marchers.map(|((old, new), _)| !old.is_within(*new, speed / 2)));
+                // Even in a queue at a door, those at the front are walking.
+                jammed +=
+                    i32::from(10 * moves.iter().filter(|&&moves| moves).count() < moves.len());
+                ensure(jammed < 40, || "nine in ten have stood for two seconds".to_owned())
+            },
+        )?;
         yard.come_to_rest(200)?;
         // A disc's worth of ground for each, in a strip that is three cells wide.
         let spread = radius * radius * 2 * count + fx!(4);
