@@ -20,8 +20,8 @@ const PATIENCE: i32 = 16;
 const YIELDING_RADIUS: i32 = 72;
 /// What a body at rest gains in strain when it turns back, and loses in a tick in which it moves on,
 /// or is left alone.
-const TURNING: i32 = 32;
-const MOVING_ON: i32 = 4;
+const TURNING: i32 = 8;
+const MOVING_ON: i32 = 1;
 const LEFT_ALONE: i32 = 8;
 /// A weak push does not move a body at rest, so a crowd comes to a full stop. It takes this many
 /// 2⁻¹⁶ m for each 1/128 m of its radius, up to a limit.
