@@ -1,13 +1,14 @@
 //! The sample game's own rules: its trees, its walls and its commands.
 
 use instep::breakables::{Breakable, Level, Unit};
+use instep::cli::App;
 use instep::orders::Errand;
 use instep::prelude::*;
 use instep::space::{Body, Footprint, Mover};
 use instep::tasks::Orders;
 use instep::trees::{Forest, Mind};
 use instep::{Draws, Rejected, Text};
-use skirmish::{Command, Material, Options, Soldier, Squad, Tally, Wall};
+use skirmish::{Command, Material, Options, Skirmish, Soldier, Squad, Tally, Wall};
 
 use crate::program::{Folder, repository};
 
@@ -292,6 +293,33 @@ fn the_game_itself_knows_when_the_siege_is_decided() {
     let mut outcome = || sim.step(&[]).map(|_| sim.outcome().map(|it| (it.text.clone(), it.tick)));
     let decided = Some(("a draw, 0 all".to_owned(), Some(Tick::new(3))));
     assert_eq!([(); 4].map(|()| outcome().unwrap()), [None, None, decided.clone(), decided]);
+}
+
+/// Each team's dead after 600 ticks of bots' play.
+fn losses(agents: u32, seed: u64, rules: RulesVersion) -> [u64; 2] {
+    let setup = skirmish::setup(None, Some(seed), &Options { agents: Some(agents), map: None });
+    let setup = setup.unwrap().with_version("skirmish", rules);
+    let mut sim = skirmish::game().unwrap().start(setup).unwrap();
+    for _ in 0..600 {
+        let of = |player| Skirmish::bot(&sim, player).into_iter().map(move |order| (player, order));
+        let commands: Vec<_> = (0..2).map(Player::new).flat_map(of).collect();
+        sim.step(&commands).unwrap();
+    }
+    sim.single::<Tally>().died
+}
+
+#[test]
+fn both_teams_fight_in_every_small_siege() {
+    let quiet = |rules| {
+        let cases =
+            [40, 100, 300].into_iter().flat_map(|agents| (1..5).map(move |seed| (agents, seed)));
+        let is_quiet = |&(agents, seed): &(u32, u64)| {
+            losses(agents, seed, rules).iter().any(|&died| died < u64::from(agents) / 20)
+        };
+        cases.filter(is_quiet).collect::<Vec<_>>()
+    };
+    assert_eq!(quiet(RulesVersion::new(2)), []);
+    assert_ne!(quiet(RulesVersion::FIRST), []);
 }
 
 #[test]

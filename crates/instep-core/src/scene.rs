@@ -18,6 +18,8 @@ pub enum Tone {
     Team(u8),
     /// A hint about the [subject](Scene::subject), such as the way that it means to go.
     Hint,
+    /// Terrain that stops walking, but not sight.
+    Water,
 }
 
 /// Square cells of side 1, from the origin, row by row.

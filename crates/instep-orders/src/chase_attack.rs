@@ -55,7 +55,8 @@ impl ChaseAttack {
         })
     }
 
-    /// Each agent gives up when it is this many metres from where it began.
+    /// Each agent gives up when it is this many metres from where it began. Resuming the task after an
+    /// interruption does not move that place.
     #[must_use]
     pub fn leash(self, metres: u16) -> ChaseAttack {
         ChaseAttack { leash: metres, ..self }
@@ -67,7 +68,8 @@ impl ChaseAttack {
     }
 }
 
-/// A tag for an entity that may not be attacked. Tasks that target it end as `TargetLost`.
+/// A tag for an entity that may not be attacked. Tasks that target it end as `TargetLost`, and lookouts
+/// overlook it.
 #[instep_core::component("untargetable")]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Untargetable;

@@ -3,7 +3,9 @@
 
 use instep_core::{Id, Tick};
 use instep_space::Cell;
-use instep_task::{Charge, Duty};
+use instep_task::{Charge, Duty, Orders};
+
+use crate::guard::Guard;
 
 /// An agent on an errand is looked at again within this many ticks.
 pub(crate) const MAX_SLEEP: u32 = 8;
@@ -27,27 +29,30 @@ pub(crate) enum Activity {
 /// [`Mover`](instep_space::Mover) and [`Orders`](instep_task::Orders). Whenever the agent's
 /// [`Duty`] changes, its mover is stopped, unless a leaf has taken charge.
 #[doc(alias("OrderState", "TaskProgress", "OrderExecutor"))]
-// Its fields are flat, and the widest come first: every tick reads and hashes these 32 bytes.
+// Its fields are flat, and the widest come first: every tick reads and hashes them.
 #[instep_core::component("errand")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Errand {
     /// With `leaf`, the duty that `doing` was worked out from.
     pub(crate) task: Option<Id>,
     pub(crate) target: Option<Id>,
-    /// Where a pursuit began.
+    /// Where a pursuit's leash is tied.
     pub(crate) began_at: Cell,
-    /// When it counts as settled, wherever it is; or when a pursuer that gets no nearer gives up.
+    /// When it counts as settled, wherever it is; or when a pursuer thinks again about its detour.
     pub(crate) deadline: Tick,
     pub(crate) leaf: Charge,
     pub(crate) leash: u16,
     pub(crate) doing: Activity,
-    /// On a march, the metres from the goal at which it is given its place. On a pursuit, a bit
-    /// for each side of the target that it has gone round to.
+    /// On a march, the metres from the goal at which it is given its place. On a pursuit, 0
+    /// unless it is on a detour.
     pub(crate) approach: u8,
     /// Whether a pursuit's task names a unit.
     pub(crate) is_at_unit: bool,
     /// The lowest byte of the tick in which it is next looked at.
     pub(crate) wake: u8,
+    /// It outlasts each duty.
+    #[since(instep = 2)]
+    pub(crate) guard: Guard,
 }
 
 impl Errand {
@@ -67,6 +72,18 @@ impl Errand {
     #[inline(always)]
     pub(crate) fn idle(duty: Duty) -> Errand {
         Errand { task: duty.task(), leaf: duty.leaf().unwrap_or_default(), ..Errand::default() }
+    }
+
+    /// Whether a leaf set it going, and not an order.
+    #[inline(always)]
+    pub(crate) fn is_led(&self, orders: &Orders) -> bool {
+        self.task.is_none() | (self.task != orders.ordered())
+    }
+
+    /// Forgets all but the guard. With any other duty than the agent's own, that is begun afresh.
+    #[inline(always)]
+    pub(crate) fn clear(&mut self, duty: Duty) {
+        *self = Errand { guard: self.guard, ..Errand::idle(duty) };
     }
 
     /// Without a branch, since it is asked of every agent in every tick.

@@ -2,13 +2,15 @@
 //!
 //! Most agents need nothing in most ticks, so each sleeps until it next may.
 
-use instep_core::{Derived, Emit, Id, Meter, Now, Outbox, Query, Tick, prefetch};
-use instep_space::{Body, Cell, Ground, Mover};
+use instep_breakable::Unit;
+use instep_core::{Derived, Emit, Id, Leaving, Meter, Now, Outbox, Query, prefetch};
+use instep_space::{Body, Ground, Mover};
 use instep_task::{Duty, Orders};
 
 use crate::errand::Activity;
 use crate::march::set_off;
 use crate::pursuit::PursuitStep;
+use crate::reach::Attacker;
 use crate::report::{Report, Update};
 use crate::target::{Target, Targets, locate};
 use crate::{ChaseAttack, Errand, MoveTo, Strike, Weapon};
@@ -51,21 +53,22 @@ impl Agent<'_> {
     fn update(mut self, mut target: Option<Target<'_>>, data: &TaskData<'_>, out: &mut Outboxes) {
         let (duty, now) = (self.orders.duty(), *data.now);
         let is_new = !self.errand.is_for(duty);
-        if is_new {
-            self.begin(duty, data);
-            target = None;
-        }
-        let is_engaging = self.errand.doing == Activity::Engage;
-        if is_engaging {
-            self.errand.doing = Activity::Pursue;
-            self.weapon.iter_mut().for_each(|weapon| weapon.cancel_windup());
-        }
-        if self.errand.is_marching() {
+        let is_engaging = !is_new && self.errand.doing == Activity::Engage;
+        if is_new && self.errand.is_marching() && self.is_sent_in_vain(duty, data, out) {
             self.march(&data.ground, out);
-        } else if self.errand.doing == Activity::Pursue
-            && (is_new || is_engaging || !is_waiting(self.mover, self.weapon.as_deref(), now))
-        {
-            self.pursue(target, data, out);
+        } else {
+            if is_new {
+                self.begin(duty, data);
+                target = None;
+            } else if is_engaging {
+                self.errand.doing = Activity::Pursue;
+                self.begin_pursuit(None);
+            }
+            if self.errand.is_marching() {
+                self.march(&data.ground, out);
+            } else if self.errand.doing == Activity::Pursue {
+                self.pursue(target, data, out);
+            }
         }
         let ticks = match self.errand.doing {
             Activity::Nothing => return,
@@ -100,19 +103,22 @@ impl Agent<'_> {
     }
 
     fn finish(&mut self) {
-        *self.errand = Errand::idle(self.orders.duty());
+        self.errand.clear(self.orders.duty());
         self.mover.stop();
         self.weapon.iter_mut().for_each(|weapon| weapon.cancel_windup());
     }
 
     fn begin(&mut self, duty: Duty, data: &TaskData<'_>) {
-        let mover = *self.mover;
+        let (mover, weapon) = (*self.mover, self.weapon.as_deref().copied());
         self.finish();
+        if let Some(task) = duty.task().filter(|&task| self.orders.ordered() == Some(task)) {
+            self.errand.guard.obey(task, self.body);
+        }
         match duty.task() {
             None if duty.leaf().is_some() => *self.mover = mover,
             None => {}
             Some(task) => match data.marches.get(task).ok_or_else(|| data.chases.get(task)) {
-                Ok(order) if !order.is_under_way => *self.errand = Errand::default(),
+                Ok(order) if !order.is_under_way => self.errand.clear(Duty::default()),
                 Ok(order) => {
                     (self.errand.doing, self.errand.approach) = (Activity::March, order.approach());
                     set_off(self.body, self.mover, order.goal, &data.ground);
@@ -122,10 +128,11 @@ impl Agent<'_> {
                         doing: Activity::Pursue,
                         target: Some(target),
                         is_at_unit: unit.is_some(),
-                        began_at: Cell::of(self.body.at()),
                         leash,
                         ..*self.errand
                     };
+                    self.weapon.iter_mut().zip(weapon).for_each(|(now, before)| **now = before);
+                    self.begin_pursuit(unit.map(|(unit, _)| unit));
                 }
                 // A kind of the game's own.
                 Err(None) => {}
@@ -138,47 +145,101 @@ impl Agent<'_> {
         self.finish();
     }
 
-    fn pursue(&mut self, found: Option<Target<'_>>, data: &TaskData<'_>, out: &mut Outboxes) {
-        let Some(target) = self.errand.target else { return self.finish() };
+    /// Ties the leash. A blow that has been begun at the same target goes on.
+    fn begin_pursuit(&mut self, unit: Option<Unit>) {
+        let errand = &mut *self.errand;
+        errand.began_at = if errand.is_led(self.orders) {
+            errand.guard.hold(errand.leash, self.body, self.mover)
+        } else {
+            errand.guard.origin
+        };
+        let mark = errand.target.map(|target| mark(target, unit));
+        if let Some(weapon) = self.weapon.as_mut().filter(|weapon| Some(weapon.mark) != mark) {
+            weapon.cancel_windup();
+        }
+    }
+
+    /// Tries the first step of a leaf's ChaseAttack on a copy of a marcher. If the target is lost at
+    /// once, the task is told, and the march need not be broken off.
+    #[inline(never)]
+    fn is_sent_in_vain(&mut self, duty: Duty, data: &TaskData<'_>, out: &mut Outboxes) -> bool {
+        let is_leafs =
+            |&task: &Id| self.orders.ordered() != Some(task) && data.chases.contains(task);
+        let Some(task) = duty.task().filter(is_leafs) else { return false };
+        let (mut errand, mut mover) = (*self.errand, *self.mover);
+        let mut weapon = self.weapon.as_deref().copied();
+        let mut copy =
+            Agent { errand: &mut errand, mover: &mut mover, weapon: weapon.as_mut(), ..*self };
+        copy.begin(duty, data);
+        let (PursuitStep::Lost(reason), _) = copy.take_step(None, data) else { return false };
+        self.errand.guard = errand.guard;
+        let (_, reports) = out;
+        reports.send(Report { task, update: Update::Lost(reason) });
+        true
+    }
+
+    /// Gives what came of it, and the unit that it was aimed at.
+    #[inline(always)]
+    fn take_step(
+        &mut self,
+        found: Option<Target<'_>>,
+        data: &TaskData<'_>,
+    ) -> (PursuitStep, Option<Unit>) {
         let task = self.errand.task.filter(|_| self.errand.is_at_unit);
         let chase = task.and_then(|task| data.chases.get(task));
-        let (from, unit) = (self.body.at(), chase.and_then(|chase| chase.unit));
+        let (unit, corners) = chase.and_then(|chase| chase.unit).unzip();
         let aim = found
-            .or_else(|| data.targets.get(target))
+            .or_else(|| data.targets.get(self.errand.target?))
             .filter(|_| chase.is_none_or(|chase| !chase.is_unit_gone))
-            .and_then(|found| locate(found, from, unit.map(|(_, corners)| corners), &data.meter));
-        let step = |aim| {
-            let weapon = self.weapon.as_deref_mut();
-            self.errand.pursue(
-                self.body,
-                self.mover,
-                weapon,
-                aim,
-                (&data.ground, &data.meter),
-                *data.now,
-            )
+            .and_then(|found| locate(found, self.body.at(), corners, &data.meter));
+        let Some((target, aim)) = self.errand.target.zip(aim) else {
+            return (PursuitStep::Missing, unit);
         };
-        match aim.map_or(PursuitStep::Missing, step) {
-            PursuitStep::GoesOn => {}
-            PursuitStep::Struck(at) => {
-                let unit = unit.map(|(unit, _)| unit);
+        let attacker =
+            Attacker::new(self.body, self.weapon.as_deref(), (&data.ground, &data.meter));
+        self.weapon.iter_mut().for_each(|weapon| weapon.mark = mark(target, unit));
+        let (limbs, is_led) =
+            ((&mut *self.mover, self.weapon.as_deref_mut()), self.errand.is_led(self.orders));
+        (self.errand.pursue(&attacker, limbs, &aim, is_led, *data.now), unit)
+    }
+
+    fn pursue(&mut self, found: Option<Target<'_>>, data: &TaskData<'_>, out: &mut Outboxes) {
+        let (step, unit) = self.take_step(found, data);
+        match (step, self.errand.target) {
+            (PursuitStep::GoesOn, _) => {}
+            (PursuitStep::Struck(at), Some(target)) => {
                 let (strikes, _) = out;
-                strikes.send(Strike { target, unit, from, at });
+                strikes.send(Strike { target, unit, from: self.body.at(), at });
                 self.report(Update::Struck, out);
             }
-            PursuitStep::Missing => self.finish(),
-            PursuitStep::Lost(reason) => {
+            (PursuitStep::Lost(reason), _) => {
                 self.report(Update::Lost(reason), out);
                 self.finish();
             }
+            _ => self.finish(),
         }
     }
 }
 
-/// Whether a pursuer stands in a wind-up or a cooldown, and so has no need of its target.
+/// Two targets may share one, at worst to the gain of one wind-up.
 #[inline(always)]
-fn is_waiting(mover: &Mover, weapon: Option<&Weapon>, now: Tick) -> bool {
-    !mover.has_goal() & weapon.is_some_and(|weapon| weapon.until > now)
+fn mark(target: Id, unit: Option<Unit>) -> u16 {
+    target.get() as u16 ^ unit.map_or(0, |unit| (unit.0 as u16).reverse_bits())
+}
+
+/// An agent that can no longer be given tasks stops carrying them out.
+pub(crate) fn stop_unordered(
+    leaving: Leaving<'_>,
+    mut agents: Query<'_, (&Orders, &mut Errand, &mut Mover, Option<&mut Weapon>)>,
+) {
+    for id in leaving.iter() {
+        let Some((_, errand, mover, weapon)) = agents.get_mut(id) else { continue };
+        if errand.task.is_some() || errand.doing != Activity::Nothing {
+            mover.stop();
+        }
+        *errand = Errand::default();
+        weapon.into_iter().for_each(Weapon::cancel_windup);
+    }
 }
 
 pub(crate) fn run_errands(
@@ -209,8 +270,7 @@ pub(crate) fn run_errands(
             }
             targets.clear();
             targets.extend(due[..count].iter().map(|&row| {
-                let weapon = weapons.as_ref().map(|weapons| &weapons[row]);
-                let id = errands[row].target.filter(|_| !is_waiting(&movers[row], weapon, now));
+                let id = errands[row].target;
                 let target = data.targets.get(id?)?;
                 target.0.inspect(|body| prefetch(std::slice::from_ref(*body), 0));
                 Some(target)

@@ -22,7 +22,7 @@ ports! {
     struct ChasePorts {
         /// The entity to attack.
         target: In<Id>,
-        /// How many metres it may stray from where it began.
+        /// How many metres it may stray from where it left its post or its march.
         leash: In<u16> = "65535",
     }
 }
@@ -36,7 +36,7 @@ ports! {
 
 ports! {
     struct Leash {
-        /// How many metres it may stray from where it began.
+        /// How many metres it may stray from where it left its post or its march.
         leash: In<u16> = "16",
     }
 }
@@ -86,7 +86,7 @@ pub fn task_leaves<A: HoldsMut<Orders> + 'static, P: Param + 'static>(
 /// | Leaf | Ports | What it does |
 /// |---|---|---|
 /// | `RivalNear` | `distance` | Whether an enemy was that near at the last look. |
-/// | `Engage` | `leash` | Chases and strikes the nearest enemy as ChaseAttack does, but needs no task. It succeeds when that enemy is gone or lost, and fails if there is none. |
+/// | `Engage` | `leash` | Chases and strikes the nearest enemy as ChaseAttack does, but needs no task. It succeeds when that enemy is gone or lost, and fails if there is none that it can strike from within its leash. |
 pub fn combat_leaves<A, P: Param + 'static>(nodes: Nodes<A, P>) -> Nodes<A, P>
 where
     A: HoldsMut<Orders>
@@ -141,7 +141,8 @@ fn engage<A>(agent: &mut A::Item<'_>, leaf: &mut Leaf<'_, Charge, Leash>) -> Sta
 where
     A: HoldsMut<Orders> + HoldsMut<Errand> + HoldsMut<Lookout> + HoldsMut<Mover> + Holds<Body>,
 {
-    let enemy = <A as Holds<Lookout>>::get(agent).rival();
+    let guard = <A as Holds<Errand>>::get(agent).guard;
+    let enemy = <A as Holds<Lookout>>::get(agent).rival().filter(|_| !guard.is_refusing);
     if leaf.is_starting() {
         if enemy.is_none() {
             return Status::Failure;
@@ -155,6 +156,7 @@ where
             target: enemy,
             began_at,
             leash,
+            guard,
             ..Errand::idle(duty)
         };
         <A as HoldsMut<Mover>>::get_mut(agent).stop();

@@ -10,25 +10,30 @@
 
 // From the bottom up. A file imports only from the lines above its own.
 //
+//   guard, flood                             a fighter's post; nearby cells, nearest first
 //   move_to, chase_attack, weapon, errand    the two kinds of task, and an agent's components
 //   target, walls                            what is attacked; breakables that block
-//   places                                   where a group's agents stand
+//   places, reach                            where a group's agents stand; where a blow can land from
 //   pursuit, report                          one step of a chase; passing events on to tasks
 //   march                                    one look at a marcher
-//   execute, leaves                          updates each agent; the leaves
+//   execute, rivals, leaves                  updates each agent; whom it may fight; the leaves
 //   v1/                                      the rules of version 1
 //   module                                   registers all of the above
 
 mod chase_attack;
 mod errand;
 mod execute;
+mod flood;
+mod guard;
 mod leaves;
 mod march;
 mod module;
 mod move_to;
 mod places;
 mod pursuit;
+mod reach;
 mod report;
+mod rivals;
 mod target;
 mod v1;
 mod walls;

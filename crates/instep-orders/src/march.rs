@@ -2,6 +2,7 @@
 
 use instep_core::{Fx, Id, Stagger, Tick, Vec2, fx};
 use instep_space::{Body, Cell, Ground, Mover};
+use instep_task::Duty;
 
 use crate::Errand;
 use crate::errand::{Activity, MAX_SLEEP};
@@ -48,7 +49,7 @@ impl Errand {
     ) -> Option<Update> {
         let Some(goal) = mover.goal() else {
             // The game stopped the mover. The order stands, so it is taken up again.
-            *self = Errand::default();
+            self.clear(Duty::default());
             return None;
         };
         // Something has been built on the goal.

@@ -4,13 +4,14 @@ use std::ops::RangeInclusive;
 
 use instep_core::{Builder, Error, Module, Phase, RulesVersion, Setup};
 use instep_space::Terrain;
-use instep_task::{TaskModule, Templates};
+use instep_task::{Orders, TaskModule, Templates};
 
-use crate::execute::run_errands;
+use crate::execute::{run_errands, stop_unordered};
 use crate::leaves::{LeafTemplate, start_leaf_task};
 use crate::move_to::start_moves;
 use crate::places::Places;
 use crate::report::report_errands;
+use crate::rivals::{keep_posts, overlook_untargetable};
 use crate::target::watch_targets;
 use crate::{ChaseAttack, Errand, MoveTo, Untargetable, Weapon, v1};
 
@@ -57,6 +58,8 @@ impl Module for Errands {
             return Ok(());
         }
         builder.singleton::<Places>();
+        builder.system(Phase::Sense, overlook_untargetable).system(Phase::Sense, keep_posts);
+        builder.before_remove::<Orders, _>(stop_unordered);
         builder
             .handler(Phase::Think, start_leaf_task)
             .system(Phase::Tasks, start_moves)

@@ -1,7 +1,7 @@
 //! A ChaseAttack's target: where it is, and whether it is still there.
 
 use instep_core::{Fx, Id, Meter, Query, Vec2, Without, fx};
-use instep_space::{Body, Cell, Footprint, Ground};
+use instep_space::{Body, Cell, Footprint};
 use instep_task::{Progress, Reason, Task};
 
 use crate::{ChaseAttack, ChaseEvent, Untargetable};
@@ -28,34 +28,37 @@ pub(crate) enum Base<'a> {
     Unit([Vec2; 2]),
 }
 
-impl Base<'_> {
-    /// The nearest place at which it has open ground on a side that is not among the bits of
-    /// `tried`, and that side's bit.
-    #[cold]
-    pub(crate) fn next_side(
-        self,
-        from: Vec2,
-        tried: u8,
-        ground: &Ground,
-        meter: &Meter,
-    ) -> Option<(u8, Vec2)> {
-        let base: Vec<Cell> = match self {
-            Base::None => return None,
-            Base::Building(footprint) => footprint.blocked().collect(),
+impl<'a> AimPoint<'a> {
+    #[inline]
+    pub(crate) fn of_body(body: &Body) -> AimPoint<'a> {
+        AimPoint { at: body.at(), radius: body.radius(), base: Base::None }
+    }
+
+    /// What would be struck at from another place.
+    #[inline]
+    pub(crate) fn moved_to(self, from: Vec2, meter: &Meter) -> AimPoint<'a> {
+        match self.base {
+            Base::None => None,
+            Base::Building(footprint) => locate((None, Some(footprint)), from, None, meter),
+            Base::Unit(corners) => locate((None, None), from, Some(corners), meter),
+        }
+        .unwrap_or(self)
+    }
+
+    /// The top left and bottom right cells that hold every such point.
+    pub(crate) fn cells(self) -> (Cell, Cell) {
+        match self.base {
+            Base::None => (Cell::of(self.at), Cell::of(self.at)),
+            Base::Building(footprint) => {
+                let (origin, width) = (footprint.origin(), i32::from(footprint.width()));
+                (origin, origin.offset(width - 1, i32::from(footprint.height()) - 1))
+            }
             Base::Unit([min, max]) => {
                 // No footprint is wider.
                 let max = Vec2::new(max.x.min(min.x + fx!(255)), max.y.min(min.y + fx!(255)));
-                Cell::of(min).through(Cell::of(max - Vec2::new(Fx::DELTA, Fx::DELTA))).collect()
+                (Cell::of(min), Cell::of(max))
             }
-        };
-        meter.charge(4 * base.len() as u64);
-        let sides = [(1, (-1, 0)), (2, (1, 0)), (4, (0, -1)), (8, (0, 1))];
-        let bare =
-            sides.into_iter().filter(|(bit, _)| tried & bit == 0).flat_map(|(bit, (dx, dy))| {
-                let is_bare = move |cell: &&Cell| ground.is_open(cell.offset(dx, dy));
-                base.iter().filter(is_bare).map(move |cell| (bit, cell.nearest_point(from)))
-            });
-        bare.min_by_key(|(_, point)| (*point - from).length_key())
+        }
     }
 }
 
@@ -77,9 +80,7 @@ pub(crate) fn locate<'a>(
         Some((footprint, at)) => {
             Some(AimPoint { at, radius: Fx::ZERO, base: Base::Building(footprint) })
         }
-        None => {
-            body.map(|body| AimPoint { at: body.at(), radius: body.radius(), base: Base::None })
-        }
+        None => body.map(AimPoint::of_body),
     }
 }
 

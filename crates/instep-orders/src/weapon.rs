@@ -5,6 +5,8 @@ use instep_core::engine::ShortFx;
 use instep_core::{Fx, Id, Tick, Vec2};
 
 /// An agent's attack: its range and its timing. Damage is the game's: see [`Strike`].
+///
+/// Walls and buildings stop its blows, unless it is [lobbed](Weapon::lobbed). Water does not.
 #[doc(alias = "attack")]
 #[instep_core::component("weapon")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,13 +19,32 @@ pub struct Weapon {
     /// The ticks from landing a blow to beginning the next.
     pub cooldown_ticks: u16,
     pub(crate) is_winding_up: bool,
+    #[since(instep = 2)]
+    is_lobbed: bool,
+    /// Stands for what it was last aimed at.
+    #[since(instep = 2)]
+    pub(crate) mark: u16,
 }
 
 impl Weapon {
     /// A weapon that is ready. Its range is kept in 1/65,536 m.
     pub fn new(range: Fx, windup_ticks: u16, cooldown_ticks: u16) -> Weapon {
         let range = ShortFx::floor_of(range);
-        Weapon { range, windup_ticks, cooldown_ticks, until: Tick::default(), is_winding_up: false }
+        let (until, is_winding_up, is_lobbed) = (Tick::default(), false, false);
+        Weapon { range, windup_ticks, cooldown_ticks, until, is_winding_up, is_lobbed, mark: 0 }
+    }
+
+    /// The same weapon, but it shoots over walls and buildings, as a catapult does.
+    #[doc(alias("indirect", "artillery", "arc", "ballistic"))]
+    #[must_use]
+    pub fn lobbed(self) -> Weapon {
+        Weapon { is_lobbed: true, ..self }
+    }
+
+    /// Whether it shoots over walls and buildings.
+    #[inline(always)]
+    pub fn is_lobbed(&self) -> bool {
+        self.is_lobbed
     }
 
     /// The range in metres, from the edge of the attacker to the edge of the target.

@@ -1,12 +1,13 @@
 //! Terrain and footprints together: what can be walked on now.
 
 use fearless_simd::Level;
-use instep_core::{Asset, Fx, Id, Meter, Query, Refresh, Vec2, Without, Workers};
+use instep_core::{Asset, Id, Meter, Query, Refresh, Vec2, Without, Workers};
 
 use crate::cell::{Rectangle, overlap};
 use crate::clearance::{Clearance, MAX_CLEARANCE, Size};
 use crate::firm::{Disc, FirmBodies};
 use crate::pathfinding::{BakedMap, NextLeg, Pathfinder, Routes};
+use crate::sight::BakedSight;
 use crate::{Body, Cell, Footprint, Mover, Terrain};
 
 /// The walkable ground: terrain and footprints together, with line of sight and pathfinding.
@@ -16,6 +17,8 @@ use crate::{Body, Cell, Footprint, Mover, Terrain};
 #[derive(Default)]
 pub struct Ground {
     pub(crate) clearance: Clearance,
+    /// The same with water open, if the map has any.
+    sight: Option<Clearance>,
     routes: Routes,
     /// As last seen, by rising `Id`.
     pub(crate) footprints: Vec<(Id, Footprint)>,
@@ -43,46 +46,39 @@ impl Ground {
         self.nearest_admitting(point, reach, Size::Small)
     }
 
-    /// Whether every cell that the line between two points passes through is open. It is exact,
-    /// and the same in both directions. A line through a corner needs all four cells there.
+    /// Whether one point can see another: no cell that the line between them passes through is a wall
+    /// or under a footprint. Water hides nothing. It is exact, and the same in both directions. A line
+    /// through a corner needs all four cells there.
     #[doc(alias("raycast", "Linecast"))]
+    #[inline]
     pub fn has_line_of_sight(&self, from: Vec2, to: Vec2) -> bool {
-        let (mut cell, end) = (Cell::of(from), Cell::of(to));
-        if !self.is_open(cell) || !self.is_open(end) {
-            return false;
-        }
-        let delta = to - from;
-        let (step_x, step_y) =
-            (delta.x.to_bits().signum() as i32, delta.y.to_bits().signum() as i32);
-        let (mut is_clear, mut steps) = (true, 0);
-        while is_clear && cell != end {
-            // Which edge of the cell the line reaches first, without dividing.
-            let edge = cell.offset(step_x.max(0), step_y.max(0)).corner() - from;
-            let wait = |near: Fx, along: Fx| {
-                i128::from(near.abs().to_bits()) * i128::from(along.abs().to_bits())
-            };
-            let (wait_x, wait_y) = (wait(edge.x, delta.y), wait(edge.y, delta.x));
-            let goes_x = cell.x != end.x && (cell.y == end.y || wait_x <= wait_y);
-            let goes_y = cell.y != end.y && (cell.x == end.x || wait_y <= wait_x);
-            let (dx, dy) = (step_x * i32::from(goes_x), step_y * i32::from(goes_y));
-            is_clear = [(dx, 0), (0, dy), (dx, dy)]
-                .iter()
-                .all(|&(dx, dy)| self.is_open(cell.offset(dx, dy)));
-            (cell, steps) = (cell.offset(dx, dy), steps + 1);
-        }
-        self.meter.charge(steps);
-        is_clear
+        self.sight().obstacle(from, to, &self.meter).is_none()
+    }
+
+    /// As [`Ground::has_line_of_sight`], but for walking: water is in the way too.
+    #[inline]
+    pub fn has_clear_way(&self, from: Vec2, to: Vec2) -> bool {
+        self.clearance.obstacle(from, to, &self.meter).is_none()
+    }
+
+    #[inline(always)]
+    pub(crate) fn sight(&self) -> &Clearance {
+        self.sight.as_ref().unwrap_or(&self.clearance)
     }
 
     /// The waypoints that a body of up to 0.5 m radius would follow between two cells, or `None` if
     /// there is no route. Use it for a route preview: calling it changes nothing in the match.
     #[doc(alias("find_path", "CalculatePath"))]
     pub fn route(&self, from: Cell, goal: Cell) -> Option<Vec<Cell>> {
+        self.route_of(from, goal, Size::Small)
+    }
+
+    pub(crate) fn route_of(&self, from: Cell, goal: Cell, size: Size) -> Option<Vec<Cell>> {
         // A pathfinder passes its work on in batches. This stops a run of short routes too.
         self.meter.charge(1);
         let (mut pathfinder, mut waypoints) = (self.pathfinder(), vec![from]);
         loop {
-            match pathfinder.next_leg(*waypoints.last()?, goal, Size::Small) {
+            match pathfinder.next_leg(*waypoints.last()?, goal, size) {
                 NextLeg::Via(next) => waypoints.push(next),
                 NextLeg::Straight => return Some([waypoints, vec![goal]].concat()),
                 NextLeg::Beside => return Some(waypoints),
@@ -121,10 +117,12 @@ impl Ground {
         let near: Vec<&Footprint> =
             self.footprints.iter().map(|(_, footprint)| footprint).filter(touches).collect();
         self.meter.charge(self.footprints.len() as u64 + marking_work((low, high), near.len()));
-        let is_open = |cell: Cell, _| {
-            terrain.is_open(cell) && !near.iter().any(|footprint| footprint.blocks(cell))
-        };
-        self.clearance.mark((low, high), is_open)
+        let is_bare = |cell: Cell| !near.iter().any(|footprint| footprint.blocks(cell));
+        if let Some(sight) = &mut self.sight {
+            let is_low = |cell| terrain.is_open(cell) || terrain.is_water(cell);
+            sight.mark((low, high), |cell, _| is_low(cell) && is_bare(cell));
+        }
+        self.clearance.mark((low, high), |cell, _| terrain.is_open(cell) && is_bare(cell))
     }
 }
 
@@ -140,7 +138,7 @@ fn marking_work((low, high): Rectangle, footprints: usize) -> u64 {
 pub(crate) fn update_ground(
     mut ground: Refresh<'_, Ground>,
     terrain: Asset<'_, Terrain>,
-    baked: Asset<'_, BakedMap>,
+    (baked, baked_sight): (Asset<'_, BakedMap>, Asset<'_, BakedSight>),
     footprints: Query<'_, (Id, &Footprint)>,
     standing: Query<'_, &Body, Without<Mover>>,
     (workers, meter): (Workers<'_>, Meter),
@@ -149,6 +147,7 @@ pub(crate) fn update_ground(
     let level = workers.vector().instructions().unwrap_or(Level::baseline());
     if ground.clearance.width == 0 {
         (ground.clearance, ground.routes) = (baked.clearance.clone(), Routes::new(&baked, level));
+        ground.sight.clone_from(&baked_sight.0);
     }
     let mut old = std::mem::take(&mut ground.footprints).into_iter().peekable();
     let (mut removed, mut added) = (Vec::new(), Vec::new());
@@ -166,11 +165,13 @@ pub(crate) fn update_ground(
     removed.extend(old.map(|(_, gone)| gone.corners()));
     let mut changed: Vec<_> =
         removed.into_iter().filter_map(|corners| ground.redraw(&terrain, corners)).collect();
-    let Ground { routes, clearance, meter, firm, footprints, .. } = &mut *ground;
+    let Ground { routes, clearance, sight, meter, firm, footprints, .. } = &mut *ground;
     // A new footprint can only block, so the others need not be checked. After a restore all are new.
     changed.extend(added.into_iter().filter_map(|footprint| {
         meter.charge(marking_work(footprint.corners(), 1));
-        clearance.mark(footprint.corners(), |cell, was_open| was_open && !footprint.blocks(cell))
+        let stays_open = |cell, was_open| was_open && !footprint.blocks(cell);
+        sight.iter_mut().for_each(|sight| _ = sight.mark(footprint.corners(), stays_open));
+        clearance.mark(footprint.corners(), stays_open)
     }));
     routes.forget(&changed, clearance, meter);
     routes.trim();

@@ -6,12 +6,13 @@
 // From the bottom up. A file imports only from the lines above its own.
 //
 //   cell, point, terrain, shortest_path    coordinates and the map
-//   clearance                              the distance from each cell to a wall
+//   clearance, sight                       the distance from each cell to a wall; what hides things
 //   body, mover, lookout, footprint        the components
 //   placement, pathfinding/                claiming cells for a building; routes
 //   firm                                   the bodies that routes go round
 //   ground, crowd/                         derived data: what is walkable; the spatial index
 //   guide, destination                     routes round walls and firm bodies; where an order ends
+//   standing                               where one body can stand and walk
 //   separation/, target_acquisition/       pushes between bodies; each lookout's nearest enemy
 //   steering/                              each mover's step
 //   v1/                                    the rules of version 1
@@ -34,6 +35,8 @@ mod placement;
 mod point;
 mod separation;
 mod shortest_path;
+mod sight;
+mod standing;
 mod steering;
 mod target_acquisition;
 mod terrain;

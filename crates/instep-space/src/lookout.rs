@@ -9,7 +9,7 @@ pub const MAX_SIGHT: u8 = 8;
 ///
 /// An enemy, or *rival*, is any body of another team. A lookout costs far less than a
 /// [`Crowd`](crate::Crowd) query, and is less exact. Where more than eight bodies share half a square
-/// metre, it considers eight of them. If a wall hides the nearest enemy, it reports none.
+/// metre, it considers eight of them. Walls and footprints hide an enemy, and water does not.
 #[doc(alias("sensor", "perception", "TargetAcquisition", "NearestEnemy"))]
 #[instep_core::component("lookout")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

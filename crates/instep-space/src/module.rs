@@ -11,6 +11,7 @@ use crate::firm::note_standing;
 use crate::ground::update_ground;
 use crate::pathfinding::BakedMap;
 use crate::separation::{Pushes, solve_pushes};
+use crate::sight::BakedSight;
 use crate::steering::steer;
 use crate::target_acquisition::acquire_targets;
 use crate::{Body, Crowd, Footprint, Ground, Lookout, Mover, Terrain, v1};
@@ -55,9 +56,11 @@ impl Module for Space {
             )));
         }
         let terrain = Terrain::parse(&setup.text(&self.map)?)?;
+        let terrain =
+            if version == RulesVersion::FIRST { v1::wall_in_water(&terrain) } else { terrain };
         let mut baked = BakedMap::new(&terrain);
         baked.refines = version > RulesVersion::FIRST;
-        builder.asset(baked).asset(terrain).scene(paint);
+        builder.asset(baked).asset(BakedSight::new(&terrain)).asset(terrain).scene(paint);
         builder
             .component::<Body>()
             .component::<Mover>()
@@ -79,13 +82,12 @@ impl Module for Space {
 
 fn paint(view: &View, scene: &mut Scene) {
     let terrain = view.asset::<Terrain>();
-    scene.grid(
-        terrain.width().into(),
-        terrain
-            .cells()
-            .map(|cell| if terrain.is_open(cell) { Tone::Ground } else { Tone::Obstacle })
-            .collect(),
-    );
+    let tone = |cell| match (terrain.is_open(cell), terrain.is_water(cell)) {
+        (true, _) => Tone::Ground,
+        (_, true) => Tone::Water,
+        _ => Tone::Obstacle,
+    };
+    scene.grid(terrain.width().into(), terrain.cells().map(tone).collect());
     for (id, footprint) in view.iter::<(Id, &Footprint)>() {
         footprint.blocked().for_each(|cell| {
             scene.figure(

@@ -13,13 +13,38 @@ pub const MAX_MAP_SIDE: u16 = 4096;
 const OPEN: &str = ".GS";
 const BLOCKED: &str = "@OTW";
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Surface {
+    Open,
+    Wall,
+    Water,
+}
+
+impl Surface {
+    fn of(letter: u8) -> Surface {
+        match letter {
+            b'W' => Surface::Water,
+            _ if OPEN.as_bytes().contains(&letter) => Surface::Open,
+            _ => Surface::Wall,
+        }
+    }
+
+    fn letter(self) -> char {
+        match self {
+            Surface::Open => '.',
+            Surface::Wall => '@',
+            Surface::Water => 'W',
+        }
+    }
+}
+
 /// The map. It is an asset, so nothing changes it during a match. `Display` writes it as a map file.
 #[doc(alias("map", "TileMap"))]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Terrain {
     width: u16,
     height: u16,
-    open: Vec<bool>,
+    surfaces: Vec<Surface>,
 }
 
 impl Terrain {
@@ -32,18 +57,32 @@ impl Terrain {
             [width, height].iter().all(|side| (1..=MAX_MAP_SIDE).contains(side)),
             "a map's sides are from 1 to {MAX_MAP_SIDE}"
         );
-        Terrain { width, height, open: cells(width, height).map(is_open).collect() }
+        let surface = |is_open| if is_open { Surface::Open } else { Surface::Wall };
+        Terrain {
+            width,
+            height,
+            surfaces: cells(width, height).map(is_open).map(surface).collect(),
+        }
+    }
+
+    /// The same map, with water where `is_water` says so. Water stops walking, but not sight or shots.
+    #[doc(alias("river", "chasm", "pit"))]
+    #[must_use]
+    pub fn with_water(mut self, mut is_water: impl FnMut(Cell) -> bool) -> Terrain {
+        let flooded = self.cells().zip(&mut self.surfaces).filter(|&(cell, _)| is_water(cell));
+        flooded.for_each(|(_, surface)| *surface = Surface::Water);
+        self
     }
 
     /// Reads a Moving AI map: `type octile`, `height H`, `width W`, `map`, and then H rows of W
-    /// cells. `.`, `G` and `S` are open; `@`, `O`, `T` and `W` are not.
+    /// cells. `.`, `G` and `S` are open; `@`, `O` and `T` are walls; `W` is water.
     ///
     /// # Errors
     /// The first mistake, with its place.
     pub fn parse(text: &Text) -> Result<Terrain, Error> {
         let mut lines = text.lines();
         let (width, height) = read_header(text, &mut lines)?;
-        let mut open = Vec::new();
+        let mut surfaces = Vec::new();
         for row in 0..usize::from(height) {
             let end = text.as_str().len() - 1;
             let short = || {
@@ -79,13 +118,13 @@ impl Terrain {
                     )
                     .into());
             }
-            open.extend(line.bytes().map(|cell| OPEN.as_bytes().contains(&cell)));
+            surfaces.extend(line.bytes().map(Surface::of));
         }
         match lines.next() {
             Some((span, _)) => Err(text
                 .problem(span, format!("the map has more rows than its `height` of {height}"))
                 .into()),
-            None => Ok(Terrain { width, height, open }),
+            None => Ok(Terrain { width, height, surfaces }),
         }
     }
 
@@ -106,7 +145,12 @@ impl Terrain {
 
     /// Whether the cell is on the map and can be walked on.
     pub fn is_open(&self, cell: Cell) -> bool {
-        self.index(cell).is_some_and(|index| self.open[index])
+        self.index(cell).is_some_and(|index| self.surfaces[index] == Surface::Open)
+    }
+
+    /// Whether the cell is water: it cannot be walked on, but sight and shots pass over it.
+    pub fn is_water(&self, cell: Cell) -> bool {
+        self.index(cell).is_some_and(|index| self.surfaces[index] == Surface::Water)
     }
 
     /// Every cell, row by row.
@@ -184,9 +228,8 @@ fn read_header<'t>(
 impl fmt::Display for Terrain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "type octile\nheight {}\nwidth {}\nmap", self.height, self.width)?;
-        let row = |cells: &[bool]| {
-            cells.iter().map(|&is_open| if is_open { '.' } else { '@' }).collect::<String>()
-        };
-        self.open.chunks(self.width.into()).try_for_each(|cells| writeln!(f, "{}", row(cells)))
+        let row = |cells: &[Surface]| cells.iter().map(|cell| cell.letter()).collect::<String>();
+        let mut rows = self.surfaces.chunks(self.width.into());
+        rows.try_for_each(|cells| writeln!(f, "{}", row(cells)))
     }
 }

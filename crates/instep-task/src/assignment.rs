@@ -1,5 +1,7 @@
 //! Who is on which task. Every change to that goes through here.
 
+use std::collections::BTreeMap;
+
 use instep_core::{Id, Now, Query, SingleMut};
 
 use crate::request::{Mode, Request};
@@ -86,13 +88,7 @@ impl Assignments<'_> {
     }
 
     fn lose_agent(&mut self, task: Id, reason: Reason) {
-        let Some(task) = self.running(task) else { return };
-        task.remaining = task.remaining.saturating_sub(1);
-        task.finished = task.finished.saturating_add((reason == Reason::Done).into());
-        // A group has got there even if its last straggler dies on the way.
-        let reason =
-            if reason == Reason::NoAgentsLeft && task.finished > 0 { Reason::Done } else { reason };
-        task.ended = (task.remaining == 0).then_some(reason);
+        self.running(task).into_iter().for_each(|task| task.lose_agent(reason));
     }
 
     /// Takes an agent that is being despawned off all its tasks.
@@ -101,6 +97,49 @@ impl Assignments<'_> {
         let queued = self.queues.0.remove(&agent).unwrap_or_default();
         for task in ordered.into_iter().chain(own).chain(queued) {
             self.lose_agent(task, Reason::NoAgentsLeft);
+        }
+    }
+
+    /// Whether the agents' orders and the tasks' counts agree. A game can remove or overwrite an
+    /// agent's `Orders` at any time, and only this sum shows it.
+    pub(crate) fn is_balanced(&mut self) -> bool {
+        let weight = |task: Id| i64::from(task.get() as u32 | 1 << 31);
+        let current = self.agents.sum(|orders| orders.ordered.map_or(0, weight));
+        let queued: i64 = self.queues.0.values().flatten().copied().map(weight).sum();
+        let counted = self.tasks.sum(|(id, task)| {
+            weight(id).saturating_mul(i64::from(task.remaining) * i64::from(!task.is_own))
+        });
+        current.saturating_add(queued) == counted
+    }
+
+    /// Takes the agents that no longer hold a task off it. `holders` are all that have `Orders`.
+    #[cold]
+    pub(crate) fn reconcile(&mut self, holders: impl Iterator<Item = Id>) {
+        let (mut counts, mut queues) = (BTreeMap::<Id, u32>::new(), BTreeMap::new());
+        for agent in holders {
+            let Some(orders) = self.agents.get_mut(agent) else { continue };
+            let Some(current) = orders.ordered else { continue };
+            let is_given = |(_, task): (Id, &mut Task)| {
+                task.remaining > 0 && !task.is_own && task.given.binary_search(&agent).is_ok()
+            };
+            if !self.tasks.get_mut(current).is_some_and(is_given) {
+                orders.ordered = None;
+                continue;
+            }
+            let queue = self.queues.0.remove(&agent);
+            let held = queue.iter().flatten().chain([&current]);
+            held.for_each(|&task| *counts.entry(task).or_default() += 1);
+            queues.extend(queue.map(|queue| (agent, queue)));
+        }
+        self.queues.0 = queues;
+        for (id, task) in self.tasks.iter_mut().filter(|(_, task)| !task.is_own) {
+            let count = counts.get(&id).copied().unwrap_or(0);
+            if count < task.remaining {
+                task.remaining = count + 1;
+                task.lose_agent(Reason::NoAgentsLeft);
+            } else {
+                task.remaining = count;
+            }
         }
     }
 

@@ -1,12 +1,22 @@
 //! The systems that start and end tasks.
 
-use instep_core::{Emit, Leaving, SingleMut};
+use instep_core::{Emit, Id, Leaving, Query, SingleMut, With};
 
-use crate::Reason;
 use crate::assignment::Assignments;
 use crate::dispatch::{CallQueue, QueueCalls};
 use crate::notice::Started;
 use crate::request::{Request, Requests};
+use crate::{Orders, Reason};
+
+/// Releases the agents whose `Orders` the game has removed or replaced.
+pub(crate) fn release_unordered(
+    mut assignments: Assignments<'_>,
+    holders: Query<'_, Id, With<Orders>>,
+) {
+    if !assignments.is_balanced() {
+        assignments.reconcile(holders.iter());
+    }
+}
 
 /// The one point at which starts and cancels take effect.
 pub(crate) fn apply_requests(

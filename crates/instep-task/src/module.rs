@@ -3,11 +3,12 @@
 use std::any::TypeId;
 use std::collections::BTreeSet;
 use std::marker::PhantomData;
+use std::ops::RangeInclusive;
 
 use instep_core::{Builder, Error, Module, Name, Phase, RulesVersion, Setup, View};
 
 use crate::dispatch::{CallQueue, call_next, queue_calls};
-use crate::lifecycle::{apply_requests, release_despawned};
+use crate::lifecycle::{apply_requests, release_despawned, release_unordered};
 use crate::local::LocalParts;
 use crate::progress::{Reports, upgrade_events};
 use crate::registry::TemplateInfo;
@@ -62,6 +63,10 @@ impl Module for TaskModule {
         "tasks"
     }
 
+    fn versions(&self) -> RangeInclusive<RulesVersion> {
+        RulesVersion::FIRST..=RulesVersion::new(2)
+    }
+
     fn check(&self) -> Result<(), Error> {
         let mut seen = BTreeSet::new();
         let repeated = self.keys.iter().find(|key| !seen.insert(**key));
@@ -69,13 +74,16 @@ impl Module for TaskModule {
             .map_or(Ok(()), |key| Err(Error::Build(format!("two templates have the key `{key}`"))))
     }
 
-    fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+    fn build(&self, builder: &mut Builder, version: RulesVersion, _: &Setup) -> Result<(), Error> {
         builder.component::<Task>().component::<Orders>();
         builder
             .singleton::<Queues>()
             .singleton::<Requests>()
             .singleton::<Reports>()
             .singleton::<CallQueue>();
+        if version > RulesVersion::FIRST {
+            builder.system(Phase::Tasks, release_unordered);
+        }
         builder
             .system(Phase::Tasks, apply_requests)
             .handler(Phase::Tasks, queue_calls)

@@ -97,4 +97,13 @@ impl Task {
     pub fn taken_up(&self) -> Option<Tick> {
         self.taken_up
     }
+
+    pub(crate) fn lose_agent(&mut self, reason: Reason) {
+        self.remaining = self.remaining.saturating_sub(1);
+        self.finished = self.finished.saturating_add((reason == Reason::Done).into());
+        // A group has got there even if its last straggler dies on the way.
+        let reason =
+            if reason == Reason::NoAgentsLeft && self.finished > 0 { Reason::Done } else { reason };
+        self.ended = (self.remaining == 0).then_some(reason);
+    }
 }

@@ -24,6 +24,7 @@ impl Colour {
                 fade(0xe2, 0x36) << 16 | fade(0xdc, 0x32) << 8 | fade(0xcc, 0x30)
             }
             Tone::Obstacle => 0x434e60,
+            Tone::Water => 0x173a5e,
             Tone::Hint => 0xffffff,
             _ => 0x1a2029,
         })

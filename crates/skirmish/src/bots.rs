@@ -2,13 +2,16 @@
 
 use instep::Draws;
 use instep::prelude::*;
-use instep::space::{Footprint, Terrain};
+use instep::space::{Body, Footprint, Terrain};
 
+use crate::settings::Settings;
 use crate::{Command, Keep, Squad};
 
 /// A bot looks at each squad once in this many ticks, and at each keep once in that many.
 const SQUAD_PERIOD: u32 = 16;
 const KEEP_PERIOD: u32 = 200;
+/// A squad this near to the centre of a keep is in it.
+const INSIDE: Fx = fx!(8);
 
 pub(crate) fn commands(view: &View, team: u8) -> Vec<Command> {
     let draws = |id: Id| {
@@ -42,6 +45,23 @@ fn breaches(view: &View, keep: &Keep) -> Vec<Id> {
     keep.walls.iter().copied().filter(has_gap).collect()
 }
 
+/// A squad's longest-serving soldier, and where that is.
+fn leader(view: &View, squad: &Squad) -> Option<(Id, Vec2)> {
+    let &id = squad.members.first()?;
+    Some((id, view.get::<Body>(id)?.at()))
+}
+
+/// The leader of the other team's nearest squad that is not a garrison.
+fn nearest_enemy(view: &View, squad: &Squad) -> Option<Id> {
+    let (_, here) = leader(view, squad)?;
+    let is_afield = |other: &&Squad| {
+        other.team != squad.team
+            && view.get::<Keep>(other.keep).is_some_and(|keep| keep.centre != other.rally)
+    };
+    let leaders = view.iter::<&Squad>().filter(is_afield).filter_map(|other| leader(view, other));
+    leaders.min_by_key(|&(id, at)| ((at - here).length_key(), id)).map(|(id, _)| id)
+}
+
 fn order(view: &View, id: Id, squad: &Squad, draws: &mut Draws) -> Option<Command> {
     let (keep, squads) = (view.get::<Keep>(squad.keep)?, vec![id]);
     let is_breached = keep.walls.is_empty() || !breaches(view, keep).is_empty();
@@ -49,8 +69,14 @@ fn order(view: &View, id: Id, squad: &Squad, draws: &mut Draws) -> Option<Comman
         // The garrison has no way out.
         return None;
     }
+    let is_sparse = view.asset::<Settings>().is_sparse;
+    // A few who were sent into a keep again and again would outscore all the fighting.
+    let is_inside = is_sparse && leader(view, squad)?.1.is_within(keep.centre, INSIDE);
     let goal = match draws.below(6) {
-        0..2 if is_breached => keep.centre,
+        0..2 if is_breached && !is_inside => keep.centre,
+        roll if is_sparse && (roll >= 3 || is_breached || keep.owner == squad.team) => {
+            return Some(Command::Attack { squads, target: nearest_enemy(view, squad)? });
+        }
         0..3 if keep.owner != squad.team => {
             let distance = |&wall: &Id| {
                 Some((

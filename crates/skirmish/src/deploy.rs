@@ -29,7 +29,7 @@ pub(crate) fn deploy(
     mut spawner: Spawner,
 ) {
     let (mainland, sites, mut built) =
-        (Mainland::of(&terrain), sites(&terrain, settings.agents), BTreeSet::new());
+        (Mainland::of(&terrain), sites(&terrain, settings.keeps), BTreeSet::new());
     for (index, site) in (0..).zip(&sites) {
         let centre = mainland.nearest(site.centre);
         let raise = |wall: Wall| {
@@ -49,7 +49,8 @@ pub(crate) fn deploy(
         let count = agents.div_ceil(settings.squad_size).next_multiple_of(2);
         for number in 0..count {
             // The teams take turns round the keep.
-            let bearing = Angle::from_degrees(Fx::ratio((360 * number).into(), count.into()));
+            let turn = number + count / 2 * u32::from(settings.is_mirrored && site.owner == 1);
+            let bearing = Angle::from_degrees(Fx::ratio((360 * turn).into(), count.into()));
             let outside = mainland
                 .nearest(Cell::of(centre.centre() + bearing.direction() * (site.room * 3 / 8)));
             let rally =

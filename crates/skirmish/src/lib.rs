@@ -8,7 +8,8 @@
 
 // From the bottom up. A file imports only from the lines above its own.
 //
-//   settings, tally, map                 the Setup's numbers; the score's counts; the built-in map
+//   map, tally                           the built-in map; the score's counts
+//   settings, v1                         the Setup's numbers; what differs under the first rules
 //   walls, kinds, squads                 what is on the field
 //   combat, templates, deploy, scene     damage; what tasks mean; tick 0; the viewer's panels
 //   commands, leaves, outcome            what players and trees can ask for; who has won
@@ -45,6 +46,7 @@ mod siege;
 mod squads;
 mod tally;
 mod templates;
+mod v1;
 mod walls;
 
 #[cfg(feature = "cli")]

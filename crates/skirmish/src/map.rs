@@ -8,8 +8,10 @@ use instep::space::{Cell, Terrain};
 const AGENTS_PER_KEEP: u32 = 800;
 /// The side of the built-in map's square for each keep.
 const DISTRICT: i32 = 80;
-/// On other maps, keeps are never nearer to each other than this.
+/// On other maps, each keep that is needed has a square of at least this side.
 const MIN_DISTRICT: u32 = 48;
+const FEW_KEEPS: u32 = 8;
+const FEWEST_FOR_TWO_KEEPS: u32 = 8;
 const BOULDERS_PER_DISTRICT: u32 = 7;
 /// No boulder lies this near to a keep's centre.
 const GLACIS: i32 = 14;
@@ -55,12 +57,26 @@ pub(crate) struct Site {
     pub(crate) room: i32,
 }
 
+/// How many keeps the armies need, as far as the map has room.
+pub(crate) fn keeps_needed(terrain: &Terrain, agents: u32) -> u32 {
+    let districts = |side: u16| (u32::from(side) / MIN_DISTRICT).max(1);
+    agents.div_ceil(AGENTS_PER_KEEP).min(districts(terrain.width()) * districts(terrain.height()))
+}
+
+/// Where keeps are few, one more than the other team has would decide the match.
+pub(crate) fn fair_keeps(terrain: &Terrain, agents: u32) -> u32 {
+    let count = keeps_needed(terrain, agents);
+    let has_room = u32::from(terrain.width().max(terrain.height())) >= MIN_DISTRICT;
+    if count < FEW_KEEPS && has_room && agents >= FEWEST_FOR_TWO_KEEPS {
+        count.next_multiple_of(2)
+    } else {
+        count
+    }
+}
+
 /// Sites on a grid, held by the two teams as the squares of a chessboard are.
-pub(crate) fn sites(terrain: &Terrain, agents: u32) -> Vec<Site> {
+pub(crate) fn sites(terrain: &Terrain, count: u32) -> Vec<Site> {
     let (width, height) = (u32::from(terrain.width()), u32::from(terrain.height()));
-    let count = agents
-        .div_ceil(AGENTS_PER_KEEP)
-        .min((width / MIN_DISTRICT).max(1) * (height / MIN_DISTRICT).max(1));
     // The built-in map was made for a square grid, which may lack its last row.
     let (columns, rows) = [grid(count, 1, 1), grid(count, width, height)]
         .into_iter()

@@ -4,6 +4,8 @@ use instep::Error;
 use instep::prelude::*;
 use instep::space::Terrain;
 
+use crate::map::fair_keeps;
+
 /// The assets' names in the Setup.
 pub(crate) const MAP: &str = "map";
 pub(crate) const SOLDIERS: &str = "soldiers";
@@ -14,12 +16,20 @@ pub(crate) const MAX_SQUAD_SIZE: u32 = 1000;
 /// More than this on each open cell of the map would be one heap.
 const MAX_AGENTS_PER_CELL: u32 = 4;
 
+/// With fewer agents than this for each keep, squads that roam seldom meet.
+const CROWDED_KEEP: u32 = 600;
+
 /// The Setup's settings, read and checked.
 pub(crate) struct Settings {
     pub(crate) agents: u32,
     pub(crate) ticks: u32,
     pub(crate) squad_size: u32,
     pub(crate) reinforce_ticks: u32,
+    pub(crate) keeps: u32,
+    /// Whether team 1's keeps are manned as the mirror image of team 0's.
+    pub(crate) is_mirrored: bool,
+    /// Whether bots must go looking for a fight.
+    pub(crate) is_sparse: bool,
 }
 
 impl Settings {
@@ -41,11 +51,15 @@ impl Settings {
         }
         let (ticks, reinforce_ticks) =
             (read("ticks", u32::MAX)?, read("reinforce_ticks", u32::MAX)?);
+        let keeps = fair_keeps(terrain, agents);
         Ok(Settings {
             agents,
             ticks,
             squad_size: read("squad_size", MAX_SQUAD_SIZE)?,
             reinforce_ticks,
+            keeps,
+            is_mirrored: true,
+            is_sparse: agents / keeps < CROWDED_KEEP,
         })
     }
 }

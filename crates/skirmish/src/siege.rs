@@ -1,5 +1,7 @@
 //! The game: which modules it is made of, and its own state and systems.
 
+use std::ops::RangeInclusive;
+
 use instep::Error;
 use instep::orders::{Errand, Errands, Walls, Weapon, task_module};
 use instep::prelude::*;
@@ -16,7 +18,7 @@ use crate::settings::{MAP, Settings};
 use crate::squads::{check_soldiers, reinforce};
 use crate::templates::{Advance, Assault};
 use crate::walls::{check_walls, count_broken};
-use crate::{Command, Keep, Soldier, Squad, Tally, Wall, leaves, walls};
+use crate::{Command, Keep, Soldier, Squad, Tally, Wall, leaves, v1, walls};
 
 /// The siege.
 pub(crate) fn game() -> Result<Game<Command>, Error> {
@@ -44,8 +46,20 @@ impl Module for Siege {
         "skirmish"
     }
 
-    fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
-        let settings = Settings::read(setup, builder.added()?)?;
+    fn versions(&self) -> RangeInclusive<RulesVersion> {
+        RulesVersion::FIRST..=RulesVersion::new(2)
+    }
+
+    fn build(
+        &self,
+        builder: &mut Builder,
+        version: RulesVersion,
+        setup: &Setup,
+    ) -> Result<(), Error> {
+        let mut settings = Settings::read(setup, builder.added()?)?;
+        if version == RulesVersion::FIRST {
+            settings = v1::settings(settings, builder.added()?);
+        }
         let kinds = read_kinds(setup, builder.added()?, builder.added()?)?;
         builder
             .asset(settings)

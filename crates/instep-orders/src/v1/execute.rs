@@ -76,7 +76,7 @@ impl Agent<'_> {
             // By the next tick its mover knows whether there is a route.
             Activity::March if is_new => 1,
             Activity::March | Activity::Settle => self.marchers_sleep(now),
-            Activity::Pursue | Activity::Engage => self.errand.pursuers_sleep(
+            Activity::Pursue | Activity::Engage => self.errand.first_pursuers_sleep(
                 self.id,
                 self.body,
                 self.mover,
@@ -177,7 +177,7 @@ impl Agent<'_> {
             .and_then(|found| locate(found, from, unit.map(|(_, corners)| corners), &data.meter));
         let step = |aim| {
             let weapon = self.weapon.as_deref_mut();
-            self.errand.pursue(
+            self.errand.first_pursue(
                 self.body,
                 self.mover,
                 weapon,

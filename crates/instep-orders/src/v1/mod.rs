@@ -4,6 +4,7 @@
 
 mod execute;
 mod move_to;
+mod pursuit;
 mod report;
 
 use instep_core::{Builder, Phase};

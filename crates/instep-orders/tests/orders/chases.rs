@@ -234,12 +234,13 @@ fn a_task_that_has_ended_otherwise_does_not_report_its_target_gone() {
 }
 
 #[test]
-fn an_archer_shoots_over_a_wall_that_has_no_way_round() {
+fn an_archer_lobs_over_a_wall_that_has_no_way_round() {
     let mut field = Field::new(&Terrain::from_fn(40, 30, |cell| cell.x != 19));
     let building = Command::Build(Footprint::new(Cell::new(20, 8), 10, 10));
     field.step([walker(5, 12), building]);
     let mut snapshot = field.0.snapshot();
     snapshot.set(Id::new(1), "weapon.range", "6").unwrap();
+    snapshot.set(Id::new(1), "weapon.is_lobbed", "true").unwrap();
     field.0 = field.0.restore(&snapshot).unwrap();
     field.step([chase(1, 2)]);
     (0..60).for_each(|_| field.step([]));

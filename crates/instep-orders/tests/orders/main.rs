@@ -2,6 +2,7 @@
 
 mod chases;
 mod crowds;
+mod fights;
 mod game;
 mod marches;
 mod movement;

@@ -3,6 +3,7 @@
 use instep_core::{Fx, Id, Vec2};
 
 use super::index::Crowd;
+use super::members::METRE;
 use crate::Body;
 
 /// The work of sorting one result, and of what the caller is likely to do with it.
@@ -19,6 +20,12 @@ pub struct Neighbour {
 }
 
 impl Crowd {
+    /// The radius of the largest body.
+    #[doc(hidden)]
+    pub fn widest_radius(&self) -> Fx {
+        Fx::ratio(self.reach.into(), (2 * METRE).into())
+    }
+
     /// The bodies that pass `filter` and whose centres are at most `radius` from `centre`, in `Id`
     /// order.
     #[doc(alias("OverlapCircle", "OverlapSphere", "range_query"))]

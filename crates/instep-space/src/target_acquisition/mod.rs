@@ -1,37 +1,73 @@
 //! Target acquisition: each lookout that is due finds its nearest enemy.
 //!
-//! From the bottom up: `observer`, `scalar`, `kernel`, `search`, this file.
+//! From the bottom up: `observer`, `scalar`, `kernel`, `search`, `visible`, this file.
 
 mod kernel;
 mod observer;
 mod scalar;
 mod search;
+mod visible;
 
 use instep_core::{Derived, Id, Now, Query, Stagger, Tick, Workers, prefetch};
 pub(crate) use observer::Observer;
-use search::Enemy;
-pub(crate) use search::find_enemies;
+pub(crate) use search::{Enemy, find_enemies};
+use visible::nearest_visible;
 
-use crate::clearance::Size;
-use crate::{Body, Crowd, Ground, Lookout};
+use crate::{Body, Crowd, Ground, Lookout, Neighbour};
 
 /// A lookout looks once in this many ticks.
 const LOOK_PERIOD: u32 = 8;
 const IDS_AHEAD: usize = 256;
 
-#[inline(always)]
-fn is_due(id: Id, now: Tick) -> bool {
-    Stagger::of_batch(id).is_due(now, LOOK_PERIOD)
+impl Lookout {
+    /// Whether this entity's lookout looks in this tick.
+    #[inline(always)]
+    pub fn is_due(id: Id, now: Tick) -> bool {
+        Stagger::of_batch(id).is_due(now, LOOK_PERIOD)
+    }
+
+    /// Looks again, and finds the nearest enemy in sight that passes `filter`. Call it in the Sense
+    /// phase when the look [is due](Lookout::is_due) and found somebody who should be overlooked, such as
+    /// an ally. It is several times slower than the usual look.
+    pub fn look_for(
+        &mut self,
+        body: &Body,
+        (crowd, ground): (&Crowd, &Ground),
+        filter: impl Fn(&Neighbour) -> bool,
+    ) {
+        self.note(nearest_visible(body, self.range, crowd, ground, &filter));
+    }
+
+    #[inline(always)]
+    fn note(&mut self, enemy: Option<Enemy>) {
+        (self.rival, self.distance_16ths) =
+            enemy.map_or((None, 0), |enemy| (Some(enemy.id), enemy.distance_16ths));
+    }
 }
 
 pub(crate) fn acquire_targets(
-    mut lookouts: Query<'_, (&Body, &mut Lookout)>,
+    lookouts: Query<'_, (&Body, &mut Lookout)>,
     ground: Derived<'_, Ground>,
     crowd: Derived<'_, Crowd>,
     (now, workers): (Now, Workers<'_>),
 ) {
-    let instructions = workers.vector().instructions();
-    let (crowd, clearance, now) = (&*crowd, &ground.clearance, *now);
+    look_all(lookouts, (&crowd, &ground), (*now, workers), |body, range, nearest| {
+        if ground.has_line_of_sight(body.at(), nearest.at.to_vec2()) {
+            return Some(nearest);
+        }
+        nearest_visible(body, range, &crowd, &ground, &|_| true)
+    });
+}
+
+/// `seen` is given a body, its range and its nearest enemy, and says whom the body sees.
+#[inline(always)]
+pub(crate) fn look_all(
+    mut lookouts: Query<'_, (&Body, &mut Lookout)>,
+    (crowd, ground): (&Crowd, &Ground),
+    (now, workers): (Tick, Workers<'_>),
+    seen: impl Fn(&Body, u8, Enemy) -> Option<Enemy> + Sync,
+) {
+    let (instructions, clearance) = (workers.vector().instructions(), ground.sight());
     // Each step is taken for all before the next, so that the waits for memory overlap. Lists are
     // written always and kept sometimes, since a branch on who is in them would often be missed.
     lookouts.for_each_chunk(|chunk| {
@@ -40,7 +76,7 @@ pub(crate) fn acquire_targets(
         for (row, &id) in (0..).zip(ids) {
             prefetch(ids, row as usize + IDS_AHEAD);
             rows[due] = row;
-            due += usize::from(is_due(id, now));
+            due += usize::from(Lookout::is_due(id, now));
         }
         for &row in &rows[..due] {
             prefetch(bodies, row as usize);
@@ -65,11 +101,7 @@ pub(crate) fn acquire_targets(
             rows.iter().zip(find_enemies(crowd, &observers[..looking], instructions))
         {
             let (body, lookout) = (&bodies[row as usize], &mut lookouts[row as usize]);
-            let is_seen =
-                |enemy: &Enemy| clearance.is_straight(body.at.cell(), enemy.at.cell(), Size::Small);
-            if let Some(enemy) = enemy.filter(is_seen) {
-                (lookout.rival, lookout.distance_16ths) = (Some(enemy.id), enemy.distance_16ths);
-            }
+            lookout.note(enemy.and_then(|enemy| seen(body, lookout.range, enemy)));
         }
     });
 }

@@ -1,19 +1,20 @@
 //! Version 1 of the module's rules. Released replays depend on every detail here.
 
+mod sight;
 mod steering;
 
 use instep_core::{Builder, Phase};
+pub(crate) use sight::wall_in_water;
 
 use crate::crowd::index_crowd;
 use crate::ground::update_ground;
 use crate::separation::{Pushes, solve_pushes};
-use crate::target_acquisition::acquire_targets;
 use crate::{Crowd, Ground};
 
 pub(crate) fn add_systems(builder: &mut Builder) {
     builder
         .derived::<Ground, _>(Phase::Sense, update_ground)
         .derived::<Crowd, _>(Phase::Sense, index_crowd);
-    builder.system(Phase::Sense, acquire_targets);
+    builder.system(Phase::Sense, sight::acquire_targets);
     builder.derived::<Pushes, _>(Phase::Move, solve_pushes).system(Phase::Move, steering::steer);
 }

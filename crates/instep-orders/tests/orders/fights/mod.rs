@@ -1,0 +1,7 @@
+//! The rules of fighting. Each is swept over many cases, which version 1 must fail.
+
+mod arena;
+mod blows;
+mod leashes;
+mod lookouts;
+mod release;
