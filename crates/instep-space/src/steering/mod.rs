@@ -61,12 +61,11 @@ fn kick_stacked(pass: &mut Pass<'_>, rows: &mut Rows<'_>) {
             let kicks = if pass.block.room[place] > 0 { 1 } else { KICKS_BY_A_WALL };
             mover.stall = mover.stall.saturating_add(kicks).min(MAX_KICKS);
         }
-        // One who waits for a route has no count, and so is not kicked.
-        if pass.block.speed[place] >= 0 {
+        if mover.has_goal() || mover.stall < MAX_KICKS {
+            if pass.block.speed[place] < 0 {
+                pass.block.strain[place] = 0;
+            }
             pass.kick(place, rows.ids[place]);
-        } else if !mover.has_goal() && mover.stall < MAX_KICKS {
-            pass.kick(place, rows.ids[place]);
-            pass.block.strain[place] = 0;
         }
     }
 }

@@ -34,6 +34,16 @@ const DUG_IN_FRICTION: i32 = 4;
 const ACROSS: i32 = 0b0011;
 const DOWN: i32 = 0b1100;
 
+/// The drift after a step, and whether the step turns back. An axis counts only if the step is not
+/// nearly all along the other.
+#[inline(always)]
+fn turn(drift: i32, x: i32, y: i32) -> (i32, bool) {
+    let (size_x, size_y) = (x.wrapping_abs(), y.wrapping_abs());
+    let axes = select(size_x > size_y >> 2, ACROSS, 0) | select(size_y > size_x >> 2, DOWN, 0);
+    let ways = (select(x < 0, 2, 1) | select(y < 0, 8, 4)) & axes;
+    (drift & !axes | ways, drift & axes & !ways != 0)
+}
+
 impl Block {
     #[inline(always)]
     pub(super) fn load_strain(&mut self, place: usize, mover: &Mover) {
@@ -65,7 +75,9 @@ impl Block {
             let friction = select(strain >= DUG_IN, least.wrapping_mul(DUG_IN_FRICTION), least);
             let share =
                 select(push > friction, (strain >> 4).wrapping_add(256).wrapping_sub(strain), 0);
-            let share = select(is_idle, share, 256);
+            // Halfway back is where it would come to rest, if it is only swinging.
+            let has_turned = turn(self.drift[place], x, y).1;
+            let share = select(is_idle, share >> i32::from(has_turned), 256);
             self.step_x[place] = x.wrapping_mul(share) / 256;
             self.step_y[place] = y.wrapping_mul(share) / 256;
             self.strain[place] =
@@ -82,13 +94,8 @@ impl Block {
             let (x, y, strain) = (self.step_x[place], self.step_y[place], self.strain[place]);
             let (speed, going) = (self.speed[place], self.going[place]);
 
-            // An axis counts only if the step is not nearly all along the other.
-            let (size_x, size_y) = (x.wrapping_abs(), y.wrapping_abs());
-            let axes =
-                select(size_x > size_y >> 2, ACROSS, 0) | select(size_y > size_x >> 2, DOWN, 0);
-            let ways = (select(x < 0, 2, 1) | select(y < 0, 8, 4)) & axes;
-            let has_turned = self.drift[place] & axes & !ways != 0;
-            let change = select(has_turned, TURNING, select(axes != 0, -MOVING_ON, 0));
+            let (drift, has_turned) = turn(self.drift[place], x, y);
+            let change = select(has_turned, TURNING, select(x | y != 0, -MOVING_ON, 0));
             let resting = strain.wrapping_add(change).clamp(0, 0xFF);
 
             let ahead = x
@@ -109,7 +116,7 @@ impl Block {
                 | (going == PathState::Straight as i32) & (distance <= at_hand);
             let insists = (speed >= 0) & (walking >= insistent) & !is_there;
             self.strain[place] = select(speed < 0, resting, walking) | i32::from(insists) << 8;
-            self.drift[place] = select(speed < 0, self.drift[place] & !axes | ways, 0);
+            self.drift[place] = select(speed < 0, drift, 0);
         }
     }
 

@@ -1,9 +1,9 @@
 //! Getting past firm bodies, idle agents and those who come the other way, or saying that it cannot.
 
-use instep_core::{Angle, Fx, Vec2, fx};
+use instep_core::{Angle, Fx, RulesVersion, Vec2, fx};
 use instep_space::{Cell, Terrain};
 
-use super::yard::{NEWEST, PACE, Yard, ensure, pairs, sweep, ticks};
+use super::yard::{NEWEST, PACE, Yard, ensure, game, pairs, setup, sweep, ticks};
 use crate::game::at;
 
 /// Radii and speeds.
@@ -133,6 +133,28 @@ fn groups_that_meet_head_on_in_a_passage_get_through() {
         yard.arrive(&[west, east].concat(), ticks(90 + (radius * 6 * count).ceil(), speed))?;
         yard.come_to_rest(200)
     });
+}
+
+#[test]
+fn a_jam_that_was_saved_under_version_1_clears_after_an_upgrade() {
+    let terrain = halls(20, 1);
+    let mut yard = Yard::new(RulesVersion::FIRST, &terrain);
+    let [west, east] = [14, 58].map(|x| yard.squad(at(x, 16), (60, 7), fx!(0.4), PACE));
+    yard.march(&west, at(68, 20));
+    yard.march(&east, at(12, 20));
+    let both = [west, east].concat();
+    assert!(yard.arrive(&both, 1500).is_err());
+    yard.sim = game().upgrade(&yard.sim.snapshot(), setup(NEWEST, &terrain)).unwrap();
+    assert_eq!(yard.arrive(&both, 1500), Ok(()));
+}
+
+#[test]
+fn versions_that_do_not_go_together_are_refused_by_name() {
+    for (old, needy) in [("instep", "space"), ("space", "orders"), ("orders", "space")] {
+        let mixed = setup(NEWEST, &halls(1, 1)).with_version(old, RulesVersion::FIRST);
+        let message = game().start(mixed).map(|_| ()).unwrap_err().to_string();
+        assert!([old, needy].iter().all(|key| message.contains(&format!("`{key}`"))), "{message}");
+    }
 }
 
 #[test]

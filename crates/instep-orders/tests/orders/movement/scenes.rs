@@ -216,7 +216,15 @@ fn play(version: RulesVersion, seed: u64) -> Verdict {
                 .iter_mut()
                 .for_each(|agent| agent.march = Some(March { goal, area, deadline: i32::MAX }));
         }
+        // A peer that joins, at any tick, plays on alike.
+        let joiner = (draws.below(100) == 0).then(|| yard.restored());
         yard.run(1);
+        if let Some(mut joiner) = joiner {
+            joiner.run(1);
+            ensure(joiner.sim.hash() == yard.sim.hash(), || {
+                format!("a joiner differs at tick {tick}")
+            })?;
+        }
         for agent in squads.iter_mut().flatten() {
             agent.check_step(yard.place(agent.id), &plan)?;
             agent.at = yard.place(agent.id);

@@ -16,6 +16,7 @@ pub(super) const NEWEST: RulesVersion = RulesVersion::new(2);
 pub(super) const PACE: Fx = fx!(0.16);
 
 #[instep_core::command("command")]
+#[derive(Clone)]
 pub(super) enum Command {
     Agent(Body, Fx),
     Firm(Body),
@@ -70,16 +71,30 @@ pub(super) struct Yard {
     spawned: u64,
 }
 
+pub(super) fn game() -> Game<Command> {
+    let game =
+        Game::builder("yard").module(Space::new("map")).module(task_module().template::<Ends>());
+    game.module(Errands).system(Phase::Input, obey).build().unwrap()
+}
+
+pub(super) fn setup(version: RulesVersion, terrain: &Terrain) -> Setup {
+    let setup = Setup::seeded(1).with_text("map", &Text::new("map", terrain.to_string()).unwrap());
+    let modules = game().versions().map(|(key, _)| key.to_owned()).collect::<Vec<_>>();
+    match version {
+        RulesVersion::FIRST => {
+            modules.iter().fold(setup, |setup, key| setup.with_version(key, version))
+        }
+        _ => setup,
+    }
+}
+
 impl Yard {
     pub(super) fn new(version: RulesVersion, terrain: &Terrain) -> Yard {
-        let game = Game::builder("yard")
-            .module(Space::new("map"))
-            .module(task_module().template::<Ends>());
-        let game = game.module(Errands).system(Phase::Input, obey).build().unwrap();
-        let setup =
-            Setup::seeded(1).with_text("map", &Text::new("map", terrain.to_string()).unwrap());
-        let setup = setup.with_version("space", version).with_version("orders", version);
-        Yard { sim: game.start(setup).unwrap(), commands: Vec::new(), spawned: 0 }
+        Yard {
+            sim: game().start(setup(version, terrain)).unwrap(),
+            commands: Vec::new(),
+            spawned: 0,
+        }
     }
 
     /// Its `Id` is right only before the first march, since tasks take `Id`s too.
@@ -129,7 +144,11 @@ impl Yard {
 
     /// The same yard on a peer that has just joined.
     pub(super) fn restored(&self) -> Yard {
-        Yard { sim: self.sim.restore(&self.sim.snapshot()).unwrap(), commands: Vec::new(), ..*self }
+        Yard {
+            sim: self.sim.restore(&self.sim.snapshot()).unwrap(),
+            commands: self.commands.clone(),
+            ..*self
+        }
     }
 
     /// Whether an agent arrived, if its march has ended.
