@@ -6,12 +6,13 @@ use instep::prelude::*;
 use instep::space::{Body, Cell, Terrain};
 use instep::tasks::{Order, TaskKind, Tasks, Template};
 
+use crate::settings::Settings;
 use crate::templates::{Advance, Assault, Dispatch};
 use crate::{Squad, Tally, Wall};
 
 /// The most squads that one command can name.
 const MAX_SQUADS: usize = 64;
-/// An order that has not been carried out by then is given up.
+/// An attack that has not been carried out by then is given up.
 const ORDER_TICKS: u32 = 500;
 const HUNT_LEASH_METRES: u16 = 80;
 
@@ -83,10 +84,12 @@ impl SquadOrders<'_> {
         &mut self,
         squads: &[Id],
         kind: K,
+        times_out: bool,
     ) {
         for &id in squads {
             let Some(squad) = self.squads.get_mut(id) else { continue };
-            let order = Order::new(kind, squad.members.iter().copied()).timeout(ORDER_TICKS);
+            let order = Order::new(kind, squad.members.iter().copied());
+            let order = if times_out { order.timeout(ORDER_TICKS) } else { order };
             squad.task = Some(self.tasks.start::<T, K>(order, Dispatch { squad: id }));
             self.tally.tasks_started = self.tally.tasks_started.saturating_add(1);
         }
@@ -97,14 +100,18 @@ pub(crate) fn apply_commands(
     commands: Inputs<Command>,
     mut orders: SquadOrders,
     mut walls: Breaker<Wall>,
+    settings: Asset<Settings>,
 ) {
     for (_, command) in commands.iter() {
         match command {
             Command::March { squads, goal } => {
-                orders.dispatch::<Advance, _>(squads, MoveTo::new(*goal))
+                orders.dispatch::<Advance, _>(squads, MoveTo::new(*goal), settings.marches_time_out)
             }
-            Command::Attack { squads, target } => orders
-                .dispatch::<Assault, _>(squads, ChaseAttack::new(*target).leash(HUNT_LEASH_METRES)),
+            Command::Attack { squads, target } => orders.dispatch::<Assault, _>(
+                squads,
+                ChaseAttack::new(*target).leash(HUNT_LEASH_METRES),
+                true,
+            ),
             Command::Rebuild { wall } => {
                 if let Some(next) =
                     walls.get(*wall).map(|(breakable, _)| breakable.generation().next())

@@ -30,6 +30,8 @@ pub(crate) struct Settings {
     pub(crate) is_mirrored: bool,
     /// Whether bots must go looking for a fight.
     pub(crate) is_sparse: bool,
+    /// Whether a march is given up as an attack is, however long its route.
+    pub(crate) marches_time_out: bool,
 }
 
 impl Settings {
@@ -60,6 +62,7 @@ impl Settings {
             keeps,
             is_mirrored: true,
             is_sparse: agents / keeps < CROWDED_KEEP,
+            marches_time_out: false,
         })
     }
 }

@@ -19,6 +19,7 @@ use self::block::{BLOCK, Block, LaneSet};
 use self::lift::lift_out;
 use self::pass::{Movers, Pass, Rows, Rules, Surroundings, move_all};
 use self::route::{ROUTE_PERIOD, check_route};
+use self::strain::turn;
 use crate::point::Point;
 
 /// A body at rest gives up on being kicked clear of others after this many kicks, unless they take it
@@ -27,8 +28,9 @@ const MAX_KICKS: u16 = 500;
 const KICKED_CLEAR: i32 = 3;
 /// By a wall, a kick counts as this many.
 const KICKS_BY_A_WALL: u16 = 4;
-/// A body at rest does not creep along a wall by less than this, in 2⁻¹⁶ m.
-const MIN_SLIDE: u32 = 48;
+/// A body at rest does not creep along a wall by less than this, in 2⁻¹⁶ m, nor back by less than that.
+const MIN_SLIDE: i32 = 48;
+const MIN_SLIDE_BACK: i32 = 800;
 
 #[inline(never)]
 fn check_routes(pass: &mut Pass<'_>, rows: &mut Rows<'_>, due: LaneSet) {
@@ -74,16 +76,27 @@ fn kick_stacked(pass: &mut Pass<'_>, rows: &mut Rows<'_>) {
 fn slide(pass: &mut Pass<'_>, rows: &Rows<'_>, near_walls: LaneSet) {
     let ground = pass.ground;
     for place in near_walls {
-        let (body, step) = (&rows.bodies[place], pass.block.step(place).to_vec2());
-        let at = Point::of(match &ground.firm {
-            Some(firm) => firm.slide(ground, body.at(), step, body),
-            None => ground.clearance.slide(body.at(), step, body),
-        });
-        let block = &mut pass.block;
-        let slid = at.x.0.abs_diff(body.at.x.0).max(at.y.0.abs_diff(body.at.y.0));
-        let at = if block.speed[place] < 0 && slid < MIN_SLIDE { body.at } else { at };
-        (block.step_x[place], block.step_y[place]) = (at.x.0 - body.at.x.0, at.y.0 - body.at.y.0);
-        (block.x[place], block.y[place]) = (at.x.0, at.y.0);
+        let (body, block) = (&rows.bodies[place], &mut pass.block);
+        let slid = |step| {
+            let to = Point::of(match &ground.firm {
+                Some(firm) => firm.slide(ground, body.at(), step, body),
+                None => ground.clearance.slide(body.at(), step, body),
+            });
+            (to.x.0 - body.at.x.0, to.y.0 - body.at.y.0)
+        };
+        let step = block.step(place).to_vec2();
+        let (mut dx, mut dy) = slid(step);
+        if block.speed[place] < 0 {
+            // A step that is mostly into the wall shows only now whether it turns back.
+            let has_turned = turn(block.drift[place], dx, dy).1;
+            if dx.abs().max(dy.abs()) < if has_turned { MIN_SLIDE_BACK } else { MIN_SLIDE } {
+                (dx, dy) = (0, 0);
+            } else if has_turned {
+                (dx, dy) = slid(step / 2);
+            }
+        }
+        (block.step_x[place], block.step_y[place]) = (dx, dy);
+        (block.x[place], block.y[place]) = (body.at.x.0 + dx, body.at.y.0 + dy);
     }
 }
 

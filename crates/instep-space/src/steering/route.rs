@@ -23,6 +23,8 @@ const STUCK: (i32, i32) = (240, 16);
 const MAX_STANDSTILL: i32 = 400;
 /// With this much restraint it is waiting in a queue, where time counts for an eighth.
 const QUEUEING: u8 = 64;
+/// In a crowd, a mover passes a corner up to this many cells wide.
+const MAX_LANE: u8 = 3;
 /// A route that has grown by more cells than this is a new one.
 const MAX_SETBACK: u16 = 8;
 
@@ -93,6 +95,24 @@ fn note_progress(body: &Body, mover: &mut Mover, way: &Way, now: Tick) {
     }
 }
 
+/// A waypoint, moved out from its wall as far as the body is from one. A whole squad that made for
+/// the same cell would round a corner in single file.
+fn in_lane(body: &Body, waypoint: Cell, grid: &Clearance) -> Cell {
+    let (here, size, room) =
+        (body.at.cell(), body.size(), |cell: Cell| grid.at(cell.x.into(), cell.y.into()));
+    let (dx, dy) = here.to(waypoint);
+    let lane = room(here).min(size as u8 + MAX_LANE);
+    let outward = |&cell: &Cell| {
+        let ahead = |next: Cell| cell.to(next).0 * dx + cell.to(next).1 * dy;
+        let steps = (room(cell) < lane).then(|| grid.steps(cell, size))?.map(|(next, _)| next);
+        steps
+            .filter(|&next| room(next) > room(cell) && ahead(next) >= 0)
+            .min_by_key(|&next| (ahead(next), next))
+    };
+    let wide = std::iter::successors(Some(waypoint), outward).last();
+    wide.filter(|&cell| cell != waypoint && grid.is_straight(here, cell, size)).unwrap_or(waypoint)
+}
+
 pub(super) fn check_route(
     body: &Body,
     mover: &mut Mover,
@@ -102,7 +122,13 @@ pub(super) fn check_route(
 ) {
     if !keeps_waypoint(body, mover, grid, now) {
         let way = guide.way((body.at, mover.goal), body.size(), mover.strain >= HELD_UP - 2);
-        take_leg(body, mover, way.leg, guide.walls.clearance);
+        let leg = match way.leg {
+            NextLeg::Via(waypoint) if mover.is_jostled => {
+                NextLeg::Via(in_lane(body, waypoint, grid))
+            }
+            leg => leg,
+        };
+        take_leg(body, mover, leg, guide.walls.clearance);
         note_progress(body, mover, &way, now);
     }
 }

@@ -37,7 +37,7 @@ const DOWN: i32 = 0b1100;
 /// The drift after a step, and whether the step turns back. An axis counts only if the step is not
 /// nearly all along the other.
 #[inline(always)]
-fn turn(drift: i32, x: i32, y: i32) -> (i32, bool) {
+pub(super) fn turn(drift: i32, x: i32, y: i32) -> (i32, bool) {
     let (size_x, size_y) = (x.wrapping_abs(), y.wrapping_abs());
     let axes = select(size_x > size_y >> 2, ACROSS, 0) | select(size_y > size_x >> 2, DOWN, 0);
     let ways = (select(x < 0, 2, 1) | select(y < 0, 8, 4)) & axes;

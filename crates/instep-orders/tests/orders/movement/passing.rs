@@ -183,12 +183,12 @@ fn idle_agents_of_any_size_make_way() {
 }
 
 #[test]
-fn a_giant_in_a_doorway_is_moved_and_not_walked_through() {
+fn a_giant_right_in_the_way_is_moved_and_not_walked_through() {
     sweep(pairs([fx!(0.3), fx!(0.4), fx!(0.5)], [fx!(0.08), PACE]), |version, (radius, speed)| {
         let mut yard = Yard::new(version, &halls(2, 3));
         let giant = yard.agent(at(30, 21), fx!(1.5), PACE);
         let walker = yard.agent(at(24, 21), radius, speed);
-        yard.march(&[walker], at(45, 26));
+        yard.march(&[walker], at(45, 21));
         yard.watch_until_ended(&[walker], true, ticks(35, speed) + 40, |yard| {
             ensure(!yard.place(walker).is_within(yard.place(giant), fx!(0.9)), || {
                 "they merge".to_owned()
@@ -242,4 +242,21 @@ fn a_long_wait_in_a_queue_is_not_being_stuck() {
     yard.march(&army, at(58, 20));
     assert_eq!(yard.arrive(&army, 9000), Ok(()));
     assert!(yard.sim.tick().get() > 1500, "the wait is too short to tell");
+}
+
+#[test]
+fn a_squad_rounds_a_corner_sooner_than_under_version_1() {
+    let terrain = Terrain::from_fn(70, 60, |cell| !(30..34).contains(&cell.x) || cell.y > 40);
+    for (count, radius, speed) in
+        [(94, fx!(0.4), PACE), (200, fx!(0.3), fx!(0.1)), (60, fx!(0.5), fx!(0.3))]
+    {
+        let [old, new] = [RulesVersion::FIRST, NEWEST].map(|version| {
+            let mut yard = Yard::new(version, &terrain);
+            let squad = yard.squad(at(12, 14), (count, 12), radius, speed);
+            yard.march(&squad, at(50, 14));
+            assert_eq!(yard.arrive(&squad, 2000), Ok(()));
+            yard.sim.tick().get()
+        });
+        assert!(100 * new < 98 * old, "{count} take {new} ticks, against {old}");
+    }
 }
