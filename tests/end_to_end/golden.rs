@@ -13,7 +13,8 @@ fn golden(name: &str) -> String {
 }
 
 fn every_hundredth_hash(folder: &Folder) -> String {
-    folder.text("all").lines().step_by(100).map(|line| format!("{line}\n")).collect()
+    let is_hundredth = |line: &&str| line.contains("00 ") || line.starts_with("0 ");
+    folder.text("all").lines().filter(is_hundredth).map(|line| format!("{line}\n")).collect()
 }
 
 #[test]
@@ -31,9 +32,12 @@ fn under_the_first_version_of_every_module_it_has_the_hashes_of_the_first_releas
     let first = game
         .versions()
         .fold(newest, |setup, (key, _)| setup.with_version(key, RulesVersion::FIRST));
-    folder.write("start", game.start(first).unwrap().snapshot().to_bytes());
+    let start = game.start(first).unwrap();
+    folder.write("start", start.snapshot().to_bytes());
     folder.json("run --resume start --hashes all");
-    assert_eq!(every_hundredth_hash(&folder), golden("siege-version-1.hashes"));
+    // A resumed match lists the ticks that it plays.
+    let all = format!("0 {}\n{}", start.hash(), every_hundredth_hash(&folder));
+    assert_eq!(all, golden("siege-version-1.hashes"));
 }
 
 #[test]

@@ -68,13 +68,12 @@ impl Errand {
         let range = weapon.map_or(Fx::ONE, Weapon::range);
         let overshoot = MAX_OVERSHOOT.min(range + body.radius());
         let has_slack = self.leash().has_slack(body.at(), mover.speed * MAX_SLEEP as i32);
-        let can_wait = |ticks: u32| {
-            let walked = mover.speed * ticks as i32;
-            has_slack & !mover.is_goal_near(body, range + CLOSE + walked)
-                | (ticks < MAX_SLEEP) & (walked <= overshoot)
-        };
-        let period =
-            1 << [2, 4, MAX_SLEEP].map(|ticks| u32::from(can_wait(ticks))).iter().sum::<u32>();
+        let is_far = |walked: Fx| has_slack & !mover.is_goal_near(body, range + CLOSE + walked);
+        let can_wait = |walked: Fx| u32::from(is_far(walked) | (walked <= overshoot));
+        let doublings = can_wait(mover.speed * 2)
+            + can_wait(mover.speed * 4)
+            + u32::from(is_far(mover.speed * MAX_SLEEP as i32));
+        let period = 1 << doublings;
         stagger.ticks_until_due(now, period).min(wait.unwrap_or(MAX_SLEEP))
     }
 
