@@ -39,7 +39,11 @@ pub fn commands(view: &View, team: u8) -> Vec<Command> {
     if let Some((factory, _, footprint)) = enemy.filter(|_| soldiers.len() >= RAID) {
         let midway = (HOMES[usize::from(team)].centre() + footprint.centre()) / 2;
         commands.push(order(&soldiers, Job::Move(midway), false));
-        commands.push(order(&soldiers, Job::Attack(factory), true));
+        // Soldiers walk round what they cannot shoot through, unless they are told to break it.
+        let palisade = view.iter::<(Id, &Palisade)>().find(|(_, palisade)| palisade.team != team);
+        for target in palisade.map(|(id, _)| id).into_iter().chain([factory]) {
+            commands.push(order(&soldiers, Job::Attack(target), true));
+        }
     }
     commands
 }
