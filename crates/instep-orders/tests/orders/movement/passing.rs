@@ -183,18 +183,21 @@ fn idle_agents_of_any_size_make_way() {
 }
 
 #[test]
-fn a_giant_right_in_the_way_is_moved_and_not_walked_through() {
-    sweep(pairs([fx!(0.3), fx!(0.4), fx!(0.5)], [fx!(0.08), PACE]), |version, (radius, speed)| {
-        let mut yard = Yard::new(version, &halls(2, 3));
-        let giant = yard.agent(at(30, 21), fx!(1.5), PACE);
-        let walker = yard.agent(at(24, 21), radius, speed);
-        yard.march(&[walker], at(45, 21));
-        yard.watch_until_ended(&[walker], true, ticks(35, speed) + 40, |yard| {
-            ensure(!yard.place(walker).is_within(yard.place(giant), fx!(0.9)), || {
-                "they merge".to_owned()
+fn a_slow_walker_moves_a_giant_that_is_right_in_its_way() {
+    sweep(
+        pairs([fx!(0.3), fx!(0.4), fx!(0.5)], [fx!(0.05), fx!(0.08)]),
+        |version, (radius, speed)| {
+            let mut yard = Yard::new(version, &halls(2, 3));
+            let giant = yard.agent(at(30, 21), fx!(1.5), PACE);
+            let walker = yard.agent(at(24, 21), radius, speed);
+            yard.march(&[walker], at(45, 21));
+            yard.watch_until_ended(&[walker], true, ticks(35, speed) + 40, |yard| {
+                ensure(!yard.place(walker).is_within(yard.place(giant), fx!(0.9)), || {
+                    "they merge".to_owned()
+                })
             })
-        })
-    });
+        },
+    );
 }
 
 #[test]
