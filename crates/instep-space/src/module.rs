@@ -1,16 +1,22 @@
 //! The module: a map, and what stands and moves on it.
 
+use std::ops::RangeInclusive;
+
 use instep_core::{
     Builder, Error, Form, Id, Module, Phase, RulesVersion, Scene, Setup, Tone, View,
 };
 
 use crate::crowd::index_crowd;
+use crate::firm::note_standing;
 use crate::ground::update_ground;
 use crate::pathfinding::BakedMap;
 use crate::separation::{Pushes, solve_pushes};
+use crate::sight::BakedSight;
 use crate::steering::steer;
 use crate::target_acquisition::acquire_targets;
-use crate::{Body, Crowd, Footprint, Ground, Lookout, Mover, Terrain};
+use crate::{Body, Crowd, Footprint, Ground, Lookout, Mover, Terrain, v1};
+
+const NEWEST_VERSION: RulesVersion = RulesVersion::new(2);
 
 /// The module that gives a game a map, spatial queries and movement.
 ///
@@ -33,32 +39,55 @@ impl Module for Space {
         "space"
     }
 
-    fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
+    fn versions(&self) -> RangeInclusive<RulesVersion> {
+        RulesVersion::FIRST..=NEWEST_VERSION
+    }
+
+    fn build(
+        &self,
+        builder: &mut Builder,
+        version: RulesVersion,
+        setup: &Setup,
+    ) -> Result<(), Error> {
+        // Bodies and movers gain their fields with the core's version.
+        if !setup.reaches("instep", version) {
+            return Err(Error::Incompatible(format!(
+                "rules version {version} of `space` needs version {version} of `instep`, and the match has an earlier one"
+            )));
+        }
         let terrain = Terrain::parse(&setup.text(&self.map)?)?;
-        builder.asset(BakedMap::new(&terrain)).asset(terrain).scene(paint);
+        let terrain =
+            if version == RulesVersion::FIRST { v1::wall_in_water(&terrain) } else { terrain };
+        let mut baked = BakedMap::new(&terrain);
+        baked.refines = version > RulesVersion::FIRST;
+        builder.asset(baked).asset(BakedSight::new(&terrain)).asset(terrain).scene(paint);
         builder
             .component::<Body>()
             .component::<Mover>()
             .component::<Lookout>()
             .component::<Footprint>();
+        if version == RulesVersion::FIRST {
+            v1::add_systems(builder);
+            return Ok(());
+        }
         builder
             .derived::<Ground, _>(Phase::Sense, update_ground)
             .derived::<Crowd, _>(Phase::Sense, index_crowd);
         builder.system(Phase::Sense, acquire_targets);
         builder.derived::<Pushes, _>(Phase::Move, solve_pushes).system(Phase::Move, steer);
+        builder.system(Phase::Move, note_standing);
         Ok(())
     }
 }
 
 fn paint(view: &View, scene: &mut Scene) {
     let terrain = view.asset::<Terrain>();
-    scene.grid(
-        terrain.width().into(),
-        terrain
-            .cells()
-            .map(|cell| if terrain.is_open(cell) { Tone::Ground } else { Tone::Obstacle })
-            .collect(),
-    );
+    let tone = |cell| match (terrain.is_open(cell), terrain.is_water(cell)) {
+        (true, _) => Tone::Ground,
+        (_, true) => Tone::Water,
+        _ => Tone::Obstacle,
+    };
+    scene.grid(terrain.width().into(), terrain.cells().map(tone).collect());
     for (id, footprint) in view.iter::<(Id, &Footprint)>() {
         footprint.blocked().for_each(|cell| {
             scene.figure(

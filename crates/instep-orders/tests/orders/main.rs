@@ -2,6 +2,8 @@
 
 mod chases;
 mod crowds;
+mod fights;
 mod game;
 mod marches;
+mod movement;
 mod outside_ticks;

@@ -5,7 +5,6 @@
 //! tile that is the same work however far or winding the way is.
 
 use super::cost_table::FAR;
-use super::flow_field::STRAIGHT;
 use super::layout::TileId;
 use super::portals::Rim;
 use super::region::lower;
@@ -13,7 +12,7 @@ use super::sector::SectorId;
 use super::tile::Map;
 use super::tile_costs::{Exits, TileCosts};
 use crate::Cell;
-use crate::cell::STEPS;
+use crate::cell::{STEPS, STRAIGHT};
 
 /// What is known of one tile.
 struct Visit {

@@ -52,6 +52,8 @@ pub(crate) struct BakedMap {
     pub(crate) clearance: Clearance,
     pub(super) tiles: Tiles,
     pub(super) model: CostModel,
+    /// Whether short routes are exact. Under version 1 they are not.
+    pub(crate) refines: bool,
 }
 
 impl BakedMap {
@@ -63,7 +65,12 @@ impl BakedMap {
                 Map { clearance: &clearance, tiles: &tiles, size }.region(id);
             }
         }
-        BakedMap { model: CostModel::new(&clearance, tiles.sectors), clearance, tiles }
+        BakedMap {
+            model: CostModel::new(&clearance, tiles.sectors),
+            clearance,
+            tiles,
+            refines: true,
+        }
     }
 }
 
