@@ -56,6 +56,9 @@ def promises(page: str) -> set[str]:
 def api(source: Path) -> Api:
     target = ROOT / "target/api"
     shutil.rmtree(target / "doc", ignore_errors=True)
+    # Cargo would take one revision's crates for the other's, as they have the same names.
+    clean = ["cargo", "clean", "--quiet", "--workspace", "--target-dir", str(target)]
+    subprocess.run(clean, cwd=source, check=True)
     command = ["cargo", "doc", "--quiet", "--package", "instep", "--all-features"]
     subprocess.run(
         [*command, "--no-deps", "--target-dir", target], cwd=source, check=True
