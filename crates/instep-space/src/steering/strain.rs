@@ -15,9 +15,11 @@ use crate::{Body, Mover};
 
 /// A walker insists after being held up for this many ticks.
 const PATIENCE: i32 = 16;
-/// A body that makes way is pushed as easily as one of this radius, in 1/128 m. Two of the largest
-/// would shudder if it were less.
-const YIELDING_RADIUS: i32 = 72;
+/// A large body that makes way is pushed as easily as one of this radius, in 1/128 m. If it were more,
+/// a walker would overtake the largest.
+const YIELDING_RADIUS: i32 = 56;
+/// Bodies above this radius count as large.
+const LARGE_RADIUS: i32 = 64;
 /// What a body at rest gains in strain when it turns back, and loses in a tick in which it moves on,
 /// or is left alone.
 const TURNING: i32 = 8;
@@ -59,7 +61,9 @@ impl Block {
             let makes_way = (self.speed[place] < 0) & (press & 0xFFFF != 0);
             self.shove[place] &= feels;
             self.press[place] = press & feels;
-            self.radius[place] = self.radius[place].min(select(makes_way, YIELDING_RADIUS, 0xFF));
+            let radius = self.radius[place];
+            self.radius[place] =
+                select(makes_way & (radius > LARGE_RADIUS), YIELDING_RADIUS, radius.min(0xFF));
             self.strain[place] = select(makes_way, 0, loaded & 0xFF);
             self.drift[place] = loaded >> 8 & 0xFF;
         }

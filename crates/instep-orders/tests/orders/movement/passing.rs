@@ -183,9 +183,9 @@ fn idle_agents_of_any_size_make_way() {
 }
 
 #[test]
-fn a_slow_walker_moves_a_giant_that_is_right_in_its_way() {
+fn a_giant_right_in_the_way_is_moved_and_not_walked_through() {
     sweep(
-        pairs([fx!(0.3), fx!(0.4), fx!(0.5)], [fx!(0.05), fx!(0.08)]),
+        pairs([fx!(0.3), fx!(0.4), fx!(0.5)], [fx!(0.05), fx!(0.08), PACE]),
         |version, (radius, speed)| {
             let mut yard = Yard::new(version, &halls(2, 3));
             let giant = yard.agent(at(30, 21), fx!(1.5), PACE);
