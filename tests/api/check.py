@@ -26,8 +26,10 @@ def text(markup: str) -> str:
 
 
 def signature(markup: str) -> str:
-    """Without what a caller cannot depend on: the names of parameters, and layout."""
+    """Without what a caller cannot depend on: parameters' names, constants' values, layout."""
     plain = re.sub(r",(?=\)|$)", "", text(markup))
+    if plain.startswith("pub const ") and "fn " not in plain:
+        return plain.split("=")[0]
     return re.sub(r"(?<=[(,])(mut )?\w+:(?!:)", "", plain) if "fn " in plain else plain
 
 
@@ -38,15 +40,15 @@ def promises(page: str) -> set[str]:
         page = re.sub(pattern, "", page, flags=re.S)
     members = re.findall(r'class="code-header">(.*?)</h[34]>', page, re.S)
     fields = re.findall(r'class="structfield[^"]*">.*?<code>(.*?)</code>', page, re.S)
-    found = {signature(member) for member in members + fields}
+    # A conversion from a type that has no link is from a private type.
+    private = r"(From</a>&lt;|>from</a>\(\w+: )[A-Z]\w+(&gt;|\))"
+    found = {signature(one) for one in members + fields if not re.search(private, one)}
     # A type that becomes `Send`, say, breaks nothing, and `Freeze` is not stable.
     found = {one for one in found if not re.match(r"impl.*?(!\w+|Freeze) for ", one)}
 
     declared = re.search(r'item-decl"><code>(.*?)</code></pre>', page, re.S)
     declaration = re.sub(r"<summary.*?</summary>", "", declared[1] if declared else "")
     plain = signature(re.sub(r"(?s)// Provided.*", "", declaration))
-    if re.match(r"pub (const|static) \w+:", plain):
-        return found | {plain.split("=")[0]}
     if "non_exhaustive]pub" in plain or "private fields" in plain:
         return found | {re.split(r"[{(]", plain.replace("#[non_exhaustive]", ""))[0]}
     # Here an added field, variant or required method is a break too.
