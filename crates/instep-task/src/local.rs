@@ -82,7 +82,7 @@ impl<L> DerefMut for Local<L> {
 }
 
 /// The [`Users`] of a local part of any type.
-trait AnyUsers: Any {
+trait AnyUsers: Any + Send + Sync {
     fn add_watcher(self: Box<Self>, builder: &mut Builder);
 }
 
