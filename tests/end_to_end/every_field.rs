@@ -20,7 +20,7 @@ struct Battle {
 
 static BATTLE: LazyLock<Battle> = LazyLock::new(|| {
     let folder = Folder::new();
-    folder.json("run --agents 900 --ticks 420 --save battle");
+    folder.json("run --agents 1200 --ticks 420 --save battle");
     let snapshot = Snapshot::from_bytes(&folder.read("battle")).unwrap();
     let mut fields = BTreeMap::<String, Vec<_>>::new();
     let components = snapshot
