@@ -1,5 +1,7 @@
 //! The examples in the engine's rustdoc. They name the facade, so their own crates cannot run them.
 
+#[doc = include_str!("../../crates/instep-core/doc/chunk.md")]
+struct Chunk;
 #[doc = include_str!("../../crates/instep-core/doc/game.md")]
 struct Game;
 #[doc = include_str!("../../crates/instep-core/doc/module.md")]
@@ -14,6 +16,8 @@ struct Setup;
 struct Sim;
 #[doc = include_str!("../../crates/instep-core/doc/snapshot.md")]
 struct Snapshot;
+#[doc = include_str!("../../crates/instep-core/doc/table.md")]
+struct Table;
 #[doc = include_str!("../../crates/instep-space/doc/space.md")]
 struct Space;
 #[doc = include_str!("../../crates/instep-task/doc/template.md")]
