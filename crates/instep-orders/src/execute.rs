@@ -18,16 +18,16 @@ use crate::{ChaseAttack, Errand, MoveTo, Strike, Weapon};
 /// Those who need attention are listed among this many rows, which are then still in the cache.
 const BLOCK: usize = 256;
 
-struct Agent<'a> {
-    id: Id,
-    orders: &'a Orders,
-    errand: &'a mut Errand,
-    body: &'a Body,
-    mover: &'a mut Mover,
-    weapon: Option<&'a mut Weapon>,
+pub(crate) struct Agent<'a> {
+    pub(crate) id: Id,
+    pub(crate) orders: &'a Orders,
+    pub(crate) errand: &'a mut Errand,
+    pub(crate) body: &'a Body,
+    pub(crate) mover: &'a mut Mover,
+    pub(crate) weapon: Option<&'a mut Weapon>,
 }
 
-type Columns = (
+pub(crate) type Columns = (
     &'static Orders,
     &'static mut Errand,
     &'static Body,
@@ -37,15 +37,15 @@ type Columns = (
 
 #[instep_core::params]
 pub(crate) struct TaskData<'a> {
-    marches: Query<'a, &'static MoveTo>,
-    chases: Query<'a, &'static ChaseAttack>,
-    targets: Targets<'a>,
-    ground: Derived<'a, Ground>,
-    now: Now,
-    meter: Meter,
+    pub(crate) marches: Query<'a, &'static MoveTo>,
+    pub(crate) chases: Query<'a, &'static ChaseAttack>,
+    pub(crate) targets: Targets<'a>,
+    pub(crate) ground: Derived<'a, Ground>,
+    pub(crate) now: Now,
+    pub(crate) meter: Meter,
 }
 
-type Outboxes = (Outbox<Strike>, Outbox<Report>);
+pub(crate) type Outboxes = (Outbox<Strike>, Outbox<Report>);
 
 impl Agent<'_> {
     /// `target` is its target, if that was looked up ahead.
@@ -96,13 +96,13 @@ impl Agent<'_> {
         }
     }
 
-    fn report(&mut self, update: Update, (_, reports): &mut Outboxes) {
+    pub(crate) fn report(&mut self, update: Update, (_, reports): &mut Outboxes) {
         if let Some(task) = self.errand.task {
             reports.send(Report { task, update });
         }
     }
 
-    fn finish(&mut self) {
+    pub(crate) fn finish(&mut self) {
         self.errand.clear(self.orders.duty());
         self.mover.stop();
         self.weapon.iter_mut().for_each(|weapon| weapon.cancel_windup());
@@ -140,7 +140,7 @@ impl Agent<'_> {
         }
     }
 
-    fn leave_march(&mut self, update: Update, out: &mut Outboxes) {
+    pub(crate) fn leave_march(&mut self, update: Update, out: &mut Outboxes) {
         self.report(update, out);
         self.finish();
     }
@@ -243,10 +243,20 @@ pub(crate) fn stop_unordered(
 }
 
 pub(crate) fn run_errands(
-    mut agents: Query<'_, Columns>,
+    agents: Query<'_, Columns>,
     data: TaskData<'_>,
-    mut strikes: Emit<'_, Strike>,
-    mut reports: Emit<'_, Report>,
+    mail: (Emit<'_, Strike>, Emit<'_, Report>),
+) {
+    for_each_due(agents, &data, mail, |agent, target, out| agent.update(target, &data, out));
+}
+
+/// Calls `update` for each agent that has a new duty or has woken, with its target if it has one.
+#[inline(always)]
+pub(crate) fn for_each_due(
+    mut agents: Query<'_, Columns>,
+    data: &TaskData<'_>,
+    (mut strikes, mut reports): (Emit<'_, Strike>, Emit<'_, Report>),
+    update: impl Fn(Agent<'_>, Option<Target<'_>>, &mut Outboxes) + Sync,
 ) {
     let now = *data.now;
     agents.for_each_chunk_emitting((&mut strikes, &mut reports), |chunk, mail| {
@@ -284,7 +294,7 @@ pub(crate) fn run_errands(
                     mover: &mut movers[row],
                     weapon: weapons.as_mut().map(|weapons| &mut weapons[row]),
                 };
-                agent.update(target, &data, mail.of(ids[row]));
+                update(agent, target, mail.of(ids[row]));
             }
         }
     });

@@ -12,10 +12,10 @@ use instep_space::{Body, Cell, Ground, Site, Terrain};
 use instep_task::{Progress, Reason, Task, TaskKind};
 
 /// How many new goals get their routes in one tick. Further orders wait their turn.
-pub(crate) const MAX_NEW_GOALS: usize = 28;
+const MAX_NEW_GOALS: usize = 28;
 
 /// The most ticks that an order waits for its turn.
-pub(crate) const MAX_ROUTE_WAIT: u32 = 38;
+const MAX_ROUTE_WAIT: u32 = 38;
 
 /// How much wider than its members' own discs the ground is that a group settles on.
 const LOOSENESS: Fx = fx!(1.2);
@@ -88,14 +88,13 @@ pub(crate) fn site_for(bodies: &[Body], goal: Cell, ground: &Ground) -> Option<S
     Some(ground.site(goal, smallest, radius * radius * fx!(3.1416)))
 }
 
-/// Gives waiting orders their turn, oldest first. It goes by state alone: whether a route happens
-/// to be cached must not show.
-pub(crate) fn start_moves(
+/// Calls `start` for the waiting orders whose turn has come, oldest first, and ends those that it
+/// refuses. It goes by state alone: whether a route happens to be cached must not show.
+pub(crate) fn take_turns(
     mut orders: Query<'_, (Id, &Task, &mut MoveTo)>,
-    (ground, terrain): (Derived<'_, Ground>, Asset<'_, Terrain>),
-    bodies: Query<'_, &Body>,
     mut progress: Progress<'_>,
     now: Now,
+    start: impl Fn(&Task, &mut MoveTo) -> Result<(), Reason>,
 ) {
     let (under_way, mut waiting): (Vec<_>, Vec<_>) =
         orders.iter_mut().partition(|(_, _, order)| order.is_under_way);
@@ -123,10 +122,24 @@ pub(crate) fn start_moves(
             continue;
         }
         goals.insert(Cell::of(order.goal));
+        match start(task, order) {
+            Ok(()) => order.is_under_way = true,
+            Err(reason) => progress.end(id, reason),
+        }
+    }
+}
+
+pub(crate) fn start_moves(
+    orders: Query<'_, (Id, &Task, &mut MoveTo)>,
+    (ground, terrain): (Derived<'_, Ground>, Asset<'_, Terrain>),
+    bodies: Query<'_, &Body>,
+    progress: Progress<'_>,
+    now: Now,
+) {
+    take_turns(orders, progress, now, |task, order| {
         let cell = Cell::of(order.goal);
         if !terrain.contains(cell) {
-            progress.end(id, Reason::Unreachable);
-            continue;
+            return Err(Reason::Unreachable);
         }
         // Near a wall, a body can be sure of reaching only the centre of a cell.
         if (1..=2).contains(&ground.clearance(cell)) {
@@ -134,7 +147,7 @@ pub(crate) fn start_moves(
         }
         let members: Vec<Body> =
             task.given().iter().filter_map(|&agent| bodies.get(agent)).copied().collect();
-        (order.radius, order.is_under_way) = (disc_radius(&members), true);
+        order.radius = disc_radius(&members);
         if members.len() > 1 && !ground.is_clear_around(order.goal, order.radius) {
             let open = ground.nearest_open(order.goal, MAX_GOAL_SHIFT);
             let depth = open
@@ -142,5 +155,6 @@ pub(crate) fn start_moves(
                 .map_or(0, |site| site.depth);
             order.radius = order.radius.max(Fx::from_int(depth));
         }
-    }
+        Ok(())
+    });
 }

@@ -72,7 +72,7 @@ fn lay_out(members: &[Body], goal: Cell, entry: Cell, ground: &Ground) -> Vec<Ce
     places
 }
 
-/// The next of the places in the disc of a group of `count`.
+/// The next of the places in the disc of a group of `count`, measured from the goal.
 pub(crate) fn next_in_disc(order: &mut MoveTo, count: usize, body: &Body) -> Vec2 {
     if order.heading == Vec2::ZERO {
         order.heading = (order.goal - body.at()).with_length(Fx::ONE);
@@ -86,7 +86,5 @@ pub(crate) fn next_in_disc(order: &mut MoveTo, count: usize, body: &Body) -> Vec
     let ahead = share * (fx!(0.785) + fx!(0.215) * share * share * share * share);
     let aside = ((GOLDEN_RATIO * number as i32 + Fx::HALF) % Fx::ONE * 2 - Fx::ONE)
         * (Fx::ONE - ahead * ahead).max(Fx::ZERO).sqrt();
-    let offset = (order.heading * ahead + Vec2::new(-order.heading.y, order.heading.x) * aside)
-        * order.radius;
-    order.goal + offset
+    (order.heading * ahead + Vec2::new(-order.heading.y, order.heading.x) * aside) * order.radius
 }

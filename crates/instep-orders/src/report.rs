@@ -33,12 +33,12 @@ pub(crate) struct Incomplete<'a> {
     errandless: Query<'a, (Id, &'static Orders), Without<Errand>>,
     bodiless: Query<'a, (Id, &'static Orders), Without<Body>>,
     moverless: Query<'a, (Id, &'static Orders), Without<Mover>>,
-    pub(crate) chases: Query<'a, &'static ChaseAttack>,
+    chases: Query<'a, &'static ChaseAttack>,
 }
 
 impl Incomplete<'_> {
     /// The duty of each that has one, and its `Id`.
-    pub(crate) fn duties(&self) -> BTreeSet<(Id, Id)> {
+    fn duties(&self) -> BTreeSet<(Id, Id)> {
         let all = self.errandless.iter().chain(self.bodiless.iter()).chain(self.moverless.iter());
         all.filter_map(|(agent, orders)| Some((orders.duty().task()?, agent))).collect()
     }
@@ -60,7 +60,7 @@ fn give_place(
     let place = if task.given().len() == 1 {
         goal
     } else if goal == order.goal && ground.is_clear_around(goal, order.radius) {
-        next_in_disc(order, task.given().len(), &body)
+        goal + next_in_disc(order, task.given().len(), &body)
     } else {
         // Each side of a blocked goal has places for those who come from there.
         let member = |&member: &Id| {
@@ -81,20 +81,34 @@ pub(crate) fn report_errands(
     mut agents: Query<'_, (&Body, &mut Mover, &mut Errand)>,
     incomplete: Incomplete<'_>,
     (ground, mut places): (Derived<'_, Ground>, SingleMut<'_, Places>),
+    progress: Progress<'_>,
+) {
+    places.retain(|task| marches.get_mut(task).is_some());
+    pass_on(reports, marches, incomplete, progress, |agent, task, march| {
+        give_place(agent, task, march, &mut agents, (&mut places, &ground))
+    });
+}
+
+/// Tells each task what happened to its agents. `near` is given each agent that has come near to
+/// its goal, and that march.
+pub(crate) fn pass_on(
+    reports: Effects<'_, Report>,
+    mut marches: Query<'_, (&Task, &mut MoveTo)>,
+    incomplete: Incomplete<'_>,
     mut progress: Progress<'_>,
+    mut near: impl FnMut(Id, Id, (&Task, &mut MoveTo)),
 ) {
     // For each march: how many have left it in this tick, and whether the last to leave would
     // leave it done.
     let mut leavers = BTreeMap::<Id, (u32, bool)>::new();
     let mut arrivals = Vec::new();
-    places.retain(|task| marches.get_mut(task).is_some());
     for (agent, &Report { task, update }) in
         reports.iter().filter_map(|sent| Some((sent.sender()?, &**sent)))
     {
         match update {
             Update::Near => {
                 if let Some(march) = marches.get_mut(task) {
-                    give_place(agent, task, march, &mut agents, (&mut places, &ground));
+                    near(agent, task, march);
                 }
             }
             Update::Arrived => {

@@ -1,62 +1,30 @@
 //! Updates each agent that is on a MoveTo or a ChaseAttack, under version 1.
-//!
-//! Most agents need nothing in most ticks, so each sleeps until it next may.
 
-use instep_core::{Derived, Emit, Fx, Id, Meter, Now, Outbox, Query, Stagger, Tick, fx, prefetch};
-use instep_space::{Body, Cell, Ground, Mover};
-use instep_task::{Duty, Orders};
+use instep_core::{Emit, Fx, Query, Tick};
+use instep_space::{Cell, Mover};
+use instep_task::Duty;
 
 use super::move_to::{approach, has_settled};
-use crate::errand::{Activity, MAX_SLEEP};
+use crate::errand::Activity;
+use crate::execute::{Agent, Columns, Outboxes, TaskData, for_each_due};
 use crate::pursuit::PursuitStep;
 use crate::report::{Report, Update};
-use crate::target::{Target, Targets, locate};
-use crate::{ChaseAttack, Errand, MoveTo, Strike, Weapon};
-
-/// Those who need attention are listed among this many rows, which are then still in the cache.
-const BLOCK: usize = 256;
-/// A marcher that may get there before its next turn is looked at this often.
-const ARRIVAL_PERIOD: u32 = 2;
-/// How far a crowd may carry a marcher between two turns.
-const CARRIED: Fx = fx!(1);
-
-struct Agent<'a> {
-    id: Id,
-    orders: &'a Orders,
-    errand: &'a mut Errand,
-    body: &'a Body,
-    mover: &'a mut Mover,
-    weapon: Option<&'a mut Weapon>,
-}
-
-type Columns = (
-    &'static Orders,
-    &'static mut Errand,
-    &'static Body,
-    &'static mut Mover,
-    Option<&'static mut Weapon>,
-);
-
-#[instep_core::params]
-pub(crate) struct TaskData<'a> {
-    marches: Query<'a, &'static MoveTo>,
-    chases: Query<'a, &'static ChaseAttack>,
-    targets: Targets<'a>,
-    ground: Derived<'a, Ground>,
-    now: Now,
-    meter: Meter,
-}
-
-type Outboxes = (Outbox<Strike>, Outbox<Report>);
+use crate::target::{Target, locate};
+use crate::{ChaseAttack, Errand, Strike, Weapon};
 
 impl Agent<'_> {
     /// `target` is its target, if that was looked up ahead.
     #[inline(never)]
-    fn update(mut self, mut target: Option<Target<'_>>, data: &TaskData<'_>, out: &mut Outboxes) {
+    fn first_update(
+        mut self,
+        mut target: Option<Target<'_>>,
+        data: &TaskData<'_>,
+        out: &mut Outboxes,
+    ) {
         let (duty, now) = (self.orders.duty(), *data.now);
         let is_new = !self.errand.is_for(duty);
         if is_new {
-            self.begin(duty, data);
+            self.first_begin(duty, data);
             target = None;
         }
         let is_engaging = self.errand.doing == Activity::Engage;
@@ -65,17 +33,19 @@ impl Agent<'_> {
             self.weapon.iter_mut().for_each(|weapon| weapon.cancel_windup());
         }
         if self.errand.is_marching() {
-            self.march(now, out);
+            self.first_march(now, out);
         } else if self.errand.doing == Activity::Pursue
             && (is_new || is_engaging || !is_waiting(self.mover, self.weapon.as_deref(), now))
         {
-            self.pursue(target, data, out);
+            self.first_pursue(target, data, out);
         }
         let ticks = match self.errand.doing {
             Activity::Nothing => return,
             // By the next tick its mover knows whether there is a route.
             Activity::March if is_new => 1,
-            Activity::March | Activity::Settle => self.marchers_sleep(now),
+            Activity::March | Activity::Settle => {
+                self.errand.marchers_sleep(self.id, self.body, self.mover, now)
+            }
             Activity::Pursue | Activity::Engage => self.errand.first_pursuers_sleep(
                 self.id,
                 self.body,
@@ -87,19 +57,7 @@ impl Agent<'_> {
         self.errand.sleep(now, ticks);
     }
 
-    fn marchers_sleep(&self, now: Tick) -> u32 {
-        let near = match self.errand.doing {
-            Activity::March => Fx::from_int(self.errand.approach.into()),
-            _ => self.body.radius() * 2,
-        };
-        let is_near = self
-            .mover
-            .is_goal_near(self.body, near + CARRIED + self.mover.speed * MAX_SLEEP as i32);
-        Stagger::of_batch(self.id)
-            .ticks_until_due(now, if is_near { ARRIVAL_PERIOD } else { MAX_SLEEP })
-    }
-
-    fn march(&mut self, now: Tick, out: &mut Outboxes) {
+    fn first_march(&mut self, now: Tick, out: &mut Outboxes) {
         let is_near =
             |goal| self.body.at().is_within(goal, Fx::from_int(self.errand.approach.into()));
         match (self.errand.doing, self.mover.goal()) {
@@ -121,19 +79,7 @@ impl Agent<'_> {
         }
     }
 
-    fn report(&mut self, update: Update, (_, reports): &mut Outboxes) {
-        if let Some(task) = self.errand.task {
-            reports.send(Report { task, update });
-        }
-    }
-
-    fn finish(&mut self) {
-        *self.errand = Errand::idle(self.orders.duty());
-        self.mover.stop();
-        self.weapon.iter_mut().for_each(|weapon| weapon.cancel_windup());
-    }
-
-    fn begin(&mut self, duty: Duty, data: &TaskData<'_>) {
+    fn first_begin(&mut self, duty: Duty, data: &TaskData<'_>) {
         let mover = *self.mover;
         self.finish();
         match duty.task() {
@@ -161,12 +107,7 @@ impl Agent<'_> {
         }
     }
 
-    fn leave_march(&mut self, update: Update, out: &mut Outboxes) {
-        self.report(update, out);
-        self.finish();
-    }
-
-    fn pursue(&mut self, found: Option<Target<'_>>, data: &TaskData<'_>, out: &mut Outboxes) {
+    fn first_pursue(&mut self, found: Option<Target<'_>>, data: &TaskData<'_>, out: &mut Outboxes) {
         let Some(target) = self.errand.target else { return self.finish() };
         let task = self.errand.task.filter(|_| self.errand.is_at_unit);
         let chase = task.and_then(|task| data.chases.get(task));
@@ -210,50 +151,9 @@ fn is_waiting(mover: &Mover, weapon: Option<&Weapon>, now: Tick) -> bool {
 }
 
 pub(crate) fn run_errands(
-    mut agents: Query<'_, Columns>,
+    agents: Query<'_, Columns>,
     data: TaskData<'_>,
-    mut strikes: Emit<'_, Strike>,
-    mut reports: Emit<'_, Report>,
+    mail: (Emit<'_, Strike>, Emit<'_, Report>),
 ) {
-    let now = *data.now;
-    agents.for_each_chunk_emitting((&mut strikes, &mut reports), |chunk, mail| {
-        let (ids, (orders, errands, bodies, movers, mut weapons)) = chunk.into_columns();
-        let (mut due, mut targets) = ([0; BLOCK], Vec::with_capacity(BLOCK));
-        for start in (0..ids.len()).step_by(BLOCK) {
-            // Written always and kept sometimes, since who is due is as good as random.
-            let (mut count, rows) = (0, orders[start..].iter().zip(&errands[start..]));
-            for (row, (order, errand)) in (start..start + BLOCK).zip(rows) {
-                prefetch(orders, row + BLOCK / 2);
-                prefetch(errands, row + BLOCK / 2);
-                due[count % BLOCK] = row;
-                count += usize::from(!errand.is_for(order.duty()) | errand.is_awake(now));
-            }
-            // Each step is taken for all before the next, so that the waits for memory overlap.
-            for &row in &due[..count] {
-                prefetch(ids, row);
-                prefetch(bodies, row);
-                prefetch(movers, row);
-                weapons.iter().for_each(|weapons| prefetch(weapons, row));
-            }
-            targets.clear();
-            targets.extend(due[..count].iter().map(|&row| {
-                let weapon = weapons.as_ref().map(|weapons| &weapons[row]);
-                let id = errands[row].target.filter(|_| !is_waiting(&movers[row], weapon, now));
-                let target = data.targets.get(id?)?;
-                target.0.inspect(|body| prefetch(std::slice::from_ref(*body), 0));
-                Some(target)
-            }));
-            for (&target, &row) in targets.iter().zip(&due) {
-                let agent = Agent {
-                    id: ids[row],
-                    orders: &orders[row],
-                    errand: &mut errands[row],
-                    body: &bodies[row],
-                    mover: &mut movers[row],
-                    weapon: weapons.as_mut().map(|weapons| &mut weapons[row]),
-                };
-                agent.update(target, &data, mail.of(ids[row]));
-            }
-        }
-    });
+    for_each_due(agents, &data, mail, |agent, target, out| agent.first_update(target, &data, out));
 }
