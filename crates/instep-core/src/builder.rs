@@ -154,6 +154,14 @@ impl Builder {
         self
     }
 
+    /// Lets systems name a component of a module that this match lacks. It is not in the schema, and
+    /// an entity that is given one is a fault.
+    #[doc(hidden)]
+    pub fn dormant_component<C: Component>(&mut self) -> &mut Builder {
+        self.learn::<C>(Source::Component);
+        self
+    }
+
     /// Requires every entity that has `C` to have all that the query row `D` fetches, but for its
     /// `Option`s. Use it where a system would otherwise skip such an entity in silence.
     ///

@@ -20,6 +20,10 @@ pub enum Tone {
     Hint,
     /// Terrain that stops walking, but not sight.
     Water,
+    /// Ground that is quicker to cross than open ground.
+    Road,
+    /// Ground that is slower to cross than open ground.
+    Mud,
 }
 
 /// Square cells of side 1, from the origin, row by row.

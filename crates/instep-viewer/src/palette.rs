@@ -25,6 +25,8 @@ impl Colour {
             }
             Tone::Obstacle => 0x434e60,
             Tone::Water => 0x173a5e,
+            Tone::Road => 0x4d4a40,
+            Tone::Mud => 0x33231a,
             Tone::Hint => 0xffffff,
             _ => 0x1a2029,
         })
