@@ -24,6 +24,10 @@ pub enum Tone {
     Road,
     /// Ground that is slower to cross than open ground.
     Mud,
+    /// Ground that has been seen, and is not seen now.
+    Fog,
+    /// Ground that has never been seen.
+    Unexplored,
 }
 
 /// Square cells of side 1, from the origin, row by row.

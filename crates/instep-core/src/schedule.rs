@@ -188,7 +188,7 @@ impl Schedule {
                 let mistake = if is_known(used) {
                     self.misuse(used, stage, place)
                 } else {
-                    Some(unknown(used))
+                    (!used.is_optional).then(|| unknown(used))
                 };
                 found.extend(mistake.filter(|mistake| !found.contains(mistake)));
             }

@@ -27,6 +27,8 @@ impl Colour {
             Tone::Water => 0x173a5e,
             Tone::Road => 0x4d4a40,
             Tone::Mud => 0x33231a,
+            Tone::Fog => 0x0f1318,
+            Tone::Unexplored => 0x030405,
             Tone::Hint => 0xffffff,
             _ => 0x1a2029,
         })

@@ -24,11 +24,14 @@ pub(crate) struct Use {
     pub(crate) type_id: TypeId,
     type_name: &'static str,
     pub(crate) writes: bool,
+    /// Whether the system can run in a game that has not registered the type.
+    pub(crate) is_optional: bool,
 }
 
 impl Use {
     fn of<T: 'static>(source: Source, writes: bool) -> Use {
-        Use { source, type_id: TypeId::of::<T>(), type_name: type_name::<T>(), writes }
+        let (type_id, type_name) = (TypeId::of::<T>(), type_name::<T>());
+        Use { source, type_id, type_name, writes, is_optional: false }
     }
 
     pub(crate) fn name(&self) -> String {
@@ -96,6 +99,10 @@ pub struct Access {
 impl Access {
     pub(crate) fn read<T: 'static>(&mut self, source: Source) {
         self.others.push(Use::of::<T>(source, false));
+    }
+
+    pub(crate) fn read_if_registered<T: 'static>(&mut self, source: Source) {
+        self.others.push(Use { is_optional: true, ..Use::of::<T>(source, false) });
     }
 
     pub(crate) fn write<T: 'static>(&mut self, source: Source) {

@@ -63,6 +63,7 @@ references! {
     #[doc(alias = "ResMut")]
     SingleMut<T: [Singleton]> mut, write Singleton, ResMut<'static, Slot<T, AsSingleton>>, |raw, _| &mut raw.into_inner().0;
     /// Reads derived data, which is a cache. The system must run after the one that refreshes it.
+    /// An `Option` of it is `None` in a match that has no such data.
     #[doc(alias = "cache")]
     Derived<T: [Send + Sync + 'static]>, read Derived, Res<'static, Slot<T, AsDerived>>, |raw, _| &raw.into_inner().0;
     /// Writes derived data. Only that data's own refresh system can take it.
@@ -70,6 +71,22 @@ references! {
     /// Reads an asset, as a module parsed it.
     Asset<T: [Send + Sync + 'static]>, read Asset, (),
         |(), context| context.assets.get().expect("assets were checked when the game was built");
+}
+
+/// Derived data of an optional module. It is `None` in a match without that module.
+#[diagnostic::do_not_recommend]
+impl<T: Send + Sync + 'static> Param for Option<Derived<'_, T>> {
+    type Raw = Option<Res<'static, Slot<T, AsDerived>>>;
+    type Item<'a> = Option<Derived<'a, T>>;
+
+    fn declare(access: &mut Access) {
+        access.read_if_registered::<T>(Source::Derived);
+    }
+
+    #[inline]
+    fn wrap<'a>(raw: RawParam<'a, Self>, _: &'a Context) -> Option<Derived<'a, T>> {
+        raw.map(|raw| Derived(&raw.into_inner().0))
+    }
 }
 
 /// The tick that is being computed. It dereferences to a [`Tick`].
