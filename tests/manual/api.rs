@@ -8,6 +8,8 @@ struct Game;
 struct Module;
 #[doc = include_str!("../../crates/instep-core/doc/peer.md")]
 struct Peer;
+#[doc = include_str!("../../crates/instep-core/doc/prototypes.md")]
+struct Prototypes;
 #[doc = include_str!("../../crates/instep-core/doc/query.md")]
 struct Query;
 #[doc = include_str!("../../crates/instep-core/doc/setup.md")]

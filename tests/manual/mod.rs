@@ -11,6 +11,8 @@ struct Cli;
 struct Desyncs;
 #[doc = include_str!("../../docs/patching.md")]
 struct Patching;
+#[doc = include_str!("../../docs/prototypes.md")]
+struct Prototypes;
 #[doc = include_str!("../../docs/replays.md")]
 struct Replays;
 #[doc = include_str!("../../docs/server.md")]

@@ -13,7 +13,7 @@ use crate::interpreter::lanes::{LANES, Set, Statuses};
 use crate::interpreter::{Call, Interpreter};
 use crate::nodes::NodeFunctions;
 use crate::tree::{Kind, Node};
-use crate::{Forest, Mind, Status, Traced};
+use crate::{Forest, Mind, Status, Traced, TreeId};
 
 /// How many of the next batch's rows are prefetched before each leaf. A processor can wait for only
 /// a few cache lines at once, so prefetching more would stall it.
@@ -124,10 +124,24 @@ impl<'s, 'w, A: Fetch + 'static, P: Param + 'static> Dispatcher<'s, 'w, A, P> {
         next.for_each(|row| prefetch(row, minds, &agents));
     }
 
-    /// Halts the running leaves of the one agent in these columns.
+    /// Whether an agent's tree is one of this row's.
+    #[inline(always)]
+    pub(crate) fn owns(&self, mind: &Mind) -> bool {
+        self.functions.owns(mind)
+    }
+
+    /// Halts the running leaves of the one agent in these columns, if its tree is of this row.
     #[cold]
     pub(crate) fn halt(&self, agent: Columns<'_, A>, scratch: &mut Scratch) {
-        self.run(agent, (&DENSE_ROWS, 1), scratch, Call::Halt);
+        if self.owns(&agent.minds[0]) {
+            self.run(agent, (&DENSE_ROWS, 1), scratch, Call::Halt);
+        }
+    }
+
+    /// Gives a halted agent the tree that it switches to.
+    pub(crate) fn restart(&self, mind: &mut Mind, tree: TreeId) {
+        *mind = self.forest.mind(tree);
+        self.meter.allocate(mind.encoded_len());
     }
 
     /// Runs agents 64 at a time. Neighbours that share a tree, as most do, are a batch as they
@@ -136,6 +150,9 @@ impl<'s, 'w, A: Fetch + 'static, P: Param + 'static> Dispatcher<'s, 'w, A, P> {
         let (mut scratch, mut buckets, total) = (self.scratch(), Vec::new(), all.ids.len());
         for rows in (0..total).step_by(LANES).map(|start| start..total.min(start + LANES)) {
             if share_a_tree(&all.minds[rows.clone()]) {
+                if !self.owns(&all.minds[rows.start]) {
+                    continue;
+                }
                 self.run(
                     all.window(rows.clone()),
                     (&DENSE_ROWS, rows.len()),
@@ -148,8 +165,10 @@ impl<'s, 'w, A: Fetch + 'static, P: Param + 'static> Dispatcher<'s, 'w, A, P> {
             for row in rows {
                 if let Some(next) = all.minds[row].next {
                     self.halt(all.window(row..row + 1), &mut scratch);
-                    all.minds[row] = self.forest.mind(next);
-                    self.meter.allocate(all.minds[row].encoded_len());
+                    self.restart(&mut all.minds[row], next);
+                }
+                if !self.owns(&all.minds[row]) {
+                    continue;
                 }
                 A::prefetch(&all.agents, row + LANES);
                 let bucket = &mut buckets[usize::from(all.minds[row].tree().0)];

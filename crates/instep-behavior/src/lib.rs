@@ -12,7 +12,7 @@
 //! | Node types | `builtin`, `catalog`, `nodes` |
 //! | From XML to a compiled tree | `rules`, `v1`, `load`, `compile` |
 //! | Tools | `tree_builder`, `outline`, `palette`, `check` |
-//! | Trees in a match | `loaded_trees`, `batching`, `scene`, `module`, `test_harness` |
+//! | Trees in a match | `loaded_trees`, `batching`, `systems`, `form`, `scene`, `module`, `test_harness` |
 
 mod batching;
 mod builtin;
@@ -21,6 +21,7 @@ mod check;
 mod compile;
 mod control;
 mod costs;
+mod form;
 mod interpreter;
 mod leaf;
 mod limits;
@@ -37,6 +38,7 @@ mod rules;
 mod scene;
 mod script;
 mod status;
+mod systems;
 mod test_harness;
 mod trace;
 mod tree;

@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use instep_core::Error;
-use instep_core::engine::suggestion;
+use instep_core::engine::{Needs, suggestion};
 
 use crate::tree::{ScopeId, Tree};
 use crate::{Mind, PortValue, TreeId, Variable};
@@ -16,6 +16,8 @@ pub struct Forest {
     pub(crate) trees: Arc<[Tree]>,
     /// Each tree as it was written, without layout or comments.
     pub(crate) sources: Vec<String>,
+    /// The row of each tree.
+    pub(crate) needs: Vec<Needs>,
     pub(crate) main: Option<TreeId>,
     pub(crate) tick_rate: NonZeroU16,
 }
@@ -23,6 +25,15 @@ pub struct Forest {
 impl Forest {
     pub(crate) fn get(&self, tree: TreeId) -> &Tree {
         &self.trees[usize::from(tree.0)]
+    }
+
+    pub(crate) fn needs(&self, tree: TreeId) -> &Needs {
+        &self.needs[usize::from(tree.0)]
+    }
+
+    /// The variables that a tree's own blackboard has.
+    pub(crate) fn variable_names(&self, tree: TreeId) -> impl Iterator<Item = &str> {
+        self.get(tree).scopes[ScopeId::ROOT.0].names.keys().map(String::as_str)
     }
 
     /// For each tree: the tree of that name in a newer forest, and whether it and all that it calls

@@ -1,6 +1,7 @@
 //! The node types that a game adds.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::Arc;
 
 use instep_core::{Fetch, Param, State};
@@ -10,7 +11,7 @@ use crate::control::Custom;
 use crate::interpreter::ControlFn;
 use crate::leaf::{Action, Condition, LeafFn};
 use crate::node_class::Class;
-use crate::{Catalog, Control, Leaf, Ports, Status};
+use crate::{Catalog, Control, Leaf, Mind, Ports, Status};
 
 /// The code of a game's nodes. It is an asset of the match.
 pub(crate) struct NodeFunctions<A, P> {
@@ -18,11 +19,25 @@ pub(crate) struct NodeFunctions<A, P> {
     pub(crate) controls: Vec<Arc<dyn ControlFn>>,
     /// Whether each tree's result is sent as an event, for the test harness.
     pub(crate) reports_status: bool,
+    /// The trees of the forest that were compiled against these nodes.
+    pub(crate) trees: Range<usize>,
+}
+
+impl<A, P> NodeFunctions<A, P> {
+    #[inline(always)]
+    pub(crate) fn owns(&self, mind: &Mind) -> bool {
+        self.trees.contains(&usize::from(mind.tree().0))
+    }
 }
 
 impl<A, P> Clone for NodeFunctions<A, P> {
     fn clone(&self) -> Self {
-        NodeFunctions { leaves: self.leaves.clone(), controls: self.controls.clone(), ..*self }
+        NodeFunctions {
+            leaves: self.leaves.clone(),
+            controls: self.controls.clone(),
+            trees: self.trees.clone(),
+            ..*self
+        }
     }
 }
 
@@ -39,8 +54,12 @@ pub struct Nodes<A, P> {
 
 impl<A, P> Default for Nodes<A, P> {
     fn default() -> Self {
-        let functions =
-            NodeFunctions { leaves: Vec::new(), controls: Vec::new(), reports_status: false };
+        let functions = NodeFunctions {
+            leaves: Vec::new(),
+            controls: Vec::new(),
+            reports_status: false,
+            trees: 0..0,
+        };
         Nodes { catalog: Catalog::default(), functions }
     }
 }

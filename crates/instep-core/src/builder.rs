@@ -8,6 +8,7 @@ use bevy_ecs::world::World;
 use foldhash::HashMap;
 
 use crate::assets::Assets;
+use crate::prototype::forms::Forms;
 use crate::schedule::{DerivedType, Occasion, When};
 use crate::state::codec::{Codec, Declared as DeclaredCodec};
 use crate::state::row_names::TableNames;
@@ -96,6 +97,7 @@ pub struct Builder {
     pub(crate) dormant: Vec<SingletonType>,
     pub(crate) bundles: Vec<BundleType>,
     pub(crate) requirements: Vec<Requirement>,
+    pub(crate) forms: Forms,
     pub(crate) assets: Assets,
     pub(crate) tables: Vec<TableNames>,
     pub(crate) systems: Vec<(When, Declared)>,
@@ -119,6 +121,7 @@ impl Builder {
             dormant: Vec::new(),
             bundles: vec![BundleType::of::<()>()],
             requirements: Vec::new(),
+            forms: Forms::default(),
             assets: Assets::new(setup),
             tables: Vec::new(),
             systems: Vec::new(),
@@ -138,6 +141,7 @@ impl Builder {
 
     /// Registers a component.
     pub fn component<C: Component + State>(&mut self) -> &mut Builder {
+        self.forms.add_own::<C>(self.versions());
         self.component_with::<C>(DeclaredCodec)
     }
 
@@ -222,8 +226,8 @@ impl Builder {
         self
     }
 
-    /// Speeds up restores, by saying that many entities have these components together. A restore then
-    /// spawns them in one step, which is several times faster. It changes no result.
+    /// Speeds up restores and prototypes, by saying that many entities have these components together.
+    /// They are then spawned in one step, which is several times faster. It changes no result.
     pub fn bundle<B: Bundle>(&mut self) -> &mut Builder {
         self.bundles.push(BundleType::of::<B>());
         self

@@ -12,6 +12,7 @@ pub use crate::state::shape::{Shape, Shaper};
 pub use crate::state::short_fx::ShortFx;
 pub use crate::state::traits::Sink;
 pub use crate::state::writer::{Writer, encoded_len};
+pub use crate::store::needs::Needs;
 use crate::system::access::Access;
 use crate::system::context::Context;
 use crate::system::param::{Param, RawParam};

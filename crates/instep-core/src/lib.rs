@@ -10,7 +10,7 @@
 //! | Errors and what a match starts from | `problem`, `error`, `text`, `fingerprint`, `setup`, `assets`, `options` |
 //! | Values and their bytes | `state`, `clock`, `input`, `outcome`, `schema`, `hash`, `snapshot` |
 //! | Live state | `store`, `system`, `scene`, `view`, `watcher` |
-//! | A game's rules | `schedule`, `builder`, `v1`, `rules` |
+//! | A game's rules | `schedule`, `builder`, `prototype`, `v1`, `rules` |
 //! | Running them | `runner`, `restore`, `upgrade`, `sim`, `peer`, `game`, `any` |
 //! | Seams for the engine's other crates | `engine` |
 
@@ -35,6 +35,7 @@ mod outcome;
 mod peer;
 mod prefetch;
 mod problem;
+mod prototype;
 mod restore;
 mod rules;
 mod runner;
@@ -76,6 +77,10 @@ pub use peer::Peer;
 pub use prefetch::{prefetch, prefetch_all};
 pub(crate) use problem::suggestion;
 pub use problem::{Problem, Problems};
+pub use prototype::{
+    FieldError, MAX_PROTOTYPE_BYTES, MAX_PROTOTYPE_DEPTH, Place, Points, Prototype, PrototypeId,
+    PrototypeKey, PrototypeTable, Prototypes, Reading,
+};
 pub use runner::MAX_HANDLER_CALLS;
 pub use scene::{Branch, Figure, Form, Grid, Panel, Scene, Tone};
 pub use schedule::Phase;
@@ -115,7 +120,7 @@ pub mod __macro {
     pub use crate::state::codec::is_default;
     pub use crate::state::reader::{Malformed, Reader};
     pub use crate::state::shape::{Shape, Shaper, padding};
-    pub use crate::state::traits::Sink;
+    pub use crate::state::traits::{DefaultOf, NoDefault, Sink};
     pub use crate::state::writer::encoded_len;
     pub use crate::system::access::{Access, QueryAccess};
     pub use crate::system::context::Context;

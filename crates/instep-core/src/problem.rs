@@ -37,6 +37,10 @@ impl Problem {
         Problem { origin, source, span, message: abridged(message), help, is_warning: false }
     }
 
+    pub(crate) fn is_same(&self, other: &Problem) -> bool {
+        (&self.span, &self.message, &self.origin) == (&other.span, &other.message, &other.origin)
+    }
+
     /// Adds the fix.
     #[must_use]
     pub fn with_help(self, help: impl Into<String>) -> Problem {
@@ -46,7 +50,7 @@ impl Problem {
     /// Adds, as the fix for the name `found`, the nearest of the `known` names, or else a list.
     #[must_use]
     pub fn suggesting<'a>(self, found: &str, known: impl IntoIterator<Item = &'a str>) -> Problem {
-        Problem { help: suggestion(found, known), ..self }
+        Problem { help: suggestion(found, known).or(self.help), ..self }
     }
 
     /// Makes this a warning: the asset loads all the same.

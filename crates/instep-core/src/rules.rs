@@ -40,6 +40,9 @@ impl Rules {
         let setup = Arc::new(with_all_versions(modules, setup)?);
         let (mut builder, command_version) = register::<C>(game, modules, &setup)?;
         let schema = schema::<C>(game, &mut builder, command_version);
+        if builder.mistakes.is_empty() {
+            builder.load_prototypes()?;
+        }
         let schedule = Schedule::new(builder.systems);
         let is_known = |source, type_id| {
             source == Source::Message || builder.known.contains_key(&(source, type_id))

@@ -83,6 +83,13 @@ impl Text {
     /// # Errors
     /// The first mistake, with its place.
     pub fn toml<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        let mut table = self.toml_table()?;
+        normalize_table(table.get_mut());
+        Ok(T::deserialize(toml::Deserializer::from(table))
+            .map_err(|error| self.toml_problem(&error))?)
+    }
+
+    pub(crate) fn toml_table(&self) -> Result<toml::Spanned<DeTable<'_>>, Error> {
         if self.content.len() > MAX_TOML_BYTES {
             let cause = format!(
                 "this file has {} bytes, and one in TOML may have {MAX_TOML_BYTES}",
@@ -90,10 +97,7 @@ impl Text {
             );
             return Err(self.problem(0..0, cause).into());
         }
-        let mut table = DeTable::parse(&self.content).map_err(|error| self.toml_problem(&error))?;
-        normalize_table(table.get_mut());
-        Ok(T::deserialize(toml::Deserializer::from(table))
-            .map_err(|error| self.toml_problem(&error))?)
+        Ok(DeTable::parse(&self.content).map_err(|error| self.toml_problem(&error))?)
     }
 
     fn toml_problem(&self, error: &toml::de::Error) -> Problem {

@@ -6,12 +6,14 @@ use syn::parse::{Nothing, Parse, ParseStream};
 use syn::{DeriveInput, Error, Ident, LitInt, LitStr, Token};
 
 use crate::encoding;
-use crate::item::read_body;
+use crate::item::{Body, read_body};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
     Part,
     Component,
+    /// One of the engine's own, whose private fields a prototype cannot set.
+    EngineComponent,
     Singleton,
     Command,
     Effect,
@@ -51,7 +53,7 @@ pub(crate) fn declare(
         parameter.bounds.push(syn::parse_quote!(::instep::State));
     }
     let state = encoding::implement(&item, &body);
-    let role = implement_role(role, arguments, &item)?;
+    let role = implement_role(role, arguments, &item, &body)?;
     Ok(quote!(#item #state #role))
 }
 
@@ -59,6 +61,7 @@ fn implement_role(
     role: Role,
     arguments: TokenStream,
     item: &DeriveInput,
+    body: &Body,
 ) -> syn::Result<TokenStream> {
     if role == Role::Part {
         return syn::parse2::<Nothing>(arguments).map(|_| TokenStream::new());
@@ -71,14 +74,21 @@ fn implement_role(
         |since| quote!(const SINCE: ::instep::RulesVersion = ::instep::RulesVersion::new(#since);),
     );
     let marker = match role {
-        Role::Part | Role::Component => quote!(Component),
+        Role::Part | Role::Component | Role::EngineComponent => quote!(Component),
         Role::Singleton => quote!(Singleton),
         Role::Command => quote!(Command),
         Role::Effect => quote!(Effect),
         Role::Event => quote!(Event),
     };
-    let methods = (role == Role::Component).then(|| {
+    let fields = match body {
+        Body::Struct(fields) if role == Role::EngineComponent => &fields[..],
+        _ => &[],
+    };
+    let private = fields.iter().filter(|field| !field.is_public).map(|field| &field.name);
+    let methods = matches!(role, Role::Component | Role::EngineComponent).then(|| {
         quote!(
+            const PRIVATE: &'static [&'static str] = &[#(#private),*];
+
             fn encoded_len(&self) -> u64 {
                 ::instep::__macro::encoded_len(self)
             }

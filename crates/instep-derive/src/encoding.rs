@@ -62,6 +62,12 @@ pub(crate) fn implement(item: &DeriveInput, body: &Body) -> TokenStream {
                 let version = from.version();
                 #decode
             }
+
+            fn default_value() -> ::core::option::Option<Self> {
+                #[allow(unused_imports)]
+                use ::instep::__macro::NoDefault as _;
+                <::instep::__macro::DefaultOf<Self>>::get()
+            }
         }
     }
 }

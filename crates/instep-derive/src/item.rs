@@ -44,6 +44,7 @@ pub(crate) struct Field {
     pub(crate) member: Member,
     pub(crate) name: String,
     pub(crate) ty: Type,
+    pub(crate) is_public: bool,
     pub(crate) since: Option<Since>,
 }
 
@@ -104,7 +105,8 @@ fn read_fields(fields: &mut Fields, owner: &Ident) -> syn::Result<Vec<Field>> {
                 format!("field `{name}` of `{owner}` cannot be state: {advice}"),
             ));
         }
-        Ok(Field { member, name, ty: field.ty.clone(), since: take_since(&mut field.attrs)? })
+        let (ty, is_public) = (field.ty.clone(), matches!(field.vis, syn::Visibility::Public(_)));
+        Ok(Field { member, name, ty, is_public, since: take_since(&mut field.attrs)? })
     };
     fields.iter_mut().zip(members).map(read).collect()
 }

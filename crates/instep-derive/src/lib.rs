@@ -94,7 +94,7 @@ macro_rules! core_twins {
 
 core_twins! {
     core_state: declare::declare [Role::Part];
-    core_component: declare::declare [Role::Component];
+    core_component: declare::declare [Role::EngineComponent];
     core_singleton: declare::declare [Role::Singleton];
     core_command: declare::declare [Role::Command];
     core_effect: declare::declare [Role::Effect];

@@ -17,6 +17,7 @@
 //   pursuit, report                          one step of a chase; passing events on to tasks
 //   march                                    one look at a marcher
 //   execute, rivals, leaves                  updates each agent; whom it may fight; the leaves
+//   forms                                    the components as prototypes write them
 //   v1/                                      the rules of version 1
 //   module                                   registers all of the above
 
@@ -24,6 +25,7 @@ mod chase_attack;
 mod errand;
 mod execute;
 mod flood;
+mod forms;
 mod guard;
 mod leaves;
 mod march;

@@ -53,6 +53,7 @@ impl Module for Errands {
             )));
         }
         builder.component::<Errand>().component::<Weapon>().component::<Untargetable>();
+        crate::forms::register(builder);
         if version == RulesVersion::FIRST {
             v1::add_systems(builder);
             return Ok(());

@@ -12,7 +12,7 @@ use crate::{Cell, Terrain};
 #[instep_core::component("footprint")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Footprint {
-    origin: Cell,
+    pub(crate) origin: Cell,
     width: u8,
     height: u8,
     gaps: BitSet,

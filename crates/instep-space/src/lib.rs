@@ -15,6 +15,7 @@
 //   standing                               where one body can stand and walk
 //   separation/, target_acquisition/       pushes between bodies; each lookout's nearest enemy
 //   steering/                              each mover's step
+//   forms                                  the components as prototypes write them
 //   v1/                                    the rules of version 1
 //   module                                 registers all of the above
 
@@ -25,6 +26,7 @@ mod crowd;
 mod destination;
 mod firm;
 mod footprint;
+mod forms;
 mod ground;
 mod guide;
 mod lookout;

@@ -66,6 +66,7 @@ impl Module for Space {
             .component::<Mover>()
             .component::<Lookout>()
             .component::<Footprint>();
+        crate::forms::register(builder);
         if version == RulesVersion::FIRST {
             v1::add_systems(builder);
             return Ok(());

@@ -75,7 +75,10 @@ impl Module for TaskModule {
     }
 
     fn build(&self, builder: &mut Builder, version: RulesVersion, _: &Setup) -> Result<(), Error> {
-        builder.component::<Task>().component::<Orders>();
+        builder
+            .component::<Task>()
+            .component::<Orders>()
+            .written_as(crate::orders::OrdersForm::read);
         builder
             .singleton::<Queues>()
             .singleton::<Requests>()

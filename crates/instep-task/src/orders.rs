@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::hint::select_unpredictable;
 
-use instep_core::Id;
+use instep_core::{FieldError, Id, Reading};
 
 use crate::Reason;
 
@@ -169,5 +169,19 @@ impl Queues {
             self.0.remove(&agent);
         }
         Some(task)
+    }
+}
+
+/// How a prototype writes [`Orders`].
+#[instep_core::state]
+pub(crate) struct OrdersForm {
+    /// Without it, an agent is obedient unless it has a tree.
+    obedient: Option<bool>,
+}
+
+impl OrdersForm {
+    pub(crate) fn read(self, reading: &Reading<'_>) -> Result<Orders, FieldError> {
+        let is_obedient = self.obedient.unwrap_or(!reading.has("mind"));
+        Ok(if is_obedient { Orders::obedient() } else { Orders::with_tree() })
     }
 }

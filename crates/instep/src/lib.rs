@@ -100,6 +100,15 @@ pub use instep_task as tasks;
 #[doc(inline)]
 pub use instep_viewer as viewer;
 
+/// Entities from data: prototypes, placed entities and named points, in TOML. Start at
+/// [`Prototypes`](prototypes::Prototypes).
+pub mod prototypes {
+    pub use instep_core::{
+        FieldError, MAX_PROTOTYPE_BYTES, MAX_PROTOTYPE_DEPTH, Place, Points, Prototype,
+        PrototypeId, PrototypeKey, PrototypeTable, Prototypes, Reading,
+    };
+}
+
 /// What nearly every file of a game needs.
 pub mod prelude {
     pub use crate::{

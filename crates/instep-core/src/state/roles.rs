@@ -18,6 +18,10 @@ pub trait Keyed: Send + Sync + 'static {
     note = "declare it with `#[instep::component(\"key\")]`"
 )]
 pub trait Component: Keyed {
+    /// For one of the engine's own: the fields that are not public, which a prototype cannot set.
+    #[doc(hidden)]
+    const PRIVATE: &'static [&'static str] = &[];
+
     /// The bytes that spawning this value adds to the state.
     #[doc(hidden)]
     fn encoded_len(&self) -> u64 {

@@ -1,7 +1,7 @@
 //! Numbers and text as state.
 
 use super::reader::{Malformed, Reader};
-use super::shape::{Kind, Shape, Shaper};
+use super::shape::{DEGREES, Kind, Shape, Shaper};
 use super::traits::Sink;
 use crate::versions::Versions;
 use crate::{Angle, Fingerprint, Fx, Id, Player, RulesVersion, State, StateHash, Tick, Vec2, Vec3};
@@ -77,11 +77,16 @@ fn axes<const N: usize>(names: [&str; N]) -> Shape {
     Shape::record(names.map(|name| (name, Shape::new(Kind::Fx))))
 }
 
+fn angle(shaper: Shaper<'_>) -> Shape {
+    let steps = u32::shape(shaper);
+    if shaper.is_for_text() { Shape::record([(DEGREES, steps)]) } else { steps }
+}
+
 stored_as! {
     bool as u8, |_| Shape::new(Kind::Bool), u8::from, |byte| (byte <= 1).then_some(byte == 1);
     Fx as i64, |_| Shape::new(Kind::Fx), Fx::to_bits, |bits| (bits != i64::MIN).then(|| Fx::from_bits(bits));
     Id as u64, |_| Shape::new(Kind::Id), Id::get, Id::new, |id| id.get();
-    Angle as u32, u32::shape, Angle::to_bits, |steps| Some(Angle::from_bits(steps));
+    Angle as u32, angle, Angle::to_bits, |steps| Some(Angle::from_bits(steps));
     Player as u16, u16::shape, |player| player.0, |number| (number <= 255 || number == Player::HOST.0).then_some(Player(number));
     RulesVersion as u32, u32::shape, RulesVersion::get, |number| Some(RulesVersion::new(number));
     StateHash as u64, u64::shape, StateHash::to_bits, |bits| Some(StateHash::from_bits(bits));

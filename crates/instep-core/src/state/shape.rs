@@ -10,6 +10,9 @@ use crate::versions::Versions;
 /// The bytes that a `Name` takes.
 pub(crate) const NAME_BYTES: usize = 32;
 
+/// The only field of an angle, in a shape that is for text.
+pub(crate) const DEGREES: &str = "in degrees";
+
 /// How deep state can nest. It bounds every recursion over a shape.
 pub const MAX_STATE_DEPTH: u32 = 32;
 
@@ -232,6 +235,7 @@ const TOO_DEEP: &str =
 /// What was found while a type described itself.
 #[derive(Default)]
 struct Findings {
+    is_for_text: bool,
     is_too_deep: Cell<bool>,
     /// The first field or variant that the version lacks, and the version that has it.
     absent: OnceCell<(&'static str, u32)>,
@@ -254,7 +258,29 @@ impl Shaper<'_> {
         tables: &[TableNames],
         describe: impl FnOnce(Shaper<'_>) -> Shape,
     ) -> Result<Shape, String> {
-        let findings = &Findings::default();
+        Shaper::run_with(&Findings::default(), version, tables, describe)
+    }
+
+    /// The same layout, for what people write: it tells angles and rows from plain numbers.
+    pub(crate) fn run_for_text(
+        version: Versions,
+        tables: &[TableNames],
+        describe: impl FnOnce(Shaper<'_>) -> Shape,
+    ) -> Result<Shape, String> {
+        let findings = Findings { is_for_text: true, ..Findings::default() };
+        Shaper::run_with(&findings, version, tables, describe)
+    }
+
+    pub(crate) fn is_for_text(self) -> bool {
+        self.findings.is_for_text
+    }
+
+    fn run_with(
+        findings: &Findings,
+        version: Versions,
+        tables: &[TableNames],
+        describe: impl FnOnce(Shaper<'_>) -> Shape,
+    ) -> Result<Shape, String> {
         let shape = describe(Shaper { version, depth: 0, tables, findings });
         if findings.is_too_deep.get() {
             return Err(TOO_DEEP.to_owned());

@@ -195,7 +195,7 @@ impl<T: 'static, N: RowNumber> State for RowId<T, N> {
     fn shape(shaper: Shaper<'_>) -> Shape {
         let names = shaper.rows(TypeId::of::<Self>(), || short_name(type_name::<Self>()));
         match shaper.version().core {
-            RulesVersion::FIRST => N::shape(shaper),
+            RulesVersion::FIRST if !shaper.is_for_text() => N::shape(shaper),
             _ => Shape::new(Kind::Row { bytes: size_of::<N>() as u8, names }),
         }
     }

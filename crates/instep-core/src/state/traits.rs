@@ -1,5 +1,7 @@
 //! The trait of all state, and the sink that it is encoded into.
 
+use std::marker::PhantomData;
+
 use super::reader::{Malformed, Reader};
 use super::shape::{Shape, Shaper};
 use crate::versions::Versions;
@@ -45,7 +47,33 @@ pub trait State: Sized + Send + Sync + 'static {
 
     #[doc(hidden)]
     fn decode(from: &mut Reader<'_>) -> Result<Self, Malformed>;
+
+    /// Its `Default`, if it is a declared type that has one.
+    #[doc(hidden)]
+    fn default_value() -> Option<Self> {
+        None
+    }
 }
+
+/// `DefaultOf::<T>::get()` is the inherent function if `T` is `Default`, and else [`NoDefault`]'s.
+pub struct DefaultOf<T>(PhantomData<T>);
+
+impl<T: Default> DefaultOf<T> {
+    /// The default.
+    pub fn get() -> Option<T> {
+        Some(T::default())
+    }
+}
+
+/// What [`DefaultOf`] falls back on.
+pub trait NoDefault<T> {
+    /// None.
+    fn get() -> Option<T> {
+        None
+    }
+}
+
+impl<T> NoDefault<T> for DefaultOf<T> {}
 
 /// Where encoded bytes go.
 pub trait Sink: Sized {

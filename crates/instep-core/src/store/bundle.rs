@@ -95,10 +95,12 @@ macro_rules! tuples {
 
 up_to_twelve!(tuples);
 
+pub(crate) type SpawnBundle = fn(&mut World, &[Id], &mut DecodedColumns) -> Vec<Entity>;
+
 /// A bundle that a restore can spawn in one step.
 pub(crate) struct BundleType {
     pub(crate) types: Vec<TypeId>,
-    pub(crate) spawn: fn(&mut World, &[Id], &mut DecodedColumns) -> Vec<Entity>,
+    pub(crate) spawn: SpawnBundle,
 }
 
 impl BundleType {

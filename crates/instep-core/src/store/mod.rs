@@ -1,13 +1,14 @@
 //! Storage. bevy_ecs holds the data; its entity handles and its order never leave this crate.
 //!
 //! From the bottom up: `stored`, `directory` and `order`; `column`, `singleton` and `bundle`, which
-//! erase one type each; `registry` and `pending`; the `Store` here; then `hash` and `capture`.
+//! erase one type each; `registry`, `needs` and `pending`; the `Store` here; then `hash` and `capture`.
 
 pub(crate) mod bundle;
 pub(crate) mod capture;
 pub(crate) mod column;
 pub(crate) mod directory;
 pub(crate) mod hash;
+pub(crate) mod needs;
 pub(crate) mod order;
 pub(crate) mod pending;
 pub(crate) mod registry;

@@ -16,7 +16,7 @@ const SHRUNK_FROM: usize = 4096;
 type Change = Box<dyn FnOnce(&mut World, Entity) + Send>;
 
 /// Entities that wait to be spawned with one type of bundle.
-trait Spawns: Any + Send {
+pub(crate) trait Spawns: Any + Send {
     fn apply(&mut self, world: &mut World, directory: &mut Directory);
 }
 
@@ -66,10 +66,10 @@ impl Pending {
         is_any
     }
 
-    pub(crate) fn spawns_of<B: Bundle>(&mut self) -> &mut Vec<(Id, B)> {
-        let found = self.spawns.iter().position(|list| (&**list as &dyn Any).is::<Vec<(Id, B)>>());
+    pub(crate) fn spawns_of<S: Spawns + Default>(&mut self) -> &mut S {
+        let found = self.spawns.iter().position(|list| (&**list as &dyn Any).is::<S>());
         let place = found.unwrap_or_else(|| {
-            self.spawns.push(Box::new(Vec::<(Id, B)>::new()));
+            self.spawns.push(Box::new(S::default()));
             self.spawns.len() - 1
         });
         (&mut *self.spawns[place] as &mut dyn Any).downcast_mut().expect("it was found by its type")

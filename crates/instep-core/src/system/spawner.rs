@@ -1,6 +1,7 @@
 //! Making and removing entities and components.
 
 use std::any::TypeId;
+use std::sync::MutexGuard;
 
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
@@ -9,6 +10,7 @@ use super::access::Access;
 use super::context::{Context, lock};
 use super::param::{Param, RawParam};
 use crate::limits::Exceeded;
+use crate::store::pending::Pending;
 use crate::store::stored::Stored;
 use crate::{Bundle, Component, Id};
 
@@ -20,12 +22,19 @@ const CHANGE_WORK: u64 = 16;
 /// It all takes effect when the system returns: in the order asked, with despawns last. Naming
 /// an entity that is gone does nothing.
 #[doc(alias("Commands", "EntityCommandBuffer", "instantiate", "destroy"))]
-pub struct Spawner<'a>(&'a Context);
+pub struct Spawner<'a>(pub(crate) &'a Context);
 
 impl Spawner<'_> {
     /// Spawns an entity with one component or a tuple of them, and gives its `Id`.
     pub fn spawn(&mut self, bundle: impl Bundle) -> Id {
         self.count(&bundle);
+        let (id, mut pending) = self.issue();
+        pending.spawns_of::<Vec<(Id, _)>>().push((id, bundle));
+        id
+    }
+
+    /// The `Id` of an entity that the caller is about to add to what is pending.
+    pub(crate) fn issue(&self) -> (Id, MutexGuard<'_, Pending>) {
         let mut pending = lock(&self.0.pending);
         let id = pending
             .ids_issued
@@ -38,8 +47,7 @@ impl Spawner<'_> {
         }
         pending.spawned += 1;
         pending.ids_issued = id.get();
-        pending.spawns_of().push((id, bundle));
-        id
+        (id, pending)
     }
 
     /// Removes an entity.
@@ -65,7 +73,7 @@ impl Spawner<'_> {
         });
     }
 
-    fn count(&self, added: &impl Bundle) {
+    pub(crate) fn count(&self, added: &impl Bundle) {
         let meter = &self.0.meter;
         if meter.is_on() {
             meter.charge(CHANGE_WORK);

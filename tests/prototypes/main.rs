@@ -1,0 +1,6 @@
+//! Entities from data, and trees for several kinds of agent, through the facade alone.
+
+mod game;
+mod mistakes;
+mod rows;
+mod spawning;
