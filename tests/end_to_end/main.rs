@@ -7,6 +7,7 @@
     reason = "tests are no game's rules"
 )]
 
+mod army;
 mod bad_input;
 mod cards;
 mod commands;

@@ -14,6 +14,7 @@ pub(crate) const MODULE_KEY: &str = "trees";
 pub(crate) const NEWEST_VERSION: RulesVersion = RulesVersion::new(2);
 
 pub(crate) struct Rules {
+    pub(crate) version: RulesVersion,
     /// Makes the test for one case of a Switch. It is given the case's text if that is a literal.
     pub(crate) switch_case: fn(Option<&str>, &Arc<Constants>) -> CaseTest,
     /// How `BlackboardCheckString` compares.
@@ -23,6 +24,7 @@ pub(crate) struct Rules {
 }
 
 pub(crate) const NEWEST: Rules = Rules {
+    version: NEWEST_VERSION,
     switch_case,
     string_check: |left, right| left.equals_by(right, |_| None),
     subtree_number: strict_number,

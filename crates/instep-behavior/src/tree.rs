@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use instep_core::engine::Shape;
-use instep_core::{Id, Text};
+use instep_core::{Id, RulesVersion, Text};
 
 use crate::port::Slot;
 use crate::script::Script;
@@ -263,6 +263,7 @@ pub(crate) struct SlotInfo {
 
 pub(crate) struct Tree {
     pub(crate) name: Arc<str>,
+    pub(crate) rules_version: RulesVersion,
     /// Children come before their parents, so the root is the last.
     pub(crate) nodes: Vec<Node>,
     pub(crate) scopes: Vec<Scope>,

@@ -11,8 +11,12 @@ use crate::rules::{MODULE_KEY, Rules};
 use crate::tree::CaseTest;
 use crate::variable::{Constants, Number};
 
-pub(crate) const RULES: Rules =
-    Rules { switch_case, string_check: Variable::equals, subtree_number: Number::parse };
+pub(crate) const RULES: Rules = Rules {
+    version: RulesVersion::FIRST,
+    switch_case,
+    string_check: Variable::equals,
+    subtree_number: Number::parse,
+};
 
 /// A game can build `Trees` from a module of its own, with its own key and its own versions. So the
 /// version that `build` is given says nothing, and every match from before core's version 2 is of

@@ -25,7 +25,7 @@ impl Flood {
         let side = |low: i16, high: i16| usize::from(high.abs_diff(low)) + 1;
         let (width, height) = (side(low.x, high.x), side(low.y, high.y));
         let costs = vec![0; width * height];
-        Flood { low, width, costs, frontier: BinaryHeap::new(), has_met_edge: false }
+        Flood { low, width, costs, frontier: BinaryHeap::with_capacity(64), has_met_edge: false }
     }
 
     pub(crate) fn area(&self) -> usize {

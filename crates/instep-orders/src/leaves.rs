@@ -4,7 +4,7 @@
 use std::hint::select_unpredictable;
 
 use instep_behavior::{In, Leaf, Nodes, Status, ports};
-use instep_core::{Fx, Holds, HoldsMut, Id, Param, Sent, Vec2};
+use instep_core::{Fx, Holds, HoldsMut, Id, Param, RulesVersion, Sent, Vec2};
 use instep_space::{Body, Cell, Lookout, Mover};
 use instep_task::{Bindings, Charge, NoPayload, Order, Orders, Reason, Tasks, Template};
 
@@ -112,6 +112,9 @@ fn follow(orders: &mut Orders, leaf: &Leaf<'_>) -> Status {
     match (leaf.is_starting(), orders.ordered()) {
         (true, None) => return Status::Failure,
         (true, Some(_)) => orders.follow(),
+        (false, Some(_)) if orders.is_followed() => {}
+        // The game has replaced the agent's `Orders` under the running leaf.
+        (false, Some(_)) if leaf.rules_version() > RulesVersion::FIRST => orders.follow(),
         (false, Some(_)) => {}
         (false, None) => {
             orders.unfollow();

@@ -1,7 +1,7 @@
 //! One agent's pursuit: where it walks, when it strikes, and when it gives up.
 
 use instep_core::{Fx, Id, Stagger, Tick, Vec2, fx};
-use instep_space::{Body, Cell, Mover};
+use instep_space::{Body, Cell, MAX_SIGHT, Mover};
 use instep_task::Reason;
 
 use crate::errand::MAX_SLEEP;
@@ -116,8 +116,9 @@ impl Errand {
             (Err(reason), PursuitStep::GoesOn) => {
                 if is_led {
                     // The way is open but for bodies, so nothing tells beforehand that it is barred.
-                    let is_barred =
-                        mover.is_stuck() || mover.is_cut_off() && attacker.has_straight_way(aim);
+                    let is_barred = mover.is_stuck()
+                        || mover.is_barred()
+                        || mover.is_cut_off() && attacker.has_straight_way(aim);
                     let (guard, stance) =
                         (&mut self.guard, if is_barred { Stance::Barred } else { Stance::Wary });
                     (guard.post, guard.leash) = (self.began_at, self.leash);
@@ -140,7 +141,10 @@ impl Errand {
     ) -> Result<(), Reason> {
         let (from, leash) = (attacker.body.at(), self.leash());
         let is_held = is_led && self.guard.stance >= Stance::Wary || !leash.allows(from);
-        if mover.is_stuck() {
+        let is_refused = self.guard.stance == Stance::Barred
+            && self.guard.is_refusing
+            && from.is_within(aim.at, Fx::from_int(i32::from(MAX_SIGHT) + 1));
+        if mover.is_stuck() || is_led && (mover.is_barred() || is_refused) {
             return Err(Reason::Unreachable);
         }
         let is_halted = mover.is_cut_off() || mover.is_beside_goal();

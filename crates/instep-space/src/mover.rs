@@ -36,6 +36,8 @@ pub(crate) enum PathState {
 pub(crate) enum Plight {
     #[default]
     None,
+    /// Firm bodies leave it no route, and it has found no gap.
+    Barred,
     /// No push holds it back.
     Forcing,
     /// Not even that has helped.
@@ -48,6 +50,8 @@ pub(crate) const INSISTENT: u8 = 128;
 pub(crate) const HELD_UP: u8 = INSISTENT + 32;
 /// This near to a goal in plain sight, along both axes, a mover does not push through others.
 pub(crate) const AT_HAND: Fx = fx!(2);
+/// A goal that is moved by at most this many cells may be the same target, which has walked on.
+const MAX_DRIFT: i32 = 8;
 
 /// Lets a [`Body`] walk, and be pushed. A body without a mover cannot be pushed.
 // Its fields are flat, with no payloads, so that loops over many movers need no branches.
@@ -68,7 +72,8 @@ pub struct Mover {
     /// For a walker, how long it has been held up. At rest, how hard it is to move.
     #[since(instep = 2)]
     pub(crate) strain: u8,
-    /// The ways that it was last moved at rest: a bit each for right, left, down and up.
+    /// For a walker, how far it veers, as an `i8`. At rest, the ways that it was last moved: a bit
+    /// each for right, left, down and up.
     #[since(instep = 2)]
     pub(crate) drift: u8,
     #[since(instep = 2)]
@@ -108,9 +113,12 @@ impl Mover {
     pub fn go_to(&mut self, goal: Vec2) {
         let goal = Point::of(goal);
         if !self.has_goal() || self.goal.cell() != goal.cell() {
-            self.strain *= u8::from(self.has_goal());
-            (self.going, self.plight) = (PathState::Unsure, Plight::None);
-            (self.nearest, self.stall) = (0, 0);
+            let (dx, dy) = self.goal.cell().to(goal.cell());
+            if !self.has_goal() || dx.abs().max(dy.abs()) > MAX_DRIFT {
+                (self.strain, self.drift) = (self.strain * u8::from(self.has_goal()), 0);
+                (self.nearest, self.stall, self.plight) = (0, 0, Plight::None);
+            }
+            self.going = PathState::Unsure;
         }
         self.goal = goal;
     }
@@ -165,7 +173,14 @@ impl Mover {
     /// may be zero. The mover keeps trying.
     #[inline(always)]
     pub fn is_stuck(&self) -> bool {
-        self.plight == Plight::Stuck
+        (self.plight == Plight::Stuck) & (self.going != PathState::Unsure)
+    }
+
+    /// Whether firm bodies leave it no route, and a short try has found no gap between them.
+    #[inline(always)]
+    #[doc(hidden)]
+    pub fn is_barred(&self) -> bool {
+        (self.plight == Plight::Barred) & (self.going != PathState::Unsure)
     }
 
     /// Whether it is held up so near to its goal that it does not push through.
@@ -184,7 +199,7 @@ impl Mover {
     #[inline]
     #[doc(hidden)]
     pub fn has_come_within(&self, cells: u8) -> bool {
-        self.nearest.wrapping_sub(1) <= u16::from(cells)
+        (self.nearest.wrapping_sub(1) <= u16::from(cells)) & (self.going != PathState::Unsure)
     }
 
     /// Whether the last check found no route to the goal. The mover waits, and checks again.

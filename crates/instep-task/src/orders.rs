@@ -102,6 +102,13 @@ impl Orders {
         Duty { task, charge: Charge(self.charge.0 * u16::from(self.is_led)) }
     }
 
+    /// Whether the agent is obedient, or some leaf wants its ordered task followed.
+    #[inline]
+    #[doc(hidden)]
+    pub fn is_followed(&self) -> bool {
+        self.followers > 0
+    }
+
     /// Call this when a leaf starts to follow the ordered task. Pair it with [`Orders::unfollow`].
     #[inline]
     pub fn follow(&mut self) {

@@ -32,6 +32,8 @@ pub(crate) struct Settings {
     pub(crate) is_sparse: bool,
     /// Whether a march is given up as an attack is, however long its route.
     pub(crate) marches_time_out: bool,
+    /// Whether recruits whose places are behind a wall are all put at its foot.
+    pub(crate) piles_recruits: bool,
 }
 
 impl Settings {
@@ -63,6 +65,7 @@ impl Settings {
             is_mirrored: true,
             is_sparse: agents / keeps < CROWDED_KEEP,
             marches_time_out: false,
+            piles_recruits: false,
         })
     }
 }

@@ -10,6 +10,9 @@ use instep::{Error, RowId};
 use crate::kinds::{Kind, Kinds, draw_kind};
 use crate::settings::{MAX_SQUAD_SIZE, Settings, TEAMS};
 
+/// A squad spreads over at most this many times the disc that it fills in the open.
+const TRIES_FOR_A_PLACE: usize = 3;
+
 /// What the siege adds to an agent.
 #[instep::component("soldier")]
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +49,7 @@ pub(crate) struct Recruiter<'a> {
     kinds: Asset<'a, Kinds>,
     forest: Asset<'a, Forest>,
     terrain: Asset<'a, Terrain>,
+    settings: Asset<'a, Settings>,
     rng: Rng<'a>,
     spawner: Spawner<'a>,
 }
@@ -54,8 +58,9 @@ impl Recruiter<'_> {
     /// Brings a squad up to strength, around its rally point.
     pub(crate) fn fill(&mut self, id: Id, squad: &mut Squad) {
         let mut draws = self.rng.of(id, "recruits");
-        for place in 0..i32::from(squad.strength) - squad.members.len() as i32 {
-            let (row, at) = (draw_kind(&self.kinds, &mut draws), self.stand(squad.rally, place));
+        let missing = usize::from(squad.strength).saturating_sub(squad.members.len());
+        for at in self.places(squad.rally, missing) {
+            let row = draw_kind(&self.kinds, &mut draws);
             let kind = &self.kinds[row];
             let soldier = (
                 Soldier { kind: row, health: kind.health, squad: id },
@@ -73,13 +78,22 @@ impl Recruiter<'_> {
         }
     }
 
-    /// A place on a sunflower's spiral, or as far toward it as the terrain allows.
-    fn stand(&self, centre: Vec2, place: i32) -> Vec2 {
+    /// Places on a sunflower's spiral. Those behind terrain are passed over, while there are others.
+    fn places(&self, centre: Vec2, count: usize) -> Vec<Vec2> {
+        let spiral = |count: usize| (0..count as i32).map(|place| self.stand(centre, place));
+        let tries = if self.settings.piles_recruits { 0 } else { count * TRIES_FOR_A_PLACE };
+        let open = spiral(tries).filter_map(Result::ok);
+        open.chain(spiral(count).map(|place| place.unwrap_or_else(|at| at))).take(count).collect()
+    }
+
+    /// A place on the spiral, or else as far toward it as the terrain allows.
+    fn stand(&self, centre: Vec2, place: i32) -> Result<Vec2, Vec2> {
         let offset = Angle::from_degrees(fx!(137.5078) * place).direction()
             * (Fx::from_int(place).sqrt() * fx!(0.62));
         let steps = offset.length().ceil() * 2 + 1;
         let way = (1..=steps).map(|step| centre + offset * step / steps);
-        way.take_while(|&at| self.terrain.is_open(Cell::of(at))).last().unwrap_or(centre)
+        let at = way.take_while(|&at| self.terrain.is_open(Cell::of(at))).last().unwrap_or(centre);
+        if at == centre + offset { Ok(at) } else { Err(at) }
     }
 }
 

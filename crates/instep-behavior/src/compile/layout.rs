@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use instep_core::RulesVersion;
 use instep_core::engine::Shape;
 
 use crate::Variable;
@@ -115,7 +116,7 @@ impl Layout {
         slot
     }
 
-    pub(super) fn finish(mut self, name: Arc<str>) -> Tree {
+    pub(super) fn finish(mut self, name: Arc<str>, rules_version: RulesVersion) -> Tree {
         let mut flags = vec![0; self.flags.len().div_ceil(8)];
         for (flag, pass_through) in (1 + 8 * flags.len()..).zip(&self.pass_throughs) {
             self.nodes[pass_through.0].running = Flag(flag);
@@ -136,6 +137,7 @@ impl Layout {
             ("blackboard", Shape::record(names.into_iter().map(|name| (name, variable.clone()))));
         Tree {
             name,
+            rules_version,
             nodes: self.nodes,
             pass_throughs: self.pass_throughs,
             scopes: self.scopes,

@@ -75,7 +75,7 @@ pub(crate) fn compile(
         {
             compiler.node(Instance { tree, element, scope: ScopeId::ROOT });
         }
-        compiler.layout.finish(Arc::clone(&tree.name))
+        compiler.layout.finish(Arc::clone(&tree.name), rules.version)
     };
     (library.trees.iter().map(compile_tree).collect(), report)
 }

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU16;
 
-use instep_core::{AnyOutbox, EmitAny, Emitters, Id, Message, Meter, Tick};
+use instep_core::{AnyOutbox, EmitAny, Emitters, Id, Message, Meter, RulesVersion, Tick};
 
 use super::lanes::Set;
 use crate::port::{Binding, Readable, Slot, Writable};
@@ -50,6 +50,13 @@ impl<'a> Board<'a> {
     pub fn ticks_in(&self, msec: u32) -> u32 {
         u32::try_from((u64::from(msec) * u64::from(self.clock.rate.get())).div_ceil(1000))
             .unwrap_or(u32::MAX)
+    }
+
+    /// The rules version of the module `trees`, for the engine's own leaves.
+    #[inline(always)]
+    #[doc(hidden)]
+    pub fn rules_version(&self) -> RulesVersion {
+        self.tree.rules_version
     }
 
     /// The node's `name` attribute, or else its type.

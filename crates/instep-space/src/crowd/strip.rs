@@ -23,6 +23,8 @@ pub(crate) struct Strip {
     capped: Option<Bins>,
     /// For each block, a flag for each team in it.
     teams: Vec<[u8; LAST_TEAM as usize + 1]>,
+    /// Room to count each column's bodies in. It is all zeros between fills.
+    counts: Vec<u64>,
 }
 
 impl Strip {
@@ -71,7 +73,9 @@ impl Strip {
         let first_column = low / COLUMN;
         // The low half counts a column's bodies, and the high half those of each row, in four bits
         // that rows eight apart share.
-        let mut counts = vec![0u64; (high / COLUMN - first_column) as usize + 1];
+        let width = (high / COLUMN - first_column) as usize + 1;
+        self.counts.resize(self.counts.len().max(width), 0);
+        let counts = &mut self.counts[..width];
         self.teams.clear();
         // The last stays empty, for looks beyond it.
         self.teams.resize((high / BLOCK) as usize + 2, Default::default());
@@ -88,14 +92,15 @@ impl Strip {
         }
         // Shifted up by one: placing a body adds one to the entry after its column's.
         let mut total = 0;
-        let start = |&count: &u64| {
-            total += count as u32;
-            total - count as u32
+        let start = |count: &mut u64| {
+            let count = std::mem::take(count) as u32;
+            total += count;
+            total - count
         };
         self.all.first_column = first_column;
         self.all.starts.clear();
         self.all.starts.push(0);
-        self.all.starts.extend(counts.iter().map(start));
+        self.all.starts.extend(counts.iter_mut().map(start));
         seen & 0x8888_8888 << 32 != 0
     }
 

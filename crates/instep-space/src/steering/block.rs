@@ -213,6 +213,12 @@ impl Block {
     }
 
     #[inline(always)]
+    pub(crate) fn add_to_step(&mut self, place: usize, [x, y]: [i32; 2]) {
+        self.step_x[place] += x;
+        self.step_y[place] += y;
+    }
+
+    #[inline(always)]
     pub(crate) fn step(&self, place: usize) -> Point {
         Block::point(self.step_x[place], self.step_y[place])
     }

@@ -19,7 +19,6 @@ use self::block::{BLOCK, Block, LaneSet};
 use self::lift::lift_out;
 use self::pass::{Movers, Pass, Rows, Rules, Surroundings, move_all};
 use self::route::{ROUTE_PERIOD, check_route};
-use self::strain::turn;
 use crate::point::Point;
 
 /// A body at rest gives up on being kicked clear of others after this many kicks, unless they take it
@@ -28,9 +27,8 @@ const MAX_KICKS: u16 = 500;
 const KICKED_CLEAR: i32 = 3;
 /// By a wall, a kick counts as this many.
 const KICKS_BY_A_WALL: u16 = 4;
-/// A body at rest does not creep along a wall by less than this, in 2⁻¹⁶ m, nor back by less than that.
+/// A body at rest does not creep along a wall by less than this, in 2⁻¹⁶ m.
 const MIN_SLIDE: i32 = 48;
-const MIN_SLIDE_BACK: i32 = 800;
 
 #[inline(never)]
 fn check_routes(pass: &mut Pass<'_>, rows: &mut Rows<'_>, due: LaneSet) {
@@ -64,10 +62,11 @@ fn kick_stacked(pass: &mut Pass<'_>, rows: &mut Rows<'_>) {
             mover.stall = mover.stall.saturating_add(kicks).min(MAX_KICKS);
         }
         if mover.has_goal() || mover.stall < MAX_KICKS {
+            let mut kick = pass.kick(rows.ids[place]);
             if pass.block.speed[place] < 0 {
-                pass.block.strain[place] = 0;
+                kick = pass.block.loosen(place, kick);
             }
-            pass.kick(place, rows.ids[place]);
+            pass.block.add_to_step(place, kick);
         }
     }
 }
@@ -77,23 +76,14 @@ fn slide(pass: &mut Pass<'_>, rows: &Rows<'_>, near_walls: LaneSet) {
     let ground = pass.ground;
     for place in near_walls {
         let (body, block) = (&rows.bodies[place], &mut pass.block);
-        let slid = |step| {
-            let to = Point::of(match &ground.firm {
-                Some(firm) => firm.slide(ground, body.at(), step, body),
-                None => ground.clearance.slide(body.at(), step, body),
-            });
-            (to.x.0 - body.at.x.0, to.y.0 - body.at.y.0)
-        };
         let step = block.step(place).to_vec2();
-        let (mut dx, mut dy) = slid(step);
-        if block.speed[place] < 0 {
-            // A step that is mostly into the wall shows only now whether it turns back.
-            let has_turned = turn(block.drift[place], dx, dy).1;
-            if dx.abs().max(dy.abs()) < if has_turned { MIN_SLIDE_BACK } else { MIN_SLIDE } {
-                (dx, dy) = (0, 0);
-            } else if has_turned {
-                (dx, dy) = slid(step / 2);
-            }
+        let to = Point::of(match &ground.firm {
+            Some(firm) => firm.slide(ground, body.at(), step, body),
+            None => ground.clearance.slide(body.at(), step, body),
+        });
+        let (mut dx, mut dy) = (to.x.0 - body.at.x.0, to.y.0 - body.at.y.0);
+        if block.speed[place] < 0 && dx.abs().max(dy.abs()) < MIN_SLIDE {
+            (dx, dy) = (0, 0);
         }
         (block.step_x[place], block.step_y[place]) = (dx, dy);
         (block.x[place], block.y[place]) = (body.at.x.0 + dx, body.at.y.0 + dy);
@@ -117,6 +107,7 @@ impl Rules for Newest {
         pass.block.aim();
         pass.block.brace();
         compute_step(&mut pass.block, count);
+        pass.block.veer();
         pass.block.damp();
         kick_stacked(pass, rows);
         let near_walls = pass.block.advance(count);

@@ -59,10 +59,9 @@ impl Pass<'_> {
 
     /// Bodies on nearly the same point cannot push each other apart, so they are kicked.
     #[inline(always)]
-    pub(crate) fn kick(&mut self, place: usize, id: Id) {
+    pub(crate) fn kick(&self, id: Id) -> [i32; 2] {
         let bits = self.rng.of(id, "instep.unstack").bits();
-        self.block.step_x[place] += i32::from(bits as i16 / 4);
-        self.block.step_y[place] += i32::from((bits >> 16) as i16 / 4);
+        [bits as i16, (bits >> 16) as i16].map(|side| i32::from(side / 4))
     }
 
     fn run<R: Rules>(&mut self, rows: &mut Rows<'_>, instructions: Option<Level>) {

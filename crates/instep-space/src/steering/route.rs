@@ -19,14 +19,18 @@ const PROBES: i32 = 6;
 /// the second. Each has the time added that it takes to walk so many metres.
 const FORCING: (i32, i32) = (160, 3);
 const STUCK: (i32, i32) = (240, 16);
+/// Where firm bodies leave no route, it is barred after this long.
+const BARRED: (i32, i32) = (32, 2);
 /// For one who cannot walk at all.
 const MAX_STANDSTILL: i32 = 400;
 /// With this much restraint it is waiting in a queue, where time counts for an eighth.
 const QUEUEING: u8 = 64;
-/// In a crowd, a mover passes a corner up to this many cells wide.
+/// In a crowd, a mover passes a corner this many cells wide, if there is room.
 const MAX_LANE: u8 = 3;
-/// A route that has grown by more cells than this is a new one.
+/// A route that has grown by more cells than this is a new one. Among firm bodies it takes more, since
+/// the goal may be a target that walks about behind them.
 const MAX_SETBACK: u16 = 8;
+const MAX_BARRED_SETBACK: u16 = 16;
 
 /// Whether its waypoint will do for now.
 #[inline]
@@ -68,15 +72,18 @@ pub(crate) fn take_leg(body: &Body, mover: &mut Mover, leg: NextLeg, walls: &Cle
     }
 }
 
-/// Notes whether its route is shorter than ever.
-fn note_progress(body: &Body, mover: &mut Mover, way: &Way, now: Tick) {
+/// Notes whether its route is shorter than ever. A goal that has moved starts that afresh, or a long
+/// chase would count as being stuck; but not one that firm bodies shut off.
+fn note_progress(body: &Body, mover: &mut Mover, way: &Way, has_goal_moved: bool, now: Tick) {
     let left = u16::try_from(way.cells + 1).unwrap_or(u16::MAX);
     let can_walk = mover.speed > Fx::ZERO;
+    let setback = if way.is_doubtful { MAX_BARRED_SETBACK } else { MAX_SETBACK };
     if matches!(mover.going, PathState::CutOff | PathState::Beside) {
         (mover.nearest, mover.stall, mover.plight) = (0, 0, Plight::None);
     } else if mover.nearest == 0
-        || !(mover.nearest..=mover.nearest.saturating_add(MAX_SETBACK)).contains(&left)
-        || mover.is_goal_at_hand(body) && (can_walk || body.at == mover.goal)
+        || !(mover.nearest..=mover.nearest.saturating_add(setback)).contains(&left)
+        || body.at == mover.goal
+        || can_walk && !way.is_doubtful && (has_goal_moved || mover.is_goal_at_hand(body))
     {
         (mover.nearest, mover.stall, mover.plight) = (left, 0, Plight::None);
     } else if route_stagger(mover.goal).is_due(now, ROUTE_PERIOD) {
@@ -90,18 +97,19 @@ fn note_progress(body: &Body, mover: &mut Mover, way: &Way, now: Tick) {
         mover.plight = match (has_waited(FORCING), has_waited(STUCK)) {
             (_, true) => Plight::Stuck,
             (true, _) => Plight::Forcing,
+            _ if way.is_doubtful && has_waited(BARRED) => Plight::Barred,
             _ => Plight::None,
         };
     }
 }
 
-/// A waypoint, moved out from its wall as far as the body is from one. A whole squad that made for
+/// A waypoint, moved out from its wall. A whole squad that made for
 /// the same cell would round a corner in single file.
 fn in_lane(body: &Body, waypoint: Cell, grid: &Clearance) -> Cell {
     let (here, size, room) =
         (body.at.cell(), body.size(), |cell: Cell| grid.at(cell.x.into(), cell.y.into()));
     let (dx, dy) = here.to(waypoint);
-    let lane = room(here).min(size as u8 + MAX_LANE);
+    let lane = size as u8 + MAX_LANE;
     let outward = |&cell: &Cell| {
         let ahead = |next: Cell| cell.to(next).0 * dx + cell.to(next).1 * dy;
         let steps = (room(cell) < lane).then(|| grid.steps(cell, size))?.map(|(next, _)| next);
@@ -128,7 +136,8 @@ pub(super) fn check_route(
             }
             leg => leg,
         };
+        let has_goal_moved = mover.going == PathState::Unsure;
         take_leg(body, mover, leg, guide.walls.clearance);
-        note_progress(body, mover, &way, now);
+        note_progress(body, mover, &way, has_goal_moved, now);
     }
 }

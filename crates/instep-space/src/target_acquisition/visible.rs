@@ -12,6 +12,7 @@ use crate::{Body, Cell, Crowd, Ground, MAX_SIGHT, Neighbour};
 
 /// The most stretches of wall that one look remembers.
 const MAX_SCREENS: usize = 8;
+const USUAL_ENEMIES: usize = 40;
 
 /// A line along the middle of a straight stretch of wall, measured from the observer. Whoever is behind
 /// it is hidden, so a garrison costs one trace and not one for each of its members.
@@ -66,7 +67,7 @@ pub(super) fn nearest_visible(
     }
     let (left, right) =
         (observer.x.saturating_sub(observer.extent()), observer.x + observer.extent());
-    let mut enemies: Vec<(u32, Id, &Body)> = Vec::new();
+    let mut enemies: Vec<(u32, Id, &Body)> = Vec::with_capacity(USUAL_ENEMIES);
     for sources in observer.strips(crowd).iter().map(Strip::sources) {
         let among = sources.between(left, right);
         crowd.meter.charge(among.len() as u64);

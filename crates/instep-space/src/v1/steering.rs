@@ -56,7 +56,7 @@ impl Rules for First {
         pass.block.friction = REST_FRICTION;
         compute_step(&mut pass.block, count);
         for place in pass.block.stacked(count) {
-            pass.kick(place, rows.ids[place]);
+            pass.block.add_to_step(place, pass.kick(rows.ids[place]));
         }
         let near_walls = pass.block.advance(count);
         for (place, (body, mover)) in (0..BLOCK).zip(rows.bodies.iter_mut().zip(&mut *rows.movers))

@@ -66,6 +66,8 @@ pub(super) enum Deed {
     RemoveOrders(Id),
     InsertOrders(Id),
     OverwriteOrders(Id),
+    /// New `Orders` and a march, given after the trees have run.
+    Convert(Id, Vec2),
 }
 
 pub(super) fn id(number: u64) -> Id {
@@ -124,6 +126,16 @@ fn obey(
             Deed::RemoveOrders(id) => spawner.remove::<Orders>(id),
             Deed::InsertOrders(id) => spawner.insert(id, Orders::obedient()),
             Deed::OverwriteOrders(id) => *orders.get_mut(id).unwrap() = Orders::obedient(),
+            Deed::Convert(..) => {}
+        }
+    }
+}
+
+fn convert(deeds: Inputs<Deed>, mut tasks: Tasks, mut orders: Query<&mut Orders>) {
+    for (_, deed) in deeds.iter() {
+        if let &Deed::Convert(id, goal) = deed {
+            *orders.get_mut(id).unwrap() = Orders::with_tree();
+            tasks.start::<Log, _>(Order::new(MoveTo::new(goal), [id]), NoPayload);
         }
     }
 }
@@ -144,6 +156,7 @@ impl Module for Referee {
 
     fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
         builder.singleton::<Blows>().system(Phase::Input, obey).system(Phase::Resolve, note_blows);
+        builder.system(Phase::Think, convert);
         Ok(())
     }
 }

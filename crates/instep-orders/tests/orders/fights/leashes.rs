@@ -3,10 +3,10 @@
 use instep_core::{Angle, Fx, Id, Vec2, fx};
 use instep_orders::{ChaseAttack, Errand, Weapon};
 use instep_space::{Body, Cell, Terrain};
-use instep_task::Reason::{Done, TargetLost};
+use instep_task::Reason::{Done, TargetLost, Unreachable};
 
 use super::arena::Deed::{Chase, Despawn, Plant, Spawn};
-use super::arena::{Arena, Brain, Fighter, SPEED, fighter, grid, id, march, require, sweep};
+use super::arena::{Arena, Brain, Fighter, SPEED, chase, fighter, grid, id, march, require, sweep};
 
 const BRAINS: [Brain; 2] = [Brain::Soldier, Brain::Hunter];
 /// The leash, and what the post's cell and the last steps add.
@@ -188,18 +188,54 @@ fn a_soldier_goes_round_a_pond_that_its_leash_allows() {
 }
 
 #[test]
-fn a_rival_inside_a_ring_of_firm_bodies_holds_no_marcher_up_for_good() {
-    sweep(&[(fx!(1.5), 8), (fx!(0.7), 16)], |rules, (radius, count)| {
+fn a_rival_inside_a_ring_of_firm_bodies_holds_no_marcher_up() {
+    // The bodies' radius and number, and the ring's radius.
+    let rings = [(fx!(1.5), 8, fx!(3.4)), (fx!(0.7), 16, fx!(3.4)), (fx!(0.35), 14, fx!(1.3))];
+    let cases = grid(&BRAINS, &rings, &[Fx::ZERO, fx!(0.04), SPEED]);
+    sweep(&cases, |rules, (brain, (radius, count, size), speed)| {
         let centre = Cell::new(30, 14).centre();
         let ring = (0..count).map(|number| {
             let way = Angle::from_degrees(Fx::ratio(360 * number, count)).direction();
-            Plant(Body::new(centre + way * fx!(3.4), radius, 0))
+            Plant(Body::new(centre + way * size, radius, 0))
         });
-        let soldier = Spawn(Fighter { brain: Brain::Soldier, ..fighter(fx!(10.5), fx!(8.5), 0) });
-        let deeds = [soldier, Spawn(fighter(centre.x, centre.y, 1))].into_iter().chain(ring);
-        let mut arena = Arena::new(rules, &open(), deeds);
-        arena.step([march(1, fx!(50.5), fx!(8.5))]);
-        require(arena.run_until(900, |arena| arena.ends() == [Done]), arena.place(1))?;
+        let weapon = Weapon::new(fx!(0.1), 6, 18);
+        let soldier = Spawn(Fighter { brain, weapon, ..fighter(fx!(10.5), fx!(8.5), 0) });
+        let rival = Spawn(Fighter { speed, radius: fx!(0.2), ..fighter(centre.x, centre.y, 1) });
+        let mut arena = Arena::new(rules, &open(), [soldier, rival].into_iter().chain(ring));
+        let goal = Vec2::new(fx!(50.5), fx!(8.5));
+        arena.step([march(1, goal.x, goal.y)]);
+        // It is a walk of 250 ticks. All the while, the rival paces from side to side.
+        for turn in 0..20 {
+            let aside = (size - radius - fx!(0.35)) * (turn % 2 * 2 - 1);
+            arena.step([march(2, centre.x + aside, centre.y)]);
+            arena.run(23);
+        }
+        require(arena.place(1).is_within(goal, Fx::ONE), arena.place(1))?;
         require(arena.blows().is_empty(), "it got in")
     });
+}
+
+#[test]
+fn an_attack_on_a_rival_who_paces_behind_firm_bodies_ends() {
+    sweep(
+        &grid(&[fx!(3.4), fx!(6)], &[fx!(0.05), SPEED], &[11, 37]),
+        |rules, (size, speed, ticks)| {
+            let centre = Cell::new(30, 14).centre();
+            let ring = (0..30).map(|number| {
+                let way = Angle::from_degrees(Fx::from_int(12 * number)).direction();
+                Plant(Body::new(centre + way * size, fx!(0.7), 0))
+            });
+            let pair = [
+                fighter(fx!(10.5), fx!(8.5), 0),
+                Fighter { speed, ..fighter(centre.x, centre.y, 1) },
+            ];
+            let mut arena = Arena::new(rules, &open(), pair.map(Spawn).into_iter().chain(ring));
+            arena.step([chase(1, 2)]);
+            for turn in 0..900 / ticks {
+                arena.step([march(2, centre.x + (size - fx!(2.2)) * (turn % 2 * 2 - 1), centre.y)]);
+                arena.run(ticks as u32 - 1);
+            }
+            require(arena.ends().contains(&Unreachable), arena.place(1))
+        },
+    );
 }

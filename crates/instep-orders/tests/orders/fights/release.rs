@@ -6,9 +6,9 @@ use instep_task::Reason::{Done, NoAgentsLeft};
 use instep_task::{Queues, Task};
 
 use super::arena::Deed::{
-    Despawn, InsertOrders, Move, MoveLater, OverwriteOrders, RemoveOrders, Spawn,
+    Convert, Despawn, InsertOrders, Move, MoveLater, OverwriteOrders, RemoveOrders, Spawn,
 };
-use super::arena::{Arena, Deed, Rules, chase, fighter, grid, id, require, sweep};
+use super::arena::{Arena, Brain, Deed, Fighter, Rules, chase, fighter, grid, id, require, sweep};
 
 const WAYS: [fn(Id) -> Deed; 3] = [RemoveOrders, InsertOrders, OverwriteOrders];
 
@@ -52,6 +52,22 @@ fn the_rest_of_its_group_finishes() {
                 arena.ends().last() == Some(&Done) && arena.0.count::<Task>() == 0,
                 arena.ends(),
             )
+        },
+    );
+}
+
+#[test]
+fn a_soldier_whose_orders_are_replaced_in_mid_march_follows_its_next_order() {
+    sweep(
+        &grid(&[Brain::Soldier, Brain::Hunter], &[2, 9], &[3, 15]),
+        |rules, (brain, ticks, y)| {
+            let soldier = Spawn(Fighter { brain, ..fighter(fx!(5), fx!(9), 0) });
+            let mut arena = Arena::new(rules, &Terrain::from_fn(40, 20, |_| true), [soldier]);
+            arena.step([Move(vec![id(1)], Vec2::from_ints(30, 9))]);
+            arena.run(ticks);
+            arena.step([Convert(id(1), Vec2::from_ints(5, y))]);
+            arena.run(80);
+            require(arena.ends() == [NoAgentsLeft, Done], arena.ends())
         },
     );
 }

@@ -263,3 +263,31 @@ fn a_squad_rounds_a_corner_sooner_than_under_version_1() {
         assert!(100 * new < 98 * old, "{count} take {new} ticks, against {old}");
     }
 }
+
+#[test]
+fn a_squad_rounds_a_corner_several_abreast() {
+    let squads = [(100, fx!(0.4), PACE), (60, fx!(0.5), fx!(0.3)), (200, fx!(0.3), fx!(0.12))];
+    // The wall's thickness, and the goal's row.
+    sweep(
+        pairs(squads, [(1, 20), (8, 20), (8, 36)]),
+        |version, ((count, radius, speed), (thick, y))| {
+            let terrain =
+                Terrain::from_fn(80, 70, |cell| !(40..40 + thick).contains(&cell.x) || cell.y > 45);
+            let mut yard = Yard::new(version, &terrain);
+            let squad = yard.squad(at(15, 15), (count, 10), radius, speed);
+            yard.march(&squad, at(70, y));
+            let has_rounded = |yard: &Yard| {
+                yard.places().iter().filter(|at| at.x > Fx::from_int(41 + i32::from(thick))).count()
+            };
+            let (mut passing, all) = (0, count as usize);
+            yard.watch_until_ended(&squad, true, ticks(120 + count / 2, speed), |yard| {
+                passing += i32::from((1..all).contains(&has_rounded(yard)));
+                Ok(())
+            })?;
+            let single_file = (radius * 2 * count / speed).ceil();
+            ensure(passing < single_file / 2, || {
+                format!("{passing} ticks; a file takes {single_file}")
+            })
+        },
+    );
+}
