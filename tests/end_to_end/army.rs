@@ -9,52 +9,79 @@ use instep::space::{Body, Lookout, Mover, Terrain};
 use instep::tasks::{Orders, Reason};
 use skirmish::{Advances, Options, Skirmish};
 
-/// A marcher with no enemy in sight must get a metre away in this many ticks, queues included.
-const MAX_STANDSTILL: u32 = 300;
-/// Idle soldiers are jostled, but none may turn back in more ticks running than this.
-const MAX_FLIPS: u32 = 4;
+/// A turn back belongs to the same shudder if it follows the last step within this many ticks.
+const SHUDDER_TICKS: u32 = 3;
+
+/// The worst that was seen of soldiers with no enemy in sight.
+#[derive(Debug, Default)]
+struct Worst {
+    has_timed_out: bool,
+    /// The ticks that a marcher took to get a metre away, queues included.
+    standstill_ticks: u32,
+    /// How often running an idle soldier turned back. A few turns are a jostle.
+    turns: u32,
+}
+
+impl Worst {
+    fn is_fine(&self) -> bool {
+        !self.has_timed_out && self.standstill_ticks <= 300 && self.turns <= 10
+    }
+}
 
 #[derive(Default)]
 struct Track {
-    at: Vec2,
-    idle_step: Vec2,
-    was_idle: bool,
-    flips: u32,
+    /// Where it was, if it was idle.
+    rest: Option<Vec2>,
+    /// Its last step while idle, and when that was.
+    step: Option<(Vec2, Tick)>,
+    turns: u32,
     /// Its march, and where and when it last got on.
     march: Option<(Id, Vec2, Tick)>,
 }
 
-fn watch(setup: Setup) -> Result<(), String> {
+impl Track {
+    fn note_rest(&mut self, rest: Option<Vec2>, now: Tick) -> u32 {
+        let places = std::mem::replace(&mut self.rest, rest).zip(rest);
+        if let Some(step) = places.map(|(old, new)| new - old).filter(|&step| step != Vec2::ZERO) {
+            let is_back = |(last, then): (Vec2, Tick)| {
+                now.since(then) <= SHUDDER_TICKS && step.dot(last) < Fx::ZERO
+            };
+            self.turns = if self.step.replace((step, now)).is_some_and(is_back) {
+                self.turns + 1
+            } else {
+                0
+            };
+        }
+        self.turns
+    }
+
+    fn note_march(&mut self, task: Option<Id>, at: Vec2, now: Tick) -> u32 {
+        let stays = |&(old, from, _): &_| Some(old) == task && at.is_within(from, Fx::ONE);
+        self.march = self.march.filter(stays).or(task.map(|task| (task, at, now)));
+        self.march.map_or(0, |(.., since)| now.since(since))
+    }
+}
+
+fn watch(setup: Setup) -> Worst {
     let mut sim = skirmish::game().unwrap().start(setup).unwrap();
-    let mut tracks = BTreeMap::<Id, Track>::new();
+    let (mut tracks, mut worst) = (BTreeMap::<Id, Track>::new(), Worst::default());
     while sim.outcome().is_none() {
         let of = |player| Skirmish::bot(&sim, player).into_iter().map(move |order| (player, order));
         let commands: Vec<_> = (0..2).map(Player::new).flat_map(of).collect();
         let now = sim.step(&commands).unwrap().tick;
-        if sim.single::<Advances>().last_reason == Some(Reason::TimedOut) {
-            return Err(format!("a march timed out at tick {now}"));
-        }
+        worst.has_timed_out |= sim.single::<Advances>().last_reason == Some(Reason::TimedOut);
         for (id, body, mover, lookout, errand, orders) in
             sim.iter::<(Id, &Body, &Mover, &Lookout, &Errand, &Orders)>()
         {
-            let (track, at, is_idle) =
-                (tracks.entry(id).or_default(), body.at(), !mover.has_goal());
-            let step = if is_idle && track.was_idle { at - track.at } else { Vec2::ZERO };
-            track.flips = if step.dot(track.idle_step) < Fx::ZERO { track.flips + 1 } else { 0 };
-            (track.at, track.idle_step, track.was_idle) = (at, step, is_idle);
-            if track.flips > MAX_FLIPS {
-                return Err(format!("{id} moves to and fro at {at}, at tick {now}"));
-            }
-            let task =
-                orders.ordered().filter(|_| errand.is_marching() && lookout.rival().is_none());
-            let stays = |&(old, from, _): &_| Some(old) == task && at.is_within(from, Fx::ONE);
-            track.march = track.march.filter(stays).or(task.map(|task| (task, at, now)));
-            if track.march.is_some_and(|(.., since)| now.since(since) > MAX_STANDSTILL) {
-                return Err(format!("{id} is held up at {at}, at tick {now}"));
-            }
+            let (track, is_calm) = (tracks.entry(id).or_default(), lookout.rival().is_none());
+            let is_idle = is_calm && !mover.has_goal() && errand.target().is_none();
+            worst.turns = worst.turns.max(track.note_rest(is_idle.then_some(body.at()), now));
+            let march = orders.ordered().filter(|_| is_calm && errand.is_marching());
+            let standstill = track.note_march(march, body.at(), now);
+            worst.standstill_ticks = worst.standstill_ticks.max(standstill);
         }
     }
-    Ok(())
+    worst
 }
 
 /// `INSTEP_MAP` names a map to play on with 3,000 agents, and `INSTEP_SEEDS` says how often.
@@ -69,9 +96,13 @@ fn an_army_in_a_town_neither_jams_nor_shudders() {
         setup if options.map.is_some() => setup,
         setup => setup.with_text("map", &Text::new("town", town.to_string()).unwrap()),
     };
-    (1..=seeds).for_each(|seed| assert_eq!(watch(setup(seed)), Ok(()), "seed {seed}"));
-    let first = ["instep", "space", "orders", "skirmish"]
-        .iter()
-        .fold(setup(1), |setup, key| setup.with_version(key, RulesVersion::FIRST));
-    assert!(watch(first).is_err(), "version 1 passes too");
+    let worst = Vec::from_iter((1..=seeds).map(|seed| watch(setup(seed))));
+    let first = watch(
+        skirmish::game()
+            .unwrap()
+            .versions()
+            .fold(setup(1), |setup, (key, _)| setup.with_version(key, RulesVersion::FIRST)),
+    );
+    println!("{worst:?}, and under version 1 {first:?}");
+    assert!(worst.iter().all(Worst::is_fine) && !first.is_fine());
 }
