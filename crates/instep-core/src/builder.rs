@@ -41,6 +41,14 @@ pub trait Module: Send + Sync + 'static {
         RulesVersion::FIRST..=RulesVersion::FIRST
     }
 
+    /// Whether a new match has this module, where its Setup does not name a version for it. Use it for
+    /// a module that only one mode of a game needs. Its `versions` must start at
+    /// [`RulesVersion::ABSENT`]. A match without it has the same Setup as in a game without it.
+    fn is_wanted(&self, setup: &Setup) -> bool {
+        let _ = setup;
+        true
+    }
+
     /// Checks the module's own configuration. It is called when the game is built, before any Setup.
     ///
     /// # Errors

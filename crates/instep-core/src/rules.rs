@@ -167,9 +167,8 @@ fn checked_shape(
 /// Checks the versions that the Setup names. In a new match, other modules get their newest.
 fn with_all_versions(modules: &[Arc<dyn Module>], setup: Setup) -> Result<Setup, Error> {
     let mut complete = as_played(setup.clone()).with_core_version(setup.core_version());
-    for module in
-        modules.iter().filter(|module| !setup.is_played && setup.version(module.key()).is_none())
-    {
+    let unnamed = modules.iter().filter(|module| setup.version(module.key()).is_none());
+    for module in unnamed.filter(|module| !setup.is_played && module.is_wanted(&setup)) {
         complete = complete.with_version(module.key(), *module.versions().end());
     }
     let versions_of = |key: &str| match key {
