@@ -4,7 +4,7 @@
 
 use instep_breakable::Unit;
 use instep_core::{Derived, Emit, Id, Leaving, Meter, Now, Outbox, Query, prefetch};
-use instep_space::{Body, Ground, Mover};
+use instep_space::{Body, Ground, Mover, MoverClass};
 use instep_task::{Duty, Orders};
 
 use crate::errand::Activity;
@@ -25,6 +25,8 @@ pub(crate) struct Agent<'a> {
     pub(crate) body: &'a Body,
     pub(crate) mover: &'a mut Mover,
     pub(crate) weapon: Option<&'a mut Weapon>,
+    /// As its class finds it.
+    pub(crate) ground: &'a Ground,
 }
 
 pub(crate) type Columns = (
@@ -33,6 +35,7 @@ pub(crate) type Columns = (
     &'static Body,
     &'static mut Mover,
     Option<&'static mut Weapon>,
+    Option<&'static MoverClass>,
 );
 
 #[instep_core::params]
@@ -55,7 +58,7 @@ impl Agent<'_> {
         let is_new = !self.errand.is_for(duty);
         let is_engaging = !is_new && self.errand.doing == Activity::Engage;
         if is_new && self.errand.is_marching() && self.is_sent_in_vain(duty, data, out) {
-            self.march(&data.ground, out);
+            self.march(out);
         } else {
             if is_new {
                 self.begin(duty, data);
@@ -65,7 +68,7 @@ impl Agent<'_> {
                 self.begin_pursuit(None);
             }
             if self.errand.is_marching() {
-                self.march(&data.ground, out);
+                self.march(out);
             } else if self.errand.doing == Activity::Pursue {
                 self.pursue(target, data, out);
             }
@@ -88,8 +91,8 @@ impl Agent<'_> {
         self.errand.sleep(now, ticks);
     }
 
-    fn march(&mut self, ground: &Ground, out: &mut Outboxes) {
-        match self.errand.march(self.body, self.mover, ground) {
+    fn march(&mut self, out: &mut Outboxes) {
+        match self.errand.march(self.body, self.mover, self.ground) {
             Some(Update::Near) => self.report(Update::Near, out),
             Some(update) => self.leave_march(update, out),
             None => {}
@@ -121,7 +124,7 @@ impl Agent<'_> {
                 Ok(order) if !order.is_under_way => self.errand.clear(Duty::default()),
                 Ok(order) => {
                     (self.errand.doing, self.errand.approach) = (Activity::March, order.approach());
-                    set_off(self.body, self.mover, order.goal, &data.ground);
+                    set_off(self.body, self.mover, order.goal, self.ground);
                 }
                 Err(Some(&ChaseAttack { target, unit, leash, .. })) => {
                     *self.errand = Errand {
@@ -195,8 +198,7 @@ impl Agent<'_> {
         let Some((target, aim)) = self.errand.target.zip(aim) else {
             return (PursuitStep::Missing, unit);
         };
-        let attacker =
-            Attacker::new(self.body, self.weapon.as_deref(), (&data.ground, &data.meter));
+        let attacker = Attacker::new(self.body, self.weapon.as_deref(), (self.ground, &data.meter));
         self.weapon.iter_mut().for_each(|weapon| weapon.mark = mark(target, unit));
         let (limbs, is_led) =
             ((&mut *self.mover, self.weapon.as_deref_mut()), self.errand.is_led(self.orders));
@@ -260,7 +262,7 @@ pub(crate) fn for_each_due(
 ) {
     let now = *data.now;
     agents.for_each_chunk_emitting((&mut strikes, &mut reports), |chunk, mail| {
-        let (ids, (orders, errands, bodies, movers, mut weapons)) = chunk.into_columns();
+        let (ids, (orders, errands, bodies, movers, mut weapons, classes)) = chunk.into_columns();
         let (mut due, mut targets) = ([0; BLOCK], Vec::with_capacity(BLOCK));
         for start in (0..ids.len()).step_by(BLOCK) {
             // Written always and kept sometimes, since who is due is as good as random.
@@ -285,16 +287,26 @@ pub(crate) fn for_each_due(
                 target.0.inspect(|body| prefetch(std::slice::from_ref(*body), 0));
                 Some(target)
             }));
-            for (&target, &row) in targets.iter().zip(&due) {
-                let agent = Agent {
-                    id: ids[row],
-                    orders: &orders[row],
-                    errand: &mut errands[row],
-                    body: &bodies[row],
-                    mover: &mut movers[row],
-                    weapon: weapons.as_mut().map(|weapons| &mut weapons[row]),
+            // One loop for each, so that agents without a class pay nothing for those with one.
+            macro_rules! update_all {
+                ($row:ident => $ground:expr) => {
+                    for (&target, &$row) in targets.iter().zip(&due) {
+                        let agent = Agent {
+                            id: ids[$row],
+                            orders: &orders[$row],
+                            errand: &mut errands[$row],
+                            body: &bodies[$row],
+                            mover: &mut movers[$row],
+                            weapon: weapons.as_mut().map(|weapons| &mut weapons[$row]),
+                            ground: $ground,
+                        };
+                        update(agent, target, mail.of(ids[$row]));
+                    }
                 };
-                update(agent, target, mail.of(ids[row]));
+            }
+            match classes {
+                None => update_all!(row => &data.ground),
+                Some(classes) => update_all!(row => data.ground.of(Some(&classes[row]))),
             }
         }
     });

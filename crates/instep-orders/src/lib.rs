@@ -15,12 +15,14 @@
 //   target, walls                            what is attacked; breakables that block
 //   places, reach                            where a group's agents stand; where a blow can land from
 //   pursuit, report                          one step of a chase; passing events on to tasks
+//   aiming                                   turning to a target, and holding a weapon until then
 //   march                                    one look at a marcher
 //   execute, rivals, leaves                  updates each agent; whom it may fight; the leaves
 //   forms                                    the components as prototypes write them
 //   v1/                                      the rules of version 1
 //   module                                   registers all of the above
 
+mod aiming;
 mod chase_attack;
 mod errand;
 mod execute;
@@ -41,6 +43,7 @@ mod v1;
 mod walls;
 mod weapon;
 
+pub use aiming::WeaponArc;
 pub use chase_attack::{ChaseAttack, ChaseEvent, Untargetable};
 pub use errand::Errand;
 pub use leaves::{combat_leaves, task_leaves};

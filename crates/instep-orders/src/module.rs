@@ -3,9 +3,10 @@
 use std::ops::RangeInclusive;
 
 use instep_core::{Builder, Error, Module, Phase, RulesVersion, Setup};
-use instep_space::Terrain;
+use instep_space::{Facing, Surfaces, Terrain};
 use instep_task::{Orders, TaskModule, Templates};
 
+use crate::aiming::aim_weapons;
 use crate::execute::{run_errands, stop_unordered};
 use crate::leaves::{LeafTemplate, start_leaf_task};
 use crate::move_to::start_moves;
@@ -13,7 +14,7 @@ use crate::places::Places;
 use crate::report::report_errands;
 use crate::rivals::{keep_posts, overlook_untargetable};
 use crate::target::watch_targets;
-use crate::{ChaseAttack, Errand, MoveTo, Untargetable, Weapon, v1};
+use crate::{ChaseAttack, Errand, MoveTo, Untargetable, Weapon, WeaponArc, v1};
 
 const NEWEST_VERSION: RulesVersion = RulesVersion::new(2);
 
@@ -54,6 +55,12 @@ impl Module for Errands {
         }
         builder.component::<Errand>().component::<Weapon>().component::<Untargetable>();
         crate::forms::register(builder);
+        let has_facing = builder.added::<Surfaces>().is_ok();
+        if has_facing {
+            builder.component::<WeaponArc>().require::<WeaponArc, &Facing>();
+        } else {
+            builder.dormant_component::<WeaponArc>();
+        }
         if version == RulesVersion::FIRST {
             v1::add_systems(builder);
             return Ok(());
@@ -65,6 +72,9 @@ impl Module for Errands {
             .handler(Phase::Think, start_leaf_task)
             .system(Phase::Tasks, start_moves)
             .system(Phase::Tasks, watch_targets);
+        if has_facing {
+            builder.system(Phase::Tasks, aim_weapons);
+        }
         builder.system(Phase::Tasks, run_errands).system(Phase::Tasks, report_errands);
         Ok(())
     }

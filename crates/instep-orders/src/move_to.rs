@@ -7,8 +7,8 @@
 
 use std::collections::BTreeSet;
 
-use instep_core::{Asset, Derived, Fx, Id, Now, Query, Vec2, fx};
-use instep_space::{Body, Cell, Ground, Site, Terrain};
+use instep_core::{Asset, Fx, Id, Now, Query, Vec2, fx};
+use instep_space::{Body, Cell, Ground, Grounds, Site, Terrain};
 use instep_task::{Progress, Reason, Task, TaskKind};
 
 /// How many new goals get their routes in one tick. Further orders wait their turn.
@@ -131,7 +131,7 @@ pub(crate) fn take_turns(
 
 pub(crate) fn start_moves(
     orders: Query<'_, (Id, &Task, &mut MoveTo)>,
-    (ground, terrain): (Derived<'_, Ground>, Asset<'_, Terrain>),
+    (grounds, terrain): (Grounds<'_>, Asset<'_, Terrain>),
     bodies: Query<'_, &Body>,
     progress: Progress<'_>,
     now: Now,
@@ -142,17 +142,20 @@ pub(crate) fn start_moves(
             return Err(Reason::Unreachable);
         }
         // Near a wall, a body can be sure of reaching only the centre of a cell.
-        if (1..=2).contains(&ground.clearance(cell)) {
+        let grounds = grounds.of_each(task.given());
+        if grounds.iter().any(|ground| (1..=2).contains(&ground.clearance(cell))) {
             order.goal = cell.centre();
         }
         let members: Vec<Body> =
             task.given().iter().filter_map(|&agent| bodies.get(agent)).copied().collect();
         order.radius = disc_radius(&members);
-        if members.len() > 1 && !ground.is_clear_around(order.goal, order.radius) {
+        for ground in grounds {
+            if members.len() < 2 || ground.is_clear_around(order.goal, order.radius) {
+                continue;
+            }
             let open = ground.nearest_open(order.goal, MAX_GOAL_SHIFT);
-            let depth = open
-                .and_then(|open| site_for(&members, open, &ground))
-                .map_or(0, |site| site.depth);
+            let depth =
+                open.and_then(|open| site_for(&members, open, ground)).map_or(0, |site| site.depth);
             order.radius = order.radius.max(Fx::from_int(depth));
         }
         Ok(())

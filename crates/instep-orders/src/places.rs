@@ -43,8 +43,9 @@ impl Places {
             .0
             .entry((task, middle))
             .or_insert_with(|| lay_out(&members(), middle, Cell::of(body.at()), ground));
-        let is_fit =
-            |&index: &usize| body.radius() <= Fx::HALF || ground.can_reach(body, left[index]);
+        // With classes of mover, the places may have been laid out for another.
+        let fits_any = body.radius() <= Fx::HALF && !ground.has_classes();
+        let is_fit = |&index: &usize| fits_any || ground.can_reach(body, left[index]);
         let Some(index) = (0..left.len()).rev().take(MAX_TRIES).find(is_fit) else { return goal };
         // The last is kept for those who resume an interrupted march.
         let cell = if left.len() > 1 { left.remove(index) } else { left[index] };

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use instep_core::{Derived, Effects, Id, Query, SingleMut, Without};
-use instep_space::{Body, Ground, Mover};
+use instep_core::{Effects, Id, Query, SingleMut, Without};
+use instep_space::{Body, Ground, Grounds, Mover};
 use instep_task::{Orders, Progress, Reason, Task};
 
 use crate::errand::Activity;
@@ -80,12 +80,12 @@ pub(crate) fn report_errands(
     mut marches: Query<'_, (&Task, &mut MoveTo)>,
     mut agents: Query<'_, (&Body, &mut Mover, &mut Errand)>,
     incomplete: Incomplete<'_>,
-    (ground, mut places): (Derived<'_, Ground>, SingleMut<'_, Places>),
+    (grounds, mut places): (Grounds<'_>, SingleMut<'_, Places>),
     progress: Progress<'_>,
 ) {
     places.retain(|task| marches.get_mut(task).is_some());
     pass_on(reports, marches, incomplete, progress, |agent, task, march| {
-        give_place(agent, task, march, &mut agents, (&mut places, &ground))
+        give_place(agent, task, march, &mut agents, (&mut places, grounds.of(agent)))
     });
 }
 

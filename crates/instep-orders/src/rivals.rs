@@ -2,7 +2,7 @@
 //! tree never breaks off what it is doing for a rival that is out of the question.
 
 use instep_core::{Derived, Fx, Id, Meter, Now, Query, Stagger, With};
-use instep_space::{Body, Crowd, Ground, Lookout, Mover, Neighbour};
+use instep_space::{Body, Crowd, Ground, Lookout, Mover, MoverClass, Neighbour};
 use instep_task::Orders;
 
 use crate::errand::Activity;
@@ -24,25 +24,30 @@ pub(crate) struct Surroundings<'a> {
 }
 
 impl Surroundings<'_> {
-    fn look(&self, lookout: &mut Lookout, body: &Body, filter: impl Fn(&AimPoint<'_>) -> bool) {
+    fn look(
+        &self,
+        lookout: &mut Lookout,
+        (body, ground): (&Body, &Ground),
+        filter: impl Fn(&AimPoint<'_>) -> bool,
+    ) {
         let is_fit = |rival: &Neighbour| {
             self.targets.contains(rival.id) && filter(&AimPoint::of_body(&rival.body))
         };
-        lookout.look_for(body, (&self.crowd, &self.ground), is_fit);
+        lookout.look_for(body, (&self.crowd, ground), is_fit);
     }
 
     /// Turns the lookout to the nearest rival that passes a test, and says whether there is one.
     fn prefer(
         &self,
         lookout: &mut Lookout,
-        (body, nearest): (&Body, &AimPoint<'_>),
+        (attacker, nearest): (&Attacker<'_>, &AimPoint<'_>),
         filter: impl Fn(&AimPoint<'_>) -> bool,
     ) -> bool {
         if filter(nearest) {
             return true;
         }
         let mut other = *lookout;
-        self.look(&mut other, body, filter);
+        self.look(&mut other, (attacker.body, attacker.ground), filter);
         other.rival().inspect(|_| *lookout = other).is_some()
     }
 
@@ -67,7 +72,7 @@ impl Surroundings<'_> {
         let nearest = AimPoint::of_body(nearest);
         let is_in_reach = |aim: &AimPoint<'_>| attacker.can_strike(body.at(), aim, Fx::ZERO);
         if guard.stance != Stance::Wary {
-            guard.is_refusing = !self.prefer(lookout, (body, &nearest), is_in_reach) && is_wary;
+            guard.is_refusing = !self.prefer(lookout, (attacker, &nearest), is_in_reach) && is_wary;
             return;
         }
         let leash = Leash { tied_at: guard.post, metres: guard.leash };
@@ -82,22 +87,23 @@ impl Surroundings<'_> {
                 && !attacker.has_straight_way(&nearest)
                 && attacker.nearest_stand(&nearest, Some(leash)).is_some()
         };
-        guard.is_refusing = !self.prefer(lookout, (body, &nearest), is_at_hand) && !has_way_round();
+        guard.is_refusing =
+            !self.prefer(lookout, (attacker, &nearest), is_at_hand) && !has_way_round();
     }
 }
 
 pub(crate) fn overlook_untargetable(
-    mut lookouts: Query<'_, (Id, &Body, &mut Lookout)>,
+    mut lookouts: Query<'_, (Id, &Body, &mut Lookout, Option<&MoverClass>)>,
     hidden: Query<'_, Id, With<Untargetable>>,
     around: Surroundings<'_>,
 ) {
     if hidden.count() == 0 {
         return;
     }
-    lookouts.for_each(|(id, body, lookout)| {
+    lookouts.for_each(|(id, body, lookout, class)| {
         if Lookout::is_due(id, *around.now) && lookout.rival().is_some_and(|id| hidden.contains(id))
         {
-            around.look(lookout, body, |_| true);
+            around.look(lookout, (body, around.ground.of(class)), |_| true);
         }
     });
 }
@@ -109,12 +115,14 @@ type Columns = (
     &'static Mover,
     Option<&'static mut Lookout>,
     Option<&'static Weapon>,
+    Option<&'static MoverClass>,
 );
 
 pub(crate) fn keep_posts(mut agents: Query<'_, Columns>, around: Surroundings<'_>) {
     let now = *around.now;
     agents.for_each_chunk(|chunk| {
-        let (ids, (errands, orders, bodies, movers, mut lookouts, weapons)) = chunk.into_columns();
+        let (ids, (errands, orders, bodies, movers, mut lookouts, weapons, classes)) =
+            chunk.into_columns();
         for (row, &id) in ids.iter().enumerate().filter(|&(_, &id)| Lookout::is_due(id, now)) {
             let errand = &mut errands[row];
             if errand.guard.stance == Stance::Free {
@@ -130,7 +138,8 @@ pub(crate) fn keep_posts(mut agents: Query<'_, Columns>, around: Surroundings<'_
                 continue;
             };
             let weapon = weapons.map(|weapons| &weapons[row]);
-            let attacker = Attacker::new(body, weapon, (&around.ground, &around.meter));
+            let ground = around.ground.of(classes.map(|classes| &classes[row]));
+            let attacker = Attacker::new(body, weapon, (ground, &around.meter));
             let is_chasing = is_led && errand.task.is_none() && mover.has_goal();
             around.choose((id, &mut errand.guard, &mut lookouts[row]), &attacker, is_chasing);
         }

@@ -1,8 +1,11 @@
 //! How far each cell is from a blocked one, and whether a straight line is clear.
 
+use std::sync::Arc;
+
 use instep_core::prefetch;
 
 use crate::cell::{DIAGONAL, Rectangle, STEPS, STRAIGHT};
+use crate::weights::Weights;
 use crate::{Cell, MAX_MAP_SIDE, Terrain};
 
 /// Cells are stored in squares of this side, each one cache line, since neighbours read nearby cells.
@@ -25,6 +28,8 @@ pub(crate) struct Clearance {
     /// The cells in a row of squares.
     stride: usize,
     cells: Vec<u8>,
+    /// What each cell costs, unless all cost the same.
+    pub(crate) weights: Option<Arc<Weights>>,
 }
 
 impl Clearance {
@@ -32,7 +37,7 @@ impl Clearance {
         let (width, height) = (terrain.width(), terrain.height());
         let stride = usize::from(width).next_multiple_of(SQUARE) * SQUARE;
         let cells = vec![0; stride * usize::from(height).div_ceil(SQUARE)];
-        let mut clearance = Clearance { width, height, stride, cells };
+        let mut clearance = Clearance { width, height, stride, cells, weights: None };
         for cell in terrain.cells() {
             let place = clearance.place(cell.x.into(), cell.y.into());
             clearance.cells[place] = terrain.is_open(cell).into();

@@ -15,6 +15,8 @@ use crate::{Body, Cell, Ground};
 
 /// How deep in blocked ground a goal can lie.
 const MAX_DEPTH: u8 = 32;
+/// How many shores on the way to a far goal are tried.
+const MAX_SHORES: usize = 8;
 /// What a cell by a wall holds, against an open one: bodies keep their distance from walls.
 const TIGHT_CELL: Fx = fx!(0.7);
 /// The work of reaching one cell in a flood.
@@ -83,13 +85,32 @@ impl Ground {
             let cost = cells as i32 * STRAIGHT + shore.octile(middle) * 5 / 4;
             (leg != NextLeg::Unreachable).then_some((cost, gap(shore), shore))
         };
-        let (_, _, shore) =
-            shores.chain(nearest.filter(|&cell| grid.admits(cell, size))).filter_map(rank).min()?;
+        let best =
+            shores.chain(nearest.filter(|&cell| grid.admits(cell, size))).filter_map(rank).min();
+        let shore = best.map(|(_, _, shore)| shore).or_else(|| self.far_shore(body, middle))?;
         let nearer = |&cell: &Cell| {
             let steps = grid.steps(cell, size).map(|(next, _)| (gap(next), next));
             steps.min().filter(|&(next, _)| next < gap(cell)).map(|(_, next)| next)
         };
         std::iter::successors(Some(shore), nearer).last()
+    }
+
+    /// With classes of mover, a goal can lie any distance from the ground that a body can go on, as
+    /// inland does for a boat. This is the last shore on the line toward it that the body has a route to.
+    fn far_shore(&self, body: &Body, goal: Cell) -> Option<Cell> {
+        self.class.as_ref()?;
+        let (here, has_room) = (body.at.cell(), |cell| self.walkable().admits(cell, body.size()));
+        let (dx, dy) = here.to(goal);
+        let cells = dx.abs().max(dy.abs()).max(1);
+        self.meter.charge(cells as u64);
+        let along =
+            |side: i32, step: i32| (i64::from(side) * i64::from(step) / i64::from(cells)) as i32;
+        let on_line = |step: i32| here.offset(along(dx, step), along(dy, step));
+        let ends =
+            (0..cells).filter(|&step| has_room(on_line(step)) && !has_room(on_line(step + 1)));
+        let shores: Vec<Cell> =
+            [here].into_iter().chain(ends.map(on_line)).take(MAX_SHORES).collect();
+        shores.into_iter().rfind(|&shore| self.can_reach(body, shore))
     }
 
     /// Whether nothing is in the way of any body within a square around a point.

@@ -122,7 +122,12 @@ impl FirmBodies {
             meter.charge(MARKING_WORK);
             clearance.mark(cells, is_open)
         };
-        let changed: Vec<Rectangle> = stale.into_iter().filter_map(mark).collect();
+        let mut changed: Vec<Rectangle> = stale.into_iter().filter_map(mark).collect();
+        if walls.weights.is_some() {
+            // A cell can change its weight and stay open.
+            clearance.weights.clone_from(&walls.weights);
+            changed.extend(walls_changed);
+        }
         routes.forget(&changed, clearance, meter);
         routes.trim();
     }

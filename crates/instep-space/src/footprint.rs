@@ -3,7 +3,8 @@
 use instep_core::{BitSet, Meter, Vec2, View};
 
 use crate::cell::{Rectangle, overlap};
-use crate::{Cell, Terrain};
+use crate::patch::Patched;
+use crate::{Cell, Patch};
 
 /// A rectangle of cells that an entity, such as a building, blocks. Single cells can be gaps.
 ///
@@ -105,7 +106,8 @@ impl Footprint {
     /// Whether [`Plots::claim`](crate::Plots::claim) would succeed now. Use it for a placement
     /// preview, or in a validator.
     pub fn fits(&self, view: &View) -> bool {
-        self.fits_among(view.asset(), view.iter::<&Footprint>(), &Meter::default())
+        let terrain = Patched::new(view.asset(), self.corners(), view.iter::<&Patch>());
+        self.fits_among(&terrain, view.iter::<&Footprint>(), &Meter::default())
     }
 
     /// The top left and bottom right cells.
@@ -115,7 +117,7 @@ impl Footprint {
 
     pub(crate) fn fits_among<'a>(
         &self,
-        terrain: &Terrain,
+        terrain: &Patched<'_>,
         others: impl Iterator<Item = &'a Footprint>,
         meter: &Meter,
     ) -> bool {
@@ -124,7 +126,7 @@ impl Footprint {
             meter.charge(self.area().into());
             self.blocked().any(|cell| other.blocks(cell))
         };
-        meter.charge(self.area().into());
+        meter.charge(u64::from(self.area()) * (1 + terrain.depth()));
         self.blocked().all(|cell| terrain.is_open(cell))
             && !others.filter(is_near).any(has_common_cell)
     }

@@ -1,30 +1,46 @@
 //! Terrain and footprints together: what can be walked on now.
 
+use std::sync::Arc;
+
 use fearless_simd::Level;
-use instep_core::{Asset, Id, Meter, Query, Refresh, Vec2, Without, Workers};
+use instep_core::{Asset, Id, Meter, Query, Refresh, Table, Vec2, Without, Workers};
 
 use crate::cell::{Rectangle, overlap};
 use crate::clearance::{Clearance, MAX_CLEARANCE, Size};
 use crate::firm::{Disc, FirmBodies};
 use crate::pathfinding::{BakedMap, NextLeg, Pathfinder, Routes};
 use crate::sight::BakedSight;
-use crate::{Body, Cell, Footprint, Mover, Terrain};
+use crate::{Body, Cell, Class, Footprint, Mover, Patch, Surface, Terrain};
+
+/// The class of mover that a ground is for, and the map as that class finds it now.
+#[derive(Clone)]
+pub(crate) struct ClassMap {
+    pub(crate) class: Class,
+    pub(crate) terrain: Terrain,
+    pub(crate) surfaces: Table<Surface>,
+}
 
 /// The walkable ground: terrain and footprints together, with line of sight and pathfinding.
 ///
-/// It is derived data, refreshed in the Sense phase.
+/// It is derived data, refreshed in the Sense phase. With [`Locomotion`](crate::Locomotion) it answers
+/// for the class `walker`, and [`Ground::of`] gives the same for any other.
 #[doc(alias("NavMesh", "NavGrid", "pathfinding"))]
 #[derive(Default)]
 pub struct Ground {
     pub(crate) clearance: Clearance,
     /// The same with water open, if the map has any.
-    sight: Option<Clearance>,
-    routes: Routes,
+    pub(crate) sight: Option<Arc<Clearance>>,
+    pub(crate) routes: Routes,
     /// As last seen, by rising `Id`.
     pub(crate) footprints: Vec<(Id, Footprint)>,
     /// None while there are no firm bodies.
     pub(crate) firm: Option<FirmBodies>,
     pub(crate) meter: Meter,
+    /// None without `Locomotion`.
+    pub(crate) class: Option<ClassMap>,
+    /// The walker's ground holds those of the other classes, and the patches as last seen.
+    pub(crate) classes: Vec<Ground>,
+    pub(crate) patches: Vec<(Id, Patch)>,
 }
 
 impl Ground {
@@ -63,7 +79,7 @@ impl Ground {
 
     #[inline(always)]
     pub(crate) fn sight(&self) -> &Clearance {
-        self.sight.as_ref().unwrap_or(&self.clearance)
+        self.sight.as_deref().unwrap_or(&self.clearance)
     }
 
     /// The waypoints that a body of up to 0.5 m radius would follow between two cells, or `None` if
@@ -112,17 +128,91 @@ impl Ground {
     }
 
     /// Marks a rectangle's cells from the terrain and all footprints, and gives what changed.
-    fn redraw(&mut self, terrain: &Terrain, (low, high): Rectangle) -> Option<Rectangle> {
+    pub(crate) fn redraw(
+        &mut self,
+        terrain: &Terrain,
+        (low, high): Rectangle,
+    ) -> Option<Rectangle> {
         let touches = |footprint: &&Footprint| overlap((low, high), footprint.corners());
         let near: Vec<&Footprint> =
             self.footprints.iter().map(|(_, footprint)| footprint).filter(touches).collect();
         self.meter.charge(self.footprints.len() as u64 + marking_work((low, high), near.len()));
         let is_bare = |cell: Cell| !near.iter().any(|footprint| footprint.blocks(cell));
-        if let Some(sight) = &mut self.sight {
+        if let Some(sight) = self.sight.as_mut().map(Arc::make_mut) {
             let is_low = |cell| terrain.is_open(cell) || terrain.is_water(cell);
             sight.mark((low, high), |cell, _| is_low(cell) && is_bare(cell));
         }
         self.clearance.mark((low, high), |cell, _| terrain.is_open(cell) && is_bare(cell))
+    }
+
+    /// The ground of a map with nothing on it.
+    pub(crate) fn bare(baked: &BakedMap, level: Level) -> Ground {
+        Ground {
+            clearance: baked.clearance.clone(),
+            routes: Routes::new(baked, level),
+            ..Ground::default()
+        }
+    }
+
+    /// Marks the footprints that have come, gone or changed, and gives the rectangles that differ.
+    pub(crate) fn follow_footprints<'f>(
+        &mut self,
+        terrain: &Terrain,
+        footprints: impl Iterator<Item = (Id, &'f Footprint)>,
+    ) -> Vec<Rectangle> {
+        let mut old = std::mem::take(&mut self.footprints).into_iter().peekable();
+        let (mut removed, mut added) = (Vec::new(), Vec::new());
+        for (id, footprint) in footprints {
+            while let Some((_, gone)) =
+                old.next_if(|(other, seen)| *other < id || (*other == id && seen != footprint))
+            {
+                removed.push(gone.corners());
+            }
+            self.footprints.push(old.next_if(|(other, _)| *other == id).unwrap_or_else(|| {
+                added.push(footprint);
+                (id, footprint.clone())
+            }));
+        }
+        removed.extend(old.map(|(_, gone)| gone.corners()));
+        let mut changed: Vec<_> =
+            removed.into_iter().filter_map(|corners| self.redraw(terrain, corners)).collect();
+        // A new footprint can only block, so the others need not be checked. After a restore all are new.
+        changed.extend(added.into_iter().filter_map(|footprint| {
+            self.meter.charge(marking_work(footprint.corners(), 1));
+            let stays_open = |cell, was_open| was_open && !footprint.blocks(cell);
+            if let Some(sight) = self.sight.as_mut().map(Arc::make_mut) {
+                sight.mark(footprint.corners(), stays_open);
+            }
+            self.clearance.mark(footprint.corners(), stays_open)
+        }));
+        changed
+    }
+
+    /// Drops the routes that rest on changed cells, and takes in the firm bodies. Apart from its
+    /// footprints, the ground differs from `baked` only within `patched`.
+    pub(crate) fn reroute(
+        &mut self,
+        mut changed: Vec<Rectangle>,
+        discs: Vec<Disc>,
+        (baked, level): (&BakedMap, Level),
+        patched: impl Iterator<Item = Rectangle>,
+    ) {
+        let Ground { routes, clearance, meter, firm, footprints, .. } = self;
+        routes.forget(&changed, clearance, meter);
+        routes.trim();
+        if discs.is_empty() {
+            *firm = None;
+            return;
+        }
+        let firm = firm.get_or_insert_with(|| {
+            changed = footprints
+                .iter()
+                .map(|(_, footprint)| footprint.corners())
+                .chain(patched)
+                .collect();
+            FirmBodies::new(baked.clearance.clone(), Routes::new(baked, level))
+        });
+        firm.update(discs, (clearance, &changed), meter);
     }
 }
 
@@ -143,47 +233,12 @@ pub(crate) fn update_ground(
     standing: Query<'_, &Body, Without<Mover>>,
     (workers, meter): (Workers<'_>, Meter),
 ) {
-    ground.meter = meter;
     let level = workers.vector().instructions().unwrap_or(Level::baseline());
     if ground.clearance.width == 0 {
-        (ground.clearance, ground.routes) = (baked.clearance.clone(), Routes::new(&baked, level));
-        ground.sight.clone_from(&baked_sight.0);
+        *ground = Ground { sight: baked_sight.0.clone(), ..Ground::bare(&baked, level) };
     }
-    let mut old = std::mem::take(&mut ground.footprints).into_iter().peekable();
-    let (mut removed, mut added) = (Vec::new(), Vec::new());
-    for (id, footprint) in footprints.iter() {
-        while let Some((_, gone)) =
-            old.next_if(|(other, seen)| *other < id || (*other == id && seen != footprint))
-        {
-            removed.push(gone.corners());
-        }
-        ground.footprints.push(old.next_if(|(other, _)| *other == id).unwrap_or_else(|| {
-            added.push(footprint);
-            (id, footprint.clone())
-        }));
-    }
-    removed.extend(old.map(|(_, gone)| gone.corners()));
-    let mut changed: Vec<_> =
-        removed.into_iter().filter_map(|corners| ground.redraw(&terrain, corners)).collect();
-    let Ground { routes, clearance, sight, meter, firm, footprints, .. } = &mut *ground;
-    // A new footprint can only block, so the others need not be checked. After a restore all are new.
-    changed.extend(added.into_iter().filter_map(|footprint| {
-        meter.charge(marking_work(footprint.corners(), 1));
-        let stays_open = |cell, was_open| was_open && !footprint.blocks(cell);
-        sight.iter_mut().for_each(|sight| _ = sight.mark(footprint.corners(), stays_open));
-        clearance.mark(footprint.corners(), stays_open)
-    }));
-    routes.forget(&changed, clearance, meter);
-    routes.trim();
-
-    let discs: Vec<Disc> = standing.iter().filter_map(Disc::of).collect();
-    if discs.is_empty() {
-        *firm = None;
-        return;
-    }
-    let firm = firm.get_or_insert_with(|| {
-        changed = footprints.iter().map(|(_, footprint)| footprint.corners()).collect();
-        FirmBodies::new(baked.clearance.clone(), Routes::new(&baked, level))
-    });
-    firm.update(discs, (clearance, &changed), meter);
+    ground.meter = meter;
+    let changed = ground.follow_footprints(&terrain, footprints.iter());
+    let discs = standing.iter().filter_map(Disc::of).collect();
+    ground.reroute(changed, discs, (&baked, level), std::iter::empty());
 }

@@ -2,19 +2,18 @@
 
 use std::ops::RangeInclusive;
 
-use instep_core::{
-    Builder, Error, Form, Id, Module, Phase, RulesVersion, Scene, Setup, Tone, View,
-};
+use instep_core::{Builder, Error, Module, Phase, RulesVersion, Setup};
 
 use crate::crowd::index_crowd;
 use crate::firm::note_standing;
 use crate::ground::update_ground;
 use crate::pathfinding::BakedMap;
+use crate::scene::{paint, paint_with_surfaces};
 use crate::separation::{Pushes, solve_pushes};
 use crate::sight::BakedSight;
 use crate::steering::steer;
 use crate::target_acquisition::acquire_targets;
-use crate::{Body, Crowd, Footprint, Ground, Lookout, Mover, Terrain, v1};
+use crate::{Body, Crowd, Footprint, Ground, Lookout, Mover, Surfaces, Terrain, locomotion, v1};
 
 const NEWEST_VERSION: RulesVersion = RulesVersion::new(2);
 
@@ -31,6 +30,30 @@ impl Space {
     /// The module, for the map in the Setup's asset of this name.
     pub fn new(map: &str) -> Space {
         Space { map: map.to_owned() }
+    }
+
+    fn build_with_locomotion(
+        &self,
+        builder: &mut Builder,
+        version: RulesVersion,
+        setup: &Setup,
+    ) -> Result<(), Error> {
+        if version == RulesVersion::FIRST {
+            let cause = "`Locomotion` needs rules version 2 of `space`, and the match has 1";
+            return Err(Error::Incompatible(cause.to_owned()));
+        }
+        let Ok(surfaces) = builder.added::<Surfaces>().cloned() else {
+            return Err(Error::Build("put the module `Locomotion` before `Space`".to_owned()));
+        };
+        let terrain = surfaces.read_map(&setup.text(&self.map)?)?;
+        locomotion::add_ground(builder, &surfaces, &terrain);
+        builder.asset(BakedSight::new(&terrain)).asset(terrain).scene(paint_with_surfaces);
+        builder
+            .derived::<Crowd, _>(Phase::Sense, index_crowd)
+            .system(Phase::Sense, acquire_targets);
+        locomotion::add_movement(builder);
+        builder.system(Phase::Move, note_standing);
+        Ok(())
     }
 }
 
@@ -55,18 +78,22 @@ impl Module for Space {
                 "rules version {version} of `space` needs version {version} of `instep`, and the match has an earlier one"
             )));
         }
-        let terrain = Terrain::parse(&setup.text(&self.map)?)?;
-        let terrain =
-            if version == RulesVersion::FIRST { v1::wall_in_water(&terrain) } else { terrain };
-        let mut baked = BakedMap::new(&terrain);
-        baked.refines = version > RulesVersion::FIRST;
-        builder.asset(baked).asset(BakedSight::new(&terrain)).asset(terrain).scene(paint);
         builder
             .component::<Body>()
             .component::<Mover>()
             .component::<Lookout>()
             .component::<Footprint>();
         crate::forms::register(builder);
+        if setup.reaches(locomotion::KEY, RulesVersion::FIRST) {
+            return self.build_with_locomotion(builder, version, setup);
+        }
+        locomotion::leave_out(builder);
+        let terrain = Terrain::parse(&setup.text(&self.map)?)?;
+        let terrain =
+            if version == RulesVersion::FIRST { v1::wall_in_water(&terrain) } else { terrain };
+        let mut baked = BakedMap::new(&terrain);
+        baked.refines = version > RulesVersion::FIRST;
+        builder.asset(baked).asset(BakedSight::new(&terrain)).asset(terrain).scene(paint);
         if version == RulesVersion::FIRST {
             v1::add_systems(builder);
             return Ok(());
@@ -79,26 +106,4 @@ impl Module for Space {
         builder.system(Phase::Move, note_standing);
         Ok(())
     }
-}
-
-fn paint(view: &View, scene: &mut Scene) {
-    let terrain = view.asset::<Terrain>();
-    let tone = |cell| match (terrain.is_open(cell), terrain.is_water(cell)) {
-        (true, _) => Tone::Ground,
-        (_, true) => Tone::Water,
-        _ => Tone::Obstacle,
-    };
-    scene.grid(terrain.width().into(), terrain.cells().map(tone).collect());
-    for (id, footprint) in view.iter::<(Id, &Footprint)>() {
-        footprint.blocked().for_each(|cell| {
-            scene.figure(
-                id,
-                Form::Block(cell.corner(), cell.offset(1, 1).corner()),
-                Tone::Structure(0),
-            )
-        });
-    }
-    view.iter::<(Id, &Body)>().for_each(|(id, body)| {
-        scene.figure(id, Form::Disc(body.at(), body.radius()), Tone::Team(body.team))
-    });
 }

@@ -3,10 +3,16 @@
 use instep_core::__macro::{Access, Context, RawParam};
 use instep_core::{Asset, Bundle, Id, Meter, Param, Query, Spawner};
 
-use crate::{Footprint, Terrain};
+use crate::patch::Patched;
+use crate::{Footprint, Patch, Terrain};
 
-type PlotsParts =
-    (Asset<'static, Terrain>, Query<'static, &'static Footprint>, Spawner<'static>, Meter);
+type PlotsParts = (
+    Asset<'static, Terrain>,
+    Query<'static, &'static Patch>,
+    Query<'static, &'static Footprint>,
+    Spawner<'static>,
+    Meter,
+);
 
 /// Places buildings: a system parameter that tests and claims cells for a [`Footprint`].
 ///
@@ -14,6 +20,7 @@ type PlotsParts =
 #[doc(alias("placement", "BuildingPlacement", "BuildSite", "can_place"))]
 pub struct Plots<'a> {
     terrain: Asset<'a, Terrain>,
+    patches: Query<'a, &'static Patch>,
     standing: Query<'a, &'static Footprint>,
     spawner: Spawner<'a>,
     meter: Meter,
@@ -26,7 +33,8 @@ impl Plots<'_> {
     /// another footprint. Bodies are ignored.
     pub fn is_free(&self, footprint: &Footprint) -> bool {
         self.meter.charge(self.claimed.len() as u64);
-        footprint.fits_among(&self.terrain, self.standing.iter().chain(&self.claimed), &self.meter)
+        let terrain = Patched::new(&self.terrain, footprint.corners(), self.patches.iter());
+        footprint.fits_among(&terrain, self.standing.iter().chain(&self.claimed), &self.meter)
     }
 
     /// Adds `footprint` to the entity `owner` if its cells are free, and returns whether they were.
@@ -61,7 +69,7 @@ impl Param for Plots<'_> {
     }
 
     fn wrap<'a>(raw: RawParam<'a, Self>, context: &'a Context) -> Plots<'a> {
-        let (terrain, standing, spawner, meter) = PlotsParts::wrap(raw, context);
-        Plots { terrain, standing, spawner, meter, claimed: Vec::new() }
+        let (terrain, patches, standing, spawner, meter) = PlotsParts::wrap(raw, context);
+        Plots { terrain, patches, standing, spawner, meter, claimed: Vec::new() }
     }
 }

@@ -1,19 +1,23 @@
 //! What stops sight and shots: walls and footprints, but not water.
 
+use std::sync::Arc;
+
 use instep_core::{Fx, Meter, Vec2};
 
 use crate::clearance::{Clearance, Size};
+use crate::terrain::{Letters, WALL};
 use crate::{Cell, Terrain};
 
-/// The clearance of a map whose water counts as open. `None` if it has no water.
-pub(crate) struct BakedSight(pub(crate) Option<Clearance>);
+/// The clearance of a map whose water counts as open. `None` if that is the same as for walking.
+pub(crate) struct BakedSight(pub(crate) Option<Arc<Clearance>>);
 
 impl BakedSight {
+    /// Where a match has surfaces, water can come at any time.
     pub(crate) fn new(terrain: &Terrain) -> BakedSight {
-        BakedSight(terrain.cells().any(|cell| terrain.is_water(cell)).then(|| {
-            let is_clear = |cell| terrain.is_open(cell) || terrain.is_water(cell);
-            Clearance::of(&Terrain::from_fn(terrain.width(), terrain.height(), is_clear))
-        }))
+        let may_differ =
+            !terrain.palette.is_empty() || terrain.cells().any(|cell| terrain.is_water(cell));
+        let all_but_walls = terrain.opened_on(Letters::of(|letter| letter != WALL));
+        BakedSight(may_differ.then(|| Arc::new(Clearance::of(&all_but_walls))))
     }
 }
 

@@ -2,39 +2,47 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use instep_core::{Error, Problem, Text};
 
 use crate::Cell;
+use crate::cell::Rectangle;
 
 /// The most cells along a side of a map.
 pub const MAX_MAP_SIDE: u16 = 4096;
 
-const OPEN: &str = ".GS";
-const BLOCKED: &str = "@OTW";
+pub(crate) const GROUND: u8 = b'.';
+pub(crate) const WALL: u8 = b'@';
+pub(crate) const WATER: u8 = b'W';
+/// Every letter is below this.
+pub(crate) const LETTERS: usize = 128;
 
+/// A set of letters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Surface {
-    Open,
-    Wall,
-    Water,
-}
+pub(crate) struct Letters(u128);
 
-impl Surface {
-    fn of(letter: u8) -> Surface {
-        match letter {
-            b'W' => Surface::Water,
-            _ if OPEN.as_bytes().contains(&letter) => Surface::Open,
-            _ => Surface::Wall,
-        }
+impl Letters {
+    const DRY: Letters = Letters(!(1 << WALL | 1 << WATER));
+
+    pub(crate) fn of(has: impl Fn(u8) -> bool) -> Letters {
+        Letters((0..LETTERS as u8).map(|letter| u128::from(has(letter)) << letter).sum())
     }
 
-    fn letter(self) -> char {
-        match self {
-            Surface::Open => '.',
-            Surface::Wall => '@',
-            Surface::Water => 'W',
-        }
+    #[inline]
+    pub(crate) fn has(self, letter: u8) -> bool {
+        self.0 >> (usize::from(letter) % LETTERS) & 1 == 1
+    }
+}
+
+/// The letter that a map keeps for one in its file, unless that is no cell.
+fn kept_letter(written: char, palette: &[u8]) -> Option<u8> {
+    match u8::try_from(written).ok()? {
+        letter if palette.contains(&letter) => Some(letter),
+        GROUND | b'G' | b'S' => Some(GROUND),
+        WALL | b'O' | b'T' => Some(WALL),
+        WATER => Some(WATER),
+        _ => None,
     }
 }
 
@@ -44,7 +52,11 @@ impl Surface {
 pub struct Terrain {
     width: u16,
     height: u16,
-    surfaces: Vec<Surface>,
+    letters: Arc<[u8]>,
+    /// Those that can be walked on.
+    pub(crate) open: Letters,
+    /// The letter of each row of `Table<Surface>`, if the match has that.
+    pub(crate) palette: Arc<[u8]>,
 }
 
 impl Terrain {
@@ -57,20 +69,28 @@ impl Terrain {
             [width, height].iter().all(|side| (1..=MAX_MAP_SIDE).contains(side)),
             "a map's sides are from 1 to {MAX_MAP_SIDE}"
         );
-        let surface = |is_open| if is_open { Surface::Open } else { Surface::Wall };
-        Terrain {
-            width,
-            height,
-            surfaces: cells(width, height).map(is_open).map(surface).collect(),
-        }
+        let letter = |is_open| if is_open { GROUND } else { WALL };
+        let letters = cells(width, height).map(is_open).map(letter).collect();
+        Terrain { width, height, letters, open: Letters::DRY, palette: Arc::default() }
     }
 
     /// The same map, with water where `is_water` says so. Water stops walking, but not sight or shots.
     #[doc(alias("river", "chasm", "pit"))]
     #[must_use]
-    pub fn with_water(mut self, mut is_water: impl FnMut(Cell) -> bool) -> Terrain {
-        let flooded = self.cells().zip(&mut self.surfaces).filter(|&(cell, _)| is_water(cell));
-        flooded.for_each(|(_, surface)| *surface = Surface::Water);
+    pub fn with_water(self, is_water: impl FnMut(Cell) -> bool) -> Terrain {
+        self.with_letter(WATER.into(), is_water)
+    }
+
+    /// The same map, with the letter of a [`Surface`](crate::Surface) where `covers` says so. Use it to
+    /// write a map file in code.
+    ///
+    /// # Panics
+    /// If the letter is not a visible ASCII character.
+    #[must_use]
+    pub fn with_letter(mut self, letter: char, mut covers: impl FnMut(Cell) -> bool) -> Terrain {
+        assert!(letter.is_ascii_graphic(), "a map's letter is a visible ASCII character");
+        let covered = self.cells().zip(Arc::make_mut(&mut self.letters));
+        covered.filter(|&(cell, _)| covers(cell)).for_each(|(_, kept)| *kept = letter as u8);
         self
     }
 
@@ -80,9 +100,14 @@ impl Terrain {
     /// # Errors
     /// The first mistake, with its place.
     pub fn parse(text: &Text) -> Result<Terrain, Error> {
+        Terrain::read(text, &[])
+    }
+
+    /// `palette` has the letters of the match's surfaces.
+    pub(crate) fn read(text: &Text, palette: &[u8]) -> Result<Terrain, Error> {
         let mut lines = text.lines();
         let (width, height) = read_header(text, &mut lines)?;
-        let mut surfaces = Vec::new();
+        let mut letters = Vec::new();
         for row in 0..usize::from(height) {
             let end = text.as_str().len() - 1;
             let short = || {
@@ -92,19 +117,15 @@ impl Terrain {
                 )
             };
             let (span, line) = lines.next().ok_or_else(short)?;
-            if let Some((at, cell)) = line
-                .char_indices()
-                .find(|(_, cell)| !OPEN.contains(*cell) && !BLOCKED.contains(*cell))
-            {
-                let problem = text.problem(
-                    span.start + at..span.start + at + 1,
-                    format!("{cell:?} is not a cell"),
-                );
-                return Err(problem
-                    .with_help(
-                        "`.`, `G` and `S` are open ground; `@`, `O`, `T` and `W` are blocked",
+            for (at, cell) in line.char_indices() {
+                let at = span.start + at;
+                let refusal = || {
+                    text.problem(at..at + 1, format!("{cell:?} is not a cell")).with_help(
+                        "`.`, `G` and `S` are open ground; `@`, `O`, `T` and `W` are blocked; \
+                         any other letter must be that of a surface, under `[surfaces]`",
                     )
-                    .into());
+                };
+                letters.push(kept_letter(cell, palette).ok_or_else(refusal)?);
             }
             if line.len() != usize::from(width) {
                 let at = span.start + line.len().min(width.into());
@@ -118,14 +139,40 @@ impl Terrain {
                     )
                     .into());
             }
-            surfaces.extend(line.bytes().map(Surface::of));
         }
         match lines.next() {
             Some((span, _)) => Err(text
                 .problem(span, format!("the map has more rows than its `height` of {height}"))
                 .into()),
-            None => Ok(Terrain { width, height, surfaces }),
+            None => {
+                let (letters, palette) = (letters.into(), palette.into());
+                Ok(Terrain { width, height, letters, open: Letters::DRY, palette })
+            }
         }
+    }
+
+    /// The same map, for one who can go on these letters. The two share their cells.
+    pub(crate) fn opened_on(&self, open: Letters) -> Terrain {
+        Terrain { open, ..self.clone() }
+    }
+
+    /// Gives the cells of a rectangle new letters, and says whether any differs.
+    pub(crate) fn repaint(&mut self, (low, high): Rectangle, letter: impl Fn(Cell) -> u8) -> bool {
+        let differing = low.through(high).filter_map(|cell| {
+            let (index, letter) = (self.index(cell)?, letter(cell));
+            (self.letters[index] != letter).then_some((index, letter))
+        });
+        let differing: Vec<(usize, u8)> = differing.collect();
+        differing
+            .iter()
+            .for_each(|&(index, letter)| Arc::make_mut(&mut self.letters)[index] = letter);
+        !differing.is_empty()
+    }
+
+    /// Off the map is a wall.
+    #[inline]
+    pub(crate) fn letter(&self, cell: Cell) -> u8 {
+        self.index(cell).map_or(WALL, |index| self.letters[index])
     }
 
     /// The number of columns.
@@ -145,12 +192,13 @@ impl Terrain {
 
     /// Whether the cell is on the map and can be walked on.
     pub fn is_open(&self, cell: Cell) -> bool {
-        self.index(cell).is_some_and(|index| self.surfaces[index] == Surface::Open)
+        self.index(cell).is_some_and(|index| self.open.has(self.letters[index]))
     }
 
-    /// Whether the cell is water: it cannot be walked on, but sight and shots pass over it.
+    /// Whether the cell is water, or another surface that cannot be walked on. Sight and shots pass
+    /// over it.
     pub fn is_water(&self, cell: Cell) -> bool {
-        self.index(cell).is_some_and(|index| self.surfaces[index] == Surface::Water)
+        self.letter(cell) != WALL && !self.is_open(cell)
     }
 
     /// Every cell, row by row.
@@ -228,8 +276,8 @@ fn read_header<'t>(
 impl fmt::Display for Terrain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "type octile\nheight {}\nwidth {}\nmap", self.height, self.width)?;
-        let row = |cells: &[Surface]| cells.iter().map(|cell| cell.letter()).collect::<String>();
-        let mut rows = self.surfaces.chunks(self.width.into());
+        let row = |cells: &[u8]| cells.iter().copied().map(char::from).collect::<String>();
+        let mut rows = self.letters.chunks(self.width.into());
         rows.try_for_each(|cells| writeln!(f, "{}", row(cells)))
     }
 }

@@ -4,6 +4,7 @@ mod chases;
 mod crowds;
 mod fights;
 mod game;
+mod locomotion;
 mod marches;
 mod movement;
 mod outside_ticks;

@@ -159,7 +159,13 @@ impl<'a> Pathfinder<'a> {
         else {
             return (NextLeg::Unreachable, 0);
         };
-        if dx.abs().max(dy.abs()) <= MAX_STRAIGHT && clearance.is_straight(from, goal, size) {
+        let weights = clearance.weights.as_deref();
+        let mut is_cheapest =
+            |to| weights.is_none_or(|all| all.is_line_cheapest(from, to, &mut self.work));
+        if dx.abs().max(dy.abs()) <= MAX_STRAIGHT
+            && clearance.is_straight(from, goal, size)
+            && is_cheapest(goal)
+        {
             return (NextLeg::Straight, direct);
         }
         // A wall is mostly attacked from the side that faces the attacker, which needs no route.
@@ -167,6 +173,7 @@ impl<'a> Pathfinder<'a> {
         if dx.abs().max(dy.abs()) <= MAX_STRAIGHT
             && !clearance.admits(goal, Size::Small)
             && clearance.is_straight(from, facing, size)
+            && is_cheapest(facing)
         {
             return (if facing == from { NextLeg::Beside } else { NextLeg::Via(facing) }, direct);
         }
@@ -191,6 +198,10 @@ impl<'a> Pathfinder<'a> {
         route.charged.store(work.max(paid), Ordering::Relaxed);
         let refining = u64::from(is_refined) * u64::from(searched_cells) * CELL_REFINING_WORK;
         self.work.charge(ANSWER_WORK + refining + work.saturating_sub(paid));
-        (leg, searched_cells)
+        let Some(weights) = weights else { return (leg, searched_cells) };
+        // The search counts in cells of the fastest surface. Those at the ends are a better measure.
+        let weight = weights.at(from).max(weights.at(goal)) as u32;
+        let cells = direct.max(searched_cells * STRAIGHT as u32 / weight);
+        (if leg == NextLeg::Via(goal) { NextLeg::Straight } else { leg }, cells)
     }
 }

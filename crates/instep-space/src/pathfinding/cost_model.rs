@@ -29,6 +29,7 @@ const CELL_SEARCH_WORK: u64 = 4;
 struct SectorCounts {
     portals: [u8; 4],
     is_open: bool,
+    is_weighted: bool,
 }
 
 #[derive(Clone, Default)]
@@ -40,6 +41,7 @@ pub(super) struct CostModel {
     /// Row by row, for both sizes together.
     tile_bytes: Vec<u64>,
     all_bytes: u64,
+    free_bytes: u64,
     tile_search_work: u64,
 }
 
@@ -53,8 +55,10 @@ fn places([columns, rows]: [i32; 2]) -> impl Iterator<Item = [i32; 2]> {
 }
 
 impl CostModel {
-    pub(super) fn new(clearance: &Clearance, shape: [i32; 2]) -> CostModel {
-        let mut model = CostModel { shape, ..CostModel::default() };
+    /// So many classes of mover share the free bytes.
+    pub(super) fn new(clearance: &Clearance, shape: [i32; 2], classes: usize) -> CostModel {
+        let free_bytes = FREE_TILE_BYTES / classes as u64;
+        let mut model = CostModel { shape, free_bytes, ..CostModel::default() };
         model.sectors.resize(places(shape).count(), Default::default());
         model.tile_bytes.resize(places(model.tile_shape()).count(), 0);
         places(shape).for_each(|sector| model.recount_sector(clearance, SectorId(sector)));
@@ -73,7 +77,11 @@ impl CostModel {
             for (side, count) in portals.iter_mut().enumerate() {
                 find_portals(&walkable, side, |_| *count += 1);
             }
-            SectorCounts { portals, is_open: walkable == Walkable::OPEN }
+            SectorCounts {
+                portals,
+                is_open: walkable.is_open(),
+                is_weighted: walkable.is_weighted(),
+            }
         });
     }
 
@@ -96,7 +104,8 @@ impl CostModel {
             let counts = self.sectors[(area.low[1] * self.shape[0] + area.low[0]) as usize][size];
             let sides = counts.portals.map(usize::from);
             let rim = sides.iter().sum();
-            let own = REGION_BYTES + table(rim, rim) + table(rim, (SIDE * SIDE) as usize);
+            let fields = table(rim, (SIDE * SIDE) as usize) << u8::from(counts.is_weighted);
+            let own = REGION_BYTES + table(rim, rim) + fields;
             // All open sectors share one region.
             return (sides, if counts.is_open { 0 } else { own });
         }
@@ -120,6 +129,6 @@ impl CostModel {
     }
 
     pub(super) fn excess_bytes(&self) -> u64 {
-        self.all_bytes.saturating_sub(FREE_TILE_BYTES)
+        self.all_bytes.saturating_sub(self.free_bytes)
     }
 }

@@ -7,6 +7,7 @@ use super::cost_table::FAR;
 use super::sector::{SIDE, Walkable, spot};
 use crate::Cell;
 use crate::cell::{DIAGONAL, STEPS, STRAIGHT};
+use crate::weights::step_cost;
 
 const CELLS: usize = (SIDE * SIDE) as usize;
 const LANES: usize = 16;
@@ -21,56 +22,66 @@ const STEPS_BACK: [usize; 4] = [3, 5, 6, 1];
 
 /// From every cell of a sector, the cost of getting to each of some ends, and the first step.
 pub(super) struct FlowFields {
-    /// The words of one cell lie together.
+    /// The words of one cell lie together. With weights a cost needs a whole word, so all the costs
+    /// follow all the steps.
     words: Vec<i16>,
     stride: usize,
+    first_cost: usize,
+    cost_shift: u32,
 }
 
 impl FlowFields {
-    /// A field toward each spot.
+    /// A field toward each spot. It starts from what half of that cell weighs more than the least.
     pub(super) fn toward_each(walkable: &Walkable, spots: &[usize], level: Level) -> FlowFields {
-        let stride = spots.len().next_multiple_of(LANES);
-        FlowFields::flood(walkable, stride, spots.iter().copied().enumerate(), level)
-            .first(spots.len())
+        let extra = |spot: i32| (walkable.weight(spot % SIDE, spot / SIDE) - STRAIGHT) / 2;
+        let ends = spots.iter().enumerate().map(|(field, &spot)| (field, spot, extra(spot as i32)));
+        FlowFields::flood(walkable, spots.len(), ends, level)
     }
 
     /// One field, toward the nearest of some cells.
     pub(super) fn toward_any(walkable: &Walkable, cells: &[Cell], level: Level) -> FlowFields {
-        FlowFields::flood(walkable, LANES, cells.iter().map(|&cell| (0, spot(cell))), level)
-            .first(1)
+        FlowFields::flood(walkable, 1, cells.iter().map(|&cell| (0, spot(cell), 0)), level)
     }
 
-    /// Without the fields that only filled a vector up.
-    fn first(self, count: usize) -> FlowFields {
-        let mut words = Vec::with_capacity(CELLS * count);
-        (0..CELLS)
-            .for_each(|spot| words.extend_from_slice(&self.words[spot * self.stride..][..count]));
-        FlowFields { words, stride: count }
-    }
-
-    /// Sweeps down and up the sector in turn, until nothing falls.
+    /// Each end is a field, a spot, and the cost there.
     fn flood(
         walkable: &Walkable,
-        stride: usize,
-        ends: impl Iterator<Item = (usize, usize)>,
+        count: usize,
+        ends: impl Iterator<Item = (usize, usize, i32)>,
         level: Level,
     ) -> FlowFields {
-        let (mut words, groups) = (vec![NO_WAY; CELLS * stride], stride / LANES);
-        ends.for_each(|(field, spot)| words[spot * stride + field] = 0);
+        let (stride, groups) = (count.next_multiple_of(LANES), count.div_ceil(LANES));
+        let mut words = vec![NO_WAY; CELLS * stride];
+        ends.for_each(|(field, spot, cost)| words[spot * stride + field] = cost as i16);
+        let mut steps = vec![0; if walkable.is_weighted() { words.len() } else { 0 }];
         dispatch!(level, simd => for group in 0..groups {
             let cells = &mut words.as_chunks_mut().0[group..];
-            sweep::<_, false>(simd, walkable, cells, groups);
-            while sweep::<_, true>(simd, walkable, cells, groups)
-                && sweep::<_, false>(simd, walkable, cells, groups)
-            {}
+            if walkable.is_weighted() {
+                settle::<_, true>(simd, walkable, cells, groups);
+                find_steps(simd, walkable, cells, &mut steps.as_chunks_mut().0[group..], groups);
+            } else {
+                settle::<_, false>(simd, walkable, cells, groups);
+            }
         });
-        FlowFields { words, stride }
+        // Without the fields that only filled a vector up.
+        let mut kept =
+            Vec::with_capacity(CELLS * count * (1 + usize::from(walkable.is_weighted())));
+        for cell in steps.chunks(stride.max(1)).chain(words.chunks(stride.max(1))) {
+            kept.extend_from_slice(&cell[..count]);
+        }
+        let cost_shift = if walkable.is_weighted() { 0 } else { STEP_BITS };
+        FlowFields {
+            first_cost: kept.len() - CELLS * count,
+            words: kept,
+            stride: count,
+            cost_shift,
+        }
     }
 
     #[inline]
     pub(super) fn cost(&self, field: usize, spot: usize) -> i32 {
-        let word = self.words[spot * self.stride + field];
-        if word < NO_WAY { i32::from(word >> STEP_BITS) } else { FAR }
+        let word = self.words[self.first_cost + spot * self.stride + field];
+        if word < NO_WAY { i32::from(word) >> self.cost_shift } else { FAR }
     }
 
     /// The next cell on the way, unless this is the end.
@@ -82,9 +93,60 @@ impl FlowFields {
     }
 }
 
+/// Sweeps down and up the sector in turn, until nothing falls.
+#[inline(always)]
+fn settle<S: Simd, const IS_WEIGHTED: bool>(
+    simd: S,
+    walkable: &Walkable,
+    cells: &mut [[i16; LANES]],
+    groups: usize,
+) {
+    sweep::<_, false, IS_WEIGHTED>(simd, walkable, cells, groups);
+    while sweep::<_, true, IS_WEIGHTED>(simd, walkable, cells, groups)
+        && sweep::<_, false, IS_WEIGHTED>(simd, walkable, cells, groups)
+    {}
+}
+
+#[inline(always)]
+fn weighted_step(walkable: &Walkable, (x, y): (i32, i32), step: usize) -> i16 {
+    let (dx, dy) = STEPS[step];
+    step_cost(walkable.weight(x, y), walkable.weight(x + dx, y + dy), step >= 4) as i16
+}
+
+/// Gives each cell the step that its weighted cost comes from. An end has none, and keeps 0.
+#[inline(always)]
+fn find_steps<S: Simd>(
+    simd: S,
+    walkable: &Walkable,
+    costs: &[[i16; LANES]],
+    steps: &mut [[i16; LANES]],
+    groups: usize,
+) {
+    for y in 0..SIDE {
+        let moves = STEPS.map(|step| walkable.moves(y, step));
+        for x in 0..SIDE {
+            let place = |dx: i32, dy: i32| ((y + dy) * SIDE + x + dx) as usize * groups;
+            let cost = i16x16::load_array_ref(simd, &costs[place(0, 0)]);
+            let mut found = i16x16::splat(simd, 0);
+            // The diagonals come last, so that they win ties.
+            for (step, &(dx, dy)) in STEPS.iter().enumerate() {
+                if moves[step] >> x & 1 == 1 {
+                    let next = i16x16::load_array_ref(simd, &costs[place(dx, dy)]);
+                    let word =
+                        i16x16::splat(simd, (1 << STEP_BITS | step ^ DIAGONALS_FIRST) as i16);
+                    found = cost
+                        .simd_eq(next + weighted_step(walkable, (x, y), step))
+                        .select(word, found);
+                }
+            }
+            found.store_array(&mut steps[place(0, 0)]);
+        }
+    }
+}
+
 /// Lowers each cell by its neighbours that the sweep has passed, and says whether any fell.
 #[inline(always)]
-fn sweep<S: Simd, const IS_UPWARD: bool>(
+fn sweep<S: Simd, const IS_UPWARD: bool, const IS_WEIGHTED: bool>(
     simd: S,
     walkable: &Walkable,
     cells: &mut [[i16; LANES]],
@@ -107,7 +169,11 @@ fn sweep<S: Simd, const IS_UPWARD: bool>(
                 let length = if step < 4 { STRAIGHT } else { DIAGONAL };
                 let word = (length << STEP_BITS) as i16 | (step ^ DIAGONALS_FIRST) as i16;
                 let next = i16x16::load_array_ref(simd, &cells[next as usize * groups]);
-                new = new.min((next & !STEP_MASK) + word);
+                new = new.min(if IS_WEIGHTED {
+                    next + weighted_step(walkable, (x, y), step)
+                } else {
+                    (next & !STEP_MASK) + word
+                });
             }
             fallen |= old ^ new;
             new.store_array(&mut cells[spot as usize * groups]);

@@ -4,7 +4,7 @@
 //! and is worked out when it is first asked for.
 //!
 //! From the bottom up: `cost_table`, `sector`, `flow_field`, `portals`, `region`, `layout`,
-//! `cost_model`, `tile`, `tile_costs`, `goal_costs`, `short_route`, `search`, `cache`.
+//! `cost_model`, `tile`, `tile_costs`, `goal_costs`, `short_route`, `near_costs`, `search`, `cache`.
 
 mod cache;
 mod cost_model;
@@ -12,6 +12,7 @@ mod cost_table;
 mod flow_field;
 mod goal_costs;
 mod layout;
+mod near_costs;
 mod portals;
 mod region;
 mod search;

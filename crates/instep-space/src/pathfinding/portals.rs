@@ -10,13 +10,15 @@ use super::flow_field::FlowFields;
 use super::sector::{SIDE, Walkable};
 use crate::cell::{STEPS, STRAIGHT};
 
-/// A portal lies between two cells, this far from each.
+/// A portal lies between two cells, this far from each. What a heavier cell adds is in the flow field.
 pub(super) const THRESHOLD: i32 = STRAIGHT / 2;
 /// A wider opening is cut into several portals, so that none is far out of the way. Tables grow with
 /// the square of their portals; at 8, routes through clutter are over a tenth too long.
 const MAX_PORTAL_WIDTH: usize = 5;
 /// Where a whole edge is open, a straight line mostly cuts the detour off, so fewer will do.
 const PORTALS_IN_AN_OPEN_EDGE: usize = 2;
+/// So few cells of an edge need no portal if those next to them are cheaper to cross.
+const MAX_SKIPPED_RUN: usize = 2;
 
 /// The portals around a region, side by side in the order of the straight steps.
 #[derive(Clone, PartialEq, Eq)]
@@ -50,13 +52,25 @@ pub(super) fn find_portals(walkable: &Walkable, side: usize, mut found: impl FnM
         if dx == 0 { (along as i32, last(dy)) } else { (last(dx), along as i32) }
     });
     for opening in edge.split(|&(x, y)| !walkable.has(x, y) || !walkable.has(x + dx, y + dy)) {
-        let pieces = if opening.len() == edge.len() {
-            PORTALS_IN_AN_OPEN_EDGE
-        } else {
-            opening.len().div_ceil(MAX_PORTAL_WIDTH)
+        let is_whole = opening.len() == edge.len();
+        let mut cut = |run: &[(i32, i32)], pieces: usize| {
+            let middle = |piece| run[(2 * piece + 1) * run.len() / (2 * pieces)];
+            (0..pieces).map(middle).for_each(|(x, y)| found((y * SIDE + x) as usize));
         };
-        let middle = |piece| opening[(2 * piece + 1) * opening.len() / (2 * pieces)];
-        (0..pieces).map(middle).for_each(|(x, y)| found((y * SIDE + x) as usize));
+        let width = if is_whole { edge.len() / PORTALS_IN_AN_OPEN_EDGE } else { MAX_PORTAL_WIDTH };
+        if !walkable.is_weighted() {
+            cut(opening, opening.len().div_ceil(width));
+            continue;
+        }
+        // Each run of one cost has portals of its own, so that a road has one on it.
+        let cost = |&(x, y): &(i32, i32)| walkable.weight(x, y) + walkable.weight(x + dx, y + dy);
+        let runs: Vec<_> = opening.chunk_by(|a, b| cost(a) == cost(b)).collect();
+        for (place, run) in runs.iter().enumerate() {
+            let mut around = runs[place.saturating_sub(1)..runs.len().min(place + 2)].iter();
+            if run.len() > MAX_SKIPPED_RUN || around.all(|other| cost(&other[0]) >= cost(&run[0])) {
+                cut(run, run.len().div_ceil(width));
+            }
+        }
     }
 }
 
@@ -78,8 +92,9 @@ impl Sector {
         let mut links = TableBuilder::new(spots.len(), spots.len());
         for (from, &spot) in spots.iter().enumerate() {
             let row = &mut links.row_mut(from)[..spots.len()];
+            let thresholds = 2 * THRESHOLD + fields.cost(from, spot);
             for (to, link) in row.iter_mut().enumerate() {
-                *link = (fields.cost(to, spot) + 2 * THRESHOLD).min(FAR);
+                *link = (fields.cost(to, spot) + thresholds).min(FAR);
             }
             row[from] = 0;
         }

@@ -9,6 +9,7 @@ use super::cost_table::FAR;
 use super::flow_field::FlowFields;
 use super::goal_costs::GoalCosts;
 use super::layout::TileId;
+use super::near_costs::{self, NearCosts};
 use super::portals::{Sector, THRESHOLD};
 use super::sector::{SectorId, spot};
 use super::short_route;
@@ -17,6 +18,7 @@ use super::tile_costs::Exits;
 use crate::Cell;
 use crate::cell::{Rectangle, STEPS, STRAIGHT, overlap};
 use crate::clearance::Size;
+use crate::weights::step_cost;
 
 /// How far around a blocked goal an open cell is looked for.
 const MAX_GOAL_DEPTH: i32 = 8;
@@ -73,6 +75,8 @@ pub(super) struct Search {
     refines: bool,
     ends: Vec<End>,
     costs: GoalCosts,
+    /// With weights, once an asker has come near.
+    near: Option<Box<NearCosts>>,
     /// The answers so far: the flow field that a group shares.
     answers: HashMap<Cell, Answer>,
     /// The first and the last of their cells' columns and rows.
@@ -99,7 +103,16 @@ impl Search {
             ends.push(End { sector: SectorId::of(cells[0]), cells: cells.to_vec(), field: None });
         }
         let answers = HashMap::default();
-        Search { goal, refines: false, ends, costs, answers, askers: None, highest_cost: None }
+        Search {
+            goal,
+            refines: false,
+            ends,
+            costs,
+            near: None,
+            answers,
+            askers: None,
+            highest_cost: None,
+        }
     }
 
     /// The same search, with exact short routes if they are wanted and the goal can be stood on.
@@ -120,6 +133,15 @@ impl Search {
                 (low.offset(-reach - 1, -reach - 1), high.offset(reach + 1, reach + 1));
             changed.iter().any(|&changed| overlap(changed, (low, high)))
         };
+        if self
+            .near
+            .take_if(|_| {
+                is_near((self.goal, self.goal), near_costs::REACH + near_costs::LEAST_MARGIN)
+            })
+            .is_some()
+        {
+            self.answers.clear();
+        }
         // A waypoint's line can cross a sector that the path does not.
         if self.askers.take_if(|askers| is_near(*askers, LOOKAHEADS[0] as i32)).is_some() {
             self.answers.clear();
@@ -130,7 +152,8 @@ impl Search {
 
     /// Roughly the bytes that it holds.
     pub(super) fn bytes(&self) -> usize {
-        1024 + self.costs.bytes() + size_of::<(Cell, Answer)>() * self.answers.capacity()
+        let near = self.near.as_ref().map_or(0, |near| near.bytes());
+        1024 + near + self.costs.bytes() + size_of::<(Cell, Answer)>() * self.answers.capacity()
     }
 
     pub(super) fn answer(&mut self, map: Map<'_>, from: Cell) -> Answer {
@@ -139,27 +162,17 @@ impl Search {
         }
         let mut path = [from; LOOKAHEADS[0]];
         let mut traced = self.trace(map, from, &mut path);
-        let known = traced.map(|(_, cost)| cost);
-        let known =
-            known.filter(|&cost| self.refines && short_route::may_improve(from, self.goal, cost));
-        if let Some((cells, cost)) = known
-            .and_then(|cost| short_route::improve(map.clearance, (from, self.goal), map.size, cost))
-        {
-            let length = cells.len().min(path.len());
-            path[..length].copy_from_slice(&cells[..length]);
-            traced = Some((length, cost));
-        }
+        let refined = traced
+            .filter(|_| self.refines)
+            .and_then(|known| self.refine(map, from, known, &mut path));
+        traced = refined.or(traced);
         let (leg, cost) = match traced {
             None => (
                 NextLeg::Unreachable,
                 *self.highest_cost.get_or_insert_with(|| self.costs.highest()),
             ),
             Some((0, cost)) => (NextLeg::Beside, cost),
-            Some((length, cost)) => {
-                let mut ahead = LOOKAHEADS.iter().map(|&steps| path[steps.min(length) - 1]);
-                let is_in_sight = |&cell: &Cell| map.clearance.is_straight(from, cell, map.size);
-                (NextLeg::Via(ahead.find(is_in_sight).unwrap_or(path[0])), cost)
-            }
+            Some((length, cost)) => (NextLeg::Via(waypoint(map, from, &path[..length])), cost),
         };
         let (low, high) = self.askers.unwrap_or((from, from));
         self.askers = Some((
@@ -167,9 +180,39 @@ impl Search {
             Cell { x: high.x.max(from.x), y: high.y.max(from.y) },
         ));
         let answer =
-            Answer { leg, searched_cells: (cost / STRAIGHT) as u32, is_refined: known.is_some() };
+            Answer { leg, searched_cells: (cost / STRAIGHT) as u32, is_refined: refined.is_some() };
         self.answers.insert(from, answer);
         answer
+    }
+
+    /// Puts an exact path in the place of a short one through portals, if it is better. Gives the length
+    /// and the cost of the better, or `None` if it did not search.
+    fn refine(
+        &mut self,
+        Map { clearance, size, .. }: Map<'_>,
+        from: Cell,
+        known @ (_, cost): (usize, i32),
+        path: &mut [Cell],
+    ) -> Option<(usize, i32)> {
+        let goal = self.goal;
+        let Some(weights) = clearance.weights.as_deref() else {
+            return short_route::may_improve(from, goal, cost).then(|| {
+                short_route::improve(clearance, (from, goal), size, cost).map_or(
+                    known,
+                    |(cells, cost)| {
+                        let length = cells.len().min(path.len());
+                        path[..length].copy_from_slice(&cells[..length]);
+                        (length, cost)
+                    },
+                )
+            });
+        };
+        if !NearCosts::is_within_reach(from, goal) {
+            return None;
+        }
+        let near = self.near.get_or_insert_with(|| Box::new(NearCosts::new(goal, weights)));
+        near.may_improve(from, cost)
+            .then(|| near.improve((clearance, weights, size), (from, cost), path).unwrap_or(known))
     }
 
     #[cfg(test)]
@@ -235,4 +278,21 @@ impl Search {
             _ => (to_end < FAR).then_some((to_end, Exit::End)),
         }
     }
+}
+
+/// The farthest of some cells of a path that can be walked to straight, for no more than the path costs.
+#[inline]
+fn waypoint(Map { clearance, size, .. }: Map<'_>, from: Cell, path: &[Cell]) -> Cell {
+    let ahead = LOOKAHEADS.iter().map(|&steps| steps.min(path.len()) - 1);
+    let mut in_sight = ahead.filter(|&place| clearance.is_straight(from, path[place], size));
+    let Some(weights) = clearance.weights.as_deref() else {
+        return path[in_sight.next().unwrap_or(0)];
+    };
+    let (mut costs, mut last) = ([0; LOOKAHEADS[0]], (from, weights.at(from), 0));
+    for (cost, &cell) in costs.iter_mut().zip(path) {
+        let ((before, weight_before, so_far), weight) = (last, weights.at(cell));
+        *cost = so_far + step_cost(weight_before, weight, before.x != cell.x && before.y != cell.y);
+        last = (cell, weight, *cost);
+    }
+    path[in_sight.find(|&place| weights.line_cost(from, path[place]) <= costs[place]).unwrap_or(0)]
 }

@@ -1,6 +1,7 @@
 //! A sector: 16 × 16 cells, and which of them a body can stand on.
 
 use crate::Cell;
+use crate::cell::STRAIGHT;
 use crate::clearance::{Clearance, Size};
 
 pub(super) const SIDE: i32 = 16;
@@ -22,23 +23,70 @@ pub(super) fn spot(cell: Cell) -> usize {
     (cell.y as usize % SIDE as usize) * SIDE as usize + cell.x as usize % SIDE as usize
 }
 
-/// Which cells of a sector, and of the frame around it, a body can stand on: a row to a word.
+/// The side of a sector with its frame.
+const FRAMED: i32 = SIDE + 2;
+
+/// Which cells of a sector, and of the frame around it, a body can stand on, and what they weigh.
 #[derive(PartialEq, Eq)]
-pub(super) struct Walkable([u32; SIDE as usize + 2]);
+pub(super) struct Walkable {
+    /// A row to a word.
+    rows: [u32; FRAMED as usize],
+    /// Row by row, and 0 where it cannot stand. `None` if all weigh the least that a cell can.
+    weights: Option<Box<[u8; (FRAMED * FRAMED) as usize]>>,
+}
 
 impl Walkable {
-    pub(super) const OPEN: Walkable = Walkable([(1 << (SIDE + 2)) - 1; SIDE as usize + 2]);
+    const OPEN_ROWS: [u32; FRAMED as usize] = [(1 << FRAMED) - 1; FRAMED as usize];
+
+    /// A sector with nothing in it, whose cells all have this weight.
+    pub(super) fn open(weight: i32) -> Walkable {
+        Walkable::weighed(Walkable::OPEN_ROWS, |_, _| weight)
+    }
 
     pub(super) fn of(clearance: &Clearance, SectorId([x, y]): SectorId, size: Size) -> Walkable {
-        Walkable(std::array::from_fn(|row| {
-            let (left, y) = (x * SIDE - 1, y * SIDE - 1 + row as i32);
-            (0..SIDE + 2).map(|x| u32::from(clearance.at(left + x, y) >= size as u8) << x).sum()
-        }))
+        let (left, top) = (x * SIDE - 1, y * SIDE - 1);
+        let rows = std::array::from_fn(|row| {
+            let has = |x: i32| clearance.at(left + x, top + row as i32) >= size as u8;
+            (0..FRAMED).map(|x| u32::from(has(x)) << x).sum()
+        });
+        match &clearance.weights {
+            None => Walkable { rows, weights: None },
+            Some(weights) => {
+                Walkable::weighed(rows, |x, y| weights.at(Cell::new(left + x, top + y)))
+            }
+        }
+    }
+
+    fn weighed(rows: [u32; FRAMED as usize], weight: impl Fn(i32, i32) -> i32) -> Walkable {
+        let weights = std::array::from_fn(|index| {
+            let (x, y) = (index as i32 % FRAMED, index as i32 / FRAMED);
+            if rows[y as usize] >> x & 1 == 1 { weight(x, y) as u8 } else { 0 }
+        });
+        let is_weighted = weights.iter().any(|&weight: &u8| i32::from(weight) > STRAIGHT);
+        Walkable { rows, weights: is_weighted.then(|| Box::new(weights)) }
+    }
+
+    /// Whether it has nothing in it, and all its cells weigh the same.
+    pub(super) fn is_open(&self) -> bool {
+        self.rows == Walkable::OPEN_ROWS
+            && self.weights.as_ref().is_none_or(|all| all.iter().all(|&weight| weight == all[0]))
+    }
+
+    #[inline(always)]
+    pub(super) fn is_weighted(&self) -> bool {
+        self.weights.is_some()
+    }
+
+    #[inline(always)]
+    pub(super) fn weight(&self, x: i32, y: i32) -> i32 {
+        self.weights
+            .as_ref()
+            .map_or(STRAIGHT, |all| all[((y + 1) * FRAMED + x + 1) as usize].into())
     }
 
     #[inline]
     pub(super) fn has(&self, x: i32, y: i32) -> bool {
-        self.0[(y + 1) as usize] >> (x + 1) & 1 == 1
+        self.rows[(y + 1) as usize] >> (x + 1) & 1 == 1
     }
 
     /// The cells of a row from which a step stays within the sector and cuts no corner, a bit each.
@@ -47,7 +95,7 @@ impl Walkable {
         if !(0..SIDE).contains(&(y + dy)) {
             return 0;
         }
-        let open = self.0[(y + 1) as usize] & self.0[(y + dy + 1) as usize];
+        let open = self.rows[(y + 1) as usize] & self.rows[(y + dy + 1) as usize];
         let open = open & (((1 << SIDE) - 1) << 1);
         open >> 1 & open >> (1 + dx)
     }

@@ -12,12 +12,15 @@ use super::portals::Rim;
 use super::region::{Inside, Region};
 use super::sector::{SIDE, SectorId, Walkable};
 use crate::Terrain;
+use crate::cell::STRAIGHT;
 use crate::clearance::{Clearance, Size};
 
 /// What nobody has asked for in this many ticks is idle.
 pub(super) const MAX_IDLE_TICKS: usize = 64;
 /// A map with up to this many sectors has them all prepared at the load, so that no tick pays.
 const MAX_PREPARED_SECTORS: usize = 8192;
+/// With more classes of mover than this, that many sectors are shared out.
+const CLASSES_PREPARED_IN_FULL: usize = 4;
 /// Past this many sectors, of both sizes, tiles that are idle keep only their rims.
 const MAX_KEPT_SECTORS: usize = 2 * MAX_PREPARED_SECTORS;
 
@@ -58,15 +61,20 @@ pub(crate) struct BakedMap {
 
 impl BakedMap {
     pub(crate) fn new(terrain: &Terrain) -> BakedMap {
-        let clearance = Clearance::of(terrain);
+        BakedMap::one_of(1, Clearance::of(terrain))
+    }
+
+    /// The map of one of so many classes of mover.
+    pub(crate) fn one_of(classes: usize, clearance: Clearance) -> BakedMap {
         let tiles = Tiles::new(&clearance);
-        if tiles.sectors[0] * tiles.sectors[1] <= MAX_PREPARED_SECTORS as i32 {
+        let sectors = (tiles.sectors[0] * tiles.sectors[1]) as usize;
+        if sectors * classes.div_ceil(CLASSES_PREPARED_IN_FULL) <= MAX_PREPARED_SECTORS {
             for &Tile { id, size, .. } in &tiles.tiles {
                 Map { clearance: &clearance, tiles: &tiles, size }.region(id);
             }
         }
         BakedMap {
-            model: CostModel::new(&clearance, tiles.sectors),
+            model: CostModel::new(&clearance, tiles.sectors, classes),
             clearance,
             tiles,
             refines: true,
@@ -79,8 +87,8 @@ pub(super) struct Tiles {
     /// The map's columns and rows of sectors.
     sectors: [i32; 2],
     tiles: Vec<Tile>,
-    /// Every sector that has nothing in it.
-    open: Arc<Region>,
+    /// Every sector that has nothing in it, for each weight.
+    open: Arc<[Arc<Region>]>,
     level: Level,
     now: usize,
 }
@@ -89,10 +97,13 @@ impl Tiles {
     fn new(clearance: &Clearance) -> Tiles {
         let sectors = [clearance.width, clearance.height].map(|side| side.div_ceil(SIDE as u16));
         let level = Level::baseline();
-        Tiles::blank(sectors.map(i32::from), Region::sector(Walkable::OPEN, level), level)
+        let weights = clearance.weights.as_ref().map_or(vec![STRAIGHT as u8], |all| all.kinds());
+        let open =
+            weights.iter().map(|&weight| Region::sector(Walkable::open(weight.into()), level));
+        Tiles::blank(sectors.map(i32::from), open.collect(), level)
     }
 
-    fn blank(sectors: [i32; 2], open: Arc<Region>, level: Level) -> Tiles {
+    fn blank(sectors: [i32; 2], open: Arc<[Arc<Region>]>, level: Level) -> Tiles {
         let TileId(last) = TileId::of(SectorId(sectors.map(|count| count - 1)));
         let tile = |id: [i32; 2], size| Tile {
             id: TileId(id),
@@ -208,7 +219,7 @@ impl<'a> Map<'a> {
         if area.sectors() == 1 {
             let walkable = Walkable::of(self.clearance, SectorId(area.low), self.size);
             let is_same = |region: &&Arc<Region>| matches!(&region.inside, Inside::Sector(sector) if sector.walkable == walkable);
-            let same = earlier.into_iter().chain([&self.tiles.open]).find(is_same).cloned();
+            let same = earlier.into_iter().chain(&*self.tiles.open).find(is_same).cloned();
             return same.unwrap_or_else(|| Region::sector(walkable, self.level()));
         }
         let (cut, areas) = area.halve();

@@ -2,15 +2,17 @@
 //!
 //! It only reads the spatial index. Steering then applies the pushes.
 //!
-//! From the bottom up: `push`, `scalar` and `kernel`, this file.
+//! From the bottom up: `push`, `scalar` and `kernel`, this file, `layers`.
 
 mod kernel;
+mod layers;
 mod push;
 mod scalar;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use instep_core::{Derived, Id, Refresh, Workers, prefetch_all};
+pub(crate) use layers::{Layers, gather_pushes, solve_layers};
 pub(crate) use push::Push;
 
 use crate::Crowd;

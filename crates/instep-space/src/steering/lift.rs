@@ -28,7 +28,7 @@ enum Barrier {
 }
 
 /// The nearest cell with room, among those that the least bad barrier is crossed to reach. Terrain is
-/// crossed only by a body that is inside it.
+/// crossed only by a body that is inside it, and a wall not by one that is in water.
 fn way_out(from: Vec2, size: Size, ground: &Ground, terrain: &Terrain) -> Option<Cell> {
     let start = Cell::of(from);
     let window = (start.offset(-MAX_ESCAPE, -MAX_ESCAPE), start.offset(MAX_ESCAPE, MAX_ESCAPE));
@@ -44,8 +44,10 @@ fn way_out(from: Vec2, size: Size, ground: &Ground, terrain: &Terrain) -> Option
         ground.meter.charge(others.len() as u64);
         others.iter().find(|(_, footprint)| footprint.blocks(cell)).map(|(id, _)| *id)
     };
-    let is_in_terrain = !terrain.is_open(start);
-    let is_rock = |cell: Cell| !terrain.contains(cell) || !is_in_terrain && !terrain.is_open(cell);
+    // Open ground, then water, then a wall.
+    let hardness =
+        |cell: Cell| (!terrain.is_open(cell), !terrain.is_open(cell) && !terrain.is_water(cell));
+    let is_rock = |cell: Cell| !terrain.contains(cell) || hardness(cell) > hardness(start);
     let barrier = |cell: Cell| {
         let reach = size as i32 - 1;
         let met = cell.offset(-reach, -reach).through(cell.offset(reach, reach)).map(|cell| {

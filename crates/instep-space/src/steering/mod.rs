@@ -3,9 +3,10 @@
 //! Rows are taken a block at a time. Loops over all of them only list those that need more than a
 //! plain step, so that they have no branch that is hard to predict.
 //!
-//! From the bottom up: `block`, `step`, `strain`, `walls`, `lift`, `route`, `pass`, this file.
+//! From the bottom up: `block`, `step`, `strain`, `walls`, `lift`, `route`, `pass`, this file, `by_class`.
 
 pub(crate) mod block;
+mod by_class;
 mod lift;
 pub(crate) mod pass;
 pub(crate) mod route;
@@ -16,6 +17,7 @@ mod walls;
 use instep_core::{Rng, Workers};
 
 use self::block::{BLOCK, Block, LaneSet};
+pub(crate) use self::by_class::steer_by_class;
 use self::lift::lift_out;
 use self::pass::{Movers, Pass, Rows, Rules, Surroundings, move_all};
 use self::route::{ROUTE_PERIOD, check_route};

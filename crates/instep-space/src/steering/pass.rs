@@ -13,11 +13,11 @@ pub(crate) type Movers<'a> = Query<'a, (&'static mut Body, &'static mut Mover)>;
 /// What steering reads.
 #[instep_core::params]
 pub(crate) struct Surroundings<'a> {
-    terrain: Asset<'a, Terrain>,
-    ground: Derived<'a, Ground>,
-    crowd: Derived<'a, Crowd>,
-    pushes: Derived<'a, Pushes>,
-    now: Now,
+    pub(super) terrain: Asset<'a, Terrain>,
+    pub(super) ground: Derived<'a, Ground>,
+    pub(super) crowd: Derived<'a, Crowd>,
+    pub(super) pushes: Derived<'a, Pushes>,
+    pub(super) now: Now,
 }
 
 /// At most a block of agents.
@@ -42,7 +42,16 @@ pub(crate) trait Rules {
     fn run(pass: &mut Pass<'_>, rows: &mut Rows<'_>, compute_step: impl Fn(&mut Block, usize));
 }
 
-impl Pass<'_> {
+impl<'a> Pass<'a> {
+    #[inline(always)]
+    pub(super) fn new(
+        (terrain, ground): (&'a Terrain, &'a Ground),
+        rng: &'a Rng<'a>,
+        now: Tick,
+    ) -> Pass<'a> {
+        Pass { terrain, ground, guide: Guide::new(ground), block: Block::new(), rng, now }
+    }
+
     #[inline(always)]
     pub(crate) fn load(&mut self, rows: &Rows<'_>) {
         let (clearance, agents) = (&self.ground.clearance, rows.bodies.iter().zip(&*rows.movers));
@@ -64,12 +73,22 @@ impl Pass<'_> {
         [bits as i16, (bits >> 16) as i16].map(|side| i32::from(side / 4))
     }
 
-    fn run<R: Rules>(&mut self, rows: &mut Rows<'_>, instructions: Option<Level>) {
+    /// `adjust` may change each one's aim and speed, just before its step is worked out.
+    pub(super) fn run<R: Rules>(
+        &mut self,
+        rows: &mut Rows<'_>,
+        instructions: Option<Level>,
+        adjust: impl Fn(&mut Block),
+    ) {
         match instructions {
             Some(level) => dispatch!(level, simd => {
-                R::run(self, rows, #[inline(always)] |block, count| block.compute_steps(simd, count))
+                R::run(self, rows, #[inline(always)] |block, count| {
+                    adjust(block);
+                    block.compute_steps(simd, count)
+                })
             }),
             None => R::run(self, rows, |block, count| {
+                adjust(block);
                 (0..count).for_each(|place| block.compute_step(place))
             }),
         }
@@ -87,14 +106,7 @@ pub(crate) fn move_all<R: Rules>(
     agents.for_each_chunk(|agents| {
         let (ids, (bodies, movers)) = agents.into_columns();
         let first_slot = crowd.first_slot(ids[0]);
-        let mut pass = Pass {
-            terrain,
-            ground,
-            guide: Guide::new(ground),
-            block: Block::new(),
-            rng,
-            now: **now,
-        };
+        let mut pass = Pass::new((terrain, ground), rng, **now);
         for start in (0..ids.len()).step_by(BLOCK) {
             let rows = start..ids.len().min(start + BLOCK);
             let next = bodies[rows.end..].iter().take(BLOCK);
@@ -110,7 +122,7 @@ pub(crate) fn move_all<R: Rules>(
                 (rows.ids, rows.bodies),
                 |place, push| pass.block.push(place % BLOCK, push),
             );
-            pass.run::<R>(&mut rows, instructions);
+            pass.run::<R>(&mut rows, instructions, |_| {});
         }
     });
 }

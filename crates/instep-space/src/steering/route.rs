@@ -110,11 +110,12 @@ fn in_lane(body: &Body, waypoint: Cell, grid: &Clearance) -> Cell {
         (body.at.cell(), body.size(), |cell: Cell| grid.at(cell.x.into(), cell.y.into()));
     let (dx, dy) = here.to(waypoint);
     let lane = size as u8 + MAX_LANE;
+    let is_as_quick = |cell| grid.weights.as_ref().is_none_or(|all| all.at(cell) <= all.at(waypoint));
     let outward = |&cell: &Cell| {
         let ahead = |next: Cell| cell.to(next).0 * dx + cell.to(next).1 * dy;
         let steps = (room(cell) < lane).then(|| grid.steps(cell, size))?.map(|(next, _)| next);
         steps
-            .filter(|&next| room(next) > room(cell) && ahead(next) >= 0)
+            .filter(|&next| room(next) > room(cell) && ahead(next) >= 0 && is_as_quick(next))
             .min_by_key(|&next| (ahead(next), next))
     };
     let wide = std::iter::successors(Some(waypoint), outward).last();

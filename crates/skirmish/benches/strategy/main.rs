@@ -5,6 +5,8 @@
 
 #![allow(clippy::disallowed_types, reason = "a benchmark needs a clock")]
 
+mod routes;
+
 use std::time::Instant;
 
 use instep::Error;
@@ -18,6 +20,7 @@ type Part = (&'static str, fn(&Game<Command>));
 const PARTS: &[Part] = &[
     // The same match twice, which shows how far the other ratios can be trusted.
     ("noise", noise),
+    ("routes", routes::routes),
 ];
 
 const AGENTS: u32 = 100_000;

@@ -1,0 +1,8 @@
+//! Surfaces, classes of mover, headings and paces.
+
+mod classes;
+mod country;
+mod facing;
+mod files;
+mod paces;
+mod routes;
