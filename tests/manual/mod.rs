@@ -9,6 +9,10 @@ struct Readme;
 struct Cli;
 #[doc = include_str!("../../docs/desyncs.md")]
 struct Desyncs;
+#[doc = include_str!("../../docs/facing.md")]
+struct Facing;
+#[doc = include_str!("../../docs/locomotion.md")]
+struct Locomotion;
 #[doc = include_str!("../../docs/patching.md")]
 struct Patching;
 #[doc = include_str!("../../docs/prototypes.md")]

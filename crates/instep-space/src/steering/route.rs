@@ -110,7 +110,8 @@ fn in_lane(body: &Body, waypoint: Cell, grid: &Clearance) -> Cell {
         (body.at.cell(), body.size(), |cell: Cell| grid.at(cell.x.into(), cell.y.into()));
     let (dx, dy) = here.to(waypoint);
     let lane = size as u8 + MAX_LANE;
-    let is_as_quick = |cell| grid.weights.as_ref().is_none_or(|all| all.at(cell) <= all.at(waypoint));
+    let is_as_quick =
+        |cell| grid.weights.as_ref().is_none_or(|all| all.at(cell) <= all.at(waypoint));
     let outward = |&cell: &Cell| {
         let ahead = |next: Cell| cell.to(next).0 * dx + cell.to(next).1 * dy;
         let steps = (room(cell) < lane).then(|| grid.steps(cell, size))?.map(|(next, _)| next);
