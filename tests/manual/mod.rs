@@ -31,3 +31,5 @@ struct Tasks;
 struct Trees;
 #[doc = include_str!("../../docs/viewer.md")]
 struct Viewer;
+#[doc = include_str!("../../docs/vision.md")]
+struct Vision;

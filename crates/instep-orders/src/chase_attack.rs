@@ -27,8 +27,8 @@ pub struct ChaseAttack {
 pub enum ChaseEvent {
     /// The agent has struck.
     Struck,
-    /// With an agent: the agent is at the end of its leash, or has no route. With no agent: the
-    /// target has become [`Untargetable`].
+    /// With an agent: the agent is at the end of its leash, or has no route, or fog hides the target from
+    /// its team. With no agent: the target has become [`Untargetable`].
     TargetLost,
     /// The target is gone. It comes with no agent.
     TargetGone,

@@ -5,7 +5,8 @@
 use instep_breakable::Unit;
 use instep_core::{Derived, Emit, Id, Leaving, Meter, Now, Outbox, Query, prefetch};
 use instep_space::{Body, Ground, Mover, MoverClass};
-use instep_task::{Duty, Orders};
+use instep_task::{Duty, Orders, Reason};
+use instep_vision::Fog;
 
 use crate::errand::Activity;
 use crate::march::set_off;
@@ -44,6 +45,7 @@ pub(crate) struct TaskData<'a> {
     pub(crate) chases: Query<'a, &'static ChaseAttack>,
     pub(crate) targets: Targets<'a>,
     pub(crate) ground: Derived<'a, Ground>,
+    pub(crate) fog: Option<Derived<'a, Fog>>,
     pub(crate) now: Now,
     pub(crate) meter: Meter,
 }
@@ -191,8 +193,14 @@ impl Agent<'_> {
         let task = self.errand.task.filter(|_| self.errand.is_at_unit);
         let chase = task.and_then(|task| data.chases.get(task));
         let (unit, corners) = chase.and_then(|chase| chase.unit).unzip();
+        let found = found.or_else(|| data.targets.get(self.errand.target?));
+        if let Some(fog) = &data.fog
+            && let Some((target, (body, footprint))) = self.errand.target.zip(found)
+            && !fog.may_attack(self.body.team, target, body, footprint)
+        {
+            return (PursuitStep::Lost(Reason::TargetLost), unit);
+        }
         let aim = found
-            .or_else(|| data.targets.get(self.errand.target?))
             .filter(|_| chase.is_none_or(|chase| !chase.is_unit_gone))
             .and_then(|found| locate(found, self.body.at(), corners, &data.meter));
         let Some((target, aim)) = self.errand.target.zip(aim) else {

@@ -4,6 +4,7 @@
 use instep_core::{Derived, Fx, Id, Meter, Now, Query, Stagger, With};
 use instep_space::{Body, Crowd, Ground, Lookout, Mover, MoverClass, Neighbour};
 use instep_task::Orders;
+use instep_vision::Fog;
 
 use crate::errand::Activity;
 use crate::guard::{Guard, Stance};
@@ -19,6 +20,7 @@ pub(crate) struct Surroundings<'a> {
     targets: Targets<'a>,
     crowd: Derived<'a, Crowd>,
     ground: Derived<'a, Ground>,
+    fog: Option<Derived<'a, Fog>>,
     now: Now,
     meter: Meter,
 }
@@ -31,7 +33,9 @@ impl Surroundings<'_> {
         filter: impl Fn(&AimPoint<'_>) -> bool,
     ) {
         let is_fit = |rival: &Neighbour| {
-            self.targets.contains(rival.id) && filter(&AimPoint::of_body(&rival.body))
+            self.fog.as_ref().is_none_or(|fog| fog.is_rival(body.team, &rival.body))
+                && self.targets.contains(rival.id)
+                && filter(&AimPoint::of_body(&rival.body))
         };
         lookout.look_for(body, (&self.crowd, ground), is_fit);
     }

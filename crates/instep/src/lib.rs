@@ -99,6 +99,8 @@ pub use instep_task as tasks;
 #[cfg(feature = "viewer")]
 #[doc(inline)]
 pub use instep_viewer as viewer;
+#[doc(inline)]
+pub use instep_vision as vision;
 
 /// Entities from data: prototypes, placed entities and named points, in TOML. Start at
 /// [`Prototypes`](prototypes::Prototypes).

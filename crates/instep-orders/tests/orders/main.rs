@@ -3,6 +3,7 @@
 mod chases;
 mod crowds;
 mod fights;
+mod fog;
 mod game;
 mod locomotion;
 mod marches;

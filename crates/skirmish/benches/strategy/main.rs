@@ -6,6 +6,7 @@
 #![allow(clippy::disallowed_types, reason = "a benchmark needs a clock")]
 
 mod routes;
+mod vision;
 
 use std::time::Instant;
 
@@ -21,6 +22,7 @@ const PARTS: &[Part] = &[
     // The same match twice, which shows how far the other ratios can be trusted.
     ("noise", noise),
     ("routes", routes::routes),
+    ("vision", vision::measure),
 ];
 
 const AGENTS: u32 = 100_000;

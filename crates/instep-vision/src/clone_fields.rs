@@ -1,0 +1,17 @@
+//! `Clone` whose `clone_from` keeps each field's memory. The derived one allocates afresh.
+
+macro_rules! clone_fields {
+    ($name:ident { $($field:ident),* }) => {
+        impl Clone for $name {
+            fn clone(&self) -> $name {
+                $name { $($field: Clone::clone(&self.$field)),* }
+            }
+
+            fn clone_from(&mut self, original: &$name) {
+                $(Clone::clone_from(&mut self.$field, &original.$field);)*
+            }
+        }
+    };
+}
+
+pub(crate) use clone_fields;
