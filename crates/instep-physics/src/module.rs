@@ -1,0 +1,86 @@
+//! The module that gives a game its queries.
+
+use std::ops::RangeInclusive;
+
+use instep_breakable::Layout;
+use instep_core::{Builder, Error, Module, Phase, RulesVersion, Setup};
+use instep_space::Terrain;
+
+use crate::colliders::{Moment, TerrainBits, refresh, refresh_with_units};
+use crate::{AfterMove, Colliders};
+
+/// A game can gain any of this crate's modules in a patch.
+pub(crate) const VERSIONS: RangeInclusive<RulesVersion> = RulesVersion::ABSENT..=RulesVersion::FIRST;
+
+type AddRefresh = fn(&mut Builder, Phase);
+
+/// The module for rays, sweeps and overlaps. It comes after [`Space`](instep_space::Space).
+///
+/// It refreshes [`Colliders`] in the Sense phase, and [`AfterMove`] in the Resolve phase. It has no
+/// state.
+#[derive(Clone, Copy, Debug)]
+pub struct Physics {
+    in_sense: AddRefresh,
+    after_move: AddRefresh,
+    is_only_after_move: bool,
+}
+
+impl Default for Physics {
+    fn default() -> Physics {
+        Physics::new()
+    }
+}
+
+impl Physics {
+    /// The module, for terrain, footprints and bodies.
+    pub fn new() -> Physics {
+        fn add<M: Moment>(builder: &mut Builder, phase: Phase) {
+            builder.derived::<M, _>(phase, refresh::<M>);
+        }
+        Physics { in_sense: add::<Colliders>, after_move: add::<AfterMove>, is_only_after_move: false }
+    }
+
+    /// Also finds the units of the breakables whose layout is `L`. Without this, a breakable is found
+    /// only by its footprint.
+    #[must_use]
+    pub fn breakables<L: Layout>(self) -> Physics {
+        fn add<M: Moment, L: Layout>(builder: &mut Builder, phase: Phase) {
+            builder.derived::<M, _>(phase, refresh_with_units::<M, L>);
+        }
+        Physics { in_sense: add::<Colliders, L>, after_move: add::<AfterMove, L>, ..self }
+    }
+
+    /// Leaves out [`Colliders`], which halves the module's cost. Projectiles and areas need only
+    /// [`AfterMove`].
+    #[must_use]
+    pub fn only_after_move(self) -> Physics {
+        Physics { is_only_after_move: true, ..self }
+    }
+}
+
+impl Module for Physics {
+    fn key(&self) -> &str {
+        "instep.physics"
+    }
+
+    fn versions(&self) -> RangeInclusive<RulesVersion> {
+        VERSIONS
+    }
+
+    fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+        let terrain = TerrainBits::new(builder.added::<Terrain>()?);
+        builder.asset(terrain);
+        if !self.is_only_after_move {
+            (self.in_sense)(builder, Phase::Sense);
+        }
+        (self.after_move)(builder, Phase::Resolve);
+        Ok(())
+    }
+}
+
+/// Refuses a module that does not come after [`Physics`].
+pub(crate) fn require_physics(builder: &Builder, module: &str) -> Result<(), Error> {
+    builder.added::<TerrainBits>().map(|_| ()).map_err(|_| {
+        Error::Build(format!("`{module}` needs `Physics`: add `.module(Physics::new())` before it"))
+    })
+}
