@@ -3,7 +3,7 @@
 //! Most agents need nothing in most ticks, so each sleeps until it next may.
 
 use instep_breakable::Unit;
-use instep_core::{Derived, Emit, Id, Leaving, Meter, Now, Outbox, Query, prefetch};
+use instep_core::{Asset, Derived, Emit, Id, Leaving, Meter, Now, Outbox, Query, prefetch};
 use instep_space::{Body, Ground, Mover, MoverClass};
 use instep_task::{Duty, Orders, Reason};
 use instep_vision::Fog;
@@ -14,7 +14,8 @@ use crate::pursuit::PursuitStep;
 use crate::reach::Attacker;
 use crate::report::{Report, Update};
 use crate::target::{Target, Targets, locate};
-use crate::{ChaseAttack, Errand, MoveTo, Strike, Weapon};
+use crate::weapon::SendsBlows;
+use crate::{Blow, ChaseAttack, Errand, MoveTo, Strike, Weapon};
 
 /// Those who need attention are listed among this many rows, which are then still in the cache.
 const BLOCK: usize = 256;
@@ -46,11 +47,13 @@ pub(crate) struct TaskData<'a> {
     pub(crate) targets: Targets<'a>,
     pub(crate) ground: Derived<'a, Ground>,
     pub(crate) fog: Option<Derived<'a, Fog>>,
+    sends_blows: Asset<'a, SendsBlows>,
     pub(crate) now: Now,
     pub(crate) meter: Meter,
 }
 
-pub(crate) type Outboxes = (Outbox<Strike>, Outbox<Report>);
+pub(crate) type Mail<'a> = ((Emit<'a, Strike>, Emit<'a, Blow>), Emit<'a, Report>);
+pub(crate) type Outboxes = ((Outbox<Strike>, Outbox<Blow>), Outbox<Report>);
 
 impl Agent<'_> {
     /// `target` is its target, if that was looked up ahead.
@@ -218,8 +221,13 @@ impl Agent<'_> {
         match (step, self.errand.target) {
             (PursuitStep::GoesOn, _) => {}
             (PursuitStep::Struck(at), Some(target)) => {
-                let (strikes, _) = out;
-                strikes.send(Strike { target, unit, from: self.body.at(), at });
+                let ((strikes, blows), _) = out;
+                let strike = Strike { target, unit, from: self.body.at(), at };
+                if data.sends_blows.0 {
+                    blows.send(Blow(strike))
+                } else {
+                    strikes.send(strike)
+                }
                 self.report(Update::Struck, out);
             }
             (PursuitStep::Lost(reason), _) => {
@@ -252,11 +260,7 @@ pub(crate) fn stop_unordered(
     }
 }
 
-pub(crate) fn run_errands(
-    agents: Query<'_, Columns>,
-    data: TaskData<'_>,
-    mail: (Emit<'_, Strike>, Emit<'_, Report>),
-) {
+pub(crate) fn run_errands(agents: Query<'_, Columns>, data: TaskData<'_>, mail: Mail<'_>) {
     for_each_due(agents, &data, mail, |agent, target, out| agent.update(target, &data, out));
 }
 
@@ -265,11 +269,11 @@ pub(crate) fn run_errands(
 pub(crate) fn for_each_due(
     mut agents: Query<'_, Columns>,
     data: &TaskData<'_>,
-    (mut strikes, mut reports): (Emit<'_, Strike>, Emit<'_, Report>),
+    ((mut strikes, mut blows), mut reports): Mail<'_>,
     update: impl Fn(Agent<'_>, Option<Target<'_>>, &mut Outboxes) + Sync,
 ) {
     let now = *data.now;
-    agents.for_each_chunk_emitting((&mut strikes, &mut reports), |chunk, mail| {
+    agents.for_each_chunk_emitting(((&mut strikes, &mut blows), &mut reports), |chunk, mail| {
         let (ids, (orders, errands, bodies, movers, mut weapons, classes)) = chunk.into_columns();
         let (mut due, mut targets) = ([0; BLOCK], Vec::with_capacity(BLOCK));
         for start in (0..ids.len()).step_by(BLOCK) {

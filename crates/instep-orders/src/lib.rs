@@ -50,4 +50,6 @@ pub use leaves::{combat_leaves, task_leaves};
 pub use module::{Errands, task_module};
 pub use move_to::{MoveEvent, MoveTo};
 pub use walls::Walls;
+#[doc(hidden)]
+pub use weapon::Blow;
 pub use weapon::{Strike, Weapon};

@@ -14,7 +14,8 @@ use crate::places::Places;
 use crate::report::report_errands;
 use crate::rivals::{keep_posts, overlook_untargetable};
 use crate::target::watch_targets;
-use crate::{ChaseAttack, Errand, MoveTo, Untargetable, Weapon, WeaponArc, v1};
+use crate::weapon::SendsBlows;
+use crate::{Blow, ChaseAttack, Errand, MoveTo, Untargetable, Weapon, WeaponArc, v1};
 
 const NEWEST_VERSION: RulesVersion = RulesVersion::new(2);
 
@@ -61,6 +62,7 @@ impl Module for Errands {
         } else {
             builder.dormant_component::<WeaponArc>();
         }
+        builder.asset(SendsBlows(setup.version(Blow::HEARER) >= Some(RulesVersion::FIRST)));
         if version == RulesVersion::FIRST {
             v1::add_systems(builder);
             return Ok(());

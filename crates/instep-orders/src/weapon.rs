@@ -68,7 +68,8 @@ impl Weapon {
 
 /// An agent has struck. It is sent in the Tasks phase, with the agent as its sender.
 ///
-/// All of a tick's strikes are sent before any is read, so two agents can kill each other.
+/// All of a tick's strikes are sent before any is read, so two agents can kill each other. An agent
+/// with a `physics::Launcher` sends none: its projectiles send impacts.
 #[doc(alias("hit", "AttackEvent"))]
 #[instep_core::effect("strike")]
 #[derive(Clone, Copy, Debug)]
@@ -83,3 +84,16 @@ pub struct Strike {
     /// A body's centre, or the nearest point of a footprint or a unit.
     pub at: Vec2,
 }
+
+/// Sent in place of each [`Strike`] in a game with projectiles. Their module fires it, or passes it on.
+#[doc(hidden)]
+#[instep_core::effect("instep.blow")]
+pub struct Blow(pub Strike);
+
+impl Blow {
+    /// The key of that module.
+    pub const HEARER: &str = "instep.projectiles";
+}
+
+/// An asset that says whether the match has that module.
+pub(crate) struct SendsBlows(pub(crate) bool);

@@ -224,7 +224,8 @@ fn occupants(
     let near = region.bounds.grown(bodies.widest + bodies.fastest + drift.length_bound());
     for run in bodies.runs_in(near) {
         work += 1 + run.len() as u64;
-        for disc in run.iter().filter(|disc| Some(disc.id) != own && area.notices(disc.team, team)) {
+        for disc in run.iter().filter(|disc| Some(disc.id) != own && area.notices(disc.team, team))
+        {
             let (at, radius, step) = (disc.at(), disc.radius(), disc.step() - drift);
             let has_crossed = || {
                 step != Point::ZERO
@@ -245,7 +246,9 @@ fn occupants(
 fn check(view: &View) -> Result<(), Error> {
     let mut areas = view.iter::<(Id, &Occupants)>();
     match areas.find(|(_, occupants)| !occupants.0.is_sorted_by(|one, next| one < next)) {
-        Some((id, _)) => Err(Error::corrupt(format!("the area {id}"), "its occupants are out of order")),
+        Some((id, _)) => {
+            Err(Error::corrupt(format!("the area {id}"), "its occupants are out of order"))
+        }
         None => Ok(()),
     }
 }

@@ -10,7 +10,8 @@ use crate::colliders::{Moment, TerrainBits, refresh, refresh_with_units};
 use crate::{AfterMove, Colliders};
 
 /// A game can gain any of this crate's modules in a patch.
-pub(crate) const VERSIONS: RangeInclusive<RulesVersion> = RulesVersion::ABSENT..=RulesVersion::FIRST;
+pub(crate) const VERSIONS: RangeInclusive<RulesVersion> =
+    RulesVersion::ABSENT..=RulesVersion::FIRST;
 
 type AddRefresh = fn(&mut Builder, Phase);
 
@@ -37,7 +38,11 @@ impl Physics {
         fn add<M: Moment>(builder: &mut Builder, phase: Phase) {
             builder.derived::<M, _>(phase, refresh::<M>);
         }
-        Physics { in_sense: add::<Colliders>, after_move: add::<AfterMove>, is_only_after_move: false }
+        Physics {
+            in_sense: add::<Colliders>,
+            after_move: add::<AfterMove>,
+            is_only_after_move: false,
+        }
     }
 
     /// Also finds the units of the breakables whose layout is `L`. Without this, a breakable is found

@@ -91,6 +91,8 @@ pub use instep_net as net;
 #[doc(inline)]
 pub use instep_orders as orders;
 #[doc(inline)]
+pub use instep_physics as physics;
+#[doc(inline)]
 pub use instep_replay as replay;
 #[doc(inline)]
 pub use instep_space as space;

@@ -1,14 +1,14 @@
 //! Updates each agent that is on a MoveTo or a ChaseAttack, under version 1.
 
-use instep_core::{Emit, Fx, Query, Tick};
+use instep_core::{Fx, Query, Tick};
 use instep_space::{Cell, Mover};
 use instep_task::Duty;
 
 use super::move_to::{approach, has_settled};
 use crate::errand::Activity;
-use crate::execute::{Agent, Columns, Outboxes, TaskData, for_each_due};
+use crate::execute::{Agent, Columns, Mail, Outboxes, TaskData, for_each_due};
 use crate::pursuit::PursuitStep;
-use crate::report::{Report, Update};
+use crate::report::Update;
 use crate::target::{Target, locate};
 use crate::{ChaseAttack, Errand, Strike, Weapon};
 
@@ -131,7 +131,7 @@ impl Agent<'_> {
             PursuitStep::GoesOn => {}
             PursuitStep::Struck(at) => {
                 let unit = unit.map(|(unit, _)| unit);
-                let (strikes, _) = out;
+                let ((strikes, _), _) = out;
                 strikes.send(Strike { target, unit, from, at });
                 self.report(Update::Struck, out);
             }
@@ -150,10 +150,6 @@ fn is_waiting(mover: &Mover, weapon: Option<&Weapon>, now: Tick) -> bool {
     !mover.has_goal() & weapon.is_some_and(|weapon| weapon.until > now)
 }
 
-pub(crate) fn run_errands(
-    agents: Query<'_, Columns>,
-    data: TaskData<'_>,
-    mail: (Emit<'_, Strike>, Emit<'_, Report>),
-) {
+pub(crate) fn run_errands(agents: Query<'_, Columns>, data: TaskData<'_>, mail: Mail<'_>) {
     for_each_due(agents, &data, mail, |agent, target, out| agent.first_update(target, &data, out));
 }

@@ -213,7 +213,8 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
     ) {
         let (cells, radius) = (&terrain.cells(layer).cells, self.cast.path.radius);
         let (first, last) = stretch.rows(METRE_BITS, radius).into_inner();
-        let rows = first.max(block_row << BLOCK_BITS)..=last.min(((block_row + 1) << BLOCK_BITS) - 1);
+        let rows =
+            first.max(block_row << BLOCK_BITS)..=last.min(((block_row + 1) << BLOCK_BITS) - 1);
         for band in stretch.bands(rows, METRE_BITS, radius) {
             if stretch.stops_before(&band, self.stop_y) {
                 return;
@@ -221,7 +222,11 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
             self.work += 1;
             cells.each_cell(band.row, band.left >> METRE_BITS, band.right >> METRE_BITS, |cell| {
                 self.work += 1;
-                self.meet_rect(&Rect::of_cells(cell, 1, 1), TerrainBits::collider(layer, cell), layer);
+                self.meet_rect(
+                    &Rect::of_cells(cell, 1, 1),
+                    TerrainBits::collider(layer, cell),
+                    layer,
+                );
             });
         }
     }
@@ -261,7 +266,8 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
     #[inline(always)]
     fn meet_bodies(&mut self, colliders: &Colliders, stretch: &Stretch) {
         const SHIFT: u32 = bodies::SHIFT;
-        let (Cast { path, body_radius, is_in_motion, .. }, bodies) = (*self.cast, &colliders.bodies);
+        let (Cast { path, body_radius, is_in_motion, .. }, bodies) =
+            (*self.cast, &colliders.bodies);
         let margin = bodies.widest + body_radius + if is_in_motion { bodies.fastest } else { 0 };
         // Those farther than the margin from the path's line have a greater cross product.
         let most = margin * path.along.length_bound();

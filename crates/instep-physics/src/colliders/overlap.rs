@@ -72,7 +72,8 @@ impl Colliders {
         if layers.meets(Layers::BODIES) {
             for run in self.bodies.runs_in(bounds.grown(self.bodies.widest)) {
                 work.charge(1 + run.len() as u64);
-                for disc in run.iter().filter(|disc| region.overlaps_disc(disc.at(), disc.radius())) {
+                for disc in run.iter().filter(|disc| region.overlaps_disc(disc.at(), disc.radius()))
+                {
                     work.charge(FOUND_WORK);
                     visit(disc.collider(), Rect::around(disc.at(), disc.at()), disc.radius());
                 }

@@ -39,7 +39,8 @@ impl Stretch {
     /// The rows, 2^`shift` steps high, that come within a margin of it.
     #[inline(always)]
     pub(super) fn rows(&self, shift: u32, margin: i64) -> RangeInclusive<i64> {
-        (self.bounds.min.y - margin - SLACK) >> shift..=(self.bounds.max.y + margin + SLACK) >> shift
+        (self.bounds.min.y - margin - SLACK) >> shift
+            ..=(self.bounds.max.y + margin + SLACK) >> shift
     }
 
     /// Some of those rows, in the order that the path comes to them.

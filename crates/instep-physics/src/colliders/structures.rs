@@ -66,11 +66,15 @@ impl Structures {
         meter: &Meter,
     ) {
         let layouts = || {
-            breakables.iter().map(|&(id, layout, all)| (id, layout, all.count().min(layout.count())))
+            breakables
+                .iter()
+                .map(|&(id, layout, all)| (id, layout, all.count().min(layout.count())))
         };
         let seen = self.plan.layouts.as_ref().and_then(|seen| seen.downcast_ref());
         let is_same = |seen: &Vec<(Id, L, u32)>| {
-            seen.iter().map(|(id, layout, count)| (*id, layout, *count)).eq(layouts())
+            let mut pairs = seen.iter().zip(layouts());
+            seen.len() == breakables.len()
+                && pairs.all(|(old, new)| old.0 == new.0 && old.1 == *new.1 && old.2 == new.2)
         };
         if !seen.is_some_and(is_same) || !self.has_footprints(footprints) {
             let mut pieces = Vec::new();
@@ -112,7 +116,8 @@ impl Structures {
             let before = plan.pieces.len();
             let piece = |rect| Piece { rect, collider: Collider::Footprint(id) };
             plan.pieces.extend(blocked_rects(footprint).into_iter().map(piece));
-            meter.charge(footprint.search_work() + PIECE_WORK * (plan.pieces.len() - before) as u64);
+            meter
+                .charge(footprint.search_work() + PIECE_WORK * (plan.pieces.len() - before) as u64);
             plan.footprints.push((id, footprint.clone()));
         }
         plan.file(meter);

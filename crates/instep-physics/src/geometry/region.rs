@@ -37,7 +37,8 @@ impl Region {
         let (centre, form) = match shape {
             Shape::Circle { centre, radius } => (centre, Form::Circle(fine(length(radius)))),
             Shape::Box { centre, half_size, angle } => {
-                let way = if angle == Angle::ZERO { Vec2::from_ints(1, 0) } else { angle.direction() };
+                let way =
+                    if angle == Angle::ZERO { Vec2::from_ints(1, 0) } else { angle.direction() };
                 let across = Vec2::new(-way.y, way.x);
                 let halves = [way * length(half_size.x.abs()), across * length(half_size.y.abs())];
                 (centre, Form::Box(halves.map(Point::of_offset)))
@@ -50,11 +51,14 @@ impl Region {
                 let edge = |angle: Angle| Point::of_offset(angle.direction() * metres(radius));
                 let mut edges = [edge(direction - half_angle), edge(direction + half_angle)];
                 let is_reflex = half_angle > Angle::QUARTER_TURN;
-                // Rounding could swap the edges of a sliver.
-                if !is_reflex && edges[0].dot(edges[1]) > 0 && edges[0].cross(edges[1]) < 0 {
+                // Rounding could swap the edges of a sliver, or of a disc that lacks only a sliver.
+                let (is_sharp, turn) = (edges[0].dot(edges[1]) > 0, edges[0].cross(edges[1]));
+                if is_sharp && !is_reflex && turn < 0 {
                     edges[1] = edges[0];
                 }
-                (apex, Form::Cone { radius, edges, is_reflex })
+                let is_whole = is_sharp && is_reflex && turn >= 0;
+                let cone = Form::Cone { radius, edges, is_reflex };
+                (apex, if is_whole { Form::Circle(radius) } else { cone })
             }
         };
         let half = match form {

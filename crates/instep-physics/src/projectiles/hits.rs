@@ -61,7 +61,8 @@ impl Hits<'_> {
     #[inline]
     pub(super) fn next(&mut self, cast: &Cast) -> Option<Contact> {
         loop {
-            let first = self.colliders.first(cast, |collider, layer| self.can_meet(collider, layer))?;
+            let first =
+                self.colliders.first(cast, |collider, layer| self.can_meet(collider, layer))?;
             let contact = self.preferring_target(cast, first);
             match contact.collider {
                 Collider::Body { id, .. } if self.is_spared(id, &contact) => {

@@ -105,7 +105,8 @@ fn aim_at_structure(strike: &Strike, shooter: Id, flight: Flight, colliders: &Co
         distance_to(true, Layers::STRUCTURES)
             .is_some_and(|own| distance_to(false, Layers::WALLS).is_none_or(|other| own <= other))
     };
-    let aims = [inner, Point { x: inner.x, ..near }, Point { y: inner.y, ..near }].map(Point::to_vec2);
+    let aims =
+        [inner, Point { x: inner.x, ..near }, Point { y: inner.y, ..near }].map(Point::to_vec2);
     if flight == Flight::Lobbed {
         return aims[0];
     }

@@ -53,7 +53,8 @@ impl Module for Projectiles {
 }
 
 fn check(view: &View) -> Result<(), Error> {
-    match view.iter::<(Id, &Pierced)>().find(|(_, pierced)| pierced.0.len() > u8::MAX.into()) {
+    match view.iter::<(Id, &Pierced)>().find(|(_, pierced)| pierced.0.len() > usize::from(u8::MAX))
+    {
         Some((id, _)) => {
             Err(Error::corrupt(format!("the projectile {id}"), "it has pierced over 255 bodies"))
         }

@@ -60,7 +60,18 @@ impl Projectile {
             (aim, (aim - from).with_length(speed), ticks)
         };
         let (shooter, team, target, unit) = (None, None, None, None);
-        Projectile { ammo, at: from, velocity, aim, age: 0, ticks_left, shooter, team, target, unit }
+        Projectile {
+            ammo,
+            at: from,
+            velocity,
+            aim,
+            age: 0,
+            ticks_left,
+            shooter,
+            team,
+            target,
+            unit,
+        }
     }
 
     /// Says who fired it. It passes through its shooter's body and footprint.

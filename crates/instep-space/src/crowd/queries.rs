@@ -26,6 +26,19 @@ impl Crowd {
         Fx::ratio(self.reach.into(), (2 * METRE).into())
     }
 
+    /// Every body, in storage order.
+    #[doc(hidden)]
+    pub fn indexed(&self) -> impl Iterator<Item = (Id, &Body)> {
+        self.members.ids.iter().copied().zip(&self.members.bodies)
+    }
+
+    /// The same, from the chunk that started with this `Id` on. Empty if none did.
+    #[doc(hidden)]
+    pub fn indexed_from(&self, first: Id) -> (&[Id], &[Body]) {
+        let slot = self.first_slot(first).min(self.members.ids.len());
+        (&self.members.ids[slot..], &self.members.bodies[slot..])
+    }
+
     /// The bodies that pass `filter` and whose centres are at most `radius` from `centre`, in `Id`
     /// order.
     #[doc(alias("OverlapCircle", "OverlapSphere", "range_query"))]

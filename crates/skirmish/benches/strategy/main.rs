@@ -7,6 +7,7 @@
 
 mod routes;
 mod vision;
+mod physics;
 
 use std::time::Instant;
 
@@ -23,6 +24,9 @@ const PARTS: &[Part] = &[
     ("noise", noise),
     ("routes", routes::routes),
     ("vision", vision::measure),
+    ("projectiles", physics::projectiles),
+    ("rays", physics::rays),
+    ("tenfold", physics::tenfold),
 ];
 
 const AGENTS: u32 = 100_000;

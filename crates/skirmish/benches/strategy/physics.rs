@@ -1,0 +1,152 @@
+//! Projectiles in flight and rays, on top of the default siege.
+//!
+//! Each figure is the whole difference that they make to a tick, with the indexes, the spawning and
+//! the hash. Nothing that they hit is hurt, so the battle stays the same size.
+
+use instep::physics::{
+    Ammo, Collider, Colliders, Impact, Layers, Physics, Projectile, Projectiles,
+};
+use instep::prelude::*;
+use instep::space::{Body, Lookout, Terrain};
+use skirmish::{Command, Squad, Wall};
+
+use crate::{AGENTS, Extra, Timed, in_turns, row};
+
+const AGENTS_FOR_A_SHOT: u32 = 5;
+/// A squad has 100 soldiers.
+const RAYS_FOR_A_SQUAD: u32 = 10;
+const RAY_METRES: i32 = 30;
+
+const ARROW: Ammo = Ammo::straight(fx!(1.5), fx!(30));
+/// Of every eight shots, five are plain arrows.
+const AMMO: [Ammo; 8] = [
+    ARROW,
+    ARROW,
+    ARROW,
+    ARROW,
+    ARROW,
+    Ammo { pierce: 2, radius: fx!(0.2), ..ARROW },
+    Ammo::homing(Fx::ONE, fx!(30), Angle::from_bits(1 << 28)),
+    Ammo { splash: fx!(2), ..Ammo::lobbed(Fx::ONE, fx!(30)) },
+];
+
+/// Sums over the whole match.
+#[instep::singleton("counts")]
+#[derive(Default)]
+struct Counts {
+    in_flight: u64,
+    impacts: u64,
+    rays: u64,
+    ray_hits: u64,
+}
+
+/// Ways of the length of a ray, so that no trigonometry is timed.
+struct Ways(Vec<Vec2>);
+
+impl Ways {
+    fn new() -> Ways {
+        Ways((0..1024).map(|step| Angle::from_bits(step << 22).direction() * RAY_METRES).collect())
+    }
+}
+
+/// Replaces the shots that have landed. A random soldier fires each, at its enemy if it sees one.
+fn reload(
+    (shots, soldiers, squads): (Query<&Projectile>, Query<(&Body, &Lookout)>, Query<&Squad>),
+    (ways, impacts): (Asset<Ways>, Effects<Impact>),
+    (mut rng, mut counts, mut spawner): (Rng, SingleMut<Counts>, Spawner),
+) {
+    let squads = Vec::from_iter(squads.iter().filter(|squad| !squad.members.is_empty()));
+    for _ in shots.count()..squads.len() as u32 * 100 / AGENTS_FOR_A_SHOT {
+        let squad = rng.pick(&squads).unwrap();
+        let shooter = *rng.pick(&squad.members).unwrap();
+        let (body, lookout) = soldiers.get(shooter).unwrap();
+        let enemy = lookout.rival().and_then(|id| Some((id, soldiers.get(id)?.0.at())));
+        let aim = enemy.map_or(body.at() + *rng.pick(&ways.0).unwrap(), |(_, at)| at);
+        let shot = Projectile::new(*rng.pick(&AMMO).unwrap(), body.at(), aim);
+        let shot = shot.fired_by(shooter, body.team);
+        spawner.spawn(enemy.map_or(shot, |(id, _)| shot.aimed_at(id)));
+    }
+    counts.impacts += impacts.iter().len() as u64;
+}
+
+fn count_shots(shots: Query<&Projectile>, mut counts: SingleMut<Counts>) {
+    counts.in_flight += u64::from(shots.count());
+}
+
+/// Half of the rays start at soldiers, in the thick of their squads, and half anywhere on the map.
+/// They pass through their own team.
+fn cast(
+    (mut squads, bodies): (Query<(Id, &Squad)>, Query<&Body>),
+    (colliders, ways, terrain): (Derived<Colliders>, Asset<Ways>, Asset<Terrain>),
+    (rng, mut counts): (Rng, SingleMut<Counts>),
+) {
+    counts.rays += u64::from(squads.count() * RAYS_FOR_A_SQUAD);
+    counts.ray_hits += squads.sum(|(id, squad)| {
+        let mut draws = rng.of(id, "rays");
+        let hits = |&number: &u32| {
+            let soldier = draws.pick(&squad.members).filter(|_| number % 2 == 0);
+            let from = soldier.and_then(|&id| bodies.get(id)).map(Body::at).unwrap_or_else(|| {
+                let sides = [terrain.width(), terrain.height()];
+                let [x, y] = sides.map(|side| draws.between(Fx::ZERO, i32::from(side).into()));
+                Vec2::new(x, y)
+            });
+            let to = from + *draws.pick(&ways.0).unwrap();
+            let is_foreign = |collider: &Collider| collider.team() != Some(squad.team);
+            colliders.ray(from, to, Layers::SOLID, is_foreign).is_some()
+        };
+        (0..RAYS_FOR_A_SQUAD).filter(hits).count() as i64
+    }) as u64;
+}
+
+fn add_counts(builder: &mut Builder) -> &mut Builder {
+    builder.singleton::<Counts>().asset(Ways::new())
+}
+
+fn add_shots(builder: &mut Builder) -> &mut Builder {
+    builder.system(Phase::Think, count_shots).system(Phase::Cleanup, reload)
+}
+
+fn armed(siege: &Game<Command>, has_shots: bool, extra: fn(&mut Builder)) -> Game<Command> {
+    let game = siege.with_module(Physics::new().breakables::<Wall>()).unwrap();
+    let game = if has_shots { game.with_module(Projectiles).unwrap() } else { game };
+    game.with_module(Extra(extra)).unwrap()
+}
+
+fn tell(timed: &Timed) {
+    let (counts, ticks) = (timed.sim.single::<Counts>(), u64::from(timed.sim.tick().get()));
+    let [in_flight, impacts, rays, ray_hits] =
+        [counts.in_flight, counts.impacts, counts.rays, counts.ray_hits].map(|sum| sum / ticks);
+    println!(
+        "a tick has {in_flight} in flight, {impacts} impacts, {rays} rays and {ray_hits} hits"
+    );
+    assert!(impacts + ray_hits > 0);
+}
+
+fn share(siege: &Game<Command>, armed: &Game<Command>) -> f64 {
+    let mut both = [Timed::siege(siege, AGENTS), Timed::siege(armed, AGENTS)];
+    in_turns(&mut both);
+    tell(&both[1]);
+    both[1].median() / both[0].median() - 1.0
+}
+
+pub(crate) fn projectiles(siege: &Game<Command>) {
+    let armed = armed(siege, true, |builder| _ = add_shots(add_counts(builder)));
+    row("20,000 projectiles in flight", share(siege, &armed), 0.2);
+}
+
+pub(crate) fn rays(siege: &Game<Command>) {
+    let armed = armed(siege, false, |builder| _ = add_counts(builder).system(Phase::Think, cast));
+    row("10,000 rays of 30 m", share(siege, &armed), 0.2);
+}
+
+pub(crate) fn tenfold(siege: &Game<Command>) {
+    let armed = armed(siege, true, |builder| {
+        add_shots(add_counts(builder)).system(Phase::Think, cast);
+    });
+    let mut all = [AGENTS / 10, AGENTS, AGENTS * 10].map(|agents| Timed::siege(&armed, agents));
+    in_turns(&mut all);
+    all.iter().for_each(tell);
+    let [few, some, many] = all.map(|timed| timed.median());
+    row("ten times the agents, shots and rays, from 10,000 agents", some / few, 13.0);
+    row("the same, from 100,000", many / some, 13.0);
+}
