@@ -17,6 +17,12 @@ struct Locomotion;
 struct Patching;
 #[doc = include_str!("../../docs/prototypes.md")]
 struct Prototypes;
+#[doc = include_str!("../../docs/physics.md")]
+struct Physics;
+#[doc = include_str!("../../docs/projectiles.md")]
+struct Projectiles;
+#[doc = include_str!("../../docs/areas.md")]
+struct Areas;
 #[doc = include_str!("../../docs/replays.md")]
 struct Replays;
 #[doc = include_str!("../../docs/server.md")]

@@ -53,12 +53,12 @@ struct Met {
 
 impl Met {
     /// Pieces of one collider that are met at one time are told apart by their place.
-    fn rank(&self) -> (i64, Collider, bool, [i64; 2]) {
-        let corner = match self.surface {
-            Surface::Rect(rect) => [rect.min.x, rect.min.y],
-            Surface::Body(_) => [0; 2],
+    fn rank(&self) -> (i64, Collider, bool, [i64; 4]) {
+        let place = match self.surface {
+            Surface::Rect(Rect { min, max }) => [min.x, min.y, max.x, max.y],
+            Surface::Body(_) => [0; 4],
         };
-        (self.touch.time, self.collider, self.side().is_none(), corner)
+        (self.touch.time, self.collider, self.side().is_none(), place)
     }
 
     /// The side that was met, unless it was a corner or a curve.

@@ -155,7 +155,7 @@ fn occupants_out_of_order_are_refused() {
     let field = Field::open(bodies.into_iter().chain([area]));
     let (area, _) = field.0.iter::<(Id, &Occupants)>().next().unwrap();
     let mut snapshot = field.0.snapshot();
-    snapshot.set(Some(area), "instep.occupants.0[0]", "#2").unwrap();
+    snapshot.set(Some(area), "instep.occupants[0]", "#2").unwrap();
     let refusal = field.0.restore(&snapshot).err().unwrap().to_string();
     assert!(refusal.contains("out of order"), "{refusal}");
 }

@@ -155,14 +155,16 @@ impl Solid {
 
     /// How far a cast that hits goes, by bisection.
     pub(crate) fn distance(&self, from: Pair, to: Pair, radius: i128) -> f64 {
-        let (from, to) = (floats(from), floats(to));
-        let gap = |share: f64| self.gap(between(from, to, share)) - radius as f64;
+        // From the start, so that a float can tell the slightest slope.
+        let solid = Solid { min: minus(self.min, from), max: minus(self.max, from), ..*self };
+        let along = floats(minus(to, from));
+        let gap = |share: f64| solid.gap(between([0.0; 2], along, share)) - radius as f64;
         let (mut clear, mut inside) = (0.0, lowest(gap));
         for _ in 0..50 {
             let middle = (clear + inside) / 2.0;
             if gap(middle) > 0.0 { clear = middle } else { inside = middle }
         }
-        inside * (to[0] - from[0]).hypot(to[1] - from[1])
+        inside * along[0].hypot(along[1])
     }
 
     /// Whether it overlaps a shape. `None` if that hangs on how the shape is rounded.

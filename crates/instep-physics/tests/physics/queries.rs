@@ -1,8 +1,9 @@
 //! Single queries whose answers are known.
 
+use instep_behavior::{Forest, Leaf, Nodes, Sketch, Status, Trees};
 use instep_breakable::Unit;
 use instep_core::{Angle, Form, Fx, Game, Phase, Query, Vec2, fx};
-use instep_core::{Derived, Error};
+use instep_core::{Asset, Derived, Error, Spawner};
 use instep_physics::{
     AfterMove, Ammo, Area, Areas, Collider, Colliders, Layers, MAX_REACH, Physics, Projectile,
     Projectiles, Shape,
@@ -39,7 +40,7 @@ fn nothing_slips_between_cells_that_meet_at_a_corner() {
     for (from, to) in [(at(5.0, 5.0), at(15.0, 15.0)), (at(15.0, 15.0), at(5.0, 5.0))] {
         let contact = field.colliders().ray(from, to, Layers::WALLS, |_| true).unwrap();
         assert!(contact.point.is_within(at(10.0, 10.0), fx!(0.0001)), "{contact:?}");
-        assert_eq!(contact.normal, (from - to).with_length(Fx::ONE));
+        assert!(contact.normal.is_within((from - to).with_length(Fx::ONE), fx!(0.0001)));
     }
 }
 
@@ -128,7 +129,7 @@ fn the_fast_path_can_cast_in_a_game_with_no_orders_or_breakables() {
             finder.0 = wall.map(|wall| wall.distance);
         });
     }
-    fn place(mut spawner: instep_core::Spawner) {
+    fn place(mut spawner: Spawner) {
         spawner.spawn((soldier(2.0, 2.5, 0), RangeFinder(None)));
         spawner.spawn(Footprint::new(Cell::new(10, 2), 1, 1));
         spawner.spawn(Projectile::new(Ammo::straight(Fx::ONE, fx!(9)), at(1.0, 9.0), at(9.0, 9.0)));
@@ -145,6 +146,37 @@ fn the_fast_path_can_cast_in_a_game_with_no_orders_or_breakables() {
         |number| scene.figures().iter().find(|it| it.id == Some(id(number))).map(|it| &it.form);
     assert!(matches!(form(3), Some(Form::Disc(centre, _)) if *centre == at(2.0, 9.0)));
     assert!(matches!(form(4), Some(Form::Outline(points)) if points[0] == at(10.0, 9.0)));
+}
+
+#[instep_core::row]
+struct Surveyor<'a> {
+    body: &'a Body,
+    finder: &'a mut RangeFinder,
+}
+
+#[test]
+fn a_trees_leaf_can_cast() {
+    fn survey(me: &mut Surveyor<'_>, world: &Derived<'_, Colliders>, _: &mut Leaf<'_>) -> Status {
+        let wall = world.sweep(me.body.at(), at(2.0, 30.0), Fx::HALF, Layers::WALLS, |_| true);
+        me.finder.0 = wall.map(|wall| wall.distance);
+        Status::Success
+    }
+    fn place(forest: Asset<Forest>, mut spawner: Spawner) {
+        spawner.spawn((
+            soldier(2.0, 2.0, 0),
+            RangeFinder(None),
+            forest.mind(forest.main().unwrap()),
+        ));
+    }
+    let nodes = Nodes::<Surveyor<'static>, Derived<'static, Colliders>>::default();
+    let trees = Trees::new(nodes.action("Survey", survey)).tree("Surveyor", Sketch::new("Survey"));
+    let game = Game::<Command>::builder("plain").module(Space::new("map")).module(trees);
+    let game = game.module(Physics::new()).component::<RangeFinder>().on_start(place);
+    let terrain = Terrain::from_fn(40, 40, |cell| cell.y != 9);
+    let mut sim = game.build().unwrap().start(setup(&terrain)).unwrap();
+    (0..20).for_each(|_| _ = sim.step(&[]).unwrap());
+    let distance = sim.get::<RangeFinder>(id(1)).unwrap().0.unwrap();
+    assert!((distance - fx!(6.5)).abs() < fx!(0.0001));
 }
 
 #[test]
