@@ -6,7 +6,7 @@ use instep_core::{
     Angle, Builder, Derived, Emit, Error, Form, Id, Leaving, Module, Phase, Query, RulesVersion,
     Scene, Setup, Spawner, Tone, View, With, Without,
 };
-use instep_space::Body;
+use instep_space::{Body, Facing};
 
 use crate::geometry::{Point, Region};
 use crate::module::{VERSIONS, require_physics};
@@ -62,7 +62,8 @@ impl Area {
         Area { shape, teams: Teams::All, anchor: Anchor::Map }
     }
 
-    /// An area that its own entity's body carries. The shape's (0, 0) is the body's centre.
+    /// An area that its own entity's body carries. The shape's (0, 0) is the body's centre, and
+    /// its x axis is the body's [`Facing`], if it has one.
     pub fn carried(shape: Shape) -> Area {
         Area { anchor: Anchor::OwnBody, ..Area::fixed(shape) }
     }
@@ -85,6 +86,10 @@ impl Area {
             Anchor::OwnBody => Some(own),
             Anchor::Body(carrier) => Some(carrier),
         }
+    }
+
+    fn shape_on(&self, body: &Body, facing: Option<&Facing>) -> Shape {
+        self.shape.placed(body.at(), facing.map_or(Angle::ZERO, |facing| facing.angle))
     }
 
     fn notices(&self, team: u8, carriers: Option<u8>) -> bool {
@@ -185,12 +190,13 @@ fn empty_despawned(leaving: Leaving<'_>, areas: Query<'_, &Occupants>, mut left:
 
 fn watch(
     mut areas: Query<'_, (Id, &Area, &mut Occupants)>,
-    bodies: Query<'_, &Body>,
+    bodies: Query<'_, (&Body, Option<&Facing>)>,
     colliders: Derived<'_, AfterMove>,
     (mut entered, mut left): (Emit<'_, Entered>, Emit<'_, Left>),
 ) {
     areas.for_each_emitting((&mut entered, &mut left), |(id, area, before), (entered, left)| {
-        let carrier = area.carrier(id).map(|id| bodies.get(id).map(|body| (id, body)));
+        let carrier =
+            area.carrier(id).map(|id| bodies.get(id).map(|(body, facing)| (id, body, facing)));
         let now = match carrier {
             Some(None) => Occupants(Vec::new()),
             _ => occupants(area, carrier.flatten(), before, &colliders),
@@ -211,14 +217,14 @@ fn watch(
 /// A body that has passed right through in this tick is inside for the tick, so no speed skips an area.
 fn occupants(
     area: &Area,
-    carrier: Option<(Id, &Body)>,
+    carrier: Option<(Id, &Body, Option<&Facing>)>,
     before: &Occupants,
     colliders: &AfterMove,
 ) -> Occupants {
-    let (shape, drift) = carrier.map_or((area.shape, Point::ZERO), |(id, body)| {
-        (area.shape.placed(body.at(), Angle::ZERO), Point::of(colliders.velocity(id, body)))
+    let (shape, drift) = carrier.map_or((area.shape, Point::ZERO), |(id, body, facing)| {
+        (area.shape_on(body, facing), Point::of(colliders.velocity(id, body)))
     });
-    let (own, team) = carrier.map(|(id, body)| (id, body.team)).unzip();
+    let (own, team) = carrier.map(|(id, body, _)| (id, body.team)).unzip();
     let (region, bodies, mut inside) = (Region::of(shape), &colliders.bodies, Vec::new());
     let mut work = AREA_WORK;
     let near = region.bounds.grown(bodies.widest + bodies.fastest + drift.length_bound());
@@ -255,10 +261,10 @@ fn check(view: &View) -> Result<(), Error> {
 
 fn paint(view: &View, scene: &mut Scene) {
     for (id, area) in view.iter::<(Id, &Area)>() {
-        let shape = match area.carrier(id).map(|carrier| view.get::<Body>(carrier)) {
+        let shape = match area.carrier(id).map(|id| (view.get(id), view.get(id))) {
             None => area.shape,
-            Some(Some(body)) => area.shape.placed(body.at(), Angle::ZERO),
-            Some(None) => continue,
+            Some((Some(body), facing)) => area.shape_on(body, facing),
+            Some((None, _)) => continue,
         };
         scene.figure(id, Form::Outline(shape.outline()), Tone::Hint);
     }

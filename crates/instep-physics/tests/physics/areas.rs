@@ -2,7 +2,7 @@
 
 use instep_core::{Angle, Draws, Fx, Random, Vec2, fx};
 use instep_physics::{Area, Occupants, Shape, Teams};
-use instep_space::Body;
+use instep_space::{Body, Facing};
 
 use crate::game::{Command, Field, at, id, seeds, soldier};
 use crate::oracle::{outside, real, steps};
@@ -66,6 +66,16 @@ fn a_carried_area_goes_with_its_body_and_leaves_that_out() {
         field.log().crossings,
         expected.map(|(tick, is_in, ids)| (tick, is_in, ids.0, ids.1))
     );
+}
+
+#[test]
+fn a_carried_area_turns_with_its_body() {
+    let places = [(10.0, 10.0), (14.0, 10.0), (10.0, 14.0)];
+    let mut field = Field::open(places.map(|(x, y)| Command::Stand(soldier(x, y, 0))));
+    let ahead = Shape::cone(at(1.0, 0.0), fx!(5), Angle::ZERO, Angle::from_degrees(fx!(10)));
+    field.step([Command::SetArea(id(1), Some(Area::carried(ahead)))]);
+    field.step([Command::Face(id(1), Facing::new(Angle::QUARTER_TURN))]);
+    assert_eq!(crossings(&field), [(2, true, 2), (3, false, 2), (3, true, 3)]);
 }
 
 #[test]

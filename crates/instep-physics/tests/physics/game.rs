@@ -14,7 +14,7 @@ use instep_orders::{
 use instep_physics::{
     AfterMove, Area, Areas, Entered, Impact, Launcher, Left, Physics, Projectile, Projectiles,
 };
-use instep_space::{Body, Cell, Footprint, Mover, Space, Terrain};
+use instep_space::{Body, Cell, Facing, Footprint, Locomotion, Mover, Space, Terrain};
 use instep_task::{Bindings, NoPayload, Order, Orders, Tasks, Template};
 
 /// Any boxes at all, by their least and greatest corners.
@@ -66,6 +66,7 @@ pub(crate) enum Command {
     SetArea(Id, Option<Area>),
     Attack(Id, ChaseAttack),
     Disarm(Id),
+    Face(Id, Facing),
     Hide(Id),
     Unsettle(Id),
     Despawn(Id),
@@ -132,6 +133,7 @@ fn obey(
                 _ = tasks.start::<Plain, _>(Order::new(chase, vec![agent]), NoPayload)
             }
             Command::Disarm(id) => spawner.remove::<Launcher>(id),
+            Command::Face(id, facing) => spawner.insert(id, facing),
             Command::Hide(id) => spawner.insert(id, Untargetable),
             Command::Unsettle(id) => spawner.insert(id, Restless),
             Command::Despawn(id) => spawner.despawn(id),
@@ -198,6 +200,7 @@ impl Module for Referee {
 
 pub(crate) fn game() -> Game<Command> {
     Game::builder("field")
+        .module(Locomotion::default())
         .module(Space::new("map"))
         .module(task_module().template::<Plain>())
         .module(Errands)

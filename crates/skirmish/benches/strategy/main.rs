@@ -5,9 +5,9 @@
 
 #![allow(clippy::disallowed_types, reason = "a benchmark needs a clock")]
 
+mod physics;
 mod routes;
 mod vision;
-mod physics;
 
 use std::time::Instant;
 
