@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use instep_core::engine::{Codec, Malformed, Reader, SHORT_BYTES, Shape, Shaper, Sink, Versions};
+use instep_core::engine::{
+    Codec, Duplicate, Malformed, Reader, SHORT_BYTES, Shape, Shaper, Sink, Versions,
+};
 use instep_core::{Component, Keyed, SmallVec, State, prefetch};
 
 use crate::costs::{VARIABLE_BYTES, text_bytes};
@@ -31,7 +33,7 @@ pub struct Mind {
 // Every tick reads every Mind, and waits for memory as it does.
 const _: () = assert!(size_of::<Mind>() <= 32);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct Heap {
     memory: Box<[u8]>,
     board: Variables,
@@ -48,6 +50,30 @@ impl Component for Mind {
     fn encoded_len(&self) -> u64 {
         let variables = self.board().iter().map(|value| VARIABLE_BYTES + text_bytes(value) as u64);
         self.memory().len() as u64 + variables.sum::<u64>()
+    }
+}
+
+impl Duplicate for Mind {
+    fn duplicate(original: &Mind) -> Mind {
+        original.clone()
+    }
+
+    #[inline(always)]
+    fn overwrite(copy: &mut Mind, original: &Mind) {
+        let Mind { inline, next, length, heap } = original;
+        (copy.inline, copy.next, copy.length) = (*inline, *next, *length);
+        match (&mut copy.heap, heap) {
+            (None, None) => {}
+            (Some(copy), Some(original)) => {
+                copy.memory.clone_from(&original.memory);
+                Variables::overwrite(&mut copy.board, &original.board);
+            }
+            (copy, original) => copy.clone_from(original),
+        }
+    }
+
+    fn is_same(copy: &Mind, original: &Mind) -> bool {
+        (copy.inline, copy.next, &copy.heap) == (original.inline, original.next, &original.heap)
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::{
-    Command, Error, Fault, Game, Input, Peer, Schema, Setup, Sim, Snapshot, Stepped, View,
+    Command, Error, Fault, Game, Input, Peer, Schema, Setup, Sim, Snapshot, Stepped, Tick, View,
 };
 
 /// A [`Sim`] or a [`Peer`] of any game. It dereferences to a [`View`].
@@ -32,6 +32,30 @@ impl AnySim {
     /// If the snapshot is of another match, or is damaged.
     pub fn restore(&self, snapshot: &Snapshot) -> Result<AnySim, Error> {
         self.0.restore(snapshot)
+    }
+
+    /// Runs one tick without the hash, as [`Sim::step_unhashed`] does.
+    ///
+    /// # Errors
+    /// A fault, now or earlier; or if this is a Peer, whose watchers follow only the real match.
+    pub fn step_unhashed(&mut self, inputs: &[Input]) -> Result<Tick, Error> {
+        self.0.step_unhashed(inputs)
+    }
+
+    /// Makes a second Sim in the same state, as [`Sim::fork`] does. It has no watchers.
+    ///
+    /// # Errors
+    /// As for [`Sim::fork`].
+    pub fn fork(&self) -> Result<AnySim, Error> {
+        self.0.fork()
+    }
+
+    /// Takes on the state of another Sim or Peer of this match, as [`Sim::copy_from`] does.
+    ///
+    /// # Errors
+    /// As for [`Sim::copy_from`]; or if this is a Peer, whose watchers follow only the real match.
+    pub fn copy_from(&mut self, original: &AnySim) -> Result<(), Error> {
+        self.0.copy_from(original)
     }
 
     /// Replaces the state with a snapshot of this match. A Peer then tells its watchers.
@@ -145,6 +169,19 @@ trait ErasedSim: Any + Send + Sync + fmt::Debug {
     fn restore(&self, snapshot: &Snapshot) -> Result<AnySim, Error>;
     fn resync(&mut self, snapshot: &Snapshot) -> Result<(), Error>;
     fn into_peer(self: Box<Self>) -> AnySim;
+    fn fork(&self) -> Result<AnySim, Error>;
+
+    fn step_unhashed(&mut self, _: &[Input]) -> Result<Tick, Error> {
+        Err(only_for_a_sim("step_unhashed"))
+    }
+
+    fn copy_from(&mut self, _: &AnySim) -> Result<(), Error> {
+        Err(only_for_a_sim("copy_from"))
+    }
+}
+
+fn only_for_a_sim(method: &str) -> Error {
+    Error::Invalid(format!("`{method}` would pass a Peer's watchers by: call it on a `fork()`"))
 }
 
 impl<C: Command> ErasedSim for Sim<C> {
@@ -171,6 +208,19 @@ impl<C: Command> ErasedSim for Sim<C> {
     fn into_peer(self: Box<Self>) -> AnySim {
         Peer::new(*self).into()
     }
+
+    fn fork(&self) -> Result<AnySim, Error> {
+        Sim::fork(self).map(AnySim::from)
+    }
+
+    fn step_unhashed(&mut self, inputs: &[Input]) -> Result<Tick, Error> {
+        Sim::step_unhashed(self, inputs)
+    }
+
+    fn copy_from(&mut self, original: &AnySim) -> Result<(), Error> {
+        let refusal = || Error::Incompatible("the Sim to copy is of another game".to_owned());
+        Sim::copy_from(self, original.sim().ok_or_else(refusal)?)
+    }
 }
 
 impl<C: Command> ErasedSim for Peer<C> {
@@ -196,6 +246,10 @@ impl<C: Command> ErasedSim for Peer<C> {
 
     fn into_peer(self: Box<Self>) -> AnySim {
         AnySim(self)
+    }
+
+    fn fork(&self) -> Result<AnySim, Error> {
+        Sim::fork(self).map(AnySim::from)
     }
 }
 

@@ -61,6 +61,9 @@ pub trait Module: Send + Sync + 'static {
 }
 
 pub(crate) type RestoreCheck = fn(&View) -> Result<(), Error>;
+/// Deals with one piece of derived data when the second World is copied into the first. It says
+/// whether the data can do without a refresh.
+pub(crate) type Copier = Box<dyn Fn(&mut World, &World) -> bool + Send + Sync>;
 pub(crate) type WatcherFactory = Arc<dyn Fn() -> Box<dyn Watcher> + Send + Sync>;
 
 /// The module that state is registered under.
@@ -99,6 +102,7 @@ pub struct Builder {
     pub(crate) assets: Assets,
     pub(crate) tables: Vec<TableNames>,
     pub(crate) systems: Vec<(When, Declared)>,
+    pub(crate) copiers: HashMap<TypeId, Copier>,
     pub(crate) effects: EffectTypes,
     pub(crate) checks: Vec<RestoreCheck>,
     pub(crate) watchers: Vec<WatcherFactory>,
@@ -122,6 +126,7 @@ impl Builder {
             assets: Assets::new(setup),
             tables: Vec::new(),
             systems: Vec::new(),
+            copiers: HashMap::default(),
             effects: EffectTypes::default(),
             checks: Vec::new(),
             watchers: Vec::new(),
@@ -214,8 +219,8 @@ impl Builder {
         self
     }
 
-    /// Speeds up restores, by saying that many entities have these components together. A restore then
-    /// spawns them in one step, which is several times faster. It changes no result.
+    /// Speeds up restores and copies, by saying that many entities have these components together. They
+    /// are then spawned in one step, which is several times faster. It changes no result.
     pub fn bundle<B: Bundle>(&mut self) -> &mut Builder {
         self.bundles.push(BundleType::of::<B>());
         self
@@ -273,6 +278,9 @@ impl Builder {
     /// `refresh` takes [`Refresh<D>`](crate::Refresh), and otherwise only reads. It runs here in
     /// every tick, and after a restore. What later systems read from `D` must be the same as if
     /// it had started from `D::default()`.
+    ///
+    /// [`Sim::copy_from`](crate::Sim::copy_from) rebuilds it from its default, unless you also call
+    /// [`Builder::copy_derived`] or [`Builder::keep_derived`].
     pub fn derived<D: Default + Send + Sync + 'static, M>(
         &mut self,
         phase: Phase,
@@ -284,6 +292,51 @@ impl Builder {
             When::Refresh(phase, DerivedType { type_id: TypeId::of::<D>(), reset }),
             Declared::system(refresh),
         )
+    }
+
+    /// Has [`Sim::copy_from`](crate::Sim::copy_from) copy this derived data with `clone_from`, and
+    /// not rebuild it. Call it after [`Builder::derived`].
+    ///
+    /// A clone must share nothing that can change, such as an `Arc<Mutex<_>>` or a
+    /// [`Meter`](crate::Meter). A derived `Clone` allocates in every copy: write `clone_from` by hand
+    /// to avoid that.
+    pub fn copy_derived<D: Clone + Send + Sync + 'static>(&mut self) -> &mut Builder {
+        self.on_copy(|copy: &mut D, original| {
+            copy.clone_from(original);
+            true
+        })
+    }
+
+    /// Has [`Sim::copy_from`](crate::Sim::copy_from) leave this derived data as it is in the Sim that
+    /// is copied into. Call it after [`Builder::derived`].
+    ///
+    /// Use it for a large cache whose refresh compares what it last saw with the state, by value:
+    /// after a copy the tick can go back, and an `Id` can name another entity. The copy runs that
+    /// refresh, unless `is_same` says that the kept data, its first argument, already gives the
+    /// answers that the original's gives.
+    pub fn keep_derived<D: Send + Sync + 'static>(
+        &mut self,
+        is_same: fn(&D, &D) -> bool,
+    ) -> &mut Builder {
+        self.on_copy(move |kept: &mut D, original| is_same(kept, original))
+    }
+
+    fn on_copy<D: Send + Sync + 'static>(
+        &mut self,
+        copy: impl Fn(&mut D, &D) -> bool + Send + Sync + 'static,
+    ) -> &mut Builder {
+        let (name, module) = (short_name(type_name::<D>()), &self.module);
+        if !self.known.contains_key(&(Source::Derived, TypeId::of::<D>())) {
+            self.mistakes.push(format!(
+                "`{module}` says how to copy `{name}`, which is not derived data: call `.derived::<{name}, _>(..)` first"
+            ));
+        }
+        let copier = move |world: &mut World, original: &World| {
+            let mut slot = world.resource_mut::<Slot<D, AsDerived>>();
+            copy(&mut slot.0, &original.resource::<Slot<D, AsDerived>>().0)
+        };
+        self.copiers.insert(TypeId::of::<D>(), Box::new(copier));
+        self
     }
 
     /// Adds a system that runs once, to make the state of tick 0. It never runs on a restore.

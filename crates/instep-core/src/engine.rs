@@ -7,6 +7,7 @@ pub use crate::problem::suggestion;
 pub use crate::setup::as_played;
 pub use crate::snapshot::body::Stripe;
 pub use crate::state::codec::{Codec, SHORT_BYTES, decode, decode_under, encode, encode_under};
+pub use crate::state::duplicate::Duplicate;
 pub use crate::state::reader::{MAX_MAP_ENTRIES, Malformed, Reader};
 pub use crate::state::shape::{Shape, Shaper};
 pub use crate::state::short_fx::ShortFx;

@@ -11,7 +11,7 @@
 //! | Values and their bytes | `state`, `clock`, `input`, `outcome`, `schema`, `hash`, `snapshot` |
 //! | Live state | `store`, `system`, `scene`, `view`, `watcher` |
 //! | A game's rules | `schedule`, `builder`, `v1`, `rules` |
-//! | Running them | `runner`, `restore`, `upgrade`, `sim`, `peer`, `game`, `any` |
+//! | Running them | `runner`, `restore`, `copy`, `upgrade`, `sim`, `peer`, `game`, `any` |
 //! | Seams for the engine's other crates | `engine` |
 
 // The code that the macros write names this crate by its path from outside.
@@ -21,6 +21,7 @@ mod any;
 mod assets;
 mod builder;
 mod clock;
+mod copy;
 #[doc(hidden)]
 pub mod engine;
 mod error;
@@ -112,7 +113,9 @@ pub use watcher::{Resync, Watcher};
 /// What the macros' output names. It is no API.
 #[doc(hidden)]
 pub mod __macro {
+    pub use crate::duplicate_bits;
     pub use crate::state::codec::is_default;
+    pub use crate::state::duplicate::Duplicate;
     pub use crate::state::reader::{Malformed, Reader};
     pub use crate::state::shape::{Shape, Shaper, padding};
     pub use crate::state::traits::Sink;

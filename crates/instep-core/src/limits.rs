@@ -125,6 +125,12 @@ impl Meter {
         self.0.as_ref().map_or(0, |counts| counts.work.load(Relaxed))
     }
 
+    /// The state's size, if there is a limit on it.
+    pub(crate) fn state_bytes(&self) -> Option<u64> {
+        let counts = self.0.as_ref().filter(|counts| counts.limits.state_bytes < u64::MAX)?;
+        Some(counts.state_bytes.load(Relaxed))
+    }
+
     pub(crate) fn set_running(&self, is_running: bool) {
         self.0.iter().for_each(|counts| counts.is_running.store(is_running, Relaxed));
     }

@@ -58,11 +58,11 @@ fn check(rules: &Rules, view: &View) -> Result<(), Error> {
     rules.checks.iter().try_for_each(|check| check(view))
 }
 
-pub(crate) fn load(view: &mut View, body: &Body, numbers: &RowNumbers) -> Result<(), Error> {
-    let limits = view.context.options.limits;
+/// Refuses a state that is past the limits.
+pub(crate) fn admit_size(options: &RunOptions, entities: usize, bytes: u64) -> Result<(), Error> {
     for (found, most, what) in [
-        (body.entity_count() as u64, limits.entities as u64, "entities"),
-        (body.state_bytes() as u64, limits.state_bytes, "bytes"),
+        (entities as u64, options.limits.entities as u64, "entities"),
+        (bytes, options.limits.state_bytes, "bytes"),
     ] {
         if found > most {
             return Err(Error::Invalid(format!(
@@ -70,6 +70,11 @@ pub(crate) fn load(view: &mut View, body: &Body, numbers: &RowNumbers) -> Result
             )));
         }
     }
+    Ok(())
+}
+
+pub(crate) fn load(view: &mut View, body: &Body, numbers: &RowNumbers) -> Result<(), Error> {
+    admit_size(&view.context.options, body.entity_count(), body.state_bytes() as u64)?;
     view.context.meter.measure_state(body.state_bytes() as u64);
     for (singleton, bytes) in view.store.types.singletons.iter().zip(&body.singletons) {
         singleton
@@ -117,10 +122,8 @@ fn load_rows(
     });
     let mut columns = DecodedColumns(decoded.into_iter().collect::<Result<_, _>>()?);
 
-    let has = |wanted| columns.0.iter().any(|(type_id, ..)| type_id == wanted);
-    let fitting = types.bundles.iter().filter(|bundle| bundle.types.iter().all(has));
     let bundle =
-        fitting.max_by_key(|bundle| bundle.types.len()).expect("the empty bundle fits every table");
+        types.largest_bundle(|wanted| columns.0.iter().any(|(type_id, ..)| *type_id == wanted));
     let ids: Vec<Id> = rows.iter().map(|&row| table.ids[row as usize]).collect();
     let entities = (bundle.spawn)(world, &ids, &mut columns);
     for (_, place, values) in columns.0 {

@@ -1,9 +1,12 @@
 //! A game built for one Setup. Every Sim of that match shares it, parsed assets and all.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use crate::assets::Assets;
-use crate::builder::{Owner, RestoreCheck, WatcherFactory};
+use crate::builder::{Copier, Owner, RestoreCheck, WatcherFactory};
 use crate::clock::Clock;
 use crate::schedule::Schedule;
 use crate::schema::{Entry, MAX_STATE_TYPES, StateSchema};
@@ -24,6 +27,8 @@ pub(crate) struct Rules {
     /// Those of the game's own module, which commands are encoded under.
     pub(crate) command_version: Versions,
     pub(crate) schedule: Schedule,
+    /// For the derived data that a copy does not rebuild.
+    pub(crate) copiers: HashMap<TypeId, Copier>,
     pub(crate) effects: EffectTypes,
     pub(crate) checks: Vec<RestoreCheck>,
     pub(crate) watchers: Vec<WatcherFactory>,
@@ -72,6 +77,7 @@ impl Rules {
             description: Arc::new(Description { fingerprint, schema, painters }),
             command_version,
             schedule,
+            copiers: builder.copiers,
             effects: builder.effects,
             checks: builder.checks,
             watchers: builder.watchers,

@@ -1,7 +1,7 @@
 //! Runs systems on one World: their changes, their messages and their panics.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bevy_ecs::world::World;
 
@@ -51,7 +51,7 @@ impl Runner {
             context,
             description: Arc::clone(&rules.description),
             decision: Decision::Unknown,
-            hash: StateHash(0),
+            hash: OnceLock::new(),
             is_sealed: false,
             is_validating: false,
             is_restored: false,
@@ -153,7 +153,7 @@ impl Runner {
         }
     }
 
-    fn run(&mut self, system: usize, effect: usize, stage: Option<usize>) {
+    pub(crate) fn run(&mut self, system: usize, effect: usize, stage: Option<usize>) {
         self.call(system, effect);
         self.deliver(stage);
         if self.rules.schedule.systems[system].access.spawns {
@@ -204,6 +204,14 @@ impl Runner {
             let losers = removals.iter().filter(|(removed, _)| *removed == component);
             self.run_hooks(&[hook], losers.map(|&(_, id)| id).collect(), stage);
         }
+        let View { store, context, .. } = &mut self.view;
+        for (component, id) in removals {
+            context
+                .directory
+                .get(id)
+                .into_iter()
+                .for_each(|entity| store.salvage(entity, component));
+        }
     }
 
     fn apply_despawns(&mut self, stage: Option<usize>) {
@@ -212,7 +220,7 @@ impl Runner {
             self.run_hooks(&Arc::clone(&self.rules).schedule.before_despawn, despawns, stage);
         let View { store, context, .. } = &mut self.view;
         for entity in leaving.into_iter().filter_map(|id| context.directory.remove(id)) {
-            store.world.despawn(entity);
+            store.despawn(entity);
         }
     }
 
@@ -244,8 +252,27 @@ impl Runner {
         std::mem::take(&mut self.view.context.leaving)
     }
 
-    /// Hashes the state, and lets the World forget what only its change tracking wanted.
+    /// Ends a tick, and hashes the state.
     pub(crate) fn seal(&mut self) -> StateHash {
+        self.tidy();
+        let hash = self.hash();
+        (self.view.hash, self.view.is_sealed) = (hash.into(), true);
+        hash
+    }
+
+    /// Ends a tick without the hash, unless a limit needs it to measure the state.
+    pub(crate) fn seal_unhashed(&mut self) {
+        if self.view.context.meter.state_bytes().is_some() {
+            self.seal();
+        } else {
+            self.tidy();
+            (self.view.hash, self.view.is_sealed) = (OnceLock::new(), true);
+        }
+    }
+
+    /// Checks and completes a tick's state, and lets the World forget what only its change tracking
+    /// wanted.
+    fn tidy(&mut self) {
         if let Some((id, complaint)) = self.view.store.first_incomplete() {
             self.running = self.left_incomplete;
             panic!("entity {id} {complaint}");
@@ -263,9 +290,6 @@ impl Runner {
         {
             panic!("the singleton `{}` was written, but these rules do not have it", written.key);
         }
-        self.view.hash = self.hash();
-        self.view.is_sealed = true;
-        self.view.hash
     }
 
     pub(crate) fn hash(&self) -> StateHash {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::clock::Clock;
 use crate::input::Decoded;
-use crate::restore::restore;
+use crate::restore::{admit_size, restore};
 use crate::rules::Rules;
 use crate::runner::Runner;
 use crate::schedule::Occasion;
@@ -116,6 +116,58 @@ impl<C: Command> Sim<C> {
         )
     }
 
+    /// Makes a second Sim in the same state, without encoding anything. It shares this one's assets
+    /// and options, and nothing that can change. See [`Sim::copy_from`].
+    ///
+    /// # Errors
+    /// If this Sim has faulted, or a refresh of derived data faults.
+    #[doc(alias("clone", "duplicate"))]
+    pub fn fork(&self) -> Result<Sim<C>, Error> {
+        let runner = Runner::new(Arc::clone(self.rules()), self.context.options.clone());
+        let mut fork = Sim { runner, validator: self.validator, fault: None };
+        fork.copy_from(self).map(|()| fork)
+    }
+
+    /// Puts this Sim in the state of another Sim of the same match, in place.
+    ///
+    /// It then has the same hash, and plays on the same, as a [restore](Sim::restore) of the original's
+    /// snapshot, and like that has no events. It keeps its own options, and is rid of any fault.
+    /// Nothing is encoded, and the memory that this Sim holds is used again. Derived data is rebuilt,
+    /// unless it is [copied](crate::Builder::copy_derived) or [kept](crate::Builder::keep_derived).
+    ///
+    /// # Errors
+    /// If the original has faulted, is of another match, or is past this Sim's limits. Or a fault in a
+    /// refresh of derived data, which stops this Sim.
+    #[doc(alias("rollback", "clone_from"))]
+    pub fn copy_from(&mut self, original: &Sim<C>) -> Result<(), Error> {
+        if let Some(fault) = &original.fault {
+            return Err(fault.clone().into());
+        }
+        let bytes = original.context.meter.state_bytes().unwrap_or(0);
+        admit_size(&self.context.options, original.context.directory.len(), bytes)?;
+        let shares_rules = Arc::ptr_eq(self.rules(), original.rules());
+        if !shares_rules {
+            self.admit_match(original)?;
+        }
+        // A fault can leave any cache half written, so nothing is kept after one.
+        if !shares_rules || self.fault.is_some() {
+            let runner = Runner::new(Arc::clone(original.rules()), self.context.options.clone());
+            *self = Sim { runner, validator: original.validator, fault: None };
+        }
+        self.guard("copy", |runner| runner.copy_from(&original.runner))
+    }
+
+    fn admit_match(&self, original: &Sim<C>) -> Result<(), Error> {
+        self.schema().admit(&original.schema(), "the Sim to copy")?;
+        let (ours, theirs) = (self.description.fingerprint, original.description.fingerprint);
+        if ours == theirs {
+            return Ok(());
+        }
+        Err(Error::Incompatible(format!(
+            "the Sim to copy is of a match with the Setup {theirs}, and this one has {ours}"
+        )))
+    }
+
     /// Encodes a command, to send or to record it.
     ///
     /// # Errors
@@ -145,7 +197,19 @@ impl<C: Command> Sim<C> {
     /// # Errors
     /// A fault, now or earlier.
     pub fn step_inputs(&mut self, inputs: &[Input]) -> Result<Stepped, Error> {
-        self.begin(inputs)?.finish()
+        self.open(inputs)?.finish()
+    }
+
+    /// Runs one tick without hashing the state, for a tick that nobody will compare, such as a
+    /// predicted one. It gives the tick that the state is now at.
+    ///
+    /// [`View::hash`] is still right afterwards: it does the work when asked. Under
+    /// [`RunOptions::with_max_state_bytes`] nothing is saved, since the hash measures the state.
+    ///
+    /// # Errors
+    /// A fault, now or earlier. Only the hash finds the use of a field that the rules version lacks.
+    pub fn step_unhashed(&mut self, inputs: &[Input]) -> Result<Tick, Error> {
+        self.open(inputs)?.run_rest(Runner::seal_unhashed).map(|(tick, ())| tick)
     }
 
     /// Begins a tick, to be run one system at a time.
@@ -153,6 +217,12 @@ impl<C: Command> Sim<C> {
     /// # Errors
     /// A fault, earlier or in the validator.
     pub fn begin(&mut self, inputs: &[Input]) -> Result<Stepper<'_, C>, Error> {
+        // The Stepper shows the last tick's hash, which cannot be worked out once a system has run.
+        self.hash();
+        self.open(inputs)
+    }
+
+    fn open(&mut self, inputs: &[Input]) -> Result<Stepper<'_, C>, Error> {
         let validator = self.validator;
         self.guard("validator", |runner| open_tick(runner, inputs, validator))?;
         Ok(Stepper { sim: self, next: 0, is_finished: false })
@@ -270,16 +340,16 @@ impl<C: Command> Stepper<'_, C> {
     /// # Errors
     /// A fault.
     pub fn finish(mut self) -> Result<Stepped, Error> {
-        self.run_rest()
+        self.run_rest(Runner::seal).map(|(tick, hash)| Stepped { tick, hash })
     }
 
-    fn run_rest(&mut self) -> Result<Stepped, Error> {
+    fn run_rest<H>(&mut self, seal: fn(&mut Runner) -> H) -> Result<(Tick, H), Error> {
         self.is_finished = true;
         while self.run_next()?.is_some() {}
-        let hash = self.sim.guard("hash", Runner::seal)?;
+        let hash = self.sim.guard("hash", seal)?;
         let tick = self.sim.tick();
         self.sim.guard("outcome", |runner| runner.decide(Some(tick)))?;
-        Ok(Stepped { tick, hash })
+        Ok((tick, hash))
     }
 }
 
@@ -295,7 +365,7 @@ impl<C: Command> Drop for Stepper<'_, C> {
     fn drop(&mut self) {
         if !self.is_finished {
             // A fault is kept in the Sim, whose next step reports it.
-            let _ = self.run_rest();
+            let _ = self.run_rest(Runner::seal);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Reading a match from outside its systems.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::options::DEFAULT_OPTIONS;
 use crate::outcome::Decision;
@@ -8,6 +8,7 @@ use crate::snapshot::hash::of_body;
 use crate::snapshot::header::Header;
 use crate::store::Store;
 use crate::store::capture::capture;
+use crate::store::hash::of_store;
 use crate::store::stored::{AsDerived, AsSingleton, Identity, Slot, Stored};
 use crate::system::access::QueryAccess;
 use crate::system::context::Context;
@@ -35,7 +36,8 @@ pub struct View {
     pub(crate) context: Context,
     pub(crate) description: Arc<Description>,
     pub(crate) decision: Decision,
-    pub(crate) hash: StateHash,
+    /// After a tick that skipped the hash, it is empty until somebody asks.
+    pub(crate) hash: OnceLock<StateHash>,
     /// Whether `hash` is that of the present state. Within a tick it is not.
     pub(crate) is_sealed: bool,
     /// A validator must see the same on every peer, so what is local to one is hidden from it.
@@ -49,9 +51,14 @@ impl View {
         self.context.now
     }
 
-    /// The hash of all state, as of the last finished tick.
+    /// The hash of all state, as of the last finished tick. If that tick
+    /// [skipped the hash](crate::Sim::step_unhashed), the first call works it out.
     pub fn hash(&self) -> StateHash {
-        self.hash
+        *self.hash.get_or_init(|| {
+            let (store, options) = (&self.store, &self.context.options);
+            let of_bytes = |_| of_body(&store.types.schema, &capture(store, options));
+            of_store(store, options).map_or_else(of_bytes, |(hash, _)| hash)
+        })
     }
 
     /// What the match started from.
@@ -171,7 +178,7 @@ impl View {
         let (schema, body) =
             (&self.store.types.schema, capture(&self.store, &self.context.options));
         Snapshot {
-            hash: if self.is_sealed { self.hash } else { of_body(schema, &body) },
+            hash: if self.is_sealed { self.hash() } else { of_body(schema, &body) },
             header: Header {
                 schema: Arc::clone(schema),
                 fingerprint: self.description.fingerprint,

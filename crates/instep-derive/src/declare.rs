@@ -5,8 +5,8 @@ use quote::quote;
 use syn::parse::{Nothing, Parse, ParseStream};
 use syn::{DeriveInput, Error, Ident, LitInt, LitStr, Token};
 
-use crate::encoding;
 use crate::item::read_body;
+use crate::{duplicate, encoding};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
@@ -51,8 +51,9 @@ pub(crate) fn declare(
         parameter.bounds.push(syn::parse_quote!(::instep::State));
     }
     let state = encoding::implement(&item, &body);
+    let duplicate = duplicate::implement(&item, &body);
     let role = implement_role(role, arguments, &item)?;
-    Ok(quote!(#item #state #role))
+    Ok(quote!(#item #state #duplicate #role))
 }
 
 fn implement_role(

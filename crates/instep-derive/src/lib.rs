@@ -3,11 +3,13 @@
 //! The code that they write names `::instep`. The engine's own crates lie below that facade, so
 //! each macro has a `core_` twin, which names `::instep_core`.
 //!
-//! From the bottom up: `item` reads a type, `encoding` writes its `State`, and `declare` gives it
-//! its role. `bundles` stands alone, and `in_core` turns any of their output into the twin's.
+//! From the bottom up: `item` reads a type, `encoding` writes its `State`, `duplicate` the code that
+//! copies it, and `declare` gives it its role. `bundles` stands alone, and `in_core` turns any of
+//! their output into the twin's.
 
 mod bundles;
 mod declare;
+mod duplicate;
 mod encoding;
 mod in_core;
 mod item;

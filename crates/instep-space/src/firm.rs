@@ -63,7 +63,7 @@ pub(crate) struct FirmBodies {
     pub(crate) clearance: Clearance,
     pub(crate) routes: Routes,
     /// By their entities' `Id`s.
-    discs: Vec<Disc>,
+    pub(crate) discs: Vec<Disc>,
     /// For each square, the discs that a body in it can touch.
     squares: HashMap<Cell, Vec<Disc>>,
 }

@@ -111,6 +111,18 @@ impl Ground {
         best.map(|(_, cell)| cell)
     }
 
+    /// Whether the two were last refreshed from the same footprints and firm bodies.
+    pub(crate) fn is_same(&self, other: &Ground) -> bool {
+        let [ours, theirs] = [self, other].map(|ground| {
+            (
+                ground.clearance.width,
+                &ground.footprints,
+                ground.firm.as_ref().map(|firm| &firm.discs),
+            )
+        });
+        ours == theirs
+    }
+
     /// Marks a rectangle's cells from the terrain and all footprints, and gives what changed.
     fn redraw(&mut self, terrain: &Terrain, (low, high): Rectangle) -> Option<Rectangle> {
         let touches = |footprint: &&Footprint| overlap((low, high), footprint.corners());

@@ -68,6 +68,7 @@ impl Module for Space {
             .component::<Footprint>();
         if version == RulesVersion::FIRST {
             v1::add_systems(builder);
+            spare_rebuilds(builder);
             return Ok(());
         }
         builder
@@ -76,8 +77,18 @@ impl Module for Space {
         builder.system(Phase::Sense, acquire_targets);
         builder.derived::<Pushes, _>(Phase::Move, solve_pushes).system(Phase::Move, steer);
         builder.system(Phase::Move, note_standing);
+        spare_rebuilds(builder);
         Ok(())
     }
+}
+
+/// A copied Sim keeps its own routes, which it would be slow to copy and unsafe to share. Pushes are
+/// made afresh in each tick, and nothing reads them outside one.
+fn spare_rebuilds(builder: &mut Builder) {
+    builder
+        .keep_derived(Ground::is_same)
+        .copy_derived::<Crowd>()
+        .keep_derived::<Pushes>(|_, _| true);
 }
 
 fn paint(view: &View, scene: &mut Scene) {

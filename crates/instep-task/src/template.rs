@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use instep_core::__macro::{Malformed, Reader, Shape, Shaper, Sink, Versions};
+use instep_core::__macro::{Duplicate, Malformed, Reader, Shape, Shaper, Sink, Versions};
 use instep_core::{
     Builder, Component, Effect, EmitAny, Handler, Id, Keyed, Message, Phase, Singleton, State, View,
 };
@@ -43,6 +43,16 @@ macro_rules! call {
         pub struct $name<T, K: TaskKind> {
             $($(#[$field_doc])* pub $field: $ty,)*
             of: PhantomData<fn(T, K)>,
+        }
+
+        impl<T: Template, K: TaskKind> Duplicate for $name<T, K> {
+            fn duplicate(original: &Self) -> Self {
+                $name { $($field: Duplicate::duplicate(&original.$field),)* of: PhantomData }
+            }
+
+            fn is_same(copy: &Self, original: &Self) -> bool {
+                $(Duplicate::is_same(&copy.$field, &original.$field))&&*
+            }
         }
 
         impl<T: Template, K: TaskKind> State for $name<T, K> {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::duplicate::Duplicate;
 use super::reader::{Malformed, Reader};
 use super::shape::{Kind, Shape, Shaper};
 use super::traits::Sink;
@@ -77,6 +78,22 @@ impl FromIterator<u32> for BitSet {
 impl fmt::Debug for BitSet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.iter()).finish()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Duplicate for BitSet {
+    fn duplicate(original: &BitSet) -> BitSet {
+        original.clone()
+    }
+
+    #[inline]
+    fn overwrite(copy: &mut BitSet, original: &BitSet) {
+        copy.bytes.clone_from(&original.bytes);
+    }
+
+    fn is_same(copy: &BitSet, original: &BitSet) -> bool {
+        copy == original
     }
 }
 

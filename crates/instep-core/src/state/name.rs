@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::duplicate::plain;
 use super::reader::{Malformed, Reader};
 use super::shape::{Kind, NAME_BYTES, Shape, Shaper};
 use super::traits::Sink;
@@ -68,6 +69,8 @@ impl fmt::Debug for Name {
         self.as_str().fmt(f)
     }
 }
+
+plain!(Name);
 
 #[diagnostic::do_not_recommend]
 impl State for Name {

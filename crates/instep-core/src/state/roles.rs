@@ -1,5 +1,6 @@
 //! The roles that a declared type can have.
 
+use super::duplicate::Duplicate;
 use crate::{RulesVersion, State};
 
 /// A type with a stable key, given by one of the macros.
@@ -17,7 +18,7 @@ pub trait Keyed: Send + Sync + 'static {
     message = "`{Self}` is not a component",
     note = "declare it with `#[instep::component(\"key\")]`"
 )]
-pub trait Component: Keyed {
+pub trait Component: Keyed + Duplicate {
     /// The bytes that spawning this value adds to the state.
     #[doc(hidden)]
     fn encoded_len(&self) -> u64 {

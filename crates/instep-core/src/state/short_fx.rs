@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::duplicate::plain;
 use super::reader::{Malformed, Reader};
 use super::shape::{Kind, Shape, Shaper};
 use super::traits::Sink;
@@ -35,6 +36,8 @@ impl fmt::Debug for ShortFx {
         self.to_fx().fmt(f)
     }
 }
+
+plain!(ShortFx);
 
 #[diagnostic::do_not_recommend]
 impl State for ShortFx {

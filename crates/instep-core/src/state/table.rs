@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 use std::ops::Index;
 use std::sync::Arc;
 
+use super::duplicate::plain;
 use super::reader::{Malformed, Reader};
 use super::row_names::TableNames;
 use super::shape::{Kind, Shape, Shaper, check_name};
@@ -183,6 +184,8 @@ impl<T, N: RowNumber> fmt::Debug for RowId<T, N> {
         write!(f, "row {}", self.index())
     }
 }
+
+plain!([T, N: RowNumber] RowId<T, N>);
 
 #[diagnostic::do_not_recommend]
 impl<T: 'static, N: RowNumber> State for RowId<T, N> {

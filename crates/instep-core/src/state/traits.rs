@@ -1,5 +1,6 @@
 //! The trait of all state, and the sink that it is encoded into.
 
+use super::duplicate::Duplicate;
 use super::reader::{Malformed, Reader};
 use super::shape::{Shape, Shaper};
 use crate::versions::Versions;
@@ -16,7 +17,7 @@ use crate::versions::Versions;
     note = "use `Fx` for floats, `u32` or `u64` for `usize`, and `BTreeMap` for `HashMap`",
     note = "for a struct or enum of your own, add `#[instep::state]`"
 )]
-pub trait State: Sized + Send + Sync + 'static {
+pub trait State: Duplicate + Send + Sync + 'static {
     /// The length of every value's encoding, if all have the same.
     #[doc(hidden)]
     fn size(version: Versions) -> Option<usize>;

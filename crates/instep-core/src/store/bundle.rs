@@ -4,9 +4,11 @@ use std::any::TypeId;
 
 use bevy_ecs::bundle::{self as raw, NoBundleEffect};
 use bevy_ecs::entity::Entity;
-use bevy_ecs::world::World;
+use bevy_ecs::world::{EntityRef, World};
 
 use super::column::{Decoded, typed};
+use super::directory::Directory;
+use super::spares::{Missing, Spares};
 use super::stored::{Identity, Stored};
 use crate::tuples::up_to_twelve;
 use crate::{Component, Id};
@@ -33,6 +35,10 @@ pub trait Bundle: Send + 'static {
     /// Takes this bundle's columns, and gives their rows one by one.
     #[doc(hidden)]
     fn reader(columns: &mut DecodedColumns) -> impl FnMut() -> Self::Raw + use<Self>;
+
+    /// Copies of these components of an entity in another World.
+    #[doc(hidden)]
+    fn copied_from(holder: EntityRef<'_>, spares: &mut Spares) -> Self::Raw;
 }
 
 /// The decoded columns of one table that are not yet in the World.
@@ -60,6 +66,10 @@ impl<C: Component> Bundle for C {
         let mut values =
             column.map(|(.., values)| typed::<C>(values)).unwrap_or_default().into_iter();
         move || values.next().expect("the table has every column of the bundle")
+    }
+
+    fn copied_from(holder: EntityRef<'_>, spares: &mut Spares) -> Stored<C> {
+        spares.duplicate(holder)
     }
 }
 
@@ -89,16 +99,21 @@ macro_rules! tuples {
                 $(let mut $value = $part::reader(columns);)*
                 move || ($($value(),)*)
             }
+
+            fn copied_from(holder: EntityRef<'_>, spares: &mut Spares) -> Self::Raw {
+                ($($part::copied_from(holder, spares),)*)
+            }
         }
     };
 }
 
 up_to_twelve!(tuples);
 
-/// A bundle that a restore can spawn in one step.
+/// A bundle that a restore or a copy can spawn in one step.
 pub(crate) struct BundleType {
     pub(crate) types: Vec<TypeId>,
     pub(crate) spawn: fn(&mut World, &[Id], &mut DecodedColumns) -> Vec<Entity>,
+    pub(crate) spawn_copies: fn(&mut World, &mut Directory, Missing<'_>, &mut Spares),
 }
 
 impl BundleType {
@@ -109,6 +124,16 @@ impl BundleType {
             let mut next = B::reader(columns);
             world.spawn_batch(ids.iter().map(|&id| (Identity(id), next()))).collect()
         };
-        BundleType { types, spawn }
+        BundleType { types, spawn, spawn_copies: spawn_copies::<B> }
     }
+}
+
+fn spawn_copies<B: Bundle>(
+    world: &mut World,
+    directory: &mut Directory,
+    missing: Missing<'_>,
+    spares: &mut Spares,
+) {
+    let rows = missing.iter().map(|(id, holder)| (Identity(id), B::copied_from(holder, spares)));
+    world.spawn_batch(rows).zip(missing.ids).for_each(|(entity, &id)| directory.insert(id, entity));
 }

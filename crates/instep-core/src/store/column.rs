@@ -1,4 +1,4 @@
-//! One component type, with the type erased: how its values are hashed, saved and restored.
+//! One component type, with the type erased: how its values are hashed, saved, restored and copied.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -7,7 +7,10 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity::Entity;
 use bevy_ecs::query::QueryState;
 use bevy_ecs::world::World;
+use bytemuck::TransparentWrapper;
 
+use super::directory::Directory;
+use super::spares::{Missing, Spares};
 use super::stored::{Identity, Stored};
 use crate::hash::{BATCH_ROWS, Chain, Feeder, Spool};
 use crate::prefetch::prefetch;
@@ -42,16 +45,31 @@ pub(crate) trait ComponentType: Send + Sync {
     ) -> Result<Decoded, (u32, Malformed)>;
 
     fn insert(&self, world: &mut World, entities: &[Entity], values: Decoded);
+
+    /// Gives the entities that have these ids a copy of their originals' values.
+    fn insert_copies(
+        &self,
+        world: &mut World,
+        directory: &Directory,
+        missing: Missing<'_>,
+        spares: &mut Spares,
+    );
+
+    /// As [`Spares::salvage`].
+    fn salvage(&self, world: &mut World, entity: Entity, spares: &mut Spares);
 }
 
 /// A component in one World.
-pub(crate) trait Column: Send + Sync {
+pub(crate) trait Column: Any + Send + Sync {
     fn id(&self) -> ComponentId;
 
     fn update(&mut self, world: &World);
 
     /// Gives each table's values, with the `Id` in its first row.
     fn each_table<'w>(&'w self, world: &'w World, visit: &mut dyn FnMut(Id, Box<dyn Cells + 'w>));
+
+    /// Copies all values from the same column of another World, whose tables have the same ids.
+    fn overwrite(&mut self, world: &mut World, original: &dyn Column, its_world: &World);
 }
 
 /// A component's values in one table.
@@ -83,7 +101,13 @@ impl<T: Component, C: Codec<T>> ComponentType for Registered<T, C> {
 
     fn open(&self, world: &mut World) -> Box<dyn Column> {
         let id = world.register_component::<Stored<T>>();
-        Box::new(Open::<T, C> { encoding: Arc::clone(&self.0), id, query: world.query() })
+        Box::new(Open::<T, C> {
+            encoding: Arc::clone(&self.0),
+            id,
+            query: world.query(),
+            writer: None,
+            originals: Vec::new(),
+        })
     }
 
     fn decode(
@@ -111,6 +135,21 @@ impl<T: Component, C: Codec<T>> ComponentType for Registered<T, C> {
     fn insert(&self, world: &mut World, entities: &[Entity], values: Decoded) {
         world.insert_batch(entities.iter().copied().zip(typed::<T>(values)));
     }
+
+    fn insert_copies(
+        &self,
+        world: &mut World,
+        directory: &Directory,
+        missing: Missing<'_>,
+        spares: &mut Spares,
+    ) {
+        let copy = |(id, holder)| (directory.entity(id), spares.duplicate::<T>(holder));
+        world.insert_batch(missing.iter().map(copy));
+    }
+
+    fn salvage(&self, world: &mut World, entity: Entity, spares: &mut Spares) {
+        spares.salvage::<T>(world, entity);
+    }
 }
 
 pub(crate) fn typed<T: Component>(values: Decoded) -> Vec<Stored<T>> {
@@ -121,6 +160,15 @@ struct Open<T: Component, C> {
     encoding: Arc<Encoding<C>>,
     id: ComponentId,
     query: QueryState<(&'static Identity, &'static Stored<T>)>,
+    /// Only a Sim that is copied into has these. The list is empty between copies.
+    writer: Option<QueryState<(&'static Identity, &'static mut Stored<T>)>>,
+    originals: Vec<(Id, &'static [T])>,
+}
+
+/// Empties a list of borrowed items, and keeps its memory for items of another lifetime. The
+/// standard library collects in place where the two layouts are the same.
+pub(super) fn recycle<Old, New>(list: Vec<Old>) -> Vec<New> {
+    list.into_iter().filter_map(|_| None).collect()
 }
 
 impl<T: Component, C: Codec<T>> Column for Open<T, C> {
@@ -138,6 +186,28 @@ impl<T: Component, C: Codec<T>> Column for Open<T, C> {
         {
             visit(ids[0].0, Box::new(Values { encoding: &*self.encoding, values }));
         }
+    }
+
+    fn overwrite(&mut self, world: &mut World, original: &dyn Column, its_world: &World) {
+        if size_of::<T>() == 0 {
+            return;
+        }
+        let original: &Self =
+            (original as &dyn Any).downcast_ref().expect("both have one Registry");
+        let mut originals: Vec<(Id, &[T])> = std::mem::take(&mut self.originals);
+        let theirs = original.query.query_manual(its_world).contiguous_iter_inner();
+        let theirs = theirs.into_iter().flatten();
+        originals.extend(theirs.map(|(ids, values)| (ids[0].0, Stored::peel_slice(values))));
+        originals.sort_unstable_by_key(|&(first, _)| first);
+        let writer = self.writer.get_or_insert_with(|| world.query());
+        for (ids, mut values) in
+            writer.query_mut(world).contiguous_iter_inner().into_iter().flatten()
+        {
+            let place = originals.partition_point(|&(first, _)| first < ids[0].0);
+            let values = Stored::peel_slice_mut(values.bypass_change_detection());
+            T::overwrite_all(values, originals[place].1);
+        }
+        self.originals = recycle(originals);
     }
 }
 

@@ -41,6 +41,11 @@ impl Directory {
         self.displaced.get(&id).copied()
     }
 
+    /// The entity of an id that is sure to be there.
+    pub(crate) fn entity(&self, id: Id) -> Entity {
+        self.get(id).expect("every stored id is in the directory")
+    }
+
     pub(crate) fn contains(&self, id: Id) -> bool {
         self.get(id).is_some()
     }
@@ -65,6 +70,16 @@ impl Directory {
             self.displaced.insert(id, entity);
         }
         self.len += 1;
+    }
+
+    /// Files an entity under a new id, in place of any other that has it. That other entity must
+    /// be renamed in its turn.
+    pub(crate) fn rename(&mut self, entity: Entity, old: Id, new: Id) {
+        if self.get(old) == Some(entity) {
+            self.remove(old);
+        }
+        self.remove(new);
+        self.insert(new, entity);
     }
 
     pub(crate) fn remove(&mut self, id: Id) -> Option<Entity> {

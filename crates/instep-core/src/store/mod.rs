@@ -1,29 +1,36 @@
 //! Storage. bevy_ecs holds the data; its entity handles and its order never leave this crate.
 //!
-//! From the bottom up: `stored`, `directory` and `order`; `column`, `singleton` and `bundle`, which
-//! erase one type each; `registry` and `pending`; the `Store` here; then `hash` and `capture`.
+//! From the bottom up: `stored`, `directory`, `order` and `spares`; `column`, `singleton` and
+//! `bundle`, which erase one type each; `registry` and `pending`; the `Store` here; then `hash`,
+//! `capture` and `copy`.
 
 pub(crate) mod bundle;
 pub(crate) mod capture;
 pub(crate) mod column;
+mod copy;
 pub(crate) mod directory;
 pub(crate) mod hash;
 pub(crate) mod order;
 pub(crate) mod pending;
 pub(crate) mod registry;
 pub(crate) mod singleton;
+mod spares;
 pub(crate) mod stored;
 
+use std::any::TypeId;
 use std::sync::Arc;
 
 use bevy_ecs::archetype::{ArchetypeGeneration, ArchetypeId};
 use bevy_ecs::component::ComponentId;
+use bevy_ecs::entity::Entity;
 use bevy_ecs::query::QueryState;
 use bevy_ecs::world::World;
 use bytemuck::TransparentWrapper;
 
 use self::column::{Cells, Column};
+use self::copy::Wanted;
 use self::registry::Registry;
+use self::spares::Spares;
 use self::stored::{AsSingleton, Identity, Slot};
 use crate::clock::Clock;
 use crate::type_name::short_name;
@@ -45,6 +52,15 @@ pub(crate) struct Store {
     pub(crate) types: Arc<Registry>,
     /// Each set of components that breaks a requirement, and that requirement's place.
     incomplete: Vec<(ArchetypeId, usize)>,
+    /// Each archetype's components, by place in the schema.
+    sets: Vec<Box<[u16]>>,
+    /// Whether it has been copied into. Only then does it keep spares.
+    is_copy: bool,
+    spares: Spares,
+    /// What a copy works with. The lists are empty between copies.
+    numbering: QueryState<(Entity, &'static mut Identity)>,
+    wanted: Vec<Wanted<'static>>,
+    pairs: Vec<(Entity, usize)>,
 }
 
 impl Store {
@@ -55,8 +71,39 @@ impl Store {
         }
         let columns = types.components.iter().map(|component| component.open(&mut world)).collect();
         let (identities, identity) = (world.query(), world.register_component::<Identity>());
-        let checked = ArchetypeGeneration::initial();
-        Store { world, identities, columns, identity, checked, types, incomplete: Vec::new() }
+        Store {
+            numbering: world.query(),
+            world,
+            identities,
+            columns,
+            identity,
+            checked: ArchetypeGeneration::initial(),
+            types,
+            incomplete: Vec::new(),
+            sets: Vec::new(),
+            is_copy: false,
+            spares: Spares::default(),
+            wanted: Vec::new(),
+            pairs: Vec::new(),
+        }
+    }
+
+    pub(crate) fn despawn(&mut self, entity: Entity) {
+        if self.is_copy {
+            for component in &self.types.components {
+                component.salvage(&mut self.world, entity, &mut self.spares);
+            }
+        }
+        self.world.despawn(entity);
+    }
+
+    /// May take a component early from an entity that is about to lose it, to keep as a spare.
+    pub(crate) fn salvage(&mut self, entity: Entity, component: TypeId) {
+        if self.is_copy
+            && let Some(place) = self.types.component_types.iter().position(|id| *id == component)
+        {
+            self.types.components[place].salvage(&mut self.world, entity, &mut self.spares);
+        }
     }
 
     pub(crate) fn clock(&self) -> Clock {
@@ -95,6 +142,11 @@ impl Store {
         }
         self.identities.update_archetypes(&self.world);
         self.columns.iter_mut().for_each(|column| column.update(&self.world));
+        self.sets.extend(archetypes[checked..].iter().map(|archetype| {
+            let held =
+                (0..).zip(&self.columns).filter(|(_, column)| archetype.contains(column.id()));
+            held.map(|(place, _)| place).collect::<Box<[u16]>>()
+        }));
         for (place, requirement) in self.types.requirements.iter().enumerate() {
             let (holder, needed) =
                 ((requirement.holder)(&self.world), (requirement.needed)(&self.world));

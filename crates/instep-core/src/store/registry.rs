@@ -41,3 +41,12 @@ pub(crate) struct Registry {
     pub(crate) tables: Vec<TableNames>,
     pub(crate) rows: RowNumbers,
 }
+
+impl Registry {
+    /// The bundle that spawns the most of a set of components in one step.
+    pub(crate) fn largest_bundle(&self, is_in_set: impl Fn(TypeId) -> bool) -> &BundleType {
+        let fits = |bundle: &&BundleType| bundle.types.iter().copied().all(&is_in_set);
+        let largest = self.bundles.iter().filter(fits).max_by_key(|bundle| bundle.types.len());
+        largest.expect("the empty bundle fits every set")
+    }
+}

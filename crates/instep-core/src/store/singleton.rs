@@ -18,6 +18,8 @@ pub(crate) struct SingletonType {
     /// Puts the default in a World that has no value.
     pub(crate) supply: fn(&mut World),
     pub(crate) is_default: fn(&World) -> bool,
+    /// Copies the value in the second World into the first.
+    pub(crate) overwrite: fn(&mut World, &World),
     encode: fn(&World, Versions, &mut Vec<u8>) -> Result<(), TooNew>,
     decode: fn(&mut World, Reader<'_>) -> Result<(), Malformed>,
 }
@@ -38,6 +40,10 @@ impl SingletonType {
                 }
             },
             is_default: |world| is_default(value::<S>(world)),
+            overwrite: |world, original| {
+                let mut slot = world.resource_mut::<Slot<S, AsSingleton>>();
+                S::overwrite(&mut slot.0, value::<S>(original));
+            },
             encode: |world, version, bytes| append(value::<S>(world), version, bytes),
             decode: |world, from| read(from).map(|value| Slot::<S, AsSingleton>::put(world, value)),
         }

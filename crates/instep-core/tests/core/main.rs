@@ -3,6 +3,7 @@
 mod building;
 mod carried;
 mod columns;
+mod copies;
 mod files;
 mod limits;
 mod messages;

@@ -31,6 +31,8 @@ pub(crate) struct Bins {
     pub(crate) starts: Vec<u32>,
 }
 
+clone_in_place!(Bins { xs, ys, girths, marks, slots, first_column, starts });
+
 impl Bins {
     /// The bodies in the columns from `first` up to `end`.
     #[inline(always)]

@@ -34,6 +34,31 @@ pub struct Crowd {
     slots: OnceLock<HashMap<Id, Slot>>,
 }
 
+impl Clone for Crowd {
+    fn clone(&self) -> Crowd {
+        let mut copy = Crowd::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    // Only what queries read. The rest serves one tick, and a meter belongs to one Sim.
+    fn clone_from(&mut self, original: &Crowd) {
+        let Crowd {
+            members,
+            strips,
+            limits,
+            reach,
+            meter: _,
+            sorted_chunks: _,
+            firsts: _,
+            slots: _,
+        } = original;
+        self.members.clone_from(members);
+        self.strips.clone_from(strips);
+        (self.limits, self.reach) = (*limits, *reach);
+    }
+}
+
 impl Crowd {
     pub(crate) fn index(&mut self, chunks: &[Columns<'_>], limits: Limits, workers: Workers<'_>) {
         self.limits = limits;

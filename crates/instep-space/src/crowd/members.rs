@@ -15,6 +15,8 @@ pub(crate) struct Members {
     pub(crate) bodies: Vec<Body>,
 }
 
+clone_in_place!(Members { ids, bodies });
+
 /// A body's index among the [`Members`].
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Slot(pub(crate) u32);

@@ -25,6 +25,8 @@ pub(crate) struct Strip {
     teams: Vec<[u8; LAST_TEAM as usize + 1]>,
 }
 
+clone_in_place!(Strip { top, all, columns, capped, teams });
+
 impl Strip {
     /// `reach` is the greatest distance at which two bodies touch.
     pub(super) fn fill(
