@@ -20,7 +20,7 @@ use crate::{Forest, Mind, Status, Traced};
 const PREFETCHED_ROWS: usize = 8;
 
 /// What a tree returned, for [`Rehearsal`](crate::Rehearsal)s.
-#[instep_core::event("instep.tree_ticked")]
+#[instep_core::event("instep.tree_ticked", confirmed)]
 pub(crate) struct Ticked {
     pub(crate) agent: Id,
     pub(crate) status: Status,

@@ -2,22 +2,26 @@
 //!
 //! They show bytes, and are no API.
 
+pub use crate::command_type::CommandType;
 use crate::outcome::Decision;
 pub use crate::problem::suggestion;
 pub use crate::setup::as_played;
 pub use crate::snapshot::body::Stripe;
 pub use crate::state::codec::{Codec, SHORT_BYTES, decode, decode_under, encode, encode_under};
 pub use crate::state::duplicate::Duplicate;
+pub use crate::state::marked::Marked;
 pub use crate::state::reader::{MAX_MAP_ENTRIES, Malformed, Reader};
 pub use crate::state::shape::{Shape, Shaper};
 pub use crate::state::short_fx::ShortFx;
 pub use crate::state::traits::Sink;
 pub use crate::state::writer::{Writer, encoded_len};
+pub use crate::store::births::Likeness;
 use crate::system::access::Access;
-use crate::system::context::Context;
+use crate::system::context::{Context, lock};
 use crate::system::param::{Param, RawParam};
+pub use crate::system::queues::SentEvents;
 pub use crate::versions::Versions;
-use crate::{Outcome, Peer, Sim, Snapshot};
+use crate::{Id, Outcome, Peer, Sim, Snapshot, View};
 
 /// A peer's Sim, to step without the watchers. They stay alive, with whatever they hold.
 pub fn sim_of<C>(peer: &mut Peer<C>) -> &mut Sim<C> {
@@ -32,6 +36,32 @@ pub fn set_outcome<C>(peer: &mut Peer<C>, outcome: Outcome) {
 /// A snapshot's bytes without its Setup, and where they hold values of one width.
 pub fn striped_bytes(snapshot: &Snapshot) -> (Vec<u8>, Vec<Stripe>) {
     snapshot.write(false)
+}
+
+/// The game's command type.
+pub fn command_type(view: &View) -> &dyn CommandType {
+    &*view.description.commands
+}
+
+/// The events of the last tick, by the key of their type.
+pub fn sent_events(view: &View) -> impl Iterator<Item = &dyn SentEvents> {
+    view.context.log.events().into_iter()
+}
+
+/// The number of the last `Id` that was issued.
+pub fn ids_issued(view: &View) -> u64 {
+    view.store.clock().ids_issued
+}
+
+/// Has a Sim note its births from the next tick on. No system can tell.
+pub fn note_births(view: &View) {
+    lock(&view.context.pending).births.is_on = true;
+}
+
+/// Adds the entities that the last tick spawned to a list, by rising `Id`, if they were noted.
+pub fn list_births(view: &View, into: &mut Vec<(Id, Likeness)>) {
+    let pending = lock(&view.context.pending);
+    into.extend(pending.births.iter().map(|(id, likeness)| (id, likeness.clone())));
 }
 
 /// The parameter `P`, in a system that is generic over it.

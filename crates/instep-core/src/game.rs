@@ -8,8 +8,9 @@ use crate::rules::Rules;
 use crate::versions::{CORE_KEY, CORE_VERSIONS};
 use crate::view::OutcomeFn;
 use crate::{
-    Builder, Bundle, Command, Component, Effect, Error, Handler, Module, Phase, RulesVersion,
-    RunOptions, Schema, Setup, Sim, Singleton, Snapshot, State, System, Validator, View,
+    Builder, Bundle, Command, Component, Effect, Error, Guess, Handler, Module, Phase,
+    RulesVersion, RunOptions, Schema, Setup, Sim, Singleton, Snapshot, State, System, Validator,
+    View,
 };
 
 /// A game, with commands of type `C`. It is immutable, and cheap to clone.
@@ -18,6 +19,7 @@ pub struct Game<C> {
     name: Arc<str>,
     modules: Arc<[Arc<dyn Module>]>,
     validator: Validator<C>,
+    guess: Option<Guess<C>>,
     outcome: Option<OutcomeFn>,
     options: RunOptions,
 }
@@ -61,6 +63,7 @@ impl<C> Game<C> {
             name: Arc::clone(&self.name),
             modules: Arc::clone(&self.modules),
             validator: self.validator,
+            guess: self.guess,
             outcome: self.outcome,
             options,
         }
@@ -100,6 +103,7 @@ impl<C: Command> Game<C> {
             own: Own { name: name.to_owned(), steps: Vec::new() },
             modules: Vec::new(),
             validator: |_, _, _| Ok(()),
+            guess: None,
             outcome: None,
         }
     }
@@ -154,7 +158,7 @@ impl<C: Command> Game<C> {
     }
 
     fn rules(&self, setup: Setup) -> Result<Arc<Rules>, Error> {
-        Rules::build::<C>(&self.name, &self.modules, self.outcome, setup).map(Arc::new)
+        Rules::build::<C>(&self.name, &self.modules, self.outcome, self.guess, setup).map(Arc::new)
     }
 }
 
@@ -196,6 +200,7 @@ pub struct GameBuilder<C> {
     own: Own,
     modules: Vec<Arc<dyn Module>>,
     validator: Validator<C>,
+    guess: Option<Guess<C>>,
     outcome: Option<OutcomeFn>,
 }
 
@@ -210,6 +215,16 @@ impl<C: Command> GameBuilder<C> {
     /// reported as [`Rejected`](crate::Rejected).
     pub fn validator(self, validator: Validator<C>) -> Self {
         GameBuilder { validator, ..self }
+    }
+
+    /// Sets how a peer that predicts guesses another player's command, in a tick for which it
+    /// knows of none. Without it, the guess is that the player gave none. It changes no result.
+    ///
+    /// A game whose players send their stick in every tick repeats the last:
+    /// `.guess(|_, _, _, last| Some(last.clone()))`.
+    #[doc(alias("input prediction", "repeat input"))]
+    pub fn guess(self, guess: Guess<C>) -> Self {
+        GameBuilder { guess: Some(guess), ..self }
     }
 
     /// Sets the function that says how a match has ended, or gives none while it is undecided.
@@ -279,6 +294,7 @@ impl<C: Command> GameBuilder<C> {
             name,
             modules: self.modules.into(),
             validator: self.validator,
+            guess: self.guess,
             outcome: self.outcome,
             options: RunOptions::default(),
         };

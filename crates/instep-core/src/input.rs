@@ -70,6 +70,15 @@ impl Input {
         self.bytes == [VOID]
     }
 
+    /// What it says, if it is what [`Input::presence`] gives.
+    #[doc(hidden)]
+    pub fn as_presence(&self) -> Option<(Player, Presence)> {
+        match self.decode(|_| Ok(())) {
+            Ok(Decoded::Presence(seat, presence)) => Some((Player::new(seat), presence)),
+            _ => None,
+        }
+    }
+
     /// Who sent it.
     pub fn sender(&self) -> Player {
         self.sender
@@ -121,7 +130,7 @@ impl Input {
 }
 
 /// A command was dropped, on every peer alike.
-#[crate::event("instep.rejected")]
+#[crate::event("instep.rejected", confirmed)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Rejected {

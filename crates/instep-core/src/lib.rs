@@ -9,7 +9,7 @@
 //! | Basics | `ids`, `versions`, `limits`, `prefetch`, `tuples`, `type_name` |
 //! | Errors and what a match starts from | `problem`, `error`, `text`, `fingerprint`, `setup`, `assets`, `options` |
 //! | Values and their bytes | `state`, `clock`, `input`, `outcome`, `schema`, `hash`, `snapshot` |
-//! | Live state | `store`, `system`, `scene`, `view`, `watcher` |
+//! | Live state | `store`, `system`, `scene`, `view`, `command_type`, `watcher` |
 //! | A game's rules | `schedule`, `builder`, `v1`, `rules` |
 //! | Running them | `runner`, `restore`, `copy`, `upgrade`, `sim`, `peer`, `game`, `any` |
 //! | Seams for the engine's other crates | `engine` |
@@ -21,6 +21,7 @@ mod any;
 mod assets;
 mod builder;
 mod clock;
+mod command_type;
 mod copy;
 #[doc(hidden)]
 pub mod engine;
@@ -59,6 +60,7 @@ mod watcher;
 
 pub use any::{AnyGame, AnySim};
 pub use builder::{Builder, Module};
+pub use command_type::Guess;
 pub use error::{Error, Fault};
 pub use fingerprint::Fingerprint;
 pub use game::{Game, GameBuilder};
@@ -116,6 +118,7 @@ pub mod __macro {
     pub use crate::duplicate_bits;
     pub use crate::state::codec::is_default;
     pub use crate::state::duplicate::Duplicate;
+    pub use crate::state::marked::Marked;
     pub use crate::state::reader::{Malformed, Reader};
     pub use crate::state::shape::{Shape, Shaper, padding};
     pub use crate::state::traits::Sink;

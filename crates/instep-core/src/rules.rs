@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use crate::assets::Assets;
 use crate::builder::{Copier, Owner, RestoreCheck, WatcherFactory};
 use crate::clock::Clock;
+use crate::command_type::Typed;
 use crate::schedule::Schedule;
 use crate::schema::{Entry, MAX_STATE_TYPES, StateSchema};
 use crate::setup::as_played;
@@ -18,7 +19,7 @@ use crate::system::access::Source;
 use crate::system::carried::{Carried, EffectTypes};
 use crate::versions::{CORE_KEY, CORE_VERSIONS, Versions};
 use crate::view::{Description, OutcomeFn};
-use crate::{Builder, Command, Error, Module, RulesVersion, Schema, Setup, v1};
+use crate::{Builder, Command, Error, Guess, Module, RulesVersion, Schema, Setup, v1};
 
 pub(crate) struct Rules {
     pub(crate) assets: Arc<Assets>,
@@ -40,6 +41,7 @@ impl Rules {
         game: &str,
         modules: &[Arc<dyn Module>],
         outcome: Option<OutcomeFn>,
+        guess: Option<Guess<C>>,
         setup: Setup,
     ) -> Result<Rules, Error> {
         let setup = Arc::new(with_all_versions(modules, setup)?);
@@ -71,10 +73,11 @@ impl Rules {
             tables: builder.tables,
         };
         let (fingerprint, painters) = (setup.fingerprint(), builder.painters);
+        let commands = Box::new(Typed { version: command_version, guess });
         Ok(Rules {
             assets: Arc::new(builder.assets),
             types: Arc::new(types),
-            description: Arc::new(Description { fingerprint, schema, painters }),
+            description: Arc::new(Description { fingerprint, schema, painters, commands }),
             command_version,
             schedule,
             copiers: builder.copiers,

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::command_type::CommandType;
 use crate::options::DEFAULT_OPTIONS;
 use crate::outcome::Decision;
 use crate::snapshot::hash::of_body;
@@ -26,6 +27,7 @@ pub(crate) struct Description {
     pub(crate) fingerprint: Fingerprint,
     pub(crate) schema: Schema,
     pub(crate) painters: Vec<fn(&View, &mut Scene)>,
+    pub(crate) commands: Box<dyn CommandType>,
 }
 
 /// Read-only access to a match, for the host, a watcher or a validator.

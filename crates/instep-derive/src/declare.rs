@@ -5,7 +5,7 @@ use quote::quote;
 use syn::parse::{Nothing, Parse, ParseStream};
 use syn::{DeriveInput, Error, Ident, LitInt, LitStr, Token};
 
-use crate::item::read_body;
+use crate::item::{Body, read_body};
 use crate::{duplicate, encoding};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,22 +21,28 @@ pub(crate) enum Role {
 struct Arguments {
     key: LitStr,
     since: Option<LitInt>,
+    confirmed: Option<Ident>,
 }
 
 impl Parse for Arguments {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let hint = "give this type a stable key for files and diffs, such as `(\"health\")`";
         let key = input.parse().map_err(|error| Error::new(error.span(), hint))?;
-        let mut since = None;
+        let (mut since, mut confirmed) = (None, None);
         if input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
             let name: Ident = input.parse()?;
-            if name != "since" {
-                return Err(Error::new(name.span(), "only `since = VERSION` can follow the key"));
+            if name == "confirmed" {
+                confirmed = Some(name);
+            } else if name == "since" {
+                input.parse::<Token![=]>()?;
+                since = Some(input.parse()?);
+            } else {
+                let cause =
+                    "only `since = VERSION` can follow the key, or for an event `confirmed`";
+                return Err(Error::new(name.span(), cause));
             }
-            input.parse::<Token![=]>()?;
-            since = Some(input.parse()?);
         }
-        Ok(Arguments { key, since })
+        Ok(Arguments { key, since, confirmed })
     }
 }
 
@@ -52,7 +58,7 @@ pub(crate) fn declare(
     }
     let state = encoding::implement(&item, &body);
     let duplicate = duplicate::implement(&item, &body);
-    let role = implement_role(role, arguments, &item)?;
+    let role = implement_role(role, arguments, &item, &body)?;
     Ok(quote!(#item #state #duplicate #role))
 }
 
@@ -60,11 +66,20 @@ fn implement_role(
     role: Role,
     arguments: TokenStream,
     item: &DeriveInput,
+    body: &Body,
 ) -> syn::Result<TokenStream> {
+    let identity = matches!(role, Role::Component | Role::Event).then(|| encoding::identity(body));
+    if let (None, Some(field)) = (&identity, body.first_identity()) {
+        let cause = "only a field of an event or of a component can be `#[identity]`";
+        return Err(Error::new_spanned(&field.ty, cause));
+    }
     if role == Role::Part {
         return syn::parse2::<Nothing>(arguments).map(|_| TokenStream::new());
     }
-    let Arguments { key, since } = syn::parse2(arguments)?;
+    let Arguments { key, since, confirmed } = syn::parse2(arguments)?;
+    if let Some(confirmed) = confirmed.as_ref().filter(|_| role != Role::Event) {
+        return Err(Error::new(confirmed.span(), "only an event can be `confirmed`"));
+    }
     if let (Some(since), Role::Command | Role::Effect | Role::Event) = (&since, role) {
         return Err(Error::new(since.span(), "only components and singletons take `since` here"));
     }
@@ -87,12 +102,19 @@ fn implement_role(
     });
     let name = &item.ident;
     let (parameters, arguments, bounds) = item.generics.split_for_impl();
-    let message = matches!(role, Role::Effect | Role::Event)
-        .then(|| quote!(impl #parameters ::instep::Message for #name #arguments #bounds {}));
+    let is_event = role == Role::Event;
+    let is_predicted = is_event && confirmed.is_none();
+    let message = matches!(role, Role::Effect | Role::Event).then(|| {
+        quote!(impl #parameters ::instep::Message for #name #arguments #bounds {
+            const IS_EVENT: bool = #is_event;
+            const IS_PREDICTED: bool = #is_predicted;
+        })
+    });
     Ok(quote! {
         impl #parameters ::instep::Keyed for #name #arguments #bounds {
             const KEY: &'static str = #key;
             #since
+            #identity
         }
         impl #parameters ::instep::#marker for #name #arguments #bounds { #methods }
         #message

@@ -66,6 +66,42 @@ pub(crate) fn implement(item: &DeriveInput, body: &Body) -> TokenStream {
     }
 }
 
+/// The items of `Keyed` that say what prediction knows a value again by: the fields that are
+/// marked `#[identity]`, or else all. A variant with no such field counts whole.
+pub(crate) fn identity(body: &Body) -> TokenStream {
+    let arm = |path: TokenStream, tag: u8, fields: &[Field]| {
+        let is_whole = !fields.iter().any(|field| field.is_identity);
+        let counted = fields.iter().enumerate().filter(|(_, field)| is_whole || field.is_identity);
+        let (pattern, bindings) = (pattern(fields), counted.map(|(index, _)| binding(index)));
+        quote!(#path #pattern => {
+            ::instep::State::encode(&#tag, out);
+            #(::instep::State::encode(#bindings, out);)*
+        })
+    };
+    let arms = match body {
+        _ if body.first_identity().is_none() => {
+            return quote!(
+                fn identify(&self, out: &mut ::instep::__macro::Marked) {
+                    ::instep::State::encode(self, out);
+                }
+            );
+        }
+        Body::Struct(fields) => vec![arm(quote!(Self), 0, fields)],
+        Body::Enum(variants) => (0..=u8::MAX)
+            .zip(variants)
+            .map(|(tag, Variant { ident, fields, .. })| arm(quote!(Self::#ident), tag, fields))
+            .collect(),
+    };
+    quote! {
+        const HAS_IDENTITY: bool = true;
+
+        #[allow(unused_variables)]
+        fn identify(&self, out: &mut ::instep::__macro::Marked) {
+            match self { #(#arms)* }
+        }
+    }
+}
+
 fn struct_methods(fields: &[Field], owner: &Ident) -> Methods {
     let (pattern, encode, build) = (pattern(fields), encode(fields, owner), build(fields));
     Methods {

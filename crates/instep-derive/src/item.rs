@@ -45,6 +45,8 @@ pub(crate) struct Field {
     pub(crate) name: String,
     pub(crate) ty: Type,
     pub(crate) since: Option<Since>,
+    /// Whether it is marked `#[identity]`.
+    pub(crate) is_identity: bool,
 }
 
 pub(crate) struct Variant {
@@ -56,6 +58,18 @@ pub(crate) struct Variant {
 pub(crate) enum Body {
     Struct(Vec<Field>),
     Enum(Vec<Variant>),
+}
+
+impl Body {
+    /// The first field that is marked `#[identity]`.
+    pub(crate) fn first_identity(&self) -> Option<&Field> {
+        match self {
+            Body::Struct(fields) => fields.iter().find(|field| field.is_identity),
+            Body::Enum(variants) => {
+                variants.iter().flat_map(|variant| &variant.fields).find(|field| field.is_identity)
+            }
+        }
+    }
 }
 
 pub(crate) fn read_body(item: &mut DeriveInput) -> syn::Result<Body> {
@@ -104,7 +118,10 @@ fn read_fields(fields: &mut Fields, owner: &Ident) -> syn::Result<Vec<Field>> {
                 format!("field `{name}` of `{owner}` cannot be state: {advice}"),
             ));
         }
-        Ok(Field { member, name, ty: field.ty.clone(), since: take_since(&mut field.attrs)? })
+        let marks = field.attrs.extract_if(.., |attribute| attribute.path().is_ident("identity"));
+        let is_identity = marks.count() > 0;
+        let since = take_since(&mut field.attrs)?;
+        Ok(Field { member, name, ty: field.ty.clone(), since, is_identity })
     };
     fields.iter_mut().zip(members).map(read).collect()
 }

@@ -38,6 +38,9 @@ pub fn state(arguments: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// The key names it in files and diffs. `since = 2` after the key gives the rules version that
 /// added it. Fields are as for [`macro@state`].
+///
+/// After a rollback, a predicted entity is known again by all that it was spawned with. If any of
+/// those fields is marked `#[identity]`, only the marked ones count.
 #[proc_macro_attribute]
 pub fn component(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(declare::declare(Role::Component, arguments.into(), item.into()))
@@ -64,6 +67,10 @@ pub fn effect(arguments: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Declares a message that leaves the Sim, for watchers: `#[instep::event("key")]`.
+///
+/// After a rollback, a predicted event is known again by its type and all its fields. If any field
+/// is marked `#[identity]`, only the marked ones count. `confirmed` after the key declares an event
+/// that is never predicted, such as a victory.
 #[proc_macro_attribute]
 pub fn event(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(declare::declare(Role::Event, arguments.into(), item.into()))

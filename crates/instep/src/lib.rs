@@ -72,7 +72,7 @@ pub use instep_core::{
     Angle, AnyGame, AnyOutbox, AnySim, Asset, BitSet, Branch, Builder, Bundle, Chunk, ChunkOutbox,
     Command, Component, Derived, Difference, Draws, Effect, Effects, Emit, EmitAny, Emitters,
     Entity, Error, Event, Fault, Fetch, Figure, Filter, Fingerprint, Form, Fx, Game, GameBuilder,
-    Grid, Handler, Holds, HoldsMut, Id, Input, Inputs, Keyed, Leaving, MAX_COMMAND_BYTES,
+    Grid, Guess, Handler, Holds, HoldsMut, Id, Input, Inputs, Keyed, Leaving, MAX_COMMAND_BYTES,
     MAX_ENTITIES, MAX_HANDLER_CALLS, MAX_STATE_DEPTH, MAX_STATE_TYPES, MAX_THREADS, MAX_TOML_BYTES,
     Message, Meter, MeterBatch, Module, Name, Now, Outbox, Outcome, Panel, Param, ParseFxError,
     Peer, PendingMessage, Phase, Player, Presence, Problem, Problems, Query, Random, ReadOnly,
@@ -90,6 +90,8 @@ pub use instep_hunt as hunt;
 pub use instep_net as net;
 #[doc(inline)]
 pub use instep_orders as orders;
+#[doc(inline)]
+pub use instep_predict as predict;
 #[doc(inline)]
 pub use instep_replay as replay;
 #[doc(inline)]

@@ -28,7 +28,7 @@ impl<T: State> State for Option<T> {
     #[inline(always)]
     fn encode(&self, out: &mut impl Sink) {
         if let Some(number) = T::NUMBER {
-            return self.as_ref().map_or(0, number).encode(out);
+            return out.put_id(self.as_ref().map_or(0, number));
         }
         self.is_some().encode(out);
         match self {

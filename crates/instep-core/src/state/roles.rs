@@ -1,6 +1,7 @@
 //! The roles that a declared type can have.
 
 use super::duplicate::Duplicate;
+use super::marked::Marked;
 use crate::{RulesVersion, State};
 
 /// A type with a stable key, given by one of the macros.
@@ -11,6 +12,13 @@ pub trait Keyed: Send + Sync + 'static {
     const KEY: &'static str;
     /// The rules version that added it.
     const SINCE: RulesVersion = RulesVersion::FIRST;
+    /// Whether some of its fields are marked `#[identity]`.
+    #[doc(hidden)]
+    const HAS_IDENTITY: bool = false;
+
+    /// Encodes the fields of a component or an event that prediction knows it again by.
+    #[doc(hidden)]
+    fn identify(&self, _: &mut Marked) {}
 }
 
 /// State that entities carry. Declare one with [`#[instep::component]`](macro@crate::component).
@@ -47,7 +55,13 @@ pub trait Command: Keyed + State {}
     message = "`{Self}` is neither an effect nor an event",
     note = "declare it with `#[instep::effect(\"key\")]` for other systems, or `#[instep::event(\"key\")]` for watchers"
 )]
-pub trait Message: Keyed + State {}
+pub trait Message: Keyed + State {
+    #[doc(hidden)]
+    const IS_EVENT: bool = false;
+    /// Whether it is an event that a front end may be told of before it is certain.
+    #[doc(hidden)]
+    const IS_PREDICTED: bool = false;
+}
 
 /// A message from one system to later ones. Declare one with
 /// [`#[instep::effect]`](macro@crate::effect).

@@ -60,6 +60,9 @@ macro_rules! stored_as {
 
             #[inline(always)]
             fn encode(&self, out: &mut impl Sink) {
+                if let Some(number) = Self::NUMBER {
+                    return out.put_id(number(self));
+                }
                 let to: fn($ty) -> $stored = $to;
                 to(*self).encode(out);
             }

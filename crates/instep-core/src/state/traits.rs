@@ -71,6 +71,12 @@ pub trait Sink: Sized {
         }
     }
 
+    /// Appends the number of an `Id`, or 0 for none.
+    #[inline(always)]
+    fn put_id(&mut self, number: u64) {
+        self.put(&number.to_le_bytes());
+    }
+
     /// Appends padding.
     fn zeros(&mut self, count: usize);
 

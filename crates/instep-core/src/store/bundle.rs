@@ -6,6 +6,7 @@ use bevy_ecs::bundle::{self as raw, NoBundleEffect};
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::{EntityRef, World};
 
+use super::births::Birth;
 use super::column::{Decoded, typed};
 use super::directory::Directory;
 use super::spares::{Missing, Spares};
@@ -31,6 +32,9 @@ pub trait Bundle: Send + 'static {
     /// The bytes that spawning it adds to the state.
     #[doc(hidden)]
     fn state_bytes(&self) -> u64;
+
+    #[doc(hidden)]
+    fn add_to(&self, birth: &mut Birth);
 
     /// Takes this bundle's columns, and gives their rows one by one.
     #[doc(hidden)]
@@ -59,6 +63,10 @@ impl<C: Component> Bundle for C {
 
     fn state_bytes(&self) -> u64 {
         self.encoded_len()
+    }
+
+    fn add_to(&self, birth: &mut Birth) {
+        birth.add(self);
     }
 
     fn reader(columns: &mut DecodedColumns) -> impl FnMut() -> Stored<C> + use<C> {
@@ -93,6 +101,11 @@ macro_rules! tuples {
             fn state_bytes(&self) -> u64 {
                 let ($($value,)*) = self;
                 0 $(+ $value.state_bytes())*
+            }
+
+            fn add_to(&self, birth: &mut Birth) {
+                let ($($value,)*) = self;
+                $($value.add_to(birth);)*
             }
 
             fn reader(columns: &mut DecodedColumns) -> impl FnMut() -> Self::Raw + use<$($part),*> {

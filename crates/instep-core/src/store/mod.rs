@@ -1,9 +1,10 @@
 //! Storage. bevy_ecs holds the data; its entity handles and its order never leave this crate.
 //!
-//! From the bottom up: `stored`, `directory`, `order` and `spares`; `column`, `singleton` and
+//! From the bottom up: `stored`, `births`, `directory`, `order` and `spares`; `column`, `singleton` and
 //! `bundle`, which erase one type each; `registry` and `pending`; the `Store` here; then `hash`,
 //! `capture` and `copy`.
 
+pub(crate) mod births;
 pub(crate) mod bundle;
 pub(crate) mod capture;
 pub(crate) mod column;

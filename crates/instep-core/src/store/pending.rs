@@ -5,6 +5,7 @@ use std::any::{Any, TypeId};
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
 
+use super::births::Births;
 use super::bundle::Bundle;
 use super::directory::Directory;
 use super::stored::Identity;
@@ -47,6 +48,7 @@ pub(crate) struct Pending {
     /// The components that `changes` will remove, by type.
     pub(crate) removals: Vec<(TypeId, Id)>,
     pub(crate) despawns: Vec<Id>,
+    pub(crate) births: Births,
 }
 
 impl Pending {

@@ -70,7 +70,9 @@ impl Context {
             .keyed(clock.salt)
             .keyed(clock.tick.get().into());
         self.drawn = AtomicU64::new(0);
-        lock(&self.pending).ids_issued = clock.ids_issued;
+        let mut pending = lock(&self.pending);
+        pending.ids_issued = clock.ids_issued;
+        pending.births.clear();
     }
 }
 

@@ -1,7 +1,7 @@
 //! The parameter that gives a tick's commands.
 
 use super::access::{Access, Source};
-use super::context::Context;
+use super::context::{Context, lock};
 use super::param::{Param, RawParam};
 use crate::{Command, Player, Presence};
 
@@ -9,12 +9,32 @@ use crate::{Command, Player, Presence};
 pub struct Inputs<'a, C> {
     commands: &'a [(Player, C)],
     presence: &'a [(Player, Presence)],
+    context: &'a Context,
+}
+
+/// Tells the spawner whose command is being obeyed, for as long as a loop over them lasts.
+struct Cause<'a>(&'a Context);
+
+impl Cause<'_> {
+    fn set(&self, sender: Option<Player>) {
+        lock(&self.0.pending).births.cause = sender;
+    }
+}
+
+impl Drop for Cause<'_> {
+    fn drop(&mut self) {
+        self.set(None);
+    }
 }
 
 impl<'a, C> Inputs<'a, C> {
     /// Each command, with its sender.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Player, &'a C)> + use<'a, C> {
-        self.commands.iter().map(|(sender, command)| (*sender, command))
+        let cause = Cause(self.context);
+        self.commands.iter().map(move |(sender, command)| {
+            cause.set(Some(*sender));
+            (*sender, command)
+        })
     }
 
     /// The players who came or went in this tick.
@@ -33,6 +53,7 @@ impl<C: Command> Param for Inputs<'_, C> {
 
     fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Inputs<'a, C> {
         let commands = context.commands.downcast_ref::<Vec<(Player, C)>>();
-        Inputs { commands: commands.map_or(&[], Vec::as_slice), presence: &context.presence }
+        let commands = commands.map_or(&[][..], Vec::as_slice);
+        Inputs { commands, presence: &context.presence, context }
     }
 }

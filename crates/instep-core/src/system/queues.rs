@@ -1,12 +1,18 @@
 //! Queues of effects and events, one for each type.
 
 use std::any::{Any, TypeId};
+use std::hash::BuildHasher;
 use std::ops::Deref;
+
+use foldhash::quality::FixedState;
+use smallvec::SmallVec;
 
 use crate::schema::value::Value;
 use crate::state::codec::append;
+use crate::state::marked::Marked;
 use crate::state::row_names::TableNames;
 use crate::state::shape::Shaper;
+use crate::store::births::Likeness;
 use crate::versions::Versions;
 use crate::{Id, Message};
 
@@ -44,7 +50,48 @@ pub struct PendingMessage {
     pub value: String,
 }
 
+/// A tick's events of one type, which the reader need not know.
+pub trait SentEvents {
+    /// The type, and its key.
+    fn kind(&self) -> (TypeId, &'static str);
+    /// Whether the type may be told before it is certain.
+    fn is_predicted(&self) -> bool;
+    /// How many there are.
+    fn count(&self) -> usize;
+    /// What one of them is known again by.
+    fn likeness(&self, place: usize) -> Likeness;
+    /// All of one of them.
+    fn value(&self, place: usize) -> Marked;
+}
+
+impl<M: Message> SentEvents for Vec<Sent<M>> {
+    fn kind(&self) -> (TypeId, &'static str) {
+        (TypeId::of::<M>(), M::KEY)
+    }
+
+    fn is_predicted(&self) -> bool {
+        M::IS_PREDICTED
+    }
+
+    fn count(&self) -> usize {
+        Vec::len(self)
+    }
+
+    fn likeness(&self, place: usize) -> Likeness {
+        // A generic type's events share a key.
+        let digest = FixedState::default().hash_one(TypeId::of::<M>());
+        let mut likeness = Likeness { digest, ..Likeness::default() };
+        likeness.add_fields(&self[place].message);
+        likeness
+    }
+
+    fn value(&self, place: usize) -> Marked {
+        Marked::of(&self[place].message)
+    }
+}
+
 trait Queue: Any + Send + Sync {
+    fn as_events(&self) -> Option<&dyn SentEvents>;
     fn key(&self) -> &'static str;
     fn len(&self) -> usize;
     fn clear(&mut self);
@@ -54,6 +101,10 @@ trait Queue: Any + Send + Sync {
 }
 
 impl<M: Message> Queue for Vec<Sent<M>> {
+    fn as_events(&self) -> Option<&dyn SentEvents> {
+        (M::IS_EVENT && !self.is_empty()).then_some(self)
+    }
+
     fn key(&self) -> &'static str {
         M::KEY
     }
@@ -126,6 +177,14 @@ impl Queues {
             .iter()
             .filter(|(_, queue)| queue.len() > 0)
             .map(|(type_id, queue)| (*type_id, queue.key()))
+    }
+
+    /// The events, by the key of their type.
+    pub(crate) fn events(&self) -> SmallVec<[&dyn SentEvents; 16]> {
+        let mut events: SmallVec<[_; 16]> =
+            self.0.iter().filter_map(|(_, queue)| queue.as_events()).collect();
+        events.sort_unstable_by_key(|events| (events.kind().1, events.kind().0));
+        events
     }
 
     pub(crate) fn move_to(&mut self, other: &mut Queues) {

@@ -38,6 +38,10 @@ impl Spawner<'_> {
         }
         pending.spawned += 1;
         pending.ids_issued = id.get();
+        pending.births.begin(id);
+        if let Some(birth) = pending.births.of(id) {
+            bundle.add_to(birth);
+        }
         pending.spawns_of().push((id, bundle));
         id
     }
@@ -51,6 +55,9 @@ impl Spawner<'_> {
     /// Adds components to an entity, in place of any that it has of those types.
     pub fn insert(&mut self, id: Id, bundle: impl Bundle) {
         self.count(&bundle);
+        if let Some(birth) = lock(&self.0.pending).births.of(id) {
+            bundle.add_to(birth);
+        }
         self.change(id, move |world, entity| {
             world.entity_mut(entity).insert(bundle.into_raw());
         });
@@ -90,6 +97,7 @@ impl Param for Spawner<'_> {
     }
 
     fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Spawner<'a> {
+        lock(&context.pending).births.cause = None;
         Spawner(context)
     }
 }

@@ -1,0 +1,176 @@
+//! Telling each event once as predicted, and once as confirmed or cancelled.
+
+use std::collections::VecDeque;
+
+use instep_core::engine::{Likeness, SentEvents, sent_events};
+use instep_core::{Tick, View};
+
+use crate::entities::Aliases;
+use crate::game_event::{EventId, EventStatus, GameEvent};
+use crate::ledger::Ledger;
+
+/// The most memory for events that wait to be polled. Past it, new ones are lost.
+const MAX_QUEUED_BYTES: usize = 256 << 20;
+/// The same, for a host that has not polled in [`UNREAD_TICKS`], and likely never will.
+const MAX_UNREAD_BYTES: usize = 8 << 20;
+const UNREAD_TICKS: u32 = 256;
+/// The most memory for events that wait to be settled. Past it, events come only as confirmed.
+const MAX_UNSETTLED_BYTES: usize = 64 << 20;
+
+/// What the host has yet to poll.
+#[derive(Default)]
+pub(crate) struct Queue {
+    events: VecDeque<GameEvent>,
+    bytes: usize,
+    unread_ticks: u32,
+    issued: u64,
+    pub(crate) predicted: u64,
+    pub(crate) confirmed: u64,
+    pub(crate) cancelled: u64,
+    pub(crate) lost: u64,
+}
+
+impl Queue {
+    /// Whether it takes a new event. The settlement of an old one is always taken.
+    fn has_room(&self) -> bool {
+        let is_read = self.unread_ticks < UNREAD_TICKS;
+        self.bytes < if is_read { MAX_QUEUED_BYTES } else { MAX_UNREAD_BYTES }
+    }
+
+    fn issue(&mut self) -> EventId {
+        self.issued += 1;
+        EventId(self.issued)
+    }
+
+    fn push(&mut self, event: GameEvent) {
+        *match event.status {
+            EventStatus::Predicted => &mut self.predicted,
+            EventStatus::Confirmed => &mut self.confirmed,
+            EventStatus::Cancelled => &mut self.cancelled,
+        } += 1;
+        self.bytes += event.weight();
+        self.events.push_back(event);
+    }
+}
+
+/// One event of a tick.
+struct Sent<'a> {
+    tick: Tick,
+    events: &'a dyn SentEvents,
+    place: usize,
+    aliases: &'a Aliases,
+}
+
+impl Sent<'_> {
+    fn all<'a>(view: &'a View, aliases: &'a Aliases) -> impl Iterator<Item = Sent<'a>> {
+        let tick = view.tick();
+        sent_events(view).flat_map(move |events| {
+            (0..events.count()).map(move |place| Sent { tick, events, place, aliases })
+        })
+    }
+
+    fn likeness(&self) -> Likeness {
+        let mut likeness = self.events.likeness(self.place);
+        likeness.ids.iter_mut().for_each(|id| *id = self.aliases.name_of(*id));
+        likeness
+    }
+
+    fn news(&self, id: EventId, status: EventStatus, is_new: bool) -> GameEvent {
+        let mut value = self.events.value(self.place);
+        value.rename(|id| self.aliases.name_of(id));
+        GameEvent { id, status, is_new, tick: self.tick, kind: self.events.kind(), value }
+    }
+}
+
+pub(crate) struct Events {
+    pub(crate) queue: Queue,
+    /// Each event that is not settled, as it was first told. Boxed, since rollbacks move them.
+    ledger: Ledger<Box<GameEvent>>,
+    unsettled_bytes: usize,
+    /// The last verified tick whose events were told. After a resync, ticks may run again.
+    told: Tick,
+}
+
+impl Events {
+    pub(crate) fn new(verified: Tick, tolerance_ticks: u32) -> Events {
+        let ledger = Ledger::new(tolerance_ticks, tolerance_ticks);
+        Events { queue: Queue::default(), ledger, unsettled_bytes: 0, told: verified }
+    }
+
+    /// What retiring aliases has to go through.
+    pub(crate) fn kept(&self) -> usize {
+        self.ledger.len() + self.queue.events.len()
+    }
+
+    pub(crate) fn abandon(&mut self, through: Tick) {
+        self.ledger.abandon(through, |_| {});
+    }
+
+    /// Takes the events of a predicted tick.
+    pub(crate) fn foresee(&mut self, view: &View, aliases: &Aliases) {
+        if view.tick() <= self.told {
+            return;
+        }
+        for sent in Sent::all(view, aliases).filter(|sent| sent.events.is_predicted()) {
+            let likeness = sent.likeness();
+            let event = match self.ledger.claim(sent.tick, &likeness) {
+                Some(event) => event,
+                None if self.queue.has_room() && self.unsettled_bytes < MAX_UNSETTLED_BYTES => {
+                    let event = sent.news(self.queue.issue(), EventStatus::Predicted, true);
+                    self.unsettled_bytes += event.weight();
+                    self.queue.push(event.clone());
+                    Box::new(event)
+                }
+                None => continue,
+            };
+            self.ledger.push(sent.tick, likeness, event);
+        }
+    }
+
+    /// Takes the events of a verified tick.
+    pub(crate) fn confirm(&mut self, view: &View, aliases: &Aliases) {
+        if view.tick() <= self.told {
+            return;
+        }
+        self.told = view.tick();
+        self.queue.unread_ticks = self.queue.unread_ticks.saturating_add(1);
+        for sent in Sent::all(view, aliases) {
+            let may_be_known = sent.events.is_predicted() && self.ledger.has_abandoned();
+            let known = may_be_known.then(|| self.ledger.claim(sent.tick, &sent.likeness()));
+            match known.flatten() {
+                Some(known) => {
+                    self.unsettled_bytes -= known.weight();
+                    self.queue.push(sent.news(known.id, EventStatus::Confirmed, false));
+                }
+                None if self.queue.has_room() => {
+                    let event = sent.news(self.queue.issue(), EventStatus::Confirmed, true);
+                    self.queue.push(event);
+                }
+                None => self.queue.lost += 1,
+            }
+        }
+    }
+
+    /// Cancels the events that no tick after this can send. Any sooner, a rollback could bring one
+    /// back, and it would be told twice.
+    pub(crate) fn expire(&mut self, verified: Tick) {
+        self.ledger.expire(verified, |event| {
+            self.unsettled_bytes -= event.weight();
+            self.queue.push(GameEvent { status: EventStatus::Cancelled, is_new: false, ..*event });
+        });
+    }
+
+    pub(crate) fn poll(&mut self, aliases: &Aliases) -> Option<GameEvent> {
+        self.queue.unread_ticks = 0;
+        let mut event = self.queue.events.pop_front()?;
+        self.queue.bytes -= event.weight();
+        event.value.rename(|name| aliases.id_of(name));
+        Some(event)
+    }
+
+    pub(crate) fn retire(&mut self, aliases: &Aliases) {
+        let rename = |name| aliases.after_retiring(name);
+        self.ledger.rename(rename, |event| event.value.rename(rename));
+        self.queue.events.iter_mut().for_each(|event| event.value.rename(rename));
+    }
+}

@@ -1,0 +1,8 @@
+//! A Predictor beside a verified Sim, with the test in the place of the network.
+
+mod entities;
+mod events;
+mod game;
+mod rig;
+mod sweep;
+mod ticks;
