@@ -1,0 +1,41 @@
+//! What the front end hears of.
+//!
+//! A command that runs a tick late moves every place a little. So only the fields that are marked
+//! `#[identity]` say whether an event that runs again is the same one, and no sound plays twice.
+
+use instep::prelude::*;
+
+#[instep::event("fired")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fired {
+    #[identity]
+    pub shot: Id,
+    pub at: Vec2,
+}
+
+#[instep::event("dashed")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dashed {
+    #[identity]
+    pub fighter: Id,
+    pub at: Vec2,
+}
+
+/// A shot has ended on a fighter, or on a wall. It is cancelled if the fighter turns out to have dodged.
+#[instep::event("hit")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hit {
+    #[identity]
+    pub shot: Id,
+    #[identity]
+    pub fighter: Option<Id>,
+    pub at: Vec2,
+}
+
+/// An announcer cannot take a call back, so this is never predicted.
+#[instep::event("downed", confirmed)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Downed {
+    pub fighter: Id,
+    pub by: Id,
+}
