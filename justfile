@@ -25,6 +25,7 @@ soak seeds="1000":
     cargo bench --bench network -- soak 0 {{ seeds }}
     cargo test --workspace --test end_to_end network -- --ignored
     cargo test --workspace --test net chaos -- --ignored
+    INSTEP_SEEDS={{ seeds }} cargo test --workspace --test net prediction_soak
 
 # Play a siege on other processors, and compare every tick's hash. docs/platforms.md says what it needs.
 cross *targets:

@@ -1,14 +1,16 @@
 //! Ways for a fuzzer to reach a server and a client that are past their handshake. It is no API.
 //!
 //! The bytes are a byte of flags, and then messages, each after its length as a little-endian
-//! `u16`. A tick passes after each. Flag 1 makes the match a relay, and flag 2 has the honest
-//! traffic that follows be delivered as well.
+//! `u16`. A tick passes after each. Flag 1 makes the match a relay, flag 2 has the honest
+//! traffic that follows be delivered as well, and flag 4 has the clients predict.
 
 use std::time::Duration;
 
 use instep_core::{Command, Error, Game, Setup};
 
-use crate::{Client, ClientConfig, Keys, Lane, Link, Mode, Role, Server, ServerConfig};
+use crate::{
+    Client, ClientConfig, Keys, Lane, Link, Mode, PredictionConfig, Role, Server, ServerConfig,
+};
 
 const MAX_MESSAGES: usize = 64;
 
@@ -20,14 +22,19 @@ struct Harness<C> {
 
 impl<C: Command> Harness<C> {
     /// Three players, some ticks into their match.
-    fn new(game: &Game<C>, setup: Setup, is_relay: bool) -> Result<Harness<C>, Error> {
+    fn new(game: &Game<C>, setup: Setup, flags: u8) -> Result<Harness<C>, Error> {
         let keys = Keys::new([0; 32]);
         let mut config = ServerConfig::new(&keys, 3);
         (config.uses_threads, config.seed) = (false, Some(0));
-        config.mode = if is_relay { Mode::Relay } else { Mode::Authority };
+        config.mode = if flags & 1 != 0 { Mode::Relay } else { Mode::Authority };
         let mut server = Server::new(game, game.start(setup)?, config)?;
         let seat = |seat| {
-            let mut client = Client::new(game, ClientConfig::new(keys.pass(Role::Player(seat))));
+            let mut config = ClientConfig::new(keys.pass(Role::Player(seat)));
+            // No clock is read, so that an input repeats.
+            let prediction =
+                PredictionConfig { stopwatch: Duration::default, ..PredictionConfig::new(8) };
+            config.prediction = (flags & 4 != 0).then_some(prediction);
+            let mut client = Client::new(game, config);
             client.connect(Duration::ZERO);
             (server.connect(Duration::ZERO), client)
         };
@@ -46,12 +53,17 @@ impl<C: Command> Harness<C> {
                     client.receive(self.now, &message);
                 }
             }
+            self.server.poll_datagram(*link).iter().for_each(|it| client.receive(self.now, it));
             client.advance(self.now);
             for lane in [Lane::Live, Lane::Bulk] {
                 while let Some(message) = client.poll_transmit(lane) {
                     self.server.receive(self.now, *link, &message);
                 }
             }
+            client
+                .poll_datagram(self.now)
+                .iter()
+                .for_each(|it| self.server.receive(self.now, *link, it));
         }
     }
 }
@@ -76,7 +88,7 @@ fn split(bytes: &[u8]) -> (u8, impl Iterator<Item = &[u8]>) {
 /// If either of the two honest players is harmed.
 pub fn server<C: Command>(game: &Game<C>, setup: Setup, bytes: &[u8]) -> Result<(), Error> {
     let (flags, messages) = split(bytes);
-    let mut harness = Harness::new(game, setup, flags & 1 != 0)?;
+    let mut harness = Harness::new(game, setup, flags)?;
     for message in messages {
         harness.server.receive(harness.now, harness.clients[0].0, message);
         harness.turn(flags & 2 != 0);
@@ -103,12 +115,13 @@ pub fn server<C: Command>(game: &Game<C>, setup: Setup, bytes: &[u8]) -> Result<
 /// If the match does not start.
 pub fn client<C: Command>(game: &Game<C>, setup: Setup, bytes: &[u8]) -> Result<(), Error> {
     let (flags, messages) = split(bytes);
-    let mut harness = Harness::new(game, setup, flags & 1 != 0)?;
+    let mut harness = Harness::new(game, setup, flags)?;
     for message in messages {
         let (_, client) = &mut harness.clients[0];
         client.receive(harness.now, message);
         client.advance(harness.now);
         let _ = (client.fraction(harness.now), client.time_to_wait(harness.now), client.evidence());
+        let _ = (client.stats(), client.poll_datagram(harness.now));
         harness.turn(flags & 2 != 0);
     }
     Ok(())

@@ -10,14 +10,16 @@
 // Each module imports only from those on the lines above it:
 //
 // limits, pass, sim_factory   bounds; who may join; more Sims of a match
-// farewell, tick_log          why a peer was disconnected; recent ticks and keyframes
+// farewell, fate, tick_log    why a peer was disconnected; what became of a command; recent ticks
 // protocol                    the messages
-// outbox                      what waits to be sent, on two lanes
+// outbox, datagram, trips     what waits to be sent; when to repeat it; how long it takes
 // server, client              the two state machines; each lists its parts in its `mod.rs`
 // quic, netsim, fuzz          what carries their messages
 
 mod client;
+mod datagram;
 mod farewell;
+mod fate;
 #[doc(hidden)]
 pub mod fuzz;
 mod limits;
@@ -31,11 +33,17 @@ pub mod quic;
 mod server;
 mod sim_factory;
 mod tick_log;
+mod trips;
 
-pub use client::{Client, ClientConfig, ClientEvent, ClientStats, ClientStatus, FieldPath};
+pub use client::{
+    Client, ClientConfig, ClientEvent, ClientStats, ClientStatus, CommandHandle, FieldPath,
+    PredictionConfig, ResponseTimes,
+};
 pub use farewell::{Farewell, Reason};
+pub use fate::Fate;
 pub use limits::{
-    Limits, MAX_CLIENT_MESSAGE_BYTES, MAX_SERVER_MESSAGE_BYTES, MAX_SIDE_MESSAGE_BYTES,
+    Limits, MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES, MAX_SERVER_MESSAGE_BYTES,
+    MAX_SIDE_MESSAGE_BYTES,
 };
 pub use outbox::Lane;
 pub use pass::{Keys, Pass, Role};

@@ -9,6 +9,8 @@ pub const MAX_CLIENT_MESSAGE_BYTES: usize = MAX_KNOWN_ASSETS * 32 + (16 << 10);
 pub const MAX_SERVER_MESSAGE_BYTES: usize = 512 << 10;
 /// The longest side message, such as a line of chat.
 pub const MAX_SIDE_MESSAGE_BYTES: usize = 4 << 10;
+/// The longest datagram, in either direction. It fits one packet on any path that QUIC can use.
+pub const MAX_DATAGRAM_BYTES: usize = 1100;
 
 /// A hello, which is a client's longest message, lists this many fingerprints.
 pub(crate) const MAX_KNOWN_ASSETS: usize = 4096;
@@ -34,6 +36,12 @@ pub struct Limits {
     pub queued_commands: u32,
     /// The same limit in bytes. Default: 512 KiB.
     pub queued_command_bytes: u32,
+    /// The most ticks that a command is held for the tick that it names. One that names a later tick
+    /// runs after this many. Default: 256.
+    pub early_ticks: u32,
+    /// The most datagrams and timing probes from one peer in a second, on average over ten seconds.
+    /// A [`Client`](crate::Client) sends 625 at most. Default: 1,000.
+    pub datagrams_per_second: u32,
     /// The most bytes of messages that can wait for one peer to read them. Ticks and snapshots do
     /// not count. Default: 1 MiB.
     pub unread_bytes: usize,
@@ -83,6 +91,8 @@ impl Default for Limits {
             command_bytes_per_tick: 8 << 10,
             queued_commands: 4096,
             queued_command_bytes: 512 << 10,
+            early_ticks: 256,
+            datagrams_per_second: 1000,
             unread_bytes: 1 << 20,
             side_messages_per_second: 32,
             upload_bytes: 32 << 20,

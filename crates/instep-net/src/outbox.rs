@@ -15,6 +15,8 @@ use crate::protocol::{Parcel, Piece};
 /// A transport promises that, until the link ends, each lane's messages arrive whole, once and in
 /// order. It promises no order between the lanes, so one stream can carry both. It should take a
 /// message only when it has room for it, and send `Live` ahead of `Bulk`.
+///
+/// A transport can carry [datagrams](crate::Client::poll_datagram) as well.
 #[doc(alias("Channel", "Stream"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lane {

@@ -13,7 +13,7 @@ use instep_replay::Build;
 
 use crate::farewell::tidy;
 pub use crate::tick_log::InputsDigest;
-use crate::{Farewell, Pass, Role};
+use crate::{Farewell, Fate, Pass, Role};
 
 /// The version of the protocol that this build speaks.
 pub const PROTOCOL: u16 = 2;
@@ -74,6 +74,34 @@ pub enum ToServer {
         epoch: u32,
         tick: Tick,
     },
+    /// A command that is to run in `tick`, or as soon after as it can.
+    Timed {
+        number: u32,
+        tick: Tick,
+        bytes: Vec<u8>,
+    },
+    /// Asks how long a message takes to come. The time is by the client's clock.
+    Probe {
+        sent_micros: u64,
+    },
+    Datagram(CommandDatagram),
+}
+
+/// Stands for the tick of a command that names none.
+pub const UNTIMED: Tick = Tick::new(0);
+
+/// Repeats what a client has sent on the live lane, and says which frames it has.
+#[instep_core::state]
+#[derive(Clone, Debug)]
+pub struct CommandDatagram {
+    pub epoch: u32,
+    /// The newest frame that the client has in that epoch.
+    pub received: Tick,
+    pub probes: Vec<u64>,
+    /// The number of the first of the commands.
+    pub first: u32,
+    /// Each with the tick that it names.
+    pub commands: Vec<(Tick, Vec<u8>)>,
 }
 
 #[instep_core::state]
@@ -119,6 +147,7 @@ pub enum ToClient {
         tick: Tick,
         head: Tick,
         inputs: InputsDigest,
+        commands: PastCommands,
     },
     /// The client keeps its state, and reports again the ticks after `from`.
     Continue {
@@ -171,6 +200,43 @@ pub enum ToClient {
         tick: Tick,
         salt: u64,
     },
+    /// The longest that a recent probe took: its arrival by the server's clock, less its time.
+    Trip {
+        micros: i64,
+    },
+    Preview(Preview),
+    Datagram(TickDatagram),
+}
+
+/// A seat's commands up to a snapshot.
+#[instep_core::state]
+#[derive(Clone, Debug, Default)]
+pub struct PastCommands {
+    /// The number of its first command after the snapshot.
+    pub next: u32,
+    /// What became of those just before that one, the oldest first.
+    pub fates: Vec<Fate>,
+}
+
+/// Another sender's command, ahead of the tick that it is likely to run in.
+#[instep_core::state]
+#[derive(Clone, Debug)]
+pub struct Preview {
+    pub tick: Tick,
+    /// Its place among that sender's commands in the tick.
+    pub place: u32,
+    pub input: Input,
+}
+
+/// Repeats what a server has sent on the live lane, and says which commands it has.
+#[instep_core::state]
+#[derive(Clone, Debug)]
+pub struct TickDatagram {
+    pub epoch: u32,
+    /// The number of the seat's first command that has not come.
+    pub accepted: u32,
+    pub frames: Vec<Frame>,
+    pub previews: Vec<Preview>,
 }
 
 #[instep_core::state]
@@ -187,6 +253,8 @@ pub struct Welcome {
     pub next_command: u32,
     /// How many commands, and bytes of them, the client can have sent and not seen scheduled.
     pub window: (u32, u32),
+    pub seats: u8,
+    pub last_tick: Option<Tick>,
 }
 
 #[instep_core::state]
@@ -226,6 +294,11 @@ pub fn match_of(first_message: &[u8]) -> Option<u64> {
 pub(crate) fn opening(message: &[u8]) -> Option<(u16, u64)> {
     let (tag, protocol, match_id): (u8, u16, u64) = decode(message.get(..11)?).ok()?;
     (tag == 0).then_some((protocol, match_id))
+}
+
+/// The seat whose commands come first in a tick, after the host's. The others follow in a ring.
+pub(crate) fn first_seat(tick: Tick, seats: u8) -> u8 {
+    tick.get().checked_rem(seats.into()).unwrap_or(0) as u8
 }
 
 pub(crate) fn tidy_build(mut build: Build) -> Build {

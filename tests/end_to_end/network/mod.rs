@@ -35,6 +35,25 @@ fn netsim_repairs_rejoins_records_and_keeps_evidence() {
 }
 
 #[test]
+fn netsim_predicts_and_reports_the_response_either_way() {
+    let folder = Folder::new();
+    let run = |flags| {
+        folder.json(format!("netsim --agents 200 --ticks 150 --rtt 150 {flags}").trim_end())
+    };
+    let [plain, predicted, delayed] =
+        ["", "--predict 8 --loss 5 --corrupt 1@60", "--predict 8 --input-delay 2"].map(run);
+    let number = |report: &serde_json::Value, key: &str| report[key].as_u64().unwrap();
+    assert!(number(&plain, "response_ms_p50") >= 150, "{plain}");
+    assert_eq!(["rollbacks", "resimulated_ticks", "late_commands"].map(|key| &plain[key]), [0; 3]);
+    assert!(number(&predicted, "response_ms_p50") <= 55, "{predicted}");
+    assert!(
+        number(&predicted, "resimulated_ticks") > 0 && predicted["resyncs"] == 1,
+        "{predicted}"
+    );
+    assert!((140..=160).contains(&number(&delayed, "response_ms_p50")), "{delayed}");
+}
+
+#[test]
 fn a_relay_that_plays_past_the_end_has_the_outcome_of_the_tick_that_decided_it() {
     let folder = Folder::new();
     folder.write("short.toml", "agents = 400\nticks = 400\nsquad_size = 20\n");
@@ -86,6 +105,8 @@ fn wrong_options_are_refused_before_any_file_is_made() {
         ("join instep1-AAAA --addr localhost", "give HOST:PORT"),
         ("netsim --drop 1 --record a", "`1@300`"),
         ("netsim --rtt 300..40 --record a", "the least first"),
+        ("netsim --predict 121 --record a", "0..=120"),
+        ("netsim --rollback-budget 5 --record a", "--predict"),
         ("netsim --loss 100 --record a", "from 0 to 90"),
         ("serve --speed 0 --record a", "a speed is"),
         ("serve --players 0 --record a", "--players"),

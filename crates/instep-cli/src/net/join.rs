@@ -9,6 +9,7 @@ use instep_core::{Player, RunOptions, Tick};
 use instep_net::quic::{Dialer, Ticket};
 use instep_net::{Client, ClientConfig, ClientEvent, ClientStatus, FieldPath, Reason, Role};
 
+use super::prediction::{self, PredictionFlags};
 use super::{address, evidence, log};
 use crate::app::game;
 use crate::fields::fields;
@@ -32,6 +33,8 @@ pub(crate) struct Join {
     /// Connect here, in place of the ticket's address
     #[arg(long, value_name = "HOST:PORT", value_parser = address::parse)]
     addr: Option<String>,
+    #[command(flatten)]
+    prediction: PredictionFlags,
     /// A drill: damage a lasting field of this peer's state at this tick. Repeatable
     #[arg(long, value_name = "TICK")]
     corrupt_at: Vec<u32>,
@@ -63,6 +66,7 @@ impl Join {
         evidence::prepare(Some(&self.evidence))?;
         let mut config = ClientConfig::new(ticket.pass.clone());
         (config.program, config.version) = (A::NAME.to_owned(), A::VERSION.to_owned());
+        config.prediction = self.prediction.config();
         let mut client = Client::new(&game, config);
         self.corrupt_at.iter().for_each(|&tick| client.drill(Tick::new(tick), A::drill));
         let mut dialer = Dialer::new(&ticket)
@@ -86,6 +90,8 @@ impl Join {
             if client.step(start.elapsed()) {
                 self.play::<A>(client)?;
             }
+            // Nothing here draws them.
+            while client.poll_game_event().is_some() {}
             if signals.take() {
                 client.leave();
             }
@@ -126,11 +132,14 @@ impl Join {
     }
 
     fn play<A: App>(&self, client: &mut Client<A::Command>) -> Result<(), Failure> {
-        let Some(view) = client.peer().filter(|peer| peer.fault().is_none()) else { return Ok(()) };
+        // A bot holds no `Id` from one tick to the next.
+        let _ = client.take_renames();
+        let verified = client.peer().filter(|peer| peer.fault().is_none());
+        let Some((verified, view)) = verified.zip(client.view()) else { return Ok(()) };
         let seat = client.role().and_then(Role::seat).filter(|_| self.bot);
         let commands = seat.map(|seat| A::bot(view, Player::new(seat))).unwrap_or_default();
         // A relay then stops its clock at once, and not only when it has checked the outcome.
-        if view.outcome().is_some() {
+        if verified.outcome().is_some() {
             client.declare_over();
         }
         Ok(commands.iter().try_for_each(|command| client.submit(command))?)
@@ -180,6 +189,7 @@ fn report<A: App>(client: &Client<A::Command>, console: &mut Console<'_>) -> Res
     if let Some(peer) = client.peer() {
         let mut report =
             fields! { "tick": peer.tick(), "hash": peer.hash(), "resyncs": client.stats().resyncs };
+        report.append(prediction::describe(&[client.stats()], client.response_times()));
         report.append(outcome::describe(&Ok(peer.outcome().cloned())));
         console.show(&report);
         console.flush();

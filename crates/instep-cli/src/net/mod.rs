@@ -7,6 +7,7 @@ mod join;
 mod keys;
 mod log;
 mod netsim;
+mod prediction;
 mod serve;
 
 use clap::Subcommand;

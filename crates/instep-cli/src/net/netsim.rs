@@ -11,6 +11,7 @@ use instep_net::netsim::{Action, Netsim, Plan, Report};
 use instep_net::{Mode, Role, ServerStatus};
 
 use super::evidence;
+use super::prediction::{self, PredictionFlags};
 use crate::fields::fields;
 use crate::match_options::MatchOptions;
 use crate::output::{Outputs, cannot_write};
@@ -47,6 +48,14 @@ pub(crate) struct Simulate<A: App> {
     /// Each peer's bandwidth, in each direction
     #[arg(long, value_name = "KBIT/S", default_value_t = 20_000, value_parser = clap::value_parser!(u32).range(1..))]
     bandwidth: u32,
+    /// Carry only the reliable lanes, as a transport without datagrams does
+    #[arg(long)]
+    no_datagrams: bool,
+    #[command(flatten)]
+    prediction: PredictionFlags,
+    /// Pass no command on before its tick, as with `serve --no-forwarding`
+    #[arg(long)]
+    no_forwarding: bool,
     /// Leave the simulation to the players, and simulate only where they have no majority
     #[arg(long)]
     relay: bool,
@@ -203,6 +212,9 @@ impl<A: App> Simulate<A> {
         server.limits.spectators = server.limits.spectators.max(self.spectators.into());
         server.limits.handshakes += usize::from(players) + usize::from(self.spectators);
         (conditions.round_trip, conditions.loss) = (self.rtt.clone(), self.loss);
+        (conditions.has_datagrams, server.forwards_commands) =
+            (!self.no_datagrams, !self.no_forwarding);
+        plan.client.prediction = self.prediction.config();
         conditions.jitter = Duration::from_millis(self.jitter.into());
         conditions.bits_per_second = u64::from(self.bandwidth) * 1000;
         self.script().fold(plan, |plan, (_, (peer, tick), action)| plan.at(tick, peer, action))
@@ -252,6 +264,8 @@ impl<A: App> Simulate<A> {
             "commands_run": report.commands.run,
             "void_commands": report.void_commands.len(),
         };
+        let clients: Vec<_> = report.peers.iter().map(|peer| peer.stats.clone()).collect();
+        summary.append(prediction::describe(&clients, &report.response_times));
         summary.append(outcome::describe(&Ok(report.outcome.clone())));
         if !console.is_json() {
             let agreeing = hashes.iter().filter(|&&hash| hash == report.hash).count();

@@ -70,6 +70,9 @@ pub(crate) struct Serve<A: App> {
     /// Never renew the salt, so that the seed decides every random number and players can foresee them
     #[arg(long)]
     fixed_salt: bool,
+    /// Pass no command on to predicting players before its tick, so that no cheat can answer it in that tick
+    #[arg(long)]
+    no_forwarding: bool,
     /// Log nothing but errors
     #[arg(long, short)]
     quiet: bool,
@@ -103,6 +106,7 @@ impl<A: App> Serve<A> {
         let mut config = ServerConfig::new(&keys.keys, 0);
         (config.program, config.version) = (A::NAME.to_owned(), A::VERSION.to_owned());
         config.salt_period.take_if(|_| self.fixed_salt);
+        config.forwards_commands = !self.no_forwarding;
         config.gathers_evidence = self.evidence.is_some();
         config.spectator_delay = Duration::from_secs(self.spectator_delay.into());
         let mut server = match &self.resume {

@@ -1,7 +1,9 @@
 //! What the host decides.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
+
+use instep_predict::PredictorOptions;
 
 use crate::Pass;
 
@@ -26,6 +28,8 @@ pub struct ClientConfig {
     pub history_bytes: u64,
     /// How long the server can send nothing before the client reconnects. Default: 10 s.
     pub silence: Duration,
+    /// Whether to run ahead of the server, so that the player's commands show at once. Default: no.
+    pub prediction: Option<PredictionConfig>,
 }
 
 impl ClientConfig {
@@ -40,6 +44,53 @@ impl ClientConfig {
             max_buffer: Duration::from_millis(500),
             history_bytes: 128 << 20,
             silence: Duration::from_secs(10),
+            prediction: None,
         }
     }
+}
+
+/// How far a client runs ahead of the server. Latency that the window or the budget cannot hide
+/// becomes input delay.
+#[doc(alias("rollback", "GGPO"))]
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PredictionConfig {
+    /// The most ticks to predict, up to [`PredictionConfig::MAX_TICKS`]. To hide a round trip, it must
+    /// span that and its jitter. With 0 the client plays plain lockstep, with datagrams.
+    #[doc(alias = "max_prediction")]
+    pub window: u32,
+    /// How many ticks later than the next a command runs, at least, up to
+    /// [`PredictionConfig::MAX_TICKS`]. Each makes rollbacks a tick shallower. Default: 0.
+    pub input_delay: u32,
+    /// The longest that a rollback should take. Default: 10 ms.
+    pub rollback_budget: Duration,
+    /// Which events [`Client::poll_game_event`](crate::Client::poll_game_event) gives.
+    pub events: PredictorOptions,
+    /// Reads any clock, to time ticks for the budget. Default: the system's. WebAssembly has none, so
+    /// there give your own, or only the window limits a rollback.
+    pub stopwatch: fn() -> Duration,
+}
+
+impl PredictionConfig {
+    /// A larger window or input delay counts as this.
+    pub const MAX_TICKS: u32 = 120;
+
+    /// The defaults, with this window.
+    pub fn new(window: u32) -> PredictionConfig {
+        PredictionConfig {
+            window,
+            input_delay: 0,
+            rollback_budget: Duration::from_millis(10),
+            events: PredictorOptions::default(),
+            stopwatch: system_time,
+        }
+    }
+}
+
+/// It can be set back, which spoils one timing of the many that a median is taken of.
+pub(crate) fn system_time() -> Duration {
+    if cfg!(target_family = "wasm") {
+        return Duration::ZERO;
+    }
+    UNIX_EPOCH.elapsed().unwrap_or_default()
 }

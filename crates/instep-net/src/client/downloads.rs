@@ -5,15 +5,15 @@ use instep_replay::MAX_KEYFRAME_BYTES;
 
 use crate::Farewell;
 use crate::outbox::Assembly;
-use crate::protocol::{Parcel, Piece};
+use crate::protocol::{Parcel, PastCommands, Piece};
 use crate::tick_log::InputsDigest;
 
 /// A snapshot that the server has said it is sending.
-#[derive(Clone, Copy)]
 pub(super) struct Awaited {
     pub(super) epoch: u32,
     pub(super) tick: Tick,
     pub(super) inputs: InputsDigest,
+    pub(super) commands: PastCommands,
 }
 
 #[derive(Default)]
@@ -46,7 +46,7 @@ impl Downloads {
     }
 
     pub(super) fn take_snapshot(&mut self) -> Option<(Awaited, Vec<u8>)> {
-        let epoch = self.awaited?.epoch;
+        let epoch = self.awaited.as_ref()?.epoch;
         let (_, packed) = self.snapshot.take_if(|(its, _)| *its == epoch)?;
         Some((self.awaited.take()?, packed))
     }

@@ -28,10 +28,10 @@ impl FieldPath {
 pub(crate) type Choose = Arc<dyn Fn(&View) -> Option<FieldPath> + Send + Sync>;
 
 #[derive(Default)]
-pub(super) struct Drills(Vec<(Tick, Choose)>);
+pub(crate) struct Drills(Vec<(Tick, Choose)>);
 
 impl Drills {
-    pub(super) fn plan(&mut self, tick: Tick, choose: Choose) {
+    pub(crate) fn plan(&mut self, tick: Tick, choose: Choose) {
         self.0.push((tick, choose));
     }
 

@@ -5,7 +5,12 @@ use std::time::Duration;
 use instep_core::{Error, Tick};
 
 use super::FieldPath;
-use crate::{Farewell, Role};
+use crate::{Farewell, Fate, Role};
+
+/// Names a command that was given with [`Client::submit_tracked`](crate::Client::submit_tracked). A
+/// later command of the same client has a greater handle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CommandHandle(pub(super) u64);
 
 /// What a client is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +52,9 @@ pub enum ClientEvent {
     /// One of this player's commands panicked the game in this tick. The match went on without it.
     #[non_exhaustive]
     CommandVoided { tick: Tick, fault: String },
+    /// It is now certain what became of a tracked command. Each gets this once, in the order given.
+    #[non_exhaustive]
+    CommandSettled { command: CommandHandle, fate: Fate },
     /// A side message, such as chat.
     #[non_exhaustive]
     Message { bytes: Vec<u8> },
@@ -55,7 +63,7 @@ pub enum ClientEvent {
 }
 
 /// How a client is doing.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ClientStats {
     /// The round trip, as the server measures it.
@@ -64,7 +72,8 @@ pub struct ClientStats {
     pub buffer: Duration,
     /// Ticks that have arrived and have not run yet.
     pub ticks_in_hand: usize,
-    /// Ticks that came more than half a tick too late for the buffer.
+    /// Ticks that came more than half a tick too late for the buffer, or for the window of a client
+    /// that predicts.
     pub late_ticks: u32,
     /// Commands that the client still keeps, since they are not yet safe in the server's replay.
     pub unconfirmed_commands: usize,
@@ -74,4 +83,21 @@ pub struct ClientStats {
     pub history_bytes: u64,
     /// How often the client was repaired.
     pub resyncs: u32,
+    /// How many ticks [`Client::view`](crate::Client::view) is ahead of the verified state.
+    pub ticks_ahead: u32,
+    /// The part of the round trip that prediction does not hide now: the host's input delay, or more
+    /// if the window or the budget is too small.
+    pub input_delay: Duration,
+    /// How often a prediction was wrong, and was run again.
+    pub rollbacks: u64,
+    /// The ticks that those rollbacks ran again.
+    pub resimulated_ticks: u64,
+    /// The most ticks that one rollback threw away.
+    pub deepest_rollback: u32,
+    /// The time that all rollbacks took.
+    pub rollback_time: Duration,
+    /// The time that the longest took.
+    pub longest_rollback: Duration,
+    /// Commands that ran later than the tick that they named.
+    pub late_commands: u64,
 }

@@ -16,6 +16,8 @@ pub(super) struct FrameQueue {
     bytes: usize,
     /// The next frame to come; none while frames are of no use.
     expected: Option<Tick>,
+    /// The same on the live lane, which datagrams can overtake.
+    expected_live: Tick,
     /// Frames up to here were late through no fault of the network.
     backlog: Tick,
     is_caught_up: bool,
@@ -34,34 +36,51 @@ impl FrameQueue {
     /// Takes the frames after a tick. The server is at `head`.
     pub(super) fn follow(&mut self, tick: Tick, head: Tick) {
         self.halt();
-        (self.expected, self.backlog) = (Some(tick + 1), head);
+        (self.expected, self.expected_live, self.backlog) = (Some(tick + 1), tick + 1, head);
     }
 
     pub(super) fn is_halted(&self) -> bool {
         self.expected.is_none()
     }
 
-    /// Gives how much too late for the buffer the frame came.
+    /// Checks a frame that came on the live lane, which loses none.
+    pub(super) fn check_order(&mut self, tick: Tick) -> Result<(), Farewell> {
+        if !self.is_halted() && (tick != self.expected_live || tick.get() == u32::MAX) {
+            return Err(Farewell::out_of_turn("tick"));
+        }
+        self.expected_live = tick + 1;
+        Ok(())
+    }
+
+    /// Takes a frame if it is the next. If it also shows how long a frame takes to come, gives how
+    /// much too late for the buffer it came.
     pub(super) fn push(
         &mut self,
         now: Duration,
         frame: Frame,
         max_buffer: Duration,
-    ) -> Result<Duration, Farewell> {
-        let Some(expected) = &mut self.expected else { return Ok(Duration::ZERO) };
-        if frame.tick != *expected || frame.tick.get() == u32::MAX {
-            return Err(Farewell::out_of_turn("tick"));
+    ) -> Option<Duration> {
+        let (tick, due_micros) = (frame.tick, frame.due_micros);
+        if self.expected != Some(tick) || tick.get() == u32::MAX {
+            return None;
         }
-        *expected = frame.tick + 1;
-        let mut lateness = Duration::ZERO;
-        if frame.tick > self.backlog {
-            let time = self.playout.time_for(frame.due_micros).filter(|_| self.is_caught_up);
-            lateness = now.saturating_sub(time.unwrap_or(now));
-            self.playout.observe(now, frame.due_micros, max_buffer);
-        }
+        self.expected = Some(tick + 1);
         self.bytes += tick_weight(&frame.inputs);
         self.frames.push_back(frame);
-        Ok(lateness)
+        (tick > self.backlog).then(|| {
+            let time = self.playout.time_for(due_micros).filter(|_| self.is_caught_up);
+            self.playout.observe(now, due_micros, max_buffer);
+            now.saturating_sub(time.unwrap_or(now))
+        })
+    }
+
+    /// The newest frame that has come, or 0 while frames are of no use.
+    pub(super) fn newest(&self) -> Tick {
+        Tick::new(self.expected.map_or(0, |next| next.get().saturating_sub(1)))
+    }
+
+    pub(super) fn playout_delay(&self) -> Option<i64> {
+        self.playout.delay()
     }
 
     /// When the next frame is to be run, if it has come.
@@ -69,9 +88,9 @@ impl FrameQueue {
         Some(self.playout.time_for(self.frames.front()?.due_micros).unwrap_or_default())
     }
 
-    /// The next frame for a state at `tick`, if it is due.
-    pub(super) fn pop(&mut self, now: Duration, tick: Tick) -> Option<Frame> {
-        let Some(time) = self.next_time().filter(|&time| time <= now) else {
+    /// The next frame for a state at `tick`, if it is due, or is of a tick up to `wanted`.
+    pub(super) fn pop(&mut self, now: Duration, tick: Tick, wanted: Tick) -> Option<Frame> {
+        let Some(time) = self.next_time().filter(|&time| time <= now || tick < wanted) else {
             self.is_caught_up |= tick >= self.backlog;
             return None;
         };

@@ -11,7 +11,7 @@ use super::ClientConfig;
 use crate::limits::MAX_KNOWN_ASSETS;
 use crate::protocol::{Hello, Standing, ToServer, Welcome, tidy_build};
 use crate::sim_factory::SimFactory;
-use crate::{Farewell, PROTOCOL};
+use crate::{Farewell, PROTOCOL, Reason};
 
 pub(super) struct Handshake {
     game: AnyGame,
@@ -90,5 +90,15 @@ impl Handshake {
         self.hello.setup = Some(setup.fingerprint());
         self.factory = Some(SimFactory::new(self.game.clone(), setup));
         Ok(())
+    }
+}
+
+/// Why the client gives up, if a Setup or a snapshot does not load.
+pub(super) fn refusal(error: Error) -> Farewell {
+    match error {
+        Error::Incompatible(_) | Error::Asset(_) | Error::Build(_) => {
+            Farewell::new(Reason::Incompatible, error)
+        }
+        _ => Farewell::protocol(format!("what the server sent does not load: {error}")),
     }
 }

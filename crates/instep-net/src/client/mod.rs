@@ -4,17 +4,22 @@
 //! part owns its state, and imports only from those on the lines above it:
 //!
 //! ```text
-//! config, drills, events        what the host decides and is told
-//! playout, frames, downloads    what has come from the server, and when to run it
-//! commands, declarations        what is to go to the server
-//! handshake                     the hello, the welcome and the Setup
-//! history, verified             the state that runs the server's ticks
-//! snapshot_requests, evidence   its snapshots, for a relay and for a desync
-//! session                       the centre
+//! config, drills, events, response_times   what the host decides and is told
+//! playout, frames, downloads, previews     what has come from the server, and when to run it
+//! lead, budget                             how far ahead of the server to be
+//! commands, declarations, ledger           what is to go to the server, and what became of it
+//! handshake                                the hello, the welcome and the Setup
+//! history, verified                        the state that runs the server's ticks
+//! snapshot_requests, evidence              its snapshots, for a relay and for a desync
+//! connection                               the parts that last as long as one link
+//! predicted, own_commands                  the state that runs ahead, and the commands for it
+//! session                                  the centre
 //! ```
 
+mod budget;
 mod commands;
 mod config;
+mod connection;
 mod declarations;
 mod downloads;
 mod drills;
@@ -23,7 +28,13 @@ mod evidence;
 mod frames;
 mod handshake;
 mod history;
+mod lead;
+mod ledger;
+mod own_commands;
 mod playout;
+mod predicted;
+mod previews;
+mod response_times;
 mod session;
 mod snapshot_requests;
 mod verified;
@@ -32,14 +43,18 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use config::ClientConfig;
+pub(crate) use config::system_time;
+pub use config::{ClientConfig, PredictionConfig};
 pub(crate) use drills::Choose;
 pub use drills::FieldPath;
-pub use events::{ClientEvent, ClientStats, ClientStatus};
+pub use events::{ClientEvent, ClientStats, ClientStatus, CommandHandle};
 use handshake::Handshake;
-use instep_core::{Command, Error, Game, Input, Peer, Player, Tick, View};
+use instep_core::{Command, Error, Game, Id, Input, Peer, Player, Tick, View};
+use instep_predict::{GameEvent, Predictor, Renames};
 use instep_replay::Evidence;
+pub use response_times::ResponseTimes;
 pub(crate) use session::Session;
+use verified::Verified;
 
 use crate::{Farewell, Lane, Reason, Role};
 
@@ -76,7 +91,7 @@ impl<C: Command> Client<C> {
         self.session.is_open()
     }
 
-    /// Takes one message, from either lane. The bytes may be hostile.
+    /// Takes one message from either lane, or a datagram. The bytes may be hostile.
     pub fn receive(&mut self, now: Duration, message: &[u8]) {
         self.session.receive(now, message);
     }
@@ -86,7 +101,20 @@ impl<C: Command> Client<C> {
         self.session.poll_transmit(lane)
     }
 
+    /// The next datagram, of [`MAX_DATAGRAM_BYTES`](crate::MAX_DATAGRAM_BYTES) at most. Call it after
+    /// [`Client::poll_transmit`] for the live lane.
+    ///
+    /// A client that predicts and its server repeat their commands and ticks in datagrams, so that a
+    /// lost packet stalls nothing. A transport may lose, repeat or reorder them, or never ask for any.
+    #[doc(alias("unreliable", "UDP"))]
+    pub fn poll_datagram(&mut self, now: Duration) -> Option<Vec<u8>> {
+        self.session.poll_datagram(now)
+    }
+
     /// Runs the ticks that are due, up to [`ClientConfig::ticks_per_frame`], and says how many.
+    ///
+    /// Those are the ticks by which [`Client::view`] moves on. A client that predicts also verifies
+    /// the ticks that it has shown, and rolls back if they were wrong.
     pub fn advance(&mut self, now: Duration) -> u32 {
         self.session.advance(now)
     }
@@ -111,7 +139,25 @@ impl<C: Command> Client<C> {
 
     /// The next event for the host.
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
-        self.session.poll_event()
+        self.session.events.pop()
+    }
+
+    /// The next of the game's events, as predicted, confirmed or cancelled. Only a client that
+    /// predicts has any. Watchers hear of verified ticks either way.
+    pub fn poll_game_event(&mut self) -> Option<GameEvent> {
+        self.session.predicted.as_mut()?.predictor.poll_event()
+    }
+
+    /// Whether an entity of [`Client::view`] was spawned in a tick that is only predicted. After a
+    /// rollback its `Id` may name another.
+    pub fn is_predicted(&self, id: Id) -> bool {
+        self.predictor().is_some_and(|predictor| predictor.is_predicted(id))
+    }
+
+    /// The predicted `Id`s whose meaning has changed since the last call. A host that predicts takes
+    /// them after each [`Client::advance`], and applies them to the `Id`s that it holds.
+    pub fn take_renames(&mut self) -> Renames {
+        self.session.predicted.as_mut().map(|it| it.predictor.take_renames()).unwrap_or_default()
     }
 
     /// Gives a command. It runs exactly once, after this player's earlier commands, even across a
@@ -119,15 +165,29 @@ impl<C: Command> Client<C> {
     ///
     /// # Errors
     /// If this is a spectator, or has not joined or has ended; if the command cannot be encoded; or
-    /// if 16 MiB of commands are waiting.
+    /// if 16 MiB of commands are waiting. With prediction, also if it names an `Id` that
+    /// [`Client::take_renames`] has news of.
     #[doc(alias("send_command", "send_input"))]
     pub fn submit(&mut self, command: &C) -> Result<(), Error> {
+        self.give(command, false).map(drop)
+    }
+
+    /// The same as [`Client::submit`], with a handle. [`ClientEvent::CommandSettled`] later gives the
+    /// tick that the command ran in, or why it was refused.
+    ///
+    /// # Errors
+    /// As for [`Client::submit`].
+    pub fn submit_tracked(&mut self, command: &C) -> Result<CommandHandle, Error> {
+        self.give(command, true)
+    }
+
+    pub(crate) fn give(&mut self, command: &C, is_tracked: bool) -> Result<CommandHandle, Error> {
         let seat = self.role().and_then(Role::seat).filter(|_| self.farewell().is_none());
         let refusal =
             || Error::Invalid("only a player who is in the match can give commands".to_owned());
         let (seat, peer) = seat.zip(self.peer()).ok_or_else(refusal)?;
         let input = peer.encode(Player::new(seat), command)?;
-        self.session.submit(input)
+        self.session.submit(input, is_tracked)
     }
 
     /// Sends the server's host a side message, such as chat. It is not recorded.
@@ -167,17 +227,30 @@ impl<C: Command> Client<C> {
         tick: Tick,
         choose: impl Fn(&View) -> Option<FieldPath> + Send + Sync + 'static,
     ) {
-        self.session.drill(tick, Arc::new(choose));
+        self.session.drills.plan(tick, Arc::new(choose));
     }
 
-    /// The match, once the client has joined.
+    /// The state to draw and to give commands on, once the client has joined. It is the predicted
+    /// state if there is one, and otherwise that of [`Client::peer`].
+    pub fn view(&self) -> Option<&View> {
+        let predicted = self.predictor().and_then(Predictor::view);
+        predicted.or(self.session.peer().map(|verified| &**verified))
+    }
+
+    /// The part that predicts, for its fault and its own counts. None unless the client predicts and
+    /// has joined.
+    pub fn predictor(&self) -> Option<&Predictor> {
+        self.session.predicted.as_ref().map(|predicted| &predicted.predictor)
+    }
+
+    /// The match as far as the server's ticks have verified it, once the client has joined.
     pub fn peer(&self) -> Option<&Peer<C>> {
         self.session.peer()?.peer()
     }
 
     /// The same, to add or change watchers. Only the client may step it: any other step is a desync.
     pub fn peer_mut(&mut self) -> Option<&mut Peer<C>> {
-        self.session.peer_mut()?.peer_mut()
+        self.session.verified.as_mut()?.peer_mut().peer_mut()
     }
 
     /// The role that the server has given the client.
@@ -192,23 +265,54 @@ impl<C: Command> Client<C> {
 
     /// Whether the server's clock is stopped.
     pub fn is_paused(&self) -> bool {
-        self.session.is_paused()
+        self.session.pace.is_paused
     }
 
     /// Why the client's part in the match ended, once it has.
     pub fn farewell(&self) -> Option<&Farewell> {
-        self.session.farewell()
+        self.session.farewell.as_ref()
     }
 
     /// The next renewal of the salt, and the tick that will have it as its first input. The server
     /// sends it a little early, for a host that simulates ahead of the server.
     pub fn upcoming_salt(&self) -> Option<(Tick, Input)> {
-        self.session.upcoming_salt()
+        self.session
+            .connection
+            .as_ref()?
+            .salt()
+            .filter(|(tick, _)| self.peer().is_some_and(|peer| *tick > peer.tick()))
     }
 
     /// How the client is doing.
     pub fn stats(&self) -> ClientStats {
-        self.session.stats()
+        let session = &self.session;
+        let mut stats = ClientStats {
+            round_trip: session.round_trip,
+            late_ticks: session.late_ticks,
+            unconfirmed_commands: session.commands.unconfirmed(),
+            late_commands: session.commands.ledger.late_commands,
+            history_bytes: session.verified.as_ref().map_or(0, Verified::history_bytes),
+            resyncs: session.resyncs,
+            ticks_ahead: self.view().map_or(0, |view| view.tick().since(session.head())),
+            ..ClientStats::default()
+        };
+        if let Some(link) = &session.connection {
+            (stats.buffer, stats.ticks_in_hand) = (link.frames.buffer(), link.frames.len());
+            (stats.loaded, stats.input_delay) =
+                (link.downloads.progress(), link.lead.input_delay());
+        }
+        session.predicted.iter().for_each(|it| it.describe(session.pace.period, &mut stats));
+        stats
+    }
+
+    /// How soon the player's commands have shown, with or without prediction.
+    pub fn response_times(&self) -> &ResponseTimes {
+        &self.session.commands.ledger.responses
+    }
+
+    /// All ticks that it has run: verified, predicted, and predicted again.
+    pub(crate) fn ticks_run(&self) -> u64 {
+        self.session.verified_ticks + self.session.predicted.as_ref().map_or(0, |it| it.ticks_run)
     }
 
     /// The client's own side of its last desync, until the server has kept both. It costs a restore.
@@ -216,6 +320,10 @@ impl<C: Command> Client<C> {
     /// # Errors
     /// If the replay that leads up to it cannot be made.
     pub fn evidence(&self) -> Result<Option<Evidence>, Error> {
-        self.session.evidence().transpose()
+        let (handshake, own_side) = (&self.session.handshake, self.session.own_side.as_ref());
+        let known = own_side.zip(handshake.welcome().zip(handshake.factory()));
+        known
+            .map(|(own, (welcome, factory))| own.to_evidence(welcome, handshake.build(), factory))
+            .transpose()
     }
 }

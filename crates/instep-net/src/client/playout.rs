@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::protocol::micros;
+use crate::trips::{duration, signed, signed_micros};
 
 /// How many frames' trips are remembered.
 const WINDOW: usize = 100;
@@ -23,18 +23,9 @@ pub(super) struct Playout {
     buffer: i64,
 }
 
-fn signed(micros: u64) -> i64 {
-    // A server's word is kept small enough that no sum overflows.
-    micros.min(1 << 60) as i64
-}
-
-fn span(micros: i64) -> Option<Duration> {
-    u64::try_from(micros).ok().map(Duration::from_micros)
-}
-
 impl Playout {
     pub(super) fn observe(&mut self, now: Duration, due_micros: u64, max_buffer: Duration) {
-        let now = signed(micros(now));
+        let now = signed_micros(now);
         if self.trips.len() == WINDOW {
             self.trips.pop_front();
         }
@@ -43,7 +34,7 @@ impl Playout {
             .trips
             .iter()
             .fold((i64::MAX, i64::MIN), |(a, b), &trip| (a.min(trip), b.max(trip)));
-        let limit = least + signed(micros(max_buffer));
+        let limit = least + signed_micros(max_buffer);
         let shrunk = self.delay.map_or(most, |delay| delay - (now - self.adjusted_at) / SHRINK);
         let delay = shrunk.max(most).min(limit);
         (self.delay, self.adjusted_at, self.buffer) = (Some(delay), now, delay - least);
@@ -51,11 +42,16 @@ impl Playout {
 
     /// When a frame is to be run, by our clock. Until a trip has been seen, that is at once.
     pub(super) fn time_for(&self, due_micros: u64) -> Option<Duration> {
-        span(signed(due_micros) + self.delay?)
+        duration(signed(due_micros) + self.delay?)
+    }
+
+    /// What is added to a frame's due time, once a trip has been seen.
+    pub(super) fn delay(&self) -> Option<i64> {
+        self.delay
     }
 
     /// How long the quickest frames are held back.
     pub(super) fn buffer(&self) -> Duration {
-        span(self.buffer).unwrap_or_default()
+        duration(self.buffer).unwrap_or_default()
     }
 }

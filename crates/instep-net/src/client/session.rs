@@ -2,27 +2,26 @@
 
 use std::time::Duration;
 
-use instep_core::engine::{decode, encode};
+use instep_core::engine::encode;
 use instep_core::{AnySim, Error, Input, StateHash, Tick};
-use instep_replay::Evidence;
 use instep_replay::wire::unpack_snapshot;
 
-use super::commands::Commands;
-use super::declarations::Declarations;
-use super::downloads::{Awaited, Downloads};
-use super::drills::{Choose, Drills};
+use super::budget::Stopwatch;
+use super::connection::{Connection, Pace, read};
+use super::downloads::Awaited;
+use super::drills::Drills;
 use super::evidence::OwnSide;
-use super::frames::FrameQueue;
-use super::handshake::Handshake;
-use super::snapshot_requests::SnapshotRequests;
+use super::handshake::{Handshake, refusal};
+use super::own_commands::OwnCommands;
+use super::predicted::Predicted;
 use super::verified::Verified;
-use super::{ClientConfig, ClientEvent, ClientStats, ClientStatus};
+use super::{ClientConfig, ClientEvent, ClientStatus, CommandHandle};
 use crate::farewell::tidy;
 use crate::limits::EventQueue;
 use crate::outbox::Outbox;
 use crate::protocol::{Frame, ToClient, ToServer};
 use crate::tick_log::Keyframe;
-use crate::{Farewell, Lane, MAX_SERVER_MESSAGE_BYTES, MAX_SIDE_MESSAGE_BYTES, Reason, Role};
+use crate::{Farewell, Lane, MAX_SIDE_MESSAGE_BYTES, Reason, Role};
 
 /// Silence is looked for this often.
 const IDLE_WAIT: Duration = Duration::from_millis(50);
@@ -31,49 +30,30 @@ const MAX_HELD_BYTES: usize = 256 << 20;
 /// The same in requests for snapshots.
 const MAX_REQUESTS: usize = 64;
 
-/// The parts that last as long as one link.
-#[derive(Default)]
-struct Connection {
-    heard_at: Duration,
-    is_welcomed: bool,
-    epoch: u32,
-    /// Whether the state is the one that the frames follow from.
-    is_running: bool,
-    frames: FrameQueue,
-    downloads: Downloads,
-    requests: SnapshotRequests,
-    declarations: Declarations,
-    upcoming_salt: Option<(Tick, u64)>,
-}
-
-impl Connection {
-    /// Runs no more ticks on the present state.
-    fn halt(&mut self) {
-        self.is_running = false;
-        self.frames.halt();
-        self.downloads.expect(None);
-    }
-}
-
 pub(crate) struct Session {
     config: ClientConfig,
-    handshake: Handshake,
-    connection: Option<Connection>,
+    /// The time that the host last gave.
+    now: Duration,
+    pub(super) handshake: Handshake,
+    pub(super) connection: Option<Connection>,
     outbox: Outbox,
-    farewell: Option<Farewell>,
+    pub(super) farewell: Option<Farewell>,
     /// None until it has joined.
-    verified: Option<Verified>,
+    pub(super) verified: Option<Verified>,
+    /// None until then too, and unless the host asks for prediction.
+    pub(super) predicted: Option<Predicted>,
+    pub(crate) stopwatch: Stopwatch,
     /// A relay's word of a desync, until the next step: the tick, and its right hash.
     desync: Option<(Tick, StateHash)>,
-    own_side: Option<OwnSide>,
-    commands: Commands,
-    drills: Drills,
-    events: EventQueue<ClientEvent>,
-    period: Duration,
-    is_paused: bool,
-    round_trip: Duration,
-    late_ticks: u32,
-    resyncs: u32,
+    pub(super) own_side: Option<OwnSide>,
+    pub(crate) commands: OwnCommands,
+    pub(crate) drills: Drills,
+    pub(super) events: EventQueue<ClientEvent>,
+    pub(super) pace: Pace,
+    pub(super) round_trip: Duration,
+    pub(super) late_ticks: u32,
+    pub(super) resyncs: u32,
+    pub(super) verified_ticks: u64,
     /// The tick at which the host said that the match was over.
     over_at: Option<Tick>,
 }
@@ -82,22 +62,25 @@ pub(crate) struct Session {
 impl Session {
     pub(super) fn new(handshake: Handshake, config: ClientConfig) -> Session {
         Session {
+            stopwatch: Stopwatch::of(&config),
             config,
+            now: Duration::ZERO,
             handshake,
             connection: None,
             outbox: Outbox::default(),
             farewell: None,
             verified: None,
+            predicted: None,
             desync: None,
             own_side: None,
-            commands: Commands::default(),
+            commands: OwnCommands::default(),
             drills: Drills::default(),
             events: EventQueue::new(),
-            period: Duration::ZERO,
-            is_paused: false,
+            pace: Pace::default(),
             round_trip: Duration::ZERO,
             late_ticks: 0,
             resyncs: 0,
+            verified_ticks: 0,
             over_at: None,
         }
     }
@@ -105,7 +88,7 @@ impl Session {
     pub(crate) fn connect(&mut self, now: Duration) {
         if self.farewell.is_none() {
             self.hang_up();
-            self.connection = Some(Connection { heard_at: now, ..Connection::default() });
+            self.connection = Some(Connection::new(now));
             self.outbox
                 .push(&self.handshake.hello(self.verified.as_ref().and_then(Verified::standing)));
         }
@@ -121,12 +104,12 @@ impl Session {
 
     /// Ends the client's part, and tells the server why.
     pub(crate) fn give_up(&mut self, why: Farewell) {
+        self.end(why.clone());
         if self.connection.take().is_some() {
-            self.commands.send(&mut self.outbox);
-            self.outbox.push(&ToServer::Goodbye(why.clone()));
+            self.commands.outgoing.send(&mut self.outbox);
+            self.outbox.push(&ToServer::Goodbye(why));
         }
-        self.commands.disconnect();
-        self.farewell.get_or_insert(why);
+        self.commands.outgoing.disconnect();
     }
 
     /// All heavy work waits for the next step.
@@ -136,7 +119,7 @@ impl Session {
             return self.take_farewell(Farewell::new(reason, text));
         }
         let Some(mut link) = self.connection.take() else { return };
-        link.heard_at = now;
+        (link.heard_at, self.now) = (now, now);
         let routed = message.and_then(|message| self.route(&mut link, now, message));
         let is_swamped = link.frames.bytes() + self.outbox.live_bytes() > MAX_HELD_BYTES
             || link.requests.len() + self.outbox.parcels() > MAX_REQUESTS;
@@ -155,11 +138,16 @@ impl Session {
             self.connection.as_ref()?;
             return Some(encode(&ToServer::Piece(self.outbox.pop_piece()?)));
         }
-        self.commands.send(&mut self.outbox);
+        self.commands.outgoing.send(&mut self.outbox);
         if let Some(link) = self.connection.as_mut().filter(|link| link.is_running) {
             link.declarations.send_over(link.epoch, self.over_at, &mut self.outbox);
         }
         self.outbox.pop()
+    }
+
+    pub(crate) fn poll_datagram(&mut self, now: Duration) -> Option<Vec<u8>> {
+        let link = self.connection.as_mut()?;
+        link.poll_datagram(now, self.pace, &self.commands.outgoing).as_ref().map(encode)
     }
 
     pub(super) fn advance(&mut self, now: Duration) -> u32 {
@@ -167,6 +155,7 @@ impl Session {
     }
 
     pub(super) fn step(&mut self, now: Duration) -> bool {
+        self.now = now;
         if let Some((tick, right)) = self.desync.take() {
             self.capture_desync(tick, right);
         }
@@ -174,6 +163,7 @@ impl Session {
         let is_silent = now.saturating_sub(link.heard_at) > self.config.silence;
         let worked = self.work(&mut link, now);
         self.connection = Some(link);
+        self.tend_commands();
         match worked {
             Err(error) => self.give_up(refusal(error)),
             Ok(false) if is_silent => {
@@ -185,21 +175,31 @@ impl Session {
     }
 
     pub(super) fn time_to_wait(&self, now: Duration) -> Duration {
-        let link = self.connection.as_ref().filter(|link| link.is_running);
-        let next = link.and_then(|link| link.frames.next_time());
-        next.map_or(IDLE_WAIT, |time| time.saturating_sub(now).min(IDLE_WAIT))
+        let (link, predicted) = (self.connection.as_ref(), self.predicted.as_ref());
+        let send = link.filter(|_| self.config.prediction.is_some());
+        let send = send.and_then(|link| link.next_send_at(self.now));
+        let tick = link.filter(|link| link.is_running).and_then(|link| match predicted {
+            Some(predicted) => predicted.next_time(link, self.head()),
+            None => link.frames.next_time(),
+        });
+        send.into_iter().chain(tick).map(|at| at.saturating_sub(now)).fold(IDLE_WAIT, Duration::min)
     }
 
     pub(super) fn fraction(&self, now: Duration) -> f32 {
-        self.connection.as_ref().map_or(1.0, |link| link.frames.fraction(now, self.period))
+        let (Some(link), period) = (&self.connection, self.pace.period) else { return 1.0 };
+        let predicted = self.predicted.as_ref().and_then(|it| it.fraction(link, now, period));
+        predicted.unwrap_or_else(|| link.frames.fraction(now, period))
     }
 
-    pub(super) fn poll_event(&mut self) -> Option<ClientEvent> {
-        self.events.pop()
-    }
-
-    pub(super) fn submit(&mut self, input: Input) -> Result<(), Error> {
-        self.commands.push(input)
+    pub(super) fn submit(
+        &mut self,
+        input: Input,
+        is_tracked: bool,
+    ) -> Result<CommandHandle, Error> {
+        let predicted = self.predicted.as_mut().zip(self.verified.as_ref().map(Verified::peer));
+        let handle = self.commands.submit(self.now, (input, is_tracked), predicted)?;
+        self.tend_commands();
+        Ok(handle)
     }
 
     pub(super) fn say(&mut self, bytes: &[u8]) -> Result<(), Error> {
@@ -213,37 +213,15 @@ impl Session {
     }
 
     pub(super) fn set_over(&mut self, is_over: bool) {
-        let tick = self.verified.as_ref().map(|verified| verified.log().head());
-        self.over_at = self.over_at.or(Some(tick.unwrap_or_default())).filter(|_| is_over);
-    }
-
-    pub(crate) fn drill(&mut self, tick: Tick, choose: Choose) {
-        self.drills.plan(tick, choose);
+        self.over_at = self.over_at.or(Some(self.head())).filter(|_| is_over);
     }
 
     pub(super) fn peer(&self) -> Option<&AnySim> {
         self.verified.as_ref().map(Verified::peer)
     }
 
-    pub(super) fn peer_mut(&mut self) -> Option<&mut AnySim> {
-        self.verified.as_mut().map(Verified::peer_mut)
-    }
-
     pub(super) fn role(&self) -> Option<Role> {
         self.handshake.welcome().map(|welcome| welcome.role)
-    }
-
-    pub(super) fn is_paused(&self) -> bool {
-        self.is_paused
-    }
-
-    pub(super) fn farewell(&self) -> Option<&Farewell> {
-        self.farewell.as_ref()
-    }
-
-    pub(super) fn upcoming_salt(&self) -> Option<(Tick, Input)> {
-        let (tick, salt) = self.connection.as_ref()?.upcoming_salt?;
-        (tick > self.peer()?.tick()).then(|| (tick, Input::renew_salt(salt)))
     }
 
     pub(crate) fn status(&self) -> ClientStatus {
@@ -255,32 +233,18 @@ impl Session {
             Some(_) => ClientStatus::Playing,
         }
     }
-
-    pub(super) fn stats(&self) -> ClientStats {
-        let link = self.connection.as_ref();
-        ClientStats {
-            round_trip: self.round_trip,
-            buffer: link.map(|link| link.frames.buffer()).unwrap_or_default(),
-            ticks_in_hand: link.map_or(0, |link| link.frames.len()),
-            late_ticks: self.late_ticks,
-            unconfirmed_commands: self.commands.len(),
-            loaded: link.map_or(0.0, |link| link.downloads.progress()),
-            history_bytes: self.verified.as_ref().map_or(0, Verified::history_bytes),
-            resyncs: self.resyncs,
-        }
-    }
-
-    pub(super) fn evidence(&self) -> Option<Result<Evidence, Error>> {
-        let (welcome, factory) = self.handshake.welcome().zip(self.handshake.factory())?;
-        Some(self.own_side.as_ref()?.to_evidence(welcome, self.handshake.build(), factory))
-    }
 }
 
 // The wiring.
 impl Session {
+    /// The verified state's tick.
+    pub(super) fn head(&self) -> Tick {
+        self.verified.as_ref().map(|verified| verified.log().head()).unwrap_or_default()
+    }
+
     fn hang_up(&mut self) {
         (self.connection, self.outbox) = (None, Outbox::default());
-        self.commands.disconnect();
+        self.commands.outgoing.disconnect();
     }
 
     /// Ends the link, and not the client's part.
@@ -295,12 +259,30 @@ impl Session {
         if matches!(farewell.reason, Reason::Busy | Reason::Silent | Reason::Lost) {
             self.lose(farewell);
         } else if self.connection.is_some() {
-            if farewell.reason == Reason::Finished {
-                self.commands.finish();
-            }
+            self.end(farewell);
             self.hang_up();
-            self.farewell = Some(farewell);
         }
+    }
+
+    /// Ends the client's part. Nothing stays predicted, and every command gets its fate.
+    fn end(&mut self, why: Farewell) {
+        if let (None, Some(verified)) = (&self.farewell, &self.verified) {
+            if let Some(predicted) = &mut self.predicted {
+                predicted.end(verified.peer());
+                self.commands.release(self.now, predicted, None);
+            }
+            let is_finished = why.reason == Reason::Finished;
+            self.commands.end(is_finished, verified.settled(), &mut self.events);
+        }
+        self.farewell.get_or_insert(why);
+    }
+
+    fn tend_commands(&mut self) {
+        if let Some(predicted) = &mut self.predicted {
+            self.commands.release(self.now, predicted, self.connection.as_ref());
+        }
+        let settled = self.verified.as_ref().map(Verified::settled).unwrap_or_default();
+        self.commands.ledger.settle(&self.commands.outgoing, settled, &mut self.events);
     }
 
     fn route(
@@ -309,31 +291,41 @@ impl Session {
         now: Duration,
         message: ToClient,
     ) -> Result<(), Farewell> {
+        let (buffering, outgoing) =
+            ((self.pace, self.config.max_buffer), &mut self.commands.outgoing);
         match message {
             // Only pieces, on the other lane, can overtake the welcome.
             ToClient::Piece(piece) => link.downloads.take_piece(piece)?,
             ToClient::Welcome(welcome) if !link.is_welcomed => {
                 let welcome = self.handshake.take_welcome(welcome)?;
                 link.is_welcomed = true;
-                self.commands.connect(welcome.next_command, welcome.window);
+                self.commands.connect(welcome, &mut self.events);
                 self.over_at.take_if(|_| welcome.has_lost_ticks);
             }
             _ if !link.is_welcomed => return Err(Farewell::out_of_turn("message")),
             ToClient::Welcome(_) | ToClient::Farewell(_) => {
                 return Err(Farewell::out_of_turn("welcome"));
             }
-            ToClient::Restore { epoch, tick, head, inputs } => {
+            ToClient::Restore { epoch, tick, head, inputs, commands } => {
                 (link.epoch, link.is_running) = (epoch, false);
                 link.frames.follow(tick, head);
-                link.downloads.expect(Some(Awaited { epoch, tick, inputs }));
+                link.downloads.expect(Some(Awaited { epoch, tick, inputs, commands }));
                 link.declarations.start_epoch();
             }
-            ToClient::Continue { epoch, from, head } => self.go_on(link, epoch, from, head)?,
-            ToClient::Frame(frame) => {
-                let lateness = link.frames.push(now, frame, self.config.max_buffer)?;
-                self.late_ticks += u32::from(lateness > self.period / 2);
+            ToClient::Continue { epoch, from, head } => {
+                link.go_on(self.verified.as_ref(), (epoch, from, head), &mut self.outbox)?;
+                self.report_outcome(link);
             }
-            ToClient::Recorded { scheduled, durable } => self.commands.confirm(scheduled, durable),
+            ToClient::Frame(frame) => {
+                link.frames.check_order(frame.tick)?;
+                self.late_ticks += u32::from(link.take_frame(now, frame, buffering));
+            }
+            ToClient::Datagram(datagram) => {
+                self.late_ticks += link.take_datagram(now, datagram, buffering, outgoing);
+            }
+            ToClient::Preview(preview) => link.previews.push(preview),
+            ToClient::Trip { micros } => link.lead.observe_trip(micros),
+            ToClient::Recorded { scheduled, durable } => outgoing.confirm(scheduled, durable),
             ToClient::Agreed { tick } => self.verified.iter_mut().for_each(|it| it.settle(tick)),
             ToClient::Diverged { tick, hash, ask } => {
                 link.halt();
@@ -350,7 +342,8 @@ impl Session {
                 self.events.push(ClientEvent::EvidenceKept { tick });
             }
             ToClient::Pace { period_micros, is_paused } => {
-                (self.period, self.is_paused) = (Duration::from_micros(period_micros), is_paused);
+                self.pace = Pace { period: Duration::from_micros(period_micros), is_paused };
+                link.lead.set_pace(self.pace.period, is_paused);
             }
             ToClient::Ping { sent_micros, round_trip_micros } => {
                 self.round_trip = Duration::from_micros(round_trip_micros);
@@ -366,34 +359,12 @@ impl Session {
         Ok(())
     }
 
-    /// Keeps the state on a new link, and reports again the ticks after `from`.
-    fn go_on(
-        &mut self,
-        link: &mut Connection,
-        epoch: u32,
-        from: Tick,
-        head: Tick,
-    ) -> Result<(), Farewell> {
-        let fits = |it: &&Verified| it.is_sound() && from >= it.log().oldest();
-        let verified = self.verified.as_ref().filter(fits).filter(|_| link.frames.is_halted());
-        let log = verified.ok_or_else(|| Farewell::out_of_turn("`Continue`"))?.log();
-        let ticks = (from.get()..log.head().get()).map(|before| Tick::new(before + 1));
-        for (tick, hash) in ticks.filter_map(|tick| Some((tick, log.hash(tick)?))) {
-            self.outbox.push(&ToServer::Report { epoch, tick, hash });
-        }
-        (link.epoch, link.is_running) = (epoch, true);
-        link.frames.follow(log.head(), head);
-        self.report_outcome(link);
-        Ok(())
-    }
-
     /// Loads what has come, or runs one tick. Says whether it ran one.
     fn work(&mut self, link: &mut Connection, now: Duration) -> Result<bool, Error> {
         let own_side = self.own_side.as_ref().and_then(OwnSide::state);
         link.requests.answer_for_evidence(own_side, &mut self.outbox);
-        if let Some(packed) = link.is_welcomed.then(|| link.downloads.take_setup()).flatten() {
-            self.handshake.take_setup(&packed)?;
-        }
+        let setup = link.is_welcomed.then(|| link.downloads.take_setup()).flatten();
+        setup.iter().try_for_each(|packed| self.handshake.take_setup(packed))?;
         self.answer_requests(link);
         if let Some((awaited, packed)) = link.downloads.take_snapshot() {
             self.restore(awaited, packed)?;
@@ -403,13 +374,33 @@ impl Session {
             // The host gets to see the new state before any tick is run on it.
             return Ok(false);
         }
-        let tick = self.verified.as_ref().map(|it| it.log().head()).filter(|_| link.is_running);
-        let Some(frame) = tick.and_then(|tick| link.frames.pop(now, tick)) else {
-            return Ok(false);
+        // The time that loading took would pass for the network's.
+        if self.config.prediction.is_some() && link.is_welcomed && setup.is_none() {
+            link.probe(now, &mut self.outbox);
+        }
+        Ok(link.is_running && self.play(link, now))
+    }
+
+    /// Verifies the ticks that have been shown, and shows the next if it is due. Says whether it did.
+    fn play(&mut self, link: &mut Connection, now: Duration) -> bool {
+        let due = self.predicted.as_ref().and_then(|it| it.steer(link, now, self.pace.period));
+        let shown = self.predicted.as_ref().map_or(self.head(), Predicted::shown);
+        let wanted = shown.max(due.unwrap_or_default());
+        let is_waiting = self.predicted.as_ref().is_some_and(|it| it.is_waiting(self.head(), due));
+        while !is_waiting
+            && self.head() <= shown
+            && let Some(frame) = link.frames.pop(now, self.head(), wanted)
+        {
+            self.run(link, frame);
+            self.answer_requests(link);
+        }
+        let has_ticked = self.head() > shown;
+        let verified = self.verified.as_ref().filter(|_| link.is_running).map(Verified::peer);
+        let Some((predicted, verified)) = self.predicted.as_mut().zip(verified) else {
+            return has_ticked;
         };
-        self.run(link, frame);
-        self.answer_requests(link);
-        Ok(true)
+        let (time, due) = ((now, self.stopwatch), due.filter(|_| !has_ticked));
+        predicted.advance((verified, link), &mut self.commands.ledger, time, due) || has_ticked
     }
 
     fn restore(&mut self, awaited: Awaited, packed: Vec<u8>) -> Result<(), Error> {
@@ -419,6 +410,9 @@ impl Session {
         let (factory, role) =
             known.ok_or_else(|| Error::corrupt("the snapshot", "it is out of turn"))?;
         self.verified.iter_mut().try_for_each(|old| old.peer_mut().resync(&snapshot))?;
+        let settled = self.verified.as_ref().map(Verified::settled).unwrap_or_default();
+        let OwnCommands { ledger, outgoing, .. } = &mut self.commands;
+        ledger.note_restored(self.now, awaited.commands, settled, outgoing);
         let peer = match self.verified.take() {
             Some(old) => {
                 self.over_at.take_if(|over_at| *over_at > old.settled().min(tick));
@@ -434,20 +428,43 @@ impl Session {
                 peer
             }
         };
+        match (&mut self.predicted, self.config.prediction.as_ref().zip(self.handshake.welcome())) {
+            (Some(predicted), _) => predicted.resync(&peer),
+            (none, asked) => {
+                *none = asked.map(|(how, welcome)| Predicted::new(how, &peer, welcome))
+            }
+        }
         let keyframe = Keyframe { tick, hash, packed: packed.into() };
         self.verified = Some(Verified::new(peer, keyframe, awaited.inputs));
         Ok(())
     }
 
     fn run(&mut self, link: &mut Connection, frame: Frame) {
-        let Some(verified) = &mut self.verified else { return };
+        let (seat, Some(verified)) = (self.role().and_then(Role::seat), &mut self.verified) else {
+            return;
+        };
         let (epoch, tick, right) = (link.epoch, frame.tick, frame.hash);
+        let start = (self.stopwatch.read)();
         let ran = verified.run(frame, &mut self.drills, self.config.history_bytes);
+        self.verified_ticks += 1;
         let report = match verified.fault() {
             Some(text) => ToServer::Fault { epoch, tick, text: text.to_owned() },
             None => ToServer::Report { epoch, tick, hash: ran.hash },
         };
-        let is_sound = verified.is_sound();
+        let (is_sound, peer, inputs) =
+            (verified.is_sound(), verified.peer(), verified.last_inputs());
+        if let Some(predicted) = self.predicted.as_mut().filter(|_| is_sound) {
+            predicted.confirm(peer, inputs, self.stopwatch.since(start, 1));
+        }
+        if let Some(seat) = seat.filter(|_| is_sound) {
+            self.commands.ledger.note_verified(
+                self.now,
+                (peer, inputs),
+                seat,
+                &self.commands.outgoing,
+            );
+        }
+        link.previews.pass(tick);
         if let Some(damage) = ran.drilled {
             self.events.push(ClientEvent::Drilled { tick, damage });
         }
@@ -478,23 +495,5 @@ impl Session {
         if self.own_side.is_some() {
             self.events.push(ClientEvent::Desync { tick });
         }
-    }
-}
-
-fn read(bytes: &[u8]) -> Result<ToClient, Farewell> {
-    if bytes.len() > MAX_SERVER_MESSAGE_BYTES {
-        return Err(Farewell::limit("the server sent too long a message"));
-    }
-    decode(bytes).map_err(|cause| {
-        Farewell::protocol(format!("a message from the server cannot be read: {cause}"))
-    })
-}
-
-fn refusal(error: Error) -> Farewell {
-    match error {
-        Error::Incompatible(_) | Error::Asset(_) | Error::Build(_) => {
-            Farewell::new(Reason::Incompatible, error)
-        }
-        _ => Farewell::protocol(format!("what the server sent does not load: {error}")),
     }
 }

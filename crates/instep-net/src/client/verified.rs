@@ -1,6 +1,6 @@
 //! The state that runs only the server's ticks, and what is known of whether it is right.
 
-use instep_core::{AnySim, Error, Snapshot, StateHash, Tick};
+use instep_core::{AnySim, Error, Input, Snapshot, StateHash, Tick};
 
 use super::drills::{Drills, FieldPath};
 use super::history::History;
@@ -72,6 +72,11 @@ impl Verified {
 
     pub(super) fn has_diverged(&self) -> bool {
         self.has_diverged
+    }
+
+    /// The inputs of the last tick that it has run.
+    pub(super) fn last_inputs(&self) -> &[Input] {
+        self.log.entry(self.log.head()).map_or(&[], |entry| &entry.inputs)
     }
 
     /// Whether it can run more ticks.

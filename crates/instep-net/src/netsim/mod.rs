@@ -17,6 +17,7 @@ use std::time::Duration;
 
 use disk::Disk;
 use instep_core::{Command, Error, Game, Peer, Player, Setup, Tick, View};
+use instep_predict::GameEvent;
 use instep_replay::{Build, Recorder, Recording, Replay};
 use machine::{Hosts, Machine};
 use network::Network;
@@ -24,7 +25,10 @@ pub use plan::{Action, Conditions, MAX_PEERS, Plan, QUANTUM};
 use report::commands_by_seat;
 pub use report::{Commands, Corruption, Desync, PeerReport, Report, VoidCommand};
 
-use crate::{Client, ClientEvent, FieldPath, Link, Role, Server, ServerEvent, ServerStatus};
+use crate::{
+    Client, ClientEvent, CommandHandle, FieldPath, Link, ResponseTimes, Role, Server, ServerEvent,
+    ServerStatus,
+};
 
 /// A simulation gives up when the server's tick has stood for this long.
 const MAX_STANDSTILL: Duration = Duration::from_secs(600);
@@ -74,7 +78,8 @@ impl<C: Command> Netsim<C> {
         })
     }
 
-    /// Calls `bots` after every tick that a player runs, and submits the commands that it returns.
+    /// Calls `bots` after every tick that a player is shown, with [`Client::view`], and submits the
+    /// commands that it returns.
     #[must_use]
     pub fn with_bots(mut self, bots: impl FnMut(&View, Player) -> Vec<C> + 'static) -> Self {
         self.hosts.bots = Box::new(bots);
@@ -95,6 +100,13 @@ impl<C: Command> Netsim<C> {
     #[must_use]
     pub fn with_watchers(mut self, attach: impl FnMut(usize, &mut Peer<C>) + 'static) -> Self {
         self.hosts.on_join = Box::new(attach);
+        self
+    }
+
+    /// Calls `take` with a peer's number and each event of [`Client::poll_game_event`].
+    #[must_use]
+    pub fn with_game_events(mut self, take: impl FnMut(usize, GameEvent) + 'static) -> Self {
+        self.hosts.on_game_event = Box::new(take);
         self
     }
 
@@ -179,7 +191,15 @@ impl<C: Command> Netsim<C> {
     /// # Errors
     /// As for [`Client::submit`].
     pub fn submit(&mut self, peer: usize, command: &C) -> Result<(), Error> {
-        self.machines[peer].submit(command)
+        self.machines[peer].submit(command, false).map(drop)
+    }
+
+    /// The same as [`Netsim::submit`], with a handle.
+    ///
+    /// # Errors
+    /// As for [`Client::submit`].
+    pub fn submit_tracked(&mut self, peer: usize, command: &C) -> Result<CommandHandle, Error> {
+        self.machines[peer].submit(command, true)
     }
 
     /// Makes something happen now.
@@ -188,7 +208,9 @@ impl<C: Command> Netsim<C> {
         match action {
             Action::Drop | Action::Cut => {
                 (line.connection, line.dial_at) = (None, None);
-                machine.client.take_if(|_| action == Action::Drop);
+                if action == Action::Drop {
+                    machine.kill();
+                }
             }
             Action::Leave => machine.client.iter_mut().for_each(Client::leave),
             Action::Join | Action::Rejoin => {
@@ -202,7 +224,8 @@ impl<C: Command> Netsim<C> {
             }
             Action::Corrupt => machine.plan_drill(Tick::new(0), &self.hosts.drill),
             Action::Partition(span) => self.network.partition(peer, span),
-            Action::Slow { tick, restore } => machine.costs = [tick, restore],
+            Action::Slow { tick, restore } => machine.costs = Some([tick, restore]),
+            Action::Timed => machine.costs = None,
         }
     }
 
@@ -327,6 +350,7 @@ impl<C: Command> Netsim<C> {
         let (network, replay) = (&self.network, self.disk.read_from(0));
         let (run, mut commands, mut peers) =
             (commands_by_seat(&replay)?, Commands::default(), Vec::new());
+        let mut response_times = ResponseTimes::default();
         for (peer, (machine, line)) in self.machines.iter().zip(&network.lines).enumerate() {
             let (client, [live_bytes, bulk_bytes, sent_bytes]) =
                 (machine.client.as_ref(), line.bytes);
@@ -336,11 +360,15 @@ impl<C: Command> Netsim<C> {
                 state: client.and_then(Client::peer).map(|state| (state.tick(), state.hash())),
                 farewell: client.and_then(Client::farewell).cloned(),
                 late_ticks: client.map_or(0, |client| client.stats().late_ticks),
+                stats: client.map(Client::stats).unwrap_or_default(),
+                busy: machine.busy,
                 live_bytes,
                 bulk_bytes,
                 sent_bytes,
             };
             commands.count(&report, machine.lives(), &run);
+            machine.lives().iter().for_each(|life| response_times.merge(&life.response_times));
+            client.iter().for_each(|client| response_times.merge(client.response_times()));
             peers.push(report);
         }
         let corruptions = self.hosts.events.iter().filter_map(|(peer, event)| match event {
@@ -364,6 +392,7 @@ impl<C: Command> Netsim<C> {
             resyncs: repairs.count() as u32,
             stalled_ticks: network.stalled_ticks,
             commands,
+            response_times,
             replay,
         })
     }

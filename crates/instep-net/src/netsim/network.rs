@@ -49,6 +49,7 @@ pub(super) struct Network {
     owners: BTreeMap<Link, usize>,
     /// When the server's next tick is due.
     promised: Option<Duration>,
+    has_datagrams: bool,
 }
 
 impl Network {
@@ -77,6 +78,7 @@ impl Network {
             events: Vec::new(),
             owners: BTreeMap::new(),
             promised: None,
+            has_datagrams: plan.conditions.has_datagrams,
         }
     }
 
@@ -114,6 +116,13 @@ impl Network {
                 {
                     line.bytes[lane as usize] += message.len() as u64;
                     down.send(self.now, lane, message);
+                }
+                if lane == Lane::Live
+                    && self.has_datagrams
+                    && let Some(datagram) = self.server.poll_datagram(*link)
+                {
+                    line.bytes[lane as usize] += datagram.len() as u64;
+                    down.send_datagram(self.now, datagram);
                 }
             }
             is_held |= down.has_room(self.now, Lane::Live) && self.server.is_holding_back(*link);
@@ -198,8 +207,7 @@ impl Network {
             session.status() == ClientStatus::Offline && self.server.status() != ServerStatus::Over;
         if is_wanted && line.dial_at.is_some_and(|at| at.max(line.blocked_until) <= now) {
             line.dial_at = Some(now + REDIAL);
-            let mut wire =
-                || Wire::new(Draws::seeded(line.draws.bits()), line.round_trip, &plan.conditions);
+            let mut wire = || Wire::new(Draws::seeded(line.draws.bits()), line.round_trip, plan);
             let (mut up, down, link) = (wire(), wire(), self.server.connect(now));
             // The transport's own handshake takes a round trip.
             up.blocked_until = now + line.round_trip;
@@ -213,18 +221,25 @@ impl Network {
     pub(super) fn send_up(&mut self, peer: usize, session: &mut Session) {
         let line = &mut self.lines[peer];
         let Some(Connection { up, .. }) = &mut line.connection else { return };
+        let mut tampered = |message| {
+            let messages = match &mut line.tamper {
+                Some(tamper) => tamper(message),
+                None => vec![message],
+            };
+            line.bytes[2] += messages.iter().map(|message| message.len() as u64).sum::<u64>();
+            messages.into_iter()
+        };
         for lane in LANES {
             while up.has_room(self.now, lane)
                 && let Some(message) = session.poll_transmit(lane)
             {
-                let messages = match &mut line.tamper {
-                    Some(tamper) => tamper(message),
-                    None => vec![message],
-                };
-                for message in messages {
-                    line.bytes[2] += message.len() as u64;
-                    up.send(self.now, lane, message);
-                }
+                tampered(message).for_each(|message| up.send(self.now, lane, message));
+            }
+            if lane == Lane::Live
+                && self.has_datagrams
+                && let Some(datagram) = session.poll_datagram(self.now)
+            {
+                tampered(datagram).for_each(|datagram| up.send_datagram(self.now, datagram));
             }
         }
     }

@@ -25,6 +25,8 @@ pub struct Conditions {
     pub loss: f64,
     /// The bandwidth in each direction. Default: 20 Mbit/s.
     pub bits_per_second: u64,
+    /// Whether the transport carries datagrams, which clients that predict use. Default: yes.
+    pub has_datagrams: bool,
 }
 
 impl Default for Conditions {
@@ -34,6 +36,7 @@ impl Default for Conditions {
             jitter: Duration::from_millis(10),
             loss: 0.0,
             bits_per_second: 20_000_000,
+            has_datagrams: true,
         }
     }
 }
@@ -63,6 +66,9 @@ pub enum Action {
         /// The time for a restore.
         restore: Duration,
     },
+    /// From now on, its work takes as long as it really does on this machine. The run then no longer
+    /// repeats from its seed.
+    Timed,
 }
 
 /// A simulated session. Peers are numbered from 0: the players by seat, and then the spectators.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use instep_core::{Error, Input, Outcome, StateHash, Tick};
 use instep_replay::Replay;
 
-use crate::{Farewell, FieldPath, Reason, Role};
+use crate::{ClientStats, Farewell, FieldPath, Reason, ResponseTimes, Role};
 
 /// What came of a simulated session.
 #[derive(Clone, Debug)]
@@ -35,6 +35,8 @@ pub struct Report {
     pub stalled_ticks: u32,
     /// What became of the players' commands.
     pub commands: Commands,
+    /// How soon they showed to their givers.
+    pub response_times: ResponseTimes,
     /// The replay file.
     pub replay: Vec<u8>,
 }
@@ -53,7 +55,11 @@ pub struct PeerReport {
     pub farewell: Option<Farewell>,
     /// Ticks that came too late for its buffer.
     pub late_ticks: u32,
-    /// The bytes that the server sent it on the live lane.
+    /// How its client was doing at the end, if it had one.
+    pub stats: ClientStats,
+    /// The time that its work took, if it was slow or timed.
+    pub busy: Duration,
+    /// The bytes that the server sent it on the live lane, and in datagrams.
     pub live_bytes: u64,
     /// The same on the bulk lane.
     pub bulk_bytes: u64,
@@ -172,6 +178,8 @@ impl Commands {
 pub(super) struct Life {
     pub(super) given: Vec<Input>,
     pub(super) confirmed: usize,
+    /// Taken over from the client when the process ends.
+    pub(super) response_times: ResponseTimes,
 }
 
 /// Whether `run` is a beginning of each life's commands in turn, with all that were confirmed.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use instep_core::{Draws, Random};
 
-use super::{Conditions, QUANTUM};
+use super::{Plan, QUANTUM};
 use crate::Lane;
 
 /// What a packet carries, and what its headers add.
@@ -15,6 +15,17 @@ const HEADER_BYTES: usize = 60;
 const WINDOW_BYTES: usize = 256 << 10;
 /// How long a receiver sits on an acknowledgement, which a sender must wait out to see a loss.
 const ACK_DELAY: Duration = Duration::from_millis(25);
+/// A datagram that would wait longer than this for the line is dropped.
+const MAX_DATAGRAM_WAIT: Duration = Duration::from_millis(20);
+
+#[derive(Clone, Copy)]
+struct Packet {
+    sent_at: Duration,
+    bytes: usize,
+    /// When it arrives, after as many tries as that takes.
+    arrival: Duration,
+    is_first_try_lost: bool,
+}
 
 pub(super) struct Wire {
     draws: Draws,
@@ -29,10 +40,17 @@ pub(super) struct Wire {
     /// Each lane's messages, with when they arrive.
     lanes: [VecDeque<(Duration, Vec<u8>)>; 2],
     live_bytes: usize,
+    /// In no order, since they can overtake each other.
+    datagrams: Vec<(Duration, Vec<u8>)>,
+    /// Whether short messages of one moment share a packet, as they do in QUIC. Without that, a
+    /// datagram and the message that it repeats would be two chances, and not one.
+    shares_packets: bool,
+    last_packet: Option<Packet>,
 }
 
 impl Wire {
-    pub(super) fn new(draws: Draws, round_trip: Duration, conditions: &Conditions) -> Wire {
+    pub(super) fn new(draws: Draws, round_trip: Duration, plan: &Plan) -> Wire {
+        let conditions = &plan.conditions;
         Wire {
             draws,
             round_trip,
@@ -43,6 +61,9 @@ impl Wire {
             blocked_until: Duration::ZERO,
             lanes: Default::default(),
             live_bytes: 0,
+            datagrams: Vec::new(),
+            shares_packets: plan.client.prediction.is_some(),
+            last_packet: None,
         }
     }
 
@@ -54,20 +75,43 @@ impl Wire {
         }
     }
 
+    /// Puts some bytes on the line: in the last packet if they fit there, or else in a new one.
+    fn transmit(&mut self, now: Duration, bytes: usize, is_reliable: bool) -> Packet {
+        let fits = |last: &Packet| last.sent_at == now && last.bytes + bytes <= PACKET_BYTES;
+        let shared = self.last_packet.filter(|_| self.shares_packets).filter(fits);
+        let bits = 8 * (bytes + if shared.is_some() { 0 } else { HEADER_BYTES }) as u64;
+        let on_line = Duration::from_nanos(bits * 1_000_000_000 / self.bits_per_second);
+        self.free_at = self.free_at.max(now).max(self.blocked_until) + on_line;
+        if let Some(last) = shared {
+            return *self.last_packet.insert(Packet { bytes: last.bytes + bytes, ..last });
+        }
+        let (mut left_at, mut is_first_try_lost) = (self.free_at, false);
+        // A loss costs the time to notice it, and the line's time again.
+        while (is_reliable || !is_first_try_lost) && share(&mut self.draws) < self.loss {
+            is_first_try_lost = true;
+            left_at += self.round_trip * 9 / 8 + ACK_DELAY + on_line;
+            self.free_at += on_line * u32::from(is_reliable);
+        }
+        let trip = self.round_trip / 2 + self.jitter.mul_f64(share(&mut self.draws));
+        let packet = Packet { sent_at: now, bytes, arrival: left_at + trip, is_first_try_lost };
+        self.last_packet = is_reliable.then_some(packet);
+        packet
+    }
+
+    /// It is lost if its packet is, if nothing gets through, or if the line is far behind.
+    pub(super) fn send_datagram(&mut self, now: Duration, datagram: Vec<u8>) {
+        if self.blocked_until <= now && self.free_at <= now + MAX_DATAGRAM_WAIT {
+            let packet = self.transmit(now, datagram.len(), false);
+            self.datagrams
+                .extend((!packet.is_first_try_lost).then_some((packet.arrival, datagram)));
+        }
+    }
+
     pub(super) fn send(&mut self, now: Duration, lane: Lane, message: Vec<u8>) {
         let mut arrival = now;
         for start in (0..message.len().max(1)).step_by(PACKET_BYTES) {
-            let bits = 8 * (HEADER_BYTES + PACKET_BYTES.min(message.len() - start)) as u64;
-            let on_line = Duration::from_nanos(bits * 1_000_000_000 / self.bits_per_second);
-            self.free_at = self.free_at.max(now).max(self.blocked_until) + on_line;
-            let mut sent_at = self.free_at;
-            // A loss costs the time to notice it, and the line's time again.
-            while share(&mut self.draws) < self.loss {
-                sent_at += self.round_trip * 9 / 8 + ACK_DELAY + on_line;
-                self.free_at += on_line;
-            }
-            let trip = self.round_trip / 2 + self.jitter.mul_f64(share(&mut self.draws));
-            arrival = arrival.max(sent_at + trip);
+            let bytes = PACKET_BYTES.min(message.len() - start);
+            arrival = arrival.max(self.transmit(now, bytes, true).arrival);
         }
         self.live_bytes += if lane == Lane::Live { message.len() } else { 0 };
         self.lanes[lane as usize].push_back((arrival, message));
@@ -75,12 +119,17 @@ impl Wire {
 
     /// A message that is late holds up those behind it on its lane, and no others.
     pub(super) fn receive(&mut self, now: Duration) -> Option<Vec<u8>> {
+        self.datagrams.retain(|(arrival, _)| *arrival >= self.blocked_until);
         let has_come =
             |(arrival, _): &mut (Duration, _)| *arrival <= now && self.blocked_until <= now;
         let [live, bulk] = &mut self.lanes;
         let live =
             live.pop_front_if(has_come).inspect(|(_, message)| self.live_bytes -= message.len());
-        live.or_else(|| bulk.pop_front_if(has_come)).map(|(_, message)| message)
+        let datagram = || {
+            let place = self.datagrams.iter().position(|(arrival, _)| *arrival <= now)?;
+            Some(self.datagrams.remove(place))
+        };
+        live.or_else(|| bulk.pop_front_if(has_come)).or_else(datagram).map(|(_, message)| message)
     }
 
     pub(super) fn is_live_empty(&self) -> bool {

@@ -127,7 +127,10 @@ impl Dialer {
                 if !pipe.receive(&self.bell, &mut |message| session.receive(now, message)) {
                     session.disconnect();
                 }
-                pipe.send(&mut |lane| session.poll_transmit(lane));
+                pipe.send(&mut |lane| match lane {
+                    Some(lane) => session.poll_transmit(lane),
+                    None => session.poll_datagram(now),
+                });
                 if now.saturating_sub(*since) > LONGEST_PAUSE
                     || session.status() == ClientStatus::Playing
                 {

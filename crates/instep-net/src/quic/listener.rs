@@ -135,7 +135,10 @@ impl Port {
             if !pipe.receive(&self.bell, &mut |message| server.receive(now, *link, message)) {
                 server.disconnect(*link);
             }
-            pipe.send(&mut |lane| server.poll_transmit(*link, lane));
+            pipe.send(&mut |lane| match lane {
+                Some(lane) => server.poll_transmit(*link, lane),
+                None => server.poll_datagram(*link),
+            });
             server.is_open(*link)
         });
     }

@@ -1,7 +1,7 @@
 //! One connection's messages, between the host's thread and the network's.
 //!
 //! The live lane is a two-way stream that the client opens. The bulk lane is a one-way stream from
-//! each side. On both, a message follows its length.
+//! each side. On both, a message follows its length. A datagram is one of QUIC's own.
 
 use std::future::pending;
 use std::io;
@@ -41,26 +41,37 @@ impl Bell {
     }
 }
 
+/// Gives the next message for a lane, or with none the next datagram.
+type Next<'a> = &'a mut dyn FnMut(Option<Lane>) -> Option<Vec<u8>>;
+
 /// The host's end. To drop it is to close the connection, once what was sent has arrived.
 pub(super) struct Pipe {
     lanes: [mpsc::Sender<Vec<u8>>; 2],
+    datagrams: mpsc::Sender<Vec<u8>>,
     inbox: mpsc::Receiver<Vec<u8>>,
 }
 
 /// The network's end.
 pub(super) struct Carrier {
     lanes: [mpsc::Receiver<Vec<u8>>; 2],
+    datagrams: mpsc::Receiver<Vec<u8>>,
     inbox: mpsc::Sender<Vec<u8>>,
     bell: Bell,
     max_message_bytes: usize,
 }
 
 pub(super) fn pipe(bell: Bell, max_message_bytes: usize) -> (Pipe, Carrier) {
-    let [(live, live_end), (bulk, bulk_end)] = [(); 2].map(|()| mpsc::channel(WAITING_BATCHES));
+    let [(live, live_end), (bulk, bulk_end), (datagrams, datagrams_end)] =
+        [(); 3].map(|()| mpsc::channel(WAITING_BATCHES));
     let (inbox_end, inbox) = mpsc::channel(WAITING_MESSAGES);
-    let carrier =
-        Carrier { lanes: [live_end, bulk_end], inbox: inbox_end, bell, max_message_bytes };
-    (Pipe { lanes: [live, bulk], inbox }, carrier)
+    let carrier = Carrier {
+        lanes: [live_end, bulk_end],
+        datagrams: datagrams_end,
+        inbox: inbox_end,
+        bell,
+        max_message_bytes,
+    };
+    (Pipe { lanes: [live, bulk], datagrams, inbox }, carrier)
 }
 
 pub(super) fn frame(message: &[u8], into: &mut Vec<u8>) {
@@ -83,12 +94,12 @@ impl Pipe {
     }
 
     /// Takes what there is room for.
-    pub(super) fn send(&mut self, next: &mut dyn FnMut(Lane) -> Option<Vec<u8>>) {
+    pub(super) fn send(&mut self, next: Next<'_>) {
         for lane in [Lane::Live, Lane::Bulk] {
             while let Ok(room) = self.lanes[lane as usize].try_reserve() {
                 let mut batch = Vec::new();
                 while batch.len() < BATCH_BYTES
-                    && let Some(message) = next(lane)
+                    && let Some(message) = next(Some(lane))
                 {
                     frame(&message, &mut batch);
                 }
@@ -97,6 +108,10 @@ impl Pipe {
                 }
                 room.send(batch);
             }
+        }
+        if let Some(datagram) = next(None) {
+            // If there is no room, it is as good as lost on the way.
+            let _ = self.datagrams.try_send(datagram);
         }
     }
 }
@@ -120,7 +135,7 @@ impl Carrier {
         connection: Connection,
         (live_out, live_in): (SendStream, RecvStream),
     ) {
-        let Carrier { lanes: [live, bulk], inbox, bell, max_message_bytes } = self;
+        let Carrier { lanes: [live, bulk], mut datagrams, inbox, bell, max_message_bytes } = self;
         let read = async |mut stream| {
             while let Some(message) = read_message(&mut stream, max_message_bytes).await {
                 let is_too_long = message.len() > max_message_bytes;
@@ -155,6 +170,19 @@ impl Carrier {
                 async {
                     if let Ok(stream) = connection.accept_uni().await {
                         read(stream).await;
+                    }
+                },
+                async {
+                    while let Some(datagram) = datagrams.recv().await {
+                        // The lanes carry all of it too, so a path that takes none loses nothing.
+                        let _ = connection.send_datagram(datagram.into());
+                    }
+                },
+                async {
+                    while let Ok(datagram) = connection.read_datagram().await {
+                        if inbox.try_send(datagram.to_vec()).is_ok() {
+                            bell.ring();
+                        }
                     }
                 },
             );

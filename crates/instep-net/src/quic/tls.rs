@@ -30,6 +30,8 @@ const STRANGER_WINDOW_BYTES: u32 = 128 << 10;
 /// The same before its handshake begins: for one, and for all.
 const INCOMING_BYTES: u64 = 16 << 10;
 const MAX_INCOMING: usize = 1024;
+/// The datagrams that can wait, in each direction. Past this the oldest goes, being of least use.
+const DATAGRAM_BUFFER_BYTES: usize = 16 << 10;
 
 #[allow(deprecated, reason = "ring lacks only post-quantum key exchange")]
 fn provider() -> Arc<CryptoProvider> {
@@ -144,7 +146,8 @@ fn transport(peers_two_way_streams: u8, window_bytes: u32) -> Arc<TransportConfi
         .stream_receive_window(STREAM_WINDOW_BYTES.into())
         .receive_window(window_bytes.into())
         .send_window(WINDOW_BYTES.into())
-        .datagram_receive_buffer_size(None);
+        .datagram_receive_buffer_size(Some(DATAGRAM_BUFFER_BYTES))
+        .datagram_send_buffer_size(DATAGRAM_BUFFER_BYTES);
     Arc::new(config)
 }
 

@@ -42,6 +42,10 @@ pub struct ServerConfig {
     pub last_tick: Option<Tick>,
     /// How long after the players a spectator gets each tick. Default: no time.
     pub spectator_delay: Duration,
+    /// Whether predicting players are sent each command as soon as the server has it, so that they
+    /// guess wrong less often. Turn it off if no cheat may answer a command within its own tick.
+    /// Spectators are never sent a command early. Default: yes.
+    pub forwards_commands: bool,
     /// Whether to gather evidence of desyncs, and of commands that panic. Default: yes.
     pub gathers_evidence: bool,
     /// Whether packing snapshots, building evidence, syncing the replay and a relay's simulation
@@ -80,6 +84,7 @@ impl ServerConfig {
             mode: Mode::Authority,
             last_tick: None,
             spectator_delay: Duration::ZERO,
+            forwards_commands: true,
             gathers_evidence: true,
             uses_threads: !cfg!(target_family = "wasm"),
             salt_period: Some(Duration::from_secs(1)),

@@ -4,17 +4,21 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use instep_core::Tick;
 use instep_core::engine::{decode, encode};
-use instep_core::{Input, Player, Tick};
 use instep_replay::Build;
 
+use super::fast_path::FastPath;
 use super::heartbeat::Heartbeat;
+use super::previews::Previews;
 use super::progress::{Need, Progress};
 use super::{Link, Mode, PeerStats};
 use crate::farewell::tidy;
 use crate::limits::RateLimit;
 use crate::outbox::Outbox;
-use crate::protocol::{Digest, FAULTED, Frame, Parcel, Piece, ToClient, ToServer, micros};
+use crate::protocol::{
+    CommandDatagram, Digest, FAULTED, Frame, Parcel, Piece, ToClient, ToServer, UNTIMED, micros,
+};
 use crate::tick_log::TickLog;
 use crate::{Farewell, Lane, Limits, MAX_SIDE_MESSAGE_BYTES, Reason, Role};
 
@@ -22,10 +26,12 @@ pub(super) type Connections = BTreeMap<Link, Connection>;
 
 /// A message that concerns another part of the server.
 pub(super) enum Received {
-    Command {
+    /// Commands from the number `first` on, each with the tick that it names. Any of them may have
+    /// come before, by the other way.
+    Commands {
         seat: u8,
-        number: u32,
-        input: Input,
+        first: u32,
+        commands: Vec<(Tick, Vec<u8>)>,
     },
     SideMessage(Vec<u8>),
     /// The peer has restored the snapshot that it needed.
@@ -43,6 +49,10 @@ pub(super) struct Connection {
     pub(super) build: Build,
     pub(super) progress: Progress,
     pub(super) heartbeat: Heartbeat,
+    pub(super) fast_path: FastPath,
+    pub(super) late_commands: u64,
+    /// The number that the next command on the live lane must have.
+    next_command: u32,
     outbox: Outbox,
     /// The replies that it has been given cause for, which is all that it may send.
     replies: u64,
@@ -68,8 +78,21 @@ pub(super) fn holder(connections: &Connections, seat: u8) -> Option<Link> {
     connections.iter().find(|(_, peer)| peer.role == Role::Player(seat)).map(|(&link, _)| link)
 }
 
+fn frame(log: &TickLog, tick: Tick, mode: Mode) -> Option<Frame> {
+    let entry = log.entry(tick)?;
+    // A relay's peer is told of its desync, and does not look for it.
+    let hash = entry.hash.filter(|_| mode == Mode::Authority);
+    Some(Frame { tick, due_micros: micros(entry.due), hash, inputs: entry.inputs.to_vec() })
+}
+
 impl Connection {
-    pub(super) fn new(now: Duration, role: Role, build: Build, progress: Progress) -> Connection {
+    pub(super) fn new(
+        now: Duration,
+        role: Role,
+        build: Build,
+        progress: Progress,
+        next_command: u32,
+    ) -> Connection {
         // A returning peer reports some ticks again. Any peer may send `Over` and `Decided`.
         let replies = u64::from(progress.sent().since(progress.verified())) + 2;
         Connection {
@@ -77,6 +100,9 @@ impl Connection {
             build,
             progress,
             heartbeat: Heartbeat::new(now),
+            fast_path: FastPath::default(),
+            late_commands: 0,
+            next_command,
             outbox: Outbox::default(),
             replies,
             salt_announced: Tick::default(),
@@ -130,6 +156,7 @@ impl Connection {
         log: &TickLog,
         horizon: Tick,
         mode: Mode,
+        previews: &Previews,
     ) -> Option<Vec<u8>> {
         if lane == Lane::Bulk {
             let message = encode(&ToClient::Piece(self.outbox.pop_piece()?));
@@ -137,16 +164,38 @@ impl Connection {
             return Some(message);
         }
         let message = self.outbox.pop().or_else(|| {
-            let entry = log.entry(self.progress.sent() + 1)?;
-            let tick = self.progress.take_frame(horizon)?;
+            log.entry(self.progress.sent() + 1)?;
+            let frame = frame(log, self.progress.take_frame(horizon)?, mode)?;
             self.replies += 1;
-            // A relay's peer is told of its desync, and does not look for it.
-            let hash = entry.hash.filter(|_| mode == Mode::Authority);
-            let (due_micros, inputs) = (micros(entry.due), entry.inputs.to_vec());
-            Some(encode(&ToClient::Frame(Frame { tick, due_micros, hash, inputs })))
+            Some(encode(&ToClient::Frame(frame)))
+        });
+        let seat = self.previewed_seat();
+        let message = message.or_else(|| {
+            Some(encode(&ToClient::Preview(self.fast_path.take_preview(previews, seat)?)))
         })?;
         self.live_bytes_sent += message.len() as u64;
         Some(message)
+    }
+
+    /// `accepted` is the number of its first command that has not come.
+    pub(super) fn poll_datagram(
+        &mut self,
+        time: (Duration, Duration),
+        (log, mode): (&TickLog, Mode),
+        previews: &Previews,
+        accepted: u32,
+    ) -> Option<Vec<u8>> {
+        let (frame, previews) = (|tick| frame(log, tick, mode), (previews, self.previewed_seat()));
+        let datagram =
+            self.fast_path.take_datagram(time, &self.progress, frame, previews, accepted)?;
+        let message = encode(&ToClient::Datagram(datagram));
+        self.live_bytes_sent += message.len() as u64;
+        Some(message)
+    }
+
+    /// Its seat, if it is a player who predicts, and so has a use for previews.
+    pub(super) fn previewed_seat(&self) -> Option<u8> {
+        self.role.seat().filter(|_| self.fast_path.is_predicting() && self.progress.is_running())
     }
 
     pub(super) fn receive(
@@ -165,11 +214,18 @@ impl Connection {
                 let reason = if reason == Reason::Incompatible { reason } else { Reason::Left };
                 Err(Farewell::new(reason, text))
             }
-            ToServer::Command { number, bytes } => {
-                let no_seat = || Farewell::protocol("a spectator gave a command");
-                let seat = self.role.seat().ok_or_else(no_seat)?;
-                let input = Input::from_bytes(Player::new(seat), bytes);
-                Ok(Some(Received::Command { seat, number, input }))
+            ToServer::Command { number, bytes } => self.take_command(number, UNTIMED, bytes),
+            ToServer::Timed { number, tick, bytes } => self.take_command(number, tick, bytes),
+            ToServer::Probe { sent_micros } => {
+                self.fast_path.count(now, bytes.len(), limits)?;
+                self.take_probe(now, sent_micros);
+                Ok(None)
+            }
+            ToServer::Datagram(CommandDatagram { epoch, received, probes, first, commands }) => {
+                self.fast_path.count(now, bytes.len(), limits)?;
+                self.fast_path.acknowledge(epoch, received);
+                probes.into_iter().for_each(|sent_micros| self.take_probe(now, sent_micros));
+                (!commands.is_empty()).then(|| self.pass_on(first, commands)).transpose()
             }
             ToServer::Say(bytes) => {
                 let most = limits.side_messages_per_second;
@@ -185,6 +241,30 @@ impl Connection {
             ToServer::Piece(piece) => Ok(Some(Received::Piece(piece))),
             reply => self.take_reply(now, reply, log),
         }
+    }
+
+    /// The live lane loses nothing, so there the numbers follow each other.
+    fn take_command(
+        &mut self,
+        number: u32,
+        tick: Tick,
+        bytes: Vec<u8>,
+    ) -> Result<Option<Received>, Farewell> {
+        let (received, next) = (self.pass_on(number, vec![(tick, bytes)])?, self.next_command);
+        if number != next {
+            return Err(Farewell::protocol(format!("command {number} came in place of {next}")));
+        }
+        self.next_command = next.wrapping_add(1);
+        Ok(Some(received))
+    }
+
+    fn pass_on(&self, first: u32, commands: Vec<(Tick, Vec<u8>)>) -> Result<Received, Farewell> {
+        let no_seat = || Farewell::protocol("a spectator gave a command");
+        Ok(Received::Commands { seat: self.role.seat().ok_or_else(no_seat)?, first, commands })
+    }
+
+    fn take_probe(&mut self, now: Duration, sent_micros: u64) {
+        self.fast_path.take_probe(now, sent_micros).iter().for_each(|trip| self.send(trip));
     }
 
     fn take_reply(
@@ -274,6 +354,7 @@ impl Connection {
             build: self.build.clone(),
             is_running: self.progress.is_running(),
             round_trip: self.heartbeat.round_trip().unwrap_or_default(),
+            late_commands: self.late_commands,
             lag_ticks: horizon.since(self.progress.reported()),
             live_bytes_sent: self.live_bytes_sent,
             bulk_bytes_sent: self.bulk_bytes_sent,

@@ -86,7 +86,9 @@ pub struct PeerStats {
     pub round_trip: Duration,
     /// How many ticks its reports are behind the newest tick that it may have.
     pub lag_ticks: u32,
-    /// Bytes sent to it on the live lane.
+    /// Its commands on this link that came after the tick that they named.
+    pub late_commands: u64,
+    /// Bytes sent to it on the live lane, and in datagrams.
     pub live_bytes_sent: u64,
     /// Bytes of Setups and snapshots sent to it.
     pub bulk_bytes_sent: u64,

@@ -162,6 +162,8 @@ impl Handshakes {
             next_command,
             // The other half is for what an earlier holder of the seat has left waiting.
             window: (config.limits.queued_commands / 2, config.limits.queued_command_bytes / 2),
+            seats: config.seats,
+            last_tick: config.last_tick,
         })
     }
 

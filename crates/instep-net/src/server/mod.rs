@@ -7,8 +7,9 @@
 //! config, events, background_job   what the host decides and is told; work off the tick's thread
 //! clock, entropy                   when ticks are due; salts and the match's identity
 //! simulator, keyframes             the server's Sim, which voids a command that panics
-//! seats                            each seat's queue of commands
-//! heartbeat, progress, connection  one admitted peer
+//! seats, previews, fates           commands: their queues, passing them on, what became of them
+//! heartbeat, progress, fast_path   one admitted peer's round trip, state and datagrams
+//! connection                       its messages
 //! handshake                        who is admitted
 //! snapshot_requests, repair        snapshots from peers, and to them
 //! relay                            hash votes, snapshot votes and the referee
@@ -25,11 +26,14 @@ mod connection;
 mod entropy;
 mod events;
 mod evidence;
+mod fast_path;
+mod fates;
 mod handshake;
 mod heartbeat;
 mod keyframes;
 mod lifecycle;
 mod peers;
+mod previews;
 mod progress;
 mod relay;
 mod repair;
@@ -174,7 +178,7 @@ impl Server {
         self.peers.is_open(link)
     }
 
-    /// Takes one message, from either lane. The bytes may be hostile.
+    /// Takes one message from either lane, or a datagram. The bytes may be hostile.
     pub fn receive(&mut self, now: Duration, link: Link, message: &[u8]) {
         self.set_time(now);
         self.peers.receive(link, message, &self.timeline);
@@ -188,6 +192,13 @@ impl Server {
     /// and snapshots that are not taken cost the server no memory.
     pub fn poll_transmit(&mut self, link: Link, lane: Lane) -> Option<Vec<u8>> {
         self.peers.poll_transmit(link, lane, &self.timeline)
+    }
+
+    /// The next datagram for a link, of [`MAX_DATAGRAM_BYTES`](crate::MAX_DATAGRAM_BYTES) at most.
+    /// Call it after [`Server::poll_transmit`] for the live lane. A transport need not call it at all:
+    /// see [`Client::poll_datagram`](crate::Client::poll_datagram).
+    pub fn poll_datagram(&mut self, link: Link) -> Option<Vec<u8>> {
+        self.peers.poll_datagram(link, &self.timeline)
     }
 
     /// Does what is due by `now`, with one tick at most, and says whether there was a tick. Call it
@@ -205,9 +216,12 @@ impl Server {
             return false;
         }
         let (now, is_playing) = (self.now, self.status() == ServerStatus::Playing);
-        let Peers { connections, requests, seats, .. } = &mut self.peers;
+        let Peers { connections, requests, seats, previews, .. } = &mut self.peers;
         self.timeline.release_ticks_to_spectators(now);
         let has_ticked = self.timeline.tick_if_due(now, is_playing, seats, &self.config);
+        if has_ticked {
+            previews.pass(self.timeline.log().head());
+        }
         self.timeline.tend_keyframes(now, (connections, requests), seats, &self.config);
         self.handle_incidents();
         self.tend_replay();
@@ -220,7 +234,11 @@ impl Server {
     pub fn time_to_wait(&self, now: Duration) -> Duration {
         let is_busy = self.timeline.is_busy() || self.peers.evidence().is_busy();
         let longest = if is_busy { BUSY_WAIT } else { IDLE_WAIT };
-        self.timeline.clock.time_to_tick(now).map_or(longest, |time| time.min(longest))
+        let to_repeat = self.peers.next_repeat().map(|time| time.saturating_sub(now));
+        to_repeat
+            .into_iter()
+            .chain(self.timeline.clock.time_to_tick(now))
+            .fold(longest, Duration::min)
     }
 
     /// The next event for the host.
@@ -246,7 +264,7 @@ impl Server {
         if self.status() > ServerStatus::Playing {
             return Err(Error::Invalid("the match has no more ticks".to_owned()));
         }
-        self.peers.seats.accept_from_host(input)
+        self.peers.accept_from_host(input, self.tick())
     }
 
     /// Sends a peer a side message, such as chat. It is not recorded and not delayed.

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use instep_core::{Presence, Tick};
+use instep_core::{Error, Input, Player, Presence, Tick};
 use instep_replay::Build;
 
 use super::connection::{Connection, Connections, Received, holder, running_players};
 use super::evidence::{Collector, Finished};
 use super::handshake::Handshakes;
+use super::previews::Previews;
 use super::progress::{Mismatch, Need, Progress};
 use super::repair::{self, Repairs};
 use super::seats::Seats;
@@ -17,12 +18,13 @@ use super::timeline::Timeline;
 use super::{Link, PeerStats, ServerConfig, ServerEvent};
 use crate::farewell::tidy;
 use crate::limits::EventQueue;
-use crate::protocol::{Parcel, ToClient, tidy_build};
+use crate::protocol::{Parcel, ToClient, UNTIMED, tidy_build};
 use crate::{Farewell, Lane, MAX_CLIENT_MESSAGE_BYTES, Reason, Role};
 
 pub(super) struct Peers {
     pub(super) connections: Connections,
     pub(super) seats: Seats,
+    pub(super) previews: Previews,
     pub(super) requests: SnapshotRequests,
     pub(super) events: EventQueue<ServerEvent>,
     config: ServerConfig,
@@ -40,6 +42,7 @@ impl Peers {
         Peers {
             connections: Connections::new(),
             seats,
+            previews: Previews::default(),
             requests: SnapshotRequests::new(config.counters_from, config.limits.upload_bytes),
             events: EventQueue::new(),
             config: config.clone(),
@@ -156,7 +159,53 @@ impl Peers {
         let Some(peer) = self.connections.get_mut(&link) else {
             return (lane == Lane::Live).then(|| self.handshakes.take_farewell(link))?;
         };
-        peer.poll_transmit(lane, timeline.log(), timeline.horizon(peer.role), self.config.mode)
+        let horizon = timeline.horizon(peer.role);
+        peer.poll_transmit(lane, timeline.log(), horizon, self.config.mode, &self.previews)
+    }
+
+    pub(super) fn poll_datagram(&mut self, link: Link, timeline: &Timeline) -> Option<Vec<u8>> {
+        let (peer, time) = (self.connections.get_mut(&link)?, (self.now, timeline.clock.period()));
+        let accepted = peer.role.seat().map_or(0, |seat| self.seats.next_command(seat));
+        peer.poll_datagram(time, (timeline.log(), self.config.mode), &self.previews, accepted)
+    }
+
+    /// When a datagram is next to be repeated.
+    pub(super) fn next_repeat(&self) -> Option<Duration> {
+        self.connections.values().filter_map(|peer| peer.fast_path.next_repeat(self.now)).min()
+    }
+
+    pub(super) fn accept_from_host(&mut self, input: Input, head: Tick) -> Result<(), Error> {
+        self.seats.accept_from_host(input.clone())?;
+        if self.is_forwarding() {
+            self.previews.push(head + 1, &input, &self.config.limits);
+        }
+        Ok(())
+    }
+
+    fn is_forwarding(&self) -> bool {
+        self.config.forwards_commands
+            && self.connections.values().any(|peer| peer.previewed_seat().is_some())
+    }
+
+    /// Queues those of a peer's commands that are its seat's next. Says how many of them came late.
+    fn accept(
+        &mut self,
+        (seat, first): (u8, u32),
+        commands: Vec<(Tick, Vec<u8>)>,
+        head: Tick,
+    ) -> Result<u64, Farewell> {
+        let (limits, is_forwarding, mut late) = (&self.config.limits, self.is_forwarding(), 0);
+        // Those after a gap seem to have come long ago, so they wait for the live lane.
+        let known = self.seats.next_command(seat).wrapping_sub(first) as usize;
+        for (named, bytes) in commands.into_iter().skip(known) {
+            let input = Input::from_bytes(Player::new(seat), bytes);
+            let ahead = named.since(head).min(limits.early_ticks).max(1);
+            let (awaited, copy) = (head + ahead, is_forwarding.then(|| input.clone()));
+            let tick = self.seats.accept(seat, awaited, input, limits)?;
+            copy.iter().for_each(|input| self.previews.push(tick, input, limits));
+            late += u64::from(named != UNTIMED && named <= head);
+        }
+        Ok(late)
     }
 
     pub(super) fn receive(&mut self, link: Link, message: &[u8], timeline: &Timeline) {
@@ -193,10 +242,11 @@ impl Peers {
             Some((from, standing)) => Progress::continuing(self.now, epoch, from, standing.tick),
             None => Progress::new(self.now, epoch, timeline.oldest_fresh_tick(role)),
         };
-        let mut peer = Connection::new(self.now, role, tidy_build(hello.build), progress);
+        let next_command = role.seat().map_or(0, |seat| self.seats.next_command(seat));
+        let mut peer =
+            Connection::new(self.now, role, tidy_build(hello.build), progress, next_command);
         tracing::info!(%link, "{role} has connected, with {}", peer.build);
 
-        let next_command = role.seat().map_or(0, |seat| self.seats.next_command(seat));
         let has_lost_ticks = standing.is_some_and(|it| repair::has_lost_ticks(it, log));
         let greetings = [
             Some(self.handshakes.welcome(role, next_command, has_lost_ticks, &self.config)),
@@ -217,8 +267,9 @@ impl Peers {
         let Some(peer) = self.connections.get_mut(&link) else { return Ok(()) };
         let (now, role, limits, log) = (self.now, peer.role, &self.config.limits, timeline.log());
         match peer.receive(now, message, log, limits)? {
-            Some(Received::Command { seat, number, input }) => {
-                self.seats.accept(seat, number, input, limits)?;
+            Some(Received::Commands { seat, first, commands }) => {
+                let late = self.accept((seat, first), commands, log.head())?;
+                self.connections.entry(link).and_modify(|peer| peer.late_commands += late);
             }
             Some(Received::SideMessage(bytes)) => {
                 self.events.push(ServerEvent::Message { link, role, bytes });
@@ -302,7 +353,9 @@ impl Peers {
             if timeline.relay().is_some() {
                 peer.announce_verified();
             }
-            repair::send_snapshot(now, peer, log, timeline.horizon(peer.role));
+            let past_commands = |seat, tick| timeline.past_commands(&self.seats, seat, tick);
+            let horizon = timeline.horizon(peer.role);
+            repair::send_snapshot(now, peer, (log, horizon), past_commands);
             let tended = peer.tend(now, log, delay, &self.config.limits);
             tended.unwrap_or_else(|farewell| self.dismiss(link, farewell));
         }

@@ -9,7 +9,7 @@ use instep_core::Tick;
 use super::Link;
 use super::connection::Connection;
 use super::progress::{Mismatch, Need};
-use crate::protocol::{Parcel, Standing, ToClient};
+use crate::protocol::{Parcel, PastCommands, Standing, ToClient};
 use crate::tick_log::{KEYFRAME_TICKS, TickLog};
 use crate::{Farewell, Reason, Role};
 
@@ -101,13 +101,19 @@ pub(super) fn roll_back(now: Duration, peer: &mut Connection, tick: Tick) {
 }
 
 /// Sends a waiting peer its keyframe, once the log has one that will do.
-pub(super) fn send_snapshot(now: Duration, peer: &mut Connection, log: &TickLog, head: Tick) {
+pub(super) fn send_snapshot(
+    now: Duration,
+    peer: &mut Connection,
+    (log, head): (&TickLog, Tick),
+    past_commands: impl FnOnce(u8, Tick) -> PastCommands,
+) {
     let Some(from) = peer.progress.awaited() else { return };
     let Some(keyframe) = log.keyframe(head).filter(|found| found.tick >= from) else { return };
     let Some(inputs) = log.digest(keyframe.tick) else { return };
     let (epoch, tick) = (peer.progress.epoch(), keyframe.tick);
     peer.progress.start_loading(now, tick);
-    peer.send(&ToClient::Restore { epoch, tick, head, inputs });
+    let commands = peer.role.seat().map(|seat| past_commands(seat, tick)).unwrap_or_default();
+    peer.send(&ToClient::Restore { epoch, tick, head, inputs, commands });
     peer.send_parcel(Parcel::Snapshot { epoch }, Arc::clone(&keyframe.packed));
 }
 

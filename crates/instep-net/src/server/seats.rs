@@ -6,7 +6,7 @@ use instep_core::{Error, Input, MAX_COMMAND_BYTES, Player, Presence, Tick};
 
 use super::simulator::MAX_VOIDS_PER_SEAT;
 use crate::limits::FULL_FRAME_BYTES;
-use crate::protocol::ToClient;
+use crate::protocol::{ToClient, UNTIMED, first_seat};
 use crate::tick_log::weight;
 use crate::{Farewell, Limits};
 
@@ -29,8 +29,9 @@ struct Seat {
     durable: u32,
     /// Those two, as its player was last told them.
     told: (u32, u32),
-    /// The player's commands, with word of their coming and going in its place among them.
-    queue: VecDeque<Input>,
+    /// The player's commands, with word of their coming and going in its place among them. Each has
+    /// the tick that it waits for.
+    queue: VecDeque<(Tick, Input)>,
     queued_bytes: usize,
     /// The bytes that it has taken beyond its share of the ticks so far.
     debt_bytes: usize,
@@ -40,9 +41,12 @@ struct Seat {
 }
 
 impl Seat {
-    fn push(&mut self, input: Input) {
+    /// Gives the earliest tick that the input can have, since it follows the others.
+    fn push(&mut self, tick: Tick, input: Input) -> Tick {
+        let tick = self.queue.back().map_or(tick, |(last, _)| tick.max(*last));
         self.queued_bytes += weight(&input);
-        self.queue.push_back(input);
+        self.queue.push_back((tick, input));
+        tick
     }
 
     fn give(&mut self, tick: Tick, frame: &mut Frame, limits: &Limits) {
@@ -58,7 +62,8 @@ impl Seat {
         };
         for _ in 0..most {
             let has_room = self.debt_bytes < share && frame.has_room();
-            let Some(input) = self.queue.pop_front_if(|_| has_room) else { break };
+            let next = self.queue.pop_front_if(|(awaited, _)| has_room && *awaited <= tick);
+            let Some((_, input)) = next else { break };
             self.queued_bytes -= weight(&input);
             self.debt_bytes += weight(&input);
             self.scheduled = self.scheduled.wrapping_add(u32::from(input.sender() != Player::HOST));
@@ -122,6 +127,11 @@ impl Seats {
         self.seats[usize::from(seat)].accepted
     }
 
+    /// The number of a seat's first command that has no tick.
+    pub(super) fn first_unscheduled(&self, seat: u8) -> u32 {
+        self.seats[usize::from(seat)].scheduled
+    }
+
     pub(super) fn queued_bytes(&self, seat: u8) -> usize {
         self.seats[usize::from(seat)].queued_bytes
     }
@@ -139,19 +149,16 @@ impl Seats {
         Err(Error::Invalid(refusal.to_owned()))
     }
 
+    /// Queues a seat's next command for `tick` or later, and gives the earliest tick that it can have.
     pub(super) fn accept(
         &mut self,
         seat: u8,
-        number: u32,
+        tick: Tick,
         input: Input,
         limits: &Limits,
-    ) -> Result<(), Farewell> {
+    ) -> Result<Tick, Farewell> {
         let (Limits { queued_commands, queued_command_bytes, .. }, seat) =
             (limits, self.seat(seat));
-        if number != seat.accepted {
-            let next = seat.accepted;
-            return Err(Farewell::protocol(format!("command {number} came in place of {next}")));
-        }
         if input.bytes().len() > MAX_COMMAND_BYTES {
             return Err(Farewell::limit(format!("a command is past {MAX_COMMAND_BYTES} bytes")));
         }
@@ -161,22 +168,21 @@ impl Seats {
         // A client always may have one command out, whatever its size.
         if is_full && waiting > 0 {
             // Nothing is owed to a flood, so the others are not made to sit through it.
-            seat.queue.retain(|input| input.sender() == Player::HOST);
-            seat.queued_bytes = seat.queue.iter().map(weight).sum();
+            seat.queue.retain(|(_, input)| input.sender() == Player::HOST);
+            seat.queued_bytes = seat.queue.iter().map(|(_, input)| weight(input)).sum();
             seat.accepted = seat.scheduled;
             return Err(Farewell::limit(format!(
                 "it had more than {queued_commands} commands, or {queued_command_bytes} bytes of them, waiting"
             )));
         }
         seat.accepted = seat.accepted.wrapping_add(1);
-        seat.push(input);
-        Ok(())
+        Ok(seat.push(tick, input))
     }
 
     pub(super) fn arrive(&mut self, number: u8) {
         let seat = self.seat(number);
         if !std::mem::replace(&mut seat.is_present, true) {
-            seat.push(Input::presence(number, Presence::Joined));
+            seat.push(UNTIMED, Input::presence(number, Presence::Joined));
         }
     }
 
@@ -184,9 +190,9 @@ impl Seats {
         let (seat, joined) = (self.seat(number), Input::presence(number, Presence::Joined));
         if std::mem::take(&mut seat.is_present) {
             // A visit that no tick has seen leaves no trace, so a pause cannot pile them up.
-            match seat.queue.pop_back_if(|last| *last == joined) {
-                Some(joined) => seat.queued_bytes -= weight(&joined),
-                None => seat.push(Input::presence(number, how)),
+            match seat.queue.pop_back_if(|(_, last)| *last == joined) {
+                Some(_) => seat.queued_bytes -= weight(&joined),
+                None => _ = seat.push(UNTIMED, Input::presence(number, how)),
             }
         }
     }
@@ -199,8 +205,8 @@ impl Seats {
         while let Some(input) = self.host_commands.pop_front_if(|_| frame.has_room()) {
             frame.push(input);
         }
-        let turn = tick.get() as usize % self.seats.len();
-        let (later, first) = self.seats.split_at_mut(turn);
+        let turn = first_seat(tick, self.seats.len() as u8);
+        let (later, first) = self.seats.split_at_mut(turn.into());
         first.iter_mut().chain(later).for_each(|seat| seat.give(tick, &mut frame, limits));
         frame.inputs
     }
@@ -212,7 +218,7 @@ impl Seats {
             seat.scheduled = seat.scheduled.wrapping_sub(1);
             seat.queued_bytes += weight(&input);
             seat.debt_bytes = seat.debt_bytes.saturating_sub(weight(&input));
-            seat.queue.push_front(input);
+            seat.queue.push_front((UNTIMED, input));
         }
     }
 

@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep_core::{AnySim, Error, Input, Outcome, Tick, View};
+use instep_core::{AnySim, Error, Input, Outcome, Player, Tick, View};
 
 use super::clock::Clock;
 use super::connection::Connections;
 use super::entropy::Entropy;
+use super::fates::Refusals;
 use super::keyframes::KeyframePacker;
 use super::relay::{Finding, Relay};
 use super::replay_writer::{AnyRecorder, Extent, ReplayWriter, SyncToDisk};
@@ -17,7 +18,7 @@ use super::simulator::{Culprit, Simulator, Untried};
 use super::snapshot_requests::SnapshotRequests;
 use super::{Link, Mode, ServerConfig, repair};
 use crate::Role;
-use crate::protocol::MatchIdentity;
+use crate::protocol::{MatchIdentity, PastCommands};
 use crate::tick_log::{Entry, TickLog};
 
 /// In a relay a void command costs every peer a restore, so one seat can cause that only so often.
@@ -42,6 +43,7 @@ pub(super) struct Timeline {
     relay: Option<Relay>,
     /// Ticks that a resumed replay holds without their hashes, to be run before any others.
     carried: VecDeque<Vec<Input>>,
+    refusals: Refusals,
     entropy: Entropy,
     identity: MatchIdentity,
     replay: ReplayWriter,
@@ -67,6 +69,7 @@ impl Timeline {
             simulator,
             packer: KeyframePacker::default(),
             carried,
+            refusals: Refusals::default(),
             identity: identity.unwrap_or_else(|| entropy.identity()),
             entropy,
             replay: ReplayWriter::default(),
@@ -118,6 +121,16 @@ impl Timeline {
         let has_recent = |relay: &Relay| relay.has_recent_keyframe(self.log.head());
         let is_sparing = role == Role::Spectator && self.relay().is_some_and(has_recent);
         repair::oldest_fresh_tick(self.horizon(role), !self.clock.delay(role).is_zero(), is_sparing)
+    }
+
+    /// A seat's commands up to a tick that is in the log.
+    pub(super) fn past_commands(&self, seats: &Seats, seat: u8, tick: Tick) -> PastCommands {
+        let logged = self.log.entries(tick, self.log.head());
+        let later = logged.iter().flat_map(|entry| entry.inputs.iter());
+        let later = later.chain(self.carried.iter().flatten());
+        let count = later.filter(|input| input.sender() == Player::new(seat)).count();
+        let next = seats.first_unscheduled(seat).wrapping_sub(count as u32);
+        PastCommands { next, fates: self.refusals.fates(&self.log, seat, tick) }
     }
 
     /// Whether a background job is running.
@@ -191,6 +204,7 @@ impl Timeline {
         match self.simulator.run(Arc::clone(&inputs), untried) {
             Ok(ran) => {
                 seats.put_back(ran.deferred);
+                self.refusals.note(self.simulator.view());
                 self.replay.record(&ran.inputs, self.simulator.view());
                 self.log.push(Entry { inputs: ran.inputs, hash: Some(ran.hash), due });
                 self.note_voids(ran.culprits, seats, tick);

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use instep_core::engine::{decode, encode};
 use instep_core::{
-    Builder, Draws, Error, Game, Id, Inputs, Module, Now, Phase, Player, Presence, Query, Random,
-    Rng, RulesVersion, Setup, SingleMut, Spawner, View,
+    Builder, Draws, Emit, Error, Game, Id, Inputs, Module, Now, Phase, Player, Presence, Query,
+    Random, Rng, RulesVersion, Setup, SingleMut, Spawner, View,
 };
 use instep_net::netsim::{Netsim, Plan, Report};
 use instep_net::protocol::ToServer;
 use instep_net::{
-    Client, ClientConfig, ClientEvent, FieldPath, Lane, Link, Mode, Pass, Reason, Server,
-    ServerConfig,
+    Client, ClientConfig, ClientEvent, FieldPath, Lane, Link, Mode, Pass, PredictionConfig, Reason,
+    Server, ServerConfig,
 };
 use instep_replay::{Evidence, Playback, Replay, Verdict, Verifier};
 
@@ -43,6 +43,14 @@ pub(crate) struct Diary {
     pub(crate) presence: Vec<(Player, Presence)>,
 }
 
+/// It has the note before, so a wrong guess at another player's commands makes it wrong too.
+#[instep_core::event("noted")]
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Noted {
+    note: u32,
+    after: Option<u32>,
+}
+
 #[instep_core::component("extra")]
 struct Extra(u8);
 
@@ -57,11 +65,20 @@ fn validate(_: &View, _: Player, call: &Call) -> Result<(), String> {
     }
 }
 
-fn write(calls: Inputs<Call>, now: Now, mut diary: SingleMut<Diary>, mut spawner: Spawner) {
+fn write(
+    calls: Inputs<Call>,
+    now: Now,
+    mut diary: SingleMut<Diary>,
+    mut spawner: Spawner,
+    mut noted: Emit<Noted>,
+) {
     diary.presence.extend(calls.presence());
     for (player, call) in calls.iter() {
         match call {
-            Call::Note(note) => diary.notes.push((now.get(), player, *note)),
+            Call::Note(note) => {
+                noted.send(Noted { note: *note, after: diary.notes.last().map(|last| last.2) });
+                diary.notes.push((now.get(), player, *note));
+            }
             Call::Ballast(_) | Call::Share(_) => {}
             Call::Hide => _ = spawner.spawn(Walker { at: BLIND_SPOT, pace: 0 }),
             Call::Panic => panic!("as ordered"),
@@ -160,6 +177,11 @@ pub(crate) fn plan(mode: Mode, players: u8, last_tick: u32) -> Plan {
     let mut plan = Plan::new(players, last_tick);
     plan.server.mode = mode;
     (plan.conditions.round_trip, plan.conditions.jitter) = (ms(100)..=ms(100), Duration::ZERO);
+    plan
+}
+
+pub(crate) fn predicting(mut plan: Plan, window: u32) -> Plan {
+    plan.client.prediction = Some(PredictionConfig::new(window));
     plan
 }
 

@@ -1,10 +1,12 @@
 //! One bad peer among honest ones. It must cost them nothing, and the server little memory.
 
 use instep_core::engine::encode;
-use instep_core::{Draws, Random, StateHash};
-use instep_net::netsim::{Action, Netsim, QUANTUM, Report};
-use instep_net::protocol::{Parcel, Piece, ToServer};
-use instep_net::{MAX_CLIENT_MESSAGE_BYTES, Mode, Reason, ServerEvent, fuzz};
+use instep_core::{Draws, Input, Player, Random, StateHash, Tick};
+use instep_net::netsim::{Action, Netsim, Plan, QUANTUM, Report};
+use instep_net::protocol::{
+    CommandDatagram, Frame, Parcel, PastCommands, Piece, Preview, TickDatagram, ToClient, ToServer,
+};
+use instep_net::{MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES, Mode, Reason, ServerEvent, fuzz};
 use instep_replay::wire::{pack_snapshot, unpack_snapshot};
 
 use crate::herd::*;
@@ -19,7 +21,13 @@ fn survive(
     last_tick: u32,
     villainy: impl FnOnce(&mut Netsim<Call>),
 ) -> (Report, Vec<String>) {
-    let mut plan = plan(mode, 4, last_tick).at(40, 4, Action::Join);
+    survive_in(plan(mode, 4, last_tick), villainy)
+}
+
+#[track_caller]
+fn survive_in(plan: Plan, villainy: impl FnOnce(&mut Netsim<Call>)) -> (Report, Vec<String>) {
+    let (mode, last_tick) = (plan.server.mode, plan.server.last_tick.unwrap().get());
+    let mut plan = plan.at(40, 4, Action::Join);
     (plan.spectators, plan.conditions.bits_per_second) = (1, 1_000_000_000);
     plan.client.silence = ms(1_000_000);
     let mut session = chatty(plan, 20);
@@ -129,6 +137,93 @@ fn floods_of_other_messages_cost_the_honest_nothing() {
         |_| encode(&ToServer::Command { number: 3, bytes: vec![] }),
         1,
     );
+}
+
+fn datagram(first: u32, commands: Vec<(Tick, Vec<u8>)>) -> ToServer {
+    let (received, probes) = (Tick::new(u32::MAX), vec![u64::MAX]);
+    ToServer::Datagram(CommandDatagram { epoch: 0, received, probes, first, commands })
+}
+
+#[test]
+fn floods_of_probes_and_datagrams_cost_the_honest_nothing() {
+    let probe = |sent: u32| encode(&ToServer::Probe { sent_micros: sent.into() });
+    assert_dropped_for(Reason::Limit, "datagrams and probes", probe, 11_000);
+    let empty = |first| encode(&datagram(first, Vec::new()));
+    assert_dropped_for(Reason::Limit, "datagrams and probes", empty, 11_000);
+    let long = |_| encode(&datagram(0, vec![(Tick::new(0), vec![0; MAX_DATAGRAM_BYTES])]));
+    assert_dropped_for(Reason::Limit, "of 1100 bytes", long, 1);
+}
+
+#[test]
+fn a_flood_of_early_commands_is_not_passed_on_to_the_honest() {
+    for (mode, is_in_datagrams) in MODES.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let (report, _) = survive_in(predicting(plan(mode, 4, 100), 8), |session| {
+            forge(session, VILLAIN, move |message| match message {
+                ToServer::Timed { number: first, .. } => {
+                    let (tick, bytes) = (Tick::new(u32::MAX), vec![9; 1000]);
+                    let command = |number| match is_in_datagrams {
+                        true => datagram(number, vec![(tick, bytes.clone())]),
+                        false => ToServer::Timed { number, tick, bytes: bytes.clone() },
+                    };
+                    (first..first + 2000).map(command).collect()
+                }
+                other => vec![other],
+            });
+        });
+        assert_told(&report, VILLAIN, Reason::Limit, "commands");
+        assert!(report.peers[1].live_bytes < 300_000, "{}", report.peers[1].live_bytes);
+    }
+}
+
+#[test]
+fn mangled_messages_of_a_predicting_peer_cost_the_honest_nothing() {
+    for seed in 0..8 {
+        survive_in(predicting(plan(MODES[seed as usize % 2], 4, 120), 8), |session| {
+            let mut draws = Draws::seeded(seed);
+            session.tamper(VILLAIN, move |mut message| {
+                let place = draws.below(message.len() as u32) as usize;
+                message[place] ^= u8::from(draws.below(20) == 0) << draws.below(8);
+                vec![message]
+            });
+        });
+    }
+}
+
+#[test]
+fn a_servers_wildest_times_and_ticks_do_not_panic_a_predicting_client() {
+    let (game, mut draws) = (Herd::Sound.game(), Draws::seeded(2));
+    for round in 0..200 {
+        let mut bytes = vec![4 + round % 4];
+        for _ in 0..10 {
+            let wide = *draws.pick(&[0, 1, 400_000, 1 << 62, 1 << 63, u64::MAX]).unwrap();
+            let (tick, number) =
+                (Tick::new(*draws.pick(&[0, 6, 7, 8, u32::MAX]).unwrap()), wide as u32);
+            let input = Input::from_bytes(Player::new(draws.below(5) as u8), vec![0; 6]);
+            let frame = Frame { tick, due_micros: wide, hash: None, inputs: vec![input.clone()] };
+            let (frames, preview) = (vec![frame], Preview { tick, place: number, input });
+            let commands = PastCommands { next: number, fates: Vec::new() };
+            let message = encode(&match draws.below(9) {
+                0 | 1 => ToClient::Trip { micros: wide.cast_signed() },
+                2 | 3 => ToClient::Pace { period_micros: wide, is_paused: round % 5 == 0 },
+                4 => ToClient::Preview(preview),
+                5 if round % 3 == 0 => ToClient::Restore {
+                    epoch: 0,
+                    tick,
+                    head: tick,
+                    inputs: Default::default(),
+                    commands,
+                },
+                _ => ToClient::Datagram(TickDatagram {
+                    epoch: 0,
+                    accepted: number,
+                    frames,
+                    previews: vec![preview],
+                }),
+            });
+            bytes.extend((message.len() as u16).to_le_bytes().into_iter().chain(message));
+        }
+        fuzz::client(&game, setup(2), &bytes).unwrap();
+    }
 }
 
 #[test]
@@ -304,7 +399,7 @@ fn arbitrary_messages_panic_neither_a_server_nor_a_client() {
         let mut bytes = vec![round as u8];
         for _ in 0..4 {
             let length = *draws.pick(&LENGTHS).unwrap();
-            bytes.extend([length as u8, 0, draws.below(15) as u8]);
+            bytes.extend([length as u8, 0, draws.below(19) as u8]);
             bytes.extend((1..length).map(|place| {
                 [0, draws.below(9) as u8, 255]
                     [usize::from(place % 4 == 1) + usize::from(round % 9 == 0)]

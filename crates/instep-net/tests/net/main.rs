@@ -3,11 +3,14 @@
 mod chaos;
 mod clock;
 mod faults;
+mod handles;
 mod handshake;
 mod herd;
 mod hostile;
 mod outcomes;
 mod playout;
+mod prediction;
+mod prediction_soak;
 #[cfg(feature = "quic")]
 mod quic;
 mod referee;
@@ -15,4 +18,5 @@ mod relay;
 mod repairs;
 mod resuming;
 mod salts;
+mod timing;
 mod wire;

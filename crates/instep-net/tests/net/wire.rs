@@ -2,7 +2,9 @@
 
 use instep_core::engine::encode;
 use instep_core::{Input, Player, StateHash, Tick};
-use instep_net::protocol::{Frame, Parcel, Piece, ToClient, ToServer};
+use instep_net::protocol::{
+    CommandDatagram, Frame, Parcel, Piece, Preview, TickDatagram, ToClient, ToServer,
+};
 use instep_net::{Client, ClientConfig, Lane, Pass, match_of};
 
 use crate::herd::*;
@@ -16,7 +18,23 @@ fn messages_have_their_documented_bytes() {
     let (tick, hash) = (Tick::new(300), StateHash::from_bits(0x0807_0605_0403_0201));
     let inputs = vec![Input::from_bytes(Player::new(1), vec![0xaa])];
     let piece = Piece { parcel: Parcel::Snapshot { epoch: 2 }, total_bytes: 9, bytes: vec![0xbb] };
+    let preview = Preview { tick, place: 1, input: inputs[0].clone() };
+    let (probes, commands) = (vec![7], vec![(tick, vec![0xaa])]);
+    let up = CommandDatagram { epoch: 2, received: tick, probes, first: 5, commands };
+    let down = TickDatagram { epoch: 2, accepted: 5, frames: Vec::new(), previews: Vec::new() };
     let cases = [
+        (
+            encode(&ToServer::Timed { number: 5, tick, bytes: vec![0xaa] }),
+            "0d 05000000 2c010000 01000000 aa",
+        ),
+        (encode(&ToServer::Probe { sent_micros: 7 }), "0e 0700000000000000"),
+        (
+            encode(&ToServer::Datagram(up)),
+            "0f 02000000 2c010000 01000000 0700000000000000 05000000 01000000 2c010000 01000000 aa",
+        ),
+        (encode(&ToClient::Trip { micros: -2 }), "10 feffffffffffffff"),
+        (encode(&ToClient::Preview(preview)), "11 2c010000 01000000 0100 01000000 aa"),
+        (encode(&ToClient::Datagram(down)), "12 02000000 05000000 00000000 00000000"),
         (encode(&ToServer::Command { number: 5, bytes: vec![0xaa] }), "02 05000000 01000000 aa"),
         (
             encode(&ToServer::Report { epoch: 2, tick, hash }),

@@ -1,11 +1,13 @@
 //! The session's figures, on the siege: `cargo bench --bench network -- [WHAT]`.
 //!
-//! `repair` times a repair, and counts traffic. `matches` hosts 100 matches on loopback. Without a
-//! word it does both. `soak FIRST END` runs those seeds of the soak.
+//! `repair` times a repair, and counts traffic. `matches` hosts 100 matches on loopback.
+//! `response`, `rollbacks` and `loss` measure prediction. Without a word it does all of those.
+//! `soak FIRST END` runs those seeds of the soak.
 
 #![allow(clippy::disallowed_types, clippy::disallowed_methods, reason = "it is no game's code")]
 
 mod matches;
+mod prediction;
 mod repair;
 #[path = "../../../../tests/end_to_end/network/soak.rs"]
 mod soak;
@@ -17,15 +19,28 @@ use std::thread;
 
 type Outcome = Result<(), Box<dyn Error>>;
 
+type Part = (&'static str, fn() -> Outcome);
+
+const PARTS: [Part; 5] = [
+    ("repair", repair::measure),
+    ("response", prediction::response),
+    ("rollbacks", prediction::cost),
+    ("loss", prediction::loss),
+    ("matches", matches::measure),
+];
+
 fn main() -> Outcome {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] => repair::measure().and_then(|()| matches::measure()),
-        ["repair"] => repair::measure(),
-        ["matches"] => matches::measure(),
+        [] => PARTS.iter().try_for_each(|(_, measure)| measure()),
         ["players"] => matches::play(),
         ["soak", first, end] => soak_all(first.parse()?..end.parse()?),
-        _ => Err("give `repair`, `matches`, or `soak FIRST END`".into()),
+        ref words => match PARTS.iter().find(|(name, _)| words == [*name]) {
+            Some((_, measure)) => measure(),
+            None => {
+                Err(format!("give one of {:?}, or `soak FIRST END`", PARTS.map(|it| it.0)).into())
+            }
+        },
     }
 }
 
