@@ -147,6 +147,12 @@ impl Ledger {
         self.close(commands.forgotten().min(self.first + count), &Fate::Unknown, events);
     }
 
+    /// Forgets the fates from a serial number on, since the server has lost those commands.
+    pub(super) fn reopen(&mut self, serial: u64) {
+        let kept = serial.saturating_sub(self.first) as usize;
+        self.entries.iter_mut().skip(kept).for_each(|entry| entry.fate = None);
+    }
+
     /// Forgets the fates in ticks after this one, which may have been wrong.
     pub(super) fn doubt_after(&mut self, settled: Tick) {
         self.entries.iter_mut().for_each(|it| _ = it.fate.take_if(|it| it.tick() > Some(settled)));

@@ -62,6 +62,7 @@ impl OwnCommands {
     pub(super) fn connect(&mut self, welcome: &Welcome, events: &mut EventQueue<ClientEvent>) {
         let before = self.outgoing.number_of(0);
         self.outgoing.connect(welcome.next_command, welcome.window);
+        self.ledger.reopen(self.outgoing.sent_in_all());
         // The server's numbers no longer tell which of its commands are the earlier ones.
         if self.outgoing.number_of(0) != before {
             self.ledger.close(self.outgoing.forgotten(), &Fate::Unknown, events);

@@ -31,6 +31,8 @@ pub(super) struct Predicted {
     shown: Tick,
     /// Whether the verified state has moved since the last prediction.
     is_stale: bool,
+    /// When the host last stepped, and the time between ticks then.
+    stepped: (Duration, Duration),
     budget: Budget,
     /// The ticks that it has run, again or for the first time.
     pub(super) ticks_run: u64,
@@ -56,6 +58,7 @@ impl Predicted {
             last_tick: welcome.last_tick,
             shown: verified.tick(),
             is_stale: false,
+            stepped: Default::default(),
             budget: Budget::default(),
             ticks_run: 0,
             rollback_time: Duration::ZERO,
@@ -96,11 +99,12 @@ impl Predicted {
 
     /// Steers the link's clocks, and gives the newest tick that is due to be shown.
     pub(super) fn steer(
-        &self,
+        &mut self,
         link: &mut Connection,
         now: Duration,
         period: Duration,
     ) -> Option<Tick> {
+        self.stepped = (now, period);
         if !self.is_player || !link.is_playing() {
             return None;
         }
@@ -112,6 +116,9 @@ impl Predicted {
 
     /// The tick for a command that is given now. None until the clocks run.
     pub(super) fn aim(&self, link: &Connection, now: Duration) -> Option<Tick> {
+        // The lead allows for a host that reads its input in a frame, and only then steps.
+        let (stepped_at, period) = self.stepped;
+        let now = stepped_at.max(now.saturating_sub(period));
         let closed = link.lead.closed_tick(now).unwrap_or_default();
         let tick = closed.max(self.shown + self.input_delay) + 1;
         (link.is_playing() && link.lead.is_steering()).then_some(tick)

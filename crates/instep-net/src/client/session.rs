@@ -383,7 +383,7 @@ impl Session {
 
     /// Verifies the ticks that have been shown, and shows the next if it is due. Says whether it did.
     fn play(&mut self, link: &mut Connection, now: Duration) -> bool {
-        let due = self.predicted.as_ref().and_then(|it| it.steer(link, now, self.pace.period));
+        let due = self.predicted.as_mut().and_then(|it| it.steer(link, now, self.pace.period));
         let shown = self.predicted.as_ref().map_or(self.head(), Predicted::shown);
         let wanted = shown.max(due.unwrap_or_default());
         let is_waiting = self.predicted.as_ref().is_some_and(|it| it.is_waiting(self.head(), due));

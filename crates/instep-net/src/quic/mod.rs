@@ -3,6 +3,7 @@
 //! It runs on a thread of its own, so a host needs no async code. It calls `exchange` from its loop,
 //! on a [`Port`] for a server and on a [`Dialer`] for a client.
 
+mod congestion;
 mod connect;
 mod dialer;
 mod listener;

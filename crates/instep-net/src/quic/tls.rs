@@ -13,6 +13,7 @@ use rustls::crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::{DigitallySignedStruct, SignatureScheme};
 
+use super::congestion::CubicWithFloor;
 use crate::Keys;
 
 /// The application protocol, and the name in a certificate that is made here.
@@ -142,6 +143,7 @@ fn transport(peers_two_way_streams: u8, window_bytes: u32) -> Arc<TransportConfi
         .max_concurrent_uni_streams(1u8.into())
         .max_idle_timeout(Some(VarInt::from_u32(IDLE_TIMEOUT_MS).into()))
         .keep_alive_interval(Some(KEEP_ALIVE))
+        .congestion_controller_factory(Arc::new(CubicWithFloor))
         .initial_rtt(INITIAL_ROUND_TRIP)
         .stream_receive_window(STREAM_WINDOW_BYTES.into())
         .receive_window(window_bytes.into())

@@ -17,7 +17,7 @@ use crate::{Farewell, Limits, MAX_DATAGRAM_BYTES};
 /// Probes and datagrams are counted over this long, since an outage delivers many at once.
 const RATE_SECONDS: u32 = 10;
 /// A datagram repeats this many frames at most. A longer gap waits for the live lane.
-const MAX_FRAMES: usize = 12;
+const MAX_FRAMES: usize = 8;
 /// The bytes of a frame and of a preview, without their inputs.
 const FRAME_BYTES: usize = 25;
 const PREVIEW_BYTES: usize = 8;

@@ -82,7 +82,9 @@ fn a_power_cut_never_makes_a_fate_untrue() {
     {
         let mut plan = plan(mode, 2, 100);
         plan.conditions.round_trip = ms(10)..=ms(10);
-        let mut session = quiet(plan, 4);
+        // The snapshot is so slow that the lost commands run again before it has come.
+        plan.conditions.bits_per_second = 200_000;
+        let mut session = quiet(plan, 1000);
         for tick in 20..cut_at {
             session.run_until(tick).unwrap();
             session.submit_tracked(0, &Call::Note(tick)).unwrap();

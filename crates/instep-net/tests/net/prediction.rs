@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use instep_core::engine::encode;
 use instep_core::{Player, Presence};
 use instep_net::netsim::{Action, Netsim, Plan, QUANTUM};
+use instep_net::protocol::ToClient;
 use instep_net::{ClientEvent, ClientStats, Mode};
 
 use crate::herd::*;
@@ -54,6 +56,19 @@ fn a_command_shows_in_the_next_tick_at_any_round_trip_within_the_window() {
         let report = agreed(&mut session);
         assert!(report.response_times.percentile(100) <= Some(ms(55)), "{report:?}");
     }
+}
+
+#[test]
+fn a_command_that_is_given_just_before_a_frames_tick_is_in_that_tick() {
+    let mut session = quiet(at_round_trip(100, 8, 100), 4);
+    session.run_until(40).unwrap();
+    let (before, now) = (shown(&mut session, 0), session.now() + ms(50));
+    // A frame that is a tick long: messages, then input, then the tick.
+    let client = session.client(0).unwrap();
+    client.receive(now, &encode(&ToClient::Say(Vec::new())));
+    client.submit(&Call::Note(1)).unwrap();
+    assert_eq!(client.advance(now), 1);
+    assert_eq!(client.view().unwrap().single::<Diary>().notes, [(before + 1, Player::new(0), 1)]);
 }
 
 #[test]

@@ -8,8 +8,8 @@ use std::num::NonZeroU16;
 use std::sync::{Arc, Mutex};
 
 use instep_core::{Draws, Random, Tick, View, Watcher};
-use instep_net::netsim::{Action, Netsim, Plan, QUANTUM, Report};
 use instep_net::ClientEvent;
+use instep_net::netsim::{Action, Netsim, Plan, QUANTUM, Report};
 use instep_predict::{EventStatus, GameEvent};
 use instep_replay::{Playback, Replay};
 

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use instep_core::Tick;
 use instep_net::quic::{Dialer, Identity, Listener, Port, Ticket, random_keys};
 use instep_net::{
-    Client, ClientConfig, ClientStatus, Keys, Reason, Role, Server, ServerConfig, ServerStatus,
+    Client, ClientConfig, ClientStatus, Keys, PredictionConfig, Reason, Role, Server, ServerConfig,
+    ServerStatus,
 };
 
 use crate::herd::*;
@@ -104,6 +105,25 @@ impl Site {
     fn reasons(&self) -> Vec<Option<Reason>> {
         self.peers.iter().map(|(client, _)| client.farewell().map(|last| last.reason)).collect()
     }
+}
+
+#[test]
+fn datagrams_cross_quic_for_a_client_that_predicts() {
+    let mut site = Site::new();
+    let keys = site.host(4);
+    let (ticket, plain) = (site.ticket(&keys, 0), site.ticket(&keys, 1));
+    let mut config = ClientConfig::new(ticket.pass.clone());
+    config.prediction = Some(PredictionConfig::new(8));
+    site.peers.push((Client::new(&Herd::Sound.game(), config), Dialer::new(&ticket).unwrap()));
+    site.join(&plain);
+    // The server repeats ticks only once it has had a datagram, and that at least doubles its bytes.
+    site.run_until(|site| {
+        let server = &site.matches[0].0;
+        let sent = |seat| server.peers().find(|it| it.role == Role::Player(seat));
+        let [predicting, plain] = [0, 1].map(|seat| sent(seat).map_or(0, |it| it.live_bytes_sent));
+        server.tick().get() > 50 && predicting > 2 * plain
+    });
+    assert_eq!(site.finish(), [Some(Reason::Finished); 2]);
 }
 
 #[test]
