@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use instep::cli::App;
 use instep::orders::Errand;
 use instep::prelude::*;
-use instep::space::{Body, Lookout, Mover, Terrain};
+use instep::space::{Body, Crowd, Lookout, Mover, Neighbour, Terrain};
 use instep::tasks::{Orders, Reason};
 use skirmish::{Advances, Options, Skirmish};
 
 /// A turn back belongs to the same shudder if it follows the last step within this many ticks.
 const SHUDDER_TICKS: u32 = 3;
+/// A soldier's leash. A marcher may have to wait behind a fight that is this near.
+const NEAR: Fx = fx!(12);
 
-/// The worst that was seen of soldiers with no enemy in sight.
+/// The worst that was seen of soldiers with no enemy near.
 #[derive(Debug, Default)]
 struct Worst {
     has_timed_out: bool,
@@ -69,6 +71,7 @@ fn watch(setup: Setup) -> Worst {
         let of = |player| Skirmish::bot(&sim, player).into_iter().map(move |order| (player, order));
         let commands: Vec<_> = (0..2).map(Player::new).flat_map(of).collect();
         let now = sim.step(&commands).unwrap().tick;
+        let crowd = sim.derived::<Crowd>().unwrap();
         worst.has_timed_out |= sim.single::<Advances>().last_reason == Some(Reason::TimedOut);
         for (id, body, mover, lookout, errand, orders) in
             sim.iter::<(Id, &Body, &Mover, &Lookout, &Errand, &Orders)>()
@@ -76,7 +79,11 @@ fn watch(setup: Setup) -> Worst {
             let (track, is_calm) = (tracks.entry(id).or_default(), lookout.rival().is_none());
             let is_idle = is_calm && !mover.has_goal() && errand.target().is_none();
             worst.turns = worst.turns.max(track.note_rest(is_idle.then_some(body.at()), now));
-            let march = orders.ordered().filter(|_| is_calm && errand.is_marching());
+            let is_enemy = |other: &Neighbour| other.body.team != body.team;
+            let is_behind_fight = || crowd.nearest(body.at(), NEAR, is_enemy).is_some();
+            let march = orders.ordered().filter(|_| {
+                is_calm && errand.is_marching() && !(id.is_due(now, 32) && is_behind_fight())
+            });
             let standstill = track.note_march(march, body.at(), now);
             worst.standstill_ticks = worst.standstill_ticks.max(standstill);
         }

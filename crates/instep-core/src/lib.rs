@@ -9,9 +9,9 @@
 //! | Basics | `ids`, `versions`, `limits`, `prefetch`, `tuples`, `type_name` |
 //! | Errors and what a match starts from | `problem`, `error`, `text`, `fingerprint`, `setup`, `assets`, `options` |
 //! | Values and their bytes | `state`, `clock`, `input`, `outcome`, `schema`, `hash`, `snapshot` |
-//! | Live state | `store`, `system`, `scene`, `view`, `watcher` |
+//! | Live state | `store`, `system`, `scene`, `view`, `command_type`, `watcher` |
 //! | A game's rules | `schedule`, `builder`, `prototype`, `v1`, `rules` |
-//! | Running them | `runner`, `restore`, `upgrade`, `sim`, `peer`, `game`, `any` |
+//! | Running them | `runner`, `restore`, `copy`, `upgrade`, `sim`, `peer`, `game`, `any` |
 //! | Seams for the engine's other crates | `engine` |
 
 // The code that the macros write names this crate by its path from outside.
@@ -21,6 +21,8 @@ mod any;
 mod assets;
 mod builder;
 mod clock;
+mod command_type;
+mod copy;
 #[doc(hidden)]
 pub mod engine;
 mod error;
@@ -59,6 +61,7 @@ mod watcher;
 
 pub use any::{AnyGame, AnySim};
 pub use builder::{Builder, Module};
+pub use command_type::Guess;
 pub use error::{Error, Fault};
 pub use fingerprint::Fingerprint;
 pub use game::{Game, GameBuilder};
@@ -117,7 +120,10 @@ pub use watcher::{Resync, Watcher};
 /// What the macros' output names. It is no API.
 #[doc(hidden)]
 pub mod __macro {
+    pub use crate::duplicate_bits;
     pub use crate::state::codec::is_default;
+    pub use crate::state::duplicate::Duplicate;
+    pub use crate::state::marked::Marked;
     pub use crate::state::reader::{Malformed, Reader};
     pub use crate::state::shape::{Shape, Shaper, padding};
     pub use crate::state::traits::{DefaultOf, NoDefault, Sink};

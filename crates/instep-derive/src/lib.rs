@@ -3,11 +3,13 @@
 //! The code that they write names `::instep`. The engine's own crates lie below that facade, so
 //! each macro has a `core_` twin, which names `::instep_core`.
 //!
-//! From the bottom up: `item` reads a type, `encoding` writes its `State`, and `declare` gives it
-//! its role. `bundles` stands alone, and `in_core` turns any of their output into the twin's.
+//! From the bottom up: `item` reads a type, `encoding` writes its `State`, `duplicate` the code that
+//! copies it, and `declare` gives it its role. `bundles` stands alone, and `in_core` turns any of
+//! their output into the twin's.
 
 mod bundles;
 mod declare;
+mod duplicate;
 mod encoding;
 mod in_core;
 mod item;
@@ -36,6 +38,9 @@ pub fn state(arguments: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// The key names it in files and diffs. `since = 2` after the key gives the rules version that
 /// added it. Fields are as for [`macro@state`].
+///
+/// After a rollback, a predicted entity is known again by all that it was spawned with. If any of
+/// those fields is marked `#[identity]`, only the marked ones count.
 #[proc_macro_attribute]
 pub fn component(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(declare::declare(Role::Component, arguments.into(), item.into()))
@@ -62,6 +67,10 @@ pub fn effect(arguments: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Declares a message that leaves the Sim, for watchers: `#[instep::event("key")]`.
+///
+/// After a rollback, a predicted event is known again by its type and all its fields. If any field
+/// is marked `#[identity]`, only the marked ones count. `confirmed` after the key declares an event
+/// that is never predicted, such as a victory.
 #[proc_macro_attribute]
 pub fn event(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(declare::declare(Role::Event, arguments.into(), item.into()))

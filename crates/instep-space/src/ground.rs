@@ -127,6 +127,19 @@ impl Ground {
         best.map(|(_, cell)| cell)
     }
 
+    /// Whether the two were last refreshed from the same footprints, patches and firm bodies.
+    pub(crate) fn is_same(&self, other: &Ground) -> bool {
+        let [ours, theirs] = [self, other].map(|ground| {
+            (
+                ground.clearance.width,
+                &ground.footprints,
+                &ground.patches,
+                ground.firm.as_ref().map(|firm| &firm.discs),
+            )
+        });
+        ours == theirs
+    }
+
     /// Marks a rectangle's cells from the terrain and all footprints, and gives what changed.
     pub(crate) fn redraw(
         &mut self,

@@ -68,7 +68,7 @@ pub(crate) fn add_ground(builder: &mut Builder, surfaces: &Surfaces, terrain: &T
 /// What follows Space's lookouts, and takes the place of its pushes and its steering.
 pub(crate) fn add_movement(builder: &mut Builder) {
     builder.system(Phase::Sense, look_from_above);
-    builder.derived::<Layers, _>(Phase::Move, solve_layers);
+    builder.derived::<Layers, _>(Phase::Move, solve_layers).keep_derived::<Layers>(|_, _| true);
     builder.derived::<Pushes, _>(Phase::Move, gather_pushes);
     builder.system(Phase::Move, steer_by_class).system(Phase::Move, turn_standing);
 }

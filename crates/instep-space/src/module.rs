@@ -53,6 +53,7 @@ impl Space {
             .system(Phase::Sense, acquire_targets);
         locomotion::add_movement(builder);
         builder.system(Phase::Move, note_standing);
+        spare_rebuilds(builder);
         Ok(())
     }
 }
@@ -96,6 +97,7 @@ impl Module for Space {
         builder.asset(baked).asset(BakedSight::new(&terrain)).asset(terrain).scene(paint);
         if version == RulesVersion::FIRST {
             v1::add_systems(builder);
+            spare_rebuilds(builder);
             return Ok(());
         }
         builder
@@ -104,6 +106,16 @@ impl Module for Space {
         builder.system(Phase::Sense, acquire_targets);
         builder.derived::<Pushes, _>(Phase::Move, solve_pushes).system(Phase::Move, steer);
         builder.system(Phase::Move, note_standing);
+        spare_rebuilds(builder);
         Ok(())
     }
+}
+
+/// A copied Sim keeps its own routes, which it would be slow to copy and unsafe to share. Pushes are
+/// made afresh in each tick, and nothing reads them outside one.
+fn spare_rebuilds(builder: &mut Builder) {
+    builder
+        .keep_derived(Ground::is_same)
+        .copy_derived::<Crowd>()
+        .keep_derived::<Pushes>(|_, _| true);
 }

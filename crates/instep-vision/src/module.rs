@@ -63,6 +63,7 @@ impl Module for Vision {
         builder.require::<Sight, &Body>().singleton::<Alliances>().singleton::<Explored>();
         builder.check_restored(check_explored);
         builder.derived::<Fog, _>(Phase::Sense, refresh_fog).system(Phase::Sense, explore);
+        builder.copy_derived::<Fog>();
         if binds_orders {
             builder.system(Phase::Sense, overlook_unseen);
         }

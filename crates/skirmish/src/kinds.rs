@@ -144,9 +144,13 @@ pub(crate) fn read_kinds(
     Table::new(rows.iter().enumerate().map(read).collect::<Result<Vec<_>, Problem>>()?)
 }
 
-/// A kind, as likely as its share.
-pub(crate) fn draw_kind(kinds: &Kinds, random: &mut impl Random) -> RowId<Kind> {
-    let mut left = random.below(kinds.iter().map(|(_, kind)| kind.share).sum());
+/// The sum of the kinds' shares.
+pub(crate) fn all_shares(kinds: &Kinds) -> u32 {
+    kinds.iter().map(|(_, kind)| kind.share).sum()
+}
+
+/// The kind whose share holds a number below [`all_shares`].
+pub(crate) fn kind_at(kinds: &Kinds, mut left: u32) -> RowId<Kind> {
     for (id, kind) in kinds.iter() {
         match left.checked_sub(kind.share) {
             Some(rest) => left = rest,

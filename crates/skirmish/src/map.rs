@@ -26,13 +26,15 @@ fn grid(count: u32, width: u32, height: u32) -> (u32, u32) {
 /// Open country with boulders. It depends on nothing but the number of agents.
 pub(crate) fn open_country(agents: u32) -> Terrain {
     let (columns, rows) = grid(agents.div_ceil(AGENTS_PER_KEEP), 1, 1);
+    let is_lone = columns * rows == 1;
     let boulders = |district: u32| {
         let mut draws = Draws::seeded(district.into());
         let mut boulder = move || {
             [DISTRICT - 12, DISTRICT - 12, 6, 6].map(|bound| 2 + draws.below(bound as u32) as i32)
         };
         let is_clear_of_keep = |&[x, y, width, height]: &[i32; 4]| {
-            [(x, width), (y, height)].iter().any(|(start, size)| {
+            // A lone district has two keeps, side by side.
+            [(y, height), (x, width)][..if is_lone { 1 } else { 2 }].iter().any(|(start, size)| {
                 start + size < DISTRICT / 2 - GLACIS || *start > DISTRICT / 2 + GLACIS
             })
         };
@@ -41,6 +43,7 @@ pub(crate) fn open_country(agents: u32) -> Terrain {
     let districts: Vec<Vec<[i32; 4]>> = (0..columns * rows).map(boulders).collect();
     Terrain::from_fn(columns as u16 * DISTRICT as u16, rows as u16 * DISTRICT as u16, |cell| {
         let (x, y) = (i32::from(cell.x), i32::from(cell.y));
+        let x = if is_lone { x.min(DISTRICT - 1 - x) } else { x };
         let covers = |&[left, top, width, height]: &[i32; 4]| {
             (left..left + width).contains(&(x % DISTRICT))
                 && (top..top + height).contains(&(y % DISTRICT))

@@ -34,6 +34,8 @@ pub(crate) struct Settings {
     pub(crate) marches_time_out: bool,
     /// Whether recruits whose places are behind a wall are all put at its foot.
     pub(crate) piles_recruits: bool,
+    /// Whether each recruit's kind is left to chance.
+    pub(crate) draws_kinds: bool,
 }
 
 impl Settings {
@@ -66,6 +68,7 @@ impl Settings {
             is_sparse: agents / keeps < CROWDED_KEEP,
             marches_time_out: false,
             piles_recruits: false,
+            draws_kinds: false,
         })
     }
 }

@@ -7,11 +7,13 @@ use instep::tasks::Orders;
 use instep::trees::Forest;
 use instep::{Error, RowId};
 
-use crate::kinds::{Kind, Kinds, draw_kind};
+use crate::kinds::{Kind, Kinds, all_shares, kind_at};
 use crate::settings::{MAX_SQUAD_SIZE, Settings, TEAMS};
 
 /// A squad spreads over at most this many times the disc that it fills in the open.
 const TRIES_FOR_A_PLACE: usize = 3;
+/// Its fraction, in 32 bits.
+const GOLDEN_RATIO: u32 = 0x9E37_79B9;
 
 /// What the siege adds to an agent.
 #[instep::component("soldier")]
@@ -51,6 +53,7 @@ pub(crate) struct Recruiter<'a> {
     terrain: Asset<'a, Terrain>,
     settings: Asset<'a, Settings>,
     rng: Rng<'a>,
+    now: Now,
     spawner: Spawner<'a>,
 }
 
@@ -59,8 +62,14 @@ impl Recruiter<'_> {
     pub(crate) fn fill(&mut self, id: Id, squad: &mut Squad) {
         let mut draws = self.rng.of(id, "recruits");
         let missing = usize::from(squad.strength).saturating_sub(squad.members.len());
-        for at in self.places(squad.rally, missing) {
-            let row = draw_kind(&self.kinds, &mut draws);
+        let shares = all_shares(&self.kinds);
+        for (at, number) in self.places(squad.rally, missing).into_iter().zip(0..) {
+            // Dealt evenly, so that no small army is the stronger by luck.
+            let dealt = (u64::from(self.now.get().wrapping_add(number).wrapping_mul(GOLDEN_RATIO))
+                * u64::from(shares))
+                >> 32;
+            let share = if self.settings.draws_kinds { draws.below(shares) } else { dealt as u32 };
+            let row = kind_at(&self.kinds, share);
             let kind = &self.kinds[row];
             let soldier = (
                 Soldier { kind: row, health: kind.health, squad: id },

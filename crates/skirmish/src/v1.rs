@@ -6,7 +6,7 @@ use crate::map::keeps_needed;
 use crate::settings::Settings;
 
 /// One team could hold more keeps than the other, bots only roamed, long marches timed out, and
-/// recruits were piled against walls.
+/// recruits were drawn by chance and piled against walls.
 pub(crate) fn settings(newest: Settings, terrain: &Terrain) -> Settings {
     let keeps = keeps_needed(terrain, newest.agents);
     Settings {
@@ -15,6 +15,7 @@ pub(crate) fn settings(newest: Settings, terrain: &Terrain) -> Settings {
         is_sparse: false,
         marches_time_out: true,
         piles_recruits: true,
+        draws_kinds: true,
         ..newest
     }
 }

@@ -8,6 +8,7 @@ use super::place::Place;
 use super::recipe::{PrototypeId, PrototypeTable, Recipe};
 use crate::store::directory::Directory;
 use crate::store::pending::Spawns;
+use crate::system::context::lock;
 use crate::{Bundle, Id, Spawner, suggestion};
 
 /// This many entities are made at a time, so that their columns stay in the cache.
@@ -96,8 +97,14 @@ impl Spawner<'_> {
     ) -> Id {
         let table: &PrototypeTable =
             self.0.assets.get().expect("the game has no prototypes: add the module `Prototypes`");
-        let recipe = Arc::clone(table[prototype.find_in(table)].recipe());
-        self.spawn_recipe(recipe, place.into(), overrides)
+        let (row, place) = (prototype.find_in(table), place.into());
+        let id = self.spawn_recipe(Arc::clone(table[row].recipe()), place, overrides);
+        if let Some(birth) = lock(&self.0.pending).births.of(id) {
+            birth.add_value(&row);
+            birth.add_value(&place.at);
+            birth.add_value(&place.team);
+        }
+        id
     }
 
     pub(super) fn spawn_recipe<B: Bundle>(
@@ -111,7 +118,7 @@ impl Spawner<'_> {
             self.0.meter.charge(recipe.parts.len() as u64);
             self.0.meter.allocate(recipe.state_bytes);
         }
-        let (id, mut pending) = self.issue();
+        let (id, mut pending) = self.issue(&overrides);
         pending.spawns_of::<Instances<B>>().0.push((recipe, id, place, overrides));
         id
     }

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::duplicate::Duplicate;
 use super::reader::{Malformed, Reader};
 use super::shape::{Shape, Shaper};
 use crate::versions::Versions;
@@ -18,7 +19,7 @@ use crate::versions::Versions;
     note = "use `Fx` for floats, `u32` or `u64` for `usize`, and `BTreeMap` for `HashMap`",
     note = "for a struct or enum of your own, add `#[instep::state]`"
 )]
-pub trait State: Sized + Send + Sync + 'static {
+pub trait State: Duplicate + Send + Sync + 'static {
     /// The length of every value's encoding, if all have the same.
     #[doc(hidden)]
     fn size(version: Versions) -> Option<usize>;
@@ -96,6 +97,12 @@ pub trait Sink: Sized {
         for item in items {
             item.encode(self);
         }
+    }
+
+    /// Appends the number of an `Id`, or 0 for none.
+    #[inline(always)]
+    fn put_id(&mut self, number: u64) {
+        self.put(&number.to_le_bytes());
     }
 
     /// Appends padding.

@@ -4,9 +4,12 @@ use std::any::TypeId;
 
 use bevy_ecs::bundle::{self as raw, NoBundleEffect};
 use bevy_ecs::entity::Entity;
-use bevy_ecs::world::World;
+use bevy_ecs::world::{EntityRef, World};
 
+use super::births::Birth;
 use super::column::{Decoded, typed};
+use super::directory::Directory;
+use super::spares::{Missing, Spares};
 use super::stored::{Identity, Stored};
 use crate::tuples::up_to_twelve;
 use crate::{Component, Id};
@@ -30,9 +33,16 @@ pub trait Bundle: Send + 'static {
     #[doc(hidden)]
     fn state_bytes(&self) -> u64;
 
+    #[doc(hidden)]
+    fn add_to(&self, birth: &mut Birth);
+
     /// Takes this bundle's columns, and gives their rows one by one.
     #[doc(hidden)]
     fn reader(columns: &mut DecodedColumns) -> impl FnMut() -> Self::Raw + use<Self>;
+
+    /// Copies of these components of an entity in another World.
+    #[doc(hidden)]
+    fn copied_from(holder: EntityRef<'_>, spares: &mut Spares) -> Self::Raw;
 }
 
 /// The decoded columns of one table that are not yet in the World.
@@ -55,11 +65,19 @@ impl<C: Component> Bundle for C {
         self.encoded_len()
     }
 
+    fn add_to(&self, birth: &mut Birth) {
+        birth.add(self);
+    }
+
     fn reader(columns: &mut DecodedColumns) -> impl FnMut() -> Stored<C> + use<C> {
         let column = columns.0.extract_if(.., |(type_id, ..)| *type_id == TypeId::of::<C>()).next();
         let mut values =
             column.map(|(.., values)| typed::<C>(values)).unwrap_or_default().into_iter();
         move || values.next().expect("the table has every column of the bundle")
+    }
+
+    fn copied_from(holder: EntityRef<'_>, spares: &mut Spares) -> Stored<C> {
+        spares.duplicate(holder)
     }
 }
 
@@ -85,9 +103,18 @@ macro_rules! tuples {
                 0 $(+ $value.state_bytes())*
             }
 
+            fn add_to(&self, birth: &mut Birth) {
+                let ($($value,)*) = self;
+                $($value.add_to(birth);)*
+            }
+
             fn reader(columns: &mut DecodedColumns) -> impl FnMut() -> Self::Raw + use<$($part),*> {
                 $(let mut $value = $part::reader(columns);)*
                 move || ($($value(),)*)
+            }
+
+            fn copied_from(holder: EntityRef<'_>, spares: &mut Spares) -> Self::Raw {
+                ($($part::copied_from(holder, spares),)*)
             }
         }
     };
@@ -97,10 +124,11 @@ up_to_twelve!(tuples);
 
 pub(crate) type SpawnBundle = fn(&mut World, &[Id], &mut DecodedColumns) -> Vec<Entity>;
 
-/// A bundle that a restore can spawn in one step.
+/// A bundle that a restore or a copy can spawn in one step.
 pub(crate) struct BundleType {
     pub(crate) types: Vec<TypeId>,
     pub(crate) spawn: SpawnBundle,
+    pub(crate) spawn_copies: fn(&mut World, &mut Directory, Missing<'_>, &mut Spares),
 }
 
 impl BundleType {
@@ -111,6 +139,16 @@ impl BundleType {
             let mut next = B::reader(columns);
             world.spawn_batch(ids.iter().map(|&id| (Identity(id), next()))).collect()
         };
-        BundleType { types, spawn }
+        BundleType { types, spawn, spawn_copies: spawn_copies::<B> }
     }
+}
+
+fn spawn_copies<B: Bundle>(
+    world: &mut World,
+    directory: &mut Directory,
+    missing: Missing<'_>,
+    spares: &mut Spares,
+) {
+    let rows = missing.iter().map(|(id, holder)| (Identity(id), B::copied_from(holder, spares)));
+    world.spawn_batch(rows).zip(missing.ids).for_each(|(entity, &id)| directory.insert(id, entity));
 }

@@ -28,13 +28,13 @@ impl Spawner<'_> {
     /// Spawns an entity with one component or a tuple of them, and gives its `Id`.
     pub fn spawn(&mut self, bundle: impl Bundle) -> Id {
         self.count(&bundle);
-        let (id, mut pending) = self.issue();
+        let (id, mut pending) = self.issue(&bundle);
         pending.spawns_of::<Vec<(Id, _)>>().push((id, bundle));
         id
     }
 
     /// The `Id` of an entity that the caller is about to add to what is pending.
-    pub(crate) fn issue(&self) -> (Id, MutexGuard<'_, Pending>) {
+    pub(crate) fn issue(&self, bundle: &impl Bundle) -> (Id, MutexGuard<'_, Pending>) {
         let mut pending = lock(&self.0.pending);
         let id = pending
             .ids_issued
@@ -47,6 +47,10 @@ impl Spawner<'_> {
         }
         pending.spawned += 1;
         pending.ids_issued = id.get();
+        pending.births.begin(id);
+        if let Some(birth) = pending.births.of(id) {
+            bundle.add_to(birth);
+        }
         (id, pending)
     }
 
@@ -59,6 +63,9 @@ impl Spawner<'_> {
     /// Adds components to an entity, in place of any that it has of those types.
     pub fn insert(&mut self, id: Id, bundle: impl Bundle) {
         self.count(&bundle);
+        if let Some(birth) = lock(&self.0.pending).births.of(id) {
+            bundle.add_to(birth);
+        }
         self.change(id, move |world, entity| {
             world.entity_mut(entity).insert(bundle.into_raw());
         });
@@ -98,6 +105,7 @@ impl Param for Spawner<'_> {
     }
 
     fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Spawner<'a> {
+        lock(&context.pending).births.cause = None;
         Spawner(context)
     }
 }

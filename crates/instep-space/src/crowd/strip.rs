@@ -27,6 +27,8 @@ pub(crate) struct Strip {
     counts: Vec<u64>,
 }
 
+clone_in_place!(Strip { top, all, columns, capped, teams });
+
 impl Strip {
     /// `reach` is the greatest distance at which two bodies touch.
     pub(super) fn fill(
