@@ -13,6 +13,8 @@ struct Desyncs;
 struct Facing;
 #[doc = include_str!("../../docs/locomotion.md")]
 struct Locomotion;
+#[doc = include_str!("../../docs/orders.md")]
+struct Orders;
 #[doc = include_str!("../../docs/patching.md")]
 struct Patching;
 #[doc = include_str!("../../docs/prototypes.md")]

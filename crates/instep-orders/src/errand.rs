@@ -1,8 +1,10 @@
 //! One agent's part in a MoveTo or a ChaseAttack. It holds all that the fast path needs, so that
 //! the task itself is seldom looked up.
 
+use std::hint::select_unpredictable;
+
 use instep_core::{Id, Tick};
-use instep_space::Cell;
+use instep_space::{Body, Cell};
 use instep_task::{Charge, Duty, Orders};
 
 use crate::guard::Guard;
@@ -84,6 +86,35 @@ impl Errand {
     #[inline(always)]
     pub(crate) fn clear(&mut self, duty: Duty) {
         *self = Errand { guard: self.guard, ..Errand::idle(duty) };
+    }
+
+    /// Sets it on an enemy with no task, for whoever has just taken charge of its orders.
+    #[inline(always)]
+    pub(crate) fn engage(&mut self, duty: Duty, enemy: Option<Id>, leash: u16, body: &Body) {
+        *self = Errand {
+            doing: Activity::Engage,
+            target: enemy,
+            began_at: Cell::of(body.at()),
+            leash,
+            guard: self.guard,
+            ..Errand::idle(duty)
+        };
+    }
+
+    /// Whether the fight that was begun with a charge goes on. Until the agent is in reach of one
+    /// enemy, it goes for whoever is nearest.
+    #[inline(always)]
+    pub(crate) fn fights_on(
+        &mut self,
+        charge: Charge,
+        enemy: Option<Id>,
+        is_walking: bool,
+    ) -> bool {
+        let goes_on = self.doing != Activity::Nothing && self.leaf == charge;
+        if goes_on {
+            self.target = select_unpredictable(is_walking & enemy.is_some(), enemy, self.target);
+        }
+        goes_on
     }
 
     /// Without a branch, since it is asked of every agent in every tick.

@@ -63,7 +63,10 @@ impl Agent<'_> {
         let is_new = !self.errand.is_for(duty);
         let is_engaging = !is_new && self.errand.doing == Activity::Engage;
         if is_new && self.errand.is_marching() && self.is_sent_in_vain(duty, data, out) {
-            self.march(out);
+            // The marches of other kinds are looked at by their own systems.
+            if self.errand.task.is_some_and(|task| data.marches.contains(task)) {
+                self.march(out);
+            }
         } else {
             if is_new {
                 self.begin(duty, data);
@@ -116,7 +119,7 @@ impl Agent<'_> {
         self.weapon.iter_mut().for_each(|weapon| weapon.cancel_windup());
     }
 
-    fn begin(&mut self, duty: Duty, data: &TaskData<'_>) {
+    pub(crate) fn begin(&mut self, duty: Duty, data: &TaskData<'_>) {
         let (mover, weapon) = (*self.mover, self.weapon.as_deref().copied());
         self.finish();
         if let Some(task) = duty.task().filter(|&task| self.orders.ordered() == Some(task)) {

@@ -1,14 +1,11 @@
 //! The leaves by which a tree follows, starts and suspends tasks. They fit any agent that has
 //! the components that they name.
 
-use std::hint::select_unpredictable;
-
 use instep_behavior::{In, Leaf, Nodes, Status, ports};
 use instep_core::{Fx, Holds, HoldsMut, Id, Param, RulesVersion, Sent, Vec2};
-use instep_space::{Body, Cell, Lookout, Mover};
+use instep_space::{Body, Lookout, Mover};
 use instep_task::{Bindings, Charge, NoPayload, Order, Orders, Reason, Tasks, Template};
 
-use crate::errand::Activity;
 use crate::{ChaseAttack, Errand, MoveTo};
 
 ports! {
@@ -152,24 +149,14 @@ where
         }
         let orders = <A as HoldsMut<Orders>>::get_mut(agent);
         leaf.memory = orders.take_charge();
-        let (duty, began_at) = (orders.duty(), Cell::of(<A as Holds<Body>>::get(agent).at()));
+        let (duty, body) = (orders.duty(), *<A as Holds<Body>>::get(agent));
         let leash = leaf.get(&leaf.ports.leash);
-        *<A as HoldsMut<Errand>>::get_mut(agent) = Errand {
-            doing: Activity::Engage,
-            target: enemy,
-            began_at,
-            leash,
-            guard,
-            ..Errand::idle(duty)
-        };
+        <A as HoldsMut<Errand>>::get_mut(agent).engage(duty, enemy, leash, &body);
         <A as HoldsMut<Mover>>::get_mut(agent).stop();
         return Status::Running;
     }
     let is_walking = <A as Holds<Mover>>::get(agent).has_goal();
-    let Errand { leaf: charge, doing, target, .. } = <A as HoldsMut<Errand>>::get_mut(agent);
-    if *doing != Activity::Nothing && *charge == leaf.memory {
-        // Until it is in reach of one, it goes for whoever is nearest.
-        *target = select_unpredictable(is_walking & enemy.is_some(), enemy, *target);
+    if <A as HoldsMut<Errand>>::get_mut(agent).fights_on(leaf.memory, enemy, is_walking) {
         return Status::Running;
     }
     <A as HoldsMut<Lookout>>::get_mut(agent).forget();

@@ -1,5 +1,5 @@
 //! The built-in kinds of task, [`MoveTo`] and [`ChaseAttack`], their behaviour tree leaves, and walls
-//! that block until they fall.
+//! that block until they fall. The module [`Stances`] adds the other usual orders, and formations.
 //!
 //! The types [`Order`](instep_task::Order), which describes a new task, and
 //! [`Orders`](instep_task::Orders), the component that lets an agent be given tasks, are in
@@ -20,6 +20,7 @@
 //   execute, rivals, leaves                  updates each agent; whom it may fight; the leaves
 //   forms                                    the components as prototypes write them
 //   v1/                                      the rules of version 1
+//   stances/                                 the usual orders and formations, as a module of their own
 //   module                                   registers all of the above
 
 mod aiming;
@@ -38,6 +39,7 @@ mod pursuit;
 mod reach;
 mod report;
 mod rivals;
+mod stances;
 mod target;
 mod v1;
 mod walls;
@@ -49,6 +51,9 @@ pub use errand::Errand;
 pub use leaves::{combat_leaves, task_leaves};
 pub use module::{Errands, task_module};
 pub use move_to::{MoveEvent, MoveTo};
+pub use stances::{
+    AttackMove, Follow, Formation, Guard, Hold, March, Patrol, Stance, Stances, Stop,
+};
 pub use walls::Walls;
 #[doc(hidden)]
 pub use weapon::Blow;

@@ -14,10 +14,14 @@ const ARRIVAL_PERIOD: u32 = 2;
 /// How far a crowd may carry a marcher between two turns.
 const CARRIED: Fx = fx!(1);
 
-/// Sends a mover to a goal, or to its own side of a goal that is blocked.
-pub(crate) fn set_off(body: &Body, mover: &mut Mover, goal: Vec2, ground: &Ground) {
+/// A goal, or a body's own side of a goal that is blocked.
+pub(crate) fn own_goal(body: &Body, goal: Vec2, ground: &Ground) -> Vec2 {
     let shore = ground.is_taken(goal).then(|| ground.own_side(body, goal)).flatten();
-    mover.go_to(shore.map_or(goal, Cell::centre));
+    shore.map_or(goal, Cell::centre)
+}
+
+pub(crate) fn set_off(body: &Body, mover: &mut Mover, goal: Vec2, ground: &Ground) {
+    mover.go_to(own_goal(body, goal, ground));
 }
 
 /// Whether an agent that has been given its place is there, or as near as others let it.

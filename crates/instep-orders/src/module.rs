@@ -15,14 +15,15 @@ use crate::report::report_errands;
 use crate::rivals::{keep_posts, overlook_untargetable};
 use crate::target::watch_targets;
 use crate::weapon::SendsBlows;
-use crate::{Blow, ChaseAttack, Errand, MoveTo, Untargetable, Weapon, WeaponArc, v1};
+use crate::{Blow, ChaseAttack, Errand, MoveTo, Untargetable, Weapon, WeaponArc, stances, v1};
 
 const NEWEST_VERSION: RulesVersion = RulesVersion::new(2);
 
-/// The task module, with [`MoveTo`] and [`ChaseAttack`] already among its kinds. Add the game's own
-/// kinds and templates to it.
+/// The task module, with [`MoveTo`] and [`ChaseAttack`] already among its kinds, and those of
+/// [`Stances`](crate::Stances) in a match that has that module. Add the game's own kinds and templates to it.
 pub fn task_module() -> TaskModule {
-    TaskModule::default().kind::<MoveTo>().kind::<ChaseAttack>().template::<LeafTemplate>()
+    let errands = TaskModule::default().kind::<MoveTo>().kind::<ChaseAttack>();
+    stances::add_kinds(errands.template::<LeafTemplate>())
 }
 
 /// The module that carries out [`MoveTo`] and [`ChaseAttack`]. It comes after
@@ -54,6 +55,7 @@ impl Module for Errands {
                 "rules version {version} of `orders` needs the same version of `space`, and the match has {space}"
             )));
         }
+        builder.asset(stances::HasErrands);
         builder.component::<Errand>().component::<Weapon>().component::<Untargetable>();
         crate::forms::register(builder);
         let has_facing = builder.added::<Surfaces>().is_ok();

@@ -90,14 +90,14 @@ pub(crate) fn site_for(bodies: &[Body], goal: Cell, ground: &Ground) -> Option<S
 
 /// Calls `start` for the waiting orders whose turn has come, oldest first, and ends those that it
 /// refuses. It goes by state alone: whether a route happens to be cached must not show.
-pub(crate) fn take_turns(
-    mut orders: Query<'_, (Id, &Task, &mut MoveTo)>,
-    mut progress: Progress<'_>,
+pub(crate) fn take_turns<'a>(
+    orders: impl Iterator<Item = (Id, &'a Task, &'a mut MoveTo)>,
+    progress: &mut Progress<'_>,
     now: Now,
     start: impl Fn(&Task, &mut MoveTo) -> Result<(), Reason>,
 ) {
     let (under_way, mut waiting): (Vec<_>, Vec<_>) =
-        orders.iter_mut().partition(|(_, _, order)| order.is_under_way);
+        orders.partition(|(_, _, order)| order.is_under_way);
     // These lost their last stragglers outside this phase, and their ends are told in this tick.
     for (id, task, _) in &under_way {
         if task.ended() == Some(Reason::Done) && task.finished() > 0 {
@@ -129,35 +129,45 @@ pub(crate) fn take_turns(
     }
 }
 
+/// Checks an order's goal, and works out how far its group will spread.
+pub(crate) fn survey(
+    task: &Task,
+    order: &mut MoveTo,
+    bodies: &Query<'_, &Body>,
+    (grounds, terrain): (&Grounds<'_>, &Terrain),
+) -> Result<(), Reason> {
+    let cell = Cell::of(order.goal);
+    if !terrain.contains(cell) {
+        return Err(Reason::Unreachable);
+    }
+    // Near a wall, a body can be sure of reaching only the centre of a cell.
+    let grounds = grounds.of_each(task.given());
+    if grounds.iter().any(|ground| (1..=2).contains(&ground.clearance(cell))) {
+        order.goal = cell.centre();
+    }
+    let members: Vec<Body> =
+        task.given().iter().filter_map(|&agent| bodies.get(agent)).copied().collect();
+    order.radius = disc_radius(&members);
+    for ground in grounds {
+        if members.len() < 2 || ground.is_clear_around(order.goal, order.radius) {
+            continue;
+        }
+        let open = ground.nearest_open(order.goal, MAX_GOAL_SHIFT);
+        let depth =
+            open.and_then(|open| site_for(&members, open, ground)).map_or(0, |site| site.depth);
+        order.radius = order.radius.max(Fx::from_int(depth));
+    }
+    Ok(())
+}
+
 pub(crate) fn start_moves(
-    orders: Query<'_, (Id, &Task, &mut MoveTo)>,
+    mut orders: Query<'_, (Id, &Task, &mut MoveTo)>,
     (grounds, terrain): (Grounds<'_>, Asset<'_, Terrain>),
     bodies: Query<'_, &Body>,
-    progress: Progress<'_>,
+    mut progress: Progress<'_>,
     now: Now,
 ) {
-    take_turns(orders, progress, now, |task, order| {
-        let cell = Cell::of(order.goal);
-        if !terrain.contains(cell) {
-            return Err(Reason::Unreachable);
-        }
-        // Near a wall, a body can be sure of reaching only the centre of a cell.
-        let grounds = grounds.of_each(task.given());
-        if grounds.iter().any(|ground| (1..=2).contains(&ground.clearance(cell))) {
-            order.goal = cell.centre();
-        }
-        let members: Vec<Body> =
-            task.given().iter().filter_map(|&agent| bodies.get(agent)).copied().collect();
-        order.radius = disc_radius(&members);
-        for ground in grounds {
-            if members.len() < 2 || ground.is_clear_around(order.goal, order.radius) {
-                continue;
-            }
-            let open = ground.nearest_open(order.goal, MAX_GOAL_SHIFT);
-            let depth =
-                open.and_then(|open| site_for(&members, open, ground)).map_or(0, |site| site.depth);
-            order.radius = order.radius.max(Fx::from_int(depth));
-        }
-        Ok(())
+    take_turns(orders.iter_mut(), &mut progress, now, |task, order| {
+        survey(task, order, &bodies, (&grounds, &terrain))
     });
 }

@@ -38,14 +38,69 @@ pub(crate) struct Incomplete<'a> {
 
 impl Incomplete<'_> {
     /// The duty of each that has one, and its `Id`.
-    fn duties(&self) -> BTreeSet<(Id, Id)> {
+    pub(crate) fn duties(&self) -> BTreeSet<(Id, Id)> {
         let all = self.errandless.iter().chain(self.bodiless.iter()).chain(self.moverless.iter());
         all.filter_map(|(agent, orders)| Some((orders.duty().task()?, agent))).collect()
     }
 }
 
+/// The agents that leave marches in one tick.
+#[derive(Default)]
+pub(crate) struct Leavers {
+    /// For each march: how many have left it, and whether the last to leave would leave it done.
+    counts: BTreeMap<Id, (u32, bool)>,
+    arrivals: Vec<(Id, Id)>,
+}
+
+impl Leavers {
+    fn count(&mut self, task: Id, leaves_it_done: bool) {
+        let (count, is_done) = self.counts.entry(task).or_default();
+        (*count, *is_done) = (*count + 1, *is_done || leaves_it_done);
+    }
+
+    pub(crate) fn arrive(&mut self, task: Id, agent: Id, progress: &mut Progress<'_>) {
+        progress.report::<MoveTo>(task, Some(agent), &MoveEvent::Arrived);
+        self.arrivals.push((task, agent));
+        self.count(task, true);
+    }
+
+    pub(crate) fn cut_off(&mut self, task: Id, agent: Id, progress: &mut Progress<'_>) {
+        progress.report::<MoveTo>(task, Some(agent), &MoveEvent::CutOff);
+        progress.release(task, agent, Reason::Unreachable);
+        self.count(task, false);
+    }
+
+    /// For an agent that lacks something that an errand needs.
+    pub(crate) fn dismiss(
+        &mut self,
+        (id, task): (Id, &Task),
+        agent: Id,
+        progress: &mut Progress<'_>,
+    ) {
+        progress.release(id, agent, Reason::NoAgentsLeft);
+        self.count(id, task.finished() > 0);
+    }
+
+    /// `remaining` gives how many agents a march had before they left.
+    pub(crate) fn conclude(
+        self,
+        progress: &mut Progress<'_>,
+        mut remaining: impl FnMut(Id) -> Option<u32>,
+    ) {
+        // Last, so that the reason that a task ends for does not hang on its agents' ids.
+        for (task, agent) in self.arrivals {
+            progress.release(task, agent, Reason::Done);
+        }
+        for (id, (count, is_done)) in self.counts {
+            if is_done && remaining(id) == Some(count) {
+                progress.report::<MoveTo>(id, None, &MoveEvent::AllArrived);
+            }
+        }
+    }
+}
+
 /// Sends an agent that is near the goal to a place of its own.
-fn give_place(
+pub(crate) fn give_place(
     agent: Id,
     id: Id,
     (task, order): (&Task, &mut MoveTo),
@@ -98,10 +153,7 @@ pub(crate) fn pass_on(
     mut progress: Progress<'_>,
     mut near: impl FnMut(Id, Id, (&Task, &mut MoveTo)),
 ) {
-    // For each march: how many have left it in this tick, and whether the last to leave would
-    // leave it done.
-    let mut leavers = BTreeMap::<Id, (u32, bool)>::new();
-    let mut arrivals = Vec::new();
+    let mut leavers = Leavers::default();
     for (agent, &Report { task, update }) in
         reports.iter().filter_map(|sent| Some((sent.sender()?, &**sent)))
     {
@@ -111,14 +163,8 @@ pub(crate) fn pass_on(
                     near(agent, task, march);
                 }
             }
-            Update::Arrived => {
-                progress.report::<MoveTo>(task, Some(agent), &MoveEvent::Arrived);
-                arrivals.push((task, agent));
-            }
-            Update::CutOff => {
-                progress.report::<MoveTo>(task, Some(agent), &MoveEvent::CutOff);
-                progress.release(task, agent, Reason::Unreachable);
-            }
+            Update::Arrived => leavers.arrive(task, agent, &mut progress),
+            Update::CutOff => leavers.cut_off(task, agent, &mut progress),
             Update::Struck => {
                 progress.report::<ChaseAttack>(task, Some(agent), &ChaseEvent::Struck)
             }
@@ -127,25 +173,13 @@ pub(crate) fn pass_on(
                 progress.release(task, agent, reason);
             }
         }
-        if let Update::Arrived | Update::CutOff = update {
-            let (count, is_done) = leavers.entry(task).or_default();
-            (*count, *is_done) = (*count + 1, *is_done || !matches!(update, Update::CutOff));
-        }
     }
     for (id, agent) in incomplete.duties() {
         if let Some((task, _)) = marches.get_mut(id) {
-            let (count, is_done) = leavers.entry(id).or_default();
-            (*count, *is_done) = (*count + 1, *is_done || task.finished() > 0);
-        } else if !incomplete.chases.contains(id) {
-            continue;
-        }
-        progress.release(id, agent, Reason::NoAgentsLeft);
-    }
-    // Last, so that the reason that a task ends for does not hang on its agents' ids.
-    arrivals.into_iter().for_each(|(task, agent)| progress.release(task, agent, Reason::Done));
-    for (id, (count, is_done)) in leavers {
-        if is_done && marches.get_mut(id).is_some_and(|(task, _)| task.remaining() == count) {
-            progress.report::<MoveTo>(id, None, &MoveEvent::AllArrived);
+            leavers.dismiss((id, task), agent, &mut progress);
+        } else if incomplete.chases.contains(id) {
+            progress.release(id, agent, Reason::NoAgentsLeft);
         }
     }
+    leavers.conclude(&mut progress, |id| marches.get_mut(id).map(|(task, _)| task.remaining()));
 }

@@ -22,6 +22,8 @@ type Register = fn(&mut Builder, &mut Templates, &mut LocalParts);
 #[derive(Default)]
 pub struct TaskModule {
     parts: Vec<Register>,
+    /// Kinds that a match has only with some other module.
+    optional: Vec<(&'static str, Name, Register)>,
     keys: Vec<&'static str>,
 }
 
@@ -29,10 +31,15 @@ impl TaskModule {
     /// Adds a kind of task, and registers its component.
     #[must_use]
     pub fn kind<K: TaskKind>(mut self) -> TaskModule {
-        self.parts.push(|builder, templates, _| {
-            builder.component::<K>().on_upgrade(upgrade_events::<K>);
-            templates.kinds.insert(kind_name::<K>());
-        });
+        self.parts.push(register_kind::<K>);
+        self
+    }
+
+    /// Adds a kind of task to the matches that have the module with this key.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn kind_of_module<K: TaskKind>(mut self, key: &'static str) -> TaskModule {
+        self.optional.push((key, kind_name::<K>(), register_kind::<K>));
         self
     }
 
@@ -58,6 +65,15 @@ impl TaskModule {
     }
 }
 
+fn register_kind<K: TaskKind>(
+    builder: &mut Builder,
+    templates: &mut Templates,
+    _: &mut LocalParts,
+) {
+    builder.component::<K>().on_upgrade(upgrade_events::<K>);
+    templates.kinds.insert(kind_name::<K>());
+}
+
 impl Module for TaskModule {
     fn key(&self) -> &str {
         "tasks"
@@ -74,7 +90,12 @@ impl Module for TaskModule {
             .map_or(Ok(()), |key| Err(Error::Build(format!("two templates have the key `{key}`"))))
     }
 
-    fn build(&self, builder: &mut Builder, version: RulesVersion, _: &Setup) -> Result<(), Error> {
+    fn build(
+        &self,
+        builder: &mut Builder,
+        version: RulesVersion,
+        setup: &Setup,
+    ) -> Result<(), Error> {
         builder
             .component::<Task>()
             .component::<Orders>()
@@ -98,6 +119,13 @@ impl Module for TaskModule {
         let (mut templates, mut local_parts) = (Templates::default(), LocalParts::default());
         builder.under_game_version(|builder| {
             templates.event_versions = v1::event_versions(builder.versions());
+            for &(module, kind, register) in &self.optional {
+                if setup.version(module).is_some_and(|version| version > RulesVersion::ABSENT) {
+                    register(builder, &mut templates, &mut local_parts);
+                } else {
+                    templates.absent_kinds.insert(kind, module);
+                }
+            }
             self.parts
                 .iter()
                 .for_each(|register| register(builder, &mut templates, &mut local_parts))

@@ -30,6 +30,8 @@ pub(crate) struct TemplateInfo {
 pub struct Templates {
     pub(crate) templates: BTreeMap<Name, TemplateInfo>,
     pub(crate) kinds: BTreeSet<Name>,
+    /// The kinds that are left out, each with the key of the module that the match lacks.
+    pub(crate) absent_kinds: BTreeMap<Name, &'static str>,
     pub(crate) payloads: BTreeSet<TypeId>,
     /// What the kinds' events are encoded under.
     pub(crate) event_versions: Versions,
@@ -37,8 +39,8 @@ pub struct Templates {
 
 impl Default for Templates {
     fn default() -> Templates {
-        let (templates, kinds, payloads) = Default::default();
-        Templates { templates, kinds, payloads, event_versions: Versions::FIRST }
+        let (templates, kinds, absent_kinds, payloads) = Default::default();
+        Templates { templates, kinds, absent_kinds, payloads, event_versions: Versions::FIRST }
     }
 }
 

@@ -83,10 +83,16 @@ impl Tasks<'_> {
             self.templates.templates.contains_key(&template),
             "the template `{template}` is not registered: add it with `TaskModule::template`"
         );
-        assert!(
-            self.templates.kinds.contains(&kind),
-            "the kind of task `{kind}` is not registered: add it with `TaskModule::kind`"
-        );
+        if !self.templates.kinds.contains(&kind) {
+            match self.templates.absent_kinds.get(&kind) {
+                Some(module) => panic!(
+                    "the kind of task `{kind}` needs the module `{module}`: add it to the game"
+                ),
+                None => panic!(
+                    "the kind of task `{kind}` is not registered: add it with `TaskModule::kind`"
+                ),
+            }
+        }
         self.meter.charge(AGENT_WORK * order.agents.len() as u64);
         let task = Task {
             template,

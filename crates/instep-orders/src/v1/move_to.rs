@@ -47,13 +47,13 @@ pub(super) fn has_settled(body: &Body, mover: &Mover) -> bool {
 }
 
 pub(super) fn start_moves(
-    orders: Query<'_, (Id, &Task, &mut MoveTo)>,
+    mut orders: Query<'_, (Id, &Task, &mut MoveTo)>,
     (ground, terrain): (Derived<'_, Ground>, Asset<'_, Terrain>),
     bodies: Query<'_, &Body>,
-    progress: Progress<'_>,
+    mut progress: Progress<'_>,
     now: Now,
 ) {
-    take_turns(orders, progress, now, |task, order| {
+    take_turns(orders.iter_mut(), &mut progress, now, |task, order| {
         let radii = task.given().iter().filter_map(|&agent| bodies.get(agent)).map(Body::radius);
         order.radius = radii.map(|radius| radius * radius).sum::<Fx>().sqrt() * LOOSENESS;
         let open = ground.nearest_open(order.goal, MAX_GOAL_SHIFT);

@@ -1,0 +1,381 @@
+//! Keeps each group in formation: moves it on from station to station, and gives each member its
+//! place and its speed.
+
+use instep_core::{Fx, Id, Meter, Now, Query, Tick, Vec2, fx};
+use instep_space::{Body, Cell, Ground, Grounds, MAX_SPEED, Mover, Pace};
+use instep_task::{Orders, Task};
+
+use super::Formation;
+use super::conduct::{Conduct, Step};
+use super::formation::Layout;
+use super::plan::{Ending, Plan, central};
+use super::station::{Cursor, Found, Search, Station};
+use crate::Errand;
+use crate::errand::{Activity, MAX_SLEEP};
+
+/// A group is looked at this often, counted from its own start, so that equal groups fare alike.
+const PERIOD: u32 = 8;
+/// It moves on when all are this near to their slots, besides what they walk until the next look.
+const NEAR_SLOT: Fx = fx!(0.25);
+/// A member that has been pushed off its slot goes back this often.
+const MAX_RETURNS: u8 = 4;
+/// Members that have been within this distance of their slots for so many looks are there.
+const ABOUT_THERE: (Fx, u8) = (fx!(2), 24);
+/// While members file through a gap, slots are dealt again at every fourth look, so that the first
+/// through stand farthest. That stops in the end, so that a member that is stuck can tell.
+const DEAL_PERIOD: u16 = 4;
+const LAST_DEAL: u16 = 512;
+/// Up to this many members find their own ways round an obstacle. More share one route.
+const MAX_OWN_ROUTES: usize = 24;
+/// A mover walks straight to a goal that is at most this far off, and needs no route.
+const STRAIGHT_WALK: Fx = fx!(60);
+/// A group wheels for a turn whose cosine is at least this. For a sharper turn it forms anew.
+const WHEEL: Fx = fx!(0.6);
+/// Members come to the help of one who fights this near. So many fighters are considered.
+const HELP_RANGE: Fx = fx!(20);
+const MAX_FIGHTS: usize = 16;
+const MEMBER_WORK: u64 = 16;
+
+/// A component of a task whose plan has a formation.
+#[instep_core::component("instep.ranks")]
+#[derive(Clone, Debug, Default)]
+pub(super) struct Ranks {
+    /// Without one, members go by their plan's points, at the group's pace.
+    pub(super) station: Option<Station>,
+    cursor: Option<Cursor>,
+    /// The heading at the last station.
+    heading: Option<Vec2>,
+    /// Whether there is no room for it at its goal.
+    is_dissolved: bool,
+    /// The looks since it set off for the station, and since all were about there.
+    age: u16,
+    lingered: u8,
+    next_look: Tick,
+}
+
+type Agents<'a> = Query<
+    'a,
+    (
+        &'static Orders,
+        &'static Body,
+        &'static mut Mover,
+        &'static mut Errand,
+        &'static mut Conduct,
+        Option<&'static mut Pace>,
+    ),
+>;
+
+/// One who is on the task, and is not kept from it by its tree.
+struct Member<'a> {
+    id: Id,
+    body: Body,
+    /// As its class finds it.
+    ground: &'a Ground,
+    /// With no limit set.
+    speed: Fx,
+    conduct: Conduct,
+    /// Where it left the ranks, if it is fighting.
+    fight: Option<Vec2>,
+    /// Where its slot is, and whether it must go round something to get there.
+    place: Vec2,
+    is_blocked: bool,
+    is_jostled: bool,
+}
+
+impl Member<'_> {
+    fn distance(&self) -> Fx {
+        self.body.at().distance(self.place)
+    }
+
+    fn is_there(&self) -> bool {
+        self.conduct.step == Step::There && self.conduct.spot == self.place
+    }
+}
+
+struct Group<'a> {
+    plan: &'a Plan,
+    formation: Formation,
+    ranks: &'a mut Ranks,
+    members: Vec<Member<'a>>,
+    /// The speed of the slowest that can walk, and the largest body.
+    pace: Fx,
+    largest: Body,
+    meter: &'a Meter,
+}
+
+impl Group<'_> {
+    fn leg(&self) -> u32 {
+        self.ranks.cursor.map_or(0, |cursor| cursor.leg)
+    }
+
+    fn layout(&self) -> Layout {
+        self.formation.layout(self.members.len() as u32, self.largest.radius())
+    }
+
+    fn find_station(&mut self) {
+        let (layout, foremost) =
+            (self.layout(), self.members.iter().map(|one| one.conduct.leg).max());
+        let foremost = foremost.unwrap_or(0);
+        let Some(mut cursor) =
+            self.ranks.cursor.filter(|cursor| cursor.leg >= foremost).or_else(|| {
+                let leaders =
+                    Vec::from_iter(self.members.iter().filter(|one| one.conduct.leg == foremost));
+                let guide = central(&leaders, |one| one.body.at())?;
+                Some(Cursor::new(guide.body.at(), foremost, layout.extent().y / 2))
+            })
+        else {
+            return;
+        };
+        // A patrol with no room anywhere would be searched for ever.
+        if cursor.leg > foremost.saturating_add(1) {
+            return;
+        }
+        // A class that can go everywhere, such as a bird's, is seldom the slowest.
+        let Some(slowest) = self.members.iter().min_by_key(|one| one.speed) else { return };
+        let (plan, ground, meter) = (self.plan, slowest.ground, self.meter);
+        let heading = self.ranks.heading.unwrap_or(Vec2::from_ints(1, 0));
+        let search =
+            Search { plan, layout, body: self.largest, pace: self.pace, heading, ground, meter };
+        let found = search.next(&mut cursor);
+        self.ranks.cursor = Some(cursor).filter(|_| !matches!(found, Found::NoRoute));
+        match found {
+            Found::Station(station) => {
+                (self.ranks.station, self.ranks.age, self.ranks.lingered) = (Some(station), 0, 0);
+                let kept = self.ranks.heading.filter(|old| old.dot(station.heading) >= WHEEL);
+                self.deal(station.layout, kept.unwrap_or(station.heading));
+            }
+            Found::Never => self.ranks.is_dissolved = true,
+            Found::NotYet | Found::NoRoute => self.ranks.heading = None,
+        }
+    }
+
+    /// Gives each member a slot, by where it stands along a heading.
+    fn deal(&mut self, layout: Layout, heading: Vec2) {
+        let order = layout.assign(self.members.iter().map(|one| one.body.at()), heading);
+        for (slot, index) in (0..).zip(order) {
+            self.members[index].conduct.slot = Some(slot);
+        }
+    }
+
+    /// Works out each member's place at the station, and gives how many have no straight way to it.
+    fn locate(&mut self, station: &Station) -> usize {
+        let (slots, leg) = (station.layout.slots(), self.leg());
+        for one in &mut self.members {
+            let slot = one.conduct.slot.and_then(|slot| slots.get(slot as usize));
+            one.place = station.place(slot.copied().unwrap_or_default(), &one.body, one.ground);
+            one.is_blocked = one.conduct.leg < leg
+                || !one.is_there() && !one.ground.can_walk_straight(&one.body, Cell::of(one.place));
+        }
+        self.members.iter().filter(|one| one.is_blocked).count()
+    }
+
+    /// Closes the ranks if members have come or gone, or are filing through a gap.
+    fn review(&mut self, mut station: Station) -> Station {
+        let count = self.members.len() as u32;
+        let has_changed = count != station.layout.count
+            || self.members.iter().any(|one| one.conduct.slot.is_none());
+        let is_turn = self.ranks.age.is_multiple_of(DEAL_PERIOD) && self.ranks.age < LAST_DEAL;
+        if has_changed || self.locate(&station) > 0 && is_turn && self.is_filing() {
+            station.layout.count = count;
+            self.ranks.station = Some(station);
+            self.deal(station.layout, station.heading);
+            self.locate(&station);
+        }
+        station
+    }
+
+    /// Whether a good part of it is going round something, and not only a few round a tree.
+    fn is_filing(&self) -> bool {
+        let (blocked, count) =
+            (self.members.iter().filter(|one| one.is_blocked).count(), self.members.len());
+        blocked * 4 > count || self.ranks.heading.is_none() && blocked > 0
+    }
+
+    fn has_reached(&mut self, station: &Station, is_last: bool) -> bool {
+        let near = NEAR_SLOT + self.pace * PERIOD as i32;
+        let all = |holds: &dyn Fn(&Member<'_>) -> bool| {
+            self.members.iter().all(|one| one.fight.is_none() && !one.is_blocked && holds(one))
+        };
+        let is_about_there = all(&|one| one.is_there() || one.distance() <= ABOUT_THERE.0);
+        let has_reached = if is_last {
+            all(&|one| one.is_there() && !must_return(one, station))
+        } else {
+            all(&|one| one.is_there() || one.distance() <= near)
+        };
+        self.ranks.lingered =
+            if is_about_there { self.ranks.lingered.saturating_add(1) } else { 0 };
+        has_reached || self.ranks.lingered > ABOUT_THERE.1
+    }
+
+    /// Moves on to the next station if it is time, and says whether the group has arrived.
+    fn advance(&mut self) -> bool {
+        self.ranks.age = self.ranks.age.saturating_add(1);
+        if let Some(station) = self.ranks.station.map(|station| self.review(station)) {
+            let is_last = station.ends_leg && self.plan.is_last(self.leg());
+            let has_reached = self.has_reached(&station, is_last);
+            if is_last || !has_reached {
+                return has_reached && self.plan.ending == Ending::Arrive;
+            }
+            (self.ranks.station, self.ranks.heading) = (None, Some(station.heading));
+            if let Some(cursor) = self.ranks.cursor.as_mut().filter(|_| station.ends_leg) {
+                cursor.leg = cursor.leg.saturating_add(1);
+                self.members.iter_mut().for_each(|one| one.conduct.leg = cursor.leg);
+            }
+        }
+        if !self.ranks.is_dissolved {
+            self.find_station();
+        }
+        if let Some(station) = self.ranks.station {
+            self.locate(&station);
+            // Beyond a gap it forms anew, from the order in which its members come through.
+            if self.is_filing() {
+                self.ranks.heading = None;
+            }
+        }
+        false
+    }
+
+    /// For each member: the spot to make for, unless it goes by the plan's points; and its speed limit.
+    fn commands(&self) -> Vec<(Option<Vec2>, Option<Fx>)> {
+        let pace = Some(self.pace).filter(|&pace| pace > Fx::ZERO);
+        let fights = Vec::from_iter(self.members.iter().filter_map(|one| one.fight));
+        let fights = Vec::from_iter(fights.iter().step_by(fights.len() / MAX_FIGHTS + 1));
+        let blocked = self.members.iter().filter(|one| one.is_blocked).count();
+        let is_filing = self.is_filing();
+        // All are to get there together, in the time that the last needs.
+        let walkers = self.members.iter().filter(|one| one.speed > Fx::ZERO && !one.is_there());
+        let ticks = walkers.map(|one| one.distance() / one.speed).max().unwrap_or_default();
+        let extent =
+            self.ranks.station.map_or(Fx::ZERO, |station| station.layout.extent().length());
+        let command = |one: &Member<'_>| {
+            let Some(station) = self.ranks.station.filter(|_| one.conduct.leg >= self.leg()) else {
+                return (None, pace);
+            };
+            let at = one.body.at();
+            let nearest = fights.iter().min_by_key(|&&&fight| (fight - at).length_key());
+            if let Some(&&fight) = nearest.filter(|&&&fight| {
+                at.is_within(fight, HELP_RANGE)
+                    && one.ground.can_walk_straight(&one.body, Cell::of(fight))
+            }) {
+                return (Some(fight), None);
+            }
+            let is_far = !at.is_within(station.centre, STRAIGHT_WALK + extent);
+            let has_own_route = one.conduct.spot == one.place
+                || at.is_within(station.centre, station.layout.spacing * 3)
+                || one.conduct.step == Step::There && one.conduct.spot == station.centre
+                || !is_far && (!one.is_blocked || blocked <= MAX_OWN_ROUTES);
+            let spot = if has_own_route { one.place } else { station.centre };
+            // One who dawdled in or just beyond a gap would hold up the rest.
+            let least = if is_filing || one.is_jostled { self.pace } else { self.pace / 4 };
+            let limit = (one.distance() / ticks.max(Fx::ONE)).max(least);
+            (Some(spot), pace.filter(|_| !one.is_blocked || is_filing).map(|_| limit))
+        };
+        self.members.iter().map(command).collect()
+    }
+
+    fn update(&mut self, agents: &mut Agents<'_>, now: Tick) {
+        let dismissal = self.advance().then_some(self.ranks.station).flatten();
+        for (one, (spot, limit)) in self.members.iter().zip(self.commands()) {
+            let Some((_, body, mover, errand, conduct, pace)) = agents.get_mut(one.id) else {
+                continue;
+            };
+            *conduct = one.conduct;
+            if let Some(station) = dismissal {
+                (conduct.spot, conduct.step) = (station.heading, Step::Dismissed);
+                continue;
+            }
+            let is_displaced = self.ranks.station.is_some_and(|station| must_return(one, &station));
+            match spot {
+                // It comes back to its slot when its fight is over.
+                Some(_) if one.fight.is_some() => {
+                    (conduct.spot, conduct.step) = (one.place, Step::Away)
+                }
+                Some(spot)
+                    if spot != conduct.spot || conduct.step == Step::Loose || is_displaced =>
+                {
+                    conduct.count =
+                        if spot == conduct.spot { conduct.count.saturating_add(1) } else { 0 };
+                    conduct.send_to(spot, (body, mover, errand), one.ground);
+                    errand.sleep(now, MAX_SLEEP);
+                }
+                None if conduct.step != Step::Loose => {
+                    conduct.step = Step::Loose;
+                    if one.fight.is_none() {
+                        errand.doing = Activity::Nothing;
+                    }
+                }
+                _ => {}
+            }
+            if let Some(pace) = pace.filter(|_| one.fight.is_none()) {
+                pace.set_limit(limit);
+                conduct.is_paced = true;
+            }
+        }
+    }
+}
+
+/// Whether a member has stopped short of its slot, or has been pushed off it.
+fn must_return(member: &Member<'_>, station: &Station) -> bool {
+    member.is_there()
+        && member.conduct.count < MAX_RETURNS
+        && member.distance() > station.layout.spacing / 5
+}
+
+fn muster<'a>(
+    (id, task, plan): (Id, &Task, &Plan),
+    agents: &mut Agents<'_>,
+    grounds: &'a Grounds<'_>,
+) -> Vec<Member<'a>> {
+    let member = |&agent: &Id| {
+        let (orders, body, mover, errand, conduct, pace) = agents.get_mut(agent)?;
+        if conduct.task != Some(id) {
+            return None;
+        }
+        let is_fighting =
+            conduct.charge.is_some() || errand.is_fighting(orders) && plan.leash.is_some();
+        if !is_fighting && errand.task != Some(id) {
+            conduct.slot = None;
+            return None;
+        }
+        let ground = grounds.of(agent);
+        let factor =
+            ground.speed_at(Cell::of(body.at())) * pace.map_or(Fx::ONE, |pace| pace.factor());
+        Some(Member {
+            id: agent,
+            body: *body,
+            ground,
+            speed: (mover.speed * factor).min(MAX_SPEED),
+            conduct: *conduct,
+            fight: is_fighting.then(|| errand.began_at.centre()),
+            place: body.at(),
+            is_blocked: false,
+            is_jostled: mover.is_jostled(),
+        })
+    };
+    task.given().iter().filter_map(member).collect()
+}
+
+pub(super) fn keep_ranks(
+    mut groups: Query<'_, (Id, &Task, &Plan, &mut Ranks)>,
+    mut agents: Agents<'_>,
+    grounds: Grounds<'_>,
+    (now, meter): (Now, Meter),
+) {
+    for (id, task, plan, ranks) in groups.iter_mut() {
+        let is_due = plan.last_leg.is_under_way && ranks.next_look <= *now;
+        let Some(formation) = plan.formation.filter(|_| is_due) else { continue };
+        meter.charge(MEMBER_WORK * task.given().len() as u64);
+        let members = muster((id, task, plan), &mut agents, &grounds);
+        let Some(largest) = members.iter().map(|one| one.body).max_by_key(Body::radius) else {
+            // Trees take an order up a tick after it is given.
+            let is_new = task.taken_up().is_some_and(|tick| now.since(tick) < PERIOD);
+            ranks.next_look = *now + if is_new { 1 } else { PERIOD };
+            continue;
+        };
+        ranks.next_look = *now + PERIOD;
+        let speeds = members.iter().map(|one| one.speed).filter(|&speed| speed > Fx::ZERO);
+        let pace = speeds.min().unwrap_or_default();
+        Group { plan, formation, ranks, members, pace, largest, meter: &meter }
+            .update(&mut agents, *now);
+    }
+}
