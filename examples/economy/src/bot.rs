@@ -15,6 +15,8 @@ use crate::teams::HOMES;
 const PERIOD: u32 = 20;
 /// How many soldiers set out together.
 const RAID: usize = 3;
+/// How far from a building they gather, in metres. From there they can see it.
+const STAND_OFF: Fx = fx!(4);
 
 pub fn commands(view: &View, team: u8) -> Vec<Command> {
     if !view.tick().get().is_multiple_of(PERIOD) {
@@ -35,13 +37,19 @@ pub fn commands(view: &View, team: u8) -> Vec<Command> {
     if let Some((mine, _)) = view.iter::<(Id, &Mine)>().next().filter(|_| !workers.is_empty()) {
         commands.push(order(&workers, Job::Gather(mine), false));
     }
-    let enemy = view.iter::<(Id, &Factory, &Footprint)>().find(|(_, own, _)| own.team != team);
-    if let Some((factory, _, footprint)) = enemy.filter(|_| soldiers.len() >= RAID) {
-        let midway = (HOMES[usize::from(team)].centre() + footprint.centre()) / 2;
-        commands.push(order(&soldiers, Job::Move(midway), false));
+    let enemy = view.iter::<(Id, &Factory)>().find(|(_, factory)| factory.team != team);
+    if let Some((factory, _)) = enemy.filter(|_| soldiers.len() >= RAID) {
         // Soldiers walk round what they cannot shoot through, unless they are told to break it.
         let palisade = view.iter::<(Id, &Palisade)>().find(|(_, palisade)| palisade.team != team);
+        let home = HOMES[usize::from(team)].centre();
         for target in palisade.map(|(id, _)| id).into_iter().chain([factory]) {
+            let Some(face) = view.get::<Footprint>(target).and_then(|it| it.nearest_point(home))
+            else {
+                continue;
+            };
+            // They cannot attack what the team has not seen.
+            let outpost = face + (home - face).with_length(STAND_OFF);
+            commands.push(order(&soldiers, Job::Move(outpost), true));
             commands.push(order(&soldiers, Job::Attack(target), true));
         }
     }

@@ -2,12 +2,13 @@
 
 use instep::orders::task_leaves;
 use instep::prelude::*;
-use instep::space::{Body, Crowd, Terrain};
+use instep::space::{Body, Crowd};
 use instep::tasks::Orders;
 use instep::trees::{In, Leaf, Nodes, Out, Status, ports};
+use instep::vision::Fog;
 
 use crate::agents::{AGENT_HEALTH, Health};
-use crate::fog::Fog;
+use crate::v1::OldFog;
 
 /// What a leaf has of its own agent.
 #[instep::row]
@@ -21,8 +22,9 @@ pub struct Soldier<'a> {
 #[instep::params]
 pub struct Senses<'a> {
     crowd: Derived<'a, Crowd>,
-    fog: Derived<'a, Fog>,
-    terrain: Asset<'a, Terrain>,
+    /// A match under version 1 of the rules has only the old fog.
+    fog: Option<Derived<'a, Fog>>,
+    old_fog: OldFog<'a>,
 }
 
 pub fn nodes() -> Nodes<Soldier<'static>, Senses<'static>> {
@@ -40,9 +42,11 @@ ports! {
 /// Finds the nearest enemy that anyone of the team can see.
 fn spot(me: &mut Soldier<'_>, senses: &Senses<'_>, leaf: &mut Leaf<'_, (), Spot>) -> Status {
     let (ports, team) = (leaf.ports, me.body.team);
-    let enemy = senses.crowd.nearest(me.body.at(), leaf.get(&ports.distance), |other| {
-        other.body.team != team && senses.fog.is_seen(&senses.terrain, team, other.body.at())
-    });
+    let enemy =
+        senses.crowd.nearest(me.body.at(), leaf.get(&ports.distance), |other| match &senses.fog {
+            Some(fog) => fog.is_rival(team, &other.body),
+            None => other.body.team != team && senses.old_fog.sees(team, other.body.at()),
+        });
     let Some(enemy) = enemy else { return Status::Failure };
     leaf.set(&ports.target, enemy.id);
     Status::Success

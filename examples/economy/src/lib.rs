@@ -3,10 +3,11 @@
 
 // From the bottom up. A file imports only from the lines above its own.
 //
-//   teams, agents, fog, weapons
-//   buildings, leaves
-//   mining, shots
-//   jobs, mirror, scene
+//   teams, agents, weapons
+//   buildings
+//   mining, shots, sight
+//   v1/
+//   jobs, leaves, mirror, scene
 //   commands
 //   rules, bot
 //   app
@@ -16,7 +17,6 @@ pub mod app;
 pub mod bot;
 pub mod buildings;
 pub mod commands;
-pub mod fog;
 pub mod jobs;
 pub mod leaves;
 pub mod mining;
@@ -24,5 +24,7 @@ pub mod mirror;
 pub mod rules;
 pub mod scene;
 pub mod shots;
+pub mod sight;
 pub mod teams;
+pub mod v1;
 pub mod weapons;

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use instep::Resync;
+use instep::physics::Projectile;
 use instep::prelude::*;
-use instep::space::{Body, Terrain};
+use instep::space::{Body, Cell};
+use instep::vision::Fog;
 
 use crate::agents::Worker;
-use crate::fog::Fog;
-use crate::shots::{Landed, Shot};
+use crate::shots::Landed;
+use crate::v1;
 
 /// How long a spark shows, in ticks.
 const SPARK_TICKS: u32 = 10;
@@ -48,10 +50,13 @@ impl Mirror {
         let agents = view.iter::<(Id, &Body, Option<&Worker>)>().map(|(id, body, worker)| {
             (id, body.at(), if worker.is_some() { Model::Worker } else { Model::Soldier })
         });
-        let shots = view.iter::<(Id, &Shot)>().map(|(id, shot)| (id, shot.at, Model::Shot));
+        let shots = view.iter::<(Id, &Projectile)>().map(|(id, shot)| (id, shot.at()));
+        let old_shots = view.iter::<(Id, &v1::Shot)>().map(|(id, shot)| (id, shot.at));
+        let shots = shots.chain(old_shots).map(|(id, at)| (id, at, Model::Shot));
         let mut old = std::mem::take(&mut self.sprites);
         for (id, at, model) in agents.chain(shots) {
-            if self.sees(view, at) {
+            let is_own = view.get::<Body>(id).is_some_and(|body| body.team == self.team);
+            if is_own || self.sees(view, at) {
                 let sprite = old.remove(&id).unwrap_or(Sprite { model, from: at, to: at });
                 self.sprites.insert(id, Sprite { from: sprite.to, to: at, ..sprite });
             }
@@ -59,7 +64,10 @@ impl Mirror {
     }
 
     fn sees(&self, view: &View, at: Vec2) -> bool {
-        view.derived::<Fog>().is_some_and(|fog| fog.is_seen(view.asset::<Terrain>(), self.team, at))
+        match view.derived::<Fog>() {
+            Some(fog) => fog.sees(self.team, Cell::of(at)),
+            None => v1::sees(view, self.team, at),
+        }
     }
 }
 

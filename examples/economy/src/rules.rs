@@ -4,25 +4,26 @@ use std::ops::RangeInclusive;
 
 use instep::breakables::{BreakRules, Breakables};
 use instep::orders::{Errands, Walls, task_module};
+use instep::physics::{Physics, Projectiles};
 use instep::prelude::*;
 use instep::space::{Cell, Footprint, Space};
 use instep::trees::Trees;
+use instep::vision::Vision;
 use instep::{Error, Table};
 
 use crate::agents::{Health, Recruiter, Role, Worker};
 use crate::buildings::{self, Factory, Palisade};
 use crate::commands::{self, Command};
-use crate::fog::{self, Fog};
 use crate::jobs::{Jobs, Treasury};
 use crate::mining::{self, Gather, Mine};
-use crate::shots::{self, Shot, Veteran};
+use crate::shots::{self, Veteran};
 use crate::teams::HOMES;
 use crate::weapons::{self, Armed, WeaponKind};
-use crate::{agents, leaves};
+use crate::{agents, leaves, sight, v1};
 
 pub const NAME: &str = "economy";
-/// The rules version that added the table of weapons.
-const WEAPONS: RulesVersion = RulesVersion::new(2);
+/// Version 2 added the table of weapons, and the engine's fog and projectiles.
+const NEWEST: RulesVersion = RulesVersion::new(2);
 
 const MINE: Cell = Cell::new(23, 9);
 
@@ -42,11 +43,14 @@ pub fn game() -> Result<Game<Command>, Error> {
         Breakables::<Palisade>::new().define("palisade", "palisade.toml", BreakRules::new());
     Game::builder(NAME)
         .module(Space::new("valley.map"))
+        .module(Vision::new())
         .module(Trees::new(leaves::nodes()).file("soldier.xml"))
         .module(task_module().kind::<Gather>().template::<Jobs>())
         .module(Errands)
         .module(palisades)
         .module(Walls::<Palisade>::default())
+        .module(Physics::new().breakables::<Palisade>().only_after_move())
+        .module(Projectiles)
         .module(EconomyModule)
         .validator(commands::validate)
         .outcome(outcome)
@@ -75,7 +79,7 @@ impl Module for EconomyModule {
     }
 
     fn versions(&self) -> RangeInclusive<RulesVersion> {
-        RulesVersion::FIRST..=WEAPONS
+        RulesVersion::FIRST..=NEWEST
     }
 
     fn build(
@@ -89,20 +93,22 @@ impl Module for EconomyModule {
         builder.table(Table::<WeaponKind>::new(rows)?).asset(scenario).component::<Armed>();
         builder.component::<Mine>().component::<Factory>().component::<Palisade>();
         builder.component::<Health>().component::<Worker>().component::<Veteran>();
-        builder.component::<Shot>().on_start(settle).scene(crate::scene::paint);
+        builder.component::<v1::Shot>().on_start(settle).scene(crate::scene::paint);
         builder
             .system(Phase::Input, commands::obey)
-            .derived::<Fog, _>(Phase::Sense, fog::refresh)
             .system(Phase::Tasks, mining::walk)
             .system(Phase::Tasks, mining::serve)
-            .system(Phase::Move, shots::fly)
-            .system(Phase::Resolve, shots::land)
-            .system(Phase::Resolve, shots::fire)
             .system(Phase::Cleanup, agents::bury)
             .system(Phase::Cleanup, buildings::produce);
-        if version >= WEAPONS {
-            builder.system(Phase::Cleanup, weapons::arm);
+        if version == RulesVersion::FIRST {
+            return v1::add_systems(builder, setup);
         }
+        builder
+            .system(Phase::Input, sight::grant)
+            .system(Phase::Resolve, shots::land)
+            .system(Phase::Cleanup, weapons::arm)
+            .on_upgrade(weapons::arm)
+            .on_upgrade(v1::hand_over);
         Ok(())
     }
 }

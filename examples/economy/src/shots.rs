@@ -1,32 +1,11 @@
-//! Shots fly straight, and land on the first thing of the enemy's that they meet.
+//! What a shot does where it lands. The engine's `Projectiles` fire it and fly it.
 
-use instep::Table;
 use instep::breakables::{Breaker, HitKind};
-use instep::orders::Strike;
+use instep::physics::Impact;
 use instep::prelude::*;
-use instep::space::{Body, Cell, Crowd, Footprint};
 
 use crate::agents::Health;
 use crate::buildings::{Factory, Palisade};
-use crate::weapons::{Armed, WeaponKind};
-
-/// Metres in a tick.
-const SPEED: Fx = fx!(0.75);
-const FLIGHT_TICKS: u8 = 12;
-/// How near to a body's centre a shot must come, in metres.
-const GRAZE: Fx = fx!(0.6);
-/// Of a soldier with no weapon from the table.
-const DAMAGE: u16 = 4;
-
-#[instep::component("shot")]
-pub struct Shot {
-    pub at: Vec2,
-    pub step: Vec2,
-    pub ticks_left: u8,
-    pub shooter: Id,
-    pub team: u8,
-    pub damage: u16,
-}
 
 /// A soldier that has killed. Its shots do double damage.
 #[instep::component("veteran")]
@@ -38,84 +17,32 @@ pub struct Landed {
     pub at: Vec2,
 }
 
-/// The engine's ChaseAttack says when a soldier strikes. What that does is the game's.
-pub fn fire(
-    strikes: Effects<Strike>,
-    soldiers: Query<(&Body, Option<&Armed>, Option<&Veteran>)>,
-    weapons: Asset<Table<WeaponKind>>,
-    mut spawner: Spawner,
-) {
-    for strike in strikes.iter() {
-        let Some(shooter) = strike.sender() else { continue };
-        let Some((body, armed, veteran)) = soldiers.get(shooter) else { continue };
-        let damage = armed.map_or(DAMAGE, |armed| weapons[armed.weapon].damage.into());
-        spawner.spawn(Shot {
-            at: strike.from,
-            step: (strike.at - strike.from).with_length(SPEED),
-            ticks_left: FLIGHT_TICKS,
-            shooter,
-            team: body.team,
-            damage: if veteran.is_some() { 2 * damage } else { damage },
-        });
-    }
-}
-
-pub fn fly(mut shots: Query<&mut Shot>) {
-    shots.for_each(|shot| {
-        shot.at += shot.step;
-        shot.ticks_left = shot.ticks_left.saturating_sub(1);
-    });
-}
-
-/// All that a shot can meet.
-#[instep::params]
-pub struct Targets<'a> {
-    crowd: Derived<'a, Crowd>,
-    factories: Query<'a, (Id, &'static Factory, &'static Footprint)>,
-    palisades: Query<'a, (Id, &'static Palisade)>,
-    breaker: Breaker<'a, Palisade>,
-}
-
-impl Targets<'_> {
-    /// Strikes the stake that the shot has just flown into, if there is one.
-    fn break_stake(&mut self, shot: &Shot) -> bool {
-        let (from, to) = ((shot.at - shot.step).extend(Fx::ONE), shot.at.extend(Fx::ONE));
-        for (id, _) in self.palisades.iter().filter(|(_, palisade)| palisade.team != shot.team) {
-            let trace = self.breaker.get(id).and_then(|(stakes, row)| stakes.cast(row, from, to));
-            if let Some(trace) = trace {
-                let strength = Fx::from_int(shot.damage.into());
-                return self.breaker.hit_trace(id, &trace, strength, HitKind::default()).is_ok();
-            }
-        }
-        false
-    }
-
-    fn victim(&self, shot: &Shot) -> Option<Id> {
-        let agent = self.crowd.nearest(shot.at, GRAZE, |other| other.body.team != shot.team);
-        agent.map(|agent| agent.id).or_else(|| {
-            let mut enemies = self.factories.iter().filter(|(_, own, _)| own.team != shot.team);
-            enemies.find(|(_, _, footprint)| footprint.blocks(Cell::of(shot.at))).map(|(id, ..)| id)
-        })
-    }
-}
-
 pub fn land(
-    shots: Query<(Id, &Shot)>,
-    mut targets: Targets,
-    mut healths: Query<&mut Health>,
+    impacts: Effects<Impact>,
+    mut victims: Query<(&mut Health, Option<&Factory>)>,
+    veterans: Query<&Veteran>,
+    mut breaker: Breaker<Palisade>,
     mut landed: Emit<Landed>,
     mut spawner: Spawner,
 ) {
-    for (id, shot) in shots.iter() {
-        if targets.break_stake(shot) || shot.ticks_left == 0 {
-            spawner.despawn(id);
-        } else if let Some(health) = targets.victim(shot).and_then(|id| healths.get_mut(id)) {
-            if (1..=shot.damage).contains(&health.0) {
-                spawner.insert(shot.shooter, Veteran);
+    for impact in impacts.iter() {
+        let Some((shooter, team)) = impact.shooter.zip(impact.team) else { continue };
+        let factor: u16 = if veterans.contains(shooter) { 2 } else { 1 };
+        // Shots pass through the team's own agents. Its own buildings stop them, and take no harm.
+        if let Some((palisade, stake, mut hit)) = impact.unit_hit(HitKind::default()) {
+            if breaker.get(palisade).is_some_and(|(_, palisade)| palisade.team != team) {
+                hit.strength *= Fx::from_int(factor.into());
+                _ = breaker.hit(palisade, stake, hit);
             }
-            health.0 = health.0.saturating_sub(shot.damage);
-            landed.send(Landed { at: shot.at });
-            spawner.despawn(id);
+        } else if let Some((health, factory)) = impact.target().and_then(|id| victims.get_mut(id))
+            && factory.is_none_or(|factory| factory.team != team)
+        {
+            let damage = u16::try_from(impact.damage).unwrap_or(u16::MAX).saturating_mul(factor);
+            if (1..=damage).contains(&health.0) {
+                spawner.insert(shooter, Veteran);
+            }
+            health.0 = health.0.saturating_sub(damage);
+            landed.send(Landed { at: impact.at });
         }
     }
 }

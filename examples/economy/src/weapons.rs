@@ -1,8 +1,12 @@
 //! A table of weapons, which version 2 of the rules added.
 
 use instep::orders::Weapon;
+use instep::physics::{Ammo, Launcher};
 use instep::prelude::*;
 use instep::{RowId, Table};
+
+/// A recruit's shot, which flies 0.75 m in a tick for up to 9 m.
+const ARROW: Ammo = Ammo { damage: 4, radius: fx!(0.2), ..Ammo::straight(fx!(0.75), fx!(9)) };
 
 /// One `[[weapon]]` of the scenario.
 #[derive(Clone, serde::Deserialize)]
@@ -22,15 +26,19 @@ pub struct Armed {
 
 /// Gives each new soldier one of the weapons. With none in the table, it keeps a recruit's bow.
 pub fn arm(
-    mut soldiers: Query<(Id, &mut Weapon), Without<Armed>>,
+    mut soldiers: Query<(Id, &mut Weapon), Without<Launcher>>,
     weapons: Asset<Table<WeaponKind>>,
     rng: Rng,
     mut spawner: Spawner,
 ) {
     let rows = Vec::from_iter(weapons.iter());
     for (id, weapon) in soldiers.iter_mut() {
-        let Some(&(row, kind)) = rng.of(id, "weapon").pick(&rows) else { return };
-        *weapon = Weapon::new(kind.range, kind.windup_ticks, kind.cooldown_ticks);
-        spawner.insert(id, Armed { weapon: row });
+        let mut ammo = ARROW;
+        if let Some(&(row, kind)) = rng.of(id, "weapon").pick(&rows) {
+            *weapon = Weapon::new(kind.range, kind.windup_ticks, kind.cooldown_ticks);
+            ammo.damage = kind.damage.into();
+            spawner.insert(id, Armed { weapon: row });
+        }
+        spawner.insert(id, Launcher::new(ammo));
     }
 }

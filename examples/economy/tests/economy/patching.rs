@@ -4,10 +4,14 @@ use std::io::Cursor;
 
 use economy::commands::Command;
 use economy::rules;
+use economy::v1::Shot;
 use economy::weapons::{Armed, WeaponKind};
 use instep::orders::Weapon;
+use instep::physics::Projectile;
 use instep::prelude::*;
 use instep::replay::{Playback, Replay};
+use instep::space::Body;
+use instep::vision::Sight;
 use instep::{Error, Table};
 
 use crate::{bots, start};
@@ -53,4 +57,19 @@ fn the_soldiers_of_a_released_save_are_armed_after_an_upgrade() {
     let mut new = upgrade(&old, &[0, 1]).unwrap();
     new.step(&[]).unwrap();
     assert_eq!(new.count::<Armed>(), new.count::<Weapon>());
+}
+
+#[test]
+fn a_released_save_gains_sight_and_keeps_its_shots_in_the_air() {
+    let replay = Replay::open(Cursor::new(include_bytes!("../released.replay"))).unwrap();
+    let first = Playback::at(&rules::game().unwrap(), replay, Tick::new(0)).unwrap();
+    let mut old = rules::game().unwrap().restore(&first.snapshot()).unwrap();
+    while old.count::<Shot>() == 0 {
+        assert!(old.step(&bots(&old)).unwrap().tick < Tick::new(2400));
+    }
+    let mut new = upgrade(&old, &[0, 1]).unwrap();
+    assert_eq!((new.count::<Shot>(), new.count::<Projectile>()), (0, old.count::<Shot>()));
+    new.step(&[]).unwrap();
+    let survivors = Vec::from_iter(old.iter::<(Id, &Body)>().filter(|&(id, _)| new.contains(id)));
+    assert!(survivors.len() > 6 && survivors.iter().all(|&(id, _)| new.get::<Sight>(id).is_some()));
 }

@@ -6,11 +6,13 @@ use economy::commands::{Command, Job};
 use economy::jobs::Treasury;
 use economy::mining::Mine;
 use economy::rules::{self, Scenario};
-use economy::shots::{Landed, Shot, Veteran};
+use economy::shots::{Landed, Veteran};
 use instep::breakables::{Breakable, Level};
+use instep::physics::Projectile;
 use instep::prelude::*;
 use instep::space::{Body, Cell};
 use instep::tasks::Task;
+use instep::vision::Explored;
 use instep::{Draws, Rejected};
 
 use crate::{bots, start};
@@ -93,6 +95,26 @@ fn a_factory_trains_in_turn_what_can_be_paid_for() {
 }
 
 #[test]
+fn an_attack_on_a_factory_needs_a_scout_to_have_seen_it() {
+    let mut sim = start(1);
+    let ours = workers(&sim, 0);
+    let theirs = sim.iter::<(Id, &Factory)>().last().unwrap().0;
+    let attack = [(
+        US,
+        Command::Order { agents: vec![ours[0]], job: Job::Attack(theirs), is_queued: false },
+    )];
+    sim.step(&attack).unwrap();
+    assert!(track(&mut sim, ours[0], 100)[99].x < fx!(9));
+
+    let (lookout, home) = (Vec2::from_ints(37, 10), Vec2::from_ints(9, 10));
+    sim.step(&[send(ours[1], lookout, false), send(ours[1], home, true)]).unwrap();
+    assert!(track(&mut sim, ours[1], 400)[399].is_within(home, Fx::ONE));
+    assert!(sim.single::<Explored>().building(0, theirs).is_some());
+    sim.step(&attack).unwrap();
+    assert!(track(&mut sim, ours[0], 100)[99].x > fx!(20));
+}
+
+#[test]
 fn nobody_orders_anothers_agents() {
     let mut sim = start(1);
     sim.step(&[send(workers(&sim, 1)[0], Vec2::from_ints(9, 9), false)]).unwrap();
@@ -108,7 +130,7 @@ fn in_a_match_of_bots_shots_fly_and_land_stakes_break_and_veterans_appear() {
         let mut stakes = sim.iter::<&Breakable>().flat_map(Breakable::levels);
         let mut factories = sim.iter::<(&Factory, &Health)>();
         let now = [
-            sim.count::<Shot>() > 0,
+            sim.count::<Projectile>() > 0,
             sim.events::<Landed>().len() > 0,
             sim.count::<Veteran>() > 0,
             stakes.any(|(_, level)| level == Level(3)),

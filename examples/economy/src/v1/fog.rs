@@ -1,4 +1,4 @@
-//! What each team sees. It follows from the state, so it is derived: neither hashed nor saved.
+//! What each team sees: a disc round each of its agents, which nothing blocks.
 
 use instep::prelude::*;
 use instep::space::{Body, Cell, Terrain};
@@ -18,7 +18,6 @@ impl Fog {
     }
 }
 
-/// It starts from nothing each time. To remember what was once seen, a game would need state.
 pub fn refresh(mut fog: Refresh<Fog>, terrain: Asset<Terrain>, bodies: Query<&Body>) {
     fog.seen = vec![0; usize::from(terrain.width()) * usize::from(terrain.height())];
     for body in bodies.iter() {
