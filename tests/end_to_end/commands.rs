@@ -66,6 +66,8 @@ fn bench_prints_every_figure_of_a_real_siege() {
         "yardstick_ns",
         "snapshot_ns",
         "restore_ns",
+        "copy_ns",
+        "predicted_tick_ns",
         "state_bytes",
     ];
     assert!(
@@ -75,6 +77,14 @@ fn bench_prints_every_figure_of_a_real_siege() {
     assert_eq!(json!([figures["agents"], figures["threads"]]), json!([5000, 1]));
     let at_least = [("fighting_share", 0.2), ("routing_share", 0.2), ("agents_alive_mean", 4500.0)];
     assert!(at_least.iter().all(|(key, least)| figures[key].as_f64() >= Some(*least)), "{figures}");
+}
+
+#[test]
+fn bench_starts_from_the_tick_that_it_is_told() {
+    for from in [0, 17, 2100] {
+        let figures = Folder::new().json(&format!("bench --agents 20 --ticks 2 --from {from}"));
+        assert_eq!(figures["first_tick"], from);
+    }
 }
 
 #[test]

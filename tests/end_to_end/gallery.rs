@@ -151,17 +151,26 @@ fn racy_read() {
 }
 
 #[test]
-fn a_static_is_laid_to_its_own_variation_alone_and_the_clean_game_to_none() {
+fn forward_only_cache() {
+    expect("forward-only-cache", "rollback", "plants/hurry", "mover.speed");
+    let line = "hunt --agents 100 --ticks 20 --plant forward-only-cache --no-shrink --json";
+    assert_eq!(variations_that_find(line), ["rollback"]);
+}
+
+fn variations_that_find(line: &str) -> Vec<Value> {
+    let found = Folder::new().run(line).objects().remove(0);
+    found["findings"].as_array().unwrap().iter().map(|one| one["variation"].clone()).collect()
+}
+
+#[test]
+fn a_static_is_laid_only_to_the_twins_that_it_outlives_and_the_clean_game_to_none() {
     let folder = Folder::new();
-    let ran = folder.run("hunt --agents 100 --ticks 20 --plant global-counter --no-shrink --json");
-    assert_eq!(
-        ran.objects()[0]["findings"].as_array().map(|all| (all.len(), &all[0]["variation"])),
-        Some((1, &json!("process")))
-    );
+    let line = "hunt --agents 100 --ticks 20 --plant global-counter --no-shrink --json";
+    assert_eq!(variations_that_find(line), ["process", "rollback"]);
     let clean = folder.json("hunt --agents 201 --ticks 70 --seeds 3 --shard 2/2 --out none");
     assert_eq!(
         (&clean["runs"], &clean["findings"], folder.path("none").exists()),
-        (&json!(11), &json!([]), false)
+        (&json!(12), &json!([]), false)
     );
     folder.run("hunt --vary restroe").expect(2, &["`restore`"]);
     folder.run("hunt --plant list").expect(0, &["unsaved-toggle\nmissing-template\n"]);

@@ -12,6 +12,7 @@ mod bad_input;
 mod cards;
 mod commands;
 mod compile_fail;
+mod copies;
 mod every_field;
 mod gallery;
 mod golden;

@@ -1,11 +1,12 @@
 //! Times the same work on instep, on its rivals and on hand-written code, on one thread.
 //!
 //! Every contestant's result is checked before it is timed. They then take turns, so that noise
-//! falls on all, and each row is a ratio of medians. Arguments pick from `trees`, `state` and
-//! `crowd`; without any, all run.
+//! falls on all, and each row is a ratio of medians. Arguments pick from `trees`, `state`,
+//! `rollback` and `crowd`; without any, all run.
 
 mod crowd;
 mod race;
+mod rollback;
 mod state;
 mod trees;
 
@@ -15,8 +16,12 @@ use race::Row;
 
 type Part = fn() -> Vec<Row>;
 
-const PARTS: [(&str, Part); 3] =
-    [("trees", trees::compare), ("state", state::compare), ("crowd", crowd::compare)];
+const PARTS: [(&str, Part); 4] = [
+    ("trees", trees::compare),
+    ("state", state::compare),
+    ("rollback", rollback::compare),
+    ("crowd", crowd::compare),
+];
 
 fn main() -> ExitCode {
     let asked: Vec<String> = std::env::args().skip(1).collect();

@@ -3,11 +3,11 @@
 //! An entity is 61 bytes: its id and five components. Two tags make four archetypes, and a fifth
 //! of the entities have been replaced, so that storage is not in the order of the ids.
 //!
-//! bevy_ggrs does more in that it keeps a map for each component, and so can roll a living World
-//! back in place. That is timed too. instep does more in that its snapshot is in one portable
-//! order and encoding, and its restore checks every value and the hash.
+//! instep's snapshot is in one portable order and encoding, and its restore checks every value and
+//! the hash. bevy_ggrs's save and load are for rollback only, and `rollback` times them at that.
 
 use std::hint::black_box;
+use std::ops::Range;
 
 use bevy::ecs::component::Mutable;
 use bevy::prelude::{App, Component, Entity, Has, With};
@@ -15,7 +15,10 @@ use bevy_ggrs::{
     Checksum, ChecksumPlugin, EntityChecksumPlugin, LoadWorld, Rollback, RollbackApp,
     RollbackOrdered, SaveWorld, SnapshotPlugin, SnapshotSetPlugin,
 };
-use instep::{Draws, Game, Id, Now, Phase, Query, Random, Setup, Sim, Snapshot, Spawner};
+use instep::{
+    Command, Draws, Game, GameBuilder, Id, Now, Phase, Query, Random, Setup, Sim, Snapshot,
+    Spawner, View,
+};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::race::{AGENTS, Row, Target, race, tick, timed};
@@ -31,10 +34,10 @@ macro_rules! components {
         $(
             #[instep::component($key)]
             #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-            struct $name $(($field))?;
+            pub struct $name $((pub $field))?;
         )*
 
-        fn register(game: instep::GameBuilder<Nothing>) -> instep::GameBuilder<Nothing> {
+        pub fn register<C: Command>(game: GameBuilder<C>) -> GameBuilder<C> {
             game $(.component::<$name>())*
         }
 
@@ -74,7 +77,7 @@ fn doomed() -> Vec<u32> {
     numbers
 }
 
-fn spawn(numbers: std::ops::Range<u32>, spawner: &mut Spawner) {
+pub fn spawn(numbers: Range<u32>, spawner: &mut Spawner) {
     for (parts, tags) in numbers.map(entity) {
         match tags {
             [false, false] => spawner.spawn(parts),
@@ -104,7 +107,7 @@ fn on_instep() -> Sim<Nothing> {
 
 /// What `SaveWorld` does. It would do both, so each has an App of its own.
 #[derive(Clone, Copy)]
-enum Job {
+pub enum Job {
     Checksum,
     Save,
 }
@@ -118,7 +121,7 @@ impl Job {
     }
 }
 
-struct Ggrs(App);
+pub struct Ggrs(pub App);
 
 impl Ggrs {
     fn new(job: Job) -> Ggrs {
@@ -131,26 +134,36 @@ impl Ggrs {
             )),
             Job::Save => app.add_plugins(SnapshotPlugin),
         };
-        register_with_ggrs(&mut app, job);
+        let mut ggrs = Ggrs::over(app, &[job]);
+        let entities = ggrs.spawn(0..AGENTS + REPLACED);
+        for number in doomed() {
+            ggrs.0.world_mut().despawn(entities[number as usize]);
+        }
+        ggrs
+    }
+
+    /// Takes an App that has the plugins for these jobs.
+    pub fn over(mut app: App, jobs: &[Job]) -> Ggrs {
+        jobs.iter().for_each(|&job| register_with_ggrs(&mut app, job));
+        Ggrs(app)
+    }
+
+    pub fn spawn(&mut self, numbers: Range<u32>) -> Vec<Entity> {
         let spawn = |number| {
             let (parts, [is_ranged, is_mounted]) = entity(number);
-            let mut entity = app.world_mut().spawn((parts, Rollback));
+            let mut entity = self.0.world_mut().spawn((parts, Rollback));
             is_ranged.then(|| entity.insert(Ranged));
             is_mounted.then(|| entity.insert(Mounted));
             entity.id()
         };
-        let entities: Vec<Entity> = (0..AGENTS + REPLACED).map(spawn).collect();
-        for number in doomed() {
-            app.world_mut().despawn(entities[number as usize]);
-        }
-        Ggrs(app)
+        numbers.map(spawn).collect()
     }
 
-    fn save(&mut self) {
+    pub fn save(&mut self) {
         self.0.world_mut().run_schedule(SaveWorld);
     }
 
-    fn load(&mut self) {
+    pub fn load(&mut self) {
         self.0.world_mut().run_schedule(LoadWorld);
     }
 
@@ -171,7 +184,7 @@ impl Ggrs {
         all.into_iter().for_each(|entity| _ = world.despawn(entity));
     }
 
-    fn contents(&mut self) -> Vec<(Parts, [bool; 2])> {
+    pub fn contents(&mut self) -> Vec<(Parts, [bool; 2])> {
         let world = self.0.world_mut();
         let mut query = world.query::<(Refs, Has<Ranged>, Has<Mounted>)>();
         sorted(query.iter(world))
@@ -187,7 +200,7 @@ fn sorted<'a>(all: impl Iterator<Item = (Refs<'a>, bool, bool)>) -> Vec<(Parts, 
     all
 }
 
-fn contents(sim: &Sim<Nothing>) -> Vec<(Parts, [bool; 2])> {
+pub fn contents(sim: &View) -> Vec<(Parts, [bool; 2])> {
     let all = sim.iter::<(Refs, Option<&Ranged>, Option<&Mounted>)>();
     sorted(all.map(|(parts, ranged, mounted)| (parts, ranged.is_some(), mounted.is_some())))
 }

@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use std::time::Instant;
 
 use clap::Args;
-use instep_core::{Error, Sim, Snapshot};
+use instep_core::{Error, Sim, Snapshot, View};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::fields::fields;
@@ -22,6 +22,9 @@ const YARDSTICK_BYTES_PER_AGENT: u64 = 64;
 const YARDSTICK_BUFFER_BYTES: usize = 64_000;
 const MIN_YARDSTICK_PASSES: u64 = 50;
 const REPEATS: usize = 5;
+/// How many rollbacks are timed, and the ticks that are predicted before each.
+const ROLLBACKS: usize = 11;
+const PREDICTED_TICKS: usize = 3;
 
 #[derive(Args)]
 pub(crate) struct Bench<A: App> {
@@ -30,6 +33,9 @@ pub(crate) struct Bench<A: App> {
     /// How many ticks to time, once the match is under way
     #[arg(long, value_name = "N", default_value = "300")]
     ticks: NonZeroU32,
+    /// Play to this tick before timing [default: until the match is under way]
+    #[arg(long, value_name = "TICK")]
+    from: Option<u32>,
 }
 
 /// Nanoseconds, one entry for each time that something was measured.
@@ -92,10 +98,33 @@ impl Timings {
     }
 }
 
+/// Plays on as a predicting client does, and gives the median times of a copy and of a predicted tick.
+fn time_rollbacks<A: App>(verified: &mut Sim<A::Command>) -> Result<[u64; 2], Error> {
+    let (mut predicted, mut copies, mut ticks) = (verified.fork()?, Vec::new(), Vec::new());
+    for _ in 0..ROLLBACKS {
+        for _ in 0..PREDICTED_TICKS {
+            let inputs = predicted.encode_all(&bots::<A>(&predicted))?;
+            let (time, stepped) = timed(|| predicted.step_unhashed(&inputs));
+            ticks.push(stepped.map(|_| time)?);
+        }
+        verified.step(&bots::<A>(verified))?;
+        let (time, copied) = timed(|| predicted.copy_from(verified));
+        copies.push(copied.map(|()| time)?);
+    }
+    Ok([copies, ticks].map(|times| percentile(&times, 50)))
+}
+
 impl<A: App> Bench<A> {
+    fn has_warmed_up(&self, view: &View) -> bool {
+        match self.from {
+            Some(from) => view.tick().get() >= from,
+            None => A::is_under_way(view) || view.tick().get() >= MAX_WARM_UP_TICKS,
+        }
+    }
+
     pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
         let mut sim = self.options.game(1)?.start(self.options.setup()?)?;
-        while !A::is_under_way(&sim) && sim.tick().get() < MAX_WARM_UP_TICKS {
+        while !self.has_warmed_up(&sim) {
             sim.step(&bots::<A>(&sim))?;
         }
         let (agents, first_tick, ticks) = (A::agents(&sim), sim.tick(), self.ticks.get());
@@ -115,6 +144,7 @@ impl<A: App> Bench<A> {
         let (bytes, raw) = (snapshot.to_bytes(), vec![1u8; snapshot.state_bytes() as usize]);
         let (median, yardstick) =
             (percentile(&timings.ticks, 50), percentile(&timings.yardsticks, 50));
+        let [copy, predicted_tick] = time_rollbacks::<A>(&mut sim.fork()?)?;
         let mut report = fields! {
             "agents": agents,
             "threads": self.options.threads().unwrap_or(1),
@@ -130,6 +160,8 @@ impl<A: App> Bench<A> {
                 let (time, restored) = timed(|| sim.restore(&Snapshot::from_bytes(&bytes)?));
                 restored.map(|_| time)
             })?,
+            "copy_ns": copy,
+            "predicted_tick_ns": predicted_tick,
             "state_bytes": snapshot.state_bytes(),
         };
         for (place, (key, _)) in samples[0].iter().enumerate() {

@@ -152,9 +152,11 @@ impl Finding {
     }
 
     /// Whether a case that ends at its tick may fail to show it: chance needs room, a process can
-    /// be marked by a later tick, and the tick may not be known.
+    /// be marked by a later tick, wrong ticks run later commands, and the tick may not be known.
     pub(crate) fn needs_later_ticks(&self) -> bool {
-        self.is_by_chance || self.variation == Variation::Process || !self.is_tick_known
+        self.is_by_chance
+            || matches!(self.variation, Variation::Process | Variation::Rollback)
+            || !self.is_tick_known
     }
 
     pub(crate) fn note_failure(&mut self, failure: &WorkerError) {

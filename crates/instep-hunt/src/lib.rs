@@ -7,7 +7,7 @@
 // From the bottom up. A file imports only from the groups above its own, and from files before it
 // in its group.
 //   Data:           variation, script, trace, exported_hashes
-//   A worker:       job (the protocol), runner (plays the jobs)
+//   A worker:       job (the protocol), rollback, runner (plays the jobs)
 //   The search:     source, finding, search, and its steps: locate, shrink, export, explain
 //   The public API: hunt
 
@@ -18,6 +18,7 @@ mod finding;
 mod hunt;
 mod job;
 mod locate;
+mod rollback;
 mod runner;
 mod script;
 mod search;

@@ -12,6 +12,7 @@ use instep_replay::{Build, Frame, Playback, Recorder, Recording};
 use crate::Variation;
 use crate::exported_hashes::Export;
 use crate::job::{Divergence, Job, Probed, Reference, TwinResult, answer};
+use crate::rollback::Rollbacks;
 use crate::script::{InMemory, Script, open};
 use crate::trace::Trace;
 use crate::variation::{History, TwinConfig};
@@ -42,6 +43,7 @@ struct Twin<'s, C> {
     peer: Peer<C>,
     config: TwinConfig,
     bots: Option<&'s Bots<'s, C>>,
+    rollbacks: Option<Rollbacks<C>>,
 }
 
 impl<C: Command> Twin<'_, C> {
@@ -57,6 +59,9 @@ impl<C: Command> Twin<'_, C> {
             }
             Some(Variation::Order) => self.peer.resync(&self.peer.snapshot())?,
             _ => {}
+        }
+        if let Some(rollbacks) = self.rollbacks.as_mut().filter(|_| is_due) {
+            rollbacks.mispredict(sim_of(&mut self.peer))?;
         }
         self.bots.iter().for_each(|bots| drop(bots(&self.peer)));
         Ok(())
@@ -161,7 +166,10 @@ impl<C: Command> Runner<'_, C> {
         if config.variation == Some(Variation::View) {
             (self.local_view)(&mut peer, Player::new(config.seat));
         }
-        Ok(Twin { game, peer, config, bots: script.is_live.then_some(&*self.bots) })
+        let rollbacks = (config.variation == Some(Variation::Rollback))
+            .then(|| Rollbacks::new(&peer, replay, config.rebuild_ticks))
+            .transpose()?;
+        Ok(Twin { game, peer, config, bots: script.is_live.then_some(&*self.bots), rollbacks })
     }
 
     /// Records a match for as long as `next` gives commands.

@@ -29,6 +29,8 @@ pub enum Variation {
     View,
     /// Another build runs it.
     Build,
+    /// Every few ticks it runs wrong ticks, as a predicting client does, and is then copied over.
+    Rollback,
 }
 
 impl Variation {
@@ -42,12 +44,15 @@ impl Variation {
         Variation::Threads,
         Variation::Vector,
         Variation::View,
+        Variation::Rollback,
     ];
 
     /// Its name in lower case.
     pub fn name(self) -> &'static str {
-        ["process", "replay", "cache", "restore", "order", "threads", "vector", "view", "build"]
-            [self as usize]
+        [
+            "process", "replay", "cache", "restore", "order", "threads", "vector", "view", "build",
+            "rollback",
+        ][self as usize]
     }
 
     /// The usual cause of a bug that this variation exposes, and the usual fix.
@@ -79,6 +84,9 @@ impl Variation {
             }
             Variation::Build => {
                 "the builds differ: a rule changed without a new rules version, or the code uses floats, `usize` or the platform's own order. Keep the old rule under its version, and use `Fx`"
+            }
+            Variation::Rollback => {
+                "something survives a rollback: a static, derived data that is kept and trusts the tick to rise or an `Id` to keep its meaning, or a clone that shares its contents. Make it state, or let the copy rebuild it"
             }
         }
     }

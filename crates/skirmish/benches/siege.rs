@@ -1,7 +1,7 @@
-//! The siege's tick: its tail, on two threads, at other sizes, and in a pile.
+//! The siege's tick: its tail, on two threads, at other sizes, and in a pile; and its copy.
 //!
 //! The two sides of each ratio take turns, so that noise falls on both alike. An argument picks
-//! one part: `tick`, `scale`, `pile` or `million`.
+//! one part: `tick`, `scale`, `pile`, `copy` or `million`.
 
 #![allow(clippy::disallowed_types, reason = "a benchmark needs a clock")]
 
@@ -20,6 +20,7 @@ const TURN: usize = 20;
 const PILE_TICKS: u32 = 4000;
 /// The armies have met by then.
 const BLINDED_TICK: u32 = 20;
+const PREDICTED_TICKS: u32 = 3;
 const LONG_MATCH_TICKS: u32 = 1200;
 
 /// A match, and what its ticks took, in nanoseconds an agent.
@@ -198,6 +199,37 @@ fn pile(game: &Game<Command>) {
     println!("all put on one point, and fighting: {:.2}", heaped.median() / usual.median());
 }
 
+/// A rollback in every tick, as at a round trip of 150 ms.
+fn copy(game: &Game<Command>) {
+    let mut verified = Timed::start(game, 100_000);
+    let (mut predicted, agents) = (verified.sim.fork().unwrap(), Skirmish::agents(&verified.sim));
+    let timed = |work: &mut dyn FnMut()| {
+        let began = Instant::now();
+        work();
+        began.elapsed().as_nanos() as f64 / agents as f64
+    };
+    let (mut copies, mut predictions) = (Vec::new(), Vec::new());
+    for _ in 0..TICKS / TURN / 2 {
+        verified.play(TURN);
+        let undisturbed = verified.ticks.len();
+        for _ in 0..TURN {
+            verified.play(1);
+            copies.push(timed(&mut || predicted.copy_from(&verified.sim).unwrap()));
+            for _ in 0..PREDICTED_TICKS {
+                predictions.push(timed(&mut || _ = predicted.step_unhashed(&[]).unwrap()));
+            }
+        }
+        // Those ticks shared the cache with the predicted Sim, which would flatter the copy.
+        verified.ticks.truncate(undisturbed);
+    }
+    assert!(verified.tell_of_battle());
+    let ([copy, prediction], tick) =
+        ([&copies, &predictions].map(|times| percentile(times, 50)), verified.median());
+    println!("a copy: {copy:.0} ns an agent; a predicted tick: {prediction:.0}");
+    row("a copy, against a tick", copy / tick, 0.0..=0.5);
+    println!("the copy's 99th percentile: {:.2}", percentile(&copies, 99) / tick);
+}
+
 /// The most that the process has held, on Linux.
 fn peak_bytes() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
@@ -228,7 +260,13 @@ fn million(game: &Game<Command>) {
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts = [("million", million as fn(&_)), ("tick", tick), ("scale", scale), ("pile", pile)];
+    let parts = [
+        ("million", million as fn(&_)),
+        ("tick", tick),
+        ("scale", scale),
+        ("pile", pile),
+        ("copy", copy),
+    ];
     for (name, part) in parts {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
             part(&skirmish::game().unwrap());

@@ -74,7 +74,10 @@ impl FindingWriter<'_> {
                     Some(command) => add("--against", command.into()),
                     None => add("--vary", word(&variation)),
                 }
-                if matches!(variation, Variation::Cache | Variation::Restore | Variation::Order) {
+                if matches!(
+                    variation,
+                    Variation::Cache | Variation::Restore | Variation::Order | Variation::Rollback
+                ) {
                     add("--rebuild-every", word(&finding.rebuild_ticks));
                 }
             }

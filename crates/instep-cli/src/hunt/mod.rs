@@ -46,7 +46,7 @@ struct Plan {
     /// Take the match and its commands from a replay, or from evidence
     #[arg(long, value_name = "FILE")]
     replay: Option<PathBuf>,
-    /// The variations to try, separated by commas: process, replay, cache, restore, order, threads, vector, view [default: all]
+    /// The variations to try, separated by commas: process, replay, cache, restore, order, threads, vector, view, rollback [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     vary: Vec<Variation>,
     /// Play this many matches, with consecutive seeds

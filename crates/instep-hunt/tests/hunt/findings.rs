@@ -1,13 +1,13 @@
 //! What a hunt says of each kind of bug.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroU32;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use instep_core::{
-    Derived, Effects, Emit, Id, Inputs, Now, Phase, Player, Query, Refresh, Setup, Spawner,
-    VectorLevel, Workers,
+    Builder, Derived, Effects, Emit, Id, Inputs, Now, Phase, Player, Query, Refresh, Setup,
+    Spawner, VectorLevel, Workers,
 };
 use instep_hunt::{Finding, Hunt, Variation};
 
@@ -36,8 +36,39 @@ fn place(finding: &Finding) -> String {
 #[test]
 fn a_clean_game_passes_every_variation() {
     let clean = hunt(|builder| builder).with_local_view(2, |_, _| {});
-    assert_eq!(clean.run().unwrap().runs, 9);
+    assert_eq!(clean.run().unwrap().runs, 10);
     clean.assert_clean();
+}
+
+#[test]
+fn a_kept_cache_that_trusts_an_id_to_keep_its_meaning_is_found_by_a_rollback_alone() {
+    /// Each sheep's brand, which never changes.
+    #[derive(Default)]
+    struct Brands(BTreeMap<Id, u32>);
+
+    fn brand_newcomers(now: Now, mut flock: Query<&mut Sheep>) {
+        flock.iter_mut().filter(|sheep| sheep.wool == 0).for_each(|sheep| sheep.brand = now.get());
+    }
+    fn note(mut brands: Refresh<Brands>, flock: Query<(Id, &Sheep)>) {
+        flock.iter().for_each(|(id, sheep)| _ = brands.0.entry(id).or_insert(sheep.brand));
+    }
+    fn feed(brands: Derived<Brands>, mut flock: Query<(Id, &mut Sheep)>) {
+        flock.for_each(|(id, sheep)| sheep.wool += brands.0[&id]);
+    }
+    fn rebuilt(builder: &mut Builder) -> &mut Builder {
+        builder.system(Phase::Sense, brand_newcomers);
+        builder.derived::<Brands, _>(Phase::Sense, note).system(Phase::Think, feed)
+    }
+    hunt(rebuilt).assert_clean();
+
+    let kept = hunt(|builder| rebuilt(builder).keep_derived::<Brands>(|_, _| false));
+    let finding = only(&kept);
+    assert_eq!(
+        (finding.variation, finding.system.as_deref()),
+        (Variation::Rollback, Some("bug/feed"))
+    );
+    assert!(finding.repeats && finding.case.commands == 1, "{finding}");
+    assert_eq!(kept.run_replay(&finding.case.replay).unwrap().findings.len(), 1);
 }
 
 fn brand_on_late_whistle(orders: Inputs<Order>, age: Derived<Age>, mut flock: Query<&mut Sheep>) {

@@ -5,6 +5,7 @@
 
 mod catapult;
 mod fog_draw;
+mod forward_only_cache;
 mod global_counter;
 mod hash_map_order;
 mod late_setting;
@@ -58,7 +59,7 @@ impl Plant {
     }
 }
 
-static PLANTS: [Plant; 14] = [
+static PLANTS: [Plant; 15] = [
     unsaved_toggle::PLANT,
     missing_template::PLANT,
     stale_cache::PLANT,
@@ -73,6 +74,7 @@ static PLANTS: [Plant; 14] = [
     per_worker_batch::PLANT,
     racy_read::PLANT,
     platform_float::PLANT,
+    forward_only_cache::PLANT,
 ];
 
 struct Plants;
