@@ -7,6 +7,8 @@ struct Readme;
 #[cfg(feature = "cli")]
 #[doc = include_str!("../../docs/cli.md")]
 struct Cli;
+#[doc = include_str!("../../docs/copying.md")]
+struct Copying;
 #[doc = include_str!("../../docs/desyncs.md")]
 struct Desyncs;
 #[doc = include_str!("../../docs/facing.md")]
