@@ -1,5 +1,6 @@
 //! A copy in place is as good as a restore from bytes, in each sample game.
 
+use duel::app::Duel;
 use economy::app::Economy;
 use instep::cli::App;
 use instep::prelude::*;
@@ -70,6 +71,11 @@ fn in_the_siege() {
 #[test]
 fn in_the_economy() {
     check::<Economy>(|seed| economy::rules::setup(seed).unwrap(), 2000);
+}
+
+#[test]
+fn in_the_duel() {
+    check::<Duel>(|seed| duel::rules::setup(seed, 2 + (seed % 3) as u8).unwrap(), 1200);
 }
 
 #[test]
