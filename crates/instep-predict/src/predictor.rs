@@ -199,6 +199,7 @@ impl Predictor {
     /// next [`predict`](Self::predict).
     pub fn confirm(&mut self, verified: &AnySim, inputs: &[Input]) {
         let tick = verified.tick();
+        note_births(verified);
         if self.timeline.keep(verified, inputs) {
             self.stats.kept_ticks += 1;
             self.entities.abandon(tick);
