@@ -27,6 +27,8 @@ struct Physics;
 struct Projectiles;
 #[doc = include_str!("../../docs/areas.md")]
 struct Areas;
+#[doc = include_str!("../../docs/prediction.md")]
+struct Prediction;
 #[doc = include_str!("../../docs/replays.md")]
 struct Replays;
 #[doc = include_str!("../../docs/server.md")]

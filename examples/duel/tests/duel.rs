@@ -1,15 +1,21 @@
 //! The game plays, its peers agree, and its front end is not misled by prediction.
 
+use std::collections::BTreeSet;
+use std::sync::mpsc;
+use std::time::Duration;
+
 use duel::app::Duel;
 use duel::arena::Arena;
 use duel::controls::{Command, Controls, Heading};
+use duel::events::Hit;
 use duel::fighters::{Fighter, HEALTH};
 use duel::stage::{Look, Stage};
 use duel::{bot, rules};
 use instep::cli::App;
 use instep::hunt::Hunt;
+use instep::net::PredictionConfig;
 use instep::net::netsim::{Action, Netsim, Plan};
-use instep::predict::{Predictor, PredictorOptions};
+use instep::predict::{EventStatus, Predictor, PredictorOptions};
 use instep::prelude::*;
 use instep::{AnySim, Input, Presence};
 
@@ -47,7 +53,7 @@ fn winner(seed: u64, fighters: u8) -> u8 {
 #[test]
 fn bots_fight_to_the_end_and_every_seat_can_win() {
     for fighters in 2..=4 {
-        let mut winners = std::collections::BTreeSet::new();
+        let mut winners = BTreeSet::new();
         let have_all_won = (1..20).any(|seed| {
             winners.insert(winner(seed, fighters));
             winners.len() == usize::from(fighters)
@@ -89,6 +95,50 @@ fn a_player_who_desyncs_is_repaired() {
     let report = netsim.with_bots(Duel::bot).with_drill(Duel::drill).run().unwrap();
     assert!(report.is_in_agreement());
     assert_eq!(report.resyncs, 1);
+}
+
+struct HitLog(mpsc::Sender<(Tick, Hit)>);
+
+impl Watcher for HitLog {
+    fn after_tick(&mut self, view: &View) {
+        view.events().for_each(|hit| self.0.send((view.tick(), *hit)).unwrap());
+    }
+}
+
+#[test]
+fn on_a_bad_network_most_hits_are_foreseen_and_the_confirmed_ones_are_the_true_ones() {
+    let mut plan = Plan::new(4, 900);
+    plan.conditions.round_trip = Duration::from_millis(60)..=Duration::from_millis(120);
+    (plan.conditions.jitter, plan.conditions.loss) = (Duration::from_millis(15), 0.05);
+    plan.client.prediction = Some(PredictionConfig::new(12));
+    let ((log, true_hits), (tell, told)) = (mpsc::channel(), mpsc::channel());
+    let report = Netsim::new(&rules::game().unwrap(), rules::setup(1, 4).unwrap(), plan)
+        .unwrap()
+        .with_bots(Duel::bot)
+        .with_watchers(move |number, peer| {
+            if number == 0 {
+                peer.watch(HitLog(log.clone()));
+            }
+        })
+        .with_game_events(move |number, event| {
+            if let (0, Some(hit)) = (number, event.get::<Hit>()) {
+                tell.send((event, hit)).unwrap();
+            }
+        })
+        .run()
+        .unwrap();
+    assert!(report.is_in_agreement());
+
+    let told = Vec::from_iter(told.try_iter());
+    let with = |status| told.iter().filter(move |(event, _)| event.status() == status);
+    let confirmed = with(EventStatus::Confirmed).map(|(event, hit)| (event.tick(), *hit));
+    assert_eq!(Vec::from_iter(confirmed), Vec::from_iter(true_hits.try_iter()));
+    let predicted = with(EventStatus::Predicted).count();
+    let cancelled = with(EventStatus::Cancelled).count();
+    let unforeseen = with(EventStatus::Confirmed).filter(|(event, _)| event.is_new()).count();
+    println!("{predicted} predicted, {cancelled} cancelled, {unforeseen} unforeseen");
+    assert_eq!(with(EventStatus::Confirmed).count() - unforeseen + cancelled, predicted);
+    assert!(cancelled > 0 && (cancelled + unforeseen) * 3 < predicted);
 }
 
 /// Seat 0's screen, in a match of three. Seat 2 stands due east of it.
