@@ -1,12 +1,20 @@
 //! How this module's components are written in a prototype, and how they take a place.
 
-use instep_core::{Builder, FieldError, Fx, Place, Reading, Vec2, fx};
+use instep_core::{Angle, Builder, FieldError, Fx, Place, Reading, RowId, Vec2, fx};
 
-use crate::{Body, Cell, Footprint, Lookout, MAX_RADIUS, MAX_SIGHT, MAX_SPEED, Mover, Terrain};
+use crate::{
+    Body, Cell, Facing, Footprint, Lookout, MAX_RADIUS, MAX_SIGHT, MAX_SPEED, Mover, Patch,
+    Surface, Terrain,
+};
 
 pub(crate) fn register(builder: &mut Builder) {
     builder.written_as(body).written_as(mover).written_as(lookout).written_as(footprint);
     builder.placed(place_body).placed(place_footprint).check_placed(is_on_map);
+}
+
+/// The components of [`Locomotion`](crate::Locomotion). The others are written by their own fields.
+pub(crate) fn register_locomotion(builder: &mut Builder) {
+    builder.written_as(facing).placed(place_facing).written_as(patch).placed(place_patch);
 }
 
 #[instep_core::state]
@@ -51,9 +59,13 @@ struct FootprintForm {
     gaps: Vec<Cell>,
 }
 
-fn footprint(form: FootprintForm, reading: &Reading<'_>) -> Result<Footprint, FieldError> {
+fn sides(width: u8, height: u8, reading: &Reading<'_>) -> Result<(u8, u8), FieldError> {
     let side = |field, cells| reading.within(field, cells, 1..=u8::MAX);
-    let (width, height) = (side("width", form.width)?, side("height", form.height)?);
+    Ok((side("width", width)?, side("height", height)?))
+}
+
+fn footprint(form: FootprintForm, reading: &Reading<'_>) -> Result<Footprint, FieldError> {
+    let (width, height) = sides(form.width, form.height, reading)?;
     let mut footprint = Footprint::new(Cell::default(), width, height);
     for gap in form.gaps {
         let outside = || format!("the gap {gap} is outside the footprint, whose first cell is 0,0");
@@ -63,11 +75,52 @@ fn footprint(form: FootprintForm, reading: &Reading<'_>) -> Result<Footprint, Fi
     Ok(footprint)
 }
 
-/// It goes to the cells whose middle is nearest to the place.
+/// The top left cell of the rectangle whose middle is nearest to `at`.
+fn origin_round(at: Vec2, width: u8, height: u8) -> Cell {
+    Cell::of(at - Vec2::from_ints(i32::from(width) - 1, i32::from(height) - 1) / 2)
+}
+
 fn place_footprint(footprint: &mut Footprint, place: &Place) {
     if let Some(at) = place.at {
-        let to_first_cell = footprint.origin.centre() - footprint.centre();
-        footprint.origin = Cell::of(at + to_first_cell);
+        footprint.origin = origin_round(at, footprint.width(), footprint.height());
+    }
+}
+
+#[instep_core::state]
+struct FacingForm {
+    angle: Option<Angle>,
+    turn_rate: Option<Fx>,
+}
+
+fn facing(form: FacingForm, reading: &Reading<'_>) -> Result<Facing, FieldError> {
+    let facing = Facing::new(form.angle.unwrap_or_default());
+    let Some(degrees) = form.turn_rate else { return Ok(facing) };
+    Ok(facing.with_turn_rate(Angle::from_degrees(reading.per_tick(
+        "turn_rate",
+        degrees,
+        fx!(180),
+    )?)))
+}
+
+fn place_facing(facing: &mut Facing, place: &Place) {
+    facing.angle = place.facing.unwrap_or(facing.angle);
+}
+
+#[instep_core::state]
+struct PatchForm {
+    width: u8,
+    height: u8,
+    surface: RowId<Surface>,
+}
+
+fn patch(form: PatchForm, reading: &Reading<'_>) -> Result<Patch, FieldError> {
+    let (width, height) = sides(form.width, form.height, reading)?;
+    Ok(Patch::new(Cell::default(), width, height, form.surface))
+}
+
+fn place_patch(patch: &mut Patch, place: &Place) {
+    if let Some(at) = place.at {
+        patch.origin = origin_round(at, patch.width, patch.height);
     }
 }
 

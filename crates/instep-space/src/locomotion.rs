@@ -49,6 +49,7 @@ impl Module for Locomotion {
         builder.table(surfaces.surfaces.clone()).table(surfaces.classes.clone()).asset(surfaces);
         builder.component::<MoverClass>().component::<Patch>();
         builder.component::<Facing>().component::<Pace>();
+        crate::forms::register_locomotion(builder);
         Ok(())
     }
 }
