@@ -2,5 +2,6 @@
 
 mod game;
 mod mistakes;
+mod parts;
 mod rows;
 mod spawning;

@@ -95,8 +95,9 @@ fn spawned_entities_play_alike_on_any_threads_and_after_restores() {
         twin = twin.restore(&twin.snapshot()).unwrap();
     }
     assert_eq!((plain.count::<Kit>(), plain.count::<Footprint>()), (1402, 2));
-    // After the three that were placed, the veteran's task, and 700 archers.
-    assert!(plain.get::<Footprint>(id(705)).is_some());
+    // Ids go in the order asked, though entities are made prototype by prototype.
+    let (first, _) = plain.iter::<(Id, &Kit)>().nth(2).unwrap();
+    assert!(plain.get::<Footprint>(id(first.get() + 700)).is_some());
     // The veteran's tree has walked it to the point on its blackboard.
     assert!(plain.get::<Body>(id(2)).unwrap().at().x > fx!(19));
 }

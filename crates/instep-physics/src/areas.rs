@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use instep_core::{
-    Angle, Builder, Derived, Emit, Error, Form, Id, Leaving, Module, Phase, Query, RulesVersion,
-    Scene, Setup, Spawner, Tone, View, With, Without,
+    Angle, Builder, Derived, Emit, Error, Form, Id, Leaving, Module, Phase, Place, Query,
+    RulesVersion, Scene, Setup, Spawner, Tone, View, With, Without,
 };
 use instep_space::{Body, Facing};
 
@@ -78,6 +78,14 @@ impl Area {
     #[must_use]
     pub fn noticing(self, teams: Teams) -> Area {
         Area { teams, ..self }
+    }
+
+    /// A fixed area's (0, 0) goes to where its prototype is spawned.
+    fn place(&mut self, place: &Place) {
+        if self.anchor == Anchor::Map {
+            self.shape =
+                self.shape.placed(place.at.unwrap_or_default(), place.facing.unwrap_or_default());
+        }
     }
 
     fn carrier(&self, own: Id) -> Option<Id> {
@@ -162,6 +170,7 @@ impl Module for Areas {
     fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
         require_physics(builder, "Areas")?;
         builder.component::<Area>().component::<Occupants>().check_restored(check).scene(paint);
+        builder.written_as(crate::forms::AreaForm::read).placed(Area::place);
         builder.system(Phase::Resolve, open_and_close).system(Phase::Resolve, watch);
         builder.before_despawn(empty_despawned);
         Ok(())

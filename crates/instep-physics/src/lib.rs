@@ -10,10 +10,12 @@
 //   colliders/             derived data: the indexes, and the queries over them
 //   module                 registers those
 //   projectiles/, areas    the two modules that are built on the queries
+//   forms                  their components as prototypes write them
 
 mod areas;
 mod collider;
 mod colliders;
+mod forms;
 mod geometry;
 mod module;
 mod projectiles;

@@ -7,6 +7,7 @@
 //
 //   clone_fields                   copying derived data without allocating
 //   sight, alliances               what a game sets
+//   forms                          the same, as prototypes write it
 //   eye, bitmap                    a place that is looked from; a bit for each cell
 //   shadowcast, obstacles          what one eye sees; which cells hide things now
 //   roster, team_sight             the eyes that came and went; what one team's eyes see
@@ -22,6 +23,7 @@ mod exploration;
 mod explored;
 mod eye;
 mod fog;
+mod forms;
 mod lookouts;
 mod module;
 mod obstacles;

@@ -61,6 +61,7 @@ impl Module for Vision {
         builder.asset(BakedVision { terrain, discs: Discs::new(), binds_orders }).scene(paint);
         builder.component::<Sight>().component::<FixedSight>().component::<Appearance>();
         builder.require::<Sight, &Body>().singleton::<Alliances>().singleton::<Explored>();
+        crate::forms::register(builder);
         builder.check_restored(check_explored);
         builder.derived::<Fog, _>(Phase::Sense, refresh_fog).system(Phase::Sense, explore);
         builder.copy_derived::<Fog>();

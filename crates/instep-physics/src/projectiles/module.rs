@@ -44,7 +44,7 @@ impl Module for Projectiles {
                 return Err(Error::Incompatible(cause.to_owned()));
             }
             _ => {
-                builder.component::<Launcher>();
+                builder.component::<Launcher>().written_as(crate::forms::LauncherForm::read);
                 builder.system(Phase::Tasks, sort_blows).system(Phase::Resolve, launch);
             }
         }
