@@ -29,8 +29,10 @@ fn the_built_in_siege_has_its_hashes() {
 fn under_the_first_version_of_every_module_it_has_the_hashes_of_the_first_release() {
     let (folder, game) = (Folder::new(), skirmish::game().unwrap());
     let newest = skirmish::setup(None, None, &Options::default()).unwrap();
+    // Only a battle has the modules that can be absent.
     let first = game
         .versions()
+        .filter(|(_, versions)| !versions.contains(&RulesVersion::ABSENT))
         .fold(newest, |setup, (key, _)| setup.with_version(key, RulesVersion::FIRST));
     let start = game.start(first).unwrap();
     folder.write("start", start.snapshot().to_bytes());

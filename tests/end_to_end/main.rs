@@ -9,6 +9,7 @@
 
 mod army;
 mod bad_input;
+mod battle;
 mod cards;
 mod commands;
 mod compile_fail;

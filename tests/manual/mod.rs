@@ -5,6 +5,9 @@ mod api;
 #[doc = include_str!("../../README.md")]
 struct Readme;
 #[cfg(feature = "cli")]
+#[doc = include_str!("../../docs/battle.md")]
+struct Battle;
+#[cfg(feature = "cli")]
 #[doc = include_str!("../../docs/cli.md")]
 struct Cli;
 #[doc = include_str!("../../docs/copying.md")]

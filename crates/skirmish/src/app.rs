@@ -12,10 +12,11 @@ use instep::orders::Errand;
 use instep::prelude::*;
 use instep::trees::Catalog;
 
+use crate::battle::mode::is_battle;
 use crate::demo::Demo;
 use crate::route::Route;
 use crate::settings::{Settings, TEAMS};
-use crate::{Command, Options, Soldier, Squad, Tally, Wall, bots, leaves, plants};
+use crate::{Command, Options, Squad, Tally, Wall, battle, bots, leaves, plants};
 
 /// The armies have met when this share of the agents is fighting.
 const MET: f64 = 0.1;
@@ -85,13 +86,15 @@ impl App for Skirmish {
     }
 
     fn bot(view: &View, player: Player) -> Vec<Command> {
-        player.seat().map(|team| bots::commands(view, team)).unwrap_or_default()
+        let commands =
+            if is_battle(view.setup()) { battle::bots::commands } else { bots::commands };
+        player.seat().map(|team| commands(view, team)).unwrap_or_default()
     }
 
     fn summary(view: &View) -> Vec<(&'static str, u64)> {
         let tally = view.single::<Tally>();
         vec![
-            ("agents_alive", view.count::<Soldier>().into()),
+            ("agents_alive", view.count::<Errand>().into()),
             ("agents_died", tally.died[0].saturating_add(tally.died[1])),
             ("units_broken", tally.units_broken),
             ("tasks_started", tally.tasks_started),
@@ -109,7 +112,7 @@ impl App for Skirmish {
     fn workload(view: &View) -> Vec<(&'static str, f64)> {
         let [fighting, routing] = shares(view);
         vec![
-            ("agents_alive_mean", view.count::<Soldier>().into()),
+            ("agents_alive_mean", view.count::<Errand>().into()),
             ("fighting_share", fighting),
             ("routing_share", routing),
         ]

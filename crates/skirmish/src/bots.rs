@@ -37,7 +37,7 @@ fn standing_cells(view: &View, wall: Id) -> u32 {
 }
 
 /// The lengths of a keep's wall that have a gap.
-fn breaches(view: &View, keep: &Keep) -> Vec<Id> {
+pub(crate) fn breaches(view: &View, keep: &Keep) -> Vec<Id> {
     let has_gap = |&wall: &Id| {
         view.get::<Footprint>(wall)
             .is_some_and(|footprint| standing_cells(view, wall) < footprint.area())
@@ -99,10 +99,11 @@ fn order(view: &View, id: Id, squad: &Squad, draws: &mut Draws) -> Option<Comman
             keep.centre + draws.angle().direction() * out
         }
     };
+    Some(Command::March { squads, goal: onto_map(view, goal) })
+}
+
+pub(crate) fn onto_map(view: &View, point: Vec2) -> Vec2 {
     let terrain = view.asset::<Terrain>();
-    let onto_map = |at: Fx, side: u16| at.clamp(Fx::HALF, Fx::from_int(side.into()) - Fx::HALF);
-    Some(Command::March {
-        squads,
-        goal: Vec2::new(onto_map(goal.x, terrain.width()), onto_map(goal.y, terrain.height())),
-    })
+    let within = |at: Fx, side: u16| at.clamp(Fx::HALF, Fx::from_int(side.into()) - Fx::HALF);
+    Vec2::new(within(point.x, terrain.width()), within(point.y, terrain.height()))
 }

@@ -1,6 +1,6 @@
 //! Blows, healing and burial. The engine says who struck whom; what that does is decided here.
 
-use instep::breakables::{Breaker, Hit};
+use instep::breakables::{Breaker, Hit, HitKind};
 use instep::orders::Strike;
 use instep::prelude::*;
 use instep::space::{Body, Crowd};
@@ -58,26 +58,23 @@ pub(crate) fn land_strikes(
                 fallen.send_from(strike.target, Fallen);
             }
             victim.health = victim.health.saturating_sub(kind.damage);
-        } else if let Some(unit) =
-            walls.get(strike.target).map(|(_, wall)| strike.unit.unwrap_or(wall.unit_at(strike.at)))
-        {
-            let (point, direction) = (
-                strike.at.extend(Fx::HALF),
-                (strike.at - strike.from).with_length(Fx::ONE).extend(Fx::ZERO),
-            );
-            // Only a bad index is refused, and that is a blow that hits nothing.
-            let _ = walls.hit(
-                strike.target,
-                unit,
-                Hit {
-                    point,
-                    direction,
-                    strength: Fx::from_int(kind.damage.into()),
-                    kind: kind.blow,
-                },
-            );
+        } else {
+            strike_wall(&mut walls, strike, kind.damage, kind.blow);
         }
     }
+}
+
+/// Lands a blow, if its target is a wall.
+pub(crate) fn strike_wall(walls: &mut Breaker<Wall>, strike: &Strike, damage: u16, kind: HitKind) {
+    let Some((_, wall)) = walls.get(strike.target) else { return };
+    let unit = strike.unit.unwrap_or(wall.unit_at(strike.at));
+    let (point, direction) = (
+        strike.at.extend(Fx::HALF),
+        (strike.at - strike.from).with_length(Fx::ONE).extend(Fx::ZERO),
+    );
+    let strength = Fx::from_int(damage.into());
+    // Only a bad index is refused, and that is a blow that hits nothing.
+    let _ = walls.hit(strike.target, unit, Hit { point, direction, strength, kind });
 }
 
 pub(crate) fn despawn_dead(

@@ -80,7 +80,19 @@ pub(crate) struct SquadOrders<'a> {
 }
 
 impl SquadOrders<'_> {
-    fn dispatch<T: Template<Payload = Dispatch>, K: TaskKind + Copy>(
+    pub(crate) fn is_idle(&mut self, squad: Id) -> bool {
+        self.squads.get_mut(squad).is_some_and(|it| it.task.is_none() && !it.members.is_empty())
+    }
+
+    pub(crate) fn attack(&mut self, squads: &[Id], target: Id) {
+        self.dispatch::<Assault, _>(
+            squads,
+            ChaseAttack::new(target).leash(HUNT_LEASH_METRES),
+            true,
+        );
+    }
+
+    pub(crate) fn dispatch<T: Template<Payload = Dispatch>, K: TaskKind + Clone>(
         &mut self,
         squads: &[Id],
         kind: K,
@@ -88,7 +100,7 @@ impl SquadOrders<'_> {
     ) {
         for &id in squads {
             let Some(squad) = self.squads.get_mut(id) else { continue };
-            let order = Order::new(kind, squad.members.iter().copied());
+            let order = Order::new(kind.clone(), squad.members.iter().copied());
             let order = if times_out { order.timeout(ORDER_TICKS) } else { order };
             squad.task = Some(self.tasks.start::<T, K>(order, Dispatch { squad: id }));
             self.tally.tasks_started = self.tally.tasks_started.saturating_add(1);
@@ -107,18 +119,14 @@ pub(crate) fn apply_commands(
             Command::March { squads, goal } => {
                 orders.dispatch::<Advance, _>(squads, MoveTo::new(*goal), settings.marches_time_out)
             }
-            Command::Attack { squads, target } => orders.dispatch::<Assault, _>(
-                squads,
-                ChaseAttack::new(*target).leash(HUNT_LEASH_METRES),
-                true,
-            ),
-            Command::Rebuild { wall } => {
-                if let Some(next) =
-                    walls.get(*wall).map(|(breakable, _)| breakable.generation().next())
-                {
-                    let _ = walls.apply_generation(*wall, next);
-                }
-            }
+            Command::Attack { squads, target } => orders.attack(squads, *target),
+            Command::Rebuild { wall } => rebuild(&mut walls, *wall),
         }
+    }
+}
+
+pub(crate) fn rebuild(walls: &mut Breaker<Wall>, wall: Id) {
+    if let Some(next) = walls.get(wall).map(|(breakable, _)| breakable.generation().next()) {
+        let _ = walls.apply_generation(wall, next);
     }
 }

@@ -19,7 +19,7 @@ const KEEP_RADIUS: i32 = 8;
 const SQUADS_FOR_A_GARRISON: u32 = 4;
 
 /// Part `index` of `total`, cut into `parts` that differ by at most one.
-fn share(total: u32, parts: u32, index: u32) -> u32 {
+pub(crate) fn share(total: u32, parts: u32, index: u32) -> u32 {
     total / parts + u32::from(index < total % parts)
 }
 
@@ -32,16 +32,9 @@ pub(crate) fn deploy(
         (Mainland::of(&terrain), sites(&terrain, settings.keeps), BTreeSet::new());
     for (index, site) in (0..).zip(&sites) {
         let centre = mainland.nearest(site.centre);
-        let raise = |wall: Wall| {
-            let breakable = definitions
-                .get(wall.material.name())
-                .and_then(|made_of| made_of.lay_out(&wall, Generation(0)))
-                .ok()?;
-            Some(spawner.spawn((Walls::footprint(&wall, &breakable)?, breakable, wall)))
-        };
         let walls = ring(site, centre, |cell| terrain.is_open(cell) && built.insert(cell))
             .into_iter()
-            .filter_map(raise)
+            .filter_map(|wall| raise_wall(wall, &definitions, &mut spawner))
             .collect();
         let keep = spawner.spawn(Keep { owner: site.owner, centre: centre.centre(), walls });
 
@@ -66,6 +59,18 @@ pub(crate) fn deploy(
             spawner.insert(id, squad);
         }
     }
+}
+
+pub(crate) fn raise_wall(
+    wall: Wall,
+    definitions: &Definitions<Wall>,
+    spawner: &mut Spawner,
+) -> Option<Id> {
+    let breakable = definitions
+        .get(wall.material.name())
+        .and_then(|made_of| made_of.lay_out(&wall, Generation(0)))
+        .ok()?;
+    Some(spawner.spawn((Walls::footprint(&wall, &breakable)?, breakable, wall)))
 }
 
 /// The lengths of a square wall. It has no cell where `take` refuses one.

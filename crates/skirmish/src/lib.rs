@@ -4,17 +4,20 @@
 //! Two armies fight over walled keeps. Players order squads; each soldier's tree decides when to
 //! follow that order, and when to fight or flee. Start reading at `siege.rs`.
 //!
+//! `battle/` is a second mode, with fog, arrows, roads and formations, whose units come from data.
+//!
 //! `plants/` is a gallery of desync bugs for the hunter. A game that copies this one leaves it out.
 
 // From the bottom up. A file imports only from the lines above its own.
 //
-//   map, tally                           the built-in map; the score's counts
+//   map, tally, source                   the built-in map; the score's counts; a scenario's files
 //   settings, v1                         the Setup's numbers; what differs under the first rules
 //   walls, kinds, squads                 what is on the field
 //   combat, templates, deploy, scene     damage; what tasks mean; tick 0; the viewer's panels
-//   commands, leaves, outcome            what players and trees can ask for; who has won
-//   siege                                the game
-//   bots, plants/, scenario, route/      stand-ins for players; planted bugs; files; a command
+//   commands, leaves, bots               what players and trees can ask for; stand-ins for players
+//   battle/                              a second mode, with every optional part of the engine
+//   outcome, siege                       who has won; the game
+//   plants/, scenario, route/            planted bugs; files; a command
 //   demo, app                            the command line
 
 // Without the command line, a match's Setup comes from a replay or a server.
@@ -22,6 +25,7 @@
 
 #[cfg(feature = "cli")]
 mod app;
+mod battle;
 mod bots;
 mod combat;
 mod commands;
@@ -43,6 +47,8 @@ mod scenario;
 mod scene;
 mod settings;
 mod siege;
+#[cfg(feature = "cli")]
+mod source;
 mod squads;
 mod tally;
 mod templates;
@@ -51,6 +57,7 @@ mod walls;
 
 #[cfg(feature = "cli")]
 pub use app::Skirmish;
+pub use battle::Health;
 pub use commands::Command;
 pub use kinds::Kind;
 pub use plants::game;

@@ -17,7 +17,7 @@ const BOULDERS_PER_DISTRICT: u32 = 7;
 const GLACIS: i32 = 14;
 
 /// The columns and rows of a grid for `count` things, on ground of these proportions.
-fn grid(count: u32, width: u32, height: u32) -> (u32, u32) {
+pub(crate) fn grid(count: u32, width: u32, height: u32) -> (u32, u32) {
     let columns =
         (1..count).find(|columns| columns * columns * height >= count * width).unwrap_or(count);
     (columns, count.div_ceil(columns))

@@ -1,18 +1,19 @@
-//! From a scenario file and the command line to a Setup. Only here are the game's files read.
+//! From a scenario file and the command line to a Setup.
 
 use std::path::{Path, PathBuf};
 
-use instep::cli::{clap, read_asset, read_text};
+use instep::cli::{clap, read_text};
 use instep::prelude::*;
-use instep::trees::with_includes;
 use instep::{Error, Spanned};
 use serde::Deserialize;
 
 use crate::Material;
+use crate::battle::files::BattleTable;
 use crate::kinds::within;
 use crate::leaves::TREES;
 use crate::map::open_country;
 use crate::settings::{MAP, MAX_AGENTS, MAX_SQUAD_SIZE, SOLDIERS};
+use crate::source::{File, Source};
 
 const BUILT_IN: &str = include_str!("../../../assets/siege.toml");
 const BUILT_IN_SOLDIERS: &str = include_str!("../../../assets/soldiers.toml");
@@ -35,7 +36,6 @@ pub struct Options {
     pub map: Option<PathBuf>,
 }
 
-type File = Option<Spanned<String>>;
 type Count = Option<Spanned<u32>>;
 
 #[derive(Default, Deserialize)]
@@ -51,6 +51,7 @@ struct Scenario {
     trees: File,
     #[serde(default)]
     walls: WallTables,
+    battle: Option<BattleTable>,
 }
 
 #[derive(Default, Deserialize)]
@@ -59,37 +60,6 @@ struct WallTables {
     stone: File,
     gate: File,
     glass: File,
-}
-
-/// A scenario's text and folder, to place its mistakes and find its files by.
-struct Source<'a> {
-    text: Text,
-    folder: &'a Path,
-}
-
-impl Source<'_> {
-    /// Backslashes are taken for slashes, so that a scenario from Windows works elsewhere.
-    fn path(&self, file: &Spanned<String>) -> PathBuf {
-        self.folder.join(file.get_ref().replace('\\', "/"))
-    }
-
-    fn read(
-        &self,
-        file: &File,
-        built_in: impl FnOnce() -> Result<Text, Error>,
-    ) -> Result<Text, Error> {
-        let Some(file) = file else { return built_in() };
-        // `"maps\town.map"` is good TOML, with a tab in it.
-        let help = if file.get_ref().contains(char::is_control) {
-            "write a path with `/`, or put it between single quotes"
-        } else {
-            "paths are relative to this file"
-        };
-        read_text(&self.path(file)).map_err(|error| match error {
-            placed @ Error::Asset(_) => placed,
-            other => self.text.problem(file.span(), other.to_string()).with_help(help).into(),
-        })
-    }
 }
 
 /// The Setup of a siege: the built-in one, or a scenario file's.
@@ -126,13 +96,6 @@ pub fn setup(
         .with_setting(
             "reinforce_ticks",
             count("reinforce_ticks", |scenario| &scenario.reinforce_ticks, u32::MAX)?,
-        )
-        .with_text(MAP, &map)
-        .with_text(
-            SOLDIERS,
-            &source.read(&given.soldiers, || {
-                Text::new("the built-in soldiers.toml", BUILT_IN_SOLDIERS)
-            })?,
         );
     let WallTables { stone, gate, glass } = &given.walls;
     for ((material, file), built_in) in
@@ -143,15 +106,23 @@ pub fn setup(
             &source.read(file, || Text::new(material.name(), built_in))?,
         );
     }
-
-    // The trees' own folder is the root of what they include.
-    let trees = source.read(&given.trees, || Text::new("the built-in army.xml", BUILT_IN_TREES))?;
-    let path = given.trees.as_ref().map(|file| source.path(file)).unwrap_or_default();
-    with_includes(setup, TREES, |name| {
-        if name == TREES {
-            Ok(trees.clone())
-        } else {
-            read_asset(path.parent().unwrap_or(&path), name)
+    if let Some(battle) = &given.battle {
+        let files = [&given.soldiers, &given.trees].into_iter().flatten().map(Spanned::span);
+        if let Some(unused) = files.chain(given.squad_size.iter().map(Spanned::span)).next() {
+            return Err(source
+                .text
+                .problem(unused, "a battle takes this from the files in `[battle]`")
+                .into());
         }
-    })
+        return battle.add_to(setup, &source, &map, agents);
+    }
+    let soldiers = source
+        .read(&given.soldiers, || Text::new("the built-in soldiers.toml", BUILT_IN_SOLDIERS))?;
+    let trees = source.read(&given.trees, || Text::new("the built-in army.xml", BUILT_IN_TREES))?;
+    source.add_trees(
+        setup.with_text(MAP, &map).with_text(SOLDIERS, &soldiers),
+        TREES,
+        trees,
+        given.trees.as_ref(),
+    )
 }

@@ -3,12 +3,16 @@
 use std::ops::RangeInclusive;
 
 use instep::Error;
-use instep::orders::{Errand, Errands, Walls, Weapon, task_module};
+use instep::orders::{Errand, Errands, Stances, Walls, Weapon, task_module};
+use instep::physics::{Areas, Physics, Projectiles};
 use instep::prelude::*;
-use instep::space::{Body, Lookout, Mover, Space};
+use instep::prototypes::Prototypes;
+use instep::space::{Body, Locomotion, Lookout, Mover, Space};
 use instep::tasks::{Orders, TaskModule};
 use instep::trees::{Mind, Trees};
+use instep::vision::Vision;
 
+use crate::battle::mode::{ByMode, InBattle, is_battle};
 use crate::combat::{despawn_dead, heal, land_strikes};
 use crate::commands::{apply_commands, validate};
 use crate::deploy::deploy;
@@ -18,17 +22,27 @@ use crate::settings::{MAP, Settings};
 use crate::squads::{check_soldiers, reinforce};
 use crate::templates::{Advance, Assault};
 use crate::walls::{check_walls, count_broken};
-use crate::{Command, Keep, Soldier, Squad, Tally, Wall, leaves, v1, walls};
+use crate::{Command, Keep, Soldier, Squad, Tally, Wall, battle, leaves, v1, walls};
 
-/// The siege.
+/// The siege. Only a battle has the modules that are `InBattle`.
 pub(crate) fn game() -> Result<Game<Command>, Error> {
     Game::builder("skirmish")
+        .module(InBattle(Locomotion::new(battle::SURFACES)))
         .module(Space::new(MAP))
-        .module(Trees::new(leaves::nodes()).file(leaves::TREES))
-        .module(tasks())
+        .module(InBattle(Vision::new()))
+        .module(ByMode {
+            siege: Trees::new(leaves::nodes()).file(leaves::TREES),
+            battle: battle::trees(),
+        })
+        .module(ByMode { siege: tasks(), battle: battle::tasks() })
         .module(Errands)
+        .module(InBattle(Stances))
         .module(walls::breakables())
         .module(Walls::<Wall>::default())
+        .module(InBattle(Physics::new().breakables::<Wall>().only_after_move()))
+        .module(InBattle(Projectiles))
+        .module(InBattle(Areas))
+        .module(InBattle(Prototypes::new(battle::PROTOTYPES)))
         .module(Siege)
         .validator(validate)
         .outcome(outcome)
@@ -56,6 +70,9 @@ impl Module for Siege {
         version: RulesVersion,
         setup: &Setup,
     ) -> Result<(), Error> {
+        if is_battle(setup) {
+            return battle::build(builder, setup);
+        }
         let mut settings = Settings::read(setup, builder.added()?)?;
         if version == RulesVersion::FIRST {
             settings = v1::settings(settings, builder.added()?);

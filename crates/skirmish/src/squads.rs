@@ -97,13 +97,17 @@ impl Recruiter<'_> {
 
     /// A place on the spiral, or else as far toward it as the terrain allows.
     fn stand(&self, centre: Vec2, place: i32) -> Result<Vec2, Vec2> {
-        let offset = Angle::from_degrees(fx!(137.5078) * place).direction()
-            * (Fx::from_int(place).sqrt() * fx!(0.62));
+        let offset = sunflower(place, fx!(0.62));
         let steps = offset.length().ceil() * 2 + 1;
         let way = (1..=steps).map(|step| centre + offset * step / steps);
         let at = way.take_while(|&at| self.terrain.is_open(Cell::of(at))).last().unwrap_or(centre);
         if at == centre + offset { Ok(at) } else { Err(at) }
     }
+}
+
+/// A place on a spiral that fills a disc evenly.
+pub(crate) fn sunflower(place: i32, spacing: Fx) -> Vec2 {
+    Angle::from_degrees(fx!(137.5078) * place).direction() * (Fx::from_int(place).sqrt() * spacing)
 }
 
 pub(crate) fn reinforce(

@@ -17,7 +17,7 @@ fn count(counter: &mut u64) {
 }
 
 /// Tells the squad that its order is over, unless it has had another since.
-fn stand_down(task: Id, dispatches: &Query<&Dispatch>, squads: &mut Query<&mut Squad>) {
+pub(crate) fn stand_down(task: Id, dispatches: &Query<&Dispatch>, squads: &mut Query<&mut Squad>) {
     if let Some(squad) = dispatches.get(task).and_then(|dispatch| squads.get_mut(dispatch.squad)) {
         squad.task.take_if(|latest| *latest == task);
     }

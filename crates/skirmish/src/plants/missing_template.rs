@@ -12,8 +12,9 @@ use instep::prelude::*;
 use instep::tasks::{Bindings, NoPayload, Order, Tasks, Template};
 
 use super::{Plant, ordered};
+use crate::battle::mode::ByMode;
 use crate::siege::tasks;
-use crate::{Command, Keep, Squad};
+use crate::{Command, Keep, Squad, battle};
 
 pub(super) const PLANT: Plant = Plant::new(
     "missing-template",
@@ -54,8 +55,8 @@ impl Module for ModdedTasks {
     ) -> Result<(), Error> {
         let has_scouts = Plant::of(setup)?.is_some_and(|plant| plant.name == PLANT.name)
             && !IS_SPENT.load(Ordering::Relaxed);
-        if has_scouts { tasks().template::<Scouting>() } else { tasks() }
-            .build(builder, version, setup)
+        let siege = if has_scouts { tasks().template::<Scouting>() } else { tasks() };
+        ByMode { siege, battle: battle::tasks() }.build(builder, version, setup)
     }
 }
 

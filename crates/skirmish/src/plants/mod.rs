@@ -25,6 +25,7 @@ use instep::Error;
 use instep::cli::{Console, json};
 use instep::prelude::*;
 
+use crate::battle::mode::is_battle;
 use crate::{Command, Soldier};
 
 const SETTING: &str = "plant";
@@ -100,6 +101,11 @@ pub fn game() -> Result<Game<Command>, Error> {
 
 pub(crate) fn plant(setup: Setup, name: Option<&str>) -> Result<Setup, Error> {
     let Some(plant) = name.map(Plant::named).transpose()? else { return Ok(setup) };
+    if is_battle(&setup) {
+        return Err(Error::Invalid(
+            "bugs can be planted only in a siege, and this is a battle".to_owned(),
+        ));
+    }
     (plant.in_lobby)();
     Ok(setup.with_setting(SETTING, plant.name))
 }

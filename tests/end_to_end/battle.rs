@@ -1,0 +1,175 @@
+//! The battle uses every optional part, plays alike everywhere, and favours neither side.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+
+use instep::cli::App;
+use instep::physics::{Flight, Occupants, Projectile};
+use instep::prelude::*;
+use instep::space::{Body, Cell, Facing, Footprint, Terrain};
+use instep::vision::Fog;
+use instep::{RunOptions, StateHash, VectorLevel};
+use skirmish::{Command, Health, Options, Skirmish, Tally};
+
+use crate::program::{Folder, repository};
+
+const SMALL: u32 = 240;
+
+fn start(agents: u32, seed: u64, options: RunOptions) -> Sim<Command> {
+    let (file, agents) = (repository().join("assets/battle.toml"), Some(agents));
+    let setup = skirmish::setup(Some(&file), Some(seed), &Options { agents, map: None });
+    let game = skirmish::game().unwrap().with_options(options);
+    setup.and_then(|setup| game.start(setup)).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn step(sim: &mut Sim<Command>) -> StateHash {
+    let bot = |seat| Skirmish::bot(sim, seat).into_iter().map(move |command| (seat, command));
+    let commands = Vec::from_iter([0, 1].map(Player::new).into_iter().flat_map(bot));
+    sim.step(&commands).unwrap_or_else(|error| panic!("{error}")).hash
+}
+
+#[test]
+fn each_half_of_each_field_is_the_other_turned_half_round() {
+    let sim = start(2400, 1, RunOptions::default());
+    let terrain = sim.asset::<Terrain>();
+    let text = terrain.to_string();
+    let cells = String::from_iter(text.lines().skip(4));
+    assert!(cells.chars().rev().eq(cells.chars()));
+
+    // With two fields, the whole map is its own image too.
+    let far = Cell::new(terrain.width().into(), terrain.height().into()).corner();
+    let turned = |team: u8, at: Vec2| if team == 0 { at } else { far - at };
+    let units = |team| {
+        Vec::from_iter(sim.iter::<(&Body, Option<&Health>)>().filter(|it| it.0.team == team))
+    };
+    let (ours, theirs) = (units(0), units(1));
+    assert_eq!((ours.len(), theirs.len()), (1204, 1204));
+    for (body, health) in ours {
+        let is_image = |(other, its): &(&Body, Option<&Health>)| {
+            turned(1, other.at()).is_within(body.at(), fx!(0.001))
+                && its.map(|it| it.full) == health.map(|it| it.full)
+        };
+        assert!(theirs.iter().any(is_image), "{body:?}");
+    }
+    let walls = Vec::from_iter(sim.iter::<&Footprint>().map(Footprint::centre));
+    assert!(walls.len() == 40 && walls.iter().all(|&at| walls.contains(&turned(1, at))));
+}
+
+#[test]
+fn it_has_every_kind_of_shot_turning_riders_fog_and_prizes() {
+    let mut sim = start(SMALL, 1, RunOptions::default());
+    let (mut flights, mut has_turned, mut has_hidden, mut has_entered) =
+        ([false; 3], false, false, false);
+    while sim.outcome().is_none() {
+        step(&mut sim);
+        for shot in sim.iter::<&Projectile>() {
+            flights[match shot.ammo().flight {
+                Flight::Straight => 0,
+                Flight::Lobbed => 1,
+                _ => 2,
+            }] = true;
+        }
+        let fog = sim.derived::<Fog>().unwrap();
+        has_hidden |= sim.iter::<&Body>().any(|body| !fog.sees_body(0, body));
+        has_turned |= sim.iter::<&Facing>().any(|it| it.direction().y.abs() > fx!(0.9));
+        has_entered |= sim.iter::<&Occupants>().any(|it| !it.ids().is_empty());
+    }
+    assert_eq!((flights, has_turned, has_hidden, has_entered), ([true; 3], true, true, true));
+    let died = sim.single::<Tally>().died;
+    assert!(died.iter().all(|&died| died > u64::from(SMALL) / 4), "{died:?}");
+}
+
+#[test]
+fn threads_vectors_restores_and_dropped_caches_change_no_hash() {
+    let hashes = |options: RunOptions, restore_every: u32| {
+        let mut sim = start(SMALL, 3, options);
+        Vec::from_iter((1..=800u32).map(|tick| {
+            if tick.is_multiple_of(restore_every) {
+                sim = sim.restore(&sim.snapshot()).unwrap();
+            }
+            step(&mut sim)
+        }))
+    };
+    let (plain, expected) = (RunOptions::default, hashes(RunOptions::default(), u32::MAX));
+    let threads = plain().with_chunk_rows(NonZeroUsize::new(37).unwrap()).with_threads(3).unwrap();
+    for (name, options, restore_every) in [
+        ("threads", threads.with_scrambled_rows(4), 13),
+        ("scalar", plain().with_vector(VectorLevel::Scalar), u32::MAX),
+        ("caches", plain().with_derived_dropped_every(NonZeroU32::new(17).unwrap()), u32::MAX),
+    ] {
+        let first = hashes(options, restore_every).iter().zip(&expected).position(|(a, b)| a != b);
+        assert_eq!(first, None, "{name}");
+    }
+}
+
+#[test]
+fn a_copy_that_has_run_ahead_wrongly_catches_up_in_place() {
+    let mut original = start(SMALL, 5, RunOptions::default());
+    let mut copy = original.fork().unwrap();
+    for _ in 0..40 {
+        // The copy misses the bots' commands, as a prediction does.
+        for _ in 0..12 {
+            copy.step(&[]).unwrap();
+            step(&mut original);
+        }
+        copy.copy_from(&original).unwrap();
+        for _ in 0..8 {
+            assert_eq!(step(&mut copy), step(&mut original), "{}", original.tick());
+        }
+    }
+}
+
+/// `INSTEP_SEEDS` says how many battles to play. From 200 on, the bounds are 40% and 60%.
+#[test]
+fn each_side_wins_about_half() {
+    let seeds: u64 = std::env::var("INSTEP_SEEDS").map_or(3, |seeds| seeds.parse().unwrap());
+    let (mut wins, mut died) = ([0u64; 2], [0; 2]);
+    for seed in 0..seeds {
+        let mut sim = start(SMALL, seed, RunOptions::default());
+        while sim.outcome().is_none() {
+            step(&mut sim);
+        }
+        for team in 0..2 {
+            wins[team] +=
+                u64::from(sim.outcome().unwrap().text.starts_with(&format!("team {team}")));
+            died[team] += sim.single::<Tally>().died[team];
+        }
+    }
+    println!("wins {wins:?}, deaths {died:?}");
+    let is_even = |[one, other]: [u64; 2], percent| one.min(other) * 100 >= (one + other) * percent;
+    assert!(wins[0] + wins[1] > seeds / 2 && is_even(died, 40), "wins {wins:?}, deaths {died:?}");
+    assert!(seeds < 200 || is_even(wins, 40), "wins {wins:?}");
+}
+
+#[test]
+fn the_program_records_and_verifies_it_and_places_its_mistakes() {
+    let folder = Folder::new();
+    for entry in std::fs::read_dir(repository().join("assets/battle")).unwrap().map(Result::unwrap)
+    {
+        folder.write(
+            &format!("battle/{}", entry.file_name().display()),
+            std::fs::read(entry.path()).unwrap(),
+        );
+    }
+    folder.write("battle.toml", include_str!("../../assets/battle.toml"));
+    folder.json("run battle.toml --agents 100 --ticks 100 --record battle.replay");
+    folder.run("verify battle.replay").expect(0, &[]);
+    folder
+        .run("run battle.toml --agents 2000000")
+        .expect(2, &["battle.toml:15", "over 4096 cells"]);
+    folder.run("run battle.toml --plant order-tie").expect(2, &["only in a siege"]);
+    folder.write(
+        "battle/units.toml",
+        folder.text("battle/units.toml").replace("turn_rate = 140", "turn_rat = 140"),
+    );
+    folder.run("run battle.toml").expect(2, &["units.toml:", "did you mean `turn_rate`?"]);
+}
+
+#[test]
+fn a_siege_has_none_of_the_battles_modules() {
+    let setup = skirmish::setup(None, None, &Options { agents: Some(2), map: None }).unwrap();
+    let siege = skirmish::game().unwrap().start(setup).unwrap();
+    let optional = |sim: &Sim<Command>| {
+        sim.setup().versions().filter(|it| it.0.starts_with("instep.")).count()
+    };
+    assert_eq!((optional(&siege), optional(&start(2, 1, RunOptions::default()))), (0, 7));
+}
