@@ -13,7 +13,7 @@ use crate::clearance::{Clearance, Size};
 use crate::weights::{self, Weights, step_cost};
 
 /// A search keeps within this many columns and rows of the goal.
-pub(super) const REACH: i32 = 32;
+pub(super) const REACH: i32 = 40;
 /// The least weight is known by squares, so it can come from this much farther.
 pub(super) const LEAST_MARGIN: i32 = weights::SQUARE;
 /// With a frame that is never entered.

@@ -17,6 +17,8 @@ pub(super) const THRESHOLD: i32 = STRAIGHT / 2;
 const MAX_PORTAL_WIDTH: usize = 5;
 /// Where a whole edge is open, a straight line mostly cuts the detour off, so fewer will do.
 const PORTALS_IN_AN_OPEN_EDGE: usize = 2;
+/// The most that a portal's cells weigh, on both sides together. A detour through heavy ground is dear.
+const MAX_PORTAL_WEIGHT: i32 = 576;
 /// So few cells of an edge need no portal if those next to them are cheaper to cross.
 const MAX_SKIPPED_RUN: usize = 2;
 
@@ -68,6 +70,7 @@ pub(super) fn find_portals(walkable: &Walkable, side: usize, mut found: impl FnM
         for (place, run) in runs.iter().enumerate() {
             let mut around = runs[place.saturating_sub(1)..runs.len().min(place + 2)].iter();
             if run.len() > MAX_SKIPPED_RUN || around.all(|other| cost(&other[0]) >= cost(&run[0])) {
+                let width = width.min((MAX_PORTAL_WEIGHT / cost(&run[0])) as usize);
                 cut(run, run.len().div_ceil(width));
             }
         }

@@ -18,12 +18,16 @@ use super::tile_costs::Exits;
 use crate::Cell;
 use crate::cell::{Rectangle, STEPS, STRAIGHT, overlap};
 use crate::clearance::Size;
-use crate::weights::step_cost;
+use crate::weights::{Weights, step_cost};
 
 /// How far around a blocked goal an open cell is looked for.
 const MAX_GOAL_DEPTH: i32 = 8;
 /// A waypoint is the first of these steps along the path that can be walked to straight.
 const LOOKAHEADS: [usize; 10] = [24, 18, 14, 11, 8, 6, 4, 3, 2, 1];
+/// With weights, an asker tries to leave its sector straight if the edge is within this many steps, and
+/// the route costs less than so many of the cells that it stands on.
+const MAX_CROSSING: usize = 8;
+const SHORT_ROUTE_CELLS: i32 = 200;
 /// The tiles crossed before the asker's sector is looked at again. A look costs as much as a
 /// crossing, and a way that winds in and out of the asker's tile would need one after each.
 const FIRST_PATIENCE: usize = 4;
@@ -166,6 +170,9 @@ impl Search {
             .filter(|_| self.refines)
             .and_then(|known| self.refine(map, from, known, &mut path));
         traced = refined.or(traced);
+        if let (Some(weights), Some(known), None) = (&map.clearance.weights, traced, refined) {
+            traced = self.cross_nearby((map, weights), from, known.1, &mut path).or(traced);
+        }
         let (leg, cost) = match traced {
             None => (
                 NextLeg::Unreachable,
@@ -213,6 +220,38 @@ impl Search {
         let near = self.near.get_or_insert_with(|| Box::new(NearCosts::new(goal, weights)));
         near.may_improve(from, cost)
             .then(|| near.improve((clearance, weights, size), (from, cost), path).unwrap_or(known))
+    }
+
+    /// Puts a path that leaves the sector in a straight line in the place of a dearer one through a
+    /// portal. On heavy ground even a few cells along the edge can be much of a short route.
+    fn cross_nearby(
+        &mut self,
+        (map, weights): (Map<'_>, &Weights),
+        from: Cell,
+        known: i32,
+        path: &mut [Cell],
+    ) -> Option<(usize, i32)> {
+        if known > SHORT_ROUTE_CELLS * weights.at(from)
+            || NearCosts::is_within_reach(from, self.goal)
+        {
+            return None;
+        }
+        let crossings = STEPS.iter().filter_map(|&(dx, dy)| {
+            let along = |steps: usize| from.offset(dx * steps as i32, dy * steps as i32);
+            let steps = (1..=MAX_CROSSING)
+                .find(|&steps| SectorId::of(along(steps)) != SectorId::of(from))?;
+            let across =
+                Some(along(steps)).filter(|&to| map.clearance.is_straight(from, to, map.size))?;
+            let walk = weights.line_cost(from, across);
+            Some((walk + self.best_exit(map, across)?.0, steps, (dx, dy)))
+        });
+        let (cost, steps, (dx, dy)) = crossings.min().filter(|&(cost, ..)| cost < known)?;
+        let (straight, rest) = path.split_at_mut(steps);
+        (1..)
+            .zip(&mut *straight)
+            .for_each(|(step, cell)| *cell = from.offset(dx * step, dy * step));
+        let (length, _) = self.trace(map, straight[steps - 1], rest)?;
+        Some((steps + length, cost))
     }
 
     #[cfg(test)]

@@ -6,7 +6,26 @@ use std::collections::BinaryHeap;
 use instep_core::{Draws, Fx, Random, fx};
 use instep_space::{Body, Cell, Footprint, Ground, Terrain};
 
-use super::country::{Command, Country, at, field};
+use super::country::{Command, Country, SPEED, at, field};
+
+const MOVERS: [(&str, Fx); 4] =
+    [("walker", fx!(0.4)), ("walker", fx!(1)), ("cart", fx!(0.5)), ("cart", fx!(1.5))];
+
+fn seeds() -> u64 {
+    std::env::var("INSTEP_SEEDS").map_or(6, |count| count.parse().unwrap())
+}
+
+/// Each ratio is a time over the least, with its case.
+#[track_caller]
+fn assert_within(most: f64, mut ratios: Vec<(f64, String)>) {
+    ratios.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let (count, worst) = (ratios.len(), ratios[0].0);
+    let mean = ratios.iter().map(|(ratio, _)| ratio).sum::<f64>() / count as f64;
+    println!("{count} cases: {mean:.3} of the least time on average, {worst:.3} at worst");
+    let over = ratios.partition_point(|(ratio, _)| *ratio > most);
+    let cases = ratios[..over.min(12)].iter().map(|(ratio, case)| format!("{ratio:.3} {case}\n"));
+    assert!(over == 0, "{over} are too slow:\n{}", cases.collect::<String>());
+}
 
 /// The time to cross each cell, where a body has room. It asks the ground only what each cell is.
 struct Oracle {
@@ -137,9 +156,7 @@ fn try_routes(
     goals: usize,
 ) -> Vec<(f64, String)> {
     let (mut ratios, twin) = (Vec::new(), country.restored());
-    for (class, radius) in
-        [("walker", fx!(0.4)), ("walker", fx!(1)), ("cart", fx!(0.5)), ("cart", fx!(1.5))]
-    {
+    for (class, radius) in MOVERS {
         let (ground, is_large) = (country.ground(class), radius > Fx::HALF);
         let oracle = Oracle::new(terrain, ground, is_large);
         let tries = (0..50).map(|_| any_cell(draws, terrain, is_large.into()));
@@ -181,9 +198,8 @@ fn try_routes(
 
 #[test]
 fn a_route_takes_at_most_a_tenth_longer_than_the_quickest_way() {
-    let seeds = std::env::var("INSTEP_SEEDS").map_or(6, |count| count.parse().unwrap());
     let mut ratios = Vec::new();
-    for seed in 0..seeds {
+    for seed in 0..seeds() {
         let mut draws = Draws::seeded(seed);
         // The long ones span two tiles.
         let shape =
@@ -207,17 +223,8 @@ fn a_route_takes_at_most_a_tenth_longer_than_the_quickest_way() {
             country.tell([Command::Build(Footprint::new(any_cell(&mut draws, &terrain, 0), 5, 3))]);
         }
     }
-    ratios.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let over = ratios.iter().filter(|(ratio, _)| *ratio > 1.1).count();
-    let mean = ratios.iter().map(|(ratio, _)| ratio).sum::<f64>() / ratios.len() as f64;
-    println!(
-        "{} routes: {mean:.3} of the least time on average, {:.3} at worst",
-        ratios.len(),
-        ratios[0].0
-    );
-    assert!(ratios.len() as u64 > 200 * seeds, "too few routes exist: {}", ratios.len());
-    let worst = ratios.iter().take(12).map(|(ratio, case)| format!("{ratio:.3} {case}\n"));
-    assert!(over == 0, "{over} are too slow:\n{}", worst.collect::<String>());
+    assert!(ratios.len() as u64 > 200 * seeds(), "too few routes exist: {}", ratios.len());
+    assert_within(1.1, ratios);
 }
 
 #[test]
@@ -245,4 +252,33 @@ fn a_change_that_is_undone_leaves_the_routes_as_they_were() {
     country.tell([road, flood].map(Command::Despawn));
     assert_eq!(route(&country), before);
     assert!(before.unwrap().iter().any(|cell| cell.y >= 20));
+}
+
+#[test]
+fn a_walk_takes_little_longer_than_the_quickest_way() {
+    let mut ratios = Vec::new();
+    for seed in 0..seeds() {
+        let mut draws = Draws::seeded(seed);
+        let terrain = countryside(&mut draws, (80, 80));
+        let mut country = Country::new(&terrain);
+        country.run(1);
+        for (class, radius) in MOVERS {
+            let oracle = Oracle::new(&terrain, country.ground(class), radius > Fx::HALF);
+            let cells = (0..50).map(|_| any_cell(&mut draws, &terrain, 1));
+            let ends = Vec::from_iter(cells.filter(|&cell| oracle.time(cell).is_some()).take(2));
+            let [from, goal] = ends[..] else { continue };
+            let least = oracle.least_times(goal)[terrain.index(from).unwrap()] / SPEED.to_f64();
+            if !(50.0..1500.0).contains(&least) {
+                continue;
+            }
+            let agent = country.body(class, Body::new(from.centre(), radius, 0), SPEED);
+            let ticks = country.march(&[agent], goal.centre(), 3000);
+            country.tell([Command::Despawn(agent)]);
+            let case =
+                format!("seed {seed}: a {class} of {radius} m from {from} to {goal}, in {ticks}");
+            ratios.push((f64::from(ticks) / least, case));
+        }
+    }
+    assert!(ratios.len() as u64 > seeds(), "too few walks: {}", ratios.len());
+    assert_within(1.1, ratios);
 }
