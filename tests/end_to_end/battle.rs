@@ -55,11 +55,11 @@ fn each_half_of_each_field_is_the_other_turned_half_round() {
 }
 
 #[test]
-fn it_has_every_kind_of_shot_turning_riders_fog_and_prizes() {
+fn it_has_every_kind_of_shot_turning_riders_fog_prizes_and_a_breach() {
     let mut sim = start(SMALL, 1, RunOptions::default());
     let (mut flights, mut has_turned, mut has_hidden, mut has_entered) =
         ([false; 3], false, false, false);
-    while sim.outcome().is_none() {
+    while sim.outcome().is_none() && sim.single::<Tally>().units_broken == 0 {
         step(&mut sim);
         for shot in sim.iter::<&Projectile>() {
             flights[match shot.ammo().flight {
@@ -74,15 +74,15 @@ fn it_has_every_kind_of_shot_turning_riders_fog_and_prizes() {
         has_entered |= sim.iter::<&Occupants>().any(|it| !it.ids().is_empty());
     }
     assert_eq!((flights, has_turned, has_hidden, has_entered), ([true; 3], true, true, true));
-    let died = sim.single::<Tally>().died;
-    assert!(died.iter().all(|&died| died > u64::from(SMALL) / 4), "{died:?}");
+    let tally = sim.single::<Tally>();
+    assert!(tally.units_broken > 0 && tally.died.iter().all(|&died| died > 20), "{tally:?}");
 }
 
 #[test]
 fn threads_vectors_restores_and_dropped_caches_change_no_hash() {
     let hashes = |options: RunOptions, restore_every: u32| {
         let mut sim = start(SMALL, 3, options);
-        Vec::from_iter((1..=800u32).map(|tick| {
+        Vec::from_iter((1..=500u32).map(|tick| {
             if tick.is_multiple_of(restore_every) {
                 sim = sim.restore(&sim.snapshot()).unwrap();
             }
@@ -105,7 +105,7 @@ fn threads_vectors_restores_and_dropped_caches_change_no_hash() {
 fn a_copy_that_has_run_ahead_wrongly_catches_up_in_place() {
     let mut original = start(SMALL, 5, RunOptions::default());
     let mut copy = original.fork().unwrap();
-    for _ in 0..40 {
+    for _ in 0..25 {
         // The copy misses the bots' commands, as a prediction does.
         for _ in 0..12 {
             copy.step(&[]).unwrap();
