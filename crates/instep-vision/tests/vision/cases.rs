@@ -152,7 +152,7 @@ fn a_forged_memory_is_refused() {
 }
 
 #[test]
-fn a_copy_of_the_fog_sees_the_same() {
+fn a_copy_of_the_fog_sees_the_same_and_reuses_its_memory() {
     let (mut field, mut copy) = (Field::new(&open(50)), Fog::default());
     field.step(&[
         Command::Agent(0, at(5, 5), Sight::new(6)),
@@ -163,6 +163,9 @@ fn a_copy_of_the_fog_sees_the_same() {
     assert!(copy.sees(0, at(7, 5)) && !copy.sees(0, at(8, 5)) && !copy.sees(0, at(40, 40)));
     copy.clone_from(field.fog());
     assert!(!copy.sees(0, at(7, 5)) && copy.sees(0, at(40, 40)));
+    field.step(&[Command::Put(id(1), at(20, 20))]);
+    assert_eq!(allocation_counter::measure(|| copy.clone_from(field.fog())).count_total, 0);
+    assert!(copy.sees(0, at(20, 20)));
 }
 
 #[test]

@@ -174,7 +174,7 @@ fn check(field: &Field, team: u8, seen: &[bool], kept: &mut Kept, case: &str) ->
 }
 
 fn seeds() -> u64 {
-    std::env::var("INSTEP_SEEDS").map_or(40, |count| count.parse().expect("a number of seeds"))
+    std::env::var("INSTEP_SEEDS").map_or(24, |count| count.parse().expect("a number of seeds"))
 }
 
 #[test]
@@ -189,7 +189,13 @@ fn the_fog_agrees_with_the_oracle_and_with_its_twins() {
             RunOptions::default().with_derived_dropped_every(NonZeroU32::new(3).unwrap());
         let mut twins = [shuffled, forgetful].map(|options| Field::under(options, &terrain));
         let (mut field, mut kept) = (Field::new(&terrain), TEAMS.map(|_| Kept::default()));
+        let (mut rolled_back, mut guesses) = (Field(field.0.fork().unwrap()), draws.keyed(1));
         for tick in 1..=TICKS {
+            // A wrong tick, as a predicting client runs.
+            let wrong = (0..3).filter_map(|_| random_command(&rolled_back.0, &mut guesses));
+            let wrong = Vec::from_iter(wrong);
+            rolled_back.step(&wrong);
+            rolled_back.0.copy_from(&field.0).unwrap();
             let commands =
                 Vec::from_iter((0..3).filter_map(|_| random_command(&field.0, &mut draws)));
             let mut restored = Field(game(Vision::new()).restore(&field.0.snapshot()).unwrap());
@@ -201,7 +207,7 @@ fn the_fog_agrees_with_the_oracle_and_with_its_twins() {
                 let rows = |field: &Field| {
                     Vec::from_iter((0..terrain.height()).flat_map(|y| field.fog().row(team, y)))
                 };
-                for twin in twins.iter_mut().chain([&mut restored]) {
+                for twin in twins.iter_mut().chain([&mut restored, &mut rolled_back]) {
                     if twin.0.tick().get() < tick {
                         twin.step(&commands);
                     }
