@@ -38,6 +38,12 @@ impl Square {
         Square { range, strips: side.div_ceil(STRIP), rows: side.next_multiple_of(LANES) }
     }
 
+    /// The same square. `IS_NARROW` tells the compiler that it has one strip, as it does up to 15 m.
+    #[inline(always)]
+    pub(crate) fn known<const IS_NARROW: bool>(self) -> Square {
+        Square { strips: if IS_NARROW { 1 } else { self.strips }, ..self }
+    }
+
     #[inline(always)]
     pub(crate) fn words(self) -> usize {
         self.strips * self.rows
@@ -46,6 +52,10 @@ impl Square {
     /// Sets the bits of some columns in one row.
     #[inline(always)]
     pub(crate) fn fill(self, words: &mut [u32], row: usize, first: usize, last: usize) {
+        if self.strips == 1 {
+            words[row] |= (u32::MAX << first) & (u32::MAX >> (STRIP - 1 - last));
+            return;
+        }
         for strip in first / STRIP..last / STRIP + 1 {
             words[strip * self.rows + row] |= span(strip, first, last);
         }
@@ -167,7 +177,7 @@ impl Bitmap {
     }
 
     /// Copies out the square round a cell.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(&self, square: Square, middle: Cell, out: &mut [u32]) {
         let (Rectangle { left, top, .. }, stride) = (square.around(middle), self.stride());
         let shift = (left % STRIP) as u32;
@@ -248,7 +258,10 @@ impl Blocks {
 
     #[inline(always)]
     pub(crate) fn touch(&self, area: Rectangle) -> bool {
-        area.strips().any(|strip| area.bands().any(|band| self.marks[strip * self.bands + band]))
+        let is_marked = |strip: usize, band: usize| self.marks[strip * self.bands + band];
+        // In a battle nearly all are marked, so the first is tried before any loop.
+        is_marked(area.strips().start, area.bands().start)
+            || area.strips().any(|strip| area.bands().any(|band| is_marked(strip, band)))
     }
 
     pub(crate) fn clear(&mut self) {

@@ -65,8 +65,8 @@ impl Beam {
     }
 }
 
-/// Room to work in, for eyes of one range.
-pub(crate) struct Caster<'a> {
+/// Room to work in, for eyes of one range. See [`Square::known`] for `IS_NARROW`.
+pub(crate) struct Caster<'a, const IS_NARROW: bool> {
     square: Square,
     disc: &'a [u32],
     /// The cells in range that light passes through.
@@ -79,17 +79,22 @@ pub(crate) struct Caster<'a> {
     pub(crate) work: u64,
 }
 
-impl<'a> Caster<'a> {
-    pub(crate) fn new(range: u8, discs: &'a Discs) -> Caster<'a> {
+impl<'a, const IS_NARROW: bool> Caster<'a, IS_NARROW> {
+    pub(crate) fn new(range: u8, discs: &'a Discs) -> Self {
         let (square, disc) = (Square::of(range), discs.of(range));
         let (clear, widened) = (vec![0; disc.len()], vec![0; disc.len() + 2]);
         Caster { square, disc, clear, widened, beams: Vec::new(), onward: Vec::new(), work: 0 }
     }
 
+    #[inline(always)]
+    fn square(&self) -> Square {
+        self.square.known::<IS_NARROW>()
+    }
+
     /// Writes what an eye sees, and says so. If that is the whole disc, it writes nothing.
     #[inline(never)]
     pub(crate) fn cast(&mut self, eye: Eye, map: &Bitmap, seen: &mut [u32]) -> bool {
-        let (square, range) = (self.square, self.square.range);
+        let (square, range) = (self.square(), self.square().range);
         self.work += 1 + square.words() as u64 / 8;
         map.read(square, eye.at, &mut self.clear);
         let [left, above, right, below] = eye.sees_over.map(usize::from);
@@ -124,8 +129,8 @@ impl<'a> Caster<'a> {
     /// Whether nothing in range blocks a row.
     #[inline(always)]
     fn is_open(&self, row: usize) -> bool {
-        let rows = self.square.rows;
-        (0..self.square.strips)
+        let rows = self.square().rows;
+        (0..self.square().strips)
             .all(|strip| self.clear[strip * rows + row] == self.disc[strip * rows + row])
     }
 
@@ -134,7 +139,8 @@ impl<'a> Caster<'a> {
     #[inline(always)]
     fn find(&self, row: usize, from: usize, is_clear: bool) -> usize {
         let (mut strip, mut wanted) = (from / STRIP, u32::MAX << (from % STRIP));
-        while let Some(&word) = self.clear.get(strip * self.square.rows + row) {
+        while strip < self.square().strips {
+            let word = self.clear[strip * self.square().rows + row];
             let found = wanted & if is_clear { word } else { !word };
             if found != 0 {
                 return strip * STRIP + found.trailing_zeros() as usize;
@@ -153,7 +159,7 @@ impl<'a> Caster<'a> {
         row_at: impl Fn(usize) -> usize,
         lit: &mut [u32],
     ) {
-        let (square, mut distance) = (self.square, 1);
+        let (square, mut distance) = (self.square(), 1);
         while is_open && distance <= square.range && self.is_open(row_at(distance)) {
             for strip in 0..square.strips {
                 let word = strip * square.rows + row_at(distance);
@@ -186,7 +192,7 @@ impl<'a> Caster<'a> {
         lit: &mut [u32],
         onward: &mut Vec<Beam>,
     ) {
-        let (range, depth) = (self.square.range as i64, distance as i64);
+        let (range, depth) = (self.square().range as i64, distance as i64);
         let column = |twice: i64| (twice + (1 << SHIFT)) >> (SHIFT + 1);
         let leftmost = column(2 * depth * beam.low - beam.low.abs()).max(-range);
         let rightmost = column(2 * depth * beam.high + beam.high.abs()).min(range);
@@ -202,7 +208,7 @@ impl<'a> Caster<'a> {
             let from = first.max(((entering.low * depth + GRAZE) >> SHIFT) + 1);
             let to = last.min((entering.high * depth - GRAZE) >> SHIFT);
             if from <= to {
-                self.square.fill(lit, row, (from + range) as usize, (to + range) as usize);
+                self.square().fill(lit, row, (from + range) as usize, (to + range) as usize);
             }
             let leaving = entering.through(distance, first, last);
             if leaving.high - leaving.low > NO_WIDTH {
@@ -216,7 +222,7 @@ impl<'a> Caster<'a> {
     /// though its whole face is in view.
     #[inline(always)]
     fn light_walls(&mut self, lit: &mut [u32]) {
-        let (rows, words) = (self.square.rows, lit.len());
+        let (rows, words) = (self.square().rows, lit.len());
         let widened = &mut self.widened[1..=words];
         for (wide, &lit) in widened.iter_mut().zip(&*lit) {
             *wide = lit | lit << 1 | lit >> 1;

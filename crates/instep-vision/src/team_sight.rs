@@ -90,7 +90,12 @@ impl TeamSight {
         self.seen.erase(&self.dirty);
         let mut work = meter.batch();
         for (range, pool) in (0..).zip(&mut self.pools).filter(|(_, pool)| !pool.slots.is_empty()) {
-            pool.stamp(range, (obstacles, discs), (&mut self.seen, &self.dirty), &mut work);
+            let stamp = if Square::of(range).strips == 1 {
+                Pool::stamp::<true>
+            } else {
+                Pool::stamp::<false>
+            };
+            stamp(pool, range, (obstacles, discs), (&mut self.seen, &self.dirty), &mut work);
         }
         self.dirty.clear();
     }
@@ -150,15 +155,18 @@ impl Pool {
         }
     }
 
-    fn stamp(
+    fn stamp<const IS_NARROW: bool>(
         &mut self,
         range: u8,
         (obstacles, discs): (&Obstacles, &Discs),
         (seen, dirty): (&mut Bitmap, &Blocks),
         work: &mut MeterBatch,
     ) {
-        let (square, disc, mut caster) =
-            (Square::of(range), discs.of(range), Caster::new(range, discs));
+        let (square, disc, mut caster) = (
+            Square::of(range).known::<IS_NARROW>(),
+            discs.of(range),
+            Caster::<IS_NARROW>::new(range, discs),
+        );
         let squares = self.squares.chunks_exact_mut(square.words());
         for ((eye, viewshed), stored) in self.slots.iter_mut().zip(squares) {
             if *viewshed == Viewshed::Vacant || !dirty.touch(square.around(eye.at)) {
