@@ -1,7 +1,5 @@
 //! The siege with fog of war: every soldier sees 12 m, and walls and boulders hide things.
 
-use instep::Error;
-use instep::orders::Errands;
 use instep::prelude::*;
 use instep::space::{Body, Terrain};
 use instep::vision::{Fog, Sight, Vision};
@@ -11,36 +9,13 @@ use crate::{AGENTS, Extra, Timed, in_turns, row};
 
 const SIGHT: u8 = 12;
 
-/// Stands in for the siege's `Errands`, so that the fog comes before them.
-struct FogAndErrands;
-
-impl Module for FogAndErrands {
-    fn key(&self) -> &str {
-        Errands.key()
-    }
-
-    fn versions(&self) -> std::ops::RangeInclusive<RulesVersion> {
-        Errands.versions()
-    }
-
-    fn build(
-        &self,
-        builder: &mut Builder,
-        version: RulesVersion,
-        setup: &Setup,
-    ) -> Result<(), Error> {
-        Vision::new().build(builder, RulesVersion::FIRST, setup)?;
-        Errands.build(builder, version, setup)
-    }
-}
-
 fn open_eyes(blind: Query<Id, (With<Body>, Without<Sight>)>, mut spawner: Spawner) {
     blind.iter().for_each(|id| spawner.insert(id, Sight::new(SIGHT)));
 }
 
 pub(crate) fn measure(siege: &Game<Command>) {
     let eyes = Extra(|builder| _ = builder.system(Phase::Input, open_eyes));
-    let foggy = siege.with_module(FogAndErrands).unwrap().with_module(eyes).unwrap();
+    let foggy = siege.with_module(Vision::new()).unwrap().with_module(eyes).unwrap();
     let sieges = [(siege, AGENTS), (&foggy, AGENTS), (siege, AGENTS / 10), (&foggy, AGENTS / 10)];
     let mut all = sieges.map(|(game, agents)| Timed::siege(game, agents));
     in_turns(&mut all);
