@@ -6,8 +6,8 @@
 use std::time::{Duration, Instant};
 
 use instep_core::{
-    AnySim, Asset, Builder, Emit, Error, Game, Id, Input, Module, Now, Phase, Player, Query,
-    RulesVersion, Setup, Spawner, Tick, Vec2,
+    AnySim, Asset, Builder, Emit, Error, Game, Id, Input, Inputs, Module, Now, Phase, Player,
+    Query, RulesVersion, Setup, SingleMut, Spawner, Tick, Vec2,
 };
 use instep_predict::{Predictor, PredictorOptions};
 
@@ -32,7 +32,14 @@ struct Struck(Id, Vec2);
 struct Load {
     events: u32,
     spawns: u32,
+    /// Whether each rollback gives them in another order.
+    is_shuffled: bool,
 }
+
+/// How many commands there have been. A rollback always brings one more.
+#[instep_core::singleton("heard")]
+#[derive(Default)]
+struct Heard(u32);
 
 impl Module for Load {
     fn key(&self) -> &str {
@@ -41,7 +48,7 @@ impl Module for Load {
 
     fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
         builder.asset(*self).component::<Agent>().component::<Arrow>();
-        builder.on_start(muster).system(Phase::Resolve, fight);
+        builder.singleton::<Heard>().on_start(muster).system(Phase::Resolve, fight);
         Ok(())
     }
 }
@@ -53,12 +60,17 @@ fn muster(mut spawner: Spawner) {
 fn fight(
     load: Asset<Load>,
     now: Now,
+    commands: Inputs<Nothing>,
+    mut heard: SingleMut<Heard>,
     arrows: Query<(Id, &Arrow)>,
     mut spawner: Spawner,
     mut struck: Emit<Struck>,
 ) {
+    heard.0 += commands.iter().len() as u32;
+    let turn = if load.is_shuffled { heard.0 * 7 } else { 0 };
     let agents = |count: u32| {
-        let numbers = (0..count).map(move |place| (now.get() * count + place) % AGENTS + 1);
+        let numbers =
+            (0..count).map(move |place| (now.get() * count + (place + turn) % count) % AGENTS + 1);
         numbers.filter_map(|number| Id::new(number.into()))
     };
     agents(load.events).for_each(|id| struck.send(Struck(id, Vec2::ZERO)));
@@ -85,7 +97,7 @@ fn measure(load: Load) -> Result<[Duration; 2], Error> {
         verified.step_inputs(&unforeseen)?;
         predictor.confirm(&verified, &unforeseen);
         predictor.predict(&verified, &known);
-        assert!(predictor.take_renames().is_empty());
+        assert!(predictor.take_renames().iter().all(|(_, now)| now.is_some()));
         while predictor.poll_event().is_some() {}
         times[1].push(start.elapsed());
     }
@@ -97,10 +109,11 @@ fn measure(load: Load) -> Result<[Duration; 2], Error> {
 
 fn main() -> Result<(), Error> {
     for (events, spawns) in [(0, 0), (1_000, 0), (10_000, 0), (0, 1_000)] {
-        let [bare, predicted] = measure(Load { events, spawns })?;
-        println!(
-            "{events} events and {spawns} spawns a tick: {bare:.2?} bare, {predicted:.2?} in all"
-        );
+        for is_shuffled in [false, true] {
+            let load = Load { events, spawns, is_shuffled };
+            let [bare, predicted] = measure(load)?;
+            println!("{load:?}: {bare:.2?} bare, {predicted:.2?} in all");
+        }
     }
     Ok(())
 }

@@ -13,33 +13,69 @@ pub(crate) fn print_of(likeness: &Likeness) -> u64 {
     FixedState::default().hash_one((likeness.digest, &likeness.ids[..]))
 }
 
+/// Finds a page's entries by their print.
+struct Index {
+    /// The place of the first with each print that may be left.
+    first: HashMap<u64, usize>,
+    /// For each place, the next with the same print. After the last comes one past the end.
+    next: Vec<usize>,
+}
+
+impl Index {
+    fn of<T>(entries: &[Option<(Likeness, T)>]) -> Index {
+        let mut first = HashMap::with_capacity_and_hasher(entries.len(), Default::default());
+        let mut next = vec![entries.len(); entries.len()];
+        for (place, entry) in entries.iter().enumerate().rev() {
+            if let Some(later) =
+                entry.as_ref().and_then(|(it, _)| first.insert(print_of(it), place))
+            {
+                next[place] = later;
+            }
+        }
+        Index { first, next }
+    }
+}
+
 /// One tick's abandoned entries. Equal ones are claimed in their order.
 struct Page<T> {
-    /// Each entry that is left, and the place of the next that equals it.
-    entries: Vec<Option<((Likeness, T), Option<usize>)>>,
-    first: HashMap<u64, usize>,
+    entries: Vec<Option<(Likeness, T)>>,
+    /// The place of the first that is left.
+    front: usize,
+    /// A tick that runs again mostly gives the same in the same order, and then needs none.
+    index: Option<Index>,
 }
 
 impl<T> Page<T> {
     fn new(entries: Vec<(Likeness, T)>) -> Page<T> {
-        let mut first = HashMap::with_capacity_and_hasher(entries.len(), Default::default());
-        let mut entries: Vec<_> = entries.into_iter().map(|entry| Some((entry, None))).collect();
-        for (place, slot) in entries.iter_mut().enumerate().rev() {
-            if let Some(((likeness, _), next)) = slot {
-                *next = first.insert(print_of(likeness), place);
-            }
-        }
-        Page { entries, first }
+        Page { entries: entries.into_iter().map(Some).collect(), front: 0, index: None }
     }
 
-    fn claim(&mut self, print: u64) -> Option<T> {
-        let ((_, item), next) = self.entries[self.first.remove(&print)?].take()?;
-        self.first.extend(next.map(|next| (print, next)));
+    fn is_empty(&self) -> bool {
+        self.front == self.entries.len()
+    }
+
+    fn claim(&mut self, likeness: &Likeness) -> Option<T> {
+        let (front, _) = self.entries.get(self.front)?.as_ref()?;
+        let is_front = front.digest == likeness.digest && front.ids.iter().eq(&likeness.ids);
+        let place = if is_front { self.front } else { self.find(print_of(likeness))? };
+        let (_, item) = self.entries[place].take()?;
+        while self.entries.get(self.front).is_some_and(Option::is_none) {
+            self.front += 1;
+        }
         Some(item)
     }
 
+    fn find(&mut self, print: u64) -> Option<usize> {
+        let Index { first, next } = self.index.get_or_insert_with(|| Index::of(&self.entries));
+        let place = first.get_mut(&print)?;
+        while self.entries.get(*place)?.is_none() {
+            *place = next[*place];
+        }
+        Some(*place)
+    }
+
     fn into_entries(self) -> impl Iterator<Item = (Likeness, T)> {
-        self.entries.into_iter().flatten().map(|(entry, _)| entry)
+        self.entries.into_iter().flatten()
     }
 }
 
@@ -89,17 +125,16 @@ impl<T> Ledger<T> {
     /// Takes an abandoned entry with this likeness: of the same tick, or else the oldest in reach,
     /// which leaves the most for later ticks.
     pub(crate) fn claim(&mut self, tick: Tick, likeness: &Likeness) -> Option<T> {
-        if !self.has_abandoned() {
-            return None;
-        }
-        let print = print_of(likeness);
-        let exact = self.abandoned.get_mut(&tick).and_then(|page| page.claim(print));
-        let (tick, item) = exact.map(|item| (tick, item)).or_else(|| {
+        let claim = |tick: Tick, page: &mut Page<T>| {
+            page.claim(likeness).map(|item| (item, page.is_empty().then_some(tick)))
+        };
+        let exact = self.abandoned.get_mut(&tick).and_then(|page| claim(tick, page));
+        let (item, emptied) = exact.or_else(|| {
             let oldest = Tick::new(tick.get().saturating_sub(self.late_ticks));
-            let mut reach = self.abandoned.range_mut(oldest..=tick + self.early_ticks);
-            reach.find_map(|(&tick, page)| Some((tick, page.claim(print)?)))
+            let reach = self.abandoned.range_mut(oldest..=tick + self.early_ticks);
+            reach.filter(|(other, _)| **other != tick).find_map(|(&tick, page)| claim(tick, page))
         })?;
-        if self.abandoned[&tick].first.is_empty() {
+        if let Some(tick) = emptied {
             self.abandoned.remove(&tick);
         }
         self.len -= 1;
