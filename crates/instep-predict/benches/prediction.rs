@@ -3,8 +3,6 @@
 //! `cargo bench --workspace --bench prediction`. Every tick is rolled back, 8 ticks deep. The same
 //! ticks are also run on bare Sims, and the difference is the Predictor's own work.
 
-#![expect(clippy::disallowed_types, reason = "a benchmark reads the clock")]
-
 use std::time::{Duration, Instant};
 
 use instep_core::{
