@@ -67,6 +67,13 @@ impl Body {
         Fx::from_bits(i64::from(self.fine_radius()) << FINE_BITS)
     }
 
+    /// Whether it walked in the last Move phase.
+    #[inline]
+    #[doc(hidden)]
+    pub fn is_walking(&self) -> bool {
+        self.heading != 0
+    }
+
     #[inline]
     pub(crate) fn fine_radius(&self) -> u8 {
         self.radius_128ths.min((MAX_RADIUS.to_bits() >> FINE_BITS) as u8)

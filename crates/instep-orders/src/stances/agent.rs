@@ -1,7 +1,7 @@
 //! One agent, with all that its conduct needs.
 
-use instep_core::{Id, Outbox, Query};
-use instep_space::{Body, Facing, Footprint, Ground, Lookout, Mover, MoverClass, Pace};
+use instep_core::{Derived, Id, Outbox, Query};
+use instep_space::{Body, Crowd, Facing, Footprint, Ground, Lookout, Mover, MoverClass, Pace};
 use instep_task::Orders;
 
 use super::Stance;
@@ -43,6 +43,7 @@ pub(super) struct Around<'a> {
     pub(super) data: TaskData<'a>,
     pub(super) plans: Query<'a, &'static Plan>,
     pub(super) leaders: Leaders<'a>,
+    pub(super) crowd: Derived<'a, Crowd>,
 }
 
 impl Errand {

@@ -1,7 +1,7 @@
 //! An agent's components: its `Stance`, and its progress in a plan.
 
 use instep_core::{Id, Vec2};
-use instep_space::{Body, Ground, Mover, Pace};
+use instep_space::{Body, Cell, Ground, Mover, Pace};
 use instep_task::Charge;
 
 use super::plan::{Plan, Role};
@@ -72,6 +72,9 @@ pub(super) struct Conduct {
     pub(super) slot: Option<u32>,
     /// How often it has gone back to its slot, or has seen the one that it follows stand still.
     pub(super) count: u8,
+    /// The post of the fighter that it has gone to help. They share it, or bait could lure a formation
+    /// away, one member after another.
+    pub(super) shared_post: Option<Cell>,
     /// Whether it is being kept from chasing, and whether its formation limits its speed.
     pub(super) is_holding: bool,
     pub(super) is_paced: bool,
@@ -93,6 +96,7 @@ impl Conduct {
             step: Step::Loose,
             slot: None,
             count: 0,
+            shared_post: None,
             ..*self
         };
     }

@@ -1,6 +1,7 @@
 //! One agent's part in a Follow or a Guard.
 
 use instep_core::{Fx, Id, Outbox, Stagger, Vec2, fx};
+use instep_space::{Cell, Neighbour};
 use instep_task::Reason;
 
 use super::agent::{Around, PlanReport, Soldier};
@@ -14,6 +15,9 @@ use crate::target::locate;
 const LOOK_PERIOD: u32 = 4;
 /// A leader that has not moved a metre in this many looks stands still.
 const STILL_LOOKS: u8 = 4;
+/// Ground with at most this clearance may be too narrow for followers to gather on.
+const PASSAGE: u8 = 2;
+const TOUCHING: Fx = fx!(0.25);
 /// A guard breaks off a fight this far beyond where it would begin one.
 const BREAK_OFF: Fx = fx!(2);
 
@@ -22,6 +26,8 @@ struct Leader {
     at: Vec2,
     inner: Fx,
     outer: Fx,
+    /// How far back they reach in single file.
+    farthest: Fx,
     /// Whether it is an enemy in the fog.
     is_hidden: bool,
 }
@@ -36,7 +42,11 @@ impl Soldier<'_> {
             fog.is_some_and(|fog| !fog.may_attack(self.body.team, follow.target, body, footprint));
         let aim = locate(found, self.body.at(), None, &around.data.meter)?;
         let inner = aim.radius + self.body.radius() + follow.distance.max(Fx::HALF);
-        Some(Leader { at: aim.at, inner, outer: inner + plan.radius * 2, is_hidden })
+        let (outer, file) = (
+            inner + plan.radius * 2,
+            plan.radius * plan.radius * 2 / self.body.radius().max(fx!(0.1)),
+        );
+        Some(Leader { at: aim.at, inner, outer, farthest: outer + file, is_hidden })
     }
 
     pub(super) fn escort(&mut self, around: &Around<'_>, out: &mut Outbox<PlanReport>) {
@@ -62,12 +72,15 @@ impl Soldier<'_> {
             set_off(self.body, self.mover, leader.at, ground);
             (self.conduct.spot, self.conduct.step, self.conduct.count) = (leader.at, Step::Away, 0);
             self.errand.doing = Activity::March;
-            self.errand.approach = leader.outer.ceil().clamp(0, u8::MAX.into()) as u8;
+            self.errand.approach = leader.farthest.ceil().clamp(0, u8::MAX.into()) as u8;
         }
         self.conduct.count = self.conduct.count.saturating_add(is_turn.into());
         let is_close = self.mover.sees_goal()
             && self.mover.goal().is_some_and(|goal| at.is_within(goal, leader.inner));
-        let is_in_crowd = self.conduct.count > STILL_LOOKS && self.mover.is_jostled();
+        let is_in_crowd = self.conduct.count > STILL_LOOKS
+            && self.mover.is_jostled()
+            && (at.is_within(leader.at, leader.outer)
+                || self.is_at_end_of_queue(leader.at, around));
         match self.look(around) {
             Some(Update::CutOff) => self.leave(Update::CutOff, out),
             Some(Update::Near) if !is_close && !is_in_crowd => {}
@@ -77,6 +90,18 @@ impl Soldier<'_> {
             }
             None => {}
         }
+    }
+
+    /// Whether it has come up, in a passage, behind one who stands nearer to a point.
+    fn is_at_end_of_queue(&self, point: Vec2, around: &Around<'_>) -> bool {
+        let (at, reach) = (self.body.at(), self.body.radius() + TOUCHING);
+        let is_ahead = |other: &Neighbour| {
+            !other.body.is_walking()
+                && other.body.at().is_within(at, reach + other.body.radius())
+                && (other.body.at() - point).length_key() < (at - point).length_key()
+        };
+        self.ground(around).clearance(Cell::of(at)) <= PASSAGE
+            && around.crowd.nearest(at, reach + around.crowd.widest_radius(), is_ahead).is_some()
     }
 
     /// Whether a guard may fight: it has not left its leader behind, and `enemy` is near the leader.

@@ -65,6 +65,12 @@ impl Soldier<'_> {
         }
     }
 
+    pub(super) fn share_post(&mut self, post: Cell) {
+        let errand = &mut *self.errand;
+        (errand.began_at, errand.guard.post) = (post, post);
+        errand.guard.stance = errand.guard.stance.max(Wariness::Posted);
+    }
+
     /// Keeps it from chasing, also where its tree began the fight, or lets it chase again.
     pub(super) fn hold(&mut self, is_holding: bool) {
         let was_holding = std::mem::replace(&mut self.conduct.is_holding, is_holding);

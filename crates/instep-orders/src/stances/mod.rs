@@ -84,6 +84,7 @@ impl Module for Stances {
             .component::<Plan>()
             .component::<Ranks>();
         builder.system(Phase::Tasks, start::make_plans).system(Phase::Tasks, start::start_plans);
+        builder.system(Phase::Tasks, run::end_fights_of_incomplete);
         builder.system(Phase::Tasks, run::run_plans).system(Phase::Tasks, run::report_plans);
         builder.system(Phase::Tasks, ranks::keep_ranks);
         builder.before_remove::<Orders, _>(run::forget_plans);

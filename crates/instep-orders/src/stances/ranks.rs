@@ -74,8 +74,8 @@ struct Member<'a> {
     /// With no limit set.
     speed: Fx,
     conduct: Conduct,
-    /// Where it left the ranks, if it is fighting.
-    fight: Option<Vec2>,
+    /// Where its leash is tied, if it is fighting.
+    post: Option<Cell>,
     /// Where its slot is, and whether it must go round something to get there.
     place: Vec2,
     is_blocked: bool,
@@ -92,6 +92,16 @@ impl Member<'_> {
     }
 }
 
+/// What one member is to do until the next look.
+#[derive(Clone, Copy)]
+struct Command {
+    /// With `None`, it goes by the plan's points.
+    spot: Option<Vec2>,
+    limit: Option<Fx>,
+    /// The post of the fighter that it is to help.
+    post: Option<Cell>,
+}
+
 struct Group<'a> {
     plan: &'a Plan,
     formation: Formation,
@@ -100,6 +110,8 @@ struct Group<'a> {
     /// The speed of the slowest that can walk, and the largest body.
     pace: Fx,
     largest: Body,
+    /// That of the slowest member's class. One that can go everywhere is seldom the slowest.
+    ground: &'a Ground,
     meter: &'a Meter,
 }
 
@@ -112,16 +124,20 @@ impl Group<'_> {
         self.formation.layout(self.members.len() as u32, self.largest.radius())
     }
 
+    fn search(&self) -> Search<'_> {
+        let Group { plan, largest: body, pace, ground, meter, .. } = *self;
+        let heading = self.ranks.heading.unwrap_or(Vec2::from_ints(1, 0));
+        Search { plan, layout: self.layout(), body, pace, heading, ground, meter }
+    }
+
     fn find_station(&mut self) {
-        let (layout, foremost) =
-            (self.layout(), self.members.iter().map(|one| one.conduct.leg).max());
-        let foremost = foremost.unwrap_or(0);
+        let foremost = self.members.iter().map(|one| one.conduct.leg).max().unwrap_or(0);
         let Some(mut cursor) =
             self.ranks.cursor.filter(|cursor| cursor.leg >= foremost).or_else(|| {
                 let leaders =
                     Vec::from_iter(self.members.iter().filter(|one| one.conduct.leg == foremost));
                 let guide = central(&leaders, |one| one.body.at())?;
-                Some(Cursor::new(guide.body.at(), foremost, layout.extent().y / 2))
+                Some(Cursor::new(guide.body.at(), foremost, self.layout().extent().y / 2))
             })
         else {
             return;
@@ -130,13 +146,7 @@ impl Group<'_> {
         if cursor.leg > foremost.saturating_add(1) {
             return;
         }
-        // A class that can go everywhere, such as a bird's, is seldom the slowest.
-        let Some(slowest) = self.members.iter().min_by_key(|one| one.speed) else { return };
-        let (plan, ground, meter) = (self.plan, slowest.ground, self.meter);
-        let heading = self.ranks.heading.unwrap_or(Vec2::from_ints(1, 0));
-        let search =
-            Search { plan, layout, body: self.largest, pace: self.pace, heading, ground, meter };
-        let found = search.next(&mut cursor);
+        let found = self.search().next(&mut cursor);
         self.ranks.cursor = Some(cursor).filter(|_| !matches!(found, Found::NoRoute));
         match found {
             Found::Station(station) => {
@@ -169,19 +179,24 @@ impl Group<'_> {
         self.members.iter().filter(|one| one.is_blocked).count()
     }
 
-    /// Closes the ranks if members have come or gone, or are filing through a gap.
-    fn review(&mut self, mut station: Station) -> Station {
+    /// Closes the ranks if members have come or gone, or are filing through a gap. Gives the station
+    /// up if it has been built over.
+    fn review(&mut self, mut station: Station) -> Option<Station> {
         let count = self.members.len() as u32;
         let has_changed = count != station.layout.count
             || self.members.iter().any(|one| one.conduct.slot.is_none());
-        let is_turn = self.ranks.age.is_multiple_of(DEAL_PERIOD) && self.ranks.age < LAST_DEAL;
-        if has_changed || self.locate(&station) > 0 && is_turn && self.is_filing() {
+        let is_hindered = self.locate(&station) > 0 && self.ranks.age.is_multiple_of(DEAL_PERIOD);
+        if is_hindered && !self.search().fits(&station, &station.layout.slots()) {
+            *self.ranks = Ranks::default();
+            return None;
+        }
+        if has_changed || is_hindered && self.ranks.age < LAST_DEAL && self.is_filing() {
             station.layout.count = count;
             self.ranks.station = Some(station);
             self.deal(station.layout, station.heading);
             self.locate(&station);
         }
-        station
+        Some(station)
     }
 
     /// Whether a good part of it is going round something, and not only a few round a tree.
@@ -194,7 +209,7 @@ impl Group<'_> {
     fn has_reached(&mut self, station: &Station, is_last: bool) -> bool {
         let near = NEAR_SLOT + self.pace * PERIOD as i32;
         let all = |holds: &dyn Fn(&Member<'_>) -> bool| {
-            self.members.iter().all(|one| one.fight.is_none() && !one.is_blocked && holds(one))
+            self.members.iter().all(|one| one.post.is_none() && !one.is_blocked && holds(one))
         };
         let is_about_there = all(&|one| one.is_there() || one.distance() <= ABOUT_THERE.0);
         let has_reached = if is_last {
@@ -210,7 +225,7 @@ impl Group<'_> {
     /// Moves on to the next station if it is time, and says whether the group has arrived.
     fn advance(&mut self) -> bool {
         self.ranks.age = self.ranks.age.saturating_add(1);
-        if let Some(station) = self.ranks.station.map(|station| self.review(station)) {
+        if let Some(station) = self.ranks.station.and_then(|station| self.review(station)) {
             let is_last = station.ends_leg && self.plan.is_last(self.leg());
             let has_reached = self.has_reached(&station, is_last);
             if is_last || !has_reached {
@@ -235,47 +250,50 @@ impl Group<'_> {
         false
     }
 
-    /// For each member: the spot to make for, unless it goes by the plan's points; and its speed limit.
-    fn commands(&self) -> Vec<(Option<Vec2>, Option<Fx>)> {
+    fn commands(&self) -> Vec<Command> {
         let pace = Some(self.pace).filter(|&pace| pace > Fx::ZERO);
-        let fights = Vec::from_iter(self.members.iter().filter_map(|one| one.fight));
-        let fights = Vec::from_iter(fights.iter().step_by(fights.len() / MAX_FIGHTS + 1));
+        let loose = Command { spot: None, limit: pace, post: None };
+        let Some(station) = self.ranks.station else { return vec![loose; self.members.len()] };
+        let fighters = Vec::from_iter(self.members.iter().filter(|one| one.post.is_some()));
+        let fighters = Vec::from_iter(fighters.iter().step_by(fighters.len() / MAX_FIGHTS + 1));
         let blocked = self.members.iter().filter(|one| one.is_blocked).count();
-        let is_filing = self.is_filing();
+        let (is_filing, extent) = (self.is_filing(), station.layout.extent().length());
         // All are to get there together, in the time that the last needs.
         let walkers = self.members.iter().filter(|one| one.speed > Fx::ZERO && !one.is_there());
         let ticks = walkers.map(|one| one.distance() / one.speed).max().unwrap_or_default();
-        let extent =
-            self.ranks.station.map_or(Fx::ZERO, |station| station.layout.extent().length());
         let command = |one: &Member<'_>| {
-            let Some(station) = self.ranks.station.filter(|_| one.conduct.leg >= self.leg()) else {
-                return (None, pace);
-            };
             let at = one.body.at();
-            let nearest = fights.iter().min_by_key(|&&&fight| (fight - at).length_key());
-            if let Some(&&fight) = nearest.filter(|&&&fight| {
-                at.is_within(fight, HELP_RANGE)
-                    && one.ground.can_walk_straight(&one.body, Cell::of(fight))
-            }) {
-                return (Some(fight), None);
+            if one.conduct.leg < self.leg() {
+                return loose;
+            }
+            if let Some(fighter) =
+                fighters.iter().min_by_key(|other| (other.body.at() - at).length_key())
+                && let cell = Cell::of(fighter.body.at())
+                && at.is_within(cell.centre(), HELP_RANGE)
+                && one.ground.can_walk_straight(&one.body, cell)
+            {
+                return Command { spot: Some(cell.centre()), limit: None, post: fighter.post };
             }
             let is_far = !at.is_within(station.centre, STRAIGHT_WALK + extent);
             let has_own_route = one.conduct.spot == one.place
                 || at.is_within(station.centre, station.layout.spacing * 3)
                 || one.conduct.step == Step::There && one.conduct.spot == station.centre
                 || !is_far && (!one.is_blocked || blocked <= MAX_OWN_ROUTES);
-            let spot = if has_own_route { one.place } else { station.centre };
             // One who dawdled in or just beyond a gap would hold up the rest.
             let least = if is_filing || one.is_jostled { self.pace } else { self.pace / 4 };
             let limit = (one.distance() / ticks.max(Fx::ONE)).max(least);
-            (Some(spot), pace.filter(|_| !one.is_blocked || is_filing).map(|_| limit))
+            Command {
+                spot: Some(if has_own_route { one.place } else { station.centre }),
+                limit: pace.filter(|_| !one.is_blocked || is_filing).map(|_| limit),
+                post: None,
+            }
         };
         self.members.iter().map(command).collect()
     }
 
     fn update(&mut self, agents: &mut Agents<'_>, now: Tick) {
         let dismissal = self.advance().then_some(self.ranks.station).flatten();
-        for (one, (spot, limit)) in self.members.iter().zip(self.commands()) {
+        for (one, Command { spot, limit, post }) in self.members.iter().zip(self.commands()) {
             let Some((_, body, mover, errand, conduct, pace)) = agents.get_mut(one.id) else {
                 continue;
             };
@@ -283,34 +301,31 @@ impl Group<'_> {
             if let Some(station) = dismissal {
                 (conduct.spot, conduct.step) = (station.heading, Step::Dismissed);
                 continue;
+            } else if one.post.is_some() {
+                // It comes back when its fight is over.
+                (conduct.spot, conduct.step) =
+                    (one.place, spot.map_or(Step::Loose, |_| Step::Away));
+                continue;
             }
             let is_displaced = self.ranks.station.is_some_and(|station| must_return(one, &station));
             match spot {
-                // It comes back to its slot when its fight is over.
-                Some(_) if one.fight.is_some() => {
-                    (conduct.spot, conduct.step) = (one.place, Step::Away)
-                }
                 Some(spot)
                     if spot != conduct.spot || conduct.step == Step::Loose || is_displaced =>
                 {
                     conduct.count =
-                        if spot == conduct.spot { conduct.count.saturating_add(1) } else { 0 };
+                        conduct.count.saturating_add(1) * u8::from(spot == conduct.spot);
                     conduct.send_to(spot, (body, mover, errand), one.ground);
                     errand.sleep(now, MAX_SLEEP);
                 }
                 None if conduct.step != Step::Loose => {
-                    conduct.step = Step::Loose;
-                    if one.fight.is_none() {
-                        errand.doing = Activity::Nothing;
-                    }
+                    (conduct.step, errand.doing) = (Step::Loose, Activity::Nothing);
                 }
                 _ => {}
             }
-            if let Some(pace) = pace.filter(|_| one.fight.is_none()) {
-                pace.set_limit(limit);
-                conduct.is_paced = true;
-            }
+            (conduct.shared_post, conduct.is_paced) = (post, true);
+            pace.into_iter().for_each(|pace| pace.set_limit(limit));
         }
+        self.ranks.next_look = now + PERIOD;
     }
 }
 
@@ -346,7 +361,7 @@ fn muster<'a>(
             ground,
             speed: (mover.speed * factor).min(MAX_SPEED),
             conduct: *conduct,
-            fight: is_fighting.then(|| errand.began_at.centre()),
+            post: is_fighting.then_some(errand.began_at),
             place: body.at(),
             is_blocked: false,
             is_jostled: mover.is_jostled(),
@@ -372,10 +387,10 @@ pub(super) fn keep_ranks(
             ranks.next_look = *now + if is_new { 1 } else { PERIOD };
             continue;
         };
-        ranks.next_look = *now + PERIOD;
-        let speeds = members.iter().map(|one| one.speed).filter(|&speed| speed > Fx::ZERO);
-        let pace = speeds.min().unwrap_or_default();
-        Group { plan, formation, ranks, members, pace, largest, meter: &meter }
+        let walkers = members.iter().filter(|one| one.speed > Fx::ZERO);
+        let slowest = walkers.min_by_key(|one| one.speed).unwrap_or(&members[0]);
+        let (pace, ground) = (slowest.speed, slowest.ground);
+        Group { plan, formation, ranks, members, pace, largest, ground, meter: &meter }
             .update(&mut agents, *now);
     }
 }

@@ -1,8 +1,8 @@
 //! Updates each agent that has a conduct, and passes what happened on to its task.
 
-use instep_core::{Effects, Emit, Leaving, Outbox, Query};
+use instep_core::{Effects, Emit, Id, Leaving, Outbox, Query, With, Without};
 use instep_space::{Body, Grounds, Mover, Pace};
-use instep_task::{Duty, Progress, Reason, Task};
+use instep_task::{Duty, Orders, Progress, Reason, Task};
 
 use super::agent::{Around, PlanReport, Soldier};
 use super::conduct::{Conduct, Step};
@@ -42,7 +42,11 @@ impl Soldier<'_> {
             && self.mover.has_goal()
             && !self.errand.is_marching()
             && !self.errand.is_fighting(self.orders);
-        let may_fight = is_free && task == ordered && !is_steered;
+        // A tree takes an order up a tick after it is given.
+        let is_between_orders = has_new_task && duty == Duty::default();
+        let has_arrived = self.conduct.step == Step::Dismissed;
+        let may_fight =
+            (is_free || is_between_orders) && task == ordered && !is_steered && !has_arrived;
         self.fight(leash.filter(|_| may_fight), has_new_task, around);
         self.hold(leash == Some(0));
 
@@ -52,6 +56,7 @@ impl Soldier<'_> {
         if self.errand.is_fighting(self.orders) {
             self.leave_spot();
         }
+        self.conduct.shared_post.into_iter().for_each(|post| self.share_post(post));
         let is_own_errand = self.errand.task == task && (is_free || task.is_some());
         if self.conduct.charge.is_some() || !is_own_errand {
             return self.conduct.lift_limit(self.pace.as_deref_mut());
@@ -76,6 +81,20 @@ impl Soldier<'_> {
     }
 }
 
+type Lacking<'a, C> = Query<'a, Id, (With<Conduct>, Without<C>)>;
+
+/// An agent that loses a part in mid-fight goes back to its task, which can then release it.
+pub(super) fn end_fights_of_incomplete(
+    (errandless, bodiless, moverless): (Lacking<'_, Errand>, Lacking<'_, Body>, Lacking<'_, Mover>),
+    mut agents: Query<'_, (&mut Conduct, &mut Orders)>,
+) {
+    for id in errandless.iter().chain(bodiless.iter()).chain(moverless.iter()) {
+        if let Some((conduct, orders)) = agents.get_mut(id) {
+            conduct.charge.take().into_iter().for_each(|charge| orders.hand_back(charge));
+        }
+    }
+}
+
 pub(super) fn run_plans(
     mut soldiers: Query<'_, Soldier<'static>>,
     around: Around<'_>,
@@ -88,7 +107,7 @@ pub(super) fn report_plans(
     reports: Effects<'_, PlanReport>,
     mut plans: Query<'_, (&Task, &mut Plan)>,
     mut agents: Query<'_, (&Body, &mut Mover, &mut Errand)>,
-    incomplete: Incomplete<'_>,
+    (incomplete, mut paced): (Incomplete<'_>, Paced<'_>),
     grounds: Grounds<'_>,
     mut progress: Progress<'_>,
 ) {
@@ -110,20 +129,22 @@ pub(super) fn report_plans(
     for (id, agent) in incomplete.duties() {
         if let Some((task, _)) = plans.get_mut(id) {
             leavers.dismiss((id, task), agent, &mut progress);
+            forget(agent, &mut paced);
         }
     }
     leavers.conclude(&mut progress, |id| plans.get_mut(id).map(|(task, _)| task.remaining()));
 }
 
-/// An agent that can no longer be given tasks forgets them, and its formation's pace.
-pub(super) fn forget_plans(
-    leaving: Leaving<'_>,
-    mut agents: Query<'_, (&mut Conduct, Option<&mut Pace>)>,
-) {
-    for id in leaving.iter() {
-        if let Some((conduct, pace)) = agents.get_mut(id) {
-            conduct.lift_limit(pace);
-            *conduct = Conduct::default();
-        }
+type Paced<'a> = Query<'a, (&'static mut Conduct, Option<&'static mut Pace>)>;
+
+fn forget(agent: Id, agents: &mut Paced<'_>) {
+    if let Some((conduct, pace)) = agents.get_mut(agent) {
+        conduct.lift_limit(pace);
+        *conduct = Conduct::default();
     }
+}
+
+/// An agent that can no longer be given tasks forgets them, and its formation's pace.
+pub(super) fn forget_plans(leaving: Leaving<'_>, mut agents: Paced<'_>) {
+    leaving.iter().for_each(|agent| forget(agent, &mut agents));
 }

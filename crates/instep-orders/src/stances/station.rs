@@ -24,6 +24,10 @@ const LONG_WAY: Fx = fx!(24);
 const BASELINE: Fx = fx!(3);
 /// A formation stands round an obstacle that has open ground this many cells from it on all sides.
 const SMALL_OBSTACLE: i32 = 3;
+/// A short cut leaves out at most this many of a route's corners. The ground is tried at so many
+/// points of each stretch, lest it lead through mud or off a road.
+const MAX_SKIPPED: usize = 16;
+const SAMPLES: i32 = 16;
 const SLOT_WORK: u64 = 4;
 
 #[instep_core::state]
@@ -86,7 +90,7 @@ impl Route {
         let cells = ground.route_for(body, Cell::of(goal))?;
         let exact = |&cell: &Cell| if cell == Cell::of(goal) { goal } else { cell.centre() };
         let mut corners = vec![(Fx::ZERO, body.at())];
-        for corner in cells.iter().skip(1).map(exact) {
+        for corner in cells.iter().skip(first_corner(&cells, body, ground)).map(exact) {
             let &(so_far, last) = corners.last()?;
             corners.push((so_far + last.distance(corner), corner));
         }
@@ -109,6 +113,25 @@ impl Route {
         let way = self.at(distance + BASELINE) - self.at(distance - BASELINE);
         (!way.is_within(Vec2::ZERO, Fx::HALF)).then(|| way.with_length(Fx::ONE))
     }
+}
+
+/// The index of the first of a route's cells that cannot be left out. A long route bends a little
+/// even over open ground, and a formation would sway with it.
+fn first_corner(cells: &[Cell], body: &Body, ground: &Ground) -> usize {
+    let time = |from: Cell, to: Cell| {
+        let (from, way) = (from.centre(), to.centre() - from.centre());
+        let speeds = (0..SAMPLES)
+            .map(|n| ground.speed_at(Cell::of(from + way * (2 * n + 1) / (2 * SAMPLES))));
+        speeds
+            .map(|speed| way.length() / if speed > Fx::ZERO { speed } else { Fx::ONE })
+            .sum::<Fx>()
+    };
+    let is_short_cut = |&last: &usize| {
+        let by_route = || cells[..=last].windows(2).map(|leg| time(leg[0], leg[1])).sum::<Fx>();
+        ground.can_walk_straight(body, cells[last])
+            && time(cells[0], cells[last]) <= by_route() * fx!(1.01)
+    };
+    (2..cells.len().min(MAX_SKIPPED)).rev().find(is_short_cut).unwrap_or(1)
 }
 
 /// A search for one group's next station.
@@ -207,7 +230,7 @@ impl Search<'_> {
     }
 
     /// Whether there is room in every slot, and no wall runs between two of them.
-    fn fits(&self, station: &Station, slots: &[Vec2]) -> bool {
+    pub(super) fn fits(&self, station: &Station, slots: &[Vec2]) -> bool {
         let (ground, spacing) = (self.ground, station.layout.spacing);
         let roomy = (spacing + self.body.radius()).ceil().saturating_add(1);
         let front = slots.first().map_or(Fx::ZERO, |slot| slot.x);

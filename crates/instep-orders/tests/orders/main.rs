@@ -9,3 +9,4 @@ mod locomotion;
 mod marches;
 mod movement;
 mod outside_ticks;
+mod stances;

@@ -5,6 +5,7 @@
 
 #![allow(clippy::disallowed_types, reason = "a benchmark needs a clock")]
 
+mod formations;
 mod physics;
 mod routes;
 mod vision;
@@ -23,6 +24,7 @@ const PARTS: &[Part] = &[
     // The same match twice, which shows how far the other ratios can be trusted.
     ("noise", noise),
     ("routes", routes::routes),
+    ("formations", formations::measure),
     ("vision", vision::measure),
     ("projectiles", physics::projectiles),
     ("rays", physics::rays),

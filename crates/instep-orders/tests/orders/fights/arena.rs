@@ -162,7 +162,7 @@ impl Module for Referee {
 }
 
 #[instep_core::row]
-struct Me<'a> {
+pub(crate) struct Me<'a> {
     body: &'a Body,
     mover: &'a mut Mover,
     lookout: &'a mut Lookout,
@@ -193,11 +193,14 @@ fn spot(me: &mut Me, (): &(), leaf: &mut Leaf<'_, (), Found>) -> instep_behavior
     rival.inspect(|&rival| leaf.set(&ports.rival, rival)).is_some().into()
 }
 
+pub(crate) fn nodes() -> Nodes<Me<'static>, ()> {
+    combat_leaves(task_leaves(Nodes::<Me, ()>::default())).action("Spot", spot)
+}
+
 fn game() -> Game<Deed> {
-    let nodes = combat_leaves(task_leaves(Nodes::<Me, ()>::default())).action("Spot", spot);
     Game::builder("arena")
         .module(Space::new("map"))
-        .module(Trees::new(nodes).file("trees"))
+        .module(Trees::new(nodes()).file("trees"))
         .module(task_module().template::<Log>())
         .module(Errands)
         .module(Referee)
@@ -256,9 +259,9 @@ impl Arena {
     }
 }
 
-pub(super) type Verdict = Result<(), String>;
+pub(crate) type Verdict = Result<(), String>;
 
-pub(super) fn require(holds: bool, otherwise: impl Debug) -> Verdict {
+pub(crate) fn require(holds: bool, otherwise: impl Debug) -> Verdict {
     if holds { Ok(()) } else { Err(format!("{otherwise:?}")) }
 }
 
@@ -272,7 +275,7 @@ pub(super) fn sweep<C: Copy + Debug>(cases: &[C], check: impl Fn(Rules, C) -> Ve
 }
 
 /// Every way to pick one from each list.
-pub(super) fn grid<A: Copy, B: Copy, C: Copy>(a: &[A], b: &[B], c: &[C]) -> Vec<(A, B, C)> {
+pub(crate) fn grid<A: Copy, B: Copy, C: Copy>(a: &[A], b: &[B], c: &[C]) -> Vec<(A, B, C)> {
     let pairs = a.iter().flat_map(|&a| b.iter().map(move |&b| (a, b)));
     pairs.flat_map(|(a, b)| c.iter().map(move |&c| (a, b, c))).collect()
 }

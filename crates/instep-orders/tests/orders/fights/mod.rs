@@ -1,6 +1,6 @@
 //! The rules of fighting. Each is swept over many cases, which version 1 must fail.
 
-mod arena;
+pub(crate) mod arena;
 mod blows;
 mod leashes;
 mod lookouts;

@@ -1,0 +1,8 @@
+//! The usual orders, idle agents' stances, and formations.
+
+mod army;
+mod escorts;
+mod fighting;
+mod formations;
+mod restores;
+mod waypoints;
