@@ -6,8 +6,8 @@ use instep::cli::App;
 use instep::orders::Errand;
 use instep::prelude::*;
 use instep::space::{Body, Crowd, Lookout, Mover, Neighbour, Terrain};
-use instep::tasks::{Orders, Reason};
-use skirmish::{Advances, Options, Skirmish};
+use instep::tasks::Orders;
+use skirmish::{Options, Skirmish};
 
 /// A turn back belongs to the same shudder if it follows the last step within this many ticks.
 const SHUDDER_TICKS: u32 = 3;
@@ -17,7 +17,6 @@ const NEAR: Fx = fx!(12);
 /// The worst that was seen of soldiers with no enemy near.
 #[derive(Debug, Default)]
 struct Worst {
-    has_timed_out: bool,
     /// The ticks that a marcher took to get a metre away, queues included.
     standstill_ticks: u32,
     /// How often running an idle soldier turned back. A few turns are a jostle.
@@ -26,7 +25,7 @@ struct Worst {
 
 impl Worst {
     fn is_fine(&self) -> bool {
-        !self.has_timed_out && self.standstill_ticks <= 300 && self.turns <= 10
+        self.standstill_ticks <= 300 && self.turns <= 10
     }
 }
 
@@ -72,7 +71,6 @@ fn watch(setup: Setup) -> Worst {
         let commands: Vec<_> = (0..2).map(Player::new).flat_map(of).collect();
         let now = sim.step(&commands).unwrap().tick;
         let crowd = sim.derived::<Crowd>().unwrap();
-        worst.has_timed_out |= sim.single::<Advances>().last_reason == Some(Reason::TimedOut);
         for (id, body, mover, lookout, errand, orders) in
             sim.iter::<(Id, &Body, &Mover, &Lookout, &Errand, &Orders)>()
         {

@@ -4,7 +4,7 @@
 
 use instep_breakable::Unit;
 use instep_core::{Asset, Derived, Emit, Id, Leaving, Meter, Now, Outbox, Query, prefetch};
-use instep_space::{Body, Ground, Mover, MoverClass};
+use instep_space::{Body, Cell, Ground, Mover, MoverClass};
 use instep_task::{Duty, Orders, Reason};
 use instep_vision::Fog;
 
@@ -120,7 +120,7 @@ impl Agent<'_> {
     }
 
     pub(crate) fn begin(&mut self, duty: Duty, data: &TaskData<'_>) {
-        let (mover, weapon) = (*self.mover, self.weapon.as_deref().copied());
+        let (errand, mover, weapon) = (*self.errand, *self.mover, self.weapon.as_deref().copied());
         self.finish();
         if let Some(task) = duty.task().filter(|&task| self.orders.ordered() == Some(task)) {
             self.errand.guard.obey(task, self.body);
@@ -133,6 +133,14 @@ impl Agent<'_> {
                 Ok(order) => {
                     (self.errand.doing, self.errand.approach) = (Activity::March, order.approach());
                     set_off(self.body, self.mover, order.goal, self.ground);
+                    // A repeated order must not make it forget how long it has been held up.
+                    let goals = mover.goal().zip(self.mover.goal());
+                    if let Some((_, goal)) =
+                        goals.filter(|&(old, new)| Cell::of(old) == Cell::of(new))
+                    {
+                        *self.mover = mover;
+                        self.mover.go_to(goal);
+                    }
                 }
                 Err(Some(&ChaseAttack { target, unit, leash, .. })) => {
                     *self.errand = Errand {
@@ -142,6 +150,11 @@ impl Agent<'_> {
                         leash,
                         ..*self.errand
                     };
+                    if errand.target == Some(target) {
+                        (self.errand.approach, self.errand.deadline) =
+                            (errand.approach, errand.deadline);
+                        *self.mover = mover;
+                    }
                     self.weapon.iter_mut().zip(weapon).for_each(|(now, before)| **now = before);
                     self.begin_pursuit(unit.map(|(unit, _)| unit));
                 }

@@ -17,7 +17,7 @@ pub(crate) enum Stance {
     Posted,
     /// It has lost a target, and goes only for those that it can strike from within its leash.
     Wary,
-    /// Bodies have barred its way, and it goes only for those within its reach.
+    /// Firm bodies have barred its way, and it goes only for those to whom none is in the way.
     Barred,
 }
 

@@ -141,7 +141,9 @@ impl<'a> Attacker<'a> {
         }
         [centre, near.at].into_iter().find_map(|toward| {
             let place = self.ground.standing_place(body, cell, toward);
-            self.can_strike(place, &aim.moved_to(place, self.meter), -MARGIN).then_some(place)
+            let is_fit = self.can_strike(place, &aim.moved_to(place, self.meter), -MARGIN)
+                && !self.ground.meets_firm_body(body, [place; 2], aim.at);
+            is_fit.then_some(place)
         })
     }
 

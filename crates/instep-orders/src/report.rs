@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use instep_core::{Effects, Id, Query, SingleMut, Without};
+use instep_core::{Effects, Fx, Id, Query, SingleMut, Without};
 use instep_space::{Body, Ground, Grounds, Mover};
 use instep_task::{Orders, Progress, Reason, Task};
 
@@ -112,15 +112,17 @@ pub(crate) fn give_place(
     else {
         return;
     };
+    // A mover rounds its goal.
+    let is_shared = goal.is_within(order.goal, Fx::ONE / 1024);
     let place = if task.given().len() == 1 {
         goal
-    } else if goal == order.goal && ground.is_clear_around(goal, order.radius) {
+    } else if is_shared && ground.is_clear_around(goal, order.radius) {
         goal + next_in_disc(order, task.given().len(), &body)
     } else {
         // Each side of a blocked goal has places for those who come from there.
         let member = |&member: &Id| {
             let (body, mover, _) = agents.get_mut(member)?;
-            (goal == order.goal || mover.goal() == Some(goal)).then_some(*body)
+            (is_shared || mover.goal() == Some(goal)).then_some(*body)
         };
         places.next((id, goal), &body, || task.given().iter().filter_map(member).collect(), ground)
     };

@@ -75,18 +75,26 @@ impl Surroundings<'_> {
         };
         let nearest = AimPoint::of_body(nearest);
         let is_in_reach = |aim: &AimPoint<'_>| attacker.can_strike(body.at(), aim, Fx::ZERO);
-        if guard.stance != Stance::Wary {
-            guard.is_refusing = !self.prefer(lookout, (attacker, &nearest), is_in_reach) && is_wary;
+        if !is_wary {
+            self.prefer(lookout, (attacker, &nearest), is_in_reach);
+            guard.is_refusing = false;
             return;
         }
         let leash = Leash { tied_at: guard.post, metres: guard.leash };
+        let is_barred = guard.stance == Stance::Barred;
+        let is_shut_off = |aim: &AimPoint<'_>| {
+            let way = [body.at(), attacker.stopping_place(aim)];
+            is_barred && attacker.ground.meets_firm_body(body, way, aim.at)
+        };
         let is_at_hand = |aim: &AimPoint<'_>| {
             is_in_reach(aim)
                 || attacker.has_straight_way(aim)
                     && leash.has_slack(attacker.stopping_place(aim), Fx::HALF)
+                    && !is_shut_off(aim)
         };
         let has_way_round = || {
-            Stagger::of_batch(id).is_due(*self.now, DETOUR_PERIOD)
+            !is_barred
+                && Stagger::of_batch(id).is_due(*self.now, DETOUR_PERIOD)
                 && leash.has_slack(nearest.at, -attacker.reach(&nearest))
                 && !attacker.has_straight_way(&nearest)
                 && attacker.nearest_stand(&nearest, Some(leash)).is_some()

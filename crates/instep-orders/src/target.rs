@@ -55,7 +55,8 @@ impl<'a> AimPoint<'a> {
             }
             Base::Unit([min, max]) => {
                 // No footprint is wider.
-                let max = Vec2::new(max.x.min(min.x + fx!(255)), max.y.min(min.y + fx!(255)));
+                let side = |min: Fx, max: Fx| max.clamp(min, min + fx!(255));
+                let max = Vec2::new(side(min.x, max.x), side(min.y, max.y));
                 (Cell::of(min), Cell::of(max))
             }
         }

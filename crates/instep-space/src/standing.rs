@@ -1,9 +1,12 @@
 //! Where one body can stand and walk, for the rules that choose a place for it.
 
-use instep_core::Vec2;
+use instep_core::{Fx, Vec2};
 
 use crate::point::Point;
 use crate::{Body, Cell, Ground};
+
+/// The metres of a walk that are tested one by one.
+const MAX_WALK: i32 = 32;
 
 #[doc(hidden)]
 impl Ground {
@@ -34,6 +37,23 @@ impl Ground {
         }
         let facing = goal.offset(-dx.signum() * back, -dy.signum() * back);
         cells > back && self.clearance.is_straight(from, facing, size)
+    }
+
+    /// Whether the body would touch a firm body on a short, straight walk, or on the spot if both ends
+    /// are the same. One that stands at `except` does not count, nor one that it walks away from.
+    #[inline]
+    pub fn meets_firm_body(&self, body: &Body, [from, to]: [Vec2; 2], except: Vec2) -> bool {
+        let Some(firm) = &self.firm else { return false };
+        let (line, pieces) = (to - from, from.distance(to).ceil().clamp(1, MAX_WALK));
+        (0..=pieces).any(|piece| {
+            let near = firm.near(Cell::of(from + line * piece / pieces));
+            self.meter.charge(near.len() as u64);
+            near.iter().filter(|disc| disc.at() != except).any(|disc| {
+                let along = (disc.at() - from).dot(line) / line.dot(line).max(Fx::DELTA);
+                let nearest = from + line * along.min(Fx::ONE);
+                along >= Fx::ZERO && disc.at().is_within(nearest, disc.radius + body.radius())
+            })
+        })
     }
 
     /// The waypoints from the body's cell to one that has room for it, or `None` if there is no route.

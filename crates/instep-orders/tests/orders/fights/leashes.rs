@@ -239,3 +239,45 @@ fn an_attack_on_a_rival_who_paces_behind_firm_bodies_ends() {
         },
     );
 }
+
+#[test]
+fn a_rival_behind_firm_bodies_does_not_mask_one_in_the_open() {
+    sweep(&grid(&BRAINS, &[fx!(4), fx!(6)], &[200, 230]), |rules, (brain, away, later)| {
+        let centre = Cell::new(30, 14).centre();
+        let ring = (0..16).map(|number| {
+            let way = Angle::from_degrees(Fx::ratio(360 * number, 16)).direction();
+            Plant(Body::new(centre + way * fx!(2.4), fx!(0.5), 0))
+        });
+        let soldier = Spawn(Fighter { brain, ..fighter(fx!(24.5), centre.y, 0) });
+        let deeds = [soldier, Spawn(fighter(centre.x, centre.y, 1))].into_iter().chain(ring);
+        let mut arena = Arena::new(rules, &open(), deeds);
+        arena.run(later);
+        let here = arena.place(1);
+        let there = here + (here - centre).with_length(away);
+        arena.step([Spawn(fighter(there.x, there.y, 1))]);
+        require(arena.run_until(100, |arena| !arena.blows().is_empty()), arena.place(1))
+    });
+}
+
+#[test]
+fn an_archer_does_not_make_for_a_place_inside_a_firm_body() {
+    sweep(
+        &grid(&[fx!(0.5), fx!(0.8)], &[fx!(3), fx!(3.5)], &[4, 22]),
+        |rules, (plug, range, door)| {
+            let map = Terrain::from_fn(40, 30, |cell| cell.x != 20 || [10, door].contains(&cell.y));
+            let archer =
+                Fighter { weapon: Weapon::new(range, 6, 18), ..fighter(fx!(10.5), fx!(10.5), 0) };
+            let plug = Plant(Body::new(Cell::new(20, 10).centre(), plug, 0));
+            let mut arena = Arena::new(
+                rules,
+                &map,
+                [Spawn(archer), Spawn(fighter(fx!(23.5), fx!(12.5), 1)), plug],
+            );
+            arena.run(8);
+            arena.step([chase(1, 2)]);
+            let is_fair =
+                |arena: &Arena| arena.blows().first().is_some_and(|blow| blow.from.x > fx!(21));
+            require(arena.run_until(400, is_fair), arena.place(1))
+        },
+    );
+}

@@ -183,6 +183,26 @@ fn idle_agents_of_any_size_make_way() {
 }
 
 #[test]
+fn a_walker_whose_order_is_repeated_still_gets_past_idle_agents() {
+    sweep(
+        pairs([(fx!(1.5), 3, 3), (fx!(0.5), 12, 1)], [1, 6]),
+        |version, ((idler, count, width), period)| {
+            let mut yard = Yard::new(version, &halls(14, width));
+            let middle = fx!(20) + Fx::from_int(width.into()) / 2;
+            yard.squad(Vec2::new(fx!(31), middle), (count, count), idler, PACE);
+            let walker = yard.agent(Vec2::new(fx!(22), middle), fx!(0.4), PACE);
+            for _ in 0..(ticks(80, PACE) + 100) / period {
+                yard.march(&[walker], at(60, 30));
+                yard.run(period);
+            }
+            ensure(yard.place(walker).is_within(at(60, 30), Fx::ONE), || {
+                yard.place(walker).to_string()
+            })
+        },
+    );
+}
+
+#[test]
 fn a_giant_right_in_the_way_is_moved_and_not_walked_through() {
     sweep(
         pairs([fx!(0.3), fx!(0.4), fx!(0.5)], [fx!(0.05), fx!(0.08), PACE]),

@@ -3,7 +3,7 @@
 use instep_core::{Draws, Fx, Random, Vec2, fx};
 use instep_space::{Cell, Terrain};
 
-use super::yard::{PACE, Yard, ensure, pairs, sweep, ticks};
+use super::yard::{NEWEST, PACE, Yard, ensure, pairs, sweep, ticks};
 use crate::game::at;
 
 /// Open ground, with a bent dead end at the top left and a small room at the bottom left.
@@ -90,4 +90,17 @@ fn a_garrison_comes_to_a_full_stop_however_it_is_packed() {
             yard.come_to_rest(600)
         },
     );
+}
+
+#[test]
+fn a_group_takes_the_same_places_though_a_mover_must_round_its_goal() {
+    let places = |goal: Vec2| {
+        let mut yard = Yard::new(NEWEST, &Terrain::from_fn(60, 60, |_| true));
+        let squad = yard.squad(at(5, 25), (40, 5), fx!(0.4), PACE);
+        yard.march(&squad, goal);
+        yard.arrive(&squad, 500).unwrap();
+        yard.places()
+    };
+    let [rounded, exact] = [at(40, 30) + Vec2::new(Fx::DELTA, Fx::DELTA), at(40, 30)].map(places);
+    assert!(rounded.iter().zip(exact).all(|(place, other)| place.is_within(other, fx!(0.25))));
 }
