@@ -239,16 +239,16 @@ fn occupants(
     let near = region.bounds.grown(bodies.widest + bodies.fastest + drift.length_bound());
     for run in bodies.runs_in(near) {
         work += 1 + run.len() as u64;
-        for disc in run.iter().filter(|disc| Some(disc.id) != own && area.notices(disc.team, team))
-        {
-            let (at, radius, step) = (disc.at(), disc.radius(), disc.step() - drift);
+        for disc in run.iter().filter(|disc| area.notices(disc.team, team)) {
+            let (at, radius) = (disc.at(), disc.radius());
             let has_crossed = || {
+                let step = bodies.step(disc) - drift;
                 step != Point::ZERO
                     && region.is_crossed([at - step, at], radius)
-                    && !before.contains(disc.id)
+                    && !before.contains(bodies.id(disc))
             };
             if near.nearest(at) == at && (region.overlaps_disc(at, radius) || has_crossed()) {
-                inside.push(disc.id);
+                inside.extend(Some(bodies.id(disc)).filter(|&id| Some(id) != own));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use instep_core::{Fx, Vec2};
 
-use super::bodies::{self, Disc};
+use super::bodies::{self, Bodies, Disc};
 use super::index::Colliders;
 use super::stretch::Stretch;
 use super::structures;
@@ -272,7 +272,14 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
         // Those farther than the margin from the path's line have a greater cross product.
         let most = margin * path.along.length_bound();
         let least = path.from.x * path.along.y - path.from.y * path.along.x - most;
-        for band in stretch.bands(stretch.rows(SHIFT, margin), SHIFT, margin) {
+        let rows = stretch.rows(SHIFT, margin);
+        // So that the waits for memory overlap.
+        if rows.end() - rows.start() > 1 && crate::toggle(0) {
+            for band in stretch.bands(rows.clone(), SHIFT, margin) {
+                bodies.grid.prefetch_items(Point { x: band.left, y: band.row << SHIFT });
+            }
+        }
+        for band in stretch.bands(rows, SHIFT, margin) {
             if stretch.stops_before(&band, self.stop_y) {
                 return;
             }
@@ -281,9 +288,9 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
                 for disc in run {
                     let aside = disc.at().x * path.along.y - disc.at().y * path.along.x - least;
                     if aside as u64 <= 2 * most as u64
-                        && (self.filter)(&disc.collider(), Layers::BODIES)
+                        && (self.filter)(&bodies.collider(disc), Layers::BODIES)
                     {
-                        self.meet_body(disc);
+                        self.meet_body(bodies, disc);
                     }
                 }
             }
@@ -291,16 +298,16 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
     }
 
     #[inline(never)]
-    fn meet_body(&mut self, disc: &Disc) {
+    fn meet_body(&mut self, bodies: &Bodies, disc: &Disc) {
         let Cast { path, body_radius, is_in_motion, .. } = *self.cast;
-        let step = if is_in_motion { disc.step() } else { Point::ZERO };
+        let step = if is_in_motion { bodies.step(disc) } else { Point::ZERO };
         let body = Path { from: disc.at() - step, along: step, radius: disc.radius() };
         let relative = Path { along: path.along - step, radius: body_radius, ..path };
         if let Some(time) = relative.meet_disc(body.from, body.radius)
             && time <= self.until
         {
             let touch = Touch { time, sides: [0; 2] };
-            self.keep(Met { touch, collider: disc.collider(), surface: Surface::Body(body) });
+            self.keep(Met { touch, collider: bodies.collider(disc), surface: Surface::Body(body) });
         }
     }
 }

@@ -1,8 +1,14 @@
-//! Items sorted into square buckets.
+//! Items sorted into buckets.
+
+use instep_core::prefetch;
 
 use crate::geometry::{Point, Rect};
 
-/// A grid whose buckets are 2^`SHIFT` steps wide. It wraps round on both axes, so that its size
+/// A bucket is two to this power times as high as it is wide. A query pays for each row that it
+/// visits, and hardly for columns, which are adjacent in memory.
+const ASPECT_BITS: u32 = 2;
+
+/// A grid whose buckets are 2^`SHIFT` steps high. It wraps round on both axes, so that its size
 /// follows the number of items and not the map. A bucket can therefore hold items from far away.
 pub(super) struct Grid<T, const SHIFT: u32> {
     column_bits: u32,
@@ -40,8 +46,13 @@ pub(super) struct Buckets<const SHIFT: u32> {
 
 impl<const SHIFT: u32> Buckets<SHIFT> {
     #[inline(always)]
+    pub(super) fn column(x: i64) -> i64 {
+        x >> (SHIFT - ASPECT_BITS)
+    }
+
+    #[inline(always)]
     pub(super) fn of(self, at: Point) -> usize {
-        self.at(at.x >> SHIFT, at.y >> SHIFT)
+        self.at(Self::column(at.x), at.y >> SHIFT)
     }
 
     #[inline(always)]
@@ -54,7 +65,8 @@ impl<T: Copy + Default, const SHIFT: u32> Grid<T, SHIFT> {
     /// The first step of a counting sort. The caller adds up each bucket's items in the slice.
     pub(super) fn begin(&mut self, count: usize) -> (Buckets<SHIFT>, &mut [u32]) {
         let bits = (2 * count).next_power_of_two().ilog2();
-        (self.column_bits, self.row_bits) = (bits - bits / 2, bits / 2);
+        self.row_bits = bits.saturating_sub(ASPECT_BITS) / 2;
+        self.column_bits = bits - self.row_bits;
         self.starts.clear();
         self.starts.resize((1 << bits) + 2, 0);
         self.items.resize(count, T::default());
@@ -80,8 +92,8 @@ impl<T: Copy + Default, const SHIFT: u32> Grid<T, SHIFT> {
     /// The items of a row of buckets from one x to another: before the wrap, and after it.
     #[inline(always)]
     pub(super) fn row(&self, row: i64, left: i64, right: i64) -> [&[T]; 2] {
-        let (buckets, first) = (self.buckets(), left >> SHIFT);
-        let count = ((right >> SHIFT) - first).min(buckets.column_mask as i64) as usize + 1;
+        let (buckets, [first, last]) = (self.buckets(), [left, right].map(Buckets::<SHIFT>::column));
+        let count = (last - first).min(buckets.column_mask as i64) as usize + 1;
         let (start, row_start) = (buckets.at(first, row), buckets.at(0, row));
         let row_end = row_start + buckets.column_mask + 1;
         let run = |start: usize, end: usize| {
@@ -91,6 +103,16 @@ impl<T: Copy + Default, const SHIFT: u32> Grid<T, SHIFT> {
             None => [run(start, start + count), &[]],
             Some(wrapped) => [run(start, row_end), run(row_start, row_start + wrapped)],
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_start(&self, at: Point) {
+        prefetch(&self.starts, self.buckets().of(at));
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_items(&self, at: Point) {
+        prefetch(&self.items, self.starts[self.buckets().of(at)] as usize);
     }
 
     /// The items of the buckets that a rectangle touches. No bucket comes twice.

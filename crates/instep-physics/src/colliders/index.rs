@@ -77,8 +77,8 @@ impl AfterMove {
         let at = Point::of(body.at());
         let near = self.bodies.runs_in(Rect::around(at, at));
         let mut discs = near.inspect(|run| self.meter.charge(run.len() as u64)).flatten();
-        let disc = discs.find(|disc| disc.id == id && disc.at() == at);
-        disc.map_or(Vec2::ZERO, |disc| disc.step().to_vec2())
+        let disc = discs.find(|disc| disc.at() == at && self.bodies.id(disc) == id);
+        disc.map_or(Vec2::ZERO, |disc| self.bodies.step(disc).to_vec2())
     }
 }
 
@@ -121,7 +121,10 @@ impl Sources<'_> {
         colliders.terrain.clone_from(&self.terrain);
         colliders.meter.clone_from(&self.meter);
         let chunks: Vec<_> = self.bodies.chunks().into_iter().map(Chunk::into_columns).collect();
-        colliders.bodies.index(&chunks, M::IS_AFTER_MOVE.then_some(&*self.crowd));
+        colliders.bodies.index(&chunks);
+        if M::IS_AFTER_MOVE {
+            colliders.bodies.find_steps(&chunks, &self.crowd);
+        }
         &mut colliders.structures
     }
 }

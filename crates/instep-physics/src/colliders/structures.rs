@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use instep_breakable::{Bounds, Breakable, Layout, Unit};
 use instep_core::{Fx, Id, Meter, Vec2};
-use instep_space::{Cell, Footprint};
+use instep_space::{Footprint};
 
-use super::grid::Grid;
+use super::grid::{Buckets, Grid};
 use crate::geometry::{METRE_BITS, Point, Rect};
 use crate::{Collider, Layers};
 
-/// Buckets are 4 m wide.
-pub(super) const SHIFT: u32 = METRE_BITS + 2;
+/// Buckets are 8 m high.
+pub(super) const SHIFT: u32 = METRE_BITS + 3;
 /// A piece that would be in more buckets than this is in none, and every query tests it.
 const MAX_BUCKETS: i64 = 256;
 /// The work of making one piece. It is about its bytes, so that the limit on work bounds memory too.
@@ -139,7 +139,8 @@ impl Plan {
         let (mut filed, mut count) = (Vec::new(), 0);
         for (index, piece) in (0u32..).zip(&self.pieces) {
             let Rect { min, max } = piece.rect;
-            let columns = min.x >> SHIFT..((max.x - 1) >> SHIFT) + 1;
+            let column = Buckets::<SHIFT>::column;
+            let columns = column(min.x)..column(max.x - 1) + 1;
             let rows = min.y >> SHIFT..((max.y - 1) >> SHIFT) + 1;
             match (columns.end - columns.start) * (rows.end - rows.start) {
                 buckets @ ..=MAX_BUCKETS => {
@@ -182,7 +183,7 @@ fn blocked_rects(footprint: &Footprint) -> Vec<Rect> {
         return vec![Rect::of_cells(footprint.origin(), width, height)];
     }
     let mut rects: Vec<Rect> = Vec::new();
-    for cell in footprint.blocked().map(|cell: Cell| Rect::of_cells(cell, 1, 1)) {
+    for cell in footprint.blocked().map(|cell| Rect::of_cells(cell, 1, 1)) {
         match rects.last_mut() {
             Some(run) if (run.max.x, run.min.y) == (cell.min.x, cell.min.y) => run.max = cell.max,
             _ => rects.push(cell),

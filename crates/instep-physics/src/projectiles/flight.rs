@@ -7,8 +7,10 @@ use super::hits::{Hits, Untargetables};
 use super::projectile::Pierced;
 use super::{Flight, Impact, Projectile};
 use crate::colliders::Cast;
-use crate::geometry::fine;
+use crate::geometry::{Point, fine};
 use crate::{AfterMove, Collider, Layers, MAX_SWEEP_RADIUS};
+
+const ROWS_AHEAD: usize = 2;
 
 /// The bodies that can be followed. A building is aimed at by its footprint.
 pub(super) type Quarries<'a> = Query<'a, &'static Body, Without<Footprint>>;
@@ -25,8 +27,17 @@ pub(super) fn fly(
     field: Field<'_>,
     mut impacts: Emit<'_, Impact>,
 ) {
-    projectiles.for_each_emitting(&mut impacts, |(shot, pierced), impacts| {
-        shot.advance(pierced.map_or(&[][..], |pierced| &pierced.0), &field, impacts);
+    projectiles.for_each_chunk_emitting(&mut impacts, |chunk, impacts| {
+        let (ids, (shots, pierced)) = chunk.into_columns();
+        for (row, &id) in ids.iter().enumerate() {
+            // Neighbours in storage are far apart on the map.
+            if let Some(later) = shots.get(row + 2 * ROWS_AHEAD).filter(|_| crate::toggle(1)) {
+                let [later, sooner] = [later, &shots[row + ROWS_AHEAD]].map(|it| Point::of(it.at));
+                field.colliders.bodies.prefetch(later, sooner);
+            }
+            let pierced = pierced.as_ref().map_or(&[][..], |pierced| &pierced[row].0);
+            shots[row].advance(pierced, &field, impacts.of(id));
+        }
     });
 }
 
@@ -85,7 +96,7 @@ impl Projectile {
         let speed = self.ammo.pace();
         let wanted = (goal - self.at).with_length(speed);
         let cos = if turn < Angle::HALF_TURN { turn.cos() } else { -Fx::MAX };
-        if wanted.dot(self.velocity) >= cos * speed * speed {
+        if self.velocity == Vec2::ZERO || wanted.dot(self.velocity) >= cos * speed * speed {
             self.velocity = if wanted == Vec2::ZERO { self.velocity } else { wanted };
             // Arriving just as the target does, it cannot step over a small and fast one.
             if self.at.is_within(goal, speed) {

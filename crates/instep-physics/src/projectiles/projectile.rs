@@ -56,7 +56,8 @@ impl Projectile {
             (from + way, way / ticks, ticks)
         } else {
             let aim = target + velocity * lead.unwrap_or(Fx::ZERO);
-            let ticks = if aim == from { Fx::ZERO } else { range / speed };
+            let has_no_way = aim == from && ammo.flight == Flight::Straight;
+            let ticks = if has_no_way { Fx::ZERO } else { range / speed };
             (aim, (aim - from).with_length(speed), ticks)
         };
         let (shooter, team, target, unit) = (None, None, None, None);

@@ -160,6 +160,8 @@ fn a_sure_shot_catches_a_tiny_fast_target_and_flies_on_without_one() {
     let fire = shot(sure, at(10.0, 20.0), at(0.0, 0.0)).aimed_at(id(1));
     let tiny = Command::Drift(Body::new(at(20.0, 3.0), Fx::ZERO, 1), at(0.3, 2.0));
     assert_eq!(targets(&Field::open([tiny.clone()]).fire([fire])), [1]);
+    let unaimed = shot(sure, at(10.0, 20.0), at(10.0, 20.0)).aimed_at(id(1));
+    assert_eq!(targets(&Field::open([tiny.clone()]).fire([unaimed])), [1]);
     let mut field = Field::open([tiny, Command::Fire(fire)]);
     field.step([Command::Despawn(id(1))]);
     assert_eq!(field.fire([])[0].collider, Some(Collider::Edge));
