@@ -28,8 +28,3 @@ pub use geometry::{MAX_REACH, MAX_SWEEP_RADIUS};
 pub use module::Physics;
 pub use projectiles::{Ammo, Flight, Impact, Launcher, Projectile, Projectiles, Victims};
 pub use shape::Shape;
-
-/// TEMP
-pub static TOGGLES: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(3);
-#[inline(always)]
-fn toggle(bit: u32) -> bool { TOGGLES.load(std::sync::atomic::Ordering::Relaxed) >> bit & 1 == 1 }

@@ -23,7 +23,8 @@ type AddRefresh = fn(&mut Builder, Phase);
 pub struct Physics {
     in_sense: AddRefresh,
     after_move: AddRefresh,
-    is_only_after_move: bool,
+    /// The phase of the one refresh that is wanted, unless both are.
+    only: Option<Phase>,
 }
 
 impl Default for Physics {
@@ -36,13 +37,9 @@ impl Physics {
     /// The module, for terrain, footprints and bodies.
     pub fn new() -> Physics {
         fn add<M: Moment>(builder: &mut Builder, phase: Phase) {
-            builder.derived::<M, _>(phase, refresh::<M>);
+            builder.derived::<M, _>(phase, refresh::<M>).copy_derived::<M>();
         }
-        Physics {
-            in_sense: add::<Colliders>,
-            after_move: add::<AfterMove>,
-            is_only_after_move: false,
-        }
+        Physics { in_sense: add::<Colliders>, after_move: add::<AfterMove>, only: None }
     }
 
     /// Also finds the units of the breakables whose layout is `L`. Without this, a breakable is found
@@ -50,7 +47,7 @@ impl Physics {
     #[must_use]
     pub fn breakables<L: Layout>(self) -> Physics {
         fn add<M: Moment, L: Layout>(builder: &mut Builder, phase: Phase) {
-            builder.derived::<M, _>(phase, refresh_with_units::<M, L>);
+            builder.derived::<M, _>(phase, refresh_with_units::<M, L>).copy_derived::<M>();
         }
         Physics { in_sense: add::<Colliders, L>, after_move: add::<AfterMove, L>, ..self }
     }
@@ -59,7 +56,13 @@ impl Physics {
     /// [`AfterMove`].
     #[must_use]
     pub fn only_after_move(self) -> Physics {
-        Physics { is_only_after_move: true, ..self }
+        Physics { only: Some(Phase::Resolve), ..self }
+    }
+
+    /// Leaves out [`AfterMove`], which halves the module's cost.
+    #[must_use]
+    pub fn only_before_move(self) -> Physics {
+        Physics { only: Some(Phase::Sense), ..self }
     }
 }
 
@@ -75,10 +78,11 @@ impl Module for Physics {
     fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
         let terrain = TerrainBits::new(builder.added::<Terrain>()?);
         builder.asset(terrain);
-        if !self.is_only_after_move {
-            (self.in_sense)(builder, Phase::Sense);
+        for (phase, add) in [(Phase::Sense, self.in_sense), (Phase::Resolve, self.after_move)] {
+            if self.only.is_none_or(|only| only == phase) {
+                add(builder, phase);
+            }
         }
-        (self.after_move)(builder, Phase::Resolve);
         Ok(())
     }
 }

@@ -131,11 +131,4 @@ impl Bodies {
     pub(crate) fn runs_in(&self, rect: Rect) -> impl Iterator<Item = &[Disc]> {
         self.grid.runs_in(rect)
     }
-
-    /// Hints that queries will soon be made at two points: the first later, and the second sooner.
-    #[inline(always)]
-    pub(crate) fn prefetch(&self, later: Point, sooner: Point) {
-        self.grid.prefetch_start(later);
-        self.grid.prefetch_items(sooner);
-    }
 }

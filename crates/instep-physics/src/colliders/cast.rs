@@ -236,7 +236,7 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
         const SHIFT: u32 = structures::SHIFT;
         let (plan, radius) = (&*colliders.structures.plan, self.cast.path.radius);
         if !plan.large.is_empty() {
-            self.meet_pieces(colliders, &plan.large, stretch.bounds);
+            self.meet_pieces(colliders, &plan.large);
         }
         for band in stretch.bands(stretch.rows(SHIFT, radius), SHIFT, radius) {
             if stretch.stops_before(&band, self.stop_y) {
@@ -244,21 +244,20 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
             }
             for run in plan.grid.row(band.row, band.left, band.right) {
                 if !run.is_empty() {
-                    self.meet_pieces(colliders, run, stretch.bounds);
+                    self.meet_pieces(colliders, run);
                 }
             }
         }
     }
 
     #[inline(never)]
-    fn meet_pieces(&mut self, colliders: &Colliders, indices: &[u32], bounds: Rect) {
-        let (structures, bounds) = (&colliders.structures, bounds.grown(self.cast.path.radius + 2));
+    fn meet_pieces(&mut self, colliders: &Colliders, indices: &[u32]) {
+        let (structures, Cast { path, layers, .. }) = (&colliders.structures, *self.cast);
         self.work += indices.len() as u64;
-        for &index in indices {
-            let (piece, layer) =
-                (&structures.plan.pieces[index as usize], structures.layers[index as usize]);
-            if layer.meets(self.cast.layers) && piece.rect.overlaps(bounds) {
-                self.meet_rect(&piece.rect, piece.collider, layer);
+        for index in indices.iter().map(|&index| index as usize) {
+            let piece = &structures.plan.pieces[index];
+            if !path.passes_by(&piece.rect) && structures.layers[index].meets(layers) {
+                self.meet_rect(&piece.rect, piece.collider, structures.layers[index]);
             }
         }
     }
@@ -272,14 +271,7 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
         // Those farther than the margin from the path's line have a greater cross product.
         let most = margin * path.along.length_bound();
         let least = path.from.x * path.along.y - path.from.y * path.along.x - most;
-        let rows = stretch.rows(SHIFT, margin);
-        // So that the waits for memory overlap.
-        if rows.end() - rows.start() > 1 && crate::toggle(0) {
-            for band in stretch.bands(rows.clone(), SHIFT, margin) {
-                bodies.grid.prefetch_items(Point { x: band.left, y: band.row << SHIFT });
-            }
-        }
-        for band in stretch.bands(rows, SHIFT, margin) {
+        for band in stretch.bands(stretch.rows(SHIFT, margin), SHIFT, margin) {
             if stretch.stops_before(&band, self.stop_y) {
                 return;
             }
@@ -303,7 +295,7 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
         let step = if is_in_motion { bodies.step(disc) } else { Point::ZERO };
         let body = Path { from: disc.at() - step, along: step, radius: disc.radius() };
         let relative = Path { along: path.along - step, radius: body_radius, ..path };
-        if let Some(time) = relative.meet_disc(body.from, body.radius)
+        if let Some(time) = relative.meet_disc(body.from, body.radius, self.until)
             && time <= self.until
         {
             let touch = Touch { time, sides: [0; 2] };

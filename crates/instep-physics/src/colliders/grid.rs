@@ -92,7 +92,8 @@ impl<T: Copy + Default, const SHIFT: u32> Grid<T, SHIFT> {
     /// The items of a row of buckets from one x to another: before the wrap, and after it.
     #[inline(always)]
     pub(super) fn row(&self, row: i64, left: i64, right: i64) -> [&[T]; 2] {
-        let (buckets, [first, last]) = (self.buckets(), [left, right].map(Buckets::<SHIFT>::column));
+        let (buckets, [first, last]) =
+            (self.buckets(), [left, right].map(Buckets::<SHIFT>::column));
         let count = (last - first).min(buckets.column_mask as i64) as usize + 1;
         let (start, row_start) = (buckets.at(first, row), buckets.at(0, row));
         let row_end = row_start + buckets.column_mask + 1;
@@ -112,7 +113,9 @@ impl<T: Copy + Default, const SHIFT: u32> Grid<T, SHIFT> {
 
     #[inline(always)]
     pub(super) fn prefetch_items(&self, at: Point) {
-        prefetch(&self.items, self.starts[self.buckets().of(at)] as usize);
+        let start = self.starts[self.buckets().of(at)] as usize;
+        prefetch(&self.items, start);
+        prefetch(&self.items, start + 64 / size_of::<T>());
     }
 
     /// The items of the buckets that a rectangle touches. No bucket comes twice.

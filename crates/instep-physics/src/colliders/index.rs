@@ -9,7 +9,7 @@ use instep_space::{Body, Crowd, Footprint};
 use super::bodies::Bodies;
 use super::structures::Structures;
 use super::terrain::TerrainBits;
-use crate::geometry::{Point, Rect};
+use crate::geometry::{METRE_BITS, Point, Rect};
 
 /// Rays, sweeps and overlaps against terrain, footprints, breakables' units and bodies, as they were
 /// in the Sense phase.
@@ -41,6 +41,18 @@ impl Clone for Colliders {
 }
 
 impl Colliders {
+    /// Hints that short casts will be made from two points: from the first later, and from the
+    /// second sooner.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, later: Point, sooner: Point) {
+        const NEAR: i64 = 3 << (METRE_BITS - 1);
+        self.structures.plan.grid.prefetch_start(sooner);
+        for corner in [Point::splat(-NEAR), Point { x: -NEAR, y: NEAR }] {
+            self.bodies.grid.prefetch_start(later + corner);
+            self.bodies.grid.prefetch_items(sooner + corner);
+        }
+    }
+
     pub(crate) fn rect_of(&self, breakable: Id, unit: Unit) -> Option<Rect> {
         self.structures.rect_of(breakable, unit)
     }
@@ -83,7 +95,7 @@ impl AfterMove {
 }
 
 /// A time in the tick at which the colliders are indexed.
-pub(crate) trait Moment: Default + Send + Sync + 'static {
+pub(crate) trait Moment: Clone + Default + Send + Sync + 'static {
     const IS_AFTER_MOVE: bool;
 
     fn colliders(&mut self) -> &mut Colliders;

@@ -75,7 +75,11 @@ impl Colliders {
                 for disc in run.iter().filter(|disc| region.overlaps_disc(disc.at(), disc.radius()))
                 {
                     work.charge(FOUND_WORK);
-                    visit(self.bodies.collider(disc), Rect::around(disc.at(), disc.at()), disc.radius());
+                    visit(
+                        self.bodies.collider(disc),
+                        Rect::around(disc.at(), disc.at()),
+                        disc.radius(),
+                    );
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use instep_breakable::{Bounds, Breakable, Layout, Unit};
 use instep_core::{Fx, Id, Meter, Vec2};
-use instep_space::{Footprint};
+use instep_space::Footprint;
 
 use super::grid::{Buckets, Grid};
 use crate::geometry::{METRE_BITS, Point, Rect};

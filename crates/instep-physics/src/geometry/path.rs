@@ -58,10 +58,13 @@ impl Slab {
 }
 
 impl Path {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(from: Vec2, to: Vec2, radius: Fx) -> Path {
-        let (start, offset) = (Point::of(from), (to - from).at_most(MAX_REACH));
-        let along = Point::of(from + offset) - start;
+        let start = Point::of(from);
+        let mut along = Point::of(to) - start;
+        if along.x.abs() + along.y.abs() > fine(MAX_REACH) {
+            along = Point::of(from + (to - from).at_most(MAX_REACH)) - start;
+        }
         Path { from: start, along, radius: fine(radius.clamp(Fx::ZERO, MAX_SWEEP_RADIUS)) }
     }
 
@@ -77,6 +80,15 @@ impl Path {
     pub(crate) fn at(&self, time: i64) -> Vec2 {
         let gone = |side: i64| Fx::from_bits(side * time / (1 << (TIME_BITS - METRE_BITS)));
         self.from.to_vec2() + Vec2::new(gone(self.along.x), gone(self.along.y))
+    }
+
+    /// A quick test: whether a rectangle is well to one side of the path's line.
+    #[inline(always)]
+    pub(crate) fn passes_by(&self, rect: &Rect) -> bool {
+        let (along, size) = (self.along, rect.max - rect.min + Point::splat(2 * self.radius));
+        let twice = (rect.min - self.from) + (rect.max - self.from);
+        (twice.x * along.y - twice.y * along.x).abs()
+            > size.x * along.y.abs() + size.y * along.x.abs()
     }
 
     /// A ray touches a corner, so that it cannot slip between two cells. Along a side it is in the
@@ -105,13 +117,13 @@ impl Path {
         if (rect.nearest(self.from) - self.from).is_under(self.radius) {
             return Some(Touch::default());
         }
-        let times = rect.corners().into_iter().filter_map(|corner| self.meet_disc(corner, 0));
+        let times = rect.corners().into_iter().filter_map(|corner| self.meet_disc(corner, 0, END));
         times.min().map(|time| Touch { time, sides: [0; 2] })
     }
 
-    /// The time at which it enters a disc. A graze does not count.
+    /// The time at which it enters a disc. A graze does not count. One after `until` may be left out.
     #[inline]
-    pub(crate) fn meet_disc(&self, centre: Point, radius: i64) -> Option<i64> {
+    pub(crate) fn meet_disc(&self, centre: Point, radius: i64, until: i64) -> Option<i64> {
         let (offset, reach) = (centre - self.from, radius + self.radius);
         if offset.is_under(reach) {
             return Some(0);
@@ -119,12 +131,27 @@ impl Path {
         let (toward, length_squared) = (offset.dot(self.along), self.along.dot(self.along));
         let aside = offset.cross(self.along);
         let discriminant = length_squared * i128::from(reach * reach) - aside * aside;
-        let beyond = (toward - length_squared).max(0);
+        let farthest =
+            length_squared.min(((length_squared * i128::from(until + 1)) >> TIME_BITS) + 2);
+        let beyond = (toward - farthest).max(0);
         if toward <= 0 || discriminant <= 0 || beyond * beyond > discriminant {
             return None;
         }
-        let root = (discriminant as u128 - 1).isqrt() as i128 + 1;
+        let root = root_rounded_up(discriminant);
         let time = (((toward - root).max(0) as u128) << TIME_BITS) / length_squared as u128;
         Some(time as i64)
     }
+}
+
+/// For a positive number below 2^106. A float gives the guess and integers correct it, so the result
+/// is exact on every platform.
+#[inline]
+fn root_rounded_up(square: i128) -> i128 {
+    let guess = (square >> 53) as i64 as f64 * (1u64 << 53) as f64
+        + (square as i64 & ((1 << 53) - 1)) as f64;
+    let mut root = i128::from((guess.sqrt() as i64 - 2).max(0));
+    while root * root < square {
+        root += 1;
+    }
+    root
 }

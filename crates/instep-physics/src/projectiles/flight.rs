@@ -10,6 +10,7 @@ use crate::colliders::Cast;
 use crate::geometry::{Point, fine};
 use crate::{AfterMove, Collider, Layers, MAX_SWEEP_RADIUS};
 
+/// What a flight reads is asked for this many projectiles ahead.
 const ROWS_AHEAD: usize = 2;
 
 /// The bodies that can be followed. A building is aimed at by its footprint.
@@ -31,9 +32,9 @@ pub(super) fn fly(
         let (ids, (shots, pierced)) = chunk.into_columns();
         for (row, &id) in ids.iter().enumerate() {
             // Neighbours in storage are far apart on the map.
-            if let Some(later) = shots.get(row + 2 * ROWS_AHEAD).filter(|_| crate::toggle(1)) {
+            if let Some(later) = shots.get(row + 2 * ROWS_AHEAD) {
                 let [later, sooner] = [later, &shots[row + ROWS_AHEAD]].map(|it| Point::of(it.at));
-                field.colliders.bodies.prefetch(later, sooner);
+                field.colliders.prefetch(later, sooner);
             }
             let pierced = pierced.as_ref().map_or(&[][..], |pierced| &pierced[row].0);
             shots[row].advance(pierced, &field, impacts.of(id));

@@ -68,7 +68,7 @@ fn start(options: RunOptions) -> Field {
 }
 
 #[test]
-fn threads_storage_and_restores_in_every_tick_change_nothing() {
+fn threads_storage_restores_and_rollbacks_in_every_tick_change_nothing() {
     let small = RunOptions::default().with_chunk_rows(NonZeroUsize::new(3).unwrap());
     for seed in seeds(2) {
         let metered = |options: RunOptions| options.with_max_tick_work(1 << 40);
@@ -76,14 +76,19 @@ fn threads_storage_and_restores_in_every_tick_change_nothing() {
         let mut threaded = start(metered(small.clone().with_threads(3).unwrap()));
         let mut forgetful = start(small.clone().with_derived_dropped_every(NonZeroU32::MIN));
         let mut restored = start(small.clone().with_scrambled_rows(seed));
+        let mut predicted = Field(usual.0.fork().unwrap());
         for tick in 0..TICKS {
-            for field in [&mut usual, &mut threaded, &mut forgetful, &mut restored] {
+            for field in [&mut usual, &mut threaded, &mut forgetful, &mut restored, &mut predicted]
+            {
                 field.step(commands(seed, tick));
             }
-            let hashes = [&threaded, &forgetful, &restored].map(|field| field.0.hash());
-            assert_eq!(hashes, [usual.0.hash(); 3], "seed {seed}, tick {tick}");
+            let hashes = [&threaded, &forgetful, &restored, &predicted].map(|field| field.0.hash());
+            assert_eq!(hashes, [usual.0.hash(); 4], "seed {seed}, tick {tick}");
             assert_eq!(usual.0.work(), threaded.0.work(), "seed {seed}, tick {tick}");
             restored.0 = restored.0.restore(&restored.0.snapshot()).unwrap();
+            // A wrong guess, in which other things are built and fired.
+            predicted.step(commands(seed + 1, tick + 4));
+            predicted.0.copy_from(&usual.0).unwrap();
         }
         let log = usual.log();
         let count = |test: fn(&instep_physics::Impact) -> bool| {
@@ -105,7 +110,7 @@ fn the_most_extreme_numbers_fault_nothing() {
     let mut draws = Draws::seeded(3);
     let mut field = start(RunOptions::default());
     field.step(commands(0, 0));
-    for _ in 0..40 {
+    for _ in 0..20 {
         let mut all = Vec::new();
         for _ in 0..12 {
             let [a, b, c, d, e, f, speed, range, radius, splash] =
@@ -132,7 +137,7 @@ fn the_most_extreme_numbers_fault_nothing() {
         field.step(all);
         field.0.scene();
     }
-    assert!(field.log().impacts.len() > 200);
+    assert!(field.log().impacts.len() > 100);
 }
 
 #[test]

@@ -171,7 +171,8 @@ fn a_trees_leaf_can_cast() {
     let nodes = Nodes::<Surveyor<'static>, Derived<'static, Colliders>>::default();
     let trees = Trees::new(nodes.action("Survey", survey)).tree("Surveyor", Sketch::new("Survey"));
     let game = Game::<Command>::builder("plain").module(Space::new("map")).module(trees);
-    let game = game.module(Physics::new()).component::<RangeFinder>().on_start(place);
+    let game =
+        game.module(Physics::new().only_before_move()).component::<RangeFinder>().on_start(place);
     let terrain = Terrain::from_fn(40, 40, |cell| cell.y != 9);
     let mut sim = game.build().unwrap().start(setup(&terrain)).unwrap();
     (0..20).for_each(|_| _ = sim.step(&[]).unwrap());

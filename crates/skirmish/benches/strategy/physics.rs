@@ -106,8 +106,19 @@ fn add_shots(builder: &mut Builder) -> &mut Builder {
     builder.system(Phase::Think, count_shots).system(Phase::Cleanup, reload)
 }
 
-fn armed(siege: &Game<Command>, has_shots: bool, extra: fn(&mut Builder)) -> Game<Command> {
-    let game = siege.with_module(Physics::new().breakables::<Wall>()).unwrap();
+fn add_rays(builder: &mut Builder) -> &mut Builder {
+    builder.system(Phase::Think, cast)
+}
+
+/// It has only the indexes that are needed.
+fn armed(siege: &Game<Command>, has_shots: bool, has_rays: bool) -> Game<Command> {
+    let physics = Physics::new().breakables::<Wall>();
+    let (physics, extra): (_, fn(&mut Builder)) = match (has_shots, has_rays) {
+        (true, false) => (physics.only_after_move(), |it| _ = add_shots(add_counts(it))),
+        (false, _) => (physics.only_before_move(), |it| _ = add_rays(add_counts(it))),
+        (true, true) => (physics, |it| _ = add_rays(add_shots(add_counts(it)))),
+    };
+    let game = siege.with_module(physics).unwrap();
     let game = if has_shots { game.with_module(Projectiles).unwrap() } else { game };
     game.with_module(Extra(extra)).unwrap()
 }
@@ -130,19 +141,17 @@ fn share(siege: &Game<Command>, armed: &Game<Command>) -> f64 {
 }
 
 pub(crate) fn projectiles(siege: &Game<Command>) {
-    let armed = armed(siege, true, |builder| _ = add_shots(add_counts(builder)));
+    let armed = armed(siege, true, false);
     row("20,000 projectiles in flight", share(siege, &armed), 0.2);
 }
 
 pub(crate) fn rays(siege: &Game<Command>) {
-    let armed = armed(siege, false, |builder| _ = add_counts(builder).system(Phase::Think, cast));
+    let armed = armed(siege, false, true);
     row("10,000 rays of 30 m", share(siege, &armed), 0.2);
 }
 
 pub(crate) fn tenfold(siege: &Game<Command>) {
-    let armed = armed(siege, true, |builder| {
-        add_shots(add_counts(builder)).system(Phase::Think, cast);
-    });
+    let armed = armed(siege, true, true);
     let mut all = [AGENTS / 10, AGENTS, AGENTS * 10].map(|agents| Timed::siege(&armed, agents));
     in_turns(&mut all);
     all.iter().for_each(tell);
