@@ -2,7 +2,7 @@
 
 use instep_core::{Fx, Vec2};
 
-use super::bodies::{self, Disc};
+use super::bodies::{self, Bodies, Disc};
 use super::index::Colliders;
 use super::stretch::Stretch;
 use super::structures;
@@ -236,7 +236,7 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
         const SHIFT: u32 = structures::SHIFT;
         let (plan, radius) = (&*colliders.structures.plan, self.cast.path.radius);
         if !plan.large.is_empty() {
-            self.meet_pieces(colliders, &plan.large, stretch.bounds);
+            self.meet_pieces(colliders, &plan.large);
         }
         for band in stretch.bands(stretch.rows(SHIFT, radius), SHIFT, radius) {
             if stretch.stops_before(&band, self.stop_y) {
@@ -244,21 +244,20 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
             }
             for run in plan.grid.row(band.row, band.left, band.right) {
                 if !run.is_empty() {
-                    self.meet_pieces(colliders, run, stretch.bounds);
+                    self.meet_pieces(colliders, run);
                 }
             }
         }
     }
 
     #[inline(never)]
-    fn meet_pieces(&mut self, colliders: &Colliders, indices: &[u32], bounds: Rect) {
-        let (structures, bounds) = (&colliders.structures, bounds.grown(self.cast.path.radius + 2));
+    fn meet_pieces(&mut self, colliders: &Colliders, indices: &[u32]) {
+        let (structures, Cast { path, layers, .. }) = (&colliders.structures, *self.cast);
         self.work += indices.len() as u64;
-        for &index in indices {
-            let (piece, layer) =
-                (&structures.plan.pieces[index as usize], structures.layers[index as usize]);
-            if layer.meets(self.cast.layers) && piece.rect.overlaps(bounds) {
-                self.meet_rect(&piece.rect, piece.collider, layer);
+        for index in indices.iter().map(|&index| index as usize) {
+            let piece = &structures.plan.pieces[index];
+            if !path.passes_by(&piece.rect) && structures.layers[index].meets(layers) {
+                self.meet_rect(&piece.rect, piece.collider, structures.layers[index]);
             }
         }
     }
@@ -281,9 +280,9 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
                 for disc in run {
                     let aside = disc.at().x * path.along.y - disc.at().y * path.along.x - least;
                     if aside as u64 <= 2 * most as u64
-                        && (self.filter)(&disc.collider(), Layers::BODIES)
+                        && (self.filter)(&bodies.collider(disc), Layers::BODIES)
                     {
-                        self.meet_body(disc);
+                        self.meet_body(bodies, disc);
                     }
                 }
             }
@@ -291,16 +290,16 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
     }
 
     #[inline(never)]
-    fn meet_body(&mut self, disc: &Disc) {
+    fn meet_body(&mut self, bodies: &Bodies, disc: &Disc) {
         let Cast { path, body_radius, is_in_motion, .. } = *self.cast;
-        let step = if is_in_motion { disc.step() } else { Point::ZERO };
+        let step = if is_in_motion { bodies.step(disc) } else { Point::ZERO };
         let body = Path { from: disc.at() - step, along: step, radius: disc.radius() };
         let relative = Path { along: path.along - step, radius: body_radius, ..path };
-        if let Some(time) = relative.meet_disc(body.from, body.radius)
+        if let Some(time) = relative.meet_disc(body.from, body.radius, self.until)
             && time <= self.until
         {
             let touch = Touch { time, sides: [0; 2] };
-            self.keep(Met { touch, collider: disc.collider(), surface: Surface::Body(body) });
+            self.keep(Met { touch, collider: bodies.collider(disc), surface: Surface::Body(body) });
         }
     }
 }

@@ -9,7 +9,7 @@ use instep_space::{Body, Crowd, Footprint};
 use super::bodies::Bodies;
 use super::structures::Structures;
 use super::terrain::TerrainBits;
-use crate::geometry::{Point, Rect};
+use crate::geometry::{METRE_BITS, Point, Rect};
 
 /// Rays, sweeps and overlaps against terrain, footprints, breakables' units and bodies, as they were
 /// in the Sense phase.
@@ -41,6 +41,18 @@ impl Clone for Colliders {
 }
 
 impl Colliders {
+    /// Hints that short casts will be made from two points: from the first later, and from the
+    /// second sooner.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, later: Point, sooner: Point) {
+        const NEAR: i64 = 3 << (METRE_BITS - 1);
+        self.structures.plan.grid.prefetch_start(sooner);
+        for corner in [Point::splat(-NEAR), Point { x: -NEAR, y: NEAR }] {
+            self.bodies.grid.prefetch_start(later + corner);
+            self.bodies.grid.prefetch_items(sooner + corner);
+        }
+    }
+
     pub(crate) fn rect_of(&self, breakable: Id, unit: Unit) -> Option<Rect> {
         self.structures.rect_of(breakable, unit)
     }
@@ -77,13 +89,13 @@ impl AfterMove {
         let at = Point::of(body.at());
         let near = self.bodies.runs_in(Rect::around(at, at));
         let mut discs = near.inspect(|run| self.meter.charge(run.len() as u64)).flatten();
-        let disc = discs.find(|disc| disc.id == id && disc.at() == at);
-        disc.map_or(Vec2::ZERO, |disc| disc.step().to_vec2())
+        let disc = discs.find(|disc| disc.at() == at && self.bodies.id(disc) == id);
+        disc.map_or(Vec2::ZERO, |disc| self.bodies.step(disc).to_vec2())
     }
 }
 
 /// A time in the tick at which the colliders are indexed.
-pub(crate) trait Moment: Default + Send + Sync + 'static {
+pub(crate) trait Moment: Clone + Default + Send + Sync + 'static {
     const IS_AFTER_MOVE: bool;
 
     fn colliders(&mut self) -> &mut Colliders;
@@ -121,7 +133,10 @@ impl Sources<'_> {
         colliders.terrain.clone_from(&self.terrain);
         colliders.meter.clone_from(&self.meter);
         let chunks: Vec<_> = self.bodies.chunks().into_iter().map(Chunk::into_columns).collect();
-        colliders.bodies.index(&chunks, M::IS_AFTER_MOVE.then_some(&*self.crowd));
+        colliders.bodies.index(&chunks);
+        if M::IS_AFTER_MOVE {
+            colliders.bodies.find_steps(&chunks, &self.crowd);
+        }
         &mut colliders.structures
     }
 }
