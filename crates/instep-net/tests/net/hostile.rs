@@ -192,7 +192,7 @@ fn mangled_messages_of_a_predicting_peer_cost_the_honest_nothing() {
 #[test]
 fn a_servers_wildest_times_and_ticks_do_not_panic_a_predicting_client() {
     let (game, mut draws) = (Herd::Sound.game(), Draws::seeded(2));
-    for round in 0..200 {
+    for round in 0..200u8 {
         let mut bytes = vec![4 + round % 4];
         for _ in 0..10 {
             let wide = *draws.pick(&[0, 1, 400_000, 1 << 62, 1 << 63, u64::MAX]).unwrap();
@@ -204,9 +204,9 @@ fn a_servers_wildest_times_and_ticks_do_not_panic_a_predicting_client() {
             let commands = PastCommands { next: number, fates: Vec::new() };
             let message = encode(&match draws.below(9) {
                 0 | 1 => ToClient::Trip { micros: wide.cast_signed() },
-                2 | 3 => ToClient::Pace { period_micros: wide, is_paused: round % 5 == 0 },
+                2 | 3 => ToClient::Pace { period_micros: wide, is_paused: round.is_multiple_of(5) },
                 4 => ToClient::Preview(preview),
-                5 if round % 3 == 0 => ToClient::Restore {
+                5 if round.is_multiple_of(3) => ToClient::Restore {
                     epoch: 0,
                     tick,
                     head: tick,

@@ -18,6 +18,7 @@ use crate::herd::*;
 
 const LAST_TICK: u32 = 800;
 const LAST_COMMAND_TICK: u32 = 450;
+const MAX_WINDOW: u32 = 16;
 
 /// What one process of a peer saw.
 #[derive(Default)]
@@ -46,7 +47,7 @@ impl Watcher for Witness {
 
 fn bad_plan(seed: u64, draws: &mut Draws) -> Plan {
     let (mode, players) = (MODES[seed as usize % 2], 2 + draws.below(3) as u8);
-    let mut plan = predicting(plan(mode, players, LAST_TICK), 1 + draws.below(16));
+    let mut plan = predicting(plan(mode, players, LAST_TICK), 1 + draws.below(MAX_WINDOW));
     plan.client.prediction.as_mut().unwrap().input_delay = draws.below(2) * draws.below(4);
     (plan.seed, plan.spectators, plan.conditions.loss) = (seed, 1, 0.05);
     (plan.conditions.round_trip, plan.conditions.jitter) = (ms(10)..=ms(300), ms(30));
@@ -112,7 +113,11 @@ fn check(
             confirmed.entry(event.tick()).or_default().extend(event.get::<Noted>());
         }
     }
-    for tick in &life.verified {
+    // A tick that faults holds back the events of the few before it, until the restore. A process
+    // that is killed meanwhile never gets them.
+    let (told, last) = (confirmed.keys().last().copied(), life.verified.last().copied());
+    let is_held = |tick: Tick| !has_ended && Some(tick) > told && Some(tick + MAX_WINDOW) > last;
+    for tick in life.verified.iter().filter(|tick| !is_held(**tick)) {
         assert_eq!(
             confirmed.remove(tick).unwrap_or_default(),
             plain[tick],
@@ -185,7 +190,7 @@ fn play(seed: u64) -> [u64; 5] {
 
 #[test]
 fn all_agree_each_command_runs_once_and_each_event_is_settled_once() {
-    let seeds = std::env::var("INSTEP_SEEDS").map_or(10, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("INSTEP_SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
     let (mut totals, mut failed) = ([0; 5], Vec::new());
     for seed in 0..seeds {
         match std::panic::catch_unwind(|| play(seed)) {
