@@ -106,6 +106,7 @@ fn an_army_in_a_town_neither_jams_nor_shudders() {
         skirmish::game()
             .unwrap()
             .versions()
+            .filter(|(_, versions)| !versions.contains(&RulesVersion::ABSENT))
             .fold(setup(1), |setup, (key, _)| setup.with_version(key, RulesVersion::FIRST)),
     );
     println!("{worst:?}, and under version 1 {first:?}");

@@ -255,7 +255,10 @@ fn a_rival_behind_firm_bodies_does_not_mask_one_in_the_open() {
         let here = arena.place(1);
         let there = here + (here - centre).with_length(away);
         arena.step([Spawn(fighter(there.x, there.y, 1))]);
-        require(arena.run_until(100, |arena| !arena.blows().is_empty()), arena.place(1))
+        let has_struck = |arena: &Arena| {
+            arena.blows().last().is_some_and(|blow| blow.at.is_within(there, Fx::HALF))
+        };
+        require(arena.run_until(100, has_struck), arena.place(1))
     });
 }
 
