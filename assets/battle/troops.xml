@@ -5,7 +5,7 @@
     <ReactiveFallback>
       <Sequence name="give ground">
         <IsPressed metres="2.5"/>
-        <Cooldown msec="6000">
+        <Cooldown msec="20000">
           <ForceSuccess>
             <Timeout msec="1500">
               <StepBack metres="5"/>

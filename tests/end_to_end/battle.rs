@@ -162,6 +162,8 @@ fn the_program_records_and_verifies_it_and_places_its_mistakes() {
         folder.text("battle/units.toml").replace("turn_rate = 140", "turn_rat = 140"),
     );
     folder.run("run battle.toml").expect(2, &["units.toml:", "did you mean `turn_rate`?"]);
+    folder.write("battle/field.toml", "");
+    folder.run("run battle.toml").expect(2, &["field.toml:1:", "is empty"]);
 }
 
 #[test]

@@ -47,7 +47,12 @@ impl BattleTable {
         setup =
             setup.with_text(MAP, &Text::new(map.origin(), whole)?).with_text(SURFACES, &surfaces);
         for (name, file) in PROTOTYPES.into_iter().zip([&self.units, &self.field]) {
-            setup = setup.with_text(name, &source.read_file(file)?);
+            let text = source.read_file(file)?;
+            // It would be good TOML, and a battle with nobody in it.
+            if text.lines().next().is_none() {
+                return Err(text.problem(0..0, "this file is empty").into());
+            }
+            setup = setup.with_text(name, &text);
         }
         for (name, file) in [(TROOP_TREES, &self.troop_trees), (TOWER_TREES, &self.tower_trees)] {
             setup = source.add_trees(setup, name, source.read_file(file)?, Some(file))?;
