@@ -1,9 +1,9 @@
 //! How this module's components are written in a prototype.
 
-use instep_core::{Builder, FieldError, Fx, Reading, fx};
+use instep_core::{Angle, Builder, FieldError, Fx, Reading, fx};
 use instep_task::Orders;
 
-use crate::{Errand, Weapon};
+use crate::{Errand, Weapon, WeaponArc};
 
 pub(crate) fn register(builder: &mut Builder) {
     builder.written_as(weapon).implied::<Orders, Errand>();
@@ -24,4 +24,13 @@ fn weapon(form: WeaponForm, reading: &Reading<'_>) -> Result<Weapon, FieldError>
         reading.ticks("cooldown_msec", form.cooldown_msec)?,
     );
     Ok(if form.lobbed { weapon.lobbed() } else { weapon })
+}
+
+/// Degrees to either side. As an `Angle`, 360 would wrap round to none.
+pub(crate) fn weapon_arc(degrees: Fx, reading: &Reading<'_>) -> Result<WeaponArc, FieldError> {
+    Ok(WeaponArc(Angle::from_degrees(reading.within(
+        "weapon_arc",
+        degrees,
+        Fx::ZERO..=fx!(180),
+    )?)))
 }

@@ -61,6 +61,7 @@ impl Module for Errands {
         let has_facing = builder.added::<Surfaces>().is_ok();
         if has_facing {
             builder.component::<WeaponArc>().require::<WeaponArc, &Facing>();
+            builder.written_as(crate::forms::weapon_arc);
         } else {
             builder.dormant_component::<WeaponArc>();
         }

@@ -38,6 +38,12 @@ impl BakedClasses {
 }
 
 impl Ground {
+    /// Whether it is the ground of a class that flies.
+    #[doc(hidden)]
+    pub fn is_air(&self) -> bool {
+        self.class.as_ref().is_some_and(|map| map.class.flies())
+    }
+
     /// The ground as a class of mover finds it: what is open to that class, and its routes. `None` gives
     /// the `walker`'s.
     #[inline]

@@ -2,7 +2,7 @@
 
 use instep_core::{Derived, Effects, Emit, Fx, Id, Query, Spawner, Vec2};
 use instep_orders::{Blow, Strike, Weapon};
-use instep_space::{Body, Cell};
+use instep_space::{Body, Cell, Grounds};
 
 use super::flight::Quarries;
 use super::{Ammo, Flight, Projectile};
@@ -15,7 +15,7 @@ const INSET: i64 = 1 << (METRE_BITS - 3);
 /// Makes an agent's [`Weapon`] fire projectiles.
 ///
 /// Its blows then send no [`Strike`]. Each fires a [`Projectile`], which counts only through the
-/// [`Impact`](crate::Impact) of what it hits. A [lobbed](Weapon::lobbed) weapon lobs any ammo, and a
+/// [`Impact`](crate::Impact) of what it hits. A [lobbed](Weapon::lobbed) weapon or a flier lobs any ammo. A
 /// shot's range is raised if it would fall short of its aim.
 #[doc(alias("gun", "bow", "ranged weapon", "turret"))]
 #[instep_core::component("instep.launcher")]
@@ -46,6 +46,7 @@ pub(super) struct Launch {
 pub(super) fn sort_blows(
     blows: Effects<'_, Blow>,
     shooters: Query<'_, (&Launcher, &Weapon, &Body)>,
+    grounds: Grounds<'_>,
     (mut strikes, mut launches): (Emit<'_, Strike>, Emit<'_, Launch>),
 ) {
     for (agent, strike) in blows.iter().filter_map(|blow| Some((blow.sender()?, blow.0))) {
@@ -54,7 +55,7 @@ pub(super) fn sort_blows(
             continue;
         };
         let mut launcher = *launcher;
-        if weapon.is_lobbed() {
+        if weapon.is_lobbed() || grounds.of(agent).is_air() {
             launcher.ammo.flight = Flight::Lobbed;
         }
         launches.send_from(agent, Launch { strike, launcher, team: body.team });
