@@ -56,7 +56,7 @@ fn a_scene_shows_the_way_and_the_slots() {
     let mut army = battle();
     army.run(5);
     let scene = army.0.scene_about(id(11));
-    assert!(scene.figures().iter().filter(|figure| figure.tone == Tone::Hint).count() >= 1 + 3);
+    assert!(scene.figures().iter().filter(|figure| figure.tone == Tone::Hint).count() > 3);
     let panel = scene.panels().iter().find(|panel| panel.title == "Stance").unwrap();
     assert!(panel.facts.contains(&("point".into(), "1 of 2".into())), "{:?}", panel.facts);
 }
