@@ -98,8 +98,11 @@ impl Aliases {
 
 pub(crate) struct Entities {
     pub(crate) aliases: Aliases,
-    /// The alias of each entity that is not settled.
-    ledger: Ledger<Id>,
+    /// The alias of each entity that is not settled, and how many like it its tick spawned.
+    ledger: Ledger<(Id, u64)>,
+    /// The aliases of those that may have been spawned, but cannot be told from their like.
+    lost: Vec<Id>,
+    tolerance_ticks: u32,
     /// Each `Id` that no longer names what the host saw under it, and the name of that entity.
     untaken: BTreeMap<Id, Id>,
     forgotten: Option<RangeInclusive<Id>>,
@@ -109,16 +112,17 @@ impl Entities {
     pub(crate) fn new(tolerance_ticks: u32) -> Entities {
         // A spawn that is earlier than predicted is more likely a sibling than the same entity.
         let ledger = Ledger::new(tolerance_ticks, 0);
-        Entities { aliases: Aliases::default(), ledger, untaken: BTreeMap::new(), forgotten: None }
+        let (aliases, lost, untaken) = Default::default();
+        Entities { aliases, ledger, lost, tolerance_ticks, untaken, forgotten: None }
     }
 
     pub(crate) fn unsettled(&self) -> usize {
-        self.ledger.len()
+        self.ledger.len() + self.lost.len()
     }
 
     /// The confirmed entities that still have an alias.
     pub(crate) fn retirable(&self) -> usize {
-        self.aliases.bindings.len() - self.ledger.len()
+        self.aliases.bindings.len() - self.unsettled()
     }
 
     /// What retiring them has to go through.
@@ -127,7 +131,7 @@ impl Entities {
     }
 
     pub(crate) fn abandon(&mut self, through: Tick) {
-        self.ledger.abandon(through, |&alias| self.aliases.unbind(alias));
+        self.ledger.abandon(through, |&(alias, _)| self.aliases.unbind(alias));
     }
 
     /// Takes the entities that a tick has spawned.
@@ -144,28 +148,47 @@ impl Entities {
             *twins.entry(print_of(likeness)).or_default() += 1;
         }
         for (id, likeness) in births {
+            let count = twins[&print_of(&likeness)];
             let likeness = Likeness {
-                digest: likeness.digest.wrapping_add(twins[&print_of(&likeness)]),
+                digest: likeness.digest,
                 ids: likeness.ids.iter().map(|&other| self.aliases.name_of(other)).collect(),
             };
-            let known = self.ledger.claim(view.tick(), &likeness);
+            let known = self.claim(view.tick(), &likeness, count);
             let Some(alias) = known.or_else(|| (!is_verified).then(|| self.aliases.issue())) else {
                 continue;
             };
             self.aliases.bind(alias, id, is_verified);
             if !is_verified {
-                self.ledger.push(view.tick(), likeness, alias);
+                self.ledger.push(view.tick(), likeness, (alias, count));
             }
         }
     }
 
-    /// Gives up on the entities that no tick after this can spawn.
+    /// The alias of one of `count` like entities, if as many were predicted.
+    fn claim(&mut self, tick: Tick, likeness: &Likeness, count: u64) -> Option<Id> {
+        let (alias, predicted) = self.ledger.claim(tick, likeness)?;
+        if predicted == count {
+            return Some(alias);
+        }
+        // Any of those in reach may be among these, so no later spawn may pass for one of them.
+        let others = std::iter::from_fn(|| self.ledger.claim(tick, likeness));
+        self.lost.extend(others.map(|(other, _)| other).chain([alias]));
+        None
+    }
+
+    /// Gives up on the entities of the ticks up to this one, which may have spawned them unseen.
+    pub(crate) fn skip(&mut self, through: Tick) {
+        self.expire(through + self.tolerance_ticks);
+    }
+
+    /// Gives up on the entities that are lost, or that no tick after this can spawn.
     pub(crate) fn expire(&mut self, verified: Tick) {
-        self.ledger.expire(verified, |alias| {
+        self.ledger.expire(verified, |(alias, _)| self.lost.push(alias));
+        for alias in self.lost.drain(..) {
             if let Some(was) = self.aliases.bindings.remove(&alias).and_then(|it| it.shown) {
                 self.untaken.entry(was).or_insert(alias);
             }
-        });
+        }
     }
 
     /// Notes the renames up to now, since the host can look at the state.

@@ -288,8 +288,11 @@ impl Predictor {
         self.abandon(verified.tick());
         (self.barrier, self.outdated, self.furthest) = (None, None, verified.tick());
         self.guesses.forget();
-        // If the match went back, predicted ticks will give these `Id`s to whatever they spawn.
         let issued = ids_issued(verified);
+        if issued != self.verified_ids {
+            self.entities.skip(verified.tick());
+        }
+        // If the match went back, predicted ticks will give these `Id`s to whatever they spawn.
         if issued < self.verified_ids {
             let last = self.verified_ids.min(issued.saturating_add(MAX_UNSETTLED_ENTITIES as u64));
             [issued + 1, last]

@@ -28,6 +28,8 @@ const LEAST_PROBE_GAP: i64 = 8_000;
 const LONGEST_PROBE_GAP: i64 = 100_000;
 /// A datagram repeats this many probes.
 const REPEATED_PROBES: usize = 4;
+/// With no new frame, the clock times commands for this many ticks after the window has run out.
+const TRUSTED_TICKS: u32 = 8;
 
 /// What the clocks are steered by.
 pub(super) struct Course {
@@ -134,6 +136,14 @@ impl Lead {
     /// The newest tick that a command which leaves now is too late for.
     pub(super) fn closed_tick(&self, now: Duration) -> Option<Tick> {
         self.tick_at(signed_micros(now), self.offsets?.send)
+    }
+
+    /// The same, but never far past the newest frame. A server can stand still unheard, and all later
+    /// commands would wait behind one that named a far tick.
+    pub(super) fn surely_closed_tick(&self, now: Duration) -> Option<Tick> {
+        let (newest, _) = self.anchor?;
+        let delay = u32::try_from(self.offsets?.delay / self.period.max(1)).unwrap_or(u32::MAX);
+        Some(self.closed_tick(now)?.min(newest + self.depth() + delay + TRUSTED_TICKS))
     }
 
     /// The most ticks to be ahead by. It comes down to the window only as the delay grows, so that

@@ -119,7 +119,7 @@ impl Predicted {
         // The lead allows for a host that reads its input in a frame, and only then steps.
         let (stepped_at, period) = self.stepped;
         let now = stepped_at.max(now.saturating_sub(period));
-        let closed = link.lead.closed_tick(now).unwrap_or_default();
+        let closed = link.lead.surely_closed_tick(now).unwrap_or_default();
         let tick = closed.max(self.shown + self.input_delay) + 1;
         (link.is_playing() && link.lead.is_steering()).then_some(tick)
     }
@@ -181,10 +181,13 @@ impl Predicted {
             inputs
         };
         let known: Vec<_> = (1..=self.shown.since(head)).map(|ahead| known(head + ahead)).collect();
+        let faults = self.predictor.stats().faults;
         let progress = self.predictor.predict(verified, &known);
         let ticks = progress.resimulated + progress.new_ticks;
-        let time = stopwatch.since(start, ticks);
-        self.budget.note_predicted(time, ticks);
+        // A prediction that faults in its first tick has taken its time all the same.
+        let tried = ticks.max(u32::from(self.predictor.stats().faults > faults));
+        let time = stopwatch.since(start, tried);
+        self.budget.note_predicted(time, tried);
         self.ticks_run += u64::from(ticks);
         if progress.rolled_back > 0 {
             self.rollback_time += time;

@@ -194,7 +194,9 @@ impl Peers {
         commands: Vec<(Tick, Vec<u8>)>,
         head: Tick,
     ) -> Result<u64, Farewell> {
-        let (limits, is_forwarding, mut late) = (&self.config.limits, self.is_forwarding(), 0);
+        // A command that panics would end the other players' predictions.
+        let is_forwarding = self.is_forwarding() && !self.seats.has_faults(seat);
+        let (limits, mut late) = (&self.config.limits, 0);
         // Those after a gap seem to have come long ago, so they wait for the live lane.
         let known = self.seats.next_command(seat).wrapping_sub(first) as usize;
         for (named, bytes) in commands.into_iter().skip(known) {

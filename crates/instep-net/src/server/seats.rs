@@ -231,6 +231,11 @@ impl Seats {
         seat.faults_paid_at = Tick::new(paid_at).max(earliest);
     }
 
+    /// Whether any of a seat's commands has panicked lately.
+    pub(super) fn has_faults(&self, seat: u8) -> bool {
+        self.seats[usize::from(seat)].faults > 0
+    }
+
     /// For each seat, the number of its first command that has no tick.
     pub(super) fn scheduled(&self) -> Vec<u32> {
         self.seats.iter().map(|seat| seat.scheduled).collect()

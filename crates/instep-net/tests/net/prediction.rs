@@ -200,6 +200,64 @@ fn a_fault_in_a_predicted_tick_ends_only_that_prediction() {
     }
 }
 
+/// Has a peer give a command that panics in each of some ticks.
+fn keep_panicking(session: &mut Netsim<Call>, peer: usize, ticks: std::ops::Range<u32>) {
+    for tick in ticks {
+        session.run_until(tick).unwrap();
+        session.submit(peer, &Call::Panic).unwrap();
+    }
+}
+
+#[test]
+fn a_player_whose_commands_keep_panicking_does_not_stop_the_others_predicting() {
+    let mut session = quiet(at_round_trip(100, 8, 400), 4);
+    let faults = |it: &mut Netsim<Call>| it.client(0).unwrap().predictor().unwrap().stats().faults;
+    keep_panicking(&mut session, 1, 40..60);
+    let at_first = faults(&mut session);
+    keep_panicking(&mut session, 1, 60..100);
+    assert!(at_first > 0);
+    assert_eq!(faults(&mut session), at_first);
+    assert_eq!(show(&mut session, 1).0, 1);
+}
+
+#[test]
+fn predictions_that_fault_in_their_first_tick_count_against_the_budget() {
+    let mut session = quiet(at_round_trip(300, 8, 400), 4);
+    session.run_until(40).unwrap();
+    // The server holds most of them back, so the client expects one in each next tick.
+    for call in (0..100).flat_map(|note| [Call::Panic, Call::Note(note)]) {
+        session.submit(0, &call).unwrap();
+    }
+    session.run_until(70).unwrap();
+    let ticks_run = |it: &mut Netsim<Call>| {
+        let own = it.client(0).unwrap().predictor().unwrap().stats();
+        own.predicted_ticks + own.resimulated_ticks
+    };
+    let before = ticks_run(&mut session);
+    assert_eq!(stats(&mut session, 0).input_delay, Duration::ZERO);
+    session.act(0, Action::Slow { tick: ms(9), restore: Duration::ZERO });
+    session.run_until(110).unwrap();
+    let own = stats(&mut session, 0);
+    assert_eq!(ticks_run(&mut session), before, "only the faults can have told it the cost");
+    assert!(own.input_delay >= ms(100), "{own:?}");
+}
+
+#[test]
+fn commands_do_not_wait_out_the_time_for_which_the_server_stood_still_unheard() {
+    let mut session = quiet(at_round_trip(100, 8, 400), 4);
+    session.run_until(40).unwrap();
+    session.act(0, Action::Partition(ms(4000)));
+    session.server().set_paused(true);
+    session.run_for(ms(3900)).unwrap();
+    session.submit(0, &Call::Note(1)).unwrap();
+    session.run_for(ms(2000)).unwrap();
+    session.submit(0, &Call::Note(2)).unwrap();
+    session.server().set_paused(false);
+    session.run_until(160).unwrap();
+    let notes = &diary(&mut session, 1).notes;
+    assert!(notes.len() == 2 && notes.iter().all(|note| note.0 <= 60), "{notes:?}");
+}
+
 #[test]
 fn it_predicts_again_after_a_repair_a_rejoin_a_pause_and_a_change_of_speed() {
     let upsets: [fn(&mut Netsim<Call>); 7] = [

@@ -134,3 +134,29 @@ fn a_resync_that_goes_back_takes_back_the_ids_after_it() {
     rig.predict(&[&[(0, Spawn(3))]]);
     assert_eq!(renames(&mut rig), [(2, None)]);
 }
+
+#[test]
+fn a_later_spawn_does_not_pass_for_one_of_a_group_whose_size_changed() {
+    for (predicted, spawned) in [(1, 2), (2, 1), (3, 2)] {
+        let (mut rig, group) = (Rig::new(), |size: usize| vec![(0, Spawn(1)); size]);
+        rig.predict(&[&group(predicted)]);
+        rig.submit(&Gather((1..=predicted as u64).map(id).collect())).unwrap();
+        rig.verify(&group(spawned));
+        rig.verify(&group(predicted));
+        rig.idle(4);
+        assert_eq!(renames(&mut rig), Vec::from_iter((1..=predicted as u64).map(|it| (it, None))));
+        assert_eq!(run_commands(&mut rig), [Gathered(vec![None; predicted])]);
+    }
+}
+
+#[test]
+fn a_later_spawn_does_not_pass_for_one_whose_tick_a_resync_skipped() {
+    let (mut rig, mut server) = (Rig::new(), Rig::new());
+    rig.predict(&[&[(0, Spawn(1))]]);
+    rig.submit(&Poke(id(1), 1)).unwrap();
+    server.verify(&[(0, Spawn(1))]);
+    rig.resync(&server.verified.snapshot());
+    rig.verify(&[(0, Spawn(1))]);
+    assert_eq!(run_commands(&mut rig), [Poked { meant: 1, found: None }]);
+    assert_eq!(renames(&mut rig), [(1, None)]);
+}
