@@ -15,6 +15,7 @@ const NEAR_WAYPOINT: i32 = 5;
 /// On leaving a waypoint by a wall, this much of the way on is tried, at this many points.
 const FIRST_STRETCH: Fx = fx!(1.5);
 const PROBES: i32 = 6;
+const CENTRED: Fx = fx!(0.25);
 /// A mover forces its way once it has got no nearer for the first of these ticks, and is stuck after
 /// the second. Each has the time added that it takes to walk so many metres.
 const FORCING: (i32, i32) = (160, 3);
@@ -43,9 +44,16 @@ pub(crate) fn keeps_waypoint(body: &Body, mover: &Mover, grid: &Clearance, now: 
         && grid.is_straight(here, mover.waypoint, body.size())
 }
 
-/// Sets a mover on its next leg.
+/// Sets a mover on its next leg. `is_centred` says whether it is far enough into its cell to set off,
+/// should the way graze a wall even from the centre.
 #[inline]
-pub(crate) fn take_leg(body: &Body, mover: &mut Mover, leg: NextLeg, walls: &Clearance) {
+pub(crate) fn take_leg(
+    body: &Body,
+    mover: &mut Mover,
+    leg: NextLeg,
+    walls: &Clearance,
+    is_centred: impl Fn() -> bool,
+) {
     let (here, size) = (body.at.cell(), body.size());
     let has_reached = mover.going == PathState::ByWaypoint && mover.waypoint == here;
     (mover.going, mover.waypoint) = match leg {
@@ -66,7 +74,7 @@ pub(crate) fn take_leg(body: &Body, mover: &mut Mover, leg: NextLeg, walls: &Cle
             let step = (aim - from).with_length(from.distance(aim).min(FIRST_STRETCH)) / PROBES;
             (1..=PROBES).all(|probe| walls.admits(Cell::of(from + step * probe), size))
         };
-        if !starts_clear(body.at()) && starts_clear(here.centre()) {
+        if !starts_clear(body.at()) && (starts_clear(here.centre()) || !is_centred()) {
             (mover.going, mover.waypoint) = (PathState::ByWaypoint, here);
         }
     }
@@ -139,7 +147,8 @@ pub(super) fn check_route(
             leg => leg,
         };
         let has_goal_moved = mover.going == PathState::Unsure;
-        take_leg(body, mover, leg, guide.walls.clearance);
+        let is_centred = || body.at().is_within(body.at.cell().centre(), CENTRED);
+        take_leg(body, mover, leg, guide.walls.clearance, is_centred);
         note_progress(body, mover, &way, has_goal_moved, now);
     }
 }

@@ -33,6 +33,8 @@ const FULL_FRICTION_RADIUS: i32 = 51;
 /// With this much strain, it takes so many times as much.
 const DUG_IN: i32 = 250;
 const DUG_IN_FRICTION: i32 = 4;
+/// Nor does it then turn back for a step shorter than this.
+const MIN_TURN: i32 = 256;
 /// Of 256, the share of its step that a walker takes in the press round its goal.
 const PRESSED_SHARE: i32 = 80;
 /// A walker's veer follows its pushes over about this many ticks, so that it does not shudder.
@@ -157,6 +159,9 @@ impl Block {
             // A body at rest stands for a tick before it turns back, by when most swings are over.
             let (drift, has_turned) = turn(self.drift[place], x, y);
             let waits = -i32::from(has_turned & (speed < 0));
+            // Pushes come in coarse steps, between two of which it could creep to and fro for ever.
+            let holds = (strain >= DUG_IN) & (x.wrapping_abs().max(y.wrapping_abs()) < MIN_TURN);
+            let drift = select(has_turned, select(holds, self.drift[place], 0), drift);
             self.x[place] = self.x[place].wrapping_sub(x & waits);
             self.y[place] = self.y[place].wrapping_sub(y & waits);
             let change = select(has_turned, TURNING, select(x | y != 0, -MOVING_ON, 0));
@@ -177,7 +182,7 @@ impl Block {
 
             let insists = (speed >= 0) & (walking >= insistent) & !self.is_there(place);
             self.strain[place] = select(speed < 0, resting, walking) | i32::from(insists) << 8;
-            self.drift[place] = select(speed < 0, drift & !waits, self.drift[place]);
+            self.drift[place] = select(speed < 0, drift, self.drift[place]);
         }
     }
 

@@ -37,7 +37,7 @@ fn check_routes(pass: &mut Pass<'_>, rows: &mut Rows<'_>, due: LaneSet) {
         }
         if mover.has_goal() && !keeps_waypoint(body, mover, walls, pass.now) {
             let leg = pass.guide.walls.next_leg(body.at.cell(), mover.goal.cell(), body.size());
-            take_leg(body, mover, leg, walls);
+            take_leg(body, mover, leg, walls, || true);
         }
         pass.block.load(place, body, mover);
         pass.block.measure_room(place, walls);

@@ -253,5 +253,6 @@ fn play(version: RulesVersion, seed: u64) -> Verdict {
 #[test]
 fn every_march_ends_in_time_for_a_true_reason_and_all_comes_to_rest() {
     let seeds = std::env::var("INSTEP_SEEDS").map_or(24, |seeds| seeds.parse().unwrap());
-    sweep((0..seeds).collect(), play);
+    // A body that crept to and fro by a millimetre, and one that kept slipping behind a pillar.
+    sweep((0..seeds).chain([548, 696]).collect(), play);
 }
