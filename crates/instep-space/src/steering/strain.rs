@@ -33,7 +33,7 @@ const FULL_FRICTION_RADIUS: i32 = 51;
 /// With this much strain, it takes so many times as much.
 const DUG_IN: i32 = 250;
 const DUG_IN_FRICTION: i32 = 4;
-/// Nor does it then turn back for a step shorter than this.
+/// By a wall, it does not then turn back for a step shorter than this.
 const MIN_TURN: i32 = 256;
 /// Of 256, the share of its step that a walker takes in the press round its goal.
 const PRESSED_SHARE: i32 = 80;
@@ -159,8 +159,10 @@ impl Block {
             // A body at rest stands for a tick before it turns back, by when most swings are over.
             let (drift, has_turned) = turn(self.drift[place], x, y);
             let waits = -i32::from(has_turned & (speed < 0));
-            // Pushes come in coarse steps, between two of which it could creep to and fro for ever.
-            let holds = (strain >= DUG_IN) & (x.wrapping_abs().max(y.wrapping_abs()) < MIN_TURN);
+            // A push into a wall overcomes friction, so it could creep to and fro along one for ever.
+            let holds = (self.room[place] == 0)
+                & (strain >= DUG_IN)
+                & (x.wrapping_abs().max(y.wrapping_abs()) < MIN_TURN);
             let drift = select(has_turned, select(holds, self.drift[place], 0), drift);
             self.x[place] = self.x[place].wrapping_sub(x & waits);
             self.y[place] = self.y[place].wrapping_sub(y & waits);
