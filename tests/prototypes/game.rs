@@ -104,6 +104,11 @@ struct Tower<'a> {
     health: &'a Health,
 }
 
+fn check_health(view: &View) -> Result<(), Error> {
+    let overdrawn = view.iter::<(Id, &Health)>().find(|(_, health)| health.lost > health.full);
+    overdrawn.map_or(Ok(()), |(id, _)| Err(Error::corrupt(format!("entity {id}"), "it is dead")))
+}
+
 struct Rules;
 
 impl Module for Rules {
@@ -115,6 +120,7 @@ impl Module for Rules {
         builder.table(Table::<Metal>::new([("iron", Metal), ("bronze", Metal), ("gold", Metal)])?);
         builder.component::<Health>().component::<Bounty>().component::<Kit>();
         builder.component::<Member>().component::<Luck>().written_as(luck);
+        builder.check_restored(check_health);
         builder.require::<Luck, &Health>().system(Phase::Input, spawn);
         Ok(())
     }

@@ -159,3 +159,11 @@ fn no_edit_of_a_file_panics() {
     }
     assert!(loaded > 5, "{loaded}");
 }
+
+#[test]
+fn a_placed_entity_that_no_restore_would_accept_shows_its_place() {
+    let found = problems(UNITS, &LEVEL.replace("health.lost = 4", "health.lost = 71"));
+    let line = 1 + LEVEL[..LEVEL.find("[[place]]\nprototype = \"veteran").unwrap()].lines().count();
+    assert_eq!((found.len(), found[0].file(), found[0].line()), (1, "level.toml", line));
+    assert!(found[0].to_string().contains("it is dead"), "{}", found[0]);
+}

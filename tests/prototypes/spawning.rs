@@ -128,3 +128,11 @@ fn how_a_file_was_saved_or_typed_changes_no_entity() {
     }
     assert_ne!(hash(&UNITS.replace("0.35", "0.36")), hash(UNITS));
 }
+
+#[test]
+fn a_path_can_name_points_that_come_later_or_in_a_later_file() {
+    let units = format!("{UNITS}[points]\nnorth = [\"gate\", [0, 0], \"keep\"]\ngate = \"door\"");
+    let sim = start(units, "[points]\ndoor = \"keep\"\nkeep = [3, 4]").unwrap();
+    let keep = Vec2::from_ints(3, 4);
+    assert_eq!(sim.asset::<Points>().path("north"), Some(&[keep, Vec2::ZERO, keep][..]));
+}

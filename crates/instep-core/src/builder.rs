@@ -407,7 +407,8 @@ impl Builder {
     }
 
     /// Adds a check that runs on every restore. Use it for what the types cannot promise, such as that
-    /// an index is in range. If it gives an error, the snapshot is refused.
+    /// an index is in range. If it gives an error, the snapshot is refused. It also runs at the start
+    /// of a match that has [`Prototypes`](crate::Prototypes), whose files can hold any value.
     pub fn check_restored(&mut self, check: fn(&View) -> Result<(), Error>) -> &mut Builder {
         self.checks.push(check);
         self

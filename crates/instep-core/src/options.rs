@@ -1,7 +1,7 @@
 //! How a match is run. None of it may change a hash.
 
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use fearless_simd::Level;
 use rayon::prelude::*;
@@ -187,12 +187,25 @@ impl RunOptions {
         jobs: Vec<J>,
         work: impl Fn(J) -> R + Sync,
     ) -> Vec<R> {
-        match (&self.pool, &self.pretended) {
-            (_, Some(pools)) if jobs.len() > 1 => take_turns(pools, jobs, work),
-            (Some(pool), _) if jobs.len() > 1 => {
-                pool.install(|| jobs.into_par_iter().with_max_len(1).map(&work).collect())
-            }
-            _ => jobs.into_iter().map(work).collect(),
+        if jobs.len() <= 1 || (self.pool.is_none() && self.pretended.is_none()) {
+            return jobs.into_iter().map(work).collect();
+        }
+        let slots = Vec::from_iter(jobs.into_iter().map(|job| Mutex::new((Some(job), None))));
+        self.share_out(slots.len(), &|index| {
+            let (job, result) = &mut *slots[index].lock().expect("a job is taken once");
+            *result = job.take().map(&work);
+        });
+        slots.into_iter().filter_map(|slot| slot.into_inner().ok()?.1).collect()
+    }
+
+    /// Not generic, so that each system does not compile its own copy of the pool's machinery.
+    fn share_out(&self, jobs: usize, work: &(dyn Fn(usize) + Sync)) {
+        if let Some(pool) = &self.pool {
+            return pool.install(|| (0..jobs).into_par_iter().with_max_len(1).for_each(work));
+        }
+        let pools = self.pretended.as_deref().unwrap_or_default();
+        for (turn, pool) in pools.iter().enumerate().take(jobs).rev() {
+            pool.install(|| (turn..jobs).step_by(pools.len()).for_each(work));
         }
     }
 }
@@ -211,25 +224,4 @@ fn pool(threads: usize) -> Result<ThreadPool, Error> {
         .num_threads(threads)
         .thread_name(|index| format!("instep-{index}"));
     builder.build().map_err(|cause| Error::Invalid(format!("cannot start a thread: {cause}")))
-}
-
-fn take_turns<J: Send, R: Send>(
-    pools: &[ThreadPool],
-    jobs: Vec<J>,
-    work: impl Fn(J) -> R + Sync,
-) -> Vec<R> {
-    let mut slots: Vec<(Option<J>, Option<R>)> =
-        jobs.into_iter().map(|job| (Some(job), None)).collect();
-    for (turn, pool) in pools.iter().enumerate().take(slots.len()).rev() {
-        let mut share = slots[turn..].iter_mut().step_by(pools.len());
-        run_on(pool, &mut || {
-            share.by_ref().for_each(|(job, result)| *result = job.take().map(&work))
-        });
-    }
-    slots.into_iter().filter_map(|(_, result)| result).collect()
-}
-
-/// Not generic, so that each system does not compile its own copy of the pool's machinery.
-fn run_on(pool: &ThreadPool, work: &mut (dyn FnMut() + Send)) {
-    pool.install(work);
 }

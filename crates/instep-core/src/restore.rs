@@ -48,7 +48,7 @@ pub(crate) fn restore(
     Ok(runner)
 }
 
-fn check(rules: &Rules, view: &View) -> Result<(), Error> {
+pub(crate) fn check(rules: &Rules, view: &View) -> Result<(), Error> {
     if let Some((id, complaint)) = view.store.first_incomplete() {
         return Err(Error::corrupt(format!("entity {id}"), format!("it {complaint}")));
     }

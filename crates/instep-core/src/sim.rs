@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use crate::clock::Clock;
 use crate::input::Decoded;
-use crate::restore::{admit_size, restore};
+use crate::prototype::check_start;
+use crate::restore::{admit_size, check, restore};
 use crate::rules::Rules;
 use crate::runner::Runner;
 use crate::schedule::Occasion;
@@ -69,9 +70,10 @@ impl<C: Command> Sim<C> {
         runner.guard("start", |runner| {
             runner.run_once(Occasion::Start);
             runner.run_once(Occasion::AfterSetup);
+            check_start(&runner.view, || check(&runner.rules, &runner.view))?;
             runner.rebuild_derived();
-            runner.seal();
-        })?;
+            Ok::<_, Error>(runner.seal())
+        })??;
         runner.guard("outcome", |runner| runner.decide(Some(Tick::new(0))))?;
         let sim = Sim { runner, validator, fault: None };
         if !is_scrambled {

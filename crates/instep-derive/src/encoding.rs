@@ -126,8 +126,7 @@ fn enum_methods(variants: &[Variant], owner: &Ident) -> Methods {
         let (size, shape) = (size(fields), shape(fields, owner));
         let (pattern, encode, build) = (pattern(fields), encode(fields, owner), build(fields));
         let (exists, is_described) = (exists(*since), is_described(*since, &place));
-        let padding =
-            quote!(::instep::__macro::padding(<Self as ::instep::State>::size(version), || #size));
+        let padding = quote!(::instep::__macro::padding(whole, || #size));
         sizes.push(quote!(if #exists { widest = widest.max((#size)?); }));
         shapes.push(quote!(if #is_described { variants.push((#name, #shape)); }));
         let written =
@@ -136,7 +135,7 @@ fn enum_methods(variants: &[Variant], owner: &Ident) -> Methods {
         encodes.push(quote! {
             Self::#ident { .. } if !(#exists) => {
                 out.too_new(#place);
-                out.zeros(<Self as ::instep::State>::size(version).map_or(0, |size| size - 1));
+                out.zeros(whole.map_or(0, |size| size - 1));
             }
             Self::#ident #pattern => {
                 #encode
@@ -154,7 +153,9 @@ fn enum_methods(variants: &[Variant], owner: &Ident) -> Methods {
     // An enum that is only its tag needs no branch, and which variant comes is hard to predict.
     let is_bare =
         variants.iter().all(|variant| variant.fields.is_empty() && variant.since.is_none());
-    let fields = (!is_bare).then(|| quote!(match self { #(#encodes)* }));
+    // Once, and not in each variant: it is inlined, and grows with the number of variants.
+    let whole = quote!(let whole = <Self as ::instep::State>::size(version););
+    let fields = (!is_bare).then(|| quote!(#whole match self { #(#encodes)* }));
     Methods {
         size: quote!(let mut widest = 0usize; #(#sizes)* ::core::option::Option::Some(1 + widest)),
         shape: quote! {
@@ -168,6 +169,7 @@ fn enum_methods(variants: &[Variant], owner: &Ident) -> Methods {
             #fields
         },
         decode: quote! {
+            #whole
             match from.byte()? {
                 #(#decodes)*
                 _ => ::core::result::Result::Err(::instep::__macro::Malformed::Variant),

@@ -45,6 +45,15 @@ impl Node {
         })
     }
 
+    /// Its place alone, to report a mistake at later.
+    pub(super) fn bare(&self) -> Node {
+        Node {
+            text: self.text.clone(),
+            span: self.span.clone(),
+            content: Content::List(Vec::new()),
+        }
+    }
+
     /// The TOML parser bounds the depth.
     fn of(text: &Text, value: &Spanned<DeValue<'_>>) -> Node {
         let content = match value.get_ref() {

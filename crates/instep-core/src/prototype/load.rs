@@ -16,11 +16,16 @@ use super::source::{RESERVED, Report, Source, is_abstract};
 use crate::state::shape::{Kind, Shape, Shaper};
 use crate::store::needs::Needs;
 use crate::store::registry::FindComponent;
-use crate::{Angle, Builder, Error, Problem, Value};
+use crate::{Angle, Builder, Error, Id, Problem, Value};
 
 /// The entities that the files place, in order. It is an asset.
 #[derive(Default)]
-pub(super) struct Placed(pub(super) OnceLock<Vec<(Arc<Recipe>, Place)>>);
+pub(super) struct Placed {
+    /// Each with its `[[place]]`.
+    pub(super) entities: OnceLock<Vec<((Arc<Recipe>, Place), Node)>>,
+    /// The `Id`s that they get, which are the same in every start of the match.
+    pub(super) ids: OnceLock<Vec<Id>>,
+}
 
 /// A form, as this match has it.
 struct Writable<'a> {
@@ -61,7 +66,7 @@ pub(super) fn load(builder: &Builder, source: &Source) -> Result<(), Error> {
     for node in &source.placed {
         if !loader.is_spent() {
             let read = loader.place(node, &recipes);
-            placed.extend(loader.report.note(read).flatten());
+            placed.extend(loader.report.note(read).flatten().map(|entity| (entity, node.bare())));
         }
     }
     loader.report.finish()?;
@@ -70,7 +75,7 @@ pub(super) fn load(builder: &Builder, source: &Source) -> Result<(), Error> {
     for ((_, row), recipe) in rows.zip(concrete.flat_map(|(_, recipe)| recipe)) {
         row.0.get_or_init(|| recipe);
     }
-    builder.added::<Placed>()?.0.get_or_init(|| placed);
+    builder.added::<Placed>()?.entities.get_or_init(|| placed);
     Ok(())
 }
 

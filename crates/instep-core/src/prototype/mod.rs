@@ -17,6 +17,7 @@ mod spawn;
 
 pub use literal::MAX_PROTOTYPE_BYTES;
 pub use module::Prototypes;
+pub(crate) use module::check_start;
 pub use place::{Place, Points};
 pub use reading::{FieldError, Reading};
 pub use recipe::{Prototype, PrototypeId, PrototypeTable};

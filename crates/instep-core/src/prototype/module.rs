@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::load::{Placed, load};
 use super::recipe::{Prototype, PrototypeTable};
 use super::source::{Source, is_abstract};
-use crate::{Asset, Builder, Error, Module, RulesVersion, Setup, Spawner};
+use crate::{Asset, Builder, Error, Id, Module, RulesVersion, Setup, Spawner, View};
 
 /// The module that reads prototypes, placed entities and named points from TOML assets.
 ///
@@ -50,7 +50,27 @@ impl Module for Prototypes {
 }
 
 fn place_entities(placed: Asset<'_, Placed>, mut spawner: Spawner<'_>) {
-    for (recipe, place) in placed.0.get().into_iter().flatten() {
-        spawner.spawn_recipe(Arc::clone(recipe), *place, ());
-    }
+    let entities = placed.entities.get().into_iter().flatten();
+    let ids =
+        entities.map(|((recipe, place), _)| spawner.spawn_recipe(Arc::clone(recipe), *place, ()));
+    _ = placed.ids.set(ids.collect());
+}
+
+/// Runs the modules' checks on a match that starts with placed entities. A file can give a component
+/// any value of its type, and no snapshot of a state that fails them could be restored.
+pub(crate) fn check_start(view: &View, check: impl Fn() -> Result<(), Error>) -> Result<(), Error> {
+    let placed = view.context.assets.get::<Placed>();
+    let Some((entities, ids)) = placed.and_then(|it| it.entities.get().zip(it.ids.get())) else {
+        return Ok(());
+    };
+    check().map_err(|error| {
+        let Error::Corrupt { place, cause } = error else { return error };
+        let is_named = |id: &Id| place.split([' ', '\'', ',']).any(|word| word == id.to_string());
+        match ids.iter().position(is_named) {
+            Some(index) => {
+                entities[index].1.problem(format!("this cannot be placed: {cause}")).into()
+            }
+            None => Error::Invalid(format!("the match cannot start with {place}: {cause}")),
+        }
+    })
 }

@@ -112,3 +112,20 @@ impl Points {
         Ok(Vec2::new(x.number(path)?, y.number(path)?))
     }
 }
+
+/// How long a chain of points can be, of which each is only another's name.
+const MAX_ALIASES: usize = 32;
+
+/// The entries of `[points]`, each after the points that it names.
+pub(super) fn named_first(entries: &[Entry]) -> Vec<&Entry> {
+    let values = BTreeMap::from_iter(entries.iter().map(|entry| (entry.name(), &entry.value)));
+    let rank = |node: &Node| match &node.content {
+        Content::List(items) if items.iter().any(|item| item.number("").is_err()) => usize::MAX,
+        _ => std::iter::successors(Some(node), |node| values.get(node.as_text()?).copied())
+            .take(MAX_ALIASES)
+            .count(),
+    };
+    let mut ordered = Vec::from_iter(entries);
+    ordered.sort_by_cached_key(|entry| rank(&entry.value));
+    ordered
+}

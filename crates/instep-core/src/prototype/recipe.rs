@@ -9,7 +9,7 @@ use bevy_ecs::world::World;
 
 use super::place::Place;
 use crate::store::bundle::{DecodedColumns, SpawnBundle};
-use crate::store::column::{Decoded, typed};
+use crate::store::column::{Decoded, insert_all, typed};
 use crate::store::stored::Stored;
 use crate::{Component, Id, RowId, Table};
 
@@ -73,7 +73,7 @@ impl<C: Component, F: Fn(&C) -> C + Send + Sync> Part for Original<C, F> {
     }
 
     fn insert(&self, world: &mut World, entities: &[Entity], copies: Decoded) {
-        world.insert_batch(entities.iter().copied().zip(typed::<C>(copies)));
+        insert_all(world, &mut entities.iter().copied().zip(typed::<C>(copies)));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::document::{Content, Entry, Node};
-use super::place::Points;
+use super::place::{Points, named_first};
 use crate::state::shape::check_name;
 use crate::{Error, Problem, Text};
 
@@ -57,6 +57,8 @@ pub(super) struct Source {
     pub(super) prototypes: Vec<Entry>,
     by_name: BTreeMap<String, usize>,
     pub(super) points: Points,
+    /// The entries of `[points]`, until every file is read.
+    unread_points: Vec<Entry>,
     pub(super) placed: Vec<Node>,
 }
 
@@ -77,6 +79,11 @@ impl Source {
             let Content::Table(sections) = file.content else { continue };
             sections.into_iter().for_each(|section| source.add(section, &mut report));
         }
+        for point in named_first(&std::mem::take(&mut source.unread_points)) {
+            if !report.is_full() {
+                report.note(source.points.add(point));
+            }
+        }
         report.finish().map(|()| source)
     }
 
@@ -88,13 +95,7 @@ impl Source {
                     report.note(self.add_prototype(prototype));
                 }
             }
-            ("points", Content::Table(points)) => {
-                for point in &points {
-                    if !report.is_full() {
-                        report.note(self.points.add(point));
-                    }
-                }
-            }
+            ("points", Content::Table(points)) => self.unread_points.extend(points),
             ("place", Content::List(placed)) => self.placed.extend(placed),
             ("prototype" | "points" | "place", _) => {
                 let header = match name.as_str() {

@@ -59,24 +59,22 @@ impl Marked {
     }
 }
 
+// Its writes are not inlined: each field of each command and event would compile a growing list.
 impl Sink for Marked {
     #[inline]
     fn version(&self) -> Versions {
         Versions::ALL
     }
 
-    #[inline]
     fn put(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
     }
 
-    #[inline]
     fn put_id(&mut self, number: u64) {
         self.ids.extend(Id::new(number).map(|id| (self.bytes.len(), id)));
         self.put(&number.min(1).to_le_bytes());
     }
 
-    #[inline]
     fn zeros(&mut self, count: usize) {
         self.bytes.resize(self.bytes.len() + count, 0);
     }

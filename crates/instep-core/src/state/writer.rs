@@ -79,14 +79,20 @@ impl Sink for Writer<&mut Vec<u8>> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn zeros(&mut self, count: usize) {
-        self.bytes.resize(self.bytes.len() + count, 0);
+        if count > 0 {
+            pad(self.bytes, count);
+        }
     }
 
     fn too_new(&mut self, place: &'static str) {
         self.too_new = Some(place);
     }
+}
+
+fn pad(bytes: &mut Vec<u8>, count: usize) {
+    bytes.resize(bytes.len() + count, 0);
 }
 
 impl Writer<&mut [u8]> {

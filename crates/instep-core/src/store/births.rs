@@ -35,12 +35,15 @@ pub struct Birth {
     likeness: Likeness,
     /// Whether a component has `#[identity]` fields. Only such fields count then.
     is_named: bool,
+    /// The digest of its cause alone, which counts whatever is marked.
+    cause: u64,
 }
 
 impl Birth {
     pub(crate) fn add<T: Keyed>(&mut self, component: &T) {
         if T::HAS_IDENTITY && !self.is_named {
-            (self.likeness, self.is_named) = (Likeness::default(), true);
+            self.likeness = Likeness { digest: self.cause, ..Likeness::default() };
+            self.is_named = true;
         }
         if T::HAS_IDENTITY == self.is_named {
             self.likeness.digest = xxh3_64_with_seed(T::KEY.as_bytes(), self.likeness.digest);
@@ -68,9 +71,9 @@ pub(crate) struct Births {
 impl Births {
     pub(crate) fn begin(&mut self, id: Id) {
         if self.is_on {
-            let mut birth = Birth { id, likeness: Likeness::default(), is_named: false };
-            birth.add_value(&self.cause);
-            self.born.push(birth);
+            let cause = Marked::of(&self.cause).digest(0);
+            let likeness = Likeness { digest: cause, ..Likeness::default() };
+            self.born.push(Birth { id, likeness, is_named: false, cause });
         }
     }
 

@@ -107,6 +107,7 @@ impl<T: Component, C: Codec<T>> ComponentType for Registered<T, C> {
             query: world.query(),
             writer: None,
             originals: Vec::new(),
+            order: TableOrder::default(),
         })
     }
 
@@ -133,7 +134,7 @@ impl<T: Component, C: Codec<T>> ComponentType for Registered<T, C> {
     }
 
     fn insert(&self, world: &mut World, entities: &[Entity], values: Decoded) {
-        world.insert_batch(entities.iter().copied().zip(typed::<T>(values)));
+        insert_all(world, &mut entities.iter().copied().zip(typed::<T>(values)));
     }
 
     fn insert_copies(
@@ -144,12 +145,20 @@ impl<T: Component, C: Codec<T>> ComponentType for Registered<T, C> {
         spares: &mut Spares,
     ) {
         let copy = |(id, holder)| (directory.entity(id), spares.duplicate::<T>(holder));
-        world.insert_batch(missing.iter().map(copy));
+        insert_all(world, &mut missing.iter().map(copy));
     }
 
     fn salvage(&self, world: &mut World, entity: Entity, spares: &mut Spares) {
         spares.salvage::<T>(world, entity);
     }
+}
+
+/// bevy compiles its whole batch for each type of iterator, so all callers share this one.
+pub(crate) fn insert_all<T: Component>(
+    world: &mut World,
+    values: &mut dyn Iterator<Item = (Entity, Stored<T>)>,
+) {
+    world.insert_batch(values);
 }
 
 pub(crate) fn typed<T: Component>(values: Decoded) -> Vec<Stored<T>> {
@@ -163,6 +172,23 @@ struct Open<T: Component, C> {
     /// Only a Sim that is copied into has these. The list is empty between copies.
     writer: Option<QueryState<(&'static Identity, &'static mut Stored<T>)>>,
     originals: Vec<(Id, &'static [T])>,
+    order: TableOrder,
+}
+
+/// Finds a table in a list by its first `Id`. Not generic, so that one sort serves every component.
+#[derive(Default)]
+struct TableOrder(Vec<(Id, usize)>);
+
+impl TableOrder {
+    fn sort(&mut self, firsts: &mut dyn Iterator<Item = Id>) {
+        self.0.clear();
+        self.0.extend(firsts.zip(0..));
+        self.0.sort_unstable();
+    }
+
+    fn find(&self, first: Id) -> usize {
+        self.0[self.0.partition_point(|&(other, _)| other < first)].1
+    }
 }
 
 /// Empties a list of borrowed items, and keeps its memory for items of another lifetime. The
@@ -198,14 +224,13 @@ impl<T: Component, C: Codec<T>> Column for Open<T, C> {
         let theirs = original.query.query_manual(its_world).contiguous_iter_inner();
         let theirs = theirs.into_iter().flatten();
         originals.extend(theirs.map(|(ids, values)| (ids[0].0, Stored::peel_slice(values))));
-        originals.sort_unstable_by_key(|&(first, _)| first);
+        self.order.sort(&mut originals.iter().map(|&(first, _)| first));
         let writer = self.writer.get_or_insert_with(|| world.query());
         for (ids, mut values) in
             writer.query_mut(world).contiguous_iter_inner().into_iter().flatten()
         {
-            let place = originals.partition_point(|&(first, _)| first < ids[0].0);
             let values = Stored::peel_slice_mut(values.bypass_change_detection());
-            T::overwrite_all(values, originals[place].1);
+            T::overwrite_all(values, originals[self.order.find(ids[0].0)].1);
         }
         self.originals = recycle(originals);
     }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::access::{Access, Source};
 use super::context::{Context, lock};
 use super::param::{Param, RawParam};
-use super::queues::{Queues, Sent};
+use super::queues::{Queues, Sent, order_by_sender};
 use crate::state::writer::encoded_len;
 use crate::{Effect, Id, Message, Meter, MeterBatch};
 
@@ -181,8 +181,7 @@ impl<M: Message> Emitters for &mut Emit<'_, M> {
         let queue = inbox.of_mut();
         let start = queue.len();
         outboxes.into_iter().for_each(|mut outbox| queue.append(&mut outbox.sent));
-        // A stable sort: one entity's messages are all in one outbox, in the order sent.
-        queue[start..].sort_by_key(|sent| sent.sender);
+        order_by_sender(&mut queue[start..]);
     }
 }
 

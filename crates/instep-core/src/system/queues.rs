@@ -118,7 +118,7 @@ impl<M: Message> Queue for Vec<Sent<M>> {
     }
 
     fn order_by_sender(&mut self) {
-        self.sort_by_key(|sent| sent.sender);
+        order_by_sender(self);
     }
 
     fn move_to(&mut self, queues: &mut Queues) {
@@ -240,5 +240,13 @@ mod tests {
         }
         assert_eq!(old.describe(&[]).len(), 2);
         assert_eq!(old.describe(&[]), restored.describe(&[]));
+    }
+}
+
+/// A stable sort: one entity's messages are all in one outbox, in the order sent. It sorts only the
+/// keys, so one compiled sort serves every type of message.
+pub(super) fn order_by_sender<M>(messages: &mut [Sent<M>]) {
+    if !messages.is_sorted_by_key(|sent| sent.sender) {
+        messages.sort_by_cached_key(|sent| sent.sender);
     }
 }

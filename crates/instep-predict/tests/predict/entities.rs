@@ -47,6 +47,15 @@ fn a_spawn_that_comes_late_with_other_values_is_known_by_its_marked_fields() {
 }
 
 #[test]
+fn another_players_spawn_with_the_same_marked_fields_is_another_entity() {
+    let mut rig = Rig::new();
+    rig.predict(&[&[(0, Fire(1))], &[]]);
+    rig.verify(&[(1, Fire(1))]);
+    rig.predict(&[&[(0, Fire(1))]]);
+    assert_eq!(renames(&mut rig), [(1, Some(2))]);
+}
+
+#[test]
 fn entities_that_are_alike_are_matched_only_where_there_is_no_doubt() {
     let after = |truth: &[(u8, Order)]| {
         let mut rig = Rig::new();
