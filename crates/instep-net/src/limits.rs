@@ -53,7 +53,8 @@ pub struct Limits {
     /// each place in [`Limits::spectators`]. Default: 12.
     pub joins_per_minute: u32,
     /// How often one seat, or one spectator, is repaired before it is disconnected. Five minutes
-    /// without a desync start the count again. Default: 5.
+    /// without a desync start the count again. The third repair comes at least 1 s after the second,
+    /// and each later one waits twice as long, up to 16 s. Default: 5.
     pub repairs: u32,
     /// The most spectators at once. Default: 64.
     pub spectators: u32,
@@ -76,6 +77,9 @@ pub struct Limits {
     pub silence: Duration,
     /// How long a peer can take to run a tick and report it. Default: 60 s.
     pub lag: Duration,
+    /// How long a peer can take to fetch a snapshot and catch up. Past [`Limits::lag`], it must keep
+    /// making progress, and the ticks that it lacks must fit [`Limits::catch_up_bytes`]. Default: 10 min.
+    pub catch_up: Duration,
     /// How long a relay waits for a majority after a tick's first hash, before it simulates the
     /// tick itself. Default: 5 s.
     pub vote: Duration,
@@ -106,6 +110,7 @@ impl Default for Limits {
             catch_up_bytes: 64 << 20,
             silence: Duration::from_secs(10),
             lag: Duration::from_secs(60),
+            catch_up: Duration::from_secs(600),
             vote: Duration::from_secs(5),
             abandonment: Duration::from_secs(30),
         }

@@ -56,6 +56,11 @@ impl Outbox {
         self.parcels.len()
     }
 
+    /// The pieces that its parcels have left.
+    pub(crate) fn pieces(&self) -> usize {
+        self.parcels.iter().map(|(_, bytes, sent)| (bytes.len() - sent).div_ceil(PIECE_BYTES)).sum()
+    }
+
     pub(crate) fn push_parcel(&mut self, parcel: Parcel, bytes: Arc<[u8]>) {
         self.parcels.push_back((parcel, bytes, 0));
     }

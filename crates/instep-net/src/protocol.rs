@@ -85,6 +85,8 @@ pub enum ToServer {
         sent_micros: u64,
     },
     Datagram(CommandDatagram),
+    /// One more piece has come.
+    Fetched,
 }
 
 /// Stands for the tick of a command that names none.
@@ -206,6 +208,10 @@ pub enum ToClient {
     },
     Preview(Preview),
     Datagram(TickDatagram),
+    /// To a client that predicts: no power cut can lose the ticks up to here.
+    Durable {
+        tick: Tick,
+    },
 }
 
 /// A seat's commands up to a snapshot.

@@ -108,11 +108,15 @@ fn measure(load: Load) -> Result<[Duration; 2], Error> {
 }
 
 fn main() -> Result<(), Error> {
-    for (events, spawns) in [(0, 0), (1_000, 0), (10_000, 0), (0, 1_000)] {
+    for (events, spawns) in [(0, 0), (1_000, 0), (10_000, 0), (0, 100), (0, 1_000), (0, 10_000)] {
         for is_shuffled in [false, true] {
             let load = Load { events, spawns, is_shuffled };
             let [bare, predicted] = measure(load)?;
-            println!("{load:?}: {bare:.2?} bare, {predicted:.2?} in all");
+            let each =
+                predicted.saturating_sub(bare).checked_div((events + spawns) * (WINDOW as u32 + 1));
+            let each =
+                each.map(|each| format!(", {each:?} for each in each tick")).unwrap_or_default();
+            println!("{load:?}: {bare:.2?} bare, {predicted:.2?} in all{each}");
         }
     }
     Ok(())

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use instep_core::engine::command_type;
 use instep_core::{Error, Id, Input, MAX_COMMAND_BYTES, View};
 
+use crate::certainty::Certainty;
 use crate::entities::{Aliases, Entities};
 
 /// The most bytes of commands that can wait.
@@ -56,14 +57,15 @@ impl Commands {
         }
         self.bytes += weight(&input);
         self.held.push_back((input, ids.into_iter().map(name).collect()));
-        self.release(verified, &entities.aliases);
         Ok(())
     }
 
     /// Lets commands go, up to the first that must wait.
-    pub(crate) fn release(&mut self, verified: &View, aliases: &Aliases) {
+    pub(crate) fn release(&mut self, verified: &View, aliases: &Aliases, certainty: &Certainty) {
+        let is_final =
+            |&name: &Id| aliases.is_settled(name) && !certainty.doubts(aliases.id_of(name));
         while let Some((input, names)) =
-            self.held.pop_front_if(|(_, names)| names.iter().all(|&name| aliases.is_settled(name)))
+            self.held.pop_front_if(|(_, names)| names.iter().all(is_final))
         {
             let (weight, mut ids) = (weight(&input), names.iter().map(|&name| aliases.id_of(name)));
             let input = match names.is_empty() {
@@ -81,8 +83,8 @@ impl Commands {
         Some(input)
     }
 
-    pub(crate) fn retire(&mut self, aliases: &Aliases) {
+    pub(crate) fn rename(&mut self, rename: impl Fn(Id) -> Id) {
         let names = self.held.iter_mut().flat_map(|(_, names)| names);
-        names.for_each(|name| *name = aliases.after_retiring(*name));
+        names.for_each(|name| *name = rename(*name));
     }
 }

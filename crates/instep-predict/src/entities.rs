@@ -23,6 +23,16 @@ pub(crate) fn nobody(id: Id) -> Id {
     Id::new((id.get() | FIRST_ALIAS >> 1) & !FIRST_ALIAS).unwrap_or(id)
 }
 
+/// Whether a name is an `Id` that a match can issue, and is above `last`.
+fn is_issued_after(name: Id, last: u64) -> bool {
+    name.get() > last && name.get() < FIRST_ALIAS >> 1
+}
+
+/// A name, or one that names nothing if it is an `Id` after `kept_ids`.
+pub(crate) fn unless_taken_back(name: Id, kept_ids: u64) -> Id {
+    if is_issued_after(name, kept_ids) { nobody(name) } else { name }
+}
+
 #[derive(Default)]
 struct Binding {
     /// None while no tick that stands has spawned it.
@@ -52,10 +62,22 @@ impl Aliases {
 
     /// The `Id` that a name stands for now, if it stands for any.
     fn find(&self, name: Id) -> Option<Id> {
-        if name.get() < FIRST_ALIAS { Some(name) } else { self.bindings.get(&name)?.id }
+        if is_issued_after(name, 0) { Some(name) } else { self.bindings.get(&name)?.id }
     }
 
-    /// The same, with an `Id` that names nothing in place of none.
+    /// The same, in the state that the host can look at.
+    pub(crate) fn find_shown(&self, name: Id) -> Option<Id> {
+        if is_issued_after(name, 0) { Some(name) } else { self.bindings.get(&name)?.shown }
+    }
+
+    /// Whether a name stands for an entity that the state which the host looks at does not have yet.
+    /// Verified ticks had issued `verified_ids` when that state was predicted.
+    pub(crate) fn is_unshown(&self, name: Id, verified_ids: u64) -> bool {
+        is_issued_after(name, verified_ids)
+            || self.bindings.get(&name).is_some_and(|it| it.shown.is_none() && it.id.is_some())
+    }
+
+    /// The `Id` that a name stands for now, or else one that names nothing.
     pub(crate) fn id_of(&self, name: Id) -> Id {
         self.find(name).unwrap_or_else(|| nobody(name))
     }
@@ -65,9 +87,13 @@ impl Aliases {
         self.bindings.get(&name).is_none_or(|binding| binding.is_confirmed)
     }
 
-    /// What a name becomes when the aliases of confirmed entities are retired.
-    pub(crate) fn after_retiring(&self, name: Id) -> Id {
-        self.find(name).filter(|_| self.is_settled(name)).unwrap_or(name)
+    /// What a name becomes when the aliases of confirmed entities are retired, and the `Id`s after
+    /// `kept_ids` are taken back.
+    pub(crate) fn after_retiring(&self, name: Id, kept_ids: u64) -> Id {
+        unless_taken_back(
+            self.find(name).filter(|_| self.is_settled(name)).unwrap_or(name),
+            kept_ids,
+        )
     }
 
     /// Each `Id` that has an alias now, with that alias.
@@ -228,18 +254,19 @@ impl Entities {
     pub(crate) fn take_renames(&mut self) -> Renames {
         let changed = std::mem::take(&mut self.untaken)
             .into_iter()
-            .map(|(was, name)| (was, self.aliases.find(name)))
+            .map(|(was, name)| (was, self.aliases.find_shown(name)))
             .filter(|&(was, now)| now != Some(was) && !self.is_forgotten(was))
             .collect();
         Renames { changed, forgotten: self.forgotten.take() }
     }
 
-    /// Drops the aliases of confirmed entities, once shown. All else that keeps names must have been renamed
-    /// by [`Aliases::after_retiring`].
-    pub(crate) fn retire(&mut self) {
+    /// Drops the aliases of confirmed entities, once shown. All else that keeps names must have been
+    /// renamed by [`Aliases::after_retiring`].
+    pub(crate) fn retire(&mut self, kept_ids: u64) {
         let aliases = &mut self.aliases;
-        self.ledger.rename(|name| aliases.after_retiring(name), |_| {});
-        self.untaken.values_mut().for_each(|name| *name = aliases.after_retiring(*name));
+        let rename = |name| aliases.after_retiring(name, kept_ids);
+        self.ledger.rename(rename, |_| {});
+        self.untaken.values_mut().for_each(|name| *name = rename(*name));
         aliases.bindings.retain(|_, binding| !binding.is_confirmed);
         aliases.by_id.retain(|_, alias| aliases.bindings.contains_key(alias));
         aliases.lowest = aliases.by_id.keys().min().map_or(u64::MAX, |id| id.get());

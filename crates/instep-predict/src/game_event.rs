@@ -19,11 +19,11 @@ impl EventId {
 /// How certain an event is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum EventStatus {
-    /// A predicted tick sent it. Exactly one of the other two will follow.
+    /// A tick that is not certain yet sent it. Exactly one of the other two will follow.
     Predicted,
-    /// A verified tick sent it.
+    /// A verified tick sent it, and no repair or power cut can take that tick back.
     Confirmed,
-    /// It was predicted, and did not happen.
+    /// It was predicted, and did not happen, or a resync has skipped its tick.
     Cancelled,
 }
 
@@ -55,7 +55,7 @@ impl GameEvent {
         self.is_new
     }
 
-    /// The tick that sent it. For a cancelled event, the tick for which it was first predicted.
+    /// The tick that sent it. For a cancelled event, the tick for which it was predicted.
     pub fn tick(&self) -> Tick {
         self.tick
     }

@@ -7,12 +7,13 @@
 // Each module imports only from those on the lines above it:
 //
 // ledger, renames, game_event   what waits to be settled; what a front end is told
-// guesses                       the other players' commands
+// guesses, certainty            the other players' commands; verified ticks that may be taken back
 // timeline                      the predicted Sim, and the inputs that it ran
 // entities                      knowing a predicted entity again under another `Id`
 // events, commands              telling each event once; holding commands that name such entities
 // predictor                     the centre
 
+mod certainty;
 mod commands;
 mod entities;
 mod events;

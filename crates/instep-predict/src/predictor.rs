@@ -3,18 +3,18 @@
 use std::fmt;
 
 use foldhash::HashMap;
-use instep_core::engine::{ids_issued, note_births};
+use instep_core::engine::{command_type, ids_issued, note_births};
 use instep_core::{AnySim, Error, Id, Input, Player, Tick, View};
 
+use crate::certainty::{Certainty, END_OF_TIME, Mark};
 use crate::commands::Commands;
-use crate::entities::{Entities, nobody};
+use crate::entities::{Entities, nobody, unless_taken_back};
 use crate::events::Events;
 use crate::game_event::GameEvent;
 use crate::guesses::Guesses;
 use crate::renames::Renames;
 use crate::timeline::Timeline;
 
-const END_OF_TIME: Tick = Tick::new(u32::MAX);
 /// While this many spawns are not settled, no more ticks are predicted.
 const MAX_UNSETTLED_ENTITIES: usize = 1 << 20;
 /// A larger tolerance counts as this.
@@ -73,7 +73,7 @@ pub struct PredictorStats {
     pub confirmed_events: u64,
     /// Events that were told as cancelled.
     pub cancelled_events: u64,
-    /// Confirmed events that were never told, since too many were waiting to be polled.
+    /// Events of verified ticks that were never told, since too many were waiting.
     pub lost_events: u64,
     /// Commands that are waiting now, behind one that names a predicted entity.
     pub held_commands: usize,
@@ -96,12 +96,14 @@ struct Outdated {
 /// steps the verified Sim. A client makes them itself.
 #[doc(alias("rollback", "client-side prediction"))]
 pub struct Predictor {
-    confirmed_only: bool,
     timeline: Timeline,
     guesses: Guesses,
     entities: Entities,
     events: Events,
     commands: Commands,
+    certainty: Certainty,
+    /// The last `Id` that the last resync did not take back.
+    kept_ids: u64,
     /// The last `Id` that a verified tick has issued.
     verified_ids: u64,
     outdated: Option<Outdated>,
@@ -129,12 +131,13 @@ impl Predictor {
         let tolerance_ticks = options.tolerance_ticks.min(MAX_TOLERANCE_TICKS);
         note_births(verified);
         Predictor {
-            confirmed_only: options.confirmed_only,
             timeline: Timeline::new(verified.tick(), Box::new(order)),
             guesses: Guesses::new(local),
             entities: Entities::new(tolerance_ticks),
-            events: Events::new(verified.tick(), tolerance_ticks),
+            events: Events::new(verified.tick(), tolerance_ticks, options.confirmed_only),
             commands: Commands::default(),
+            certainty: Certainty::new(mark(verified)),
+            kept_ids: u64::MAX,
             verified_ids: ids_issued(verified),
             outdated: None,
             furthest: verified.tick(),
@@ -167,12 +170,14 @@ impl Predictor {
     /// The `Id`s that have changed since the last call. Until they are taken, a command that names
     /// one of them is refused, since it could mean either of two entities.
     pub fn take_renames(&mut self) -> Renames {
-        if self.outdated.is_some() { Renames::default() } else { self.entities.take_renames() }
+        self.entities.take_renames()
     }
 
     /// The next news of an event. One tick's events come by the key of their type, and then as sent.
     pub fn poll_event(&mut self) -> Option<GameEvent> {
-        self.outdated.is_none().then(|| self.events.poll(&self.entities.aliases)).flatten()
+        let (aliases, outdated) = (&self.entities.aliases, self.outdated.as_ref());
+        let must_wait = |name| outdated.is_some_and(|it| aliases.is_unshown(name, it.verified_ids));
+        self.events.poll(aliases, must_wait)
     }
 
     /// Why the last predicted tick that failed did so. The prediction stopped before that tick.
@@ -195,8 +200,8 @@ impl Predictor {
 
     /// Takes a tick that the verified Sim has just run, with its inputs. It runs no tick itself.
     ///
-    /// If the prediction was wrong, the view stays as it is, and renames and events wait, until the
-    /// next [`predict`](Self::predict).
+    /// If the prediction was wrong, the view stays as it is until the next [`predict`](Self::predict).
+    /// An event that names an entity which that view lacks waits until then too, as do later ones.
     pub fn confirm(&mut self, verified: &AnySim, inputs: &[Input]) {
         let tick = verified.tick();
         note_births(verified);
@@ -213,8 +218,21 @@ impl Predictor {
         }
         self.guesses.note(verified, tick, inputs);
         self.entities.admit(verified, true);
-        self.events.confirm(verified, &self.entities.aliases);
+        self.certainty.note(mark(verified));
+        self.events.release(self.certainty.certain());
+        self.events.confirm(verified, &self.entities.aliases, self.certainty.certain());
         self.settle(verified, tick);
+    }
+
+    /// Says how far the verified ticks are known to be right, and how far the server can no longer
+    /// lose them. A netcode in which no verified tick is ever taken back need not call it.
+    ///
+    /// An event is confirmed only once its tick is both. A command waits until the spawn of each
+    /// entity that it names is `agreed`. Either can be ahead of the verified Sim.
+    pub fn certify(&mut self, verified: &AnySim, agreed: Tick, durable: Tick) {
+        self.certainty.set(agreed, durable);
+        self.events.release(self.certainty.certain());
+        self.release_commands(verified);
     }
 
     /// Brings the prediction to `known.len()` ticks after the verified one. `known` has what is known
@@ -269,9 +287,7 @@ impl Predictor {
             }
             let view = self.timeline.step(verified, inputs, &guesses)?;
             self.entities.admit(view, false);
-            if !self.confirmed_only {
-                self.events.foresee(view, &self.entities.aliases);
-            }
+            self.events.foresee(view, &self.entities.aliases);
             if tick > self.furthest {
                 (self.furthest, progress.new_ticks) = (tick, progress.new_ticks + 1);
             } else {
@@ -281,34 +297,27 @@ impl Predictor {
         Ok(())
     }
 
-    /// Starts again from a verified state that was replaced, as in a repair. What was predicted for
-    /// ticks that it skipped is cancelled. Ticks that run again tell no event twice.
+    /// Starts again from a verified state that was replaced, as in a repair. The verified ticks that
+    /// were not [agreed](Self::certify) are taken back, with their events and their `Id`s.
+    ///
+    /// What was predicted for ticks that the new state skips is cancelled. Ticks that run again
+    /// confirm no event twice.
     pub fn resync(&mut self, verified: &AnySim) {
         note_births(verified);
-        self.abandon(verified.tick());
-        (self.barrier, self.outdated, self.furthest) = (None, None, verified.tick());
+        self.take_back(verified);
+        self.furthest = verified.tick();
         self.guesses.forget();
-        let issued = ids_issued(verified);
-        if issued != self.verified_ids {
+        if ids_issued(verified) != self.verified_ids || self.kept_ids < self.verified_ids {
             self.entities.skip(verified.tick());
         }
-        // If the match went back, predicted ticks will give these `Id`s to whatever they spawn.
-        if issued < self.verified_ids {
-            let last = self.verified_ids.min(issued.saturating_add(MAX_UNSETTLED_ENTITIES as u64));
-            [issued + 1, last]
-                .into_iter()
-                .filter_map(Id::new)
-                .for_each(|id| self.entities.forget(id));
-        }
+        self.certainty.note(mark(verified));
         self.settle(verified, verified.tick());
-        // The new state may issue their `Id`s again.
-        self.retire_aliases();
     }
 
-    /// Cancels all that is only predicted, as when the match is over.
+    /// Cancels all that is not certain, as when the match is over.
     pub fn end(&mut self, verified: &AnySim) {
-        self.abandon(verified.tick());
-        self.outdated = None;
+        self.take_back(verified);
+        self.events.take_back(self.certainty.certain());
         self.settle(verified, END_OF_TIME);
     }
 
@@ -329,12 +338,46 @@ impl Predictor {
             Some(shown) => shown.aliases.get(&id).copied().unwrap_or(id),
             None => self.entities.aliases.name_of(id),
         };
-        self.commands.submit(verified, input, name, &self.entities)
+        self.commands.submit(verified, input, name, &self.entities)?;
+        self.release_commands(verified);
+        Ok(())
     }
 
     /// The next command that is safe to send.
     pub fn poll_command(&mut self) -> Option<Input> {
         self.commands.poll()
+    }
+
+    /// Makes a command safe to send after a [`resync`](Self::resync), if it was polled before that
+    /// and the server does not have it. An `Id` from a tick that was taken back then names nothing.
+    pub fn amend(&self, verified: &AnySim, input: Input) -> Input {
+        let mut amend = |id| unless_taken_back(id, self.kept_ids);
+        command_type(verified).rename(verified, input, &mut amend)
+    }
+
+    fn release_commands(&mut self, verified: &View) {
+        self.commands.release(verified, &self.entities.aliases, &self.certainty);
+    }
+
+    /// Throws away the prediction, and the verified ticks that are not agreed.
+    fn take_back(&mut self, verified: &View) {
+        self.abandon(verified.tick());
+        (self.barrier, self.outdated) = (None, None);
+        let kept = self.certainty.take_back();
+        self.events.release(self.certainty.certain());
+        self.events.take_back(kept.tick);
+        self.kept_ids = kept.ids_issued;
+        // Other entities may have these `Id`s now, or may get them in a predicted tick.
+        let sure = kept.ids_issued.min(ids_issued(verified));
+        if sure < self.verified_ids {
+            let last = self.verified_ids.min(sure.saturating_add(MAX_UNSETTLED_ENTITIES as u64));
+            [sure + 1, last]
+                .into_iter()
+                .filter_map(Id::new)
+                .for_each(|id| self.entities.forget(id));
+        }
+        self.entities.show();
+        self.retire_aliases(kept.ids_issued);
     }
 
     fn roll_back(&mut self, verified: Tick) {
@@ -358,18 +401,24 @@ impl Predictor {
             self.entities.expire(through);
             self.entities.show();
         }
-        self.commands.release(verified, &self.entities.aliases);
+        self.release_commands(verified);
         let kept = self.entities.kept() + self.events.kept();
         if is_shown && self.entities.retirable() > RETIRED_AT_ONCE.max(kept / 4) {
-            self.retire_aliases();
+            self.retire_aliases(u64::MAX);
         }
     }
 
-    fn retire_aliases(&mut self) {
-        self.events.retire(&self.entities.aliases);
-        self.commands.retire(&self.entities.aliases);
-        self.entities.retire();
+    /// The `Id`s after `kept_ids` then name nothing.
+    fn retire_aliases(&mut self, kept_ids: u64) {
+        let rename = |name| self.entities.aliases.after_retiring(name, kept_ids);
+        self.events.rename(rename);
+        self.commands.rename(rename);
+        self.entities.retire(kept_ids);
     }
+}
+
+fn mark(verified: &View) -> Mark {
+    Mark { tick: verified.tick(), ids_issued: ids_issued(verified) }
 }
 
 impl fmt::Debug for Predictor {

@@ -1,4 +1,5 @@
-//! A client in a game's frame loop, over QUIC. A server on another thread gives it a match to join.
+//! A client that predicts, in a game's frame loop, over QUIC. A server on another thread gives it a
+//! match to join.
 //!
 //! `cargo run -p instep --features quic --example frame_loop`.
 
@@ -7,8 +8,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use instep::net::quic::{Dialer, Identity, Listener, Ticket, random_keys};
-use instep::net::{Client, ClientConfig, ClientEvent, ClientStatus, Role, Server, ServerConfig};
-use instep::{Fx, Game, Inputs, Phase, Setup, SingleMut, Tick, View, Watcher};
+use instep::net::{
+    Client, ClientConfig, ClientEvent, ClientStatus, PredictionConfig, Role, Server, ServerConfig,
+};
+use instep::predict::EventStatus;
+use instep::{Emit, Fx, Game, Inputs, Phase, Setup, SingleMut, Tick, View, Watcher};
 
 const FRAME: Duration = Duration::from_micros(16_667);
 
@@ -22,36 +26,47 @@ struct Cart {
     speed: Fx,
 }
 
-fn roll(pushes: Inputs<Push>, mut cart: SingleMut<Cart>) {
+#[instep::event("creaked")]
+struct Creaked;
+
+fn roll(pushes: Inputs<Push>, mut cart: SingleMut<Cart>, mut creaked: Emit<Creaked>) {
+    pushes.iter().for_each(|_| creaked.send(Creaked));
     cart.speed = pushes.iter().fold(cart.speed, |speed, (_, push)| speed + push.0);
     cart.at = cart.at + cart.speed;
 }
 
-/// The front end's own data: where the cart was at the last two ticks.
+/// A watcher hears only of verified ticks, so no wrong guess can set a record.
 #[derive(Default)]
-struct Trail([f64; 2]);
+struct TopSpeed(Fx);
 
-impl Watcher for Trail {
+impl Watcher for TopSpeed {
     fn after_tick(&mut self, view: &View) {
-        self.0 = [self.0[1], view.single::<Cart>().at.to_f64()];
+        self.0 = self.0.max(view.single::<Cart>().speed);
     }
 }
 
 fn play(game: &Game<Push>, ticket: &Ticket) -> Result<(), Box<dyn Error>> {
-    let mut client = Client::new(game, ClientConfig::new(ticket.pass.clone()));
+    let mut config = ClientConfig::new(ticket.pass.clone());
+    config.prediction = Some(PredictionConfig::new(8));
+    let mut client = Client::new(game, config);
     let (mut dialer, start) = (Dialer::new(ticket)?, Instant::now());
+    // Where the cart was shown at the last two ticks.
+    let (mut before, mut after) = (0.0, 0.0);
     for frame in 0.. {
         let now = start.elapsed();
         dialer.exchange(&mut client, now);
-        client.advance(now);
+        // Input comes first, so that it is in this frame's tick.
         if client.status() == ClientStatus::Playing && frame % 30 == 0 {
             client.submit(&Push(Fx::HALF))?;
+        }
+        if client.advance(now) > 0 {
+            before = after;
         }
         dialer.exchange(&mut client, now);
 
         while let Some(event) = client.poll_event() {
             match (event, client.peer_mut()) {
-                (ClientEvent::Joined { .. }, Some(peer)) => peer.watch(Trail::default()),
+                (ClientEvent::Joined { .. }, Some(peer)) => peer.watch(TopSpeed::default()),
                 (ClientEvent::Desync { tick, .. }, _) => {
                     let Some(own_side) = client.evidence()? else { continue };
                     std::fs::write(format!("tick-{tick}.evidence"), own_side.to_bytes()?)?;
@@ -59,11 +74,23 @@ fn play(game: &Game<Push>, ticket: &Ticket) -> Result<(), Box<dyn Error>> {
                 _ => {}
             }
         }
+        // A game that keeps `Id`s would apply `client.take_renames()` to them here.
+        while let Some(event) = client.poll_game_event() {
+            match event.status() {
+                EventStatus::Cancelled => println!("fade out sound {}", event.id().get()),
+                _ if event.is_new() => println!("play sound {}: {}", event.id().get(), event.key()),
+                _ => {}
+            }
+        }
         if let Some(farewell) = client.farewell() {
             println!("{farewell}");
+            if let Some(TopSpeed(speed)) = client.peer().and_then(|peer| peer.watcher()) {
+                println!("the top speed was {speed}");
+            }
             break;
         }
-        if let Some(Trail([before, after])) = client.peer().and_then(|peer| peer.watcher()) {
+        if let Some(view) = client.view() {
+            after = view.single::<Cart>().at.to_f64();
             let at = before + (after - before) * f64::from(client.fraction(now));
             println!("frame {frame:3}: the cart is at {at:.2}");
         }

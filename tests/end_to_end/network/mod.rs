@@ -51,6 +51,11 @@ fn netsim_predicts_and_reports_the_response_either_way() {
         "{predicted}"
     );
     assert!((140..=160).contains(&number(&delayed, "response_ms_p50")), "{delayed}");
+    assert_eq!([&plain, &delayed].map(|it| number(it, "input_delay_ms")), [0, 100]);
+    assert!((1..=8).contains(&number(&predicted, "deepest_rollback")), "{predicted}");
+    let [given, run, late] =
+        ["given", "run", "after_end"].map(|it| number(&plain, &format!("commands_{it}")));
+    assert_eq!(given, run + late);
 }
 
 #[test]

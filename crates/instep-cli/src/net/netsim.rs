@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::Args;
 use instep_core::Tick;
-use instep_net::netsim::{Action, Netsim, Plan, Report};
+use instep_net::netsim::{Action, Commands, Netsim, Plan, Report};
 use instep_net::{Mode, Role, ServerStatus};
 
 use super::evidence;
@@ -115,6 +115,18 @@ fn parse_when(text: &str) -> Result<When, &'static str> {
     let parse =
         |(peer, tick): (&str, &str)| Some((peer.trim().parse().ok()?, tick.trim().parse().ok()?));
     text.split_once('@').and_then(parse).ok_or("give a peer and a tick, as in `1@300`")
+}
+
+/// How many commands ran, and why that is not all that were given.
+fn describe_run(commands: &Commands) -> String {
+    let Commands { given, run, unfinished, wronged_seats, .. } = commands;
+    match given.saturating_sub(run + unfinished) {
+        _ if !wronged_seats.is_empty() => {
+            format!("{run}, but not once each and in order for the seats {wronged_seats:?}")
+        }
+        0 => format!("{run}: all that were given in time"),
+        gone => format!("{run}: all that were given in time, but for {gone} of players who left"),
+    }
 }
 
 impl<A: App> Simulate<A> {
@@ -262,6 +274,7 @@ impl<A: App> Simulate<A> {
             "late_ticks": report.peers.iter().map(|peer| u64::from(peer.late_ticks)).sum::<u64>(),
             "commands_given": report.commands.given,
             "commands_run": report.commands.run,
+            "commands_after_end": report.commands.unfinished,
             "void_commands": report.void_commands.len(),
         };
         let clients: Vec<_> = report.peers.iter().map(|peer| peer.stats.clone()).collect();
@@ -270,6 +283,7 @@ impl<A: App> Simulate<A> {
         if !console.is_json() {
             let agreeing = hashes.iter().filter(|&&hash| hash == report.hash).count();
             summary.set("hashes", format!("{agreeing} of {} peers agree", hashes.len()));
+            summary.set("commands_run", describe_run(&report.commands));
         }
         console.table(&rows);
         console.show(&summary);

@@ -33,13 +33,15 @@ impl PredictionFlags {
     }
 }
 
-/// The counts are sums over the clients.
+/// The counts are sums over the clients. The depth and the delay are the greatest.
 pub(super) fn describe(clients: &[ClientStats], responses: &ResponseTimes) -> Fields {
     let sum = |count: fn(&ClientStats) -> u64| clients.iter().map(count).sum::<u64>();
     let milliseconds = |percent| responses.percentile(percent).map(|time| time.as_millis() as u64);
     fields! {
         "rollbacks": sum(|stats| stats.rollbacks),
         "resimulated_ticks": sum(|stats| stats.resimulated_ticks),
+        "deepest_rollback": clients.iter().map(|stats| stats.deepest_rollback).max(),
+        "input_delay_ms": clients.iter().map(|stats| stats.input_delay.as_millis() as u64).max(),
         "late_commands": sum(|stats| stats.late_commands),
         "response_ms_p50": milliseconds(50),
         "response_ms_p99": milliseconds(99),

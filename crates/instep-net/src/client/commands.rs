@@ -134,6 +134,15 @@ impl Commands {
         }
     }
 
+    /// Changes those that the server does not have. `amend` gets each with its serial number.
+    pub(super) fn amend_unsent(&mut self, mut amend: impl FnMut(u64, &mut Input)) {
+        for (serial, (_, input)) in (self.sent_in_all()..).zip(self.kept.range_mut(self.sent..)) {
+            self.kept_bytes -= weight(input);
+            amend(serial, input);
+            self.kept_bytes += weight(input);
+        }
+    }
+
     /// Takes a datagram's number of the first command that has not come.
     pub(super) fn acknowledge(&mut self, accepted: u32) {
         let count = accepted.wrapping_sub(self.first) as usize;

@@ -7,7 +7,7 @@ use instep_core::{Input, Tick};
 
 use super::commands::Commands;
 use super::declarations::Declarations;
-use super::downloads::Downloads;
+use super::downloads::{Awaited, Downloads};
 use super::frames::FrameQueue;
 use super::lead::Lead;
 use super::previews::Previews;
@@ -21,6 +21,10 @@ use crate::{Farewell, MAX_SERVER_MESSAGE_BYTES};
 
 /// A client sends this many datagrams in this time at most, however often it is asked for one.
 const DATAGRAM_BURST: (u32, Duration) = (50, Duration::from_millis(100));
+/// What a server can make a client hold, in ticks not yet run and replies not yet taken.
+const MAX_HELD_BYTES: usize = 256 << 20;
+/// The same in requests for snapshots.
+const MAX_REQUESTS: usize = 64;
 
 /// The server's clock, as it last described it.
 #[derive(Clone, Copy, Default)]
@@ -36,6 +40,11 @@ pub(super) struct Connection {
     pub(super) epoch: u32,
     /// Whether the state is the one that the frames follow from.
     pub(super) is_running: bool,
+    /// Whether the state was kept or restored on this link. Until then, the server may have lost
+    /// ticks that the state has run.
+    pub(super) shares_history: bool,
+    /// The last tick that the server has on its disk.
+    pub(super) durable: Tick,
     pub(super) frames: FrameQueue,
     pub(super) downloads: Downloads,
     pub(super) requests: SnapshotRequests,
@@ -70,6 +79,26 @@ impl Connection {
         self.downloads.expect(None);
     }
 
+    /// Waits for a snapshot, and takes the frames that follow it. The server is at `head`.
+    pub(super) fn expect_snapshot(&mut self, awaited: Awaited, head: Tick) {
+        (self.epoch, self.is_running) = (awaited.epoch, false);
+        self.frames.follow(awaited.tick, head);
+        self.downloads.expect(Some(awaited));
+        self.declarations.start_epoch();
+    }
+
+    /// Goes on from the snapshot, which is restored.
+    pub(super) fn start_running(&mut self, outbox: &mut Outbox) {
+        (self.is_running, self.shares_history) = (true, true);
+        outbox.push(&ToServer::Ready { epoch: self.epoch });
+    }
+
+    /// Whether the server has made the client hold too much.
+    pub(super) fn is_swamped(&self, outbox: &Outbox) -> bool {
+        self.frames.bytes() + outbox.live_bytes() > MAX_HELD_BYTES
+            || self.requests.len() + outbox.parcels() > MAX_REQUESTS
+    }
+
     /// Whether it has caught up with the match.
     pub(super) fn is_playing(&self) -> bool {
         self.is_running && self.frames.is_caught_up()
@@ -89,7 +118,7 @@ impl Connection {
         for (tick, hash) in ticks.filter_map(|tick| Some((tick, log.hash(tick)?))) {
             outbox.push(&ToServer::Report { epoch, tick, hash });
         }
-        (self.epoch, self.is_running) = (epoch, true);
+        (self.epoch, self.is_running, self.shares_history) = (epoch, true, true);
         self.frames.follow(log.head(), head);
         Ok(())
     }

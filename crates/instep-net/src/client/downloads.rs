@@ -4,8 +4,8 @@ use instep_core::Tick;
 use instep_replay::MAX_KEYFRAME_BYTES;
 
 use crate::Farewell;
-use crate::outbox::Assembly;
-use crate::protocol::{Parcel, PastCommands, Piece};
+use crate::outbox::{Assembly, Outbox};
+use crate::protocol::{Parcel, PastCommands, Piece, ToServer};
 use crate::tick_log::InputsDigest;
 
 /// A snapshot that the server has said it is sending.
@@ -26,7 +26,9 @@ pub(super) struct Downloads {
 }
 
 impl Downloads {
-    pub(super) fn take_piece(&mut self, piece: Piece) -> Result<(), Farewell> {
+    /// Each is acknowledged, since the server waits for a slow link only while it sees progress.
+    pub(super) fn take_piece(&mut self, piece: Piece, outbox: &mut Outbox) -> Result<(), Farewell> {
+        outbox.push(&ToServer::Fetched);
         let parcel = piece.parcel;
         match (self.assembly.add(piece, MAX_KEYFRAME_BYTES as u32)?, parcel) {
             (_, Parcel::Answer { .. }) => return Err(Farewell::out_of_turn("parcel")),

@@ -71,6 +71,12 @@ impl Ledger {
         tick
     }
 
+    /// Notes a command's new bytes.
+    pub(super) fn amend(&mut self, serial: u64, input: &Input) {
+        let entry = self.entries.get_mut(serial.saturating_sub(self.first) as usize);
+        entry.and_then(|it| it.timed.as_mut()).into_iter().for_each(|it| it.1.clone_from(input));
+    }
+
     /// The commands that should run in a tick after `verified`.
     pub(super) fn expected_in(&self, tick: Tick, verified: Tick) -> impl Iterator<Item = &Input> {
         let expected = self.entries.iter().filter_map(move |entry| entry.expected(verified));

@@ -58,6 +58,9 @@ use verified::Verified;
 
 use crate::{Farewell, Lane, Reason, Role};
 
+/// Silence is looked for this often.
+const IDLE_WAIT: Duration = Duration::from_millis(50);
+
 /// Takes part in one match, as a player or a spectator.
 ///
 /// The transport calls [`connect`](Client::connect), [`receive`](Client::receive),
@@ -127,14 +130,26 @@ impl<C: Command> Client<C> {
 
     /// How long a host with nothing to draw can sleep, if no message comes.
     pub fn time_to_wait(&self, now: Duration) -> Duration {
-        self.session.time_to_wait(now)
+        let Session { connection, predicted, config, .. } = &self.session;
+        let send = connection.as_ref().filter(|_| config.prediction.is_some());
+        let send = send.and_then(|link| link.next_send_at(self.session.now));
+        let running = connection.as_ref().filter(|link| link.is_running);
+        let tick = running.and_then(|link| match predicted {
+            Some(predicted) => predicted.next_time(link, self.session.head()),
+            None => link.frames.next_time(),
+        });
+        send.into_iter().chain(tick).map(|at| at.saturating_sub(now)).fold(IDLE_WAIT, Duration::min)
     }
 
     /// How far `now` is on the way to the next tick, from 0 to 1. Draw that far between the last
     /// two states.
     #[doc(alias("interpolation", "alpha", "overstep"))]
     pub fn fraction(&self, now: Duration) -> f32 {
-        self.session.fraction(now)
+        let Session { connection: Some(link), predicted, pace, .. } = &self.session else {
+            return 1.0;
+        };
+        let predicted = predicted.as_ref().and_then(|it| it.fraction(link, now, pace.period));
+        predicted.unwrap_or_else(|| link.frames.fraction(now, pace.period))
     }
 
     /// The next event for the host.
@@ -144,6 +159,9 @@ impl<C: Command> Client<C> {
 
     /// The next of the game's events, as predicted, confirmed or cancelled. Only a client that
     /// predicts has any. Watchers hear of verified ticks either way.
+    ///
+    /// An event is confirmed once its tick's hash is known to be right and the tick is on the server's
+    /// disk, so no repair or power cut can make it untrue.
     pub fn poll_game_event(&mut self) -> Option<GameEvent> {
         self.session.predicted.as_mut()?.predictor.poll_event()
     }
@@ -298,8 +316,7 @@ impl<C: Command> Client<C> {
         };
         if let Some(link) = &session.connection {
             (stats.buffer, stats.ticks_in_hand) = (link.frames.buffer(), link.frames.len());
-            (stats.loaded, stats.input_delay) =
-                (link.downloads.progress(), link.lead.input_delay());
+            stats.loaded = link.downloads.progress();
         }
         session.predicted.iter().for_each(|it| it.describe(session.pace.period, &mut stats));
         stats

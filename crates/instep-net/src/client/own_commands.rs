@@ -11,14 +11,15 @@ use super::predicted::Predicted;
 use super::{ClientEvent, CommandHandle};
 use crate::Fate;
 use crate::limits::EventQueue;
+use crate::outbox::Outbox;
 use crate::protocol::{UNTIMED, Welcome};
 
 #[derive(Default)]
 pub(crate) struct OwnCommands {
     pub(super) outgoing: Commands,
     pub(super) ledger: Ledger,
-    /// For the simulated network: those that have come out of the prediction, which may have put
-    /// other `Id`s in them, each with its serial number.
+    /// For the simulated network: those that the prediction has released or amended, and so may have
+    /// put other `Id`s in, each with its serial number.
     pub(crate) released: Option<Vec<(u64, Input)>>,
 }
 
@@ -57,6 +58,23 @@ impl OwnCommands {
             let tick = aim.map_or(UNTIMED, |tick| self.ledger.time(serial, tick, &input));
             self.outgoing.push(tick, input);
         }
+    }
+
+    /// Sends what the window has room for. A client that predicts waits until it knows which of its
+    /// ticks the server has, since a command may name an entity from a lost one.
+    pub(super) fn send(&mut self, link: &Connection, is_predicting: bool, outbox: &mut Outbox) {
+        if link.shares_history || !is_predicting {
+            self.outgoing.send(outbox);
+        }
+    }
+
+    /// Follows a resync, which may have taken back `Id`s that the unsent commands name.
+    pub(super) fn amend(&mut self, predicted: &Predicted, verified: &AnySim) {
+        self.outgoing.amend_unsent(|serial, input| {
+            *input = predicted.predictor.amend(verified, input.clone());
+            self.ledger.amend(serial, input);
+            self.released.iter_mut().for_each(|released| released.push((serial, input.clone())));
+        });
     }
 
     pub(super) fn connect(&mut self, welcome: &Welcome, events: &mut EventQueue<ClientEvent>) {

@@ -9,6 +9,7 @@ use super::budget::{Budget, Stopwatch};
 use super::connection::Connection;
 use super::lead::Course;
 use super::ledger::Ledger;
+use super::verified::Verified;
 use super::{ClientStats, PredictionConfig};
 use crate::protocol::{Welcome, first_seat};
 
@@ -33,6 +34,10 @@ pub(super) struct Predicted {
     is_stale: bool,
     /// When the host last stepped, and the time between ticks then.
     stepped: (Duration, Duration),
+    /// The input delay then.
+    delay: Duration,
+    /// No power cut can take back the verified ticks up to here.
+    durable: Tick,
     budget: Budget,
     /// The ticks that it has run, again or for the first time.
     pub(super) ticks_run: u64,
@@ -59,6 +64,8 @@ impl Predicted {
             shown: verified.tick(),
             is_stale: false,
             stepped: Default::default(),
+            delay: Duration::ZERO,
+            durable: Tick::default(),
             budget: Budget::default(),
             ticks_run: 0,
             rollback_time: Duration::ZERO,
@@ -75,26 +82,39 @@ impl Predicted {
         (stats.rollbacks, stats.resimulated_ticks) = (own.rollbacks, own.resimulated_ticks);
         stats.deepest_rollback = own.deepest_rollback;
         (stats.rollback_time, stats.longest_rollback) = (self.rollback_time, self.longest_rollback);
-        stats.input_delay = stats.input_delay.max(period * self.input_delay);
+        stats.input_delay = self.delay.max(period * self.input_delay);
+    }
+
+    /// Tells the predictor how far the verified ticks are certain.
+    pub(super) fn certify(&mut self, verified: &Verified, link: Option<&Connection>) {
+        let told = link.filter(|link| link.shares_history).map(|link| link.durable);
+        self.durable = self.durable.max(told.unwrap_or_default());
+        self.predictor.certify(verified.peer(), verified.settled(), self.durable);
     }
 
     /// Follows a verified tick, which took `time`.
-    pub(super) fn confirm(&mut self, verified: &AnySim, inputs: &[Input], time: Duration) {
+    pub(super) fn confirm(&mut self, verified: &Verified, link: &Connection, time: Duration) {
+        self.certify(verified, Some(link));
+        let (verified, inputs) = (verified.peer(), verified.last_inputs());
         self.predictor.confirm(verified, inputs);
         self.budget.note_verified(time, self.shown >= verified.tick());
         (self.shown, self.is_stale) = (self.shown.max(verified.tick()), true);
     }
 
-    /// Follows a restore. The picture goes back only as far as the window makes it.
-    pub(super) fn resync(&mut self, verified: &AnySim) {
+    /// Follows a restore. The state that it replaced was right up to `settled`. The picture goes back
+    /// only as far as the window makes it.
+    pub(super) fn resync(&mut self, verified: &AnySim, settled: Tick, link: &Connection) {
+        let kept = if link.shares_history { settled } else { settled.min(self.durable) };
+        self.predictor.certify(verified, kept, self.durable);
         self.predictor.resync(verified);
         self.shown = self.shown.clamp(verified.tick(), verified.tick() + self.window);
         self.is_stale = true;
     }
 
-    pub(super) fn end(&mut self, verified: &AnySim) {
-        self.predictor.end(verified);
-        self.shown = verified.tick();
+    pub(super) fn end(&mut self, verified: &Verified, link: Option<&Connection>) {
+        self.certify(verified, link);
+        self.predictor.end(verified.peer());
+        self.shown = verified.peer().tick();
     }
 
     /// Steers the link's clocks, and gives the newest tick that is due to be shown.
@@ -111,6 +131,7 @@ impl Predicted {
         let window = self.window.min(self.budget.ticks(self.rollback_budget, period));
         let (input_delay, playout) = (self.input_delay, link.frames.playout_delay());
         link.lead.steer(now, Course { window, input_delay, playout });
+        self.delay = link.lead.input_delay();
         link.lead.due_tick(now)
     }
 

@@ -23,17 +23,10 @@ use crate::protocol::{Frame, ToClient, ToServer};
 use crate::tick_log::Keyframe;
 use crate::{Farewell, Lane, MAX_SIDE_MESSAGE_BYTES, Reason, Role};
 
-/// Silence is looked for this often.
-const IDLE_WAIT: Duration = Duration::from_millis(50);
-/// What a server can make a client hold, in ticks not yet run and replies not yet taken.
-const MAX_HELD_BYTES: usize = 256 << 20;
-/// The same in requests for snapshots.
-const MAX_REQUESTS: usize = 64;
-
 pub(crate) struct Session {
-    config: ClientConfig,
+    pub(super) config: ClientConfig,
     /// The time that the host last gave.
-    now: Duration,
+    pub(super) now: Duration,
     pub(super) handshake: Handshake,
     pub(super) connection: Option<Connection>,
     outbox: Outbox,
@@ -105,8 +98,8 @@ impl Session {
     /// Ends the client's part, and tells the server why.
     pub(crate) fn give_up(&mut self, why: Farewell) {
         self.end(why.clone());
-        if self.connection.take().is_some() {
-            self.commands.outgoing.send(&mut self.outbox);
+        if let Some(link) = self.connection.take() {
+            self.commands.send(&link, self.predicted.is_some(), &mut self.outbox);
             self.outbox.push(&ToServer::Goodbye(why));
         }
         self.commands.outgoing.disconnect();
@@ -121,8 +114,7 @@ impl Session {
         let Some(mut link) = self.connection.take() else { return };
         (link.heard_at, self.now) = (now, now);
         let routed = message.and_then(|message| self.route(&mut link, now, message));
-        let is_swamped = link.frames.bytes() + self.outbox.live_bytes() > MAX_HELD_BYTES
-            || link.requests.len() + self.outbox.parcels() > MAX_REQUESTS;
+        let is_swamped = link.is_swamped(&self.outbox);
         self.connection = Some(link);
         match routed {
             Err(why) => self.give_up(why),
@@ -138,7 +130,9 @@ impl Session {
             self.connection.as_ref()?;
             return Some(encode(&ToServer::Piece(self.outbox.pop_piece()?)));
         }
-        self.commands.outgoing.send(&mut self.outbox);
+        if let Some(link) = &self.connection {
+            self.commands.send(link, self.predicted.is_some(), &mut self.outbox);
+        }
         if let Some(link) = self.connection.as_mut().filter(|link| link.is_running) {
             link.declarations.send_over(link.epoch, self.over_at, &mut self.outbox);
         }
@@ -172,23 +166,6 @@ impl Session {
             Ok(has_ticked) => return has_ticked,
         }
         false
-    }
-
-    pub(super) fn time_to_wait(&self, now: Duration) -> Duration {
-        let (link, predicted) = (self.connection.as_ref(), self.predicted.as_ref());
-        let send = link.filter(|_| self.config.prediction.is_some());
-        let send = send.and_then(|link| link.next_send_at(self.now));
-        let tick = link.filter(|link| link.is_running).and_then(|link| match predicted {
-            Some(predicted) => predicted.next_time(link, self.head()),
-            None => link.frames.next_time(),
-        });
-        send.into_iter().chain(tick).map(|at| at.saturating_sub(now)).fold(IDLE_WAIT, Duration::min)
-    }
-
-    pub(super) fn fraction(&self, now: Duration) -> f32 {
-        let (Some(link), period) = (&self.connection, self.pace.period) else { return 1.0 };
-        let predicted = self.predicted.as_ref().and_then(|it| it.fraction(link, now, period));
-        predicted.unwrap_or_else(|| link.frames.fraction(now, period))
     }
 
     pub(super) fn submit(
@@ -258,7 +235,11 @@ impl Session {
     fn take_farewell(&mut self, farewell: Farewell) {
         if matches!(farewell.reason, Reason::Busy | Reason::Silent | Reason::Lost) {
             self.lose(farewell);
-        } else if self.connection.is_some() {
+        } else if let Some(link) = &mut self.connection {
+            // A server syncs its replay before it ends a match.
+            if matches!(farewell.reason, Reason::Finished | Reason::Stopped | Reason::Fault) {
+                link.durable = Tick::new(u32::MAX);
+            }
             self.end(farewell);
             self.hang_up();
         }
@@ -266,19 +247,23 @@ impl Session {
 
     /// Ends the client's part. Nothing stays predicted, and every command gets its fate.
     fn end(&mut self, why: Farewell) {
-        if let (None, Some(verified)) = (&self.farewell, &self.verified) {
+        if let (None, Some(verified)) = (&self.farewell, &mut self.verified) {
+            let is_finished = why.reason == Reason::Finished;
+            if is_finished {
+                verified.settle(verified.log().head());
+            }
             if let Some(predicted) = &mut self.predicted {
-                predicted.end(verified.peer());
+                predicted.end(verified, self.connection.as_ref());
                 self.commands.release(self.now, predicted, None);
             }
-            let is_finished = why.reason == Reason::Finished;
             self.commands.end(is_finished, verified.settled(), &mut self.events);
         }
         self.farewell.get_or_insert(why);
     }
 
     fn tend_commands(&mut self) {
-        if let Some(predicted) = &mut self.predicted {
+        if let Some((predicted, verified)) = self.predicted.as_mut().zip(self.verified.as_ref()) {
+            predicted.certify(verified, self.connection.as_ref());
             self.commands.release(self.now, predicted, self.connection.as_ref());
         }
         let settled = self.verified.as_ref().map(Verified::settled).unwrap_or_default();
@@ -295,7 +280,7 @@ impl Session {
             ((self.pace, self.config.max_buffer), &mut self.commands.outgoing);
         match message {
             // Only pieces, on the other lane, can overtake the welcome.
-            ToClient::Piece(piece) => link.downloads.take_piece(piece)?,
+            ToClient::Piece(piece) => link.downloads.take_piece(piece, &mut self.outbox)?,
             ToClient::Welcome(welcome) if !link.is_welcomed => {
                 let welcome = self.handshake.take_welcome(welcome)?;
                 link.is_welcomed = true;
@@ -307,10 +292,7 @@ impl Session {
                 return Err(Farewell::out_of_turn("welcome"));
             }
             ToClient::Restore { epoch, tick, head, inputs, commands } => {
-                (link.epoch, link.is_running) = (epoch, false);
-                link.frames.follow(tick, head);
-                link.downloads.expect(Some(Awaited { epoch, tick, inputs, commands }));
-                link.declarations.start_epoch();
+                link.expect_snapshot(Awaited { epoch, tick, inputs, commands }, head);
             }
             ToClient::Continue { epoch, from, head } => {
                 link.go_on(self.verified.as_ref(), (epoch, from, head), &mut self.outbox)?;
@@ -327,6 +309,7 @@ impl Session {
             ToClient::Trip { micros } => link.lead.observe_trip(micros),
             ToClient::Recorded { scheduled, durable } => outgoing.confirm(scheduled, durable),
             ToClient::Agreed { tick } => self.verified.iter_mut().for_each(|it| it.settle(tick)),
+            ToClient::Durable { tick } => link.durable = tick,
             ToClient::Diverged { tick, hash, ask } => {
                 link.halt();
                 link.requests.set_for_evidence(ask);
@@ -367,12 +350,12 @@ impl Session {
         setup.iter().try_for_each(|packed| self.handshake.take_setup(packed))?;
         self.answer_requests(link);
         if let Some((awaited, packed)) = link.downloads.take_snapshot() {
-            self.restore(awaited, packed)?;
-            link.is_running = true;
-            self.outbox.push(&ToServer::Ready { epoch: link.epoch });
+            self.restore(link, awaited, packed)?;
+            link.start_running(&mut self.outbox);
             self.report_outcome(link);
-            // The host gets to see the new state before any tick is run on it.
-            return Ok(false);
+            // The host sees the new state before any tick runs on it, unless it has seen later ticks.
+            let is_behind = self.predicted.as_ref().is_some_and(|it| it.shown() > self.head());
+            return Ok(is_behind && self.play(link, now));
         }
         // The time that loading took would pass for the network's.
         if self.config.prediction.is_some() && link.is_welcomed && setup.is_none() {
@@ -403,7 +386,12 @@ impl Session {
         predicted.advance((verified, link), &mut self.commands.ledger, time, due) || has_ticked
     }
 
-    fn restore(&mut self, awaited: Awaited, packed: Vec<u8>) -> Result<(), Error> {
+    fn restore(
+        &mut self,
+        link: &Connection,
+        awaited: Awaited,
+        packed: Vec<u8>,
+    ) -> Result<(), Error> {
         let snapshot = unpack_snapshot(&packed)?;
         let (tick, hash) = (snapshot.tick(), snapshot.hash());
         let known = self.handshake.factory().zip(self.role()).filter(|_| tick == awaited.tick);
@@ -429,7 +417,10 @@ impl Session {
             }
         };
         match (&mut self.predicted, self.config.prediction.as_ref().zip(self.handshake.welcome())) {
-            (Some(predicted), _) => predicted.resync(&peer),
+            (Some(predicted), _) => {
+                predicted.resync(&peer, settled, link);
+                self.commands.amend(predicted, &peer);
+            }
             (none, asked) => {
                 *none = asked.map(|(how, welcome)| Predicted::new(how, &peer, welcome))
             }
@@ -454,7 +445,7 @@ impl Session {
         let (is_sound, peer, inputs) =
             (verified.is_sound(), verified.peer(), verified.last_inputs());
         if let Some(predicted) = self.predicted.as_mut().filter(|_| is_sound) {
-            predicted.confirm(peer, inputs, self.stopwatch.since(start, 1));
+            predicted.confirm(verified, link, self.stopwatch.since(start, 1));
         }
         if let Some(seat) = seat.filter(|_| is_sound) {
             self.commands.ledger.note_verified(

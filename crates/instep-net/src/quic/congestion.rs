@@ -1,12 +1,15 @@
-//! Congestion control that leaves room for a match's live traffic.
+//! Congestion control that leaves room for the live traffic of a client that predicts.
 //!
 //! Cubic takes every lost packet for congestion, and on a link that loses 5% it settles at about
-//! three packets in a round trip. Ticks cannot slow down to suit that, so they would queue.
+//! three packets in a round trip. Datagrams cannot slow down to suit that, so they would queue. A
+//! connection that has sent none has plain Cubic.
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
+use quinn::Connection;
 use quinn::congestion::{Controller, ControllerFactory, CubicConfig};
 use quinn_proto::RttEstimator;
 
@@ -17,43 +20,61 @@ pub(super) struct CubicWithFloor;
 
 impl ControllerFactory for CubicWithFloor {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Floored(Arc::new(CubicConfig::default()).build(now, mtu)))
+        let cubic = Arc::new(CubicConfig::default()).build(now, mtu);
+        Box::new(Floored { cubic, floor_bytes: Arc::default() })
     }
 }
 
-struct Floored(Box<dyn Controller>);
+/// Sends a datagram, and puts the floor under the window. It does that each time, since a new path
+/// has a new controller.
+pub(super) fn send_datagram(connection: &Connection, datagram: Vec<u8>) {
+    if let Ok(controller) = connection.congestion_state().into_any().downcast::<Floored>() {
+        controller.floor_bytes.store(LEAST_WINDOW_BYTES, Ordering::Relaxed);
+    }
+    // The lanes carry all of it too, so a path that takes none loses nothing.
+    let _ = connection.send_datagram(datagram.into());
+}
+
+struct Floored {
+    cubic: Box<dyn Controller>,
+    /// Shared with its clones, since quinn gives out only those.
+    floor_bytes: Arc<AtomicU64>,
+}
 
 impl Controller for Floored {
     fn window(&self) -> u64 {
-        self.0.window().max(LEAST_WINDOW_BYTES)
+        self.cubic.window().max(self.floor_bytes.load(Ordering::Relaxed))
     }
 
     fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, idle: bool, rtt: &RttEstimator) {
-        self.0.on_ack(now, sent, bytes, idle, rtt);
+        self.cubic.on_ack(now, sent, bytes, idle, rtt);
     }
 
     fn on_congestion_event(&mut self, now: Instant, sent: Instant, is_lasting: bool, lost: u64) {
-        self.0.on_congestion_event(now, sent, is_lasting, lost);
+        self.cubic.on_congestion_event(now, sent, is_lasting, lost);
     }
 
     fn on_sent(&mut self, now: Instant, bytes: u64, last_packet: u64) {
-        self.0.on_sent(now, bytes, last_packet);
+        self.cubic.on_sent(now, bytes, last_packet);
     }
 
     fn on_end_acks(&mut self, now: Instant, in_flight: u64, idle: bool, largest: Option<u64>) {
-        self.0.on_end_acks(now, in_flight, idle, largest);
+        self.cubic.on_end_acks(now, in_flight, idle, largest);
     }
 
     fn on_mtu_update(&mut self, mtu: u16) {
-        self.0.on_mtu_update(mtu);
+        self.cubic.on_mtu_update(mtu);
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Floored(self.0.clone_box()))
+        Box::new(Floored {
+            cubic: self.cubic.clone_box(),
+            floor_bytes: Arc::clone(&self.floor_bytes),
+        })
     }
 
     fn initial_window(&self) -> u64 {
-        self.0.initial_window()
+        self.cubic.initial_window()
     }
 
     fn into_any(self: Box<Self>) -> Box<dyn Any> {

@@ -14,6 +14,7 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::sync::mpsc::error::TryRecvError;
 use tokio::sync::{mpsc, oneshot};
 
+use super::congestion::send_datagram;
 use super::tls::WINDOW_BYTES;
 use crate::Lane;
 
@@ -174,8 +175,7 @@ impl Carrier {
                 },
                 async {
                     while let Some(datagram) = datagrams.recv().await {
-                        // The lanes carry all of it too, so a path that takes none loses nothing.
-                        let _ = connection.send_datagram(datagram.into());
+                        send_datagram(&connection, datagram);
                     }
                 },
                 async {

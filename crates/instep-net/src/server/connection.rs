@@ -58,6 +58,12 @@ pub(super) struct Connection {
     replies: u64,
     /// The tick of the last salt that it was told of.
     salt_announced: Tick,
+    /// The last tick that it was told is on the disk.
+    durable_announced: Tick,
+    /// The pieces that it was sent and has not acknowledged, and all that it lacked when the last
+    /// parcel was added.
+    unfetched_pieces: usize,
+    parcel_pieces: usize,
     side_messages: RateLimit,
     live_bytes_sent: u64,
     bulk_bytes_sent: u64,
@@ -106,6 +112,9 @@ impl Connection {
             outbox: Outbox::default(),
             replies,
             salt_announced: Tick::default(),
+            durable_announced: Tick::default(),
+            unfetched_pieces: 0,
+            parcel_pieces: 0,
             side_messages: RateLimit::default(),
             live_bytes_sent: 0,
             bulk_bytes_sent: 0,
@@ -126,6 +135,28 @@ impl Connection {
 
     pub(super) fn send_parcel(&mut self, parcel: Parcel, bytes: Arc<[u8]>) {
         self.outbox.push_parcel(parcel, bytes);
+        self.parcel_pieces = self.lacked_pieces();
+    }
+
+    fn lacked_pieces(&self) -> usize {
+        self.unfetched_pieces + self.outbox.pieces()
+    }
+
+    /// The share of its snapshot that it has fetched.
+    fn loaded(&self) -> f32 {
+        match () {
+            () if self.progress.is_running() => 1.0,
+            () if self.progress.is_waiting() => 0.0,
+            () => 1.0 - self.lacked_pieces() as f32 / self.parcel_pieces.max(1) as f32,
+        }
+    }
+
+    /// Tells a peer that predicts how far the replay is on the disk.
+    pub(super) fn announce_durable(&mut self, tick: Tick) {
+        if self.fast_path.is_predicting() && tick > self.durable_announced {
+            self.durable_announced = tick;
+            self.send(&ToClient::Durable { tick });
+        }
     }
 
     /// Tells the peer of the next salt, once.
@@ -143,8 +174,10 @@ impl Connection {
         }
     }
 
-    /// Gives up the peer's state, and any snapshot that is on its way to it.
+    /// Gives up the peer's state, and any snapshot that is on its way to it. The peer first hears how
+    /// far that state was right.
     pub(super) fn abandon_state(&mut self, now: Duration, need: Need, from: Tick) {
+        self.announce_verified();
         self.progress.abandon(now, need, from);
         self.outbox.cancel_snapshots();
     }
@@ -161,6 +194,7 @@ impl Connection {
         if lane == Lane::Bulk {
             let message = encode(&ToClient::Piece(self.outbox.pop_piece()?));
             self.bulk_bytes_sent += message.len() as u64;
+            self.unfetched_pieces += 1;
             return Some(message);
         }
         let message = self.outbox.pop().or_else(|| {
@@ -239,6 +273,12 @@ impl Connection {
                 Ok(Some(Received::SideMessage(bytes)))
             }
             ToServer::Piece(piece) => Ok(Some(Received::Piece(piece))),
+            ToServer::Fetched => {
+                let unsent = || Farewell::protocol("it acknowledged a piece that was never sent");
+                self.unfetched_pieces = self.unfetched_pieces.checked_sub(1).ok_or_else(unsent)?;
+                self.progress.note_fetched(now);
+                Ok(None)
+            }
             reply => self.take_reply(now, reply, log),
         }
     }
@@ -335,7 +375,7 @@ impl Connection {
         }
         if self
             .progress
-            .owing_since(log, delay)
+            .owing_since(log, delay, limits)
             .is_some_and(|since| now.saturating_sub(since) > lag)
         {
             return Err(Farewell::limit(format!("it fell more than {lag:?} behind")));
@@ -353,6 +393,7 @@ impl Connection {
             role: self.role,
             build: self.build.clone(),
             is_running: self.progress.is_running(),
+            loaded: self.loaded(),
             round_trip: self.heartbeat.round_trip().unwrap_or_default(),
             late_commands: self.late_commands,
             lag_ticks: horizon.since(self.progress.reported()),

@@ -82,6 +82,8 @@ pub struct PeerStats {
     pub build: Build,
     /// Whether it runs ticks. If not, it waits for a snapshot.
     pub is_running: bool,
+    /// The share of that snapshot that it has fetched, from 0 to 1. It is 1 for a peer that runs.
+    pub loaded: f32,
     /// The smoothed round trip.
     pub round_trip: Duration,
     /// How many ticks its reports are behind the newest tick that it may have.

@@ -139,7 +139,7 @@ fn wind_down(
         && waited < *vote
         && (!is_settled || peers.connections.values().any(straggles));
     // No peer is told that the match is over while a power cut could still undo that.
-    if are_needed || !timeline.is_durable() {
+    if are_needed || timeline.durable_tick() < last {
         return None;
     }
     let mut done = peers.connections.iter().filter(|(_, peer)| has_finished(peer, last));

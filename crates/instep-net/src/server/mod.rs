@@ -57,6 +57,7 @@ use instep_core::{
 use instep_replay::{Recorder, Replay, ResumePoint};
 use lifecycle::{Lifecycle, Step, has_finished};
 use peers::Peers;
+use replay_writer::Waiter;
 use resume::Past;
 use simulator::Simulator;
 use timeline::{Incident, Timeline};
@@ -456,8 +457,13 @@ impl Server {
     }
 
     fn tend_replay(&mut self) {
-        let (is_ending, seats) = (self.status() == ServerStatus::Ending, &mut self.peers.seats);
-        if let Err(error) = self.timeline.tend_replay(self.now, is_ending, seats, &self.config) {
+        let waiter = match self.status() {
+            ServerStatus::Ending => Waiter::End,
+            _ if self.peers.has_predictors() => Waiter::Events,
+            _ => Waiter::Nobody,
+        };
+        let seats = &mut self.peers.seats;
+        if let Err(error) = self.timeline.tend_replay(self.now, waiter, seats, &self.config) {
             self.peers.events.push(ServerEvent::RecordingFailed(error));
         }
     }

@@ -72,6 +72,11 @@ impl Peers {
             || self.handshakes.is_closing(link)
     }
 
+    /// Whether any peer predicts, and so waits for the disk to confirm its events.
+    pub(super) fn has_predictors(&self) -> bool {
+        self.connections.values().any(|peer| peer.fast_path.is_predicting())
+    }
+
     pub(super) fn has_voters(&self) -> bool {
         running_players(&self.connections).next().is_some()
     }
@@ -84,7 +89,7 @@ impl Peers {
     /// The oldest tick that a peer or its evidence still needs.
     pub(super) fn oldest_needed(&self) -> Option<Tick> {
         let progress = self.connections.values().map(|peer| &peer.progress);
-        let verified = progress.filter(|it| it.awaited().is_none()).map(Progress::verified);
+        let verified = progress.filter(|it| !it.is_waiting()).map(Progress::verified);
         verified.chain(self.evidence.oldest_needed()).min()
     }
 
@@ -355,6 +360,8 @@ impl Peers {
             if timeline.relay().is_some() {
                 peer.announce_verified();
             }
+            peer.announce_durable(timeline.durable_tick());
+            peer.progress.wake(now, timeline.oldest_fresh_tick(peer.role));
             let past_commands = |seat, tick| timeline.past_commands(&self.seats, seat, tick);
             let horizon = timeline.horizon(peer.role);
             repair::send_snapshot(now, peer, (log, horizon), past_commands);

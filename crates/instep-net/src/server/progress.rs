@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use instep_core::{StateHash, Tick};
 
-use crate::Farewell;
 use crate::tick_log::TickLog;
+use crate::{Farewell, Limits};
 
 /// A peer that reports a tick this soon after it was due has caught up.
 const CAUGHT_UP: Duration = Duration::from_secs(2);
+/// A peer that is catching up has made progress whenever its lag has shrunk by this.
+const LEAST_GAIN: Duration = Duration::from_secs(1);
 
 /// Why a peer needs a snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +65,10 @@ pub(super) struct Progress {
     /// Its hashes of the ticks after `verified`, each with when it came.
     reports: VecDeque<(StateHash, Duration)>,
     placed_at: Duration,
+    /// When it last came nearer to having caught up, and its lag then.
+    gained: (Duration, Duration),
+    /// Until then it is sent no snapshot.
+    rests_until: Option<Duration>,
     pub(super) claims: Claims,
 }
 
@@ -78,6 +84,8 @@ impl Progress {
             told: from,
             reports: VecDeque::new(),
             placed_at: now,
+            gained: (now, Duration::MAX),
+            rests_until: None,
             claims: Claims::default(),
         }
     }
@@ -97,9 +105,34 @@ impl Progress {
         *self = Progress { stage, ..Progress::new(now, self.epoch.wrapping_add(1), from) };
     }
 
-    /// The oldest keyframe that will do, while it waits for one.
+    /// Has a waiting peer go without its keyframe for a while.
+    pub(super) fn rest(&mut self, until: Duration) {
+        self.rests_until = Some(until);
+    }
+
+    /// Ends its rest if that is due. It then waits for a keyframe of `fresh` or a later tick.
+    pub(super) fn wake(&mut self, now: Duration, fresh: Tick) {
+        if self.rests_until.take_if(|until| *until <= now).is_some() {
+            self.verified = self.verified.max(fresh);
+            self.told = self.verified;
+        }
+    }
+
+    /// Whether it has no state, and none is on its way.
+    pub(super) fn is_waiting(&self) -> bool {
+        matches!(self.stage, Stage::Waiting(_))
+    }
+
+    /// The oldest keyframe that will do, if it is to get one now.
     pub(super) fn awaited(&self) -> Option<Tick> {
-        matches!(self.stage, Stage::Waiting(_)).then_some(self.verified)
+        (self.is_waiting() && self.rests_until.is_none()).then_some(self.verified)
+    }
+
+    /// Notes that it has fetched one more piece.
+    pub(super) fn note_fetched(&mut self, now: Duration) {
+        if !self.is_running() {
+            self.gained.0 = now;
+        }
     }
 
     pub(super) fn start_loading(&mut self, now: Duration, tick: Tick) {
@@ -118,7 +151,7 @@ impl Progress {
 
     /// The next frame to send, if there is one up to `horizon`.
     pub(super) fn take_frame(&mut self, horizon: Tick) -> Option<Tick> {
-        let is_due = self.sent < horizon && self.awaited().is_none();
+        let is_due = self.sent < horizon && !self.is_waiting();
         self.sent = is_due.then(|| self.sent + 1)?;
         Some(self.sent)
     }
@@ -133,8 +166,11 @@ impl Progress {
             return Err(Farewell::protocol(format!("it reported tick {tick} out of turn")));
         }
         self.reports.push_back((hash, now));
-        self.is_caught_up |=
-            tick == log.head() || log.entry(tick).is_some_and(|entry| now <= entry.due + CAUGHT_UP);
+        let lag = log.entry(tick).map_or(Duration::MAX, |entry| now.saturating_sub(entry.due));
+        if !self.is_caught_up && self.gained.1.saturating_sub(lag) >= LEAST_GAIN {
+            self.gained = (now, lag);
+        }
+        self.is_caught_up |= tick == log.head() || lag <= CAUGHT_UP;
         Ok(())
     }
 
@@ -162,12 +198,24 @@ impl Progress {
     }
 
     /// Since when it has owed the server a report or a restore. A peer that waits for the server
-    /// owes nothing.
-    pub(super) fn owing_since(&self, log: &TickLog, delay: Duration) -> Option<Duration> {
+    /// owes nothing, and one that is catching up owes only since its last progress.
+    pub(super) fn owing_since(
+        &self,
+        log: &TickLog,
+        delay: Duration,
+        limits: &Limits,
+    ) -> Option<Duration> {
+        let grace = self
+            .gained
+            .0
+            .saturating_sub(self.placed_at)
+            .min(limits.catch_up.saturating_sub(limits.lag));
+        let is_in_reach = || log.weight_after(self.verified) <= limits.catch_up_bytes;
+        let since = || self.placed_at + if is_in_reach() { grace } else { Duration::ZERO };
         match self.stage {
-            Stage::Loading(_) => Some(self.placed_at),
+            Stage::Loading(_) => Some(since()),
             Stage::Running if self.claims.fault.is_none() => {
-                log.entry(self.reported() + 1).map(|entry| (entry.due + delay).max(self.placed_at))
+                log.entry(self.reported() + 1).map(|entry| (entry.due + delay).max(since()))
             }
             _ => None,
         }

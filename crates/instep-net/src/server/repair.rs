@@ -19,11 +19,17 @@ pub(super) const MAX_CONTINUED_TICKS: u32 = 200;
 const FRESH_TICKS: u32 = 10;
 /// A peer that has gone this long without a desync has its repairs forgiven.
 const FORGIVEN_AFTER: Duration = Duration::from_secs(300);
+/// This many repairs in a run come at once. The next is this long after the one before, and each
+/// later one twice as long, so that a passing fault does not use them all up.
+const PROMPT_REPAIRS: u32 = 2;
+const FIRST_BACK_OFF: Duration = Duration::from_secs(1);
+const MAX_DOUBLINGS: u32 = 4;
 
 /// A run of desyncs.
 #[derive(Default)]
 struct Streak {
     count: u32,
+    /// When its last repair was due.
     last: Duration,
 }
 
@@ -64,11 +70,16 @@ impl Repairs {
             Role::Spectator => self.spectators.entry(link).or_default(),
         };
         let is_forgiven = now.saturating_sub(streak.last) > FORGIVEN_AFTER;
-        *streak = Streak { count: if is_forgiven { 1 } else { streak.count + 1 }, last: now };
+        let count = if is_forgiven { 1 } else { streak.count + 1 };
+        let doublings = count.checked_sub(PROMPT_REPAIRS + 1).map(|it| it.min(MAX_DOUBLINGS));
+        let due =
+            doublings.map(|it| streak.last + FIRST_BACK_OFF * (1 << it)).filter(|due| *due > now);
+        *streak = Streak { count, last: due.unwrap_or(now) };
         if streak.count > most {
             let text = format!("it diverged again at tick {tick}, after {most} repairs");
             return Err(Farewell::new(Reason::Diverging, text));
         }
+        due.into_iter().for_each(|due| peer.progress.rest(due));
         Ok(())
     }
 
@@ -95,7 +106,7 @@ pub(super) fn oldest_fresh_tick(horizon: Tick, is_delayed: bool, is_sparing: boo
 
 /// Has a peer wait for a keyframe, if it was sent a tick in which a relay has since voided a command.
 pub(super) fn roll_back(now: Duration, peer: &mut Connection, tick: Tick) {
-    if peer.progress.awaited().is_none() && peer.progress.sent() >= tick {
+    if !peer.progress.is_waiting() && peer.progress.sent() >= tick {
         peer.abandon_state(now, Need::Rollback, tick);
     }
 }

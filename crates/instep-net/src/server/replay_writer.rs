@@ -12,12 +12,21 @@ use super::background_job::Job;
 use crate::protocol::MatchIdentity;
 use crate::tick_log::{KEYFRAME_TICKS, TickLog};
 
-/// The least time from one sync to the next, while commands wait for it and while none do.
+/// The least time from one sync to the next, while commands or events wait for it and while none do.
 const SYNC_PERIOD: Duration = Duration::from_millis(200);
 const IDLE_SYNC_PERIOD: Duration = Duration::from_secs(1);
 
 pub(super) type AnyRecorder = Recorder<Box<dyn Write + Send>>;
 pub(super) type SyncToDisk = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
+
+/// Who waits for the next sync, other than the seats whose commands it covers.
+#[derive(Clone, Copy)]
+pub(super) enum Waiter {
+    Nobody,
+    /// Peers that predict confirm no event before it is on the disk.
+    Events,
+    End,
+}
 
 /// How far the replay goes.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -137,17 +146,21 @@ impl ReplayWriter {
     }
 
     /// Starts a sync if one is due, and says how far the replay is durable. `written` is how far it
-    /// has been written. With `is_urgent`, a sync is due at once.
+    /// has been written.
     pub(super) fn tend_sync(
         &mut self,
         now: Duration,
         written: Extent,
-        is_urgent: bool,
+        waiter: Waiter,
         uses_threads: bool,
     ) -> &Extent {
         let has_commands = written.commands != self.durable.commands;
-        let period = if has_commands { SYNC_PERIOD } else { IDLE_SYNC_PERIOD };
-        let is_due = written != self.durable && (is_urgent || now - self.synced_at >= period);
+        let period = match waiter {
+            Waiter::Nobody if !has_commands => IDLE_SYNC_PERIOD,
+            Waiter::Nobody | Waiter::Events => SYNC_PERIOD,
+            Waiter::End => Duration::ZERO,
+        };
+        let is_due = written != self.durable && now - self.synced_at >= period;
         match self.sync.clone() {
             None => self.durable = written,
             Some(sync) if is_due && self.syncing.is_none() => {

@@ -12,7 +12,7 @@ use super::entropy::Entropy;
 use super::fates::Refusals;
 use super::keyframes::KeyframePacker;
 use super::relay::{Finding, Relay};
-use super::replay_writer::{AnyRecorder, Extent, ReplayWriter, SyncToDisk};
+use super::replay_writer::{AnyRecorder, Extent, ReplayWriter, SyncToDisk, Waiter};
 use super::seats::Seats;
 use super::simulator::{Culprit, Simulator, Untried};
 use super::snapshot_requests::SnapshotRequests;
@@ -144,9 +144,9 @@ impl Timeline {
             && self.relay().is_none_or(|relay| !relay.awaits_outcome(&self.log))
     }
 
-    /// Whether a power cut would lose no tick.
-    pub(super) fn is_durable(&self) -> bool {
-        self.replay.durable_tick() >= self.log.head()
+    /// The last tick that a power cut would not lose.
+    pub(super) fn durable_tick(&self) -> Tick {
+        self.replay.durable_tick()
     }
 
     pub(super) fn poll_incident(&mut self) -> Option<Incident> {
@@ -308,13 +308,13 @@ impl Timeline {
     pub(super) fn tend_replay(
         &mut self,
         now: Duration,
-        is_ending: bool,
+        waiter: Waiter,
         seats: &mut Seats,
         config: &ServerConfig,
     ) -> Result<(), Error> {
         self.replay.confirm(&self.log, self.relay.as_ref().and_then(Relay::awaited_keyframe));
         let written = Extent { tick: self.log.head(), commands: seats.scheduled() };
-        let durable = self.replay.tend_sync(now, written, is_ending, config.uses_threads);
+        let durable = self.replay.tend_sync(now, written, waiter, config.uses_threads);
         seats.set_durable(&durable.commands);
         self.replay.take_failure().map_or(Ok(()), Err)
     }

@@ -1,5 +1,6 @@
 //! A small game whose state shows every command and every coming and going.
 
+use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -7,7 +8,7 @@ use std::time::Duration;
 use instep_core::engine::{decode, encode};
 use instep_core::{
     Builder, Draws, Emit, Error, Game, Id, Inputs, Module, Now, Phase, Player, Presence, Query,
-    Random, Rng, RulesVersion, Setup, SingleMut, Spawner, View,
+    Random, Rng, RulesVersion, Setup, SingleMut, Spawner, Tick, View,
 };
 use instep_net::netsim::{Netsim, Plan, Report};
 use instep_net::protocol::ToServer;
@@ -27,6 +28,10 @@ pub(crate) enum Call {
     Share(u32),
     /// Spawns a walker that stands still at [`BLIND_SPOT`].
     Hide,
+    /// Spawns a walker that stands still at this place, which is not 0.
+    Post(u32),
+    /// The walker that is meant stands at this place.
+    Poke(Id, u32),
 }
 
 #[instep_core::component("walker")]
@@ -43,12 +48,19 @@ pub(crate) struct Diary {
     pub(crate) presence: Vec<(Player, Presence)>,
 }
 
-/// It has the note before, so a wrong guess at another player's commands makes it wrong too.
-#[instep_core::event("noted")]
+#[instep_core::event("news")]
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Noted {
-    note: u32,
-    after: Option<u32>,
+pub(crate) enum News {
+    /// A wrong guess at another player's commands changes the note before, and a drill the pace.
+    Noted {
+        note: u32,
+        after: Option<u32>,
+        pace: u64,
+    },
+    Poked {
+        meant: u32,
+        found: Option<u64>,
+    },
 }
 
 #[instep_core::component("extra")]
@@ -69,18 +81,29 @@ fn write(
     calls: Inputs<Call>,
     now: Now,
     mut diary: SingleMut<Diary>,
+    walkers: Query<&Walker>,
     mut spawner: Spawner,
-    mut noted: Emit<Noted>,
+    mut news: Emit<News>,
 ) {
+    let pace = Id::new(1).and_then(|first| walkers.get(first)).map_or(0, |first| first.pace);
     diary.presence.extend(calls.presence());
     for (player, call) in calls.iter() {
         match call {
             Call::Note(note) => {
-                noted.send(Noted { note: *note, after: diary.notes.last().map(|last| last.2) });
+                let after = diary.notes.last().map(|last| last.2);
+                news.send(News::Noted { note: *note, after, pace });
                 diary.notes.push((now.get(), player, *note));
             }
             Call::Ballast(_) | Call::Share(_) => {}
             Call::Hide => _ = spawner.spawn(Walker { at: BLIND_SPOT, pace: 0 }),
+            Call::Post(place) => {
+                // So that a drill changes which `Id` it gets.
+                (0..pace % 2).for_each(|_| _ = spawner.spawn(Walker { at: 0, pace: 0 }));
+                spawner.spawn(Walker { at: (*place).into(), pace: 0 });
+            }
+            Call::Poke(id, meant) => {
+                news.send(News::Poked { meant: *meant, found: walkers.get(*id).map(|it| it.at) });
+            }
             Call::Panic => panic!("as ordered"),
         }
     }
@@ -170,6 +193,23 @@ pub(crate) fn setup(walkers: u32) -> Setup {
 
 pub(crate) fn drill(view: &View) -> Option<FieldPath> {
     view.iter::<Id>().next().map(|id| FieldPath::of_entity(id, "walker.pace"))
+}
+
+/// Pokes the walker that was posted last.
+pub(crate) fn poke(view: &View) -> Option<Call> {
+    let posts = view.iter::<(Id, &Walker)>().filter(|(_, it)| it.pace == 0 && it.at > 0);
+    posts.last().map(|(id, post)| Call::Poke(id, post.at as u32))
+}
+
+/// Each tick's events in a plain run of the replay.
+pub(crate) fn plain_run(report: &Report) -> BTreeMap<Tick, Vec<News>> {
+    let replay = Replay::open(Cursor::new(&report.replay)).unwrap();
+    let (mut playback, mut events) =
+        (Playback::new(&Herd::Sound.game(), replay).unwrap(), BTreeMap::new());
+    while playback.step().unwrap().is_some() {
+        events.insert(playback.tick(), playback.events::<News>().cloned().collect());
+    }
+    events
 }
 
 /// Every round trip is 100 ms, and nothing else varies.

@@ -1,5 +1,6 @@
 //! The lockstep session, on a small game.
 
+mod certainty;
 mod chaos;
 mod clock;
 mod faults;
@@ -18,5 +19,6 @@ mod relay;
 mod repairs;
 mod resuming;
 mod salts;
+mod slow_joiners;
 mod timing;
 mod wire;

@@ -1,17 +1,15 @@
-//! Predicting peers on a bad network, with repairs, drops and pauses at random.
+//! Predicting peers on a bad network, with repairs, drops, pauses and power cuts at random.
 //!
-//! `INSTEP_SEEDS=1000` tries that many seeds.
+//! `INSTEP_SEEDS=1000` tries that many seeds, and `INSTEP_FIRST_SEED` says where to start.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::Cursor;
+use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 use std::sync::{Arc, Mutex};
 
-use instep_core::{Draws, Random, Tick, View, Watcher};
+use instep_core::{Draws, Random, Resync, Tick, View, Watcher};
 use instep_net::ClientEvent;
-use instep_net::netsim::{Action, Netsim, Plan, QUANTUM, Report};
+use instep_net::netsim::{Action, Netsim, Plan, QUANTUM};
 use instep_predict::{EventStatus, GameEvent};
-use instep_replay::{Playback, Replay};
 
 use crate::handles::{fates, ticks};
 use crate::herd::*;
@@ -20,10 +18,21 @@ const LAST_TICK: u32 = 800;
 const LAST_COMMAND_TICK: u32 = 450;
 const MAX_WINDOW: u32 = 16;
 
+/// How often each thing has happened.
+type Counts = BTreeMap<&'static str, u64>;
+
+fn count(counts: &mut Counts, what: &'static str, times: u64) {
+    *counts.entry(what).or_default() += times;
+}
+
 /// What one process of a peer saw.
 #[derive(Default)]
 struct Life {
-    verified: BTreeSet<Tick>,
+    resyncs: u32,
+    /// The newest snapshot that it has restored. A tick up to there need tell nothing if it runs.
+    skipped: Tick,
+    /// Each tick that it has run, and after how many resyncs it last did. None if that told nothing.
+    verified: BTreeMap<Tick, Option<u32>>,
     events: Vec<GameEvent>,
 }
 
@@ -41,7 +50,15 @@ struct Witness(usize, Lives);
 
 impl Watcher for Witness {
     fn after_tick(&mut self, view: &View) {
-        self.1.present(self.0, |life| _ = life.verified.insert(view.tick()));
+        self.1.present(self.0, |life| {
+            life.verified.insert(view.tick(), (view.tick() > life.skipped).then_some(life.resyncs));
+        });
+    }
+
+    fn after_resync(&mut self, resync: &Resync<'_>) {
+        self.1.present(self.0, |life| {
+            (life.resyncs, life.skipped) = (life.resyncs + 1, life.skipped.max(resync.tick()));
+        });
     }
 }
 
@@ -57,14 +74,14 @@ fn bad_plan(seed: u64, draws: &mut Draws) -> Plan {
     plan
 }
 
-fn upset(session: &mut Netsim<Call>, players: u8, draws: &mut Draws) {
+fn upset(session: &mut Netsim<Call>, players: u8, draws: &mut Draws, counts: &mut Counts) {
     let (mut corruptions, mut panics) = (0, 0);
     // Seat 0 keeps its process, so that its handles can be checked.
     while session.server().tick().get() < LAST_COMMAND_TICK {
         session.run_for(QUANTUM * draws.below(300)).unwrap();
         let peer = draws.below(players.into()) as usize;
         let mut act = |actions: &[Action]| actions.iter().for_each(|&it| session.act(peer, it));
-        match draws.below(8) {
+        match draws.below(9) {
             0 if peer > 0 => act(&[Action::Drop, Action::Rejoin]),
             1 => act(&[Action::Cut, Action::Rejoin]),
             2 => act(&[Action::Partition(ms(draws.below(1500).into()))]),
@@ -82,60 +99,65 @@ fn upset(session: &mut Netsim<Call>, players: u8, draws: &mut Draws) {
             6 if peer > 0 && panics < 2 && session.submit(peer, &Call::Panic).is_ok() => {
                 panics += 1
             }
+            7 => {
+                let before = session.server().tick();
+                session.cut_power().unwrap();
+                count(
+                    counts,
+                    "ticks lost in power cuts",
+                    before.since(session.server().tick()).into(),
+                );
+            }
             _ => _ = session.submit_tracked(0, &Call::Note(0)),
         }
     }
     session.server().set_speed(0.5).unwrap();
 }
 
-/// Each tick's events in a plain run of the replay.
-fn plain_run(report: &Report) -> BTreeMap<Tick, Vec<Noted>> {
-    let replay = Replay::open(Cursor::new(&report.replay)).unwrap();
-    let (mut playback, mut events) =
-        (Playback::new(&Herd::Sound.game(), replay).unwrap(), BTreeMap::new());
-    while playback.step().unwrap().is_some() {
-        events.insert(playback.tick(), playback.events::<Noted>().cloned().collect());
-    }
-    events
-}
-
-/// Gives how many predicted events were confirmed, and how many cancelled.
 fn check(
-    life: &Life,
-    has_ended: bool,
-    plain: &BTreeMap<Tick, Vec<Noted>>,
+    (life, has_ended): (&Life, bool),
+    plain: &BTreeMap<Tick, Vec<News>>,
+    counts: &mut Counts,
     context: &str,
-) -> [u64; 2] {
+) {
     let (mut confirmed, mut stories) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
     for event in &life.events {
         stories.entry(event.id()).or_default().push(event.status());
         if event.status() == EventStatus::Confirmed {
-            confirmed.entry(event.tick()).or_default().extend(event.get::<Noted>());
+            confirmed.entry(event.tick()).or_default().extend(event.get::<News>());
         }
     }
-    // A tick that faults holds back the events of the few before it, until the restore. A process
-    // that is killed meanwhile never gets them.
-    let (told, last) = (confirmed.keys().last().copied(), life.verified.last().copied());
-    let is_held = |tick: Tick| !has_ended && Some(tick) > told && Some(tick + MAX_WINDOW) > last;
-    for tick in life.verified.iter().filter(|tick| !is_held(**tick)) {
-        assert_eq!(
-            confirmed.remove(tick).unwrap_or_default(),
-            plain[tick],
-            "{context}, tick {tick}"
-        );
+    confirmed.retain(|_, events| !events.is_empty());
+    for (tick, events) in &confirmed {
+        assert!(life.verified.contains_key(tick), "{context}: tick {tick} never ran");
+        assert_eq!(*events, plain[tick], "{context}, tick {tick}");
     }
-    assert!(confirmed.is_empty(), "{context}: confirmed, and never verified: {confirmed:?}");
-    stories.values().fold([0; 2], |[right, wrong], story| match story[..] {
-        [EventStatus::Predicted, EventStatus::Confirmed] => [right + 1, wrong],
-        [EventStatus::Predicted, EventStatus::Cancelled] => [right, wrong + 1],
-        [EventStatus::Confirmed] => [right, wrong],
-        [EventStatus::Predicted] if !has_ended => [right, wrong],
-        _ => panic!("{context}: an event was told as {story:?}"),
-    })
+    // Only a resync or a kill leaves ticks unconfirmed: the last before it, which were not certain.
+    let mut first_untold = BTreeMap::new();
+    for (tick, resyncs) in life.verified.iter().filter(|(tick, _)| !plain[*tick].is_empty()) {
+        let Some(resyncs) = *resyncs else { continue };
+        if confirmed.contains_key(tick) {
+            assert_eq!(first_untold.get(&resyncs), None, "{context}: it confirmed tick {tick}");
+            count(counts, "ticks confirmed", 1);
+        } else {
+            assert!(!has_ended || resyncs < life.resyncs, "{context}: tick {tick} is unconfirmed");
+            first_untold.entry(resyncs).or_insert(tick);
+            count(counts, "ticks that a resync or a kill left unconfirmed", 1);
+        }
+    }
+    for story in stories.values() {
+        let what = match story[..] {
+            [EventStatus::Predicted, EventStatus::Confirmed] => "predictions confirmed",
+            [EventStatus::Predicted, EventStatus::Cancelled] => "predictions cancelled",
+            [EventStatus::Confirmed] => continue,
+            [EventStatus::Predicted] if !has_ended => continue,
+            _ => panic!("{context}: an event was told as {story:?}"),
+        };
+        count(counts, what, 1);
+    }
 }
 
-/// Gives the commands, repairs, rollbacks, and predicted events that were confirmed and cancelled.
-fn play(seed: u64) -> [u64; 5] {
+fn play(seed: u64) -> Counts {
     let (mut draws, lives, mut given) = (Draws::seeded(seed), Lives::default(), 0);
     let plan = bad_plan(seed, &mut draws);
     let (mode, players, joins, events) =
@@ -146,16 +168,29 @@ fn play(seed: u64) -> [u64; 5] {
         .with_drill(drill)
         .with_bots(move |view, _| {
             given += 1;
-            let is_due = view.tick().get() < LAST_COMMAND_TICK && given % 5 < 2;
-            Vec::from_iter(is_due.then_some(Call::Note(given)))
+            let call = match given % 20 {
+                _ if view.tick().get() >= LAST_COMMAND_TICK => None,
+                0 | 5 | 6 | 10 | 11 | 15 | 16 => Some(Call::Note(given)),
+                1 => Some(Call::Post(given)),
+                7 => poke(view),
+                _ => None,
+            };
+            Vec::from_iter(call)
         })
         .with_watchers(move |number, peer| {
-            joins.0.lock().unwrap().entry(number).or_default().push(Life::default());
+            joins
+                .0
+                .lock()
+                .unwrap()
+                .entry(number)
+                .or_default()
+                .push(Life { skipped: peer.tick(), ..Life::default() });
             peer.watch(Witness(number, joins.clone()));
         })
         .with_game_events(move |peer, event| events.present(peer, |life| life.events.push(event)));
     session.run_until(5).unwrap();
-    upset(&mut session, players, &mut draws);
+    let mut counts = Counts::new();
+    upset(&mut session, players, &mut draws, &mut counts);
     let report = session.run().unwrap();
 
     let context = format!("seed {seed}, {mode:?}: {:?} {:?}", report.peers, report.commands);
@@ -163,42 +198,44 @@ fn play(seed: u64) -> [u64; 5] {
     assert_eq!(report.finishers().count(), usize::from(players) + 1, "{context}");
     assert_eq!((report.commands.unfinished, report.stalled_ticks), (0, 0), "{context}");
     assert_verifies(&report);
-    let mut lives = lives.0.lock().unwrap();
     for desync in &report.desyncs {
         let is_cause = |event: &ClientEvent| matches!(event, ClientEvent::Drilled { tick, .. } if *tick == desync.tick);
         assert!(has_heard(&session, desync.peer, is_cause), "{context}: {:?}", desyncs(&report));
     }
-    // A watcher also hears of the tick that a drill then damages, which is not verified.
-    for corruption in &report.corruptions {
-        lives.get_mut(&0).unwrap()[0].verified.remove(&corruption.tick);
-    }
-    let (plain, mut settled) = (plain_run(&report), [0; 2]);
-    for (peer, lives) in lives.iter() {
+    let plain = plain_run(&report);
+    for (peer, lives) in lives.0.lock().unwrap().iter() {
         for (place, life) in lives.iter().enumerate() {
             let context = format!("seed {seed}, {mode:?}, peer {peer}, process {place}");
-            let [right, wrong] = check(life, place + 1 == lives.len(), &plain, &context);
-            settled = [settled[0] + right, settled[1] + wrong];
+            check((life, place + 1 == lives.len()), &plain, &mut counts, &context);
         }
+    }
+    for news in plain.values().flatten() {
+        let News::Poked { meant, found } = *news else { continue };
+        assert!(found.is_none_or(|place| place == u64::from(meant)), "{context}: {news:?}");
+        count(&mut counts, if found.is_some() { "pokes that found" } else { "pokes of nobody" }, 1);
     }
     let ran = ticks(&report, 0);
     for (_, fate) in fates(&session, 0) {
         assert!(fate.tick().is_some_and(|tick| ran.contains(&tick)), "{context}: {fate:?}");
     }
-    let rollbacks = report.peers.iter().map(|peer| peer.stats.rollbacks).sum();
-    [report.commands.run, report.resyncs.into(), rollbacks, settled[0], settled[1]]
+    count(&mut counts, "commands", report.commands.run);
+    count(&mut counts, "repairs", report.resyncs.into());
+    count(&mut counts, "rollbacks", report.peers.iter().map(|peer| peer.stats.rollbacks).sum());
+    counts
 }
 
 #[test]
 fn all_agree_each_command_runs_once_and_each_event_is_settled_once() {
-    let seeds = std::env::var("INSTEP_SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
-    let (mut totals, mut failed) = ([0; 5], Vec::new());
-    for seed in 0..seeds {
+    let number = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
+    let (first, seeds) = (number("INSTEP_FIRST_SEED", 0), number("INSTEP_SEEDS", 6));
+    let (mut totals, mut failed) = (Counts::new(), Vec::new());
+    for seed in first..first + seeds {
         match std::panic::catch_unwind(|| play(seed)) {
-            Ok(counts) => totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count),
+            Ok(counts) => counts.into_iter().for_each(|(what, it)| count(&mut totals, what, it)),
             Err(_) => failed.push(seed),
         }
     }
-    println!("commands, repairs, rollbacks, events confirmed and cancelled: {totals:?}");
+    println!("{totals:#?}");
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
-    assert!(totals.iter().all(|&total| total > 0));
+    assert!(totals.len() == 10 && totals.values().all(|&total| total > 0), "too little was tested");
 }

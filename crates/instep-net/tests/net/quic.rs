@@ -14,6 +14,9 @@ use instep_net::{
 
 use crate::herd::*;
 
+#[path = "../../src/quic/congestion.rs"]
+mod congestion;
+
 const DEADLINE: Duration = Duration::from_secs(60);
 
 struct Site {
@@ -254,6 +257,40 @@ fn a_ticket_survives_pasting_and_a_slip_is_noticed() {
     }
 }
 
+fn trusting(site: &Site) -> quinn::ClientConfig {
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add(site.identity.certificate.clone().into()).unwrap();
+    #[allow(deprecated, reason = "it takes the one provider that is built in")]
+    let mut tls =
+        rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
+    tls.alpn_protocols = vec![b"instep".into()];
+    quinn::ClientConfig::new(Arc::new(
+        quinn::crypto::rustls::QuicClientConfig::try_from(tls).unwrap(),
+    ))
+}
+
+#[test]
+fn the_congestion_window_has_a_floor_only_once_a_datagram_is_sent() {
+    let (site, mut transport) = (Site::new(), quinn::TransportConfig::default());
+    transport.congestion_controller_factory(Arc::new(congestion::CubicWithFloor));
+    let mut config = trusting(&site);
+    config.transport_config(Arc::new(transport));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    runtime.block_on(async {
+        let endpoint = quinn::Endpoint::client("127.0.0.1:0".parse().unwrap()).unwrap();
+        let connecting = endpoint.connect_with(config, site.listener.address(), "instep");
+        let connection = connecting.unwrap().await.unwrap();
+        let window_after_losses = || {
+            let (mut controller, now) = (connection.congestion_state(), Instant::now());
+            controller.on_congestion_event(now, now, true, 1200);
+            controller.window()
+        };
+        assert!(window_after_losses() < 4 << 10);
+        congestion::send_datagram(&connection, vec![0]);
+        assert_eq!(window_after_losses(), 16 << 10);
+    });
+}
+
 /// Gets in as a spectator, writes `after` on the live stream, and never reads. It stays until what
 /// it gives is dropped.
 fn intrude(site: &Site, keys: &Keys, after: Vec<u8>) -> tokio::sync::oneshot::Sender<()> {
@@ -262,15 +299,7 @@ fn intrude(site: &Site, keys: &Keys, after: Vec<u8>) -> tokio::sync::oneshot::Se
     client.connect(ms(0));
     let hello = client.poll_transmit(instep_net::Lane::Live).unwrap();
     let bytes = [&(hello.len() as u32).to_le_bytes()[..], &hello, &after].concat();
-    let mut roots = rustls::RootCertStore::empty();
-    roots.add(site.identity.certificate.clone().into()).unwrap();
-    #[allow(deprecated, reason = "it takes the one provider that is built in")]
-    let mut tls =
-        rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
-    tls.alpn_protocols = vec![b"instep".into()];
-    let config = quinn::ClientConfig::new(Arc::new(
-        quinn::crypto::rustls::QuicClientConfig::try_from(tls).unwrap(),
-    ));
+    let config = trusting(site);
     let (address, (stop, stopped)) =
         (site.listener.address(), tokio::sync::oneshot::channel::<()>());
     let intrusion = async move {

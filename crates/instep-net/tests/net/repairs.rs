@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use instep_core::{Tick, VectorLevel};
+use instep_core::{StateHash, Tick, VectorLevel};
 use instep_net::netsim::{Action, Netsim, QUANTUM};
 use instep_net::protocol::ToServer;
 use instep_net::{ClientEvent, ClientStatus, Mode, Reason};
@@ -240,8 +240,36 @@ fn a_peer_that_keeps_diverging_is_told_why_and_dropped() {
 }
 
 #[test]
+fn a_passing_fault_does_not_use_up_a_peers_repairs() {
+    for (mode, seconds) in MODES.into_iter().flat_map(|mode| [(mode, 2), (mode, 6)]) {
+        let mut session = chatty(plan(mode, 3, 260), 4);
+        let (first, last) = (Tick::new(20), Tick::new(20 + 20 * seconds));
+        // Every hash of those ticks is wrong.
+        forge(&mut session, 1, move |message| match message {
+            ToServer::Report { epoch, tick, .. } if (first..last).contains(&tick) => {
+                vec![ToServer::Report { epoch, tick, hash: StateHash::from_bits(1) }]
+            }
+            other => vec![other],
+        });
+        let report = agreed(&mut session);
+        assert_eq!(report.resyncs, if seconds == 2 { 4 } else { 5 }, "{:?}", desyncs(&report));
+        assert_eq!((report.finishers().count(), report.commands.run), (3, report.commands.given));
+    }
+}
+
+#[test]
+fn desyncs_that_are_far_apart_are_each_repaired_at_once() {
+    let plan =
+        (1..=5).fold(plan(Mode::Authority, 1, 520), |it, n| it.at(100 * n, 0, Action::Corrupt));
+    let report = agreed(&mut quiet(plan, 4));
+    assert!(
+        report.resyncs == 5 && report.desyncs.iter().all(|it| it.repaired_in.unwrap() < ms(150))
+    );
+}
+
+#[test]
 fn evidence_stops_at_its_limit_in_bytes() {
-    let mut plan = plan(Mode::Authority, 1, 100);
+    let mut plan = plan(Mode::Authority, 1, 130);
     plan.server.limits.evidence_bytes = 12_000;
     let report = quiet(plan, 100).with_game(0, &Herd::Limping.game()).run().unwrap();
     let sizes: Vec<_> =

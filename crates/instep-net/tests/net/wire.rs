@@ -32,6 +32,8 @@ fn messages_have_their_documented_bytes() {
             encode(&ToServer::Datagram(up)),
             "0f 02000000 2c010000 01000000 0700000000000000 05000000 01000000 2c010000 01000000 aa",
         ),
+        (encode(&ToServer::Fetched), "10"),
+        (encode(&ToClient::Durable { tick }), "13 2c010000"),
         (encode(&ToClient::Trip { micros: -2 }), "10 feffffffffffffff"),
         (encode(&ToClient::Preview(preview)), "11 2c010000 01000000 0100 01000000 aa"),
         (encode(&ToClient::Datagram(down)), "12 02000000 05000000 00000000 00000000"),

@@ -1,22 +1,23 @@
 //! Nobody takes one predicted entity for another.
 
 use instep_core::Id;
+use instep_predict::EventStatus;
 
 use crate::game::News::{Gathered, Poked};
 use crate::game::Order::{Fire, Gather, Poke, Scatter, Shout, Spawn};
 use crate::game::{News, Order};
 use crate::rig::Rig;
 
-fn id(number: u64) -> Id {
+pub(crate) fn id(number: u64) -> Id {
     Id::new(number).unwrap()
 }
 
-fn renames(rig: &mut Rig) -> Vec<(u64, Option<u64>)> {
+pub(crate) fn renames(rig: &mut Rig) -> Vec<(u64, Option<u64>)> {
     rig.predictor.take_renames().iter().map(|(was, now)| (was.get(), now.map(Id::get))).collect()
 }
 
 /// Runs the commands that are ready in a verified tick, and gives its events.
-fn run_commands(rig: &mut Rig) -> Vec<News> {
+pub(crate) fn run_commands(rig: &mut Rig) -> Vec<News> {
     let inputs = Vec::from_iter(std::iter::from_fn(|| rig.predictor.poll_command()));
     rig.verify_inputs(&inputs);
     rig.verified.events().cloned().collect()
@@ -98,11 +99,24 @@ fn a_prediction_that_was_wrong_is_shown_with_its_own_ids_until_the_next() {
     rig.predict(&[&[(0, Spawn(1))]]);
     rig.verify(&[(1, Spawn(9)), (0, Spawn(1))]);
     assert_eq!((rig.unit(1), rig.predictor.is_predicted(id(1))), (id(1), true));
-    assert_eq!((renames(&mut rig), rig.news()), (vec![], vec![]));
+    // The other player's unit is not in the view yet, so the news of it waits.
+    let predicted = (EventStatus::Predicted, true, News::Spawned(Some(id(1)), 1));
+    assert_eq!((renames(&mut rig), rig.news()), (vec![], vec![predicted]));
     rig.submit(&Poke(id(1), 1)).unwrap();
     assert_eq!(run_commands(&mut rig), [Poked { meant: 1, found: Some(1) }]);
     rig.predict(&[]);
     assert_eq!(renames(&mut rig), [(1, Some(2))]);
+}
+
+#[test]
+fn the_renames_of_the_view_can_be_taken_while_it_is_wrong() {
+    let mut rig = Rig::new();
+    rig.predict(&[&[(0, Spawn(1))]]);
+    rig.predict(&[&[(1, Spawn(9)), (0, Spawn(1))]]);
+    rig.verify(&[(1, Scatter(5)), (0, Spawn(1))]);
+    assert_eq!((renames(&mut rig), rig.unit(1)), (vec![(1, Some(2))], id(2)));
+    rig.predict(&[]);
+    assert_eq!(renames(&mut rig), [(2, Some(6))]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A Predictor beside a verified Sim, with the test in the place of the network.
 
+mod certainty;
 mod entities;
 mod events;
 mod game;

@@ -59,6 +59,10 @@ impl Rig {
         self.predictor.resync(&self.verified);
     }
 
+    pub(crate) fn certify(&mut self, agreed: u32, durable: u32) {
+        self.predictor.certify(&self.verified, Tick::new(agreed), Tick::new(durable));
+    }
+
     pub(crate) fn submit(&mut self, order: &Order) -> Result<(), instep_core::Error> {
         self.predictor.submit(&self.verified, self.encode(0, order))
     }
