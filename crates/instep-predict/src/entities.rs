@@ -70,11 +70,11 @@ impl Aliases {
         if is_issued_after(name, 0) { Some(name) } else { self.bindings.get(&name)?.shown }
     }
 
-    /// Whether a name stands for an entity that the state which the host looks at does not have yet.
+    /// Whether a name stands for an entity that the host's state lacks, or has under another `Id`.
     /// Verified ticks had issued `verified_ids` when that state was predicted.
     pub(crate) fn is_unshown(&self, name: Id, verified_ids: u64) -> bool {
         is_issued_after(name, verified_ids)
-            || self.bindings.get(&name).is_some_and(|it| it.shown.is_none() && it.id.is_some())
+            || self.bindings.get(&name).is_some_and(|it| it.id.is_some() && it.shown != it.id)
     }
 
     /// The `Id` that a name stands for now, or else one that names nothing.

@@ -201,7 +201,7 @@ impl Predictor {
     /// Takes a tick that the verified Sim has just run, with its inputs. It runs no tick itself.
     ///
     /// If the prediction was wrong, the view stays as it is until the next [`predict`](Self::predict).
-    /// An event that names an entity which that view lacks waits until then too, as do later ones.
+    /// An event waits until then too, with the later ones, if that view has an `Id` in it wrong.
     pub fn confirm(&mut self, verified: &AnySim, inputs: &[Input]) {
         let tick = verified.tick();
         note_births(verified);

@@ -160,9 +160,12 @@ impl Commands {
         self.first_unacknowledged() >= self.sent
     }
 
-    /// The newest of the unacknowledged commands that fit a datagram, and the first one's number.
-    pub(super) fn unacknowledged(&self) -> (u32, Vec<(Tick, Vec<u8>)>) {
-        let (mut room, open) = (Room::new(), self.first_unacknowledged().min(self.sent)..self.sent);
+    /// The newest of the unacknowledged commands that fit a datagram, and the first one's number. The
+    /// first `skipped` of all commands are left out.
+    pub(super) fn unacknowledged(&self, skipped: u64) -> (u32, Vec<(Tick, Vec<u8>)>) {
+        let oldest =
+            self.first_unacknowledged().max(skipped.saturating_sub(self.forgotten) as usize);
+        let (mut room, open) = (Room::new(), oldest.min(self.sent)..self.sent);
         let newest = self.kept.range(open).rev();
         let fits = |(_, input): &&(Tick, Input)| room.take(COMMAND_BYTES + input.bytes().len());
         let first = self.sent - newest.take_while(fits).count();

@@ -173,7 +173,9 @@ impl Connection {
             return None;
         }
         self.repeated = news;
-        let ((first, commands), probes) = (commands.unacknowledged(), self.lead.probes().collect());
+        let skipped = self.repeats.take_skipped(now, pace.period, commands.sent_in_all());
+        let ((first, commands), probes) =
+            (commands.unacknowledged(skipped), self.lead.probes().collect());
         let (epoch, received) = (self.epoch, self.frames.newest());
         Some(ToServer::Datagram(CommandDatagram { epoch, received, probes, first, commands }))
     }

@@ -109,8 +109,9 @@ impl FastPath {
         }
 
         // The newest matter most, since the peer has had more chances at the others.
-        let mut room = Room::new();
-        let mut frames: Vec<Frame> = (received.get()..newest.get())
+        let (mut room, skipped) =
+            (Room::new(), self.repeats.take_skipped(now, period, newest.get().into()));
+        let mut frames: Vec<Frame> = (received.get().max(skipped as u32)..newest.get())
             .rev()
             .take(MAX_FRAMES)
             .map_while(|before| frame(Tick::new(before + 1)))

@@ -64,10 +64,6 @@ fn poke_newest(session: &mut Netsim<Call>) -> u32 {
     place
 }
 
-fn sees_post(session: &mut Netsim<Call>) -> bool {
-    poke(session.client(0).unwrap().view().unwrap()).is_some()
-}
-
 fn has_verified_post(session: &mut Netsim<Call>) -> bool {
     poke(session.client(0).unwrap().peer().unwrap()).is_some()
 }
@@ -158,7 +154,8 @@ fn a_command_waits_for_its_predicted_entity_and_runs_once_on_that_entity() {
         // The host's post takes the `Id` that seat 0's is predicted to have.
         session.server().issue(&Call::Post(9)).unwrap();
         session.submit_tracked(0, &Call::Post(1)).unwrap();
-        run_while(&mut session, |it| !sees_post(it));
+        // By then the server has the post, and seat 0 has not heard of its tick.
+        session.run_for(ms(70)).unwrap();
         assert_eq!(poke_newest(&mut session), 1);
         session.submit_tracked(0, &Call::Share(1)).unwrap();
         assert_eq!(session.client(0).unwrap().predictor().unwrap().stats().held_commands, 2);
@@ -166,7 +163,11 @@ fn a_command_waits_for_its_predicted_entity_and_runs_once_on_that_entity() {
             [Action::Cut, Action::Rejoin].into_iter().for_each(|it| session.act(0, it));
         }
         let report = agreed(&mut session);
-        assert_eq!(news_of(&report), [News::Poked { meant: 1, found: Some(1) }]);
+        assert_eq!(
+            news_of(&report),
+            [News::Poked { meant: 1, found: Some(1) }],
+            "{mode:?}, {is_cut}"
+        );
         let ran = ticks(&report, 0).into_iter().map(|tick| Fate::Ran { tick });
         assert!(fates(&session, 0).into_iter().map(|it| it.1).eq(ran));
     }
@@ -202,9 +203,8 @@ fn a_command_never_keeps_an_id_from_a_tick_that_a_relay_finds_wrong() {
     poke_newest(&mut session);
     let report = agreed(&mut session);
     assert_ne!(poke(session.client(0).unwrap().peer().unwrap()), wrong);
-    let Some(Call::Poke(id, meant)) = wrong else { panic!() };
+    let Some(Call::Poke(_, meant)) = wrong else { panic!() };
     assert_eq!(news_of(&report), [News::Poked { meant, found: None }]);
-    assert_eq!(session.client(0).unwrap().take_renames().get(id), None);
 }
 
 #[test]

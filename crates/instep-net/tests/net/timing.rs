@@ -176,11 +176,15 @@ fn lossy(has_datagrams: bool) -> Report {
 
 #[test]
 fn datagrams_leave_a_tenth_of_the_late_ticks_and_commands() {
-    let [with, without] = [true, false].map(|has_datagrams| {
+    let reports = [true, false].map(lossy);
+    // For 50 s, with a command from each player in every tick.
+    let kilobytes_a_second = reports[0].peers[0].live_bytes / 50_000;
+    assert!(kilobytes_a_second < 35, "{kilobytes_a_second}");
+    let [with, without] = reports.map(|report| {
         let late = |[ticks, commands]: [u64; 2], peer: &instep_net::netsim::PeerReport| {
             [ticks + u64::from(peer.late_ticks), commands + peer.stats.late_commands]
         };
-        lossy(has_datagrams).peers.iter().fold([0; 2], late)
+        report.peers.iter().fold([0; 2], late)
     });
     assert!((0..2).all(|kind| 10 * with[kind] < without[kind]), "{with:?} {without:?}");
 }

@@ -1,7 +1,6 @@
 //! Nobody takes one predicted entity for another.
 
 use instep_core::Id;
-use instep_predict::EventStatus;
 
 use crate::game::News::{Gathered, Poked};
 use crate::game::Order::{Fire, Gather, Poke, Scatter, Shout, Spawn};
@@ -99,9 +98,7 @@ fn a_prediction_that_was_wrong_is_shown_with_its_own_ids_until_the_next() {
     rig.predict(&[&[(0, Spawn(1))]]);
     rig.verify(&[(1, Spawn(9)), (0, Spawn(1))]);
     assert_eq!((rig.unit(1), rig.predictor.is_predicted(id(1))), (id(1), true));
-    // The other player's unit is not in the view yet, so the news of it waits.
-    let predicted = (EventStatus::Predicted, true, News::Spawned(Some(id(1)), 1));
-    assert_eq!((renames(&mut rig), rig.news()), (vec![], vec![predicted]));
+    assert_eq!((renames(&mut rig), rig.news()), (vec![], vec![]));
     rig.submit(&Poke(id(1), 1)).unwrap();
     assert_eq!(run_commands(&mut rig), [Poked { meant: 1, found: Some(1) }]);
     rig.predict(&[]);
@@ -116,7 +113,7 @@ fn the_renames_of_the_view_can_be_taken_while_it_is_wrong() {
     rig.verify(&[(1, Scatter(5)), (0, Spawn(1))]);
     assert_eq!((renames(&mut rig), rig.unit(1)), (vec![(1, Some(2))], id(2)));
     rig.predict(&[]);
-    assert_eq!(renames(&mut rig), [(2, Some(6))]);
+    assert_eq!(renames(&mut rig), [(1, None), (2, Some(6))]);
 }
 
 #[test]
