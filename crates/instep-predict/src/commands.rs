@@ -5,8 +5,9 @@ use std::collections::VecDeque;
 use instep_core::engine::command_type;
 use instep_core::{Error, Id, Input, MAX_COMMAND_BYTES, View};
 
+use crate::aliases::Aliases;
 use crate::certainty::Certainty;
-use crate::entities::{Aliases, Entities};
+use crate::entities::Entities;
 
 /// The most bytes of commands that can wait.
 const MAX_WAITING_BYTES: usize = 16 << 20;

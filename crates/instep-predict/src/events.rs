@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use instep_core::engine::{Likeness, SentEvents, sent_events};
 use instep_core::{Id, Tick, View};
 
+use crate::aliases::{Aliases, nobody};
 use crate::certainty::END_OF_TIME;
-use crate::entities::{Aliases, nobody};
 use crate::game_event::{EventId, EventStatus, GameEvent};
 use crate::ledger::Ledger;
 

@@ -8,11 +8,13 @@
 //
 // ledger, renames, game_event   what waits to be settled; what a front end is told
 // guesses, certainty            the other players' commands; verified ticks that may be taken back
+// aliases                       names for predicted entities, which no rollback changes
 // timeline                      the predicted Sim, and the inputs that it ran
 // entities                      knowing a predicted entity again under another `Id`
 // events, commands              telling each event once; holding commands that name such entities
 // predictor                     the centre
 
+mod aliases;
 mod certainty;
 mod commands;
 mod entities;

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use foldhash::HashMap;
 use instep_core::engine::{command_type, ids_issued, note_births};
 use instep_core::{AnySim, Error, Id, Input, Player, Tick, View};
 
+use crate::aliases::{ById, nobody, unless_taken_back};
 use crate::certainty::{Certainty, END_OF_TIME, Mark};
 use crate::commands::Commands;
-use crate::entities::{Entities, nobody, unless_taken_back};
+use crate::entities::Entities;
 use crate::events::Events;
 use crate::game_event::GameEvent;
 use crate::guesses::Guesses;
@@ -82,7 +82,7 @@ pub struct PredictorStats {
 /// A prediction that a verified tick has proved wrong. The host goes on seeing it, with the `Id`s
 /// that it has, until the next is made.
 struct Outdated {
-    aliases: HashMap<Id, Id>,
+    aliases: ById,
     verified_ids: u64,
 }
 
@@ -162,7 +162,7 @@ impl Predictor {
     /// give it another `Id`.
     pub fn is_predicted(&self, id: Id) -> bool {
         match &self.outdated {
-            Some(shown) => id.get() > shown.verified_ids && shown.aliases.contains_key(&id),
+            Some(shown) => id.get() > shown.verified_ids && shown.aliases.get(id).is_some(),
             None => !self.entities.aliases.is_settled(self.entities.aliases.name_of(id)),
         }
     }
@@ -211,7 +211,7 @@ impl Predictor {
             self.events.abandon(tick);
         } else {
             if self.timeline.ticks_ahead() > 0 {
-                let aliases = self.entities.aliases.to_map();
+                let aliases = self.entities.aliases.bound();
                 self.outdated = Some(Outdated { aliases, verified_ids: self.verified_ids });
             }
             self.roll_back(tick);
@@ -335,7 +335,7 @@ impl Predictor {
         let name = |id: Id| match &self.outdated {
             // It would go to whatever is spawned next.
             _ if id.get() > issued => nobody(id),
-            Some(shown) => shown.aliases.get(&id).copied().unwrap_or(id),
+            Some(shown) => shown.aliases.get(id).unwrap_or(id),
             None => self.entities.aliases.name_of(id),
         };
         self.commands.submit(verified, input, name, &self.entities)?;
@@ -403,7 +403,7 @@ impl Predictor {
         }
         self.release_commands(verified);
         let kept = self.entities.kept() + self.events.kept();
-        if is_shown && self.entities.retirable() > RETIRED_AT_ONCE.max(kept / 4) {
+        if is_shown && self.entities.aliases.retirable() > RETIRED_AT_ONCE.max(kept / 4) {
             self.retire_aliases(u64::MAX);
         }
     }
