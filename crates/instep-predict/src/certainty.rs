@@ -69,10 +69,10 @@ impl Certainty {
             && id.get() > self.last_agreed().ids_issued
     }
 
-    /// Forgets the ticks that are not agreed, and gives the last that stands.
-    pub(crate) fn take_back(&mut self) -> Mark {
+    /// Forgets the ticks that are not agreed or are after `kept`, and gives the last that stands.
+    pub(crate) fn take_back(&mut self, kept: Tick) -> Mark {
         self.advance();
-        self.doubted.retain(|it| it.tick <= self.agreed);
+        self.doubted.retain(|it| it.tick <= self.agreed.min(kept));
         self.last_agreed()
     }
 }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use instep_core::engine::command_type;
 use instep_core::{Error, Id, Input, MAX_COMMAND_BYTES, View};
 
-use crate::aliases::Aliases;
+use crate::aliases::{Aliases, unless_taken_back};
 use crate::certainty::Certainty;
 use crate::entities::Entities;
 
@@ -14,6 +14,11 @@ const MAX_WAITING_BYTES: usize = 16 << 20;
 
 fn weight(input: &Input) -> usize {
     size_of::<Input>() + input.bytes().len()
+}
+
+/// The same command, in which each `Id` after `kept_ids` names nothing.
+pub(crate) fn amend(view: &View, input: Input, kept_ids: u64) -> Input {
+    command_type(view).rename(view, input, &mut |id| unless_taken_back(id, kept_ids))
 }
 
 #[derive(Default)]
@@ -82,6 +87,10 @@ impl Commands {
         let (input, weight) = self.ready.pop_front()?;
         self.bytes -= weight;
         Some(input)
+    }
+
+    pub(crate) fn amend_ready(&mut self, view: &View, kept_ids: u64) {
+        self.ready.iter_mut().for_each(|(input, _)| *input = amend(view, input.clone(), kept_ids));
     }
 
     pub(crate) fn rename(&mut self, rename: impl Fn(Id) -> Id) {

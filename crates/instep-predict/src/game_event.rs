@@ -21,7 +21,7 @@ impl EventId {
 pub enum EventStatus {
     /// A tick that is not certain yet sent it. Exactly one of the other two will follow.
     Predicted,
-    /// A verified tick sent it, and no repair or power cut can take that tick back.
+    /// A verified tick sent it, and no repair or power cut takes that tick back.
     Confirmed,
     /// It was predicted, and did not happen, or a resync has skipped its tick.
     Cancelled,

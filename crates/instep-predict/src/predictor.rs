@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use instep_core::engine::{command_type, ids_issued, note_births};
+use instep_core::engine::{ids_issued, note_births};
 use instep_core::{AnySim, Error, Id, Input, Player, Tick, View};
 
-use crate::aliases::{ById, nobody, unless_taken_back};
+use crate::aliases::{ById, nobody};
 use crate::certainty::{Certainty, END_OF_TIME, Mark};
-use crate::commands::Commands;
+use crate::commands::{Commands, amend};
 use crate::entities::Entities;
 use crate::events::Events;
 use crate::game_event::GameEvent;
@@ -297,14 +297,17 @@ impl Predictor {
         Ok(())
     }
 
-    /// Starts again from a verified state that was replaced, as in a repair. The verified ticks that
-    /// were not [agreed](Self::certify) are taken back, with their events and their `Id`s.
+    /// Starts again from a verified state that was replaced, as in a repair.
+    ///
+    /// `kept` is the last tick of the old state that the new one is known to follow from. After a power
+    /// cut that is the last durable one. Later ticks that were not [certain](Self::certify) are taken
+    /// back, with their events and their `Id`s.
     ///
     /// What was predicted for ticks that the new state skips is cancelled. Ticks that run again
     /// confirm no event twice.
-    pub fn resync(&mut self, verified: &AnySim) {
+    pub fn resync(&mut self, verified: &AnySim, kept: Tick) {
         note_births(verified);
-        self.take_back(verified);
+        self.take_back(verified, kept);
         self.furthest = verified.tick();
         self.guesses.forget();
         if ids_issued(verified) != self.verified_ids || self.kept_ids < self.verified_ids {
@@ -316,7 +319,7 @@ impl Predictor {
 
     /// Cancels all that is not certain, as when the match is over.
     pub fn end(&mut self, verified: &AnySim) {
-        self.take_back(verified);
+        self.take_back(verified, END_OF_TIME);
         self.events.take_back(self.certainty.certain());
         self.settle(verified, END_OF_TIME);
     }
@@ -351,19 +354,18 @@ impl Predictor {
     /// Makes a command safe to send after a [`resync`](Self::resync), if it was polled before that
     /// and the server does not have it. An `Id` from a tick that was taken back then names nothing.
     pub fn amend(&self, verified: &AnySim, input: Input) -> Input {
-        let mut amend = |id| unless_taken_back(id, self.kept_ids);
-        command_type(verified).rename(verified, input, &mut amend)
+        amend(verified, input, self.kept_ids)
     }
 
     fn release_commands(&mut self, verified: &View) {
         self.commands.release(verified, &self.entities.aliases, &self.certainty);
     }
 
-    /// Throws away the prediction, and the verified ticks that are not agreed.
-    fn take_back(&mut self, verified: &View) {
+    /// Throws away the prediction, and the verified ticks that are not agreed or are after `kept`.
+    fn take_back(&mut self, verified: &View, kept: Tick) {
         self.abandon(verified.tick());
         (self.barrier, self.outdated) = (None, None);
-        let kept = self.certainty.take_back();
+        let kept = self.certainty.take_back(kept);
         self.events.release(self.certainty.certain());
         self.events.take_back(kept.tick);
         self.kept_ids = kept.ids_issued;
@@ -378,6 +380,7 @@ impl Predictor {
         }
         self.entities.show();
         self.retire_aliases(kept.ids_issued);
+        self.commands.amend_ready(verified, kept.ids_issued);
     }
 
     fn roll_back(&mut self, verified: Tick) {

@@ -160,8 +160,8 @@ impl<C: Command> Client<C> {
     /// The next of the game's events, as predicted, confirmed or cancelled. Only a client that
     /// predicts has any. Watchers hear of verified ticks either way.
     ///
-    /// An event is confirmed once its tick's hash is known to be right and the tick is on the server's
-    /// disk, so no repair or power cut can make it untrue.
+    /// An event is confirmed once its tick's hash is agreed and the tick is on the server's disk, so
+    /// no repair or power cut takes it back.
     pub fn poll_game_event(&mut self) -> Option<GameEvent> {
         self.session.predicted.as_mut()?.predictor.poll_event()
     }

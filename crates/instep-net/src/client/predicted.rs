@@ -105,8 +105,8 @@ impl Predicted {
     /// only as far as the window makes it.
     pub(super) fn resync(&mut self, verified: &AnySim, settled: Tick, link: &Connection) {
         let kept = if link.shares_history { settled } else { settled.min(self.durable) };
-        self.predictor.certify(verified, kept, self.durable);
-        self.predictor.resync(verified);
+        self.predictor.certify(verified, settled, self.durable);
+        self.predictor.resync(verified, kept);
         self.shown = self.shown.clamp(verified.tick(), verified.tick() + self.window);
         self.is_stale = true;
     }

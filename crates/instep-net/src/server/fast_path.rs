@@ -96,6 +96,10 @@ impl FastPath {
         (previews, seat): (&Previews, Option<u8>),
         accepted: u32,
     ) -> Option<TickDatagram> {
+        // A peer that is not level gains nothing by them, and needs its link to get there.
+        if !progress.is_running() || !progress.is_caught_up() {
+            return None;
+        }
         let (epoch, newest, (its_epoch, received)) =
             (progress.epoch(), progress.sent(), self.received?);
         let received =

@@ -17,6 +17,8 @@ use crate::herd::*;
 const LAST_TICK: u32 = 800;
 const LAST_COMMAND_TICK: u32 = 450;
 const MAX_WINDOW: u32 = 16;
+/// The longest that a tick can stay uncertain: a relay's wait for a vote, and then an outage.
+const MAX_UNCERTAIN_SECONDS: u32 = 8;
 
 /// How often each thing has happened.
 type Counts = BTreeMap<&'static str, u64>;
@@ -33,7 +35,10 @@ struct Life {
     skipped: Tick,
     /// Each tick that it has run, and after how many resyncs it last did. None if that told nothing.
     verified: BTreeMap<Tick, Option<u32>>,
+    newest: Tick,
     events: Vec<GameEvent>,
+    /// The most ticks that it ran between an event and its confirmation.
+    longest_wait: u32,
 }
 
 /// Each peer's processes.
@@ -46,11 +51,21 @@ impl Lives {
     }
 }
 
+impl Life {
+    fn hear(&mut self, event: GameEvent) {
+        if event.status() == EventStatus::Confirmed {
+            self.longest_wait = self.longest_wait.max(self.newest.since(event.tick()));
+        }
+        self.events.push(event);
+    }
+}
+
 struct Witness(usize, Lives);
 
 impl Watcher for Witness {
     fn after_tick(&mut self, view: &View) {
         self.1.present(self.0, |life| {
+            life.newest = view.tick();
             life.verified.insert(view.tick(), (view.tick() > life.skipped).then_some(life.resyncs));
         });
     }
@@ -116,6 +131,7 @@ fn upset(session: &mut Netsim<Call>, players: u8, draws: &mut Draws, counts: &mu
 
 fn check(
     (life, has_ended): (&Life, bool),
+    most_uncertain: u32,
     plain: &BTreeMap<Tick, Vec<News>>,
     counts: &mut Counts,
     context: &str,
@@ -133,6 +149,7 @@ fn check(
         assert_eq!(*events, plain[tick], "{context}, tick {tick}");
     }
     // Only a resync or a kill leaves ticks unconfirmed: the last before it, which were not certain.
+    assert!(life.longest_wait < most_uncertain, "{context}: it waited {}", life.longest_wait);
     let mut first_untold = BTreeMap::new();
     for (tick, resyncs) in life.verified.iter().filter(|(tick, _)| !plain[*tick].is_empty()) {
         let Some(resyncs) = *resyncs else { continue };
@@ -141,7 +158,8 @@ fn check(
             count(counts, "ticks confirmed", 1);
         } else {
             assert!(!has_ended || resyncs < life.resyncs, "{context}: tick {tick} is unconfirmed");
-            first_untold.entry(resyncs).or_insert(tick);
+            let first = *first_untold.entry(resyncs).or_insert(*tick);
+            assert!(tick.since(first) < most_uncertain, "{context}: none since tick {first}");
             count(counts, "ticks that a resync or a kill left unconfirmed", 1);
         }
     }
@@ -162,7 +180,8 @@ fn play(seed: u64) -> Counts {
     let plan = bad_plan(seed, &mut draws);
     let (mode, players, joins, events) =
         (plan.server.mode, plan.server.seats, lives.clone(), lives.clone());
-    let setup = setup(4).with_tick_rate(NonZeroU16::new(*draws.pick(&[20, 60]).unwrap()).unwrap());
+    let rate = *draws.pick(&[20, 60]).unwrap();
+    let setup = setup(4).with_tick_rate(NonZeroU16::new(rate).unwrap());
     let mut session = Netsim::new(&Herd::Sound.game(), setup, plan)
         .unwrap()
         .with_drill(drill)
@@ -187,7 +206,7 @@ fn play(seed: u64) -> Counts {
                 .push(Life { skipped: peer.tick(), ..Life::default() });
             peer.watch(Witness(number, joins.clone()));
         })
-        .with_game_events(move |peer, event| events.present(peer, |life| life.events.push(event)));
+        .with_game_events(move |peer, event| events.present(peer, |life| life.hear(event)));
     session.run_until(5).unwrap();
     let mut counts = Counts::new();
     upset(&mut session, players, &mut draws, &mut counts);
@@ -206,7 +225,13 @@ fn play(seed: u64) -> Counts {
     for (peer, lives) in lives.0.lock().unwrap().iter() {
         for (place, life) in lives.iter().enumerate() {
             let context = format!("seed {seed}, {mode:?}, peer {peer}, process {place}");
-            check((life, place + 1 == lives.len()), &plain, &mut counts, &context);
+            check(
+                (life, place + 1 == lives.len()),
+                MAX_UNCERTAIN_SECONDS * u32::from(rate),
+                &plain,
+                &mut counts,
+                &context,
+            );
         }
     }
     for news in plain.values().flatten() {

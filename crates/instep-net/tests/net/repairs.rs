@@ -240,7 +240,7 @@ fn a_peer_that_keeps_diverging_is_told_why_and_dropped() {
 }
 
 #[test]
-fn a_passing_fault_does_not_use_up_a_peers_repairs() {
+fn a_passing_fault_does_not_turn_a_peer_out() {
     for (mode, seconds) in MODES.into_iter().flat_map(|mode| [(mode, 2), (mode, 6)]) {
         let mut session = chatty(plan(mode, 3, 260), 4);
         let (first, last) = (Tick::new(20), Tick::new(20 + 20 * seconds));

@@ -56,6 +56,27 @@ fn one_that_fetches_for_over_a_minute_gets_in_and_the_host_sees_its_progress() {
     assert!(report.finishers().count() == 2 && report.peers[JOINER].bulk_bytes > 224_000);
 }
 
+#[test]
+fn so_does_one_that_predicts_at_the_usual_pace_and_its_link_is_left_to_the_snapshot() {
+    for mode in MODES {
+        let mut plan = predicting(plan(mode, 2, 4000), 8).at(2, JOINER, Action::Join);
+        (plan.conditions.bits_per_second, plan.server.limits.lag) = (24_000, ms(30_000));
+        let mut session = quiet(plan, 3200);
+        session.run_until(3).unwrap();
+        let (link, start) = (session.link(JOINER), session.now());
+        while session.client(JOINER).unwrap().peer().is_none() {
+            assert_ne!(status(&mut session), ClientStatus::Ended, "{mode:?}");
+            session.run_for(ms(100)).unwrap();
+        }
+        let seconds = (session.now() - start).as_secs();
+        let seen = session.server().peers().find(|peer| Some(peer.link) == link).unwrap();
+        // The ticks alone are 520 bytes a second.
+        assert!(seconds > 30 && seen.live_bytes_sent < 800 * seconds, "{seconds}: {seen:?}");
+        wait_for_joiner(&mut session);
+        assert_eq!(status(&mut session), ClientStatus::Playing, "{mode:?}");
+    }
+}
+
 /// A joiner may lag by 10 s, fetches for 20 s, and then takes this long for a tick.
 fn with_slow_ticks(tick: Duration, catch_up: Duration) -> Netsim<Call> {
     let mut session = slow_join(3600, |plan| {

@@ -48,12 +48,17 @@ fn what_is_never_predicted_is_not_told_from_a_tick_that_is_taken_back() {
 
 #[test]
 fn ticks_that_were_taken_back_tell_their_true_events_and_cancel_the_false() {
+    // A relay's vote, and a power cut.
+    [(0, 9), (9, 0)].into_iter().for_each(|(agreed, durable)| take_back(agreed, durable));
+}
+
+fn take_back(agreed: u32, durable: u32) {
     let mut rig = Rig::new();
     let start = rig.verified.snapshot();
-    rig.certify(0, 9);
+    rig.certify(agreed, durable);
     rig.verify(&[(1, Shout(1)), (1, Shout(2))]);
     rig.events();
-    rig.resync(&start);
+    rig.resync_from(&start, 0);
     rig.certify(9, 9);
     rig.verify(&[(1, Shout(3)), (1, Shout(2))]);
     rig.idle(4);
@@ -94,13 +99,13 @@ fn the_ids_of_ticks_that_are_taken_back_name_nothing_however_many_the_true_ticks
     rig.verify(&[(1, Spawn(2))]);
     rig.submit(&Gather([id(1), id(2)].into())).unwrap();
     let sent = rig.predictor.poll_command().unwrap();
+    rig.submit(&Poke(id(2), 2)).unwrap();
     rig.verify(&[(1, Spawn(3))]);
     rig.submit(&Poke(id(3), 3)).unwrap();
 
-    rig.certify(1, 0);
-    rig.resync(&server.verified.snapshot());
+    rig.resync_from(&server.verified.snapshot(), 1);
     assert_eq!(renames(&mut rig), [(2, None), (3, None)]);
-    assert_eq!(run_commands(&mut rig), [Poked { meant: 3, found: None }]);
+    assert_eq!(run_commands(&mut rig), [2, 3].map(|meant| Poked { meant, found: None }));
     rig.verify_inputs(&[rig.predictor.amend(&rig.verified, sent)]);
     assert_eq!(rig.verified.events().next(), Some(&Gathered(vec![Some(1), None])));
 }

@@ -55,8 +55,13 @@ impl Rig {
     }
 
     pub(crate) fn resync(&mut self, snapshot: &instep_core::Snapshot) {
+        self.resync_from(snapshot, self.verified.tick().get());
+    }
+
+    /// The snapshot follows from the ticks up to `kept`.
+    pub(crate) fn resync_from(&mut self, snapshot: &instep_core::Snapshot, kept: u32) {
         self.verified.resync(snapshot).unwrap();
-        self.predictor.resync(&self.verified);
+        self.predictor.resync(&self.verified, Tick::new(kept));
     }
 
     pub(crate) fn certify(&mut self, agreed: u32, durable: u32) {
