@@ -2,7 +2,9 @@
 
 use instep::Error;
 use instep::orders::{Errands, WeaponArc, task_module};
-use instep::physics::{Ammo, Area, Areas, Launcher, Physics, Projectiles, Shape, Teams};
+use instep::physics::{
+    Allegiance, Ammo, Area, Areas, Launcher, Physics, Projectiles, Shape, Teams,
+};
 use instep::prelude::*;
 use instep::prototypes::Prototypes;
 use instep::space::{Cell, Facing, Locomotion, Patch, Space, Surfaces};
@@ -27,6 +29,7 @@ area = { radius = 3, half_angle = 90, teams = "enemies" }
 patch = { width = 4, height = 2, surface = "water" }
 fixed_sight = { range = 20, sees_over_walls = true }
 area = { size = [4, 2], teams.only = 1 }
+allegiance = {}
 
 [[place]]
 prototype = "rider"
@@ -67,6 +70,7 @@ fn rates_are_in_seconds_and_every_position_follows_the_place() {
     let water = sim.asset::<Surfaces>().surface("water").unwrap();
     assert_eq!(sim.get(pond), Some(&Patch::new(Cell::new(8, 19), 4, 2, water)));
     assert_eq!(sim.get(pond), Some(&FixedSight::new(2, Cell::new(10, 20), Sight::over_walls(20))));
+    assert_eq!(sim.get(pond), Some(&Allegiance { team: 2 }));
     let shape = Shape::between(Vec2::from_ints(8, 19), Vec2::from_ints(12, 21));
     assert_eq!(sim.get(pond), Some(&Area::fixed(shape).noticing(Teams::Only(1))));
 }

@@ -10,6 +10,7 @@ use instep_space::{Body, Facing};
 
 use crate::geometry::{Point, Region};
 use crate::module::{VERSIONS, require_physics};
+use crate::sides::Sides;
 use crate::{AfterMove, Shape};
 
 /// The work of placing an area, and of keeping one occupant.
@@ -28,9 +29,10 @@ pub enum Teams {
     Only(u8),
     /// The bodies of all teams but one.
     Except(u8),
-    /// The bodies of its carrier's team. An area that is not carried notices none.
+    /// The bodies of its carrier's team and its allies. An area that is not carried notices none.
     Allies,
-    /// The bodies of teams other than its carrier's. An area that is not carried notices all.
+    /// The bodies of teams that are neither its carrier's nor its allies. An area that is not carried
+    /// notices all.
     Enemies,
 }
 
@@ -100,13 +102,13 @@ impl Area {
         self.shape.placed(body.at(), facing.map_or(Angle::ZERO, |facing| facing.angle))
     }
 
-    fn notices(&self, team: u8, carriers: Option<u8>) -> bool {
+    fn notices(&self, team: u8, carriers: Option<u8>, sides: &Sides<'_>) -> bool {
         match self.teams {
             Teams::All => true,
             Teams::Only(only) => team == only,
             Teams::Except(other) => team != other,
-            Teams::Allies => Some(team) == carriers,
-            Teams::Enemies => Some(team) != carriers,
+            Teams::Allies => sides.are_friends(carriers, team),
+            Teams::Enemies => !sides.are_friends(carriers, team),
         }
     }
 }
@@ -200,7 +202,7 @@ fn empty_despawned(leaving: Leaving<'_>, areas: Query<'_, &Occupants>, mut left:
 fn watch(
     mut areas: Query<'_, (Id, &Area, &mut Occupants)>,
     bodies: Query<'_, (&Body, Option<&Facing>)>,
-    colliders: Derived<'_, AfterMove>,
+    (colliders, sides): (Derived<'_, AfterMove>, Sides<'_>),
     (mut entered, mut left): (Emit<'_, Entered>, Emit<'_, Left>),
 ) {
     areas.for_each_emitting((&mut entered, &mut left), |(id, area, before), (entered, left)| {
@@ -208,7 +210,7 @@ fn watch(
             area.carrier(id).map(|id| bodies.get(id).map(|(body, facing)| (id, body, facing)));
         let now = match carrier {
             Some(None) => Occupants(Vec::new()),
-            _ => occupants(area, carrier.flatten(), before, &colliders),
+            _ => occupants(area, carrier.flatten(), before, (&colliders, &sides)),
         };
         if now != *before {
             let (gone, come) = (before.0.iter(), now.0.iter());
@@ -228,19 +230,20 @@ fn occupants(
     area: &Area,
     carrier: Option<(Id, &Body, Option<&Facing>)>,
     before: &Occupants,
-    colliders: &AfterMove,
+    (colliders, sides): (&AfterMove, &Sides<'_>),
 ) -> Occupants {
     let (shape, drift) = carrier.map_or((area.shape, Point::ZERO), |(id, body, facing)| {
         (area.shape_on(body, facing), Point::of(colliders.velocity(id, body)))
     });
     let (own, team) = carrier.map(|(id, body, _)| (id, body.team)).unzip();
     let (region, bodies, mut inside) = (Region::of(shape), &colliders.bodies, Vec::new());
-    let mut work = AREA_WORK;
     let near = region.bounds.grown(bodies.widest + bodies.fastest + drift.length_bound());
-    for run in bodies.runs_in(near) {
-        work += 1 + run.len() as u64;
-        for disc in run.iter().filter(|disc| area.notices(disc.team, team)) {
-            let (at, radius) = (disc.at(), disc.radius());
+    let work = AREA_WORK
+        + bodies.each_in(near, |disc| {
+            if !area.notices(disc.team, team, sides) {
+                return;
+            }
+            let (at, radius) = (bodies.at(disc), bodies.radius(disc));
             let has_crossed = || {
                 let step = bodies.step(disc) - drift;
                 step != Point::ZERO
@@ -250,8 +253,7 @@ fn occupants(
             if near.nearest(at) == at && (region.overlaps_disc(at, radius) || has_crossed()) {
                 inside.extend(Some(bodies.id(disc)).filter(|&id| Some(id) != own));
             }
-        }
-    }
+        });
     colliders.meter.charge(work + OCCUPANT_WORK * inside.len() as u64);
     colliders.meter.allocate(8 * inside.len().saturating_sub(before.0.len()) as u64);
     inside.sort_unstable();

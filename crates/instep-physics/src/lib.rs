@@ -6,6 +6,7 @@
 // From the bottom up. A file imports only from the lines above its own.
 //
 //   collider, shape        what a query finds; what an overlap covers
+//   sides                  who is on whose side
 //   geometry/              exact tests of one shape against another
 //   colliders/             derived data: the indexes, and the queries over them
 //   module                 registers those
@@ -20,6 +21,7 @@ mod geometry;
 mod module;
 mod projectiles;
 mod shape;
+mod sides;
 
 pub use areas::{Area, Areas, Entered, Left, Occupants, Teams};
 pub use collider::{Collider, Contact, Layers};
@@ -28,3 +30,4 @@ pub use geometry::{MAX_REACH, MAX_SWEEP_RADIUS};
 pub use module::Physics;
 pub use projectiles::{Ammo, Flight, Impact, Launcher, Projectile, Projectiles, Victims};
 pub use shape::Shape;
+pub use sides::Allegiance;

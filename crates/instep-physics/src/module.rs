@@ -1,5 +1,6 @@
 //! The module that gives a game its queries.
 
+use std::any::TypeId;
 use std::ops::RangeInclusive;
 
 use instep_breakable::Layout;
@@ -25,6 +26,8 @@ pub struct Physics {
     after_move: AddRefresh,
     /// The phase of the one refresh that is wanted, unless both are.
     only: Option<Phase>,
+    layout: Option<TypeId>,
+    has_two_layouts: bool,
 }
 
 impl Default for Physics {
@@ -39,17 +42,30 @@ impl Physics {
         fn add<M: Moment>(builder: &mut Builder, phase: Phase) {
             builder.derived::<M, _>(phase, refresh::<M>).copy_derived::<M>();
         }
-        Physics { in_sense: add::<Colliders>, after_move: add::<AfterMove>, only: None }
+        Physics {
+            in_sense: add::<Colliders>,
+            after_move: add::<AfterMove>,
+            only: None,
+            layout: None,
+            has_two_layouts: false,
+        }
     }
 
     /// Also finds the units of the breakables whose layout is `L`. Without this, a breakable is found
-    /// only by its footprint.
+    /// only by its footprint. A game has one layout type, so naming a second is an error.
     #[must_use]
     pub fn breakables<L: Layout>(self) -> Physics {
         fn add<M: Moment, L: Layout>(builder: &mut Builder, phase: Phase) {
             builder.derived::<M, _>(phase, refresh_with_units::<M, L>).copy_derived::<M>();
         }
-        Physics { in_sense: add::<Colliders, L>, after_move: add::<AfterMove, L>, ..self }
+        let layout = TypeId::of::<L>();
+        Physics {
+            in_sense: add::<Colliders, L>,
+            after_move: add::<AfterMove, L>,
+            layout: Some(layout),
+            has_two_layouts: self.has_two_layouts || self.layout.is_some_and(|old| old != layout),
+            ..self
+        }
     }
 
     /// Leaves out [`Colliders`], which halves the module's cost. Projectiles and areas need only
@@ -76,7 +92,14 @@ impl Module for Physics {
     }
 
     fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
-        let terrain = TerrainBits::new(builder.added::<Terrain>()?);
+        if self.has_two_layouts {
+            return Err(Error::Build(
+                "`Physics::breakables` is given two layouts, and a game has one: make it an enum"
+                    .to_owned(),
+            ));
+        }
+        let tables = builder.added().ok().zip(builder.added().ok());
+        let terrain = TerrainBits::new(builder.added::<Terrain>()?, tables);
         builder.asset(terrain);
         for (phase, add) in [(Phase::Sense, self.in_sense), (Phase::Resolve, self.after_move)] {
             if self.only.is_none_or(|only| only == phase) {

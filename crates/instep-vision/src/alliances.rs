@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-/// The pairs of teams that are allies. Allies share their sight, and their lookouts overlook each other.
+/// The pairs of teams that are allies. Allies share their sight, and their lookouts and shots pass
+/// over each other.
 ///
 /// An ally's ally is no ally. A change shows from the next Sense phase.
 #[doc(alias("shared vision", "diplomacy"))]

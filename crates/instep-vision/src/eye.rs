@@ -1,7 +1,5 @@
 //! A place that is looked from. Agents with equal eyes see the same, so they count as one.
 
-use std::hash::{Hash, Hasher};
-
 use instep_space::{Cell, Footprint};
 
 use crate::{MAX_SIGHT_RANGE, Sight};
@@ -14,17 +12,14 @@ pub(crate) struct Eye {
     pub(crate) sees_over: [u8; 4],
 }
 
-impl Hash for Eye {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        // A cell of the map leaves the top four bits of each coordinate free for the range.
-        let (x, y, range) = (self.at.x as u64, self.at.y as u64, u64::from(self.range));
-        let sees_over = u64::from(u32::from_le_bytes(self.sees_over));
-        state.write_u64(x ^ y << 12 ^ range << 24 ^ sees_over << 32);
-    }
-}
-
 impl Eye {
+    /// All of it in one word. A cell of the map takes twelve bits on each axis.
+    #[inline(always)]
+    pub(crate) fn key(self) -> u64 {
+        let (x, y, range) = (self.at.x as u64, self.at.y as u64, u64::from(self.range));
+        x | y << 12 | range << 24 | u64::from(u32::from_le_bytes(self.sees_over)) << 32
+    }
+
     /// `own` is the footprint of the entity that looks. `None` if it is blind, or off the map.
     #[inline]
     pub(crate) fn new(

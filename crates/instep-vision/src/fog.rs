@@ -112,10 +112,16 @@ impl Fog {
     /// Under [`Vision::ignored_by_orders`](crate::Vision::ignored_by_orders), it is true for any other team.
     #[inline]
     pub fn is_rival(&self, team: u8, body: &Body) -> bool {
-        if !self.binds_orders {
-            return team != body.team;
-        }
-        !self.are_allies(team, body.team) && self.sees(team, Cell::of(body.at()))
+        !self.are_friends(team, body.team)
+            && (!self.binds_orders || self.sees(team, Cell::of(body.at())))
+    }
+
+    /// Whether two teams are the same, or allies. Lookouts, projectiles and areas use this test.
+    ///
+    /// Under [`Vision::ignored_by_orders`](crate::Vision::ignored_by_orders), alliances do not count.
+    #[inline]
+    pub fn are_friends(&self, team: u8, other: u8) -> bool {
+        team == other || self.binds_orders && self.are_allies(team, other)
     }
 
     #[inline]

@@ -10,7 +10,8 @@
 //   forms                          the same, as prototypes write it
 //   eye, bitmap                    a place that is looked from; a bit for each cell
 //   shadowcast, obstacles          what one eye sees; which cells hide things now
-//   roster, team_sight             the eyes that came and went; what one team's eyes see
+//   roster, census                 the eyes that came and went; how many entities have each
+//   team_sight                     what one team's eyes see
 //   explored                       state: what each team has seen
 //   fog                            derived data: what each team sees now
 //   exploration, lookouts, scene   its readers
@@ -18,6 +19,7 @@
 
 mod alliances;
 mod bitmap;
+mod census;
 mod clone_fields;
 mod exploration;
 mod explored;

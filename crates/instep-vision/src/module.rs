@@ -31,8 +31,8 @@ impl Vision {
         Vision::default()
     }
 
-    /// Lets lookouts and orders act as if there were no fog and no alliances. The fog is then only for the
-    /// front end and the game's own systems.
+    /// Lets lookouts, orders, projectiles and areas act as if there were no fog and no alliances. The fog is
+    /// then only for the front end and the game's own systems.
     #[must_use]
     pub fn ignored_by_orders(self) -> Vision {
         Vision { is_ignored_by_orders: true }

@@ -4,17 +4,18 @@
 //! come or gone, the blocks of the map that it reaches are erased, and the viewsheds that touch those are
 //! stamped again. A stamp only sets bits, so it needs no clipping and no count of who sees each cell.
 
-use std::collections::hash_map::Entry;
-
-use foldhash::HashMap;
-use instep_core::{Meter, MeterBatch};
+use instep_core::{Meter, MeterBatch, prefetch, prefetch_all};
 
 use crate::bitmap::{Bitmap, Blocks, Square};
+use crate::census::Census;
 use crate::clone_fields::clone_fields;
 use crate::eye::Eye;
 use crate::obstacles::Obstacles;
 use crate::roster::{Turnover, entry};
 use crate::shadowcast::{Caster, Discs};
+
+/// An eye's memory is asked for this many eyes ahead.
+const AHEAD: usize = 12;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Viewshed {
@@ -37,18 +38,11 @@ struct Pool {
 
 clone_fields!(Pool { slots, squares, vacant });
 
-#[derive(Clone, Copy)]
-struct Holders {
-    /// The entities that have this eye.
-    count: u32,
-    slot: u32,
-}
-
 #[derive(Default)]
 pub(crate) struct TeamSight {
     pub(crate) seen: Bitmap,
     dirty: Blocks,
-    eyes: HashMap<Eye, Holders>,
+    eyes: Census,
     /// By range.
     pools: Vec<Pool>,
 }
@@ -75,8 +69,8 @@ impl TeamSight {
             self.dirty = Blocks::of(&self.seen);
         }
         // Gains come first, so that an eye that only changed hands keeps its viewshed.
-        turnover.gained.iter().for_each(|&eye| self.gain(eye));
-        turnover.lost.iter().for_each(|&eye| self.lose(eye));
+        self.each(&turnover.gained, TeamSight::gain);
+        self.each(&turnover.lost, TeamSight::lose);
         if self.is_blind() {
             *self = TeamSight::default();
             return;
@@ -100,23 +94,28 @@ impl TeamSight {
         self.dirty.clear();
     }
 
+    #[inline(always)]
+    fn each(&mut self, eyes: &[Eye], apply: impl Fn(&mut TeamSight, Eye)) {
+        for (index, &eye) in eyes.iter().enumerate() {
+            if let Some(&later) = eyes.get(index + AHEAD) {
+                self.eyes.prefetch(later);
+            }
+            apply(self, eye);
+        }
+    }
+
     #[inline]
     fn gain(&mut self, eye: Eye) {
-        let holders = self.eyes.entry(eye).or_insert_with(|| {
+        self.eyes.add(eye, || {
             self.dirty.mark(Square::of(eye.range).around(eye.at));
-            Holders { count: 0, slot: entry(&mut self.pools, eye.range).admit(eye) }
+            entry(&mut self.pools, eye.range).admit(eye)
         });
-        holders.count += 1;
     }
 
     #[inline]
     fn lose(&mut self, eye: Eye) {
-        let Entry::Occupied(mut holders) = self.eyes.entry(eye) else {
-            unreachable!("an eye is lost only after it was gained")
-        };
-        holders.get_mut().count -= 1;
-        if holders.get().count == 0 {
-            let (pool, slot) = (&mut self.pools[usize::from(eye.range)], holders.remove().slot);
+        if let Some(slot) = self.eyes.remove(eye) {
+            let pool = &mut self.pools[usize::from(eye.range)];
             pool.slots[slot as usize].1 = Viewshed::Vacant;
             pool.vacant.push(slot);
             self.dirty.mark(Square::of(eye.range).around(eye.at));
@@ -167,13 +166,22 @@ impl Pool {
             discs.of(range),
             Caster::<IS_NARROW>::new(range, discs),
         );
-        let squares = self.squares.chunks_exact_mut(square.words());
-        for ((eye, viewshed), stored) in self.slots.iter_mut().zip(squares) {
-            if *viewshed == Viewshed::Vacant || !dirty.touch(square.around(eye.at)) {
+        let words = |slot: usize| slot * square.words()..(slot + 1) * square.words();
+        for slot in 0..self.slots.len() {
+            let (eye, viewshed) = self.slots[slot];
+            if viewshed == Viewshed::Vacant || !dirty.touch(square.around(eye.at)) {
                 continue;
             }
+            if let Some(&(_, later)) = self.slots.get(slot + AHEAD) {
+                // For an eye that keeps no square, asking for the first in its place saves a branch.
+                let has_square = matches!(later, Viewshed::Stale | Viewshed::Stored);
+                let later = &self.squares[words((slot + AHEAD) * usize::from(has_square))];
+                prefetch_all(later);
+                prefetch(later, later.len() - 1);
+            }
+            let (viewshed, stored) = (&mut self.slots[slot].1, &mut self.squares[words(slot)]);
             if *viewshed == Viewshed::Stale {
-                let is_stored = caster.cast(*eye, &obstacles.clear, stored);
+                let is_stored = caster.cast(eye, &obstacles.clear, stored);
                 *viewshed = if is_stored { Viewshed::Stored } else { Viewshed::Disc };
             }
             seen.stamp(square, eye.at, if *viewshed == Viewshed::Disc { disc } else { stored });

@@ -1,134 +1,251 @@
-//! The index of bodies, and how far each has moved in this tick.
+//! The index of bodies.
+//!
+//! A query spends most of its time waiting for memory. So the sorted part is small, and a body itself
+//! is read only once it has passed a [`Sieve`].
 
-use foldhash::HashMap;
-use instep_core::Id;
-use instep_space::{Body, Crowd, MAX_SPEED};
+use fearless_simd::Level;
+use instep_core::{Id, Workers, prefetch};
+use instep_space::{Body, Crowd};
 
 use super::grid::Grid;
+use super::sieve::{BATCH, Entry, LAST_TEAM, Sieve, entry, rough_place, slot_and_team};
+use super::steps::{Columns, Moves, Step};
+use super::stretch::Band;
 use crate::Collider;
 use crate::geometry::{METRE_BITS, Point, Rect, fine};
 
-/// Buckets are 4 m high.
+/// Buckets are 4 m square.
 pub(super) const SHIFT: u32 = METRE_BITS + 2;
+/// Each has a flag for each team in it.
+const FLAGS: u32 = LAST_TEAM as u32 + 1;
+type BodyGrid = Grid<SHIFT, FLAGS>;
+/// The sort asks for memory this many bodies ahead.
+const AHEAD: usize = 16;
 
-/// A body in the index: only what a query reads of every candidate.
+/// A body in the index.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Disc {
-    at: [i32; 2],
     /// Its place in storage order.
-    slot: u32,
-    half_radius: u16,
+    slot: usize,
     pub(crate) team: u8,
-}
-
-impl Disc {
-    #[inline(always)]
-    pub(crate) fn at(&self) -> Point {
-        Point { x: self.at[0].into(), y: self.at[1].into() }
-    }
-
-    #[inline(always)]
-    pub(crate) fn radius(&self) -> i64 {
-        2 * i64::from(self.half_radius)
-    }
-}
-
-type Step = [i32; 2];
-
-/// A body that went farther than walking and pushes could take it was teleported, and has no step.
-#[inline(always)]
-fn step_between(before: &Body, after: &Body) -> Step {
-    let Point { x, y } = Point::of(after.at()) - Point::of(before.at());
-    if x.abs() + y.abs() <= 2 * fine(MAX_SPEED) { [x as i32, y as i32] } else { [0; 2] }
 }
 
 #[derive(Default)]
 pub(crate) struct Bodies {
-    pub(super) grid: Grid<Disc, SHIFT>,
-    /// These two are in storage order. There are no steps before the Move phase.
+    grid: BodyGrid,
+    /// By bucket, and a spare batch.
+    entries: Vec<Entry>,
+    /// These are in storage order. There are no steps before the Move phase.
     ids: Vec<Id>,
+    bodies: Vec<Body>,
     steps: Vec<Step>,
+    unsorted: Vec<Entry>,
     /// The largest radius, and a bound on the longest step.
     pub(crate) widest: i64,
     pub(crate) fastest: i64,
+    level: Option<Level>,
 }
 
 impl Bodies {
     pub(super) fn copy_from(&mut self, source: &Bodies) {
-        self.grid.clone_from(&source.grid);
+        self.grid.copy_from(&source.grid);
+        self.entries.clone_from(&source.entries);
         self.ids.clone_from(&source.ids);
+        self.bodies.clone_from(&source.bodies);
         self.steps.clone_from(&source.steps);
-        (self.widest, self.fastest) = (source.widest, source.fastest);
+        (self.widest, self.fastest, self.level) = (source.widest, source.fastest, source.level);
     }
 
-    pub(super) fn index(&mut self, chunks: &[(&[Id], &[Body])]) {
-        self.ids.clear();
-        chunks.iter().for_each(|(ids, _)| self.ids.extend_from_slice(ids));
-        let (buckets, counts) = self.grid.begin(self.ids.len());
-        for &(_, bodies) in chunks {
-            bodies.iter().for_each(|body| counts[buckets.of(Point::of(body.at()))] += 1);
-        }
-        let (nexts, discs) = self.grid.places();
-        let (mut widest, mut slot) = (0, 0);
-        for &(_, bodies) in chunks {
-            for body in bodies {
-                let (at, half_radius) = (Point::of(body.at()), (fine(body.radius()) / 2) as u16);
-                let next = &mut nexts[buckets.of(at)];
-                discs[std::mem::replace(next, *next + 1) as usize] =
-                    Disc { at: [at.x as i32, at.y as i32], slot, half_radius, team: body.team };
-                (widest, slot) = (half_radius.max(widest), slot + 1);
-            }
-        }
-        self.widest = 2 * i64::from(widest);
+    /// After the Move phase, `before` has the bodies as they were in the Sense phase.
+    pub(super) fn index(
+        &mut self,
+        chunks: &[Columns<'_>],
+        before: Option<&Crowd>,
+        workers: Workers<'_>,
+    ) {
+        let Some(&(ids, bodies)) = chunks.first() else { return *self = Bodies::default() };
+        let count = chunks.iter().map(|(ids, _)| ids.len()).sum();
+        self.ids.resize(count, ids[0]);
+        self.bodies.resize(count, bodies[0]);
+        self.steps.resize(before.map_or(0, |_| count), [0; 2]);
+        self.unsorted.resize(count, Entry::default());
+        self.level = workers.vector().instructions();
+        self.gather(chunks, before, workers);
+        self.sort();
     }
 
-    /// `before` has the bodies as they were in the Sense phase.
-    pub(super) fn find_steps(&mut self, chunks: &[(&[Id], &[Body])], before: &Crowd) {
-        // Those that are new, or whose rows have moved since then.
-        let mut strays = HashMap::default();
-        self.steps.clear();
-        for &(ids, bodies) in chunks {
-            let ((old_ids, old), start) = (before.indexed_from(ids[0]), self.steps.len());
-            self.steps.extend(old.iter().zip(bodies).map(|(old, new)| step_between(old, new)));
-            self.steps.resize(start + ids.len(), [0; 2]);
-            let differences = ids.iter().zip(old_ids).map(|(id, old)| id.get() ^ old.get());
-            if old_ids.len() < ids.len() || differences.fold(0, |all, one| all | one) != 0 {
-                for row in (0..ids.len()).filter(|&row| old_ids.get(row) != Some(&ids[row])) {
-                    self.steps[start + row] = [0; 2];
-                    strays.insert(ids[row], (start + row, &bodies[row]));
+    /// Fills all that is in storage order.
+    fn gather(&mut self, chunks: &[Columns<'_>], before: Option<&Crowd>, workers: Workers<'_>) {
+        let (mut ids, mut bodies) = (self.ids.as_mut_slice(), self.bodies.as_mut_slice());
+        let (mut steps, mut entries) = (self.steps.as_mut_slice(), self.unsorted.as_mut_slice());
+        let count = ids.len();
+        let jobs = chunks.iter().filter_map(|&chunk| {
+            let (first, rows) = (count - ids.len(), ..chunk.0.len());
+            let copies = ids.split_off_mut(rows).zip(bodies.split_off_mut(rows))?;
+            Some((chunk, first, copies, entries.split_off_mut(rows)?, steps.split_off_mut(rows)))
+        });
+        let results =
+            workers.map(jobs.collect(), |(chunk, first, (ids, bodies), entries, steps)| {
+                ids.copy_from_slice(chunk.0);
+                bodies.copy_from_slice(chunk.1);
+                let mut widest = 0;
+                for (row, (made, (&id, body))) in
+                    entries.iter_mut().zip(ids.iter().zip(&*bodies)).enumerate()
+                {
+                    *made = entry((first + row) as u32, id, body);
+                    widest = widest.max(fine(body.radius()));
                 }
-            }
+                let moves =
+                    steps.zip(before).map(|(steps, before)| Moves::of(chunk, first, steps, before));
+                (widest, moves.unwrap_or_default())
+            });
+        self.widest = results.iter().map(|&(widest, _)| widest).fold(0, i64::max);
+        if let Some(before) = before {
+            let moves = Vec::from_iter(results.into_iter().map(|(_, moves)| moves));
+            self.fastest =
+                Moves::finish(&moves, (&self.ids, &self.bodies), &mut self.steps, before);
         }
-        if !strays.is_empty() {
-            for (id, old) in before.indexed() {
-                if let Some(&(slot, new)) = strays.get(&id) {
-                    self.steps[slot] = step_between(old, new);
-                }
-            }
+    }
+
+    fn sort(&mut self) {
+        let unsorted = self.unsorted.as_slice();
+        let (buckets, counts) = self.grid.begin(unsorted.len() / 2);
+        for &entry in unsorted {
+            let count = &mut counts[buckets.of(rough_place(entry))];
+            *count = count.wrapping_add(BodyGrid::ONE) | 1 << slot_and_team(entry).1;
         }
-        self.fastest = self.steps.iter().map(|[x, y]| x.abs() + y.abs()).fold(0, i32::max).into();
+        self.entries.resize(unsorted.len() + BATCH, Entry::default());
+        let (nexts, entries) = (self.grid.places(), self.entries.as_mut_slice());
+        for (slot, &entry) in unsorted.iter().enumerate() {
+            if let Some(&later) = unsorted.get(slot + AHEAD) {
+                prefetch(entries, (nexts[buckets.of(rough_place(later))] >> FLAGS) as usize);
+            }
+            let next = &mut nexts[buckets.of(rough_place(entry))];
+            entries[(*next >> FLAGS) as usize] = entry;
+            *next = next.wrapping_add(BodyGrid::ONE);
+        }
     }
 
     #[inline(always)]
-    pub(crate) fn id(&self, disc: &Disc) -> Id {
-        self.ids[disc.slot as usize]
+    pub(crate) fn id(&self, disc: Disc) -> Id {
+        self.ids[disc.slot]
     }
 
     #[inline(always)]
-    pub(crate) fn collider(&self, disc: &Disc) -> Collider {
+    pub(crate) fn collider(&self, disc: Disc) -> Collider {
         Collider::Body { id: self.id(disc), team: disc.team }
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(&self, disc: Disc) -> Point {
+        Point::of(self.bodies[disc.slot].at())
+    }
+
+    #[inline(always)]
+    pub(crate) fn radius(&self, disc: Disc) -> i64 {
+        fine(self.bodies[disc.slot].radius())
     }
 
     /// From where it was in the Sense phase to where it is.
     #[inline(always)]
-    pub(crate) fn step(&self, disc: &Disc) -> Point {
-        let [x, y] = self.steps.get(disc.slot as usize).copied().unwrap_or_default();
+    pub(crate) fn step(&self, disc: Disc) -> Point {
+        let [x, y] = self.steps.get(disc.slot).copied().unwrap_or_default();
         Point { x: x.into(), y: y.into() }
     }
 
-    /// Each body whose centre may be in a rectangle, once, and others besides.
+    /// False only if a small rectangle has the centre of no body, but for those of one team.
+    #[inline(always)]
+    pub(crate) fn may_have_in(&self, Rect { min, max }: Rect, but_for: Option<u8>) -> bool {
+        let [left, top, right, bottom] = [min.x, min.y, max.x, max.y].map(|side| side >> SHIFT);
+        let in_row = |row| self.grid.flags(left, row) | self.grid.flags(right, row);
+        let flags = match (right - left).max(bottom - top) {
+            ..=1 => in_row(top) | in_row(bottom),
+            2..=3 => {
+                let buckets = (top..=bottom).flat_map(|row| (left..=right).map(move |x| (x, row)));
+                buckets.fold(0, |flags, (column, row)| flags | self.grid.flags(column, row))
+            }
+            _ => return true,
+        };
+        let ignored = but_for.filter(|&team| team < LAST_TEAM).map_or(0, |team| 1 << team);
+        (flags % BodyGrid::ONE) & !ignored != 0
+    }
+
+    /// Gives the bodies of a band that pass a sieve, and returns the work done.
+    #[inline(always)]
+    pub(super) fn each_in_band(
+        &self,
+        band: Band,
+        sieve: &Sieve,
+        mut visit: impl FnMut(Disc),
+    ) -> u64 {
+        let mut work = 1;
+        self.grid.each_run(
+            band.row,
+            [band.left, band.right],
+            #[inline(always)]
+            |mut run| {
+                work += run.len() as u64;
+                while run.start < run.end {
+                    let count = (run.end - run.start).min(u64::BITS as usize);
+                    let entries = &self.entries[run.start..][..count.next_multiple_of(BATCH)];
+                    let mut kept =
+                        sieve.sift(self.level, entries.as_chunks().0) & u64::MAX >> (64 - count);
+                    while kept != 0 {
+                        let (slot, team) = slot_and_team(entries[kept.trailing_zeros() as usize]);
+                        let slot = slot as usize;
+                        visit(Disc {
+                            slot,
+                            team: if team < LAST_TEAM { team } else { self.bodies[slot].team },
+                        });
+                        kept &= kept - 1;
+                    }
+                    run.start += count;
+                }
+            },
+        );
+        work
+    }
+
+    /// Gives each body whose centre is in a rectangle, once, and a few others. It returns the work done.
     #[inline]
-    pub(crate) fn runs_in(&self, rect: Rect) -> impl Iterator<Item = &[Disc]> {
-        self.grid.runs_in(rect)
+    pub(crate) fn each_in(&self, rect: Rect, mut visit: impl FnMut(Disc)) -> u64 {
+        let (sieve, Rect { min, max }) = (Sieve::within(rect), rect);
+        let band = |row| Band { row, left: min.x, right: max.x };
+        let rows = self.grid.buckets.rows(min.y, max.y);
+        rows.map(|row| self.each_in_band(band(row), &sieve, &mut visit)).sum()
+    }
+
+    /// Hints that a small rectangle will be searched.
+    #[inline(always)]
+    pub(crate) fn prefetch_in(&self, Rect { min, max }: Rect) {
+        for y in [min.y, max.y] {
+            self.prefetch_band(Band { row: y >> SHIFT, left: min.x, right: max.x });
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_band(&self, Band { row, left, right }: Band) {
+        let (run, _) = self.grid.run(row, left >> SHIFT, right >> SHIFT);
+        let count = run.len().next_multiple_of(BATCH);
+        for place in [0, count / 3, count - count / 3, count] {
+            prefetch(&self.entries, run.start + place);
+        }
+    }
+
+    /// Hints that the rectangle of a short cast will be near a point.
+    #[inline(always)]
+    pub(super) fn prefetch_near(&self, at: Point) {
+        for y in [at.y - (1 << (SHIFT - 1)), at.y + (1 << (SHIFT - 1))] {
+            self.grid.prefetch(at.x >> SHIFT, y >> SHIFT);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_body(&self, disc: Disc) {
+        prefetch(&self.ids, disc.slot);
+        prefetch(&self.bodies, disc.slot);
+        if !self.steps.is_empty() {
+            prefetch(&self.steps, disc.slot);
+        }
     }
 }

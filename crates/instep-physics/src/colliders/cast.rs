@@ -1,110 +1,29 @@
 //! Rays and sweeps: finding what a path may meet, and keeping the first.
 
-use instep_core::{Fx, Vec2};
+use instep_core::{Fx, Vec2, prefetch};
+use instep_space::Cell;
 
+use super::bitmap::{Bitmap, Block, Span};
 use super::bodies::{self, Bodies, Disc};
 use super::index::Colliders;
-use super::stretch::Stretch;
-use super::structures;
-use super::terrain::{BLOCK_BITS, TerrainBits};
-use crate::geometry::{END, METRE_BITS, Path, Point, Rect, Touch, metres};
+use super::met::{Cast, Met, Surface};
+use super::sieve::Sieve;
+use super::stretch::{Band, MAX_STRETCH, Stretch};
+use crate::geometry::{END, METRE_BITS, Path, Point, Rect, Touch};
 use crate::{Collider, Contact, Layers};
 
-/// A path is searched in stretches of at most this length, so that a long one stops at its first hit.
-const STRETCH: i64 = 32 << METRE_BITS;
 /// The work of starting a stretch, and of keeping one of many results.
 const STRETCH_WORK: u64 = 4;
 const FOUND_WORK: u64 = 16;
-
-/// A ray or a sweep, with the options that only projectiles need.
-#[derive(Clone, Copy)]
-pub(crate) struct Cast {
-    pub(crate) path: Path,
-    pub(crate) layers: Layers,
-    /// The radius that bodies are met with, in place of the path's.
-    pub(crate) body_radius: i64,
-    /// Whether bodies take their steps while the path is run.
-    pub(crate) is_in_motion: bool,
-    /// The time at which the path stops.
-    pub(crate) until: i64,
-}
-
-impl Cast {
-    #[inline]
-    pub(crate) fn new(from: Vec2, to: Vec2, radius: Fx, layers: Layers) -> Cast {
-        let path = Path::new(from, to, radius);
-        Cast { path, layers, body_radius: path.radius, is_in_motion: false, until: END }
-    }
-}
-
-/// What was met. A body is given by its way, as a path of its own radius.
-#[derive(Clone, Copy)]
-enum Surface {
-    Rect(Rect),
-    Body(Path),
-}
-
-#[derive(Clone, Copy)]
-struct Met {
-    touch: Touch,
-    collider: Collider,
-    surface: Surface,
-}
-
-impl Met {
-    /// Pieces of one collider that are met at one time are told apart by their place.
-    fn rank(&self) -> (i64, Collider, bool, [i64; 4]) {
-        let place = match self.surface {
-            Surface::Rect(Rect { min, max }) => [min.x, min.y, max.x, max.y],
-            Surface::Body(_) => [0; 4],
-        };
-        (self.touch.time, self.collider, self.side().is_none(), place)
-    }
-
-    /// The side that was met, unless it was a corner or a curve.
-    fn side(&self) -> Option<[i8; 2]> {
-        Some(self.touch.sides).filter(|[x, y]| (*x == 0) != (*y == 0))
-    }
-
-    fn contact(&self, cast: &Cast) -> Contact {
-        let (Cast { path, .. }, time) = (cast, self.touch.time);
-        let centre = path.at(time);
-        let (point, normal, is_ray) = match self.surface {
-            Surface::Rect(rect) => {
-                let (min, max) = (rect.min.to_vec2(), rect.max.to_vec2());
-                let point = Vec2::new(centre.x.clamp(min.x, max.x), centre.y.clamp(min.y, max.y));
-                let normal = match self.touch.sides {
-                    [0, 0] if point == centre => way_out(&rect, path.from),
-                    [0, 0] => (centre - point).with_length(Fx::ONE),
-                    [x, y] if x == 0 || y == 0 => Vec2::from_ints(x.into(), y.into()),
-                    [x, y] => Vec2::from_ints(x.into(), y.into()).with_length(Fx::ONE),
-                };
-                (point, normal, path.radius == 0)
-            }
-            Surface::Body(body) => {
-                let (middle, radius) = (body.at(time), metres(body.radius));
-                let ways = [centre - middle, -path.along.to_vec2()];
-                let way = ways.into_iter().find(|way| *way != Vec2::ZERO);
-                let normal = way.unwrap_or(Vec2::from_ints(1, 0)).with_length(Fx::ONE);
-                let is_at_centre = cast.body_radius == 0 || middle.is_within(centre, radius);
-                (if is_at_centre { centre } else { middle + normal * radius }, normal, false)
-            }
-        };
-        let distance = path.along.to_vec2().length() * Fx::from_bits(time);
-        let centre = if is_ray { point } else { centre };
-        Contact { collider: self.collider, point, normal, centre, distance }
-    }
-}
-
-/// The way that the nearest side faces, from inside.
-fn way_out(rect: &Rect, from: Point) -> Vec2 {
-    let (before, after) = (from - rect.min, rect.max - from);
-    let sides = [(after.x, 1, 0), (after.y, 0, 1), (before.y, 0, -1)];
-    let (_, x, y) = sides.into_iter().fold((before.x, -1, 0), Ord::min);
-    Vec2::from_ints(x, y)
-}
+/// How many empty rows of cells are passed in one unit of work.
+const ROWS_A_UNIT: u64 = 8;
+/// A path of up to this length reads too little to gain by asking for memory ahead.
+const SHORT: i64 = 4 << METRE_BITS;
+/// So many bodies are asked for before any is read, so that the waits for memory overlap.
+const WANTED: usize = 8;
 
 struct Search<'a, F> {
+    colliders: &'a Colliders,
     cast: &'a Cast,
     filter: F,
     /// Nothing later than this time can matter, and the path's y is about this then.
@@ -121,33 +40,42 @@ struct Search<'a, F> {
 
 impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
     #[inline(always)]
-    fn run(&mut self, colliders: &Colliders) {
-        let Cast { path, layers, .. } = *self.cast;
-        let length = path.along.x.abs().max(path.along.y.abs());
-        let period = if length <= STRETCH { END } else { (END * STRETCH + length - 1) / length };
+    fn run(&mut self) {
+        let (Cast { path, layers, .. }, colliders) = (*self.cast, self.colliders);
+        let (plan, length) =
+            (&*colliders.structures.plan, path.along.x.abs().max(path.along.y.abs()));
+        let period = if length <= MAX_STRETCH { END } else { END * MAX_STRETCH / length };
+        if !plan.large.is_empty() {
+            self.meet_pieces(&plan.large, i64::MIN);
+        }
         let mut start = 0;
         loop {
             let from = path.near(start);
             let stretch_until =
-                |until: i64| Stretch::new(from, path.near(until.min(start + period)));
-            let mut stretch = stretch_until(self.until);
-            if layers.meets(Layers::TERRAIN) {
+                |until: i64| Stretch::new(from, path.near(until.clamp(start, start + period)));
+            let (mut stretch, until) = (stretch_until(self.until), self.until);
+            if layers.meets(Layers::BODIES) && length > SHORT {
+                let bands = stretch.bands::<{ bodies::SHIFT }>(
+                    colliders.margin(self.cast.body_radius, self.cast.is_in_motion),
+                );
+                bands.for_each(|band| colliders.bodies.prefetch_band(band));
+            }
+            if layers.meets(Layers::TERRAIN | Layers::STRUCTURES) {
                 if !colliders.terrain.surrounds(stretch.bounds.grown(path.radius + 1)) {
-                    self.meet_edges(&colliders.terrain);
+                    self.meet_outside();
                 }
-                self.meet_cells(&colliders.terrain, Layers::TERRAIN, &stretch);
+                self.meet_cells(&plan.occupied, &stretch, Self::meet_occupied);
             }
             if layers.meets(Layers::WATER) {
-                self.meet_cells(&colliders.terrain, Layers::WATER, &stretch);
-            }
-            if layers.meets(Layers::STRUCTURES) && !colliders.structures.layers.is_empty() {
-                self.meet_structures(colliders, &stretch);
+                self.meet_cells(&colliders.terrain.water, &stretch, |search, cell, _| {
+                    search.meet_cell(cell, Collider::Water(cell), Layers::WATER);
+                });
             }
             if layers.meets(Layers::BODIES) {
-                if self.first.is_some() {
-                    stretch = stretch_until(self.until.max(start));
+                if self.until < until {
+                    stretch = stretch_until(self.until);
                 }
-                self.meet_bodies(colliders, &stretch);
+                self.meet_bodies(&stretch);
             }
             colliders.meter.charge(STRETCH_WORK + std::mem::take(&mut self.work));
             start += period;
@@ -157,7 +85,7 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn keep(&mut self, met: Met) {
         if let Some(all) = &mut self.all {
             self.work += FOUND_WORK;
@@ -170,130 +98,120 @@ impl<F: Fn(&Collider, Layers) -> bool> Search<'_, F> {
         if let Some([x, y]) = met.side() {
             self.sides = [self.sides[0] | x, self.sides[1] | y];
         }
-        if self.first.is_none_or(|first| met.rank() < first.rank()) {
+        if self.first.as_ref().is_none_or(|first| met.order(first).is_lt()) {
             self.first = Some(met);
         }
     }
 
     #[inline(never)]
-    fn meet_rect(&mut self, rect: &Rect, collider: Collider, layer: Layers) {
+    fn meet_rect(&mut self, rect: &Rect, collider: &Collider, layer: Layers) {
         if let Some(touch) = self.cast.path.meet_rect(rect)
             && touch.time <= self.until
-            && (self.filter)(&collider, layer)
+            && (self.filter)(collider, layer)
         {
-            self.keep(Met { touch, collider, surface: Surface::Rect(*rect) });
-        }
-    }
-
-    #[inline(never)]
-    fn meet_edges(&mut self, terrain: &TerrainBits) {
-        for edge in terrain.edges() {
-            self.meet_rect(&edge, Collider::Edge, Layers::TERRAIN);
+            self.keep(Met { touch, collider: *collider, surface: Surface::Rect(*rect) });
         }
     }
 
     #[inline(always)]
-    fn meet_cells(&mut self, terrain: &TerrainBits, layer: Layers, stretch: &Stretch) {
-        const SHIFT: u32 = METRE_BITS + BLOCK_BITS;
-        let (blocks, radius) = (&terrain.cells(layer).blocks, self.cast.path.radius);
-        for band in stretch.bands(stretch.rows(SHIFT, radius), SHIFT, radius) {
-            if blocks.has_any(band.row, band.left >> SHIFT, band.right >> SHIFT) {
-                self.meet_cells_of_blocks(terrain, layer, stretch, band.row);
-            }
-        }
+    fn meet_cell(&mut self, cell: Cell, collider: Collider, layer: Layers) {
+        self.meet_rect(&Rect::of_cells(cell, 1, 1), &collider, layer);
     }
 
     #[inline(never)]
-    fn meet_cells_of_blocks(
-        &mut self,
-        terrain: &TerrainBits,
-        layer: Layers,
-        stretch: &Stretch,
-        block_row: i64,
-    ) {
-        let (cells, radius) = (&terrain.cells(layer).cells, self.cast.path.radius);
-        let (first, last) = stretch.rows(METRE_BITS, radius).into_inner();
-        let rows =
-            first.max(block_row << BLOCK_BITS)..=last.min(((block_row + 1) << BLOCK_BITS) - 1);
-        for band in stretch.bands(rows, METRE_BITS, radius) {
-            if stretch.stops_before(&band, self.stop_y) {
-                return;
+    fn meet_outside(&mut self) {
+        let Colliders { terrain, structures, .. } = self.colliders;
+        if self.cast.layers.meets(Layers::TERRAIN) {
+            for edge in terrain.edges() {
+                self.meet_rect(&edge, &Collider::Edge, Layers::TERRAIN);
             }
+        }
+        self.meet_pieces(&structures.plan.outlying, i64::MIN);
+    }
+
+    /// `meet` is given each cell that is set and near the stretch, and the band that it is in.
+    #[inline(always)]
+    fn meet_cells(
+        &mut self,
+        cells: &Bitmap,
+        stretch: &Stretch,
+        meet: impl Fn(&mut Self, Cell, Band),
+    ) {
+        let mut bands = stretch.bands::<METRE_BITS>(self.cast.path.radius);
+        let span = Span::of((bands.widest() >> METRE_BITS) + 2);
+        self.work += bands.rows() / ROWS_A_UNIT;
+        while let Some(band) = bands.find(|it| cells.may_have(it.row, it.left >> METRE_BITS, span))
+            && !bands.is_beyond(band, self.stop_y)
+        {
+            let cell = |x: i64| Point { x: x >> METRE_BITS, y: band.row };
             self.work += 1;
-            cells.each_cell(band.row, band.left >> METRE_BITS, band.right >> METRE_BITS, |cell| {
+            cells.each_cell(Block { first: cell(band.left), last: cell(band.right) }, |cell| {
                 self.work += 1;
-                self.meet_rect(
-                    &Rect::of_cells(cell, 1, 1),
-                    TerrainBits::collider(layer, cell),
-                    layer,
-                );
+                meet(self, cell, band);
             });
         }
     }
 
-    #[inline(always)]
-    fn meet_structures(&mut self, colliders: &Colliders, stretch: &Stretch) {
-        const SHIFT: u32 = structures::SHIFT;
-        let (plan, radius) = (&*colliders.structures.plan, self.cast.path.radius);
-        if !plan.large.is_empty() {
-            self.meet_pieces(colliders, &plan.large);
-        }
-        for band in stretch.bands(stretch.rows(SHIFT, radius), SHIFT, radius) {
-            if stretch.stops_before(&band, self.stop_y) {
-                return;
-            }
-            for run in plan.grid.row(band.row, band.left, band.right) {
-                if !run.is_empty() {
-                    self.meet_pieces(colliders, run);
-                }
-            }
-        }
-    }
-
     #[inline(never)]
-    fn meet_pieces(&mut self, colliders: &Colliders, indices: &[u32]) {
-        let (structures, Cast { path, layers, .. }) = (&colliders.structures, *self.cast);
+    fn meet_occupied(&mut self, cell: Cell, band: Band) {
+        let Colliders { terrain, structures, .. } = self.colliders;
+        structures.plan.prefetch(cell);
+        if self.cast.layers.meets(Layers::TERRAIN) && terrain.walls.get(cell) {
+            self.meet_cell(cell, Collider::Terrain(cell), Layers::TERRAIN);
+        }
+        // A piece that begins farther left was met there.
+        let left = i64::from(cell.x) << METRE_BITS;
+        let least = if left <= band.left.max(0) { i64::MIN } else { left };
+        self.meet_pieces(structures.plan.pieces_at(cell), least);
+    }
+
+    /// Leaves out those that begin left of an x.
+    #[inline(always)]
+    fn meet_pieces(&mut self, indices: &[u32], least_x: i64) {
+        let structures = &self.colliders.structures;
         self.work += indices.len() as u64;
+        indices.iter().for_each(|&index| prefetch(&structures.plan.pieces, index as usize));
         for index in indices.iter().map(|&index| index as usize) {
-            let piece = &structures.plan.pieces[index];
-            if !path.passes_by(&piece.rect) && structures.layers[index].meets(layers) {
-                self.meet_rect(&piece.rect, piece.collider, structures.layers[index]);
+            let (piece, layer) = (&structures.plan.pieces[index], structures.layers[index]);
+            if layer.meets(self.cast.layers) && piece.rect.min.x >= least_x {
+                self.meet_rect(&piece.rect, &piece.collider, layer);
             }
         }
     }
 
     #[inline(always)]
-    fn meet_bodies(&mut self, colliders: &Colliders, stretch: &Stretch) {
-        const SHIFT: u32 = bodies::SHIFT;
-        let (Cast { path, body_radius, is_in_motion, .. }, bodies) =
-            (*self.cast, &colliders.bodies);
-        let margin = bodies.widest + body_radius + if is_in_motion { bodies.fastest } else { 0 };
-        // Those farther than the margin from the path's line have a greater cross product.
-        let most = margin * path.along.length_bound();
-        let least = path.from.x * path.along.y - path.from.y * path.along.x - most;
-        for band in stretch.bands(stretch.rows(SHIFT, margin), SHIFT, margin) {
-            if stretch.stops_before(&band, self.stop_y) {
-                return;
-            }
-            for run in bodies.grid.row(band.row, band.left, band.right) {
-                self.work += run.len() as u64;
-                for disc in run {
-                    let aside = disc.at().x * path.along.y - disc.at().y * path.along.x - least;
-                    if aside as u64 <= 2 * most as u64
-                        && (self.filter)(&bodies.collider(disc), Layers::BODIES)
-                    {
-                        self.meet_body(bodies, disc);
+    fn meet_bodies(&mut self, stretch: &Stretch) {
+        let (bodies, margin) = (
+            &self.colliders.bodies,
+            self.colliders.margin(self.cast.body_radius, self.cast.is_in_motion),
+        );
+        let sieve = Sieve::along(stretch, margin, self.cast.friends);
+        let mut bands = stretch.bands::<{ bodies::SHIFT }>(margin);
+        let mut wanted = [Disc::default(); WANTED];
+        while let Some(band) = bands.next()
+            && !bands.is_beyond(band, self.stop_y)
+        {
+            let mut count = 0;
+            let tested = bodies.each_in_band(band, &sieve, |disc| {
+                if (self.filter)(&bodies.collider(disc), Layers::BODIES) {
+                    bodies.prefetch_body(disc);
+                    wanted[count] = disc;
+                    count = (count + 1) % WANTED;
+                    if count == 0 {
+                        wanted.iter().for_each(|&disc| self.meet_body(bodies, disc));
                     }
                 }
-            }
+            });
+            wanted[..count].iter().for_each(|&disc| self.meet_body(bodies, disc));
+            self.work += tested;
         }
     }
 
     #[inline(never)]
-    fn meet_body(&mut self, bodies: &Bodies, disc: &Disc) {
+    fn meet_body(&mut self, bodies: &Bodies, disc: Disc) {
         let Cast { path, body_radius, is_in_motion, .. } = *self.cast;
         let step = if is_in_motion { bodies.step(disc) } else { Point::ZERO };
-        let body = Path { from: disc.at() - step, along: step, radius: disc.radius() };
+        let body = Path { from: bodies.at(disc) - step, along: step, radius: bodies.radius(disc) };
         let relative = Path { along: path.along - step, radius: body_radius, ..path };
         if let Some(time) = relative.meet_disc(body.from, body.radius, self.until)
             && time <= self.until
@@ -309,6 +227,7 @@ impl Colliders {
     /// `filter`. A tie goes to the first in [`Collider`]'s order.
     ///
     /// A ray that starts inside a collider meets it at once, so filter out the caster's own body.
+    /// The filter may be asked about a collider that the ray misses, and more than once.
     #[doc(alias("raycast", "Linecast", "cast_ray", "hitscan"))]
     pub fn ray(
         &self,
@@ -347,10 +266,35 @@ impl Colliders {
         let cast = Cast::new(from, to, radius, layers);
         let search = self.search(&cast, |collider, _| filter(collider), Some(Vec::new()));
         let mut all = search.all.unwrap_or_default();
-        all.sort_unstable_by_key(|met| (met.collider, met.rank()));
+        all.sort_unstable_by(|one, other| one.collider.cmp(&other.collider).then(one.order(other)));
         all.dedup_by_key(|met| met.collider);
-        all.sort_unstable_by_key(Met::rank);
+        all.sort_unstable_by(Met::order);
         all.iter().map(|met| met.contact(&cast)).collect()
+    }
+
+    /// A body that a cast meets has its centre at most this far from the path.
+    #[inline(always)]
+    pub(crate) fn margin(&self, body_radius: i64, is_in_motion: bool) -> i64 {
+        self.bodies.widest + body_radius + if is_in_motion { self.bodies.fastest } else { 0 }
+    }
+
+    /// False only if a cast can meet no body. It asks for the memory of those that it may meet.
+    #[inline]
+    pub(crate) fn may_meet_body(&self, cast: &Cast) -> bool {
+        let (Path { from, along, .. }, margin) =
+            (cast.path, self.margin(cast.body_radius, cast.is_in_motion));
+        if along.x.abs().max(along.y.abs()) > SHORT {
+            return true;
+        }
+        let (stretch, mut may_meet) = (Stretch::new(from, from + along), false);
+        let sieve = Sieve::along(&stretch, margin, cast.friends);
+        for band in stretch.bands::<{ bodies::SHIFT }>(margin) {
+            self.meter.charge(self.bodies.each_in_band(band, &sieve, |disc| {
+                self.bodies.prefetch_body(disc);
+                may_meet = true;
+            }));
+        }
+        may_meet
     }
 
     /// The filter is also given each collider's layer.
@@ -370,15 +314,24 @@ impl Colliders {
 
     #[inline(always)]
     fn search<'a, F: Fn(&Collider, Layers) -> bool>(
-        &self,
+        &'a self,
         cast: &'a Cast,
         filter: F,
         all: Option<Vec<Met>>,
     ) -> Search<'a, F> {
         let (until, stop_y) = (cast.until, cast.path.near(cast.until).y);
-        let mut search =
-            Search { cast, filter, until, stop_y, first: None, sides: [0; 2], all, work: 0 };
-        search.run(self);
+        let mut search = Search {
+            colliders: self,
+            cast,
+            filter,
+            until,
+            stop_y,
+            first: None,
+            sides: [0; 2],
+            all,
+            work: 0,
+        };
+        search.run();
         search
     }
 }

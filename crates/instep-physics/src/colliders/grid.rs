@@ -1,43 +1,32 @@
-//! Items sorted into buckets.
+//! Buckets for a counting sort by place.
+
+use std::ops::Range;
 
 use instep_core::prefetch;
 
-use crate::geometry::{Point, Rect};
+use crate::geometry::{METRE_BITS, Point};
 
-/// A bucket is two to this power times as high as it is wide. A query pays for each row that it
-/// visits, and hardly for columns, which are adjacent in memory.
-const ASPECT_BITS: u32 = 2;
+/// A grid wraps after at most two to this power of steps, which is the side of the largest map.
+const WRAP_BITS: u32 = METRE_BITS + 12;
 
-/// A grid whose buckets are 2^`SHIFT` steps high. It wraps round on both axes, so that its size
+/// A grid whose buckets have sides of 2^`SHIFT` steps. It wraps round on both axes, so that its size
 /// follows the number of items and not the map. A bucket can therefore hold items from far away.
-pub(super) struct Grid<T, const SHIFT: u32> {
-    column_bits: u32,
-    row_bits: u32,
-    /// Where each bucket starts, row by row, and two more.
-    starts: Vec<u32>,
-    pub(super) items: Vec<T>,
+///
+/// It gives the places of items, which its owner keeps. Each bucket also has `FLAGS` bits for the owner.
+pub(super) struct Grid<const SHIFT: u32, const FLAGS: u32> {
+    pub(super) buckets: Buckets<SHIFT>,
+    /// A zero, and then row by row where each bucket ends, over its flags.
+    ends: Vec<u32>,
 }
 
-impl<T, const SHIFT: u32> Default for Grid<T, SHIFT> {
+impl<const SHIFT: u32, const FLAGS: u32> Default for Grid<SHIFT, FLAGS> {
     fn default() -> Self {
-        Grid { column_bits: 0, row_bits: 0, starts: vec![0; 3], items: Vec::new() }
-    }
-}
-
-impl<T: Copy, const SHIFT: u32> Clone for Grid<T, SHIFT> {
-    fn clone(&self) -> Self {
-        Grid { starts: self.starts.clone(), items: self.items.clone(), ..*self }
-    }
-
-    fn clone_from(&mut self, source: &Self) {
-        (self.column_bits, self.row_bits) = (source.column_bits, source.row_bits);
-        self.starts.clone_from(&source.starts);
-        self.items.clone_from(&source.items);
+        Grid { buckets: Buckets::default(), ends: vec![0; 2] }
     }
 }
 
 /// Finds buckets, with all that it needs in registers.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Buckets<const SHIFT: u32> {
     column_bits: u32,
     column_mask: usize,
@@ -46,83 +35,88 @@ pub(super) struct Buckets<const SHIFT: u32> {
 
 impl<const SHIFT: u32> Buckets<SHIFT> {
     #[inline(always)]
-    pub(super) fn column(x: i64) -> i64 {
-        x >> (SHIFT - ASPECT_BITS)
-    }
-
-    #[inline(always)]
     pub(super) fn of(self, at: Point) -> usize {
-        self.at(Self::column(at.x), at.y >> SHIFT)
+        self.at(at.x >> SHIFT, at.y >> SHIFT)
     }
 
     #[inline(always)]
     pub(super) fn at(self, column: i64, row: i64) -> usize {
         (row as usize & self.row_mask) << self.column_bits | column as usize & self.column_mask
     }
+
+    /// The rows from one y to another. None comes twice.
+    #[inline(always)]
+    pub(super) fn rows(self, top: i64, bottom: i64) -> Range<i64> {
+        top >> SHIFT..(bottom >> SHIFT).min((top >> SHIFT) + self.row_mask as i64) + 1
+    }
 }
 
-impl<T: Copy + Default, const SHIFT: u32> Grid<T, SHIFT> {
-    /// The first step of a counting sort. The caller adds up each bucket's items in the slice.
+impl<const SHIFT: u32, const FLAGS: u32> Grid<SHIFT, FLAGS> {
+    /// What one item adds to a bucket's count, or to its next place.
+    pub(super) const ONE: u32 = 1 << FLAGS;
+
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        self.buckets = source.buckets;
+        self.ends.clone_from(&source.ends);
+    }
+
+    /// The first step of a counting sort, into about so many buckets. The caller counts each bucket's
+    /// items in the slice, and sets its flags.
     pub(super) fn begin(&mut self, count: usize) -> (Buckets<SHIFT>, &mut [u32]) {
-        let bits = (2 * count).next_power_of_two().ilog2();
-        self.row_bits = bits.saturating_sub(ASPECT_BITS) / 2;
-        self.column_bits = bits - self.row_bits;
-        self.starts.clear();
-        self.starts.resize((1 << bits) + 2, 0);
-        self.items.resize(count, T::default());
-        (self.buckets(), &mut self.starts[2..])
+        let bits = count.next_power_of_two().ilog2().min(2 * (WRAP_BITS - SHIFT));
+        let (column_bits, row_bits) = (bits.div_ceil(2), bits / 2);
+        let [column_mask, row_mask] = [column_bits, row_bits].map(|bits| (1 << bits) - 1);
+        self.buckets = Buckets { column_bits, column_mask, row_mask };
+        self.ends.clear();
+        self.ends.resize((1 << bits) + 1, 0);
+        (self.buckets, &mut self.ends[1..])
     }
 
-    /// The second step. The caller puts each item at its bucket's next place, and adds one to that.
-    pub(super) fn places(&mut self) -> (&mut [u32], &mut [T]) {
+    /// The second step. The caller puts each item at its bucket's next place, and counts it again.
+    pub(super) fn places(&mut self) -> &mut [u32] {
         let mut total = 0;
-        for start in &mut self.starts {
-            total += *start;
-            *start = total;
+        for end in &mut self.ends {
+            let flags = *end % Self::ONE;
+            total += std::mem::replace(end, total | flags) - flags;
         }
-        (&mut self.starts[1..], &mut self.items)
+        &mut self.ends[1..]
     }
 
+    /// The lowest `FLAGS` bits are the bucket's flags.
     #[inline(always)]
-    fn buckets(&self) -> Buckets<SHIFT> {
-        let Grid { column_bits, row_bits, .. } = *self;
-        Buckets { column_bits, column_mask: (1 << column_bits) - 1, row_mask: (1 << row_bits) - 1 }
+    pub(super) fn flags(&self, column: i64, row: i64) -> u32 {
+        self.ends[self.buckets.at(column, row) + 1]
     }
 
-    /// The items of a row of buckets from one x to another: before the wrap, and after it.
+    /// The items of a row of buckets from one column to another, or to where the row wraps. It also
+    /// gives the column after those.
     #[inline(always)]
-    pub(super) fn row(&self, row: i64, left: i64, right: i64) -> [&[T]; 2] {
-        let (buckets, [first, last]) =
-            (self.buckets(), [left, right].map(Buckets::<SHIFT>::column));
-        let count = (last - first).min(buckets.column_mask as i64) as usize + 1;
-        let (start, row_start) = (buckets.at(first, row), buckets.at(0, row));
-        let row_end = row_start + buckets.column_mask + 1;
-        let run = |start: usize, end: usize| {
-            &self.items[self.starts[start] as usize..self.starts[end] as usize]
-        };
-        match (start + count).checked_sub(row_end) {
-            None => [run(start, start + count), &[]],
-            Some(wrapped) => [run(start, row_end), run(row_start, row_start + wrapped)],
+    pub(super) fn run(&self, row: i64, first: i64, last: i64) -> (Range<usize>, i64) {
+        let (bucket, end) =
+            (self.buckets.at(first, row), last.min(first | self.buckets.column_mask as i64) + 1);
+        let place = |bucket: usize| (self.ends[bucket] >> FLAGS) as usize;
+        (place(bucket)..place(bucket + (end - first).max(0) as usize), end)
+    }
+
+    /// Gives the items of a row of buckets from one x to another: before the wrap, and after it.
+    #[inline(always)]
+    pub(super) fn each_run(
+        &self,
+        row: i64,
+        [left, right]: [i64; 2],
+        mut visit: impl FnMut(Range<usize>),
+    ) {
+        let mut column = left >> SHIFT;
+        let last = (right >> SHIFT).min(column + self.buckets.column_mask as i64);
+        while column <= last {
+            let run;
+            (run, column) = self.run(row, column, last);
+            visit(run);
         }
     }
 
     #[inline(always)]
-    pub(super) fn prefetch_start(&self, at: Point) {
-        prefetch(&self.starts, self.buckets().of(at));
-    }
-
-    #[inline(always)]
-    pub(super) fn prefetch_items(&self, at: Point) {
-        let start = self.starts[self.buckets().of(at)] as usize;
-        prefetch(&self.items, start);
-        prefetch(&self.items, start + 64 / size_of::<T>());
-    }
-
-    /// The items of the buckets that a rectangle touches. No bucket comes twice.
-    #[inline]
-    pub(super) fn runs_in(&self, Rect { min, max }: Rect) -> impl Iterator<Item = &[T]> {
-        let first = min.y >> SHIFT;
-        let end = ((max.y >> SHIFT) + 1).min(first + (1 << self.row_bits));
-        (first..end).flat_map(move |row| self.row(row, min.x, max.x))
+    pub(super) fn prefetch(&self, column: i64, row: i64) {
+        prefetch(&self.ends, self.buckets.at(column, row));
     }
 }

@@ -3,13 +3,14 @@
 use std::ops::Deref;
 
 use instep_breakable::{Breakable, Layout, Unit};
-use instep_core::{Asset, Chunk, Derived, Id, Meter, Query, Refresh, Vec2};
-use instep_space::{Body, Crowd, Footprint};
+use instep_core::{Asset, Chunk, Derived, Id, Meter, Query, Refresh, Vec2, Workers};
+use instep_space::{Body, Crowd, Footprint, Patch};
 
+use super::bitmap::Block;
 use super::bodies::Bodies;
 use super::structures::Structures;
 use super::terrain::TerrainBits;
-use crate::geometry::{METRE_BITS, Point, Rect};
+use crate::geometry::{Point, Rect};
 
 /// Rays, sweeps and overlaps against terrain, footprints, breakables' units and bodies, as they were
 /// in the Sense phase.
@@ -41,16 +42,18 @@ impl Clone for Colliders {
 }
 
 impl Colliders {
-    /// Hints that short casts will be made from two points: from the first later, and from the
-    /// second sooner.
+    /// Hints that a short cast will be made near a point.
     #[inline(always)]
-    pub(crate) fn prefetch(&self, later: Point, sooner: Point) {
-        const NEAR: i64 = 3 << (METRE_BITS - 1);
-        self.structures.plan.grid.prefetch_start(sooner);
-        for corner in [Point::splat(-NEAR), Point { x: -NEAR, y: NEAR }] {
-            self.bodies.grid.prefetch_start(later + corner);
-            self.bodies.grid.prefetch_items(sooner + corner);
-        }
+    pub(crate) fn prefetch_near(&self, at: Point) {
+        self.bodies.prefetch_near(at);
+        self.structures.plan.occupied.prefetch_near(at);
+    }
+
+    /// False only if no wall, no structure and none of the map's edge touches a rectangle.
+    #[inline(always)]
+    pub(crate) fn may_have_wall_in(&self, rect: Rect) -> bool {
+        let rect = rect.grown(1);
+        !self.terrain.surrounds(rect) || self.structures.plan.occupied.may_have_in(Block::of(rect))
     }
 
     pub(crate) fn rect_of(&self, breakable: Id, unit: Unit) -> Option<Rect> {
@@ -86,11 +89,13 @@ impl AfterMove {
     /// How far an entity's body has moved in this tick, with pushes. It is zero for one that was
     /// spawned or teleported far, and for one that has been moved since the Move phase.
     pub fn velocity(&self, id: Id, body: &Body) -> Vec2 {
-        let at = Point::of(body.at());
-        let near = self.bodies.runs_in(Rect::around(at, at));
-        let mut discs = near.inspect(|run| self.meter.charge(run.len() as u64)).flatten();
-        let disc = discs.find(|disc| disc.at() == at && self.bodies.id(disc) == id);
-        disc.map_or(Vec2::ZERO, |disc| self.bodies.step(disc).to_vec2())
+        let (bodies, at, mut step) = (&self.bodies, Point::of(body.at()), Point::ZERO);
+        self.meter.charge(bodies.each_in(Rect::around(at, at), |disc| {
+            if bodies.id(disc) == id && bodies.at(disc) == at {
+                step = bodies.step(disc);
+            }
+        }));
+        step.to_vec2()
     }
 }
 
@@ -122,7 +127,9 @@ pub(crate) struct Sources<'a> {
     terrain: Asset<'a, TerrainBits>,
     bodies: Query<'a, &'static Body>,
     footprints: Query<'a, (Id, &'static Footprint)>,
+    patches: Query<'a, &'static Patch>,
     crowd: Derived<'a, Crowd>,
+    workers: Workers<'a>,
     meter: Meter,
 }
 
@@ -130,20 +137,23 @@ impl Sources<'_> {
     /// Refreshes all but the structures, and gives those.
     fn begin<'m, M: Moment>(&mut self, moment: &'m mut M) -> &'m mut Structures {
         let colliders = moment.colliders();
-        colliders.terrain.clone_from(&self.terrain);
+        colliders.terrain.update(
+            &self.terrain,
+            self.patches.iter().copied().collect(),
+            &self.meter,
+        );
         colliders.meter.clone_from(&self.meter);
         let chunks: Vec<_> = self.bodies.chunks().into_iter().map(Chunk::into_columns).collect();
-        colliders.bodies.index(&chunks);
-        if M::IS_AFTER_MOVE {
-            colliders.bodies.find_steps(&chunks, &self.crowd);
-        }
+        let before = M::IS_AFTER_MOVE.then_some(&*self.crowd);
+        colliders.bodies.index(&chunks, before, self.workers);
         &mut colliders.structures
     }
 }
 
 pub(crate) fn refresh<M: Moment>(mut moment: Refresh<'_, M>, mut sources: Sources<'_>) {
     let structures = sources.begin(&mut *moment);
-    structures.update(&Vec::from_iter(sources.footprints.iter()), &sources.meter);
+    structures
+        .update(&Vec::from_iter(sources.footprints.iter()), (&sources.terrain, &sources.meter));
 }
 
 /// A breakable's units stand in for its footprint, which is only the cells under them.
@@ -155,5 +165,5 @@ pub(crate) fn refresh_with_units<M: Moment, L: Layout>(
     let structures = sources.begin(&mut *moment);
     let footprints = sources.footprints.iter().filter(|&(id, _)| !breakables.contains(id));
     let (footprints, breakables) = (Vec::from_iter(footprints), Vec::from_iter(breakables.iter()));
-    structures.update_with_units(&footprints, &breakables, &sources.meter);
+    structures.update_with_units(&footprints, &breakables, (&sources.terrain, &sources.meter));
 }

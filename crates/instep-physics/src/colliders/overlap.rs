@@ -1,13 +1,18 @@
 //! Overlaps: all that is in a shape.
 
+use instep_space::Cell;
+
+use super::bitmap::{Bitmap, Block};
 use super::index::Colliders;
-use super::terrain::TerrainBits;
-use crate::geometry::{METRE_BITS, Rect, Region};
+use super::structures::Piece;
+use crate::geometry::{Point, Rect, Region};
 use crate::{Collider, Layers, Shape};
 
 /// The work of making a region, and of keeping and sorting one result.
 const REGION_WORK: u64 = 16;
 const FOUND_WORK: u64 = 16;
+/// With more cells than this for each piece, testing every piece is quicker than reading the cells.
+const CELLS_FOR_A_PIECE: usize = 4;
 
 impl Colliders {
     /// The colliders in `layers` that pass `filter` and overlap a shape, each once, in
@@ -45,43 +50,59 @@ impl Colliders {
                 visit(collider, rect, 0);
             }
         };
-        if layers.meets(Layers::TERRAIN) && !self.terrain.surrounds(bounds) {
+        let (plan, block) = (&*self.structures.plan, self.terrain.walls.clip(Block::of(bounds)));
+        let is_inside = self.terrain.surrounds(bounds);
+        if layers.meets(Layers::TERRAIN) && !is_inside {
             self.terrain.edges().into_iter().for_each(|edge| offer(Collider::Edge, edge));
         }
-        for layer in [Layers::TERRAIN, Layers::WATER].into_iter().filter(|it| it.meets(layers)) {
-            let [left, right, top, bottom] =
-                [bounds.min.x, bounds.max.x, bounds.min.y, bounds.max.y].map(|it| it >> METRE_BITS);
-            for row in top.max(0)..self.terrain.rows().min(bottom + 1) {
-                self.meter.charge(1 + (right - left) as u64 / 1024);
-                self.terrain.cells(layer).cells.each_cell(row, left, right, |cell| {
-                    offer(TerrainBits::collider(layer, cell), Rect::of_cells(cell, 1, 1));
-                });
+        let mut offer_cells = |layer: Layers, cells: &Bitmap, collider: fn(Cell) -> Collider| {
+            if layers.meets(layer) {
+                self.meter.charge(block.work());
+                cells.each_cell(block, |cell| offer(collider(cell), Rect::of_cells(cell, 1, 1)));
             }
-        }
-        if layers.meets(Layers::STRUCTURES) {
-            let plan = &*self.structures.plan;
-            for run in plan.grid.runs_in(bounds).chain([plan.large.as_slice()]) {
-                self.meter.charge(1 + run.len() as u64);
-                for index in run.iter().map(|&index| index as usize) {
-                    if self.structures.layers[index].meets(layers) {
-                        offer(plan.pieces[index].collider, plan.pieces[index].rect);
+        };
+        offer_cells(Layers::TERRAIN, &self.terrain.walls, Collider::Terrain);
+        offer_cells(Layers::WATER, &self.terrain.water, Collider::Water);
+        if layers.meets(Layers::STRUCTURES) && block.cells() > CELLS_FOR_A_PIECE * plan.pieces.len()
+        {
+            self.meter.charge(plan.pieces.len() as u64);
+            let pieces = plan.pieces.iter().zip(&self.structures.layers);
+            for (piece, _) in pieces.filter(|(_, layer)| layer.meets(layers)) {
+                offer(piece.collider, piece.rect);
+            }
+        } else if layers.meets(Layers::STRUCTURES) {
+            let mut work = self.meter.batch();
+            work.charge(block.work());
+            // Under a cell, a piece counts only if that is its first in the block.
+            let mut offer_pieces = |indices: &[u32], cell: Option<Cell>| {
+                work.charge(1 + indices.len() as u64);
+                for index in indices.iter().map(|&index| index as usize) {
+                    let Piece { rect, collider } = plan.pieces[index];
+                    let Point { x, y } = Block::of(rect).first;
+                    let first = [x.max(block.first.x), y.max(block.first.y)];
+                    if self.structures.layers[index].meets(layers)
+                        && cell.is_none_or(|cell| [cell.x, cell.y].map(i64::from) == first)
+                    {
+                        offer(collider, rect);
                     }
                 }
+            };
+            offer_pieces(&plan.large, None);
+            if !is_inside {
+                offer_pieces(&plan.outlying, None);
             }
+            plan.occupied.each_cell(block, |cell| offer_pieces(plan.pieces_at(cell), Some(cell)));
         }
         if layers.meets(Layers::BODIES) {
-            for run in self.bodies.runs_in(bounds.grown(self.bodies.widest)) {
-                work.charge(1 + run.len() as u64);
-                for disc in run.iter().filter(|disc| region.overlaps_disc(disc.at(), disc.radius()))
-                {
+            let bodies = &self.bodies;
+            let tested = bodies.each_in(bounds.grown(bodies.widest), |disc| {
+                let (at, radius) = (bodies.at(disc), bodies.radius(disc));
+                if region.overlaps_disc(at, radius) {
                     work.charge(FOUND_WORK);
-                    visit(
-                        self.bodies.collider(disc),
-                        Rect::around(disc.at(), disc.at()),
-                        disc.radius(),
-                    );
+                    visit(bodies.collider(disc), Rect::around(at, at), radius);
                 }
-            }
+            });
+            work.charge(tested);
         }
     }
 }

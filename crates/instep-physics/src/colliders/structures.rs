@@ -1,26 +1,34 @@
 //! The index of footprints and of breakables' units, as rectangles.
 
 use std::any::Any;
+use std::hint::black_box;
 use std::sync::Arc;
 
 use instep_breakable::{Bounds, Breakable, Layout, Unit};
 use instep_core::{Fx, Id, Meter, Vec2};
-use instep_space::Footprint;
+use instep_space::{Cell, Footprint};
 
-use super::grid::{Buckets, Grid};
+use super::bitmap::{Bitmap, Block};
+use super::grid::Grid;
+use super::terrain::TerrainBits;
 use crate::geometry::{METRE_BITS, Point, Rect};
 use crate::{Collider, Layers};
 
-/// Buckets are 8 m high.
-pub(super) const SHIFT: u32 = METRE_BITS + 3;
-/// A piece that would be in more buckets than this is in none, and every query tests it.
-const MAX_BUCKETS: i64 = 256;
+/// A piece over more cells than this is filed under none, and every query tests it.
+const MAX_CELLS: usize = 4096;
+/// So is one that would take the cells of all past this many, and a few more for each piece.
+const MAX_FILED: usize = 1 << 22;
+const MORE_FILED_FOR_A_PIECE: usize = 16;
 /// The work of making one piece. It is about its bytes, so that the limit on work bounds memory too.
-const PIECE_WORK: u64 = 48;
+const PIECE_WORK: u64 = 64;
+/// The work of filing it under one cell.
+const CELL_WORK: u64 = 16;
 /// How many units' levels are read in one unit of work.
 const LEVELS_A_UNIT: u64 = 8;
 
+/// It fills one cache line.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 pub(super) struct Piece {
     pub(super) rect: Rect,
     pub(super) collider: Collider,
@@ -36,8 +44,13 @@ pub(super) struct Plan {
     /// The units come first, by `Id` and unit.
     pub(super) pieces: Vec<Piece>,
     unit_count: usize,
-    pub(super) grid: Grid<u32, SHIFT>,
+    /// The cells that have a wall or a piece. It is empty only before the first refresh.
+    pub(super) occupied: Arc<Bitmap>,
+    grid: Grid<METRE_BITS, 0>,
+    /// Indices of pieces: by cell, those that are too large for that, and those that reach off the map.
+    filed: Vec<u32>,
     pub(super) large: Vec<u32>,
+    pub(super) outlying: Vec<u32>,
 }
 
 #[derive(Default)]
@@ -47,15 +60,18 @@ pub(super) struct Structures {
     pub(super) layers: Vec<Layers>,
 }
 
+/// The terrain that structures stand on, and the meter for the work of filing them.
+pub(super) type Map<'a> = (&'a TerrainBits, &'a Meter);
+
 impl Structures {
     pub(super) fn copy_from(&mut self, source: &Structures) {
         self.plan.clone_from(&source.plan);
         self.layers.clone_from(&source.layers);
     }
 
-    pub(super) fn update(&mut self, footprints: &[(Id, &Footprint)], meter: &Meter) {
+    pub(super) fn update(&mut self, footprints: &[(Id, &Footprint)], map: Map<'_>) {
         if !self.has_footprints(footprints) {
-            self.replan(Plan::default(), footprints, meter);
+            self.replan(Plan::default(), footprints, map);
         }
     }
 
@@ -63,7 +79,7 @@ impl Structures {
         &mut self,
         footprints: &[(Id, &Footprint)],
         breakables: &[(Id, &L, &Breakable)],
-        meter: &Meter,
+        map @ (_, meter): Map<'_>,
     ) {
         let layouts = || {
             breakables
@@ -88,9 +104,13 @@ impl Structures {
             let seen: Vec<_> =
                 layouts().map(|(id, layout, count)| (id, layout.clone(), count)).collect();
             let plan = Plan { layouts: Some(Box::new(seen)), pieces, ..Plan::default() };
-            self.replan(plan, footprints, meter);
+            self.replan(plan, footprints, map);
         }
         meter.charge(self.plan.unit_count as u64 / LEVELS_A_UNIT);
+        // Each one's levels are elsewhere in memory. In this short loop, the waits for them overlap.
+        black_box(
+            breakables.iter().filter_map(|it| it.2.level(Unit(0))).fold(0, |all, it| all | it.0),
+        );
         let mut rest = self.layers.as_mut_slice();
         for (&(_, _, breakable), (_, _, count)) in breakables.iter().zip(layouts()) {
             let own;
@@ -106,11 +126,22 @@ impl Structures {
     }
 
     fn has_footprints(&self, footprints: &[(Id, &Footprint)]) -> bool {
-        self.plan.footprints.iter().map(|(id, seen)| (*id, seen)).eq(footprints.iter().copied())
+        !self.plan.occupied.is_empty()
+            && self
+                .plan
+                .footprints
+                .iter()
+                .map(|(id, seen)| (*id, seen))
+                .eq(footprints.iter().copied())
     }
 
     /// Finishes a plan that has its units.
-    fn replan(&mut self, mut plan: Plan, footprints: &[(Id, &Footprint)], meter: &Meter) {
+    fn replan(
+        &mut self,
+        mut plan: Plan,
+        footprints: &[(Id, &Footprint)],
+        (terrain, meter): Map<'_>,
+    ) {
         plan.unit_count = plan.pieces.len();
         for &(id, footprint) in footprints {
             let before = plan.pieces.len();
@@ -120,7 +151,7 @@ impl Structures {
                 .charge(footprint.search_work() + PIECE_WORK * (plan.pieces.len() - before) as u64);
             plan.footprints.push((id, footprint.clone()));
         }
-        plan.file(meter);
+        plan.file(terrain, meter);
         self.layers.clear();
         self.layers.resize(plan.pieces.len(), Layers::FOOTPRINTS);
         self.plan = Arc::new(plan);
@@ -134,37 +165,54 @@ impl Structures {
 }
 
 impl Plan {
-    /// Puts each piece into the buckets that it is in.
-    fn file(&mut self, meter: &Meter) {
-        let (mut filed, mut count) = (Vec::new(), 0);
-        for (index, piece) in (0u32..).zip(&self.pieces) {
-            let Rect { min, max } = piece.rect;
-            let column = Buckets::<SHIFT>::column;
-            let columns = column(min.x)..column(max.x - 1) + 1;
-            let rows = min.y >> SHIFT..((max.y - 1) >> SHIFT) + 1;
-            match (columns.end - columns.start) * (rows.end - rows.start) {
-                buckets @ ..=MAX_BUCKETS => {
-                    count += buckets as usize;
-                    filed.push((index, columns, rows));
-                }
-                _ => self.large.push(index),
-            }
+    /// Files each piece under the cells of the map that it is over.
+    fn file(&mut self, terrain: &TerrainBits, meter: &Meter) {
+        self.occupied = Arc::clone(&terrain.walls);
+        if self.pieces.is_empty() {
+            return;
         }
-        meter.charge(4 * count as u64);
-        let (buckets, counts) = self.grid.begin(count);
-        let each = |visit: &mut dyn FnMut(u32, usize)| {
-            for (index, columns, rows) in &filed {
-                for row in rows.clone() {
-                    columns.clone().for_each(|column| visit(*index, buckets.at(column, row)));
-                }
+        meter.charge(self.occupied.copy_work());
+        let (occupied, mut blocks, mut count) = (Arc::make_mut(&mut self.occupied), Vec::new(), 0);
+        for (index, piece) in (0u32..).zip(&self.pieces) {
+            let whole = Block::under(piece.rect);
+            let block = occupied.clip(whole);
+            let cells = block.cells();
+            meter.charge(block.work());
+            occupied.set(block);
+            let room = MAX_FILED + MORE_FILED_FOR_A_PIECE * index as usize - count;
+            if cells > MAX_CELLS.min(room) {
+                self.large.push(index);
+                continue;
             }
+            self.outlying.extend(Some(index).filter(|_| cells != whole.cells()));
+            blocks.extend(Some((index, block)).filter(|_| cells > 0));
+            count += cells;
+        }
+        meter.charge(CELL_WORK * count as u64);
+        let (buckets, counts) = self.grid.begin(2 * count);
+        let cells = |Block { first, last }| {
+            (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| buckets.at(x, y)))
         };
-        each(&mut |_, bucket| counts[bucket] += 1);
-        let (nexts, items) = self.grid.places();
-        each(&mut |index, bucket| {
-            items[nexts[bucket] as usize] = index;
-            nexts[bucket] += 1;
-        });
+        blocks.iter().flat_map(|&(_, block)| cells(block)).for_each(|bucket| counts[bucket] += 1);
+        let nexts = self.grid.places();
+        self.filed = vec![0; count];
+        for (index, block) in blocks {
+            cells(block).for_each(|bucket| {
+                self.filed[nexts[bucket] as usize] = index;
+                nexts[bucket] += 1;
+            });
+        }
+    }
+
+    /// The pieces that are filed under a cell, and perhaps some from far away.
+    #[inline(always)]
+    pub(super) fn pieces_at(&self, cell: Cell) -> &[u32] {
+        &self.filed[self.grid.run(cell.y.into(), cell.x.into(), cell.x.into()).0]
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, cell: Cell) {
+        self.grid.prefetch(cell.x.into(), cell.y.into());
     }
 }
 

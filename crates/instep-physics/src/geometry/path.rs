@@ -82,15 +82,6 @@ impl Path {
         self.from.to_vec2() + Vec2::new(gone(self.along.x), gone(self.along.y))
     }
 
-    /// A quick test: whether a rectangle is well to one side of the path's line.
-    #[inline(always)]
-    pub(crate) fn passes_by(&self, rect: &Rect) -> bool {
-        let (along, size) = (self.along, rect.max - rect.min + Point::splat(2 * self.radius));
-        let twice = (rect.min - self.from) + (rect.max - self.from);
-        (twice.x * along.y - twice.y * along.x).abs()
-            > size.x * along.y.abs() + size.y * along.x.abs()
-    }
-
     /// A ray touches a corner, so that it cannot slip between two cells. Along a side it is in the
     /// cell that holds its points. A disc that only grazes does not touch.
     #[inline]

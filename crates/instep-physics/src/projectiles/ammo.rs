@@ -22,18 +22,18 @@ pub enum Flight {
     Lobbed,
 }
 
-/// The bodies that a projectile can hit. It passes through the others.
+/// Whom a projectile can hit. It passes through other bodies, and other buildings stop it unharmed.
 #[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Victims {
-    /// Those of teams other than the shooter's.
+    /// Its target, and all but the shooter's team and that team's allies.
     #[default]
     Enemies,
-    /// Those of every team. The splash can reach the shooter too.
+    /// Every team. The splash can reach the shooter too.
     #[doc(alias = "friendly fire")]
     All,
-    /// Only its target. The splash reaches enemies.
+    /// It passes through every body but its target. Buildings and its splash are as with `Enemies`.
     Target,
 }
 
@@ -55,7 +55,7 @@ pub struct Ammo {
     pub splash: Fx,
     /// How many bodies it hits and flies on through.
     pub pierce: u8,
-    /// The bodies that it can hit.
+    /// Whom it can hit.
     pub victims: Victims,
     /// Passed on to each [`Impact`](crate::Impact), since the shooter may be dead by then.
     pub damage: u32,

@@ -1,32 +1,79 @@
 //! What one projectile hits: on its way, and with its splash.
 
-use instep_core::{Fx, Id, Query, Vec2, With, fx};
+use instep_core::{Derived, Fx, Id, Query, Vec2, With, fx};
 use instep_orders::Untargetable;
+use instep_space::Body;
 
 use super::{Impact, Projectile, Victims};
 use crate::colliders::Cast;
 use crate::geometry::{Point, Region, metres};
-use crate::{Collider, Colliders, Contact, Layers, Shape};
+use crate::sides::Sides;
+use crate::{AfterMove, Allegiance, Collider, Colliders, Contact, Layers, Shape};
 
 /// A blast goes off this far from the wall that was hit. A wall that is met this near to the end of a
 /// line does not block it.
 const CLEARANCE: Fx = fx!(0.015625);
 
-pub(super) type Untargetables<'a> = Query<'a, Id, With<Untargetable>>;
+/// What projectiles fly through.
+#[instep_core::params]
+pub(super) struct Field<'a> {
+    pub(super) colliders: Derived<'a, AfterMove>,
+    pub(super) untargetables: Query<'a, Id, With<Untargetable>>,
+    owners: Query<'a, (Option<&'static Body>, Option<&'static Allegiance>)>,
+    sides: Sides<'a>,
+}
+
+impl Field<'_> {
+    fn team_of(&self, collider: &Collider) -> Option<u8> {
+        collider.team().or_else(|| {
+            let (body, allegiance) = self.owners.get(collider.id()?)?;
+            body.map(|body| body.team).or(allegiance.map(|allegiance| allegiance.team))
+        })
+    }
+}
 
 /// One projectile's search in one tick.
 pub(super) struct Hits<'a> {
     pub(super) shot: &'a Projectile,
-    pub(super) colliders: &'a Colliders,
-    pub(super) untargetables: &'a Untargetables<'a>,
+    field: &'a Field<'a>,
+    colliders: &'a Colliders,
+    /// Without any, no victim has to be looked up.
+    has_untargetables: bool,
     /// The bodies that it has gone through in earlier ticks.
-    pub(super) pierced: &'a [Id],
+    pierced: &'a [Id],
     /// The entities that it has hit or passed in this tick.
     pub(super) struck: Vec<Id>,
-    pub(super) passed: Vec<Id>,
+    passed: Vec<Id>,
 }
 
-impl Hits<'_> {
+impl<'a> Hits<'a> {
+    #[inline(always)]
+    pub(super) fn new(
+        shot: &'a Projectile,
+        pierced: &'a [Id],
+        field: &'a Field<'a>,
+        has_untargetables: bool,
+    ) -> Hits<'a> {
+        let (colliders, struck, passed) = (&**field.colliders, Vec::new(), Vec::new());
+        Hits { shot, field, colliders, has_untargetables, pierced, struck, passed }
+    }
+
+    pub(super) fn can_pierce(&self) -> bool {
+        self.pierced.len() + self.struck.len() < usize::from(self.shot.ammo.pierce)
+    }
+
+    fn is_untargetable(&self, id: Id) -> bool {
+        self.has_untargetables && self.field.untargetables.contains(id)
+    }
+
+    /// Whether the ammo does no harm to a collider's team.
+    #[inline(always)]
+    fn is_friend(&self, collider: &Collider) -> bool {
+        let Hits { shot, field, .. } = self;
+        shot.ammo.victims != Victims::All
+            && field.team_of(collider).is_some_and(|team| field.sides.are_friends(shot.team, team))
+    }
+
     fn has_hit(&self, id: Id) -> bool {
         self.pierced.contains(&id) || self.struck.contains(&id)
     }
@@ -41,12 +88,9 @@ impl Hits<'_> {
     fn can_meet(&self, collider: &Collider, layer: Layers) -> bool {
         let shot = self.shot;
         match *collider {
-            Collider::Body { id, team } => {
-                let is_victim = match shot.ammo.victims {
-                    Victims::Enemies => shot.team != Some(team) || shot.target == Some(id),
-                    Victims::All => true,
-                    Victims::Target => shot.target == Some(id),
-                };
+            Collider::Body { id, .. } => {
+                let is_victim = shot.target == Some(id)
+                    || shot.ammo.victims != Victims::Target && !self.is_friend(collider);
                 is_victim
                     && shot.shooter != Some(id)
                     && !self.has_hit(id)
@@ -90,7 +134,7 @@ impl Hits<'_> {
 
     /// A wide projectile does not reach through a wall that its centre flies along.
     fn is_spared(&self, body: Id, contact: &Contact) -> bool {
-        self.untargetables.contains(body)
+        self.is_untargetable(body)
             || contact.centre != contact.point
                 && self.is_blocked(contact.centre, contact.point, |wall| {
                     wall.id().is_none_or(|id| id != body && Some(id) != self.shot.shooter)
@@ -119,14 +163,19 @@ impl Hits<'_> {
         }
     }
 
-    /// An untargetable building stops a projectile, and is not hit.
+    /// A building stops a projectile without being hit if it is untargetable, or a friend's, or if its
+    /// body was pierced.
     pub(super) fn hit(&self, contact: &Contact) -> Impact {
-        let collider = Some(contact.collider).filter(|collider| self.is_open_to_attack(collider));
+        let is_hit = |collider: &Collider| match *collider {
+            Collider::Footprint(id) if self.has_hit(id) => false,
+            Collider::Footprint(id) | Collider::Unit(id, _) => {
+                !self.is_untargetable(id)
+                    && (self.shot.target == Some(id) || !self.is_friend(collider))
+            }
+            _ => true,
+        };
+        let collider = Some(contact.collider).filter(is_hit);
         Impact { collider, normal: contact.normal, ..self.miss(contact.point) }
-    }
-
-    fn is_open_to_attack(&self, collider: &Collider) -> bool {
-        collider.id().is_none_or(|id| !self.untargetables.contains(id))
     }
 
     /// The impacts of the blast at the end of its flight. Walls shield what is behind them, unless the
@@ -136,12 +185,12 @@ impl Hits<'_> {
         let (shot, colliders) = (self.shot, self.colliders);
         let blast = if is_from_above { last.at } else { last.at + last.normal * CLEARANCE };
         let is_victim = |collider: &Collider| {
-            let is_friend = collider.team().is_some() && collider.team() == shot.team
-                || collider.id() == shot.shooter;
-            (!is_friend || shot.ammo.victims == Victims::All)
+            let Some(id) = collider.id() else { return false };
+            !self.is_friend(collider)
+                && (shot.shooter != Some(id) || shot.ammo.victims == Victims::All)
                 && last.collider.is_none_or(|hit| !are_one(&hit, collider))
-                && collider.id().is_some_and(|id| !self.has_hit(id))
-                && self.is_open_to_attack(collider)
+                && (collider.unit().is_some() || !self.has_hit(id))
+                && !self.is_untargetable(id)
         };
         let mut reached = Vec::new();
         let region = Region::of(Shape::circle(blast, shot.ammo.splash));
@@ -154,14 +203,18 @@ impl Hits<'_> {
         reached.sort_unstable();
         reached.dedup();
 
-        let under = colliders.sweep_all(blast, blast, Fx::ZERO, Layers::WALLS, |_| true);
-        let mut impacts: Vec<Impact> = Vec::new();
+        let has_walls = colliders.may_have_wall_in(region.bounds.grown(colliders.bodies.widest));
+        let under = (has_walls && !reached.is_empty())
+            .then(|| colliders.sweep_all(blast, blast, Fx::ZERO, Layers::WALLS, |_| true));
+        let mut impacts: Vec<Impact> = Vec::with_capacity(reached.len());
         for (victim, distance, core) in reached {
-            let shields = |wall: &Collider| {
-                !are_one(wall, &victim) && under.iter().all(|under| under.collider != *wall)
+            let is_shielded = |under: &Vec<Contact>| {
+                self.is_blocked(blast, core, |wall| {
+                    !are_one(wall, &victim) && under.iter().all(|under| under.collider != *wall)
+                })
             };
             let is_hit = |impact: &Impact| impact.collider.is_some_and(|it| are_one(&it, &victim));
-            if !impacts.last().is_some_and(is_hit) && !self.is_blocked(blast, core, shields) {
+            if !impacts.last().is_some_and(is_hit) && !under.as_ref().is_some_and(is_shielded) {
                 let direction = (core - blast).with_length(Fx::ONE);
                 impacts.push(Impact {
                     collider: Some(victim),

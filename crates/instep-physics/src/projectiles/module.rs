@@ -11,6 +11,7 @@ use super::flight::{despawn_spent, fly};
 use super::launcher::{launch, sort_blows};
 use super::projectile::Pierced;
 use super::{Flight, Launcher, Projectile};
+use crate::Allegiance;
 use crate::module::{VERSIONS, require_physics};
 
 /// The smallest that a projectile is drawn, in metres.
@@ -36,6 +37,7 @@ impl Module for Projectiles {
     fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
         require_physics(builder, "Projectiles")?;
         builder.component::<Projectile>().component::<Pierced>().check_restored(check).scene(paint);
+        builder.component::<Allegiance>().placed(Allegiance::place);
         builder.system(Phase::Resolve, fly).system(Phase::Cleanup, despawn_spent);
         match setup.version("orders").unwrap_or(RulesVersion::ABSENT) {
             RulesVersion::ABSENT => _ = builder.component::<Untargetable>(),

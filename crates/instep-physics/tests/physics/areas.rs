@@ -3,6 +3,7 @@
 use instep_core::{Angle, Draws, Fx, Random, Vec2, fx};
 use instep_physics::{Area, Occupants, Shape, Teams};
 use instep_space::{Body, Facing};
+use instep_vision::Vision;
 
 use crate::game::{Command, Field, at, id, seeds, soldier};
 use crate::oracle::{outside, real, steps};
@@ -66,6 +67,16 @@ fn a_carried_area_goes_with_its_body_and_leaves_that_out() {
         field.log().crossings,
         expected.map(|(tick, is_in, ids)| (tick, is_in, ids.0, ids.1))
     );
+}
+
+#[test]
+fn a_carried_area_counts_an_allied_team_as_allies() {
+    let bodies = [0, 0, 1, 2].map(|team| Command::Stand(soldier(10.0, 10.0, team)));
+    let mut field = Field::allied(Vision::new(), bodies);
+    let aura = Area::carried_by(id(1), Shape::circle(Vec2::ZERO, fx!(2)));
+    field.step([Teams::Allies, Teams::Enemies].map(|teams| Command::Area(aura.noticing(teams))));
+    let inside = |number| field.0.get::<Occupants>(id(number)).unwrap().ids();
+    assert_eq!((inside(5), inside(6)), (&[id(2), id(4)][..], &[id(3)][..]));
 }
 
 #[test]

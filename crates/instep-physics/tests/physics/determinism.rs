@@ -2,7 +2,7 @@
 
 use std::num::{NonZeroU32, NonZeroUsize};
 
-use instep_core::{Angle, Draws, Error, Fx, Id, Random, RunOptions, Vec2, fx};
+use instep_core::{Angle, Draws, Error, Fx, Id, Random, RunOptions, Vec2, VectorLevel, fx};
 use instep_orders::{ChaseAttack, Weapon};
 use instep_physics::{Ammo, Area, Collider, Launcher, Occupants, Projectile, Shape, Victims};
 use instep_space::{Body, Cell, Footprint, Terrain};
@@ -70,12 +70,14 @@ fn start(options: RunOptions) -> Field {
 #[test]
 fn threads_storage_restores_and_rollbacks_in_every_tick_change_nothing() {
     let small = RunOptions::default().with_chunk_rows(NonZeroUsize::new(3).unwrap());
+    let [scalar, baseline] =
+        [VectorLevel::Scalar, VectorLevel::Baseline].map(|level| small.clone().with_vector(level));
     for seed in seeds(2) {
         let metered = |options: RunOptions| options.with_max_tick_work(1 << 40);
         let mut usual = start(metered(RunOptions::default()));
         let mut threaded = start(metered(small.clone().with_threads(3).unwrap()));
-        let mut forgetful = start(small.clone().with_derived_dropped_every(NonZeroU32::MIN));
-        let mut restored = start(small.clone().with_scrambled_rows(seed));
+        let mut forgetful = start(scalar.clone().with_derived_dropped_every(NonZeroU32::MIN));
+        let mut restored = start(baseline.clone().with_scrambled_rows(seed));
         let mut predicted = Field(usual.0.fork().unwrap());
         for tick in 0..TICKS {
             for field in [&mut usual, &mut threaded, &mut forgetful, &mut restored, &mut predicted]
@@ -144,9 +146,10 @@ fn the_most_extreme_numbers_fault_nothing() {
 fn a_pile_of_shots_and_bodies_is_stopped_by_the_limit_on_work() {
     let run = |shots: usize| {
         let mut field = start(RunOptions::default().with_max_tick_work(300_000));
-        field.step(vec![Command::Stand(soldier(20.0, 20.0, 0)); 1000]);
+        // The index cannot tell the highest teams apart, so each of these friends is tested.
+        field.step(vec![Command::Stand(soldier(20.0, 20.0, 255)); 1000]);
         let shot = Projectile::new(Ammo::straight(Fx::ONE, fx!(9)), at(20.0, 20.0), at(0.0, 0.0));
-        let fire = (instep_core::Player::HOST, Command::Fire(shot.fired_by(id(1), 0)));
+        let fire = (instep_core::Player::HOST, Command::Fire(shot.fired_by(id(1), 255)));
         field.0.step(&vec![fire; shots]).map(|_| ())
     };
     assert!(run(10).is_ok());

@@ -12,10 +12,14 @@ use instep_orders::{
     ChaseAttack, Errand, Errands, Strike, Untargetable, Walls, Weapon, task_module,
 };
 use instep_physics::{
-    AfterMove, Area, Areas, Entered, Impact, Launcher, Left, Physics, Projectile, Projectiles,
+    AfterMove, Allegiance, Area, Areas, Entered, Impact, Launcher, Left, Physics, Projectile,
+    Projectiles,
 };
-use instep_space::{Body, Cell, Facing, Footprint, Locomotion, Mover, Space, Terrain};
+use instep_space::{
+    Body, Cell, Facing, Footprint, Locomotion, Mover, Patch, Space, Surfaces, Terrain,
+};
 use instep_task::{Bindings, NoPayload, Order, Orders, Tasks, Template};
+use instep_vision::{Alliances, Vision};
 
 /// Any boxes at all, by their least and greatest corners.
 #[instep_core::component("slabs")]
@@ -36,6 +40,8 @@ impl Layout for Slabs {
 pub(crate) const RUBBLE: Level = Level(2);
 pub(crate) const GONE: Level = Level(3);
 const WOOD: &str = "highest = 3\npassable_from = 2\n[[response]]\nname = 'chop'\nadd = 1";
+const SURFACES: &str = "surfaces = { road = '=', pit = 'p' }
+classes = { walker.speeds = { ground = 1, road = 1 }, bird.flies = true }";
 
 /// The game moves this body by so much in each tick, through anything.
 #[instep_core::component("drift")]
@@ -68,6 +74,12 @@ pub(crate) enum Command {
     Disarm(Id),
     Face(Id, Facing),
     Hide(Id),
+    Enlist(Id, Allegiance),
+    /// Only in a match with vision.
+    Ally(u8, u8),
+    TakeOff(Id),
+    /// A patch's top left cell, width, height and surface.
+    Lay(Cell, u8, u8, String),
     Unsettle(Id),
     Despawn(Id),
     /// In this tick's Cleanup phase.
@@ -96,6 +108,7 @@ fn obey(
     commands: Inputs<Command>,
     (mut spawner, mut tasks): (Spawner, Tasks),
     (mut breaker, definitions): (Breaker<Slabs>, Asset<Definitions<Slabs>>),
+    surfaces: Asset<Surfaces>,
 ) {
     for (_, command) in commands.iter() {
         match command.clone() {
@@ -135,9 +148,27 @@ fn obey(
             Command::Disarm(id) => spawner.remove::<Launcher>(id),
             Command::Face(id, facing) => spawner.insert(id, facing),
             Command::Hide(id) => spawner.insert(id, Untargetable),
+            Command::Enlist(id, allegiance) => spawner.insert(id, allegiance),
+            Command::TakeOff(id) => spawner.insert(id, surfaces.class("bird").unwrap()),
+            Command::Lay(origin, width, height, name) => {
+                _ = spawner.spawn(Patch::new(
+                    origin,
+                    width,
+                    height,
+                    surfaces.surface(&name).unwrap(),
+                ))
+            }
             Command::Unsettle(id) => spawner.insert(id, Restless),
             Command::Despawn(id) => spawner.despawn(id),
-            Command::DespawnLate(_) => {}
+            Command::Ally(..) | Command::DespawnLate(_) => {}
+        }
+    }
+}
+
+fn ally(commands: Inputs<Command>, mut alliances: SingleMut<Alliances>) {
+    for (_, command) in commands.iter() {
+        if let Command::Ally(one, other) = command {
+            alliances.join(*one, *other);
         }
     }
 }
@@ -188,7 +219,10 @@ impl Module for Referee {
         "field"
     }
 
-    fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+    fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
+        if setup.reaches("instep.vision", RulesVersion::FIRST) {
+            builder.system(Phase::Input, ally);
+        }
         builder.component::<Slabs>().component::<Drift>().singleton::<Log>();
         builder.component::<Restless>().component::<Mark>();
         builder.system(Phase::Input, obey).system(Phase::Tasks, change_tables);
@@ -199,9 +233,13 @@ impl Module for Referee {
 }
 
 pub(crate) fn game() -> Game<Command> {
-    Game::builder("field")
-        .module(Locomotion::default())
-        .module(Space::new("map"))
+    game_with(None)
+}
+
+fn game_with(vision: Option<Vision>) -> Game<Command> {
+    let space =
+        Game::builder("field").module(Locomotion::new("surfaces")).module(Space::new("map"));
+    (vision.into_iter().fold(space, |game, vision| game.module(vision)))
         .module(task_module().template::<Plain>())
         .module(Errands)
         .module(Breakables::<Slabs>::new().define("wood", "wood", BreakRules::new()))
@@ -217,6 +255,7 @@ pub(crate) fn game() -> Game<Command> {
 pub(crate) fn setup(terrain: &Terrain) -> Setup {
     Setup::seeded(1)
         .with_text("map", &Text::new("map", terrain.to_string()).unwrap())
+        .with_text("surfaces", &Text::new("surfaces", SURFACES).unwrap())
         .with_text("wood", &Text::new("wood", WOOD).unwrap())
 }
 
@@ -256,6 +295,14 @@ impl Field {
     pub(crate) fn on(terrain: &Terrain, commands: impl IntoIterator<Item = Command>) -> Field {
         let mut field = Field(game().start(setup(terrain)).unwrap());
         field.step(commands);
+        field
+    }
+
+    /// An open map, on which the teams 0 and 2 are allies.
+    pub(crate) fn allied(vision: Vision, commands: impl IntoIterator<Item = Command>) -> Field {
+        let setup = setup(&Terrain::from_fn(64, 64, |_| true));
+        let mut field = Field(game_with(Some(vision)).start(setup).unwrap());
+        field.step(commands.into_iter().chain([Command::Ally(0, 2)]));
         field
     }
 

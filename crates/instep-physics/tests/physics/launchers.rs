@@ -123,3 +123,16 @@ fn arrows_break_the_very_unit_that_was_ordered() {
         }
     }
 }
+
+#[test]
+fn a_flier_shoots_over_a_wall_and_from_above_one() {
+    for x in [10.0, 15.5] {
+        let target = Command::Stand(soldier(20.0, 10.0, 1));
+        let bird = [archer(x, 10.0, Launcher::new(ARROW)), target];
+        let mut field = Field::new(|cell| cell.x == 15, []);
+        field.step(bird.into_iter().chain([Command::TakeOff(id(1))]));
+        field.step([attack()]);
+        field.wait(25);
+        assert_eq!((targets(&field.log().impacts), field.body(1).at()), (vec![2], at(x, 10.0)));
+    }
+}

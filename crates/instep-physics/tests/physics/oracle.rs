@@ -1,12 +1,13 @@
 //! Brute force: every collider of a match, read from its state, and tests that share no code with
 //! the engine's. Lengths are in steps of 1/65,536 m.
 
+use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
 
 use instep_breakable::Breakable;
 use instep_core::{Angle, Fx, Id, Vec2, View};
 use instep_physics::{Collider, Layers, Shape};
-use instep_space::{Body, Cell, Footprint, Terrain};
+use instep_space::{Body, Cell, Footprint, Patch, Surfaces, Terrain};
 
 use crate::game::{GONE, Slabs};
 
@@ -52,11 +53,23 @@ pub(crate) fn solids(view: &View) -> Vec<Solid> {
     let mut add_cell = |collider, layer, cell: Cell| {
         add(collider, layer, cell.corner(), cell.offset(1, 1).corner(), Fx::ZERO)
     };
+    let mut is_wet = BTreeMap::new();
     for cell in terrain.cells().filter(|&cell| !terrain.is_open(cell)) {
         match terrain.is_water(cell) {
-            true => add_cell(Collider::Water(cell), Layers::WATER, cell),
+            true => _ = is_wet.insert(cell, true),
             false => add_cell(Collider::Terrain(cell), Layers::TERRAIN, cell),
         }
+    }
+    let wet = ["water", "pit"].map(|name| view.asset::<Surfaces>().surface(name).unwrap());
+    for patch in view.iter::<&Patch>() {
+        for cell in Footprint::new(patch.origin, patch.width, patch.height).blocked() {
+            if terrain.contains(cell) && (terrain.is_open(cell) || terrain.is_water(cell)) {
+                is_wet.insert(cell, wet.contains(&patch.surface));
+            }
+        }
+    }
+    for (cell, _) in is_wet.into_iter().filter(|&(_, is_wet)| is_wet) {
+        add_cell(Collider::Water(cell), Layers::WATER, cell);
     }
     for (id, footprint) in view.iter::<(Id, &Footprint)>() {
         for cell in footprint.blocked().filter(|_| view.get::<Slabs>(id).is_none()) {

@@ -2,8 +2,9 @@
 
 use instep_breakable::Unit;
 use instep_core::{Angle, Draws, Fx, Random, Vec2, fx};
-use instep_physics::{Ammo, Collider, Projectile, Victims};
+use instep_physics::{Allegiance, Ammo, Collider, Projectile, Victims};
 use instep_space::{Body, Cell, Footprint};
+use instep_vision::Vision;
 
 use crate::game::{Command, Field, RUBBLE, Slabs, at, id, soldier, targets};
 
@@ -215,4 +216,65 @@ fn rubble_is_hit_only_by_a_shot_that_is_aimed_at_it() {
     let arrow = shot(ARROW, at(5.0, 10.5), at(20.0, 10.5));
     assert_eq!(targets(&field.fire([arrow])), [0]);
     assert_eq!(targets(&field.fire([arrow.aimed_at_unit(id(1), Unit(0))])), [1]);
+}
+
+#[test]
+fn a_shot_that_has_pierced_a_towers_body_does_not_hit_its_footprint_too() {
+    let body = Body::new(at(20.5, 10.5), fx!(1.2), 1);
+    let mut field = Field::open([Command::Tower(Footprint::new(Cell::new(20, 10), 1, 1), body)]);
+    for speed in SPEEDS {
+        let ammo = Ammo { speed, pierce: 1, splash: fx!(2), ..ARROW };
+        let impacts = field.fire([shot(ammo, at(15.0, 10.5), at(20.0, 10.5))]);
+        assert_eq!(targets(&impacts), [1, 0], "at {speed}");
+        assert!(impacts[1].is_spent && impacts[1].at == at(20.0, 10.5), "{impacts:?}");
+    }
+}
+
+#[test]
+fn shots_and_their_splash_pass_over_allies_as_lookouts_do() {
+    let rocket = Ammo { splash: fx!(5), ..ARROW };
+    for (vision, hit) in
+        [(Vision::new(), &[3, 4][..]), (Vision::new().ignored_by_orders(), &[2, 3, 4])]
+    {
+        let mut field = Field::allied(vision, row_of(&[0, 2, 1, 1]));
+        let fire = shot(rocket, at(5.0, 10.0), at(9.0, 10.0));
+        assert_eq!(targets(&field.fire([fire])), hit, "{vision:?}");
+        assert_eq!(targets(&field.fire([fire.aimed_at(id(2))])), [2, 3, 4], "{vision:?}");
+    }
+}
+
+#[test]
+fn a_friends_building_stops_a_shot_and_takes_no_harm() {
+    let plot = |x, y| Footprint::new(Cell::new(x, y), 1, 1);
+    let tower = |x, y, team| {
+        Command::Tower(plot(x, y), Body::new(Cell::new(x, y).centre(), fx!(0.3), team))
+    };
+    let mut field = Field::allied(
+        Vision::new(),
+        [
+            tower(22, 20, 0),
+            tower(18, 20, 2),
+            tower(22, 22, 1),
+            Command::Build(plot(20, 22)),
+            Command::Fence(Slabs(vec![(at(20.0, 18.0), at(21.0, 19.0))])),
+            Command::Build(plot(18, 18)),
+        ],
+    );
+    field.step(
+        [(4, 0), (5, 2)].map(|(number, team)| Command::Enlist(id(number), Allegiance { team })),
+    );
+    let (middle, shell) =
+        (at(20.5, 20.5), Ammo { splash: fx!(4), ..Ammo::lobbed(Fx::ONE, fx!(40)) });
+    assert_eq!(targets(&field.fire([shot(shell, at(5.0, 5.0), middle)])), [0, 3, 6]);
+    for (number, aim) in [(1, (22, 20)), (2, (18, 20)), (4, (20, 22)), (5, (20, 18))] {
+        let arrow = shot(ARROW, middle, Cell::new(aim.0, aim.1).centre());
+        let stopped = field.fire([arrow]);
+        assert!(
+            targets(&stopped) == [0] && stopped[0].at.is_within(middle, fx!(1.6)),
+            "{stopped:?}"
+        );
+        assert_eq!(targets(&field.fire([arrow.aimed_at(id(number))])), [number]);
+    }
+    let careless = Ammo { victims: Victims::All, ..shell };
+    assert_eq!(targets(&field.fire([shot(careless, at(5.0, 5.0), middle)])), [0, 1, 2, 3, 4, 5, 6]);
 }

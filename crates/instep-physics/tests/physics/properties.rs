@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use instep_breakable::{Level, Unit};
-use instep_core::{Angle, Draws, Fx, Random, Vec2, fx};
-use instep_physics::{Collider, Colliders, Contact, Layers, MAX_REACH, MAX_SWEEP_RADIUS, Shape};
+use instep_core::{Angle, Draws, Fx, Id, Random, Vec2, fx};
+use instep_physics::{
+    Ammo, Collider, Colliders, Contact, Layers, MAX_REACH, MAX_SWEEP_RADIUS, Projectile, Shape,
+    Victims,
+};
 use instep_space::{Body, Cell, Footprint, Ground, MAX_MAP_SIDE, MAX_RADIUS, Terrain};
 
 use crate::game::{Command, Field, Slabs, id, seeds};
-use crate::oracle::{Solid, pair, real, solids, steps};
+use crate::oracle::{Pair, Solid, pair, real, solids, steps};
 
 const EACH_LAYER: [Layers; 6] = [
     Layers::TERRAIN,
@@ -82,6 +85,12 @@ impl Dice {
         Command::Build(footprint)
     }
 
+    fn patch(&mut self) -> Command {
+        let [width, height] = [70, 4].map(|most| self.draws.below(most) as u8);
+        let surface = *self.draws.pick(&["water", "pit", "road", "ground"]).unwrap();
+        Command::Lay(Cell::of(self.point()), width, height, surface.to_owned())
+    }
+
     fn body(&mut self) -> Command {
         let (at, radius) = (self.point(), self.length(MAX_RADIUS + Fx::HALF));
         Command::Drift(
@@ -112,12 +121,13 @@ fn world(seed: u64, width: u16, height: u16) -> (Field, Dice) {
     let mut commands = Vec::from_iter((0..4).map(|_| Command::Fence(dice.slabs(6))));
     commands.extend((0..6).map(|_| dice.footprint()));
     commands.extend((0..[0, 3, 90][seed as usize % 3]).map(|_| dice.body()));
+    commands.extend((0..seed % 4).map(|_| dice.patch()));
     if width > 1000 {
         commands.push(Command::Build(Footprint::new(Cell::of(size / 2).offset(5, 5), 255, 90)));
     }
     let mut field = Field::on(&Terrain::parse(&text).unwrap(), commands);
     field.step([Command::Despawn(id(1)), Command::Despawn(id(6)), dice.footprint(), dice.body()]);
-    field.step([Command::Reshape(id(2), dice.slabs(6))]);
+    field.step([Command::Reshape(id(2), dice.slabs(6)), dice.patch()]);
     let raise = |_| {
         let [fence, unit, level] = [3, 6, 3].map(|bound| dice.draws.below(bound));
         Command::Raise(id(2 + u64::from(fence)), Unit(unit), Level(1 + level as u8))
@@ -238,6 +248,72 @@ fn queries_agree_with_brute_force() {
 fn queries_agree_with_brute_force_on_the_largest_map() {
     let extra = seeds(0).end / 100;
     (0..=extra).for_each(|round| check_world(2 + 3 * round, (MAX_MAP_SIDE, MAX_MAP_SIDE), 500, 60));
+}
+
+/// Most shots are settled by rough tests alone, so each one's first tick is checked here.
+#[test]
+fn a_shot_in_a_moving_crowd_hits_just_when_brute_force_says_so() {
+    const TEAMS: [u8; 6] = [0, 1, 5, 6, 7, 255];
+    let (mut counts, ends_halfway) = ([0; 2], |kind: u16| kind % 13 < 3);
+    for seed in seeds(3) {
+        let (mut field, mut dice) = world(3 * seed, 128, 64);
+        let pace = Fx::ratio(seed as i64 % 3, 2);
+        // Each team keeps to a part of the map, so that shots fly among friends too.
+        let team_at = |at: Vec2| TEAMS[at.x.floor().clamp(0, 127) as usize / 22];
+        field.step(Vec::from_iter((0..600).map(|_| {
+            let (at, radius) = (dice.point(), dice.length(Fx::HALF));
+            Command::Drift(Body::new(at, radius, team_at(at)), dice.near(Vec2::ZERO, pace))
+        })));
+        let bodies = Vec::from_iter(field.0.iter::<(Id, &Body)>().map(|(id, body)| (id, *body)));
+        let shots = Vec::from_iter((0..300).map(|kind| {
+            let (near, body) = *dice.draws.pick(&bodies).unwrap();
+            let (from, speed) = (dice.near(body.at(), fx!(3)), Fx::ratio(1 << (kind % 5), 2));
+            let victims = if kind % 7 == 0 { Victims::All } else { Victims::Enemies };
+            let radius = if kind % 11 < 4 { dice.length(fx!(3)) } else { Fx::ZERO };
+            let range = if ends_halfway(kind) { speed / 2 } else { speed * 2 };
+            let ammo = Ammo { victims, kind, radius, ..Ammo::straight(speed, range) };
+            let team = if kind % 2 == 0 { body.team } else { *dice.draws.pick(&TEAMS).unwrap() };
+            let shot = Projectile::new(ammo, from, dice.point()).fired_by(id(9999), team);
+            if kind % 3 == 0 { shot.aimed_at(near) } else { shot }
+        }));
+        let before = solids(&field.0);
+        field.step(shots.iter().copied().map(Command::Fire));
+        for shot in shots.iter().filter(|shot| shot.velocity() != Vec2::ZERO) {
+            let (from, to) = (pair(shot.at()), pair(shot.at() + shot.velocity()));
+            let Ammo { kind, radius, victims, .. } = *shot.ammo();
+            // Half of an odd length is rounded both ways, and must give one answer.
+            let stop = |end: Pair, rounding: i128| match ends_halfway(kind) {
+                true => [0, 1].map(|axis| (from[axis] + end[axis] + rounding) >> 1),
+                false => end,
+            };
+            let is_wall = |solid: &Solid| {
+                [Layers::TERRAIN, Layers::FOOTPRINTS, Layers::UNITS].contains(&solid.layer)
+            };
+            let is_met = |solid: &Solid, rounding| match solid.collider {
+                Collider::Body { id, team } => {
+                    let now = pair(field.0.get::<Body>(id).unwrap().at());
+                    let end = [0, 1].map(|axis| to[axis] - (now[axis] - solid.min[axis]));
+                    let is_victim = shot.team() != Some(team)
+                        || shot.target() == Some(id)
+                        || victims == Victims::All;
+                    is_victim && solid.is_hit(from, stop(end, rounding), steps(radius))
+                }
+                _ => is_wall(solid) && solid.is_hit(from, stop(to, rounding), 0),
+            };
+            let [expected, other] =
+                [0, 1].map(|rounding| before.iter().any(|it| is_met(it, rounding)));
+            let may_shield =
+                |solid: &Solid| is_wall(solid) && solid.is_hit(from, to, steps(radius));
+            if expected != other || radius > Fx::ZERO && before.iter().any(may_shield) {
+                continue;
+            }
+            let has_hit =
+                field.log().impacts.iter().any(|it| it.kind == kind && it.collider.is_some());
+            assert_eq!(has_hit, expected, "seed {seed}: {shot:?}");
+            counts[usize::from(has_hit)] += 1;
+        }
+    }
+    assert!(counts.iter().all(|&count| count > 150), "{counts:?}");
 }
 
 #[test]

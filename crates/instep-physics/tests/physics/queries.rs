@@ -1,16 +1,16 @@
 //! Single queries whose answers are known.
 
 use instep_behavior::{Forest, Leaf, Nodes, Sketch, Status, Trees};
-use instep_breakable::Unit;
+use instep_breakable::{Bounds, Layout, Unit};
 use instep_core::{Angle, Form, Fx, Game, Phase, Query, Vec2, fx};
 use instep_core::{Asset, Derived, Error, Spawner};
 use instep_physics::{
     AfterMove, Ammo, Area, Areas, Collider, Colliders, Layers, MAX_REACH, Physics, Projectile,
     Projectiles, Shape,
 };
-use instep_space::{Body, Cell, Footprint, Space, Terrain};
+use instep_space::{Body, Cell, Footprint, Ground, Space, Terrain};
 
-use crate::game::{Command, Field, GONE, RUBBLE, Slabs, at, id, setup, soldier};
+use crate::game::{Command, Field, GONE, RUBBLE, Slabs, at, game, id, setup, soldier};
 
 #[test]
 fn a_ray_gives_the_place_and_the_normal() {
@@ -94,6 +94,32 @@ fn units_stand_in_for_a_breakables_footprint_as_they_fall() {
     field.step([Command::Raise(id(1), Unit(0), GONE), Command::Raise(id(1), Unit(1), RUBBLE)]);
     assert_eq!(met(&field, Layers::SOLID), None);
     assert_eq!(met(&field, Layers::RUBBLE), Some((1, at(10.25, 5.5))));
+}
+
+#[test]
+fn water_follows_a_bridge_and_a_flood_as_the_ground_does() {
+    let mut field =
+        Field::on(&Terrain::from_fn(20, 9, |_| true).with_water(|cell| cell.x == 6), []);
+    let (from, to) = (at(2.5, 3.5), at(16.5, 3.5));
+    let lay = |x, surface: &str| Command::Lay(Cell::new(x, 3), 2, 1, surface.to_owned());
+    for (command, water) in [
+        (lay(5, "road"), None),
+        (lay(12, "water"), Some(12)),
+        (lay(11, "ground"), Some(13)),
+        (Command::Despawn(id(1)), Some(6)),
+    ] {
+        field.step([command]);
+        let restored = field.0.restore(&field.0.snapshot()).unwrap();
+        for colliders in [
+            field.0.derived::<Colliders>().unwrap(),
+            field.colliders(),
+            restored.derived().unwrap(),
+        ] {
+            let met = colliders.ray(from, to, Layers::WATER, |_| true).map(|it| it.collider);
+            assert_eq!(met, water.map(|x| Collider::Water(Cell::new(x, 3))));
+        }
+        assert_eq!(field.0.derived::<Ground>().unwrap().has_clear_way(from, to), water.is_none());
+    }
 }
 
 #[test]
@@ -185,4 +211,29 @@ fn a_missing_module_is_named() {
     let game = Game::<Command>::builder("plain").module(Space::new("map")).module(Projectiles);
     let refusal = game.build().unwrap().start(setup(&Terrain::from_fn(4, 4, |_| true))).err();
     assert!(matches!(&refusal, Some(Error::Build(cause)) if cause.contains("Physics::new()")));
+}
+
+#[instep_core::component("nothing")]
+#[derive(Clone, PartialEq)]
+struct Nothing;
+
+impl Layout for Nothing {
+    fn count(&self) -> u32 {
+        0
+    }
+
+    fn bounds(&self, _: Unit) -> Bounds {
+        unreachable!("it has no units")
+    }
+}
+
+#[test]
+fn a_second_layout_is_refused() {
+    let start = |physics: Physics| {
+        game().with_module(physics).unwrap().start(setup(&Terrain::from_fn(4, 4, |_| true))).err()
+    };
+    let physics = Physics::new().breakables::<Slabs>();
+    assert!(start(physics.breakables::<Slabs>()).is_none());
+    let refusal = start(physics.breakables::<Nothing>());
+    assert!(matches!(&refusal, Some(Error::Build(cause)) if cause.contains("two layouts")));
 }

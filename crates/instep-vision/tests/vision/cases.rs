@@ -1,8 +1,8 @@
 //! What the manual says, one case at a time.
 
-use instep_core::{RulesVersion, RunOptions, Tone};
-use instep_space::{Cell, Footprint, Ground, Lookout, Terrain};
-use instep_vision::{Explored, FixedSight, Fog, Sight, Vision};
+use instep_core::{Asset, Game, RulesVersion, RunOptions, SingleMut, Spawner, Text, Tone, fx};
+use instep_space::{Body, Cell, Footprint, Ground, Locomotion, Lookout, Space, Surfaces, Terrain};
+use instep_vision::{Alliances, Explored, FixedSight, Fog, Sight, Vision};
 
 use crate::game::{Command, Field, game, id, setup};
 
@@ -84,6 +84,34 @@ fn a_lookout_passes_over_allies_and_the_unseen() {
     assert_eq!(rival(Vision::new(), std::slice::from_ref(&ally)), None);
     assert_eq!(rival(Vision::new(), &[ally.clone(), flare]), Some(id(4)));
     assert_eq!(rival(Vision::new().ignored_by_orders(), &[ally]), Some(id(2)));
+}
+
+#[test]
+fn a_flier_that_passes_over_an_ally_looks_on_over_walls() {
+    fn deploy(
+        surfaces: Asset<Surfaces>,
+        mut alliances: SingleMut<Alliances>,
+        mut spawner: Spawner,
+    ) {
+        let body = |x, y, team| Body::new(at(x, y).centre(), fx!(0.4), team);
+        let (bird, eyes) =
+            (surfaces.class("bird").unwrap(), (Sight::over_walls(12), Lookout::new(8)));
+        alliances.join(0, 2);
+        // An enemy beyond the wall, an ally, and birds before the wall and above it.
+        spawner.spawn(body(15, 10, 1));
+        spawner.spawn(body(11, 9, 2));
+        for x in [10, 12] {
+            spawner.spawn((body(x, 10, 0), bird, eyes.0, eyes.1));
+        }
+    }
+    let game = Game::<Command>::builder("birds").module(Locomotion::new("classes"));
+    let game = game.module(Space::new("map")).module(Vision::new()).on_start(deploy);
+    let classes = Text::new("classes", "classes.bird.flies = true").unwrap();
+    let setup =
+        setup(&Terrain::from_fn(30, 30, |cell| cell.x != 12)).with_text("classes", &classes);
+    let mut field = Field(game.build().unwrap().start(setup).unwrap());
+    (0..8).for_each(|_| field.step(&[]));
+    assert_eq!(Vec::from_iter(field.0.iter::<&Lookout>().map(Lookout::rival)), [Some(id(1)); 2]);
 }
 
 #[test]

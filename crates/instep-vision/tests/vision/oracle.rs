@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::{NonZeroU32, NonZeroUsize};
 
-use instep_core::{Draws, Id, Random, RunOptions, View};
-use instep_space::{Body, Cell, Footprint, Terrain};
+use instep_core::{Draws, Id, Random, RunOptions, Setup, Text, View};
+use instep_space::{Body, Cell, Footprint, MAX_MAP_SIDE, Terrain};
 use instep_vision::{Alliances, Appearance, Explored, FixedSight, Sight, Vision};
 
-use crate::game::{Command, Field, game};
+use crate::game::{Command, Field, game, id};
 
 const TEAMS: [u8; 4] = [0, 1, 2, 255];
 const TICKS: u32 = 14;
@@ -233,5 +233,56 @@ fn the_largest_range_is_exact_among_pillars() {
         field.step(&[Command::Agent(0, middle, Sight::new(64))]);
         let [seen, ..] = what_is_seen(&field.0);
         assert!(check(&field, 0, &seen, &mut Kept::default(), &format!("seed {seed}")) > 0);
+    }
+}
+
+/// The oracle works on a small map, which is the same as the large one's corner.
+#[test]
+fn the_far_corner_of_the_largest_map_is_exact() {
+    const CORNER: i32 = 140;
+    let (side, shift) = (usize::from(MAX_MAP_SIDE), i32::from(MAX_MAP_SIDE) - CORNER);
+    let mut draws = Draws::seeded(1);
+    let corner = Terrain::from_fn(CORNER as u16, CORNER as u16, |_| draws.below(60) > 0);
+    let mut map = format!("type octile\nheight {side}\nwidth {side}\nmap\n");
+    map += &(".".repeat(side) + "\n").repeat(shift as usize);
+    for row in corner.to_string().lines().skip(4) {
+        map += &(".".repeat(shift as usize) + row + "\n");
+    }
+    let setup = Setup::seeded(1).with_text("map", &Text::new("map", map).unwrap());
+    let (mut small, mut large) =
+        (Field::new(&corner), Field(game(Vision::new()).start(setup).unwrap()));
+    let mut explored = TEAMS.map(|_| vec![false; corner.cells().count()]);
+    for tick in 0..3 {
+        let commands = |shift: i32| {
+            let at = |x, y| Cell::new(CORNER + shift - x, CORNER + shift - y);
+            let eyes = [(1, 1, 64), (1, 70, 64), (33, 1, 12), (60, 60, 64)].into_iter().zip(TEAMS);
+            match tick {
+                0 => eyes
+                    .map(|((x, y, range), team)| Command::Agent(team, at(x, y), Sight::new(range)))
+                    .collect(),
+                1 => vec![
+                    Command::Build(Footprint::new(at(4, 9), 9, 2)),
+                    Command::Put(id(3), at(2, 2)),
+                ],
+                _ => vec![Command::Put(id(1), at(0, 0)), Command::Put(id(2), at(1, 1))],
+            }
+        };
+        small.step(&commands(0));
+        large.step(&commands(shift));
+        for ((team, seen), explored) in
+            TEAMS.into_iter().zip(what_is_seen(&small.0)).zip(&mut explored)
+        {
+            let (fog, memory) = (large.fog(), large.0.single::<Explored>());
+            for ((cell, &is_seen), was_seen) in corner.cells().zip(&seen).zip(explored) {
+                *was_seen |= is_seen;
+                let cell = cell.offset(shift, shift);
+                let found = [fog.sees(team, cell), memory.has_seen(team, cell)];
+                assert_eq!(found, [is_seen, *was_seen], "tick {tick}, team {team}, cell {cell}");
+            }
+            let rows = shift as u16 - 1..=MAX_MAP_SIDE;
+            let count: u32 = rows.flat_map(|y| fog.row(team, y)).map(u32::count_ones).sum();
+            assert_eq!(count as usize, seen.iter().filter(|&&is_seen| is_seen).count());
+            assert!(tick > 0 || count > 50, "team {team} sees only {count} cells");
+        }
     }
 }

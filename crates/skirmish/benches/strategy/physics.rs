@@ -2,6 +2,9 @@
 //!
 //! Each figure is the whole difference that they make to a tick, with the indexes, the spawning and
 //! the hash. Nothing that they hit is hurt, so the battle stays the same size.
+//!
+//! Soldiers are picked at random, and looked up in loops of their own. One by one, the look-ups would
+//! wait for memory for as long as the rays take.
 
 use instep::physics::{
     Ammo, Collider, Colliders, Impact, Layers, Physics, Projectile, Projectiles,
@@ -56,14 +59,21 @@ fn reload(
     (mut rng, mut counts, mut spawner): (Rng, SingleMut<Counts>, Spawner),
 ) {
     let squads = Vec::from_iter(squads.iter().filter(|squad| !squad.members.is_empty()));
-    for _ in shots.count()..squads.len() as u32 * 100 / AGENTS_FOR_A_SHOT {
+    let wanted = shots.count()..squads.len() as u32 * 100 / AGENTS_FOR_A_SHOT;
+    let orders = Vec::from_iter(wanted.map(|_| {
         let squad = rng.pick(&squads).unwrap();
         let shooter = *rng.pick(&squad.members).unwrap();
-        let (body, lookout) = soldiers.get(shooter).unwrap();
-        let enemy = lookout.rival().and_then(|id| Some((id, soldiers.get(id)?.0.at())));
-        let aim = enemy.map_or(body.at() + *rng.pick(&ways.0).unwrap(), |(_, at)| at);
-        let shot = Projectile::new(*rng.pick(&AMMO).unwrap(), body.at(), aim);
-        let shot = shot.fired_by(shooter, body.team);
+        (shooter, *rng.pick(&ways.0).unwrap(), rng.pick(&AMMO).unwrap())
+    }));
+    let shooters = Vec::from_iter(orders.iter().map(|&(id, ..)| {
+        soldiers.get(id).map(|(body, lookout)| (*body, lookout.rival())).unwrap()
+    }));
+    let place = |id: Id| Some((id, soldiers.get(id)?.0.at()));
+    let enemies = Vec::from_iter(shooters.iter().map(|(_, rival)| rival.and_then(place)));
+    for (((shooter, way, ammo), (body, _)), enemy) in orders.into_iter().zip(shooters).zip(enemies)
+    {
+        let aim = enemy.map_or(body.at() + way, |(_, at)| at);
+        let shot = Projectile::new(*ammo, body.at(), aim).fired_by(shooter, body.team);
         spawner.spawn(enemy.map_or(shot, |(id, _)| shot.aimed_at(id)));
     }
     counts.impacts += impacts.iter().len() as u64;
@@ -76,26 +86,33 @@ fn count_shots(shots: Query<&Projectile>, mut counts: SingleMut<Counts>) {
 /// Half of the rays start at soldiers, in the thick of their squads, and half anywhere on the map.
 /// They pass through their own team.
 fn cast(
-    (mut squads, bodies): (Query<(Id, &Squad)>, Query<&Body>),
+    (squads, bodies): (Query<(Id, &Squad)>, Query<&Body>),
     (colliders, ways, terrain): (Derived<Colliders>, Asset<Ways>, Asset<Terrain>),
     (rng, mut counts): (Rng, SingleMut<Counts>),
 ) {
-    counts.rays += u64::from(squads.count() * RAYS_FOR_A_SQUAD);
-    counts.ray_hits += squads.sum(|(id, squad)| {
+    let mut rays = Vec::new();
+    for (id, squad) in squads.iter() {
         let mut draws = rng.of(id, "rays");
-        let hits = |&number: &u32| {
+        rays.extend((0..RAYS_FOR_A_SQUAD).map(|number| {
             let soldier = draws.pick(&squad.members).filter(|_| number % 2 == 0);
-            let from = soldier.and_then(|&id| bodies.get(id)).map(Body::at).unwrap_or_else(|| {
+            let start = soldier.ok_or_else(|| {
                 let sides = [terrain.width(), terrain.height()];
                 let [x, y] = sides.map(|side| draws.between(Fx::ZERO, i32::from(side).into()));
                 Vec2::new(x, y)
             });
-            let to = from + *draws.pick(&ways.0).unwrap();
-            let is_foreign = |collider: &Collider| collider.team() != Some(squad.team);
-            colliders.ray(from, to, Layers::SOLID, is_foreign).is_some()
-        };
-        (0..RAYS_FOR_A_SQUAD).filter(hits).count() as i64
-    }) as u64;
+            (start, draws.pick(&ways.0).unwrap(), squad.team)
+        }));
+    }
+    let ids = Vec::from_iter(rays.iter().filter_map(|(start, ..)| start.ok().copied()));
+    let places = Vec::from_iter(ids.iter().map(|&id| bodies.get(id).unwrap().at()));
+    let mut places = places.into_iter();
+    for (start, way, team) in rays {
+        let from = start.err().or_else(|| places.next()).unwrap();
+        let is_foreign = |collider: &Collider| collider.team() != Some(team);
+        counts.rays += 1;
+        counts.ray_hits +=
+            u64::from(colliders.ray(from, from + *way, Layers::SOLID, is_foreign).is_some());
+    }
 }
 
 fn add_counts(builder: &mut Builder) -> &mut Builder {
