@@ -24,5 +24,6 @@ struct Runner {
 }
 
 #[instep::component] struct Nameless; //~ give this type a stable key
+#[instep::event("won", sentence = "{winer} won")] struct Won { winner: Id } //~ the sentence names `winer` ~ fields are: winner
 
 fn main() {}

@@ -20,7 +20,7 @@ use crate::{Forest, Mind, Status, Traced, TreeId};
 const PREFETCHED_ROWS: usize = 8;
 
 /// What a tree returned, for [`Rehearsal`](crate::Rehearsal)s.
-#[instep_core::event("instep.tree_ticked", confirmed)]
+#[instep_core::event("instep.tree_ticked", unlisted)]
 pub(crate) struct Ticked {
     pub(crate) agent: Id,
     pub(crate) status: Status,

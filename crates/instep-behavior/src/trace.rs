@@ -6,7 +6,7 @@ use crate::tree::Node;
 /// What the agent given to [`RunOptions::with_traced`](instep_core::RunOptions::with_traced) did in
 /// its tree.
 #[doc(alias("TreeTrace", "TreeLogger"))]
-#[instep_core::event("instep.traced", confirmed)]
+#[instep_core::event("instep.traced", unlisted)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traced {

@@ -25,7 +25,7 @@ pub struct Breakable {
 
 /// A breakable that was raised and despawned in one tick, as it was last. Trackers would otherwise
 /// never see that raise.
-#[instep_core::event("instep.breakable_despawned", confirmed)]
+#[instep_core::event("instep.breakable_despawned", unlisted)]
 pub(crate) struct Despawned {
     pub(crate) id: Id,
     pub(crate) breakable: Breakable,

@@ -17,13 +17,14 @@
 //! | What a hit does | `response_table`, `gather` |
 //! | State | `ring`, `breakable` |
 //! | Kinds of breakable | `definition`, `definitions` |
-//! | In the Sim | `breaker`, `module` |
+//! | In the Sim | `breaker`, `events`, `module` |
 //! | On a peer | `tracker` |
 
 mod breakable;
 mod breaker;
 mod definition;
 mod definitions;
+mod events;
 mod gather;
 mod hit;
 mod layout;

@@ -9,6 +9,7 @@ use instep_core::{
 
 use crate::breakable::Despawned;
 use crate::definition::checked_count;
+use crate::events::{Break, LevelChanged};
 use crate::response_table::ResponseTable;
 use crate::{BreakRules, Breakable, Definition, Definitions, HitKind, Layout};
 
@@ -120,6 +121,7 @@ impl<L: Layout> Module for Breakables<L> {
         patches.for_each(|(module, _)| builder.require_module(module));
         builder.asset(self.load(setup)?).component::<Breakable>().check_restored(check::<L>);
         builder.before_despawn(report_last_raises).on_upgrade(upgrade_rings::<L>);
+        builder.report(LevelChanged::report).report(Break::report);
         Ok(())
     }
 }

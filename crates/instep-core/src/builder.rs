@@ -8,9 +8,12 @@ use bevy_ecs::world::World;
 use foldhash::HashMap;
 
 use crate::assets::Assets;
+use crate::event_list::Reporter;
 use crate::prototype::forms::Forms;
 use crate::schedule::{DerivedType, Occasion, When};
 use crate::state::codec::{Codec, Declared as DeclaredCodec};
+use crate::state::listing::Listing;
+use crate::state::marked::Marked;
 use crate::state::row_names::TableNames;
 use crate::state::shape::{Shape, Shaper};
 use crate::store::bundle::BundleType;
@@ -21,11 +24,12 @@ use crate::store::stored::{AsDerived, Slot};
 use crate::system::access::{QueryAccess, Source};
 use crate::system::carried::EffectTypes;
 use crate::system::declared::Declared;
+use crate::system::queues::listing;
 use crate::type_name::short_name;
 use crate::versions::Versions;
 use crate::{
-    Bundle, Component, Effect, Error, Fetch, Handler, Keyed, Phase, RowNumber, RulesVersion, Scene,
-    Setup, Singleton, State, System, Table, View, Watcher, suggestion,
+    Bundle, Component, Effect, Error, Event, Fetch, Handler, Keyed, Phase, RowNumber, RulesVersion,
+    Scene, Score, Setup, Singleton, State, System, Table, View, Watcher, suggestion,
 };
 
 /// A part of a game: some state, the systems that change it, and the assets that they read.
@@ -117,6 +121,8 @@ pub struct Builder {
     pub(crate) checks: Vec<RestoreCheck>,
     pub(crate) watchers: Vec<WatcherFactory>,
     pub(crate) painters: Vec<fn(&View, &mut Scene)>,
+    pub(crate) events: Vec<(&'static Listing, Option<Reporter>)>,
+    pub(crate) score: Option<fn(&View) -> Score>,
     pub(crate) mistakes: Vec<String>,
 }
 
@@ -142,6 +148,8 @@ impl Builder {
             checks: Vec::new(),
             watchers: Vec::new(),
             painters: Vec::new(),
+            events: Vec::new(),
+            score: None,
             mistakes: Vec::new(),
         }
     }
@@ -429,6 +437,29 @@ impl Builder {
         self
     }
 
+    /// Sets the function that says how the match stands. It only reads, and no tick calls it.
+    pub fn score(&mut self, score: fn(&View) -> Score) -> &mut Builder {
+        self.score = Some(score);
+        self
+    }
+
+    /// Adds an event that a tree's leaf sends to [`View::event_types`]. One that a system sends
+    /// through [`Emit`](crate::Emit) is there already.
+    pub fn event<E: Event>(&mut self) -> &mut Builder {
+        self.events.extend(listing::<E>().map(|listing| (listing, None)));
+        self
+    }
+
+    /// Adds a type of event that no system sends. [`View::all_events`] calls `report`, which makes
+    /// the last tick's from that tick's effects.
+    #[doc(hidden)]
+    pub fn report<E: Event>(&mut self, report: fn(&View) -> Vec<E>) -> &mut Builder {
+        let reporter: Reporter =
+            Box::new(move |view| Box::new(report(view).into_iter().map(|it| Marked::of(&it))));
+        self.events.extend(listing::<E>().map(|listing| (listing, Some(reporter))));
+        self
+    }
+
     fn add(&mut self, when: When, mut system: Declared) -> &mut Builder {
         let plain = format!("{}/{}", self.module, system.name);
         let is_free = |name: &String| self.systems.iter().all(|(_, other)| other.name != *name);
@@ -437,6 +468,7 @@ impl Builder {
         system.name = names.find(is_free).unwrap_or_default();
         let version = self.versions();
         system.access.heard.iter().for_each(|&effect| self.effects.add(effect, version));
+        self.events.extend(system.access.events.iter().map(|&listing| (listing, None)));
         self.systems.push((when, system));
         self
     }

@@ -9,6 +9,7 @@ pub use crate::setup::as_played;
 pub use crate::snapshot::body::Stripe;
 pub use crate::state::codec::{Codec, SHORT_BYTES, decode, decode_under, encode, encode_under};
 pub use crate::state::duplicate::Duplicate;
+pub use crate::state::listing::Listing;
 pub use crate::state::marked::Marked;
 pub use crate::state::reader::{MAX_MAP_ENTRIES, Malformed, Reader};
 pub use crate::state::shape::{Shape, Shaper};
@@ -20,9 +21,9 @@ pub use crate::store::needs::Needs;
 use crate::system::access::Access;
 use crate::system::context::{Context, lock};
 use crate::system::param::{Param, RawParam};
-pub use crate::system::queues::SentEvents;
+pub use crate::system::queues::{Listed, SentEvents};
 pub use crate::versions::Versions;
-use crate::{Id, Outcome, Peer, Sim, Snapshot, View};
+use crate::{AnyEvent, Id, Message, Outcome, Peer, Sent, Sim, Snapshot, View};
 
 /// A peer's Sim, to step without the watchers. They stay alive, with whatever they hold.
 pub fn sim_of<C>(peer: &mut Peer<C>) -> &mut Sim<C> {
@@ -44,9 +45,19 @@ pub fn command_type(view: &View) -> &dyn CommandType {
     &*view.description.commands
 }
 
-/// The events of the last tick, by the key of their type.
-pub fn sent_events(view: &View) -> impl Iterator<Item = &dyn SentEvents> {
+/// The listed events that the last tick's systems sent, by the key of their type.
+pub fn sent_events(view: &View) -> impl Iterator<Item = Listed<'_>> {
     view.context.log.events().into_iter()
+}
+
+/// The effects or events of one type that the last tick's systems sent.
+pub fn sent<M: Message>(view: &View) -> &[Sent<M>] {
+    view.context.log.of()
+}
+
+/// An event of this match, described by its schema.
+pub fn describe_event(view: &View, listing: &'static Listing, value: Marked) -> AnyEvent {
+    view.description.events.type_of(listing, view).describe(value)
 }
 
 /// The number of the last `Id` that was issued.

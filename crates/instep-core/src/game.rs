@@ -270,6 +270,11 @@ impl<C: Command> GameBuilder<C> {
         self.step(move |builder| builder.scene(paint))
     }
 
+    /// As [`Builder::score`].
+    pub fn score(self, score: fn(&View) -> crate::Score) -> Self {
+        self.step(move |builder| builder.score(score))
+    }
+
     fn step(mut self, step: impl Fn(&mut Builder) -> &mut Builder + Send + Sync + 'static) -> Self {
         self.own.steps.push(Box::new(step));
         self

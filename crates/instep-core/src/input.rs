@@ -130,7 +130,7 @@ impl Input {
 }
 
 /// A command was dropped, on every peer alike.
-#[crate::event("instep.rejected", confirmed)]
+#[crate::event("instep.rejected", confirmed, sentence = Rejected::sentence)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Rejected {
@@ -140,4 +140,12 @@ pub struct Rejected {
     pub index: u32,
     /// Why it was dropped.
     pub reason: String,
+}
+
+impl Rejected {
+    fn sentence(&self) -> String {
+        let sender =
+            self.sender.seat().map_or("the host".to_owned(), |seat| format!("seat {seat}"));
+        format!("a command of {sender} was dropped: {}", self.reason)
+    }
 }

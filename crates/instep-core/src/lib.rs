@@ -8,8 +8,8 @@
 //! |---|---|
 //! | Basics | `ids`, `versions`, `limits`, `prefetch`, `tuples`, `type_name` |
 //! | Errors and what a match starts from | `problem`, `error`, `text`, `fingerprint`, `setup`, `assets`, `options` |
-//! | Values and their bytes | `state`, `clock`, `input`, `outcome`, `schema`, `hash`, `snapshot` |
-//! | Live state | `store`, `system`, `scene`, `view`, `command_type`, `watcher` |
+//! | Values and their bytes | `state`, `clock`, `input`, `outcome`, `schema`, `hash`, `snapshot`, `any_event` |
+//! | Live state | `store`, `system`, `scene`, `score`, `view`, `event_list`, `command_type`, `watcher` |
 //! | A game's rules | `schedule`, `builder`, `prototype`, `v1`, `rules` |
 //! | Running them | `runner`, `restore`, `copy`, `upgrade`, `sim`, `peer`, `game`, `any` |
 //! | Seams for the engine's other crates | `engine` |
@@ -18,6 +18,7 @@
 extern crate self as instep_core;
 
 mod any;
+mod any_event;
 mod assets;
 mod builder;
 mod clock;
@@ -26,6 +27,7 @@ mod copy;
 #[doc(hidden)]
 pub mod engine;
 mod error;
+mod event_list;
 mod fingerprint;
 mod game;
 mod hash;
@@ -44,6 +46,7 @@ mod runner;
 mod scene;
 mod schedule;
 mod schema;
+mod score;
 mod setup;
 mod sim;
 mod snapshot;
@@ -60,6 +63,7 @@ mod view;
 mod watcher;
 
 pub use any::{AnyGame, AnySim};
+pub use any_event::{AnyEvent, EventType};
 pub use builder::{Builder, Module};
 pub use command_type::Guess;
 pub use error::{Error, Fault};
@@ -90,6 +94,7 @@ pub use schedule::Phase;
 pub use schema::MAX_STATE_TYPES;
 pub use schema::value::Value;
 pub use schema::whole::Schema;
+pub use score::Score;
 pub use setup::Setup;
 pub use sim::{Sim, Stepped, Stepper, SystemInfo, Validator};
 #[doc(hidden)]
@@ -123,6 +128,7 @@ pub mod __macro {
     pub use crate::duplicate_bits;
     pub use crate::state::codec::is_default;
     pub use crate::state::duplicate::Duplicate;
+    pub use crate::state::listing::{Listing, Sentence};
     pub use crate::state::marked::Marked;
     pub use crate::state::reader::{Malformed, Reader};
     pub use crate::state::shape::{Shape, Shaper, padding};

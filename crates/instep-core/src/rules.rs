@@ -9,6 +9,7 @@ use crate::assets::Assets;
 use crate::builder::{Copier, Owner, RestoreCheck, WatcherFactory};
 use crate::clock::Clock;
 use crate::command_type::Typed;
+use crate::event_list::{Attendance, EventList};
 use crate::schedule::Schedule;
 use crate::schema::{Entry, MAX_STATE_TYPES, StateSchema};
 use crate::setup::as_played;
@@ -19,7 +20,7 @@ use crate::system::access::Source;
 use crate::system::carried::{Carried, EffectTypes};
 use crate::versions::{CORE_KEY, CORE_VERSIONS, Versions};
 use crate::view::{Description, OutcomeFn};
-use crate::{Builder, Command, Error, Guess, Module, RulesVersion, Schema, Setup, v1};
+use crate::{Builder, Command, Error, Guess, Module, Rejected, RulesVersion, Schema, Setup, v1};
 
 pub(crate) struct Rules {
     pub(crate) assets: Arc<Assets>,
@@ -64,6 +65,7 @@ impl Rules {
             .into_iter()
             .map(|component| (component.type_id, component.erased))
             .unzip();
+        let events = EventList::new(builder.events, &builder.tables);
         let types = Registry {
             schema: Arc::clone(&schema.state),
             components,
@@ -75,12 +77,19 @@ impl Rules {
             rows: RowNumbers::between(&builder.tables, &builder.tables),
             tables: builder.tables,
         };
-        let (fingerprint, painters) = (setup.fingerprint(), builder.painters);
+        let (fingerprint, painters, score) = (setup.fingerprint(), builder.painters, builder.score);
         let commands = Box::new(Typed { version: command_version, guess });
         Ok(Rules {
             assets: Arc::new(builder.assets),
             types: Arc::new(types),
-            description: Arc::new(Description { fingerprint, schema, painters, commands }),
+            description: Arc::new(Description {
+                fingerprint,
+                schema,
+                painters,
+                commands,
+                events,
+                score,
+            }),
             command_version,
             schedule,
             copiers: builder.copiers,
@@ -111,6 +120,7 @@ fn register<C: Command>(
     builder.modules = modules.iter().map(|module| module.key().to_owned()).collect();
     builder.singleton::<Clock>().singleton::<Carried>().learn::<C>(Source::Command);
     builder.check_since::<C>(C::shape);
+    builder.report(Attendance::report).event::<Rejected>();
     for module in modules {
         let version = setup.version(module.key()).unwrap_or(RulesVersion::ABSENT);
         if version != RulesVersion::ABSENT {

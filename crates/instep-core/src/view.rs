@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::command_type::CommandType;
+use crate::event_list::EventList;
 use crate::options::DEFAULT_OPTIONS;
 use crate::outcome::Decision;
 use crate::snapshot::hash::of_body;
@@ -15,8 +16,8 @@ use crate::system::access::QueryAccess;
 use crate::system::context::Context;
 use crate::system::query::in_id_order;
 use crate::{
-    Component, Event, Fingerprint, Id, Outcome, ReadOnly, RunOptions, Scene, Schema, Setup,
-    Singleton, Snapshot, StateHash, Tick,
+    AnyEvent, Component, Event, EventType, Fingerprint, Id, Outcome, ReadOnly, RunOptions, Scene,
+    Schema, Score, Setup, Singleton, Snapshot, StateHash, Tick,
 };
 
 /// Says how a match has ended, or gives none while it is undecided.
@@ -28,6 +29,8 @@ pub(crate) struct Description {
     pub(crate) schema: Schema,
     pub(crate) painters: Vec<fn(&View, &mut Scene)>,
     pub(crate) commands: Box<dyn CommandType>,
+    pub(crate) events: EventList,
+    pub(crate) score: Option<fn(&View) -> Score>,
 }
 
 /// Read-only access to a match, for the host, a watcher or a validator.
@@ -173,6 +176,26 @@ impl View {
     /// The events of one type that the last step sent. There are none after a restore.
     pub fn events<E: Event>(&self) -> impl ExactSizeIterator<Item = &E> {
         self.context.log.of::<E>().iter().map(|sent| &sent.message)
+    }
+
+    /// All that happened in the last step, type by type: the game's events, and what the engine's
+    /// modules report, such as strikes and the ends of tasks. There are none after a restore.
+    ///
+    /// The engine's are made by this call, so they cost a tick nothing.
+    #[doc(alias("log", "history"))]
+    pub fn all_events(&self) -> impl Iterator<Item = AnyEvent> {
+        self.description.events.of_last_tick(self)
+    }
+
+    /// The types of event that [`View::all_events`] can give. A type that is sent only through
+    /// [`EmitAny`](crate::EmitAny) is among them if it is given to [`Builder::event`](crate::Builder::event).
+    pub fn event_types(&self) -> &[EventType] {
+        &self.description.events.types
+    }
+
+    /// How the match stands, if the game [keeps a score](crate::Builder::score).
+    pub fn score(&self) -> Option<Score> {
+        self.description.score.map(|score| score(self))
     }
 
     /// A copy of all state, with the Setup.

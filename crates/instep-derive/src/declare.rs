@@ -2,11 +2,12 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::parse::{Nothing, Parse, ParseStream};
-use syn::{DeriveInput, Error, Ident, LitInt, LitStr, Token};
+use syn::parse::{Nothing, ParseStream, Parser};
+use syn::{DeriveInput, Error, Ident, LitInt, LitStr, Member, Token};
 
 use crate::item::{Body, read_body};
-use crate::{duplicate, encoding};
+use crate::listing::Sentence;
+use crate::{duplicate, encoding, listing};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
@@ -20,32 +21,52 @@ pub(crate) enum Role {
     Event,
 }
 
+#[derive(Default)]
 struct Arguments {
-    key: LitStr,
     since: Option<LitInt>,
-    confirmed: Option<Ident>,
+    /// The first argument that only an event takes.
+    for_event: Option<Ident>,
+    is_confirmed: bool,
+    is_unlisted: bool,
+    sentence: Option<Sentence>,
+    attack: Option<[Member; 2]>,
 }
 
-impl Parse for Arguments {
-    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let hint = "give this type a stable key for files and diffs, such as `(\"health\")`";
-        let key = input.parse().map_err(|error| Error::new(error.span(), hint))?;
-        let (mut since, mut confirmed) = (None, None);
-        if input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
-            let name: Ident = input.parse()?;
-            if name == "confirmed" {
-                confirmed = Some(name);
-            } else if name == "since" {
+/// The key, and what follows it.
+fn read_arguments(input: ParseStream<'_>) -> syn::Result<(LitStr, Arguments)> {
+    let hint = "give this type a stable key for files and diffs, such as `(\"health\")`";
+    let key = input.parse().map_err(|error| Error::new(error.span(), hint))?;
+    let mut found = Arguments::default();
+    while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
+        let name: Ident = input.parse()?;
+        match name.to_string().as_str() {
+            "since" => {
                 input.parse::<Token![=]>()?;
-                since = Some(input.parse()?);
-            } else {
-                let cause =
-                    "only `since = VERSION` can follow the key, or for an event `confirmed`";
+                found.since = Some(input.parse()?);
+                continue;
+            }
+            "confirmed" => found.is_confirmed = true,
+            "unlisted" => found.is_unlisted = true,
+            "sentence" => {
+                input.parse::<Token![=]>()?;
+                found.sentence = Some(input.parse()?);
+            }
+            "attack" => {
+                let fields;
+                syn::parenthesized!(fields in input);
+                let attacker = fields.parse()?;
+                fields.parse::<Token![,]>()?;
+                found.attack = Some([attacker, fields.parse()?]);
+            }
+            _ => {
+                let cause = "only `since = VERSION` can follow the key, or for an event `confirmed`, \
+                             `unlisted`, `sentence = \"..\"` and `attack(ATTACKER, TARGET)`";
                 return Err(Error::new(name.span(), cause));
             }
         }
-        Ok(Arguments { key, since, confirmed })
+        found.for_event.get_or_insert(name);
     }
+    Ok((key, found))
 }
 
 pub(crate) fn declare(
@@ -79,9 +100,10 @@ fn implement_role(
     if role == Role::Part {
         return syn::parse2::<Nothing>(arguments).map(|_| TokenStream::new());
     }
-    let Arguments { key, since, confirmed } = syn::parse2(arguments)?;
-    if let Some(confirmed) = confirmed.as_ref().filter(|_| role != Role::Event) {
-        return Err(Error::new(confirmed.span(), "only an event can be `confirmed`"));
+    let (key, Arguments { since, for_event, is_confirmed, is_unlisted, sentence, attack }) =
+        read_arguments.parse2(arguments)?;
+    if let Some(name) = for_event.filter(|_| role != Role::Event) {
+        return Err(Error::new(name.span(), format!("only an event takes `{name}`")));
     }
     if let (Some(since), Role::Command | Role::Effect | Role::Event) = (&since, role) {
         return Err(Error::new(since.span(), "only components and singletons take `since` here"));
@@ -113,10 +135,15 @@ fn implement_role(
     let name = &item.ident;
     let (parameters, arguments, bounds) = item.generics.split_for_impl();
     let is_event = role == Role::Event;
-    let is_predicted = is_event && confirmed.is_none();
+    let is_predicted = is_event && !is_confirmed;
+    let listing = (is_event && !is_unlisted).then(|| listing::implement(sentence, attack, body));
+    let listing = listing.transpose()?.map(|listing| {
+        quote!(const LISTING: ::core::option::Option<::instep::__macro::Listing> =
+            ::core::option::Option::Some(#listing);)
+    });
     let message = matches!(role, Role::Effect | Role::Event).then(|| {
         quote!(impl #parameters ::instep::Message for #name #arguments #bounds {
-            const IS_EVENT: bool = #is_event;
+            #listing
             const IS_PREDICTED: bool = #is_predicted;
         })
     });

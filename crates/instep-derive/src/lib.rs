@@ -4,8 +4,8 @@
 //! each macro has a `core_` twin, which names `::instep_core`.
 //!
 //! From the bottom up: `item` reads a type, `encoding` writes its `State`, `duplicate` the code that
-//! copies it, and `declare` gives it its role. `bundles` stands alone, and `in_core` turns any of
-//! their output into the twin's.
+//! copies it, `listing` an event's sentence, and `declare` gives it its role. `bundles` stands alone,
+//! and `in_core` turns any of their output into the twin's.
 
 mod bundles;
 mod declare;
@@ -13,6 +13,7 @@ mod duplicate;
 mod encoding;
 mod in_core;
 mod item;
+mod listing;
 
 use proc_macro::TokenStream;
 
@@ -69,8 +70,15 @@ pub fn effect(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Declares a message that leaves the Sim, for watchers: `#[instep::event("key")]`.
 ///
 /// After a rollback, a predicted event is known again by its type and all its fields. If any field
-/// is marked `#[identity]`, only the marked ones count. `confirmed` after the key declares an event
-/// that is never predicted, such as a victory.
+/// is marked `#[identity]`, only the marked ones count.
+///
+/// | After the key | Meaning |
+/// |---|---|
+/// | `sentence = "{victim} was hit by {attacker}"` | Its words in the viewer and in `events`. Each pair of braces holds a field, or a path such as `at.x`. |
+/// | `sentence = Self::words` | The same, from a `fn(&Self) -> String` |
+/// | `attack(attacker, victim)` | These two fields, each an `Id` or an `Option<Id>`, say who attacked whom. |
+/// | `confirmed` | It is never predicted. Use it for what cannot be taken back, such as a victory. |
+/// | `unlisted` | Only `View::events` gives it. Use it for a module's messages to its own watchers. |
 #[proc_macro_attribute]
 pub fn event(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(declare::declare(Role::Event, arguments.into(), item.into()))

@@ -19,6 +19,7 @@
 //   march                                    one look at a marcher
 //   execute, rivals, leaves                  updates each agent; whom it may fight; the leaves
 //   forms                                    the components as prototypes write them
+//   events                                   strikes and attackers, for the viewer
 //   v1/                                      the rules of version 1
 //   stances/                                 the usual orders and formations, as a module of their own
 //   module                                   registers all of the above
@@ -26,6 +27,7 @@
 mod aiming;
 mod chase_attack;
 mod errand;
+mod events;
 mod execute;
 mod flood;
 mod forms;

@@ -7,6 +7,7 @@ use instep_space::{Facing, Surfaces, Terrain};
 use instep_task::{Orders, TaskModule, Templates};
 
 use crate::aiming::aim_weapons;
+use crate::events::{Struck, paint_attackers};
 use crate::execute::{run_errands, stop_unordered};
 use crate::leaves::{LeafTemplate, start_leaf_task};
 use crate::move_to::start_moves;
@@ -58,6 +59,7 @@ impl Module for Errands {
         builder.asset(stances::HasErrands);
         builder.component::<Errand>().component::<Weapon>().component::<Untargetable>();
         crate::forms::register(builder);
+        builder.report(Struck::report).scene(paint_attackers);
         let has_facing = builder.added::<Surfaces>().is_ok();
         if has_facing {
             builder.component::<WeaponArc>().require::<WeaponArc, &Facing>();

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use instep_core::engine::sent;
 use instep_core::{
     Angle, Builder, Derived, Emit, Error, Form, Id, Leaving, Module, Phase, Place, Query,
     RulesVersion, Scene, Setup, Spawner, Tone, View, With, Without,
@@ -155,6 +156,29 @@ pub struct Left {
     pub body: Id,
 }
 
+/// What the module reports to the viewer and to `events`.
+#[instep_core::event("instep.crossing", sentence = Crossing::sentence)]
+struct Crossing {
+    body: Id,
+    area: Id,
+    is_inside: bool,
+}
+
+impl Crossing {
+    fn report(view: &View) -> Vec<Crossing> {
+        let left = sent::<Left>(view).iter().map(|it| (it.body, it.area, false));
+        let entered = sent::<Entered>(view).iter().map(|it| (it.body, it.area, true));
+        left.chain(entered)
+            .map(|(body, area, is_inside)| Crossing { body, area, is_inside })
+            .collect()
+    }
+
+    fn sentence(&self) -> String {
+        let verb = if self.is_inside { "entered" } else { "left" };
+        format!("{} {verb} area {}", self.body, self.area)
+    }
+}
+
 /// The module for [`Area`]s. It comes after [`Physics`](crate::Physics), and before the modules that
 /// hear its effects.
 #[derive(Clone, Copy, Debug, Default)]
@@ -174,7 +198,7 @@ impl Module for Areas {
         builder.component::<Area>().component::<Occupants>().check_restored(check).scene(paint);
         builder.written_as(crate::forms::AreaForm::read).placed(Area::place);
         builder.system(Phase::Resolve, open_and_close).system(Phase::Resolve, watch);
-        builder.before_despawn(empty_despawned);
+        builder.before_despawn(empty_despawned).report(Crossing::report);
         Ok(())
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use instep_core::engine::{Likeness, SentEvents, sent_events};
 use instep_core::{Id, Tick, View};
+use instep_core::engine::{Likeness, Listing, SentEvents, sent_events};
 
 use crate::aliases::{Aliases, nobody};
 use crate::certainty::END_OF_TIME;
@@ -59,6 +59,7 @@ impl Queue {
 /// One event of a tick.
 struct Sent<'a> {
     tick: Tick,
+    listing: &'static Listing,
     events: &'a dyn SentEvents,
     place: usize,
     aliases: &'a Aliases,
@@ -67,8 +68,8 @@ struct Sent<'a> {
 impl Sent<'_> {
     fn all<'a>(view: &'a View, aliases: &'a Aliases) -> impl Iterator<Item = Sent<'a>> {
         let tick = view.tick();
-        sent_events(view).flat_map(move |events| {
-            (0..events.count()).map(move |place| Sent { tick, events, place, aliases })
+        sent_events(view).flat_map(move |(listing, events)| {
+            (0..events.count()).map(move |place| Sent { tick, listing, events, place, aliases })
         })
     }
 
@@ -81,7 +82,7 @@ impl Sent<'_> {
     fn news(&self, id: EventId, status: EventStatus, is_new: bool) -> GameEvent {
         let mut value = self.events.value(self.place);
         value.rename(|id| self.aliases.name_of(id));
-        GameEvent { id, status, is_new, tick: self.tick, kind: self.events.kind(), value }
+        GameEvent { id, status, is_new, tick: self.tick, listing: self.listing, value }
     }
 }
 

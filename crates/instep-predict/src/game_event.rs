@@ -2,8 +2,8 @@
 
 use std::any::TypeId;
 
-use instep_core::engine::Marked;
-use instep_core::{Event, Tick};
+use instep_core::engine::{Listing, Marked, describe_event};
+use instep_core::{AnyEvent, Event, Tick, View};
 
 /// Ties an event's prediction to its confirmation or its cancellation. It is local to one peer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,7 +34,7 @@ pub struct GameEvent {
     pub(crate) status: EventStatus,
     pub(crate) is_new: bool,
     pub(crate) tick: Tick,
-    pub(crate) kind: (TypeId, &'static str),
+    pub(crate) listing: &'static Listing,
     pub(crate) value: Marked,
 }
 
@@ -62,7 +62,7 @@ impl GameEvent {
 
     /// The key of its type.
     pub fn key(&self) -> &'static str {
-        self.kind.1
+        self.listing.key
     }
 
     /// The event, if it is of this type. A confirmed event has the verified tick's values.
@@ -70,7 +70,13 @@ impl GameEvent {
     /// Its `Id`s are those of the moment when it was polled. An entity whose spawn was undone has
     /// an `Id` that names nothing.
     pub fn get<E: Event>(&self) -> Option<E> {
-        (self.kind.0 == TypeId::of::<E>()).then(|| self.value.decode()).flatten()
+        (self.listing.type_id == TypeId::of::<E>()).then(|| self.value.decode()).flatten()
+    }
+
+    /// The event with its fields and its sentence, for code that does not know its type. `view` is
+    /// any view of the same match.
+    pub fn describe(&self, view: &View) -> AnyEvent {
+        describe_event(view, self.listing, self.value.clone())
     }
 
     /// The memory that it takes.

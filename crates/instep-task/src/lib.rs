@@ -16,10 +16,11 @@
 //   heard, warnings, local     what watchers get
 //   template, start            what a game writes; starting and cancelling
 //   dispatch, lifecycle        the systems that call handlers, and that start and end tasks
-//   scene, module              the viewer's panels; registers all of the above
+//   scene, events, module      the viewer's panels and events; registers all of the above
 
 mod assignment;
 mod dispatch;
+mod events;
 mod heard;
 mod lifecycle;
 mod local;

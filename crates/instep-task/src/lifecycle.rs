@@ -26,9 +26,9 @@ pub(crate) fn apply_requests(
 ) {
     for request in requests.0.drain(..) {
         if let Request::Start { task, .. } = request
-            && let Some((_, task)) = assignments.tasks.get_mut(task)
+            && let Some((id, task)) = assignments.tasks.get_mut(task)
         {
-            started.send(Started { template: task.template, kind: task.kind });
+            started.send_from(id, Started { template: task.template, kind: task.kind });
         }
         assignments.apply(request);
     }

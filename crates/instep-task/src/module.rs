@@ -8,6 +8,7 @@ use std::ops::RangeInclusive;
 use instep_core::{Builder, Error, Module, Name, Phase, RulesVersion, Setup, View};
 
 use crate::dispatch::{CallQueue, call_next, queue_calls};
+use crate::events::{TaskEnded, TaskStarted};
 use crate::lifecycle::{apply_requests, release_despawned, release_unordered};
 use crate::local::LocalParts;
 use crate::progress::{Reports, upgrade_events};
@@ -116,6 +117,7 @@ impl Module for TaskModule {
             .before_despawn(release_despawned)
             .check_restored(bind_all)
             .scene(crate::scene::paint);
+        builder.report(TaskStarted::report).report(TaskEnded::report);
         let (mut templates, mut local_parts) = (Templates::default(), LocalParts::default());
         builder.under_game_version(|builder| {
             templates.event_versions = v1::event_versions(builder.versions());

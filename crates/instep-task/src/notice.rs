@@ -4,8 +4,8 @@ use instep_core::{Id, Name};
 
 use crate::{Reason, Task};
 
-/// A task has begun.
-#[instep_core::event("tasks.started", confirmed)]
+/// The sender, a task, has begun.
+#[instep_core::event("tasks.started", unlisted)]
 pub(crate) struct Started {
     pub(crate) template: Name,
     pub(crate) kind: Name,
@@ -20,7 +20,7 @@ pub(crate) enum NoticeKind {
 }
 
 /// One call of a template's handler. Watchers get the same, as an event.
-#[instep_core::event("tasks.notice", confirmed)]
+#[instep_core::event("tasks.notice", unlisted)]
 #[derive(Clone, Debug)]
 pub(crate) struct Notice {
     pub(crate) task: Id,

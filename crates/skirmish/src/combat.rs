@@ -19,7 +19,28 @@ pub(crate) struct Heal {
 
 /// The sender's health has run out.
 #[instep::effect("fallen")]
-pub(crate) struct Fallen;
+pub(crate) struct Fallen {
+    pub(crate) killer: Id,
+}
+
+/// A soldier, or in a battle any unit, has been killed. It is despawned in the same tick.
+#[instep::event(
+    "died",
+    sentence = "{soldier} of team {team} was killed by {killer}",
+    attack(killer, soldier)
+)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Died {
+    /// Who died.
+    #[identity]
+    pub soldier: Id,
+    /// Who struck the last blow, or fired the last shot. The killer may be dead too.
+    pub killer: Id,
+    /// The team of the one who died.
+    pub team: u8,
+    /// Where it fell.
+    pub at: Vec2,
+}
 
 pub(crate) fn heal(
     heals: Effects<Heal>,
@@ -46,16 +67,13 @@ pub(crate) fn land_strikes(
     mut fallen: Emit<Fallen>,
 ) {
     for strike in strikes.iter() {
-        let Some(kind) = strike
-            .sender()
-            .and_then(|striker| soldiers.get_mut(striker))
-            .map(|striker| &kinds[striker.kind])
-        else {
+        let Some(killer) = strike.sender() else { continue };
+        let Some(kind) = soldiers.get_mut(killer).map(|striker| &kinds[striker.kind]) else {
             continue;
         };
         if let Some(victim) = soldiers.get_mut(strike.target) {
             if victim.health > 0 && victim.health <= kind.damage {
-                fallen.send_from(strike.target, Fallen);
+                fallen.send_from(strike.target, Fallen { killer });
             }
             victim.health = victim.health.saturating_sub(kind.damage);
         } else {
@@ -82,15 +100,17 @@ pub(crate) fn despawn_dead(
     soldiers: Query<(&Soldier, &Body)>,
     mut squads: Query<&mut Squad>,
     mut tally: SingleMut<Tally>,
+    mut deaths: Emit<Died>,
     mut spawner: Spawner,
 ) {
-    for id in fallen.iter().filter_map(Sent::sender) {
+    for (id, killer) in fallen.iter().filter_map(|it| Some((it.sender()?, it.killer))) {
         let Some((soldier, body)) = soldiers.get(id) else { continue };
         if let Some(squad) = squads.get_mut(soldier.squad) {
             squad.members.retain(|&member| member != id);
         }
         let died = &mut tally.died[usize::from(body.team)];
         *died = died.saturating_add(1);
+        deaths.send(Died { soldier: id, killer, team: body.team, at: body.at() });
         spawner.despawn(id);
     }
 }

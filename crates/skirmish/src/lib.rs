@@ -16,7 +16,7 @@
 //   combat, templates, deploy, scene     damage; what tasks mean; tick 0; the viewer's panels
 //   commands, leaves, bots               what players and trees can ask for; stand-ins for players
 //   battle/                              a second mode, with every optional part of the engine
-//   outcome, siege                       who has won; the game
+//   outcome, siege                       the score and who has won; the game
 //   plants/, scenario, route/            planted bugs; files; a command
 //   demo, app                            the command line
 
@@ -58,6 +58,7 @@ mod walls;
 #[cfg(feature = "cli")]
 pub use app::Skirmish;
 pub use battle::Health;
+pub use combat::Died;
 pub use commands::Command;
 pub use kinds::Kind;
 pub use plants::game;
@@ -69,4 +70,4 @@ pub use scenario::{Options, setup};
 pub use squads::{Soldier, Squad};
 pub use tally::Tally;
 pub use templates::{Advances, Assaults};
-pub use walls::{Keep, Material, Wall};
+pub use walls::{Keep, Material, Wall, WallBroke};

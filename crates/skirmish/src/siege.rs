@@ -17,7 +17,7 @@ use crate::combat::{despawn_dead, heal, land_strikes};
 use crate::commands::{apply_commands, validate};
 use crate::deploy::deploy;
 use crate::kinds::read_kinds;
-use crate::outcome::outcome;
+use crate::outcome::{outcome, score};
 use crate::settings::{MAP, Settings};
 use crate::squads::{check_soldiers, reinforce};
 use crate::templates::{Advance, Assault};
@@ -70,6 +70,7 @@ impl Module for Siege {
         version: RulesVersion,
         setup: &Setup,
     ) -> Result<(), Error> {
+        builder.score(score);
         if is_battle(setup) {
             return battle::build(builder, setup);
         }

@@ -123,16 +123,41 @@ pub(crate) fn breakables() -> Breakables<Wall> {
     })
 }
 
+/// One unit of a wall has fallen.
+#[instep::event("wall_broke", sentence = WallBroke::sentence)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WallBroke {
+    /// The length of wall.
+    pub wall: Id,
+    /// The unit that fell.
+    pub unit: Unit,
+    /// The team whose wall it is.
+    pub owner: u8,
+    /// What it is made of.
+    pub material: Material,
+}
+
+impl WallBroke {
+    fn sentence(&self) -> String {
+        let (owner, material) = (self.owner, self.material.name());
+        format!("unit {} of team {owner}'s {material} wall {} fell", self.unit.0, self.wall)
+    }
+}
+
 pub(crate) fn count_broken(
     changes: Effects<Changed>,
-    walls: Query<&Breakable>,
+    walls: Query<(&Breakable, &Wall)>,
     mut tally: SingleMut<Tally>,
+    mut broke: Emit<WallBroke>,
 ) {
-    let is_gone = |change: &&Sent<Changed>| {
-        walls.get(change.breakable).is_some_and(|wall| change.level == wall.highest())
-    };
-    tally.units_broken =
-        tally.units_broken.saturating_add(changes.iter().filter(is_gone).count() as u64);
+    for change in changes.iter() {
+        if let Some((units, &Wall { owner, material, .. })) = walls.get(change.breakable)
+            && change.level == units.highest()
+        {
+            tally.units_broken = tally.units_broken.saturating_add(1);
+            broke.send(WallBroke { wall: change.breakable, unit: change.unit, owner, material });
+        }
+    }
 }
 
 pub(crate) fn check_walls(view: &View) -> Result<(), Error> {

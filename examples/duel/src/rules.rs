@@ -2,8 +2,8 @@
 
 use std::num::NonZeroU16;
 
-use instep::Error;
 use instep::prelude::*;
+use instep::{Error, Score};
 
 use crate::arena::{Arena, CORNERS};
 use crate::controls::Command;
@@ -45,6 +45,7 @@ impl Module for DuelModule {
         builder.asset(Arena::parse(&setup.text(ARENA)?)?).asset(Seats(seats));
         builder.component::<Fighter>().component::<Shot>().on_start(enter).scene(scene::paint);
         builder
+            .score(score)
             .system(Phase::Input, fighters::obey)
             .system(Phase::Move, fighters::dash)
             .system(Phase::Move, fighters::run)
@@ -61,6 +62,17 @@ fn enter(seats: Asset<Seats>, mut spawner: Spawner) {
     for (seat, corner) in (0..seats.0).zip(CORNERS) {
         spawner.spawn(Fighter::new(seat, corner));
     }
+}
+
+fn score(view: &View) -> Score {
+    let Arena { downs_to_win, seconds, .. } = view.asset();
+    let rule = format!(
+        "The first to down others {downs_to_win} times wins, or whoever leads after {seconds} seconds."
+    );
+    let fighters: Vec<(Id, &Fighter)> = view.iter::<(Id, &Fighter)>().collect();
+    Score::new(fighters.iter().map(|(id, it)| format!("player {} ({id})", it.seat)), rule)
+        .row("downs", fighters.iter().map(|(_, it)| it.score))
+        .row("shots fired", fighters.iter().map(|(_, it)| it.shots_fired))
 }
 
 fn outcome(view: &View) -> Option<String> {

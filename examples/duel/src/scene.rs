@@ -23,6 +23,7 @@ pub fn paint(view: &View, scene: &mut Scene) {
         scene.figure(id, Form::Disc(shot.at, shots::RADIUS), tone);
     }
     if let Some(fighter) = scene.subject().and_then(|id| view.get::<Fighter>(id)) {
-        scene.panel("Fighter").fact("health", fighter.health).fact("score", fighter.score);
+        let panel = scene.panel("Fighter").fact("player", fighter.seat);
+        panel.fact("health", fighter.health).fact("score", fighter.score);
     }
 }

@@ -40,7 +40,7 @@ pub fn fire(
             let aim = fighter.controls.aim;
             let (at, velocity) = (fighter.at + aim.times(fighters::RADIUS), aim.times(SPEED));
             let shot = spawner.spawn(Shot { owner, number: fighter.shots_fired, at, velocity });
-            fired.send(Fired { shot, at });
+            fired.send(Fired { shot, by: owner, at });
         }
     }
 }
@@ -67,7 +67,8 @@ pub fn hit(
             continue;
         }
         spawner.despawn(id);
-        hits.send(Hit { shot: id, fighter: victim.as_ref().map(|(id, _)| *id), at: shot.at });
+        let fighter = victim.as_ref().map(|(id, _)| *id);
+        hits.send(Hit { shot: id, fighter, by: shot.owner, at: shot.at });
         let Some((victim, fighter)) = victim else { continue };
         fighter.health -= 1;
         fighter.velocity += shot.velocity.with_length(KNOCKBACK);

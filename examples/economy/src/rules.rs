@@ -6,10 +6,10 @@ use instep::breakables::{BreakRules, Breakables};
 use instep::orders::{Errands, Walls, task_module};
 use instep::physics::{Physics, Projectiles};
 use instep::prelude::*;
-use instep::space::{Cell, Footprint, Space};
+use instep::space::{Body, Cell, Footprint, Space};
 use instep::trees::Trees;
 use instep::vision::Vision;
-use instep::{Error, Table};
+use instep::{Error, Score, Table};
 
 use crate::agents::{Health, Recruiter, Role, Worker};
 use crate::buildings::{self, Factory, Palisade};
@@ -93,7 +93,7 @@ impl Module for EconomyModule {
         builder.table(Table::<WeaponKind>::new(rows)?).asset(scenario).component::<Armed>();
         builder.component::<Mine>().component::<Factory>().component::<Palisade>();
         builder.component::<Health>().component::<Worker>().component::<Veteran>();
-        builder.component::<v1::Shot>().on_start(settle).scene(crate::scene::paint);
+        builder.component::<v1::Shot>().on_start(settle).scene(crate::scene::paint).score(score);
         builder
             .system(Phase::Input, commands::obey)
             .system(Phase::Tasks, mining::walk)
@@ -129,6 +129,19 @@ fn settle(
         }
         spawner.spawn((Factory::bundle(team), footprint));
     }
+}
+
+fn score(view: &View) -> Score {
+    let (treasury, last) = (view.single::<Treasury>(), view.asset::<Scenario>().ticks);
+    let rule = format!(
+        "A team with no factory has lost. Otherwise the team that has mined more gold by tick {last} wins."
+    );
+    let factories = |team| view.iter::<&Factory>().filter(|it| it.team == team).count() as u32;
+    let agents = |team| view.iter::<&Body>().filter(|it| it.team == team).count() as u32;
+    Score::new(["team 0", "team 1"], rule)
+        .row("gold mined", treasury.mined)
+        .row("factories", [0, 1].map(factories))
+        .row("agents", [0, 1].map(agents))
 }
 
 /// A team with no factory has lost. When the time is up, the one that has mined more wins.

@@ -11,18 +11,37 @@ use crate::buildings::{Factory, Palisade};
 #[instep::component("veteran")]
 pub struct Veteran;
 
-/// For front ends: a shot has hurt an agent or a factory.
-#[instep::event("landed")]
+/// For front ends and the viewer: a shot has hurt an agent or a factory.
+#[instep::event(
+    "landed",
+    sentence = "{shooter} did {damage} damage to {victim}",
+    attack(shooter, victim)
+)]
 pub struct Landed {
+    pub shooter: Id,
+    pub victim: Id,
+    pub damage: u16,
     pub at: Vec2,
+}
+
+/// A shot has taken the last health of an agent or a factory. `team` is the shooter's.
+#[instep::event(
+    "killed",
+    sentence = "{victim} was killed by {shooter} of team {team}",
+    attack(shooter, victim)
+)]
+pub struct Killed {
+    pub victim: Id,
+    pub shooter: Id,
+    pub team: u8,
 }
 
 pub fn land(
     impacts: Effects<Impact>,
-    mut victims: Query<(&mut Health, Option<&Factory>)>,
+    mut victims: Query<(Id, &mut Health, Option<&Factory>)>,
     veterans: Query<&Veteran>,
     mut breaker: Breaker<Palisade>,
-    mut landed: Emit<Landed>,
+    (mut landed, mut killed): (Emit<Landed>, Emit<Killed>),
     mut spawner: Spawner,
 ) {
     for impact in impacts.iter() {
@@ -34,15 +53,17 @@ pub fn land(
                 hit.strength *= Fx::from_int(factor.into());
                 _ = breaker.hit(palisade, stake, hit);
             }
-        } else if let Some((health, factory)) = impact.target().and_then(|id| victims.get_mut(id))
+        } else if let Some((victim, health, factory)) =
+            impact.target().and_then(|id| victims.get_mut(id))
             && factory.is_none_or(|factory| factory.team != team)
         {
             let damage = u16::try_from(impact.damage).unwrap_or(u16::MAX).saturating_mul(factor);
             if (1..=damage).contains(&health.0) {
                 spawner.insert(shooter, Veteran);
+                killed.send(Killed { victim, shooter, team });
             }
             health.0 = health.0.saturating_sub(damage);
-            landed.send(Landed { at: impact.at });
+            landed.send(Landed { shooter, victim, damage, at: impact.at });
         }
     }
 }

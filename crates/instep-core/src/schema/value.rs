@@ -214,10 +214,12 @@ impl<'a> Value<'a> {
         self.typed().or_else(|| self.typed().map(ShortFx::to_fx))
     }
 
-    fn text(self) -> Option<String> {
+    /// What it says, if it is text or a name.
+    pub(crate) fn text(self) -> Option<String> {
         match self.shape.kind() {
             Kind::Name => self.typed::<Name>().map(|name| name.to_string()),
-            _ => self.typed(),
+            Kind::Text => self.typed(),
+            _ => None,
         }
     }
 

@@ -47,15 +47,20 @@ impl Marked {
         size_of::<Marked>() + self.bytes.len() + self.ids.len() * size_of::<(usize, Id)>()
     }
 
-    /// The value, with the `Id`s that it has now.
-    pub fn decode<T: State>(&self) -> Option<T> {
+    /// The plain encoding, with the `Id`s that it has now.
+    pub(crate) fn to_bytes(&self) -> SmallVec<[u8; 48]> {
         let mut bytes = self.bytes.clone();
         for &(place, id) in &self.ids {
             bytes[place..][..size_of::<u64>()].copy_from_slice(&id.get().to_le_bytes());
         }
+        bytes
+    }
+
+    /// The value, with the `Id`s that it has now.
+    pub fn decode<T: State>(&self) -> Option<T> {
         // A map whose keys were renamed is out of order.
         let rows = RowNumbers { tables: Vec::new(), is_renumbered: true };
-        read(Reader::new(&bytes, Versions::ALL).with_rows(&rows)).ok()
+        read(Reader::new(&self.to_bytes(), Versions::ALL).with_rows(&rows)).ok()
     }
 }
 

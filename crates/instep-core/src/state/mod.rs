@@ -1,12 +1,13 @@
 //! What can be state, and how it is encoded.
 //!
 //! From the bottom up: `row_names`, `shape`, `reader` and `duplicate`; `traits`; `writer`, `codec`,
-//! `marked` and `roles`; then the types that are state.
+//! `marked`, `roles` and `listing`; then the types that are state.
 
 pub(crate) mod bit_set;
 pub(crate) mod codec;
 mod containers;
 pub(crate) mod duplicate;
+pub(crate) mod listing;
 pub(crate) mod marked;
 pub(crate) mod name;
 pub(crate) mod reader;

@@ -1,6 +1,7 @@
 //! The roles that a declared type can have.
 
 use super::duplicate::Duplicate;
+use super::listing::Listing;
 use super::marked::Marked;
 use crate::{RulesVersion, State};
 
@@ -60,8 +61,9 @@ pub trait Command: Keyed + State {}
     note = "declare it with `#[instep::effect(\"key\")]` for other systems, or `#[instep::event(\"key\")]` for watchers"
 )]
 pub trait Message: Keyed + State {
+    /// How it is shown, if it is an event that tools and front ends are told of.
     #[doc(hidden)]
-    const IS_EVENT: bool = false;
+    const LISTING: Option<Listing> = None;
     /// Whether it is an event that a front end may be told of before it is certain.
     #[doc(hidden)]
     const IS_PREDICTED: bool = false;

@@ -3,6 +3,7 @@
 use std::any::{TypeId, type_name};
 
 use super::carried::EffectType;
+use crate::state::listing::Listing;
 use crate::store::registry::{FindComponent, find_component};
 use crate::type_name::short_name;
 use crate::{Component, Effect};
@@ -89,6 +90,8 @@ pub struct Access {
     others: Vec<Use>,
     pub(crate) queries: Vec<QueryAccess>,
     pub(crate) heard: Vec<EffectType>,
+    /// The listed events that it sends through `Emit`.
+    pub(crate) events: Vec<&'static Listing>,
     pub(crate) spawns: bool,
     pub(crate) draws: bool,
     pub(crate) emits_any: bool,

@@ -70,6 +70,7 @@ impl Context {
             .keyed(clock.salt)
             .keyed(clock.tick.get().into());
         self.drawn = AtomicU64::new(0);
+        self.presence.clear();
         let mut pending = lock(&self.pending);
         pending.ids_issued = clock.ids_issued;
         pending.births.clear();

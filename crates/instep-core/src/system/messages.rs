@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::access::{Access, Source};
 use super::context::{Context, lock};
 use super::param::{Param, RawParam};
-use super::queues::{Queues, Sent, order_by_sender};
+use super::queues::{Queues, Sent, listing, order_by_sender};
 use crate::state::writer::encoded_len;
 use crate::{Effect, Id, Message, Meter, MeterBatch};
 
@@ -39,6 +39,7 @@ impl<M: Message> Param for Emit<'_, M> {
 
     fn declare(access: &mut Access) {
         access.write::<M>(Source::Message);
+        access.events.extend(listing::<M>());
     }
 
     fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Emit<'a, M> {

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use crate::schema::value::Value;
 use crate::state::codec::append;
+use crate::state::listing::Listing;
 use crate::state::marked::Marked;
 use crate::state::row_names::TableNames;
 use crate::state::shape::Shaper;
@@ -52,8 +53,6 @@ pub struct PendingMessage {
 
 /// A tick's events of one type, which the reader need not know.
 pub trait SentEvents {
-    /// The type, and its key.
-    fn kind(&self) -> (TypeId, &'static str);
     /// Whether the type may be told before it is certain.
     fn is_predicted(&self) -> bool;
     /// How many there are.
@@ -65,10 +64,6 @@ pub trait SentEvents {
 }
 
 impl<M: Message> SentEvents for Vec<Sent<M>> {
-    fn kind(&self) -> (TypeId, &'static str) {
-        (TypeId::of::<M>(), M::KEY)
-    }
-
     fn is_predicted(&self) -> bool {
         M::IS_PREDICTED
     }
@@ -90,8 +85,16 @@ impl<M: Message> SentEvents for Vec<Sent<M>> {
     }
 }
 
+/// A listed type of event, and a tick's events of that type.
+pub type Listed<'a> = (&'static Listing, &'a dyn SentEvents);
+
+/// None for an effect, and for an event that is not listed.
+pub(crate) fn listing<M: Message>() -> Option<&'static Listing> {
+    const { &M::LISTING }.as_ref()
+}
+
 trait Queue: Any + Send + Sync {
-    fn as_events(&self) -> Option<&dyn SentEvents>;
+    fn as_events(&self) -> Option<Listed<'_>>;
     fn key(&self) -> &'static str;
     fn len(&self) -> usize;
     fn clear(&mut self);
@@ -101,8 +104,8 @@ trait Queue: Any + Send + Sync {
 }
 
 impl<M: Message> Queue for Vec<Sent<M>> {
-    fn as_events(&self) -> Option<&dyn SentEvents> {
-        (M::IS_EVENT && !self.is_empty()).then_some(self)
+    fn as_events(&self) -> Option<Listed<'_>> {
+        Some((listing::<M>().filter(|_| !self.is_empty())?, self))
     }
 
     fn key(&self) -> &'static str {
@@ -179,11 +182,11 @@ impl Queues {
             .map(|(type_id, queue)| (*type_id, queue.key()))
     }
 
-    /// The events, by the key of their type.
-    pub(crate) fn events(&self) -> SmallVec<[&dyn SentEvents; 16]> {
+    /// The listed events, by the key of their type.
+    pub(crate) fn events(&self) -> SmallVec<[Listed<'_>; 16]> {
         let mut events: SmallVec<[_; 16]> =
             self.0.iter().filter_map(|(_, queue)| queue.as_events()).collect();
-        events.sort_unstable_by_key(|events| (events.kind().1, events.kind().0));
+        events.sort_unstable_by_key(|(listing, _)| (listing.key, listing.type_id));
         events
     }
 

@@ -4,6 +4,7 @@ mod building;
 mod carried;
 mod columns;
 mod copies;
+mod events;
 mod files;
 mod limits;
 mod messages;

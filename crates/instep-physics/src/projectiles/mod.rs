@@ -1,8 +1,9 @@
 //! Projectiles, and the weapons that fire them.
 //!
-//! From the bottom up: `ammo`, `projectile`, `impact`; `hits`, `flight`; `launcher`; `module`.
+//! From the bottom up: `ammo`, `projectile`, `impact`; `hits`, `flight`; `launcher`, `events`; `module`.
 
 mod ammo;
+mod events;
 mod flight;
 mod hits;
 mod impact;

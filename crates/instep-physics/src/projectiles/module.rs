@@ -39,6 +39,7 @@ impl Module for Projectiles {
         builder.component::<Projectile>().component::<Pierced>().check_restored(check).scene(paint);
         builder.component::<Allegiance>().placed(Allegiance::place);
         builder.system(Phase::Resolve, fly).system(Phase::Cleanup, despawn_spent);
+        builder.report(super::events::Shot::report);
         match setup.version("orders").unwrap_or(RulesVersion::ABSENT) {
             RulesVersion::ABSENT => _ = builder.component::<Untargetable>(),
             RulesVersion::FIRST => {

@@ -8,7 +8,7 @@ use instep::space::{Body, Cell, Crowd, Footprint};
 
 use crate::agents::Health;
 use crate::buildings::{Factory, Palisade};
-use crate::shots::{Landed, Veteran};
+use crate::shots::{Killed, Landed, Veteran};
 
 /// Metres in a tick.
 const SPEED: Fx = fx!(0.75);
@@ -100,19 +100,23 @@ impl Targets<'_> {
 pub fn land(
     shots: Query<(Id, &Shot)>,
     mut targets: Targets,
-    mut healths: Query<&mut Health>,
-    mut landed: Emit<Landed>,
+    mut healths: Query<(Id, &mut Health)>,
+    (mut landed, mut killed): (Emit<Landed>, Emit<Killed>),
     mut spawner: Spawner,
 ) {
     for (id, shot) in shots.iter() {
         if targets.break_stake(shot) || shot.ticks_left == 0 {
             spawner.despawn(id);
-        } else if let Some(health) = targets.victim(shot).and_then(|id| healths.get_mut(id)) {
-            if (1..=shot.damage).contains(&health.0) {
-                spawner.insert(shot.shooter, Veteran);
+        } else if let Some((victim, health)) =
+            targets.victim(shot).and_then(|id| healths.get_mut(id))
+        {
+            let Shot { shooter, team, damage, at, .. } = *shot;
+            if (1..=damage).contains(&health.0) {
+                spawner.insert(shooter, Veteran);
+                killed.send(Killed { victim, shooter, team });
             }
-            health.0 = health.0.saturating_sub(shot.damage);
-            landed.send(Landed { at: shot.at });
+            health.0 = health.0.saturating_sub(damage);
+            landed.send(Landed { shooter, victim, damage, at });
             spawner.despawn(id);
         }
     }
