@@ -121,6 +121,11 @@ impl<'a> Console<'a> {
         bar.with_style(style).with_prefix(unit).with_finish(indicatif::ProgressFinish::AndClear)
     }
 
+    /// Whether standard output takes no more, as when its reader has seen enough.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.broken.is_some()
+    }
+
     fn note(&mut self, written: io::Result<()>) {
         self.broken = self.broken.take().or(written.err());
     }

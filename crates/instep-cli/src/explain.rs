@@ -61,10 +61,11 @@ impl Explain {
             lines[0].1 = void_verdict(&evidence, &game);
         }
 
-        page.map(|page| {
-            page.write(instep_viewer::report(&evidence, Some(&game), &lines).as_bytes())
-        })
-        .transpose()?;
+        if let Some(page) = page {
+            let name = self.file.file_name().unwrap_or_default().to_string_lossy();
+            let finding = [&lines[..], &[("file", name.into_owned())]].concat();
+            page.write(instep_viewer::report(&evidence, Some(&game), &finding).as_bytes())?;
+        }
 
         let known = explanation.as_ref().ok();
         let [left, right] = &evidence.sides;
@@ -83,12 +84,10 @@ impl Explain {
             lines.iter().filter(|(label, _)| !["verdict", "system", "note"].contains(label));
         others.for_each(|(label, text)| report[label] = text.as_str().into());
         let mut rows = vec![["tick".to_owned(), evidence.tick.to_string()]];
-        rows.extend(
-            evidence
-                .sides
-                .iter()
-                .map(|side| [side.name.clone(), format!("{}  {}", side.hash, side.build)]),
-        );
+        rows.extend(evidence.sides.iter().enumerate().map(|(place, side)| {
+            let hash = evidence.hash_of(place).map_or("no hash".to_owned(), |it| it.to_string());
+            [side.name.clone(), format!("{hash}  {}", side.build)]
+        }));
         rows.extend(lines.iter().map(|(label, text)| [(*label).to_owned(), text.clone()]));
         console.table(&rows);
         match left.snapshot.as_ref().zip(right.snapshot.as_ref()) {

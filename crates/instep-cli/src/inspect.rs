@@ -77,6 +77,17 @@ enum Part<'a> {
     Whole { singletons: BTreeMap<&'a str, Value<'a>>, counts: BTreeMap<&'a str, u64> },
 }
 
+/// A value that is too long for a line gets one for each named field, so that a long list does not
+/// hide the fields after it.
+fn add_rows(path: String, value: Value<'_>, rows: &mut Vec<[String; 2]>) {
+    let text = value.shortened(MAX_SHOWN_CHARS);
+    let has_names = value.fields().next().is_some_and(|(step, _)| step.starts_with('.'));
+    if text.chars().count() <= MAX_SHOWN_CHARS || !has_names {
+        return rows.push([path, text]);
+    }
+    value.fields().for_each(|(step, part)| add_rows(format!("{path}{step}"), part, rows));
+}
+
 impl Inspect {
     pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
         let save = self.outputs.claim_if(self.save.as_deref(), OutputKind::Snapshot)?;
@@ -132,11 +143,7 @@ impl Inspect {
             Part::Whole { singletons, .. } => ("singletons".to_owned(), singletons),
         };
         rows.push([heading, String::new()]);
-        rows.extend(
-            values
-                .iter()
-                .map(|(key, &value)| [format!("  {key}"), value.shortened(MAX_SHOWN_CHARS)]),
-        );
+        values.iter().for_each(|(key, &value)| add_rows(format!("  {key}"), value, &mut rows));
         if let Part::Whole { counts, .. } = &part {
             rows.push(["entities with".to_owned(), String::new()]);
             rows.extend(counts.iter().map(|(key, count)| [format!("  {key}"), count.to_string()]));

@@ -7,7 +7,7 @@
 //   Files and signals:   files, output, signals
 //   The game:            app
 //   Shared flags:        limits, match_options, read_options, outcome, record, shard_report, batch
-//   The commands:        info, hunt, and then the rest, which do not use each other
+//   The commands:        info, hunt, explain, and then the rest, which do not use each other
 
 mod app;
 mod batch;
@@ -15,6 +15,7 @@ mod bench;
 mod console;
 mod diff;
 mod differences;
+mod events;
 mod exit;
 mod explain;
 mod fields;
@@ -76,6 +77,8 @@ enum Verb<A: App> {
     Info(info::Info),
     /// Show the state in a snapshot, a replay or evidence
     Inspect(inspect::Inspect),
+    /// List what happened in a replay: the game's events, and the engine's
+    Events(events::Events),
     /// Compare two snapshots or replays, down to the field
     Diff(diff::Diff),
     /// Look for desyncs: play a match again with variations, and report what differs
@@ -171,6 +174,7 @@ fn execute<A: App>(
         Verb::Bench(bench) => bench.execute(&mut console),
         Verb::Info(info) => info.execute::<A>(&mut console),
         Verb::Inspect(inspect) => inspect.execute::<A>(&mut console),
+        Verb::Events(events) => events.execute::<A>(&mut console),
         Verb::Diff(diff) => diff.execute::<A>(&mut console),
         Verb::Verify(verify) => verify.execute::<A>(&mut console),
         Verb::Hunt(hunt) => {
@@ -180,7 +184,7 @@ fn execute<A: App>(
         Verb::Merge(merge) => merge.execute(&mut console),
         Verb::Upgrade(upgrade) => upgrade.execute(&mut console),
         Verb::Net(verb) => verb.execute(&mut console),
-        Verb::View(view) => view.execute::<A>(&mut console),
+        Verb::View(view) => view.execute::<A>(program, &mut console),
         Verb::Tree(verb) => verb.execute::<A>(&mut console),
         Verb::Completions { shell } => Ok(completions(shell, command::<A>(), &mut console)),
         Verb::Extra(extra) => A::run_extra(extra, &mut console),

@@ -1,13 +1,17 @@
 //! `view`: serves a page for a replay, a snapshot or evidence.
 
+use std::ffi::OsString;
+use std::io::BufRead;
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use instep_replay::Evidence;
+use instep_core::Error;
+use instep_replay::{Evidence, FileKind};
 use instep_viewer::Viewer;
 
-use crate::files::Opened;
+use crate::explain::{explain, lines};
+use crate::files::{MAX_WHOLE_FILE_BYTES, Opened, open, read};
 use crate::read_options::{ReadOptions, complain_of, flaw};
 use crate::signals::Signals;
 use crate::{App, Console, Exit, Failure, json};
@@ -27,7 +31,13 @@ fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
     numeric.parse().map_err(|_| "an address is such as 127.0.0.1:8080")
 }
 
-/// What the file itself says. A verdict takes fresh runs, which the page does not wait for.
+/// Whether both sides finished the tick, and the state of one is missing.
+fn lacks_a_state(evidence: &Evidence) -> bool {
+    [0, 1].iter().all(|&side| evidence.hash_of(side).is_some())
+        && evidence.sides.iter().any(|side| side.snapshot.is_none())
+}
+
+/// What the file itself says. A verdict takes fresh runs, which the page need not wait for.
 fn finding<A: App>(evidence: &Evidence) -> Vec<(&str, String)> {
     let notes = evidence.notes.iter().map(|(label, text)| (label.as_str(), text.clone()));
     let mut lines = Vec::from_iter(notes);
@@ -43,19 +53,56 @@ fn finding<A: App>(evidence: &Evidence) -> Vec<(&str, String)> {
     lines
 }
 
+/// What is whole of evidence that does not open, and its flaw.
+fn salvage(path: &Path) -> Option<(Evidence, Error)> {
+    // A pipe cannot be read again.
+    let mut file = path.is_file().then(|| open(path))?.ok()?;
+    FileKind::of(file.fill_buf().ok()?).filter(|&kind| kind == FileKind::Evidence)?;
+    let bytes = read(path, MAX_WHOLE_FILE_BYTES).ok()?;
+    let (evidence, flaw) = Evidence::salvage(&bytes).ok()?;
+    Some((evidence, flaw?))
+}
+
 impl ViewFile {
-    pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        let (opened, game) = (self.reading.open(&self.file)?, self.reading.game::<A>()?);
-        let exit = complain_of([flaw(&opened, &self.file)], console);
+    /// `program` is this process's own, if it has `hunt`.
+    pub(crate) fn execute<A: App>(
+        self,
+        program: Option<OsString>,
+        console: &mut Console<'_>,
+    ) -> Result<Exit, Failure> {
+        let (opened, damage) = match self.reading.open(&self.file) {
+            Ok(opened) => (opened, None),
+            Err(failure) => {
+                let (evidence, flaw) = salvage(&self.file).ok_or(failure)?;
+                (Opened::Evidence(evidence.into()), Some(flaw))
+            }
+        };
+        let game = self.reading.game::<A>()?;
+        let warning = damage.as_ref().map(|flaw| Failure {
+            text: format!("warning: only a part of {} is shown: {flaw}", self.file.display()),
+            ..flaw.clone().into()
+        });
+        let exit = complain_of([flaw(&opened, &self.file), warning], console);
         let name = self.file.file_name().unwrap_or_default().to_string_lossy();
-        let viewer = match opened {
+        let mut viewer = match opened {
             Opened::Snapshot(snapshot) => Viewer::snapshot(&name, snapshot, Some(&game)),
             Opened::Replay(replay) => Viewer::replay(&name, *replay, Some(&game))
                 .map_err(|error| Failure::in_file(&self.file, error))?,
+            Opened::Evidence(mut evidence) if lacks_a_state(&evidence) => {
+                console.say("a side's state was not caught: looking for it in fresh runs");
+                console.flush();
+                let explanation = explain::<A>(&evidence, &game, program, self.reading.limits);
+                explanation.iter().for_each(|known| known.complete(&mut evidence));
+                Viewer::evidence(&name, &evidence, Some(&game), &lines(&evidence, &explanation))
+            }
             Opened::Evidence(evidence) => {
                 Viewer::evidence(&name, &evidence, Some(&game), &finding::<A>(&evidence))
             }
         };
+        if let Some(flaw) = damage {
+            viewer =
+                viewer.with_notice(format!("Only what is whole of this file is shown: {flaw}."));
+        }
         let server = viewer
             .listen(self.listen)
             .map_err(|cause| Failure::usage(format!("cannot serve on {}: {cause}", self.listen)))?;

@@ -6,7 +6,7 @@ use std::io::Cursor;
 use instep_core::engine::encode;
 use instep_core::{Error, Snapshot, StateHash, Tick};
 
-use crate::piece::{self, FileKind, Kind, Pieces};
+use crate::piece::{self, FileKind, HEADING_BYTES, Kind, Pieces};
 use crate::wire::{fits, pack_snapshot, unpack_snapshot};
 use crate::{Build, Replay};
 
@@ -72,6 +72,14 @@ impl Evidence {
         Evidence { tick, is_first_tick: true, sides, notes: BTreeMap::new(), replay }
     }
 
+    /// The hash of side 0 or 1. None for a side that could not finish the tick: its `hash` is then
+    /// 0, or for a hunter's twin the reference's.
+    pub fn hash_of(&self, side: usize) -> Option<StateHash> {
+        let Side { hash, snapshot, .. } = self.sides.get(side)?;
+        let is_borrowed = side == 1 && *hash == self.sides[0].hash;
+        (snapshot.is_some() || !(is_borrowed || hash.to_bits() == 0)).then_some(*hash)
+    }
+
     /// The replay that leads up to the tick.
     ///
     /// # Errors
@@ -111,19 +119,33 @@ impl Evidence {
     /// # Errors
     /// If they are no evidence, cut short, damaged, or of a newer format.
     pub fn from_bytes(bytes: &[u8]) -> Result<Evidence, Error> {
+        let (evidence, flaw) = Evidence::salvage(bytes)?;
+        flaw.map_or(Ok(evidence), Err)
+    }
+
+    /// Reads as much as is whole of evidence that may be cut short or damaged, and gives the first
+    /// flaw with it. A state that is not whole is left out. The replay is as whole as it is.
+    ///
+    /// # Errors
+    /// As for [`Evidence::from_bytes`], if not even the tick and the sides' hashes can be read.
+    pub fn salvage(bytes: &[u8]) -> Result<(Evidence, Option<Error>), Error> {
         let mut pieces = Pieces::open(bytes, FileKind::Evidence, EVIDENCE_FORMAT)?;
         let Finding { tick, is_first_tick, sides, notes } =
             pieces.expect(Kind::Finding)?.decode()?;
-        let mut read_side = |(name, build, hash, has_state): (String, Build, StateHash, bool)| {
-            let piece = has_state.then(|| pieces.expect(Kind::Side)).transpose()?;
-            let snapshot = piece
-                .map(|piece| unpack_snapshot(&piece.payload).map_err(|error| piece.place(error)));
-            Ok::<_, Error>(Side { name, build, hash, snapshot: snapshot.transpose()? })
-        };
-        let [left, right] = sides;
-        let sides = [read_side(left)?, read_side(right)?];
-        let replay = pieces.expect(Kind::Lead)?.payload;
-        pieces.expect_no_more()?;
-        Ok(Evidence { tick, is_first_tick, sides, notes, replay })
+        let mut flaws = Vec::new();
+        let sides = sides.map(|(name, build, hash, has_state)| {
+            let state = has_state.then(|| {
+                let piece = pieces.expect(Kind::Side)?;
+                unpack_snapshot(&piece.payload).map_err(|error| piece.place(error))
+            });
+            let snapshot = state.and_then(|state| state.map_err(|flaw| flaws.push(flaw)).ok());
+            Side { name, build, hash, snapshot }
+        });
+        // A replay has checksums of its own, so it can be read up to its flaw.
+        let rest = bytes.get(pieces.offset as usize + HEADING_BYTES..).unwrap_or_default();
+        let lead = pieces.expect(Kind::Lead).map_err(|flaw| flaws.push(flaw));
+        let replay = lead.map_or_else(|()| rest.to_vec(), |piece| piece.payload);
+        let flaw = flaws.into_iter().next().or_else(|| pieces.expect_no_more().err());
+        Ok((Evidence { tick, is_first_tick, sides, notes, replay }, flaw))
     }
 }

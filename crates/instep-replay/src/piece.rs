@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::{MAX_HEADER_BYTES, MAX_KEYFRAME_BYTES, MAX_MARK_BYTES, MAX_TICK_BYTES};
 
 const PRELUDE_BYTES: usize = 20;
-const HEADING_BYTES: usize = 21;
+pub(crate) const HEADING_BYTES: usize = 21;
 const CHECKSUM_BYTES: usize = 8;
 
 /// What an instep file holds.

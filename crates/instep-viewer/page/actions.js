@@ -1,5 +1,6 @@
 // All that a key or a button can do, and the help that lists it.
 
+import { go } from "./address.js";
 import { $, facts, h, show } from "./dom.js";
 import { SPEEDS } from "./player.js";
 
@@ -12,6 +13,7 @@ const TIMELINE = [
   ["◆", "a desync"],
   ["▲", "a fault"],
   ["●", "a mark of the host's own"],
+  ["a lane above", "the events of a type that you have ticked"],
 ];
 const nameOf = (key) =>
   key
@@ -23,7 +25,7 @@ const nameOf = (key) =>
 /** @typedef {[help: string, ...actions: Action[]]} Row */
 
 /** @returns {Row[]} */
-function table(player, map) {
+function table(player, map, index) {
   const { about, request } = player;
   const by = (ticks) => () => player.seek(request.tick + ticks);
   const before = (ticks) => () => player.seek(ticks.findLast((tick) => tick < request.tick) ?? request.tick);
@@ -42,25 +44,29 @@ function table(player, map) {
     ["Previous, next desync or mark", ["[", null, before(marks)], ["]", null, after(marks)]],
     ["Previous, next keyframe", ["{", null, before(about.keyframes)], ["}", null, after(about.keyframes)]],
   ];
+  const jump = (back) => () => index.jump(request.marks, back);
+  /** @type {Row[]} */
+  const events = [["Previous, next marked event", ["p", null, jump(true)], ["n", null, jump(false)]]];
   const nextSide = () => player.want({ side: request.side === null ? 0 : request.side === 0 ? 1 : null });
   /** @type {Row[]} */
   const sides = [["Both sides, or one", ["b", null, nextSide]]];
   return [
     ...(about.first < about.last ? timeline : []),
+    ...(about.has_index ? events : []),
     ["Pan", ["w", null, pan(0, 1)], ["a", null, pan(1, 0)], ["s", null, pan(0, -1)], ["d", null, pan(-1, 0)]],
     ["Zoom", ["-", "zoom-out", () => map.zoom(1 / ZOOM_FACTOR)], ["+", "zoom-in", () => map.zoom(ZOOM_FACTOR)]],
     ["Fit the map", ["0", "fit", () => map.fit()]],
     ["Follow the selection", ["f", "follow", () => map.follow(!map.isFollowing)]],
-    ["Map or entities", ["e", null, () => player.want({ list: request.list === null ? "" : null, from: 0 })]],
+    ["Map or entities", ["e", null, () => player.showList(request.list === null)]],
     ...(about.evidence ? sides : []),
-    ["Enter an Id", ["/", null, () => $("#id").select()]],
-    ["Clear the selection", ["Escape", "deselect", () => player.want({ id: null })]],
+    ["Enter an Id, or a search", ["/", null, () => $("#id").select()]],
+    ["Clear the selection", ["Escape", "deselect", () => go({ id: null })]],
     ["This help", ["?", "help", () => $("#help").showModal()]],
   ];
 }
 
-export function bindActions(player, map) {
-  const rows = table(player, map);
+export function bindActions(player, map, index) {
+  const rows = table(player, map, index);
   const actions = rows.flatMap(([, ...listed]) => listed);
   const byKey = new Map(actions.map(([key, , run]) => [key, run]));
   byKey.set("=", byKey.get("+"));

@@ -1,4 +1,4 @@
-// Keeps the tick and the selection in the URL, so that a link or a reload shows the same.
+// Keeps what is shown in the URL, so that a link or a reload shows the same, and Back goes back.
 
 /** Browsers refuse to change the URL many times a second. */
 const WRITE_MILLISECONDS = 350;
@@ -10,35 +10,80 @@ export function parseId(text) {
 }
 
 /** The tick that someone typed or pasted; null if it is none. */
-export function parseTick(text) {
+function parseTick(text) {
   return /^\d[\d,]*$/.test(text.trim()) ? Number(text.replaceAll(",", "")) : null;
 }
 
-export function bindAddress(player, select) {
+/** The parts of the request that are left out of the URL while they have these values. */
+const USUAL = { id: null, side: null, list: null, find: "", differing: false, from: 0, marks: "", plot: null };
+
+let player;
+/** What the page last put in the URL, or read from it. */
+let written = location.hash;
+
+const given = (changes) => Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
+
+/** The address of what is shown, with some changes. */
+export function hrefOf(changes) {
+  const parts = Object.entries({ ...player.request, ...given(changes) });
+  return `#${new URLSearchParams(parts.filter(([name, value]) => value !== USUAL[name]))}`;
+}
+
+function write() {
+  // Someone has just changed it, and `read` is about to hear.
+  if (location.hash !== written) return;
+  history.replaceState(null, "", hrefOf({}));
+  written = location.hash;
+}
+
+/** Changes what is shown, in a step that Back undoes. */
+export function go(changes) {
+  write();
+  if (hrefOf(changes) !== written) history.pushState(null, "", hrefOf(changes));
+  written = location.hash;
+  if (changes.tick !== undefined) player.isPlaying = false;
+  player.want(given(changes));
+}
+
+/** `reveal` is called with the selection of each address that is read. It gives the function that
+ * reads the first. */
+export function bindAddress(bound, reveal) {
+  player = bound;
   const read = () => {
-    const query = new URLSearchParams(location.hash.slice(1));
-    const { first, evidence } = player.about;
-    const side = evidence && { 0: 0, 1: 1 }[query.get("side")];
-    Object.assign(player.request, {
-      tick: parseTick(query.get("tick") ?? "") ?? evidence?.tick ?? first,
-      side: Number.isInteger(side) ? side : null,
-    });
-    player.isPlaying = false;
-    select(parseId(query.get("id") ?? ""));
-  };
-  let [timer, written] = [null, location.hash];
-  const write = () => {
-    timer = null;
-    // Someone has just changed it, and `read` is about to hear.
-    if (location.hash !== written) return;
-    const { tick, id, side } = player.request;
-    const query = new URLSearchParams(Object.entries({ tick, id, side }).filter(([, value]) => value !== null));
-    history.replaceState(null, "", (written = `#${query}`));
-  };
-  player.on("change", () => (timer ??= setTimeout(write, WRITE_MILLISECONDS)));
-  addEventListener("hashchange", () => {
     written = location.hash;
-    read();
-  });
-  read();
+    const query = new URLSearchParams(written.slice(1));
+    const { first, evidence } = player.about;
+    const id = parseId(query.get("id") ?? "");
+    reveal(id);
+    Object.assign(player.request, {
+      tick: evidence?.tick ?? first,
+      id,
+      side: evidence && /^[01]$/.test(query.get("side")) ? Number(query.get("side")) : null,
+      list: query.get("list"),
+      find: query.get("find") ?? "",
+      differing: Boolean(evidence) && query.get("differing") === "true",
+      from: Math.min(parseTick(query.get("from") ?? "") ?? 0, 2 ** 31),
+      marks: query.get("marks") ?? "",
+      plot: query.get("plot"),
+    });
+    seekTyped(query.get("tick") ?? String(player.request.tick));
+    if (query.get("id") && id === null) player.remark(`“${query.get("id")}” is no Id. An Id is a whole number, from 1.`);
+  };
+  let timer = null;
+  const writeLater = () => {
+    timer = null;
+    write();
+  };
+  player.on("change", () => (timer ??= setTimeout(writeLater, WRITE_MILLISECONDS)));
+  addEventListener("hashchange", read);
+  return read;
+}
+
+/** Goes to a tick that someone typed, or says what is wrong with it. */
+export function seekTyped(text) {
+  const [tick, { first, last }] = [parseTick(text), player.about];
+  player.seek(tick ?? player.request.tick);
+  const ticks = first === last ? `This file has only tick ${first}.` : `This file has ticks ${first} to ${last}.`;
+  if (tick === null) player.remark(`“${text.trim()}” is no tick. ${ticks}`);
+  else if (tick < first || tick > last) player.remark(`There is no tick ${text.trim()}. ${ticks}`);
 }

@@ -55,22 +55,40 @@ function updateAttributes(element, model) {
   }
 }
 
-/** Calls `handle` with the element that matches `selector`, for each click within one. */
+/** Calls `handle` with the element that matches `selector`, for each click within one. A click that
+ * opens a link elsewhere is left to the browser. */
 export function onClick(parent, selector, handle) {
   parent.addEventListener("click", (event) => {
     const element = event.target.closest(selector);
-    if (!element) return;
+    const isElsewhere = event.target.closest("a") && (event.ctrlKey || event.metaKey || event.shiftKey);
+    if (!element || isElsewhere) return;
     event.preventDefault();
-    handle(element);
+    handle(element, event);
   });
 }
 
-export const idLink = (id) => h("a", { href: `#id=${id}`, "data-id": id }, `#${id}`);
+/** Text in which what is between backticks is set as code. */
+export const prose = (text) => text.split(/`([^`]*)`/).map((piece, place) => (place % 2 ? h("code", null, piece) : piece));
 
-/** Text in which each `#42` outside quotes leads to that entity. One that was cut, `#4…`, does not. */
-export function linked(text) {
-  const pieces = text.split(/("(?:[^"\\]|\\.)*"?|#[1-9]\d*\b…?)/).filter(Boolean);
-  return pieces.map((piece) => (/^#[1-9]\d*$/.test(piece) ? idLink(piece.slice(1)) : piece));
+/** One of a group of buttons, of which one is pressed. */
+export const choice = (value, text, isOn) => h("button", { value, "aria-pressed": String(isOn) }, text);
+
+/** Which rows of a long list are shown, and buttons whose `data-from` is another page's first row. */
+export function pager({ total, from, page }) {
+  const [last, until] = [Math.floor((total - 1) / page) * page, Math.min(from + page, total)];
+  const turn = (label, text, to) => h("button", { "aria-label": label, "data-from": to, disabled: to === from }, text);
+  return [
+    h("span", { class: "faint range" }, total ? `${count(from + 1)}–${count(until)} of ${count(total)}` : "none"),
+    total > page &&
+      h(
+        "span",
+        { class: "choice" },
+        turn("First page", "«", 0),
+        turn("Previous page", "‹", Math.max(from - page, 0)),
+        turn("Next page", "›", Math.min(from + page, last)),
+        turn("Last page", "»", last),
+      ),
+  ];
 }
 
 /** A list of labels and values. */

@@ -1,59 +1,57 @@
-// The list of entities, which stands in for the map where there is none.
+// The list of entities and its search. It stands in for the map where there is none.
 
-import { $, count, h, idLink, onClick, show } from "./dom.js";
+import { go } from "./address.js";
+import { $, count, h, onClick, pager, prose, show } from "./dom.js";
+import { idLink } from "./links.js";
+
+const HINT = "A search is such as `soldier.health < 20`, `team = 1 and kind = archer`, `name ~ part`, or a value alone.";
 
 export function bindEntities(player, select) {
-  const pane = $("#entities");
-  onClick(pane, "tr[data-id]", (row) => select(row.dataset.id));
-  onClick(pane, "button", (button) => player.want({ from: Number(button.value) }));
-  pane.addEventListener("change", (event) => player.want({ list: event.target.value, from: 0 }));
+  const [pane, listed, component, input] = ["#entities", "#listed", "#search select", "#search input"].map($);
+  const differing = new Set(player.about.evidence?.ids.map(String));
+  const narrow = (changes) => {
+    listed.querySelector(".rows")?.scrollTo(0, 0);
+    go({ from: 0, ...changes });
+  };
+  onClick(listed, "tr[data-id]", (row) => select(row.dataset.id));
+  onClick(listed, "[data-from]", ({ dataset }) => narrow({ from: Number(dataset.from) }));
+  onClick(listed, ".only", () => narrow({ differing: !player.request.differing }));
+  component.addEventListener("change", () => narrow({ list: component.value }));
+  input.addEventListener("input", () => input.value || narrow({ find: "" }));
+  $("#search").addEventListener("submit", (event) => {
+    event.preventDefault();
+    narrow({ find: input.value.trim() });
+  });
+
+  const named = ([name, text]) => [h("b", null, name), ` ${text} `];
+  const row = ({ id, found, components }) =>
+    h(
+      "tr",
+      { "data-id": id, "aria-current": String(id === player.request.id), class: differing.has(id) && "differs" },
+      h("td", null, idLink(id), differing.has(id) && h("mark", { title: "It differs" }, " ◆")),
+      h("td", null, found.map((field) => h("span", { class: "found" }, named(field))), components.map(named)),
+    );
+  let find = null;
   player.on("change", () => {
-    const list = player.side?.list;
+    const [list, { request }] = [player.side?.list, player];
+    if (find !== request.find) input.value = find = request.find;
     pane.hidden = !list;
     if (!list) return;
-    const { counts, total, from, page, rows } = list;
     const option = ([key, entities]) => h("option", { value: key }, `${key} (${count(entities)})`);
-    const turn = (label, text, value, disabled) => h("button", { "aria-label": label, value, disabled }, text);
-    const row = ({ id, components }) =>
-      h(
-        "tr",
-        { "data-id": id, "aria-current": String(id === player.request.id) },
-        h("td", null, idLink(id)),
-        h(
-          "td",
-          null,
-          components.map(([key, text]) => [h("b", null, key), ` ${text} `]),
-        ),
-      );
+    show(component, h("option", { value: "" }, "All entities"), list.counts.map(option));
+    component.value = request.list ?? "";
+    const only = h("button", { class: "only", "aria-pressed": String(request.differing) }, `Only the ${count(differing.size)} that differ`);
+    const heading = h("tr", null, h("th", null, "Id"), h("th", null, "Components"));
     show(
-      pane,
-      h(
-        "nav",
-        null,
-        h("select", { "aria-label": "Component" }, h("option", { value: "" }, "All entities"), counts.map(option)),
-        h(
-          "span",
-          { class: "faint" },
-          rows.length ? `${count(from + 1)}–${count(from + rows.length)} of ${count(total)}` : "none",
-        ),
-        h(
-          "span",
-          { class: "choice" },
-          turn("Previous page", "‹", Math.max(from - page, 0), from === 0),
-          turn("Next page", "›", from + page, from + page >= total),
-        ),
-      ),
+      listed,
+      h("nav", null, pager(list), differing.size > 0 && only),
       h(
         "div",
         { class: "rows" },
-        h(
-          "table",
-          null,
-          h("thead", null, h("tr", null, h("th", null, "Id"), h("th", null, "Components"))),
-          h("tbody", null, rows.map(row)),
-        ),
+        h("table", null, h("thead", null, heading), h("tbody", null, list.rows.map(row))),
+        list.problem && h("p", { class: "warning" }, prose(list.problem)),
+        find !== "" && !list.total && h("p", { class: "faint" }, prose(HINT)),
       ),
     );
-    pane.querySelector("select").value = player.request.list ?? "";
   });
 }

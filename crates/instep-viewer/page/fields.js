@@ -1,15 +1,23 @@
 // State as nested fields, which open and close.
 
-import { h, linked } from "./dom.js";
+import { h } from "./dom.js";
+import { linked, plotButton } from "./links.js";
+
+/** Of the start that two values share, this much is shown. */
+const CONTEXT_CHARS = 40;
+
+const isNumber = ({ text }) => /^(-?\d[\d.]*|true|false)$/.test(text);
 
 const isBelow = (path, above) => path.startsWith(above) && /^($|[.[])/.test(path.slice(above.length));
 
 /** Two values, with what follows their common start marked in the first. */
 export function contrasted(text, other) {
   if (text === null) return h("mark", null, "absent");
+  const [ours, theirs] = [[...text], [...(other ?? "")]];
   let same = 0;
-  while (other !== null && same < text.length && text.codePointAt(same) === other.codePointAt(same)) same++;
-  return [text.slice(0, same), h("mark", null, text.slice(same))];
+  while (same < ours.length && ours[same] === theirs[same]) same++;
+  const start = ours.slice(Math.max(same - CONTEXT_CHARS, 0), same).join("");
+  return [same > CONTEXT_CHARS && "…", start, h("mark", null, ours.slice(same).join(""))];
 }
 
 const theirs = ({ name, text }, ours) =>
@@ -39,8 +47,8 @@ export class Fields {
   }
 
   /** `others` has the fields that differ on the other side: each `path`, that side's `name`
-   * and `text`, and whether only that side has it. */
-  render(roots, others, sought) {
+   * and `text`, and whether only that side has it. `owner` is as for `plotButton`, or null for no plots. */
+  render(roots, others, sought, owner) {
     const item = ({ step, text, fields, is_cut }, above) => {
       const path = above + step;
       const inside = others.filter((other) => isBelow(other.path, path));
@@ -63,6 +71,7 @@ export class Fields {
           ),
           // An open enum still has to say which variant it is.
           (!isOpen || !/^[{[]/.test(text)) && h("span", { class: "value" }, isOpen ? text.split(/ \{|\(/)[0] : value),
+          owner !== null && (fields ?? [{ text }]).every(isNumber) && plotButton(owner, path),
         ),
         other && theirs(other, text),
         isOpen &&

@@ -1,8 +1,9 @@
 // The selected entity's panels and fields; and the variables and commands, which are always shown.
 
-import { parseId } from "./address.js";
-import { $, count, facts, h, linked, onClick, show } from "./dom.js";
+import { go, parseId } from "./address.js";
+import { $, count, facts, h, onClick, show } from "./dom.js";
 import { Fields } from "./fields.js";
+import { linked } from "./links.js";
 
 const section = (title, ...content) => h("section", null, h("h2", null, title), content);
 
@@ -42,30 +43,32 @@ export class Inspector {
     input.addEventListener("input", () => input.setCustomValidity(""));
     $("#find").addEventListener("submit", (event) => {
       event.preventDefault();
-      const id = parseId(input.value);
-      input.setCustomValidity(id === null && input.value.trim() ? "An Id is a whole number, from 1" : "");
+      const [id, text] = [parseId(input.value), input.value.trim()];
+      input.setCustomValidity(id === null && /^#?[-\d.]+$/.test(text) ? "An Id is a whole number, from 1" : "");
       if (!input.reportValidity()) return;
-      select(id);
+      if (id === null && text) go({ list: "", find: text, from: 0 });
+      else select(id);
+      input.value = player.request.id ?? "";
       input.blur();
     });
     for (const [pane, fields] of [
       [$("#entity"), this.#components],
       [$("#always"), this.#variables],
     ]) {
-      onClick(pane, "a[data-id]", (link) => select(link.dataset.id));
       onClick(pane, "button.name", (button) => {
         fields.toggle(button);
         this.#render();
       });
     }
-    let frame, side, id;
+    let id, shownId;
     player.on("change", () => {
       if (id !== player.request.id) {
         input.value = (id = player.request.id) ?? "";
         input.setCustomValidity("");
       }
-      if (!player.frame || (frame === player.frame && side === player.request.side)) return;
-      [frame, side] = [player.frame, player.request.side];
+      if (!player.frame) return;
+      if (shownId !== player.frame.id) $("#entity").scrollTop = 0;
+      shownId = player.frame.id;
       this.#render();
     });
   }
@@ -90,7 +93,8 @@ export class Inspector {
           isAlone: values[sideIndex] === null,
         };
       });
-    return fields.render(roots, others, frame.sides.length > 1 && this.#sought?.id === id ? this.#sought.path : null);
+    const sought = frame.sides.length > 1 && this.#sought?.id === id ? this.#sought.path : null;
+    return fields.render(roots, others, sought, about.has_index ? (id ?? "") : null);
   }
 
   /** With two sides, a title says whose state it heads. */
@@ -102,13 +106,17 @@ export class Inspector {
   }
 
   #entity() {
-    const { frame, side } = this.#player;
+    const { frame, side, request, isBehind } = this.#player;
     const empty = (text) => h("p", { class: "empty" }, text);
+    if (isBehind) return empty(request.id === null ? "Nothing is selected." : `Waiting for the server's word on #${request.id}.`);
     if (!side) return empty("There is no state to inspect.");
     if (frame.id === null) return empty(`Click ${side.picture ? "something on the map" : "a row"}, or enter an Id.`);
     if (!side.entity) return empty(`There is no entity #${frame.id} at tick ${side.tick}.`);
+    // A tree comes right after the game's own panel, where its running leaf is in sight.
+    const [own, ...others] = side.panels;
+    const hasTree = ({ branches }) => branches.length > 0;
     return [
-      side.panels.map(panel),
+      [own, ...others.filter(hasTree), ...others.filter((other) => !hasTree(other))].filter(Boolean).map(panel),
       section(this.#titled("Fields"), this.#fields(this.#components, side.entity, frame.id)),
     ];
   }
@@ -125,7 +133,7 @@ export class Inspector {
       marks.length > 0 && section("Marks in this tick", facts(marks)),
       commands.length > 0 && section("Commands in this tick", facts(commands)),
     );
-    const found = this.#sought?.isNew && $("aside .sought");
+    const found = this.#sought?.isNew && $("#inspector .sought");
     if (!found) return;
     this.#sought.isNew = false;
     found.scrollIntoView({ block: "center" });

@@ -1,9 +1,10 @@
 // The map: what it shows of a frame, and what the pointer does on it.
 
+import { go } from "./address.js";
 import { Camera } from "./camera.js";
 import { $, contextOf, count, h, show } from "./dom.js";
 import { extents, pick, union } from "./figures.js";
-import { DIFFERS, Overlay } from "./overlay.js";
+import { ATTACKS, DIFFERS, Overlay } from "./overlay.js";
 import { paint } from "./paint.js";
 import { css } from "./wire.js";
 
@@ -22,13 +23,13 @@ export class MapView {
   /** The entity to bring into view when its frame comes. */
   #sought = null;
 
-  constructor(player) {
+  constructor(player, life) {
     this.#player = player;
     this.#differing = new Set(player.about.evidence?.ids);
     this.#camera.listen({
       moved: () => this.#redraw(),
       dragged: () => this.follow(false),
-      clicked: (x, y) => player.want({ id: this.#pick(x, y)?.toString() ?? null }),
+      clicked: (x, y) => go({ id: this.#pick(x, y)?.toString() ?? null }),
     });
     this.#canvas.addEventListener("pointermove", (event) => this.#point(event));
     this.#canvas.addEventListener("pointerleave", () => show($("#pointer")));
@@ -36,10 +37,23 @@ export class MapView {
     let frame, side;
     player.on("change", () => {
       if (frame === player.frame && side === player.request.side) return;
+      const before = frame;
       [frame, side] = [player.frame, player.request.side];
       $("#map").hidden = !player.side?.picture;
       this.#redraw();
+      const isThere = ({ sides }) => sides.some((one) => one?.entity);
+      if (this.isFollowing && before?.id === frame.id && before.tick < frame.tick && isThere(before) && !isThere(frame))
+        this.#stopFollowing(life.died);
     });
+  }
+
+  /** The entity that is followed is gone. If the match is playing, it stops where that happened. */
+  #stopFollowing(died) {
+    const player = this.#player;
+    const { id, tick } = player.frame;
+    this.follow(false);
+    if (player.isPlaying) player.seek(died ?? tick);
+    player.remark(`#${id} is gone ${died === null ? `by tick ${tick}` : `at tick ${died}`}, so it is no longer followed.`);
   }
 
   zoom(factor) {
@@ -113,14 +127,16 @@ export class MapView {
     const [picture, other] = this.#pictures();
     const selected = extents(picture, new Set(frame.id === null ? [] : [Number(frame.id)]));
     const related = extents(picture, new Set(side.related));
+    const attackers = extents(picture, new Set(frame.attackers.map(([id]) => Number(id))));
     if (this.#camera.isFitted) this.#camera.fit(picture.bounds);
-    this.#aim([...(selected.size ? selected : related).values()].map(({ box }) => box));
+    this.#aim([...([selected, related].find(({ size }) => size) ?? attackers).values()].map(({ box }) => box));
 
     const context = contextOf(this.#canvas);
     const differing = extents(picture, this.#differing);
     paint(context, this.#camera, picture, frame.sides.length > 1 && differing.size ? this.#differing : null);
     const overlay = new Overlay(context, this.#camera);
     overlay.related(related);
+    overlay.attackers(attackers, selected);
     if (other) {
       const theirs = extents(other, this.#differing);
       overlay.elsewhere(theirs, differing);
@@ -128,10 +144,10 @@ export class MapView {
     }
     overlay.differing(differing);
     overlay.selected(selected);
-    this.#showLegend(picture, differing.size > 0, other);
+    this.#showLegend(picture, differing.size > 0, other, attackers.size > 0);
   }
 
-  #showLegend({ teams, structures }, hasDiffering, other) {
+  #showLegend({ teams, structures }, hasDiffering, other, hasAttackers) {
     const { about, sideIndex } = this.#player;
     const entry = (shapes, ...text) => h("span", null, h("svg", { viewBox: "0 0 12 12" }, shapes), text);
     const marked = { fill: "none", stroke: DIFFERS, "stroke-width": 1.5 };
@@ -143,6 +159,7 @@ export class MapView {
         entry(disc({ fill: css(colour) }), `team ${team}`, h("span", { class: "faint" }, ` (${count(figures)})`)),
       ),
       structures && entry(structures.map(block), "whole to broken"),
+      hasAttackers && entry(disc({ ...marked, stroke: ATTACKS }), "attacker"),
       hasDiffering && entry(h("path", { d: "M0 6l6-6 6 6-6 6z", fill: DIFFERS }), "differs"),
       hasDiffering &&
         other &&

@@ -3,6 +3,7 @@
 import { middle } from "./figures.js";
 
 export const DIFFERS = "#f0e442";
+export const ATTACKS = "#ff6b81";
 /** More marks of one kind than this in view would hide the map, and take long to draw. */
 const MAX_MARKS = 1500;
 const FEW = 4;
@@ -59,6 +60,17 @@ export class Overlay {
 
   related(extents) {
     this.#stroke(extents, "#fff", 1, (path, box, isDisc) => around(path, box, isDisc, 1));
+  }
+
+  /** A ring around each, and a line from it to its target. */
+  attackers(extents, targets) {
+    const [target] = targets.values();
+    this.#stroke(extents, ATTACKS, 2, (path, box, isDisc) => {
+      around(path, box, isDisc, 2);
+      if (!target) return;
+      path.moveTo(...middle(box));
+      path.lineTo(...middle(this.toPixels(target.box)));
+    });
   }
 
   /** A small diamond lies on each. A few have a large one around them too, to be seen from afar. */

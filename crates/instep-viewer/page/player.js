@@ -1,27 +1,34 @@
 // What the user wants to see, the frame that is shown, and the clock that plays.
 
-import { fetchFrame } from "./wire.js";
+import { Refused, fetchFrame, queryOf } from "./wire.js";
 
 export const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8, 16];
 /** Play asks for no more ticks at once than take about this long, or up to four times it at a
  * higher speed. So a heavy match slows down, and does not jump. */
 const FRAME_MILLISECONDS = 150;
+const RETRY_MILLISECONDS = 1000;
 
 /** Sends "change" whenever anything here changes. */
 export class Player extends EventTarget {
   /** `id` is text, since not every Id fits a number. `side` is null for both. `list` is null for
-   * the map, and otherwise the component whose entities are listed, or "" for all. */
-  request = { tick: 0, id: null, side: null, list: null, from: 0 };
+   * the map, and otherwise the component whose entities are listed, or "" for all. `find` and
+   * `differing` narrow that list. `marks` is types of event, with commas between them. */
+  request = { tick: 0, id: null, side: null, list: null, find: "", differing: false, from: 0, marks: "", plot: null };
   frame = null;
   /** The tick that a long seek has got to. */
   reached = null;
-  /** Why the last request failed. */
+  /** The error with which the last request failed. */
   failure = null;
+  /** What to tell the user about the last thing that they did. */
+  said = null;
   speed = 1;
   isPlaying = false;
   isBusy = false;
   #answered = null;
   #animation = 0;
+  #retry = 0;
+  /** The component that was listed last. */
+  #listed = "";
 
   constructor(about) {
     super();
@@ -44,11 +51,33 @@ export class Player extends EventTarget {
     return this.frame?.sides[this.sideIndex] ?? null;
   }
 
+  /** Whether the frame is of another selection, and the right one is not about to come. */
+  get isBehind() {
+    return this.frame?.id !== this.request.id && (this.failure !== null || this.reached !== null);
+  }
+
   want(changes) {
     Object.assign(this.request, changes);
+    [this.said, this.#listed] = [null, this.request.list ?? this.#listed];
     this.request.tick = Math.min(Math.max(this.request.tick, this.about.first), this.about.last);
     this.#fetch();
-    this.#changed();
+    this.changed();
+  }
+
+  /** Asks for the same frame again. */
+  refresh() {
+    this.#answered = null;
+    this.#fetch();
+  }
+
+  remark(text) {
+    this.said = text;
+    this.changed();
+  }
+
+  /** Shows the list as it was left, or the map. */
+  showList(isOn) {
+    this.want({ list: isOn ? this.#listed : null });
   }
 
   /** Pauses at a tick. */
@@ -59,7 +88,7 @@ export class Player extends EventTarget {
 
   setSpeed(speed) {
     this.speed = speed;
-    this.#changed();
+    this.changed();
   }
 
   toggle() {
@@ -87,13 +116,13 @@ export class Player extends EventTarget {
     this.#animation = requestAnimationFrame(advance);
   }
 
-  #changed() {
+  changed() {
     this.dispatchEvent(new Event("change"));
   }
 
   #query() {
-    const { tick, id, list, from } = this.request;
-    return String(new URLSearchParams(Object.entries({ tick, id, list, from }).filter(([, value]) => value !== null)));
+    const { tick, id, list, find, differing, from } = this.request;
+    return queryOf({ tick, id, list, find, differing, from });
   }
 
   /** One request is out at a time, and it asks for the latest request. The server answers a long
@@ -104,10 +133,12 @@ export class Player extends EventTarget {
       this.isBusy = true;
       const { tick, id } = this.request;
       const frame = await fetchFrame(query).catch((error) => error);
-      this.failure = frame instanceof Error ? frame.message : null;
+      this.failure = frame instanceof Error ? frame : null;
       this.reached = frame.reached ?? null;
       if (this.failure !== null) {
-        this.isPlaying = false;
+        [this.isPlaying, this.#answered] = [false, null];
+        clearTimeout(this.#retry);
+        if (!(frame instanceof Refused)) this.#retry = setTimeout(() => this.#fetch(), RETRY_MILLISECONDS);
         break;
       }
       if (this.reached === null) {
@@ -115,10 +146,10 @@ export class Player extends EventTarget {
         if (frame.tick !== tick) this.isPlaying = false;
         [this.frame, this.#answered] = [Object.assign(frame, { id }), query];
       }
-      if (this.#query() !== this.#answered) this.#changed();
+      if (this.#query() !== this.#answered) this.changed();
     }
     if (!this.isBusy) return;
     [this.isBusy, this.reached] = [false, null];
-    this.#changed();
+    this.changed();
   }
 }

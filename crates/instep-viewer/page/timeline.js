@@ -1,6 +1,6 @@
 // The timeline: its controls, and its marks for commands and desyncs.
 
-import { parseTick } from "./address.js";
+import { seekTyped } from "./address.js";
 import { $, contextOf, h, onClick, show } from "./dom.js";
 import { SPEEDS } from "./player.js";
 
@@ -53,7 +53,7 @@ export function bindTimeline(player) {
   field.addEventListener("focus", () => field.select());
   field.addEventListener("keydown", ({ key }) => key === "Enter" && field.blur());
   field.addEventListener("change", () => {
-    player.seek(parseTick(field.value) ?? player.request.tick);
+    seekTyped(field.value);
     field.value = player.request.tick;
   });
   show(

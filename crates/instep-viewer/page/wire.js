@@ -11,13 +11,19 @@ export const colourAt = (words, at) => words[at + STYLE] & 0xffffff;
 export const idAt = (words, at) => words[at] + words[at + 1] * 2 ** 32;
 export const css = (colour) => `#${colour.toString(16).padStart(6, "0")}`;
 
+/** Another viewer, with another secret, has taken this page's port. */
+export class Refused extends Error {}
+
 async function get(path) {
   const response = await fetch(path);
-  if (!response.ok) throw new Error(await response.text());
+  if (!response.ok) throw new (response.status === 403 ? Refused : Error)(await response.text());
   return response;
 }
 
-export const fetchAbout = async () => (await get("about")).json();
+export const fetchJson = async (path) => (await get(path)).json();
+
+/** The query of a URL. Parts that are null are left out. */
+export const queryOf = (parts) => String(new URLSearchParams(Object.entries(parts).filter(([, value]) => value !== null)));
 
 /** A frame is a length, that much JSON, and then the words of each side's picture. */
 export async function fetchFrame(query) {

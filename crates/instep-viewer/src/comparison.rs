@@ -4,7 +4,7 @@ use instep_core::{AnySim, Command, Difference, Error, Game, Id, Snapshot, Value}
 use instep_replay::{Evidence, Playback};
 use serde::Serialize;
 
-use crate::fields::MAX_VALUE_CHARS;
+use crate::fields::{MAX_VALUE_CHARS, id_text};
 use crate::state::{StoredState, erased};
 
 /// The most differences in a table, and in one entity.
@@ -20,9 +20,8 @@ pub(crate) struct Row {
     pub(crate) values: [Option<String>; 2],
 }
 
-/// JavaScript's numbers do not hold every `Id`.
 fn as_text<S: serde::Serializer>(id: &Option<Id>, serializer: S) -> Result<S::Ok, S::Error> {
-    id.map(|id| id.get().to_string()).serialize(serializer)
+    id.map(id_text).serialize(serializer)
 }
 
 impl Row {
@@ -37,6 +36,8 @@ pub(crate) struct Comparison {
     pub(crate) headline: String,
     /// The rest of the finding, by label.
     pub(crate) lines: Vec<(String, String)>,
+    /// Whether both states are there, and are of one game.
+    pub(crate) is_compared: bool,
     /// The first differences, and the number of all.
     pub(crate) rows: Vec<Row>,
     pub(crate) total: u64,
@@ -70,8 +71,15 @@ impl Comparison {
     ) -> Comparison {
         let setup = evidence.replay().and_then(|replay| replay.header().setup());
         let (mut notices, mut unmapped) = (Vec::new(), Vec::new());
-        let sides = evidence.sides.each_ref().map(|side| {
+        let sides = [0, 1].map(|place| {
+            let side = &evidence.sides[place];
             let name = &side.name;
+            if evidence.hash_of(place).is_none() {
+                notices.push(format!(
+                    "There is no state or hash of {name}, which could not finish the tick."
+                ));
+                return None;
+            }
             // A state that was not caught can still be the one that the replay leads to.
             let again = || replayed().filter(|state| state.hash() == side.hash);
             let Some(snapshot) = side.snapshot.clone().or_else(again) else {
@@ -107,9 +115,10 @@ impl Comparison {
                 rows.push(Row::of(difference));
             }
         });
+        let is_compared = compared.is_ok() && sides.iter().all(Option::is_some);
         notices
             .extend(compared.err().map(|error| format!("The sides cannot be compared: {error}.")));
-        Comparison { sides, headline, lines, rows, total, ids, notices }
+        Comparison { sides, headline, lines, is_compared, rows, total, ids, notices }
     }
 
     /// What differs in the singletons, and in one entity.

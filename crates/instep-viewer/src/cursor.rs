@@ -4,6 +4,7 @@
 //! plays on where this build leaves the recorded hashes, since that is worth looking at.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use instep_core::{AnySim, Error, Snapshot, Tick, View};
@@ -22,7 +23,7 @@ pub(crate) struct Cursor {
     sim: AnySim,
     /// False after a fault, which leaves half a tick.
     is_whole: bool,
-    start: Snapshot,
+    start: Arc<Snapshot>,
     checkpoints: VecDeque<Snapshot>,
     /// The time spent on ticks since the last checkpoint or restore.
     work: Duration,
@@ -41,10 +42,10 @@ pub(crate) enum Progress {
 }
 
 impl Cursor {
-    /// A cursor on a Sim at the replay's first tick.
-    pub(crate) fn new(sim: AnySim) -> Cursor {
+    /// A cursor on a Sim at the replay's first tick, whose state is `start`.
+    pub(crate) fn new(sim: AnySim, start: Arc<Snapshot>) -> Cursor {
         Cursor {
-            start: sim.snapshot(),
+            start,
             sim,
             is_whole: true,
             checkpoints: VecDeque::new(),
@@ -93,7 +94,7 @@ impl Cursor {
     ) -> Result<bool, Error> {
         let is_on_the_way = |tick: Tick| (floor..=goal).contains(&tick);
         let now = Some(self.view().tick()).filter(|&now| self.is_whole && is_on_the_way(now));
-        let known = self.checkpoints.iter().chain([&self.start]);
+        let known = self.checkpoints.iter().chain([&*self.start]);
         let best =
             known.filter(|state| is_on_the_way(state.tick())).max_by_key(|state| state.tick());
         let sim = match best {

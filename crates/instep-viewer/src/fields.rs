@@ -1,15 +1,17 @@
 //! State as the inspector and the list of entities show it, within bounds.
 
-use instep_core::{Entity, Snapshot, Value};
+use instep_core::{Entity, Id, Snapshot, Value};
 use serde::Serialize;
+
+use crate::search::Search;
 
 /// The most fields shown of one component or singleton, at all depths together.
 const MAX_FIELDS: usize = 2048;
 /// The longest value, and the longest summary of one that has fields.
 pub(crate) const MAX_VALUE_CHARS: usize = 400;
 const MAX_SUMMARY_CHARS: usize = 120;
-/// The entities on one page of the list.
-const PAGE: usize = 100;
+/// The rows on one page of a list.
+pub(crate) const PAGE: usize = 100;
 
 #[derive(Serialize)]
 pub(crate) struct Field {
@@ -46,6 +48,20 @@ impl Field {
     }
 }
 
+/// JavaScript's numbers do not hold every `Id`.
+pub(crate) fn id_text(id: Id) -> String {
+    id.get().to_string()
+}
+
+/// Which entities to list.
+pub(crate) struct Filter<'a> {
+    /// A component, which then comes first in each row. If it is empty, any will do.
+    pub(crate) key: &'a str,
+    pub(crate) search: &'a str,
+    /// Only these, which are rising.
+    pub(crate) among: Option<&'a [Id]>,
+}
+
 /// One page of entities.
 #[derive(Serialize)]
 pub(crate) struct List {
@@ -54,30 +70,41 @@ pub(crate) struct List {
     from: usize,
     page: usize,
     rows: Vec<Row>,
+    /// What is wrong with the search.
+    problem: Option<String>,
 }
 
 #[derive(Serialize)]
 struct Row {
-    /// As text, since JavaScript's numbers do not hold every `Id`.
     id: String,
+    /// The fields that the search found.
+    found: Vec<(String, String)>,
     components: Vec<(String, String)>,
 }
 
 impl List {
-    /// Those that have a component, which then comes first in each row; or with no key, all.
-    pub(crate) fn of(snapshot: &Snapshot, key: &str, from: usize) -> List {
-        let has_it = |entity: &Entity<'_>| entity.components().any(|(other, _)| other == key);
-        let entities =
-            Vec::from_iter(snapshot.entities().filter(|it| key.is_empty() || has_it(it)));
-        let row = |entity: &Entity<'_>| {
-            let summary = |(key, value): (&str, Value<'_>)| {
-                (key.to_owned(), value.shortened(MAX_SUMMARY_CHARS))
-            };
-            let mut components = Vec::from_iter(entity.components().map(summary));
+    pub(crate) fn of(snapshot: &Snapshot, filter: &Filter<'_>, from: usize) -> List {
+        let Filter { key, among, .. } = *filter;
+        let mut search = Search::parse(filter.search);
+        let mut find = |entity| search.as_mut().ok()?.find(entity);
+        let is_wanted = |entity: &Entity<'_>| {
+            (key.is_empty() || entity.components().any(|(other, _)| other == key))
+                && among.is_none_or(|ids| ids.binary_search(&entity.id()).is_ok())
+        };
+        let wanted = snapshot.entities().filter(is_wanted);
+        let entities = Vec::from_iter(wanted.filter(|&entity| find(entity).is_some()));
+        let summary =
+            |name: &str, value: Value<'_>| (name.to_owned(), value.shortened(MAX_SUMMARY_CHARS));
+        let row = |&entity| {
+            let found = find(entity).unwrap_or_default();
+            let found = found.iter().map(|(path, value)| summary(path, *value)).collect();
+            let mut components =
+                Vec::from_iter(Entity::components(entity).map(|(key, it)| summary(key, it)));
             components.sort_by_key(|(other, _)| other != key);
-            Row { id: entity.id().get().to_string(), components }
+            Row { id: id_text(Entity::id(entity)), found, components }
         };
         let from = from.min(entities.len().saturating_sub(1) / PAGE * PAGE);
+        let rows = entities[from..].iter().take(PAGE).map(row).collect();
         List {
             counts: snapshot
                 .component_counts()
@@ -86,7 +113,8 @@ impl List {
             total: entities.len(),
             from,
             page: PAGE,
-            rows: entities[from..].iter().take(PAGE).map(row).collect(),
+            rows,
+            problem: search.map_or_else(Some, |search| search.complaint()),
         }
     }
 }

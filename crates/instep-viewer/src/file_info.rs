@@ -1,6 +1,6 @@
 //! What the page is told once about its file.
 
-use instep_core::{Id, Setup, Snapshot, StateHash, Tick};
+use instep_core::{Id, Outcome, Setup, Snapshot, StateHash, Tick};
 use instep_replay::{Evidence, Header, Survey};
 use serde::Serialize;
 
@@ -21,7 +21,16 @@ pub(crate) struct FileInfo {
     marks: Vec<TimelineMark>,
     facts: Vec<(String, String)>,
     pub(crate) notices: Vec<String>,
+    pub(crate) has_index: bool,
+    /// As the file states it.
+    outcome: Option<Decided>,
     evidence: Option<Finding>,
+}
+
+#[derive(Serialize)]
+struct Decided {
+    text: String,
+    tick: Option<Tick>,
 }
 
 #[derive(Serialize)]
@@ -39,18 +48,41 @@ struct Finding {
     sides: [Side; 2],
     differences: Vec<Row>,
     total: u64,
+    /// Whether both states are there to compare.
+    is_compared: bool,
     ids: Vec<Id>,
 }
 
 #[derive(Serialize)]
 struct Side {
     name: String,
-    hash: StateHash,
+    /// None for a side that faulted.
+    hash: Option<StateHash>,
+}
+
+/// What a replay's match started from, by label.
+pub(crate) fn setup_facts(header: &Header) -> Vec<(String, String)> {
+    let versions = header.versions().iter().map(|(module, version)| format!("{module} {version}"));
+    let assets = header.assets().keys().map(String::as_str);
+    let facts = [
+        ("seed", header.seed().to_string()),
+        ("setup", header.fingerprints().setup.to_string()),
+        ("rules", Vec::from_iter(versions).join(", ")),
+        ("assets", Vec::from_iter(assets).join(", ")),
+    ];
+    let facts = facts.into_iter().filter(|(_, text)| !text.is_empty());
+    let others = header.settings().iter().chain(header.notes());
+    let others = others.map(|(label, text)| (label.clone(), text.clone()));
+    facts.map(|(label, text)| (label.to_owned(), text)).chain(others).collect()
 }
 
 impl FileInfo {
     fn fact(&mut self, label: &str, text: impl ToString) {
         self.facts.push((label.to_owned(), text.to_string()));
+    }
+
+    pub(crate) fn set_outcome(&mut self, outcome: Option<&Outcome>) {
+        self.outcome = outcome.map(|it| Decided { text: it.text.clone(), tick: it.tick });
     }
 
     pub(crate) fn snapshot(name: &str, snapshot: &Snapshot) -> FileInfo {
@@ -88,6 +120,7 @@ impl FileInfo {
             marks: survey.marks.into_iter().map(timeline_mark).collect(),
             ..FileInfo::default()
         };
+        about.set_outcome(survey.outcome.as_ref());
         about.marks.sort_by_key(|mark| mark.tick);
         about.notices.extend(survey.flaw.map(|flaw| match flaw {
             instep_core::Error::Truncated { .. } => {
@@ -104,11 +137,7 @@ impl FileInfo {
             format!("ticks {} to {}, {} a second", about.first, about.last, about.rate),
         );
         about.fact("commands", survey.commands);
-        about.fact("setup", header.fingerprints().setup);
-        about.fact("seed", header.seed());
-        for (label, text) in header.settings().iter().chain(header.notes()) {
-            about.fact(label, text);
-        }
+        about.facts.extend(setup_facts(header));
         about
     }
 
@@ -143,10 +172,11 @@ impl FileInfo {
             tick,
             headline: comparison.headline.clone(),
             lines: comparison.lines.clone(),
-            sides: evidence
-                .sides
-                .each_ref()
-                .map(|side| Side { name: side.name.clone(), hash: side.hash }),
+            sides: [0, 1].map(|place| Side {
+                name: evidence.sides[place].name.clone(),
+                hash: evidence.hash_of(place),
+            }),
+            is_compared: comparison.is_compared,
             differences: comparison.rows.clone(),
             total: comparison.total,
             ids: comparison.ids.clone(),

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::comparison::Row;
-use crate::fields::{Field, List};
+use crate::event_log::{Batch, Group, SHOWN};
+use crate::fields::{Field, Filter, List};
 use crate::picture::{self, Picture};
 use crate::state;
 
@@ -19,6 +20,14 @@ pub(crate) struct FrameRequest {
     id: Option<u64>,
     /// In place of the map, the entities with this component; or, if it is empty, all.
     list: Option<String>,
+    /// A search, which the list's entities must meet.
+    #[serde(default)]
+    find: String,
+    /// Whether the list has only the entities that differ, and then which those are.
+    #[serde(default)]
+    pub(crate) differing: bool,
+    #[serde(skip)]
+    pub(crate) among: Option<Vec<Id>>,
     #[serde(default)]
     from: usize,
 }
@@ -39,6 +48,11 @@ pub(crate) struct Frame {
     pub(crate) differences: Vec<Row>,
     commands: Vec<(String, String)>,
     more_commands: usize,
+    pub(crate) events: Vec<Group>,
+    /// Whether the index had reached the tick. Until then, it may lack events and attackers.
+    pub(crate) is_indexed: bool,
+    /// Who has attacked the selection lately, and how often.
+    pub(crate) attackers: Vec<(String, usize)>,
     /// One, or the two of evidence. None where there is no state.
     sides: Vec<Option<Side>>,
     #[serde(skip)]
@@ -53,6 +67,7 @@ struct Side {
     entity: Option<Vec<Field>>,
     panels: Vec<Json>,
     related: Vec<Id>,
+    score: Option<Json>,
     has_map: bool,
     picture: Option<Picture>,
     list: Option<List>,
@@ -75,6 +90,14 @@ impl Frame {
         self.more_commands = inputs.len() - self.commands.len();
     }
 
+    /// A Sim that was restored to its tick, and not played to it, has none.
+    pub(crate) fn set_events(&mut self, view: &View) {
+        match state::guarded(view, "told of", || Batch::gather(view, None, |_| SHOWN)) {
+            Ok(batches) => self.events = batches.iter().map(|(key, it)| it.show(key)).collect(),
+            Err(notice) => self.notices.push(notice),
+        }
+    }
+
     pub(crate) fn add_missing_side(&mut self) {
         self.sides.push(None);
     }
@@ -88,8 +111,11 @@ impl Frame {
     ) {
         let scene = view.map_or(Ok(Scene::default()), |view| state::scene(view, request.id()));
         let scene = scene.map_err(|notice| self.notices.push(notice)).unwrap_or_default();
+        let score = view.map_or(Ok(None), state::score);
+        let score = score.map_err(|notice| self.notices.push(notice)).unwrap_or_default();
         let has_map = picture::bounds(&scene).is_some();
         let list = request.list.as_deref().or((!has_map).then_some(""));
+        let filter = |key| Filter { key, search: &request.find, among: request.among.as_deref() };
         let entity = request.id().and_then(|id| snapshot.entity(id));
         self.sides.push(Some(Side {
             tick: snapshot.tick(),
@@ -98,9 +124,10 @@ impl Frame {
             // A game's own module comes last, and has the most to say.
             panels: scene.panels().iter().rev().map(panel).collect(),
             related: scene.related().to_vec(),
+            score,
             has_map,
             picture: list.is_none().then(|| picture::write(&scene, &mut self.words)),
-            list: list.map(|key| List::of(snapshot, key, request.from)),
+            list: list.map(|key| List::of(snapshot, &filter(key), request.from)),
         }));
     }
 

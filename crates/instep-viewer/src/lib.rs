@@ -6,22 +6,27 @@
 // From the bottom up. A file imports only from the groups above its own, and from files before it
 // in its group.
 //   Drawing:    palette, picture, svg
-//   One state:  state, fields, comparison, frame
-//   A replay:   replay_reader, cursor, replay_frames
+//   One state:  state, search, fields, comparison, event_log, frame
+//   A replay:   replay_reader, cursor, replay_frames, lives, plot, index
 //   A file:     file_info, report, viewer
 //   Serving it: page, server
 
 mod comparison;
 mod cursor;
+mod event_log;
 mod fields;
 mod file_info;
 mod frame;
+mod index;
+mod lives;
 mod page;
 mod palette;
 mod picture;
+mod plot;
 mod replay_frames;
 mod replay_reader;
 mod report;
+mod search;
 mod server;
 mod state;
 mod svg;

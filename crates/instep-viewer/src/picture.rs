@@ -1,6 +1,6 @@
 //! A scene's grids and figures as 32-bit words. `page/wire.js` reads them.
 
-use instep_core::{Form, Fx, Grid, Id, Scene, Tone, Vec2};
+use instep_core::{Figure, Form, Fx, Grid, Id, Scene, Tone, Vec2};
 use serde::Serialize;
 
 use crate::palette::Colour;
@@ -71,6 +71,13 @@ pub(crate) fn bounds(scene: &Scene) -> Option<Bounds> {
     grids.reduce(union).or_else(|| figures.reduce(union))
 }
 
+/// What is built comes first, so that rubble hides nobody who stands on it.
+pub(crate) fn bottom_up(scene: &Scene) -> impl Iterator<Item = &Figure> {
+    let is_built = |figure: &&Figure| matches!(figure.tone, Tone::Structure(_));
+    let all = scene.figures().iter();
+    all.clone().filter(is_built).chain(all.filter(move |figure| !is_built(figure)))
+}
+
 pub(crate) fn teams(scene: &Scene) -> Vec<Team> {
     let mut counts = [0; 256];
     for figure in scene.figures() {
@@ -94,7 +101,7 @@ pub(crate) fn write(scene: &Scene, words: &mut Vec<u32>) -> Picture {
     let grids = grids(scene).map(write_grid).collect();
 
     let mut figures = 0;
-    for figure in scene.figures() {
+    for figure in bottom_up(scene) {
         let (id, colour) = (figure.id.map_or(0, Id::get), Colour::of(figure.tone));
         let mut add = |stroke: Stroke, corners: Bounds| {
             words.extend([id as u32, (id >> 32) as u32, (stroke as u32) << 24 | colour.0]);

@@ -1,6 +1,6 @@
 //! Frames from a replay: played by the game if it fits, and otherwise from the keyframes.
 
-use instep_core::{AnySim, Error, Snapshot, Tick};
+use instep_core::{Error, Snapshot, Tick};
 
 use crate::cursor::{Cursor, Progress};
 use crate::frame::{Frame, FrameRequest};
@@ -14,9 +14,8 @@ pub(crate) struct ReplayFrames {
 }
 
 impl ReplayFrames {
-    /// `sim` is at the first tick.
-    pub(crate) fn new(reader: ReplayReader, sim: Option<AnySim>) -> ReplayFrames {
-        ReplayFrames { reader, cursor: sim.map(Cursor::new), keyframe: None }
+    pub(crate) fn new(reader: ReplayReader, cursor: Option<Cursor>) -> ReplayFrames {
+        ReplayFrames { reader, cursor, keyframe: None }
     }
 
     pub(crate) fn frame(&mut self, request: &FrameRequest) -> Frame {
@@ -60,6 +59,7 @@ impl ReplayFrames {
         (frame.tick, frame.hash) = (view.tick(), Some(view.hash()));
         frame.notices.extend(cursor.notice.clone());
         frame.add_side(&view.snapshot(), Some(view), request);
+        frame.set_events(view);
         Ok(())
     }
 

@@ -1,9 +1,12 @@
 //! A replay's ticks and keyframes, in any order.
 
 use std::io::{Read, Seek};
+use std::sync::{Arc, Mutex};
 
 use instep_core::{Error, Snapshot, Tick};
 use instep_replay::{Frame, Header, Replay};
+
+use crate::state::lock;
 
 /// Finding a tick means reading from the keyframe before it, so its neighbours are kept: this many
 /// in all, of which a quarter come before it.
@@ -13,16 +16,11 @@ const WINDOW_BYTES: usize = 16 << 20;
 
 /// A [`Replay`] on any reader.
 trait AnyReplay: Send {
-    fn header(&self) -> &Header;
     fn keyframe(&mut self, tick: Tick) -> Result<Option<Snapshot>, Error>;
     fn frames_from(&mut self, tick: Tick) -> Box<dyn Iterator<Item = Result<Frame, Error>> + '_>;
 }
 
 impl<R: Read + Seek + Send> AnyReplay for Replay<R> {
-    fn header(&self) -> &Header {
-        Replay::header(self)
-    }
-
     fn keyframe(&mut self, tick: Tick) -> Result<Option<Snapshot>, Error> {
         Replay::keyframe(self, tick)
     }
@@ -32,8 +30,11 @@ impl<R: Read + Seek + Send> AnyReplay for Replay<R> {
     }
 }
 
+/// Its clones read the same file, each at its own place.
+#[derive(Clone)]
 pub(crate) struct ReplayReader {
-    replay: Box<dyn AnyReplay>,
+    replay: Arc<Mutex<dyn AnyReplay>>,
+    header: Arc<Header>,
     pub(crate) last: Tick,
     /// Rising.
     pub(crate) keyframes: Vec<Tick>,
@@ -43,11 +44,12 @@ pub(crate) struct ReplayReader {
 impl ReplayReader {
     pub(crate) fn new(replay: Replay<impl Read + Seek + Send + 'static>) -> ReplayReader {
         let (last, keyframes) = (replay.last_tick(), replay.keyframes().collect());
-        ReplayReader { replay: Box::new(replay), last, keyframes, window: Vec::new() }
+        let (header, replay) = (Arc::new(replay.header().clone()), Arc::new(Mutex::new(replay)));
+        ReplayReader { replay, header, last, keyframes, window: Vec::new() }
     }
 
     pub(crate) fn header(&self) -> &Header {
-        self.replay.header()
+        &self.header
     }
 
     pub(crate) fn first(&self) -> Tick {
@@ -60,7 +62,7 @@ impl ReplayReader {
     }
 
     pub(crate) fn keyframe(&mut self, tick: Tick) -> Result<Snapshot, Error> {
-        let found = self.replay.keyframe(tick)?.filter(|snapshot| snapshot.tick() == tick);
+        let found = lock(&self.replay).keyframe(tick)?.filter(|snapshot| snapshot.tick() == tick);
         found.ok_or_else(|| Error::corrupt("the index", format!("tick {tick} has no keyframe")))
     }
 
@@ -78,7 +80,7 @@ impl ReplayReader {
         let from = Tick::new(tick.get().saturating_sub(WINDOW_TICKS as u32 / 4));
         let mut bytes = 0;
         self.window.clear();
-        for frame in self.replay.frames_from(from).take(WINDOW_TICKS) {
+        for frame in lock(&self.replay).frames_from(from).take(WINDOW_TICKS) {
             let frame = match frame {
                 Err(_) if self.window.last().is_some_and(|last| last.tick >= tick) => break,
                 other => other?,

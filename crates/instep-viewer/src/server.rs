@@ -7,7 +7,7 @@ use std::thread::JoinHandle;
 
 use axum::Router;
 use axum::body::Bytes;
-use axum::extract::{Query, Request, State};
+use axum::extract::{Path, Query, Request, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
@@ -17,10 +17,12 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use tokio::sync::oneshot;
 
 use crate::frame::FrameRequest;
+use crate::index::{Index, IndexRequest, Room, Topic};
 use crate::viewer::Content;
 use crate::{Viewer, page};
 
 const SECRET_BYTES: usize = 16;
+const JSON: [(&str, &str); 1] = [("content-type", "application/json")];
 /// On every answer. The page loads only its own files, and can never turn text into markup.
 const HEADERS: [(&str, &str); 4] = [
     (
@@ -48,6 +50,7 @@ struct Shared {
     hosts: Vec<String>,
     about: Bytes,
     content: Mutex<Content>,
+    index: Option<Index>,
 }
 
 impl Viewer {
@@ -75,10 +78,12 @@ impl Viewer {
             hosts: hosts(address),
             about: serde_json::to_vec(&self.about)?.into(),
             content: Mutex::new(self.content),
+            index: self.origin.map(|origin| Index::start(origin, Room::FULL)).transpose()?,
         });
         let router = Router::new()
             .route("/{secret}/about", get(about))
             .route("/{secret}/frame", get(frame))
+            .route("/{secret}/index/{topic}", get(index))
             .route_layer(from_fn_with_state(Arc::clone(&shared), require_secret))
             .fallback(get(file))
             .layer(from_fn_with_state(Arc::clone(&shared), guard))
@@ -159,13 +164,36 @@ async fn file(uri: Uri) -> Result<impl IntoResponse, StatusCode> {
 }
 
 async fn about(State(shared): State<Arc<Shared>>) -> impl IntoResponse {
-    ([(header::CONTENT_TYPE, "application/json")], shared.about.clone())
+    (JSON, shared.about.clone())
 }
 
 async fn frame(State(shared): State<Arc<Shared>>, Query(request): Query<FrameRequest>) -> Response {
-    let make = move || Some(shared.content.lock().ok()?.frame(&request).to_bytes());
-    match tokio::task::spawn_blocking(make).await {
-        Ok(Some(bytes)) => bytes.into_response(),
-        _ => (StatusCode::INTERNAL_SERVER_ERROR, "the viewer has panicked").into_response(),
-    }
+    off_thread(move || {
+        let (id, mut content) = (request.id(), shared.content.lock().ok()?);
+        let frame = match &shared.index {
+            Some(index) => index.frame(id, || content.frame(request)),
+            None => content.frame(request),
+        };
+        Some(frame.to_bytes().into_response())
+    })
+    .await
+}
+
+async fn index(
+    State(shared): State<Arc<Shared>>,
+    Path((_, topic)): Path<(String, Topic)>,
+    Query(request): Query<IndexRequest>,
+) -> Response {
+    off_thread(move || {
+        let answer = shared.index.as_ref().map(|index| index.answer(topic, &request).to_string());
+        Some(answer.map(|answer| (JSON, answer)).ok_or(StatusCode::NOT_FOUND).into_response())
+    })
+    .await
+}
+
+/// `make` gives none if an earlier request has panicked.
+async fn off_thread(make: impl FnOnce() -> Option<Response> + Send + 'static) -> Response {
+    let panicked =
+        || (StatusCode::INTERNAL_SERVER_ERROR, "the viewer has panicked").into_response();
+    tokio::task::spawn_blocking(make).await.ok().flatten().unwrap_or_else(panicked)
 }

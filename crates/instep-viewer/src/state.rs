@@ -1,8 +1,10 @@
 //! A match at one tick, of any game.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use instep_core::{AnySim, Command, Error, Game, Id, Scene, Sim, Snapshot, View};
+use instep_core::{AnySim, Command, Error, Game, Id, Scene, Score, Sim, Snapshot, View};
+use serde_json::{Value as Json, json};
 
 /// Makes a Sim, if there is a game to make it with.
 pub(crate) fn erased<C: Command>(
@@ -19,9 +21,23 @@ pub(crate) struct StoredState {
     pub(crate) sim: Option<AnySim>,
 }
 
-/// A painter is the game's code, and the state may be one that it never thought of.
+/// Runs the game's code that reads a state, which may be one that the game never thought of.
+pub(crate) fn guarded<T>(view: &View, doing: &str, read: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(read))
+        .map_err(|_| format!("The game panicked while it {doing} tick {}.", view.tick()))
+}
+
 pub(crate) fn scene(view: &View, subject: Option<Id>) -> Result<Scene, String> {
-    let paint = || subject.map_or_else(|| view.scene(), |id| view.scene_about(id));
-    catch_unwind(AssertUnwindSafe(paint))
-        .map_err(|_| format!("The game panicked while it drew tick {}.", view.tick()))
+    guarded(view, "drew", || subject.map_or_else(|| view.scene(), |id| view.scene_about(id)))
+}
+
+/// The score, for the page.
+pub(crate) fn score(view: &View) -> Result<Option<Json>, String> {
+    let show = |Score { sides, rule, rows, .. }| json!({ "tick": view.tick(), "sides": sides, "rule": rule, "rows": rows });
+    guarded(view, "scored", || view.score().map(show))
+}
+
+/// What these locks hold is only read after a panic.
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use instep_core::{Form, Scene, Tone};
 
 use crate::palette::Colour;
-use crate::picture::{Bounds, bounds, bounds_of, grids};
+use crate::picture::{Bounds, bottom_up, bounds, bounds_of, grids};
 
 /// The longer side of a picture on its own.
 const PIXELS: f64 = 1200.0;
@@ -46,7 +46,7 @@ pub(crate) fn shapes(scene: &Scene, window: Bounds, grain: Option<f64>) -> Strin
     );
     cells(scene, window, &mut out);
     let mut taken = BTreeSet::new();
-    for figure in scene.figures() {
+    for figure in bottom_up(scene) {
         let Some(bounds) = bounds_of(&figure.form).filter(|&bounds| overlap(bounds, window)) else {
             continue;
         };

@@ -8,9 +8,13 @@ use instep_core::{Command, Game};
 use instep_replay::Evidence;
 
 use crate::comparison::{Comparison, Row};
+use crate::file_info::setup_facts;
 
 const STYLE: &str =
     concat!(include_str!("../../page/base.css"), include_str!("../../page/report.css"));
+
+/// Of the start that two values share, this much is shown.
+const CONTEXT_CHARS: usize = 40;
 
 /// Text that stays text in HTML.
 struct Escaped<'a>(&'a str);
@@ -26,8 +30,22 @@ impl Display for Escaped<'_> {
     }
 }
 
-/// Evidence as one HTML file, to attach to a bug report: the finding, both sides on a map, and the
-/// fields that differ.
+/// The same, with what is between backticks set as code.
+struct Prose<'a>(&'a str);
+
+impl Display for Prose<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rest = self.0;
+        while let [before, code, after] = Vec::from_iter(rest.splitn(3, '`'))[..] {
+            write!(f, "{}<code>{}</code>", Escaped(before), Escaped(code))?;
+            rest = after;
+        }
+        Escaped(rest).fmt(f)
+    }
+}
+
+/// Evidence as one HTML file, to attach to a bug report: the finding, the match's Setup, both sides on
+/// a map, and the fields that differ.
 ///
 /// The `finding` is labels and their text, in the order to show. `verdict` becomes the headline,
 /// and `reproduce` is set as code. Without a game that fits, there is no map, and it says why.
@@ -43,7 +61,7 @@ pub fn report<C: Command>(
 }
 
 fn write(out: &mut String, evidence: &Evidence, comparison: &Comparison) -> fmt::Result {
-    let (tick, headline) = (evidence.tick, Escaped(&comparison.headline));
+    let (tick, headline) = (evidence.tick, Prose(&comparison.headline));
     let state = comparison.sides.iter().flatten().next();
     let game = Escaped(state.map_or("a match", |stored| stored.snapshot.game()));
     writeln!(
@@ -55,20 +73,33 @@ fn write(out: &mut String, evidence: &Evidence, comparison: &Comparison) -> fmt:
          <p class=\"faint\">A desync in {game} at tick {tick}</p>\n<h1>{headline}</h1>\n<dl class=\"facts\">"
     )?;
     for (label, text) in &comparison.lines {
-        let tag = if label == "reproduce" { "code" } else { "span" };
-        writeln!(out, "<dt>{}</dt><dd><{tag}>{}</{tag}></dd>", Escaped(label), Escaped(text))?;
+        write!(out, "<dt>{}</dt>", Escaped(label))?;
+        match label.as_str() {
+            "reproduce" => {
+                writeln!(out, "<dd><code class=\"command\">{}</code></dd>", Escaped(text))
+            }
+            _ => writeln!(out, "<dd>{}</dd>", Prose(text)),
+        }?;
     }
     writeln!(out, "</dl>")?;
     for notice in &comparison.notices {
-        writeln!(out, "<p class=\"notice\">{}</p>", Escaped(notice))?;
+        writeln!(out, "<p class=\"notice\">{}</p>", Prose(notice))?;
+    }
+    if let Ok(lead) = evidence.replay() {
+        writeln!(out, "<h2>The Setup</h2>\n<dl class=\"facts setup\">")?;
+        for (label, text) in setup_facts(lead.header()) {
+            writeln!(out, "<dt>{}</dt><dd>{}</dd>", Escaped(&label), Escaped(&text))?;
+        }
+        writeln!(out, "</dl>")?;
     }
     writeln!(
         out,
         "<h2>The two sides</h2>\n<div class=\"rows\"><table class=\"sides\"><tr><th>Side<th>Hash<th>Build"
     )?;
-    for side in &evidence.sides {
+    for (place, side) in evidence.sides.iter().enumerate() {
         let (name, build) = (Escaped(&side.name), side.build.to_string());
-        writeln!(out, "<tr><td>{name}<td>{}<td>{}", side.hash, Escaped(&build))?;
+        let hash = evidence.hash_of(place).map_or("none".to_owned(), |hash| hash.to_string());
+        writeln!(out, "<tr><td>{name}<td>{hash}<td>{}", Escaped(&build))?;
     }
     writeln!(out, "</table></div>")?;
     let names = evidence.sides.each_ref().map(|side| side.name.as_str());
@@ -79,7 +110,7 @@ fn write(out: &mut String, evidence: &Evidence, comparison: &Comparison) -> fmt:
 /// An entity in `marked` leads to its mark on the map.
 fn differences(
     out: &mut String,
-    Comparison { rows, total, ids, .. }: &Comparison,
+    Comparison { rows, total, ids, is_compared, .. }: &Comparison,
     names: [&str; 2],
     marked: &[instep_core::Id],
 ) -> fmt::Result {
@@ -89,7 +120,8 @@ fn differences(
         many => format!(", in {many} entities"),
     };
     match total {
-        0 => return writeln!(out, "<h2>There are no fields to compare</h2>"),
+        0 if *is_compared => return writeln!(out, "<h2>No field differs</h2>"),
+        0 => return writeln!(out, "<h2>The fields cannot be compared without both states</h2>"),
         1 => writeln!(out, "<h2>1 field differs{entities}</h2>")?,
         _ => writeln!(out, "<h2>{total} fields differ{entities}</h2>")?,
     }
@@ -109,7 +141,7 @@ fn differences(
         let (left, right) = (left.as_deref(), right.as_deref());
         writeln!(
             out,
-            "<td>{}<td>{}<td>{}",
+            "<td>{}<td><div>{}</div><td><div>{}</div>",
             Escaped(path),
             contrasted(left, right),
             contrasted(right, left)
@@ -127,5 +159,7 @@ fn contrasted(value: Option<&str>, other: Option<&str>) -> String {
     let Some(value) = value else { return "<mark>absent</mark>".to_owned() };
     let shared = value.chars().zip(other.unwrap_or_default().chars()).take_while(|(a, b)| a == b);
     let (same, rest) = value.split_at(shared.map(|(c, _)| c.len_utf8()).sum());
-    format!("{}<mark>{}</mark>", Escaped(same), Escaped(rest))
+    let cut = same.char_indices().rev().nth(CONTEXT_CHARS).map_or(0, |(at, c)| at + c.len_utf8());
+    let dots = if cut > 0 { "…" } else { "" };
+    format!("{dots}{}<mark>{}</mark>", Escaped(&same[cut..]), Escaped(rest))
 }

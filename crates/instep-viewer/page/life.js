@@ -1,0 +1,118 @@
+// The selected entity over the whole match: its birth, its end, its attackers and its events.
+
+import { $, choice, count, facts, h, onClick, pager, show } from "./dom.js";
+import { Question } from "./index.js";
+import { eventList, idLink, sentence, tickLink } from "./links.js";
+
+/** The running leaves of the trees in some panels, each with the nodes above it. */
+function running(panels) {
+  return panels.flatMap(({ branches }) => {
+    const lit = branches.filter(({ is_lit }) => is_lit);
+    const above = [];
+    return lit.flatMap(({ name, depth }, place) => {
+      while (above.at(-1)?.depth >= depth) above.pop();
+      above.push({ name, depth });
+      const path = above.map((node) => node.name).join(" › ");
+      return lit[place + 1]?.depth > depth ? [] : h("span", { class: "leaf", title: path }, name);
+    });
+  });
+}
+
+export class Life {
+  #player;
+  #question;
+  #id = null;
+  /** The type that the list is narrowed to, and the first row of its page. */
+  #type = "";
+  #from = 0;
+  #isOpen = false;
+
+  constructor(player) {
+    this.#player = player;
+    this.#question = new Question(player, "events");
+    onClick($("#summary"), "button", ({ value }) => {
+      this.#isOpen = value === "life";
+      player.changed();
+    });
+    onClick($("#life"), "[data-from]", ({ dataset }) => this.#turn(this.#type, Number(dataset.from)));
+    $("#life").addEventListener("change", (event) => this.#turn(event.target.value, 0));
+    player.on("change", () => {
+      const { id } = player.request;
+      const isAlike = id === this.#id;
+      if (!isAlike) [this.#id, this.#type, this.#from] = [id, "", 0];
+      this.#question.ask(id && { id, types: this.#type, from: this.#from }, isAlike);
+      this.#render();
+    });
+  }
+
+  /** The first tick whose state lacks the selection, if that is known. */
+  get died() {
+    return this.#question.answer?.died ?? null;
+  }
+
+  /** Shows the state, and not the list of events. */
+  close() {
+    this.#isOpen = false;
+  }
+
+  #turn(type, from) {
+    [this.#type, this.#from] = [type, from];
+    $("#life .rows").scrollTop = 0;
+    this.#player.changed();
+  }
+
+  #span({ born, died, last, is_done }) {
+    const id = this.#id;
+    // They come latest first, and the game's own word on a death is the last to be said.
+    const cause = last.find(({ target }) => target === id) ?? last[0];
+    const end = died !== null && [
+      "tick ",
+      tickLink(died, id),
+      cause && [": ", sentence(cause)],
+      born < died && h("span", { class: "faint" }, " (last seen at ", tickLink(died - 1, id), ")"),
+    ];
+    return [
+      ["born", [born === this.#player.about.first ? "by tick " : "tick ", tickLink(born, id)]],
+      ["end", end || h("span", { class: "faint" }, is_done ? "still there at the last tick" : "not found yet")],
+    ];
+  }
+
+  #render() {
+    const { frame, side, request, about } = this.#player;
+    const isShown = this.#id !== null && frame?.id === this.#id;
+    const answer = this.#question.answer;
+    const life = answer && answer.born !== null ? answer : null;
+    const leaves = isShown ? running(side?.panels ?? []) : [];
+    const attacker = ([id, times], place) => [place > 0 && ", ", idLink(id), times > 1 && ` ×${times}`];
+    const rows = [
+      ...(life ? this.#span(life) : []),
+      ...(isShown && frame.attackers.length ? [["attacked by", frame.attackers.map(attacker)]] : []),
+      ...(leaves.length ? [["running", leaves]] : []),
+    ];
+    const isGone = isShown && !side?.entity;
+    const isOpen = life !== null && (this.#isOpen || isGone);
+    const events = life?.counts.reduce((sum, [, number]) => sum + number, 0);
+    // An entity that is there has a life, even before the index says so.
+    const hasTabs = about.has_index && (life !== null || (isShown && !isGone));
+    const tabs = [choice("state", "State", !isOpen), choice("life", life ? `Life (${count(events)})` : "Life", isOpen)];
+    $("#summary").hidden = !rows.length && !hasTabs;
+    show($("#summary"), facts(rows), hasTabs && !isGone && h("span", { class: "choice" }, tabs));
+    $("#entity").hidden = isOpen && !isGone;
+    $("#life").hidden = !isOpen;
+    if (!isOpen) return;
+    const option = ([key, number]) => h("option", { value: key }, `${key} (${count(number)})`);
+    const select = h("select", { "aria-label": "Type of event" }, h("option", { value: "" }, "All its events"), life.counts.map(option));
+    show(
+      $("#life"),
+      h("nav", null, select, pager(life)),
+      h(
+        "div",
+        { class: "rows" },
+        eventList(life.events, request.tick, this.#id),
+        !life.is_done && h("p", { class: "faint" }, "Looking for more…"),
+        life.is_done && !life.is_whole && h("p", { class: "warning" }, "It has more events than can be kept."),
+      ),
+    );
+    $("#life select").value = this.#type;
+  }
+}
