@@ -14,6 +14,7 @@ mod cards;
 mod commands;
 mod compile_fail;
 mod copies;
+mod events;
 mod every_field;
 mod gallery;
 mod golden;

@@ -14,6 +14,8 @@ struct Cli;
 struct Copying;
 #[doc = include_str!("../../docs/desyncs.md")]
 struct Desyncs;
+#[doc = include_str!("../../docs/events.md")]
+struct Events;
 #[doc = include_str!("../../docs/facing.md")]
 struct Facing;
 #[doc = include_str!("../../docs/locomotion.md")]

@@ -67,7 +67,8 @@ export function bindAddress(bound, reveal) {
       plot: query.get("plot"),
     });
     seekTyped(query.get("tick") ?? String(player.request.tick));
-    if (query.get("id") && id === null) player.remark(`“${query.get("id")}” is no Id. An Id is a whole number, from 1.`);
+    if (query.get("id") && id === null)
+      player.remark(`“${query.get("id")}” is no Id. An Id is a whole number, from 1.`);
   };
   let timer = null;
   const writeLater = () => {

@@ -68,7 +68,8 @@ export function onClick(parent, selector, handle) {
 }
 
 /** Text in which what is between backticks is set as code. */
-export const prose = (text) => text.split(/`([^`]*)`/).map((piece, place) => (place % 2 ? h("code", null, piece) : piece));
+export const prose = (text) =>
+  text.split(/`([^`]*)`/).map((piece, place) => (place % 2 ? h("code", null, piece) : piece));
 
 /** One of a group of buttons, of which one is pressed. */
 export const choice = (value, text, isOn) => h("button", { value, "aria-pressed": String(isOn) }, text);

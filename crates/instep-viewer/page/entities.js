@@ -4,7 +4,8 @@ import { go } from "./address.js";
 import { $, count, h, onClick, pager, prose, show } from "./dom.js";
 import { idLink } from "./links.js";
 
-const HINT = "A search is such as `soldier.health < 20`, `team = 1 and kind = archer`, `name ~ part`, or a value alone.";
+const HINT =
+  "A search is such as `soldier.health < 20`, `team = 1 and kind = archer`, `name ~ part`, or a value alone.";
 
 export function bindEntities(player, select) {
   const [pane, listed, component, input] = ["#entities", "#listed", "#search select", "#search input"].map($);
@@ -29,7 +30,12 @@ export function bindEntities(player, select) {
       "tr",
       { "data-id": id, "aria-current": String(id === player.request.id), class: differing.has(id) && "differs" },
       h("td", null, idLink(id), differing.has(id) && h("mark", { title: "It differs" }, " ◆")),
-      h("td", null, found.map((field) => h("span", { class: "found" }, named(field))), components.map(named)),
+      h(
+        "td",
+        null,
+        found.map((field) => h("span", { class: "found" }, named(field))),
+        components.map(named),
+      ),
     );
   let find = null;
   player.on("change", () => {
@@ -40,7 +46,11 @@ export function bindEntities(player, select) {
     const option = ([key, entities]) => h("option", { value: key }, `${key} (${count(entities)})`);
     show(component, h("option", { value: "" }, "All entities"), list.counts.map(option));
     component.value = request.list ?? "";
-    const only = h("button", { class: "only", "aria-pressed": String(request.differing) }, `Only the ${count(differing.size)} that differ`);
+    const only = h(
+      "button",
+      { class: "only", "aria-pressed": String(request.differing) },
+      `Only the ${count(differing.size)} that differ`,
+    );
     const heading = h("tr", null, h("th", null, "Id"), h("th", null, "Components"));
     show(
       listed,

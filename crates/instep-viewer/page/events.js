@@ -35,11 +35,27 @@ function bindTypes(player, index) {
     const { progress, notices = [], types = [] } = index.status ?? {};
     const reached = progress?.reached ?? first;
     // The game's own come first. That one of them never happened is worth knowing.
-    const shown = [...types.filter((type) => !isEngines(type)), ...types.filter((type) => isEngines(type) && type.count)];
-    const heading = h("tr", null, ["Events in the match", "count", "first at", ""].map((text) => h("th", null, text)));
+    const shown = [
+      ...types.filter((type) => !isEngines(type)),
+      ...types.filter((type) => isEngines(type) && type.count),
+    ];
+    const heading = h(
+      "tr",
+      null,
+      ["Events in the match", "count", "first at", ""].map((text) => h("th", null, text)),
+    );
     show(
       pane,
-      h("table", null, h("thead", null, heading), h("tbody", null, shown.map((type) => typeRow(type, index.marked)))),
+      h(
+        "table",
+        null,
+        h("thead", null, heading),
+        h(
+          "tbody",
+          null,
+          shown.map((type) => typeRow(type, index.marked)),
+        ),
+      ),
       !progress?.is_done &&
         h(
           "p",
@@ -54,24 +70,28 @@ function bindTypes(player, index) {
 
 /** Each type's events in one tick. The game's own come first, since they say the most. */
 function ofTick({ events: groups, is_indexed }) {
-  if (!groups.length) return h("p", { class: "faint" }, is_indexed ? "Nothing happened." : "None so far: the index has not reached it.");
+  if (!groups.length)
+    return h("p", { class: "faint" }, is_indexed ? "Nothing happened." : "None so far: the index has not reached it.");
   const group = ({ key, count: all, events }) => [
     h("h3", null, key, h("span", { class: "faint" }, ` × ${count(all)}`)),
     h(
       "ul",
       { "data-type": key },
       events.map((event) => h("li", null, sentence(event))),
-      all > events.length && h("li", { class: "faint" }, prose(`and ${count(all - events.length)} more, which \`events\` lists`)),
+      all > events.length &&
+        h("li", { class: "faint" }, prose(`and ${count(all - events.length)} more, which \`events\` lists`)),
     ),
   ];
   return [...groups.filter((it) => !isEngines(it)), ...groups.filter(isEngines)].map(group);
 }
 
 function ofMarked(answer, { marks, tick }) {
-  if (!marks) return h("p", { class: "faint" }, "Tick a type above to list its events, and to mark them on the timeline.");
+  if (!marks)
+    return h("p", { class: "faint" }, "Tick a type above to list its events, and to mark them on the timeline.");
   return (
     answer && [
-      !answer.is_whole && h("p", { class: "warning" }, prose("There are too many to keep them all. `events` lists every one.")),
+      !answer.is_whole &&
+        h("p", { class: "warning" }, prose("There are too many to keep them all. `events` lists every one.")),
       eventList(answer.events, tick),
     ]
   );

@@ -16,7 +16,10 @@ export function bindFinding(player, lead) {
       { "data-id": id, "data-path": path },
       h("td", null, id === null ? h("a", { href: `#tick=${tick}` }, "variable") : idLink(id, tick)),
       h("td", null, path),
-      [[left, right], [right, left]].map(([ours, theirs]) => h("td", { title: ours }, h("div", null, contrasted(ours, theirs)))),
+      [
+        [left, right],
+        [right, left],
+      ].map(([ours, theirs]) => h("td", { title: ours }, h("div", null, contrasted(ours, theirs)))),
     );
   const heading = h(
     "tr",
@@ -29,7 +32,11 @@ export function bindFinding(player, lead) {
   if (total) words.unshift(["differing", some(total, "field", "fields") + entities]);
   const rest =
     total > differences.length && `These are the first ${count(differences.length)}. Select any entity to see its own.`;
-  const remark = total ? rest : is_compared ? "No field differs." : "The fields cannot be compared without both states.";
+  const remark = total
+    ? rest
+    : is_compared
+      ? "No field differs."
+      : "The fields cannot be compared without both states.";
   show(
     pane,
     h("div", { class: "words" }, h("h2", null, prose(headline)), facts(words)),

@@ -13,7 +13,7 @@ export class Question {
   #player;
   #topic;
   #query = null;
-  #timer = 0;
+  #timer;
 
   constructor(player, topic) {
     [this.#player, this.#topic] = [player, topic];
@@ -84,12 +84,16 @@ export class Index {
   jump(types, back) {
     const player = this.#player;
     const make = async () => {
-      const found = await fetchJson(`index/jump?${queryOf({ types, back, tick: player.request.tick })}`).catch(() => null);
+      const found = await fetchJson(`index/jump?${queryOf({ types, back, tick: player.request.tick })}`).catch(
+        () => null,
+      );
       this.jumpsUnderWay--;
       if (!found) return player.refresh();
       if (found.tick !== null) return player.seek(found.tick);
       const what = types ? `\`${types.replaceAll(",", "` or `")}\`` : "event";
-      player.remark(`There is no ${back ? "earlier" : "later"} ${what}${this.status?.progress.is_done ? "" : " in the index yet"}.`);
+      player.remark(
+        `There is no ${back ? "earlier" : "later"} ${what}${this.status?.progress.is_done ? "" : " in the index yet"}.`,
+      );
     };
     this.jumpsUnderWay++;
     this.#jumps = this.#jumps.then(make);

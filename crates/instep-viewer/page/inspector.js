@@ -108,7 +108,8 @@ export class Inspector {
   #entity() {
     const { frame, side, request, isBehind } = this.#player;
     const empty = (text) => h("p", { class: "empty" }, text);
-    if (isBehind) return empty(request.id === null ? "Nothing is selected." : `Waiting for the server's word on #${request.id}.`);
+    if (isBehind)
+      return empty(request.id === null ? "Nothing is selected." : `Waiting for the server's word on #${request.id}.`);
     if (!side) return empty("There is no state to inspect.");
     if (frame.id === null) return empty(`Click ${side.picture ? "something on the map" : "a row"}, or enter an Id.`);
     if (!side.entity) return empty(`There is no entity #${frame.id} at tick ${side.tick}.`);

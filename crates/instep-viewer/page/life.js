@@ -101,7 +101,12 @@ export class Life {
     $("#life").hidden = !isOpen;
     if (!isOpen) return;
     const option = ([key, number]) => h("option", { value: key }, `${key} (${count(number)})`);
-    const select = h("select", { "aria-label": "Type of event" }, h("option", { value: "" }, "All its events"), life.counts.map(option));
+    const select = h(
+      "select",
+      { "aria-label": "Type of event" },
+      h("option", { value: "" }, "All its events"),
+      life.counts.map(option),
+    );
     show(
       $("#life"),
       h("nav", null, select, pager(life)),

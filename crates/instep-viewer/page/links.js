@@ -20,7 +20,9 @@ export function linked(text) {
 
 /** An event's words, in which each entity that it names leads to that entity in its tick. */
 export function sentence({ text, ids, tick }) {
-  return text.split(/(#\d+)/).map((piece) => (piece[0] === "#" && ids.includes(piece.slice(1)) ? idLink(piece.slice(1), tick) : piece));
+  return text
+    .split(/(#\d+)/)
+    .map((piece) => (piece[0] === "#" && ids.includes(piece.slice(1)) ? idLink(piece.slice(1), tick) : piece));
 }
 
 /** The entity that an event is most about. */

@@ -19,7 +19,10 @@ import { bindTimeline } from "./timeline.js";
 import { fetchJson } from "./wire.js";
 
 const about = await fetchJson("about").catch((error) => {
-  show($("#notices"), h("p", { class: "notice" }, prose("To see the file, open the whole address that `view` printed.")));
+  show(
+    $("#notices"),
+    h("p", { class: "notice" }, prose("To see the file, open the whole address that `view` printed.")),
+  );
   throw error;
 });
 const player = new Player(about);

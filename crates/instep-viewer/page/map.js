@@ -53,7 +53,9 @@ export class MapView {
     const { id, tick } = player.frame;
     this.follow(false);
     if (player.isPlaying) player.seek(died ?? tick);
-    player.remark(`#${id} is gone ${died === null ? `by tick ${tick}` : `at tick ${died}`}, so it is no longer followed.`);
+    player.remark(
+      `#${id} is gone ${died === null ? `by tick ${tick}` : `at tick ${died}`}, so it is no longer followed.`,
+    );
   }
 
   zoom(factor) {

@@ -26,7 +26,7 @@ export class Player extends EventTarget {
   isBusy = false;
   #answered = null;
   #animation = 0;
-  #retry = 0;
+  #retry;
   /** The component that was listed last. */
   #listed = "";
 

@@ -11,7 +11,11 @@ function table({ sides, rows }, canPlot) {
       h("th", null, label, canPlot && plotButton("score", label)),
       numbers.map((number) => h("td", null, count(number))),
     );
-  const heading = h("tr", null, ["", ...sides].map((side) => h("th", null, side)));
+  const heading = h(
+    "tr",
+    null,
+    ["", ...sides].map((side) => h("th", null, side)),
+  );
   return h("table", { class: "score" }, h("thead", null, heading), h("tbody", null, rows.map(row)));
 }
 
@@ -28,7 +32,9 @@ export function bindResult(player, index) {
     const score = status?.score ?? now;
     pane.hidden = !(outcome || score || about.has_index);
     const isKnown = isPlayed || !about.has_index;
-    const undecided = isKnown ? `Not decided by tick ${about.last}` : `The outcome is not known${status?.progress.is_done ? "" : " yet"}`;
+    const undecided = isKnown
+      ? `Not decided by tick ${about.last}`
+      : `The outcome is not known${status?.progress.is_done ? "" : " yet"}`;
     const at = (tick) => (about.first < about.last && tick >= about.first ? tickLink(tick) : String(tick));
     const isDecided = outcome && outcome.tick !== null;
     const main = now?.rows[0];
@@ -45,7 +51,12 @@ export function bindResult(player, index) {
       score && table(score, about.has_index),
       main &&
         now.tick !== score.tick &&
-        h("p", { class: "so-far" }, h("span", { class: "faint" }, `${main[0]} at tick ${now.tick}: `), main[1].map(count).join(" – ")),
+        h(
+          "p",
+          { class: "so-far" },
+          h("span", { class: "faint" }, `${main[0]} at tick ${now.tick}: `),
+          main[1].map(count).join(" – "),
+        ),
     );
   });
 }

@@ -27,14 +27,18 @@ export function bindStatus(player, index) {
     if (reached !== null) show($("#seeking"), `Seeking tick ${request.tick}: at ${reached}`);
     show(
       $("#notices"),
-      [failure && explain(failure), ...notices, ...(frame?.notices ?? [])].map((text) => text && h("p", { class: "notice" }, prose(text))),
+      [failure && explain(failure), ...notices, ...(frame?.notices ?? [])].map(
+        (text) => text && h("p", { class: "notice" }, prose(text)),
+      ),
     );
     show($("#said"), said && prose(said));
     if (!frame) return;
 
     $("#blank").hidden = side !== null;
     const hasSides = frame.sides.length > 1;
-    const hashes = hasSides ? evidence.sides.map((one) => [one.name, one.hash ?? "no hash"]) : [["hash", frame.hash ?? "unknown"]];
+    const hashes = hasSides
+      ? evidence.sides.map((one) => [one.name, one.hash ?? "no hash"])
+      : [["hash", frame.hash ?? "unknown"]];
     show(
       $("#now"),
       figure("tick", frame.tick),

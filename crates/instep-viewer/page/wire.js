@@ -23,7 +23,8 @@ async function get(path) {
 export const fetchJson = async (path) => (await get(path)).json();
 
 /** The query of a URL. Parts that are null are left out. */
-export const queryOf = (parts) => String(new URLSearchParams(Object.entries(parts).filter(([, value]) => value !== null)));
+export const queryOf = (parts) =>
+  String(new URLSearchParams(Object.entries(parts).filter(([, value]) => value !== null)));
 
 /** A frame is a length, that much JSON, and then the words of each side's picture. */
 export async function fetchFrame(query) {

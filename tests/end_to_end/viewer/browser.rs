@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -112,6 +113,67 @@ impl Browser {
     pub(super) fn open(&self, url: &str) {
         self.post("/url", json!({ "url": url }));
         self.settle();
+    }
+
+    pub(super) fn leave(&self) {
+        self.post("/url", json!({ "url": "about:blank" }));
+    }
+
+    /// Back or Forward.
+    #[track_caller]
+    pub(super) fn go(&self, way: &str) {
+        self.post(&format!("/{way}"), json!({}));
+        self.settle();
+    }
+
+    /// Runs `check` with a page of this size.
+    pub(super) fn sized(&self, [width, height]: [u32; 2], check: impl FnOnce()) {
+        let send = |cmd: &str, params| {
+            self.post(
+                "/goog/cdp/execute",
+                json!({ "cmd": format!("Emulation.{cmd}"), "params": params }),
+            );
+        };
+        let size =
+            json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
+        send("setDeviceMetricsOverride", size);
+        check();
+        send("clearDeviceMetricsOverride", json!({}));
+    }
+
+    pub(super) fn set_offline(&self, offline: bool) {
+        let conditions = json!({ "offline": offline, "latency": 0, "throughput": -1 });
+        self.post("/chromium/network_conditions", json!({ "network_conditions": conditions }));
+    }
+
+    /// Waits until what is shown of the elements that match has some text in it.
+    #[track_caller]
+    pub(super) fn wait_for(&self, selector: &str, phrase: &str) {
+        let began = Instant::now();
+        while !self.text(selector).contains(phrase) {
+            assert!(
+                began.elapsed() < PATIENCE / 2,
+                "{selector} lacks `{phrase}`: {}",
+                self.text(selector)
+            );
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+
+    /// Opens a page, and waits until its replay has been indexed.
+    #[track_caller]
+    pub(super) fn open_indexed(&self, url: &str) {
+        self.open(url);
+        self.wait_until(
+            "document.querySelector('#types tbody tr') && !document.querySelector('#indexing')",
+        );
+        self.settle();
+    }
+
+    /// A property of the first element that matches.
+    #[track_caller]
+    pub(super) fn property(&self, selector: &str, name: &str) -> Value {
+        self.run(&format!("return document.querySelector({}).{name}", json!(selector)))
     }
 
     #[track_caller]

@@ -87,6 +87,84 @@ pub(super) fn leads_to_the_field(browser: &Browser) {
     assert_eq!(browser.text("#always .sought"), "units_broken1server has 0");
     browser.press(&format!("{LEFT}{LEFT}]"));
     assert_eq!(tick(browser), 30);
+
+    browser.press("e");
+    assert_eq!(browser.texts("#entities .differs td:first-child"), [format!("{id} ◆")]);
+    browser.click("#entities .only");
+    assert_eq!(browser.texts("#entities td:first-child"), [format!("{id} ◆")]);
+    browser.leave();
+
+    // Both states come before the replay, whose last byte is lost or wrong.
+    let mut bytes = evidence.to_bytes().unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    folder.write("damaged", &bytes);
+    folder.write("cut", &bytes[..bytes.len() - 1]);
+    folder.write("bare", &bytes[..bytes.len() - evidence.replay.len()]);
+    for (file, has_map) in [("damaged", true), ("cut", true), ("bare", false)] {
+        let viewing = Viewing::of(&folder, file);
+        browser.open(&viewing.url);
+        assert!(browser.text("#notices").starts_with("Only what is whole of this file is shown"));
+        assert_eq!(browser.texts("#finding td:nth-child(2)"), paths);
+        assert_eq!(browser.texts("#map").len(), usize::from(has_map), "{file}");
+        browser.leave();
+    }
+}
+
+pub(super) fn shows_what_there_is(browser: &Browser) {
+    let folder = Folder::new();
+    let read = |name: &str| Evidence::from_bytes(&folder.read(name)).unwrap();
+
+    // Only a hunt can make the joiner's state again.
+    folder.run("netsim --plant stale-cache --agents 100 --ticks 34 --join 1@30 --evidence net");
+    let found = std::fs::read_dir(folder.path("net")).unwrap().next().unwrap().unwrap();
+    let mut evidence = read(&format!("net/{}", found.file_name().display()));
+    evidence.sides[1].snapshot = None;
+    folder.write("uncaught", evidence.to_bytes().unwrap());
+    let said = folder.run("explain uncaught --json --html report.html").objects().remove(0);
+    assert!(said["total"].as_u64() > Some(0), "{said}");
+    let viewing = Viewing::of(&folder, "uncaught");
+    browser.open(&viewing.url);
+    assert_eq!(said["total"], browser.texts("#finding tbody tr").len());
+    assert!(!browser.text("#finding").contains('`'));
+
+    browser.open(&format!("file://{}", folder.path("report.html").display()));
+    assert_eq!(browser.text("h1 code"), "server\nseat 1");
+    let (text, info) = (browser.text("body"), folder.json("info uncaught"));
+    for phrase in
+        ["fileuncaught", "seed1", "agents100", &format!("setup{}", info["setup"].as_str().unwrap())]
+    {
+        assert!(text.contains(phrase), "`{phrase}` is not in: {text}");
+    }
+    assert!(!text.contains('`'));
+
+    // A twin that faulted is filed under the reference's hash.
+    let ours = evidence.sides[0].clone();
+    evidence.sides[1] = Side::new("twin", ours.build, ours.hash);
+    folder.write("faulted", evidence.to_bytes().unwrap());
+    let viewing = Viewing::of(&folder, "faulted");
+    browser.open(&viewing.url);
+    assert_eq!(browser.texts("#now code")[1..], [&*ours.hash.to_string(), "no hash"]);
+    assert_eq!(
+        browser.text("#finding .rows"),
+        "The fields cannot be compared without both states."
+    );
+    let html = report(&evidence, Some(&skirmish::game().unwrap()), &[]);
+    assert!(html.contains("<td>twin<td>none<td>"));
+    browser.leave();
+
+    // A whole tree's state against none.
+    let (long, _) =
+        spoilt(evidence.replay, |state, id| state.remove_component(id, "mind").unwrap());
+    folder.write("long", long.to_bytes().unwrap());
+    let viewing = Viewing::of(&folder, "long");
+    browser.open(&viewing.url);
+    assert!(browser.text("#finding td:nth-child(3)").len() > 100);
+    let cells = [2, 3, 4].map(|column| browser.place(&format!("#finding td:nth-child({column})")));
+    assert!(
+        cells.iter().all(|[.., width, height]| (width - cells[0][2]).abs() < 2.0 && *height < 90.0),
+        "{cells:?}"
+    );
+    browser.leave();
 }
 
 #[test]
@@ -98,7 +176,7 @@ fn a_report_has_the_finding_the_fields_and_the_map_and_loads_nothing() {
     let anchor = format!("id=\"e{}\"", id.get());
     for phrase in [
         "<h1>It is a bug</h1>",
-        "<code>instep hunt</code>",
+        ">instep hunt</code>",
         "4 fields differ, in 1 entity",
         "<td>soldier.health",
         &anchor,

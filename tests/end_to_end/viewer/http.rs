@@ -56,3 +56,14 @@ pub(super) fn frame(url: &str, query: &str) -> (Value, Vec<u8>) {
         }
     }
 }
+
+/// The index's status, once it is done.
+pub(super) fn index_status(url: &str) -> Value {
+    loop {
+        let status: Value = serde_json::from_slice(&get(url, "/index/status").body).unwrap();
+        if status["progress"]["is_done"] == true {
+            return status;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}

@@ -2,11 +2,14 @@
 
 mod browser;
 mod evidence;
+mod games;
 mod hostile;
 mod http;
+mod moving;
 mod playing;
 mod runners;
 mod server;
+mod story;
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
@@ -25,8 +28,8 @@ struct Viewing {
 }
 
 impl Viewing {
-    fn of(folder: &Folder, file: &str) -> Viewing {
-        let mut command = folder.command(&format!("view {file} --json"));
+    fn of(folder: &Folder, arguments: &str) -> Viewing {
+        let mut command = folder.command(&format!("view {arguments} --json"));
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(child.stdout.take().unwrap()).lines().next();
         let line = line.expect("`view` ended without a URL").unwrap();
@@ -46,12 +49,18 @@ impl Drop for Viewing {
 #[test]
 fn the_page_works_in_a_browser() {
     type Check = (&'static str, fn(&Browser));
-    let checks: [Check; 8] = [
+    let checks: [Check; 14] = [
         ("scrubbing and clicking agree with `inspect`", playing::agrees_with_inspect),
         ("the keys and the URL", playing::keys_and_address),
         ("a truncated replay", playing::truncated),
         ("100,000 agents", playing::a_hundred_thousand),
         ("evidence leads to its field", evidence::leads_to_the_field),
+        ("evidence that lacks a part", evidence::shows_what_there_is),
+        ("what happened in a siege", story::of_a_siege),
+        ("a replay from 0.1", story::of_a_released_replay),
+        ("the economy and the duel", games::tell_their_own),
+        ("links, lists, and a server that goes away", moving::about_the_page),
+        ("an index that is under way", runners::shows_its_progress),
         ("hostile names stay text", hostile::names_stay_text),
         ("a game with a scene of three lines, and one with none", runners::small_games),
         ("another game's replay", runners::without_the_game),
@@ -68,6 +77,8 @@ fn the_page_works_in_a_browser() {
     for (name, check) in checks {
         println!("checking: {name}");
         check(&browser);
+        // A page that outlived its server would go on asking.
+        browser.leave();
         assert_eq!(browser.console(), Vec::<String>::new(), "the console, after {name}");
     }
 }

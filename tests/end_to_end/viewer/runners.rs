@@ -2,17 +2,18 @@
 
 use std::io::Cursor;
 use std::num::NonZeroU32;
+use std::sync::RwLock;
 
 use instep::prelude::*;
 use instep::replay::{Build, Mark, Recorder, Recording, Replay};
 use instep::viewer::{Server, Viewer};
-use instep::{Form, GameBuilder, Scene, Tone};
+use instep::{Form, GameBuilder, Scene, Score, Tone};
 use serde_json::json;
 
 use super::Viewing;
 use super::browser::{Browser, END, ENTER, RIGHT};
 use super::hostile::{NAME, check_shown};
-use super::http::frame;
+use super::http::{frame, index_status};
 use super::playing::{TEAM_COLOURS, colour_at, field, pixel_of, tick};
 use crate::program::Folder;
 
@@ -30,10 +31,23 @@ struct Race {
 #[instep::command("enter")]
 struct Enter(String);
 
-fn enter(entries: Inputs<Enter>, now: Now, mut race: SingleMut<Race>, mut spawner: Spawner) {
+#[instep::event("entered", sentence = "{runner} runs for {sponsor}, the #1 sponsor")]
+struct Entered {
+    runner: Id,
+    sponsor: String,
+}
+
+fn enter(
+    entries: Inputs<Enter>,
+    now: Now,
+    mut race: SingleMut<Race>,
+    mut spawner: Spawner,
+    mut entered: Emit<Entered>,
+) {
     for (_, Enter(sponsor)) in entries.iter() {
         race.sponsor.clone_from(sponsor);
-        spawner.spawn(Runner { at: Vec2::from_ints(-40, now.get() as i32) });
+        let runner = spawner.spawn(Runner { at: Vec2::from_ints(-40, now.get() as i32) });
+        entered.send(Entered { runner, sponsor: sponsor.clone() });
     }
 }
 
@@ -44,11 +58,20 @@ fn run(mut runners: Query<&mut Runner>) {
 fn paint(view: &View, scene: &mut Scene) {
     for (id, runner) in view.iter::<(Id, &Runner)>() {
         scene.figure(id, Form::Disc(runner.at, Fx::HALF), Tone::Team(1));
+        // Rubble, which must not hide the runner.
+        let corner = Vec2::new(Fx::HALF, Fx::HALF);
+        scene.figure(
+            None,
+            Form::Block(runner.at - corner, runner.at + corner),
+            Tone::Structure(255),
+        );
     }
 }
 
 fn runners() -> GameBuilder<Enter> {
     let game = Game::builder("runners").component::<Runner>().singleton::<Race>();
+    let game =
+        game.score(|_| Score::new([NAME], NAME).row(NAME, [1])).outcome(|_| Some(NAME.to_owned()));
     game.system(Phase::Input, enter).system(Phase::Move, run)
 }
 
@@ -82,6 +105,21 @@ pub(super) fn small_games(browser: &Browser) {
     assert_eq!((tick(browser), field(browser, "runner.at")), (3, "{x: -38, y: 2}".to_owned()));
     check_shown(browser, &["h1", "li[data-path='race']", "#always dd", "#always code"]);
     assert_eq!(browser.text("#notices"), "");
+    browser.click("#summary button[value='life']");
+    browser.wait_for("#life li", "#2 runs for");
+    browser.click("#result .plot");
+    browser.wait_for("#plot .reading", NAME);
+    let story = [
+        ".outcome",
+        "#result p",
+        ".score thead",
+        ".score tbody",
+        "#events li",
+        "#life li",
+        "#plot",
+    ];
+    check_shown(browser, &story);
+    assert_eq!(browser.texts("#events a"), ["#3"]);
 
     let drawn = serve(runners().scene(paint));
     browser.open(&format!("{}#tick=25", drawn.url()));
@@ -89,6 +127,26 @@ pub(super) fn small_games(browser: &Browser) {
     assert_eq!(colour_at(browser, pixel), json!(TEAM_COLOURS[1]));
     browser.drag(&[pixel]);
     assert_eq!(field(browser, "runner.at"), "{x: -17, y: 3}");
+}
+
+pub(super) fn shows_its_progress(browser: &Browser) {
+    static GATE: RwLock<()> = RwLock::new(());
+    fn wait(now: Now) {
+        drop((now.get() == 15).then(|| GATE.read()));
+    }
+    let server = serve(runners().system(Phase::Resolve, wait));
+    let gate = GATE.write();
+    browser.open(&format!("{}#tick=2&id=1", server.url()));
+    browser.wait_for("#indexing", "Indexing: tick 14 of 30");
+    browser.wait_for("#summary", "borntick 1endnot found yet");
+    // The page works meanwhile, beyond the index too.
+    browser.press(END);
+    assert_eq!((tick(browser), field(browser, "runner.at")), (30, "{x: -10, y: 1}".to_owned()));
+    assert_eq!(browser.text("#events p"), "None so far: the index has not reached it.");
+    drop(gate);
+    browser.wait_for("#events p", "Nothing happened.");
+    browser.wait_for("#summary", "still there at the last tick");
+    assert_eq!(browser.text("#indexing"), "");
 }
 
 pub(super) fn without_the_game(browser: &Browser) {
@@ -121,6 +179,9 @@ fn a_build_that_leaves_the_record_says_so_until_the_next_keyframe() {
     {
         assert_eq!(notices(&server, tick).1.contains("not the recorded state"), has_left, "{tick}");
     }
+    // The events of a match that was never played are not told.
+    let progress = index_status(&server.url())["progress"].take();
+    assert!(progress["reached"] == 13 && progress["failure"].as_str().unwrap().contains("tick 14"));
 }
 
 #[test]

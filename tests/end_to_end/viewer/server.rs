@@ -48,13 +48,13 @@ fn it_answers_only_its_own_page_and_only_with_its_own_file() {
 #[test]
 fn only_the_printed_address_gives_the_files_data() {
     let folder = Folder::new();
-    folder.json("run --agents 20 --ticks 3 --save save");
-    let [viewing, other] = [(); 2].map(|()| Viewing::of(&folder, "save"));
+    folder.json("run --agents 20 --ticks 3 --record siege");
+    let [viewing, other] = [(); 2].map(|()| Viewing::of(&folder, "siege"));
     let (own, secret) = parts(&viewing.url);
     let status = |path: String| {
         send(own, &format!("GET {path}"), &format!("Host: {own}\r\n"), "").unwrap().status
     };
-    for data in ["about", "frame?tick=3"] {
+    for data in ["about", "frame?tick=3", "index/status"] {
         assert_eq!(status(format!("/{secret}/{data}")), 200);
         assert_eq!(status(format!("/{data}")), 404);
         for wrong in [parts(&other.url).1, &secret[..5]] {
