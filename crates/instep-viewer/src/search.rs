@@ -8,6 +8,8 @@ use instep_core::{Entity, Value};
 const MAX_COMPARED_CHARS: usize = 400;
 /// More characters than any number has.
 const NUMBER_CHARS: usize = 48;
+/// A decimal such as 0.4 is stored as the nearest `Fx`, which is less than this away.
+const FX_STEP: f64 = 2.5e-10;
 const MAX_CONDITIONS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -92,8 +94,16 @@ impl Condition {
     }
 
     fn holds(&self, value: Value<'_>) -> bool {
-        let text = bare(&value.shortened(MAX_COMPARED_CHARS));
-        let order = || finite(&text)?.partial_cmp(&finite(&self.wanted)?);
+        // A search of every field would otherwise spell out every record.
+        let most = match self.test {
+            Test::Contains => MAX_COMPARED_CHARS,
+            _ => self.wanted.len().min(MAX_COMPARED_CHARS) + NUMBER_CHARS,
+        };
+        let text = bare(&value.shortened(most));
+        let order = || {
+            let excess = finite(&text)? - finite(&self.wanted)?;
+            if excess.abs() < FX_STEP { Some(Ordering::Equal) } else { excess.partial_cmp(&0.0) }
+        };
         // Whole numbers can be too long for a float.
         let is_close = || self.wanted.contains('.') && order() == Some(Ordering::Equal);
         // A variant goes by its name, whatever it holds.

@@ -133,11 +133,15 @@ fn settle(
 
 fn score(view: &View) -> Score {
     let (treasury, last) = (view.single::<Treasury>(), view.asset::<Scenario>().ticks);
-    let rule = format!(
-        "A team with no factory has lost. Otherwise the team that has mined more gold by tick {last} wins."
-    );
     let factories = |team| view.iter::<&Factory>().filter(|it| it.team == team).count() as u32;
     let agents = |team| view.iter::<&Body>().filter(|it| it.team == team).count() as u32;
+    let rule = match [0, 1].map(factories) {
+        [0, 1..] => "Team 0 has no factory left, and so has lost.".to_owned(),
+        [1.., 0] => "Team 1 has no factory left, and so has lost.".to_owned(),
+        _ => format!(
+            "Unless one team loses all its factories, the one that mines more by tick {last} wins."
+        ),
+    };
     Score::new(["team 0", "team 1"], rule)
         .row("gold mined", treasury.mined)
         .row("factories", [0, 1].map(factories))

@@ -152,7 +152,7 @@ impl Browser {
         let began = Instant::now();
         while !self.text(selector).contains(phrase) {
             assert!(
-                began.elapsed() < PATIENCE / 2,
+                began.elapsed() < PATIENCE / 3,
                 "{selector} lacks `{phrase}`: {}",
                 self.text(selector)
             );
@@ -243,10 +243,12 @@ impl Browser {
         self.act("key", keys.chars().flat_map(stroke).collect());
     }
 
-    /// The errors and warnings since it was last asked.
+    /// The errors and warnings since it was last asked. A page goes on asking a server that a check
+    /// has stopped, so a connection that failed is none.
     pub(super) fn console(&self) -> Vec<String> {
         let entries = self.post("/se/log", json!({ "type": "browser" }));
-        entries.as_array().unwrap().iter().map(|entry| entry["message"].to_string()).collect()
+        let entries = entries.as_array().unwrap().iter().map(|entry| entry["message"].to_string());
+        entries.filter(|entry| !entry.contains("Failed to load resource: net::ERR_")).collect()
     }
 }
 

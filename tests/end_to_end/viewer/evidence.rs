@@ -92,7 +92,6 @@ pub(super) fn leads_to_the_field(browser: &Browser) {
     assert_eq!(browser.texts("#entities .differs td:first-child"), [format!("{id} ◆")]);
     browser.click("#entities .only");
     assert_eq!(browser.texts("#entities td:first-child"), [format!("{id} ◆")]);
-    browser.leave();
 
     // Both states come before the replay, whose last byte is lost or wrong.
     let mut bytes = evidence.to_bytes().unwrap();
@@ -106,7 +105,6 @@ pub(super) fn leads_to_the_field(browser: &Browser) {
         assert!(browser.text("#notices").starts_with("Only what is whole of this file is shown"));
         assert_eq!(browser.texts("#finding td:nth-child(2)"), paths);
         assert_eq!(browser.texts("#map").len(), usize::from(has_map), "{file}");
-        browser.leave();
     }
 }
 
@@ -150,7 +148,6 @@ pub(super) fn shows_what_there_is(browser: &Browser) {
     );
     let html = report(&evidence, Some(&skirmish::game().unwrap()), &[]);
     assert!(html.contains("<td>twin<td>none<td>"));
-    browser.leave();
 
     // A whole tree's state against none.
     let (long, _) =
@@ -164,7 +161,6 @@ pub(super) fn shows_what_there_is(browser: &Browser) {
         cells.iter().all(|[.., width, height]| (width - cells[0][2]).abs() < 2.0 && *height < 90.0),
         "{cells:?}"
     );
-    browser.leave();
 }
 
 #[test]

@@ -39,7 +39,6 @@ fn check<C: Command>(browser: &Browser, game: &Game<C>, file: Vec<u8>, deed: &st
     browser.click("#life li > a");
     assert_eq!(tick(browser), u64::from(when.get()));
     assert!(browser.text("#summary").contains(&format!("attacked by{attacker}")));
-    browser.leave();
 }
 
 pub(super) fn tell_their_own(browser: &Browser) {

@@ -12,7 +12,9 @@ mod server;
 mod story;
 
 use std::io::{BufRead, BufReader, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::{Child, Stdio};
+use std::time::Instant;
 
 use browser::Browser;
 
@@ -74,11 +76,14 @@ fn the_page_works_in_a_browser() {
         );
         return std::io::stderr().write_all(said.as_bytes()).unwrap();
     };
-    for (name, check) in checks {
-        println!("checking: {name}");
-        check(&browser);
-        // A page that outlived its server would go on asking.
+    let fails = |(name, check): &Check| {
+        let began = Instant::now();
+        let result = catch_unwind(AssertUnwindSafe(|| check(&browser)));
         browser.leave();
-        assert_eq!(browser.console(), Vec::<String>::new(), "the console, after {name}");
-    }
+        let console = browser.console();
+        println!("{name}: {:.1?}, with this on the console: {console:?}", began.elapsed());
+        result.is_err() || !console.is_empty()
+    };
+    let failed = Vec::from_iter(checks.into_iter().filter(fails).map(|(name, _)| name));
+    assert!(failed.is_empty(), "{failed:?}");
 }

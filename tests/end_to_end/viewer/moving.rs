@@ -29,7 +29,7 @@ pub(super) fn about_the_page(browser: &Browser) {
     browser.wait_for("#notices", "Another viewer has taken this port");
     assert_eq!((browser.text("#now"), browser.text("#entity .fields")), (hash, String::new()));
     browser.leave();
-    assert!(browser.console().iter().all(|entry| entry.contains("Failed to load resource")));
+    assert!(browser.console().iter().all(|entry| entry.contains("status of 403")));
 }
 
 fn links_and_back(browser: &Browser, soldier: &str) {

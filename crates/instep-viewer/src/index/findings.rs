@@ -39,7 +39,7 @@ pub(super) enum Question {
 }
 
 impl Question {
-    fn subject(&self) -> Option<Id> {
+    pub(super) fn subject(&self) -> Option<Id> {
         match *self {
             Question::Life(id) => Some(id),
             Question::Plot(Source::Field(id, _)) => id,
