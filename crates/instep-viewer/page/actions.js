@@ -13,7 +13,7 @@ const TIMELINE = [
   ["◆", "a desync"],
   ["▲", "a fault"],
   ["●", "a mark of the host's own"],
-  ["a lane above", "the events of a type that you have ticked"],
+  ["a lane above", "the events of a type whose box you have checked"],
 ];
 const nameOf = (key) =>
   key

@@ -18,7 +18,11 @@ function typeRow({ key, count: events, first, first_tick }, marked) {
   return h(
     "tr",
     { "data-type": key },
-    h("td", null, h("button", { ...mark, title: `Mark ${key} on the timeline` }, name)),
+    h(
+      "td",
+      null,
+      h("button", { ...mark, title: `Mark ${key} on the timeline${first ? `. The first: ${first.text}` : ""}` }, name),
+    ),
     h("td", null, count(events)),
     h("td", null, first_tick !== null && tickLink(first_tick, first ? subjectOf(first) : undefined, first?.text)),
     h("td", null, jump("back", "‹"), jump("on", "›")),
@@ -87,7 +91,7 @@ function ofTick({ events: groups, is_indexed }) {
 
 function ofMarked(answer, { marks, tick }) {
   if (!marks)
-    return h("p", { class: "faint" }, "Tick a type above to list its events, and to mark them on the timeline.");
+    return h("p", { class: "faint" }, "Check a type's box above to list its events, and to mark them on the timeline.");
   return (
     answer && [
       !answer.is_whole &&

@@ -26,6 +26,8 @@ export class Life {
   #type = "";
   #from = 0;
   #isOpen = false;
+  /** What the list was last scrolled for. */
+  #scrolled = null;
 
   constructor(player) {
     this.#player = player;
@@ -99,7 +101,7 @@ export class Life {
     show($("#summary"), facts(rows), hasTabs && !isGone && h("span", { class: "choice" }, tabs));
     $("#entity").hidden = isOpen && !isGone;
     $("#life").hidden = !isOpen;
-    if (!isOpen) return;
+    if (!isOpen) return void (this.#scrolled = null);
     const option = ([key, number]) => h("option", { value: key }, `${key} (${count(number)})`);
     const select = h(
       "select",
@@ -119,5 +121,17 @@ export class Life {
       ),
     );
     $("#life select").value = this.#type;
+    this.#scrollToNow(`${this.#id} ${request.tick} ${life.events.length > 0}`);
+  }
+
+  /** The list follows the tick, and otherwise stays where the user has scrolled it. */
+  #scrollToNow(place) {
+    if (place === this.#scrolled) return;
+    this.#scrolled = place;
+    const list = $("#life .rows");
+    const latest = [...list.querySelectorAll("li:not(.later)")].at(-1);
+    if (!latest) return list.scrollTo(0, 0);
+    const [{ top, bottom }, pane] = [latest, list].map((element) => element.getBoundingClientRect());
+    if (top < pane.top || bottom > pane.bottom) list.scrollTop += bottom - pane.bottom + pane.height / 4;
   }
 }

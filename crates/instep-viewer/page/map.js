@@ -118,7 +118,8 @@ export class MapView {
     const camera = this.#camera;
     const isSought = this.#sought !== null && this.#sought === this.#player.frame.id;
     if (isSought) this.#sought = null;
-    if (!boxes.length || !(isSought || this.isFollowing)) return;
+    const isInSight = camera.isFitted && camera.scale >= CLOSE_SCALE * 0.6;
+    if (!boxes.length || !((isSought && !isInSight) || this.isFollowing)) return;
     const [box, wanted] = [boxes.reduce(union), isSought ? Math.max(camera.scale, CLOSE_SCALE) : camera.scale];
     camera.frame(box);
     camera.scale = isSought ? Math.min(camera.scale * 0.8, wanted) : wanted;

@@ -135,9 +135,9 @@ fn score(view: &View) -> Score {
     let (treasury, last) = (view.single::<Treasury>(), view.asset::<Scenario>().ticks);
     let factories = |team| view.iter::<&Factory>().filter(|it| it.team == team).count() as u32;
     let agents = |team| view.iter::<&Body>().filter(|it| it.team == team).count() as u32;
-    let rule = match [0, 1].map(factories) {
-        [0, 1..] => "Team 0 has no factory left, and so has lost.".to_owned(),
-        [1.., 0] => "Team 1 has no factory left, and so has lost.".to_owned(),
+    let rule = match (factories(0), factories(1)) {
+        (0, 1..) => "Team 0 has no factory left, and so has lost.".to_owned(),
+        (1.., 0) => "Team 1 has no factory left, and so has lost.".to_owned(),
         _ => format!(
             "Unless one team loses all its factories, the one that mines more by tick {last} wins."
         ),
