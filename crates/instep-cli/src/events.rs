@@ -74,6 +74,11 @@ impl Events {
         let known = Vec::from_iter(playback.event_types().iter().map(|it| it.key()));
         let keys = Vec::from_iter(self.types.iter().map(|typed| resolve(typed, &known)));
         let mut unknown = Vec::from_iter(keys.iter().filter(|key| !known.contains(&key.as_str())));
+        for key in &unknown {
+            let help = suggestion(key, known.iter().copied()).unwrap_or_default();
+            let text = format!("warning: the game declares no event `{key}`: {help}");
+            console.complain(&Failure { exit: Exit::Ok, text });
+        }
         let width = known.iter().filter(|key| keys.is_empty() || keys.iter().any(|it| it == *key));
         let widths = [until.to_string().len(), width.map(|key| key.len()).max().unwrap_or(0)];
 
@@ -90,8 +95,7 @@ impl Events {
         }
         // A tree's leaf can send a type that the game has not declared, so only now is it certain.
         if let Some(key) = unknown.first().filter(|_| !console.is_closed()) {
-            let help = suggestion(key, known).unwrap_or_default();
-            return Err(Failure::usage(format!("this match has no type of event `{key}`: {help}")));
+            return Err(Failure::usage(format!("no event has the type `{key}`")));
         }
         Ok(flaw.map_or(Exit::Ok, |flaw| console.complain(&flaw)))
     }

@@ -6,8 +6,8 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use instep_core::Error;
-use instep_replay::{Evidence, FileKind};
+use instep_core::{Command, Error, Game};
+use instep_replay::{Evidence, FileKind, Playback};
 use instep_viewer::Viewer;
 
 use crate::explain::{explain, lines};
@@ -31,10 +31,18 @@ fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
     numeric.parse().map_err(|_| "an address is such as 127.0.0.1:8080")
 }
 
-/// Whether both sides finished the tick, and the state of one is missing.
-fn lacks_a_state(evidence: &Evidence) -> bool {
-    [0, 1].iter().all(|&side| evidence.hash_of(side).is_some())
-        && evidence.sides.iter().any(|side| side.snapshot.is_none())
+/// Fills in a missing state that the evidence's replay leads to. False if one is still missing,
+/// though both sides finished the tick.
+fn is_complete<C: Command>(evidence: &mut Evidence, game: &Game<C>) -> bool {
+    let has_both = |evidence: &Evidence| evidence.sides.iter().all(|side| side.snapshot.is_some());
+    if has_both(evidence) || [0, 1].iter().any(|&side| evidence.hash_of(side).is_none()) {
+        return true;
+    }
+    let played = evidence.replay().and_then(|lead| Playback::at(game, lead, evidence.tick));
+    for side in evidence.sides.iter_mut().filter(|side| side.snapshot.is_none()) {
+        side.snapshot = played.iter().find(|it| it.hash() == side.hash).map(|it| it.snapshot());
+    }
+    has_both(evidence)
 }
 
 /// What the file itself says. A verdict takes fresh runs, which the page need not wait for.
@@ -88,15 +96,21 @@ impl ViewFile {
             Opened::Snapshot(snapshot) => Viewer::snapshot(&name, snapshot, Some(&game)),
             Opened::Replay(replay) => Viewer::replay(&name, *replay, Some(&game))
                 .map_err(|error| Failure::in_file(&self.file, error))?,
-            Opened::Evidence(mut evidence) if lacks_a_state(&evidence) => {
-                console.say("a side's state was not caught: looking for it in fresh runs");
-                console.flush();
-                let explanation = explain::<A>(&evidence, &game, program, self.reading.limits);
-                explanation.iter().for_each(|known| known.complete(&mut evidence));
-                Viewer::evidence(&name, &evidence, Some(&game), &lines(&evidence, &explanation))
-            }
-            Opened::Evidence(evidence) => {
-                Viewer::evidence(&name, &evidence, Some(&game), &finding::<A>(&evidence))
+            Opened::Evidence(mut evidence) => {
+                let is_sought = damage.is_none() && !is_complete(&mut evidence, &game);
+                let explanation = is_sought.then(|| {
+                    console.say("a side's state was not caught: looking for it in fresh runs");
+                    console.flush();
+                    explain::<A>(&evidence, &game, program, self.reading.limits)
+                });
+                let finding = match &explanation {
+                    Some(explanation @ Ok(known)) => {
+                        known.complete(&mut evidence);
+                        lines(&evidence, explanation)
+                    }
+                    _ => finding::<A>(&evidence),
+                };
+                Viewer::evidence(&name, &evidence, Some(&game), &finding)
             }
         };
         if let Some(flaw) = damage {

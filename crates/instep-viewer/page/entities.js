@@ -59,7 +59,7 @@ export function bindEntities(player, select) {
         "div",
         { class: "rows" },
         h("table", null, h("thead", null, heading), h("tbody", null, list.rows.map(row))),
-        list.problem && h("p", { class: "warning" }, prose(list.problem)),
+        list.problem && h("p", { class: "warning" }, list.problem),
         find !== "" && !list.total && h("p", { class: "faint" }, prose(HINT)),
       ),
     );

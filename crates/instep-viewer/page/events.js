@@ -75,7 +75,11 @@ function bindTypes(player, index) {
 /** Each type's events in one tick. The game's own come first, since they say the most. */
 function ofTick({ events: groups, is_indexed }) {
   if (!groups.length)
-    return h("p", { class: "faint" }, is_indexed ? "Nothing happened." : "None so far: the index has not reached it.");
+    return h(
+      "p",
+      { class: "faint" },
+      is_indexed ? "Nothing happened." : "None that are known: the index has not reached it.",
+    );
   const group = ({ key, count: all, events }) => [
     h("h3", null, key, h("span", { class: "faint" }, ` × ${count(all)}`)),
     h(

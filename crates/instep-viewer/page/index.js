@@ -90,10 +90,9 @@ export class Index {
       this.jumpsUnderWay--;
       if (!found) return player.refresh();
       if (found.tick !== null) return player.seek(found.tick);
-      const what = types ? `\`${types.replaceAll(",", "` or `")}\`` : "event";
-      player.remark(
-        `There is no ${back ? "earlier" : "later"} ${what}${this.status?.progress.is_done ? "" : " in the index yet"}.`,
-      );
+      const { is_done, failure } = this.status?.progress ?? {};
+      const reach = is_done && !failure ? "" : " as far as the index goes";
+      player.remark(`There is no ${back ? "earlier" : "later"} ${types.replaceAll(",", " or ") || "event"}${reach}.`);
     };
     this.jumpsUnderWay++;
     this.#jumps = this.#jumps.then(make);

@@ -26,6 +26,7 @@ export class Life {
   #type = "";
   #from = 0;
   #isOpen = false;
+  #walked = -1;
   /** What the list was last scrolled for. */
   #scrolled = null;
 
@@ -41,8 +42,12 @@ export class Life {
     player.on("change", () => {
       const { id } = player.request;
       const isAlike = id === this.#id;
-      if (!isAlike) [this.#id, this.#type, this.#from] = [id, "", 0];
+      if (!isAlike) [this.#id, this.#type, this.#from, this.#walked] = [id, "", 0, -1];
       this.#question.ask(id && { id, types: this.#type, from: this.#from }, isAlike);
+      // In a large match, the attackers are known only once the entity's own ticks have been played.
+      const [before, tick] = [this.#walked, player.frame?.tick];
+      this.#walked = this.#question.answer?.walked ?? before;
+      if (before < tick && tick <= this.#walked) player.refresh();
       this.#render();
     });
   }
@@ -63,7 +68,7 @@ export class Life {
     this.#player.changed();
   }
 
-  #span({ born, died, last, is_done }) {
+  #span({ born, died, last, is_done, until }) {
     const id = this.#id;
     // They come latest first, and the game's own word on a death is the last to be said.
     const cause = last.find(({ target }) => target === id) ?? last[0];
@@ -73,9 +78,11 @@ export class Life {
       cause && [": ", sentence(cause)],
       born < died && h("span", { class: "faint" }, " (last seen at ", tickLink(died - 1, id), ")"),
     ];
+    const known = until === null ? "still there at the last tick" : `not known: the index stops at tick ${until}`;
+    const unended = is_done ? known : "not found yet";
     return [
       ["born", [born === this.#player.about.first ? "by tick " : "tick ", tickLink(born, id)]],
-      ["end", end || h("span", { class: "faint" }, is_done ? "still there at the last tick" : "not found yet")],
+      ["end", end || h("span", { class: "faint" }, unended)],
     ];
   }
 

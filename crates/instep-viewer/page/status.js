@@ -31,7 +31,7 @@ export function bindStatus(player, index) {
         (text) => text && h("p", { class: "notice" }, prose(text)),
       ),
     );
-    show($("#said"), said && prose(said));
+    show($("#said"), said);
     if (!frame) return;
 
     $("#blank").hidden = side !== null;

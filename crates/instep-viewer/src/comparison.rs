@@ -84,7 +84,7 @@ impl Comparison {
             let again = || replayed().filter(|state| state.hash() == side.hash);
             let Some(snapshot) = side.snapshot.clone().or_else(again) else {
                 notices.push(format!(
-                    "The state of {name} was not caught, so there is only its hash."
+                    "The state of {name} was not caught or is damaged, so there is only its hash."
                 ));
                 return None;
             };

@@ -148,6 +148,11 @@ impl Batch {
         kept.ids.shrink_to_fit();
     }
 
+    /// Whether an event that is kept names an entity. It is much quicker than a look at each.
+    pub(crate) fn names(&self, id: Id) -> bool {
+        self.kept.as_ref().is_some_and(|kept| kept.ids.contains(&id))
+    }
+
     pub(crate) fn events(&self, key: &'static str) -> impl Iterator<Item = Told<'_>> {
         self.kept.iter().flat_map(move |kept| {
             kept.records.iter().enumerate().map(move |(place, record)| {

@@ -47,12 +47,12 @@ fn finite(text: &str) -> Option<f64> {
     text.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
-/// Text without its quotes or the `#` of an `Id`, in lower case.
+/// Text without its quotes, in lower case.
 fn bare(text: &str) -> String {
     let text = text.trim();
     let quoted =
         ['"', '\''].into_iter().find_map(|mark| text.strip_prefix(mark)?.strip_suffix(mark));
-    quoted.unwrap_or(text.trim_start_matches('#')).to_lowercase()
+    quoted.unwrap_or(text).to_lowercase()
 }
 
 struct Condition {
@@ -74,11 +74,11 @@ impl Condition {
             None => ("", Test::Equal, text),
         };
         if wanted.trim().is_empty() {
-            return Err(format!("`{}` lacks a value, as in `health < 20`.", text.trim()));
+            return Err(format!("“{}” lacks a value, as in “health < 20”.", text.trim()));
         }
         let wanted = bare(wanted);
         if matches!(test, Test::Order(_)) && finite(&wanted).is_none() {
-            return Err(format!("`<` and `>` compare numbers, and `{wanted}` is none."));
+            return Err(format!("< and > compare numbers, and “{wanted}” is none."));
         }
         Ok(Condition { field: field.trim().to_owned(), test, wanted, is_met: false })
     }
@@ -93,6 +93,7 @@ impl Condition {
         self.field.is_empty() || ends_so(path) || list.is_some_and(ends_so)
     }
 
+    /// For `!=`, whether the value is the one that must not be there.
     fn holds(&self, value: Value<'_>) -> bool {
         // A search of every field would otherwise spell out every record.
         let most = match self.test {
@@ -111,22 +112,24 @@ impl Condition {
             let rest = text.strip_prefix(self.wanted.as_str());
             rest.is_some_and(|rest| rest.starts_with(" {") || rest.starts_with('('))
         };
-        let is_equal = || text == self.wanted || is_close() || is_variant();
+        let is_equal = || {
+            let is_its_id = text.strip_prefix('#') == Some(&self.wanted);
+            text == self.wanted || is_its_id || is_close() || is_variant()
+        };
         match self.test {
             Test::Order(orders) => order().is_some_and(|order| orders.contains(&order)),
-            Test::Equal => is_equal(),
-            Test::Unequal => !is_equal(),
+            Test::Equal | Test::Unequal => is_equal(),
             Test::Contains => text.contains(&self.wanted),
         }
     }
 
-    /// The first of an entity's fields that it holds for, by its path.
+    /// The first of an entity's fields that it holds for, by its path. `!=` must hold for all of that name.
     fn find<'a>(&mut self, entity: Entity<'a>) -> Option<(String, Value<'a>)> {
-        let mut found = None;
+        let (mut first, mut found) = (None, None);
         for (key, root) in entity.components() {
             root.walk(key, &mut |path, value| {
                 if found.is_none() && self.names(path) {
-                    self.is_met = true;
+                    first.get_or_insert_with(|| (path.to_owned(), value));
                     found = self.holds(value).then(|| (path.to_owned(), value));
                 }
             });
@@ -134,7 +137,8 @@ impl Condition {
                 break;
             }
         }
-        found
+        self.is_met |= first.is_some();
+        if self.test == Test::Unequal { first.filter(|_| found.is_none()) } else { found }
     }
 }
 
@@ -163,6 +167,6 @@ impl Search {
     /// Why nothing was found, if no entity that was looked at has one of the fields.
     pub(crate) fn complaint(&self) -> Option<String> {
         let first = self.0.iter().find(|it| !it.is_met && !it.field.is_empty());
-        first.map(|it| format!("No entity here has a field `{}`.", it.field))
+        first.map(|it| format!("No entity here has a field “{}”.", it.field))
     }
 }

@@ -106,6 +106,11 @@ pub(super) fn leads_to_the_field(browser: &Browser) {
         assert_eq!(browser.texts("#finding td:nth-child(2)"), paths);
         assert_eq!(browser.texts("#map").len(), usize::from(has_map), "{file}");
     }
+    folder.write("half", &bytes[..bytes.len() - evidence.replay.len() - 100]);
+    let viewing = Viewing::of(&folder, "half");
+    browser.open(&format!("{}#id={}", viewing.url, id.get()));
+    assert_eq!(browser.text("#finding h2"), "server and seat 1 differ at tick 30");
+    assert_eq!(field(browser, "soldier.health"), ours);
 }
 
 pub(super) fn shows_what_there_is(browser: &Browser) {

@@ -142,11 +142,19 @@ pub(super) fn shows_its_progress(browser: &Browser) {
     // The page works meanwhile, beyond the index too.
     browser.press(END);
     assert_eq!((tick(browser), field(browser, "runner.at")), (30, "{x: -10, y: 1}".to_owned()));
-    assert_eq!(browser.text("#events p"), "None so far: the index has not reached it.");
+    assert_eq!(browser.text("#events p"), "None that are known: the index has not reached it.");
     drop(gate);
     browser.wait_for("#events p", "Nothing happened.");
     browser.wait_for("#summary", "still there at the last tick");
     assert_eq!(browser.text("#indexing"), "");
+
+    // An index that stops short does not say that nothing more happened.
+    let server = serve(runners().system(Phase::Resolve, |now: Now| assert!(now.get() != 14)));
+    browser.open_indexed(&format!("{}#tick=20&id=1", server.url()));
+    browser.wait_for("#summary", "endnot known: the index stops at tick 13");
+    browser.press("n");
+    assert_eq!(browser.text("#said"), "There is no later event as far as the index goes.");
+    assert!(browser.text("#types .warning").contains("cannot follow the replay to tick 14"));
 }
 
 pub(super) fn without_the_game(browser: &Browser) {

@@ -222,12 +222,19 @@ impl Siege<'_> {
         });
         let gates = found(&|at| at("wall.material") == "Gate");
         assert!(!weak.is_empty() && !gates.is_empty());
+        let member = &weak[0];
+        let has_it = |members: String| members.split(['[', ']', ',', ' ']).any(|it| it == member);
+        let own = found(&|at| has_it(at("squad.members")));
+        let others = found(&|at| !at("squad.members").is_empty() && !has_it(at("squad.members")));
+        assert!(own.len() == 1 && !others.is_empty());
         self.open("tick=250");
         for (search, expected, problem) in [
             ("health<=50 and body.team = 1", &weak[..], ""),
             ("material: gate", &gates, ""),
-            ("helth < 5", &[], "No entity here has a field helth."),
-            ("health < much", &[], "< and > compare numbers, and much is none."),
+            (&format!("members = {member}"), &own, ""),
+            (&format!("members != {member}"), &others, ""),
+            ("helth < 5", &[], "No entity here has a field “helth”."),
+            ("health < much", &[], "< and > compare numbers, and “much” is none."),
         ] {
             browser.press(&format!("/{search}{ENTER}"));
             assert_eq!(browser.texts("#entities td:first-child"), expected, "{search}");

@@ -39,7 +39,7 @@ pub(super) enum Question {
 }
 
 impl Question {
-    pub(super) fn subject(&self) -> Option<Id> {
+    fn subject(&self) -> Option<Id> {
         match *self {
             Question::Life(id) => Some(id),
             Question::Plot(Source::Field(id, _)) => id,
@@ -138,12 +138,16 @@ impl Findings {
     }
 
     /// The question to work on, and the tick that it needs next. One that is under way goes on.
+    ///
+    /// None runs ahead of the index, which would stand still meanwhile, and alone finds an entity's end.
     pub(super) fn next_question(&self, current: Option<&Question>) -> Option<(Question, Tick)> {
         let is_wanted = |it: &&Answer| !it.progress.is_done && it.asked.elapsed() < PATIENCE;
         let open = self.answers.iter().filter(is_wanted).filter_map(|answer| {
             let (first, _) = self.span(&answer.question)?;
             Some((&answer.question, answer.progress.reached.map_or(first, |tick| tick + 1)))
         });
+        let Progress { reached, is_done, .. } = self.progress;
+        let open = open.filter(|&(_, tick)| is_done || Some(tick) <= reached);
         let (question, tick) = open.max_by_key(|&(question, _)| Some(question) == current)?;
         Some((question.clone(), tick))
     }

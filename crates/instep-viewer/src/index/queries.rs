@@ -54,20 +54,22 @@ impl IndexRequest {
     }
 }
 
-/// The events of some types from one tick to another, by tick and then by type.
+/// The events of some types in some ticks, by tick and then by type; with an `id`, those that name it.
 fn in_order<'a>(
     series: &[&'a Series],
-    first: Tick,
-    last: Tick,
+    (first, last): (Tick, Tick),
+    id: Option<Id>,
 ) -> impl Iterator<Item = Told<'a>> + use<'a> {
     let mut rests = Vec::from_iter(series.iter().map(|it| (it.key, it.between(first, last))));
     let next = move || {
         let filled = rests.iter_mut().filter(|(_, rest)| !rest.is_empty());
         let (key, rest) = filled.min_by_key(|(_, rest)| rest[0].tick)?;
         let batch: &'a Batch = rest.split_off_first()?;
-        Some(batch.events(key))
+        Some((*key, batch))
     };
-    std::iter::from_fn(next).flatten()
+    let batches = std::iter::from_fn(next).filter(move |(_, it)| id.is_none_or(|id| it.names(id)));
+    let events = batches.flat_map(|(key, batch)| batch.events(key));
+    events.filter(move |told| id.is_none_or(|id| told.ids.contains(&id)))
 }
 
 fn progress(Progress { reached, is_done, failure }: &Progress) -> Json {
@@ -141,28 +143,30 @@ impl Findings {
         question.clone().into_iter().for_each(|question| self.ask(question));
         let answer = question.and_then(|question| self.answer(&question));
 
-        let is_about = |told: &Told<'_>| id.is_none_or(|id| told.ids.contains(&id));
-        let all = self.series_for(id);
-        let count = |series| in_order(&[series], self.first, self.last).filter(is_about).count();
-        let counts = Vec::from_iter(all.iter().map(|&series| (series, count(series))));
-        let wanted = counts.iter().filter(|&&(series, count)| count > 0 && request.wants(series));
+        let life = id.and_then(|id| self.lives.of(id));
+        let (all, span) = (self.series_for(id), (life.map_or(self.first, |it| it.born), self.last));
+        let counts = all.iter().map(|&series| (series, in_order(&[series], span, id).count()));
+        let counts = Vec::from_iter(counts.filter(|&(_, count)| count > 0));
+        let wanted = counts.iter().filter(|&&(series, _)| request.wants(series));
         let (wanted, totals): (Vec<&Series>, Vec<usize>) = wanted.copied().unzip();
         let total: usize = totals.iter().sum();
         let from = request.from.min(total.saturating_sub(1) / PAGE * PAGE);
-        let page = in_order(&wanted, self.first, self.last).filter(is_about).skip(from).take(PAGE);
+        let page = in_order(&wanted, span, id).skip(from).take(PAGE.min(total - from));
 
-        let life = id.and_then(|id| self.lives.of(id));
         let died = life.and_then(|life| life.died());
-        let last = died.into_iter().flat_map(|tick| in_order(&all, tick, tick)).filter(is_about);
-        let last = Vec::from_iter(last);
-        let counts = counts.iter().filter(|(_, count)| *count > 0);
+        let last = Vec::from_iter(died.into_iter().flat_map(|at| in_order(&all, (at, at), id)));
+        let walk = answer.map(|answer| &answer.progress);
+        let has_stopped = self.progress.failure.is_some();
         json!({
-            "is_done": self.progress.is_done && answer.is_none_or(|answer| answer.progress.is_done),
+            "is_done": self.progress.is_done && walk.is_none_or(|walk| walk.is_done),
             "is_whole": all.iter().all(|series| series.is_whole || !request.wants(series)),
+            // Where an index that failed stops, and how far the entity's own walk has got.
+            "until": self.progress.reached.filter(|_| has_stopped),
+            "walked": walk.and_then(|walk| if walk.is_done { Some(self.last) } else { walk.reached }),
             "born": life.map(|life| life.born),
             "died": died,
             "last": Vec::from_iter(last.into_iter().rev().take(MAX_LAST_EVENTS).map(Shown::from)),
-            "counts": Vec::from_iter(counts.map(|(series, count)| (series.key, count))),
+            "counts": Vec::from_iter(counts.iter().map(|(series, count)| (series.key, count))),
             "total": total,
             "from": from,
             "page": PAGE,
@@ -189,7 +193,7 @@ impl Findings {
         let Some(id) = id else { return };
         let since = Tick::new(tick.get().saturating_sub(ATTACK_SECONDS * u32::from(self.rate)));
         let mut ticks = BTreeMap::<Id, Vec<Tick>>::new();
-        for told in in_order(&self.series_for(Some(id)), since, tick) {
+        for told in in_order(&self.series_for(Some(id)), (since, tick), Some(id)) {
             if let Some((attacker, _)) = told.attack.filter(|&(_, target)| target == id) {
                 ticks.entry(attacker).or_default().push(told.tick);
             }

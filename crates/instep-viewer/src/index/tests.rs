@@ -4,11 +4,12 @@ use std::io::Cursor;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use instep_core::{Emit, Game, Id, Now, Phase, Setup, Spawner};
+use instep_core::{Emit, Game, Id, Now, Phase, Setup, Spawner, Tick};
 use instep_replay::{Build, Recorder, Recording, Replay};
 use serde_json::{Value as Json, json};
 
 use super::{Index, Origin, Room, Topic};
+use crate::frame::Frame;
 use crate::replay_reader::ReplayReader;
 
 const TICKS: u32 = 200;
@@ -17,7 +18,7 @@ const GNATS: u64 = 60;
 #[instep_core::command("nothing")]
 struct Nothing;
 
-#[instep_core::event("buzzed", sentence = "{0} buzzed")]
+#[instep_core::event("buzzed", sentence = "{0} buzzed", attack(0, 0))]
 struct Buzzed(Id);
 
 #[instep_core::event("rang", sentence = "the bell rang")]
@@ -74,7 +75,13 @@ fn the_commonest_type_is_thinned_and_a_life_is_whole_all_the_same() {
     // The last gnat's events are the first to be thinned away. Keyframes' ticks have theirs too.
     let request = json!({ "id": GNATS, "from": 100 });
     let life = finished(&tight, Topic::Events, request.clone());
-    assert_eq!(life, finished(&roomy, Topic::Events, request));
+    assert_eq!(life["events"], finished(&roomy, Topic::Events, request)["events"]);
+    let frame = || {
+        let mut frame = Frame::default();
+        frame.tick = Tick::new(TICKS);
+        frame
+    };
+    assert_eq!(tight.frame(Id::new(GNATS), frame).attackers, [(GNATS.to_string(), 41)]);
     assert_eq!((&life["total"], &life["events"][99]["tick"]), (&json!(TICKS), &json!(TICKS)));
     let spark = finished(&tight, Topic::Events, json!({ "id": GNATS + 7 }));
     assert_eq!([&spark["born"], &spark["died"], &spark["total"]], [7, 7, 0]);

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use instep_core::engine::ids_issued;
-use instep_core::{AnyGame, AnySim, Error, Id, Snapshot, Tick, View};
+use instep_core::{AnyGame, AnySim, Error, Snapshot, Tick, View};
 
 use crate::replay_reader::ReplayReader;
 
@@ -35,11 +34,6 @@ impl Walk {
 
     pub(super) fn tick(&self) -> Tick {
         self.sim.tick()
-    }
-
-    /// Whether an entity has been, and is gone.
-    pub(super) fn is_past(&self, id: Id) -> bool {
-        id.get() <= ids_issued(&self.sim) && !self.sim.contains(id)
     }
 
     /// Plays at most one tick toward `tick`, and gives the state if it is then there.

@@ -89,12 +89,9 @@ impl Worker<'_> {
         let known = self.aside.take().filter(|(it, walk)| *it == question && walk.tick() < tick);
         let walk = known.map_or_else(|| Walk::before(&self.origin, tick), |(_, walk)| Ok(walk));
         let stepped = step(walk, tick, |view| look_into(self.shared, &question, span, view));
-        // The index may not have come to the entity's end yet.
-        let is_past = |(walk, _): &(Walk, _)| question.subject().is_some_and(|id| walk.is_past(id));
-        let last = if stepped.as_ref().is_ok_and(is_past) { tick } else { span.1 };
         let mut findings = lock(&self.shared.findings);
         let answer = findings.answer_mut(&question).filter(|it| it.progress.needs(span.0, tick));
-        let walk = answer.and_then(|answer| answer.progress.note(stepped, tick, last));
+        let walk = answer.and_then(|answer| answer.progress.note(stepped, tick, span.1));
         drop(findings);
         self.aside = walk.map(|walk| (question, walk));
     }

@@ -78,6 +78,7 @@ fn write(out: &mut String, evidence: &Evidence, comparison: &Comparison) -> fmt:
             "reproduce" => {
                 writeln!(out, "<dd><code class=\"command\">{}</code></dd>", Escaped(text))
             }
+            "file" | "note" => writeln!(out, "<dd>{}</dd>", Escaped(text)),
             _ => writeln!(out, "<dd>{}</dd>", Prose(text)),
         }?;
     }
