@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use instep_core::{Id, Tick, View};
 use instep_core::engine::{Likeness, Listing, SentEvents, sent_events};
+use instep_core::{Id, Tick, View};
 
 use crate::aliases::{Aliases, nobody};
 use crate::certainty::END_OF_TIME;
