@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use instep::orders::{Errands, task_leaves, task_module};
 use instep::prelude::*;
 use instep::prototypes::{FieldError, Place, PrototypeId, Prototypes, Reading};
-use instep::space::{Body, Space, Terrain};
+use instep::space::{Body, Plots, Space, Terrain};
 use instep::tasks::Orders;
 use instep::trees::{Leaf, Nodes, Sketch, Trees};
 use instep::{BitSet, Error, RowId, Table};
@@ -76,14 +76,16 @@ fn luck(form: LuckForm, reading: &Reading) -> Result<Luck, FieldError> {
 pub(crate) enum Command {
     Spawn(PrototypeId, Vec2, u16),
     SpawnWounded(String),
+    BuildTower(Vec2),
 }
 
-fn spawn(commands: Inputs<Command>, mut spawner: Spawner) {
+fn spawn(commands: Inputs<Command>, mut spawner: Spawner, mut plots: Plots) {
     for (_, command) in commands.iter() {
         match command {
             &Command::Spawn(prototype, at, count) => (0..count).for_each(|_| {
                 spawner.instantiate(prototype, Place::at(at).with_team(1), ());
             }),
+            &Command::BuildTower(at) => _ = plots.instantiate("tower", at, ()),
             Command::SpawnWounded(name) => {
                 let own =
                     (Health { lost: 3, ..Health::default() }, Body::new(Vec2::ZERO, fx!(1), 7));

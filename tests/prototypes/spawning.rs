@@ -136,3 +136,17 @@ fn a_path_can_name_points_that_come_later_or_in_a_later_file() {
     let keep = Vec2::from_ints(3, 4);
     assert_eq!(sim.asset::<Points>().path("north"), Some(&[keep, Vec2::ZERO, keep][..]));
 }
+
+#[test]
+fn a_prototype_is_built_only_where_its_footprint_fits() {
+    let mut sim = start(UNITS, LEVEL).unwrap();
+    let table = sim.asset::<PrototypeTable>();
+    let shape = table[table.find("tower").unwrap()].get::<Footprint>().unwrap().clone();
+    let [on_another, off_the_map, free, too_near] =
+        [(9, 20), (0, 0), (5, 5), (6, 5)].map(|(x, y)| Vec2::from_ints(x, y));
+    let fits = |sim: &Sim<Command>, at| shape.centred_on(at).fits(sim);
+    let sites = [on_another, off_the_map, free, too_near];
+    assert_eq!(sites.map(|at| fits(&sim, at)), [false, false, true, true]);
+    sim.step(&sites.map(|at| (Player::new(0), Command::BuildTower(at)))).unwrap();
+    assert_eq!(Vec::from_iter(sim.iter::<&Footprint>().skip(1)), [&shape.centred_on(free)]);
+}

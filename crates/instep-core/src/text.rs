@@ -129,7 +129,14 @@ impl Text {
             let before = before.trim_end_matches(|c: char| c.is_ascii_hexdigit());
             before.strip_suffix(['U', 'u', 'x']).unwrap_or(before).ends_with('\\')
         });
-        let problem = self.problem(span, message);
+        let problem = self.problem(span.clone(), message);
+        // The parser stumbles at the comma, or over the digits after it.
+        let near =
+            self.content.as_bytes().iter().take(span.start + 2).skip(span.start.saturating_sub(4));
+        let near = Vec::from_iter(near.copied());
+        if near.windows(3).any(|it| matches!(it, [b'0'..=b'9', b',', b'0'..=b'9'])) {
+            return problem.with_help("a decimal has a point, as in `3.5`");
+        }
         if is_escape {
             return problem.with_help("write a path with `/`, or put it between single quotes");
         }

@@ -25,6 +25,13 @@ impl Footprint {
         Footprint { origin, width, height, gaps: BitSet::default() }
     }
 
+    /// The same shape, with its middle as near to a point as cells allow. That is where a prototype's
+    /// footprint stands when it is spawned there.
+    #[must_use]
+    pub fn centred_on(&self, at: Vec2) -> Footprint {
+        Footprint { origin: origin_round(at, self.width, self.height), ..self.clone() }
+    }
+
     /// The rectangle's top left cell.
     pub fn origin(&self) -> Cell {
         self.origin
@@ -130,4 +137,9 @@ impl Footprint {
         self.blocked().all(|cell| terrain.is_open(cell))
             && !others.filter(is_near).any(has_common_cell)
     }
+}
+
+/// The top left cell of the rectangle whose middle is nearest to `at`.
+pub(crate) fn origin_round(at: Vec2, width: u8, height: u8) -> Cell {
+    Cell::of(at - Vec2::from_ints(i32::from(width) - 1, i32::from(height) - 1) / 2)
 }

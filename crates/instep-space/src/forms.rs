@@ -2,6 +2,7 @@
 
 use instep_core::{Angle, Builder, FieldError, Fx, Place, Reading, RowId, Vec2, fx};
 
+use crate::footprint::origin_round;
 use crate::{
     Body, Cell, Facing, Footprint, Lookout, MAX_RADIUS, MAX_SIGHT, MAX_SPEED, Mover, Patch,
     Surface, Terrain,
@@ -73,11 +74,6 @@ fn footprint(form: FootprintForm, reading: &Reading<'_>) -> Result<Footprint, Fi
         footprint.set_gap(gap, true);
     }
     Ok(footprint)
-}
-
-/// The top left cell of the rectangle whose middle is nearest to `at`.
-fn origin_round(at: Vec2, width: u8, height: u8) -> Cell {
-    Cell::of(at - Vec2::from_ints(i32::from(width) - 1, i32::from(height) - 1) / 2)
 }
 
 fn place_footprint(footprint: &mut Footprint, place: &Place) {

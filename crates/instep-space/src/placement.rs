@@ -1,7 +1,7 @@
 //! Placing buildings: testing and claiming cells for a footprint.
 
 use instep_core::__macro::{Access, Context, RawParam};
-use instep_core::{Asset, Bundle, Id, Meter, Param, Query, Spawner};
+use instep_core::{Asset, Bundle, Id, Meter, Param, Place, PrototypeKey, Query, Spawner};
 
 use crate::patch::Patched;
 use crate::{Footprint, Patch, Terrain};
@@ -57,6 +57,27 @@ impl Plots<'_> {
             self.claimed.push(footprint.clone());
             self.spawner.spawn((footprint, components))
         })
+    }
+
+    /// As [`Spawner::instantiate`], if the cells of the prototype's footprint are free at that place.
+    /// They are taken at once. A prototype that has no footprint always fits.
+    ///
+    /// # Panics
+    /// As [`Spawner::instantiate`] does.
+    #[must_use]
+    pub fn instantiate(
+        &mut self,
+        prototype: impl PrototypeKey,
+        place: impl Into<Place>,
+        overrides: impl Bundle,
+    ) -> Option<Id> {
+        let (table, place) = (self.spawner.prototypes(), place.into());
+        let prototype = prototype.find_in(table);
+        if let Some(shape) = table[prototype].get::<Footprint>() {
+            let footprint = place.at.map_or_else(|| shape.clone(), |at| shape.centred_on(at));
+            self.is_free(&footprint).then(|| self.claimed.push(footprint))?;
+        }
+        Some(self.spawner.instantiate(prototype, place, overrides))
     }
 }
 

@@ -115,8 +115,10 @@ impl Literal<'_> {
             Kind::Row { bytes, names } => {
                 let name = node.name(path)?;
                 spend(self.budget, names.len() / 8, node)?;
-                let unknown =
-                    || node.unknown(&format!("`{path}` named"), names.iter().map(String::as_str));
+                let unknown = || {
+                    let problem = node.problem(format!("`{path}` cannot be `{name}`"));
+                    problem.suggesting(name, names.iter().map(String::as_str))
+                };
                 let row = names.iter().position(|known| known == name).ok_or_else(unknown)?;
                 self.put_bytes(&row.to_le_bytes()[..(*bytes).into()], node)
             }

@@ -95,16 +95,20 @@ impl Spawner<'_> {
         place: impl Into<Place>,
         overrides: impl Bundle,
     ) -> Id {
-        let table: &PrototypeTable =
-            self.0.assets.get().expect("the game has no prototypes: add the module `Prototypes`");
-        let (row, place) = (prototype.find_in(table), place.into());
-        let id = self.spawn_recipe(Arc::clone(table[row].recipe()), place, overrides);
+        let (row, place) = (prototype.find_in(self.prototypes()), place.into());
+        let id = self.spawn_recipe(Arc::clone(self.prototypes()[row].recipe()), place, overrides);
         if let Some(birth) = lock(&self.0.pending).births.of(id) {
             birth.add_value(&row);
             birth.add_value(&place.at);
             birth.add_value(&place.team);
         }
         id
+    }
+
+    /// For the engine's parameters that spawn prototypes, and must also work in a game that has none.
+    #[doc(hidden)]
+    pub fn prototypes(&self) -> &PrototypeTable {
+        self.0.assets.get().expect("the game has no prototypes: add the module `Prototypes`")
     }
 
     pub(super) fn spawn_recipe<B: Bundle>(
