@@ -67,6 +67,7 @@ fn bench_prints_every_figure_of_a_real_siege() {
         "snapshot_ns",
         "restore_ns",
         "copy_ns",
+        "frame_ns",
         "predicted_tick_ns",
         "state_bytes",
     ];

@@ -18,6 +18,8 @@ struct Desyncs;
 struct Events;
 #[doc = include_str!("../../docs/facing.md")]
 struct Facing;
+#[doc = include_str!("../../docs/front-ends.md")]
+struct FrontEnds;
 #[doc = include_str!("../../docs/locomotion.md")]
 struct Locomotion;
 #[doc = include_str!("../../docs/orders.md")]

@@ -79,6 +79,12 @@ impl Breakable {
         (0..self.count()).zip(&self.levels).map(|(index, &level)| (Unit(index), Level(level)))
     }
 
+    /// Every unit's level, as one run of bytes.
+    #[doc(hidden)]
+    pub fn level_bytes(&self) -> &[u8] {
+        &self.levels
+    }
+
     /// Whether a unit blocks movement. False if there is no such unit.
     #[inline]
     pub fn blocks(&self, unit: Unit) -> bool {

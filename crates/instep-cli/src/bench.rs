@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use clap::Args;
 use instep_core::{Error, Sim, Snapshot, View};
+use instep_front::{Capturer, Frame, Motion};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::fields::fields;
@@ -25,6 +26,8 @@ const REPEATS: usize = 5;
 /// How many rollbacks are timed, and the ticks that are predicted before each.
 const ROLLBACKS: usize = 11;
 const PREDICTED_TICKS: usize = 3;
+/// How many frames are timed. The first few take their memory, and the median leaves those out.
+const FRAMES: usize = 15;
 
 #[derive(Args)]
 pub(crate) struct Bench<A: App> {
@@ -114,6 +117,15 @@ fn time_rollbacks<A: App>(verified: &mut Sim<A::Command>) -> Result<[u64; 2], Er
     Ok([copies, ticks].map(|times| percentile(&times, 50)))
 }
 
+/// Plays on, and gives the median time to make a tick's frame and to interpolate it, for team 0.
+fn time_frames<A: App>(sim: &mut Sim<A::Command>) -> Result<u64, Error> {
+    let (mut capturer, mut frame) = (Capturer::new(Motion::default()), Frame::default());
+    let times = (0..FRAMES).map(|_| {
+        sim.step(&bots::<A>(sim)).map(|_| timed(|| capturer.draw(sim, Some(0), &mut frame)).0)
+    });
+    Ok(percentile(&times.collect::<Result<Vec<_>, _>>()?, 50))
+}
+
 impl<A: App> Bench<A> {
     fn has_warmed_up(&self, view: &View) -> bool {
         match self.from {
@@ -162,6 +174,7 @@ impl<A: App> Bench<A> {
             })?,
             "copy_ns": copy,
             "predicted_tick_ns": predicted_tick,
+            "frame_ns": time_frames::<A>(&mut sim.fork()?)?,
             "state_bytes": snapshot.state_bytes(),
         };
         for (place, (key, _)) in samples[0].iter().enumerate() {

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use crate::assets::Assets;
 use crate::event_list::Reporter;
+use crate::looks::{Looks, Painter};
 use crate::prototype::forms::Forms;
 use crate::schedule::{DerivedType, Occasion, When};
 use crate::state::codec::{Codec, Declared as DeclaredCodec};
@@ -120,7 +121,7 @@ pub struct Builder {
     pub(crate) effects: EffectTypes,
     pub(crate) checks: Vec<RestoreCheck>,
     pub(crate) watchers: Vec<WatcherFactory>,
-    pub(crate) painters: Vec<fn(&View, &mut Scene)>,
+    pub(crate) painters: Vec<Painter>,
     pub(crate) events: Vec<(&'static Listing, Option<Reporter>)>,
     pub(crate) score: Option<fn(&View) -> Score>,
     pub(crate) mistakes: Vec<String>,
@@ -431,9 +432,15 @@ impl Builder {
         self
     }
 
-    /// Adds a function that draws this module's state into a [`Scene`], for the viewer.
+    /// Adds a function that draws this module's state into a [`Scene`], which only the viewer shows.
     pub fn scene(&mut self, paint: fn(&View, &mut Scene)) -> &mut Builder {
-        self.painters.push(paint);
+        self.painters.push(Painter::Scene(paint));
+        self
+    }
+
+    /// Adds a function that says how this module's entities look, for front ends and the viewer.
+    pub fn looks(&mut self, show: fn(&View, &mut Looks<'_>)) -> &mut Builder {
+        self.painters.push(Painter::Looks(show));
         self
     }
 

@@ -2,8 +2,12 @@
 //!
 //! They show bytes, and are no API.
 
+use std::any::Any;
+
 pub use crate::command_type::CommandType;
+pub use crate::looks::LooksCache;
 use crate::outcome::Decision;
+pub use crate::picture::{Columns, FIRST_SCENERY, InFog, Map, Picture, Run, Sight, Structure};
 pub use crate::problem::suggestion;
 pub use crate::setup::as_played;
 pub use crate::snapshot::body::Stripe;
@@ -23,7 +27,7 @@ use crate::system::context::{Context, lock};
 use crate::system::param::{Param, RawParam};
 pub use crate::system::queues::{Listed, SentEvents};
 pub use crate::versions::Versions;
-use crate::{AnyEvent, Id, Message, Outcome, Peer, Sent, Sim, Snapshot, View};
+use crate::{AnyEvent, Fault, Id, Message, Outcome, Peer, Sent, Sim, Snapshot, Tick, View};
 
 /// A peer's Sim, to step without the watchers. They stay alive, with whatever they hold.
 pub fn sim_of<C>(peer: &mut Peer<C>) -> &mut Sim<C> {
@@ -74,6 +78,11 @@ pub fn note_births(view: &View) {
 pub fn list_births(view: &View, into: &mut Vec<(Id, Likeness)>) {
     let pending = lock(&view.context.pending);
     into.extend(pending.births.iter().map(|(id, likeness)| (id, likeness.clone())));
+}
+
+/// The fault for a panic that was caught outside a tick.
+pub fn fault_of_panic(tick: Tick, activity: &str, payload: &(dyn Any + Send)) -> Fault {
+    Fault::from_panic(tick, activity, payload)
 }
 
 /// The parameter `P`, in a system that is generic over it.

@@ -275,6 +275,11 @@ impl<C: Command> GameBuilder<C> {
         self.step(move |builder| builder.score(score))
     }
 
+    /// As [`Builder::looks`].
+    pub fn looks(self, show: fn(&View, &mut crate::Looks<'_>)) -> Self {
+        self.step(move |builder| builder.looks(show))
+    }
+
     fn step(mut self, step: impl Fn(&mut Builder) -> &mut Builder + Send + Sync + 'static) -> Self {
         self.own.steps.push(Box::new(step));
         self

@@ -9,7 +9,7 @@
 //! | Basics | `ids`, `versions`, `limits`, `prefetch`, `tuples`, `type_name` |
 //! | Errors and what a match starts from | `problem`, `error`, `text`, `fingerprint`, `setup`, `assets`, `options` |
 //! | Values and their bytes | `state`, `clock`, `input`, `outcome`, `schema`, `hash`, `snapshot`, `any_event` |
-//! | Live state | `store`, `system`, `scene`, `score`, `view`, `event_list`, `command_type`, `watcher` |
+//! | Live state | `store`, `system`, `scene`, `thing`, `picture`, `score`, `view`, `looks`, `event_list`, `command_type`, `watcher` |
 //! | A game's rules | `schedule`, `builder`, `prototype`, `v1`, `rules` |
 //! | Running them | `runner`, `restore`, `copy`, `upgrade`, `sim`, `peer`, `game`, `any` |
 //! | Seams for the engine's other crates | `engine` |
@@ -34,9 +34,11 @@ mod hash;
 mod ids;
 mod input;
 mod limits;
+mod looks;
 mod options;
 mod outcome;
 mod peer;
+mod picture;
 mod prefetch;
 mod problem;
 mod prototype;
@@ -54,6 +56,7 @@ mod state;
 mod store;
 mod system;
 mod text;
+mod thing;
 mod tuples;
 mod type_name;
 mod upgrade;
@@ -78,6 +81,7 @@ pub use instep_derive::{
 };
 pub use instep_math::{Angle, Draws, Fx, ParseFxError, Random, Vec2, Vec3, fx};
 pub use limits::{MAX_ENTITIES, Meter, MeterBatch};
+pub use looks::Looks;
 pub use options::{MAX_THREADS, RunOptions, VectorLevel};
 pub use outcome::Outcome;
 pub use peer::Peer;
@@ -119,6 +123,7 @@ pub use system::query::Query;
 pub use system::queues::{PendingMessage, Sent};
 pub use system::spawner::{Leaving, Spawner};
 pub use text::{MAX_TOML_BYTES, Spanned, Text};
+pub use thing::{NO_TEAM, Thing};
 pub use view::View;
 pub use watcher::{Resync, Watcher};
 

@@ -30,6 +30,35 @@ pub enum Tone {
     Unexplored,
 }
 
+impl Tone {
+    /// The tones that have a code, in the order of their codes.
+    const CODED: [Tone; 10] = {
+        use Tone::*;
+        [Ground, Obstacle, Water, Road, Mud, Fog, Unexplored, Hint, Structure(0), Team(0)]
+    };
+
+    /// The number that stands for it in a frame's cells. It leaves out which team, or how damaged.
+    pub const fn code(self) -> u8 {
+        match self {
+            Tone::Ground => 0,
+            Tone::Obstacle => 1,
+            Tone::Water => 2,
+            Tone::Road => 3,
+            Tone::Mud => 4,
+            Tone::Fog => 5,
+            Tone::Unexplored => 6,
+            Tone::Hint => 7,
+            Tone::Structure(_) => 8,
+            Tone::Team(_) => 9,
+        }
+    }
+
+    /// The tone that has this [`code`](Tone::code).
+    pub fn from_code(code: u8) -> Option<Tone> {
+        Tone::CODED.get(usize::from(code)).copied()
+    }
+}
+
 /// Square cells of side 1, from the origin, row by row.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -119,6 +148,13 @@ pub struct Scene {
 impl Scene {
     pub(crate) fn about(subject: Option<Id>) -> Scene {
         Scene { subject, ..Scene::default() }
+    }
+
+    /// Adds another's grids, and its figures in an order that every peer shares.
+    pub(crate) fn append_by_id(&mut self, mut part: Scene) {
+        part.figures.sort_by_key(|figure| figure.id);
+        self.grids.append(&mut part.grids);
+        self.figures.append(&mut part.figures);
     }
 
     /// Adds a grid.

@@ -2,8 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
+use bevy_ecs::query::QueryState;
+
 use crate::command_type::CommandType;
 use crate::event_list::EventList;
+use crate::looks::{Painter, paint};
 use crate::options::DEFAULT_OPTIONS;
 use crate::outcome::Decision;
 use crate::snapshot::hash::of_body;
@@ -27,7 +30,7 @@ pub(crate) type OutcomeFn = fn(&View) -> Option<String>;
 pub(crate) struct Description {
     pub(crate) fingerprint: Fingerprint,
     pub(crate) schema: Schema,
-    pub(crate) painters: Vec<fn(&View, &mut Scene)>,
+    pub(crate) painters: Vec<Painter>,
     pub(crate) commands: Box<dyn CommandType>,
     pub(crate) events: EventList,
     pub(crate) score: Option<fn(&View) -> Score>,
@@ -120,15 +123,20 @@ impl View {
 
     /// The entities that have certain components, by rising `Id`.
     pub fn iter<D: ReadOnly>(&self) -> impl Iterator<Item = D::Item<'_>> {
+        let (world, query) = (&self.store.world, self.prepare::<D>());
+        query.map(|query| in_id_order::<D, ()>(query.query_manual(world))).into_iter().flatten()
+    }
+
+    /// None if these rules lack a component that the query needs.
+    pub(crate) fn prepare<D: ReadOnly>(&self) -> Option<QueryState<(&'static Identity, D::Raw)>> {
         let world = &self.store.world;
-        let query = world.try_query::<(&Identity, D::Raw)>().or_else(|| {
+        world.try_query().or_else(|| {
             // These rules lack one of the types, which an `Option` of it allows.
             let mut access = QueryAccess::default();
             D::declare(&mut access);
             access.components.iter().for_each(|(_, find)| _ = find(world));
             world.try_query()
-        });
-        query.map(|query| in_id_order::<D, ()>(query.query_manual(world))).into_iter().flatten()
+        })
     }
 
     /// How many entities have a component.
@@ -226,7 +234,7 @@ impl View {
 
     fn paint(&self, subject: Option<Id>) -> Scene {
         let mut scene = Scene::about(subject);
-        self.description.painters.iter().for_each(|paint| paint(self, &mut scene));
+        paint(self, &mut scene);
         scene
     }
 }

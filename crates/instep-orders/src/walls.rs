@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use instep_breakable::{Breakable, Changed, Layout, Unit};
 use instep_core::{
-    Builder, Error, Form, Fx, Id, Meter, Module, Phase, Query, RulesVersion, Scene, Sent, Setup,
-    Tone, Vec2, View,
+    Builder, Error, Fx, Id, Looks, Meter, Module, Phase, Query, RulesVersion, Sent, Setup, Vec2,
+    View,
 };
 use instep_space::{Cell, Footprint};
 
@@ -109,21 +109,14 @@ fn watch_units(mut chases: Query<'_, &mut ChaseAttack>, breakables: Query<'_, &B
     });
 }
 
-fn paint<L: Layout>(view: &View, scene: &mut Scene) {
-    for (id, layout, breakable) in view.iter::<(Id, &L, &Breakable)>() {
-        let mut units: Vec<_> = breakable.levels().collect();
-        // The soundest unit over a cell is drawn last.
-        units.sort_by_key(|&(_, level)| std::cmp::Reverse(level));
-        for (unit, level) in units {
-            let (bounds, damage) =
-                (layout.bounds(unit), u32::from(level.0) * 255 / u32::from(breakable.highest().0));
-            scene.figure(
-                id,
-                Form::Block(bounds.min.truncate(), bounds.max.truncate()),
-                Tone::Structure(damage as u8),
-            );
-        }
-    }
+fn show<L: Layout>(_: &View, looks: &mut Looks<'_>) {
+    looks.each::<(Id, &L, &Breakable)>(|looks, (id, layout, breakable)| {
+        let state = (breakable.highest().0, breakable.generation().0.into());
+        looks.units(id, state, breakable.level_bytes(), |unit| {
+            let bounds = layout.bounds(Unit(unit));
+            [bounds.min, bounds.max]
+        });
+    });
 }
 
 impl<L: Layout> Module for Walls<L> {
@@ -142,7 +135,7 @@ impl<L: Layout> Module for Walls<L> {
         builder
             .system(Phase::Think, watch_units)
             .handler(Phase::Cleanup, follow_units::<L>)
-            .scene(paint::<L>);
+            .looks(show::<L>);
         Ok(())
     }
 }

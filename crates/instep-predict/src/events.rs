@@ -86,6 +86,15 @@ impl Sent<'_> {
     }
 }
 
+/// The events of a tick that was never predicted, such as a replay's. `issued` counts their ids.
+pub fn confirmed_events(view: &View, issued: &mut u64) -> Vec<GameEvent> {
+    let tell = |sent: Sent<'_>| {
+        *issued += 1;
+        sent.news(EventId(*issued), EventStatus::Confirmed, true)
+    };
+    Sent::all(view, &Aliases::default()).map(tell).collect()
+}
+
 pub(crate) struct Events {
     pub(crate) queue: Queue,
     confirmed_only: bool,

@@ -26,6 +26,8 @@ mod predictor;
 mod renames;
 mod timeline;
 
+#[doc(hidden)]
+pub use events::confirmed_events;
 pub use game_event::{EventId, EventStatus, GameEvent};
 pub use predictor::{Predictor, PredictorOptions, PredictorStats, Progress};
 pub use renames::Renames;

@@ -150,7 +150,13 @@ impl Predictor {
 
     /// The predicted state, while it is ahead of the verified one. Its outcome is only a guess.
     pub fn view(&self) -> Option<&View> {
-        self.timeline.view().filter(|_| self.outdated.is_some() || self.timeline.ticks_ahead() > 0)
+        self.sim().map(|sim| &**sim)
+    }
+
+    /// The Sim of [`Predictor::view`], to copy.
+    #[doc(hidden)]
+    pub fn sim(&self) -> Option<&AnySim> {
+        self.timeline.sim().filter(|_| self.outdated.is_some() || self.timeline.ticks_ahead() > 0)
     }
 
     /// The tick of the predicted state, or else of the verified one.

@@ -42,8 +42,8 @@ impl Timeline {
     }
 
     /// The Sim, as the last predicted tick left it.
-    pub(crate) fn view(&self) -> Option<&View> {
-        self.sim.as_deref()
+    pub(crate) fn sim(&self) -> Option<&AnySim> {
+        self.sim.as_ref()
     }
 
     /// Keeps the rest of the prediction, if its first tick is the one that was just verified.

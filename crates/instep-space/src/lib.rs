@@ -20,7 +20,7 @@
 //   steering/                              each mover's step
 //   forms                                  the components as prototypes write them
 //   v1/                                    the rules of version 1
-//   scene                                  what the viewer draws
+//   looks, scene                           what front ends and the viewer draw
 //   locomotion, module                     register all of the above
 
 mod body;
@@ -37,6 +37,7 @@ mod ground;
 mod guide;
 mod locomotion;
 mod lookout;
+mod looks;
 mod module;
 mod mover;
 mod pace;

@@ -7,6 +7,7 @@ use instep_core::{Builder, Error, Module, Phase, RulesVersion, Setup};
 use crate::crowd::index_crowd;
 use crate::firm::note_standing;
 use crate::ground::update_ground;
+use crate::looks::{show, show_with_surfaces};
 use crate::pathfinding::BakedMap;
 use crate::scene::{paint, paint_with_surfaces};
 use crate::separation::{Pushes, solve_pushes};
@@ -48,6 +49,7 @@ impl Space {
         let terrain = surfaces.read_map(&setup.text(&self.map)?)?;
         locomotion::add_ground(builder, &surfaces, &terrain);
         builder.asset(BakedSight::new(&terrain)).asset(terrain).scene(paint_with_surfaces);
+        builder.looks(show_with_surfaces);
         builder
             .derived::<Crowd, _>(Phase::Sense, index_crowd)
             .system(Phase::Sense, acquire_targets);
@@ -95,6 +97,7 @@ impl Module for Space {
         let mut baked = BakedMap::new(&terrain);
         baked.refines = version > RulesVersion::FIRST;
         builder.asset(baked).asset(BakedSight::new(&terrain)).asset(terrain).scene(paint);
+        builder.looks(show);
         if version == RulesVersion::FIRST {
             v1::add_systems(builder);
             spare_rebuilds(builder);

@@ -130,7 +130,7 @@ impl Fog {
     }
 
     #[inline]
-    fn allies(&self, team: u8) -> &[u8] {
+    pub(crate) fn allies(&self, team: u8) -> &[u8] {
         self.team(team).map_or(&[], |team| &team.allies)
     }
 

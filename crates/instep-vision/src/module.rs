@@ -10,7 +10,7 @@ use crate::explored::check_explored;
 use crate::fog::{BakedVision, refresh_fog};
 use crate::lookouts::overlook_unseen;
 use crate::obstacles::Obstacles;
-use crate::scene::paint;
+use crate::scene::{paint, show};
 use crate::shadowcast::Discs;
 use crate::{Alliances, Appearance, Explored, FixedSight, Fog, Sight};
 
@@ -59,6 +59,7 @@ impl Module for Vision {
         let (terrain, binds_orders) =
             (Obstacles::of(builder.added::<Terrain>()?), !self.is_ignored_by_orders);
         builder.asset(BakedVision { terrain, discs: Discs::new(), binds_orders }).scene(paint);
+        builder.looks(show);
         builder.component::<Sight>().component::<FixedSight>().component::<Appearance>();
         builder.require::<Sight, &Body>().singleton::<Alliances>().singleton::<Explored>();
         crate::forms::register(builder);

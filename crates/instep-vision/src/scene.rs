@@ -1,10 +1,27 @@
-//! The fog in the viewer: that of the subject's team, or else what no team sees.
+//! The fog in a frame, and in the viewer: that of the subject's team, or else what no team sees.
 
-use instep_core::{Form, Id, Scene, Tone, Vec2, View};
+use instep_core::{Form, Id, Looks, Scene, Tone, Vec2, View};
 use instep_space::{Body, Footprint};
 
 use crate::bitmap::STRIP;
 use crate::{Explored, FixedSight, Fog};
+
+pub(crate) fn show(view: &View, looks: &mut Looks<'_>) {
+    let Some((fog, (team, sight))) = view.derived::<Fog>().zip(looks.sight()) else { return };
+    let explored = view.single::<Explored>();
+    sight.size = fog.size();
+    let words = usize::from(sight.size.0).div_ceil(STRIP);
+    sight.seen.clear();
+    sight.explored.clear();
+    for y in 0..sight.size.1 {
+        sight.seen.extend(fog.row(team, y));
+        sight.explored.extend(explored.row(team, y).chain(std::iter::repeat(0)).take(words));
+    }
+    sight.allies.clear();
+    sight.allies.extend(fog.allies(team).iter().chain([&team]));
+    sight.remembered.clear();
+    sight.remembered.extend(explored.buildings(team).iter().map(|building| building.id));
+}
 
 pub(crate) fn paint(view: &View, scene: &mut Scene) {
     let Some(fog) = view.derived::<Fog>() else { return };

@@ -46,7 +46,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `quic` | `net::quic`, a transport |
+//! | `quic` | `net::quic`, a transport, and hosting and joining in `front` |
 //! | `viewer` | `viewer`, the page for replays and evidence |
 //! | `cli` | `cli`, the command line as a library, and both of the above |
 //!
@@ -82,8 +82,11 @@ pub use instep_core::{
     SystemInfo, Table, Text, Tick, Tone, Upgrade, Validator, Value, Vec2, Vec3, VectorLevel, View,
     Watcher, With, Without, Workers, fx, prefetch, prefetch_all,
 };
+pub use instep_core::{Looks, NO_TEAM, Thing};
 pub use instep_derive::{command, component, effect, event, params, row, singleton, state};
 
+#[doc(inline)]
+pub use instep_front as front;
 #[doc(inline)]
 pub use instep_hunt as hunt;
 #[doc(inline)]
@@ -131,5 +134,6 @@ const _: () = {
     const fn for_any<C: Command>() {
         is_shared::<(Game<C>, Sim<C>, Peer<C>, Snapshot, Error)>();
         is_shared::<(replay::Playback<C, std::io::Empty>, net::Client<C>)>();
+        is_shared::<(front::Match<C>, front::Frame, front::StateCopy)>();
     }
 };

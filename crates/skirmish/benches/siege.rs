@@ -1,9 +1,11 @@
-//! The siege's tick: its tail, on two threads, at other sizes, and in a pile; and its copy.
+//! The siege's tick: its tail, on two threads, at other sizes, and in a pile; its copy; and its frames.
 //!
 //! The two sides of each ratio take turns, so that noise falls on both alike. An argument picks
-//! one part: `tick`, `scale`, `pile`, `copy` or `million`.
+//! one part: `tick`, `scale`, `pile`, `copy`, `frame`, `wait` or `million`.
 
 #![allow(clippy::disallowed_types, reason = "a benchmark needs a clock")]
+
+mod frames;
 
 use std::time::Instant;
 
@@ -266,6 +268,8 @@ fn main() {
         ("scale", scale),
         ("pile", pile),
         ("copy", copy),
+        ("frame", frames::cost),
+        ("wait", frames::wait),
     ];
     for (name, part) in parts {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {

@@ -16,7 +16,7 @@
 //   combat, templates, deploy, scene     damage; what tasks mean; tick 0; the viewer's panels
 //   commands, leaves, bots               what players and trees can ask for; stand-ins for players
 //   battle/                              a second mode, with every optional part of the engine
-//   outcome, siege                       the score and who has won; the game
+//   looks, outcome, siege                what is drawn; the score and who has won; the game
 //   plants/, scenario, route/            planted bugs; files; a command
 //   demo, app                            the command line
 
@@ -34,6 +34,7 @@ mod demo;
 mod deploy;
 mod kinds;
 mod leaves;
+pub mod looks;
 #[cfg(doctest)]
 #[path = "../../../tests/manual/mod.rs"]
 mod manual;

@@ -22,7 +22,7 @@ use crate::settings::{MAP, Settings};
 use crate::squads::{check_soldiers, reinforce};
 use crate::templates::{Advance, Assault};
 use crate::walls::{check_walls, count_broken};
-use crate::{Command, Keep, Soldier, Squad, Tally, Wall, battle, leaves, v1, walls};
+use crate::{Command, Keep, Soldier, Squad, Tally, Wall, battle, leaves, looks, v1, walls};
 
 /// The siege. Only a battle has the modules that are `InBattle`.
 pub(crate) fn game() -> Result<Game<Command>, Error> {
@@ -72,7 +72,7 @@ impl Module for Siege {
     ) -> Result<(), Error> {
         builder.score(score);
         if is_battle(setup) {
-            return battle::build(builder, setup);
+            return battle::build(builder.looks(looks::show_battle), setup);
         }
         let mut settings = Settings::read(setup, builder.added()?)?;
         if version == RulesVersion::FIRST {
@@ -91,6 +91,7 @@ impl Module for Siege {
             .bundle::<(Soldier, Body, Mover, Lookout, Orders, Errand, Mind, Weapon)>()
             .check_restored(check_soldiers)
             .check_restored(check_walls)
+            .looks(looks::show_siege)
             .scene(crate::scene::paint)
             .on_start(deploy)
             .system(Phase::Input, apply_commands)

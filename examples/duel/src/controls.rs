@@ -42,8 +42,12 @@ impl Heading {
         Heading((way.angle().to_bits().wrapping_add(1 << 23) >> 24) as u8)
     }
 
+    pub fn angle(self) -> Angle {
+        Angle::from_bits(u32::from(self.0) << 24)
+    }
+
     /// A vector of this length, in this direction.
     pub fn times(self, length: Fx) -> Vec2 {
-        Vec2::new(length, Fx::ZERO).rotated(Angle::from_bits(u32::from(self.0) << 24))
+        Vec2::new(length, Fx::ZERO).rotated(self.angle())
     }
 }

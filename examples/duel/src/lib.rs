@@ -6,7 +6,7 @@
 //   arena, controls, events
 //   fighters
 //   shots
-//   scene, stage, bot
+//   looks, stage, bot
 //   rules
 //   app
 
@@ -16,7 +16,7 @@ pub mod bot;
 pub mod controls;
 pub mod events;
 pub mod fighters;
+pub mod looks;
 pub mod rules;
-pub mod scene;
 pub mod shots;
 pub mod stage;

@@ -8,7 +8,7 @@ use instep::{Error, Score};
 use crate::arena::{Arena, CORNERS};
 use crate::controls::Command;
 use crate::fighters::{self, Fighter};
-use crate::scene;
+use crate::looks;
 use crate::shots::{self, Shot};
 
 pub const NAME: &str = "duel";
@@ -43,7 +43,8 @@ impl Module for DuelModule {
             return Err(Error::Invalid(format!("a duel has 2 to 4 fighters, not {seats}")));
         }
         builder.asset(Arena::parse(&setup.text(ARENA)?)?).asset(Seats(seats));
-        builder.component::<Fighter>().component::<Shot>().on_start(enter).scene(scene::paint);
+        builder.component::<Fighter>().component::<Shot>().on_start(enter);
+        builder.looks(looks::show).scene(looks::describe);
         builder
             .score(score)
             .system(Phase::Input, fighters::obey)

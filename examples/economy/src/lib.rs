@@ -7,7 +7,7 @@
 //   buildings
 //   mining, shots, sight
 //   v1/
-//   jobs, leaves, mirror, scene
+//   jobs, leaves, looks, mirror
 //   commands
 //   rules, bot
 //   app
@@ -19,10 +19,10 @@ pub mod buildings;
 pub mod commands;
 pub mod jobs;
 pub mod leaves;
+pub mod looks;
 pub mod mining;
 pub mod mirror;
 pub mod rules;
-pub mod scene;
 pub mod shots;
 pub mod sight;
 pub mod teams;

@@ -93,7 +93,8 @@ impl Module for EconomyModule {
         builder.table(Table::<WeaponKind>::new(rows)?).asset(scenario).component::<Armed>();
         builder.component::<Mine>().component::<Factory>().component::<Palisade>();
         builder.component::<Health>().component::<Worker>().component::<Veteran>();
-        builder.component::<v1::Shot>().on_start(settle).scene(crate::scene::paint).score(score);
+        builder.component::<v1::Shot>().on_start(settle).score(score);
+        builder.looks(crate::looks::show).scene(crate::looks::describe);
         builder
             .system(Phase::Input, commands::obey)
             .system(Phase::Tasks, mining::walk)

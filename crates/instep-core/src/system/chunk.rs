@@ -63,6 +63,11 @@ impl<'a, D: Fetch> Chunk<'a, D> {
         (self.ids, self.rows)
     }
 
+    /// Where its rows are. No other table of the same state has the same.
+    pub(crate) fn address(&self) -> usize {
+        self.ids.as_ptr().addr()
+    }
+
     pub(super) fn split_off(&mut self, count: usize) -> Option<Chunk<'a, D>> {
         let count = count.min(self.ids.len());
         let ids = self.ids.split_off(..count).filter(|ids| !ids.is_empty())?;

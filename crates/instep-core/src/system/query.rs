@@ -23,7 +23,9 @@ pub struct Query<'a, D: Fetch, F: Filter = ()> {
     context: &'a Context,
 }
 
-fn tables<'w, D: Fetch, F: Filter>(raw: Raw<'w, '_, D, F>) -> impl Iterator<Item = Chunk<'w, D>> {
+pub(crate) fn tables<'w, D: Fetch, F: Filter>(
+    raw: Raw<'w, '_, D, F>,
+) -> impl Iterator<Item = Chunk<'w, D>> {
     let tables = raw.contiguous_iter_inner().expect("all components are stored in tables");
     tables.map(|(ids, rows)| Chunk { ids: Id::rows(ids), rows: D::rows(rows) })
 }

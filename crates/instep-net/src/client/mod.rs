@@ -49,7 +49,7 @@ pub(crate) use drills::Choose;
 pub use drills::FieldPath;
 pub use events::{ClientEvent, ClientStats, ClientStatus, CommandHandle};
 use handshake::Handshake;
-use instep_core::{Command, Error, Game, Id, Input, Peer, Player, Tick, View};
+use instep_core::{Command, Error, Game, Id, Input, Peer, Player, Sim, Tick, View};
 use instep_predict::{GameEvent, Predictor, Renames};
 use instep_replay::Evidence;
 pub use response_times::ResponseTimes;
@@ -126,6 +126,26 @@ impl<C: Command> Client<C> {
     /// limit catching up by your own clock.
     pub fn step(&mut self, now: Duration) -> bool {
         self.session.step(now)
+    }
+
+    /// Does the rollback that the next [`Client::step`] would, and predicts no new tick. So a host
+    /// can see by how much the tick that it has drawn was wrong.
+    #[doc(hidden)]
+    pub fn correct(&mut self, now: Duration) {
+        self.session.is_correcting = true;
+        self.session.step(now);
+        self.session.is_correcting = false;
+    }
+
+    /// The time between ticks, at the server's present speed.
+    pub fn period(&self) -> Duration {
+        self.session.pace.period
+    }
+
+    /// The Sim of [`Client::view`], to copy.
+    #[doc(hidden)]
+    pub fn sim(&self) -> Option<&Sim<C>> {
+        self.predictor().and_then(Predictor::sim).or(self.session.peer())?.sim()
     }
 
     /// How long a host with nothing to draw can sleep, if no message comes.
@@ -284,6 +304,11 @@ impl<C: Command> Client<C> {
     /// Whether the server's clock is stopped.
     pub fn is_paused(&self) -> bool {
         self.session.pace.is_paused
+    }
+
+    /// The tick that the server is set to end at, whatever the game's outcome.
+    pub fn last_tick(&self) -> Option<Tick> {
+        self.session.handshake.welcome()?.last_tick
     }
 
     /// Why the client's part in the match ended, once it has.

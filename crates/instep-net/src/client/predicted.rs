@@ -179,6 +179,12 @@ impl Predicted {
         Some(if since >= period { 1.0 } else { since.div_duration_f32(period) })
     }
 
+    /// If a new tick is due, has the next `advance` look for a rollback. Says whether one is.
+    pub(super) fn hold(&mut self, due: Tick) -> bool {
+        self.is_stale |= due > self.shown;
+        due > self.shown
+    }
+
     /// Predicts one more tick if one is `due`, after a rollback if that is needed. Says whether it did.
     pub(super) fn advance(
         &mut self,

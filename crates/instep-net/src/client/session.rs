@@ -47,6 +47,8 @@ pub(crate) struct Session {
     pub(super) late_ticks: u32,
     pub(super) resyncs: u32,
     pub(super) verified_ticks: u64,
+    /// Whether this step is to predict no new tick.
+    pub(super) is_correcting: bool,
     /// The tick at which the host said that the match was over.
     over_at: Option<Tick>,
 }
@@ -74,6 +76,7 @@ impl Session {
             late_ticks: 0,
             resyncs: 0,
             verified_ticks: 0,
+            is_correcting: false,
             over_at: None,
         }
     }
@@ -383,6 +386,7 @@ impl Session {
             return has_ticked;
         };
         let (time, due) = ((now, self.stopwatch), due.filter(|_| !has_ticked));
+        let due = due.filter(|&due| !(self.is_correcting && predicted.hold(due)));
         predicted.advance((verified, link), &mut self.commands.ledger, time, due) || has_ticked
     }
 

@@ -252,9 +252,25 @@ impl Server {
     /// # Errors
     /// If it is another game's, or cannot be encoded; or as for [`Server::issue_input`].
     pub fn issue<C: Command>(&mut self, command: &C) -> Result<(), Error> {
+        self.issue_input(self.encode(Player::HOST, command)?)
+    }
+
+    /// Gives a command for a seat that no peer holds, for the next tick. Use it for a bot that runs on
+    /// [`Server::view`], and give that seat's pass to nobody.
+    ///
+    /// # Errors
+    /// If there is no such seat, or a peer holds it; or as for [`Server::issue`].
+    pub fn issue_for<C: Command>(&mut self, seat: u8, command: &C) -> Result<(), Error> {
+        let input = self.encode(Player::new(seat), command)?;
+        if self.status() > ServerStatus::Playing {
+            return Err(Error::Invalid("the match has no more ticks".to_owned()));
+        }
+        self.peers.accept_for_seat(seat, input, self.tick())
+    }
+
+    fn encode<C: Command>(&self, sender: Player, command: &C) -> Result<Input, Error> {
         let other = || Error::Invalid("that is another game's command".to_owned());
-        let sim = self.timeline.sim().sim::<C>().ok_or_else(other)?;
-        self.issue_input(sim.encode(Player::HOST, command)?)
+        self.timeline.sim().sim::<C>().ok_or_else(other)?.encode(sender, command)
     }
 
     /// The same as [`Server::issue`], for a command that is already encoded.

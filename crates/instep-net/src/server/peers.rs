@@ -187,6 +187,20 @@ impl Peers {
         Ok(())
     }
 
+    pub(super) fn accept_for_seat(
+        &mut self,
+        seat: u8,
+        input: Input,
+        head: Tick,
+    ) -> Result<(), Error> {
+        if seat >= self.config.seats || holder(&self.connections, seat).is_some() {
+            return Err(Error::Invalid(format!("seat {seat} is no free seat of the match")));
+        }
+        let (first, command) = (self.seats.next_command(seat), (UNTIMED, input.bytes().to_vec()));
+        let accepted = self.accept((seat, first), vec![command], head);
+        accepted.map(drop).map_err(|why| Error::Invalid(why.text))
+    }
+
     fn is_forwarding(&self) -> bool {
         self.config.forwards_commands
             && self.connections.values().any(|peer| peer.previewed_seat().is_some())

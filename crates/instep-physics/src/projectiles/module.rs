@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 
 use instep_core::{
-    Builder, Error, Form, Fx, Id, Module, Phase, RulesVersion, Scene, Setup, Tone, View, fx,
+    Builder, Error, Form, Fx, Id, Looks, Module, NO_TEAM, Phase, RulesVersion, Scene, Setup, Thing,
+    Tone, View, fx,
 };
 use instep_orders::{Blow, Untargetable};
 
@@ -38,6 +39,7 @@ impl Module for Projectiles {
         require_physics(builder, "Projectiles")?;
         builder.component::<Projectile>().component::<Pierced>().check_restored(check).scene(paint);
         builder.component::<Allegiance>().placed(Allegiance::place);
+        builder.looks(show);
         builder.system(Phase::Resolve, fly).system(Phase::Cleanup, despawn_spent);
         builder.report(super::events::Shot::report);
         match setup.version("orders").unwrap_or(RulesVersion::ABSENT) {
@@ -65,11 +67,19 @@ fn check(view: &View) -> Result<(), Error> {
     }
 }
 
-fn paint(view: &View, scene: &mut Scene) {
-    for (id, shot) in view.iter::<(Id, &Projectile)>() {
-        let tone = shot.team.map_or(Tone::Hint, Tone::Team);
-        scene.figure(id, Form::Disc(shot.at, shot.ammo.radius.max(DRAWN_RADIUS)), tone);
+impl Projectile {
+    /// A disc of its team that faces the way it flies, to give a look to.
+    pub fn thing(&self) -> Thing {
+        let disc = Thing::disc(self.at, self.ammo.radius.max(DRAWN_RADIUS));
+        disc.team(self.team.unwrap_or(NO_TEAM)).facing(self.velocity.angle())
     }
+}
+
+fn show(_: &View, looks: &mut Looks<'_>) {
+    looks.things::<&Projectile>(|shot| Some(shot.thing()));
+}
+
+fn paint(view: &View, scene: &mut Scene) {
     let Some(shot) = scene.subject().and_then(|id| view.get::<Projectile>(id)) else { return };
     let end = match shot.ammo.flight {
         Flight::Lobbed => shot.aim,

@@ -22,7 +22,7 @@ mod leaves;
 pub(crate) mod mode;
 mod orders;
 pub(crate) mod score;
-mod units;
+pub(crate) mod units;
 
 use instep::Error;
 use instep::orders::task_module;

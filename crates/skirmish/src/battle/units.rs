@@ -31,17 +31,17 @@ pub(super) struct Blows {
 }
 
 #[instep::component("member")]
-pub(super) struct Member {
-    pub(super) squad: Id,
+pub(crate) struct Member {
+    pub(crate) squad: Id,
 }
 
 /// Ground that the other team scores for holding.
 #[instep::component("prize")]
 #[derive(Default)]
-pub(super) struct Prize {
+pub(crate) struct Prize {
     /// In each second.
-    pub(super) points: u16,
-    pub(super) owner: u8,
+    pub(crate) points: u16,
+    pub(crate) owner: u8,
 }
 
 /// Where a company, a rampart or a fixture was placed.
@@ -56,8 +56,8 @@ pub(super) struct Spot {
 /// Becomes a squad on each side of each field.
 #[instep::component("company")]
 #[derive(Clone)]
-pub(super) struct Company {
-    pub(super) of: PrototypeId,
+pub(crate) struct Company {
+    pub(crate) of: PrototypeId,
     /// Its weight, as a side's agents are shared out.
     pub(super) share: u16,
     pub(super) formation: Formation,

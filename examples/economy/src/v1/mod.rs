@@ -7,7 +7,7 @@ mod shots;
 
 use instep::prelude::*;
 use instep::space::Terrain;
-use instep::{Error, Form, Scene, Tone};
+use instep::{Error, Looks, Thing};
 
 use self::fog::Fog;
 pub use self::shots::{Shot, hand_over};
@@ -18,7 +18,7 @@ pub fn add_systems(builder: &mut Builder, setup: &Setup) -> Result<(), Error> {
         return Err(Error::Incompatible(cause.to_owned()));
     }
     builder.derived::<Fog, _>(Phase::Sense, fog::refresh).system(Phase::Move, shots::fly);
-    builder.system(Phase::Resolve, shots::land).system(Phase::Resolve, shots::fire).scene(paint);
+    builder.system(Phase::Resolve, shots::land).system(Phase::Resolve, shots::fire).looks(show);
     Ok(())
 }
 
@@ -40,8 +40,6 @@ pub fn sees(view: &View, team: u8, at: Vec2) -> bool {
     view.derived::<Fog>().is_some_and(|fog| fog.is_seen(view.asset(), team, at))
 }
 
-fn paint(view: &View, scene: &mut Scene) {
-    for (id, shot) in view.iter::<(Id, &Shot)>() {
-        scene.figure(id, Form::Disc(shot.at, fx!(0.15)), Tone::Team(shot.team));
-    }
+fn show(_: &View, looks: &mut Looks) {
+    looks.things::<&Shot>(|shot| Some(Thing::disc(shot.at, fx!(0.15)).team(shot.team)));
 }
