@@ -20,12 +20,13 @@ bench:
     cargo bench --workspace --bench '*'
     cargo run --manifest-path crates/compare/Cargo.toml --release --locked
 
-# Play seeds of a siege on a bad network, and large matches between real processes.
+# Play seeds of a siege on a bad network, large matches between real processes, and 200 battles.
 soak seeds="1000":
     cargo bench --bench network -- soak 0 {{ seeds }}
     cargo test --workspace --test end_to_end network -- --ignored
     cargo test --workspace --test net chaos -- --ignored
     INSTEP_SEEDS={{ seeds }} cargo test --workspace --test net prediction_soak
+    INSTEP_SEEDS=200 cargo test --workspace --release --test end_to_end battle::each_side -- --nocapture
 
 # Play a siege on other processors, and compare every tick's hash. docs/platforms.md says what it needs.
 cross *targets:

@@ -1,11 +1,10 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <root BTCPP_format="4">
+  <!-- The stance does the shooting. The tree only mends the tower. -->
   <BehaviorTree ID="Tower">
     <Sequence>
-      <ForceSuccess>
-        <Shoot metres="18"/>
-      </ForceSuccess>
-      <Sleep msec="500"/>
+      <Sleep msec="2000"/>
+      <Repair amount="5"/>
     </Sequence>
   </BehaviorTree>
 </root>

@@ -153,6 +153,14 @@ fn the_program_records_and_verifies_it_and_places_its_mistakes() {
     folder.write("battle.toml", include_str!("../../assets/battle.toml"));
     folder.json("run battle.toml --agents 100 --ticks 100 --record battle.replay");
     folder.run("verify battle.replay").expect(0, &[]);
+    folder.run("tree check battle/troops.xml battle/towers.xml").expect(0, &["0 errors"]);
+    folder.run("tree model").expect(0, &["ID=\"StepBack\"", "ID=\"Repair\"", "ID=\"Flee\""]);
+    // No kind of agent has both leaves.
+    folder.write(
+        "mixed.xml",
+        folder.text("battle/troops.xml").replace("<FollowTask", "<Repair amount='1'/><FollowTask"),
+    );
+    folder.run("tree check mixed.xml").expect(1, &["`Repair`", "1 error"]);
     folder
         .run("run battle.toml --agents 2000000")
         .expect(2, &["battle.toml:15", "over 4096 cells"]);

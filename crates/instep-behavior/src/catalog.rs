@@ -39,9 +39,25 @@ pub struct Catalog {
     pub(crate) types: BTreeMap<String, NodeType>,
     pub(crate) constants: Arc<Constants>,
     pub(crate) mistakes: Vec<String>,
+    /// Those of the game's other kinds of agent.
+    others: Vec<Catalog>,
 }
 
 impl Catalog {
+    /// The catalog of a game with several kinds of agent. A file must keep to the nodes of one kind, as in a
+    /// match, and the palette has them all.
+    #[must_use]
+    pub fn and(mut self, other: &Catalog) -> Catalog {
+        let alone = |kind: &Catalog| Catalog { others: Vec::new(), ..kind.clone() };
+        self.others.extend(other.kinds().map(alone));
+        self
+    }
+
+    /// Each kind of agent's own nodes.
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = &Catalog> {
+        std::iter::once(self).chain(&self.others)
+    }
+
     pub(crate) fn add<M: State + Default, Q: Ports>(
         &mut self,
         name: &str,

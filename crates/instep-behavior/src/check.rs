@@ -22,7 +22,8 @@ pub struct Checked {
 
 impl Catalog {
     /// Checks the tree file `name`, as a match would load it. `fetch` is as for
-    /// [`with_includes`](crate::with_includes).
+    /// [`with_includes`](crate::with_includes). With several kinds of agent, the file is taken for the one
+    /// that it fits best.
     ///
     /// # Errors
     /// If `fetch` cannot give that file. Mistakes in the file are in the result.
@@ -31,6 +32,27 @@ impl Catalog {
         name: &str,
         unknown: Unknown,
         mut fetch: impl FnMut(&str) -> Result<Text, Error>,
+    ) -> Result<Checked, Error> {
+        let errors = |checked: &Checked| {
+            checked.problems.iter().filter(|problem| !problem.is_warning()).count()
+        };
+        let mut best = self.check_alone(name, unknown, &mut fetch)?;
+        for kind in self.kinds().skip(1) {
+            let other = kind.check_alone(name, unknown, &mut fetch)?;
+            let key = |checked: &Checked| (errors(checked), checked.problems.iter().count());
+            if key(&other) < key(&best) {
+                best = other;
+            }
+        }
+        Ok(best)
+    }
+
+    /// As [`Catalog::check`], for the first kind of agent only.
+    fn check_alone(
+        &self,
+        name: &str,
+        unknown: Unknown,
+        mut fetch: &mut dyn FnMut(&str) -> Result<Text, Error>,
     ) -> Result<Checked, Error> {
         let mut library = Library::default();
         library.read(name, fetch(name)?, &mut fetch, &mut Vec::new());

@@ -1,5 +1,7 @@
 //! Describes node types to the Groot2 editor.
 
+use std::collections::BTreeMap;
+
 use crate::builtin::{BUILTINS, Origin};
 use crate::port::{Direction, PortInfo};
 use crate::{Catalog, Sketch};
@@ -27,8 +29,9 @@ impl Catalog {
             .iter()
             .filter(|found| found.origin == Origin::Instep)
             .map(|found| (found.name, found.class, found.ports));
+        let games = BTreeMap::from_iter(self.kinds().flat_map(|kind| &kind.types));
         let types =
-            ours.chain(self.types.iter().map(|(name, own)| (name.as_str(), own.class, own.ports)));
+            ours.chain(games.into_iter().map(|(name, own)| (name.as_str(), own.class, own.ports)));
         let entries = types.map(|(name, class, ports)| {
             Sketch::new(class.tag()).with("ID", name).children(ports.iter().map(port))
         });

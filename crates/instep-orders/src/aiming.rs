@@ -1,7 +1,7 @@
 //! Agents with a heading turn to their targets, and a weapon with an arc waits until they have.
 
-use instep_core::{Angle, Meter, Now, Query, Vec2};
-use instep_space::{Body, Facing};
+use instep_core::{Angle, Meter, Now, Query, Tick, Vec2, With};
+use instep_space::{Body, Facing, Mover};
 use instep_task::Orders;
 
 use crate::target::{Targets, locate};
@@ -26,9 +26,27 @@ type Columns = (
     Option<&'static WeaponArc>,
 );
 
-/// It comes just before the errands, and holds a weapon back by making it not yet ready.
+/// Turns an agent toward its target, and holds its weapon back by making it not yet ready.
+#[inline]
+pub(crate) fn take_aim(
+    facing: &mut Facing,
+    way: Option<Vec2>,
+    armed: Option<(&mut Weapon, &WeaponArc)>,
+    now: Tick,
+) {
+    way.inspect(|&way| facing.turn_toward(way));
+    let Some((weapon, WeaponArc(arc))) = armed else { return };
+    let turn = facing.turn_rate.map_or(u32::MAX, Angle::to_bits);
+    let arc = Angle::from_bits(arc.to_bits().saturating_add(turn));
+    if weapon.until <= now && !way.is_some_and(|way| facing.is_facing(way, arc)) {
+        weapon.cancel_windup();
+        weapon.until = now + 1;
+    }
+}
+
+/// It comes just before the errands.
 pub(crate) fn aim_weapons(
-    mut agents: Query<'_, Columns>,
+    mut agents: Query<'_, Columns, With<Mover>>,
     (chases, targets): (Query<'_, &ChaseAttack>, Targets<'_>),
     (now, meter): (Now, Meter),
 ) {
@@ -41,14 +59,6 @@ pub(crate) fn aim_weapons(
         Some(locate(targets.get(target)?, from, corners, &meter)?.at - from)
     };
     agents.for_each(|(orders, errand, body, facing, weapon, arc)| {
-        let way = way_to_target(orders, errand, body.at());
-        way.inspect(|&way| facing.turn_toward(way));
-        let (Some(weapon), Some(WeaponArc(arc))) = (weapon, arc) else { return };
-        let turn = facing.turn_rate.map_or(u32::MAX, Angle::to_bits);
-        let arc = Angle::from_bits(arc.to_bits().saturating_add(turn));
-        if weapon.until <= *now && !way.is_some_and(|way| facing.is_facing(way, arc)) {
-            weapon.cancel_windup();
-            weapon.until = *now + 1;
-        }
+        take_aim(facing, way_to_target(orders, errand, body.at()), weapon.zip(arc), *now);
     });
 }

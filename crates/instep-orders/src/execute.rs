@@ -8,6 +8,7 @@ use instep_space::{Body, Cell, Ground, Mover, MoverClass};
 use instep_task::{Duty, Orders, Reason};
 use instep_vision::Fog;
 
+use crate::altitude::Altitudes;
 use crate::errand::Activity;
 use crate::march::set_off;
 use crate::pursuit::PursuitStep;
@@ -47,6 +48,7 @@ pub(crate) struct TaskData<'a> {
     pub(crate) targets: Targets<'a>,
     pub(crate) ground: Derived<'a, Ground>,
     pub(crate) fog: Option<Derived<'a, Fog>>,
+    altitudes: Altitudes<'a>,
     sends_blows: Asset<'a, SendsBlows>,
     pub(crate) now: Now,
     pub(crate) meter: Meter,
@@ -225,6 +227,11 @@ impl Agent<'_> {
         let Some((target, aim)) = self.errand.target.zip(aim) else {
             return (PursuitStep::Missing, unit);
         };
+        if self.ground.has_classes()
+            && !data.altitudes.can_hit(self.id, self.weapon.as_deref(), target)
+        {
+            return (PursuitStep::Lost(Reason::Unreachable), unit);
+        }
         let attacker = Attacker::new(self.body, self.weapon.as_deref(), (self.ground, &data.meter));
         self.weapon.iter_mut().for_each(|weapon| weapon.mark = mark(target, unit));
         let (limbs, is_led) =
@@ -237,13 +244,8 @@ impl Agent<'_> {
         match (step, self.errand.target) {
             (PursuitStep::GoesOn, _) => {}
             (PursuitStep::Struck(at), Some(target)) => {
-                let ((strikes, blows), _) = out;
-                let strike = Strike { target, unit, from: self.body.at(), at };
-                if data.sends_blows.0 {
-                    blows.send(Blow(strike))
-                } else {
-                    strikes.send(strike)
-                }
+                data.sends_blows
+                    .send(Strike { target, unit, from: self.body.at(), at }, &mut out.0);
                 self.report(Update::Struck, out);
             }
             (PursuitStep::Lost(reason), _) => {

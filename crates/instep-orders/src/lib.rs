@@ -12,7 +12,7 @@
 //
 //   guard, flood                             a fighter's post; nearby cells, nearest first
 //   move_to, chase_attack, weapon, errand    the two kinds of task, and an agent's components
-//   target, walls                            what is attacked; breakables that block
+//   target, altitude, walls                  what is attacked; ground and air; breakables that block
 //   places, reach                            where a group's agents stand; where a blow can land from
 //   pursuit, report                          one step of a chase; passing events on to tasks
 //   aiming                                   turning to a target, and holding a weapon until then
@@ -25,6 +25,7 @@
 //   module                                   registers all of the above
 
 mod aiming;
+mod altitude;
 mod chase_attack;
 mod errand;
 mod events;
@@ -48,6 +49,7 @@ mod walls;
 mod weapon;
 
 pub use aiming::WeaponArc;
+pub use altitude::WeaponTargets;
 pub use chase_attack::{ChaseAttack, ChaseEvent, Untargetable};
 pub use errand::Errand;
 pub use leaves::{combat_leaves, task_leaves};

@@ -13,10 +13,14 @@ use crate::leaves::{LeafTemplate, start_leaf_task};
 use crate::move_to::start_moves;
 use crate::places::Places;
 use crate::report::report_errands;
-use crate::rivals::{keep_posts, overlook_untargetable};
+use crate::rivals::{
+    LooksAsFarAsWeapon, keep_posts, overlook_untargetable, suit_lookouts_to_weapons,
+};
 use crate::target::watch_targets;
 use crate::weapon::SendsBlows;
-use crate::{Blow, ChaseAttack, Errand, MoveTo, Untargetable, Weapon, WeaponArc, stances, v1};
+use crate::{
+    Blow, ChaseAttack, Errand, MoveTo, Untargetable, Weapon, WeaponArc, WeaponTargets, stances, v1,
+};
 
 const NEWEST_VERSION: RulesVersion = RulesVersion::new(2);
 
@@ -60,12 +64,12 @@ impl Module for Errands {
         builder.component::<Errand>().component::<Weapon>().component::<Untargetable>();
         crate::forms::register(builder);
         builder.report(Struck::report).scene(paint_attackers);
-        let has_facing = builder.added::<Surfaces>().is_ok();
-        if has_facing {
+        let has_locomotion = builder.added::<Surfaces>().is_ok();
+        if has_locomotion {
             builder.component::<WeaponArc>().require::<WeaponArc, &Facing>();
-            builder.written_as(crate::forms::weapon_arc);
+            builder.written_as(crate::forms::weapon_arc).component::<WeaponTargets>();
         } else {
-            builder.dormant_component::<WeaponArc>();
+            builder.dormant_component::<WeaponArc>().dormant_component::<WeaponTargets>();
         }
         builder.asset(SendsBlows(setup.version(Blow::HEARER) >= Some(RulesVersion::FIRST)));
         if version == RulesVersion::FIRST {
@@ -73,13 +77,18 @@ impl Module for Errands {
             return Ok(());
         }
         builder.singleton::<Places>();
-        builder.system(Phase::Sense, overlook_untargetable).system(Phase::Sense, keep_posts);
+        builder.asset(LooksAsFarAsWeapon(setup.reaches(stances::KEY, RulesVersion::FIRST)));
+        builder.system(Phase::Sense, overlook_untargetable);
+        if has_locomotion {
+            builder.system(Phase::Sense, suit_lookouts_to_weapons);
+        }
+        builder.system(Phase::Sense, keep_posts);
         builder.before_remove::<Orders, _>(stop_unordered);
         builder
             .handler(Phase::Think, start_leaf_task)
             .system(Phase::Tasks, start_moves)
             .system(Phase::Tasks, watch_targets);
-        if has_facing {
+        if has_locomotion {
             builder.system(Phase::Tasks, aim_weapons);
         }
         builder.system(Phase::Tasks, run_errands).system(Phase::Tasks, report_errands);

@@ -16,7 +16,7 @@ const CLOSE: Fx = fx!(2);
 const MAX_OVERSHOOT: Fx = fx!(0.75);
 /// A blow that was begun in range still lands this much beyond it, or one of the attacker's steps if
 /// that is more. In a wind-up the attacker looks before a slower target can have gone so far.
-const FOLLOW_THROUGH: Fx = fx!(0.5);
+pub(crate) const FOLLOW_THROUGH: Fx = fx!(0.5);
 /// One who is this near to its goal is there.
 const THERE: Fx = fx!(0.125);
 /// A detour is thought over this often, since a nearer place may have opened.
@@ -92,21 +92,11 @@ impl Errand {
         let is_on_heels = self.approach == STRAIGHT && mover.is_goal_near(attacker.body, Fx::ZERO);
         let extra = if is_on_heels { mover.speed } else { Fx::ZERO };
         let is_in_reach = attacker.can_strike(from, aim, Fx::ZERO);
-        let mut step = PursuitStep::GoesOn;
-        if let Some(weapon) = weapon.filter(|weapon| weapon.until <= now) {
-            if !weapon.is_winding_up
-                && (is_in_reach || is_on_heels && attacker.can_strike(from, aim, extra))
-            {
-                (weapon.until, weapon.is_winding_up) = (now + weapon.windup_ticks.into(), true);
-            }
-            if weapon.is_winding_up && weapon.until <= now {
-                weapon.cancel_windup();
-                if is_in_reach || attacker.can_strike(from, aim, FOLLOW_THROUGH.max(mover.speed)) {
-                    weapon.until = now + u32::from(weapon.cooldown_ticks).max(1);
-                    step = PursuitStep::Struck(aim.at);
-                }
-            }
-        }
+        let may_begin = || is_in_reach || is_on_heels && attacker.can_strike(from, aim, extra);
+        let may_land =
+            || is_in_reach || attacker.can_strike(from, aim, FOLLOW_THROUGH.max(mover.speed));
+        let has_struck = weapon.is_some_and(|weapon| weapon.swing(now, may_begin, may_land));
+        let step = if has_struck { PursuitStep::Struck(aim.at) } else { PursuitStep::GoesOn };
         if is_in_reach {
             mover.stop();
             self.approach = STRAIGHT;

@@ -1,11 +1,12 @@
 //! Which of the rivals in sight an agent may fight. It is settled right after each look, so that a
 //! tree never breaks off what it is doing for a rival that is out of the question.
 
-use instep_core::{Derived, Fx, Id, Meter, Now, Query, Stagger, With};
-use instep_space::{Body, Crowd, Ground, Lookout, Mover, MoverClass, Neighbour};
+use instep_core::{Asset, Derived, Fx, Id, Meter, Now, Query, Stagger, With};
+use instep_space::{Body, Crowd, Ground, Lookout, MAX_SIGHT, Mover, MoverClass, Neighbour};
 use instep_task::Orders;
 use instep_vision::Fog;
 
+use crate::altitude::Altitudes;
 use crate::errand::Activity;
 use crate::guard::{Guard, Stance};
 use crate::reach::{Attacker, Leash};
@@ -15,43 +16,113 @@ use crate::{Errand, Untargetable, Weapon};
 /// A wary agent looks for a way round to its nearest rival only this often, since that is slow.
 const DETOUR_PERIOD: u32 = 32;
 
+/// An asset that says whether a lookout also finds what its agent's weapon reaches.
+pub(crate) struct LooksAsFarAsWeapon(pub(crate) bool);
+
 #[instep_core::params]
 pub(crate) struct Surroundings<'a> {
-    targets: Targets<'a>,
+    pub(crate) targets: Targets<'a>,
+    altitudes: Altitudes<'a>,
     crowd: Derived<'a, Crowd>,
     ground: Derived<'a, Ground>,
     fog: Option<Derived<'a, Fog>>,
-    now: Now,
+    looks_far: Asset<'a, LooksAsFarAsWeapon>,
+    pub(crate) now: Now,
     meter: Meter,
 }
 
+/// An agent that looks for somebody to fight.
+pub(crate) struct Seeker<'a> {
+    id: Id,
+    weapon: Option<Weapon>,
+    pub(crate) attacker: Attacker<'a>,
+}
+
 impl Surroundings<'_> {
+    #[inline]
+    pub(crate) fn seeker<'a>(
+        &'a self,
+        (id, body): (Id, &'a Body),
+        weapon: Option<&Weapon>,
+        class: Option<&MoverClass>,
+    ) -> Seeker<'a> {
+        let attacker = Attacker::new(body, weapon, (self.ground.of(class), &self.meter));
+        Seeker { id, weapon: weapon.copied(), attacker }
+    }
+
+    /// Whether a body of another team is one to fight, wherever it stands.
+    pub(crate) fn may_fight(&self, seeker: &Seeker<'_>, rival: Id, body: &Body) -> bool {
+        self.fog.as_ref().is_none_or(|fog| fog.is_rival(seeker.attacker.body.team, body))
+            && self.targets.contains(rival)
+            && (!self.ground.has_classes()
+                || self.altitudes.can_hit(seeker.id, seeker.weapon.as_ref(), rival))
+    }
+
+    /// A larger rival can be within reach though its centre is farther off.
+    #[inline]
+    fn widest_reach(&self, attacker: &Attacker<'_>) -> Fx {
+        attacker.body.radius() + attacker.range + self.crowd.widest_radius()
+    }
+
+    /// The nearest rival that passes a test, of those that may be within a weapon's reach.
+    pub(crate) fn nearest_rival(
+        &self,
+        seeker: &Seeker<'_>,
+        filter: impl Fn(&AimPoint<'_>) -> bool,
+    ) -> Option<Neighbour> {
+        let is_fit = |rival: &Neighbour| {
+            self.may_fight(seeker, rival.id, &rival.body) && filter(&AimPoint::of_body(&rival.body))
+        };
+        self.crowd.nearest_enemy(seeker.attacker.body, self.widest_reach(&seeker.attacker), is_fit)
+    }
+
     fn look(
         &self,
         lookout: &mut Lookout,
-        (body, ground): (&Body, &Ground),
+        seeker: &Seeker<'_>,
         filter: impl Fn(&AimPoint<'_>) -> bool,
     ) {
         let is_fit = |rival: &Neighbour| {
-            self.fog.as_ref().is_none_or(|fog| fog.is_rival(body.team, &rival.body))
-                && self.targets.contains(rival.id)
-                && filter(&AimPoint::of_body(&rival.body))
+            self.may_fight(seeker, rival.id, &rival.body) && filter(&AimPoint::of_body(&rival.body))
         };
-        lookout.look_for(body, (&self.crowd, ground), is_fit);
+        lookout.look_for(seeker.attacker.body, (&self.crowd, seeker.attacker.ground), is_fit);
+        self.look_farther(lookout, seeker, filter);
+    }
+
+    /// Turns a lookout that has found nobody to a rival that the weapon can strike all the same: one
+    /// beyond its range, or behind a wall.
+    #[inline]
+    fn look_farther(
+        &self,
+        lookout: &mut Lookout,
+        seeker @ Seeker { weapon, attacker, .. }: &Seeker<'_>,
+        filter: impl Fn(&AimPoint<'_>) -> bool,
+    ) {
+        let (at, range) = (attacker.body.at(), Fx::from_int(lookout.range.min(MAX_SIGHT).into()));
+        let outreaches =
+            |weapon: Weapon| weapon.is_lobbed() || self.widest_reach(attacker) >= range;
+        if self.looks_far.0
+            && lookout.rival().is_none()
+            && weapon.is_some_and(outreaches)
+            && let Some(rival) = self
+                .nearest_rival(seeker, |aim| attacker.can_strike(at, aim, Fx::ZERO) && filter(aim))
+        {
+            lookout.notice(rival.id, at.distance(rival.body.at()));
+        }
     }
 
     /// Turns the lookout to the nearest rival that passes a test, and says whether there is one.
     fn prefer(
         &self,
         lookout: &mut Lookout,
-        (attacker, nearest): (&Attacker<'_>, &AimPoint<'_>),
+        (seeker, nearest): (&Seeker<'_>, &AimPoint<'_>),
         filter: impl Fn(&AimPoint<'_>) -> bool,
     ) -> bool {
         if filter(nearest) {
             return true;
         }
         let mut other = *lookout;
-        self.look(&mut other, (attacker.body, attacker.ground), filter);
+        self.look(&mut other, seeker, filter);
         other.rival().inspect(|_| *lookout = other).is_some()
     }
 
@@ -59,14 +130,12 @@ impl Surroundings<'_> {
     #[inline]
     fn choose(
         &self,
-        (id, guard, lookout): (Id, &mut Guard, &mut Lookout),
-        attacker: &Attacker<'_>,
+        (guard, lookout): (&mut Guard, &mut Lookout),
+        seeker @ Seeker { id, attacker, .. }: &Seeker<'_>,
         is_chasing: bool,
     ) {
         let (body, is_wary) = (attacker.body, guard.stance >= Stance::Wary);
-        // A larger rival can be within reach though its centre is farther off.
-        let widest_reach = body.radius() + attacker.range + self.crowd.widest_radius();
-        if !(is_wary || is_chasing && lookout.has_rival_within(widest_reach)) {
+        if !(is_wary || is_chasing && lookout.has_rival_within(self.widest_reach(attacker))) {
             return;
         }
         let Some((Some(nearest), _)) = lookout.rival().and_then(|rival| self.targets.get(rival))
@@ -76,7 +145,7 @@ impl Surroundings<'_> {
         let nearest = AimPoint::of_body(nearest);
         let is_in_reach = |aim: &AimPoint<'_>| attacker.can_strike(body.at(), aim, Fx::ZERO);
         if !is_wary {
-            self.prefer(lookout, (attacker, &nearest), is_in_reach);
+            self.prefer(lookout, (seeker, &nearest), is_in_reach);
             guard.is_refusing = false;
             return;
         }
@@ -94,28 +163,46 @@ impl Surroundings<'_> {
         };
         let has_way_round = || {
             !is_barred
-                && Stagger::of_batch(id).is_due(*self.now, DETOUR_PERIOD)
+                && Stagger::of_batch(*id).is_due(*self.now, DETOUR_PERIOD)
                 && leash.has_slack(nearest.at, -attacker.reach(&nearest))
                 && !attacker.has_straight_way(&nearest)
                 && attacker.nearest_stand(&nearest, Some(leash)).is_some()
         };
         guard.is_refusing =
-            !self.prefer(lookout, (attacker, &nearest), is_at_hand) && !has_way_round();
+            !self.prefer(lookout, (seeker, &nearest), is_at_hand) && !has_way_round();
     }
 }
 
 pub(crate) fn overlook_untargetable(
-    mut lookouts: Query<'_, (Id, &Body, &mut Lookout, Option<&MoverClass>)>,
+    mut lookouts: Query<'_, (Id, &Body, &mut Lookout, Option<&Weapon>, Option<&MoverClass>)>,
     hidden: Query<'_, Id, With<Untargetable>>,
     around: Surroundings<'_>,
 ) {
     if hidden.count() == 0 {
         return;
     }
-    lookouts.for_each(|(id, body, lookout, class)| {
+    lookouts.for_each(|(id, body, lookout, weapon, class)| {
         if Lookout::is_due(id, *around.now) && lookout.rival().is_some_and(|id| hidden.contains(id))
         {
-            around.look(lookout, (body, around.ground.of(class)), |_| true);
+            around.look(lookout, &around.seeker((id, body), weapon, class), |_| true);
+        }
+    });
+}
+
+/// Has each armed lookout overlook what its weapon cannot hit, and find what only its weapon reaches.
+pub(crate) fn suit_lookouts_to_weapons(
+    mut lookouts: Query<'_, (Id, &Body, &mut Lookout, &Weapon, Option<&MoverClass>)>,
+    around: Surroundings<'_>,
+) {
+    lookouts.for_each(|(id, body, lookout, weapon, class)| {
+        if !Lookout::is_due(id, *around.now) {
+            return;
+        }
+        let seeker = around.seeker((id, body), Some(weapon), class);
+        match lookout.rival() {
+            None => around.look_farther(lookout, &seeker, |_| true),
+            Some(rival) if around.altitudes.can_hit(id, Some(weapon), rival) => {}
+            Some(_) => around.look(lookout, &seeker, |_| true),
         }
     });
 }
@@ -150,10 +237,9 @@ pub(crate) fn keep_posts(mut agents: Query<'_, Columns>, around: Surroundings<'_
                 continue;
             };
             let weapon = weapons.map(|weapons| &weapons[row]);
-            let ground = around.ground.of(classes.map(|classes| &classes[row]));
-            let attacker = Attacker::new(body, weapon, (ground, &around.meter));
+            let seeker = around.seeker((id, body), weapon, classes.map(|classes| &classes[row]));
             let is_chasing = is_led && errand.task.is_none() && mover.has_goal();
-            around.choose((id, &mut errand.guard, &mut lookouts[row]), &attacker, is_chasing);
+            around.choose((&mut errand.guard, &mut lookouts[row]), &seeker, is_chasing);
         }
     });
 }

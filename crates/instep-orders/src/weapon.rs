@@ -2,11 +2,12 @@
 
 use instep_breakable::Unit;
 use instep_core::engine::ShortFx;
-use instep_core::{Fx, Id, Tick, Vec2};
+use instep_core::{Fx, Id, Outbox, Tick, Vec2};
 
 /// An agent's attack: its range and its timing. Damage is the game's: see [`Strike`].
 ///
-/// Walls and buildings stop its blows, unless it is [lobbed](Weapon::lobbed). Water does not.
+/// Walls and buildings stop its blows, unless it is [lobbed](Weapon::lobbed). Water does not. For fliers,
+/// see [`WeaponTargets`](crate::WeaponTargets).
 #[doc(alias = "attack")]
 #[instep_core::component("weapon")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +59,28 @@ impl Weapon {
         self.range = ShortFx::floor_of(range);
     }
 
+    /// Begins or lands a blow, if it is time and the test for that passes. Says whether one has landed.
+    #[inline(always)]
+    pub(crate) fn swing(
+        &mut self,
+        now: Tick,
+        may_begin: impl FnOnce() -> bool,
+        may_land: impl FnOnce() -> bool,
+    ) -> bool {
+        if self.until <= now && !self.is_winding_up && may_begin() {
+            (self.until, self.is_winding_up) = (now + self.windup_ticks.into(), true);
+        }
+        if !self.is_winding_up || self.until > now {
+            return false;
+        }
+        self.cancel_windup();
+        let lands = may_land();
+        if lands {
+            self.until = now + u32::from(self.cooldown_ticks).max(1);
+        }
+        lands
+    }
+
     /// Drops a blow that has been begun. A cooldown goes on, so changing targets gains nothing.
     pub(crate) fn cancel_windup(&mut self) {
         if self.is_winding_up {
@@ -97,3 +120,14 @@ impl Blow {
 
 /// An asset that says whether the match has that module.
 pub(crate) struct SendsBlows(pub(crate) bool);
+
+impl SendsBlows {
+    #[inline(always)]
+    pub(crate) fn send(
+        &self,
+        strike: Strike,
+        (strikes, blows): &mut (Outbox<Strike>, Outbox<Blow>),
+    ) {
+        if self.0 { blows.send(Blow(strike)) } else { strikes.send(strike) }
+    }
+}

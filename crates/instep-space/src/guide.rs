@@ -35,6 +35,12 @@ impl<'a> Guide<'a> {
         Guide { ground, walls: ground.pathfinder(), firm }
     }
 
+    /// Makes it take any straight way that is open, whatever the ground there weighs.
+    pub(crate) fn prefer_straight(&mut self) {
+        self.walls.prefers_straight = true;
+        self.firm.iter_mut().for_each(|(_, firm)| firm.prefers_straight = true);
+    }
+
     /// One who is held up among firm bodies is first led clear of them.
     #[inline]
     pub(crate) fn way(&mut self, ends: (Point, Point), size: Size, is_held_up: bool) -> Way {

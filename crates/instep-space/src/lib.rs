@@ -72,6 +72,8 @@ pub use locomotion::Locomotion;
 pub use lookout::{Lookout, MAX_SIGHT};
 pub use module::Space;
 pub use mover::{MAX_SPEED, Mover};
+#[doc(hidden)]
+pub use pace::Drill;
 pub use pace::Pace;
 pub use patch::Patch;
 pub use placement::Plots;

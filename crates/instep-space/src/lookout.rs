@@ -4,6 +4,8 @@ use instep_core::{Fx, Id};
 
 /// The farthest that a [`Lookout`] sees, in metres.
 pub const MAX_SIGHT: u8 = 8;
+/// A distance is kept in sixteenths of a metre up to [`MAX_SIGHT`]. Beyond, it is its metres and this.
+const FAR_OFFSET: i32 = 15 * MAX_SIGHT as i32;
 
 /// Target acquisition: makes a [`Body`](crate::Body) find its nearest enemy, once every 8 ticks.
 ///
@@ -26,7 +28,8 @@ impl Lookout {
         Lookout { range, rival: None, distance_16ths: 0 }
     }
 
-    /// The enemy found by the last look. That entity may have been despawned since.
+    /// The enemy found by the last look. That entity may have been despawned since. In a game with
+    /// `orders::Stances`, it can be beyond the lookout's range if the agent's weapon reaches it.
     #[doc(alias("enemy", "target"))]
     #[inline]
     pub fn rival(&self) -> Option<Id> {
@@ -36,7 +39,16 @@ impl Lookout {
     /// Whether the last look found an enemy within `metres`, centre to centre.
     #[inline]
     pub fn has_rival_within(&self, metres: Fx) -> bool {
-        self.rival.is_some() & (Fx::from_bits(i64::from(self.distance_16ths) << 28) <= metres)
+        let kept = i32::from(self.distance_16ths);
+        let sixteenths = kept.max(16 * (kept - FAR_OFFSET));
+        self.rival.is_some() & (Fx::from_bits(i64::from(sixteenths) << 28) <= metres)
+    }
+
+    /// Takes note of an enemy that was found in another way, however far off.
+    #[doc(hidden)]
+    pub fn notice(&mut self, rival: Id, distance: Fx) {
+        let kept = (distance * 16).floor().min(distance.floor().saturating_add(FAR_OFFSET));
+        (self.rival, self.distance_16ths) = (Some(rival), kept.clamp(0, u8::MAX.into()) as u8);
     }
 
     /// Forgets the enemy until the next look.

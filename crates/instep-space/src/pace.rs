@@ -2,12 +2,24 @@
 
 use instep_core::{Fx, Tick};
 
+use crate::MAX_SPEED;
+
 #[instep_core::state]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Scale {
     cause: u8,
     factor: Fx,
     until: Tick,
+}
+
+/// How a formation has a member walk.
+#[doc(hidden)]
+#[instep_core::state]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Drill {
+    pub limit: Option<Fx>,
+    /// Whether it takes a straight way that is open, even where a bend would be quicker.
+    pub goes_straight: bool,
 }
 
 /// Scales a mover's speed for a while, and leaves [`Mover::speed`](crate::Mover::speed) as it is. It
@@ -21,6 +33,7 @@ pub struct Pace {
     /// By rising cause.
     scales: Vec<Scale>,
     limit: Option<Fx>,
+    pub(crate) drill: Drill,
     speed: Fx,
 }
 
@@ -45,7 +58,8 @@ impl Pace {
         self.scales.iter().fold(Fx::ONE, |product, scale| product * scale.factor.max(Fx::ZERO))
     }
 
-    /// Sets the highest speed, in metres per tick, whatever the ground and the scales allow.
+    /// Sets the highest speed, in metres per tick, whatever the ground and the scales allow. A formation
+    /// keeps to its members' limits.
     pub fn set_limit(&mut self, limit: Option<Fx>) {
         self.limit = limit;
     }
@@ -55,16 +69,30 @@ impl Pace {
         self.limit
     }
 
-    /// The speed that the ground, the scales and the limit allowed in the last Move phase.
+    /// The speed that the ground, the scales, the limit and its formation allowed in the last Move phase.
     pub fn speed(&self) -> Fx {
         self.speed
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn set_drill(&mut self, drill: Drill) {
+        self.drill = drill;
+    }
+
+    /// What a speed would come to outside a formation.
+    #[doc(hidden)]
+    #[inline]
+    pub fn own_speed(&self, unscaled: Fx) -> Fx {
+        (unscaled * self.factor()).min(self.limit.unwrap_or(Fx::MAX)).clamp(Fx::ZERO, MAX_SPEED)
     }
 
     /// Drops the scales that have run out, and gives the speed for this tick.
     #[inline]
     pub(crate) fn apply(&mut self, unscaled: Fx, now: Tick) -> Fx {
         self.scales.retain(|scale| now < scale.until);
-        self.speed = (unscaled * self.factor()).min(self.limit.unwrap_or(Fx::MAX)).max(Fx::ZERO);
+        self.speed =
+            self.own_speed(unscaled).min(self.drill.limit.unwrap_or(Fx::MAX)).max(Fx::ZERO);
         self.speed
     }
 }

@@ -129,7 +129,7 @@ impl App for Skirmish {
     }
 
     fn catalog() -> Catalog {
-        leaves::nodes().catalog().clone()
+        leaves::nodes().catalog().clone().and(&battle::catalog())
     }
 
     fn run_extra(extra: Extras, console: &mut Console) -> Result<Exit, Failure> {

@@ -5,7 +5,7 @@ use instep_space::{Body, Crowd, Facing, Footprint, Ground, Lookout, Mover, Mover
 use instep_task::Orders;
 
 use super::Stance;
-use super::conduct::Conduct;
+use super::conduct::{Conduct, fall_out};
 use super::plan::Plan;
 use crate::errand::Activity;
 use crate::execute::{Agent, TaskData};
@@ -90,7 +90,7 @@ impl Soldier<'_> {
     pub(super) fn leave(&mut self, update: Update, out: &mut Outbox<PlanReport>) {
         self.report(update, out);
         self.halt();
-        self.conduct.lift_limit(self.pace.as_deref_mut());
+        fall_out(self.pace.as_deref_mut());
     }
 
     /// Whether a marcher is to be looked at in this tick.

@@ -1,7 +1,7 @@
 //! An agent's components: its `Stance`, and its progress in a plan.
 
 use instep_core::{Id, Vec2};
-use instep_space::{Body, Cell, Ground, Mover, Pace};
+use instep_space::{Body, Cell, Drill, Ground, Mover, Pace};
 use instep_task::Charge;
 
 use super::plan::{Plan, Role};
@@ -10,8 +10,9 @@ use crate::errand::Activity;
 use crate::march::set_off;
 
 /// What an agent does about enemies while it has no task. It needs [`Stances`](crate::Stances), and
-/// the agent needs a [`Lookout`](instep_space::Lookout) and a [`Weapon`](crate::Weapon).
-#[doc(alias("aggro", "AutoAttack", "AutoTarget", "defensive", "aggressive"))]
+/// the agent needs a [`Body`] and a [`Weapon`](crate::Weapon). One without a [`Mover`], such as a tower,
+/// strikes from where it stands.
+#[doc(alias("aggro", "AutoAttack", "AutoTarget", "defensive", "aggressive", "tower", "turret"))]
 #[instep_core::component("instep.stance")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,9 +76,8 @@ pub(super) struct Conduct {
     /// The post of the fighter that it has gone to help. They share it, or bait could lure a formation
     /// away, one member after another.
     pub(super) shared_post: Option<Cell>,
-    /// Whether it is being kept from chasing, and whether its formation limits its speed.
+    /// Whether it is being kept from chasing.
     pub(super) is_holding: bool,
-    pub(super) is_paced: bool,
 }
 
 impl Conduct {
@@ -111,11 +111,10 @@ impl Conduct {
         (self.spot, self.step, errand.doing) = (spot, Step::Away, Activity::Settle);
         set_off(body, mover, spot, ground);
     }
+}
 
-    /// Lets it walk at its own speed again.
-    pub(super) fn lift_limit(&mut self, pace: Option<&mut Pace>) {
-        if let (true, Some(pace)) = (std::mem::take(&mut self.is_paced), pace) {
-            pace.set_limit(None);
-        }
-    }
+/// Lets an agent walk at its own speed again, and by its own way.
+#[inline]
+pub(super) fn fall_out(pace: Option<&mut Pace>) {
+    pace.into_iter().for_each(|pace| pace.set_drill(Drill::default()));
 }

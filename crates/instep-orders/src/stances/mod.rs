@@ -6,6 +6,7 @@
 //   plan, conduct            the state of a task, and of an agent
 //   agent, station           one agent's row; where a formation fits
 //   travel, escort, fight    what one agent does
+//   turret                   what an entity does that cannot move
 //   ranks, run               what a formation does; updates each agent
 //   start, scene             makes plans; the viewer's picture
 
@@ -22,6 +23,7 @@ mod scene;
 mod start;
 mod station;
 mod travel;
+mod turret;
 
 use std::ops::RangeInclusive;
 
@@ -35,6 +37,7 @@ pub use self::formation::Formation;
 pub use self::kinds::{AttackMove, Follow, Guard, Hold, March, Patrol, Stop};
 use self::plan::Plan;
 use self::ranks::Ranks;
+use self::turret::Turret;
 
 /// The module that carries out [`March`], [`AttackMove`], [`Patrol`], [`Follow`], [`Guard`], [`Hold`]
 /// and [`Stop`], and each idle agent's [`Stance`].
@@ -44,7 +47,7 @@ use self::ranks::Ranks;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stances;
 
-const KEY: &str = "instep.stances";
+pub(crate) const KEY: &str = "instep.stances";
 
 /// An asset that says that `Errands` has been built.
 pub(crate) struct HasErrands;
@@ -82,7 +85,9 @@ impl Module for Stances {
             .component::<Stance>()
             .component::<Conduct>()
             .component::<Plan>()
-            .component::<Ranks>();
+            .component::<Ranks>()
+            .component::<Turret>();
+        builder.system(Phase::Tasks, start::enlist).system(Phase::Tasks, turret::fire_turrets);
         builder.system(Phase::Tasks, start::make_plans).system(Phase::Tasks, start::start_plans);
         builder.system(Phase::Tasks, run::end_fights_of_incomplete);
         builder.system(Phase::Tasks, run::run_plans).system(Phase::Tasks, run::report_plans);

@@ -2,7 +2,7 @@
 //! place and its speed.
 
 use instep_core::{Fx, Id, Meter, Now, Query, Tick, Vec2, fx};
-use instep_space::{Body, Cell, Ground, Grounds, MAX_SPEED, Mover, Pace};
+use instep_space::{Body, Cell, Drill, Ground, Grounds, Mover, Pace};
 use instep_task::{Orders, Task};
 
 use super::Formation;
@@ -17,6 +17,11 @@ use crate::errand::{Activity, MAX_SLEEP};
 const PERIOD: u32 = 8;
 /// It moves on when all are this near to their slots, besides what they walk until the next look.
 const NEAR_SLOT: Fx = fx!(0.25);
+/// A group is in a throng while more than one in so many members touch others. Those behind cannot then
+/// catch up, so it moves on with them this much farther from their slots, and nobody dawdles.
+const THRONG: (usize, Fx) = (8, fx!(4));
+/// A member that is this near to its slot goes straight there, also through mud or beside a road.
+const IN_RANKS: Fx = fx!(24);
 /// A member that has been pushed off its slot goes back this often.
 const MAX_RETURNS: u8 = 4;
 /// Members that have been within this distance of their slots for so many looks are there.
@@ -71,7 +76,7 @@ struct Member<'a> {
     body: Body,
     /// As its class finds it.
     ground: &'a Ground,
-    /// With no limit set.
+    /// As it would be outside the formation.
     speed: Fx,
     conduct: Conduct,
     /// Where its leash is tied, if it is fighting.
@@ -97,7 +102,7 @@ impl Member<'_> {
 struct Command {
     /// With `None`, it goes by the plan's points.
     spot: Option<Vec2>,
-    limit: Option<Fx>,
+    drill: Drill,
     /// The post of the fighter that it is to help.
     post: Option<Cell>,
 }
@@ -206,8 +211,16 @@ impl Group<'_> {
         blocked * 4 > count || self.ranks.heading.is_none() && blocked > 0
     }
 
+    fn is_in_throng(&self) -> bool {
+        self.members.iter().filter(|one| one.is_jostled).count() * THRONG.0 > self.members.len()
+    }
+
     fn has_reached(&mut self, station: &Station, is_last: bool) -> bool {
-        let near = NEAR_SLOT + self.pace * PERIOD as i32;
+        let slack = if self.is_in_throng() { THRONG.1 } else { Fx::ZERO };
+        let near = NEAR_SLOT + self.pace * PERIOD as i32 + slack;
+        // A fight can carry it past a station, and it does not walk back for that.
+        let ahead = |one: &Member<'_>| station.heading.dot(one.body.at() - one.place) - near;
+        let has_passed = self.members.iter().map(ahead).sum::<Fx>() > Fx::ZERO;
         let all = |holds: &dyn Fn(&Member<'_>) -> bool| {
             self.members.iter().all(|one| one.post.is_none() && !one.is_blocked && holds(one))
         };
@@ -215,7 +228,7 @@ impl Group<'_> {
         let has_reached = if is_last {
             all(&|one| one.is_there() && !must_return(one, station))
         } else {
-            all(&|one| one.is_there() || one.distance() <= near)
+            all(&|one| has_passed || one.is_there() || one.distance() <= near)
         };
         self.ranks.lingered =
             if is_about_there { self.ranks.lingered.saturating_add(1) } else { 0 };
@@ -252,12 +265,14 @@ impl Group<'_> {
 
     fn commands(&self) -> Vec<Command> {
         let pace = Some(self.pace).filter(|&pace| pace > Fx::ZERO);
-        let loose = Command { spot: None, limit: pace, post: None };
+        let drill = Drill { limit: pace, goes_straight: false };
+        let loose = Command { spot: None, drill, post: None };
         let Some(station) = self.ranks.station else { return vec![loose; self.members.len()] };
         let fighters = Vec::from_iter(self.members.iter().filter(|one| one.post.is_some()));
         let fighters = Vec::from_iter(fighters.iter().step_by(fighters.len() / MAX_FIGHTS + 1));
         let blocked = self.members.iter().filter(|one| one.is_blocked).count();
         let (is_filing, extent) = (self.is_filing(), station.layout.extent().length());
+        let is_in_throng = self.is_in_throng();
         // All are to get there together, in the time that the last needs.
         let walkers = self.members.iter().filter(|one| one.speed > Fx::ZERO && !one.is_there());
         let ticks = walkers.map(|one| one.distance() / one.speed).max().unwrap_or_default();
@@ -272,7 +287,8 @@ impl Group<'_> {
                 && at.is_within(cell.centre(), HELP_RANGE)
                 && one.ground.can_walk_straight(&one.body, cell)
             {
-                return Command { spot: Some(cell.centre()), limit: None, post: fighter.post };
+                let drill = Drill::default();
+                return Command { spot: Some(cell.centre()), drill, post: fighter.post };
             }
             let is_far = !at.is_within(station.centre, STRAIGHT_WALK + extent);
             let has_own_route = one.conduct.spot == one.place
@@ -280,11 +296,15 @@ impl Group<'_> {
                 || one.conduct.step == Step::There && one.conduct.spot == station.centre
                 || !is_far && (!one.is_blocked || blocked <= MAX_OWN_ROUTES);
             // One who dawdled in or just beyond a gap would hold up the rest.
-            let least = if is_filing || one.is_jostled { self.pace } else { self.pace / 4 };
+            let may_dawdle = !(is_filing || is_in_throng || one.is_jostled);
+            let least = if may_dawdle { self.pace / 4 } else { self.pace };
             let limit = (one.distance() / ticks.max(Fx::ONE)).max(least);
             Command {
                 spot: Some(if has_own_route { one.place } else { station.centre }),
-                limit: pace.filter(|_| !one.is_blocked || is_filing).map(|_| limit),
+                drill: Drill {
+                    limit: pace.filter(|_| !one.is_blocked || is_filing).map(|_| limit),
+                    goes_straight: has_own_route && at.is_within(one.place, IN_RANKS),
+                },
                 post: None,
             }
         };
@@ -293,7 +313,7 @@ impl Group<'_> {
 
     fn update(&mut self, agents: &mut Agents<'_>, now: Tick) {
         let dismissal = self.advance().then_some(self.ranks.station).flatten();
-        for (one, Command { spot, limit, post }) in self.members.iter().zip(self.commands()) {
+        for (one, Command { spot, drill, post }) in self.members.iter().zip(self.commands()) {
             let Some((_, body, mover, errand, conduct, pace)) = agents.get_mut(one.id) else {
                 continue;
             };
@@ -322,8 +342,8 @@ impl Group<'_> {
                 }
                 _ => {}
             }
-            (conduct.shared_post, conduct.is_paced) = (post, true);
-            pace.into_iter().for_each(|pace| pace.set_limit(limit));
+            conduct.shared_post = post;
+            pace.into_iter().for_each(|pace| pace.set_drill(drill));
         }
         self.ranks.next_look = now + PERIOD;
     }
@@ -353,13 +373,12 @@ fn muster<'a>(
             return None;
         }
         let ground = grounds.of(agent);
-        let factor =
-            ground.speed_at(Cell::of(body.at())) * pace.map_or(Fx::ONE, |pace| pace.factor());
+        let unscaled = mover.speed * ground.speed_at(Cell::of(body.at()));
         Some(Member {
             id: agent,
             body: *body,
             ground,
-            speed: (mover.speed * factor).min(MAX_SPEED),
+            speed: pace.as_deref().unwrap_or(&Pace::default()).own_speed(unscaled),
             conduct: *conduct,
             post: is_fighting.then_some(errand.began_at),
             place: body.at(),

@@ -5,7 +5,7 @@ use instep_space::{Body, Grounds, Mover, Pace};
 use instep_task::{Duty, Orders, Progress, Reason, Task};
 
 use super::agent::{Around, PlanReport, Soldier};
-use super::conduct::{Conduct, Step};
+use super::conduct::{Conduct, Step, fall_out};
 use super::plan::{Plan, Role};
 use crate::Errand;
 use crate::errand::MAX_SLEEP;
@@ -29,7 +29,7 @@ impl Soldier<'_> {
         let has_new_task = task != self.conduct.task;
         if has_new_task {
             self.conduct.take_up(task, task.and_then(|task| around.plans.get(task)), ordered);
-            self.conduct.lift_limit(self.pace.as_deref_mut());
+            fall_out(self.pace.as_deref_mut());
         }
         let role = self.conduct.role;
         let leash = match role {
@@ -59,7 +59,7 @@ impl Soldier<'_> {
         self.conduct.shared_post.into_iter().for_each(|post| self.share_post(post));
         let is_own_errand = self.errand.task == task && (is_free || task.is_some());
         if self.conduct.charge.is_some() || !is_own_errand {
-            return self.conduct.lift_limit(self.pace.as_deref_mut());
+            return fall_out(self.pace.as_deref_mut());
         }
         match role {
             Role::Other | Role::Hold | Role::Stop => return,
@@ -139,7 +139,7 @@ type Paced<'a> = Query<'a, (&'static mut Conduct, Option<&'static mut Pace>)>;
 
 fn forget(agent: Id, agents: &mut Paced<'_>) {
     if let Some((conduct, pace)) = agents.get_mut(agent) {
-        conduct.lift_limit(pace);
+        fall_out(pace);
         *conduct = Conduct::default();
     }
 }

@@ -8,6 +8,7 @@ use super::conduct::{Conduct, Step};
 use super::formation::turned;
 use super::plan::{Ending, Plan, Role};
 use super::ranks::Ranks;
+use super::turret::Turret;
 
 const DOT: Fx = fx!(0.15);
 
@@ -37,6 +38,7 @@ pub(super) fn paint(view: &View, scene: &mut Scene) {
             scene.figure(None, Form::Disc(at, DOT), Tone::Hint);
         }
     }
+    scene.relate(view.get::<Turret>(subject).and_then(|turret| turret.target));
     let Some(conduct) = conduct else { return };
     if conduct.role == Role::Idle && conduct.step != Step::Loose {
         scene.figure(None, Form::Disc(conduct.spot, DOT), Tone::Hint);

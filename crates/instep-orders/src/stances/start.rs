@@ -1,17 +1,45 @@
-//! Gives tasks their plans and agents their conduct, and ends the tasks that cannot go on.
+//! Gives tasks their plans and agents the parts that they lack, and ends the tasks that cannot go on.
 
 use instep_core::{Asset, Id, Meter, Now, Query, Spawner, With, Without};
-use instep_space::{Body, Cell, Grounds, Pace, Terrain};
-use instep_task::{Progress, Reason, Task};
+use instep_space::{Body, Cell, Grounds, Lookout, MAX_SIGHT, Mover, Pace, Terrain};
+use instep_task::{Orders, Progress, Reason, Task};
 
 use super::Stance;
 use super::agent::Leaders;
 use super::conduct::Conduct;
 use super::plan::{Kinds, Plan, Role};
 use super::ranks::Ranks;
+use super::turret::Turret;
 use crate::move_to::{survey, take_turns};
 use crate::target::locate;
-use crate::{ChaseAttack, MoveTo};
+use crate::{ChaseAttack, Errand, MoveTo, Weapon};
+
+type Recruits<'a> = Query<
+    'a,
+    (Id, Option<&'static Orders>, Option<&'static Errand>),
+    (With<Stance>, With<Mover>, Without<Conduct>),
+>;
+
+/// Gives whoever has a stance or a conduct what else it needs to fight. `Orders` that the game takes away
+/// later are not given back.
+pub(super) fn enlist(
+    recruits: Recruits<'_>,
+    towers: Query<'_, Id, (With<Stance>, Without<Mover>, Without<Turret>)>,
+    blind: Query<'_, Id, (With<Conduct>, With<Weapon>, Without<Lookout>)>,
+    mut spawner: Spawner<'_>,
+) {
+    for (agent, orders, errand) in recruits.iter() {
+        spawner.insert(agent, Conduct::default());
+        if orders.is_none() {
+            spawner.insert(agent, Orders::obedient());
+        }
+        if errand.is_none() {
+            spawner.insert(agent, Errand::default());
+        }
+    }
+    towers.iter().for_each(|tower| spawner.insert(tower, Turret::default()));
+    blind.iter().for_each(|agent| spawner.insert(agent, Lookout::new(MAX_SIGHT)));
+}
 
 /// The tasks that may yet need a plan.
 type Unplanned = (Without<Plan>, Without<MoveTo>, Without<ChaseAttack>);
@@ -19,11 +47,9 @@ type Unplanned = (Without<Plan>, Without<MoveTo>, Without<ChaseAttack>);
 pub(super) fn make_plans(
     tasks: Query<'_, (Id, &Task, Kinds<'static>), Unplanned>,
     agents: Query<'_, (Option<&Body>, Option<&Conduct>, Option<&Pace>)>,
-    recruits: Query<'_, Id, (With<Stance>, Without<Conduct>)>,
     mut spawner: Spawner<'_>,
     meter: Meter,
 ) {
-    recruits.iter().for_each(|agent| spawner.insert(agent, Conduct::default()));
     for (id, task, kinds) in tasks.iter().filter(|(_, task, _)| task.taken_up().is_some()) {
         let given = || task.given().iter().filter_map(|&agent| Some((agent, agents.get(agent)?)));
         let bodies = || given().filter_map(|(_, (body, ..))| body.copied()).collect();

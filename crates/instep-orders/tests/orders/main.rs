@@ -1,5 +1,6 @@
 //! MoveTo, ChaseAttack and walls, from single agents to crowds.
 
+mod bout;
 mod chases;
 mod crowds;
 mod fights;

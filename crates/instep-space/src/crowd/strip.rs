@@ -150,6 +150,12 @@ impl Strip {
         let flags = |x: u32| u64::from_le_bytes(self.teams[((x / BLOCK) as usize).min(last)]);
         Teams(flags(x.saturating_sub(range)) | flags(x) | flags(x + range))
     }
+
+    /// The flags of the teams in each block from one x to another.
+    pub(super) fn teams_between(&self, left: u32, right: u32) -> impl Iterator<Item = Teams> {
+        let blocks = self.teams.iter().take((right / BLOCK) as usize + 1);
+        blocks.skip((left / BLOCK) as usize).map(|&flags| Teams(u64::from_le_bytes(flags)))
+    }
 }
 
 /// A byte for each team.

@@ -128,6 +128,8 @@ impl Routes {
 /// Answers route queries. Neighbouring rows often share a goal, so it keeps the last route at hand.
 pub(crate) struct Pathfinder<'a> {
     pub(crate) clearance: &'a Clearance,
+    /// Whether a straight way that is open will do, whatever it weighs.
+    pub(crate) prefers_straight: bool,
     routes: &'a Routes,
     last: Option<(Key, Arc<Route>)>,
     work: MeterBatch,
@@ -139,7 +141,7 @@ impl<'a> Pathfinder<'a> {
         routes: &'a Routes,
         meter: &Meter,
     ) -> Pathfinder<'a> {
-        Pathfinder { clearance, routes, last: None, work: meter.batch() }
+        Pathfinder { clearance, prefers_straight: false, routes, last: None, work: meter.batch() }
     }
 
     pub(crate) fn next_leg(&mut self, from: Cell, goal: Cell, size: Size) -> NextLeg {
@@ -160,8 +162,10 @@ impl<'a> Pathfinder<'a> {
             return (NextLeg::Unreachable, 0);
         };
         let weights = clearance.weights.as_deref();
-        let mut is_cheapest =
-            |to| weights.is_none_or(|all| all.is_line_cheapest(from, to, &mut self.work));
+        let mut is_cheapest = |to| {
+            self.prefers_straight
+                || weights.is_none_or(|all| all.is_line_cheapest(from, to, &mut self.work))
+        };
         if dx.abs().max(dy.abs()) <= MAX_STRAIGHT
             && clearance.is_straight(from, goal, size)
             && is_cheapest(goal)

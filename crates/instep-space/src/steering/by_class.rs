@@ -103,16 +103,23 @@ pub(crate) fn steer_by_class(
         around
             .pushes
             .read(&around.crowd, first_slot, (ids, bodies), |row, push| pushes[row] = push);
-        let mut by_class: [Vec<usize>; MAX_CLASSES] = Default::default();
+        // Of each class, those who weigh the ground and those who go straight.
+        let mut by_class: [[Vec<usize>; 2]; MAX_CLASSES] = Default::default();
         for row in 0..ids.len() {
-            by_class[classes.map_or(0, |classes| classes[row].0.index())].push(row);
+            let goes_straight = paces.as_ref().is_some_and(|paces| paces[row].drill.goes_straight);
+            let class = classes.map_or(0, |classes| classes[row].0.index());
+            by_class[class][usize::from(goes_straight)].push(row);
         }
         // The headings, and for each place of the block whether it is in a long turn.
         let (turns, mut batch) = (RefCell::new((facings, [false; BLOCK])), Batch::default());
-        for rows in by_class.iter().filter(|rows| !rows.is_empty()) {
+        let groups = by_class.iter().flat_map(|class| class.iter().zip([false, true]));
+        for (rows, goes_straight) in groups.filter(|(rows, _)| !rows.is_empty()) {
             let ground = around.ground.of(classes.map(|classes| &classes[rows[0]]));
             let terrain = ground.class.as_ref().map_or(&*around.terrain, |map| &map.terrain);
             let mut pass = Pass::new((terrain, ground), &rng, now);
+            if goes_straight {
+                pass.guide.prefer_straight();
+            }
             for rows in rows.chunks(BLOCK) {
                 batch.ids.splice(.., rows.iter().map(|&row| ids[row]));
                 batch.bodies.splice(.., rows.iter().map(|&row| bodies[row]));

@@ -2,7 +2,7 @@
 
 use instep::breakables::{Breaker, HitKind};
 use instep::orders::Strike;
-use instep::physics::{Impact, Launcher, Projectile};
+use instep::physics::Impact;
 use instep::prelude::*;
 use instep::space::{Body, Pace};
 
@@ -12,26 +12,6 @@ use crate::{Squad, Tally, Wall};
 
 /// A shot slows its victim for a while.
 const STAGGER: (u8, Fx, u32) = (0, fx!(0.7), 20);
-
-/// The sender, a tower, shoots.
-#[instep::effect("volley")]
-pub(super) struct Volley {
-    pub(super) target: Id,
-}
-
-pub(super) fn loose_volleys(
-    volleys: Effects<Volley>,
-    (towers, bodies): (Query<(Id, &Body, &Launcher)>, Query<&Body>),
-    mut spawner: Spawner,
-) {
-    for volley in volleys.iter() {
-        let tower = volley.sender().and_then(|id| towers.get(id));
-        if let Some(((id, own, launcher), target)) = tower.zip(bodies.get(volley.target)) {
-            let shot = Projectile::new(launcher.ammo, own.at(), target.at());
-            spawner.spawn(shot.fired_by(id, own.team).aimed_at(volley.target));
-        }
-    }
-}
 
 #[instep::params]
 pub(super) struct Victims<'a> {

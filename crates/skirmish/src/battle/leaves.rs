@@ -1,13 +1,12 @@
 //! The trees of two kinds of agent. A tower has no orders and no mover, so it has a row of its own.
 
-use instep::orders::{Untargetable, task_leaves};
+use instep::orders::task_leaves;
 use instep::prelude::*;
-use instep::space::{Body, Crowd, Lookout, Mover};
+use instep::space::{Body, Lookout, Mover};
 use instep::tasks::{Charge, Orders};
 use instep::trees::{In, Leaf, Nodes, Status, Trees, ports};
-use instep::vision::Fog;
 
-use super::combat::Volley;
+use super::units::Health;
 
 /// The names in the Setup of the files with the trees.
 pub(super) const TROOP_TREES: &str = "troops.xml";
@@ -23,21 +22,25 @@ struct Trooper<'a> {
 
 type Bodies<'a> = Query<'a, &'static Body>;
 
-#[instep::params]
-struct Outlook<'a> {
-    crowd: Derived<'a, Crowd>,
-    fog: Derived<'a, Fog>,
-    out_of_reach: Query<'a, Id, With<Untargetable>>,
-}
-
-pub(crate) fn trees() -> impl Module {
-    let troops = task_leaves(Nodes::<Trooper, Bodies>::default())
+fn troop_nodes() -> Nodes<Trooper<'static>, Bodies<'static>> {
+    task_leaves(Nodes::<Trooper, Bodies>::default())
         .condition("IsPressed", |me, _, leaf: &Leaf<(), Within>| {
             me.lookout.has_rival_within(leaf.get(&leaf.ports.metres))
         })
-        .action_with_halt("StepBack", step_back, |me, _, leaf| me.orders.hand_back(leaf.memory));
-    let towers = Nodes::<&Body, Outlook>::default().action("Shoot", shoot);
-    Trees::new(troops).file(TROOP_TREES).and(Trees::new(towers).file(TOWER_TREES))
+        .action_with_halt("StepBack", step_back, |me, _, leaf| me.orders.hand_back(leaf.memory))
+}
+
+fn tower_nodes() -> Nodes<&'static mut Health, ()> {
+    Nodes::<&mut Health, ()>::default().action("Repair", repair)
+}
+
+pub(crate) fn trees() -> impl Module {
+    Trees::new(troop_nodes()).file(TROOP_TREES).and(Trees::new(tower_nodes()).file(TOWER_TREES))
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn catalog() -> instep::trees::Catalog {
+    troop_nodes().catalog().clone().and(tower_nodes().catalog())
 }
 
 ports! {
@@ -60,12 +63,14 @@ fn step_back(me: &mut Trooper, bodies: &Bodies, leaf: &mut Leaf<Charge, Within>)
     Status::Running
 }
 
-/// Shoots at the nearest enemy that the team sees. It fails if there is none.
-fn shoot(own: &mut &Body, outlook: &Outlook, leaf: &mut Leaf<(), Within>) -> Status {
-    let nearest = outlook.crowd.nearest(own.at(), leaf.get(&leaf.ports.metres), |other| {
-        outlook.fog.is_rival(own.team, &other.body) && !outlook.out_of_reach.contains(other.id)
-    });
-    let Some(enemy) = nearest else { return Status::Failure };
-    leaf.emit(Volley { target: enemy.id });
+ports! {
+    struct Amount {
+        /// The health that it gets back.
+        amount: In<u16>,
+    }
+}
+
+fn repair(health: &mut &mut Health, (): &(), leaf: &mut Leaf<(), Amount>) -> Status {
+    health.lost = health.lost.saturating_sub(leaf.get(&leaf.ports.amount));
     Status::Success
 }

@@ -30,6 +30,8 @@ use instep::prelude::*;
 use instep::tasks::TaskModule;
 
 use self::fields::Fields;
+#[cfg(feature = "cli")]
+pub(crate) use self::leaves::catalog;
 pub(crate) use self::leaves::trees;
 use self::orders::Campaign;
 pub use self::units::Health;
@@ -65,7 +67,6 @@ pub(crate) fn build(builder: &mut Builder, setup: &Setup) -> Result<(), Error> {
         .on_start(deploy::deploy)
         .system(Phase::Input, orders::apply_commands)
         .system(Phase::Input, orders::send_patrols)
-        .system(Phase::Resolve, combat::loose_volleys)
         .system(Phase::Resolve, combat::land_blows)
         .system(Phase::Resolve, score::hold_prizes)
         .system(Phase::Cleanup, count_broken)

@@ -2,37 +2,25 @@
 
 use std::fmt::Debug;
 
-use instep_behavior::{Forest, In, Leaf, Nodes, Trees, ports};
+use instep_behavior::Forest;
 use instep_core::{
-    Asset, Builder, Effects, Error, Fx, Game, Id, Inputs, Module, Now, Phase, Player, Query,
-    RulesVersion, Setup, Sim, SingleMut, Spawner, Text, Vec2, fx,
+    Asset, Builder, Effects, Error, Fx, Game, Id, Inputs, Module, Now, Phase, Query, RulesVersion,
+    Setup, SingleMut, Spawner, Vec2, fx,
 };
 use instep_orders::{
-    ChaseAttack, Errand, Errands, MoveTo, Strike, Untargetable, Weapon, combat_leaves, task_leaves,
-    task_module,
+    ChaseAttack, Errand, Errands, MoveTo, Strike, Untargetable, Weapon, task_module,
 };
 use instep_space::{Body, Footprint, Lookout, Mover, Space, Terrain};
 use instep_task::{NoPayload, Order, Orders, Reason, Tasks};
 
+use crate::bout::{Bout, Verdict, setup, trees, try_all};
+pub(super) use crate::bout::{Brain, SPEED, grid, id, require};
 use crate::game::Log;
-
-/// 3.2 m a second.
-pub(super) const SPEED: Fx = fx!(0.16);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Rules {
     First,
     Newest,
-}
-
-#[instep_core::state]
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Brain {
-    Obedient,
-    /// It fights by `Engage`.
-    Soldier,
-    /// It sets the `ChaseAttack` leaf on the nearest rival.
-    Hunter,
 }
 
 #[instep_core::state]
@@ -70,10 +58,6 @@ pub(super) enum Deed {
     Convert(Id, Vec2),
 }
 
-pub(super) fn id(number: u64) -> Id {
-    Id::new(number).unwrap()
-}
-
 pub(super) fn chase(agent: u64, target: u64) -> Deed {
     Deed::Chase(id(agent), ChaseAttack::new(id(target)))
 }
@@ -107,10 +91,7 @@ fn obey(
             Deed::Spawn(Fighter { at, team, radius, speed, weapon, brain }) => {
                 let parts = (Body::new(at, radius, team), Mover::new(speed), Errand::default());
                 let agent = spawner.spawn((parts, weapon, Lookout::new(8), Orders::obedient()));
-                if brain != Brain::Obedient {
-                    let mind = forest.mind(forest.tree(&format!("{brain:?}")).unwrap());
-                    spawner.insert(agent, (mind, Orders::with_tree()));
-                }
+                brain.give_to(agent, &forest, &mut spawner);
             }
             Deed::Plant(body) => _ = spawner.spawn(body),
             Deed::Build(footprint) => _ = spawner.spawn(footprint),
@@ -161,46 +142,10 @@ impl Module for Referee {
     }
 }
 
-#[instep_core::row]
-pub(crate) struct Me<'a> {
-    body: &'a Body,
-    mover: &'a mut Mover,
-    lookout: &'a mut Lookout,
-    orders: &'a mut Orders,
-    errand: &'a mut Errand,
-}
-
-ports! {
-    struct Found {
-        rival: instep_behavior::Out<Id>,
-        distance: In<Fx> = "8",
-    }
-}
-
-const TREES: &str = r#"<root BTCPP_format="4" main_tree_to_execute="Soldier">
-<BehaviorTree ID="Soldier"><ReactiveFallback>
-  <ReactiveSequence><RivalNear/><Engage leash="12"/></ReactiveSequence><FollowTask/>
-</ReactiveFallback></BehaviorTree>
-<BehaviorTree ID="Hunter"><ReactiveFallback>
-  <Sequence><Spot rival="{rival}"/><ChaseAttack target="{rival}" leash="12"/></Sequence><FollowTask/>
-</ReactiveFallback></BehaviorTree>
-</root>"#;
-
-fn spot(me: &mut Me, (): &(), leaf: &mut Leaf<'_, (), Found>) -> instep_behavior::Status {
-    let ports = leaf.ports;
-    let rival =
-        me.lookout.rival().filter(|_| me.lookout.has_rival_within(leaf.get(&ports.distance)));
-    rival.inspect(|&rival| leaf.set(&ports.rival, rival)).is_some().into()
-}
-
-pub(crate) fn nodes() -> Nodes<Me<'static>, ()> {
-    combat_leaves(task_leaves(Nodes::<Me, ()>::default())).action("Spot", spot)
-}
-
 fn game() -> Game<Deed> {
     Game::builder("arena")
         .module(Space::new("map"))
-        .module(Trees::new(nodes()).file("trees"))
+        .module(trees())
         .module(task_module().template::<Log>())
         .module(Errands)
         .module(Referee)
@@ -208,46 +153,24 @@ fn game() -> Game<Deed> {
         .unwrap()
 }
 
-pub(super) struct Arena(pub(super) Sim<Deed>);
+pub(super) type Arena = Bout<Deed>;
 
 impl Arena {
     /// The first deeds make the entities 1, 2 and so on.
     pub(super) fn new(rules: Rules, map: &Terrain, deeds: impl IntoIterator<Item = Deed>) -> Arena {
         let game = game();
-        let mut setup = Setup::seeded(1)
-            .with_text("map", &Text::new("map", map.to_string()).unwrap())
-            .with_text("trees", &Text::new("trees", TREES).unwrap());
+        let mut setup = setup(map);
         for (key, _) in game.versions().filter(|_| rules == Rules::First) {
             setup = setup.with_version(key, RulesVersion::FIRST);
         }
-        let mut arena = Arena(game.start(setup).unwrap());
+        let mut arena = Bout(game.start(setup).unwrap());
         arena.step(deeds);
         arena
-    }
-
-    pub(super) fn step(&mut self, deeds: impl IntoIterator<Item = Deed>) {
-        self.0.step(&Vec::from_iter(deeds.into_iter().map(|deed| (Player::HOST, deed)))).unwrap();
-    }
-
-    pub(super) fn run(&mut self, ticks: u32) {
-        (0..ticks).for_each(|_| self.step([]));
-    }
-
-    /// Runs until something holds, and says whether it came to.
-    pub(super) fn run_until(&mut self, ticks: u32, holds: impl Fn(&Arena) -> bool) -> bool {
-        (0..ticks).any(|_| {
-            self.step([]);
-            holds(self)
-        })
     }
 
     pub(super) fn upgrade(&mut self) {
         let newest = self.0.setup().clone().with_newest_rules();
         self.0 = game().upgrade(&self.0.snapshot(), newest).unwrap();
-    }
-
-    pub(super) fn place(&self, agent: u64) -> Vec2 {
-        self.0.get::<Body>(id(agent)).unwrap().at()
     }
 
     pub(super) fn blows(&self) -> &[Blow] {
@@ -259,23 +182,9 @@ impl Arena {
     }
 }
 
-pub(crate) type Verdict = Result<(), String>;
-
-pub(crate) fn require(holds: bool, otherwise: impl Debug) -> Verdict {
-    if holds { Ok(()) } else { Err(format!("{otherwise:?}")) }
-}
-
 /// Every case passes under the newest rules, and some case fails under the first.
 #[track_caller]
 pub(super) fn sweep<C: Copy + Debug>(cases: &[C], check: impl Fn(Rules, C) -> Verdict) {
-    let failure = |&case: &C| Some(format!("{case:?}: {}", check(Rules::Newest, case).err()?));
-    let failures: Vec<String> = cases.iter().filter_map(failure).collect();
-    assert!(failures.is_empty(), "{} of {}:\n{}", failures.len(), cases.len(), failures.join("\n"));
+    try_all(cases, |case| check(Rules::Newest, case));
     assert!(cases.iter().any(|&case| check(Rules::First, case).is_err()), "version 1 passes");
-}
-
-/// Every way to pick one from each list.
-pub(crate) fn grid<A: Copy, B: Copy, C: Copy>(a: &[A], b: &[B], c: &[C]) -> Vec<(A, B, C)> {
-    let pairs = a.iter().flat_map(|&a| b.iter().map(move |&b| (a, b)));
-    pairs.flat_map(|(a, b)| c.iter().map(move |&c| (a, b, c))).collect()
 }

@@ -1,7 +1,7 @@
 //! Speeds that are scaled for a while.
 
 use instep_core::{Fx, Id, fx};
-use instep_space::{Mover, Pace};
+use instep_space::{MAX_SPEED, Mover, Pace};
 
 use super::country::{Command, Country, SPEED, at, field};
 
@@ -38,6 +38,13 @@ fn a_limit_holds_on_any_ground() {
     let before = country.place(agent).x;
     country.tell([Command::Scale(agent, 0, fx!(3), 999)]);
     assert_eq!(country.place(agent).x - before, fx!(0.125));
+}
+
+#[test]
+fn no_scale_raises_a_speed_above_the_highest() {
+    let (mut country, agent) = on_the_road(Pace::default());
+    country.tell([Command::Scale(agent, 0, fx!(1000), 999)]);
+    assert_eq!(country.0.get::<Pace>(agent).unwrap().speed(), MAX_SPEED);
 }
 
 #[test]

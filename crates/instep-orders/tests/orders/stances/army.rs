@@ -3,36 +3,25 @@
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
-use instep_behavior::{Forest, Trees};
+use instep_behavior::Forest;
 use instep_core::{
-    Angle, Asset, Builder, Draws, Effects, Error, Fx, Game, Id, Inputs, Module, Phase, Player,
-    Query, Random, RulesVersion, Sent, Setup, Sim, SingleMut, Spawner, Text, Vec2, fx,
+    Angle, Asset, Builder, Draws, Effects, Error, Fx, Game, Id, Inputs, Module, Phase, Query,
+    Random, RulesVersion, Sent, Setup, SingleMut, Spawner, Text, Vec2, fx,
 };
 use instep_orders::{
-    AttackMove, Errand, Errands, Follow, Guard, Hold, March, MoveEvent, MoveTo, Patrol, Stance,
-    Stances, Stop, Strike, Weapon, task_module,
+    AttackMove, ChaseAttack, Errand, Errands, Follow, Guard, Hold, March, MoveEvent, MoveTo,
+    Patrol, Stance, Stances, Stop, Strike, Weapon, WeaponArc, WeaponTargets, task_module,
 };
-use instep_space::{Body, Facing, Footprint, Locomotion, Lookout, Mover, Space, Terrain};
+use instep_space::{
+    Body, Facing, Footprint, Locomotion, Lookout, Mover, Pace, Space, Surfaces, Terrain,
+};
 use instep_task::{
     Bindings, NoPayload, OnEnd, OnEvent, Order, Orders, Reason, TaskKind, Tasks, Template,
 };
-use instep_vision::{Sight, Vision};
+use instep_vision::{Alliances, Sight, Vision};
 
-/// 3.2 m a second.
-pub(super) const SPEED: Fx = fx!(0.16);
-
-#[instep_core::state]
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Brain {
-    /// It has no tree.
-    Obedient,
-    /// Its tree only follows its task.
-    Follower,
-    /// Its tree fights too.
-    Soldier,
-    /// Its tree starts a ChaseAttack on any enemy that it sees.
-    Hunter,
-}
+pub(super) use crate::bout::{Bout, Brain, SPEED, Verdict, grid, id, require, try_all};
+use crate::bout::{setup, trees};
 
 pub(super) const BRAINS: [Brain; 3] = [Brain::Obedient, Brain::Follower, Brain::Soldier];
 
@@ -96,6 +85,20 @@ pub(super) enum Kind {
     Stop,
 }
 
+#[instep_core::state]
+#[derive(Clone, Debug)]
+pub(super) enum Part {
+    Weapon(Weapon),
+    Targets(WeaponTargets),
+    Wings,
+    Legs,
+    Walls(Footprint),
+    /// Its turn in a tick, and its weapon's arc.
+    Swivel(Angle, Angle),
+    Limit(Fx),
+    Stance(Stance),
+}
+
 #[instep_core::command("deed")]
 #[derive(Clone)]
 pub(super) enum Deed {
@@ -106,12 +109,13 @@ pub(super) enum Deed {
     Queue(Vec<Id>, Kind),
     /// Gives it sight.
     Equip(Id, u8),
+    /// Only these three parts.
+    Post(Body, Weapon, Stance),
+    Add(Id, Part),
+    Ally(u8, u8),
+    Attack(Id, Id),
     RemoveOrders(Id),
     RemoveErrand(Id),
-}
-
-pub(super) fn id(number: u64) -> Id {
-    Id::new(number).unwrap()
 }
 
 pub(super) fn give(agents: impl IntoIterator<Item = u64>, kind: Kind) -> Deed {
@@ -142,7 +146,7 @@ impl Template for Log {
     type Payload = NoPayload;
 
     fn bind(bindings: &mut Bindings<'_, Self>) {
-        bindings.variables::<Log>().ignore::<MoveTo>();
+        bindings.variables::<Log>().ignore::<MoveTo>().ignore::<ChaseAttack>();
         let kinds = [
             listen::<March>,
             listen::<AttackMove>,
@@ -173,7 +177,38 @@ fn start(tasks: &mut Tasks, kind: Kind, how: (Vec<Id>, bool)) {
     }
 }
 
-fn obey(deeds: Inputs<Deed>, (mut spawner, mut tasks): (Spawner, Tasks), forest: Asset<Forest>) {
+fn add(id: Id, part: Part, surfaces: &Surfaces, spawner: &mut Spawner) {
+    match part {
+        Part::Weapon(weapon) => spawner.insert(id, weapon),
+        Part::Targets(targets) => spawner.insert(id, targets),
+        Part::Wings => spawner.insert(id, surfaces.class("bird").unwrap()),
+        Part::Legs => spawner.insert(id, Mover::new(SPEED)),
+        Part::Walls(footprint) => spawner.insert(id, footprint),
+        Part::Swivel(rate, arc) => {
+            spawner.insert(id, (Facing::default().with_turn_rate(rate), WeaponArc(arc)));
+        }
+        Part::Limit(speed) => {
+            let mut pace = Pace::default();
+            pace.set_limit(Some(speed));
+            spawner.insert(id, pace);
+        }
+        Part::Stance(stance) => spawner.insert(id, stance),
+    }
+}
+
+fn ally(deeds: Inputs<Deed>, mut alliances: SingleMut<Alliances>) {
+    for (_, deed) in deeds.iter() {
+        if let &Deed::Ally(one, other) = deed {
+            alliances.join(one, other);
+        }
+    }
+}
+
+fn obey(
+    deeds: Inputs<Deed>,
+    (mut spawner, mut tasks): (Spawner, Tasks),
+    (forest, surfaces): (Asset<Forest>, Asset<Surfaces>),
+) {
     for (_, deed) in deeds.iter() {
         match deed.clone() {
             Deed::Spawn(Recruit {
@@ -192,16 +227,19 @@ fn obey(deeds: Inputs<Deed>, (mut spawner, mut tasks): (Spawner, Tasks), forest:
                 let fights = (Weapon::new(range, 6, 18), Lookout::new(8), Health(health));
                 let agent = spawner.spawn((walks, fights, Errand::default(), Orders::obedient()));
                 stance.into_iter().for_each(|stance| spawner.insert(agent, stance));
-                if brain != Brain::Obedient {
-                    let mind = forest.mind(forest.tree(&format!("{brain:?}")).unwrap());
-                    spawner.insert(agent, (mind, Orders::with_tree()));
-                }
+                brain.give_to(agent, &forest, &mut spawner);
             }
             Deed::Build(footprint) => _ = spawner.spawn(footprint),
             Deed::Despawn(id) => spawner.despawn(id),
             Deed::Give(agents, kind) => start(&mut tasks, kind, (agents, false)),
             Deed::Queue(agents, kind) => start(&mut tasks, kind, (agents, true)),
             Deed::Equip(id, metres) => spawner.insert(id, Sight::new(metres)),
+            Deed::Post(body, weapon, stance) => _ = spawner.spawn((body, weapon, stance)),
+            Deed::Add(id, part) => add(id, part, &surfaces, &mut spawner),
+            Deed::Ally(..) => {}
+            Deed::Attack(agent, target) => {
+                tasks.start::<Log, _>(Order::new(ChaseAttack::new(target), [agent]), NoPayload);
+            }
             Deed::RemoveOrders(id) => spawner.remove::<Orders>(id),
             Deed::RemoveErrand(id) => spawner.remove::<Errand>(id),
         }
@@ -231,30 +269,24 @@ impl Module for War {
         "war"
     }
 
-    fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+    fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
+        if setup.reaches("instep.vision", RulesVersion::FIRST) {
+            builder.system(Phase::Input, ally);
+        }
         builder.component::<Health>().system(Phase::Input, obey).system(Phase::Resolve, wound);
         Ok(())
     }
 }
 
-const TREES: &str = r#"<root BTCPP_format="4" main_tree_to_execute="Soldier">
-<BehaviorTree ID="Soldier"><ReactiveFallback>
-  <ReactiveSequence><RivalNear/><Engage leash="12"/></ReactiveSequence><FollowTask/>
-</ReactiveFallback></BehaviorTree>
-<BehaviorTree ID="Hunter"><ReactiveFallback>
-  <Sequence><Spot rival="{rival}"/><ChaseAttack target="{rival}" leash="12"/></Sequence><FollowTask/>
-</ReactiveFallback></BehaviorTree>
-<BehaviorTree ID="Follower"><FollowTask/></BehaviorTree>
-</root>"#;
-
-const SURFACES: &str =
-    "[surfaces]\nmud = 'm'\n[classes.walker]\nspeeds = { ground = 1, mud = 0.6 }";
+const SURFACES: &str = "surfaces = { mud = 'm', road = '=' }
+classes.walker.speeds = { ground = 1, mud = 0.6, road = 1.4 }
+classes.bird.flies = true";
 
 pub(super) fn open() -> Terrain {
     Terrain::from_fn(128, 128, |_| true)
 }
 
-pub(super) struct Army(pub(super) Sim<Deed>);
+pub(super) type Army = Bout<Deed>;
 
 impl Army {
     /// The recruits are the entities 1, 2 and so on.
@@ -271,39 +303,16 @@ impl Army {
             .module(Locomotion::new("surfaces"))
             .module(Space::new("map"))
             .module(Vision::new())
-            .module(Trees::new(nodes()).file("trees"))
+            .module(trees())
             .module(task_module().template::<Log>())
             .module(Errands)
             .module(Stances)
             .module(War);
-        let setup = Setup::seeded(1)
-            .with_text("map", &Text::new("map", map.to_string()).unwrap())
-            .with_text("surfaces", &Text::new("surfaces", SURFACES).unwrap())
-            .with_text("trees", &Text::new("trees", TREES).unwrap());
+        let setup = setup(map).with_text("surfaces", &Text::new("surfaces", SURFACES).unwrap());
         let setup = setup.with_version("instep.vision", RulesVersion::new(has_fog.into()));
-        let mut army = Army(game.build().unwrap().start(setup).unwrap());
+        let mut army = Bout(game.build().unwrap().start(setup).unwrap());
         army.step(recruits.into_iter().map(Deed::Spawn));
         army
-    }
-
-    pub(super) fn step(&mut self, deeds: impl IntoIterator<Item = Deed>) {
-        self.0.step(&Vec::from_iter(deeds.into_iter().map(|deed| (Player::HOST, deed)))).unwrap();
-    }
-
-    /// Runs until something holds, and gives the ticks that it took.
-    pub(super) fn until(
-        &mut self,
-        ticks: u32,
-        mut holds: impl FnMut(&Army) -> bool,
-    ) -> Option<u32> {
-        (1..=ticks).find(|_| {
-            self.step([]);
-            holds(self)
-        })
-    }
-
-    pub(super) fn run(&mut self, ticks: u32) {
-        self.until(ticks, |_| false);
     }
 
     /// Runs until a task ends, which must be as done.
@@ -329,10 +338,6 @@ impl Army {
         require(self.until(40, |army| army.places() != before).is_none(), "somebody moves")
     }
 
-    pub(super) fn place(&self, agent: u64) -> Vec2 {
-        self.0.get::<Body>(id(agent)).unwrap().at()
-    }
-
     /// Of team 0.
     pub(super) fn places(&self) -> Vec<Vec2> {
         self.0.iter::<&Body>().filter(|body| body.team == 0).map(Body::at).collect()
@@ -351,9 +356,6 @@ impl Army {
     }
 }
 
-use crate::fights::arena::nodes;
-pub(super) use crate::fights::arena::{Verdict, grid, require};
-
 /// Tries a quarter of the cases, or all of them if `INSTEP_SEEDS` is set.
 #[track_caller]
 pub(super) fn sweep<C: Copy + Debug>(cases: &[C], check: impl Fn(C) -> Verdict) {
@@ -362,7 +364,5 @@ pub(super) fn sweep<C: Copy + Debug>(cases: &[C], check: impl Fn(C) -> Verdict) 
         Draws::seeded(1).shuffle(&mut cases);
         cases.truncate((cases.len() / 4).max(4));
     }
-    let failure = |&case: &C| Some(format!("{case:?}: {}", check(case).err()?));
-    let failures: Vec<String> = cases.iter().filter_map(failure).collect();
-    assert!(failures.is_empty(), "{} of {}:\n{}", failures.len(), cases.len(), failures.join("\n"));
+    try_all(&cases, check);
 }

@@ -2,7 +2,7 @@
 
 use instep_core::{Angle, Draws, Fx, Random, Vec2, fx};
 use instep_orders::{AttackMove, Formation, Guard, March, MoveTo, Patrol, Stance};
-use instep_space::{Mover, Terrain};
+use instep_space::{Mover, Pace, Terrain};
 use instep_task::Reason;
 
 use super::army::*;
@@ -169,8 +169,7 @@ fn an_agent_that_loses_a_part_leaves_its_task() {
             army.step([loss.clone()]);
             army.run(2);
             assert_eq!(army.log().ends, [Reason::NoAgentsLeft], "after {ticks} ticks");
-            let pace = army.0.get::<instep_space::Pace>(id(1));
-            assert!(pace.is_none_or(|pace| pace.limit().is_none()));
+            assert!(army.0.get::<Pace>(id(1)).is_none_or(|pace| pace.speed() == SPEED));
         }
     }
 }
@@ -207,6 +206,6 @@ fn lower_ids_win_no_more_often() {
     }
     // Three standard deviations of a fair coin.
     let decided = wins[0] + wins[1];
-
+    println!("wins {wins:?}");
     assert!(decided >= 30 && wins[0].abs_diff(wins[1]).pow(2) <= 9 * decided, "{wins:?}");
 }

@@ -1,8 +1,8 @@
 //! Groups that keep a shape. It is measured from the bodies alone.
 
 use instep_core::{Angle, Fx, Vec2, fx};
-use instep_orders::{AttackMove, Formation, March, MoveEvent, Patrol};
-use instep_space::{Cell, Facing, Footprint, Pace, Terrain};
+use instep_orders::{AttackMove, Errand, Formation, March, MoveEvent, Patrol};
+use instep_space::{Cell, Facing, Footprint, Mover, Pace, Terrain};
 use instep_task::Reason;
 
 use super::army::*;
@@ -91,7 +91,8 @@ fn a_group_keeps_its_shape_at_its_slowest_members_pace() {
         army.finish(200, |_| {})?;
         require(army.log().events.last() == Some(&MoveEvent::AllArrived), "not all arrived")?;
         require(middle(&army.places()).is_within(goal, radius * 5), middle(&army.places()))?;
-        require(army.0.iter::<&Pace>().all(|pace| pace.limit().is_none()), "the pace is kept")?;
+        let is_free = |(mover, pace): (&Mover, &Pace)| pace.speed() == mover.speed;
+        require(army.0.iter::<(&Mover, &Pace)>().all(is_free), "the pace is kept")?;
         is_formed(&army, &ranks, heading, radius * 3)?;
         army.stays_still()
     });
@@ -205,17 +206,74 @@ fn it_goes_round_what_is_built_in_its_way() {
 
 #[test]
 fn the_rear_ranks_join_a_fight_and_all_form_again() {
-    sweep(&BRAINS, |brain| {
-        let recruits =
-            [squad(Recruit { brain, ..recruit(at(12, 40)) }, 36), squad(enemy(at(50, 40), 40), 9)];
-        let mut army = Army::new(&open(), recruits.concat());
+    // Round nine enemies there is room for about 18 swords, and for every spear.
+    let weapons = [(fx!(0.6), 18), (fx!(3), 36)];
+    sweep(&grid(&BRAINS, &weapons, &[()]), |(brain, (range, least), ())| {
+        let own = squad(Recruit { brain, range, ..recruit(at(12, 40)) }, 36);
+        let mut army = Army::new(&open(), [own, squad(enemy(at(50, 40), 40), 9)].concat());
         let order = AttackMove::new(at(90, 40)).in_formation(Formation::BOX.files(3));
         army.step([give(1..=36, Kind::AttackMove(order))]);
-        army.finish(1600, |_| {})?;
-        let fighters = (1..=36).filter(|&agent| army.blows(agent) > 0).count();
-        require(army.count(1) == 0 && fighters > 36 / 2, fighters)?;
+        let mut most = 0;
+        army.finish(1600, |army| {
+            let fighters = army.0.iter::<&Errand>().filter(|errand| errand.target().is_some());
+            most = fighters.count().max(most);
+        })?;
+        let strikers = (1..=36).filter(|&agent| army.blows(agent) > 0).count();
+        require(army.count(1) == 0 && most == 36 && strikers >= least, (most, strikers))?;
         is_formed(&army, &[3; 12], EAST, fx!(1.2))
     });
+}
+
+#[test]
+fn it_does_not_walk_back_after_a_fight() {
+    let enemies = (0..4).map(|n| enemy(at(30 + 4 * n, 40), 8));
+    let mut army = Army::new(&open(), squad(recruit(at(12, 40)), 9).into_iter().chain(enemies));
+    let order = AttackMove::new(at(90, 40)).in_formation(Formation::BOX).leash(24);
+    army.step([give(1..=9, Kind::AttackMove(order))]);
+    let (mut farthest, mut back) = (Fx::ZERO, Fx::ZERO);
+    let took = army.finish(1200, |army| {
+        let x = middle(&army.places()).x;
+        (farthest, back) = (farthest.max(x), back.max(farthest - x));
+    });
+    assert!(took.is_ok() && army.count(1) == 0 && back < fx!(2), "{took:?}, {back} m back");
+}
+
+#[test]
+fn it_keeps_to_a_limit_that_the_game_has_set_and_leaves_it_as_it_was() {
+    let (mut army, limit) = (Army::new(&open(), squad(recruit(at(12, 40)), 6)), SPEED / 2);
+    army.step([Deed::Add(id(3), Part::Limit(limit)), march(6, at(42, 40), Formation::LINE)]);
+    army.run(200);
+    assert_eq!(is_formed(&army, &[6], EAST, fx!(1.2)), Ok(()));
+    assert!(middle(&army.places()).x < at(12, 40).x + limit * 205);
+    army.finish(260, |_| {}).unwrap();
+    let limits = Vec::from_iter(army.0.iter::<&Pace>().map(Pace::limit));
+    assert_eq!(limits, [None, None, Some(limit), None, None, None]);
+}
+
+#[test]
+fn several_formations_share_a_ford_at_nearly_their_own_pace() {
+    let is_ford = |cell: Cell| (32..48).contains(&cell.y);
+    let map = open()
+        .with_letter('W', |cell| (50..58).contains(&cell.x) && !is_ford(cell))
+        .with_letter('m', |cell| (50..70).contains(&cell.x) && is_ford(cell));
+    let companies = [
+        (at(30, 32), 60, SPEED, Formation::BOX),
+        (at(30, 48), 60, SPEED, Formation::BOX),
+        (at(20, 34), 40, SPEED, Formation::LINE.files(14)),
+        (at(18, 46), 30, fx!(0.14), Formation::BOX.files(4)),
+    ];
+    let recruits =
+        companies.map(|(at, count, speed, _)| squad(Recruit { speed, ..recruit(at) }, count));
+    let (mut army, mut last) = (Army::new(&map, recruits.concat()), 0);
+    army.step(companies.map(|(_, count, _, formation)| {
+        last += count;
+        let order = March::new(at(120, 40)).via([at(80, 40)]).in_formation(formation);
+        give(last - count + 1..=last, Kind::March(order))
+    }));
+    // The slowest alone has 28 m of dry ground before it, and is slowed for 29 m: 550 ticks.
+    let took = army.until(3000, |army| army.places().iter().all(|place| place.x > fx!(70)));
+    println!("all have crossed after {took:?} ticks");
+    assert!(took.is_some_and(|ticks| ticks < 750), "{took:?}");
 }
 
 #[test]
@@ -268,21 +326,20 @@ fn two_formations_pass_through_each_other_and_through_idlers() {
 }
 
 #[test]
-fn riders_that_turn_slowly_keep_their_shape_with_one_wing_in_mud() {
-    let map = open().with_letter('m', |cell| (30..70).contains(&cell.x) && cell.y < 39);
-    sweep(&grid(&SHAPES, &[3, 12], &[()]), |(shape, degrees, ())| {
+fn riders_that_turn_slowly_keep_their_shape_with_one_wing_in_mud_or_beside_a_road() {
+    let maps = [
+        open().with_letter('m', |cell| (30..70).contains(&cell.x) && cell.y < 39),
+        open().with_letter('=', |cell| (39..42).contains(&cell.y)),
+    ];
+    sweep(&grid(&SHAPES, &[3, 12], &[0, 1]), |(shape, degrees, map)| {
         let turn_rate = Some(Angle::from_degrees(Fx::from_int(degrees)));
         let mut army = Army::new(
-            &map,
+            &maps[map],
             squad(Recruit { turn_rate, speed: fx!(0.3), ..recruit(at(8, 40)) }, 36),
         );
         army.step([march(36, at(90, 40), shape.formation())]);
         army.until(600, |army| middle(&army.places()).x > fx!(55));
-        // Those at the mud's edge step out of it, so the wings are compared, and not each place.
-        let mut places = army.places();
-        places.sort_by_key(|place| place.y);
-        let lag = middle(&places[24..]).x - middle(&places[..12]).x;
-        require(lag.abs() < Fx::ONE, lag)?;
+        is_formed(&army, &shape.ranks(36), EAST, fx!(1.2))?;
         army.finish(600, |_| {})?;
         is_formed(&army, &shape.ranks(36), EAST, fx!(1.2))?;
         army.stays_still()

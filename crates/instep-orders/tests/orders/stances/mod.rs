@@ -4,5 +4,6 @@ mod army;
 mod escorts;
 mod fighting;
 mod formations;
+mod ranges;
 mod restores;
 mod waypoints;

@@ -2,9 +2,10 @@
 
 use instep_core::{Angle, Fx, Game, Setup, Text, Tone, Vec2, fx};
 use instep_orders::{
-    AttackMove, Errands, Follow, Formation, Guard, March, Patrol, Stance, Stances, task_module,
+    AttackMove, Errands, Follow, Formation, Guard, March, Patrol, Stance, Stances, Weapon,
+    task_module,
 };
-use instep_space::{Locomotion, Space, Terrain};
+use instep_space::{Body, Locomotion, Space, Terrain};
 
 use super::army::*;
 
@@ -18,6 +19,7 @@ fn battle() -> Army {
     let mut army =
         Army::new(&map, [squad(soldier, 6), squad(others, 12), squad(defender, 5)].concat());
     let attack = AttackMove::new(at(40, 20)).via([at(16, 22)]).in_formation(Formation::WEDGE);
+    let tower = Body::new(at(26, 30), fx!(1), 1);
     army.step([
         give(1..=9, Kind::AttackMove(attack)),
         give(10..=12, Kind::Patrol(Patrol::new([at(8, 20)]).in_formation(Formation::LINE))),
@@ -26,6 +28,7 @@ fn battle() -> Army {
         give(16..=17, Kind::Guard(Guard::new(id(1)))),
         give([18, 19], Kind::Hold),
     ]);
+    army.step([Deed::Post(tower, Weapon::new(fx!(12), 9, 60), Stance::Hold)]);
     army
 }
 
@@ -42,7 +45,7 @@ fn a_restore_in_any_tick_changes_nothing() {
             restored.run(3);
             restored.0.copy_from(&plain.0).unwrap();
         } else {
-            restored = Army(restored.0.restore(&restored.0.snapshot()).unwrap());
+            restored = Bout(restored.0.restore(&restored.0.snapshot()).unwrap());
         }
         plain.step([]);
         restored.step([]);
