@@ -24,6 +24,16 @@ pub(crate) const STEPS: [(i32, i32); 8] =
 pub(crate) const STRAIGHT: i32 = 12;
 pub(crate) const DIAGONAL: i32 = 17;
 
+/// Grids are stored in squares of this side, each one cache line, since neighbours read nearby cells.
+pub(crate) const SQUARE: usize = 8;
+
+/// Where a cell is in a grid of squares that has `stride` cells in a row of them.
+#[inline(always)]
+pub(crate) fn place_in_squares(x: i32, y: i32, stride: usize) -> usize {
+    let (x, y) = (usize::from(x as u16), usize::from(y as u16));
+    y / SQUARE * stride + (x / SQUARE * SQUARE + y % SQUARE) * SQUARE + x % SQUARE
+}
+
 /// A rectangle of cells: its top left cell and its bottom right cell.
 pub(crate) type Rectangle = (Cell, Cell);
 

@@ -4,12 +4,10 @@ use std::sync::Arc;
 
 use instep_core::prefetch;
 
-use crate::cell::{DIAGONAL, Rectangle, STEPS, STRAIGHT};
+use crate::cell::{DIAGONAL, Rectangle, SQUARE, STEPS, STRAIGHT, place_in_squares};
 use crate::weights::Weights;
 use crate::{Cell, MAX_MAP_SIDE, Terrain};
 
-/// Cells are stored in squares of this side, each one cache line, since neighbours read nearby cells.
-const SQUARE: usize = 8;
 /// Clearance is not measured beyond this, so a change reaches no farther.
 pub(crate) const MAX_CLEARANCE: u8 = 8;
 
@@ -49,8 +47,7 @@ impl Clearance {
     /// Where a cell would be. Off the map it means nothing.
     #[inline(always)]
     fn place(&self, x: i32, y: i32) -> usize {
-        let (x, y) = (usize::from(x as u16), usize::from(y as u16));
-        y / SQUARE * self.stride + (x / SQUARE * SQUARE + y % SQUARE) * SQUARE + x % SQUARE
+        place_in_squares(x, y, self.stride)
     }
 
     #[inline(always)]
@@ -62,6 +59,12 @@ impl Clearance {
     #[inline(always)]
     pub(crate) fn at(&self, x: i32, y: i32) -> u8 {
         self.index(x, y).map_or(0, |index| self.cells[index])
+    }
+
+    /// The square whose first cell this is, row by row, unless it is off the map.
+    #[inline(always)]
+    pub(crate) fn square(&self, first: Cell) -> Option<&[u8; SQUARE * SQUARE]> {
+        self.cells[self.index(first.x.into(), first.y.into())?..].first_chunk()
     }
 
     /// Hints that a cell will soon be read.

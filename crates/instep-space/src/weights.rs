@@ -4,12 +4,10 @@ use std::array;
 
 use instep_core::{Fx, MeterBatch};
 
-use crate::cell::{DIAGONAL, Rectangle, STRAIGHT};
+use crate::cell::{DIAGONAL, Rectangle, SQUARE, STRAIGHT, place_in_squares};
 use crate::terrain::LETTERS;
 use crate::{Cell, Class, Terrain};
 
-/// The least weight is kept for each square of this side.
-pub(crate) const SQUARE: i32 = 8;
 /// Lengths have this many fractional bits.
 const LENGTH_BITS: u32 = 8;
 
@@ -26,8 +24,9 @@ pub(crate) fn step_cost(from: i32, to: i32, is_diagonal: bool) -> i32 {
 pub(crate) struct Weights {
     width: i32,
     height: i32,
-    /// Row by row.
-    cells: Vec<u8>,
+    /// The squares in a row of them.
+    columns: usize,
+    squares: Vec<[u8; SQUARE * SQUARE]>,
     least_in_squares: Vec<u8>,
     /// Where the class cannot go, it is the heaviest.
     by_letter: [u8; LETTERS],
@@ -42,12 +41,13 @@ impl Weights {
         let weights = speeds.map(|speed| (fastest * STRAIGHT).checked_div(speed).map(Fx::round));
         let heaviest = weights.into_iter().flatten().max().filter(|&most| most > STRAIGHT)?;
         let (width, height) = (i32::from(terrain.width()), i32::from(terrain.height()));
-        let squares = ((width - 1) / SQUARE + 1) * ((height - 1) / SQUARE + 1);
+        let [columns, rows] = [width, height].map(|side| (side as usize).div_ceil(SQUARE));
         let mut weights = Weights {
             width,
             height,
-            cells: vec![0; (width * height) as usize],
-            least_in_squares: vec![0; squares as usize],
+            columns,
+            squares: vec![[heaviest as u8; SQUARE * SQUARE]; columns * rows],
+            least_in_squares: vec![0; columns * rows],
             by_letter: weights.map(|weight| weight.unwrap_or(heaviest) as u8),
             heaviest: heaviest as u8,
         };
@@ -58,17 +58,15 @@ impl Weights {
     /// Weighs a rectangle of the map again, and says whether that changed anything.
     pub(crate) fn follow(&mut self, terrain: &Terrain, (low, high): Rectangle) -> bool {
         let mut has_changed = false;
-        for cell in low.through(high) {
-            let Some(index) = terrain.index(cell) else { continue };
-            let weight = self.by_letter[usize::from(terrain.letter(cell))];
-            has_changed |= std::mem::replace(&mut self.cells[index], weight) != weight;
+        for cell in low.through(high).filter(|&cell| terrain.index(cell).is_some()) {
+            let (place, weight) =
+                (self.place(cell), self.by_letter[usize::from(terrain.letter(cell))]);
+            has_changed |=
+                std::mem::replace(&mut self.squares.as_flattened_mut()[place], weight) != weight;
         }
-        for square in self.square(low).through(self.square(high)) {
-            let first = Cell::new(i32::from(square.x) * SQUARE, i32::from(square.y) * SQUARE);
-            let cells = first.through(first.offset(SQUARE - 1, SQUARE - 1));
-            let least = cells.map(|cell| self.at(cell)).fold(i32::MAX, i32::min);
+        for square in self.square_of(low).through(self.square_of(high)) {
             let index = self.square_index(square);
-            self.least_in_squares[index] = least as u8;
+            self.least_in_squares[index] = self.squares[index].into_iter().fold(u8::MAX, u8::min);
         }
         has_changed
     }
@@ -79,25 +77,41 @@ impl Weights {
     }
 
     #[inline(always)]
-    pub(crate) fn at(&self, cell: Cell) -> i32 {
-        let (x, y) = (i32::from(cell.x), i32::from(cell.y));
-        let is_on_map = (0..self.width).contains(&x) && (0..self.height).contains(&y);
-        i32::from(if is_on_map { self.cells[(y * self.width + x) as usize] } else { self.heaviest })
+    fn place(&self, cell: Cell) -> usize {
+        place_in_squares(cell.x.into(), cell.y.into(), self.columns * SQUARE * SQUARE)
     }
 
-    /// The square that holds a cell, or the nearest.
-    fn square(&self, cell: Cell) -> Cell {
-        let along = |at: i16, side: i32| i32::from(at).clamp(0, side - 1) / SQUARE;
+    #[inline(always)]
+    pub(crate) fn at(&self, cell: Cell) -> i32 {
+        let is_on_map = (0..self.width).contains(&i32::from(cell.x))
+            && (0..self.height).contains(&i32::from(cell.y));
+        if is_on_map { self.on_map(cell) } else { self.heaviest.into() }
+    }
+
+    #[inline(always)]
+    fn on_map(&self, cell: Cell) -> i32 {
+        self.squares.as_flattened()[self.place(cell)].into()
+    }
+
+    /// The square that holds a cell on the map, row by row.
+    #[inline(always)]
+    pub(crate) fn square(&self, cell: Cell) -> &[u8; SQUARE * SQUARE] {
+        &self.squares[self.place(cell) / (SQUARE * SQUARE)]
+    }
+
+    /// The column and the row of the square that holds a cell, or of the nearest.
+    fn square_of(&self, cell: Cell) -> Cell {
+        let along = |at: i16, side: i32| i32::from(at).clamp(0, side - 1) / SQUARE as i32;
         Cell::new(along(cell.x, self.width), along(cell.y, self.height))
     }
 
     fn square_index(&self, square: Cell) -> usize {
-        (i32::from(square.y) * ((self.width - 1) / SQUARE + 1) + i32::from(square.x)) as usize
+        square.y as usize * self.columns + square.x as usize
     }
 
     /// No cell within so many columns and rows of this one weighs less.
-    pub(crate) fn least_around(&self, cell: Cell, reach: i32) -> i32 {
-        let [low, high] = [-reach, reach].map(|by| self.square(cell.offset(by, by)));
+    fn least_around(&self, cell: Cell, reach: i32) -> i32 {
+        let [low, high] = [-reach, reach].map(|by| self.square_of(cell.offset(by, by)));
         let row = |y| {
             let [first, last] = [low, high].map(|end| self.square_index(Cell { y, ..end }));
             self.least_in_squares[first..=last].iter().copied().fold(u8::MAX, u8::min)
@@ -114,18 +128,16 @@ impl Weights {
         let whole = column * row / 2;
         let first_edge = |cells: i32, period: i32| if cells == 0 { whole } else { period / 2 };
         let (mut next_column, mut next_row) = (first_edge(dx, column), first_edge(dy, row));
-        let mut index = i32::from(from.y) * self.width + i32::from(from.x);
-        let (mut sum, mut passed) = (0, 0);
+        let (mut cell, mut sum, mut passed) = (from, 0, 0);
         while passed < whole {
             let edge = next_column.min(next_row).min(whole);
-            sum += (edge - passed) * i32::from(self.cells[index as usize]);
+            sum += (edge - passed) * self.on_map(cell);
             passed = edge;
-            if next_column == edge {
-                (index, next_column) = (index + dx.signum(), next_column + column);
-            }
-            if next_row == edge {
-                (index, next_row) = (index + dy.signum() * self.width, next_row + row);
-            }
+            // Without branches, since which edge comes next is as good as random.
+            let (is_column, is_row) = (i32::from(next_column == edge), i32::from(next_row == edge));
+            cell.x += (is_column * dx.signum()) as i16;
+            cell.y += (is_row * dy.signum()) as i16;
+            (next_column, next_row) = (next_column + is_column * column, next_row + is_row * row);
         }
         ((i64::from(sum) * i64::from(length(from, to)) / i64::from(whole)) >> LENGTH_BITS) as i32
     }

@@ -29,6 +29,8 @@ const LINE_WORK: u64 = 8;
 const ANSWER_WORK: u64 = 24;
 /// The work of making a short route exact, for each of its cells.
 const CELL_REFINING_WORK: u64 = 16;
+/// The work of the field around a goal, on ground with weights.
+const NEAR_WORK: u64 = 1500;
 
 #[derive(Default)]
 struct Route {
@@ -189,7 +191,7 @@ impl<'a> Pathfinder<'a> {
         let before = search.as_ref().map_or(0, Search::bytes);
         let search =
             search.get_or_insert_with(|| Search::new(map, goal).refining(map, routes.refines));
-        let Answer { leg, searched_cells, is_refined } = search.answer(map, from);
+        let Answer { leg, searched_cells, is_refined, is_near } = search.answer(map, from);
         if search.bytes() > before {
             routes.bytes.fetch_add(search.bytes() - before, Ordering::Relaxed);
         }
@@ -197,7 +199,7 @@ impl<'a> Pathfinder<'a> {
         // The search's lock keeps other threads from `last_used` and `charged`.
         let is_paid_up = route.last_used.load(Ordering::Relaxed) == routes.refreshes;
         let paid = if is_paid_up { route.charged.load(Ordering::Relaxed) } else { 0 };
-        let work = routes.model.search_work(searched_cells);
+        let work = routes.model.search_work(searched_cells) + u64::from(is_near) * NEAR_WORK;
         route.last_used.store(routes.refreshes, Ordering::Relaxed);
         route.charged.store(work.max(paid), Ordering::Relaxed);
         let refining = u64::from(is_refined) * u64::from(searched_cells) * CELL_REFINING_WORK;

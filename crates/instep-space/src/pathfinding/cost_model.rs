@@ -104,7 +104,8 @@ impl CostModel {
             let counts = self.sectors[(area.low[1] * self.shape[0] + area.low[0]) as usize][size];
             let sides = counts.portals.map(usize::from);
             let rim = sides.iter().sum();
-            let fields = table(rim, (SIDE * SIDE) as usize) << u8::from(counts.is_weighted);
+            let steps = if counts.is_weighted { rim * (SIDE * SIDE / 2) as usize } else { 0 };
+            let fields = table(rim, (SIDE * SIDE) as usize) + steps;
             let own = REGION_BYTES + table(rim, rim) + fields;
             // All open sectors share one region.
             return (sides, if counts.is_open { 0 } else { own });

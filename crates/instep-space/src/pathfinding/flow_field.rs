@@ -12,30 +12,36 @@ use crate::weights::step_cost;
 const CELLS: usize = (SIDE * SIDE) as usize;
 const LANES: usize = 16;
 /// A word holds a cost, and in the bits below it the first step.
-const STEP_BITS: u32 = 3;
+pub(super) const STEP_BITS: u32 = 3;
 const STEP_MASK: i16 = (1 << STEP_BITS) - 1;
 /// Flipping this bit puts the diagonals first, so that they win ties.
-const DIAGONALS_FIRST: usize = 4;
+pub(super) const DIAGONALS_FIRST: usize = 4;
 const NO_WAY: i16 = 32_000;
 /// The places in [`STEPS`] of the steps to cells that come earlier, row by row.
 const STEPS_BACK: [usize; 4] = [3, 5, 6, 1];
 
 /// From every cell of a sector, the cost of getting to each of some ends, and the first step.
 pub(super) struct FlowFields {
-    /// The words of one cell lie together. With weights a cost needs a whole word, so all the costs
-    /// follow all the steps.
+    /// The words of one cell lie together.
     words: Vec<i16>,
     stride: usize,
-    first_cost: usize,
-    cost_shift: u32,
+    /// With weights a cost needs a whole word, and each field's steps are here, two to a byte. Otherwise
+    /// it is empty.
+    steps: Box<[[u8; CELLS / 2]]>,
 }
 
 impl FlowFields {
-    /// A field toward each spot. It starts from what half of that cell weighs more than the least.
-    pub(super) fn toward_each(walkable: &Walkable, spots: &[usize], level: Level) -> FlowFields {
-        let extra = |spot: i32| (walkable.weight(spot % SIDE, spot / SIDE) - STRAIGHT) / 2;
-        let ends = spots.iter().enumerate().map(|(field, &spot)| (field, spot, extra(spot as i32)));
-        FlowFields::flood(walkable, spots.len(), ends, level)
+    /// A field toward each end, which is a spot and the cost there. One with no end is reached from nowhere.
+    pub(super) fn toward_each(
+        walkable: &Walkable,
+        ends: &[Option<(usize, i32)>],
+        level: Level,
+    ) -> FlowFields {
+        let numbered = ends
+            .iter()
+            .zip(0..)
+            .filter_map(|(end, field)| end.map(|(spot, cost)| (field, spot, cost)));
+        FlowFields::flood(walkable, ends.len(), numbered, level)
     }
 
     /// One field, toward the nearest of some cells.
@@ -64,30 +70,33 @@ impl FlowFields {
             }
         });
         // Without the fields that only filled a vector up.
-        let mut kept =
-            Vec::with_capacity(CELLS * count * (1 + usize::from(walkable.is_weighted())));
-        for cell in steps.chunks(stride.max(1)).chain(words.chunks(stride.max(1))) {
+        let mut kept = Vec::with_capacity(CELLS * count);
+        for cell in words.chunks(stride.max(1)) {
             kept.extend_from_slice(&cell[..count]);
         }
-        let cost_shift = if walkable.is_weighted() { 0 } else { STEP_BITS };
-        FlowFields {
-            first_cost: kept.len() - CELLS * count,
-            words: kept,
-            stride: count,
-            cost_shift,
-        }
+        let pack = |field: usize| {
+            let step = |spot: usize| steps[spot * stride + field] as u8;
+            std::array::from_fn(|pair| step(2 * pair) | step(2 * pair + 1) << 4)
+        };
+        let fields = if walkable.is_weighted() { count } else { 0 };
+        FlowFields { words: kept, stride: count, steps: (0..fields).map(pack).collect() }
     }
 
     #[inline]
     pub(super) fn cost(&self, field: usize, spot: usize) -> i32 {
-        let word = self.words[self.first_cost + spot * self.stride + field];
-        if word < NO_WAY { i32::from(word) >> self.cost_shift } else { FAR }
+        let word = self.words[spot * self.stride + field];
+        let shift = if self.steps.is_empty() { STEP_BITS } else { 0 };
+        if word < NO_WAY { i32::from(word) >> shift } else { FAR }
     }
 
     /// The next cell on the way, unless this is the end.
     #[inline]
     pub(super) fn next(&self, field: usize, cell: Cell) -> Option<Cell> {
-        let word = self.words[spot(cell) * self.stride + field];
+        let spot = spot(cell);
+        let word = match self.steps.get(field) {
+            Some(steps) => i16::from(steps[spot / 2] >> (spot % 2 * 4) & 0xF),
+            None => self.words[spot * self.stride + field],
+        };
         let (dx, dy) = STEPS[(word & STEP_MASK) as usize ^ DIAGONALS_FIRST];
         (1..NO_WAY).contains(&word).then(|| Cell { x: cell.x + dx as i16, y: cell.y + dy as i16 })
     }

@@ -9,7 +9,7 @@ use super::cost_table::FAR;
 use super::flow_field::FlowFields;
 use super::goal_costs::GoalCosts;
 use super::layout::TileId;
-use super::near_costs::{self, NearCosts};
+use super::near_costs::NearCosts;
 use super::portals::{Sector, THRESHOLD};
 use super::sector::{SectorId, spot};
 use super::short_route;
@@ -27,7 +27,9 @@ const LOOKAHEADS: [usize; 10] = [24, 18, 14, 11, 8, 6, 4, 3, 2, 1];
 /// With weights, an asker tries to leave its sector straight if the edge is within this many steps, and
 /// the route costs less than so many of the cells that it stands on.
 const MAX_CROSSING: usize = 8;
-const SHORT_ROUTE_CELLS: i32 = 200;
+const SHORT_ROUTE_CELLS: i32 = 80;
+/// A way that the field around the goal has, and that costs no more than this, is taken untried.
+const SURE_COST: i32 = 32 * STRAIGHT;
 /// The tiles crossed before the asker's sector is looked at again. A look costs as much as a
 /// crossing, and a way that winds in and out of the asker's tile would need one after each.
 const FIRST_PATIENCE: usize = 4;
@@ -50,8 +52,9 @@ pub(super) struct Answer {
     /// How far from the goal a fresh search must go to know this: the length of the route, or, if
     /// there is none, of the longest route to the goal.
     pub(super) searched_cells: u32,
-    /// Whether it took a search cell by cell too.
+    /// Whether it took a search cell by cell too, and whether it took the field around the goal.
     pub(super) is_refined: bool,
+    pub(super) is_near: bool,
 }
 
 /// The cells of one sector where the route ends.
@@ -69,18 +72,18 @@ enum Exit<'a> {
     Portal {
         sector: &'a Sector,
         portal: usize,
-        side: usize,
+        step: (i32, i32),
     },
 }
 
 pub(super) struct Search {
     goal: Cell,
-    /// Whether short routes are exact.
+    /// Whether short routes on plain ground are exact.
     refines: bool,
     ends: Vec<End>,
     costs: GoalCosts,
     /// With weights, once an asker has come near.
-    near: Option<Box<NearCosts>>,
+    near: Option<NearCosts>,
     /// The answers so far: the flow field that a group shares.
     answers: HashMap<Cell, Answer>,
     /// The first and the last of their cells' columns and rows.
@@ -121,7 +124,8 @@ impl Search {
 
     /// The same search, with exact short routes if they are wanted and the goal can be stood on.
     pub(super) fn refining(self, map: Map<'_>, is_wanted: bool) -> Search {
-        Search { refines: is_wanted && map.clearance.admits(self.goal, map.size), ..self }
+        let is_fit = map.clearance.weights.is_none() && map.clearance.admits(self.goal, map.size);
+        Search { refines: is_wanted && is_fit, ..self }
     }
 
     /// Whether it can go on after some rectangles of cells, in these tiles, have changed.
@@ -137,13 +141,7 @@ impl Search {
                 (low.offset(-reach - 1, -reach - 1), high.offset(reach + 1, reach + 1));
             changed.iter().any(|&changed| overlap(changed, (low, high)))
         };
-        if self
-            .near
-            .take_if(|_| {
-                is_near((self.goal, self.goal), near_costs::REACH + near_costs::LEAST_MARGIN)
-            })
-            .is_some()
-        {
+        if self.near.take_if(|_| is_near(NearCosts::square(self.goal), 0)).is_some() {
             self.answers.clear();
         }
         // A waypoint's line can cross a sector that the path does not.
@@ -156,7 +154,7 @@ impl Search {
 
     /// Roughly the bytes that it holds.
     pub(super) fn bytes(&self) -> usize {
-        let near = self.near.as_ref().map_or(0, |near| near.bytes());
+        let near = self.near.as_ref().map_or(0, |_| NearCosts::BYTES);
         1024 + near + self.costs.bytes() + size_of::<(Cell, Answer)>() * self.answers.capacity()
     }
 
@@ -170,8 +168,13 @@ impl Search {
             .filter(|_| self.refines)
             .and_then(|known| self.refine(map, from, known, &mut path));
         traced = refined.or(traced);
-        if let (Some(weights), Some(known), None) = (&map.clearance.weights, traced, refined) {
-            traced = self.cross_nearby((map, weights), from, known.1, &mut path).or(traced);
+        // A waypoint short of the crossing could lead back, since not every cell tries for one.
+        let mut nearest = 0;
+        if let (Some(weights), Some((_, known))) = (&map.clearance.weights, traced)
+            && let Some((across, better)) =
+                self.cross_nearby((map, weights), from, known, &mut path)
+        {
+            (nearest, traced) = (across, Some(better));
         }
         let (leg, cost) = match traced {
             None => (
@@ -179,15 +182,22 @@ impl Search {
                 *self.highest_cost.get_or_insert_with(|| self.costs.highest()),
             ),
             Some((0, cost)) => (NextLeg::Beside, cost),
-            Some((length, cost)) => (NextLeg::Via(waypoint(map, from, &path[..length])), cost),
+            Some((length, cost)) => {
+                (NextLeg::Via(path[waypoint(map, from, &path[..length]).max(nearest)]), cost)
+            }
         };
         let (low, high) = self.askers.unwrap_or((from, from));
         self.askers = Some((
             Cell { x: low.x.min(from.x), y: low.y.min(from.y) },
             Cell { x: high.x.max(from.x), y: high.y.max(from.y) },
         ));
-        let answer =
-            Answer { leg, searched_cells: (cost / STRAIGHT) as u32, is_refined: refined.is_some() };
+        let ends = [from, path[traced.map_or(0, |(length, _)| length.saturating_sub(1))]];
+        let answer = Answer {
+            leg,
+            searched_cells: (cost / STRAIGHT) as u32,
+            is_refined: refined.is_some(),
+            is_near: ends.iter().any(|&cell| self.is_near(map, cell)),
+        };
         self.answers.insert(from, answer);
         answer
     }
@@ -202,38 +212,49 @@ impl Search {
         path: &mut [Cell],
     ) -> Option<(usize, i32)> {
         let goal = self.goal;
-        let Some(weights) = clearance.weights.as_deref() else {
-            return short_route::may_improve(from, goal, cost).then(|| {
-                short_route::improve(clearance, (from, goal), size, cost).map_or(
-                    known,
-                    |(cells, cost)| {
-                        let length = cells.len().min(path.len());
-                        path[..length].copy_from_slice(&cells[..length]);
-                        (length, cost)
-                    },
-                )
-            });
-        };
-        if !NearCosts::is_within_reach(from, goal) {
+        short_route::may_improve(from, goal, cost).then(|| {
+            short_route::improve(clearance, (from, goal), size, cost).map_or(
+                known,
+                |(cells, cost)| {
+                    let length = cells.len().min(path.len());
+                    path[..length].copy_from_slice(&cells[..length]);
+                    (length, cost)
+                },
+            )
+        })
+    }
+
+    /// Whether the ground has weights, and the field around the goal covers a cell.
+    #[inline]
+    fn is_near(&self, map: Map<'_>, cell: Cell) -> bool {
+        map.clearance.weights.is_some() && overlap(NearCosts::square(self.goal), (cell, cell))
+    }
+
+    /// Fills in the next cells from the field around the goal, unless portals have a cheaper way. Gives
+    /// their number and the route's cost.
+    fn trace_near(&mut self, map: Map<'_>, from: Cell, path: &mut [Cell]) -> Option<(usize, i32)> {
+        let ground = (map.clearance, map.clearance.weights.as_deref()?, map.size);
+        let ends = self.ends.iter().flat_map(|end| &end.cells).copied();
+        let near =
+            self.near.get_or_insert_with(|| NearCosts::new(ground, (self.goal, ends), map.level()));
+        let cost = near.cost(from)?;
+        if cost > SURE_COST && self.best_exit(map, from).is_some_and(|(other, _)| other < cost) {
             return None;
         }
-        let near = self.near.get_or_insert_with(|| Box::new(NearCosts::new(goal, weights)));
-        near.may_improve(from, cost)
-            .then(|| near.improve((clearance, weights, size), (from, cost), path).unwrap_or(known))
+        Some((self.near.as_ref()?.trace(from, path), cost))
     }
 
     /// Puts a path that leaves the sector in a straight line in the place of a dearer one through a
-    /// portal. On heavy ground even a few cells along the edge can be much of a short route.
+    /// portal. On heavy ground even a few cells along the edge can be much of a short route. Gives the
+    /// place in the path of the first cell across, and the path's length and cost.
     fn cross_nearby(
         &mut self,
         (map, weights): (Map<'_>, &Weights),
         from: Cell,
         known: i32,
         path: &mut [Cell],
-    ) -> Option<(usize, i32)> {
-        if known > SHORT_ROUTE_CELLS * weights.at(from)
-            || NearCosts::is_within_reach(from, self.goal)
-        {
+    ) -> Option<(usize, (usize, i32))> {
+        if known > SHORT_ROUTE_CELLS * weights.at(from) || self.is_near(map, from) {
             return None;
         }
         let crossings = STEPS.iter().filter_map(|&(dx, dy)| {
@@ -251,7 +272,7 @@ impl Search {
             .zip(&mut *straight)
             .for_each(|(step, cell)| *cell = from.offset(dx * step, dy * step));
         let (length, _) = self.trace(map, straight[steps - 1], rest)?;
-        Some((steps + length, cost))
+        Some((steps - 1, (steps + length, cost)))
     }
 
     #[cfg(test)]
@@ -265,10 +286,15 @@ impl Search {
     fn trace(&mut self, map: Map<'_>, mut cell: Cell, path: &mut [Cell]) -> Option<(usize, i32)> {
         let (mut length, mut whole_cost) = (0, None);
         while length < path.len() {
+            if self.is_near(map, cell)
+                && let Some((more, cost)) = self.trace_near(map, cell, &mut path[length..])
+            {
+                return Some((length + more, whole_cost.unwrap_or(cost)));
+            }
             let (cost, exit) = self.best_exit(map, cell)?;
             whole_cost.get_or_insert(cost);
-            let (fields, field, side) = match exit {
-                Exit::Portal { sector, portal, side } => (&sector.fields, portal, Some(side)),
+            let (fields, field, step) = match exit {
+                Exit::Portal { sector, portal, step } => (&sector.fields, portal, Some(step)),
                 Exit::End => {
                     let end = self.ends.iter().find(|end| end.sector == SectorId::of(cell));
                     (end?.field.as_ref()?, 0, None)
@@ -278,8 +304,8 @@ impl Search {
                 (cell, path[length]) = (next, next);
                 length += 1;
             }
-            let Some(side) = side.filter(|_| length < path.len()) else { break };
-            cell = cell.offset(STEPS[side].0, STEPS[side].1);
+            let Some((dx, dy)) = step.filter(|_| length < path.len()) else { break };
+            cell = cell.offset(dx, dy);
             path[length] = cell;
             length += 1;
         }
@@ -312,20 +338,21 @@ impl Search {
         };
         match costs.iter().enumerate().map(by_portal).min_by_key(|&(cost, _)| cost) {
             Some((cost, portal)) if cost < to_end => {
-                Some((cost, Exit::Portal { sector, portal, side: rim.side_of(portal) }))
+                Some((cost, Exit::Portal { sector, portal, step: sector.step(rim, portal) }))
             }
             _ => (to_end < FAR).then_some((to_end, Exit::End)),
         }
     }
 }
 
-/// The farthest of some cells of a path that can be walked to straight, for no more than the path costs.
+/// The place of the farthest of some cells of a path that can be walked to straight, for no more than the
+/// path costs.
 #[inline]
-fn waypoint(Map { clearance, size, .. }: Map<'_>, from: Cell, path: &[Cell]) -> Cell {
+fn waypoint(Map { clearance, size, .. }: Map<'_>, from: Cell, path: &[Cell]) -> usize {
     let ahead = LOOKAHEADS.iter().map(|&steps| steps.min(path.len()) - 1);
     let mut in_sight = ahead.filter(|&place| clearance.is_straight(from, path[place], size));
     let Some(weights) = clearance.weights.as_deref() else {
-        return path[in_sight.next().unwrap_or(0)];
+        return in_sight.next().unwrap_or(0);
     };
     let (mut costs, mut last) = ([0; LOOKAHEADS[0]], (from, weights.at(from), 0));
     for (cost, &cell) in costs.iter_mut().zip(path) {
@@ -333,5 +360,5 @@ fn waypoint(Map { clearance, size, .. }: Map<'_>, from: Cell, path: &[Cell]) -> 
         *cost = so_far + step_cost(weight_before, weight, before.x != cell.x && before.y != cell.y);
         last = (cell, weight, *cost);
     }
-    path[in_sight.find(|&place| weights.line_cost(from, path[place]) <= costs[place]).unwrap_or(0)]
+    in_sight.find(|&place| weights.line_cost(from, path[place]) <= costs[place]).unwrap_or(0)
 }

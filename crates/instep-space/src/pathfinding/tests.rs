@@ -13,7 +13,7 @@ use crate::cell::STEPS;
 use crate::clearance::{Clearance, Size};
 use crate::{Cell, Terrain};
 
-fn levels() -> impl Iterator<Item = Level> {
+pub(super) fn levels() -> impl Iterator<Item = Level> {
     [VectorLevel::Baseline, VectorLevel::Sse4, VectorLevel::Avx2, VectorLevel::Best]
         .into_iter()
         .filter_map(VectorLevel::instructions)
@@ -126,7 +126,7 @@ fn flow_fields_give_the_plain_costs_and_the_same_steps_on_every_instruction_set(
         let walkable = Walkable::of(&Clearance::of(&terrain), SectorId([0, 0]), Size::Small);
         let ends: Vec<Cell> =
             terrain.cells().filter(|&cell| terrain.is_open(cell)).step_by(7).collect();
-        let spots: Vec<usize> = ends.iter().copied().map(spot).collect();
+        let spots = Vec::from_iter(ends.iter().map(|&end| Some((spot(end), 0))));
         let all: Vec<FlowFields> =
             levels().map(|level| FlowFields::toward_each(&walkable, &spots, level)).collect();
         for (field, &end) in ends.iter().enumerate() {

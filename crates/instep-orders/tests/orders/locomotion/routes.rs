@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use instep_core::{Draws, Fx, Random, fx};
-use instep_space::{Body, Cell, Footprint, Ground, Terrain};
+use instep_core::{Draws, Fx, Random, Text, fx};
+use instep_space::{Body, Cell, Footprint, Ground, MAX_MAP_SIDE, Terrain};
 
-use super::country::{Command, Country, SPEED, at, field};
+use super::country::{Command, Country, SPEED, at, field, game, setup};
 
 const MOVERS: [(&str, Fx); 4] =
     [("walker", fx!(0.4)), ("walker", fx!(1)), ("cart", fx!(0.5)), ("cart", fx!(1.5))];
@@ -27,16 +27,18 @@ fn assert_within(most: f64, mut ratios: Vec<(f64, String)>) {
     assert!(over == 0, "{over} are too slow:\n{}", cases.collect::<String>());
 }
 
-/// The time to cross each cell, where a body has room. It asks the ground only what each cell is.
+/// The time to cross each cell, where a body has room. It asks the ground only what each cell is. Its cells
+/// are counted from `origin` on the map.
 struct Oracle {
     shape: Terrain,
     times: Vec<Option<f64>>,
 }
 
 impl Oracle {
-    fn new(terrain: &Terrain, ground: &Ground, is_large: bool) -> Oracle {
+    fn new((terrain, origin): (&Terrain, Cell), ground: &Ground, is_large: bool) -> Oracle {
         let reach = i32::from(is_large);
         let time = |cell: Cell| {
+            let cell = cell.offset(origin.x.into(), origin.y.into());
             let mut around = cell.offset(-reach, -reach).through(cell.offset(reach, reach));
             around.all(|cell| ground.is_open(cell)).then(|| 1.0 / ground.speed_at(cell).to_f64())
         };
@@ -148,17 +150,18 @@ fn any_cell(draws: &mut Draws, terrain: &Terrain, margin: i32) -> Cell {
     Cell::new(x, y)
 }
 
-/// Tries routes to some goals, and gives each one's time over the least, with the case.
+/// Tries routes to some goals in a part of the map, and gives each one's time over the least, with the case.
 fn try_routes(
     country: &Country,
-    terrain: &Terrain,
+    part @ (terrain, origin): (&Terrain, Cell),
     draws: &mut Draws,
-    goals: usize,
+    (movers, goals): (&[(&str, Fx)], usize),
 ) -> Vec<(f64, String)> {
     let (mut ratios, twin) = (Vec::new(), country.restored());
-    for (class, radius) in MOVERS {
+    let on_map = |cell: Cell| cell.offset(origin.x.into(), origin.y.into());
+    for &(class, radius) in movers {
         let (ground, is_large) = (country.ground(class), radius > Fx::HALF);
-        let oracle = Oracle::new(terrain, ground, is_large);
+        let oracle = Oracle::new(part, ground, is_large);
         let tries = (0..50).map(|_| any_cell(draws, terrain, is_large.into()));
         for goal in Vec::from_iter(tries.filter(|&goal| oracle.time(goal).is_some()).take(goals)) {
             let least = oracle.least_times(goal);
@@ -173,20 +176,24 @@ fn try_routes(
                 if from == goal || oracle.time(from).is_none() {
                     continue;
                 }
-                let (body, least) =
-                    (Body::new(from.centre(), radius, 0), least[terrain.index(from).unwrap()]);
-                let route = ground.route_for(&body, goal);
+                let (body, least) = (
+                    Body::new(on_map(from).centre(), radius, 0),
+                    least[terrain.index(from).unwrap()],
+                );
+                let route_on = |ground: &Ground| {
+                    let cells = ground.route_for(&body, on_map(goal))?.into_iter();
+                    Some(Vec::from_iter(
+                        cells.map(|at| Cell { x: at.x - origin.x, y: at.y - origin.y }),
+                    ))
+                };
+                let route = route_on(ground);
                 let case = format!("a {class} of {radius} m from {from} to {goal}: {route:?}");
                 assert_eq!(route.is_some(), least.is_finite(), "{case}");
                 let Some(route) = route else { continue };
                 assert_eq!((route[0], route[route.len() - 1]), (from, goal), "{case}");
                 if turn % 7 == 0 {
                     // The twin has been asked other things.
-                    assert_eq!(
-                        twin.ground(class).route_for(&body, goal).as_ref(),
-                        Some(&route),
-                        "{case}"
-                    );
+                    assert_eq!(route_on(twin.ground(class)).as_ref(), Some(&route), "{case}");
                 }
                 let time: f64 = route.windows(2).map(|leg| oracle.leg_time(leg[0], leg[1])).sum();
                 ratios.push((time / least, case));
@@ -209,7 +216,12 @@ fn a_route_takes_at_most_a_tenth_longer_than_the_quickest_way() {
         country.run(1);
         // The same goals again, so that the searches that outlive the changes are used.
         for round in 0..2 {
-            let found = try_routes(&country, &terrain, &mut Draws::seeded(seed).keyed(1), 2);
+            let found = try_routes(
+                &country,
+                (&terrain, Cell::default()),
+                &mut Draws::seeded(seed).keyed(1),
+                (&MOVERS, 2),
+            );
             ratios.extend(
                 found
                     .into_iter()
@@ -225,6 +237,67 @@ fn a_route_takes_at_most_a_tenth_longer_than_the_quickest_way() {
     }
     assert!(ratios.len() as u64 > 200 * seeds(), "too few routes exist: {}", ratios.len());
     assert_within(1.1, ratios);
+}
+
+#[test]
+fn so_it_does_in_the_far_corner_of_the_largest_map_and_over_thousands_of_cells_of_bog() {
+    let (side, mut draws) = (usize::from(MAX_MAP_SIDE), Draws::seeded(5));
+    let corner = countryside(&mut draws, (100, 100));
+    // Down the whole left edge, with a wall to go round in every 37 rows.
+    let bog = field(12, MAX_MAP_SIDE)
+        .with_letter('b', |_| true)
+        .with_letter('@', |cell| cell.y % 37 == 20 && (cell.x + cell.y / 37 % 2 * 7) % 12 < 5);
+    let [corner_text, bog_text] = [&corner, &bog].map(Terrain::to_string);
+    let rights = std::iter::repeat_n("", side - 100).chain(corner_text.lines().skip(4));
+    let rows = bog_text.lines().skip(4).zip(rights).map(|(left, right)| {
+        format!("{left}{}{right}\n", "@".repeat(side - left.len() - right.len()))
+    });
+    let map = format!("type octile\nheight {side}\nwidth {side}\nmap\n{}", String::from_iter(rows));
+    // Only the walker, since each class takes a while on such a map.
+    let (surfaces, _) = super::country::SURFACES.split_once("[classes.cart]").unwrap();
+    let setup = setup(&corner).with_text("map", &Text::new("map", map).unwrap());
+    let setup = setup.with_text("surfaces", &Text::new("surfaces", surfaces).unwrap());
+    let mut country = Country(game().start(setup).unwrap());
+    country.run(1);
+
+    let origin = Cell::new(side as i32 - 100, side as i32 - 100);
+    let mut ratios = try_routes(&country, (&corner, origin), &mut draws, (&MOVERS[..2], 2));
+    assert!(ratios.len() > 50, "too few routes exist: {}", ratios.len());
+
+    let (ground, ends) =
+        (country.ground("walker"), [Cell::new(0, 0), Cell::new(11, side as i32 - 1)]);
+    let oracle = Oracle::new((&bog, Cell::default()), ground, false);
+    let route = ground.route(ends[0], ends[1]).unwrap();
+    let time: f64 = route.windows(2).map(|leg| oracle.leg_time(leg[0], leg[1])).sum();
+    let least = oracle.least_times(ends[1])[0];
+    assert!(least > 8.0 * 4095.0 && route.last() == Some(&ends[1]), "{least}");
+    ratios.push((time / least, "through the bog".to_owned()));
+    assert_within(1.1, ratios);
+}
+
+#[test]
+fn a_road_of_one_cell_is_followed_aslant_through_a_bog() {
+    // Through the corners of sectors and of tiles, and beside them, in both directions.
+    let roads: [fn(i32) -> Cell; 4] = [
+        |n| Cell::new(n, n),
+        |n| Cell::new(511 - n, n),
+        |n| Cell::new(n - 9, n),
+        |n| Cell::new(500 - n, n),
+    ];
+    for road in roads {
+        let is_near =
+            |cell: Cell| cell.x.min(cell.y) >= 176 && (cell.x - road(cell.y.into()).x).abs() < 12;
+        // A way that keeps to dry ground beside the bog is a little slower.
+        let terrain = Terrain::from_fn(340, 330, is_near)
+            .with_letter('b', |cell| is_near(cell) && (cell.x - road(cell.y.into()).x).abs() < 4)
+            .with_letter('=', |cell| is_near(cell) && cell == road(cell.y.into()));
+        let mut country = Country::new(&terrain);
+        country.run(1);
+        for (from, goal) in [(road(190), road(320)), (road(320), road(190))] {
+            let route = country.ground("walker").route(from, goal).unwrap();
+            assert!(route.iter().all(|&cell| cell == road(cell.y.into())), "{route:?}");
+        }
+    }
 }
 
 #[test]
@@ -263,7 +336,8 @@ fn a_walk_takes_little_longer_than_the_quickest_way() {
         let mut country = Country::new(&terrain);
         country.run(1);
         for (class, radius) in MOVERS {
-            let oracle = Oracle::new(&terrain, country.ground(class), radius > Fx::HALF);
+            let oracle =
+                Oracle::new((&terrain, Cell::default()), country.ground(class), radius > Fx::HALF);
             let cells = (0..50).map(|_| any_cell(&mut draws, &terrain, 1));
             let ends = Vec::from_iter(cells.filter(|&cell| oracle.time(cell).is_some()).take(2));
             let [from, goal] = ends[..] else { continue };
