@@ -1,8 +1,10 @@
 //! Which of the rivals in sight an agent may fight. It is settled right after each look, so that a
 //! tree never breaks off what it is doing for a rival that is out of the question.
 
-use instep_core::{Asset, Derived, Fx, Id, Meter, Now, Query, Stagger, With};
-use instep_space::{Body, Crowd, Ground, Lookout, MAX_SIGHT, Mover, MoverClass, Neighbour};
+use instep_core::{Asset, Derived, Fx, Id, Meter, Now, Query, Stagger, With, fx};
+use instep_space::{
+    Body, Crowd, Footprint, Ground, Lookout, MAX_SIGHT, Mover, MoverClass, Neighbour,
+};
 use instep_task::Orders;
 use instep_vision::Fog;
 
@@ -10,18 +12,21 @@ use crate::altitude::Altitudes;
 use crate::errand::Activity;
 use crate::guard::{Guard, Stance};
 use crate::reach::{Attacker, Leash};
-use crate::target::{AimPoint, Targets};
+use crate::target::{AimPoint, Base, Targets, locate};
 use crate::{Errand, Untargetable, Weapon};
 
 /// A wary agent looks for a way round to its nearest rival only this often, since that is slow.
 const DETOUR_PERIOD: u32 = 32;
+/// A building is found by its body, which may be this much farther off than its nearest wall.
+const BUILDING_MARGIN: Fx = fx!(4);
 
 /// An asset that says whether a lookout also finds what its agent's weapon reaches.
 pub(crate) struct LooksAsFarAsWeapon(pub(crate) bool);
 
 #[instep_core::params]
 pub(crate) struct Surroundings<'a> {
-    pub(crate) targets: Targets<'a>,
+    targets: Targets<'a>,
+    buildings: Query<'a, Id, (With<Body>, With<Footprint>)>,
     altitudes: Altitudes<'a>,
     crowd: Derived<'a, Crowd>,
     ground: Derived<'a, Ground>,
@@ -50,12 +55,20 @@ impl Surroundings<'_> {
         Seeker { id, weapon: weapon.copied(), attacker }
     }
 
-    /// Whether a body of another team is one to fight, wherever it stands.
-    pub(crate) fn may_fight(&self, seeker: &Seeker<'_>, rival: Id, body: &Body) -> bool {
-        self.fog.as_ref().is_none_or(|fog| fog.is_rival(seeker.attacker.body.team, body))
-            && self.targets.contains(rival)
+    /// What to strike at, if an entity is a rival to fight, wherever it stands.
+    #[inline]
+    pub(crate) fn aim_at(&self, seeker: &Seeker<'_>, rival: Id) -> Option<AimPoint<'_>> {
+        let (own, found @ (body, building)) = (seeker.attacker.body, self.targets.get(rival)?);
+        let body = body.filter(|body| body.team != own.team)?;
+        let is_seen = |fog: &Derived<'_, Fog>| {
+            let shows = |building| fog.sees_footprint(own.team, building);
+            fog.is_rival(own.team, body)
+                || building.is_some_and(shows) && !fog.are_friends(own.team, body.team)
+        };
+        let is_fit = self.fog.as_ref().is_none_or(is_seen)
             && (!self.ground.has_classes()
-                || self.altitudes.can_hit(seeker.id, seeker.weapon.as_ref(), rival))
+                || self.altitudes.can_hit(seeker.id, seeker.weapon.as_ref(), rival));
+        is_fit.then(|| locate(found, own.at(), None, &self.meter))?
     }
 
     /// A larger rival can be within reach though its centre is farther off.
@@ -64,16 +77,20 @@ impl Surroundings<'_> {
         attacker.body.radius() + attacker.range + self.crowd.widest_radius()
     }
 
-    /// The nearest rival that passes a test, of those that may be within a weapon's reach.
+    /// The nearest rival that passes a test, of those that may be within the weapon's reach or within
+    /// `metres`. The test must refuse what the weapon has no line of fire to.
     pub(crate) fn nearest_rival(
         &self,
-        seeker: &Seeker<'_>,
+        seeker @ Seeker { weapon, attacker, .. }: &Seeker<'_>,
+        metres: Fx,
         filter: impl Fn(&AimPoint<'_>) -> bool,
     ) -> Option<Neighbour> {
-        let is_fit = |rival: &Neighbour| {
-            self.may_fight(seeker, rival.id, &rival.body) && filter(&AimPoint::of_body(&rival.body))
-        };
-        self.crowd.nearest_enemy(seeker.attacker.body, self.widest_reach(&seeker.attacker), is_fit)
+        let margin = if self.buildings.count() > 0 { BUILDING_MARGIN } else { Fx::ZERO };
+        let radius = self.widest_reach(attacker).max(metres) + margin;
+        let walls = (!weapon.is_some_and(|weapon| weapon.is_lobbed())).then_some(attacker.ground);
+        self.crowd.nearest_enemy((attacker.body, radius), walls, |rival| {
+            self.aim_at(seeker, rival.id).is_some_and(|aim| filter(&aim))
+        })
     }
 
     fn look(
@@ -82,15 +99,14 @@ impl Surroundings<'_> {
         seeker: &Seeker<'_>,
         filter: impl Fn(&AimPoint<'_>) -> bool,
     ) {
-        let is_fit = |rival: &Neighbour| {
-            self.may_fight(seeker, rival.id, &rival.body) && filter(&AimPoint::of_body(&rival.body))
-        };
+        let is_fit =
+            |rival: &Neighbour| self.aim_at(seeker, rival.id).is_some_and(|aim| filter(&aim));
         lookout.look_for(seeker.attacker.body, (&self.crowd, seeker.attacker.ground), is_fit);
         self.look_farther(lookout, seeker, filter);
     }
 
-    /// Turns a lookout that has found nobody to a rival that the weapon can strike all the same: one
-    /// beyond its range, or behind a wall.
+    /// Turns a lookout that has found nobody to a rival that the weapon can strike all the same, beyond its
+    /// range or behind a wall; or to one within its range whose own building hides its body.
     #[inline]
     fn look_farther(
         &self,
@@ -98,14 +114,20 @@ impl Surroundings<'_> {
         seeker @ Seeker { weapon, attacker, .. }: &Seeker<'_>,
         filter: impl Fn(&AimPoint<'_>) -> bool,
     ) {
+        if !self.looks_far.0 || lookout.rival().is_some() || lookout.range == 0 {
+            return;
+        }
         let (at, range) = (attacker.body.at(), Fx::from_int(lookout.range.min(MAX_SIGHT).into()));
-        let outreaches =
-            |weapon: Weapon| weapon.is_lobbed() || self.widest_reach(attacker) >= range;
-        if self.looks_far.0
-            && lookout.rival().is_none()
-            && weapon.is_some_and(outreaches)
-            && let Some(rival) = self
-                .nearest_rival(seeker, |aim| attacker.can_strike(at, aim, Fx::ZERO) && filter(aim))
+        let may_find = |weapon: Weapon| {
+            weapon.is_lobbed() || self.widest_reach(attacker) >= range || self.buildings.count() > 0
+        };
+        let is_fit = |aim: &AimPoint<'_>| {
+            let is_building = matches!(aim.base, Base::Building(_));
+            let extra = if is_building { range - attacker.reach(aim) } else { Fx::ZERO };
+            attacker.can_strike(at, aim, extra.max(Fx::ZERO)) && filter(aim)
+        };
+        if weapon.is_some_and(may_find)
+            && let Some(rival) = self.nearest_rival(seeker, range, is_fit)
         {
             lookout.notice(rival.id, at.distance(rival.body.at()));
         }
@@ -138,11 +160,13 @@ impl Surroundings<'_> {
         if !(is_wary || is_chasing && lookout.has_rival_within(self.widest_reach(attacker))) {
             return;
         }
-        let Some((Some(nearest), _)) = lookout.rival().and_then(|rival| self.targets.get(rival))
+        let found = lookout.rival().and_then(|rival| self.targets.get(rival));
+        let Some(nearest) = found
+            .filter(|(body, _)| body.is_some())
+            .and_then(|found| locate(found, body.at(), None, &self.meter))
         else {
             return (guard.stance, guard.is_refusing) = (guard.stance.min(Stance::Wary), false);
         };
-        let nearest = AimPoint::of_body(nearest);
         let is_in_reach = |aim: &AimPoint<'_>| attacker.can_strike(body.at(), aim, Fx::ZERO);
         if !is_wary {
             self.prefer(lookout, (seeker, &nearest), is_in_reach);

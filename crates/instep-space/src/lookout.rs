@@ -36,7 +36,8 @@ impl Lookout {
         self.rival
     }
 
-    /// Whether the last look found an enemy within `metres`, centre to centre.
+    /// Whether the last look found an enemy within `metres`, centre to centre. A distance beyond
+    /// [`MAX_SIGHT`] is rounded down to whole metres, and to at most 135.
     #[inline]
     pub fn has_rival_within(&self, metres: Fx) -> bool {
         let kept = i32::from(self.distance_16ths);

@@ -1,7 +1,9 @@
 //! One agent, with all that its conduct needs.
 
-use instep_core::{Derived, Id, Outbox, Query};
-use instep_space::{Body, Crowd, Facing, Footprint, Ground, Lookout, Mover, MoverClass, Pace};
+use instep_core::{Derived, Fx, Id, Outbox, Query, fx};
+use instep_space::{
+    Body, Crowd, Facing, Footprint, Ground, Lookout, Mover, MoverClass, Neighbour, Pace,
+};
 use instep_task::Orders;
 
 use super::Stance;
@@ -11,6 +13,9 @@ use crate::errand::Activity;
 use crate::execute::{Agent, TaskData};
 use crate::report::Update;
 use crate::{Errand, Weapon};
+
+/// Bodies with no more of a gap than this touch.
+const TOUCHING: Fx = fx!(0.25);
 
 /// What happened to the sender on a task that has a plan.
 #[instep_core::effect("instep.plan_news")]
@@ -44,6 +49,15 @@ pub(super) struct Around<'a> {
     pub(super) plans: Query<'a, &'static Plan>,
     pub(super) leaders: Leaders<'a>,
     pub(super) crowd: Derived<'a, Crowd>,
+}
+
+/// Whether a body touches one that passes a test. The test is given the body itself too.
+pub(super) fn touches_any(body: &Body, crowd: &Crowd, filter: impl Fn(&Neighbour) -> bool) -> bool {
+    let (at, reach) = (body.at(), body.radius() + TOUCHING);
+    let touches = |other: &Neighbour| {
+        other.body.at().is_within(at, reach + other.body.radius()) && filter(other)
+    };
+    crowd.nearest(at, reach + crowd.widest_radius(), touches).is_some()
 }
 
 impl Errand {

@@ -4,7 +4,7 @@ use instep_core::{Fx, Id, Outbox, Stagger, Vec2, fx};
 use instep_space::{Cell, Neighbour};
 use instep_task::Reason;
 
-use super::agent::{Around, PlanReport, Soldier};
+use super::agent::{Around, PlanReport, Soldier, touches_any};
 use super::conduct::Step;
 use crate::errand::Activity;
 use crate::march::set_off;
@@ -17,7 +17,6 @@ const LOOK_PERIOD: u32 = 4;
 const STILL_LOOKS: u8 = 4;
 /// Ground with at most this clearance may be too narrow for followers to gather on.
 const PASSAGE: u8 = 2;
-const TOUCHING: Fx = fx!(0.25);
 /// A guard breaks off a fight this far beyond where it would begin one.
 const BREAK_OFF: Fx = fx!(2);
 
@@ -94,14 +93,13 @@ impl Soldier<'_> {
 
     /// Whether it has come up, in a passage, behind one who stands nearer to a point.
     fn is_at_end_of_queue(&self, point: Vec2, around: &Around<'_>) -> bool {
-        let (at, reach) = (self.body.at(), self.body.radius() + TOUCHING);
+        let at = self.body.at();
         let is_ahead = |other: &Neighbour| {
             !other.body.is_walking()
-                && other.body.at().is_within(at, reach + other.body.radius())
                 && (other.body.at() - point).length_key() < (at - point).length_key()
         };
         self.ground(around).clearance(Cell::of(at)) <= PASSAGE
-            && around.crowd.nearest(at, reach + around.crowd.widest_radius(), is_ahead).is_some()
+            && touches_any(self.body, &around.crowd, is_ahead)
     }
 
     /// Whether a guard may fight: it has not left its leader behind, and `enemy` is near the leader.

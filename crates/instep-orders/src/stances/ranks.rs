@@ -1,11 +1,12 @@
 //! Keeps each group in formation: moves it on from station to station, and gives each member its
 //! place and its speed.
 
-use instep_core::{Fx, Id, Meter, Now, Query, Tick, Vec2, fx};
-use instep_space::{Body, Cell, Drill, Ground, Grounds, Mover, Pace};
+use instep_core::{Derived, Fx, Id, Meter, Now, Query, Tick, Vec2, fx};
+use instep_space::{Body, Cell, Crowd, Drill, Ground, Grounds, Mover, Neighbour, Pace};
 use instep_task::{Orders, Task};
 
 use super::Formation;
+use super::agent::touches_any;
 use super::conduct::{Conduct, Step};
 use super::formation::Layout;
 use super::plan::{Ending, Plan, central};
@@ -17,9 +18,11 @@ use crate::errand::{Activity, MAX_SLEEP};
 const PERIOD: u32 = 8;
 /// It moves on when all are this near to their slots, besides what they walk until the next look.
 const NEAR_SLOT: Fx = fx!(0.25);
-/// A group is in a throng while more than one in so many members touch others. Those behind cannot then
+/// A group is in a throng while more than one in so many members touch strangers. Those behind cannot then
 /// catch up, so it moves on with them this much farther from their slots, and nobody dawdles.
-const THRONG: (usize, Fx) = (8, fx!(4));
+const THRONG: (usize, Fx) = (16, fx!(4));
+/// So many members are asked whether they do.
+const THRONG_SAMPLES: usize = 64;
 /// A member that is this near to its slot goes straight there, also through mud or beside a road.
 const IN_RANKS: Fx = fx!(24);
 /// A member that has been pushed off its slot goes back this often.
@@ -115,6 +118,7 @@ struct Group<'a> {
     /// The speed of the slowest that can walk, and the largest body.
     pace: Fx,
     largest: Body,
+    is_in_throng: bool,
     /// That of the slowest member's class. One that can go everywhere is seldom the slowest.
     ground: &'a Ground,
     meter: &'a Meter,
@@ -211,12 +215,8 @@ impl Group<'_> {
         blocked * 4 > count || self.ranks.heading.is_none() && blocked > 0
     }
 
-    fn is_in_throng(&self) -> bool {
-        self.members.iter().filter(|one| one.is_jostled).count() * THRONG.0 > self.members.len()
-    }
-
     fn has_reached(&mut self, station: &Station, is_last: bool) -> bool {
-        let slack = if self.is_in_throng() { THRONG.1 } else { Fx::ZERO };
+        let slack = if self.is_in_throng { THRONG.1 } else { Fx::ZERO };
         let near = NEAR_SLOT + self.pace * PERIOD as i32 + slack;
         // A fight can carry it past a station, and it does not walk back for that.
         let ahead = |one: &Member<'_>| station.heading.dot(one.body.at() - one.place) - near;
@@ -272,7 +272,6 @@ impl Group<'_> {
         let fighters = Vec::from_iter(fighters.iter().step_by(fighters.len() / MAX_FIGHTS + 1));
         let blocked = self.members.iter().filter(|one| one.is_blocked).count();
         let (is_filing, extent) = (self.is_filing(), station.layout.extent().length());
-        let is_in_throng = self.is_in_throng();
         // All are to get there together, in the time that the last needs.
         let walkers = self.members.iter().filter(|one| one.speed > Fx::ZERO && !one.is_there());
         let ticks = walkers.map(|one| one.distance() / one.speed).max().unwrap_or_default();
@@ -296,7 +295,7 @@ impl Group<'_> {
                 || one.conduct.step == Step::There && one.conduct.spot == station.centre
                 || !is_far && (!one.is_blocked || blocked <= MAX_OWN_ROUTES);
             // One who dawdled in or just beyond a gap would hold up the rest.
-            let may_dawdle = !(is_filing || is_in_throng || one.is_jostled);
+            let may_dawdle = !(is_filing || self.is_in_throng || one.is_jostled);
             let least = if may_dawdle { self.pace / 4 } else { self.pace };
             let limit = (one.distance() / ticks.max(Fx::ONE)).max(least);
             Command {
@@ -356,6 +355,16 @@ fn must_return(member: &Member<'_>, station: &Station) -> bool {
         && member.distance() > station.layout.spacing / 5
 }
 
+fn is_in_throng(members: &[Member<'_>], crowd: &Crowd) -> bool {
+    let touches_stranger = |one: &&Member<'_>| {
+        let is_stranger =
+            |other: &Neighbour| members.binary_search_by_key(&other.id, |it| it.id).is_err();
+        one.is_jostled && touches_any(&one.body, crowd, is_stranger)
+    };
+    let asked = members.iter().step_by(members.len() / THRONG_SAMPLES + 1);
+    asked.len() < asked.filter(touches_stranger).count() * THRONG.0
+}
+
 fn muster<'a>(
     (id, task, plan): (Id, &Task, &Plan),
     agents: &mut Agents<'_>,
@@ -392,7 +401,7 @@ fn muster<'a>(
 pub(super) fn keep_ranks(
     mut groups: Query<'_, (Id, &Task, &Plan, &mut Ranks)>,
     mut agents: Agents<'_>,
-    grounds: Grounds<'_>,
+    (grounds, crowd): (Grounds<'_>, Derived<'_, Crowd>),
     (now, meter): (Now, Meter),
 ) {
     for (id, task, plan, ranks) in groups.iter_mut() {
@@ -409,7 +418,18 @@ pub(super) fn keep_ranks(
         let walkers = members.iter().filter(|one| one.speed > Fx::ZERO);
         let slowest = walkers.min_by_key(|one| one.speed).unwrap_or(&members[0]);
         let (pace, ground) = (slowest.speed, slowest.ground);
-        Group { plan, formation, ranks, members, pace, largest, ground, meter: &meter }
-            .update(&mut agents, *now);
+        let is_in_throng = is_in_throng(&members, &crowd);
+        Group {
+            plan,
+            formation,
+            ranks,
+            members,
+            pace,
+            largest,
+            is_in_throng,
+            ground,
+            meter: &meter,
+        }
+        .update(&mut agents, *now);
     }
 }

@@ -52,28 +52,32 @@ impl Tower<'_> {
     fn can_strike(&self, attacker: &Attacker<'_>, aim: &AimPoint<'_>, extra: Fx) -> bool {
         let at = self.body.at();
         let building = self.footprint.filter(|building| building.index(Cell::of(at)).is_some());
-        at.is_within(aim.at, attacker.reach(aim) + extra)
-            && attacker.can_strike(building.map_or(at, |own| muzzle(own, at, aim.at)), aim, extra)
+        let has_line = |own: &Footprint| {
+            own.index(Cell::of(aim.at)).is_some()
+                || attacker.can_strike(muzzle(own, at, aim.at), aim, extra)
+        };
+        match building {
+            Some(own) => at.is_within(aim.at, attacker.reach(aim) + extra) && has_line(own),
+            None => attacker.can_strike(at, aim, extra),
+        }
     }
 
     /// It keeps to one enemy for as long as it can strike that one, and then takes the nearest.
     fn choose(&mut self, seeker: &Seeker<'_>, around: &Surroundings<'_>) -> Option<(Id, Vec2)> {
         let extra = if self.weapon.is_winding_up { FOLLOW_THROUGH } else { Fx::ZERO };
-        let kept = self.turret.target.and_then(|id| Some((id, around.targets.get(id)?.0?)));
-        if let Some((id, enemy)) = kept
-            && enemy.team != self.body.team
-            && around.may_fight(seeker, id, enemy)
-            && self.can_strike(&seeker.attacker, &AimPoint::of_body(enemy), extra)
+        if let Some(id) = self.turret.target
+            && let Some(aim) = around.aim_at(seeker, id)
+            && self.can_strike(&seeker.attacker, &aim, extra)
         {
-            return Some((id, enemy.at()));
+            return Some((id, aim.at));
         }
         self.weapon.cancel_windup();
         if self.turret.target.is_none() && !Lookout::is_due(self.id, *around.now) {
             return None;
         }
-        let nearest =
-            around.nearest_rival(seeker, |aim| self.can_strike(&seeker.attacker, aim, Fx::ZERO));
-        nearest.map(|enemy| (enemy.id, enemy.body.at()))
+        let is_in_reach = |aim: &AimPoint<'_>| self.can_strike(&seeker.attacker, aim, Fx::ZERO);
+        let nearest = around.nearest_rival(seeker, Fx::ZERO, is_in_reach)?.id;
+        Some((nearest, around.aim_at(seeker, nearest)?.at))
     }
 
     fn update(mut self, around: &Surroundings<'_>) -> Option<Strike> {

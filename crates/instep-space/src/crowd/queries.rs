@@ -1,14 +1,11 @@
 //! Exact spatial queries. No cap and no rounding reaches their results.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use instep_core::{Fx, Id, Vec2};
 
 use super::index::Crowd;
 use super::members::METRE;
+use crate::Body;
 use crate::point::Point;
-use crate::{Body, MAX_SIGHT};
 
 /// The work of sorting one result, and of what the caller is likely to do with it.
 const FOUND_WORK: u64 = 4;
@@ -78,33 +75,8 @@ impl Crowd {
         }
     }
 
-    /// As [`Crowd::nearest`], among the bodies of other teams than `own`'s. It is for a wide radius and a
-    /// slow filter: it tries the nearest first, and costs little where there is no enemy.
-    #[doc(hidden)]
-    pub fn nearest_enemy(
-        &self,
-        own: &Body,
-        radius: Fx,
-        filter: impl Fn(&Neighbour) -> bool,
-    ) -> Option<Neighbour> {
-        let (centre, first) = (own.at(), Fx::from_int(3 * i32::from(MAX_SIGHT)));
-        let wider = |&window: &Fx| (window < radius).then(|| radius.min(window * 2));
-        let windows = std::iter::successors(Some(radius.min(first)), wider);
-        windows.filter(|&window| self.may_have_enemy(own, window)).find_map(|window| {
-            let enemies = self.inside(centre, window).filter(|other| other.body.team != own.team);
-            let enemies = Vec::from_iter(enemies);
-            self.meter.charge(FOUND_WORK * enemies.len() as u64);
-            let key = |(place, enemy): (usize, &Neighbour)| {
-                Reverse(((enemy.body.at() - centre).length_key(), enemy.id, place))
-            };
-            let mut nearest = BinaryHeap::from_iter(enemies.iter().enumerate().map(key));
-            std::iter::from_fn(|| nearest.pop().map(|Reverse((.., place))| enemies[place]))
-                .find(&filter)
-        })
-    }
-
     /// A cheap test that is false for most bodies with no enemy within a radius.
-    fn may_have_enemy(&self, own: &Body, radius: Fx) -> bool {
+    pub(crate) fn may_have_enemy(&self, own: &Body, radius: Fx) -> bool {
         let corner = Vec2::new(radius, radius);
         let [(left, top), (right, bottom)] =
             [own.at() - corner, own.at() + corner].map(|at| self.limits.place(Point::of(at)));
@@ -114,7 +86,7 @@ impl Crowd {
         blocks.any(|teams| teams.may_have_other_than(own.team))
     }
 
-    fn inside(&self, centre: Vec2, radius: Fx) -> impl Iterator<Item = Neighbour> {
+    pub(crate) fn inside(&self, centre: Vec2, radius: Fx) -> impl Iterator<Item = Neighbour> {
         if self.meter.is_on() {
             let candidates = self.candidates(centre, radius.max(Fx::ZERO));
             self.meter.charge(candidates.map(|(_, places)| 1 + places.len() as u64).sum());

@@ -3,17 +3,20 @@
 //!
 //! It is a flow field over a square around the goal, worked out on vectors a row at a time. A pass sweeps
 //! down and up, and the square is transposed for the next. The passes are a fixed number, so a very winding
-//! way can be missed, and is left to the portals.
+//! way can be missed. That is left to the portals, as is a way that costs more than a word holds: 341 cells of
+//! the fastest ground, or 28 of the slowest.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u16x32};
 
 use super::flow_field::{DIAGONALS_FIRST, STEP_BITS};
-use crate::Cell;
-use crate::cell::{Rectangle, SQUARE, STEPS};
+use crate::cell::{Rectangle, SQUARE, STEPS, STRAIGHT};
 use crate::clearance::{Clearance, Size};
 use crate::weights::Weights;
+use crate::{Cell, MAX_SPEED_RATIO};
 
+/// How far around a blocked goal an open cell is looked for.
+pub(super) const MAX_GOAL_DEPTH: i32 = 8;
 const LANES: usize = 32;
 const VECTORS: usize = 3;
 const SIDE: usize = VECTORS * LANES;
@@ -21,7 +24,7 @@ const SIDE: usize = VECTORS * LANES;
 const PASSES: usize = 6;
 /// The first passes go only outward, from this many rows before the middle, where the ends are.
 const OUTWARD_PASSES: usize = 2;
-const HEAD_START: usize = 12;
+const HEAD_START: usize = SQUARE / 2 + MAX_GOAL_DEPTH as usize;
 const BLOCKED: u16 = u16::MAX;
 const STEP_MASK: u16 = (1 << STEP_BITS) - 1;
 
@@ -203,6 +206,7 @@ impl Plane {
             for place in 0..VECTORS {
                 let straight = u16x32::load_array_ref(simd, &cells.0[row][place]);
                 // 53/128 is √2 − 1.
+                const { assert!(((MAX_SPEED_RATIO * STRAIGHT) << STEP_BITS) * 53 < 1 << 16) };
                 let more = (((straight * 53) >> 7) + STEP_MASK.div_ceil(2)) & !STEP_MASK;
                 let walls = (straight.cast_signed() >> 15).cast_unsigned();
                 halves[place] = Offers { straight, diagonal: straight.saturating_add(more), walls };

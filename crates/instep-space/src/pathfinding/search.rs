@@ -9,7 +9,7 @@ use super::cost_table::FAR;
 use super::flow_field::FlowFields;
 use super::goal_costs::GoalCosts;
 use super::layout::TileId;
-use super::near_costs::NearCosts;
+use super::near_costs::{MAX_GOAL_DEPTH, NearCosts};
 use super::portals::{Sector, THRESHOLD};
 use super::sector::{SectorId, spot};
 use super::short_route;
@@ -20,8 +20,6 @@ use crate::cell::{Rectangle, STEPS, STRAIGHT, overlap};
 use crate::clearance::Size;
 use crate::weights::{Weights, step_cost};
 
-/// How far around a blocked goal an open cell is looked for.
-const MAX_GOAL_DEPTH: i32 = 8;
 /// A waypoint is the first of these steps along the path that can be walked to straight.
 const LOOKAHEADS: [usize; 10] = [24, 18, 14, 11, 8, 6, 4, 3, 2, 1];
 /// With weights, an asker tries to leave its sector straight if the edge is within this many steps, and
@@ -254,7 +252,11 @@ impl Search {
         known: i32,
         path: &mut [Cell],
     ) -> Option<(usize, (usize, i32))> {
-        if known > SHORT_ROUTE_CELLS * weights.at(from) || self.is_near(map, from) {
+        // The trace from a cell that is near has made the field.
+        let field = self.near.as_ref().filter(|_| self.is_near(map, from));
+        if known > SHORT_ROUTE_CELLS * weights.at(from)
+            || field.is_some_and(|field| field.cost(from).is_some())
+        {
             return None;
         }
         let crossings = STEPS.iter().filter_map(|&(dx, dy)| {

@@ -1,7 +1,8 @@
 //! Target acquisition: each lookout that is due finds its nearest enemy.
 //!
-//! From the bottom up: `observer`, `scalar`, `kernel`, `search`, `visible`, this file.
+//! From the bottom up: `observer`, `scalar`, `kernel`, `search`, `visible`, `far`, this file.
 
+mod far;
 mod kernel;
 mod observer;
 mod scalar;

@@ -11,13 +11,13 @@ use crate::point::{ONE, Point, SHIFT};
 use crate::{Body, Cell, Crowd, Ground, MAX_SIGHT, Neighbour};
 
 /// The most stretches of wall that one look remembers.
-const MAX_SCREENS: usize = 8;
+pub(super) const MAX_SCREENS: usize = 8;
 const USUAL_ENEMIES: usize = 40;
 
 /// A line along the middle of a straight stretch of wall, measured from the observer. Whoever is behind
 /// it is hidden, so a garrison costs one trace and not one for each of its members.
 #[derive(Clone, Copy, Default)]
-struct Screen {
+pub(super) struct Screen {
     /// The axis that crosses it.
     across: usize,
     depth: i64,
@@ -26,7 +26,7 @@ struct Screen {
 
 impl Screen {
     /// The longer of the column and the row of wall that a blocked cell is in.
-    fn through(cell: Cell, eye: Point, sight: &Clearance) -> Screen {
+    pub(super) fn through(cell: Cell, eye: Point, sight: &Clearance) -> Screen {
         let run = |dx: i32, dy: i32| {
             let is_wall =
                 |&step: &i32| !sight.admits(cell.offset(dx * step, dy * step), Size::Small);
@@ -45,7 +45,9 @@ impl Screen {
     }
 
     #[inline(always)]
-    fn hides(&self, offset: [i64; 2]) -> bool {
+    pub(super) fn hides(&self, eye: Point, at: Point) -> bool {
+        let apart = |to: i32, from: i32| i64::from(to) - i64::from(from);
+        let offset = [apart(at.x.0, eye.x.0), apart(at.y.0, eye.y.0)];
         let (depth, far) = (self.depth.abs(), offset[self.across] * self.depth.signum());
         let crossing = offset[1 - self.across] * depth;
         far > depth && self.ends[0] * far < crossing && crossing < self.ends[1] * far
@@ -101,10 +103,7 @@ pub(super) fn nearest_visible(
             }
             Some(wall) if traces < MAX_SCREENS && sight.contains(wall) => {
                 let screen = Screen::through(wall, body.at, sight);
-                let apart = |to: i32, from: i32| i64::from(to) - i64::from(from);
-                enemies.retain(|(.., Body { at, .. })| {
-                    !screen.hides([apart(at.x.0, body.at.x.0), apart(at.y.0, body.at.y.0)])
-                });
+                enemies.retain(|(.., enemy)| !screen.hides(body.at, enemy.at));
             }
             _ => {}
         }

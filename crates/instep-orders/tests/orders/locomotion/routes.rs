@@ -276,6 +276,22 @@ fn so_it_does_in_the_far_corner_of_the_largest_map_and_over_thousands_of_cells_o
 }
 
 #[test]
+fn so_it_does_where_nearly_all_is_bog() {
+    let mut ratios = Vec::new();
+    for seed in 0..seeds().div_ceil(6) {
+        let mut draws = Draws::seeded(seed);
+        let dry = countryside(&mut draws, (96, 96));
+        let text = dry.to_string().replace('.', "b");
+        let mut country = Country(
+            game().start(setup(&dry).with_text("map", &Text::new("map", text).unwrap())).unwrap(),
+        );
+        country.run(1);
+        ratios.extend(try_routes(&country, (&dry, Cell::default()), &mut draws, (&MOVERS[..2], 2)));
+    }
+    assert_within(1.1, ratios);
+}
+
+#[test]
 fn a_road_of_one_cell_is_followed_aslant_through_a_bog() {
     // Through the corners of sectors and of tiles, and beside them, in both directions.
     let roads: [fn(i32) -> Cell; 4] = [

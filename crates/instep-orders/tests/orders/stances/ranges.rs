@@ -1,6 +1,6 @@
 //! Weapons that outrange a lookout, towers, and fliers as targets.
 
-use instep_core::{Angle, Fx, fx};
+use instep_core::{Angle, Fx, Id, fx};
 use instep_orders::{AttackMove, Guard, Patrol, Stance, Weapon, WeaponTargets};
 use instep_space::{Body, Cell, Footprint, Lookout, Terrain};
 
@@ -50,7 +50,7 @@ fn on_duty(duty: Duty, weapon: Weapon, map: &Terrain, has_fog: bool) -> Army {
 /// Spawns an enemy that no blow kills, and gives its number.
 fn meet(army: &mut Army, (x, y): (i32, i32), team: u8) -> u64 {
     army.step([Deed::Spawn(Recruit { team, ..enemy(at(x, y), u16::MAX) })]);
-    army.0.iter::<(instep_core::Id, &Body)>().last().unwrap().0.get()
+    army.0.iter::<(Id, &Body)>().last().unwrap().0.get()
 }
 
 #[test]
@@ -171,4 +171,36 @@ fn a_flier_overhead_hides_no_enemy_from_a_swordsman() {
     let flier = meet(&mut army, (33, 31), 1);
     army.step([Deed::Add(id(flier), Part::Wings), Deed::Spawn(enemy(at(33, 24), 1))]);
     assert!(army.run_until(90, |army| army.count(1) == 1) && army.blows(1) == 1);
+}
+
+#[test]
+fn an_enemy_in_a_building_of_its_own_is_struck_too() {
+    let cases =
+        [grid(&STILL, &[(16, 47)], &[false, true]), grid(&MOVING, &[(1, 37)], &[false, true])];
+    try_all(&cases.concat(), |(duty, (range, x), has_fog)| {
+        let mut army = on_duty(duty, bow(range), &open(), has_fog);
+        army.step(has_fog.then_some(Deed::Equip(id(1), 20)));
+        army.step([Deed::Post(Body::new(at(x, 34), fx!(0.4), 1), bow(0), Stance::Passive)]);
+        let keep = army.0.iter::<(Id, &Body)>().last().unwrap().0;
+        army.step([Deed::Add(keep, Part::Walls(Footprint::new(Cell::new(x - 2, 32), 5, 5)))]);
+        require(army.run_until(120, |army| army.blows(1) > 2), army.place(1))
+    });
+}
+
+#[test]
+fn a_tower_strikes_a_flier_over_its_own_building() {
+    let mut army = on_duty(Duty::Keep, bow(16), &open(), false);
+    let flier = id(3);
+    army.step([Deed::Spawn(enemy(at(31, 30), 2)), Deed::Add(flier, Part::Wings)]);
+    assert!(army.run_until(50, |army| army.count(1) == 0));
+}
+
+#[test]
+fn a_garrison_behind_a_wall_hides_nobody_in_the_open() {
+    let map = Terrain::from_fn(64, 64, |cell| cell.x != 34);
+    let mut army = on_duty(Duty::Hold, bow(20), &map, false);
+    army.step(
+        squad(enemy(at(40, 30), 1), 64).into_iter().chain([enemy(at(30, 49), 1)]).map(Deed::Spawn),
+    );
+    assert!(army.run_until(24, |army| army.count(1) == 64));
 }
