@@ -81,7 +81,7 @@ fn what_they_cannot_be_is_refused_with_its_line() {
         ("turn_rate = 90", "turn_rate = -90", 4, "from 0 to 3600"),
         ("weapon_arc = 45", "weapon_arc = 360", 5, "from 0 to 180"),
         ("weapon_arc = 45", "weapon_arc = -30", 5, "from 0 to 180"),
-        ("weapon_arc = 45", "weapon_targets = \"ari\"", 5, "`air`"),
+        ("weapon_arc = 45", "weapon_targets = \"ari\"", 5, "did you mean `Air`?"),
         ("\"walker\"", "\"waker\"", 6, "did you mean `walker`?"),
         ("range = 12", "range = 65", 7, "from 0 to 64"),
         ("speed = 10", "speed = 0", 8, "above 0"),
