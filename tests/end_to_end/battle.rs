@@ -165,10 +165,10 @@ fn the_program_records_and_verifies_it_and_places_its_mistakes() {
         .run("run battle.toml --agents 2000000")
         .expect(2, &["battle.toml:15", "over 4096 cells"]);
     folder.run("run battle.toml --plant order-tie").expect(2, &["only in a siege"]);
-    folder.write(
-        "battle/units.toml",
-        folder.text("battle/units.toml").replace("turn_rate = 140", "turn_rat = 140"),
-    );
+    let units = folder.text("battle/units.toml");
+    folder.write("battle/units.toml", units.replace("body = { radius = 1.2 }", ""));
+    folder.run("run battle.toml").expect(2, &["units.toml:", "a `stance` needs a `body`"]);
+    folder.write("battle/units.toml", units.replace("turn_rate = 140", "turn_rat = 140"));
     folder.run("run battle.toml").expect(2, &["units.toml:", "did you mean `turn_rate`?"]);
     folder.write("battle/field.toml", "");
     folder.run("run battle.toml").expect(2, &["field.toml:1:", "is empty"]);

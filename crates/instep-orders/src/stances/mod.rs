@@ -27,7 +27,9 @@ mod turret;
 
 use std::ops::RangeInclusive;
 
-use instep_core::{Builder, Error, Id, Module, Phase, RulesVersion, Setup, View};
+use instep_core::{
+    Builder, Error, FieldError, Id, Module, Phase, Reading, RulesVersion, Setup, View,
+};
 use instep_space::Surfaces;
 use instep_task::{Orders, Task, TaskModule};
 
@@ -83,6 +85,7 @@ impl Module for Stances {
         }
         builder
             .component::<Stance>()
+            .written_as(check_stance)
             .component::<Conduct>()
             .component::<Plan>()
             .component::<Ranks>()
@@ -96,6 +99,12 @@ impl Module for Stances {
         builder.check_restored(check_ranks).scene(scene::paint);
         Ok(())
     }
+}
+
+/// Without a body it has no team and no place, and would never fight.
+fn check_stance(stance: Stance, reading: &Reading<'_>) -> Result<Stance, FieldError> {
+    let lacks = || FieldError::new("stance", "a `stance` needs a `body`, which gives its team");
+    reading.has("body").then_some(stance).ok_or_else(lacks)
 }
 
 /// Slots are laid out by a station's count, which a snapshot could forge.
