@@ -6,7 +6,7 @@
 //!
 //! | Layer | Modules |
 //! |---|---|
-//! | Basics | `ids`, `versions`, `limits`, `prefetch`, `tuples`, `type_name` |
+//! | Basics | `ids`, `versions`, `limits`, `prefetch`, `clone_fields`, `tuples`, `type_name` |
 //! | Errors and what a match starts from | `problem`, `error`, `text`, `fingerprint`, `setup`, `assets`, `options` |
 //! | Values and their bytes | `state`, `clock`, `input`, `outcome`, `schema`, `hash`, `snapshot`, `any_event` |
 //! | Live state | `store`, `system`, `scene`, `thing`, `picture`, `score`, `view`, `looks`, `event_list`, `command_type`, `watcher` |
@@ -22,6 +22,7 @@ mod any_event;
 mod assets;
 mod builder;
 mod clock;
+mod clone_fields;
 mod command_type;
 mod copy;
 #[doc(hidden)]

@@ -34,6 +34,14 @@ pub(crate) struct Disc {
 }
 
 impl Disc {
+    /// If it comes within `margin` of a line, the share of the line's length at which its centre lies.
+    #[inline]
+    pub(crate) fn beside(&self, from: Vec2, line: Vec2, margin: Fx) -> Option<Fx> {
+        let along = (self.at() - from).dot(line) / line.dot(line).max(Fx::DELTA);
+        let nearest = from + line * along.clamp(Fx::ZERO, Fx::ONE);
+        self.at().is_within(nearest, self.radius + margin).then_some(along)
+    }
+
     /// The disc of a body without a mover, if it is firm.
     pub(crate) fn of(body: &Body) -> Option<Disc> {
         let Vec2 { x, y } = body.at();
@@ -85,10 +93,7 @@ impl FirmBodies {
         let near = ends.map(|point| self.near(Cell::of(point)));
         meter.charge(near.iter().map(|discs| discs.len() as u64).sum());
         near.into_iter().flatten().any(|disc| {
-            let along = (disc.at() - from).dot(line) / line.dot(line).max(Fx::DELTA);
-            let nearest = from + line * along.clamp(Fx::ZERO, Fx::ONE);
-            along > Fx::ZERO
-                && disc.at().is_within(nearest, disc.radius + SLIVER)
+            disc.beside(from, line, SLIVER).is_some_and(|along| along > Fx::ZERO)
                 && !disc.at().is_within(from, disc.radius)
         })
     }

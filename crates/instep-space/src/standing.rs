@@ -49,9 +49,7 @@ impl Ground {
             let near = firm.near(Cell::of(from + line * piece / pieces));
             self.meter.charge(near.len() as u64);
             near.iter().filter(|disc| disc.at() != except).any(|disc| {
-                let along = (disc.at() - from).dot(line) / line.dot(line).max(Fx::DELTA);
-                let nearest = from + line * along.min(Fx::ONE);
-                along >= Fx::ZERO && disc.at().is_within(nearest, disc.radius + body.radius())
+                disc.beside(from, line, body.radius()).is_some_and(|along| along >= Fx::ZERO)
             })
         })
     }

@@ -8,7 +8,6 @@ use std::ops::{Range, RangeInclusive};
 use instep_space::{Cell, Footprint};
 
 use crate::MAX_SIGHT_RANGE;
-use crate::clone_fields::clone_fields;
 
 pub(crate) const STRIP: usize = u32::BITS as usize;
 const MARGIN: usize = MAX_SIGHT_RANGE as usize;
@@ -98,7 +97,7 @@ pub(crate) struct Bitmap {
     words: Vec<u32>,
 }
 
-clone_fields!(Bitmap { width, height, words });
+instep_core::clone_fields!(Bitmap { width, height, words });
 
 impl Bitmap {
     pub(crate) fn new((width, height): (u16, u16)) -> Bitmap {
@@ -230,7 +229,7 @@ pub(crate) struct Blocks {
     has_marks: bool,
 }
 
-clone_fields!(Blocks { bands, marks, has_marks });
+instep_core::clone_fields!(Blocks { bands, marks, has_marks });
 
 impl Blocks {
     pub(crate) fn of(map: &Bitmap) -> Blocks {

@@ -8,7 +8,6 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use instep_core::prefetch;
 
-use crate::clone_fields::clone_fields;
 use crate::eye::Eye;
 
 const MIN_BUCKETS: usize = 16;
@@ -31,7 +30,7 @@ pub(crate) struct Census {
     hasher: RandomState,
 }
 
-clone_fields!(Census { buckets, used, hasher });
+instep_core::clone_fields!(Census { buckets, used, hasher });
 
 impl Census {
     pub(crate) fn is_empty(&self) -> bool {

@@ -4,7 +4,6 @@ use instep_core::{Asset, Derived, Id, Meter, Query, Refresh, Single, View, Worke
 use instep_space::{Body, Cell, Footprint, Ground};
 
 use crate::bitmap::{Bitmap, STRIP};
-use crate::clone_fields::clone_fields;
 use crate::obstacles::Obstacles;
 use crate::roster::{Roster, Turnover, Viewers, entry};
 use crate::shadowcast::Discs;
@@ -26,7 +25,7 @@ struct Team {
     remembered: Vec<Id>,
 }
 
-clone_fields!(Team { sight, allies, remembered });
+instep_core::clone_fields!(Team { sight, allies, remembered });
 
 /// What each team sees now, with its allies' help.
 ///
@@ -41,7 +40,7 @@ pub struct Fog {
     binds_orders: bool,
 }
 
-clone_fields!(Fog { obstacles, roster, teams, binds_orders });
+instep_core::clone_fields!(Fog { obstacles, roster, teams, binds_orders });
 
 impl Fog {
     /// Whether a team sees a cell.

@@ -5,7 +5,6 @@
 
 // From the bottom up. A file imports only from the lines above its own.
 //
-//   clone_fields                   copying derived data without allocating
 //   sight, alliances               what a game sets
 //   forms                          the same, as prototypes write it
 //   eye, bitmap                    a place that is looked from; a bit for each cell
@@ -20,7 +19,6 @@
 mod alliances;
 mod bitmap;
 mod census;
-mod clone_fields;
 mod exploration;
 mod explored;
 mod eye;

@@ -6,7 +6,6 @@ use instep_core::{Id, Meter};
 use instep_space::{Cell, Footprint, Ground, Terrain};
 
 use crate::bitmap::{Bitmap, Blocks, Square};
-use crate::clone_fields::clone_fields;
 
 #[derive(Default)]
 pub(crate) struct Obstacles {
@@ -18,7 +17,7 @@ pub(crate) struct Obstacles {
     footprints: Vec<(Id, Arc<Footprint>)>,
 }
 
-clone_fields!(Obstacles { clear, changed, footprints });
+instep_core::clone_fields!(Obstacles { clear, changed, footprints });
 
 impl Obstacles {
     pub(crate) fn of(terrain: &Terrain) -> Obstacles {

@@ -6,7 +6,6 @@
 use instep_core::{Query, Without, Workers};
 use instep_space::{Body, Cell, Footprint};
 
-use crate::clone_fields::clone_fields;
 use crate::eye::Eye;
 use crate::{FixedSight, Sight};
 
@@ -52,7 +51,7 @@ pub(crate) struct Roster {
     others: Vec<Option<(u8, Eye)>>,
 }
 
-clone_fields!(Roster { chunks, others });
+instep_core::clone_fields!(Roster { chunks, others });
 
 /// Brings a list up to date, and gives each item that it replaced, with its replacement.
 #[inline(always)]

@@ -8,7 +8,6 @@ use instep_core::{Meter, MeterBatch, prefetch, prefetch_all};
 
 use crate::bitmap::{Bitmap, Blocks, Square};
 use crate::census::Census;
-use crate::clone_fields::clone_fields;
 use crate::eye::Eye;
 use crate::obstacles::Obstacles;
 use crate::roster::{Turnover, entry};
@@ -36,7 +35,7 @@ struct Pool {
     vacant: Vec<u32>,
 }
 
-clone_fields!(Pool { slots, squares, vacant });
+instep_core::clone_fields!(Pool { slots, squares, vacant });
 
 #[derive(Default)]
 pub(crate) struct TeamSight {
@@ -47,7 +46,7 @@ pub(crate) struct TeamSight {
     pools: Vec<Pool>,
 }
 
-clone_fields!(TeamSight { seen, dirty, eyes, pools });
+instep_core::clone_fields!(TeamSight { seen, dirty, eyes, pools });
 
 impl TeamSight {
     pub(crate) fn is_blind(&self) -> bool {

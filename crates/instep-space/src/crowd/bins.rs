@@ -31,7 +31,7 @@ pub(crate) struct Bins {
     pub(crate) starts: Vec<u32>,
 }
 
-clone_in_place!(Bins { xs, ys, girths, marks, slots, first_column, starts });
+instep_core::clone_fields!(Bins { xs, ys, girths, marks, slots, first_column, starts });
 
 impl Bins {
     /// The bodies in the columns from `first` up to `end`.

@@ -15,7 +15,7 @@ pub(crate) struct Members {
     pub(crate) bodies: Vec<Body>,
 }
 
-clone_in_place!(Members { ids, bodies });
+instep_core::clone_fields!(Members { ids, bodies });
 
 /// A body's index among the [`Members`].
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

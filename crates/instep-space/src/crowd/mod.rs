@@ -7,21 +7,6 @@
 //!
 //! From the bottom up: `members`, `sorted_chunk`, `bins`, `distance`, `strip`, `index`, `queries`.
 
-/// A `Clone` whose `clone_from` keeps each field's memory, as a derived one does not.
-macro_rules! clone_in_place {
-    ($name:ident { $($field:ident),* }) => {
-        impl Clone for $name {
-            fn clone(&self) -> $name {
-                $name { $($field: Clone::clone(&self.$field)),* }
-            }
-
-            fn clone_from(&mut self, original: &$name) {
-                $(self.$field.clone_from(&original.$field);)*
-            }
-        }
-    };
-}
-
 mod bins;
 pub(crate) mod distance;
 mod index;

@@ -27,7 +27,7 @@ pub(crate) struct Strip {
     counts: Vec<u64>,
 }
 
-clone_in_place!(Strip { top, all, columns, capped, teams, counts });
+instep_core::clone_fields!(Strip { top, all, columns, capped, teams, counts });
 
 impl Strip {
     /// `reach` is the greatest distance at which two bodies touch.

@@ -1,5 +1,7 @@
 //! `Clone` whose `clone_from` keeps each field's memory. The derived one allocates afresh.
 
+#[doc(hidden)]
+#[macro_export]
 macro_rules! clone_fields {
     ($name:ident { $($field:ident),* }) => {
         impl Clone for $name {
@@ -13,5 +15,3 @@ macro_rules! clone_fields {
         }
     };
 }
-
-pub(crate) use clone_fields;
