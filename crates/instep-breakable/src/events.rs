@@ -8,14 +8,13 @@ use instep_core::{Id, View};
 use crate::breakable::Despawned;
 use crate::{Breakable, Changed, Level, Unit};
 
-/// The last tick's changes, each with whether it took its unit to the highest level.
-fn changes(view: &View) -> impl Iterator<Item = (Changed, bool)> {
+/// The last tick's changes, each with its breakable.
+fn changes(view: &View) -> impl Iterator<Item = (Changed, &Breakable)> {
     let despawned: BTreeMap<Id, &Breakable> =
         view.events::<Despawned>().map(|gone| (gone.id, &gone.breakable)).collect();
-    sent::<Changed>(view).iter().map(move |changed| {
+    sent::<Changed>(view).iter().filter_map(move |changed| {
         let id = changed.breakable;
-        let breakable = view.get(id).or_else(|| despawned.get(&id).copied());
-        (**changed, breakable.map(Breakable::highest) == Some(changed.level))
+        Some((**changed, view.get::<Breakable>(id).or_else(|| despawned.get(&id).copied())?))
     })
 }
 
@@ -23,38 +22,44 @@ fn changes(view: &View) -> impl Iterator<Item = (Changed, bool)> {
 #[instep_core::event("instep.level_changed", sentence = LevelChanged::sentence)]
 pub(crate) struct LevelChanged {
     breakable: Id,
+    definition: String,
     unit: Unit,
     level: Level,
 }
 
 impl LevelChanged {
     pub(crate) fn report(view: &View) -> Vec<LevelChanged> {
-        let report = |(Changed { breakable, unit, level, .. }, is_gone): (Changed, bool)| {
-            (!is_gone).then_some(LevelChanged { breakable, unit, level })
+        let standing = changes(view).filter(|(changed, of)| changed.level != of.highest());
+        let report = |(Changed { breakable, unit, level, .. }, of): (Changed, &Breakable)| {
+            LevelChanged { breakable, definition: of.definition().to_owned(), unit, level }
         };
-        changes(view).filter_map(report).collect()
+        standing.map(report).collect()
     }
 
     fn sentence(&self) -> String {
-        let (unit, breakable) = (self.unit.0, self.breakable);
+        let piece = format!("piece {} of {} ({})", self.unit.0, self.breakable, self.definition);
         match self.level {
-            Level::INTACT => format!("unit {unit} of {breakable} was rebuilt"),
-            Level(level) => format!("unit {unit} of {breakable} was damaged, to level {level}"),
+            Level::INTACT => format!("{piece} was rebuilt"),
+            Level(level) => format!("{piece} was damaged, to level {level}"),
         }
     }
 }
 
-#[instep_core::event("instep.break", sentence = "unit {unit} of {breakable} broke and fell")]
+#[instep_core::event("instep.break", sentence = "piece {unit} of {breakable} ({definition}) fell")]
 pub(crate) struct Break {
     breakable: Id,
+    definition: String,
     unit: Unit,
 }
 
 impl Break {
     pub(crate) fn report(view: &View) -> Vec<Break> {
-        let report = |(Changed { breakable, unit, .. }, is_gone): (Changed, bool)| {
-            is_gone.then_some(Break { breakable, unit })
+        let gone = changes(view).filter(|(changed, of)| changed.level == of.highest());
+        let report = |(Changed { breakable, unit, .. }, of): (Changed, &Breakable)| Break {
+            breakable,
+            definition: of.definition().to_owned(),
+            unit,
         };
-        changes(view).filter_map(report).collect()
+        gone.map(report).collect()
     }
 }

@@ -41,12 +41,12 @@ function table(player, map, index) {
     ["Start, end", ["Home", "start", by(-Infinity)], ["End", "end", by(Infinity)]],
     ["Slower, faster", ["ArrowDown", null, pace(-1)], ["ArrowUp", null, pace(1)]],
     ["Previous, next command", [",", null, before(about.commands)], [".", null, after(about.commands)]],
-    ["Previous, next desync or mark", ["[", null, before(marks)], ["]", null, after(marks)]],
+    ["Previous, next ◆ ▲ or ●", ["[", null, before(marks)], ["]", null, after(marks)]],
     ["Previous, next keyframe", ["{", null, before(about.keyframes)], ["}", null, after(about.keyframes)]],
   ];
   const jump = (back) => () => index.jump(request.marks, back);
   /** @type {Row[]} */
-  const events = [["Previous, next marked event", ["p", null, jump(true)], ["n", null, jump(false)]]];
+  const events = [["Previous, next event of the checked types", ["p", null, jump(true)], ["n", null, jump(false)]]];
   const nextSide = () => player.want({ side: request.side === null ? 0 : request.side === 0 ? 1 : null });
   /** @type {Row[]} */
   const sides = [["Both sides, or one", ["b", null, nextSide]]];

@@ -45,7 +45,7 @@ export function go(changes) {
   player.want(given(changes));
 }
 
-/** `reveal` is called with the selection of each address that is read. It gives the function that
+/** `reveal` is called with each new selection that an address gives. It gives the function that
  * reads the first. */
 export function bindAddress(bound, reveal) {
   player = bound;
@@ -54,7 +54,7 @@ export function bindAddress(bound, reveal) {
     const query = new URLSearchParams(written.slice(1));
     const { first, evidence } = player.about;
     const id = parseId(query.get("id") ?? "");
-    reveal(id);
+    if (id !== player.request.id) reveal(id);
     Object.assign(player.request, {
       tick: evidence?.tick ?? first,
       id,

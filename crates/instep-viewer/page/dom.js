@@ -71,6 +71,10 @@ export function onClick(parent, selector, handle) {
 export const prose = (text) =>
   text.split(/`([^`]*)`/).map((piece, place) => (place % 2 ? h("code", null, piece) : piece));
 
+/** A button that folds its pane down to the heading, and opens it again. */
+export const foldButton = (name) =>
+  h("button", { class: "fold", "aria-label": `Fold or open ${name}`, title: `Fold or open ${name}` });
+
 /** One of a group of buttons, of which one is pressed. */
 export const choice = (value, text, isOn) => h("button", { value, "aria-pressed": String(isOn) }, text);
 

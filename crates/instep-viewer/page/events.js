@@ -1,29 +1,41 @@
 // The types of event that the match has, and the events of the tick or of the marked types.
 
 import { $, choice, count, h, onClick, pager, prose, show } from "./dom.js";
+import { laneColour } from "./graphs.js";
 import { Question } from "./index.js";
 import { eventList, sentence, subjectOf, tickLink } from "./links.js";
 
 const ENGINE = "instep.";
 const isEngines = ({ key }) => key.startsWith(ENGINE);
 
-function typeRow({ key, count: events, first, first_tick }, marked) {
+function typeRow({ key, count: events, first, first_tick }, marked, isDone) {
   const jump = (way, text) => {
     const label = `${way === "back" ? "Previous" : "Next"} ${key}`;
     return h("button", { "data-jump": way, "aria-label": label, title: label, disabled: !events }, text);
   };
   const isMarked = marked.includes(key);
   const name = isEngines({ key }) ? [h("span", { class: "faint" }, ENGINE), key.slice(ENGINE.length)] : key;
-  const mark = { class: `mark line-${marked.indexOf(key) % 6}`, role: "checkbox", "aria-checked": String(isMarked) };
+  const mark = {
+    class: `mark line-${laneColour(marked.indexOf(key))}`,
+    role: "checkbox",
+    "aria-checked": String(isMarked),
+  };
   return h(
     "tr",
     { "data-type": key },
     h(
       "td",
       null,
-      h("button", { ...mark, title: `Mark ${key} on the timeline${first ? `. The first: ${first.text}` : ""}` }, name),
+      h(
+        "button",
+        {
+          ...mark,
+          title: `Mark ${key} on the timeline, for the keys n and p${first ? `. The first: ${first.text}` : ""}`,
+        },
+        name,
+      ),
     ),
-    h("td", null, count(events)),
+    h("td", null, events || isDone ? count(events) : "…"),
     h("td", null, first_tick !== null && tickLink(first_tick, first ? subjectOf(first) : undefined, first?.text)),
     h("td", null, jump("back", "‹"), jump("on", "›")),
   );
@@ -46,7 +58,9 @@ function bindTypes(player, index) {
     const heading = h(
       "tr",
       null,
-      ["Events in the match", "count", "first at", ""].map((text) => h("th", null, text)),
+      ["Events in the match", progress?.is_done ? "count" : "so far", "first at", ""].map((text) =>
+        h("th", null, text),
+      ),
     );
     show(
       pane,
@@ -57,7 +71,7 @@ function bindTypes(player, index) {
         h(
           "tbody",
           null,
-          shown.map((type) => typeRow(type, index.marked)),
+          shown.map((type) => typeRow(type, index.marked, progress.is_done)),
         ),
       ),
       !progress?.is_done &&

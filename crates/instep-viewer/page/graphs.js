@@ -8,6 +8,9 @@ const [WIDTH, HEIGHT] = [10000, 100];
 /** A click finds a mark this many pixels away. */
 const REACH_PIXELS = 8;
 
+/** The first colours are those of the first two teams, so lanes take them last. */
+export const laneColour = (place) => (place + 2) % 6;
+
 const short = (number) => number.toLocaleString("en", { maximumFractionDigits: 3 });
 
 const graph = (label, paths) =>
@@ -28,7 +31,7 @@ function lane({ key, marks }, place, across) {
   );
   return h(
     "div",
-    { class: `lane line-${place % 6}`, "data-type": key },
+    { class: `lane line-${laneColour(place)}`, "data-type": key },
     graph(key, h("path", { d: d.join("") })),
     h("span", null, key),
   );
@@ -72,7 +75,7 @@ function caption({ id, path, row }, answer, tick) {
     );
   const state = is_done
     ? (failure ?? (!lines.length && "It is never a number."))
-    : `Playing the replay: tick ${reached ?? 0}`;
+    : `Reading the replay: tick ${reached ?? 0}`;
   return [
     h("span", null, id && `#${id} `, row ?? path),
     lines.map(reading),

@@ -1,7 +1,7 @@
 // The selected entity's panels and fields; and the variables and commands, which are always shown.
 
 import { go, parseId } from "./address.js";
-import { $, count, facts, h, onClick, show } from "./dom.js";
+import { $, count, facts, foldButton, h, onClick, show } from "./dom.js";
 import { Fields } from "./fields.js";
 import { linked } from "./links.js";
 
@@ -77,6 +77,7 @@ export class Inspector {
   lead(id, path) {
     this.#sought = { id, path, isNew: true };
     (id === null ? this.#variables : this.#components).uncover(path);
+    if (id === null) $("#always").classList.remove("folded");
     if (this.#player.frame) this.#render();
   }
 
@@ -108,8 +109,7 @@ export class Inspector {
   #entity() {
     const { frame, side, request, isBehind } = this.#player;
     const empty = (text) => h("p", { class: "empty" }, text);
-    if (isBehind)
-      return empty(request.id === null ? "Nothing is selected." : `Waiting for the server's word on #${request.id}.`);
+    if (isBehind) return empty(request.id === null ? "Nothing is selected." : `Waiting for #${request.id}…`);
     if (!side) return empty("There is no state to inspect.");
     if (frame.id === null) return empty(`Click ${side.picture ? "something on the map" : "a row"}, or enter an Id.`);
     if (!side.entity) return empty(`There is no entity #${frame.id} at tick ${side.tick}.`);
@@ -130,6 +130,7 @@ export class Inspector {
     show($("#entity"), this.#entity());
     show(
       $("#always"),
+      foldButton("the variables"),
       side && section(this.#titled("Lockstep variables"), this.#fields(this.#variables, side.variables, null)),
       marks.length > 0 && section("Marks in this tick", facts(marks)),
       commands.length > 0 && section("Commands in this tick", facts(commands)),

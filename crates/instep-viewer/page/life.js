@@ -4,6 +4,9 @@ import { $, choice, count, facts, h, onClick, pager, show } from "./dom.js";
 import { Question } from "./index.js";
 import { eventList, idLink, sentence, tickLink } from "./links.js";
 
+/** How many attackers are named. */
+const NAMED = 5;
+
 /** The running leaves of the trees in some panels, each with the nodes above it. */
 function running(panels) {
   return panels.flatMap(({ branches }) => {
@@ -25,6 +28,8 @@ export class Life {
   /** The type that the list is narrowed to, and the first row of its page. */
   #type = "";
   #from = 0;
+  /** Until the user turns the page, it is the one that has this tick. */
+  #at = null;
   #isOpen = false;
   #walked = -1;
   /** What the list was last scrolled for. */
@@ -34,7 +39,7 @@ export class Life {
     this.#player = player;
     this.#question = new Question(player, "events");
     onClick($("#summary"), "button", ({ value }) => {
-      this.#isOpen = value === "life";
+      [this.#isOpen, this.#at] = [value === "life", player.request.tick];
       player.changed();
     });
     onClick($("#life"), "[data-from]", ({ dataset }) => this.#turn(this.#type, Number(dataset.from)));
@@ -43,7 +48,8 @@ export class Life {
       const { id } = player.request;
       const isAlike = id === this.#id;
       if (!isAlike) [this.#id, this.#type, this.#from, this.#walked] = [id, "", 0, -1];
-      this.#question.ask(id && { id, types: this.#type, from: this.#from }, isAlike);
+      if (!isAlike) this.#at = player.request.tick;
+      this.#question.ask(id && { id, types: this.#type, from: this.#from, at: this.#at }, isAlike);
       // In a large match, the attackers are known only once the entity's own ticks have been played.
       const [before, tick] = [this.#walked, player.frame?.tick];
       this.#walked = this.#question.answer?.walked ?? before;
@@ -63,7 +69,7 @@ export class Life {
   }
 
   #turn(type, from) {
-    [this.#type, this.#from] = [type, from];
+    [this.#type, this.#from, this.#at] = [type, from, null];
     $("#life .rows").scrollTop = 0;
     this.#player.changed();
   }
@@ -81,7 +87,7 @@ export class Life {
     const known = until === null ? "still there at the last tick" : `not known: the index stops at tick ${until}`;
     const unended = is_done ? known : "not found yet";
     return [
-      ["born", [born === this.#player.about.first ? "by tick " : "tick ", tickLink(born, id)]],
+      ["born", [born === this.#player.about.first ? "at the start, tick " : "tick ", tickLink(born, id)]],
       ["end", end || h("span", { class: "faint" }, unended)],
     ];
   }
@@ -93,9 +99,12 @@ export class Life {
     const life = answer && answer.born !== null ? answer : null;
     const leaves = isShown ? running(side?.panels ?? []) : [];
     const attacker = ([id, times], place) => [place > 0 && ", ", idLink(id), times > 1 && ` ×${times}`];
+    const lately = h("span", { class: "faint" }, frame?.attackers.length > NAMED && " and others", " in the last 2 s");
     const rows = [
       ...(life ? this.#span(life) : []),
-      ...(isShown && frame.attackers.length ? [["attacked by", frame.attackers.map(attacker)]] : []),
+      ...(isShown && frame.attackers.length
+        ? [["attacked by", [frame.attackers.slice(0, NAMED).map(attacker), lately]]]
+        : []),
       ...(leaves.length ? [["running", leaves]] : []),
     ];
     const isGone = isShown && !side?.entity;

@@ -2,7 +2,7 @@
 
 import { bindActions } from "./actions.js";
 import { bindAddress, go } from "./address.js";
-import { $, h, prose, show } from "./dom.js";
+import { $, h, onClick, prose, show } from "./dom.js";
 import { bindEntities } from "./entities.js";
 import { bindEvents } from "./events.js";
 import { bindFinding } from "./finding.js";
@@ -38,6 +38,7 @@ function select(id, tick) {
   go({ id, tick });
 }
 
+onClick(document, ".fold", (button) => button.parentElement.classList.toggle("folded"));
 bindLinks(player, select);
 bindStatus(player, index);
 bindTimeline(player);

@@ -38,6 +38,7 @@ export class MapView {
     player.on("change", () => {
       if (frame === player.frame && side === player.request.side) return;
       const before = frame;
+      if (before?.tick !== player.frame?.tick) show($("#pointer"));
       [frame, side] = [player.frame, player.request.side];
       $("#map").hidden = !player.side?.picture;
       this.#redraw();

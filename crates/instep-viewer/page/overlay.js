@@ -62,12 +62,12 @@ export class Overlay {
     this.#stroke(extents, "#fff", 1, (path, box, isDisc) => around(path, box, isDisc, 1));
   }
 
-  /** A ring around each, and a line from it to its target. */
+  /** A ring around each, and for a few a line to the target. */
   attackers(extents, targets) {
     const [target] = targets.values();
     this.#stroke(extents, ATTACKS, 2, (path, box, isDisc) => {
       around(path, box, isDisc, 2);
-      if (!target) return;
+      if (!target || extents.size > FEW) return;
       path.moveTo(...middle(box));
       path.lineTo(...middle(this.toPixels(target.box)));
     });

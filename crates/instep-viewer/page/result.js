@@ -1,9 +1,9 @@
 // The outcome, and the score that explains it.
 
-import { $, count, h, show } from "./dom.js";
+import { $, count, foldButton, h, show } from "./dom.js";
 import { plotButton, tickLink } from "./links.js";
 
-function table({ sides, rows }, canPlot) {
+function table({ sides, rows }, when, canPlot) {
   const row = ([label, numbers]) =>
     h(
       "tr",
@@ -14,7 +14,7 @@ function table({ sides, rows }, canPlot) {
   const heading = h(
     "tr",
     null,
-    ["", ...sides].map((side) => h("th", null, side)),
+    [when, ...sides].map((side) => h("th", null, side)),
   );
   return h("table", { class: "score" }, h("thead", null, heading), h("tbody", null, rows.map(row)));
 }
@@ -40,15 +40,14 @@ export function bindResult(player, index) {
     const main = now?.rows[0];
     show(
       pane,
+      foldButton("the score"),
       h("h2", { class: outcome ? "outcome" : "outcome faint" }, outcome?.text ?? undecided),
-      h(
-        "p",
-        { class: "faint" },
-        isDecided && ["Decided at tick ", at(outcome.tick), ". "],
-        score && score.tick !== outcome?.tick && ["The score is of tick ", at(score.tick), ". "],
-        score?.rule,
-      ),
-      score && table(score, about.has_index),
+      h("p", { class: "faint" }, isDecided && ["Decided at tick ", at(outcome.tick), ". "], score?.rule),
+      score && table(score, score.tick === outcome?.tick ? "final score" : `at tick ${score.tick}`, about.has_index),
+      isDecided &&
+        score &&
+        score.tick < outcome.tick &&
+        h("p", { class: "warning" }, "This is not the final score yet."),
       main &&
         now.tick !== score.tick &&
         h(

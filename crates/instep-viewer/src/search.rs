@@ -1,7 +1,9 @@
 //! Finding entities by their fields' values, as in `soldier.health < 20 and team = 1`.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
+use instep_core::engine::suggestion;
 use instep_core::{Entity, Value};
 
 /// A value is compared up to this length.
@@ -11,6 +13,8 @@ const NUMBER_CHARS: usize = 48;
 /// A decimal such as 0.4 is stored as the nearest `Fx`, which is less than this away.
 const FX_STEP: f64 = 2.5e-10;
 const MAX_CONDITIONS: usize = 8;
+/// How many names of fields are noted, to offer one in place of a mistyped name.
+const MAX_NAMES: usize = 500;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Test {
@@ -62,6 +66,8 @@ struct Condition {
     wanted: String,
     /// Whether any entity has had the field.
     is_met: bool,
+    /// The names of the fields that were seen until then.
+    names: BTreeSet<String>,
 }
 
 impl Condition {
@@ -80,11 +86,17 @@ impl Condition {
         if matches!(test, Test::Order(_)) && finite(&wanted).is_none() {
             return Err(format!("< and > compare numbers, and “{wanted}” is none."));
         }
-        Ok(Condition { field: field.trim().to_owned(), test, wanted, is_met: false })
+        Ok(Condition {
+            field: field.trim().to_owned(),
+            test,
+            wanted,
+            is_met: false,
+            names: BTreeSet::new(),
+        })
     }
 
     /// The items of a list go by the list's name.
-    fn names(&self, path: &str) -> bool {
+    fn is_about(&self, path: &str) -> bool {
         let list = path.strip_suffix(']').and_then(|path| Some(path.rsplit_once('[')?.0));
         let ends_so = |path: &str| {
             let before = path.strip_suffix(self.field.as_str());
@@ -127,8 +139,16 @@ impl Condition {
     fn find<'a>(&mut self, entity: Entity<'a>) -> Option<(String, Value<'a>)> {
         let (mut first, mut found) = (None, None);
         for (key, root) in entity.components() {
+            if self.field.is_empty() && self.test == Test::Equal && bare(key) == self.wanted {
+                return Some((key.to_owned(), root));
+            }
             root.walk(key, &mut |path, value| {
-                if found.is_none() && self.names(path) {
+                let name = path.rsplit('.').next().filter(|name| !name.ends_with(']'));
+                let has_room = !self.is_met && self.names.len() < MAX_NAMES;
+                if let Some(name) = name.filter(|name| has_room && !self.names.contains(*name)) {
+                    self.names.insert(name.to_owned());
+                }
+                if found.is_none() && self.is_about(path) {
                     first.get_or_insert_with(|| (path.to_owned(), value));
                     found = self.holds(value).then(|| (path.to_owned(), value));
                 }
@@ -167,6 +187,11 @@ impl Search {
     /// Why nothing was found, if no entity that was looked at has one of the fields.
     pub(crate) fn complaint(&self) -> Option<String> {
         let first = self.0.iter().find(|it| !it.is_met && !it.field.is_empty());
-        first.map(|it| format!("No entity here has a field “{}”.", it.field))
+        first.map(|Condition { field, names, .. }| {
+            let name = field.rsplit('.').next().unwrap_or(field);
+            let help = suggestion(name, names.iter().map(String::as_str));
+            let help = help.map_or(".".to_owned(), |help| format!(": {}", help.replace('`', "")));
+            format!("No entity here has a field “{field}”{help}")
+        })
     }
 }

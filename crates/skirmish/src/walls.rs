@@ -140,7 +140,7 @@ pub struct WallBroke {
 impl WallBroke {
     fn sentence(&self) -> String {
         let (owner, material) = (self.owner, self.material.name());
-        format!("unit {} of team {owner}'s {material} wall {} fell", self.unit.0, self.wall)
+        format!("piece {} of team {owner}'s {material} wall {} fell", self.unit.0, self.wall)
     }
 }
 

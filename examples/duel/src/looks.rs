@@ -1,7 +1,7 @@
 //! How the duel looks, to a front end and in the viewer.
 
 use instep::prelude::*;
-use instep::{Looks, NO_TEAM, Scene, Thing, Tone};
+use instep::{Form, Looks, NO_TEAM, Scene, Thing, Tone};
 
 use crate::arena::{Arena, SIZE};
 use crate::fighters::{self, Fighter, HEALTH};
@@ -36,5 +36,12 @@ pub fn describe(view: &View, scene: &mut Scene) {
     if let Some(fighter) = scene.subject().and_then(|id| view.get::<Fighter>(id)) {
         let panel = scene.panel("Fighter").fact("player", fighter.seat);
         panel.fact("health", fighter.health).fact("score", fighter.score);
+        if !fighter.is_up() {
+            // It is not in the picture, so a cross shows where it fell.
+            for arm in [1, -1].map(|way| Vec2::new(fighters::RADIUS, fighters::RADIUS * way)) {
+                let line = Form::Outline(vec![fighter.at - arm, fighter.at + arm]);
+                scene.figure(scene.subject(), line, Tone::Team(fighter.seat));
+            }
+        }
     }
 }

@@ -45,9 +45,15 @@ pub fn show(_: &View, looks: &mut Looks) {
     });
 }
 
-/// What the viewer says about the factory that is selected.
+/// What the viewer says about the factory or the agent that is selected.
 pub fn describe(view: &View, scene: &mut Scene) {
     if let Some(factory) = scene.subject().and_then(|id| view.get::<Factory>(id)) {
         scene.panel("Factory").fact("queue", format!("{:?}", factory.queue));
+    }
+    if let Some(id) = scene.subject()
+        && let Some((body, health)) = view.get::<Body>(id).zip(view.get::<Health>(id))
+    {
+        let role = if view.get::<Worker>(id).is_some() { "Worker" } else { "Soldier" };
+        scene.panel(role).fact("team", body.team).fact("health", health.0);
     }
 }

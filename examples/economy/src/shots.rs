@@ -25,15 +25,20 @@ pub struct Landed {
 }
 
 /// A shot has taken the last health of an agent or a factory. `team` is the shooter's.
-#[instep::event(
-    "killed",
-    sentence = "{victim} was killed by {shooter} of team {team}",
-    attack(shooter, victim)
-)]
+#[instep::event("killed", sentence = Killed::sentence, attack(shooter, victim))]
 pub struct Killed {
     pub victim: Id,
     pub shooter: Id,
     pub team: u8,
+    pub is_factory: bool,
+}
+
+impl Killed {
+    fn sentence(&self) -> String {
+        let Killed { victim, shooter, team, is_factory } = *self;
+        let (what, fate) = if is_factory { ("factory", "razed") } else { ("agent", "killed") };
+        format!("{what} {victim} was {fate} by soldier {shooter} of team {team}")
+    }
 }
 
 pub fn land(
@@ -60,7 +65,7 @@ pub fn land(
             let damage = u16::try_from(impact.damage).unwrap_or(u16::MAX).saturating_mul(factor);
             if (1..=damage).contains(&health.0) {
                 spawner.insert(shooter, Veteran);
-                killed.send(Killed { victim, shooter, team });
+                killed.send(Killed { victim, shooter, team, is_factory: factory.is_some() });
             }
             health.0 = health.0.saturating_sub(damage);
             landed.send(Landed { shooter, victim, damage, at: impact.at });

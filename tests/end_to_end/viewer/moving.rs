@@ -107,10 +107,7 @@ fn a_lost_server(browser: &Browser, [one, other]: [&str; 2]) {
     browser.set_offline(true);
     browser.press(&format!("/{other}{ENTER}"));
     assert!(browser.text("#notices").contains("does not answer"));
-    assert_eq!(
-        browser.text("#summary, #entity"),
-        format!("Waiting for the server's word on #{other}.")
-    );
+    assert_eq!(browser.text("#summary, #entity"), format!("Waiting for #{other}…"));
     browser.set_offline(false);
     browser.wait_for("#entity h2", "Soldier");
     assert_eq!(browser.text("#notices"), "");

@@ -127,7 +127,10 @@ impl Siege<'_> {
         let (browser, death) = (self.browser, self.of_type("died")[0]);
         let ([id, killer], died) = ([0, 1].map(|place| &death["ids"][place]), tick_of(death));
         self.open(&format!("id={id}"));
-        browser.wait_for("#summary", &format!("bornby tick 0endtick {died}: {}", text_of(death)));
+        browser.wait_for(
+            "#summary",
+            &format!("bornat the start, tick 0endtick {died}: {}", text_of(death)),
+        );
         browser.click("#summary button[value='life']");
         let life = self.folder.run(&format!("events siege --id {id} --json")).objects();
         assert_eq!(browser.texts("#life li span"), Vec::from_iter(life.iter().map(text_of)));
@@ -231,9 +234,10 @@ impl Siege<'_> {
         for (search, expected, problem) in [
             ("health<=50 and body.team = 1", &weak[..], ""),
             ("material: gate", &gates, ""),
+            ("keep", &found(&|at| !at("keep").is_empty()), ""),
             (&format!("members = {member}"), &own, ""),
             (&format!("members != {member}"), &others, ""),
-            ("helth < 5", &[], "No entity here has a field “helth”."),
+            ("helth < 5", &[], "No entity here has a field “helth”: did you mean health?"),
             ("health < much", &[], "< and > compare numbers, and “much” is none."),
         ] {
             browser.press(&format!("/{search}{ENTER}"));

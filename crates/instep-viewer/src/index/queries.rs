@@ -33,6 +33,8 @@ pub(crate) struct IndexRequest {
     back: bool,
     #[serde(default)]
     from: usize,
+    /// In place of `from`, a tick: the page is the one that it falls in.
+    at: Option<u32>,
     #[serde(default)]
     path: String,
     /// The label of a row of the score, in place of a path.
@@ -150,7 +152,9 @@ impl Findings {
         let wanted = counts.iter().filter(|&&(series, _)| request.wants(series));
         let (wanted, totals): (Vec<&Series>, Vec<usize>) = wanted.copied().unzip();
         let total: usize = totals.iter().sum();
-        let from = request.from.min(total.saturating_sub(1) / PAGE * PAGE);
+        let before = |at| in_order(&wanted, (span.0, Tick::new(at)), id).count().saturating_sub(1);
+        let from = request.at.map_or(request.from, |at| before(at) / PAGE * PAGE);
+        let from = from.min(total.saturating_sub(1) / PAGE * PAGE);
         let page = in_order(&wanted, span, id).skip(from).take(PAGE.min(total - from));
 
         let died = life.and_then(|life| life.died());

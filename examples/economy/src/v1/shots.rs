@@ -113,7 +113,8 @@ pub fn land(
             let Shot { shooter, team, damage, at, .. } = *shot;
             if (1..=damage).contains(&health.0) {
                 spawner.insert(shooter, Veteran);
-                killed.send(Killed { victim, shooter, team });
+                let is_factory = targets.factories.contains(victim);
+                killed.send(Killed { victim, shooter, team, is_factory });
             }
             health.0 = health.0.saturating_sub(damage);
             landed.send(Landed { shooter, victim, damage, at });
