@@ -27,7 +27,7 @@ fn check<C: Command>(browser: &Browser, game: &Game<C>, file: Vec<u8>, deed: &st
     let ((when, event), score) = (first.unwrap(), playback.score().unwrap());
     let (attacker, target) = event.attack().unwrap();
 
-    browser.open_indexed(&format!("{}#id={}", server.url(), target.get()));
+    browser.open_indexed(&format!("{}#tick={}&id={}", server.url(), when.get() - 1, target.get()));
     assert_eq!(browser.text(".outcome"), playback.outcome().unwrap().text);
     assert!(browser.text("#result").contains(&score.rule) && score.rows[0].0 == row);
     let numbers = score.rows.iter().flat_map(|(_, numbers)| numbers).map(i64::to_string);

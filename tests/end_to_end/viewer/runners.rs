@@ -162,7 +162,7 @@ pub(super) fn without_the_game(browser: &Browser) {
     folder.write("race", race());
     let viewing = Viewing::of(&folder, "race");
     browser.open(&format!("{}#tick=2", viewing.url));
-    assert!(browser.text("#notices").contains("the game `runners`, not `skirmish`"));
+    assert!(browser.text("#notices").contains("the game runners, not skirmish"));
     check_shown(browser, &["#always code"]);
     browser.press(&format!("{END}{{/1{ENTER}{RIGHT}"));
     let state = folder.json("inspect race --tick 20 --id 1");
