@@ -24,6 +24,7 @@ mover_class = "walker"
 sight.range = 12
 launcher = { speed = 10, range = 9, turn_rate = 40, splash = 2, damage = 7 }
 area = { radius = 3, half_angle = 90, teams = "enemies" }
+weapon = { range = 8, cooldown_msec = 1000 }
 
 [prototype.pond]
 patch = { width = 4, height = 2, surface = "water" }
@@ -87,7 +88,9 @@ fn what_they_cannot_be_is_refused_with_its_line() {
         ("speed = 10", "speed = 0", 8, "above 0"),
         ("splash = 2", "lobbed = true", 8, "cannot turn"),
         ("radius = 3,", "size = [1, 1],", 9, "or a `size`"),
-        ("teams.only = 1", "carried = true", 14, "only a `body`"),
+        ("teams.only = 1", "carried = true", 15, "only a `body`"),
+        ("teams.only = 1", "teams = \"allies\"", 15, "only a carried area"),
+        ("weapon = {", "# {", 8, "needs a `weapon`"),
     ] {
         let error = start(&FILE.replacen(right, wrong, 1)).map(drop).unwrap_err().to_string();
         assert!(error.contains(&format!("units.toml:{line}:")) && error.contains(words), "{error}");

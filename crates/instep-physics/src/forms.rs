@@ -50,6 +50,10 @@ impl LauncherForm {
             kind: self.kind.unwrap_or(0),
             ..plain
         };
+        if !reading.has("weapon") {
+            let cause = "a `launcher` needs a `weapon`, which says when it fires";
+            return Err(FieldError::new("launcher", cause));
+        }
         Ok(Launcher { ammo, leads: self.leads.unwrap_or(true) })
     }
 }
@@ -88,6 +92,11 @@ impl AreaForm {
             }
         };
         let area = match (self.carried.unwrap_or(reading.has("body")), reading.has("body")) {
+            (false, _) if matches!(self.teams, Some(Teams::Allies | Teams::Enemies)) => {
+                let cause =
+                    "only a carried area has allies and enemies: name a team, as in `{ only = 1 }`";
+                return Err(FieldError::new("teams", cause));
+            }
             (false, _) => Area::fixed(shape),
             (true, true) => Area::carried(shape),
             (true, false) => {

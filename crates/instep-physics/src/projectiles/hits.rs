@@ -1,8 +1,8 @@
 //! What one projectile hits: on its way, and with its splash.
 
 use instep_core::{Derived, Fx, Id, Query, Vec2, With, fx};
-use instep_orders::Untargetable;
-use instep_space::Body;
+use instep_orders::{Untargetable, WeaponTargets};
+use instep_space::{Body, Grounds};
 
 use super::{Impact, Projectile, Victims};
 use crate::colliders::Cast;
@@ -21,6 +21,7 @@ pub(super) struct Field<'a> {
     pub(super) untargetables: Query<'a, Id, With<Untargetable>>,
     owners: Query<'a, (Option<&'static Body>, Option<&'static Allegiance>)>,
     sides: Sides<'a>,
+    grounds: Grounds<'a>,
 }
 
 impl Field<'_> {
@@ -62,8 +63,15 @@ impl<'a> Hits<'a> {
         self.pierced.len() + self.struck.len() < usize::from(self.shot.ammo.pierce)
     }
 
-    fn is_untargetable(&self, id: Id) -> bool {
-        self.has_untargetables && self.field.untargetables.contains(id)
+    /// Whether an entity is untargetable, or at a height that the shot does not strike.
+    fn is_immune(&self, id: Id) -> bool {
+        let flies = || self.field.grounds.of(id).is_air();
+        let is_at_other_height = match self.shot.strikes {
+            WeaponTargets::Ground => flies(),
+            WeaponTargets::Air => !flies(),
+            _ => false,
+        };
+        is_at_other_height || self.has_untargetables && self.field.untargetables.contains(id)
     }
 
     /// Whether the ammo does no harm to a collider's team.
@@ -134,7 +142,7 @@ impl<'a> Hits<'a> {
 
     /// A wide projectile does not reach through a wall that its centre flies along.
     fn is_spared(&self, body: Id, contact: &Contact) -> bool {
-        self.is_untargetable(body)
+        self.is_immune(body)
             || contact.centre != contact.point
                 && self.is_blocked(contact.centre, contact.point, |wall| {
                     wall.id().is_none_or(|id| id != body && Some(id) != self.shot.shooter)
@@ -163,14 +171,13 @@ impl<'a> Hits<'a> {
         }
     }
 
-    /// A building stops a projectile without being hit if it is untargetable, or a friend's, or if its
+    /// A building stops a projectile without being hit if it is immune, or a friend's, or if its
     /// body was pierced.
     pub(super) fn hit(&self, contact: &Contact) -> Impact {
         let is_hit = |collider: &Collider| match *collider {
             Collider::Footprint(id) if self.has_hit(id) => false,
             Collider::Footprint(id) | Collider::Unit(id, _) => {
-                !self.is_untargetable(id)
-                    && (self.shot.target == Some(id) || !self.is_friend(collider))
+                !self.is_immune(id) && (self.shot.target == Some(id) || !self.is_friend(collider))
             }
             _ => true,
         };
@@ -190,7 +197,7 @@ impl<'a> Hits<'a> {
                 && (shot.shooter != Some(id) || shot.ammo.victims == Victims::All)
                 && last.collider.is_none_or(|hit| !are_one(&hit, collider))
                 && (collider.unit().is_some() || !self.has_hit(id))
-                && !self.is_untargetable(id)
+                && !self.is_immune(id)
         };
         let mut reached = Vec::new();
         let region = Region::of(Shape::circle(blast, shot.ammo.splash));

@@ -1,7 +1,7 @@
 //! `Launcher`: turns a weapon's blows into projectiles.
 
 use instep_core::{Derived, Effects, Emit, Fx, Id, Query, Spawner, Vec2};
-use instep_orders::{Blow, Strike, Weapon};
+use instep_orders::{Blow, Strike, Weapon, WeaponTargets};
 use instep_space::{Body, Cell, Grounds};
 
 use super::flight::Quarries;
@@ -16,7 +16,8 @@ const INSET: i64 = 1 << (METRE_BITS - 3);
 ///
 /// Its blows then send no [`Strike`]. Each fires a [`Projectile`], which counts only through the
 /// [`Impact`](crate::Impact) of what it hits. A [lobbed](Weapon::lobbed) weapon or a flier lobs any ammo. A
-/// shot's range is raised if it would fall short of its aim.
+/// shot's range is raised if it would fall short of its aim. It hits only what the agent's
+/// [`WeaponTargets`] allow.
 #[doc(alias("gun", "bow", "ranged weapon", "turret"))]
 #[instep_core::component("instep.launcher")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,17 +41,18 @@ pub(super) struct Launch {
     strike: Strike,
     launcher: Launcher,
     team: u8,
+    targets: WeaponTargets,
 }
 
 /// Each blow becomes either a strike or a launch, so no game can count it twice.
 pub(super) fn sort_blows(
     blows: Effects<'_, Blow>,
-    shooters: Query<'_, (&Launcher, &Weapon, &Body)>,
+    shooters: Query<'_, (&Launcher, &Weapon, &Body, Option<&WeaponTargets>)>,
     grounds: Grounds<'_>,
     (mut strikes, mut launches): (Emit<'_, Strike>, Emit<'_, Launch>),
 ) {
     for (agent, strike) in blows.iter().filter_map(|blow| Some((blow.sender()?, blow.0))) {
-        let Some((launcher, weapon, body)) = shooters.get(agent) else {
+        let Some((launcher, weapon, body, targets)) = shooters.get(agent) else {
             strikes.send_from(agent, strike);
             continue;
         };
@@ -58,7 +60,8 @@ pub(super) fn sort_blows(
         if weapon.is_lobbed() || grounds.of(agent).is_air() {
             launcher.ammo.flight = Flight::Lobbed;
         }
-        launches.send_from(agent, Launch { strike, launcher, team: body.team });
+        let targets = targets.copied().unwrap_or(WeaponTargets::All);
+        launches.send_from(agent, Launch { strike, launcher, team: body.team, targets });
     }
 }
 
@@ -71,7 +74,7 @@ pub(super) fn launch(
     mut spawner: Spawner<'_>,
 ) {
     for (shooter, launch) in launches.iter().filter_map(|sent| Some((sent.sender()?, &**sent))) {
-        let Launch { strike, launcher: Launcher { ammo, leads }, team } = *launch;
+        let Launch { strike, launcher: Launcher { ammo, leads }, team, targets } = *launch;
         let (aim, velocity) = match quarries.get(strike.target).filter(|_| strike.unit.is_none()) {
             Some(body) if leads => (body.at(), colliders.velocity(strike.target, body)),
             Some(body) => (body.at(), Vec2::ZERO),
@@ -79,7 +82,7 @@ pub(super) fn launch(
         };
         let fire = |range| Projectile::leading(Ammo { range, ..ammo }, strike.from, aim, velocity);
         let needed = strike.from.distance(fire(Fx::MAX).aim()) + Fx::HALF;
-        let shot = fire(ammo.range.max(needed)).fired_by(shooter, team);
+        let shot = fire(ammo.range.max(needed)).fired_by(shooter, team).striking(targets);
         spawner.spawn(Projectile { target: Some(strike.target), unit: strike.unit, ..shot });
     }
 }

@@ -2,6 +2,7 @@
 
 use instep_breakable::Unit;
 use instep_core::{Fx, Id, Vec2, fx};
+use instep_orders::WeaponTargets;
 
 use super::{Ammo, Flight};
 
@@ -25,6 +26,7 @@ pub struct Projectile {
     pub(super) team: Option<u8>,
     pub(super) target: Option<Id>,
     pub(super) unit: Option<Unit>,
+    pub(super) strikes: WeaponTargets,
 }
 
 /// The bodies that a projectile has gone through. It is kept apart, since few projectiles have any,
@@ -72,6 +74,7 @@ impl Projectile {
             team,
             target,
             unit,
+            strikes: WeaponTargets::All,
         }
     }
 
@@ -93,6 +96,12 @@ impl Projectile {
     #[must_use]
     pub fn aimed_at_unit(self, breakable: Id, unit: Unit) -> Projectile {
         Projectile { unit: Some(unit), ..self.aimed_at(breakable) }
+    }
+
+    /// Lets it and its splash hit only fliers, or only what does not fly. It passes other bodies by.
+    #[must_use]
+    pub fn striking(self, targets: WeaponTargets) -> Projectile {
+        Projectile { strikes: targets, ..self }
     }
 
     /// Where it is.

@@ -9,7 +9,7 @@ use instep_core::{
     RulesVersion, Setup, Sim, SingleMut, Spawner, Text, Vec2, fx,
 };
 use instep_orders::{
-    ChaseAttack, Errand, Errands, Strike, Untargetable, Walls, Weapon, task_module,
+    ChaseAttack, Errand, Errands, Strike, Untargetable, Walls, Weapon, WeaponTargets, task_module,
 };
 use instep_physics::{
     AfterMove, Allegiance, Area, Areas, Entered, Impact, Launcher, Left, Physics, Projectile,
@@ -78,6 +78,7 @@ pub(crate) enum Command {
     /// Only in a match with vision.
     Ally(u8, u8),
     TakeOff(Id),
+    Restrict(Id, WeaponTargets),
     /// A patch's top left cell, width, height and surface.
     Lay(Cell, u8, u8, String),
     Unsettle(Id),
@@ -149,6 +150,7 @@ fn obey(
             Command::Face(id, facing) => spawner.insert(id, facing),
             Command::Hide(id) => spawner.insert(id, Untargetable),
             Command::Enlist(id, allegiance) => spawner.insert(id, allegiance),
+            Command::Restrict(id, targets) => spawner.insert(id, targets),
             Command::TakeOff(id) => spawner.insert(id, surfaces.class("bird").unwrap()),
             Command::Lay(origin, width, height, name) => {
                 _ = spawner.spawn(Patch::new(

@@ -2,7 +2,7 @@
 
 use instep_breakable::{Breakable, Level, Unit};
 use instep_core::{Angle, Fx, fx};
-use instep_orders::{ChaseAttack, Weapon};
+use instep_orders::{ChaseAttack, Weapon, WeaponTargets};
 use instep_physics::{Ammo, Launcher, Projectile};
 use instep_space::{Body, Cell, Footprint};
 
@@ -134,5 +134,24 @@ fn a_flier_shoots_over_a_wall_and_from_above_one() {
         field.step([attack()]);
         field.wait(25);
         assert_eq!((targets(&field.log().impacts), field.body(1).at()), (vec![2], at(x, 10.0)));
+    }
+}
+
+#[test]
+fn a_shot_and_its_splash_hit_only_what_the_weapon_can_strike() {
+    for (targets_of_weapon, target, hit) in [
+        (WeaponTargets::Ground, 4, &[4, 5][..]),
+        (WeaponTargets::Air, 3, &[2, 3]),
+        (WeaponTargets::All, 4, &[2, 3, 4, 5]),
+    ] {
+        // The entities 2 and 3 fly, and 2 is in the way of every shot.
+        let enemies = [18.0, 19.2, 20.4, 21.6].map(|x| Command::Stand(soldier(x, 10.0, 1)));
+        let rocket = Launcher::new(Ammo { splash: fx!(5), ..ARROW });
+        let mut field = Field::open([archer(10.0, 10.0, rocket)].into_iter().chain(enemies));
+        field.step([2, 3].map(|number| Command::TakeOff(id(number))));
+        field.step([Command::Restrict(id(1), targets_of_weapon)]);
+        field.step([Command::Attack(id(1), ChaseAttack::new(id(target)))]);
+        field.wait(25);
+        assert_eq!(targets(&field.log().impacts), hit, "{targets_of_weapon:?}");
     }
 }
