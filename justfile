@@ -1,8 +1,26 @@
+set positional-arguments
+
+front_ends := quote(justfile_directory() / "front-ends" / "Cargo.toml")
+
 # List the recipes.
 default:
     @just --list
 
-# Play the built-in siege.
+# Play the siege in a window: alone, or with --host, --join TICKET or --watch REPLAY. The first run builds Bevy.
+[no-cd]
+play *arguments:
+    @cargo run --manifest-path {{ front_ends }} --bin play-siege -- "$@"
+
+# Play the duel in the same way.
+[no-cd]
+duel *arguments:
+    @cargo run --manifest-path {{ front_ends }} --bin play-duel -- "$@"
+
+# Build, lint and test the Bevy plugin and both games, in real windows.
+front-ends *tests:
+    bash front-ends/check {{ tests }}
+
+# Let bots play the built-in siege, with no window.
 run *arguments:
     cargo run --release -- run {{ arguments }}
 

@@ -7,8 +7,8 @@ use instep::physics::{Flight, Occupants, Projectile};
 use instep::prelude::*;
 use instep::space::{Body, Cell, Facing, Footprint, Terrain};
 use instep::vision::Fog;
-use instep::{RunOptions, StateHash, VectorLevel};
-use skirmish::{Command, Health, Options, Skirmish, Tally};
+use instep::{Rejected, RunOptions, StateHash, VectorLevel};
+use skirmish::{Command, Deed, Health, MAX_SOLDIERS, Options, Skirmish, Squad, Tally};
 
 use crate::program::{Folder, repository};
 
@@ -182,4 +182,101 @@ fn a_siege_has_none_of_the_battles_modules() {
         sim.setup().versions().filter(|it| it.0.starts_with("instep.")).count()
     };
     assert_eq!((optional(&siege), optional(&start(2, 1, RunOptions::default()))), (0, 7));
+}
+
+/// The soldiers of a team's squad whose rally point is nearest to a place.
+fn squad_near(view: &View, team: u8, place: Vec2) -> Vec<Id> {
+    let squads = view.iter::<&Squad>().filter(|it| it.team == team && it.members.len() > 3);
+    squads.min_by_key(|it| it.rally.distance(place)).unwrap().members.clone()
+}
+
+/// Gives an order as seat 0, and says why it was refused.
+fn order(sim: &mut Sim<Command>, soldiers: &[Id], deed: Deed, is_queued: bool) -> Option<String> {
+    let command = Command::Order { soldiers: soldiers.to_vec(), deed, is_queued };
+    sim.step(&[(Player::new(0), command)]).unwrap();
+    sim.events::<Rejected>().next().map(|it| it.reason.to_string())
+}
+
+fn place_of(view: &View, id: Id) -> Vec2 {
+    view.get::<Body>(id).unwrap().at()
+}
+
+#[test]
+fn part_of_a_squad_follows_queued_orders_and_stops_when_told() {
+    let mut sim = start(SMALL, 1, RunOptions::default());
+    let [first, second, far] = [(58, 58), (48, 58), (10, 70)].map(|(x, y)| Vec2::from_ints(x, y));
+    let squad = squad_near(&sim, 0, Vec2::from_ints(58, 48));
+    let (sent, left) = (&squad[..3], squad[3]);
+    let (home, dead) = (place_of(&sim, left), Id::new(1 << 40).unwrap());
+    assert_eq!(order(&mut sim, &[sent, &[dead]].concat(), Deed::Move(first), false), None);
+    assert_eq!(order(&mut sim, sent, Deed::AttackMove(second), true), None);
+    for goal in [first, second] {
+        let is_there = |_| {
+            sim.step(&[]).unwrap();
+            sent.iter().all(|&id| place_of(&sim, id).is_within(goal, fx!(2)))
+        };
+        assert!((0..200).any(is_there), "{goal:?}");
+    }
+    assert!(place_of(&sim, left).is_within(home, fx!(2)));
+
+    for halt in [Deed::Stop, Deed::Hold] {
+        for (deed, is_queued) in
+            [(Deed::Move(far), false), (Deed::Move(first), true), (halt, false)]
+        {
+            assert_eq!(order(&mut sim, sent, deed, is_queued), None);
+        }
+        (0..60).for_each(|_| _ = sim.step(&[]).unwrap());
+        assert!(place_of(&sim, sent[0]).is_within(second, fx!(3)), "{halt:?}");
+    }
+}
+
+#[test]
+fn squads_that_are_sent_to_one_point_keep_their_sides() {
+    let mut sim = start(SMALL, 1, RunOptions::default());
+    let [east, west] = [58, 36].map(|x| squad_near(&sim, 0, Vec2::from_ints(x, 48)));
+    order(&mut sim, &[&east[..], &west].concat(), Deed::Move(Vec2::from_ints(47, 60)), false);
+    (0..200).for_each(|_| _ = sim.step(&[]).unwrap());
+    assert!(east.iter().all(|&id| place_of(&sim, id).is_within(Vec2::from_ints(52, 60), fx!(4))));
+    assert!(west.iter().all(|&id| place_of(&sim, id).is_within(Vec2::from_ints(42, 60), fx!(4))));
+}
+
+#[test]
+fn in_both_modes_an_order_is_obeyed_only_by_the_senders_soldiers() {
+    let setup = skirmish::setup(None, None, &Options { agents: Some(60), map: None }).unwrap();
+    let siege = skirmish::game().unwrap().start(setup).unwrap();
+    for mut sim in [siege, start(SMALL, 1, RunOptions::default())] {
+        let [ours, theirs] = [0, 1].map(|team| squad_near(&sim, team, Vec2::ZERO)[0]);
+        let wall = sim.iter::<(Id, &Footprint)>().next().unwrap().0;
+        for (soldiers, deed, reason) in [
+            (vec![ours, theirs], Deed::Stop, "not the sender's"),
+            (vec![wall], Deed::Stop, "not the sender's"),
+            (vec![ours; MAX_SOLDIERS + 1], Deed::Stop, "too many"),
+            (vec![ours], Deed::Move(Vec2::from_ints(-1, 5)), "off the map"),
+            (vec![ours], Deed::AttackMove(Vec2::from_ints(5, 5000)), "off the map"),
+            (vec![ours], Deed::Attack { target: ours, at: Vec2::ZERO }, "not the other team's"),
+        ] {
+            let refusal = order(&mut sim, &soldiers, deed, false);
+            assert!(refusal.is_some_and(|it| it.contains(reason)), "{deed:?}: {reason}");
+        }
+        assert_eq!(order(&mut sim, &[], Deed::Hold, true), None);
+        let goal = place_of(&sim, ours) + Vec2::from_ints(0, 3);
+        // They go to where a target that is gone was seen.
+        for target in [theirs, Id::new(1 << 40).unwrap()] {
+            let deed = Deed::Attack { target, at: goal };
+            assert_eq!(order(&mut sim, &[ours; MAX_SOLDIERS], deed, false), None);
+        }
+        (0..60).for_each(|_| _ = sim.step(&[]).unwrap());
+        assert!(place_of(&sim, ours).is_within(goal, fx!(1.5)));
+    }
+}
+
+#[test]
+fn a_patrol_takes_nobody_off_a_players_order() {
+    let mut sim = start(1200, 1, RunOptions::default());
+    let hawks = squad_near(&sim, 0, Vec2::from_ints(30, 66));
+    order(&mut sim, &hawks[..1], Deed::Hold, false);
+    order(&mut sim, &hawks[1..], Deed::Stop, false);
+    (0..100).for_each(|_| _ = sim.step(&[]).unwrap());
+    let is_home = |id| place_of(&sim, id).is_within(Vec2::from_ints(30, 66), fx!(4));
+    assert!(is_home(hawks[0]) && !is_home(hawks[1]));
 }

@@ -4,11 +4,12 @@ use instep::breakables::Breaker;
 use instep::orders::{ChaseAttack, MoveTo};
 use instep::prelude::*;
 use instep::space::{Body, Cell, Terrain};
-use instep::tasks::{Order, TaskKind, Tasks, Template};
+use instep::tasks::{Order, Orders, TaskKind, Tasks, Template};
 
+use crate::deeds::{Deed, MAX_SOLDIERS, parties};
 use crate::settings::Settings;
 use crate::templates::{Advance, Assault, Dispatch};
-use crate::{Squad, Tally, Wall};
+use crate::{Soldier, Squad, Tally, Wall};
 
 /// The most squads that one command can name.
 const MAX_SQUADS: usize = 64;
@@ -39,6 +40,16 @@ pub enum Command {
         /// The wall.
         wall: Id,
     },
+    /// Gives an order to any of the sender's soldiers.
+    #[since(2)]
+    Order {
+        /// At most [`MAX_SOLDIERS`]. Those who have died since are left out.
+        soldiers: Vec<Id>,
+        /// What they are to do.
+        deed: Deed,
+        /// Whether it waits for their earlier orders, and does not replace them.
+        is_queued: bool,
+    },
 }
 
 /// A command that fails this is dropped, on every peer alike.
@@ -53,17 +64,34 @@ pub(crate) fn validate(view: &View, player: Player, command: &Command) -> Result
         require(squads.iter().all(is_own), "it names a squad that is not the sender's")
     };
     let wall_owner = |wall: Id| view.get::<Wall>(wall).map(|wall| wall.owner);
+    let on_map = |goal: Vec2| {
+        require(view.asset::<Terrain>().contains(Cell::of(goal)), "the goal is off the map")
+    };
+    let is_enemy = |target: Id| {
+        let team = wall_owner(target).or(view.get::<Body>(target).map(|body| body.team));
+        require(team.is_some() && team != player.seat(), "the target is not the other team's")
+    };
     match command {
-        Command::March { squads, goal } => commands_all(squads).and(require(
-            view.asset::<Terrain>().contains(Cell::of(*goal)),
-            "the goal is off the map",
-        )),
-        Command::Attack { squads, target } => {
-            let team = wall_owner(*target).or(view.get::<Body>(*target).map(|body| body.team));
-            commands_all(squads).and(require(
-                team.is_some() && team != player.seat(),
-                "the target is not the other team's",
-            ))
+        Command::March { squads, goal } => commands_all(squads).and(on_map(*goal)),
+        Command::Attack { squads, target } => commands_all(squads).and(is_enemy(*target)),
+        Command::Order { soldiers, deed, .. } => {
+            require(soldiers.len() <= MAX_SOLDIERS, "it names too many soldiers")?;
+            let is_own = |id: Id| {
+                view.get::<Orders>(id).is_some()
+                    && view.get::<Body>(id).is_some_and(|body| Some(body.team) == player.seat())
+            };
+            require(
+                soldiers.iter().all(|&id| is_own(id) || !view.contains(id)),
+                "it names a soldier that is not the sender's",
+            )?;
+            match *deed {
+                Deed::Move(goal) | Deed::AttackMove(goal) => on_map(goal),
+                Deed::Attack { target, at } if view.contains(target) => {
+                    is_enemy(target).and(on_map(at))
+                }
+                Deed::Attack { at, .. } => on_map(at),
+                Deed::Stop | Deed::Hold => Ok(()),
+            }
         }
         Command::Rebuild { wall } => require(
             wall_owner(*wall).is_some_and(|owner| Some(owner) == player.seat()),
@@ -80,8 +108,9 @@ pub(crate) struct SquadOrders<'a> {
 }
 
 impl SquadOrders<'_> {
-    pub(crate) fn is_idle(&mut self, squad: Id) -> bool {
-        self.squads.get_mut(squad).is_some_and(|it| it.task.is_none() && !it.members.is_empty())
+    /// A squad's members, if its latest order has ended.
+    pub(crate) fn members_if_idle(&mut self, squad: Id) -> &[Id] {
+        self.squads.get_mut(squad).filter(|it| it.task.is_none()).map_or(&[], |it| &it.members)
     }
 
     pub(crate) fn attack(&mut self, squads: &[Id], target: Id) {
@@ -102,14 +131,30 @@ impl SquadOrders<'_> {
             let Some(squad) = self.squads.get_mut(id) else { continue };
             let order = Order::new(kind.clone(), squad.members.iter().copied());
             let order = if times_out { order.timeout(ORDER_TICKS) } else { order };
-            squad.task = Some(self.tasks.start::<T, K>(order, Dispatch { squad: id }));
-            self.tally.tasks_started = self.tally.tasks_started.saturating_add(1);
+            self.start::<T, K>(id, order);
         }
+    }
+
+    /// Gives a task to some of a squad's soldiers.
+    pub(crate) fn detail<T: Template<Payload = Dispatch>, K: TaskKind>(
+        &mut self,
+        (squad, soldiers, is_queued): (Id, &[Id], bool),
+        kind: K,
+    ) {
+        let order = Order::new(kind, soldiers.iter().copied());
+        self.start::<T, K>(squad, if is_queued { order.queued() } else { order });
+    }
+
+    fn start<T: Template<Payload = Dispatch>, K: TaskKind>(&mut self, id: Id, order: Order<K>) {
+        let Some(squad) = self.squads.get_mut(id) else { return };
+        squad.task = Some(self.tasks.start::<T, K>(order, Dispatch { squad: id }));
+        self.tally.tasks_started = self.tally.tasks_started.saturating_add(1);
     }
 }
 
 pub(crate) fn apply_commands(
     commands: Inputs<Command>,
+    (members, entities): (Query<(&Soldier, &Body)>, Query<Id>),
     mut orders: SquadOrders,
     mut walls: Breaker<Wall>,
     settings: Asset<Settings>,
@@ -121,6 +166,24 @@ pub(crate) fn apply_commands(
             }
             Command::Attack { squads, target } => orders.attack(squads, *target),
             Command::Rebuild { wall } => rebuild(&mut walls, *wall),
+            Command::Order { soldiers, deed, is_queued } => {
+                let find = |id| members.get(id).map(|(soldier, body)| (soldier.squad, body));
+                for (squad, party) in parties(soldiers, find) {
+                    let who = (squad, party.soldiers.as_slice(), *is_queued);
+                    // Their trees fight whoever is near, whatever the order.
+                    match deed.among(&entities) {
+                        Deed::Move(goal) | Deed::AttackMove(goal) => {
+                            orders.detail::<Advance, _>(who, MoveTo::new(goal))
+                        }
+                        Deed::Attack { target, .. } => {
+                            orders.detail::<Assault, _>(who, ChaseAttack::new(target))
+                        }
+                        Deed::Stop | Deed::Hold => {
+                            orders.detail::<Advance, _>(who, MoveTo::new(party.middle))
+                        }
+                    }
+                }
+            }
         }
     }
 }

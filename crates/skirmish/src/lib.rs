@@ -13,6 +13,7 @@
 //   map, tally, source                   the built-in map; the score's counts; a scenario's files
 //   settings, v1                         the Setup's numbers; what differs under the first rules
 //   walls, kinds, squads                 what is on the field
+//   deeds                                orders to any selection of soldiers
 //   combat, templates, deploy, scene     damage; what tasks mean; tick 0; the viewer's panels
 //   commands, leaves, bots               what players and trees can ask for; stand-ins for players
 //   battle/                              a second mode, with every optional part of the engine
@@ -29,6 +30,7 @@ mod battle;
 mod bots;
 mod combat;
 mod commands;
+mod deeds;
 #[cfg(feature = "cli")]
 mod demo;
 mod deploy;
@@ -61,6 +63,7 @@ pub use app::Skirmish;
 pub use battle::Health;
 pub use combat::Died;
 pub use commands::Command;
+pub use deeds::{Deed, MAX_SOLDIERS};
 pub use kinds::Kind;
 pub use plants::game;
 #[cfg(feature = "cli")]

@@ -140,7 +140,10 @@ impl Output {
     }
 
     /// Opens the file itself, empty and locked, for a replay that must survive a crash.
-    pub(crate) fn record(self) -> Result<File, Failure> {
+    ///
+    /// # Errors
+    /// If the file cannot be opened, or is being recorded.
+    pub fn record(self) -> Result<File, Failure> {
         let (path, failed) = (&self.path, |cause| cannot_write(&self.path, &cause));
         if is_stream(path) {
             return open_stream(path).map_err(failed);

@@ -128,7 +128,7 @@ pub(crate) fn list(console: &mut Console) {
 fn ordered<'a>(commands: &Inputs<'a, Command>) -> impl Iterator<Item = Id> + use<'a> {
     let squads = |(_, command): (Player, &'a Command)| match command {
         Command::March { squads, .. } | Command::Attack { squads, .. } => squads.as_slice(),
-        Command::Rebuild { .. } => &[],
+        Command::Rebuild { .. } | Command::Order { .. } => &[],
     };
     commands.iter().flat_map(squads).copied()
 }
