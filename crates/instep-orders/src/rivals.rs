@@ -197,8 +197,13 @@ impl Surroundings<'_> {
     }
 }
 
+type Lookouts<'a> = Query<
+    'a,
+    (Id, &'static Body, &'static mut Lookout, Option<&'static Weapon>, Option<&'static MoverClass>),
+>;
+
 pub(crate) fn overlook_untargetable(
-    mut lookouts: Query<'_, (Id, &Body, &mut Lookout, Option<&Weapon>, Option<&MoverClass>)>,
+    mut lookouts: Lookouts<'_>,
     hidden: Query<'_, Id, With<Untargetable>>,
     around: Surroundings<'_>,
 ) {

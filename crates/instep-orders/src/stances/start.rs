@@ -20,12 +20,15 @@ type Recruits<'a> = Query<
     (With<Stance>, With<Mover>, Without<Conduct>),
 >;
 
+type NewTower = (With<Stance>, Without<Mover>, Without<Turret>);
+type Blind = (With<Conduct>, With<Weapon>, Without<Lookout>);
+
 /// Gives whoever has a stance or a conduct what else it needs to fight. `Orders` that the game takes away
 /// later are not given back.
 pub(super) fn enlist(
     recruits: Recruits<'_>,
-    towers: Query<'_, Id, (With<Stance>, Without<Mover>, Without<Turret>)>,
-    blind: Query<'_, Id, (With<Conduct>, With<Weapon>, Without<Lookout>)>,
+    towers: Query<'_, Id, NewTower>,
+    blind: Query<'_, Id, Blind>,
     mut spawner: Spawner<'_>,
 ) {
     for (agent, orders, errand) in recruits.iter() {

@@ -169,9 +169,9 @@ impl Plane {
                 for (block, &(down, across)) in blocks.iter_mut().zip(places) {
                     for (first, eight) in block.as_chunks_mut::<8>().0.iter_mut().enumerate() {
                         let mut rows = [u16x32::splat(simd, 0); 8];
-                        for row in 0..8 {
+                        for (row, vector) in rows.iter_mut().enumerate() {
                             let words = &self.0[down * LANES + first + 4 * row][across];
-                            rows[row] = u16x32::load_array_ref(simd, words);
+                            *vector = u16x32::load_array_ref(simd, words);
                         }
                         *eight = shuffle(shuffle(shuffle(rows)));
                     }
@@ -181,9 +181,8 @@ impl Plane {
                         let rows =
                             [block[first], block[first + 8], block[first + 16], block[first + 24]];
                         let rows = shuffle(shuffle(rows));
-                        for row in 0..4 {
-                            rows[row]
-                                .store_array(&mut self.0[down * LANES + 4 * first + row][across]);
+                        for (row, vector) in rows.iter().enumerate() {
+                            vector.store_array(&mut self.0[down * LANES + 4 * first + row][across]);
                         }
                     }
                 }
