@@ -211,10 +211,11 @@ impl Siege<'_> {
     }
 
     fn search(&self) {
+        type Fields<'a> = &'a dyn Fn(&str) -> String;
         let browser = self.browser;
         self.folder.json("inspect siege --tick 250 --save save");
         let state = instep::Snapshot::from_bytes(&self.folder.read("save")).unwrap();
-        let found = |is_it: &dyn Fn(&dyn Fn(&str) -> String) -> bool| {
+        let found = |is_it: &dyn Fn(Fields) -> bool| {
             let value = |id, path: &str| state.value(Some(id), path).map(|it| it.to_string());
             let ids = state.entities().map(|entity| entity.id());
             let ids = ids.filter(|&id| is_it(&|path| value(id, path).unwrap_or_default()));

@@ -22,7 +22,7 @@ use crate::{Angle, Builder, Error, Id, Problem, Value};
 #[derive(Default)]
 pub(super) struct Placed {
     /// Each with its `[[place]]`.
-    pub(super) entities: OnceLock<Vec<((Arc<Recipe>, Place), Node)>>,
+    pub(super) entities: OnceLock<Vec<(Arc<Recipe>, Place, Node)>>,
     /// The `Id`s that they get, which are the same in every start of the match.
     pub(super) ids: OnceLock<Vec<Id>>,
 }
@@ -66,7 +66,13 @@ pub(super) fn load(builder: &Builder, source: &Source) -> Result<(), Error> {
     for node in &source.placed {
         if !loader.is_spent() {
             let read = loader.place(node, &recipes);
-            placed.extend(loader.report.note(read).flatten().map(|entity| (entity, node.bare())));
+            placed.extend(
+                loader
+                    .report
+                    .note(read)
+                    .flatten()
+                    .map(|(recipe, place)| (recipe, place, node.bare())),
+            );
         }
     }
     loader.report.finish()?;

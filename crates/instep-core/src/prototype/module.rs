@@ -52,7 +52,7 @@ impl Module for Prototypes {
 fn place_entities(placed: Asset<'_, Placed>, mut spawner: Spawner<'_>) {
     let entities = placed.entities.get().into_iter().flatten();
     let ids =
-        entities.map(|((recipe, place), _)| spawner.spawn_recipe(Arc::clone(recipe), *place, ()));
+        entities.map(|(recipe, place, _)| spawner.spawn_recipe(Arc::clone(recipe), *place, ()));
     _ = placed.ids.set(ids.collect());
 }
 
@@ -68,7 +68,7 @@ pub(crate) fn check_start(view: &View, check: impl Fn() -> Result<(), Error>) ->
         let is_named = |id: &Id| place.split([' ', '\'', ',']).any(|word| word == id.to_string());
         match ids.iter().position(is_named) {
             Some(index) => {
-                entities[index].1.problem(format!("this cannot be placed: {cause}")).into()
+                entities[index].2.problem(format!("this cannot be placed: {cause}")).into()
             }
             None => Error::Invalid(format!("the match cannot start with {place}: {cause}")),
         }

@@ -223,6 +223,14 @@ impl Queues {
     }
 }
 
+/// A stable sort: one entity's messages are all in one outbox, in the order sent. It sorts only the
+/// keys, so one compiled sort serves every type of message.
+pub(super) fn order_by_sender<M>(messages: &mut [Sent<M>]) {
+    if !messages.is_sorted_by_key(|sent| sent.sender) {
+        messages.sort_by_cached_key(|sent| sent.sender);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::{Queues, Sent};
@@ -243,13 +251,5 @@ mod tests {
         }
         assert_eq!(old.describe(&[]).len(), 2);
         assert_eq!(old.describe(&[]), restored.describe(&[]));
-    }
-}
-
-/// A stable sort: one entity's messages are all in one outbox, in the order sent. It sorts only the
-/// keys, so one compiled sort serves every type of message.
-pub(super) fn order_by_sender<M>(messages: &mut [Sent<M>]) {
-    if !messages.is_sorted_by_key(|sent| sent.sender) {
-        messages.sort_by_cached_key(|sent| sent.sender);
     }
 }
