@@ -3,9 +3,10 @@
 use bevy::prelude::*;
 use instep::predict::{EventId, EventStatus};
 use instep_bevy::{GameMessage, GameMessagePlugin, MatchSystems, ShownFrame};
-use play_shell::team_colour;
+use play_shell::{Notices, team_colour};
 use skirmish::{Died, WallBroke};
 
+use crate::Siege;
 use crate::batch::{Batch, Shape, paint};
 use crate::ground::{cell_at, light, scatter};
 use crate::lens::{Lens, place_of};
@@ -46,7 +47,7 @@ pub(crate) fn plugin(app: &mut App) {
         GameMessagePlugin::<WallBroke>::default(),
     ));
     app.init_resource::<Effects>()
-        .add_systems(PreUpdate, (age, hear).chain().after(MatchSystems::Follow));
+        .add_systems(PreUpdate, (age, hear, raise_alarm).chain().after(MatchSystems::Follow));
 }
 
 fn age(
@@ -102,6 +103,16 @@ fn hear(
             .find(|&row| (units.ids()[row], units.numbers()[row]) == (event.wall, event.unit.0));
         let at = row.map(|row| Vec2::from_slice(&units.bounds()[row]) + 0.5);
         tell((*id, *status, *is_new), Kind::Dust, DUST, at);
+    }
+}
+
+fn raise_alarm(
+    mut falls: MessageReader<GameMessage<WallBroke>>,
+    siege: Res<Siege>,
+    mut notices: ResMut<Notices>,
+) {
+    if falls.read().filter(|it| it.is_new && Some(it.event.owner) == siege.seat()).count() > 0 {
+        notices.post("Your keep's wall is falling");
     }
 }
 

@@ -31,9 +31,8 @@ pub(crate) fn draw_under(
     let Some(state) = siege.state().filter(|_| !selection.soldiers.is_empty()) else { return };
     draw_routes(&state, &selection, &lens, &mut batch);
     for row in (0..frame.len()).filter(|&row| selection.soldiers.contains(&frame.ids()[row])) {
-        let radius = (frame.sizes()[row][0] * 0.62 + lens.metres(1.2)).max(lens.metres(2.0));
-        batch
-            .push(Shape::disc(frame.places()[row].into(), radius, CHOSEN).outlined(1.2).faded(0.7));
+        let radius = frame.sizes()[row][0] * 0.62 + lens.metres(2.2);
+        batch.push(Shape::disc(frame.places()[row].into(), radius, CHOSEN).outlined(1.3));
     }
 }
 

@@ -105,7 +105,7 @@ fn ground(frame: &Frame, place: Vec2) -> [u8; 4] {
         Some(Tone::Obstacle) => [42.0, 74.0, 44.0],
         _ => [100.0, 132.0, 72.0],
     };
-    let [red, green, blue] = colour.map(|part| (part * 0.75 * light(frame, cell)) as u8);
+    let [red, green, blue] = colour.map(|part| (part * 0.85 * light(frame, cell)) as u8);
     [red, green, blue, 255]
 }
 

@@ -171,13 +171,15 @@ fn two_windows_agree_through_delay_a_desync_and_a_rejoin_and_the_replay_can_be_w
     let guest = join();
     guest.read("Orange", "(you)");
     host.read_none("title");
-    for (player, goal) in [(&host, on_minimap(92, 48)), (&guest, on_minimap(76, 48))] {
+    for player in [&host, &guest] {
         player.input("key Escape key e");
         player.read("selection", "120 selected");
-        player.input("key a");
-        click(player, goal, 1);
-        click(player, on_minimap(80, 48), 1);
     }
+    // Orange holds back, so Blue takes the bridge and wins.
+    guest.input("key h");
+    host.input("key a");
+    click(&host, on_minimap(92, 48), 1);
+    click(&host, on_minimap(80, 48), 1);
     guest.input("key F9");
     let network = guest.read("network", "repairs 1");
     assert!((150..600).contains(&number(&network, "round trip")), "{network}");
@@ -197,14 +199,10 @@ fn two_windows_agree_through_delay_a_desync_and_a_rejoin_and_the_replay_can_be_w
 
     let verdict = host.read("detail", " wins, ");
     assert_eq!(guest.read("detail", " wins, "), verdict);
-    let titles = [host.read("title", ""), guest.read("title", "")];
-    assert_eq!(
-        titles,
-        if verdict.starts_with("Blue") { ["Victory", "Defeat"] } else { ["Defeat", "Victory"] }
-    );
-    let (winner, points) = (verdict.split(' ').next().unwrap(), number(&verdict, "wins"));
+    assert_eq!([host.read("title", ""), guest.read("title", "")], ["Victory", "Defeat"]);
+    let points = number(&verdict, "Blue wins");
     for player in [&host, &guest] {
-        player.read(winner, &format!(" {points}"));
+        player.read("Blue", &format!(" {points}"));
     }
     host.keep("siege-over");
     assert_eq!([guest.quit("Escape").0, host.quit("Escape").0], [Some(0); 2]);
