@@ -92,7 +92,8 @@ impl DerefMut for ShownFrame {
 pub struct MatchMessage(pub MatchEvent);
 
 fn take<C: Command>(
-    (current, time): (Option<Res<CurrentMatch<C>>>, Option<Res<Time<Real>>>),
+    current: Option<Res<CurrentMatch<C>>>,
+    time: Option<Res<Time<Real>>>,
     mut frame: ResMut<ShownFrame>,
     mut messages: MessageWriter<MatchMessage>,
     mut next: ResMut<NextState<MatchState>>,
