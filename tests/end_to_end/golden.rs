@@ -3,8 +3,8 @@
 
 use std::fs;
 
-use instep::RulesVersion;
-use skirmish::Options;
+use instep::{RulesVersion, Sim};
+use skirmish::{Command, Options};
 
 use crate::program::{Folder, repository};
 
@@ -24,17 +24,29 @@ fn the_built_in_siege_has_its_hashes() {
     assert_eq!(every_hundredth_hash(&folder), golden("siege.hashes"));
 }
 
-/// These are the hashes of instep 0.1, and are never made again.
-#[test]
-fn under_the_first_version_of_every_module_it_has_the_hashes_of_the_first_release() {
-    let (folder, game) = (Folder::new(), skirmish::game().unwrap());
+fn start_under_the_first_rules() -> Sim<Command> {
+    let game = skirmish::game().unwrap();
     let newest = skirmish::setup(None, None, &Options::default()).unwrap();
     // Only a battle has the modules that can be absent.
     let first = game
         .versions()
         .filter(|(_, versions)| !versions.contains(&RulesVersion::ABSENT))
         .fold(newest, |setup, (key, _)| setup.with_version(key, RulesVersion::FIRST));
-    let start = game.start(first).unwrap();
+    game.start(first).unwrap()
+}
+
+#[test]
+fn the_fields_that_the_first_rules_lack_cost_their_hash_no_allocations() {
+    let mut sim = start_under_the_first_rules();
+    let (entities, mut tick) = (sim.entity_count(), sim.begin(&[]).unwrap());
+    let count = allocation_counter::measure(|| _ = tick.hash_so_far().unwrap()).count_total;
+    assert!(count < u64::from(entities / 4), "{count} for {entities} entities");
+}
+
+/// These are the hashes of instep 0.1, and are never made again.
+#[test]
+fn under_the_first_version_of_every_module_it_has_the_hashes_of_the_first_release() {
+    let (folder, start) = (Folder::new(), start_under_the_first_rules());
     folder.write("start", start.snapshot().to_bytes());
     folder.json("run --resume start --hashes all");
     // A resumed match lists the ticks that it plays.

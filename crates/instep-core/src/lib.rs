@@ -10,7 +10,7 @@
 //! | Errors and what a match starts from | `problem`, `error`, `text`, `fingerprint`, `setup`, `assets`, `options` |
 //! | Values and their bytes | `state`, `clock`, `input`, `outcome`, `schema`, `hash`, `snapshot`, `any_event` |
 //! | Live state | `store`, `system`, `scene`, `thing`, `picture`, `score`, `view`, `looks`, `event_list`, `command_type`, `watcher` |
-//! | A game's rules | `schedule`, `builder`, `prototype`, `v1`, `rules` |
+//! | A game's rules | `schedule`, `builder`, `module`, `prototype`, `v1`, `rules` |
 //! | Running them | `runner`, `restore`, `copy`, `upgrade`, `sim`, `peer`, `game`, `any` |
 //! | Seams for the engine's other crates | `engine` |
 
@@ -36,6 +36,7 @@ mod ids;
 mod input;
 mod limits;
 mod looks;
+mod module;
 mod options;
 mod outcome;
 mod peer;
@@ -68,7 +69,7 @@ mod watcher;
 
 pub use any::{AnyGame, AnySim};
 pub use any_event::{AnyEvent, EventType};
-pub use builder::{Builder, Module};
+pub use builder::Builder;
 pub use command_type::Guess;
 pub use error::{Error, Fault};
 pub use fingerprint::Fingerprint;
@@ -83,6 +84,7 @@ pub use instep_derive::{
 pub use instep_math::{Angle, Draws, Fx, ParseFxError, Random, Vec2, Vec3, fx};
 pub use limits::{MAX_ENTITIES, Meter, MeterBatch};
 pub use looks::Looks;
+pub use module::Module;
 pub use options::{MAX_THREADS, RunOptions, VectorLevel};
 pub use outcome::Outcome;
 pub use peer::Peer;

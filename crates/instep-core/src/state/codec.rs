@@ -134,10 +134,7 @@ pub fn decode_under<T: State>(bytes: &[u8], version: Versions) -> Result<T, Malf
 }
 
 /// Whether a value that the rules do not have yet still holds its default.
+#[inline]
 pub fn is_default<T: State + Default>(value: &T) -> bool {
-    let encode = |value: &T| {
-        let mut bytes = Vec::new();
-        append(value, Versions::ALL, &mut bytes).map(|()| bytes).ok()
-    };
-    encode(value) == encode(&T::default())
+    T::is_same(value, &T::default())
 }
