@@ -1,5 +1,7 @@
 //! What a frame of 100,000 agents costs, and how long a front end ever waits for one.
 
+use std::fs::File;
+use std::io::Read;
 use std::time::{Duration, Instant};
 
 use instep::cli::{App, percentile};
@@ -41,8 +43,10 @@ pub(crate) fn cost(game: &Game<Command>) {
 }
 
 /// How often this thread has had to sleep, on Linux. Unlike a time, it leaves out losing its core.
-fn sleeps() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/thread-self/status").ok()?;
+/// It reads into the caller's text, since the allocator's lock would make it sleep too.
+fn sleeps(status: &mut String) -> Option<u64> {
+    status.clear();
+    File::open("/proc/thread-self/status").ok()?.read_to_string(status).ok()?;
     status
         .lines()
         .find_map(|line| line.strip_prefix("voluntary_ctxt_switches:"))?
@@ -61,12 +65,12 @@ pub(crate) fn wait(game: &Game<Command>) {
     let running = Match::alone(game, Timed::start(game, AGENTS).sim, options).unwrap();
     running.set_speed(SPEED).unwrap();
     let (mut frame, mut waits, mut drills) = (Frame::default(), Vec::new(), 0);
-    let (mut played_from, mut blocked) = (None, 0);
+    let (mut played_from, mut blocked, mut text) = (None, 0, String::with_capacity(1 << 14));
     loop {
-        let (slept, began) = (sleeps(), Instant::now());
+        let (slept, began) = (sleeps(&mut text), Instant::now());
         running.take_frame(&mut frame);
         let took = began.elapsed().as_secs_f64() * 1e3;
-        let has_slept = sleeps() != slept;
+        let has_slept = sleeps(&mut text) != slept;
         while running.poll_event().is_some() {}
         let (status, stats) = (running.status(), running.stats());
         assert!(!matches!(status, Status::Over(_) | Status::Failed(_)), "{status:?}");
