@@ -38,7 +38,7 @@ impl Brain {
 }
 
 #[instep_core::row]
-struct Me<'a> {
+pub(crate) struct Me<'a> {
     body: &'a Body,
     mover: &'a mut Mover,
     lookout: &'a mut Lookout,

@@ -11,6 +11,7 @@ use instep_space::{Body, Cell, Footprint, Lookout, Mover, Space, Terrain};
 use instep_task::{NoPayload, Order, Orders, Reason, Tasks};
 use instep_vision::{FixedSight, Sight, Vision};
 
+use crate::bout::{Me, id};
 use crate::game::{Log, at};
 
 #[instep_core::command("deed")]
@@ -33,19 +34,6 @@ enum Deed {
 #[instep_core::singleton("struck")]
 #[derive(Default)]
 struct Struck(Vec<Id>);
-
-#[instep_core::row]
-struct Me<'a> {
-    body: &'a Body,
-    mover: &'a mut Mover,
-    lookout: &'a mut Lookout,
-    orders: &'a mut Orders,
-    errand: &'a mut Errand,
-}
-
-fn id(number: u64) -> Id {
-    Id::new(number).unwrap()
-}
 
 fn obey(deeds: Inputs<Deed>, mut spawner: Spawner, mut tasks: Tasks, forest: Asset<Forest>) {
     for (_, deed) in deeds.iter() {
