@@ -8,6 +8,7 @@
 
 mod changes;
 mod dots;
+mod embedded;
 mod fog;
 mod games;
 mod motion;

@@ -72,6 +72,17 @@ impl Failure {
         Failure { exit: Exit::Usage, text: format!("error: {message}") }
     }
 
+    /// The exit code that it gives.
+    pub fn exit(&self) -> Exit {
+        self.exit
+    }
+
+    /// The same failure, with another exit code.
+    #[must_use]
+    pub fn with_exit(self, exit: Exit) -> Failure {
+        Failure { exit, ..self }
+    }
+
     /// An error that a file caused. The message starts with the file's path.
     pub fn in_file(path: &Path, error: Error) -> Failure {
         match error {

@@ -8,6 +8,7 @@
 //   The game:            app
 //   Shared flags:        limits, match_options, read_options, outcome, record, shard_report, batch
 //   The commands:        info, hunt, explain, and then the rest, which do not use each other
+//   For instep-embed:    engine
 
 mod app;
 mod batch;
@@ -15,6 +16,8 @@ mod bench;
 mod console;
 mod diff;
 mod differences;
+#[doc(hidden)]
+pub mod engine;
 mod events;
 mod exit;
 mod explain;

@@ -15,6 +15,9 @@ pub type Guess<C> = fn(&View, Player, Tick, &C) -> Option<C>;
 
 /// A game's command type.
 pub trait CommandType: Send + Sync {
+    /// The rules versions that commands are encoded under.
+    fn version(&self) -> Versions;
+
     /// Whether the game has a [`Guess`].
     fn has_guess(&self) -> bool;
 
@@ -44,6 +47,10 @@ impl<C: Command> Typed<C> {
 }
 
 impl<C: Command> CommandType for Typed<C> {
+    fn version(&self) -> Versions {
+        self.version
+    }
+
     fn has_guess(&self) -> bool {
         self.guess.is_some()
     }

@@ -6,9 +6,11 @@ use std::any::Any;
 
 pub use crate::command_type::CommandType;
 pub use crate::looks::LooksCache;
+pub use crate::match_types::{MatchTypes, each_component, each_singleton};
 use crate::outcome::Decision;
 pub use crate::picture::{Columns, FIRST_SCENERY, InFog, Map, Picture, Run, Sight, Structure};
 pub use crate::problem::suggestion;
+pub use crate::prototype::json::MAX_JSON_BYTES;
 pub use crate::setup::as_played;
 pub use crate::snapshot::body::Stripe;
 pub use crate::state::codec::{Codec, SHORT_BYTES, decode, decode_under, encode, encode_under};
@@ -16,7 +18,7 @@ pub use crate::state::duplicate::Duplicate;
 pub use crate::state::listing::Listing;
 pub use crate::state::marked::Marked;
 pub use crate::state::reader::{MAX_MAP_ENTRIES, Malformed, Reader};
-pub use crate::state::shape::{Shape, Shaper};
+pub use crate::state::shape::{Kind, Shape, Shaper};
 pub use crate::state::short_fx::ShortFx;
 pub use crate::state::traits::Sink;
 pub use crate::state::writer::{Writer, encoded_len};
@@ -27,7 +29,7 @@ use crate::system::context::{Context, lock};
 use crate::system::param::{Param, RawParam};
 pub use crate::system::queues::{Listed, SentEvents};
 pub use crate::versions::Versions;
-use crate::{AnyEvent, Fault, Id, Message, Outcome, Peer, Sent, Sim, Snapshot, Tick, View};
+use crate::{Fault, Id, Message, Outcome, Peer, Sent, Sim, Snapshot, Tick, View};
 
 /// A peer's Sim, to step without the watchers. They stay alive, with whatever they hold.
 pub fn sim_of<C>(peer: &mut Peer<C>) -> &mut Sim<C> {
@@ -57,11 +59,6 @@ pub fn sent_events(view: &View) -> impl Iterator<Item = Listed<'_>> {
 /// The effects or events of one type that the last tick's systems sent.
 pub fn sent<M: Message>(view: &View) -> &[Sent<M>] {
     view.context.log.of()
-}
-
-/// An event of this match, described by its schema.
-pub fn describe_event(view: &View, listing: &'static Listing, value: Marked) -> AnyEvent {
-    view.description.events.type_of(listing, view).describe(value)
 }
 
 /// The number of the last `Id` that was issued.

@@ -40,9 +40,9 @@ impl EventList {
     }
 
     /// What is sent through `EmitAny` need not have been registered.
-    pub(crate) fn type_of(&self, listing: &'static Listing, view: &View) -> EventType {
+    pub(crate) fn type_of(&self, listing: &'static Listing, tables: &[TableNames]) -> EventType {
         let known = self.find(listing.type_id).cloned();
-        known.unwrap_or_else(|| EventType::new(listing, &view.store.types.tables))
+        known.unwrap_or_else(|| EventType::new(listing, tables))
     }
 
     pub(crate) fn of_last_tick<'a>(
@@ -60,7 +60,10 @@ impl EventList {
                 all.push((of.clone(), report(view)));
             }
         }
-        all.extend(sent.into_iter().map(|(it, events)| (self.type_of(it, view), values(events))));
+        all.extend(
+            sent.into_iter()
+                .map(|(it, events)| (self.type_of(it, &view.store.types.tables), values(events))),
+        );
         all.into_iter().flat_map(|(of, values)| values.map(move |marked| of.describe(marked)))
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 /// An entity's identity: the same on every peer, and never reused within a match.
 #[doc(alias("Entity", "EntityRef"))]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[repr(transparent)]
 pub struct Id(NonZeroU64);
 
 impl Id {

@@ -12,7 +12,7 @@
 //! | Live state | `store`, `system`, `scene`, `thing`, `picture`, `score`, `view`, `looks`, `event_list`, `command_type`, `watcher` |
 //! | A game's rules | `schedule`, `builder`, `module`, `prototype`, `v1`, `rules` |
 //! | Running them | `runner`, `restore`, `copy`, `upgrade`, `sim`, `peer`, `game`, `any` |
-//! | Seams for the engine's other crates | `engine` |
+//! | Seams for the engine's other crates | `match_types`, `engine` |
 
 // The code that the macros write names this crate by its path from outside.
 extern crate self as instep_core;
@@ -36,6 +36,7 @@ mod ids;
 mod input;
 mod limits;
 mod looks;
+mod match_types;
 mod module;
 mod options;
 mod outcome;

@@ -14,7 +14,7 @@ use crate::mailbox::{Mailbox, POLL, Part};
 use crate::{Bot, MatchEvent, MatchOptions};
 
 pub(crate) struct Host<C> {
-    server: Server,
+    pub(crate) server: Server,
     loopback: ServerEnd,
     #[cfg(feature = "quic")]
     pub(crate) port: Option<Port>,
@@ -32,13 +32,14 @@ impl<C: Command> Host<C> {
     pub(crate) fn new(
         (game, sim): (&Game<C>, Sim<C>),
         (keys, loopback): (&Keys, ServerEnd),
+        own: Option<u8>,
         mailbox: &Arc<Mailbox>,
         options: &mut MatchOptions<C>,
     ) -> Result<Host<C>, Error> {
-        let (seats, own, bots) = (options.seats, options.seat, &options.bot_seats);
-        if let Some(seat) = bots.iter().chain([&own]).find(|&&seat| seat >= seats) {
+        let (seats, bots) = (options.seats, &options.bot_seats);
+        if let Some(seat) = bots.iter().chain(&own).find(|&&seat| seat >= seats) {
             return Err(Error::Invalid(format!("there is no seat {seat} among {seats} seats")));
-        } else if bots.contains(&own) {
+        } else if let Some(own) = own.filter(|own| bots.contains(own)) {
             return Err(Error::Invalid(format!("seat {own} is both this player's and a bot's")));
         }
         let bot_seats: Vec<u8> = (0..seats).filter(|seat| bots.contains(seat)).collect();
@@ -46,7 +47,7 @@ impl<C: Command> Host<C> {
         let mut config = ServerConfig::new(keys, seats);
         (config.program, config.version) = (options.program.clone(), options.version.clone());
         (config.last_tick, config.uses_threads) = (options.last_tick, options.uses_threads);
-        if people == 1 {
+        if people == 1 && own.is_some() {
             // A player's repairs are limited for the sake of the other players.
             config.limits.repairs = u32::MAX;
         }

@@ -12,16 +12,21 @@
 // frame                       what a front end draws
 // options, mailbox            what it decides; what its thread and the match's share
 // capturer, publisher         making captures; handing them over, with copies of the state
-// loopback                    a transport within one process
+// loopback, listening         a transport within one process; a socket and its tickets
 // player, host, replayer      the parts that run: a client, a server with bots, a replay
 // running                     `Match`
+// dedicated                   `DedicatedServer`
 
 mod capture;
 mod capturer;
+#[cfg(feature = "quic")]
+mod dedicated;
 mod floats;
 mod frame;
 mod host;
 mod layer;
+#[cfg(feature = "quic")]
+mod listening;
 mod loopback;
 mod mailbox;
 mod motion;
@@ -38,6 +43,8 @@ mod units;
 
 #[doc(hidden)]
 pub use capturer::Capturer;
+#[cfg(feature = "quic")]
+pub use dedicated::DedicatedServer;
 pub use floats::{Rect, to_angle, to_fx, to_vec2};
 pub use frame::Frame;
 pub use instep_core::NO_TEAM;

@@ -6,9 +6,10 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
+use instep_core::engine::MatchTypes;
 use instep_core::{Tick, View};
 use instep_net::FieldPath;
 use instep_predict::GameEvent;
@@ -84,6 +85,8 @@ pub(crate) struct Mailbox {
     /// None if the front end gives the time.
     start: Option<Instant>,
     given_nanos: AtomicU64,
+    /// The match's types, and the time of a tick at normal speed. They come with its first state.
+    pub(crate) facts: OnceLock<(MatchTypes, Duration)>,
     newest: RwLock<Option<Edition>>,
     report: Mutex<Report>,
     controls: Mutex<Controls>,
@@ -104,6 +107,7 @@ impl Mailbox {
         Arc::new(Mailbox {
             start: has_clock.then(Instant::now),
             given_nanos: AtomicU64::new(0),
+            facts: OnceLock::new(),
             newest: RwLock::default(),
             report: Mutex::new(Report { stats, ..Report::default() }),
             controls: Mutex::new(controls),

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use instep_core::engine::MatchTypes;
 use instep_core::{Command, Sim, View};
 use instep_predict::Renames;
 
 use crate::capture::Capture;
-use crate::capturer::{Capturer, Step};
+use crate::capturer::{Capturer, Step, period_of};
 use crate::mailbox::{Edition, Mailbox};
 use crate::{MatchOptions, StateCopy};
 
@@ -52,6 +53,7 @@ impl<C: Command> Publisher<C> {
     }
 
     pub(crate) fn show(&mut self, view: &View, seat: Option<u8>, step: Step, renames: Renames) {
+        self.mailbox.facts.get_or_init(|| (MatchTypes::of(view), period_of(view)));
         let (team, clock) = (self.wanted_team(seat), || self.mailbox.now() + self.copy_time);
         self.capturer.capture(view, team, (step, renames), clock);
     }

@@ -9,14 +9,16 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use instep_core::engine::fault_of_panic;
+use instep_core::engine::{MatchTypes, fault_of_panic};
 use instep_core::{Command, Error, Game, Sim, Tick, View};
 #[cfg(feature = "quic")]
-use instep_net::quic::{Dialer, Identity, Listener, Ticket, random_keys};
+use instep_net::quic::{Dialer, Ticket};
 use instep_net::{FieldPath, Keys, Pass, Role, Server};
 use instep_replay::{Playback, Replay};
 
 use crate::host::Host;
+#[cfg(feature = "quic")]
+use crate::listening::Listening;
 use crate::loopback::loopback;
 use crate::mailbox::{Edition, Mailbox, Part, lock};
 use crate::player::{Given, Line, Player};
@@ -36,13 +38,13 @@ const MAX_ROUNDS: usize = 4;
 /// the match, stops a server that it runs, and finishes the replay.
 #[doc(alias("SessionRunner", "QuantumRunner", "session"))]
 pub struct Match<C> {
-    mailbox: Arc<Mailbox>,
+    pub(crate) mailbox: Arc<Mailbox>,
     /// None in a replay.
     commands: Option<SyncSender<Given<C>>>,
     taken: Mutex<Taken>,
     /// Whether its clock is this peer's to stop and to set.
     owns_clock: bool,
-    tickets: Vec<(Role, String)>,
+    pub(crate) tickets: Vec<(Role, String)>,
     /// The parts that run in [`Match::advance`].
     parts: Mutex<Vec<Box<dyn Part>>>,
     threads: Vec<JoinHandle<()>>,
@@ -94,22 +96,8 @@ impl<C: Command> Match<C> {
         listen: &str,
         options: MatchOptions<C>,
     ) -> Result<Match<C>, Error> {
-        let failed = |cause| Error::io(format_args!("cannot listen on {listen}"), &cause);
-        let (keys, identity) =
-            (random_keys().map_err(failed)?, Identity::generate().map_err(failed)?);
-        let listener = Listener::bind(listen.trim(), &identity).map_err(failed)?;
-        let own = Some(listener.address()).filter(|address| !address.ip().is_unspecified());
-        let address =
-            options.advertise.clone().or(own.map(|it| it.to_string())).ok_or_else(|| {
-                Error::Invalid(format!(
-                    "{listen} is no address to put in a ticket: say which HOST:PORT to advertise"
-                ))
-            })?;
-        let is_open = |seat: &u8| *seat != options.seat && !options.bot_seats.contains(seat);
-        let roles = (0..options.seats).filter(is_open).map(Role::Player).chain([Role::Spectator]);
-        let ticket = |role| Ticket::new(&address, identity.fingerprint(), keys.pass(role));
-        let tickets = roles.map(|role| (role, ticket(role).to_string())).collect();
-        let port = listener.open(keys.match_id()).map_err(failed)?;
+        let Listening { keys, port, tickets } =
+            Listening::at(listen, Some(options.seat), &options)?;
         let mut hosted = Match::serve(game, sim, &keys, options, |host| host.port = Some(port))?;
         hosted.tickets = tickets;
         Ok(hosted)
@@ -150,7 +138,7 @@ impl<C: Command> Match<C> {
         replayed.run("replay", Box::new(replayer), options.uses_threads).map(|()| replayed)
     }
 
-    fn idle(options: &MatchOptions<C>, owns_clock: bool) -> Match<C> {
+    pub(crate) fn idle(options: &MatchOptions<C>, owns_clock: bool) -> Match<C> {
         Match {
             mailbox: Mailbox::new(options.uses_threads),
             commands: None,
@@ -172,7 +160,8 @@ impl<C: Command> Match<C> {
     ) -> Result<Match<C>, Error> {
         let (mut served, (near, far)) =
             (Match::idle(&options, true), loopback(options.added_round_trip));
-        let mut host = Host::new((game, sim), (keys, far), &served.mailbox, &mut options)?;
+        let mut host =
+            Host::new((game, sim), (keys, far), Some(options.seat), &served.mailbox, &mut options)?;
         open(&mut host);
         if options.added_round_trip.is_zero() {
             // A command is in the server's next tick, so a third Sim would show it no sooner.
@@ -195,7 +184,12 @@ impl<C: Command> Match<C> {
         self.run("client", Box::new(player), options.uses_threads)
     }
 
-    fn run(&mut self, name: &str, mut part: Box<dyn Part>, has_thread: bool) -> Result<(), Error> {
+    pub(crate) fn run(
+        &mut self,
+        name: &str,
+        mut part: Box<dyn Part>,
+        has_thread: bool,
+    ) -> Result<(), Error> {
         if !has_thread {
             lock(&self.parts).push(part);
             return Ok(());
@@ -300,6 +294,17 @@ impl<C: Command> Match<C> {
             (taken.serial, taken.state) = (capture.serial, state);
         }
         taken.state.clone()
+    }
+
+    /// The match's types, once it has a state.
+    #[doc(hidden)]
+    pub fn types(&self) -> Option<&MatchTypes> {
+        self.mailbox.facts.get().map(|(types, _)| types)
+    }
+
+    /// The time from one tick to the next at normal speed, once the match has a state.
+    pub fn period(&self) -> Option<Duration> {
+        self.mailbox.facts.get().map(|&(_, period)| period)
     }
 
     /// Limits frames to what a team sees, or with none shows all. Until it is called, a player sees what

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use instep_core::engine::{Listing, Marked, describe_event};
+use instep_core::engine::{Listing, Marked, MatchTypes};
 use instep_core::{AnyEvent, Event, Tick, View};
 
 /// Ties an event's prediction to its confirmation or its cancellation. It is local to one peer.
@@ -76,7 +76,13 @@ impl GameEvent {
     /// The event with its fields and its sentence, for code that does not know its type. `view` is
     /// any view of the same match.
     pub fn describe(&self, view: &View) -> AnyEvent {
-        describe_event(view, self.listing, self.value.clone())
+        self.describe_by(&MatchTypes::of(view))
+    }
+
+    /// The same, where there is no view.
+    #[doc(hidden)]
+    pub fn describe_by(&self, types: &MatchTypes) -> AnyEvent {
+        types.describe_event(self.listing, self.value.clone())
     }
 
     /// The memory that it takes.

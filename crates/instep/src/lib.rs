@@ -48,7 +48,7 @@
 //! |---|---|
 //! | `quic` | `net::quic`, a transport, and hosting and joining in `front` |
 //! | `viewer` | `viewer`, the page for replays and evidence |
-//! | `cli` | `cli`, the command line as a library, and both of the above |
+//! | `cli` | `cli`, the command line as a library; `embed`, for bindings to other languages; and both of the above |
 //!
 //! # Compatibility
 //!
@@ -85,6 +85,9 @@ pub use instep_core::{
 pub use instep_core::{Looks, NO_TEAM, Thing};
 pub use instep_derive::{command, component, effect, event, params, row, singleton, state};
 
+#[cfg(feature = "cli")]
+#[doc(inline)]
+pub use instep_embed as embed;
 #[doc(inline)]
 pub use instep_front as front;
 #[doc(inline)]

@@ -9,12 +9,12 @@ use crate::Failure;
 use crate::output::{create_folder, write_new};
 
 /// Made before the match, so that a bad path shows before any evidence is lost to it.
-pub(super) fn prepare(folder: Option<&Path>) -> Result<(), Failure> {
+pub(crate) fn prepare(folder: Option<&Path>) -> Result<(), Failure> {
     folder.map_or(Ok(()), create_folder)
 }
 
 /// Writes a file whole, under a name that no other has. `kind` is `desync`, `fault` or `own-side`.
-pub(super) fn save(
+pub(crate) fn save(
     folder: &Path,
     kind: &str,
     role: Role,

@@ -1,7 +1,7 @@
 //! `serve`, `join` and `netsim`.
 
 mod address;
-mod evidence;
+pub(crate) mod evidence;
 mod host;
 mod join;
 mod keys;

@@ -2,7 +2,7 @@
 
 mod listing;
 mod sizes;
-mod verdict;
+pub(crate) mod verdict;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -100,7 +100,7 @@ impl Verify {
             let (file, began) = (&files[place], Instant::now());
             let is_worth_trying = jobs > 1 && file.refusal.is_none();
             let found = is_worth_trying.then(|| verifier.verify_if_small(&file.path)).flatten();
-            (file, found.map(|found| FileVerdict::of(file, &found, began)))
+            (file, found.map(|found| FileVerdict::of(&file.path, &found, began)))
         };
         in_order(files.len(), jobs, &if_small, |(file, verdict)| {
             // Large matches are all played on this thread, so each reuses the last one's memory.
@@ -108,7 +108,7 @@ impl Verify {
                 let began = Instant::now();
                 let refusal = file.refusal.clone();
                 let found = refusal.map_or_else(|| verifier.verify(&file.path), Into::into);
-                FileVerdict::of(file, &found, began)
+                FileVerdict::of(&file.path, &found, began)
             });
             progress.suspend(|| file.show(console));
             progress.inc(1);

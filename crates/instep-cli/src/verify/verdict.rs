@@ -1,31 +1,31 @@
 //! One file's verdict: for people, as JSON, and for JUnit.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use instep_core::Error;
 use instep_replay::{Summary, Verdict, Verification};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::listing::Listed;
 use crate::console::printable;
 use crate::differences::{SCREENFUL, add_summary, summary_rows};
 use crate::shard_report::ItemResult;
 use crate::{Console, Exit, Failure, Json, json};
 
 /// It holds no match state, so many can wait to be printed in order.
-pub(super) struct FileVerdict {
+pub(crate) struct FileVerdict {
     pub(super) verdict: Verdict,
     file: String,
     headline: String,
     details: Vec<String>,
     table: Vec<[String; 4]>,
-    json: Json,
+    pub(crate) json: Json,
     time: Duration,
 }
 
 impl FileVerdict {
-    pub(super) fn of(listed: &Listed, found: &Verification, began: Instant) -> FileVerdict {
-        let file = listed.path.display().to_string();
+    pub(crate) fn of(path: &Path, found: &Verification, began: Instant) -> FileVerdict {
+        let file = path.display().to_string();
         let (verdict, (tick, hash)) = (found.verdict(), found.last_good.unzip());
         let good = found.last_good.map(|(tick, hash)| format!("tick {tick}, hash {hash}"));
         let cause = found.error.as_ref().map(|error| match error {

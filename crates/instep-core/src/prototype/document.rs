@@ -1,11 +1,11 @@
-//! A TOML file as a tree in which every key and value knows its place.
+//! TOML or JSON as a tree in which every key and value knows its place.
 
 use std::ops::Range;
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::{Error, Fx, Problem, Text};
+use crate::{Error, Fx, Id, Problem, Text};
 
 pub(super) enum Content {
     Bool(bool),
@@ -13,6 +13,7 @@ pub(super) enum Content {
     Number(String),
     Text(String),
     Date,
+    Null,
     List(Vec<Node>),
     /// In the order of the file.
     Table(Vec<Entry>),
@@ -37,6 +38,10 @@ impl Entry {
 }
 
 impl Node {
+    pub(super) fn new(text: &Text, span: Range<usize>, content: Content) -> Node {
+        Node { text: text.clone(), span, content }
+    }
+
     pub(super) fn parse(text: &Text) -> Result<Node, Error> {
         Ok(Node {
             text: text.clone(),
@@ -95,6 +100,10 @@ impl Node {
         matches!(self.content, Content::Bool(own) if own == truth)
     }
 
+    pub(super) fn is_null(&self) -> bool {
+        matches!(self.content, Content::Null)
+    }
+
     pub(super) fn name(&self, path: &str) -> Result<&str, Problem> {
         self.as_text().ok_or_else(|| self.is_not(path, "a name in quotes"))
     }
@@ -123,6 +132,13 @@ impl Node {
         };
         let whole = self.digits().and_then(parse).filter(|whole| (low..=high).contains(whole));
         whole.ok_or_else(|| self.is_not(path, &format!("a whole number from {low} to {high}")))
+    }
+
+    /// Reads `5`, or `"#5"` as a map's key is written.
+    pub(super) fn id(&self, path: &str) -> Result<Id, Problem> {
+        let marked = self.as_text().and_then(|text| text.strip_prefix('#')?.parse().ok());
+        let number = marked.or_else(|| Some(self.whole(path, 1, u64::MAX.into()).ok()? as u64));
+        number.and_then(Id::new).ok_or_else(|| self.is_not(path, "an id, which is a number from 1"))
     }
 
     pub(super) fn items(&self, path: &str) -> Result<&[Node], Problem> {

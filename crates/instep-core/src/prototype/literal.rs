@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 use super::document::{Content, Node};
 use super::place::Points;
 use crate::state::codec::encode;
-use crate::state::shape::{DEGREES, Kind, Shape};
+use crate::state::shape::{Kind, Shape};
 use crate::state::short_fx::ShortFx;
-use crate::{Angle, BitSet, Name, Problem, State, Value};
+use crate::{Angle, BitSet, Id, Name, Problem, State, Value};
 
 /// The most that all prototypes and placed entities may hold together, with what each takes from its
 /// base. Every value counts for 16 bytes more than it holds.
@@ -33,6 +33,8 @@ pub(super) struct Literal<'a> {
     pub(super) points: &'a Points,
     /// Whether fields may be missing, as in an abstract prototype.
     pub(super) is_partial: bool,
+    /// Whether it is a command, which is written as a [`Value`] is: with `Id`s, and an angle in steps.
+    pub(super) is_in_match: bool,
     /// What is left of [`MAX_PROTOTYPE_BYTES`].
     pub(super) budget: &'a mut usize,
     pub(super) bytes: Vec<u8>,
@@ -129,11 +131,21 @@ impl Literal<'_> {
                 }
                 self.put(&set, node)
             }
+            Kind::MaybeId if node.is_null() => self.put(&None::<Id>, node),
+            Kind::Id | Kind::MaybeId if self.is_in_match => self.put(&node.id(path)?, node),
             Kind::Id | Kind::MaybeId | Kind::Flags(_) => {
                 Err(node
                     .problem(format!("`{path}` exists only in a match, so a file cannot set it")))
             }
-            Kind::Record(_) if has_fields(shape, &[DEGREES]) => {
+            Kind::Record(steps) if shape.is_angle() && self.is_in_match => {
+                let Some(degrees) = node.get("degrees") else {
+                    let help = "an angle is in steps of 2^32 to the turn, or `{\"degrees\": 90}`";
+                    return self.item(&steps[0].1, node, path).map_err(|it| it.with_help(help));
+                };
+                node.allow_keys(path, &["degrees"])?;
+                self.put(&Angle::from_degrees(degrees.number(path)?), node)
+            }
+            Kind::Record(_) if shape.is_angle() => {
                 self.put(&Angle::from_degrees(node.number(path)?), node)
             }
             Kind::Record(_) if is_point(shape) && !matches!(node.content, Content::Table(_)) => {
@@ -155,6 +167,9 @@ impl Literal<'_> {
                 self.put(&self.points.named(node)?.to_vec(), node)
             }
             Kind::List(item) => self.list(item, node, path),
+            Kind::Map(entry) if self.is_in_match && node.entries(path).is_ok() => {
+                self.map(entry, node, path)
+            }
             Kind::Map(entry) if entry[1].size() == Some(0) => self.list(&entry[0], node, path),
             Kind::Map(entry) => self.map(entry, node, path),
         }
@@ -180,6 +195,7 @@ impl Literal<'_> {
             return self.put_bytes(&simplest, owner);
         }
         Err(match shape.kind() {
+            _ if self.is_in_match => owner.problem(format!("`{path}` is missing")),
             Kind::Id => {
                 owner.problem(format!("`{path}` is an `Id`, which a file cannot hold")).with_help(
                     "make the field an `Option<Id>`, or give this component to `instantiate`",
@@ -222,8 +238,10 @@ impl Literal<'_> {
                 }
                 _ => {
                     let help = match (layer.is(false), known.first()) {
-                        (true, _) => "to leave out a base's component, name it in `without = [..]`"
-                            .to_owned(),
+                        (true, _) if !self.is_in_match => {
+                            "to leave out a base's component, name it in `without = [..]`"
+                                .to_owned()
+                        }
                         (_, Some(_)) => format!("its keys are `{}`", known.join("`, `")),
                         (_, None) => "it has nothing to set: write `{}`".to_owned(),
                     };
@@ -291,14 +309,20 @@ impl Literal<'_> {
         self.put_bytes(&vec![0; wanted.shape.padding(shape)], node)
     }
 
-    /// `false` is none, and drops what the bases said.
+    /// `false` or `null` is none, and drops what the bases said.
     fn option(&mut self, shape: &Shape, wanted: Wanted<'_>) -> Result<(), Problem> {
-        let is_none = |layer: &&Node| layer.is(false) && *shape.kind() != Kind::Bool;
+        let is_none =
+            |layer: &&Node| layer.is_null() || layer.is(false) && *shape.kind() != Kind::Bool;
         let layers = wanted.layers.rsplit(is_none).next().unwrap_or_default();
         if layers.is_empty() {
             return self.left_out(Wanted { default: None, ..wanted });
         }
         self.put(&true, wanted.owner)?;
+        let is_nested = matches!(shape.kind(), Kind::Option(_) | Kind::MaybeId);
+        if let Some(inner) = layers[0].get("Some").filter(|_| is_nested && self.is_in_match) {
+            layers[0].allow_keys(wanted.path, &["Some"])?;
+            return self.item(shape, inner, wanted.path);
+        }
         let default =
             wanted.default.filter(|it| it.is_true() && matches!(shape.kind(), Kind::Record(_)));
         self.read(Wanted { shape, layers, default: default.map(Value::unwrapped), ..wanted })

@@ -214,8 +214,13 @@ impl<'a> Loader<'a> {
         let default = default.as_deref().map(|bytes| Value::new(shape, bytes));
         let wanted = Wanted { shape, layers: &written, default, path, owner };
         let (points, budget) = (&self.source.points, &mut self.budget);
-        let mut literal =
-            Literal { points, is_partial: reading.is_none(), budget, bytes: Vec::new() };
+        let mut literal = Literal {
+            points,
+            is_partial: reading.is_none(),
+            is_in_match: false,
+            budget,
+            bytes: Vec::new(),
+        };
         match shape.kind() {
             Kind::Record(fields) if written.is_empty() || !form.private.is_empty() => {
                 literal.record(fields, form.private, wanted)?;

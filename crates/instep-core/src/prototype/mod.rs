@@ -1,11 +1,13 @@
 //! Entities from data: prototypes, placed entities and named points, in TOML.
 //!
 //! From the bottom up: `document` and `place`; `literal`, which turns TOML into state's bytes;
+//! `json`, which does that for commands from other languages;
 //! `recipe`, `reading` and `forms`, which turn those into components; `source` and `load`, which
 //! read whole files; then `spawn` and `module`.
 
 mod document;
 pub(crate) mod forms;
+pub(crate) mod json;
 mod literal;
 mod load;
 mod module;

@@ -25,8 +25,10 @@ pub struct Shape {
     pub(crate) is_plain: bool,
 }
 
+/// What a shape is made of.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+#[expect(missing_docs, reason = "docs/formats.md describes each")]
+pub enum Kind {
     Bool,
     Int {
         signed: bool,
@@ -132,7 +134,13 @@ impl Shape {
         self.size
     }
 
-    pub(crate) fn kind(&self) -> &Kind {
+    /// Whether it is an angle, in a shape that is for text.
+    pub fn is_angle(&self) -> bool {
+        matches!(&self.kind, Kind::Record(fields) if fields.len() == 1 && fields[0].0 == DEGREES)
+    }
+
+    /// What it is made of.
+    pub fn kind(&self) -> &Kind {
         &self.kind
     }
 
