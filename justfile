@@ -67,9 +67,13 @@ golden:
     cargo run --release -- run --hashes target/siege.hashes
     awk '$1 % 100 == 0' target/siege.hashes > tests/golden/siege.hashes
 
-# Fuzz every parser. It needs cargo-fuzz. The code is safe Rust, so no sanitizer is used.
-fuzz seconds="300":
+# Fuzz the server and the client. It needs a C++ compiler.
+fuzz-session runs="1000000":
+    crates/fuzz/session {{ runs }}
+
+# Do that, and fuzz every parser. It needs cargo-fuzz. The code is safe Rust, so no sanitizer is used.
+fuzz seconds="300": fuzz-session
     cargo run --manifest-path crates/fuzz/Cargo.toml --example seeds
-    for target in $(cargo fuzz list --fuzz-dir crates/fuzz); do \
+    for target in $(cargo fuzz list --fuzz-dir crates/fuzz | grep -vx -e server -e client); do \
         cargo fuzz run --fuzz-dir crates/fuzz --dev --sanitizer none $target -- -max_total_time={{ seconds }} -timeout=20 -rss_limit_mb=1024 || exit; \
     done

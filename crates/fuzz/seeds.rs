@@ -58,10 +58,4 @@ fn main() {
     seed("problems", b"version 1\n0\ta.map\t8\t8\t0\t1\t7\t6\t9.07\n");
     seed("map", b"type octile\nheight 3\nwidth 5\nmap\n..@..\n.....\n.T...\n");
     seed("tree", br#"<root BTCPP_format="4" main_tree_to_execute="A"><BehaviorTree ID="A"><Sequence _skipIf="1 &gt; 2"><Script code="n := 2 * (3 + 4) / 2; s := 'a' .. 'b'"/><Repeat num_cycles="{n}"><SubTree ID="B" k="{n}" _autoremap="true"/></Repeat><Parallel success_count="1"><Sleep msec="60"/><Timeout msec="50"><ScriptCondition code="n == 7 ? true : !false"/></Timeout></Parallel></Sequence></BehaviorTree><BehaviorTree ID="B"><Switch2 variable="{k}" case_1="1" case_2="7"><AlwaysFailure/><LoopInt queue="1;2" value="{v}"><AlwaysSuccess/></LoopInt><SetBlackboard output_key="k" value="3"/></Switch2></BehaviorTree></root>"#.as_slice());
-    for flags in 0..8 {
-        let messages = (0..19).flat_map(|kind| [&[24, 0, kind][..], &[0; 23]].concat());
-        ["server", "client"].into_iter().for_each(|target| {
-            seed(target, &Vec::from_iter([flags].into_iter().chain(messages.clone())))
-        });
-    }
 }

@@ -1,5 +1,7 @@
 //! What the targets share: a tiny siege, and a forger who makes any bytes pass the checksums.
 
+#![cfg(feature = "siege")]
+
 pub mod forge;
 
 use std::sync::LazyLock;

@@ -1,9 +1,9 @@
-//! What a server sends.
+//! A client with a hostile server.
 
 #![no_main]
 
-use instep_fuzz::{GAME, SETUP};
+mod session;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    instep::net::fuzz::client(&GAME, SETUP.clone(), bytes).unwrap();
-});
+use instep_net::fuzz::Victim;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| session::play(Victim::Client, bytes));

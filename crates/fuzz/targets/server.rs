@@ -1,10 +1,9 @@
-//! What a client sends, and tickets.
+//! A server with one hostile player.
 
 #![no_main]
 
-use instep_fuzz::{GAME, SETUP};
+mod session;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _ = String::from_utf8_lossy(bytes).parse::<instep::net::quic::Ticket>();
-    instep::net::fuzz::server(&GAME, SETUP.clone(), bytes).unwrap();
-});
+use instep_net::fuzz::Victim;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| session::play(Victim::Server, bytes));

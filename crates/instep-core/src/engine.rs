@@ -13,6 +13,7 @@ pub use crate::problem::suggestion;
 pub use crate::prototype::json::MAX_JSON_BYTES;
 pub use crate::setup::as_played;
 pub use crate::snapshot::body::Stripe;
+pub use crate::snapshot::parts::{extract_parts, replace_parts, sum_parts};
 pub use crate::state::codec::{Codec, SHORT_BYTES, decode, decode_under, encode, encode_under};
 pub use crate::state::duplicate::Duplicate;
 pub use crate::state::listing::Listing;

@@ -1,128 +1,376 @@
-//! Ways for a fuzzer to reach a server and a client that are past their handshake. It is no API.
+//! A small match that a fuzzer directs, with one hostile link. It is no API.
 //!
-//! The bytes are a byte of flags, and then messages, each after its length as a little-endian
-//! `u16`. A tick passes after each. Flag 1 makes the match a relay, flag 2 has the honest
-//! traffic that follows be delivered as well, and flag 4 has the clients predict.
+//! The bytes are a byte of flags, and then a script. Most of a script's steps only bend honest
+//! traffic, so a few bytes reach repairs, votes and rollbacks. Any bytes are a script.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use instep_core::{Command, Error, Game, Setup};
+use instep_core::engine::{decode, encode};
+use instep_core::{Command, Error, Game, Setup, Snapshot, Tick, View};
+use instep_replay::wire::{pack_snapshot, unpack_snapshot};
 
+use crate::difference::Difference;
+use crate::protocol::{Piece, ToClient, ToServer};
 use crate::{
-    Client, ClientConfig, Keys, Lane, Link, Mode, PredictionConfig, Role, Server, ServerConfig,
+    Client, ClientConfig, FieldPath, Keys, Lane, Link, Mode, PredictionConfig, Reason, Role,
+    Server, ServerConfig, ServerEvent,
 };
 
-const MAX_MESSAGES: usize = 64;
+/// Flag: the server is a relay.
+pub const RELAY: u8 = 1;
+/// Flag: seat 0 predicts.
+pub const PREDICTS: u8 = 2;
+/// Flag: the state counts as small, so a server that simulates keeps no history.
+pub const SMALL: u8 = 4;
+/// Flag: there is one seat less. That leaves a relay two, and a server that simulates one.
+pub const FEWER_SEATS: u8 = 8;
+/// Flag: drills damage seat 1, which is honest, and not seat 0.
+pub const DRILLS_HONEST: u8 = 16;
+
+/// Step: one to four ticks pass. It takes a count.
+pub const WAIT: u8 = 0;
+/// Step: a peer desyncs in its next tick.
+pub const DRILL: u8 = 1;
+/// Step: a seat gives a command, and a tick passes. It takes the seat, a length and the bytes.
+pub const COMMAND: u8 = 2;
+/// Step: a message comes on the hostile link, and a tick passes. It takes a length and the bytes.
+pub const INJECT: u8 = 3;
+/// Step: the next message of a kind is changed. It takes the kind, a place and bits to flip.
+pub const FLIP: u8 = 4;
+/// Step: the next message of a kind comes up to three times, or never. It takes the kind and a count.
+pub const REPEAT: u8 = 5;
+/// Step: the next snapshot or difference is a well-formed forgery. It takes a manner.
+pub const FORGE: u8 = 6;
+/// Step: a peer reconnects. It takes the seat.
+pub const RECONNECT: u8 = 7;
+/// Step: the hostile link carries nothing for up to four ticks. It takes a count.
+pub const STALL: u8 = 8;
+/// Step: the match pauses for up to 12 s, so that time-outs pass. It takes a count.
+pub const PAUSE: u8 = 9;
+
+const MAX_STEPS: usize = 16;
+/// More would have an honest peer wait for its repair, or be turned away.
+const MAX_HONEST_MISHAPS: u32 = 2;
+const MAX_CLOSING_TURNS: usize = 400;
+
+/// Who gets the hostile messages.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Victim {
+    /// The server, from seat 0.
+    Server,
+    /// Seat 0, from its server.
+    Client,
+}
+
+/// How often a run reached each thing, by name.
+pub type Reached = BTreeMap<&'static str, u64>;
+
+/// Names the field that a drill or a forgery damages.
+pub type Drill = fn(&View) -> Option<FieldPath>;
+
+enum Bend {
+    Flip { kind: u8, place: usize, bits: u8 },
+    Repeat { kind: u8, times: usize },
+    Forge { field: FieldPath, manner: u8 },
+}
+
+impl Bend {
+    /// What comes in place of a message, if it is one that this bends.
+    fn apply(&self, victim: Victim, message: &[u8]) -> Option<Vec<Vec<u8>>> {
+        match *self {
+            Bend::Flip { kind, place, bits } if message[0] == kind => {
+                let mut bent = message.to_vec();
+                bent[place % message.len()] ^= bits;
+                Some(vec![bent])
+            }
+            Bend::Repeat { kind, times } if message[0] == kind => {
+                Some(vec![message.to_vec(); times])
+            }
+            Bend::Forge { ref field, manner } => Some(vec![match victim {
+                Victim::Server => {
+                    let ToServer::Piece(piece) = decode(message).ok()? else { return None };
+                    encode(&ToServer::Piece(forge(piece, field, manner)?))
+                }
+                Victim::Client => {
+                    let ToClient::Piece(piece) = decode(message).ok()? else { return None };
+                    encode(&ToClient::Piece(forge(piece, field, manner)?))
+                }
+            }]),
+            _ => None,
+        }
+    }
+}
+
+/// A piece that is a whole parcel, with a state that parses and is false.
+fn forge(piece: Piece, field: &FieldPath, manner: u8) -> Option<Piece> {
+    let damage = |state: &mut Snapshot| _ = state.nudge(field.id, &field.path);
+    let bytes = if let Some(mut difference) = Difference::unpack(&piece.bytes) {
+        let (chosen, place) = (&mut difference.chosen, usize::from(manner / 4));
+        match manner % 4 {
+            0 => damage(&mut difference.parts),
+            1 => chosen.get_mut(place).into_iter().for_each(|it| *it = !*it),
+            2 => chosen.resize(place, true),
+            _ => difference.digest[0] ^= 1,
+        }
+        difference.pack()
+    } else {
+        let mut state = unpack_snapshot(&piece.bytes).ok()?;
+        damage(&mut state);
+        pack_snapshot(&state)
+    };
+    Some(Piece { total_bytes: bytes.len() as u32, bytes, ..piece })
+}
+
+struct Script<'a>(&'a [u8]);
+
+impl<'a> Script<'a> {
+    fn byte(&mut self) -> u8 {
+        self.0.split_off_first().copied().unwrap_or(0)
+    }
+
+    fn bytes(&mut self) -> &'a [u8] {
+        let length = usize::from(self.byte()).min(self.0.len());
+        self.0.split_off(..length).unwrap_or_default()
+    }
+}
+
+/// The link between the server and seat 0.
+struct HostileLink {
+    victim: Victim,
+    bends: Vec<Bend>,
+    stalled_turns: u8,
+}
+
+impl HostileLink {
+    fn carry(&mut self, to: Victim, seat: usize, message: Vec<u8>) -> Vec<Vec<u8>> {
+        let bends = self.bends.iter().enumerate().filter(|_| (to, seat) == (self.victim, 0));
+        let bent = bends.into_iter().find_map(|(at, it)| Some((at, it.apply(to, &message)?)));
+        let Some((place, bent)) = bent else { return vec![message] };
+        self.bends.remove(place);
+        bent
+    }
+}
 
 struct Harness<C> {
     now: Duration,
     server: Server,
     clients: Vec<(Link, Client<C>)>,
+    hostile: HostileLink,
+    drill: Drill,
+    /// The seat that drills damage.
+    drilled: usize,
+    honest_mishaps: u32,
+    reached: Reached,
 }
 
 impl<C: Command> Harness<C> {
-    /// Three players, some ticks into their match.
-    fn new(game: &Game<C>, setup: Setup, flags: u8) -> Result<Harness<C>, Error> {
-        let keys = Keys::new([0; 32]);
-        let mut config = ServerConfig::new(&keys, 3);
+    fn new(
+        (game, setup, drill): (&Game<C>, Setup, Drill),
+        victim: Victim,
+        flags: u8,
+    ) -> Result<Harness<C>, Error> {
+        let (keys, has) = (Keys::new([0; 32]), |flag: u8| flags & flag != 0);
+        let seats = 2 + u8::from(has(RELAY)) - u8::from(has(FEWER_SEATS));
+        let mut config = ServerConfig::new(&keys, seats);
         (config.uses_threads, config.seed) = (false, Some(0));
-        config.mode = if flags & 1 != 0 { Mode::Relay } else { Mode::Authority };
+        config.mode = if has(RELAY) { Mode::Relay } else { Mode::Authority };
+        config.small_state_bytes = if has(SMALL) { u64::MAX } else { 0 };
         let mut server = Server::new(game, game.start(setup)?, config)?;
         let seat = |seat| {
             let mut config = ClientConfig::new(keys.pass(Role::Player(seat)));
             // No clock is read, so that an input repeats.
             let prediction =
                 PredictionConfig { stopwatch: Duration::default, ..PredictionConfig::new(8) };
-            config.prediction = (flags & 4 != 0).then_some(prediction);
+            config.prediction = (has(PREDICTS) && seat == 0).then_some(prediction);
             let mut client = Client::new(game, config);
             client.connect(Duration::ZERO);
             (server.connect(Duration::ZERO), client)
         };
-        let clients = (0..3).map(seat).collect();
-        let mut harness = Harness { now: Duration::ZERO, server, clients };
-        (0..6).for_each(|_| harness.turn(true));
+        let mut harness = Harness {
+            now: Duration::ZERO,
+            clients: (0..seats).map(seat).collect(),
+            server,
+            hostile: HostileLink { victim, bends: Vec::new(), stalled_turns: 0 },
+            drill,
+            drilled: usize::from(has(DRILLS_HONEST) && seats > 1),
+            honest_mishaps: 0,
+            reached: Reached::new(),
+        };
+        (0..2).for_each(|_| harness.turn(Duration::ZERO));
         Ok(harness)
     }
 
-    fn turn(&mut self, has_seat_0: bool) {
-        self.now += self.server.period();
-        while self.server.advance(self.now) {}
-        for (link, client) in &mut self.clients[usize::from(!has_seat_0)..] {
-            for lane in [Lane::Live, Lane::Bulk] {
-                while let Some(message) = self.server.poll_transmit(*link, lane) {
-                    client.receive(self.now, &message);
-                }
+    fn count(&mut self, what: &'static str, times: u64) {
+        *self.reached.entry(what).or_default() += times;
+    }
+
+    fn tick(&mut self) {
+        self.turn(self.server.period());
+    }
+
+    /// Lets some time pass, and carries each link's messages down and then up.
+    fn turn(&mut self, time: Duration) {
+        self.now += time;
+        let Harness { now, server, clients, hostile, reached, .. } = self;
+        while server.advance(*now) {}
+        let is_stalled = hostile.stalled_turns > 0;
+        hostile.stalled_turns -= u8::from(is_stalled);
+        for (seat, (link, client)) in clients.iter_mut().enumerate().skip(is_stalled.into()) {
+            while let Some(message) = (server.poll_transmit(*link, Lane::Live))
+                .or_else(|| server.poll_datagram(*link))
+                .or_else(|| server.poll_transmit(*link, Lane::Bulk))
+            {
+                let messages = hostile.carry(Victim::Client, seat, message);
+                messages.iter().for_each(|message| client.receive(*now, message));
             }
-            self.server.poll_datagram(*link).iter().for_each(|it| client.receive(self.now, it));
-            client.advance(self.now);
-            for lane in [Lane::Live, Lane::Bulk] {
-                while let Some(message) = client.poll_transmit(lane) {
-                    self.server.receive(self.now, *link, &message);
-                }
+            client.advance(*now);
+            while let Some(message) = (client.poll_transmit(Lane::Live))
+                .or_else(|| client.poll_datagram(*now))
+                .or_else(|| client.poll_transmit(Lane::Bulk))
+            {
+                let what = match decode(&message) {
+                    Ok(ToServer::Digest { .. }) => Some("votes on a digest"),
+                    Ok(ToServer::Unfit { .. }) => Some("differences that did not fit"),
+                    _ => None,
+                };
+                what.into_iter().for_each(|what| *reached.entry(what).or_default() += 1);
+                let messages = hostile.carry(Victim::Server, seat, message);
+                messages.iter().for_each(|message| server.receive(*now, *link, message));
             }
-            client
-                .poll_datagram(self.now)
-                .iter()
-                .for_each(|it| self.server.receive(self.now, *link, it));
         }
+        self.take_events();
+    }
+
+    fn take_events(&mut self) {
+        while let Some(event) = self.server.poll_event() {
+            let what = match event {
+                ServerEvent::Desync { role, .. } => {
+                    let is_healthy = |seat| seat != 0 && usize::from(seat) != self.drilled;
+                    assert!(!role.seat().is_some_and(is_healthy), "{role} was called desynced");
+                    "desyncs"
+                }
+                ServerEvent::Repaired { is_by_difference: true, .. } => "repairs by difference",
+                ServerEvent::Repaired { .. } => "whole repairs",
+                ServerEvent::Evidence { .. } => "evidence files",
+                ServerEvent::CommandVoided { .. } => "void commands",
+                _ => continue,
+            };
+            self.count(what, 1);
+        }
+    }
+
+    /// Whether something may befall a seat.
+    fn allows(&mut self, seat: usize) -> bool {
+        self.honest_mishaps += u32::from(seat != 0);
+        seat == 0 || self.honest_mishaps <= MAX_HONEST_MISHAPS
+    }
+
+    fn step(&mut self, script: &mut Script<'_>) {
+        match script.byte() % (PAUSE + 1) {
+            WAIT => (0..=script.byte() % 4).for_each(|_| self.tick()),
+            DRILL if self.allows(self.drilled) => {
+                self.clients[self.drilled].1.drill(Tick::new(0), self.drill);
+            }
+            COMMAND => {
+                let seat = usize::from(script.byte()) % self.clients.len();
+                if let Ok(command) = decode::<C>(script.bytes()) {
+                    let _ = self.clients[seat].1.submit_tracked(&command);
+                }
+                self.tick();
+            }
+            INJECT => {
+                let ((link, client), message) = (&mut self.clients[0], script.bytes());
+                match self.hostile.victim {
+                    Victim::Server => self.server.receive(self.now, *link, message),
+                    Victim::Client => client.receive(self.now, message),
+                }
+                self.tick();
+            }
+            FLIP => {
+                let (kind, place) = (script.byte(), [script.byte(), script.byte()]);
+                let (place, bits) = (u16::from_le_bytes(place).into(), script.byte());
+                self.hostile.bends.push(Bend::Flip { kind, place, bits });
+            }
+            REPEAT => {
+                let (kind, times) = (script.byte(), (script.byte() % 4).into());
+                self.hostile.bends.push(Bend::Repeat { kind, times });
+            }
+            FORGE => {
+                let (field, manner) =
+                    (self.clients[0].1.view().and_then(self.drill), script.byte());
+                self.hostile.bends.extend(field.map(|field| Bend::Forge { field, manner }));
+            }
+            RECONNECT => {
+                let seat = usize::from(script.byte()) % self.clients.len();
+                if self.allows(seat) {
+                    let (link, client) = &mut self.clients[seat];
+                    self.server.disconnect(*link);
+                    *link = self.server.connect(self.now);
+                    client.connect(self.now);
+                }
+            }
+            STALL => self.hostile.stalled_turns = 1 + script.byte() % 4,
+            PAUSE => {
+                self.server.set_paused(true);
+                (0..=script.byte() % 4).for_each(|_| self.turn(Duration::from_secs(3)));
+                self.server.set_paused(false);
+            }
+            _ => {}
+        }
+        let (now, (_, client)) = (self.now, &self.clients[0]);
+        let _ = (client.fraction(now), client.time_to_wait(now), client.stats());
+    }
+
+    /// Ends the match without seat 0. The honest must all finish, with the right state.
+    fn finish(mut self) -> Reached {
+        self.server.disconnect(self.clients[0].0);
+        self.server.end();
+        let stats = self.clients[0].1.stats();
+        self.count("rollbacks", stats.rollbacks);
+        if self.hostile.victim == Victim::Client {
+            let _ = self.clients[0].1.evidence();
+        }
+        self.clients[0].1.disconnect();
+        for _ in 0..MAX_CLOSING_TURNS {
+            if self.clients[1..].iter().all(|(_, honest)| honest.farewell().is_some()) {
+                break;
+            }
+            self.tick();
+        }
+        self.count("refereed ticks", self.server.refereed_ticks());
+        for (_, honest) in self.clients[1..].iter().filter(|_| self.server.fault().is_none()) {
+            let state = honest.peer().map(|peer| (peer.tick(), peer.hash()));
+            let farewell = honest.farewell();
+            assert!(
+                state == Some(self.server.agreed())
+                    && farewell.is_some_and(|it| it.reason == Reason::Finished),
+                "an honest player ended at {state:?}, not at {:?}: {farewell:?}",
+                self.server.agreed()
+            );
+        }
+        self.reached
     }
 }
 
-fn split(bytes: &[u8]) -> (u8, impl Iterator<Item = &[u8]>) {
-    let (&flags, mut rest) = bytes.split_first().unwrap_or((&0, &[]));
-    let messages = std::iter::from_fn(move || {
-        let (length, after) = rest.split_first_chunk()?;
-        let message;
-        (message, rest) = after.split_at(usize::from(u16::from_le_bytes(*length)).min(after.len()));
-        Some(message)
-    });
-    (flags, messages.take(MAX_MESSAGES))
-}
-
-/// Gives a server the messages as seat 0's.
+/// Plays a script.
 ///
 /// # Errors
 /// If the match does not start.
 ///
 /// # Panics
-/// If either of the two honest players is harmed.
-pub fn server<C: Command>(game: &Game<C>, setup: Setup, bytes: &[u8]) -> Result<(), Error> {
-    let (flags, messages) = split(bytes);
-    let mut harness = Harness::new(game, setup, flags)?;
-    for message in messages {
-        harness.server.receive(harness.now, harness.clients[0].0, message);
-        harness.turn(flags & 2 != 0);
+/// If an honest player is harmed.
+pub fn play<C: Command>(
+    game: (&Game<C>, Setup, Drill),
+    victim: Victim,
+    bytes: &[u8],
+) -> Result<Reached, Error> {
+    let mut script = Script(bytes);
+    let mut harness = Harness::new(game, victim, script.byte())?;
+    for _ in 0..MAX_STEPS {
+        if !script.0.is_empty() {
+            harness.step(&mut script);
+        }
     }
-    harness.server.end();
-    // A command that panics takes a relay some turns to void.
-    (0..MAX_MESSAGES).for_each(|_| harness.turn(false));
-    harness.server.close();
-    harness.turn(false);
-    for (_, honest) in &harness.clients[1..] {
-        let state = honest.peer().map(|peer| (peer.tick(), peer.hash()));
-        let is_unharmed = state == Some(harness.server.agreed()) && honest.stats().resyncs == 0;
-        assert!(
-            is_unharmed || harness.server.fault().is_some(),
-            "an honest player ended at {state:?}"
-        );
-    }
-    Ok(())
-}
-
-/// Gives a client the messages as its server's.
-///
-/// # Errors
-/// If the match does not start.
-pub fn client<C: Command>(game: &Game<C>, setup: Setup, bytes: &[u8]) -> Result<(), Error> {
-    let (flags, messages) = split(bytes);
-    let mut harness = Harness::new(game, setup, flags)?;
-    for message in messages {
-        let (_, client) = &mut harness.clients[0];
-        client.receive(harness.now, message);
-        client.advance(harness.now);
-        let _ = (client.fraction(harness.now), client.time_to_wait(harness.now), client.evidence());
-        let _ = (client.stats(), client.poll_datagram(harness.now));
-        harness.turn(flags & 2 != 0);
-    }
-    Ok(())
+    Ok(harness.finish())
 }

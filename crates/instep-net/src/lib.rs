@@ -12,12 +12,15 @@
 // limits, pass, sim_factory   bounds; who may join; more Sims of a match
 // farewell, fate, tick_log    why a peer was disconnected; what became of a command; recent ticks
 // protocol                    the messages
+// difference                  sending only the parts of a state that differ
 // outbox, datagram, trips     what waits to be sent; when to repeat it; how long it takes
 // server, client              the two state machines; each lists its parts in its `mod.rs`
 // quic, netsim, fuzz          what carries their messages
 
 mod client;
 mod datagram;
+#[doc(hidden)]
+pub mod difference;
 mod farewell;
 mod fate;
 #[doc(hidden)]

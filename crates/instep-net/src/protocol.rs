@@ -87,6 +87,15 @@ pub enum ToServer {
     Datagram(CommandDatagram),
     /// One more piece has come.
     Fetched,
+    /// The checksums of the parts of its wrong state at this tick. None if it no longer has that.
+    Sums {
+        tick: Tick,
+        sums: Vec<u32>,
+    },
+    /// The difference of this epoch did not give a state with its digest.
+    Unfit {
+        epoch: u32,
+    },
 }
 
 /// Stands for the tick of a command that names none.
@@ -143,7 +152,7 @@ pub enum ToClient {
     /// It has the same bytes in every version.
     Farewell(Farewell),
     Welcome(Welcome),
-    /// A snapshot of `tick` is on its way, and frames follow from there. `head` is the newest.
+    /// A snapshot or a difference of `tick` is on its way, and frames follow from there. `head` is the newest.
     Restore {
         epoch: u32,
         tick: Tick,
@@ -211,6 +220,17 @@ pub enum ToClient {
     /// To a client that predicts: no power cut can lose the ticks up to here.
     Durable {
         tick: Tick,
+    },
+    /// Asks for the client's whole side of the desync at this tick, since a difference will not do.
+    AskEvidence {
+        ask: u32,
+        tick: Tick,
+    },
+    /// From a relay: asks for the parts of a tick's state that do not have another peer's sums.
+    AskDifference {
+        ask: u32,
+        tick: Tick,
+        sums: Vec<u32>,
     },
 }
 

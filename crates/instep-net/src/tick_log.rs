@@ -1,5 +1,6 @@
 //! The recent past of a match: a few keyframes, and every tick since the oldest.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
@@ -40,12 +41,40 @@ impl Entry {
 pub(crate) struct Keyframe {
     pub(crate) tick: Tick,
     pub(crate) hash: StateHash,
-    pub(crate) packed: Arc<[u8]>,
+    pub(crate) state_bytes: u64,
+    stored: Stored,
+}
+
+#[derive(Clone)]
+enum Stored {
+    Packed(Arc<[u8]>),
+    Unpacked(Arc<Snapshot>),
 }
 
 impl Keyframe {
     pub(crate) fn of(state: &Snapshot) -> Keyframe {
-        Keyframe { tick: state.tick(), hash: state.hash(), packed: pack_snapshot(state).into() }
+        let (tick, hash, state_bytes) = (state.tick(), state.hash(), state.state_bytes());
+        Keyframe { tick, hash, state_bytes, stored: Stored::Packed(pack_snapshot(state).into()) }
+    }
+
+    /// For a client that is catching up, and has no time to pack it.
+    pub(crate) fn unpacked(state: Snapshot) -> Keyframe {
+        let (tick, hash, state_bytes) = (state.tick(), state.hash(), state.state_bytes());
+        Keyframe { tick, hash, state_bytes, stored: Stored::Unpacked(Arc::new(state)) }
+    }
+
+    pub(crate) fn packed(&self) -> Arc<[u8]> {
+        match &self.stored {
+            Stored::Packed(packed) => Arc::clone(packed),
+            Stored::Unpacked(state) => pack_snapshot(state).into(),
+        }
+    }
+
+    pub(crate) fn state(&self) -> Result<Cow<'_, Snapshot>, Error> {
+        match &self.stored {
+            Stored::Packed(packed) => unpack_snapshot(packed).map(Cow::Owned),
+            Stored::Unpacked(state) => Ok(Cow::Borrowed(state)),
+        }
     }
 }
 
@@ -247,7 +276,7 @@ impl LeadUp {
         let fresh = (self.keyframe.tick.get() == 0).then(|| factory.start().ok()).flatten();
         match fresh.filter(|fresh| fresh.hash() == self.keyframe.hash) {
             Some(fresh) => Ok(fresh),
-            None => factory.restore(unpack_snapshot(&self.keyframe.packed)?),
+            None => factory.restore(self.keyframe.state()?.into_owned()),
         }
     }
 

@@ -240,9 +240,13 @@ impl<A: App> Simulate<A> {
             let path = kept
                 .map(|(folder, bytes)| evidence::save(folder, "desync", role, tick, bytes))
                 .transpose()?;
-            let repair = desync
-                .repaired_in
-                .map(|time| format!("playing again after {} ms", time.as_millis()));
+            let repair = desync.repaired_in.map(|time| {
+                format!(
+                    "playing again after {} ms and {} bytes",
+                    time.as_millis(),
+                    desync.repair_bytes
+                )
+            });
             let short_of_it = if desync.restored_in.is_some() {
                 "restored, and never caught up"
             } else {
@@ -270,6 +274,8 @@ impl<A: App> Simulate<A> {
             "hashes": &hashes,
             "desyncs": report.desyncs.len(),
             "resyncs": report.resyncs,
+            "repair_bytes": report.repair_bytes(),
+            "repair_ms": report.repair_time().as_millis() as u64,
             "stalled_ticks": report.stalled_ticks,
             "late_ticks": report.peers.iter().map(|peer| u64::from(peer.late_ticks)).sum::<u64>(),
             "commands_given": report.commands.given,

@@ -26,7 +26,7 @@ impl Encoded {
         }
     }
 
-    fn bytes(&self) -> &[u8] {
+    pub(super) fn bytes(&self) -> &[u8] {
         let (Encoded::Fixed { bytes, .. } | Encoded::Varying { bytes, .. }) = self;
         bytes
     }

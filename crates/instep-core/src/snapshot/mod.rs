@@ -6,6 +6,7 @@ mod edit;
 pub(crate) mod file;
 pub(crate) mod hash;
 pub(crate) mod header;
+pub(crate) mod parts;
 
 use std::sync::Arc;
 

@@ -11,6 +11,7 @@ use super::downloads::{Awaited, Downloads};
 use super::frames::FrameQueue;
 use super::lead::Lead;
 use super::previews::Previews;
+use super::repair::Repair;
 use super::snapshot_requests::SnapshotRequests;
 use super::verified::Verified;
 use crate::datagram::Repeats;
@@ -47,6 +48,7 @@ pub(super) struct Connection {
     pub(super) durable: Tick,
     pub(super) frames: FrameQueue,
     pub(super) downloads: Downloads,
+    pub(super) repair: Repair,
     pub(super) requests: SnapshotRequests,
     pub(super) declarations: Declarations,
     pub(super) upcoming_salt: Option<(Tick, u64)>,
@@ -87,6 +89,12 @@ impl Connection {
         self.declarations.start_epoch();
     }
 
+    /// Tells the server that the difference did not fit, and waits for a whole snapshot.
+    pub(super) fn refuse_difference(&mut self, outbox: &mut Outbox) {
+        self.halt();
+        outbox.push(&ToServer::Unfit { epoch: self.epoch });
+    }
+
     /// Goes on from the snapshot, which is restored.
     pub(super) fn start_running(&mut self, outbox: &mut Outbox) {
         (self.is_running, self.shares_history) = (true, true);
@@ -96,7 +104,7 @@ impl Connection {
     /// Whether the server has made the client hold too much.
     pub(super) fn is_swamped(&self, outbox: &Outbox) -> bool {
         self.frames.bytes() + outbox.live_bytes() > MAX_HELD_BYTES
-            || self.requests.len() + outbox.parcels() > MAX_REQUESTS
+            || self.requests.len() + self.repair.len() + outbox.parcels() > MAX_REQUESTS
     }
 
     /// Whether it has caught up with the match.

@@ -43,7 +43,7 @@ pub enum ClientEvent {
     /// The server has both sides of that desync, so the client's own file is not needed.
     #[non_exhaustive]
     EvidenceKept { tick: Tick },
-    /// The client has replaced its wrong state with a snapshot of this tick.
+    /// The client has replaced its wrong state with the right one of this tick.
     #[non_exhaustive]
     Repaired { tick: Tick },
     /// A drill has damaged this field at this tick, or could not.

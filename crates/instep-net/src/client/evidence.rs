@@ -5,10 +5,42 @@ use std::collections::BTreeMap;
 use instep_core::{Error, Snapshot, StateHash, Tick};
 use instep_replay::{Build, Evidence, Side};
 
+use super::ClientEvent;
 use super::verified::Verified;
+use crate::limits::EventQueue;
 use crate::protocol::Welcome;
 use crate::sim_factory::SimFactory;
 use crate::tick_log::LeadUp;
+
+/// The client's last desync, until the server has kept both sides.
+#[derive(Default)]
+pub(super) struct Desync {
+    /// The tick and its right hash, until our side is captured.
+    found: Option<(Tick, StateHash)>,
+    own_side: Option<OwnSide>,
+}
+
+impl Desync {
+    pub(super) fn note(&mut self, tick: Tick, right: StateHash) {
+        *self = Desync { found: Some((tick, right)), own_side: None };
+    }
+
+    /// Keeps our side of a desync that was noted, and tells the host.
+    pub(super) fn capture(&mut self, verified: &Verified, events: &mut EventQueue<ClientEvent>) {
+        if let Some((tick, right)) = self.found.take() {
+            self.own_side = OwnSide::capture(verified, tick, right);
+            self.own_side.iter().for_each(|_| events.push(ClientEvent::Desync { tick }));
+        }
+    }
+
+    pub(super) fn own_side(&self) -> Option<&OwnSide> {
+        self.own_side.as_ref()
+    }
+
+    pub(super) fn forget(&mut self, tick: Tick) {
+        self.own_side.take_if(|own| own.first_tick == tick);
+    }
+}
 
 pub(super) struct OwnSide {
     first_tick: Tick,
@@ -22,7 +54,7 @@ pub(super) struct OwnSide {
 
 impl OwnSide {
     /// Keeps what shows that our hash of a tick was not `right`.
-    pub(super) fn capture(verified: &Verified, tick: Tick, right: StateHash) -> Option<OwnSide> {
+    fn capture(verified: &Verified, tick: Tick, right: StateHash) -> Option<OwnSide> {
         let (own, fault) = (verified.log().entry(tick)?.hash?, verified.fault().map(str::to_owned));
         let kept = verified.kept_at_or_after(tick).cloned();
         let state = kept.or_else(|| fault.is_none().then(|| verified.peer().snapshot()));

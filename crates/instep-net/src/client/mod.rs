@@ -10,7 +10,7 @@
 //! commands, declarations, ledger           what is to go to the server, and what became of it
 //! handshake                                the hello, the welcome and the Setup
 //! history, verified                        the state that runs the server's ticks
-//! snapshot_requests, evidence              its snapshots, for a relay and for a desync
+//! evidence, repair, snapshot_requests      its snapshots, for a desync and for a relay
 //! connection                               the parts that last as long as one link
 //! predicted, own_commands                  the state that runs ahead, and the commands for it
 //! session                                  the centre
@@ -34,6 +34,7 @@ mod own_commands;
 mod playout;
 mod predicted;
 mod previews;
+mod repair;
 mod response_times;
 mod session;
 mod snapshot_requests;
@@ -362,7 +363,7 @@ impl<C: Command> Client<C> {
     /// # Errors
     /// If the replay that leads up to it cannot be made.
     pub fn evidence(&self) -> Result<Option<Evidence>, Error> {
-        let (handshake, own_side) = (&self.session.handshake, self.session.own_side.as_ref());
+        let (handshake, own_side) = (&self.session.handshake, self.session.desync.own_side());
         let known = own_side.zip(handshake.welcome().zip(handshake.factory()));
         known
             .map(|(own, (welcome, factory))| own.to_evidence(welcome, handshake.build(), factory))

@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use instep_core::engine::encode;
-use instep_core::{AnySim, Error, Input, StateHash, Tick};
-use instep_replay::wire::unpack_snapshot;
+use instep_core::{AnySim, Error, Input, Tick};
 
 use super::budget::Stopwatch;
 use super::connection::{Connection, Pace, read};
 use super::downloads::Awaited;
 use super::drills::Drills;
-use super::evidence::OwnSide;
+use super::evidence::Desync;
 use super::handshake::{Handshake, refusal};
 use super::own_commands::OwnCommands;
 use super::predicted::Predicted;
+use super::snapshot_requests::Wanted;
 use super::verified::Verified;
 use super::{ClientConfig, ClientEvent, ClientStatus, CommandHandle};
 use crate::farewell::tidy;
@@ -36,9 +36,7 @@ pub(crate) struct Session {
     /// None until then too, and unless the host asks for prediction.
     pub(super) predicted: Option<Predicted>,
     pub(crate) stopwatch: Stopwatch,
-    /// A relay's word of a desync, until the next step: the tick, and its right hash.
-    desync: Option<(Tick, StateHash)>,
-    pub(super) own_side: Option<OwnSide>,
+    pub(super) desync: Desync,
     pub(crate) commands: OwnCommands,
     pub(crate) drills: Drills,
     pub(super) events: EventQueue<ClientEvent>,
@@ -66,8 +64,7 @@ impl Session {
             farewell: None,
             verified: None,
             predicted: None,
-            desync: None,
-            own_side: None,
+            desync: Desync::default(),
             commands: OwnCommands::default(),
             drills: Drills::default(),
             events: EventQueue::new(),
@@ -153,9 +150,7 @@ impl Session {
 
     pub(super) fn step(&mut self, now: Duration) -> bool {
         self.now = now;
-        if let Some((tick, right)) = self.desync.take() {
-            self.capture_desync(tick, right);
-        }
+        self.verified.iter().for_each(|it| self.desync.capture(it, &mut self.events));
         let Some(mut link) = self.connection.take() else { return false };
         let is_silent = now.saturating_sub(link.heard_at) > self.config.silence;
         let worked = self.work(&mut link, now);
@@ -315,16 +310,22 @@ impl Session {
             ToClient::Durable { tick } => link.durable = tick,
             ToClient::Diverged { tick, hash, ask } => {
                 link.halt();
-                link.requests.set_for_evidence(ask);
+                link.repair.owe_difference(ask);
                 if self.verified.as_mut().is_some_and(Verified::diverge) {
-                    (self.desync, self.own_side) = (Some((tick, hash)), None);
+                    self.desync.note(tick, hash);
+                    link.repair.owe_sums(tick);
                 }
             }
+            ToClient::AskEvidence { ask, tick } => link.repair.owe_whole_side(ask, tick),
             ToClient::Ask { ask, tick, is_for_digest } => {
-                link.requests.push(ask, tick, is_for_digest)
+                let wanted = if is_for_digest { Wanted::Digest } else { Wanted::Snapshot };
+                link.requests.push(ask, tick, wanted);
+            }
+            ToClient::AskDifference { ask, tick, sums } => {
+                link.requests.push(ask, tick, Wanted::Difference(sums));
             }
             ToClient::Kept { tick } => {
-                self.own_side.take_if(|own| own.first_tick() == tick);
+                self.desync.forget(tick);
                 self.events.push(ClientEvent::EvidenceKept { tick });
             }
             ToClient::Pace { period_micros, is_paused } => {
@@ -347,13 +348,17 @@ impl Session {
 
     /// Loads what has come, or runs one tick. Says whether it ran one.
     fn work(&mut self, link: &mut Connection, now: Duration) -> Result<bool, Error> {
-        let own_side = self.own_side.as_ref().and_then(OwnSide::state);
-        link.requests.answer_for_evidence(own_side, &mut self.outbox);
+        link.repair.send(self.desync.own_side(), &mut self.outbox);
         let setup = link.is_welcomed.then(|| link.downloads.take_setup()).flatten();
         setup.iter().try_for_each(|packed| self.handshake.take_setup(packed))?;
         self.answer_requests(link);
         if let Some((awaited, packed)) = link.downloads.take_snapshot() {
-            self.restore(link, awaited, packed)?;
+            let (parcel, own) = ((awaited.tick, packed), self.desync.own_side());
+            let Some(keyframe) = link.repair.open(parcel, own, &mut self.outbox)? else {
+                link.refuse_difference(&mut self.outbox);
+                return Ok(false);
+            };
+            self.restore(link, awaited, keyframe)?;
             link.start_running(&mut self.outbox);
             self.report_outcome(link);
             // The host sees the new state before any tick runs on it, unless it has seen later ticks.
@@ -390,14 +395,8 @@ impl Session {
         predicted.advance((verified, link), &mut self.commands.ledger, time, due) || has_ticked
     }
 
-    fn restore(
-        &mut self,
-        link: &Connection,
-        awaited: Awaited,
-        packed: Vec<u8>,
-    ) -> Result<(), Error> {
-        let snapshot = unpack_snapshot(&packed)?;
-        let (tick, hash) = (snapshot.tick(), snapshot.hash());
+    fn restore(&mut self, link: &Connection, awaited: Awaited, to: Keyframe) -> Result<(), Error> {
+        let (tick, snapshot) = (to.tick, to.state()?);
         let known = self.handshake.factory().zip(self.role()).filter(|_| tick == awaited.tick);
         let (factory, role) =
             known.ok_or_else(|| Error::corrupt("the snapshot", "it is out of turn"))?;
@@ -415,7 +414,7 @@ impl Session {
                 old.into_peer()
             }
             None => {
-                let peer = factory.restore(snapshot)?.into_peer();
+                let peer = factory.restore(snapshot.into_owned())?.into_peer();
                 self.events.push(ClientEvent::Joined { role, tick });
                 peer
             }
@@ -429,8 +428,7 @@ impl Session {
                 *none = asked.map(|(how, welcome)| Predicted::new(how, &peer, welcome))
             }
         }
-        let keyframe = Keyframe { tick, hash, packed: packed.into() };
-        self.verified = Some(Verified::new(peer, keyframe, awaited.inputs));
+        self.verified = Some(Verified::new(peer, to.clone(), awaited.inputs));
         Ok(())
     }
 
@@ -468,7 +466,13 @@ impl Session {
         self.outbox.push(&report);
         if !is_sound {
             link.halt();
-            right.into_iter().for_each(|right| self.capture_desync(tick, right));
+        }
+        // The sums go with the wrong hash, which saves the repair a round trip.
+        if let Some((right, verified)) = right.filter(|_| !is_sound).zip(self.verified.as_ref()) {
+            self.desync.note(tick, right);
+            self.desync.capture(verified, &mut self.events);
+            link.repair.owe_sums(tick);
+            link.repair.send(self.desync.own_side(), &mut self.outbox);
         }
     }
 
@@ -482,13 +486,6 @@ impl Session {
     fn answer_requests(&mut self, link: &mut Connection) {
         if let Some(verified) = &self.verified {
             link.requests.answer(verified, link.is_running, &mut self.outbox);
-        }
-    }
-
-    fn capture_desync(&mut self, tick: Tick, right: StateHash) {
-        self.own_side = self.verified.as_ref().and_then(|it| OwnSide::capture(it, tick, right));
-        if self.own_side.is_some() {
-            self.events.push(ClientEvent::Desync { tick });
         }
     }
 }

@@ -175,6 +175,7 @@ impl<C: Command> Machine<C> {
             && let Some(desync) = network.desync(self.number, tick)
         {
             desync.repaired_in = Some(now - since);
+            desync.cover(now);
         }
         if self.busy_until <= now {
             network.send_up(self.number, &mut client.session);
@@ -216,6 +217,7 @@ impl<C: Command> Machine<C> {
                         && let Some(desync) = network.desync(self.number, tick)
                     {
                         desync.restored_in = Some(done_at - since);
+                        [since, done_at].into_iter().for_each(|moment| desync.cover(moment));
                     }
                 }
                 ClientEvent::Desync { tick } => {

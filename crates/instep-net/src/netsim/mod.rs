@@ -3,11 +3,12 @@
 //!
 //! `docs/server.md` has an example, and says what the network models.
 
-// Each imports only from those before it: plan, report, disk, wire, network, machine.
+// Each imports only from those before it: plan, report, disk, wire, repair_traffic, network, machine.
 mod disk;
 mod machine;
 mod network;
 mod plan;
+mod repair_traffic;
 mod report;
 mod wire;
 
@@ -387,7 +388,7 @@ impl<C: Command> Netsim<C> {
             outcome: network.server.outcome().cloned(),
             peers,
             corruptions: corruptions.collect(),
-            desyncs: network.desyncs.clone(),
+            desyncs: network.desyncs(),
             void_commands: network.void_commands.clone(),
             resyncs: repairs.count() as u32,
             stalled_ticks: network.stalled_ticks,

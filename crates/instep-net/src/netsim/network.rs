@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use instep_core::{Draws, Random, Tick};
 
+use super::repair_traffic::RepairTraffic;
 use super::wire::{Wire, share};
 use super::{Desync, Plan, QUANTUM, VoidCommand};
 use crate::client::Session;
@@ -29,6 +30,7 @@ pub(super) struct Line {
     pub(super) is_deaf: bool,
     /// Down on each lane, and up.
     pub(super) bytes: [u64; 3],
+    repair_traffic: RepairTraffic,
 }
 
 pub(super) struct Connection {
@@ -41,7 +43,7 @@ pub(super) struct Network {
     pub(super) now: Duration,
     pub(super) server: Server,
     pub(super) lines: Vec<Line>,
-    pub(super) desyncs: Vec<Desync>,
+    desyncs: Vec<Desync>,
     pub(super) void_commands: Vec<VoidCommand>,
     pub(super) stalled_ticks: u32,
     /// What the server has told its host, other than evidence.
@@ -66,6 +68,7 @@ impl Network {
                 tamper: None,
                 is_deaf: false,
                 bytes: [0; 3],
+                repair_traffic: RepairTraffic::default(),
             }
         };
         Network {
@@ -115,6 +118,7 @@ impl Network {
                     && let Some(message) = self.server.poll_transmit(*link, lane)
                 {
                     line.bytes[lane as usize] += message.len() as u64;
+                    line.repair_traffic.note_down(self.now, &message);
                     down.send(self.now, lane, message);
                 }
                 if lane == Lane::Live
@@ -138,6 +142,7 @@ impl Network {
     }
 
     pub(super) fn take_events(&mut self) {
+        let now = self.now;
         while let Some(event) = self.server.poll_event() {
             match event {
                 ServerEvent::Evidence { is_of_command: true, role, tick, bytes, .. } => {
@@ -157,6 +162,7 @@ impl Network {
                 ServerEvent::Evidence { link, tick, bytes, .. } => {
                     if let Some(desync) = self.desync(self.owners[&link], tick) {
                         desync.evidence = Some(bytes);
+                        desync.cover(now);
                     }
                     continue;
                 }
@@ -165,12 +171,33 @@ impl Network {
                     tick,
                     restored_in: None,
                     repaired_in: None,
+                    is_by_difference: false,
+                    repair_bytes: 0,
                     evidence: None,
+                    span: now..=now,
                 }),
+                ServerEvent::Repaired { link, is_by_difference, .. } => {
+                    let peer = self.owners[&link];
+                    if let Some(desync) = self.desyncs.iter_mut().rfind(|it| it.peer == peer) {
+                        desync.is_by_difference = is_by_difference;
+                        desync.cover(now);
+                    }
+                }
                 _ => {}
             }
             self.events.push(event);
         }
+    }
+
+    /// Every desync, with the bytes of its repair.
+    pub(super) fn desyncs(&self) -> Vec<Desync> {
+        let count = |desync: &Desync| {
+            let lines = self.lines.iter().enumerate();
+            let bytes =
+                lines.map(|(peer, it)| it.repair_traffic.bytes(&desync.span, peer == desync.peer));
+            Desync { repair_bytes: bytes.sum(), ..desync.clone() }
+        };
+        self.desyncs.iter().map(count).collect()
     }
 
     pub(super) fn desync(&mut self, peer: usize, tick: Tick) -> Option<&mut Desync> {
@@ -227,6 +254,7 @@ impl Network {
                 None => vec![message],
             };
             line.bytes[2] += messages.iter().map(|message| message.len() as u64).sum::<u64>();
+            messages.iter().for_each(|message| line.repair_traffic.note_up(self.now, message));
             messages.into_iter()
         };
         for lane in LANES {

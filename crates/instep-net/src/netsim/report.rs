@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::Cursor;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use instep_core::{Error, Input, Outcome, StateHash, Tick};
@@ -87,12 +88,26 @@ pub struct Desync {
     pub peer: usize,
     /// The first tick that differed.
     pub tick: Tick,
-    /// The time from when the peer ran that tick until it had restored a snapshot.
+    /// The time from when the peer ran that tick until it had restored the right state.
     pub restored_in: Option<Duration>,
     /// The time from when the peer ran that tick until it had caught up again.
     pub repaired_in: Option<Duration>,
+    /// Whether the peer was sent only the parts of the state that differed.
+    pub is_by_difference: bool,
+    /// All that was sent for the repair and its evidence, in both directions. In a relay that includes
+    /// what the other peers were asked for meanwhile.
+    pub repair_bytes: u64,
     /// The evidence file.
     pub evidence: Option<Vec<u8>>,
+    /// From when the peer ran that tick, until it had caught up and the evidence was made.
+    pub(super) span: RangeInclusive<Duration>,
+}
+
+impl Desync {
+    /// Makes its span cover a moment.
+    pub(super) fn cover(&mut self, moment: Duration) {
+        self.span = moment.min(*self.span.start())..=moment.max(*self.span.end());
+    }
 }
 
 /// A command that panicked, and that its tick ran without.
@@ -141,6 +156,16 @@ impl Report {
         self.peers
             .iter()
             .filter(|peer| matches!(peer.reason(), Some(Reason::Finished | Reason::Stopped)))
+    }
+
+    /// The bytes of the largest repair, or 0.
+    pub fn repair_bytes(&self) -> u64 {
+        self.desyncs.iter().map(|desync| desync.repair_bytes).max().unwrap_or(0)
+    }
+
+    /// The time of the longest repair, until its peer had caught up, or 0.
+    pub fn repair_time(&self) -> Duration {
+        self.desyncs.iter().filter_map(|desync| desync.repaired_in).max().unwrap_or_default()
     }
 
     /// Whether any player was in the match when it ended.

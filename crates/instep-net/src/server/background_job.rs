@@ -4,6 +4,9 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::thread::{self, JoinHandle};
 
+/// Work that simulates runs this many ticks in a slice.
+pub(super) const SLICE_TICKS: usize = 2;
+
 /// Each call does a slice of the work, about a tick's worth.
 type Work<T> = Box<dyn FnMut() -> Poll<T> + Send>;
 

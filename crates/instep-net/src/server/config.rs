@@ -48,6 +48,9 @@ pub struct ServerConfig {
     pub forwards_commands: bool,
     /// Whether to gather evidence of desyncs, and of commands that panic. Default: yes.
     pub gathers_evidence: bool,
+    /// Whether a desynced peer is sent only the parts of the state that differ, where that can be
+    /// done. A server that simulates keeps [a history](Limits::history_bytes) for it. Default: yes.
+    pub repairs_by_difference: bool,
     /// Whether packing snapshots, building evidence, syncing the replay and a relay's simulation
     /// get threads of their own. If not, they are done a little at a time in
     /// [`Server::advance`](crate::Server::advance). Default: yes.
@@ -67,6 +70,10 @@ pub struct ServerConfig {
     /// match needs the same. Default: 0.
     #[doc(hidden)]
     pub counters_from: u32,
+    /// A smaller state costs less to send whole than to keep or to simulate again. A test lowers it.
+    /// Default: 64 KiB.
+    #[doc(hidden)]
+    pub small_state_bytes: u64,
     pub(super) keys: Keys,
 }
 
@@ -86,12 +93,14 @@ impl ServerConfig {
             spectator_delay: Duration::ZERO,
             forwards_commands: true,
             gathers_evidence: true,
+            repairs_by_difference: true,
             uses_threads: !cfg!(target_family = "wasm"),
             salt_period: Some(Duration::from_secs(1)),
             seed: None,
             resumes_finished_replay: false,
             limits: Limits::default(),
             counters_from: 0,
+            small_state_bytes: 64 << 10,
             keys: keys.clone(),
         }
     }

@@ -13,6 +13,7 @@ use super::heartbeat::Heartbeat;
 use super::previews::Previews;
 use super::progress::{Need, Progress};
 use super::{Link, Mode, PeerStats};
+use crate::difference::MAX_PARTS;
 use crate::farewell::tidy;
 use crate::limits::RateLimit;
 use crate::outbox::Outbox;
@@ -42,6 +43,9 @@ pub(super) enum Received {
         request: u32,
         digest: Option<Digest>,
     },
+    Sums(Tick, Vec<u32>),
+    /// The difference that it was sent did not give it the right state.
+    Unfit,
 }
 
 pub(super) struct Connection {
@@ -125,9 +129,13 @@ impl Connection {
 
     pub(super) fn send(&mut self, message: &ToClient) {
         self.replies += match message {
-            // A pong, and a change of mind on whether the match is over. Or `Ready`, and `Decided`.
+            // A pong, and a change of mind on whether the match is over. Or `Ready` and `Decided`, or `Unfit`.
             ToClient::Ping { .. } | ToClient::Restore { .. } => 2,
-            ToClient::Ask { .. } | ToClient::Diverged { ask: Some(_), .. } => 1,
+            ToClient::Ask { .. }
+            | ToClient::AskDifference { .. }
+            | ToClient::AskEvidence { .. } => 1,
+            // Its sums.
+            ToClient::Diverged { .. } => 1,
             _ => 0,
         };
         self.outbox.push(message);
@@ -347,6 +355,11 @@ impl Connection {
                 Some(Received::Answer { request: ask, digest: Some(digest) })
             }
             ToServer::Lack { ask } => Some(Received::Answer { request: ask, digest: None }),
+            ToServer::Sums { sums, .. } if sums.len() > MAX_PARTS => {
+                return Err(Farewell::limit(format!("it sent more than {MAX_PARTS} sums")));
+            }
+            ToServer::Sums { tick, sums } => Some(Received::Sums(tick, sums)),
+            ToServer::Unfit { epoch } if epoch == present => Some(Received::Unfit),
             // It is about a state that has since been given up.
             _ => None,
         })

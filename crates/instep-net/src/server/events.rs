@@ -53,9 +53,10 @@ pub enum ServerEvent {
     /// A peer's hash first differed at this tick.
     #[non_exhaustive]
     Desync { link: Link, role: Role, tick: Tick },
-    /// A desynced peer has restored a snapshot of this tick.
+    /// A desynced peer has restored the right state of this tick. With `is_by_difference`, it was
+    /// sent only the parts that differed.
     #[non_exhaustive]
-    Repaired { link: Link, role: Role, tick: Tick },
+    Repaired { link: Link, role: Role, tick: Tick, is_by_difference: bool },
     /// An evidence file for the host to save. It shows a desync at this tick, or with
     /// `is_of_command` a command that panicked in it.
     #[non_exhaustive]

@@ -6,13 +6,14 @@
 //! ```text
 //! config, events, background_job   what the host decides and is told; work off the tick's thread
 //! clock, entropy                   when ticks are due; salts and the match's identity
-//! simulator, keyframes             the server's Sim, which voids a command that panics
+//! simulator, keyframes, history    the server's Sim, which voids a command that panics; its past
 //! seats, previews, fates           commands: their queues, passing them on, what became of them
 //! heartbeat, progress, fast_path   one admitted peer's round trip, state and datagrams
 //! connection                       its messages
 //! handshake                        who is admitted
 //! snapshot_requests, repair        snapshots from peers, and to them
 //! relay                            hash votes, snapshot votes and the referee
+//! differences                      repairs that send only what differs
 //! evidence, replay_writer, resume  what is kept of the match
 //! timeline                         the match's ticks, hashes, keyframes and replay
 //! peers                            every link, from its hello to its farewell
@@ -23,6 +24,7 @@ mod background_job;
 mod clock;
 mod config;
 mod connection;
+mod differences;
 mod entropy;
 mod events;
 mod evidence;
@@ -30,6 +32,7 @@ mod fast_path;
 mod fates;
 mod handshake;
 mod heartbeat;
+mod history;
 mod keyframes;
 mod lifecycle;
 mod peers;
@@ -192,6 +195,7 @@ impl Server {
     /// The next message for a link's lane. Call it only while the transport has room for one. Ticks
     /// and snapshots that are not taken cost the server no memory.
     pub fn poll_transmit(&mut self, link: Link, lane: Lane) -> Option<Vec<u8>> {
+        self.timeline.history.note_sending();
         self.peers.poll_transmit(link, lane, &self.timeline)
     }
 
@@ -219,6 +223,7 @@ impl Server {
         let (now, is_playing) = (self.now, self.status() == ServerStatus::Playing);
         let Peers { connections, requests, seats, previews, .. } = &mut self.peers;
         self.timeline.release_ticks_to_spectators(now);
+        self.timeline.tend_history(connections, &self.config);
         let has_ticked = self.timeline.tick_if_due(now, is_playing, seats, &self.config);
         if has_ticked {
             previews.pass(self.timeline.log().head());
@@ -233,7 +238,10 @@ impl Server {
 
     /// How long the host can sleep before the next [`Server::advance`], if no message comes.
     pub fn time_to_wait(&self, now: Duration) -> Duration {
-        let is_busy = self.timeline.is_busy() || self.peers.evidence().is_busy();
+        if self.timeline.history.is_due() {
+            return Duration::ZERO;
+        }
+        let is_busy = self.timeline.is_busy() || self.peers.is_busy();
         let longest = if is_busy { BUSY_WAIT } else { IDLE_WAIT };
         let to_repeat = self.peers.next_repeat().map(|time| time.saturating_sub(now));
         to_repeat

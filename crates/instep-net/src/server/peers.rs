@@ -6,6 +6,7 @@ use instep_core::{Error, Input, Player, Presence, Tick};
 use instep_replay::Build;
 
 use super::connection::{Connection, Connections, Received, holder, running_players};
+use super::differences::{Differences, Finding, Source};
 use super::evidence::{Collector, Finished};
 use super::handshake::Handshakes;
 use super::previews::Previews;
@@ -18,7 +19,7 @@ use super::timeline::Timeline;
 use super::{Link, PeerStats, ServerConfig, ServerEvent};
 use crate::farewell::tidy;
 use crate::limits::EventQueue;
-use crate::protocol::{Parcel, ToClient, UNTIMED, tidy_build};
+use crate::protocol::{FAULTED, Parcel, ToClient, UNTIMED, tidy_build};
 use crate::{Farewell, Lane, MAX_CLIENT_MESSAGE_BYTES, Reason, Role};
 
 pub(super) struct Peers {
@@ -32,6 +33,7 @@ pub(super) struct Peers {
     is_admitting: bool,
     handshakes: Handshakes,
     repairs: Repairs,
+    differences: Differences,
     evidence: Collector,
 }
 
@@ -50,6 +52,7 @@ impl Peers {
             is_admitting: true,
             handshakes: Handshakes::new(view, timeline.identity(), build.clone()),
             repairs: Repairs::default(),
+            differences: Differences::default(),
             evidence: Collector::new(view, build, factory, config),
         }
     }
@@ -60,6 +63,11 @@ impl Peers {
 
     pub(super) fn evidence(&self) -> &Collector {
         &self.evidence
+    }
+
+    /// Whether a background job is running.
+    pub(super) fn is_busy(&self) -> bool {
+        self.evidence.is_busy() || self.differences.is_busy()
     }
 
     pub(super) fn links(&self) -> Vec<Link> {
@@ -90,7 +98,7 @@ impl Peers {
     pub(super) fn oldest_needed(&self) -> Option<Tick> {
         let progress = self.connections.values().map(|peer| &peer.progress);
         let verified = progress.filter(|it| !it.is_waiting()).map(Progress::verified);
-        verified.chain(self.evidence.oldest_needed()).min()
+        verified.chain(self.evidence.oldest_needed()).chain(self.differences.oldest_needed()).min()
     }
 
     pub(super) fn stats(&self, timeline: &Timeline) -> impl Iterator<Item = PeerStats> {
@@ -140,6 +148,7 @@ impl Peers {
         }
         self.requests.forget_link(link);
         self.repairs.forget_link(link);
+        self.differences.close(link, &mut self.requests);
         self.handshakes.close(self.now, link, farewell.clone(), &self.config);
         self.events.push(ServerEvent::Left { link, role, farewell });
     }
@@ -301,12 +310,15 @@ impl Peers {
             Some(Received::Answer { request, digest }) => {
                 self.requests.take_answer(link, request, digest.map(Vec::from));
             }
+            Some(Received::Sums(tick, sums)) => self.differences.take_sums(link, tick, sums),
+            Some(Received::Unfit) => self.differences.take_unfit(link),
             None => {}
         }
         Ok(())
     }
 
     fn note_restored(&mut self, link: Link, role: Role, need: Need, head: Tick) {
+        let is_by_difference = self.differences.close(link, &mut self.requests);
         match need {
             Need::Join => {
                 role.seat().into_iter().for_each(|seat| self.seats.arrive(seat));
@@ -316,8 +328,8 @@ impl Peers {
             Need::Repair => {
                 let tick = self.connections[&link].progress.verified();
                 self.repairs.finish();
-                tracing::info!(%link, %tick, "{role} is repaired");
-                self.events.push(ServerEvent::Repaired { link, role, tick });
+                tracing::info!(%link, %tick, is_by_difference, "{role} is repaired");
+                self.events.push(ServerEvent::Repaired { link, role, tick, is_by_difference });
             }
             Need::Rollback => {}
         }
@@ -330,21 +342,83 @@ impl Peers {
         link: Link,
         timeline: &Timeline,
     ) -> Option<(Tick, String)> {
-        let (now, peer) = (self.now, self.connections.get_mut(&link)?);
+        let peer = self.connections.get_mut(&link)?;
         let (role, mismatch) = (peer.role, peer.progress.check_reports(timeline.log()).err()?);
         let Mismatch { tick, right, reported } = mismatch;
         let text = format!("{role} has the hash {reported}, where {right} is right");
         tracing::warn!(%link, %tick, "desync: {text}");
         self.events.push(ServerEvent::Desync { link, role, tick });
-
-        let (peers, requests) = (&mut self.connections, &mut self.requests);
-        let witness = timeline.relay().and_then(|relay| relay.witness(now, (tick, right), peers));
-        let ask = self.evidence.open_desync(now, (link, mismatch), witness, peers, requests);
-        let (fresh, most) = (timeline.oldest_fresh_tick(role), self.config.limits.repairs);
-        let begun =
-            self.repairs.begin(now, (link, peers.get_mut(&link)?), mismatch, (fresh, ask), most);
+        let begun = self.begin_repair(link, mismatch, timeline);
         begun.unwrap_or_else(|farewell| self.dismiss(link, farewell));
         Some((tick, text))
+    }
+
+    /// It fails if the peer has been repaired too often.
+    fn begin_repair(
+        &mut self,
+        link: Link,
+        mismatch @ Mismatch { tick, right, reported }: Mismatch,
+        timeline: &Timeline,
+    ) -> Result<(), Farewell> {
+        let Peers { connections, requests, evidence, config, .. } = self;
+        let (now, relay, own) = (self.now, timeline.relay(), timeline.own_source(tick));
+        let witness = relay
+            .filter(|_| own.is_none() && !evidence.prefers_rebuild(tick, timeline.log()))
+            .and_then(|relay| relay.witness(now, (tick, right), connections));
+        let ask = evidence.open_desync(now, (link, mismatch), witness, connections, requests);
+        if let Some(Source::Known(state)) = &own {
+            evidence.note_state(state);
+        }
+
+        let Some(peer) = connections.get_mut(&link) else { return Ok(()) };
+        let (role, period) = (peer.role, timeline.clock.period());
+        let wait = self.repairs.count((link, peer), (tick, period), &config.limits)?;
+        repair::give_up(now, peer, mismatch, ask);
+        let epoch = peer.progress.epoch();
+        let is_near = timeline.horizon(role).since(tick) <= repair::MAX_CONTINUED_TICKS;
+        let may_differ = config.repairs_by_difference && is_near && reported != FAULTED;
+        let mut vote = || {
+            let relay = relay.filter(|_| self.repairs.may_ask_players(now, role))?;
+            relay.open_difference_vote(now, (tick, right), (connections, requests))
+        };
+        let source = || own.or_else(|| vote().map(Source::Players));
+        match (may_differ && wait.is_zero()).then(source).flatten() {
+            Some(source) => self.differences.open(now, (link, epoch), (tick, ask), source),
+            None => self.fall_back(link, (tick, ask), wait, timeline),
+        }
+        Ok(())
+    }
+
+    /// Has whole states travel, both for the repair and for the evidence.
+    fn fall_back(
+        &mut self,
+        link: Link,
+        (tick, ask): (Tick, Option<u32>),
+        wait: Duration,
+        timeline: &Timeline,
+    ) {
+        let Some(peer) = self.connections.get_mut(&link) else { return };
+        repair::fall_back(self.now, peer, timeline.oldest_fresh_tick(peer.role), wait);
+        ask.into_iter().for_each(|ask| peer.send(&ToClient::AskEvidence { ask, tick }));
+    }
+
+    fn tend_differences(&mut self, timeline: &Timeline) {
+        let peers = (&mut self.connections, &mut self.requests);
+        for finding in self.differences.tend(self.now, peers, &self.config) {
+            match finding {
+                Finding::State(state) => self.evidence.note_state(&state),
+                Finding::Digest(tick, digest) => self.evidence.note_digest(tick, digest),
+                Finding::Ready(link, tick, packed) => {
+                    let Some(peer) = self.connections.get_mut(&link) else { continue };
+                    let past = |seat, tick| timeline.past_commands(&self.seats, seat, tick);
+                    let ticks = (timeline.log(), timeline.horizon(peer.role));
+                    repair::send_state(self.now, peer, (tick, packed), ticks, past);
+                }
+                Finding::Failed(link, desync) => {
+                    self.fall_back(link, desync, Duration::ZERO, timeline)
+                }
+            }
+        }
     }
 
     /// Tells the host and the sender of a command that panicked, and starts on its evidence.
@@ -364,6 +438,7 @@ impl Peers {
     /// Sends each peer what it is due, drops those that are silent or behind, and goes on with the
     /// evidence.
     pub(super) fn tend(&mut self, timeline: &Timeline) {
+        self.tend_differences(timeline);
         let (now, log, salt) = (self.now, timeline.log(), timeline.upcoming_salt());
         for link in self.links() {
             let Some(peer) = self.connections.get_mut(&link) else { continue };
@@ -383,6 +458,7 @@ impl Peers {
             tended.unwrap_or_else(|farewell| self.dismiss(link, farewell));
         }
         self.requests.expire(now);
+        self.evidence.ask_again(now, &mut self.connections, &mut self.requests);
         let has_voters = self.has_voters();
         if let Some(file) = self.evidence.tend(log, &mut self.requests, has_voters) {
             self.keep_evidence(file);

@@ -56,6 +56,8 @@ pub(super) struct Progress {
     epoch: u32,
     /// Whether it has come near the newest tick since its last restore, and so has a vote.
     is_caught_up: bool,
+    /// The tick that it had when it was placed.
+    first: Tick,
     /// The last frame that it was sent.
     sent: Tick,
     /// The last tick at which it was right.
@@ -79,6 +81,7 @@ impl Progress {
             stage: Stage::Waiting(Need::Join),
             epoch,
             is_caught_up: false,
+            first: from,
             sent: from,
             verified: from,
             told: from,
@@ -244,6 +247,11 @@ impl Progress {
 
     pub(super) fn verified(&self) -> Tick {
         self.verified
+    }
+
+    /// For how many ticks its present state has been right.
+    pub(super) fn right_ticks(&self) -> u32 {
+        self.verified.since(self.first)
     }
 
     pub(super) fn reported(&self) -> Tick {

@@ -9,35 +9,30 @@ use instep_core::Tick;
 use super::Link;
 use super::connection::Connection;
 use super::progress::{Mismatch, Need};
+use crate::limits::RateLimit;
 use crate::protocol::{Parcel, PastCommands, Standing, ToClient};
 use crate::tick_log::{KEYFRAME_TICKS, TickLog};
-use crate::{Farewell, Reason, Role};
+use crate::{Farewell, Limits, Reason, Role};
 
 /// A returning client that is further behind than this is quicker with a snapshot.
 pub(super) const MAX_CONTINUED_TICKS: u32 = 200;
 /// A keyframe this young is as good as a new one, so a crowd of joiners costs one.
 const FRESH_TICKS: u32 = 10;
-/// A peer that has gone this long without a desync has its repairs forgiven.
-const FORGIVEN_AFTER: Duration = Duration::from_secs(300);
-/// This many repairs in a run come at once. The next is this long after the one before, and each
-/// later one twice as long, so that a passing fault does not use them all up.
+/// This many repairs in a row come at once. The next waits this long, and each later one twice as
+/// long, so that a passing fault does not use them all up.
 const PROMPT_REPAIRS: u32 = 2;
 const FIRST_BACK_OFF: Duration = Duration::from_secs(1);
 const MAX_DOUBLINGS: u32 = 4;
-
-/// A run of desyncs.
-#[derive(Default)]
-struct Streak {
-    count: u32,
-    /// When its last repair was due.
-    last: Duration,
-}
+/// A relay's spectators together get this many differences from the players in this time.
+const SPECTATOR_VOTES: (u32, Duration) = (2, Duration::from_secs(20));
 
 #[derive(Default)]
 pub(super) struct Repairs {
-    /// A player's streak stays with the seat, and a spectator's with its link.
-    seats: BTreeMap<u8, Streak>,
-    spectators: BTreeMap<Link, Streak>,
+    /// The desyncs since a repair last held. A player's stay with the seat, and a spectator's with
+    /// its link.
+    seats: BTreeMap<u8, u32>,
+    spectators: BTreeMap<Link, u32>,
+    spectator_votes: RateLimit,
     desyncs: u32,
     finished: u32,
 }
@@ -51,36 +46,34 @@ impl Repairs {
         self.finished
     }
 
-    /// Tells a peer of its desync, and has it wait for a keyframe of `fresh` or later. `ask` is the
-    /// request for its side of the evidence. It fails if the peer has been repaired too often.
-    pub(super) fn begin(
+    /// Counts a peer's desync, and gives how long its repair is to wait. `period` is the time
+    /// between ticks. It fails if too many of the peer's repairs have not held.
+    pub(super) fn count(
         &mut self,
-        now: Duration,
-        (link, peer): (Link, &mut Connection),
-        Mismatch { tick, right, .. }: Mismatch,
-        (fresh, ask): (Tick, Option<u32>),
-        most: u32,
-    ) -> Result<(), Farewell> {
+        (link, peer): (Link, &Connection),
+        (tick, period): (Tick, Duration),
+        limits: &Limits,
+    ) -> Result<Duration, Farewell> {
         self.desyncs += 1;
-        // A snapshot from before the tick would only lead the peer to the same place.
-        peer.abandon_state(now, Need::Repair, fresh.max(tick));
-        peer.send(&ToClient::Diverged { tick, hash: right, ask });
         let streak = match peer.role {
             Role::Player(seat) => self.seats.entry(seat).or_default(),
             Role::Spectator => self.spectators.entry(link).or_default(),
         };
-        let is_forgiven = now.saturating_sub(streak.last) > FORGIVEN_AFTER;
-        let count = if is_forgiven { 1 } else { streak.count + 1 };
-        let doublings = count.checked_sub(PROMPT_REPAIRS + 1).map(|it| it.min(MAX_DOUBLINGS));
-        let due =
-            doublings.map(|it| streak.last + FIRST_BACK_OFF * (1 << it)).filter(|due| *due > now);
-        *streak = Streak { count, last: due.unwrap_or(now) };
-        if streak.count > most {
-            let text = format!("it diverged again at tick {tick}, after {most} repairs");
+        let has_held = period.saturating_mul(peer.progress.right_ticks()) >= limits.held_repair;
+        *streak = if has_held { 1 } else { streak.saturating_add(1) };
+        if *streak > limits.repairs {
+            let text =
+                format!("it diverged again at tick {tick}, after {} repairs", limits.repairs);
             return Err(Farewell::new(Reason::Diverging, text));
         }
-        due.into_iter().for_each(|due| peer.progress.rest(due));
-        Ok(())
+        let doublings = streak.checked_sub(PROMPT_REPAIRS + 1).map(|it| it.min(MAX_DOUBLINGS));
+        Ok(doublings.map_or(Duration::ZERO, |it| FIRST_BACK_OFF * (1 << it)))
+    }
+
+    /// Whether a relay may ask its players for a peer's difference. Spectators must not keep them busy.
+    pub(super) fn may_ask_players(&mut self, now: Duration, role: Role) -> bool {
+        let (times, span) = SPECTATOR_VOTES;
+        role != Role::Spectator || self.spectator_votes.take(now, times, span)
     }
 
     pub(super) fn finish(&mut self) {
@@ -120,12 +113,39 @@ pub(super) fn send_snapshot(
 ) {
     let Some(from) = peer.progress.awaited() else { return };
     let Some(keyframe) = log.keyframe(head).filter(|found| found.tick >= from) else { return };
-    let Some(inputs) = log.digest(keyframe.tick) else { return };
-    let (epoch, tick) = (peer.progress.epoch(), keyframe.tick);
+    send_state(now, peer, (keyframe.tick, keyframe.packed()), (log, head), past_commands);
+}
+
+/// Sends a waiting peer a snapshot or a difference, of a tick that is in the log.
+pub(super) fn send_state(
+    now: Duration,
+    peer: &mut Connection,
+    (tick, packed): (Tick, Arc<[u8]>),
+    (log, head): (&TickLog, Tick),
+    past_commands: impl FnOnce(u8, Tick) -> PastCommands,
+) {
+    let (epoch, Some(inputs)) = (peer.progress.epoch(), log.digest(tick)) else { return };
     peer.progress.start_loading(now, tick);
     let commands = peer.role.seat().map(|seat| past_commands(seat, tick)).unwrap_or_default();
     peer.send(&ToClient::Restore { epoch, tick, head, inputs, commands });
-    peer.send_parcel(Parcel::Snapshot { epoch }, Arc::clone(&keyframe.packed));
+    peer.send_parcel(Parcel::Snapshot { epoch }, packed);
+}
+
+/// Tells a peer of its desync, and has it wait for a difference. `ask` is the request for its side of
+/// the evidence.
+pub(super) fn give_up(now: Duration, peer: &mut Connection, mismatch: Mismatch, ask: Option<u32>) {
+    peer.abandon_state(now, Need::Repair, mismatch.tick);
+    peer.progress.rest(Duration::MAX);
+    peer.send(&ToClient::Diverged { tick: mismatch.tick, hash: mismatch.right, ask });
+}
+
+/// Has a peer that gets no difference rest for `wait`, and then get a keyframe of `fresh` or later.
+pub(super) fn fall_back(now: Duration, peer: &mut Connection, fresh: Tick, wait: Duration) {
+    // A snapshot from before its wrong tick would only lead the peer to the same place.
+    peer.abandon_state(now, Need::Repair, fresh.max(peer.progress.verified()));
+    if !wait.is_zero() {
+        peer.progress.rest(now + wait);
+    }
 }
 
 /// Whether a returning client has run ticks that this server does not have, as after a power cut.

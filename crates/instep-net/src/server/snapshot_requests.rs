@@ -1,4 +1,4 @@
-//! Snapshots and digests that peers have been asked for.
+//! Snapshots, digests and differences that peers have been asked for.
 
 use std::collections::BTreeMap;
 use std::task::Poll;
@@ -19,9 +19,11 @@ const PATIENCE: Duration = Duration::from_secs(4);
 const MAX_WAIT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Wanted {
+pub(super) enum Wanted<'a> {
     Snapshot,
     Digest,
+    /// The parts that do not have these sums.
+    Difference(&'a [u32]),
 }
 
 struct Request {
@@ -60,7 +62,7 @@ impl SnapshotRequests {
         self.next = number.wrapping_add(1);
         let request = Request { link, tick, asked_at: now, heard_at: now, answer: Poll::Pending };
         self.open.insert(number, request);
-        if wanted == Wanted::Snapshot {
+        if wanted != Wanted::Digest {
             self.uploads.entry(link).or_default().room +=
                 u64::from(self.most_bytes) + PIECE_BYTES as u64;
         }
@@ -75,8 +77,16 @@ impl SnapshotRequests {
         wanted: Wanted,
     ) -> u32 {
         let ask = self.expect(now, link, tick, wanted);
-        peer.send(&ToClient::Ask { ask, tick, is_for_digest: wanted == Wanted::Digest });
+        peer.send(&match wanted {
+            Wanted::Difference(sums) => ToClient::AskDifference { ask, tick, sums: sums.to_vec() },
+            _ => ToClient::Ask { ask, tick, is_for_digest: wanted == Wanted::Digest },
+        });
         ask
+    }
+
+    /// Starts a request's time again, since the peer cannot answer yet.
+    pub(super) fn postpone(&mut self, now: Duration, number: u32) {
+        self.open.entry(number).and_modify(|it| (it.asked_at, it.heard_at) = (now, now));
     }
 
     fn pending(&mut self, link: Link, number: u32) -> Option<&mut Request> {

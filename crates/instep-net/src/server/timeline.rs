@@ -8,8 +8,10 @@ use instep_core::{AnySim, Error, Input, Outcome, Player, Tick, View};
 
 use super::clock::Clock;
 use super::connection::Connections;
+use super::differences::Source;
 use super::entropy::Entropy;
 use super::fates::Refusals;
+use super::history::History;
 use super::keyframes::KeyframePacker;
 use super::relay::{Finding, Relay};
 use super::replay_writer::{AnyRecorder, Extent, ReplayWriter, SyncToDisk, Waiter};
@@ -40,6 +42,8 @@ pub(super) struct Timeline {
     /// A relay's stays at its first tick, and only describes the match.
     simulator: Simulator,
     packer: KeyframePacker,
+    /// A relay's is stopped.
+    pub(super) history: History,
     relay: Option<Relay>,
     /// Ticks that a resumed replay holds without their hashes, to be run before any others.
     carried: VecDeque<Vec<Input>>,
@@ -61,7 +65,12 @@ impl Timeline {
     ) -> Timeline {
         let view = simulator.view();
         let entropy = Entropy::new(config, view.setup());
+        let mut history = History::new();
+        if config.mode == Mode::Relay || !config.repairs_by_difference {
+            history.stop();
+        }
         Timeline {
+            history,
             clock: Clock::new(view.setup(), &log, config.spectator_delay),
             relay: (config.mode == Mode::Relay)
                 .then(|| Relay::new(view, simulator.factory().clone(), config.uses_threads)),
@@ -175,6 +184,20 @@ impl Timeline {
         self.clock.release_ticks(now, &self.log);
     }
 
+    pub(super) fn tend_history(&mut self, connections: &Connections, config: &ServerConfig) {
+        let placed = connections.values().filter(|peer| !peer.progress.is_waiting());
+        let present = (self.simulator.sim(), self.log.newest_keyframe().state_bytes);
+        self.history.tend(present, placed.map(|peer| peer.progress.verified() + 1), config);
+    }
+
+    /// How the server itself can get the state of a recent tick, if it can.
+    pub(super) fn own_source(&self, tick: Tick) -> Option<Source> {
+        match &self.relay {
+            Some(relay) => relay.disputed_state(tick).map(Source::Known),
+            None => self.history.rebuild(tick, &self.log).map(Source::History),
+        }
+    }
+
     /// Makes the next tick if it is due, and says whether it did.
     pub(super) fn tick_if_due(
         &mut self,
@@ -207,6 +230,7 @@ impl Timeline {
                 self.refusals.note(self.simulator.view());
                 self.replay.record(&ran.inputs, self.simulator.view());
                 self.log.push(Entry { inputs: ran.inputs, hash: Some(ran.hash), due });
+                self.history.note_tick(tick);
                 self.note_voids(ran.culprits, seats, tick);
                 true
             }
@@ -334,6 +358,7 @@ impl Timeline {
         let outcome = self.outcome().cloned();
         self.replay.finish(&self.log, last, outcome.as_ref());
         self.packer = KeyframePacker::default();
+        self.history.stop();
         self.relay.iter_mut().for_each(Relay::stop);
     }
 }

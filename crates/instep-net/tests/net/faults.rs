@@ -10,10 +10,10 @@ use instep_replay::{Evidence, Replay, Verdict, Verifier};
 
 use crate::herd::*;
 
-thread_local!(static TICKS_BEGUN: Cell<u32> = const { Cell::new(0) });
+thread_local!(pub(crate) static TICKS_BEGUN: Cell<u32> = const { Cell::new(0) });
 
 /// The game, with a count of the ticks that any Sim on this thread begins.
-fn counted() -> Game<Call> {
+pub(crate) fn counted() -> Game<Call> {
     struct Counter;
     impl Module for Counter {
         fn key(&self) -> &str {

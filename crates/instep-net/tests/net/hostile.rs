@@ -2,14 +2,16 @@
 
 use instep_core::engine::encode;
 use instep_core::{Draws, Input, Player, Random, StateHash, Tick};
+use instep_net::fuzz::{INJECT, PREDICTS, RELAY, Victim, WAIT};
 use instep_net::netsim::{Action, Netsim, Plan, QUANTUM, Report};
 use instep_net::protocol::{
     CommandDatagram, Frame, Parcel, PastCommands, Piece, Preview, TickDatagram, ToClient, ToServer,
 };
-use instep_net::{MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES, Mode, Reason, ServerEvent, fuzz};
+use instep_net::{MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES, Mode, Reason, ServerEvent};
 use instep_replay::wire::{pack_snapshot, unpack_snapshot};
 
 use crate::herd::*;
+use crate::scripts::{play, step};
 
 const VILLAIN: usize = 0;
 const MAX_HELD_BYTES: usize = 2 << 20;
@@ -191,9 +193,9 @@ fn mangled_messages_of_a_predicting_peer_cost_the_honest_nothing() {
 
 #[test]
 fn a_servers_wildest_times_and_ticks_do_not_panic_a_predicting_client() {
-    let (game, mut draws) = (Herd::Sound.game(), Draws::seeded(2));
+    let mut draws = Draws::seeded(2);
     for round in 0..200u8 {
-        let mut bytes = vec![4 + round % 4];
+        let mut bytes = vec![PREDICTS | (round & RELAY), WAIT, 3, WAIT, 1];
         for _ in 0..10 {
             let wide = *draws.pick(&[0, 1, 400_000, 1 << 62, 1 << 63, u64::MAX]).unwrap();
             let (tick, number) =
@@ -220,9 +222,9 @@ fn a_servers_wildest_times_and_ticks_do_not_panic_a_predicting_client() {
                     previews: vec![preview],
                 }),
             });
-            bytes.extend((message.len() as u16).to_le_bytes().into_iter().chain(message));
+            bytes.extend(step(&[INJECT], &message));
         }
-        fuzz::client(&game, setup(2), &bytes).unwrap();
+        play(Victim::Client, &bytes);
     }
 }
 
@@ -394,19 +396,19 @@ fn mangled_messages_cost_the_honest_nothing() {
 fn arbitrary_messages_panic_neither_a_server_nor_a_client() {
     // The lengths of the messages that have a fixed one, so that many of these are well formed.
     const LENGTHS: [usize; 9] = [1, 5, 9, 10, 13, 17, 18, 22, 26];
-    let (game, mut draws) = (Herd::Sound.game(), Draws::seeded(1));
+    let mut draws = Draws::seeded(1);
     for round in 0..400 {
-        let mut bytes = vec![round as u8];
+        let mut bytes = vec![round as u8, WAIT, 3];
         for _ in 0..4 {
             let length = *draws.pick(&LENGTHS).unwrap();
-            bytes.extend([length as u8, 0, draws.below(19) as u8]);
+            bytes.extend([INJECT, length as u8, draws.below(22) as u8]);
             bytes.extend((1..length).map(|place| {
                 [0, draws.below(9) as u8, 255]
                     [usize::from(place % 4 == 1) + usize::from(round % 9 == 0)]
             }));
         }
-        fuzz::server(&game, setup(2), &bytes).unwrap();
-        fuzz::client(&game, setup(2), &bytes).unwrap();
+        play(Victim::Server, &bytes);
+        play(Victim::Client, &bytes);
     }
 }
 

@@ -3,6 +3,7 @@
 mod certainty;
 mod chaos;
 mod clock;
+mod differences;
 mod faults;
 mod handles;
 mod handshake;
@@ -19,6 +20,7 @@ mod relay;
 mod repairs;
 mod resuming;
 mod salts;
+mod scripts;
 mod slow_joiners;
 mod timing;
 mod wire;

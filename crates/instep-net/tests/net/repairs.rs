@@ -1,10 +1,11 @@
 //! Finding a desync, keeping its evidence, and mending it.
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::rc::Rc;
 
 use instep_core::{StateHash, Tick, VectorLevel};
-use instep_net::netsim::{Action, Netsim, QUANTUM};
+use instep_net::netsim::{Action, Netsim, QUANTUM, Report};
 use instep_net::protocol::ToServer;
 use instep_net::{ClientEvent, ClientStatus, Mode, Reason};
 use instep_replay::Evidence;
@@ -231,7 +232,7 @@ fn a_peer_that_keeps_diverging_is_told_why_and_dropped() {
         // Coming back does not start the count again.
         assert_eq!(
             (desyncs(&report), report.resyncs),
-            ([20, 40, 60, 80, 140].map(|tick| (2, tick)).into(), 3)
+            ([20, 40, 60, 100, 140].map(|tick| (2, tick)).into(), 3)
         );
         assert_told(&report, 2, Reason::Diverging, "at tick 140, after 3 repairs");
         assert_eq!(report.desyncs.iter().filter(|desync| desync.evidence.is_some()).count(), 2);
@@ -239,37 +240,50 @@ fn a_peer_that_keeps_diverging_is_told_why_and_dropped() {
     }
 }
 
+/// Seat 1 reports a wrong hash for every tick in these spans.
+fn with_faults(mode: Mode, spans: Vec<Range<u32>>) -> Report {
+    let mut session = chatty(plan(mode, 3, spans.last().unwrap().end + 130), 4);
+    forge(&mut session, 1, move |message| match message {
+        ToServer::Report { epoch, tick, .. } if spans.iter().any(|it| it.contains(&tick.get())) => {
+            vec![ToServer::Report { epoch, tick, hash: StateHash::from_bits(1) }]
+        }
+        other => vec![other],
+    });
+    let report = agreed(&mut session);
+    assert_eq!((report.finishers().count(), report.commands.run), (3, report.commands.given));
+    report
+}
+
 #[test]
 fn a_passing_fault_does_not_turn_a_peer_out() {
     for (mode, seconds) in MODES.into_iter().flat_map(|mode| [(mode, 2), (mode, 6)]) {
-        let mut session = chatty(plan(mode, 3, 260), 4);
-        let (first, last) = (Tick::new(20), Tick::new(20 + 20 * seconds));
-        // Every hash of those ticks is wrong.
-        forge(&mut session, 1, move |message| match message {
-            ToServer::Report { epoch, tick, .. } if (first..last).contains(&tick) => {
-                vec![ToServer::Report { epoch, tick, hash: StateHash::from_bits(1) }]
-            }
-            other => vec![other],
-        });
-        let report = agreed(&mut session);
+        let report = with_faults(mode, std::iter::once(20..20 + 20 * seconds).collect());
         assert_eq!(report.resyncs, if seconds == 2 { 4 } else { 5 }, "{:?}", desyncs(&report));
-        assert_eq!((report.finishers().count(), report.commands.run), (3, report.commands.given));
     }
 }
 
 #[test]
-fn desyncs_that_are_far_apart_are_each_repaired_at_once() {
+fn nor_do_two_at_any_distance_or_many_with_time_between() {
+    for mode in MODES {
+        for second in (60..220).step_by(20) {
+            with_faults(mode, vec![20..60, second..second + 40]);
+        }
+        let report = with_faults(mode, (0..4).map(|it| 20 + 200 * it..60 + 200 * it).collect());
+        assert_eq!(report.resyncs, 16);
+    }
+}
+
+#[test]
+fn a_peer_whose_repairs_hold_is_repaired_at_once_however_often() {
     let plan =
-        (1..=5).fold(plan(Mode::Authority, 1, 520), |it, n| it.at(100 * n, 0, Action::Corrupt));
+        (1..=8).fold(plan(Mode::Authority, 1, 740), |it, n| it.at(90 * n, 0, Action::Corrupt));
     let report = agreed(&mut quiet(plan, 4));
-    assert!(
-        report.resyncs == 5 && report.desyncs.iter().all(|it| it.repaired_in.unwrap() < ms(150))
-    );
+    assert!(report.resyncs == 8 && report.repair_time() < ms(150));
 }
 
 #[test]
 fn evidence_stops_at_its_limit_in_bytes() {
-    let mut plan = plan(Mode::Authority, 1, 130);
+    let mut plan = plan(Mode::Authority, 1, 170);
     plan.server.limits.evidence_bytes = 12_000;
     let report = quiet(plan, 100).with_game(0, &Herd::Limping.game()).run().unwrap();
     let sizes: Vec<_> =

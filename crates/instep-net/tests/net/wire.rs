@@ -33,6 +33,13 @@ fn messages_have_their_documented_bytes() {
             "0f 02000000 2c010000 01000000 0700000000000000 05000000 01000000 2c010000 01000000 aa",
         ),
         (encode(&ToServer::Fetched), "10"),
+        (encode(&ToServer::Sums { tick, sums: vec![7] }), "11 2c010000 01000000 07000000"),
+        (encode(&ToServer::Unfit { epoch: 2 }), "12 02000000"),
+        (encode(&ToClient::AskEvidence { ask: 5, tick }), "14 05000000 2c010000"),
+        (
+            encode(&ToClient::AskDifference { ask: 5, tick, sums: vec![7] }),
+            "15 05000000 2c010000 01000000 07000000",
+        ),
         (encode(&ToClient::Durable { tick }), "13 2c010000"),
         (encode(&ToClient::Trip { micros: -2 }), "10 feffffffffffffff"),
         (encode(&ToClient::Preview(preview)), "11 2c010000 01000000 0100 01000000 aa"),

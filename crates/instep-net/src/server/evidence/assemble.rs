@@ -1,14 +1,24 @@
 //! Making one evidence file, a slice at a time.
 
-use instep_core::{AnySim, Error, Fingerprint, Input, Snapshot, Tick};
-use instep_replay::Evidence;
-use instep_replay::wire::unpack_snapshot;
+use std::sync::Arc;
 
+use instep_core::{AnySim, Error, Fingerprint, Input, Snapshot, Tick};
+use instep_replay::wire::unpack_snapshot;
+use instep_replay::{Evidence, Side};
+
+use crate::difference::Difference;
+use crate::protocol::{Digest, digest};
+use crate::server::background_job::SLICE_TICKS;
 use crate::sim_factory::SimFactory;
 use crate::tick_log::{Entry, LeadUp};
 
-/// Without a thread, a rebuild runs this many ticks in each call.
-const REBUILT_TICKS_A_SLICE: usize = 2;
+/// What the server already knows of the right state.
+#[derive(Default)]
+pub(super) struct Reference {
+    pub(super) state: Option<Arc<Snapshot>>,
+    /// By a majority of a relay's players.
+    pub(super) digest: Option<Digest>,
+}
 
 pub(super) struct File {
     pub(super) bytes: Vec<u8>,
@@ -18,6 +28,7 @@ pub(super) struct File {
 pub(super) struct Assembler {
     pub(super) evidence: Evidence,
     pub(super) uploads: [Option<Vec<u8>>; 2],
+    pub(super) reference: Reference,
     /// For a command that panicked, the inputs that make its tick panic again.
     pub(super) faulting: Option<Vec<Input>>,
     /// From as near the match's start as is known.
@@ -47,6 +58,7 @@ impl Assembler {
         if !self.rebuild_a_slice()? {
             return Ok(None);
         }
+        self.apply_difference();
         let has_peers_side = self.evidence.sides[1].snapshot.is_some();
         Ok(Some(File { bytes: self.evidence.to_bytes()?, has_peers_side }))
     }
@@ -60,7 +72,7 @@ impl Assembler {
         };
         let start = rebuild.keyframe.tick;
         let rest = &rebuild.entries[sim.tick().since(start) as usize..];
-        let is_true = rest.iter().take(REBUILT_TICKS_A_SLICE).all(|entry| entry.repeats_on(sim));
+        let is_true = rest.iter().take(SLICE_TICKS).all(|entry| entry.repeats_on(sim));
         let tick = sim.tick();
         if !is_true {
             let text = format!(
@@ -70,14 +82,37 @@ impl Assembler {
         } else if tick == self.evidence.tick {
             self.evidence.sides[0].snapshot = Some(sim.snapshot());
         }
-        Ok(!is_true || rest.len() <= REBUILT_TICKS_A_SLICE)
+        Ok(!is_true || rest.len() <= SLICE_TICKS)
     }
 
-    /// Takes each side's snapshot if it is what it claims to be.
-    fn read_uploads(&mut self) {
-        let [reference, peers] = std::mem::take(&mut self.uploads).map(|packed| {
-            unpack_snapshot(&packed?).ok().filter(|state| state.setup_fingerprint() == self.setup)
+    /// Makes the peer's side from the reference's, if the peer sent only the parts that differ.
+    fn apply_difference(&mut self) {
+        let Evidence { tick, sides: [right, wrong], notes, .. } = &mut self.evidence;
+        let Some(packed) = self.uploads[1].take() else { return };
+        let apply = |base: &Snapshot| Difference::unpack(&packed)?.apply(base);
+        wrong.snapshot = right.snapshot.as_ref().and_then(apply).filter(|state| {
+            (state.tick(), state.hash(), state.setup_fingerprint())
+                == (*tick, wrong.hash, self.setup)
         });
+        if wrong.snapshot.is_none() {
+            let text = match right.snapshot {
+                Some(_) => unsent(wrong),
+                None => format!("{} sent its difference from a state that is missing", wrong.name),
+            };
+            notes.insert("missing".to_owned(), text);
+        }
+    }
+
+    /// Takes each side's whole snapshot if it is what it claims to be.
+    fn read_uploads(&mut self) {
+        let difference = self.uploads[1].take_if(|packed| Difference::is_in(packed));
+        let [reference, peers] =
+            std::mem::replace(&mut self.uploads, [None, difference]).map(|it| {
+                unpack_snapshot(&it?).ok().filter(|state| state.setup_fingerprint() == self.setup)
+            });
+        let Reference { state: known, digest: agreed } = std::mem::take(&mut self.reference);
+        let reference = reference.filter(|state| agreed.is_none_or(|it| it == digest(state)));
+        let reference = known.map(Arc::unwrap_or_clone).or(reference);
         let Evidence { tick, is_first_tick, sides: [right, wrong], notes, .. } = &mut self.evidence;
         let later_hash = |state: &Snapshot| {
             self.lead_up
@@ -96,12 +131,15 @@ impl Assembler {
                 (*tick, *is_first_tick) = (state.tick(), false);
                 (right.hash, wrong.hash, wrong.snapshot) = (hash, state.hash(), Some(state));
             }
-            _ => {
-                let text = format!("{} sent no state that has the hash it reported", wrong.name);
-                notes.insert("missing".to_owned(), text);
-            }
+            _ if self.uploads[1].is_some() => {}
+            _ => _ = notes.insert("missing".to_owned(), unsent(wrong)),
         }
         right.snapshot =
             reference.filter(|state| (state.tick(), state.hash()) == (*tick, right.hash));
+        self.rebuild.take_if(|_| right.snapshot.is_some());
     }
+}
+
+fn unsent(side: &Side) -> String {
+    format!("{} sent no state that has the hash it reported", side.name)
 }

@@ -1,15 +1,17 @@
 //! Collecting what an evidence file needs, while the match goes on.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use instep_core::{Error, Fingerprint, Input, Tick, View};
+use instep_core::{Error, Fingerprint, Input, Snapshot, Tick, View};
 use instep_replay::{Build, Evidence, Side};
 
-use super::assemble::{Assembler, File};
+use super::assemble::{Assembler, File, Reference};
 use crate::Role;
-use crate::protocol::FAULTED;
+use crate::difference::Difference;
+use crate::protocol::{Digest, FAULTED, ToClient};
 use crate::server::background_job::Job;
 use crate::server::connection::Connections;
 use crate::server::progress::Mismatch;
@@ -19,7 +21,7 @@ use crate::server::{Link, Mode, ServerConfig};
 use crate::sim_factory::SimFactory;
 use crate::tick_log::{KEYFRAME_TICKS, TickLog};
 
-/// A relay with no player to ask rebuilds the right side itself, if a keyframe is this near.
+/// A relay can rebuild the right side itself, if a keyframe is this near.
 const MAX_RELAY_REBUILD_TICKS: u32 = 2 * KEYFRAME_TICKS;
 
 /// What a file is about.
@@ -43,6 +45,9 @@ struct Pending {
     reach: Tick,
     /// The reference and the peer, each with the request for its snapshot.
     sides: [(Side, Option<u32>); 2],
+    /// Whether the reference is a player's, and not the server's.
+    is_witnessed: bool,
+    reference: Reference,
     notes: BTreeMap<String, String>,
     faulting: Option<Vec<Input>>,
 }
@@ -143,8 +148,42 @@ impl Collector {
         };
         let request = requests.expect(now, link, tick, Wanted::Snapshot);
         let sides = [reference, (wrong, Some(request))];
-        self.pending.push(Pending { subject, reach, sides, notes, faulting: None });
+        let (is_witnessed, reference, faulting) =
+            (sides[0].1.is_some(), Reference::default(), None);
+        self.pending.push(Pending {
+            subject,
+            reach,
+            sides,
+            is_witnessed,
+            reference,
+            notes,
+            faulting,
+        });
         Some(request)
+    }
+
+    /// Whether a relay had better rebuild the right state at a tick than have a player upload it.
+    pub(crate) fn prefers_rebuild(&self, tick: Tick, log: &TickLog) -> bool {
+        let before = Tick::new(tick.get() - 1);
+        log.keyframe(before).is_some_and(|keyframe| {
+            before.since(keyframe.tick) <= MAX_RELAY_REBUILD_TICKS
+                && keyframe.state_bytes >= self.config.small_state_bytes
+        })
+    }
+
+    /// Takes the right state of a tick, which then need not be rebuilt.
+    pub(crate) fn note_state(&mut self, state: &Arc<Snapshot>) {
+        self.references(state.tick()).for_each(|it| it.state = Some(Arc::clone(state)));
+    }
+
+    /// Takes the digest of a tick's right state, which a player's upload must then have.
+    pub(crate) fn note_digest(&mut self, tick: Tick, digest: Digest) {
+        self.references(tick).for_each(|it| it.digest = Some(digest));
+    }
+
+    fn references(&mut self, tick: Tick) -> impl Iterator<Item = &mut Reference> {
+        let own = self.pending.iter_mut().filter(move |it| it.subject.tick == tick);
+        own.map(|pending| &mut pending.reference)
     }
 
     /// Starts on a command that panicked. `link` is its seat's, or none that is open.
@@ -156,7 +195,39 @@ impl Collector {
         let sides = [side("server".to_owned(), hash), side(subject.role.to_string(), FAULTED)];
         let void = format!("a command of seat {seat} panicked, and the tick ran without it");
         let notes = [("fault".to_owned(), fault.to_string()), ("void".to_owned(), void)].into();
-        self.pending.push(Pending { subject, reach: tick, sides, notes, faulting: Some(inputs) });
+        let (reach, is_witnessed) = (tick, false);
+        let (reference, faulting) = (Reference::default(), Some(inputs));
+        self.pending.push(Pending {
+            subject,
+            reach,
+            sides,
+            is_witnessed,
+            reference,
+            notes,
+            faulting,
+        });
+    }
+
+    /// Asks for a peer's whole side, if it has sent a difference from a state that a witness then
+    /// failed to send.
+    pub(crate) fn ask_again(
+        &mut self,
+        now: Duration,
+        connections: &mut Connections,
+        requests: &mut SnapshotRequests,
+    ) {
+        for Pending { subject: Subject { link, tick, .. }, sides, .. } in &mut self.pending {
+            if let [(_, witness), (_, Some(own))] = sides
+                && witness.is_some_and(|it| requests.answer(it) == Poll::Ready(None))
+                && matches!(requests.answer(*own), Poll::Ready(Some(it)) if Difference::is_in(it))
+                && let Some(peer) = connections.get_mut(link)
+            {
+                let ask = requests.expect(now, *link, *tick, Wanted::Snapshot);
+                let closed = [witness.take(), Some(std::mem::replace(own, ask))];
+                closed.into_iter().flatten().for_each(|it| drop(requests.close(it)));
+                peer.send(&ToClient::AskEvidence { ask, tick: *tick });
+            }
+        }
     }
 
     /// Assembles a file once its snapshots have come, and gives it once that is done. With
@@ -206,9 +277,9 @@ impl Collector {
     ) {
         let pending = self.pending.remove(place);
         let before = pending.before();
-        let Pending { subject, reach, sides, notes, faulting } = pending;
+        let Pending { subject, reach, sides, is_witnessed, reference, notes, faulting } = pending;
         let uploads = sides.each_ref().map(|(_, request)| requests.close((*request)?));
-        let is_ours = sides[0].1.is_none() && faulting.is_none();
+        let is_ours = !is_witnessed && faulting.is_none();
         let rebuild = is_ours.then(|| log.lead_up(before, subject.tick)).flatten().filter(|from| {
             self.config.mode == Mode::Authority
                 || before.since(from.keyframe.tick) <= MAX_RELAY_REBUILD_TICKS
@@ -218,6 +289,7 @@ impl Collector {
         let mut assembler = Assembler {
             evidence,
             uploads,
+            reference,
             faulting,
             lead_up: log.whole_lead_up(reach.min(log.agreed())),
             setup: self.setup,

@@ -1,13 +1,16 @@
 //! How a server that does not simulate finds each tick's hash, snapshots and the outcome. It asks
 //! the players, and where they lack a strict majority of at least two, its referee.
 
+mod difference_votes;
 mod hash_votes;
 mod referee;
 mod snapshot_votes;
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 use std::time::Duration;
 
+pub(super) use difference_votes::DifferenceVote;
 use hash_votes::Vote;
 use instep_core::{Error, Outcome, Snapshot, StateHash, Tick, View};
 use referee::{Packed, Referee, Ruling};
@@ -53,6 +56,8 @@ pub(super) struct Relay {
     refereed_state: Option<Tick>,
     /// The last tick before a dispute whose state the players were asked for.
     shortcut: Option<Tick>,
+    /// The state that the referee has just shown a peer to have wrong, until that peer is checked.
+    disputed: Option<Arc<Snapshot>>,
     bad_suppliers: u32,
     supplied_at: Option<Tick>,
     /// The latest tick at which a player says that the game had its outcome.
@@ -70,6 +75,7 @@ impl Relay {
             trusts_players: true,
             refereed_state: None,
             shortcut: None,
+            disputed: None,
             bad_suppliers: 0,
             supplied_at: None,
             decided_at: None,
@@ -116,20 +122,46 @@ impl Relay {
         self.supplied_at.is_some_and(|tick| head.since(tick) < KEYFRAME_TICKS)
     }
 
-    /// A player who has the right hash at a tick, to ask for that state.
-    pub(super) fn witness(
+    pub(super) fn disputed_state(&self, tick: Tick) -> Option<Arc<Snapshot>> {
+        self.disputed.clone().filter(|state| state.tick() == tick)
+    }
+
+    /// The players who have the right hash at a tick, with the likeliest to answer well first.
+    fn agreeing(
         &self,
         now: Duration,
         (tick, hash): (Tick, StateHash),
         connections: &Connections,
-    ) -> Option<Link> {
-        let agrees = |link: &Link| {
+    ) -> impl Iterator<Item = Link> {
+        let agrees = move |link: &Link| {
             let progress = &connections[link].progress;
             progress.verified() >= tick || progress.report(tick).is_some_and(|(own, _)| own == hash)
         };
+        self.snapshots.ranked_players(now, connections).into_iter().filter(agrees)
+    }
+
+    /// A player to ask for the right state at a tick, for evidence.
+    pub(super) fn witness(
+        &self,
+        now: Duration,
+        right: (Tick, StateHash),
+        connections: &Connections,
+    ) -> Option<Link> {
         // Of those with the best record the last, since the first is about to supply the repair.
-        let players = self.snapshots.ranked_players(now, connections).into_iter().filter(agrees);
+        let players = self.agreeing(now, right, connections);
         players.take(3).max_by_key(|link| Reverse(self.snapshots.failures(connections[link].role)))
+    }
+
+    /// Starts on getting the players' difference from a wrong state at a tick, if they can be believed.
+    pub(super) fn open_difference_vote(
+        &self,
+        now: Duration,
+        right: (Tick, StateHash),
+        (connections, requests): (&mut Connections, &mut SnapshotRequests),
+    ) -> Option<DifferenceVote> {
+        let supplier = self.agreeing(now, right, connections).next();
+        let supplier = supplier.filter(|_| self.trusts_players)?;
+        DifferenceVote::open(now, (right.0, supplier), connections, requests)
     }
 
     /// Notes who has an outcome, and counts the votes on the first tick that has no hash. Says
@@ -179,6 +211,7 @@ impl Relay {
         config: &ServerConfig,
     ) -> Vec<Finding> {
         let is_undecided = self.undecided > Some(log.agreed());
+        self.disputed = None;
 
         if self.awaited_keyframe().is_none()
             && self.is_keyframe_due(wanted, log, connections, config)
@@ -201,10 +234,13 @@ impl Relay {
             self.take_verdict(verdict, log);
         }
 
+        let reports =
+            connections.values().filter_map(|peer| peer.progress.report(log.agreed() + 1));
+        let reported = || reports.map(|(hash, _)| hash).collect();
         match self.refereed_state {
             _ if self.referee.is_busy() => {}
-            Some(tick) => self.referee.start(log, tick, true),
-            None if is_undecided => self.referee.start(log, log.head(), false),
+            Some(tick) => self.referee.start(log, (tick, true), reported()),
+            None if is_undecided => self.referee.start(log, (log.head(), false), reported()),
             None => self.referee.release_if_overtaken(log),
         }
         if let Some(ruling) = self.referee.poll() {
@@ -265,6 +301,8 @@ impl Relay {
                 self.findings.push(Finding::WrongMajority(tick));
             }
         }
+        let is_right = |state: &Snapshot| log.hash(state.tick()) == Some(state.hash());
+        self.disputed = ruling.disputed.filter(is_right).map(Arc::new);
         self.outcome = self.outcome.take().or(ruling.outcome);
         if let Some(state) = ruling.state {
             self.refereed_state.take_if(|tick| *tick <= state.keyframe.tick);

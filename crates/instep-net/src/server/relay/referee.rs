@@ -5,18 +5,16 @@
 
 use std::task::Poll;
 
-use instep_core::{Error, Outcome, Snapshot, Tick};
+use instep_core::{Error, Outcome, Snapshot, StateHash, Tick};
 
 use crate::protocol::{Digest, digest};
-use crate::server::background_job::Job;
+use crate::server::background_job::{Job, SLICE_TICKS};
 use crate::server::simulator::{Ran, Simulator, Untried};
 use crate::sim_factory::SimFactory;
 use crate::tick_log::{KEYFRAME_TICKS, Keyframe, TickLog};
 
 /// After this many ticks it looks for a newer keyframe to go on from.
 const BATCH_TICKS: u32 = 50;
-/// Without a thread, it runs this many ticks in each call.
-const SLICE_TICKS: usize = 2;
 
 /// A snapshot, in the forms that a relay needs it in.
 pub(super) struct Packed {
@@ -37,6 +35,8 @@ pub(super) struct Ruling {
     pub(super) ticks: Vec<(Tick, Ran)>,
     /// The state after them, if that was wanted or due.
     pub(super) state: Option<Packed>,
+    /// The state at the disputed tick, if a peer had it wrong.
+    pub(super) disputed: Option<Snapshot>,
     pub(super) outcome: Option<Outcome>,
     /// What stopped it after them.
     pub(super) fault: Option<Error>,
@@ -88,8 +88,14 @@ impl Referee {
     }
 
     /// Starts a batch of the ticks up to `goal`. With `wants_state`, the batch that gets there gives
-    /// the state.
-    pub(super) fn start(&mut self, log: &TickLog, goal: Tick, wants_state: bool) {
+    /// the state. `disputed` is what the peers have reported of the first tick that has no hash.
+    pub(super) fn start(
+        &mut self,
+        log: &TickLog,
+        (goal, wants_state): (Tick, bool),
+        disputed: Vec<StateHash>,
+    ) {
+        let undecided = log.agreed() + 1;
         self.release_if_overtaken(log);
         let from = self.tick(log);
         let last = goal.min(Tick::new(from.get().saturating_add(BATCH_TICKS)));
@@ -105,6 +111,9 @@ impl Referee {
             };
             for entry in entries.by_ref().take(SLICE_TICKS) {
                 let ran = own.run(entry.inputs, Untried::Void)?;
+                if own.view().tick() == undecided && disputed.iter().any(|&it| it != ran.hash) {
+                    ruling.disputed = Some(own.view().snapshot());
+                }
                 ruling.ticks.push((own.view().tick(), ran));
             }
             if entries.len() > 0 {

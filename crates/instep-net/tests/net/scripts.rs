@@ -1,0 +1,44 @@
+//! The fuzzer's scripts: that they reach what they are meant to, and what they have found.
+
+use instep_core::engine::encode;
+use instep_core::{Draws, Random};
+use instep_net::fuzz::{self, COMMAND, DRILL, FORGE, PAUSE, Reached, Victim, WAIT};
+
+use crate::herd::*;
+
+#[track_caller]
+pub(crate) fn play(victim: Victim, script: &[u8]) -> Reached {
+    thread_local!(static GAME: instep_core::Game<Call> = Herd::Sound.game());
+    GAME.with(|game| fuzz::play((game, setup(2), drill), victim, script)).unwrap()
+}
+
+/// A step that takes a length and bytes.
+pub(crate) fn step(opening: &[u8], bytes: &[u8]) -> Vec<u8> {
+    [opening, &[bytes.len() as u8], bytes].concat()
+}
+
+#[test]
+fn random_scripts_reach_repairs_votes_and_rollbacks_and_harm_no_honest_player() {
+    for victim in [Victim::Server, Victim::Client] {
+        let (mut draws, mut totals) = (Draws::seeded(3), Reached::new());
+        for flags in (0..32).cycle().take(256) {
+            let mut script = vec![flags];
+            for _ in 0..12 {
+                let [seat, small, any] = [3, 20, 256].map(|end| draws.below(end) as u8);
+                script.extend(match draws.below(9) {
+                    0 => vec![DRILL],
+                    1 => vec![FORGE, any],
+                    2 => step(&[COMMAND, seat], &encode(&Call::Note(any.into()))),
+                    3 if small < 4 => step(&[COMMAND, seat], &encode(&Call::Panic)),
+                    4 => vec![any % (PAUSE + 1), small, seat, 0, any],
+                    _ => vec![WAIT, any],
+                });
+            }
+            let played = std::panic::catch_unwind(|| play(victim, &script));
+            for (what, times) in played.unwrap_or_else(|_| panic!("the script was {script:?}")) {
+                *totals.entry(what).or_default() += times;
+            }
+        }
+        assert!(totals.len() == 9 && totals.values().all(|&times| times > 0), "{totals:?}");
+    }
+}
