@@ -38,10 +38,16 @@ bench:
     cargo bench --workspace --bench '*'
     cargo run --manifest-path crates/compare/Cargo.toml --release --locked
 
-# Play seeds of a siege on a bad network, large matches between real processes, and 200 battles.
-soak seeds="1000":
+# Kill a host and fill its disk, and have Prometheus scrape one. It needs Linux, prometheus and promtool.
+soak-host seeds="1":
+    mkdir -p target/small-disk
+    INSTEP_SEEDS={{ seeds }} INSTEP_SMALL_DISK="$PWD/target/small-disk" unshare --map-root-user --mount sh -c \
+        'mount -t tmpfs -o size=64m tmpfs "$INSTEP_SMALL_DISK" && cargo test --workspace --test end_to_end network::host -- --ignored --nocapture'
+
+# Play seeds of a siege on a bad network, large matches between real processes, and 200 battles. Then soak a host.
+soak seeds="1000": && soak-host
     cargo bench --bench network -- soak 0 {{ seeds }}
-    cargo test --workspace --test end_to_end network -- --ignored
+    cargo test --workspace --test end_to_end network -- --ignored --skip network::host
     cargo test --workspace --test net chaos -- --ignored
     INSTEP_SEEDS={{ seeds }} cargo test --workspace --test net prediction_soak
     INSTEP_SEEDS=200 cargo test --workspace --release --test end_to_end battle::each_side -- --nocapture

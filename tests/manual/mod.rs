@@ -20,6 +20,9 @@ struct Events;
 struct Facing;
 #[doc = include_str!("../../docs/front-ends.md")]
 struct FrontEnds;
+#[cfg(feature = "cli")]
+#[doc = include_str!("../../docs/hosting.md")]
+struct Hosting;
 #[doc = include_str!("../../docs/locomotion.md")]
 struct Locomotion;
 #[doc = include_str!("../../docs/orders.md")]

@@ -68,6 +68,15 @@ impl<A: App> MatchOptions<A> {
         A::setup(self.scenario.as_deref(), seed, &self.own)
     }
 
+    /// The Setup of a scenario and a seed, each of which overrides the options' own.
+    pub(crate) fn setup_of(
+        &self,
+        scenario: Option<&Path>,
+        seed: Option<u64>,
+    ) -> Result<Setup, Error> {
+        A::setup(scenario.or(self.scenario()), seed.or(self.seed), &self.own)
+    }
+
     pub(crate) fn scenario(&self) -> Option<&Path> {
         self.scenario.as_deref()
     }

@@ -5,7 +5,8 @@
 //!
 //! Neither side has a socket or a clock. The host passes in messages and the time, as a `Duration`
 //! since any moment that it likes. A transport must keep the promises listed at [`Lane`]. The
-//! feature `quic` adds a transport, and [`netsim`] is a simulated one for tests.
+//! feature `quic` adds a transport, and [`netsim`] is a simulated one for tests. The feature
+//! `metrics` adds `Metrics`, for Prometheus.
 
 // Each module imports only from those on the lines above it:
 //
@@ -51,4 +52,8 @@ pub use limits::{
 pub use outbox::Lane;
 pub use pass::{Keys, Pass, Role};
 pub use protocol::{PROTOCOL, match_of};
+#[doc(hidden)]
+pub use server::SharedDisk;
+#[cfg(feature = "metrics")]
+pub use server::metrics::{MatchMetrics, Metrics};
 pub use server::{Link, Mode, PeerStats, Server, ServerConfig, ServerEvent, ServerStatus};

@@ -50,8 +50,11 @@ pub enum ToServer {
         tick: Tick,
         text: String,
     },
+    /// With the client's rollbacks since its last pong, for the server's metrics.
     Pong {
         sent_micros: u64,
+        rollbacks: u16,
+        resimulated_ticks: u16,
     },
     Say(Vec<u8>),
     Piece(Piece),

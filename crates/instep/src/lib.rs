@@ -47,8 +47,9 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `quic` | `net::quic`, a transport, and hosting and joining in `front` |
+//! | `metrics` | `net::Metrics`, for Prometheus |
 //! | `viewer` | `viewer`, the page for replays and evidence |
-//! | `cli` | `cli`, the command line as a library; `embed`, for bindings to other languages; and both of the above |
+//! | `cli` | `cli`, the command line as a library; `embed`, for bindings to other languages; and all of the above |
 //!
 //! # Compatibility
 //!

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::program::Folder;
 
 #[instep::command("share")]
-struct Share(u32);
+pub(super) struct Share(u32);
 
 #[instep::singleton("pot")]
 #[derive(Default)]
@@ -18,8 +18,8 @@ struct Pot {
     portion: u32,
 }
 
-/// Seat 1's bot divides by zero, once.
-struct Sharing<const IS_FIXED: bool>;
+/// Seat 1's bot divides by zero, once. Tick 61 panics whatever its commands are.
+pub(super) struct Sharing<const IS_FIXED: bool>;
 
 impl<const IS_FIXED: bool> App for Sharing<IS_FIXED> {
     const NAME: &'static str = "sharing";
@@ -31,7 +31,8 @@ impl<const IS_FIXED: bool> App for Sharing<IS_FIXED> {
     type Extras = NoExtras;
 
     fn game() -> Result<Game<Share>, Error> {
-        let divide = |shares: Inputs<Share>, mut pot: SingleMut<Pot>| {
+        let divide = |now: Now, shares: Inputs<Share>, mut pot: SingleMut<Pot>| {
+            assert!(now.get() <= 60, "as planned");
             for (_, share) in shares.iter().filter(|(_, share)| share.0 > 0 || !IS_FIXED) {
                 pot.portion = 1000 / share.0;
             }

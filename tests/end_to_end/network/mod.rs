@@ -2,6 +2,10 @@
 
 mod faults;
 #[cfg(unix)]
+mod host;
+#[cfg(unix)]
+mod process;
+#[cfg(unix)]
 mod processes;
 mod soak;
 mod worlds;

@@ -24,3 +24,16 @@ pub(crate) fn save(
     let stem = format!("{kind}-tick-{tick}-{}", role.to_string().replace(' ', "-"));
     write_new(folder, &stem, "evidence", bytes)
 }
+
+/// Saves a server's evidence, and logs where.
+pub(super) fn keep(
+    folder: &Path,
+    is_of_command: bool,
+    role: Role,
+    tick: Tick,
+    bytes: &[u8],
+) -> Result<(), Failure> {
+    let path = save(folder, if is_of_command { "fault" } else { "desync" }, role, tick, bytes)?;
+    tracing::info!("evidence is in {}", path.display());
+    Ok(())
+}

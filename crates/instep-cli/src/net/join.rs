@@ -9,8 +9,9 @@ use instep_core::{Player, RunOptions, Tick};
 use instep_net::quic::{Dialer, Ticket};
 use instep_net::{Client, ClientConfig, ClientEvent, ClientStatus, FieldPath, Reason, Role};
 
+use super::log::LogFlags;
 use super::prediction::{self, PredictionFlags};
-use super::{address, evidence, log};
+use super::{address, evidence};
 use crate::app::game;
 use crate::fields::fields;
 use crate::limits::Limits;
@@ -49,9 +50,8 @@ pub(crate) struct Join {
     threads: usize,
     #[command(flatten)]
     limits: Limits,
-    /// Log nothing but errors
-    #[arg(long, short)]
-    quiet: bool,
+    #[command(flatten)]
+    log: LogFlags,
     // Evidence always takes a new name, so there is nothing for `--force` to replace.
     #[command(flatten)]
     _outputs: Outputs,
@@ -59,7 +59,7 @@ pub(crate) struct Join {
 
 impl Join {
     pub(crate) fn execute<A: App>(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        let (_log, mut signals) = (log::start(self.quiet), Signals::listen()?);
+        let (_log, mut signals) = (self.log.start(), Signals::listen()?);
         let ticket = self.ticket()?;
         let game = game::<A>()?.with_options(RunOptions::default().with_threads(self.threads)?);
         let game = self.limits.apply(&game);

@@ -1,11 +1,12 @@
 //! The key file: all that a server needs, with its replay, to be the same server again.
 
 use std::fmt::Write as _;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::Path;
 use std::{fs, io};
 
-use instep_net::Keys;
-use instep_net::quic::{Identity, random_keys};
+use instep_net::quic::{Identity, Listener, Ticket, random_keys};
+use instep_net::{Keys, Pass};
 
 use super::address;
 use crate::fields::fields;
@@ -22,7 +23,7 @@ pub(super) struct KeyFile {
     stored_addresses: Option<[Option<String>; 2]>,
 }
 
-fn hex(bytes: &[u8]) -> String {
+pub(super) fn hex(bytes: &[u8]) -> String {
     bytes.iter().fold(String::new(), |mut text, byte| {
         let _ = write!(text, "{byte:02x}");
         text
@@ -102,6 +103,42 @@ impl KeyFile {
         Ok(())
     }
 
+    /// Listens where it is told to, or else where it did before. Also gives the address for tickets.
+    pub(super) fn bind(
+        &mut self,
+        listen: Option<&str>,
+        advertise: Option<&str>,
+    ) -> Result<(Listener, String), Failure> {
+        let wanted = listen.or(self.listen.as_deref()).unwrap_or("127.0.0.1:0").trim();
+        // A command that is given again must come back to the port that it got.
+        let is_any_port = |kept: &&str| {
+            wanted
+                .strip_suffix(":0")
+                .is_some_and(|host| kept.rsplit_once(':').is_some_and(|(was, _)| was == host))
+        };
+        let wanted = self.listen.as_deref().filter(is_any_port).unwrap_or(wanted);
+        let listener = Listener::bind(wanted, &self.identity)
+            .map_err(|cause| Failure::usage(format!("cannot listen on {wanted}: {cause}")))?;
+        let mut address: SocketAddr = listener.address();
+        self.listen = Some(address.to_string());
+        self.advertise = advertise.map(str::to_owned).or(self.advertise.take());
+        if address.ip().is_unspecified() && self.advertise.is_none() {
+            tracing::warn!(
+                "the tickets say loopback: give `--advertise`, or have players give `--addr`"
+            );
+            address.set_ip(if address.is_ipv4() {
+                Ipv4Addr::LOCALHOST.into()
+            } else {
+                Ipv6Addr::LOCALHOST.into()
+            });
+        }
+        Ok((listener, self.advertise.clone().unwrap_or(address.to_string())))
+    }
+
+    pub(super) fn ticket(&self, address: &str, pass: Pass) -> String {
+        Ticket::new(address, self.identity.fingerprint(), pass).to_string()
+    }
+
     /// Checks that [`KeyFile::save`] can store new keys.
     pub(super) fn check(&self, path: &Path, outputs: &Outputs) -> Result<(), Failure> {
         match self.stored_addresses {
@@ -112,7 +149,7 @@ impl KeyFile {
 }
 
 /// Whether a path has no file, or an empty one.
-fn is_blank(path: &Path) -> bool {
+pub(super) fn is_blank(path: &Path) -> bool {
     match fs::metadata(path) {
         Ok(file) => file.is_file() && file.len() == 0,
         Err(cause) => cause.kind() == io::ErrorKind::NotFound,

@@ -2,31 +2,26 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use clap::Args;
-use instep_core::{Game, Tick};
-use instep_net::quic::{Listener, Ticket};
-use instep_net::{Mode, Role, Server, ServerConfig};
+use instep_core::Game;
+use instep_net::{Role, Server, ServerConfig};
 use instep_replay::Recorder;
 
-use super::host::Host;
 use super::keys::KeyFile;
-use super::{address, evidence, log};
+use super::log::LogFlags;
+use super::secrecy::Secrecy;
+use super::serve_loop::ServeLoop;
+use super::terms::{self, Terms};
+use super::{address, evidence};
 use crate::match_options::MatchOptions;
 use crate::output::{Output, OutputKind, Outputs, cannot_write, open_to_record, real_path};
 use crate::read_options::ReadOptions;
 use crate::record::{Record, ReplayOutput, sync_data};
 use crate::signals::Signals;
 use crate::{App, Console, Exit, Failure, json};
-
-/// The notes by which a replay tells a resumed server what match it was.
-const SEATS_NOTE: &str = "seats";
-const MODE_NOTE: &str = "mode";
-const LAST_TICK_NOTE: &str = "last tick";
 
 #[derive(Args)]
 pub(crate) struct Serve<A: App> {
@@ -64,18 +59,10 @@ pub(crate) struct Serve<A: App> {
     /// Run this many times as fast
     #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = parse_speed)]
     speed: f64,
-    /// Keep spectators this far behind the players
-    #[arg(long, value_name = "SECONDS", default_value_t = 0)]
-    spectator_delay: u16,
-    /// Never renew the salt, so that the seed decides every random number and players can foresee them
-    #[arg(long)]
-    fixed_salt: bool,
-    /// Pass no command on to predicting players before its tick, so that no cheat can answer it in that tick
-    #[arg(long)]
-    no_forwarding: bool,
-    /// Log nothing but errors
-    #[arg(long, short)]
-    quiet: bool,
+    #[command(flatten)]
+    secrecy: Secrecy,
+    #[command(flatten)]
+    log: LogFlags,
     #[command(flatten)]
     outputs: Outputs,
 }
@@ -88,7 +75,7 @@ fn parse_speed(text: &str) -> Result<f64, String> {
 
 impl<A: App> Serve<A> {
     pub(crate) fn execute(self, console: &mut Console<'_>) -> Result<Exit, Failure> {
-        let (_log, mut signals) = (log::start(self.quiet), Signals::listen()?);
+        let (_log, mut signals) = (self.log.start(), Signals::listen()?);
         [&self.resume, &self.keys]
             .into_iter()
             .flatten()
@@ -101,14 +88,10 @@ impl<A: App> Serve<A> {
         self.keys.as_deref().map(|path| keys.check(path, &self.outputs)).transpose()?;
         evidence::prepare(self.evidence.as_deref())?;
         // Whatever can fail for a slip in the options comes before a file is touched.
-        let (listener, address) = self.bind(&mut keys)?;
+        let (listener, address) = keys.bind(self.listen.as_deref(), self.advertise.as_deref())?;
         let mut port = listener.open(keys.keys.match_id()).map_err(Failure::usage)?;
-        let mut config = ServerConfig::new(&keys.keys, 0);
-        (config.program, config.version) = (A::NAME.to_owned(), A::VERSION.to_owned());
-        config.salt_period.take_if(|_| self.fixed_salt);
-        config.forwards_commands = !self.no_forwarding;
+        let mut config = self.secrecy.config::<A>(&keys.keys);
         config.gathers_evidence = self.evidence.is_some();
-        config.spectator_delay = Duration::from_secs(self.spectator_delay.into());
         let mut server = match &self.resume {
             Some(path) => self.resumed(&game, path, replay, &mut config)?,
             None => self.started(&game, replay, &mut config)?,
@@ -117,7 +100,7 @@ impl<A: App> Serve<A> {
         self.keys.as_deref().map(|path| keys.save(path, &self.outputs)).transpose()?;
         hand_out(&keys, &address, config.seats, tickets, console)?;
         tracing::info!("listening on {}", listener.address());
-        let host = Host::new(server, self.evidence, config.spectator_delay);
+        let host = ServeLoop::new(server, self.evidence, config.spectator_delay);
         Ok(signals.during(|signals| host.run(&mut port, signals, console)))
     }
 
@@ -127,35 +110,6 @@ impl<A: App> Serve<A> {
         paths.is_some_and(|(record, resume)| real_path(record).ok() == real_path(resume).ok())
     }
 
-    /// Also gives the address for tickets.
-    fn bind(&self, keys: &mut KeyFile) -> Result<(Listener, String), Failure> {
-        let wanted =
-            self.listen.as_deref().or(keys.listen.as_deref()).unwrap_or("127.0.0.1:0").trim();
-        // A command that is given again with `--resume` must come back to the port that it got.
-        let is_any_port = |kept: &&str| {
-            wanted
-                .strip_suffix(":0")
-                .is_some_and(|host| kept.rsplit_once(':').is_some_and(|(was, _)| was == host))
-        };
-        let wanted = keys.listen.as_deref().filter(is_any_port).unwrap_or(wanted);
-        let listener = Listener::bind(wanted, &keys.identity)
-            .map_err(|cause| Failure::usage(format!("cannot listen on {wanted}: {cause}")))?;
-        let mut address: SocketAddr = listener.address();
-        keys.listen = Some(address.to_string());
-        keys.advertise = self.advertise.clone().or(keys.advertise.take());
-        if address.ip().is_unspecified() && keys.advertise.is_none() {
-            tracing::warn!(
-                "the tickets say loopback: give `--advertise`, or have players give `--addr`"
-            );
-            address.set_ip(if address.is_ipv4() {
-                Ipv4Addr::LOCALHOST.into()
-            } else {
-                Ipv6Addr::LOCALHOST.into()
-            });
-        }
-        Ok((listener, keys.advertise.clone().unwrap_or(address.to_string())))
-    }
-
     fn started(
         &self,
         game: &Game<A::Command>,
@@ -163,18 +117,12 @@ impl<A: App> Serve<A> {
         config: &mut ServerConfig,
     ) -> Result<Server, Failure> {
         let sim = game.start(self.options.setup()?)?;
-        config.seats = self.players.unwrap_or(A::players(&sim));
-        config.mode = if self.relay { Mode::Relay } else { Mode::Authority };
-        config.last_tick = self.ticks.map(Tick::new);
+        let seats = self.players.or(Some(A::players(&sim)));
+        Terms { seats, is_relay: Some(self.relay), last_tick: self.ticks }.apply(config);
         let mut started = None;
         if let Some(replay) = replay {
             let (file, recording) = replay.create::<A>(&sim)?;
-            let recording = recording
-                .with_note(SEATS_NOTE, &config.seats.to_string())
-                .with_note(MODE_NOTE, if self.relay { "relay" } else { "authority" });
-            let recording = self.ticks.iter().fold(recording, |so_far, last| {
-                so_far.with_note(LAST_TICK_NOTE, &last.to_string())
-            });
+            let recording = terms::note(recording, config);
             let file = Arc::new(file);
             let recorder = Recorder::start(Box::new(Arc::clone(&file)) as _, &sim, recording);
             started = Some((recorder.map_err(|error| self.record.failure(error))?, file));
@@ -203,12 +151,10 @@ impl<A: App> Serve<A> {
             (reading.open_replay(path)?, |error| Failure::in_file(path, error));
         let is_copied = copy.is_some();
         let mut file = open_to_record(path, File::options().read(true).write(!is_copied))?;
-        let (setup, notes) = (replay.header().setup().map_err(in_file)?, replay.header().notes());
+        let (setup, was) = (replay.header().setup().map_err(in_file)?, Terms::of(replay.header()));
         self.options.require_same(&setup, path)?;
-        let note = |name: &str| notes.get(name).map(String::as_str);
-        let other_seats =
-            self.players.zip(note(SEATS_NOTE)).is_some_and(|(given, was)| given.to_string() != was);
-        if other_seats || self.relay && note(MODE_NOTE) == Some("authority") {
+        let other_seats = self.players.zip(was.seats).is_some_and(|(given, was)| given != was);
+        if other_seats || self.relay && was.is_relay == Some(false) {
             return Err(Failure::usage(format!(
                 "{} was served with other `--players` or `--relay`: leave them out",
                 path.display()
@@ -219,17 +165,15 @@ impl<A: App> Serve<A> {
                 "without `--keys`, the tickets that the players hold are no longer good"
             );
         }
-        let is_relay = self.relay || note(MODE_NOTE) == Some("relay");
-        config.mode = if is_relay { Mode::Relay } else { Mode::Authority };
-        config.last_tick =
-            self.ticks.or(note(LAST_TICK_NOTE).and_then(|last| last.parse().ok())).map(Tick::new);
-        let seats = self.players.or(note(SEATS_NOTE).and_then(|seats| seats.parse().ok()));
+        let seats = self.players.or(was.seats);
         // Only a replay that no server made leaves this to the game.
         let first = (seats.is_none() || is_copied)
             .then(|| replay.start(game))
             .transpose()
             .map_err(in_file)?;
-        config.seats = seats.or(first.as_deref().map(A::players)).unwrap_or(1);
+        let seats = seats.or(first.as_deref().map(A::players));
+        let is_relay = was.is_relay.or(Some(self.relay));
+        Terms { seats, is_relay, last_tick: self.ticks.or(was.last_tick) }.apply(config);
         config.resumes_finished_replay = is_copied;
         let (mut server, point) =
             Server::resume(game, &mut replay, config.clone()).map_err(in_file)?;
@@ -263,10 +207,7 @@ fn hand_out(
     file: Option<Output>,
     console: &mut Console<'_>,
 ) -> Result<(), Failure> {
-    let ticket = |role| {
-        let (certificate, pass) = (keys.identity.fingerprint(), keys.keys.pass(role));
-        [role.to_string(), Ticket::new(address, certificate, pass).to_string()]
-    };
+    let ticket = |role: Role| [role.to_string(), keys.ticket(address, keys.keys.pass(role))];
     let rows: Vec<[String; 2]> =
         (0..seats).map(Role::Player).chain([Role::Spectator]).map(ticket).collect();
     let tickets: Vec<&str> = rows.iter().map(|[_, ticket]| ticket.as_str()).collect();

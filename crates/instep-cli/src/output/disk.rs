@@ -67,7 +67,7 @@ pub(super) fn temporary_beside(path: &Path, is_secret: bool) -> io::Result<(File
 }
 
 /// Makes a new, renamed or removed name survive a power cut.
-pub(super) fn sync_folder_of(path: &Path) -> io::Result<()> {
+pub(crate) fn sync_folder_of(path: &Path) -> io::Result<()> {
     use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
     let real = real_path(path)?;
     match File::open(real.parent().unwrap_or(&real)).and_then(|folder| folder.sync_all()) {

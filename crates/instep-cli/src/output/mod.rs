@@ -12,8 +12,10 @@ use std::sync::{Mutex, PoisonError};
 use clap::Args;
 use tempfile::TempPath;
 
-pub(crate) use self::disk::{cannot_write, create_folder, open_to_record, real_path, write_new};
-use self::disk::{is_stream, open_stream, require_not_recording, sync_folder_of, temporary_beside};
+pub(crate) use self::disk::{
+    cannot_write, create_folder, open_to_record, real_path, sync_folder_of, write_new,
+};
+use self::disk::{is_stream, open_stream, require_not_recording, temporary_beside};
 pub use self::kind::OutputKind;
 use crate::Failure;
 

@@ -43,6 +43,8 @@ pub(super) struct Predicted {
     pub(super) ticks_run: u64,
     rollback_time: Duration,
     longest_rollback: Duration,
+    /// The rollbacks that the server has been told of, and their ticks.
+    reported: [u64; 2],
 }
 
 impl Predicted {
@@ -70,6 +72,7 @@ impl Predicted {
             ticks_run: 0,
             rollback_time: Duration::ZERO,
             longest_rollback: Duration::ZERO,
+            reported: [0; 2],
         }
     }
 
@@ -83,6 +86,14 @@ impl Predicted {
         stats.deepest_rollback = own.deepest_rollback;
         (stats.rollback_time, stats.longest_rollback) = (self.rollback_time, self.longest_rollback);
         stats.input_delay = self.delay.max(period * self.input_delay);
+    }
+
+    /// The rollbacks since the last call, and the ticks that they ran again.
+    pub(super) fn take_unreported(&mut self) -> [u16; 2] {
+        let own = self.predictor.stats();
+        let counts = [own.rollbacks, own.resimulated_ticks];
+        let reported = std::mem::replace(&mut self.reported, counts);
+        [0, 1].map(|it| counts[it].saturating_sub(reported[it]).try_into().unwrap_or(u16::MAX))
     }
 
     /// Tells the predictor how far the verified ticks are certain.

@@ -335,7 +335,9 @@ impl Session {
             ToClient::Ping { sent_micros, round_trip_micros } => {
                 self.round_trip = Duration::from_micros(round_trip_micros);
                 link.declarations.count_ping();
-                self.outbox.push(&ToServer::Pong { sent_micros });
+                let [rollbacks, resimulated_ticks] =
+                    self.predicted.as_mut().map(Predicted::take_unreported).unwrap_or_default();
+                self.outbox.push(&ToServer::Pong { sent_micros, rollbacks, resimulated_ticks });
             }
             ToClient::Say(bytes) => self.events.push(ClientEvent::Message { bytes }),
             ToClient::Voided { tick, fault } => {

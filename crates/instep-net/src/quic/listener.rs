@@ -5,6 +5,7 @@ use std::io;
 use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::Waker;
 use std::time::Duration;
 
 use instep_core::engine::encode;
@@ -28,6 +29,8 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_ARRIVALS: usize = 256;
 /// A server that has just started may not have opened the match yet.
 const OPENING_GRACE: Duration = Duration::from_millis(500);
+/// Room for a few ticks' packets from thousands of peers.
+const RECEIVE_BUFFER_BYTES: usize = 4 << 20;
 
 /// A connection, with its first message.
 type Arrival = (Pipe, Vec<u8>);
@@ -82,7 +85,27 @@ impl Listener {
     /// # Errors
     /// If that match has a port already.
     pub fn open(&self, match_id: u64) -> io::Result<Port> {
-        let ((arrive, arrivals), (bell, rings)) = (sync_channel(MAX_ARRIVALS), Bell::new());
+        let (bell, rings) = Bell::new();
+        self.open_with(match_id, bell, Some(rings))
+    }
+
+    /// The same as [`Listener::open`], for a thread that serves many matches and so cannot wait on
+    /// one port. `waker` is woken when there is something to exchange, except for the peers'
+    /// hashes: those wait until [`Server::time_to_wait`] is up.
+    ///
+    /// # Errors
+    /// If that match has a port already.
+    pub fn open_with_waker(&self, match_id: u64, waker: Waker) -> io::Result<Port> {
+        self.open_with(match_id, Bell::Waker(waker), None)
+    }
+
+    fn open_with(
+        &self,
+        match_id: u64,
+        bell: Bell,
+        rings: Option<Receiver<()>>,
+    ) -> io::Result<Port> {
+        let (arrive, arrivals) = sync_channel(MAX_ARRIVALS);
         let mut routes = self.routes.lock();
         if routes.contains_key(&match_id) {
             return Err(io::Error::new(
@@ -97,13 +120,15 @@ impl Listener {
 }
 
 /// Binds the first address that can be had.
-fn bind_socket(addresses: impl ToSocketAddrs) -> io::Result<UdpSocket> {
+pub(super) fn bind_socket(addresses: impl ToSocketAddrs) -> io::Result<UdpSocket> {
     let bind = |address: SocketAddr| {
         let socket = Socket::new(Domain::for_address(address), Type::DGRAM, Some(Protocol::UDP))?;
         if address.is_ipv6() {
             // Windows and the BSDs keep IPv4 out unless they are asked. OpenBSD always does.
             socket.set_only_v6(false).unwrap_or_else(|cause| tracing::warn!("no IPv4: {cause}"));
         }
+        // The system gives less if it allows less.
+        let _ = socket.set_recv_buffer_size(RECEIVE_BUFFER_BYTES);
         socket.bind(&address.into()).map(|()| socket.into())
     };
     let none = Err(io::Error::new(io::ErrorKind::InvalidInput, "the name has no address"));
@@ -117,7 +142,7 @@ pub struct Port {
     match_id: u64,
     routes: Routes,
     bell: Bell,
-    rings: Receiver<()>,
+    rings: Option<Receiver<()>>,
     /// It comes last, so that the pipes are closed before it is waited for.
     _worker: Arc<Worker>,
 }
@@ -143,9 +168,13 @@ impl Port {
         });
     }
 
-    /// Sleeps until there is something to exchange, or for `longest`.
+    /// Sleeps until there is something to exchange, or for `longest`. A port with a waker sleeps
+    /// for all of that time.
     pub fn wait(&self, longest: Duration) {
-        let _ = self.rings.recv_timeout(longest);
+        match &self.rings {
+            Some(rings) => _ = rings.recv_timeout(longest),
+            None => std::thread::sleep(longest),
+        }
     }
 }
 

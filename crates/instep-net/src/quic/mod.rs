@@ -7,6 +7,8 @@ mod congestion;
 mod connect;
 mod dialer;
 mod listener;
+#[doc(hidden)]
+pub mod load;
 mod pipe;
 mod ticket;
 mod tls;

@@ -6,44 +6,64 @@
 use std::future::pending;
 use std::io;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::task::Waker;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use instep_core::engine::decode;
 use quinn::{Connection, RecvStream, SendStream};
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::mpsc::error::TryRecvError;
 use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinSet;
 
 use super::congestion::send_datagram;
 use super::tls::WINDOW_BYTES;
 use crate::Lane;
+use crate::protocol::ToServer;
 
 /// Messages are handed to the network's thread in batches of about this size, and so many can wait.
 const BATCH_BYTES: usize = 16 << 10;
 const WAITING_BATCHES: usize = 16;
 /// The messages that can wait for the host. Past this, the streams are not read.
 const WAITING_MESSAGES: usize = 256;
+/// No longer message is a report.
+const MAX_REPORT_BYTES: usize = 32;
 /// How long last words have to get through.
 pub(super) const LINGER: Duration = Duration::from_secs(2);
 
 /// Wakes the host's thread.
 #[derive(Clone)]
-pub(super) struct Bell(SyncSender<()>);
+pub(super) enum Bell {
+    Channel(SyncSender<()>),
+    /// For a host with many matches. Reports are most of what comes, and they wait for its next tick.
+    Waker(Waker),
+}
 
 impl Bell {
     pub(super) fn new() -> (Bell, Receiver<()>) {
         let (bell, rings) = sync_channel(1);
-        (Bell(bell), rings)
+        (Bell::Channel(bell), rings)
     }
 
     pub(super) fn ring(&self) {
-        // If it is full, it has been rung already.
-        let _ = self.0.try_send(());
+        match self {
+            // If it is full, it has been rung already.
+            Bell::Channel(bell) => _ = bell.try_send(()),
+            Bell::Waker(waker) => waker.wake_by_ref(),
+        }
+    }
+
+    fn rings_for(&self, message: &[u8]) -> bool {
+        let is_report = || matches!(decode(message), Ok(ToServer::Report { .. }));
+        !(matches!(self, Bell::Waker(_)) && message.len() <= MAX_REPORT_BYTES && is_report())
     }
 }
 
 /// Gives the next message for a lane, or with none the next datagram.
 type Next<'a> = &'a mut dyn FnMut(Option<Lane>) -> Option<Vec<u8>>;
+
+type Batches = mpsc::Receiver<Vec<u8>>;
 
 /// The host's end. To drop it is to close the connection, once what was sent has arrived.
 pub(super) struct Pipe {
@@ -54,8 +74,8 @@ pub(super) struct Pipe {
 
 /// The network's end.
 pub(super) struct Carrier {
-    lanes: [mpsc::Receiver<Vec<u8>>; 2],
-    datagrams: mpsc::Receiver<Vec<u8>>,
+    lanes: [Batches; 2],
+    datagrams: Batches,
     inbox: mpsc::Sender<Vec<u8>>,
     bell: Bell,
     max_message_bytes: usize,
@@ -129,6 +149,73 @@ pub(super) async fn read_message(stream: &mut RecvStream, most: usize) -> Option
     Some(message)
 }
 
+/// What the tasks of one connection share.
+#[derive(Clone)]
+struct Ends {
+    connection: Connection,
+    inbox: mpsc::Sender<Vec<u8>>,
+    bell: Bell,
+    max_message_bytes: usize,
+}
+
+impl Ends {
+    async fn read(&self, mut stream: RecvStream) {
+        while let Some(message) = read_message(&mut stream, self.max_message_bytes).await {
+            let is_too_long = message.len() > self.max_message_bytes;
+            let is_urgent = self.bell.rings_for(&message);
+            // Once the host has gone, the stream is read on, to see its end.
+            let _ = self.inbox.send(message).await;
+            if is_urgent || self.inbox.capacity() == 0 {
+                self.bell.ring();
+            }
+            if is_too_long {
+                pending::<()>().await;
+            }
+        }
+    }
+
+    async fn write(self, mut stream: SendStream, mut batches: Batches) -> Option<()> {
+        let mut written = 0u64;
+        while let Some(batch) = batches.recv().await {
+            if batches.len() + 1 >= WAITING_BATCHES / 2 {
+                self.bell.ring();
+            }
+            stream.write_all(&batch).await.ok()?;
+            // A stranger is sent only a farewell, so it never gets this far twice.
+            written += 1;
+            if written == 2 {
+                self.connection.set_receive_window(WINDOW_BYTES.into());
+            }
+        }
+        stream.finish().ok()
+    }
+
+    async fn carry_bulk_and_datagrams(self, bulk: Batches, mut datagrams: Batches) -> Option<()> {
+        let connection = &self.connection;
+        tokio::join!(
+            async { self.clone().write(connection.open_uni().await.ok()?, bulk).await },
+            async {
+                if let Ok(stream) = connection.accept_uni().await {
+                    self.read(stream).await;
+                }
+            },
+            async {
+                while let Some(datagram) = datagrams.recv().await {
+                    send_datagram(connection, datagram);
+                }
+            },
+            async {
+                while let Ok(datagram) = connection.read_datagram().await {
+                    if self.inbox.try_send(datagram.to_vec()).is_ok() {
+                        self.bell.ring();
+                    }
+                }
+            },
+        )
+        .0
+    }
+}
+
 impl Carrier {
     /// Carries messages until either side is done.
     pub(super) async fn carry(
@@ -136,71 +223,26 @@ impl Carrier {
         connection: Connection,
         (live_out, live_in): (SendStream, RecvStream),
     ) {
-        let Carrier { lanes: [live, bulk], mut datagrams, inbox, bell, max_message_bytes } = self;
-        let read = async |mut stream| {
-            while let Some(message) = read_message(&mut stream, max_message_bytes).await {
-                let is_too_long = message.len() > max_message_bytes;
-                // Once the host has gone, the stream is read on, to see its end.
-                let _ = inbox.send(message).await;
-                bell.ring();
-                if is_too_long {
-                    pending::<()>().await;
-                }
-            }
-        };
-        let write = async |mut stream: SendStream, mut batches: mpsc::Receiver<Vec<u8>>| {
-            let mut written = 0u64;
-            while let Some(batch) = batches.recv().await {
-                if batches.len() + 1 >= WAITING_BATCHES / 2 {
-                    bell.ring();
-                }
-                stream.write_all(&batch).await.ok()?;
-                // A stranger is sent only a farewell, so it never gets this far twice.
-                written += 1;
-                if written == 2 {
-                    connection.set_receive_window(WINDOW_BYTES.into());
-                }
-            }
-            stream.finish().ok()
-        };
+        let Carrier { lanes: [live, bulk], datagrams, inbox, bell, max_message_bytes } = self;
+        let ends = Ends { connection, inbox, bell, max_message_bytes };
         let _ = live_out.set_priority(1);
-        let others = async {
-            tokio::join!(
-                write(live_out, live),
-                async { write(connection.open_uni().await.ok()?, bulk).await },
-                async {
-                    if let Ok(stream) = connection.accept_uni().await {
-                        read(stream).await;
-                    }
-                },
-                async {
-                    while let Some(datagram) = datagrams.recv().await {
-                        send_datagram(&connection, datagram);
-                    }
-                },
-                async {
-                    while let Ok(datagram) = connection.read_datagram().await {
-                        if inbox.try_send(datagram.to_vec()).is_ok() {
-                            bell.ring();
-                        }
-                    }
-                },
-            );
-            pending::<()>().await;
-        };
+        // As tasks of their own, these are not polled for each message that comes on the live lane.
+        let mut others = JoinSet::new();
+        others.spawn(ends.clone().write(live_out, live));
+        others.spawn(ends.clone().carry_bulk_and_datagrams(bulk, datagrams));
         let abandoned = async {
-            inbox.closed().await;
+            ends.inbox.closed().await;
             tokio::time::sleep(LINGER).await;
         };
         // Only the end of the live stream shows that all of the other side's words have been read.
         tokio::select! {
-            () = read(live_in) => {}
-            () = others => {}
+            () = ends.read(live_in) => {}
             () = abandoned => {}
         }
-        connection.close(0u8.into(), b"");
-        drop(inbox);
-        bell.ring();
+        ends.connection.close(0u8.into(), b"");
+        others.shutdown().await;
+        drop(ends.inbox);
+        ends.bell.ring();
     }
 }
 

@@ -22,6 +22,8 @@ const IDLE_TIMEOUT_MS: u32 = 10_000;
 const KEEP_ALIVE: Duration = Duration::from_secs(1);
 /// A guess nearer than quinn's own, so that a lost first packet is soon sent again.
 const INITIAL_ROUND_TRIP: Duration = Duration::from_millis(100);
+/// A restarted server may have thousands of clients to tell. A reset is smaller than what causes it.
+const RESET_INTERVAL: Duration = Duration::from_micros(100);
 /// One stream's unread bytes. It lets a snapshot fill 50 Mbit/s on a round trip of 300 ms.
 const STREAM_WINDOW_BYTES: u32 = 2 << 20;
 /// More than the bulk stream can take, so that it never leaves the live one without room.
@@ -114,7 +116,7 @@ impl Identity {
         let key = blake3::derive_key("instep stateless reset", &self.key);
         let mut config =
             EndpointConfig::new(Arc::new(ring::hmac::Key::new(ring::hmac::HMAC_SHA256, &key)));
-        config.cid_generator(|| Box::new(RandomIds));
+        config.cid_generator(|| Box::new(RandomIds)).min_reset_interval(RESET_INTERVAL);
         config
     }
 }

@@ -12,6 +12,7 @@ use super::fast_path::FastPath;
 use super::heartbeat::Heartbeat;
 use super::previews::Previews;
 use super::progress::{Need, Progress};
+use super::totals::Totals;
 use super::{Link, Mode, PeerStats};
 use crate::difference::MAX_PARTS;
 use crate::farewell::tidy;
@@ -73,6 +74,9 @@ pub(super) struct Connection {
     bulk_bytes_sent: u64,
     bytes_received: u64,
     resyncs: u32,
+    /// By its own word.
+    rollbacks: u64,
+    resimulated_ticks: u64,
 }
 
 /// The players that run ticks, and so can vote or supply a snapshot.
@@ -124,6 +128,8 @@ impl Connection {
             bulk_bytes_sent: 0,
             bytes_received: 0,
             resyncs: 0,
+            rollbacks: 0,
+            resimulated_ticks: 0,
         }
     }
 
@@ -347,8 +353,10 @@ impl Connection {
                 progress.claims.decided_at.get_or_insert(tick);
                 None
             }
-            ToServer::Pong { sent_micros } => {
+            ToServer::Pong { sent_micros, rollbacks, resimulated_ticks } => {
                 self.heartbeat.take_pong(now, sent_micros)?;
+                self.rollbacks += u64::from(rollbacks);
+                self.resimulated_ticks += u64::from(resimulated_ticks);
                 None
             }
             ToServer::Digest { ask, digest } => {
@@ -397,6 +405,17 @@ impl Connection {
             self.send(&ping);
         }
         self.check_unread(limits)
+    }
+
+    pub(super) fn totals(&self) -> Totals {
+        Totals {
+            live_bytes_sent: self.live_bytes_sent,
+            bulk_bytes_sent: self.bulk_bytes_sent,
+            bytes_received: self.bytes_received,
+            late_commands: self.late_commands,
+            rollbacks: self.rollbacks,
+            resimulated_ticks: self.resimulated_ticks,
+        }
     }
 
     /// `held_elsewhere` is the memory that other parts of the server hold for this peer.

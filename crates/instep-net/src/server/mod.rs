@@ -5,6 +5,7 @@
 //!
 //! ```text
 //! config, events, background_job   what the host decides and is told; work off the tick's thread
+//! totals, shared_disk              counts of traffic; syncs that are left to the host
 //! clock, entropy                   when ticks are due; salts and the match's identity
 //! simulator, keyframes, history    the server's Sim, which voids a command that panics; its past
 //! seats, previews, fates           commands: their queues, passing them on, what became of them
@@ -18,6 +19,7 @@
 //! timeline                         the match's ticks, hashes, keyframes and replay
 //! peers                            every link, from its hello to its farewell
 //! lifecycle                        when the match starts and ends
+//! metrics                          what a whole `Server` shows to Prometheus
 //! ```
 
 mod background_job;
@@ -35,6 +37,8 @@ mod heartbeat;
 mod history;
 mod keyframes;
 mod lifecycle;
+#[cfg(feature = "metrics")]
+pub(crate) mod metrics;
 mod peers;
 mod previews;
 mod progress;
@@ -43,9 +47,11 @@ mod repair;
 mod replay_writer;
 mod resume;
 mod seats;
+mod shared_disk;
 mod simulator;
 mod snapshot_requests;
 mod timeline;
+mod totals;
 
 use std::io::{self, Read, Seek, Write};
 use std::ops::RangeInclusive;
@@ -60,8 +66,9 @@ use instep_core::{
 use instep_replay::{Recorder, Replay, ResumePoint};
 use lifecycle::{Lifecycle, Step, has_finished};
 use peers::Peers;
-use replay_writer::Waiter;
+use replay_writer::{AnyRecorder, Syncing, Waiter};
 use resume::Past;
+pub use shared_disk::SharedDisk;
 use simulator::Simulator;
 use timeline::{Incident, Timeline};
 
@@ -153,7 +160,7 @@ impl Server {
         recorder: Recorder<Box<dyn Write + Send>>,
         sync: impl Fn() -> io::Result<()> + Send + Sync + 'static,
     ) -> Result<(), Error> {
-        self.timeline.record(recorder, Some(Arc::new(sync)))
+        self.timeline.record(recorder, Syncing::InJobs(Arc::new(sync)))
     }
 
     /// Records the match into a writer whose `flush` keeps the bytes as safe as they will get, such
@@ -162,7 +169,13 @@ impl Server {
     /// # Errors
     /// If the recorder is not at the server's tick, or the first write fails.
     pub fn record(&mut self, recorder: Recorder<Box<dyn Write + Send>>) -> Result<(), Error> {
-        self.timeline.record(recorder, None)
+        self.timeline.record(recorder, Syncing::Never)
+    }
+
+    /// Records the match into a file that the host syncs. It fails as [`Server::record`] does.
+    #[doc(hidden)]
+    pub fn record_on(&mut self, to: AnyRecorder, disk: Arc<dyn SharedDisk>) -> Result<(), Error> {
+        self.timeline.record(to, Syncing::ByHost(disk))
     }
 
     /// Takes a new connection.

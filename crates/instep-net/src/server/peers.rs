@@ -16,6 +16,7 @@ use super::seats::Seats;
 use super::simulator::Culprit;
 use super::snapshot_requests::SnapshotRequests;
 use super::timeline::Timeline;
+use super::totals::Totals;
 use super::{Link, PeerStats, ServerConfig, ServerEvent};
 use crate::farewell::tidy;
 use crate::limits::EventQueue;
@@ -28,6 +29,8 @@ pub(super) struct Peers {
     pub(super) previews: Previews,
     pub(super) requests: SnapshotRequests,
     pub(super) events: EventQueue<ServerEvent>,
+    /// Of the connections that have ended.
+    pub(super) departed: Totals,
     config: ServerConfig,
     now: Duration,
     is_admitting: bool,
@@ -47,6 +50,7 @@ impl Peers {
             previews: Previews::default(),
             requests: SnapshotRequests::new(config.counters_from, config.limits.upload_bytes),
             events: EventQueue::new(),
+            departed: Totals::default(),
             config: config.clone(),
             now: Duration::ZERO,
             is_admitting: true,
@@ -131,7 +135,9 @@ impl Peers {
     }
 
     pub(super) fn dismiss(&mut self, link: Link, farewell: Farewell) {
-        let role = self.connections.remove(&link).map(|peer| peer.role);
+        let peer = self.connections.remove(&link);
+        self.departed = self.departed + peer.as_ref().map(Connection::totals).unwrap_or_default();
+        let role = peer.map(|peer| peer.role);
         if role.is_none() && !self.handshakes.stop_waiting(link) {
             return;
         }

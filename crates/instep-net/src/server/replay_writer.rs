@@ -9,6 +9,7 @@ use instep_core::{Error, Input, Outcome, Snapshot, Tick, View};
 use instep_replay::{MAX_ANNOUNCED_TICKS, MAX_TICK_BYTES, Mark, Recorder};
 
 use super::background_job::Job;
+use super::shared_disk::{SharedDisk, SyncRequests};
 use crate::protocol::MatchIdentity;
 use crate::tick_log::{KEYFRAME_TICKS, TickLog};
 
@@ -17,7 +18,14 @@ const SYNC_PERIOD: Duration = Duration::from_millis(200);
 const IDLE_SYNC_PERIOD: Duration = Duration::from_secs(1);
 
 pub(super) type AnyRecorder = Recorder<Box<dyn Write + Send>>;
-pub(super) type SyncToDisk = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
+type SyncToDisk = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
+
+/// How what is written gets to the disk.
+pub(super) enum Syncing {
+    Never,
+    InJobs(SyncToDisk),
+    ByHost(Arc<dyn SharedDisk>),
+}
 
 /// Who waits for the next sync, other than the seats whose commands it covers.
 #[derive(Clone, Copy)]
@@ -39,8 +47,9 @@ pub(super) struct Extent {
 #[derive(Default)]
 pub(super) struct ReplayWriter {
     recorder: Option<AnyRecorder>,
-    /// None if what is written is as safe as it will get.
+    /// With neither, what is written is as safe as it will get.
     sync: Option<SyncToDisk>,
+    requests: Option<SyncRequests<Extent>>,
     syncing: Option<(Extent, Job<io::Result<()>>)>,
     synced_at: Duration,
     durable: Extent,
@@ -58,7 +67,7 @@ impl ReplayWriter {
     /// The match's identity is on the disk when this returns, before any peer can learn it.
     pub(super) fn new(
         mut recorder: AnyRecorder,
-        sync: Option<SyncToDisk>,
+        syncing: Syncing,
         identity: MatchIdentity,
         log: &TickLog,
     ) -> Result<ReplayWriter, Error> {
@@ -67,9 +76,14 @@ impl ReplayWriter {
             let refusal = format!("the match is at tick {ours}, and the recorder at tick {its}");
             return Err(Error::Invalid(refusal));
         }
+        let (sync, requests) = match syncing {
+            Syncing::Never => (None, None),
+            Syncing::InJobs(sync) => (Some(sync), None),
+            Syncing::ByHost(disk) => (None, Some(SyncRequests::new(disk))),
+        };
         recorder.identify(identity)?;
         sync.iter().try_for_each(|sync| sync()).map_err(|cause| unsynced(&cause))?;
-        Ok(ReplayWriter { recorder: Some(recorder), sync, ..ReplayWriter::default() })
+        Ok(ReplayWriter { recorder: Some(recorder), sync, requests, ..ReplayWriter::default() })
     }
 
     /// The last tick that has its hash in the replay, if there is a replay.
@@ -161,13 +175,20 @@ impl ReplayWriter {
             Waiter::End => Duration::ZERO,
         };
         let is_due = written != self.durable && now - self.synced_at >= period;
-        match self.sync.clone() {
-            None => self.durable = written,
-            Some(sync) if is_due && self.syncing.is_none() => {
+        match (self.sync.clone(), &mut self.requests) {
+            (None, None) => self.durable = written,
+            (None, Some(requests)) => {
+                if is_due {
+                    self.synced_at = now;
+                    requests.request(written, matches!(waiter, Waiter::End));
+                }
+                requests.take_durable().into_iter().for_each(|extent| self.durable = extent);
+            }
+            (Some(sync), _) if is_due && self.syncing.is_none() => {
                 self.synced_at = now;
                 self.syncing = Some((written, Job::whole(uses_threads, move || sync())));
             }
-            Some(_) => {}
+            (Some(_), _) => {}
         }
         if let Some((extent, job)) = &mut self.syncing
             && let Poll::Ready(synced) = job.poll()

@@ -14,7 +14,7 @@ use super::fates::Refusals;
 use super::history::History;
 use super::keyframes::KeyframePacker;
 use super::relay::{Finding, Relay};
-use super::replay_writer::{AnyRecorder, Extent, ReplayWriter, SyncToDisk, Waiter};
+use super::replay_writer::{AnyRecorder, Extent, ReplayWriter, Syncing, Waiter};
 use super::seats::Seats;
 use super::simulator::{Culprit, Simulator, Untried};
 use super::snapshot_requests::SnapshotRequests;
@@ -162,12 +162,8 @@ impl Timeline {
         self.incidents.pop_front()
     }
 
-    pub(super) fn record(
-        &mut self,
-        recorder: AnyRecorder,
-        sync: Option<SyncToDisk>,
-    ) -> Result<(), Error> {
-        self.replay = ReplayWriter::new(recorder, sync, self.identity, &self.log)?;
+    pub(super) fn record(&mut self, recorder: AnyRecorder, syncing: Syncing) -> Result<(), Error> {
+        self.replay = ReplayWriter::new(recorder, syncing, self.identity, &self.log)?;
         Ok(())
     }
 

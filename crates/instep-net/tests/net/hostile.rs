@@ -233,8 +233,9 @@ fn a_pong_must_give_its_pings_time() {
     for shift in [-1, 1, 100_000, i64::MAX] {
         let (report, _) = survive(Mode::Relay, 100, |session| {
             forge(session, VILLAIN, move |message| match message {
-                ToServer::Pong { sent_micros } => {
-                    vec![ToServer::Pong { sent_micros: sent_micros.wrapping_add_signed(shift) }]
+                ToServer::Pong { sent_micros, rollbacks, resimulated_ticks } => {
+                    let sent_micros = sent_micros.wrapping_add_signed(shift);
+                    vec![ToServer::Pong { sent_micros, rollbacks, resimulated_ticks }]
                 }
                 other => vec![other],
             });

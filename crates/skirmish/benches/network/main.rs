@@ -1,12 +1,17 @@
 //! The session's figures, on the siege: `cargo bench --bench network -- [WHAT]`.
 //!
 //! `repair` times a repair, and counts traffic. `matches` hosts 100 matches on loopback.
-//! `response`, `rollbacks` and `loss` measure prediction. Without a word it does all of those.
+//! `response`, `rollbacks` and `loss` measure prediction. `host [MATCHES [TICKS]]` loads an
+//! `instep host`, and `host-memory [MATCHES]` gives it many short matches: both need Linux.
+//! Without a word it does all of those.
 //! `soak FIRST END` runs those seeds of the soak.
 
 #![allow(clippy::disallowed_types, clippy::disallowed_methods, reason = "it is no game's code")]
 
+mod host;
 mod matches;
+#[path = "../../../../tests/end_to_end/network/host/matchmaker.rs"]
+mod matchmaker;
 mod prediction;
 mod repair;
 #[path = "../../../../tests/end_to_end/network/soak.rs"]
@@ -21,12 +26,14 @@ type Outcome = Result<(), Box<dyn Error>>;
 
 type Part = (&'static str, fn() -> Outcome);
 
-const PARTS: [Part; 5] = [
+const PARTS: [Part; 7] = [
     ("repair", repair::measure),
     ("response", prediction::response),
     ("rollbacks", prediction::cost),
     ("loss", prediction::loss),
     ("matches", matches::measure),
+    ("host", || host::load(host::MATCHES, host::TICKS)),
+    ("host-memory", || host::memory(host::SHORT_MATCHES)),
 ];
 
 fn main() -> Outcome {
@@ -34,6 +41,9 @@ fn main() -> Outcome {
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => PARTS.iter().try_for_each(|(_, measure)| measure()),
         ["players"] => matches::play(),
+        ["host", matches] => host::load(matches.parse()?, host::TICKS),
+        ["host", matches, ticks] => host::load(matches.parse()?, ticks.parse()?),
+        ["host-memory", matches] => host::memory(matches.parse()?),
         ["soak", first, end] => soak_all(first.parse()?..end.parse()?),
         ref words => match PARTS.iter().find(|(name, _)| words == [*name]) {
             Some((_, measure)) => measure(),

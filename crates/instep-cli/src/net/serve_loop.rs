@@ -8,35 +8,12 @@ use instep_net::quic::Port;
 use instep_net::{Reason, Role, Server, ServerEvent, ServerStatus};
 
 use super::evidence;
+use super::stopping::Stopping;
 use crate::fields::fields;
 use crate::signals::Signals;
 use crate::{Console, Exit, Failure, outcome};
 
-/// After a signal, peers that are behind are waited for until none has gained for this long.
-const STOP_GRACE: Duration = Duration::from_secs(3);
-
-/// The wait for the last hashes, after a signal.
-struct Stopping {
-    /// Until then, delayed spectators have ticks to come.
-    spectated_at: Instant,
-    /// The least that the peers have lagged, and since when.
-    least_lag: (u64, Instant),
-}
-
-impl Stopping {
-    fn is_over(&mut self, server: &Server) -> bool {
-        let (now, lag) =
-            (Instant::now(), server.peers().map(|peer| u64::from(peer.lag_ticks)).sum());
-        if now < self.spectated_at && server.peers().any(|peer| peer.role == Role::Spectator) {
-            self.least_lag = (u64::MAX, now);
-        } else if lag < self.least_lag.0 {
-            self.least_lag = (lag, now);
-        }
-        now - self.least_lag.1 > STOP_GRACE
-    }
-}
-
-pub(super) struct Host {
+pub(super) struct ServeLoop {
     server: Server,
     evidence: Option<PathBuf>,
     spectator_delay: Duration,
@@ -46,13 +23,13 @@ pub(super) struct Host {
     exit: Exit,
 }
 
-impl Host {
+impl ServeLoop {
     pub(super) fn new(
         server: Server,
         evidence: Option<PathBuf>,
         spectator_delay: Duration,
-    ) -> Host {
-        Host {
+    ) -> ServeLoop {
+        ServeLoop {
             server,
             evidence,
             spectator_delay,
@@ -78,9 +55,7 @@ impl Host {
                 }
             } else if signals.take() {
                 tracing::info!("asked to stop: waiting for the peers, unless asked again");
-                let (now, delay) = (Instant::now(), self.spectator_delay);
-                stopping = Some(Stopping { spectated_at: now + delay, least_lag: (u64::MAX, now) });
-                self.server.end();
+                stopping = Some(Stopping::begin(&mut self.server, self.spectator_delay));
             }
             port.exchange(&mut self.server, start.elapsed());
             while let Some(event) = self.server.poll_event() {
@@ -113,16 +88,8 @@ impl Host {
         let mut complain = |failure: Failure| self.exit = self.exit.max(console.complain(&failure));
         match event {
             ServerEvent::Evidence { role, tick, is_of_command, bytes, .. } => {
-                let kind = if is_of_command { "fault" } else { "desync" };
-                match self
-                    .evidence
-                    .as_deref()
-                    .map(|folder| evidence::save(folder, kind, role, tick, &bytes))
-                {
-                    Some(Ok(path)) => tracing::info!("evidence is in {}", path.display()),
-                    Some(Err(failure)) => complain(failure),
-                    None => {}
-                }
+                let keep = |folder| evidence::keep(folder, is_of_command, role, tick, &bytes);
+                self.evidence.as_deref().map_or(Ok(()), keep).unwrap_or_else(complain);
             }
             ServerEvent::CommandVoided { .. } => self.void_commands += 1,
             ServerEvent::RecordingFailed(error) => complain(error.into()),
