@@ -52,6 +52,14 @@ soak seeds="1000": && soak-host
     INSTEP_SEEDS={{ seeds }} cargo test --workspace --test net prediction_soak
     INSTEP_SEEDS=200 cargo test --workspace --release --test end_to_end battle::each_side -- --nocapture
 
+# Hunt in the three games, which must be clean, and in each planted bug, which must be named to its line.
+soak-hunt seeds="200" runs="20":
+    cargo build --workspace --release
+    target/release/instep hunt --agents 700 --ticks 600 --seeds {{ seeds }}
+    target/release/economy hunt --seeds {{ seeds }}
+    target/release/duel hunt --seeds {{ seeds }}
+    INSTEP_SEEDS={{ runs }} cargo test --workspace --release --test end_to_end source_lines -- --ignored --nocapture
+
 # Play a siege on other processors, and compare every tick's hash. docs/platforms.md says what it needs.
 cross *targets:
     bash crates/cross/run {{ targets }}

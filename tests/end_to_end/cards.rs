@@ -159,7 +159,7 @@ fn a_card_game_records_verifies_and_hunts() {
         [&live["hash"], &"all cards are played".into()]
     );
     let (exit, hunted) = cards(&folder, "hunt --seeds 2");
-    assert_eq!((exit, &hunted["runs"]), (Exit::Ok, &20.into()));
+    assert_eq!((exit, &hunted["runs"]), (Exit::Ok, &24.into()));
 
     // A program without its code reads the keyframes.
     assert_eq!(folder.json("inspect r")["hash"], live["hash"]);

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use skirmish::{Advances, Command, Options, Wall};
 
 use crate::program::Folder;
+use crate::source_lines::check_line;
 
 /// The one finding for each variation. The first one's command must reproduce it.
 fn hunt(plant: &str, vary: &str) -> Vec<Value> {
@@ -41,8 +42,8 @@ fn hunt(plant: &str, vary: &str) -> Vec<Value> {
         .objects()
         .remove(0);
     assert_eq!(
-        [&explained["tick"], &explained["system"]],
-        [&findings[0]["tick"], &findings[0]["system"]]
+        [&explained["tick"], &explained["system"], &explained["source"]],
+        [&findings[0]["tick"], &findings[0]["system"], &findings[0]["source"]]
     );
     findings
 }
@@ -57,6 +58,7 @@ fn expect(plant: &str, vary: &str, system: &str, field: &str) {
         );
         assert!(finding["id"].is_u64() && finding["left"] != finding["right"], "{finding}");
         assert_eq!(finding["by_chance"], plant == "hash-map-order");
+        check_line(plant, &finding);
     }
 }
 
@@ -170,7 +172,7 @@ fn a_static_is_laid_only_to_the_twins_that_it_outlives_and_the_clean_game_to_non
     let clean = folder.json("hunt --agents 201 --ticks 70 --seeds 3 --shard 2/2 --out none");
     assert_eq!(
         (&clean["runs"], &clean["findings"], folder.path("none").exists()),
-        (&json!(12), &json!([]), false)
+        (&json!(19), &json!([]), false)
     );
     folder.run("hunt --vary restroe").expect(2, &["`restore`"]);
     folder.run("hunt --plant list").expect(0, &["unsaved-toggle\nmissing-template\n"]);

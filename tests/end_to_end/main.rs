@@ -25,5 +25,6 @@ mod program;
 mod replays;
 mod same_hashes;
 mod siege;
+mod source_lines;
 mod trees;
 mod viewer;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use instep_core::engine::Generic;
+use instep_core::observer::Act;
 use instep_core::{
     AnyOutbox, Asset, Component, EmitAny, Emitters, Fetch, Id, Meter, MeterBatch, Now, Param, Tick,
 };
@@ -111,7 +112,15 @@ impl<'s, 'w, A: Fetch + 'static, P: Param + 'static> Dispatcher<'s, 'w, A, P> {
         let mut call_leaf = |batch: &mut Batch<'_>, node: &Node, call: Call, set: Set| {
             let Kind::Leaf { function, .. } = node.kind else { return Statuses::default() };
             next.next().into_iter().for_each(|row| prefetch(row, batch.minds, &agents));
-            self.functions.leaves[function].call(&mut agents, self.world, batch, node, call, set)
+            let NodeFunctions { leaves, listed, .. } = self.functions;
+            if !meter.is_on() {
+                return leaves[function].call(&mut agents, self.world, batch, node, call, set);
+            }
+            meter.note(Act::Leaf(&listed[function]));
+            let outcome = leaves[function].call(&mut agents, self.world, batch, node, call, set);
+            let call = (&listed[function], node, call);
+            batch.show_call(call, set, outcome, &|row, to| A::show(&agents, row, to));
+            outcome
         };
         batch.load_flags();
         let mut interpreter = Interpreter::new(batch, &mut call_leaf, &self.functions.controls);

@@ -2,10 +2,10 @@
 
 use std::marker::PhantomData;
 
-use instep_core::State;
+use instep_core::{State, observer};
 
 use crate::interpreter::lanes::{Set, Statuses, lanes};
-use crate::interpreter::{Board, ControlFn, Interpreter};
+use crate::interpreter::{Board, Call, ControlFn, Interpreter};
 use crate::node_memory::{load, memory_of, ports_of, start_of, store};
 use crate::tree::{Node, NodeId};
 use crate::{MAX_CHILD_TICKS, Ports, Status};
@@ -100,6 +100,7 @@ impl<M, Q> Control<'_, M, Q> {
 
 pub(crate) struct Custom<T, M, Q> {
     pub(crate) tick: T,
+    pub(crate) listed: observer::Leaf,
     pub(crate) types: PhantomData<fn(M, Q)>,
 }
 
@@ -115,6 +116,10 @@ impl<M: State, Q: Ports, T: Fn(&mut Control<'_, M, Q>) -> Status + Send + Sync> 
             outcome |= Statuses::of((self.tick)(&mut control), 1 << lane);
             let Control { memory, .. } = control;
             store(&memory, memory_of::<M>(interpreter.batch.memory(lane), start));
+            if interpreter.batch.meter.is_on() {
+                let call = (&self.listed, node, Call::Tick);
+                interpreter.batch.show_call(call, 1 << lane, outcome, &|_, _| {});
+            }
         }
         outcome
     }

@@ -176,6 +176,7 @@ where
     }
 
     fn prepare(&self, builder: &mut Builder, trees: Range<usize>, is_alone: bool) {
+        self.nodes.functions.listed.iter().for_each(|leaf| builder.leaf(leaf.clone()));
         builder.asset(NodeFunctions { trees, ..self.nodes.functions.clone() });
         if is_alone {
             builder.require::<Mind, A>();

@@ -1,10 +1,12 @@
 //! The node types that a game adds.
 
+use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::panic::Location;
 use std::sync::Arc;
 
-use instep_core::{Fetch, Param, State};
+use instep_core::{Fetch, Param, State, observer};
 
 use crate::catalog::Code;
 use crate::control::Custom;
@@ -17,6 +19,8 @@ use crate::{Catalog, Control, Leaf, Mind, Ports, Status};
 pub(crate) struct NodeFunctions<A, P> {
     pub(crate) leaves: Vec<Arc<dyn LeafFn<A, P>>>,
     pub(crate) controls: Vec<Arc<dyn ControlFn>>,
+    /// What the hunter knows each of the leaves by.
+    pub(crate) listed: Vec<observer::Leaf>,
     /// Whether each tree's result is sent as an event, for the test harness.
     pub(crate) reports_status: bool,
     /// The trees of the forest that were compiled against these nodes.
@@ -35,6 +39,7 @@ impl<A, P> Clone for NodeFunctions<A, P> {
         NodeFunctions {
             leaves: self.leaves.clone(),
             controls: self.controls.clone(),
+            listed: self.listed.clone(),
             trees: self.trees.clone(),
             ..*self
         }
@@ -57,6 +62,7 @@ impl<A, P> Default for Nodes<A, P> {
         let functions = NodeFunctions {
             leaves: Vec::new(),
             controls: Vec::new(),
+            listed: Vec::new(),
             reports_status: false,
             trees: 0..0,
         };
@@ -71,19 +77,31 @@ const fn assert_plain<F>() {
     );
 }
 
+#[track_caller]
+fn listed<Tick, Halt>(name: &str) -> observer::Leaf {
+    let functions = [type_name::<Tick>(), type_name::<Halt>()];
+    observer::Leaf { name: name.to_owned(), functions, site: Location::caller() }
+}
+
 impl<A: Fetch, P: Param> Nodes<A, P> {
     /// Adds a condition: a test that changes nothing.
     #[must_use]
+    #[track_caller]
     pub fn condition<Q: Ports, T>(self, name: &str, test: T) -> Self
     where
         T: Fn(&A::Item<'_>, &P::Item<'_>, &Leaf<'_, (), Q>) -> bool + Send + Sync + 'static,
     {
         const { assert_plain::<T>() };
-        self.leaf::<(), Q>(name, Class::Condition, Condition { test, types: PhantomData })
+        self.leaf::<(), Q>(
+            listed::<T, T>(name),
+            Class::Condition,
+            Condition { test, types: PhantomData },
+        )
     }
 
     /// Adds an action that has nothing to undo when it is halted.
     #[must_use]
+    #[track_caller]
     pub fn action<M: State + Default, Q: Ports, T>(self, name: &str, tick: T) -> Self
     where
         T: Fn(&mut A::Item<'_>, &P::Item<'_>, &mut Leaf<'_, M, Q>) -> Status
@@ -100,6 +118,7 @@ impl<A: Fetch, P: Param> Nodes<A, P> {
     /// is halted. So `halt` must undo only what this action began.
     #[doc(alias("StatefulActionNode", "onHalted"))]
     #[must_use]
+    #[track_caller]
     pub fn action_with_halt<M: State + Default, Q: Ports, T, H>(
         self,
         name: &str,
@@ -114,11 +133,16 @@ impl<A: Fetch, P: Param> Nodes<A, P> {
         H: Fn(&mut A::Item<'_>, &P::Item<'_>, &mut Leaf<'_, M, Q>) + Send + Sync + 'static,
     {
         const { assert_plain::<(T, H)>() };
-        self.leaf::<M, Q>(name, Class::Action, Action { tick, halt, types: PhantomData })
+        self.leaf::<M, Q>(
+            listed::<T, H>(name),
+            Class::Action,
+            Action { tick, halt, types: PhantomData },
+        )
     }
 
     /// Adds a node that has one child or more.
     #[must_use]
+    #[track_caller]
     pub fn control<M: State + Default, Q: Ports>(
         self,
         name: &str,
@@ -129,6 +153,7 @@ impl<A: Fetch, P: Param> Nodes<A, P> {
 
     /// Adds a node that has exactly one child.
     #[must_use]
+    #[track_caller]
     pub fn decorator<M: State + Default, Q: Ports>(
         self,
         name: &str,
@@ -153,22 +178,25 @@ impl<A: Fetch, P: Param> Nodes<A, P> {
 
     fn leaf<M: State + Default, Q: Ports>(
         mut self,
-        name: &str,
+        listed: observer::Leaf,
         class: Class,
         leaf: impl LeafFn<A, P> + 'static,
     ) -> Self {
-        self.catalog.add::<M, Q>(name, class, Code::Leaf(self.functions.leaves.len()));
+        self.catalog.add::<M, Q>(&listed.name, class, Code::Leaf(self.functions.leaves.len()));
+        self.functions.listed.push(listed);
         self.functions.leaves.push(Arc::new(leaf));
         self
     }
 
+    #[track_caller]
     fn custom<M: State + Default, Q: Ports, T>(mut self, name: &str, class: Class, tick: T) -> Self
     where
         T: Fn(&mut Control<'_, M, Q>) -> Status + Send + Sync + 'static,
     {
         const { assert_plain::<T>() };
         self.catalog.add::<M, Q>(name, class, Code::Control(self.functions.controls.len()));
-        self.functions.controls.push(Arc::new(Custom { tick, types: PhantomData }));
+        let listed = listed::<T, T>(name);
+        self.functions.controls.push(Arc::new(Custom { tick, listed, types: PhantomData }));
         self
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use instep_core::engine::{
-    Codec, Duplicate, Malformed, Reader, SHORT_BYTES, Shape, Shaper, Sink, Versions,
+    Codec, Duplicate, Malformed, Reader, SHORT_BYTES, Shape, Shaper, Sink, Versions, digest,
 };
 use instep_core::{Component, Keyed, SmallVec, State, prefetch};
 
@@ -50,6 +50,11 @@ impl Component for Mind {
     fn encoded_len(&self) -> u64 {
         let variables = self.board().iter().map(|value| VARIABLE_BYTES + text_bytes(value) as u64);
         self.memory().len() as u64 + variables.sum::<u64>()
+    }
+
+    fn digest(&self) -> u64 {
+        let trees = (self.tree().0, self.next.map(|next| next.0));
+        digest(&(trees, self.memory().to_vec(), self.board().to_vec()))
     }
 }
 

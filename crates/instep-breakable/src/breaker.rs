@@ -62,6 +62,7 @@ pub struct Breaker<'a, L: Layout> {
 
 impl<'a, L: Layout> Breaker<'a, L> {
     /// A breakable and its layout, to read.
+    #[track_caller]
     pub fn get(&mut self, id: Id) -> Option<(&Breakable, &L)> {
         self.breakables.get_mut(id).map(|(breakable, layout)| (&*breakable, layout))
     }
@@ -70,6 +71,7 @@ impl<'a, L: Layout> Breaker<'a, L> {
     ///
     /// # Errors
     /// For a bad entity, index, level or response, or a unit already at that level or higher.
+    #[track_caller]
     pub fn raise(
         &mut self,
         id: Id,
@@ -87,6 +89,7 @@ impl<'a, L: Layout> Breaker<'a, L> {
     ///
     /// # Errors
     /// For a bad entity or index.
+    #[track_caller]
     pub fn hit(&mut self, id: Id, unit: Unit, hit: Hit) -> Result<Risen, Refusal> {
         let mut target = self.target(id)?;
         target.breakable.level(unit).ok_or(Refusal::BadUnit(unit))?;
@@ -104,6 +107,7 @@ impl<'a, L: Layout> Breaker<'a, L> {
     ///
     /// # Errors
     /// As for [`Breaker::hit`].
+    #[track_caller]
     pub fn hit_trace(
         &mut self,
         id: Id,
@@ -119,6 +123,7 @@ impl<'a, L: Layout> Breaker<'a, L> {
     ///
     /// # Errors
     /// For a bad entity.
+    #[track_caller]
     pub fn apply_generation(&mut self, id: Id, generation: Generation) -> Result<bool, Refusal> {
         let Target { breakable, changes, meter, .. } = self.target(id)?;
         if !generation.is_newer_than(breakable.generation) {
@@ -135,6 +140,7 @@ impl<'a, L: Layout> Breaker<'a, L> {
     }
 
     #[inline]
+    #[track_caller]
     fn target(&mut self, id: Id) -> Result<Target<'_, 'a, L>, Refusal> {
         let (breakable, layout) = self.breakables.get_mut(id).ok_or(Refusal::NotBreakable(id))?;
         let definition = self.definitions.of(breakable).ok_or(Refusal::NotBreakable(id))?;

@@ -2,16 +2,19 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
 use instep_core::{Command, Error, Game};
-use instep_hunt::workers::Search;
+use instep_hunt::workers::{EXPLAIN_STEPS, Search};
 use instep_hunt::{Explanation, Variation};
 use instep_replay::{Evidence, FileKind, Summary, Verifier};
 
+use crate::batch::cores;
 use crate::differences::{SCREENFUL, add_summary, show_summary};
 use crate::files::{Opened, open_any};
-use crate::hunt::workers::{Programs, runner};
+use crate::hunt::pointers::Pointers;
+use crate::hunt::workers::{Programs, Shared, runner};
 use crate::info::sides;
 use crate::limits::Limits;
 use crate::output::{OutputKind, Outputs};
@@ -54,9 +57,10 @@ impl Explain {
         if let Some(path) = &self.replay {
             evidence.replay = self.lead_up(path, &evidence)?;
         }
-        let explanation = explain::<A>(&evidence, &game, program, self.reading.limits);
+        let (explanation, pointers) =
+            explain::<A>(&evidence, &game, program, self.reading.limits, console);
         explanation.iter().for_each(|known| known.complete(&mut evidence));
-        let mut lines = lines(&evidence, &explanation);
+        let mut lines = lines(&evidence, &explanation, &pointers);
         if evidence.notes.contains_key("void") {
             lines[0].1 = void_verdict(&evidence, &game);
         }
@@ -88,8 +92,12 @@ impl Explain {
             let hash = evidence.hash_of(place).map_or("no hash".to_owned(), |it| it.to_string());
             [side.name.clone(), format!("{hash}  {}", side.build)]
         }));
-        rows.extend(lines.iter().map(|(label, text)| [(*label).to_owned(), text.clone()]));
+        let (code, words): (Vec<_>, Vec<_>) = lines.iter().partition(|(label, _)| *label == "code");
+        for (label, text) in words {
+            rows.extend(text.split('\n').map(|line| [*label, line].map(str::to_owned)));
+        }
         console.table(&rows);
+        code.iter().for_each(|(_, code)| console.say(format!("\n{code}")));
         match left.snapshot.as_ref().zip(right.snapshot.as_ref()) {
             Some((ours, theirs)) => {
                 let summary = Summary::of(ours, theirs, self.limit)
@@ -133,25 +141,44 @@ pub(crate) fn explain<A: App>(
     game: &Game<A::Command>,
     program: Option<OsString>,
     limits: Limits,
-) -> Result<Explanation, Error> {
+    console: &Console<'_>,
+) -> (Result<Explanation, Error>, Pointers) {
     let runner = runner::<A>(game.clone(), |seed| A::setup(None, seed, &A::Options::default()));
     let (options, other) = (Vec::new(), Vec::new());
-    let programs = Programs { own: program, options, other, limits, other_limits: limits };
-    Search {
+    let programs = Programs {
+        own: program,
+        options,
+        other,
+        limits,
+        other_limits: limits,
+        cores: cores(),
+        shared: Shared::default(),
+    };
+    let progress = console.progress_of("step", Some(EXPLAIN_STEPS));
+    progress.enable_steady_tick(Duration::from_millis(200));
+    let explanation = Search {
         spawner: &programs.spawner(&runner),
         variations: Variation::ALL,
         rebuild_ticks: None,
         shrinks: false,
     }
-    .explain(evidence)
+    .explain(evidence, &mut || progress.inc(1));
+    let finding =
+        explanation.iter().filter(|known| known.is_certain).find_map(|it| it.finding.as_ref());
+    let pointers =
+        finding.map(|finding| Pointers::of(finding, programs.source())).unwrap_or_default();
+    (explanation, pointers)
 }
 
 /// The finding in words, each with its label. The verdict comes first.
 pub(crate) fn lines(
     evidence: &Evidence,
     explanation: &Result<Explanation, Error>,
+    pointers: &Pointers,
 ) -> Vec<(&'static str, String)> {
     let note = |name: &str| evidence.notes.get(name).cloned();
+    let pointer =
+        |name| (name, pointers.notes().find(|it| it.0 == name).map(|it| it.1).or(note(name)));
     let known = explanation.as_ref().ok();
     let finding = known.and_then(|known| known.finding.as_ref());
     let verdict = explanation.as_ref().map_or_else(
@@ -179,10 +206,15 @@ pub(crate) fn lines(
             format!("the run starts from a save at tick {}, so it lacks whatever a restore loses. `--replay` takes the whole match", replay.first_tick())
         })),
         ("system", system),
+        ("node", finding.filter(|_| known.is_some_and(|it| it.is_certain)).and_then(|it| it.node.as_ref()).map(ToString::to_string).or(note("node"))),
+        pointer("source"),
+        pointer("code"),
         ("variation", finding.map(|finding| finding.variation.to_string()).or(note("variation"))),
         ("hunt", finding.map(|finding| finding.headline().replace('\n', "; "))),
         ("failure", note("failure")),
         ("meaning", finding.map(|finding| finding.meaning().to_owned()).or(note("meaning"))),
+        pointer("lead"),
+        pointer("perhaps"),
         ("reproduce", note("reproduce")),
     ];
     let is_shown = |name: &str| all.iter().any(|(label, _)| *label == name);

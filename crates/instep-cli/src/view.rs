@@ -49,7 +49,9 @@ fn is_complete<C: Command>(evidence: &mut Evidence, game: &Game<C>) -> bool {
 fn finding<A: App>(evidence: &Evidence) -> Vec<(&str, String)> {
     let notes = evidence.notes.iter().map(|(label, text)| (label.as_str(), text.clone()));
     let mut lines = Vec::from_iter(notes);
-    lines.sort_by_key(|(label, _)| (*label != "system", *label == "reproduce"));
+    let first =
+        |label: &str| ["system", "node", "source", "code"].iter().position(|it| *it == label);
+    lines.sort_by_key(|(label, _)| (first(label).unwrap_or(usize::MAX), *label == "reproduce"));
     if !evidence.is_first_tick {
         let caveat = "the first tick that differed was lost, so these differences have spread";
         lines.insert(0, ("caveat", caveat.to_owned()));
@@ -101,12 +103,12 @@ impl ViewFile {
                 let explanation = is_sought.then(|| {
                     console.say("a side's state was not caught: looking for it in fresh runs");
                     console.flush();
-                    explain::<A>(&evidence, &game, program, self.reading.limits)
+                    explain::<A>(&evidence, &game, program, self.reading.limits, console)
                 });
                 let finding = match &explanation {
-                    Some(explanation @ Ok(known)) => {
+                    Some((explanation @ Ok(known), pointers)) => {
                         known.complete(&mut evidence);
-                        lines(&evidence, explanation)
+                        lines(&evidence, explanation, pointers)
                     }
                     _ => finding::<A>(&evidence),
                 };

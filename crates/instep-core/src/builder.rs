@@ -1,7 +1,9 @@
 //! What a module registers its state and systems with.
 
 use std::any::{TypeId, type_name};
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::panic::Location;
+use std::sync::{Arc, Mutex};
 
 use bevy_ecs::world::World;
 use foldhash::HashMap;
@@ -9,6 +11,7 @@ use foldhash::HashMap;
 use crate::assets::Assets;
 use crate::event_list::Reporter;
 use crate::looks::{Looks, Painter};
+use crate::observer::{AddedAsset, Leaf};
 use crate::prototype::forms::Forms;
 use crate::schedule::{DerivedType, Occasion, When};
 use crate::state::codec::{Codec, Declared as DeclaredCodec};
@@ -23,6 +26,7 @@ use crate::store::singleton::SingletonType;
 use crate::store::stored::{AsDerived, Slot};
 use crate::system::access::{QueryAccess, Source};
 use crate::system::carried::EffectTypes;
+use crate::system::context::lock;
 use crate::system::declared::Declared;
 use crate::system::queues::listing;
 use crate::type_name::short_name;
@@ -73,6 +77,10 @@ pub struct Builder {
     pub(crate) requirements: Vec<Requirement>,
     pub(crate) forms: Forms,
     pub(crate) assets: Assets,
+    /// The Setup's files that the module has read so far.
+    pub(crate) files_read: Arc<Mutex<BTreeSet<String>>>,
+    pub(crate) added_assets: HashMap<TypeId, AddedAsset>,
+    pub(crate) leaves: Vec<Leaf>,
     pub(crate) tables: Vec<TableNames>,
     pub(crate) systems: Vec<(When, Declared)>,
     pub(crate) copiers: HashMap<TypeId, Copier>,
@@ -100,6 +108,9 @@ impl Builder {
             requirements: Vec::new(),
             forms: Forms::default(),
             assets: Assets::new(setup),
+            files_read: Arc::default(),
+            added_assets: HashMap::default(),
+            leaves: Vec::new(),
             tables: Vec::new(),
             systems: Vec::new(),
             copiers: HashMap::default(),
@@ -215,13 +226,16 @@ impl Builder {
 
     /// Adds a parsed asset, for the [`Asset`](crate::Asset) parameter. It must be a pure function
     /// of the Setup, and never change.
+    #[track_caller]
     pub fn asset<A: Send + Sync + 'static>(&mut self, asset: A) -> &mut Builder {
         self.learn::<A>(Source::Asset);
         self.assets.insert(asset);
+        self.note_asset(TypeId::of::<A>(), type_name::<A>());
         self
     }
 
     /// Adds a table as an asset, so that state and commands can hold its [`RowId`](crate::RowId)s.
+    #[track_caller]
     pub fn table<T: Send + Sync + 'static, N: RowNumber>(
         &mut self,
         table: Table<T, N>,
@@ -423,6 +437,19 @@ impl Builder {
             Box::new(move |view| Box::new(report(view).into_iter().map(|it| Marked::of(&it))));
         self.events.extend(listing::<E>().map(|listing| (listing, Some(reporter))));
         self
+    }
+
+    /// Lists a type of node in trees, so that the hunter can say if it never ran.
+    #[doc(hidden)]
+    pub fn leaf(&mut self, leaf: Leaf) {
+        self.leaves.push(leaf);
+    }
+
+    #[track_caller]
+    fn note_asset(&mut self, type_id: TypeId, name: &str) {
+        let files = lock(&self.files_read).iter().cloned().collect();
+        let added = AddedAsset { name: short_name(name), site: Location::caller(), files };
+        self.added_assets.insert(type_id, added);
     }
 
     fn add(&mut self, when: When, mut system: Declared) -> &mut Builder {

@@ -7,6 +7,7 @@ use std::any::Any;
 pub use crate::command_type::CommandType;
 pub use crate::looks::LooksCache;
 pub use crate::match_types::{MatchTypes, each_component, each_singleton};
+use crate::observer;
 use crate::outcome::Decision;
 pub use crate::picture::{Columns, FIRST_SCENERY, InFog, Map, Picture, Run, Sight, Structure};
 pub use crate::problem::suggestion;
@@ -14,7 +15,9 @@ pub use crate::prototype::json::MAX_JSON_BYTES;
 pub use crate::setup::as_played;
 pub use crate::snapshot::body::Stripe;
 pub use crate::snapshot::parts::{extract_parts, replace_parts, sum_parts};
-pub use crate::state::codec::{Codec, SHORT_BYTES, decode, decode_under, encode, encode_under};
+pub use crate::state::codec::{
+    Codec, SHORT_BYTES, decode, decode_under, digest, encode, encode_under,
+};
 pub use crate::state::duplicate::Duplicate;
 pub use crate::state::listing::Listing;
 pub use crate::state::marked::Marked;
@@ -30,11 +33,34 @@ use crate::system::context::{Context, lock};
 use crate::system::param::{Param, RawParam};
 pub use crate::system::queues::{Listed, SentEvents};
 pub use crate::versions::Versions;
-use crate::{Fault, Id, Message, Outcome, Peer, Sent, Sim, Snapshot, Tick, View};
+use crate::{
+    Command, Fault, Game, Id, Input, Message, Outcome, Peer, Sent, Sim, Snapshot, Tick, View,
+};
 
 /// A peer's Sim, to step without the watchers. They stay alive, with whatever they hold.
 pub fn sim_of<C>(peer: &mut Peer<C>) -> &mut Sim<C> {
     &mut peer.sim
+}
+
+/// Every system, handler and hook, by the number that an observer is told.
+pub fn list_systems<C>(sim: &Sim<C>) -> Vec<observer::Listed> {
+    let rules = &sim.runner.rules;
+    (0..rules.schedule.systems.len()).map(|number| rules.list_system(number)).collect()
+}
+
+/// The types of node that the game has added to trees.
+pub fn list_leaves<C>(sim: &Sim<C>) -> &[observer::Leaf] {
+    &sim.runner.rules.leaves
+}
+
+/// Where a game was given its validator and its outcome function.
+pub fn game_sites<C>(game: &Game<C>) -> observer::GameSites {
+    game.sites
+}
+
+/// Whether the next tick would drop an input. If the validator panics, it would not.
+pub fn is_refused<C: Command>(sim: &mut Sim<C>, input: &Input) -> bool {
+    sim.is_refused(input)
 }
 
 /// Gives a restored peer the outcome that its snapshot did not record.

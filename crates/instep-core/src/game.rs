@@ -2,8 +2,10 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::panic::Location;
 use std::sync::Arc;
 
+use crate::observer::GameSites;
 use crate::rules::Rules;
 use crate::versions::{CORE_KEY, CORE_VERSIONS};
 use crate::view::OutcomeFn;
@@ -22,6 +24,7 @@ pub struct Game<C> {
     guess: Option<Guess<C>>,
     outcome: Option<OutcomeFn>,
     options: RunOptions,
+    pub(crate) sites: GameSites,
 }
 
 impl<C> Clone for Game<C> {
@@ -65,6 +68,7 @@ impl<C> Game<C> {
             validator: self.validator,
             guess: self.guess,
             outcome: self.outcome,
+            sites: self.sites,
             options,
         }
     }
@@ -72,7 +76,8 @@ impl<C> Game<C> {
     /// The same game with another [outcome function](GameBuilder::outcome).
     #[must_use]
     pub fn with_outcome(&self, outcome: fn(&View) -> Option<String>) -> Game<C> {
-        Game { outcome: Some(outcome), ..self.clone() }
+        let sites = GameSites { outcome: None, ..self.sites };
+        Game { outcome: Some(outcome), sites, ..self.clone() }
     }
 
     /// Whether it has an outcome function.
@@ -105,6 +110,7 @@ impl<C: Command> Game<C> {
             validator: |_, _, _| Ok(()),
             guess: None,
             outcome: None,
+            sites: GameSites::default(),
         }
     }
 
@@ -202,6 +208,7 @@ pub struct GameBuilder<C> {
     validator: Validator<C>,
     guess: Option<Guess<C>>,
     outcome: Option<OutcomeFn>,
+    sites: GameSites,
 }
 
 impl<C: Command> GameBuilder<C> {
@@ -213,7 +220,9 @@ impl<C: Command> GameBuilder<C> {
 
     /// Sets the check that every command must pass. One that fails is dropped on every peer, and
     /// reported as [`Rejected`](crate::Rejected).
-    pub fn validator(self, validator: Validator<C>) -> Self {
+    #[track_caller]
+    pub fn validator(mut self, validator: Validator<C>) -> Self {
+        self.sites.validator = Some(Location::caller());
         GameBuilder { validator, ..self }
     }
 
@@ -231,7 +240,9 @@ impl<C: Command> GameBuilder<C> {
     ///
     /// It is called after each tick until it gives an answer. That answer and its tick are then the
     /// match's [`View::outcome`], on every peer and in its files, however long the match runs on.
-    pub fn outcome(self, outcome: fn(&View) -> Option<String>) -> Self {
+    #[track_caller]
+    pub fn outcome(mut self, outcome: fn(&View) -> Option<String>) -> Self {
+        self.sites.outcome = Some(Location::caller());
         GameBuilder { outcome: Some(outcome), ..self }
     }
 
@@ -307,6 +318,7 @@ impl<C: Command> GameBuilder<C> {
             guess: self.guess,
             outcome: self.outcome,
             options: RunOptions::default(),
+            sites: self.sites,
         };
         if !needs_setup {
             game.rules(Setup::seeded(0))?;

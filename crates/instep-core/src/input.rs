@@ -89,6 +89,10 @@ impl Input {
         &self.bytes
     }
 
+    pub(crate) fn of_command(sender: Player, command: &[u8]) -> Input {
+        Input { sender, bytes: [&[GAME], command].concat() }
+    }
+
     pub(crate) fn encode<C: Command>(
         sender: Player,
         command: &C,

@@ -6,7 +6,7 @@
 //!
 //! | Layer | Modules |
 //! |---|---|
-//! | Basics | `ids`, `versions`, `limits`, `prefetch`, `clone_fields`, `tuples`, `type_name` |
+//! | Basics | `ids`, `versions`, `observer`, `limits`, `prefetch`, `clone_fields`, `tuples`, `type_name` |
 //! | Errors and what a match starts from | `problem`, `error`, `text`, `fingerprint`, `setup`, `assets`, `options` |
 //! | Values and their bytes | `state`, `clock`, `input`, `outcome`, `schema`, `hash`, `snapshot`, `any_event` |
 //! | Live state | `store`, `system`, `scene`, `thing`, `picture`, `score`, `view`, `looks`, `event_list`, `command_type`, `watcher` |
@@ -38,6 +38,8 @@ mod limits;
 mod looks;
 mod match_types;
 mod module;
+#[doc(hidden)]
+pub mod observer;
 mod options;
 mod outcome;
 mod peer;
@@ -135,7 +137,8 @@ pub use watcher::{Resync, Watcher};
 #[doc(hidden)]
 pub mod __macro {
     pub use crate::duplicate_bits;
-    pub use crate::state::codec::is_default;
+    pub use crate::observer::ShowRow;
+    pub use crate::state::codec::{digest, is_default};
     pub use crate::state::duplicate::Duplicate;
     pub use crate::state::listing::{Listing, Sentence};
     pub use crate::state::marked::Marked;

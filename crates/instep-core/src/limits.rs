@@ -3,8 +3,11 @@
 //! Every count is the same on every machine and with any number of threads.
 
 use std::fmt;
+use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use crate::observer::{Act, Observer};
 
 /// The most entities that a match can hold at once.
 pub const MAX_ENTITIES: usize = 1 << 24;
@@ -57,6 +60,7 @@ struct Counts {
     is_running: AtomicBool,
     work: AtomicU64,
     state_bytes: AtomicU64,
+    observer: Option<Arc<dyn Observer>>,
 }
 
 impl Counts {
@@ -67,6 +71,20 @@ impl Counts {
         // Capped, so that no number of threads can make the count wrap.
         let amount = amount.min(u64::MAX >> 16);
         count.fetch_add(amount, Relaxed).saturating_add(amount)
+    }
+
+    fn charge(&self, work: u64) {
+        if self.add(&self.work, work) > self.limits.tick_work {
+            Exceeded::TickWork(self.limits.tick_work).stop();
+        }
+        if let Some(observer) = self.observer() {
+            observer.note(Location::caller(), Act::Read);
+        }
+    }
+
+    #[inline]
+    fn observer(&self) -> Option<&dyn Observer> {
+        self.observer.as_deref().filter(|_| self.is_running.load(Relaxed))
     }
 }
 
@@ -80,21 +98,19 @@ impl Counts {
 pub struct Meter(Option<Arc<Counts>>);
 
 impl Meter {
-    pub(crate) fn new(limits: Limits) -> Meter {
+    pub(crate) fn new(limits: Limits, observer: Option<Arc<dyn Observer>>) -> Meter {
         let is_limited = limits.state_bytes.min(limits.tick_work) < u64::MAX;
-        Meter(is_limited.then(|| {
+        Meter((is_limited || observer.is_some()).then(|| {
             let (is_running, work, state_bytes) = Default::default();
-            Arc::new(Counts { limits, is_running, work, state_bytes })
+            Arc::new(Counts { limits, is_running, work, state_bytes, observer })
         }))
     }
 
     /// Counts work. One unit is about ten nanoseconds: a visit to one entity, or one step of a search.
     #[inline]
     pub fn charge(&self, work: u64) {
-        if let Some(counts) = &self.0
-            && counts.add(&counts.work, work) > counts.limits.tick_work
-        {
-            Exceeded::TickWork(counts.limits.tick_work).stop();
+        if let Some(counts) = &self.0 {
+            counts.charge(work);
         }
     }
 
@@ -119,6 +135,23 @@ impl Meter {
     #[inline]
     pub fn is_on(&self) -> bool {
         self.0.is_some()
+    }
+
+    /// The observer, if there is one and the Sim is running.
+    #[doc(hidden)]
+    #[inline]
+    pub fn observer(&self) -> Option<&dyn Observer> {
+        self.0.as_ref()?.observer()
+    }
+
+    /// Tells the observer, if there is one, what the caller does.
+    #[doc(hidden)]
+    #[inline]
+    #[track_caller]
+    pub fn note(&self, act: Act<'_>) {
+        if let Some(observer) = self.observer() {
+            observer.note(Location::caller(), act);
+        }
     }
 
     pub(crate) fn work(&self) -> u64 {

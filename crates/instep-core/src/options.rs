@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::limits::Limits;
+use crate::observer::Observer;
 use crate::{Error, Id, MAX_ENTITIES};
 
 /// The most threads that one pool can have.
@@ -71,9 +72,12 @@ pub struct RunOptions {
     pub(crate) chunk_rows: NonZeroUsize,
     vector: VectorLevel,
     pub(crate) scramble: Option<u64>,
-    pub(crate) drop_derived: Option<NonZeroU32>,
+    pub(crate) is_reversed: bool,
+    /// A period, and the remainder of the ticks after which derived data is dropped.
+    pub(crate) drop_derived: Option<(NonZeroU32, u32)>,
     pub(crate) limits: Limits,
     pub(crate) traced: Option<Id>,
+    pub(crate) observer: Option<Arc<dyn Observer>>,
 }
 
 pub(crate) static DEFAULT_OPTIONS: RunOptions = RunOptions {
@@ -82,9 +86,11 @@ pub(crate) static DEFAULT_OPTIONS: RunOptions = RunOptions {
     chunk_rows: DEFAULT_CHUNK_ROWS,
     vector: VectorLevel::Best,
     scramble: None,
+    is_reversed: false,
     drop_derived: None,
     limits: Limits::NONE,
     traced: None,
+    observer: None,
 };
 
 /// The calling thread only, on the best vector instructions.
@@ -137,10 +143,31 @@ impl RunOptions {
         RunOptions { scramble: Some(seed), ..self }
     }
 
+    /// Stores entities in the reverse of that order, so that any two change places.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_scramble_reversed(self, is_reversed: bool) -> RunOptions {
+        RunOptions { is_reversed, ..self }
+    }
+
     /// Throws all derived data away after each tick whose number is a multiple of this.
     #[must_use]
     pub fn with_derived_dropped_every(self, ticks: NonZeroU32) -> RunOptions {
-        RunOptions { drop_derived: Some(ticks), ..self }
+        self.with_derived_dropped_at(ticks, 0)
+    }
+
+    /// The same, after each tick whose number leaves this remainder.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_derived_dropped_at(self, period: NonZeroU32, remainder: u32) -> RunOptions {
+        RunOptions { drop_derived: Some((period, remainder)), ..self }
+    }
+
+    /// Tells an observer of all that the systems do.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_observer(self, observer: Arc<dyn Observer>) -> RunOptions {
+        RunOptions { observer: Some(observer), ..self }
     }
 
     /// Stops a match that would hold more entities than this, so that a file from a stranger cannot

@@ -88,14 +88,16 @@ pub(crate) fn load(view: &mut View, body: &Body, numbers: &RowNumbers) -> Result
         return Err(Error::corrupt(format!("entity {id}"), "its id has not been issued"));
     }
 
-    let seed = view.context.options.scramble;
+    let RunOptions { scramble: seed, is_reversed, .. } = view.context.options;
     let mut scramble = seed.map(|seed| Draws::seeded(seed).keyed(clock.tick.get().into()));
     let mut tables: Vec<&Table> = body.tables.iter().collect();
     scramble.iter_mut().for_each(|draws| draws.shuffle(&mut tables));
+    is_reversed.then(|| tables.reverse());
     view.context.directory.reserve(body.entity_count());
     for table in tables {
         let mut rows: Vec<u32> = (0..table.len() as u32).collect();
         scramble.iter_mut().for_each(|draws| draws.shuffle(&mut rows));
+        is_reversed.then(|| rows.reverse());
         rows.chunks(LOADED_ROWS).try_for_each(|rows| load_rows(view, table, rows, numbers))?;
     }
     view.store.admit_new_tables();

@@ -10,7 +10,8 @@ use crate::builder::{Copier, Owner, RestoreCheck, WatcherFactory};
 use crate::clock::Clock;
 use crate::command_type::Typed;
 use crate::event_list::{Attendance, EventList};
-use crate::schedule::Schedule;
+use crate::observer::{AddedAsset, Leaf, Listed, Role};
+use crate::schedule::{Occasion, Schedule};
 use crate::schema::{Entry, MAX_STATE_TYPES, StateSchema};
 use crate::setup::as_played;
 use crate::state::row_names::{RowNumbers, TableNames};
@@ -18,6 +19,7 @@ use crate::state::shape::{Shape, Shaper, check_name};
 use crate::store::registry::Registry;
 use crate::system::access::Source;
 use crate::system::carried::{Carried, EffectTypes};
+use crate::system::context::lock;
 use crate::versions::{CORE_KEY, CORE_VERSIONS, Versions};
 use crate::view::{Description, OutcomeFn};
 use crate::{Builder, Command, Error, Guess, Module, Rejected, RulesVersion, Schema, Setup, v1};
@@ -35,6 +37,8 @@ pub(crate) struct Rules {
     pub(crate) checks: Vec<RestoreCheck>,
     pub(crate) watchers: Vec<WatcherFactory>,
     pub(crate) outcome: Option<OutcomeFn>,
+    added_assets: HashMap<TypeId, AddedAsset>,
+    pub(crate) leaves: Vec<Leaf>,
 }
 
 impl Rules {
@@ -97,7 +101,35 @@ impl Rules {
             checks: builder.checks,
             watchers: builder.watchers,
             outcome,
+            added_assets: builder.added_assets,
+            leaves: builder.leaves,
         })
+    }
+
+    /// The system with this number, as an observer knows it.
+    pub(crate) fn list_system(&self, number: usize) -> Listed {
+        let (schedule, system) = (&self.schedule, &self.schedule.systems[number]);
+        let is_once = |occasion| schedule.once.contains(&(occasion, number));
+        let role = match system.handles {
+            Some(_) => Role::Handler,
+            None if schedule.hooks().any(|hook| hook == number) => Role::Hook,
+            None if is_once(Occasion::Upgrade) || is_once(Occasion::BeforeUpgrade) => Role::Upgrade,
+            None => Role::System,
+        };
+        let uses = || system.access.uses();
+        let assets = uses().filter(|used| used.source == Source::Asset);
+        Listed {
+            name: system.name.clone(),
+            function: system.function,
+            role,
+            derived: uses()
+                .filter_map(|used| Some((used.name(), schedule.refresher_of(used)?)))
+                .collect(),
+            assets: assets
+                .filter_map(|used| self.added_assets.get(&used.type_id))
+                .cloned()
+                .collect(),
+        }
     }
 }
 
@@ -121,11 +153,13 @@ fn register<C: Command>(
     builder.singleton::<Clock>().singleton::<Carried>().learn::<C>(Source::Command);
     builder.check_since::<C>(C::shape);
     builder.report(Attendance::report).event::<Rejected>();
+    let listing = setup.listing_reads(&builder.files_read);
     for module in modules {
         let version = setup.version(module.key()).unwrap_or(RulesVersion::ABSENT);
         if version != RulesVersion::ABSENT {
             (builder.module, builder.owner) = (module.key().to_owned(), owner(module.key()));
-            module.build(&mut builder, version, setup)?;
+            lock(&builder.files_read).clear();
+            module.build(&mut builder, version, &listing)?;
         }
     }
     if setup.core_version() == RulesVersion::FIRST {

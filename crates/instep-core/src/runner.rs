@@ -118,8 +118,8 @@ impl Runner {
             Work::System(system) => self.run(*system, 0, Some(stage)),
             Work::Refresh(system, derived) => {
                 let before = self.view.tick().get() - 1;
-                if self.view.context.options.drop_derived.is_some_and(|period| before % period == 0)
-                {
+                let dropped = self.view.context.options.drop_derived;
+                if dropped.is_some_and(|(period, remainder)| before % period == remainder) {
                     (derived.reset)(&mut self.view.store.world);
                 }
                 self.run(*system, 0, Some(stage));
@@ -169,7 +169,10 @@ impl Runner {
     fn call(&mut self, system: usize, effect: usize) {
         self.running = Some(system);
         let View { store, context, .. } = &mut self.view;
+        let observer = context.meter.observer();
+        observer.iter().for_each(|observer| observer.enter(Some(system)));
         (self.systems[system])(&mut store.world, context, effect);
+        observer.iter().for_each(|observer| observer.enter(None));
         context.meter.charge(CALL_WORK);
     }
 

@@ -136,7 +136,7 @@ impl Schedule {
         schedule
     }
 
-    fn hooks(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn hooks(&self) -> impl Iterator<Item = usize> {
         self.before_despawn.iter().copied().chain(self.before_remove.iter().map(|&(_, hook)| hook))
     }
 
@@ -166,6 +166,11 @@ impl Schedule {
             }
         }
         self.stages.push(Stage { phase, name: name.to_owned(), work: Work::Handlers(vec![place]) });
+    }
+
+    /// The system that refreshes some derived data.
+    pub(crate) fn refresher_of(&self, used: &Use) -> Option<usize> {
+        self.stages[self.refresh_of(used)?].work.systems().first().copied()
     }
 
     pub(crate) fn is_heard(&self, effect: TypeId) -> bool {

@@ -1,10 +1,10 @@
 //! All that a match starts from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::num::NonZeroU16;
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use crate::versions::{CORE_KEY, CORE_VERSIONS};
 use crate::{Error, Fingerprint, RulesVersion, Text, suggestion};
@@ -27,6 +27,8 @@ pub struct Setup {
     origins: BTreeMap<String, String>,
     /// Whether a match has run under it. A module that it then does not name was absent.
     pub(crate) is_played: bool,
+    /// In the copy that a module is built from: the assets that it has read.
+    read: Option<Arc<Mutex<BTreeSet<String>>>>,
 }
 
 /// Marks a Setup that was read back from a file or a message: modules that it does not name are
@@ -47,6 +49,7 @@ impl Setup {
             assets: BTreeMap::new(),
             origins: BTreeMap::new(),
             is_played: false,
+            read: None,
         }
     }
 
@@ -153,6 +156,11 @@ impl Setup {
         self.version(module).map_or(!self.is_played, |own| own >= version)
     }
 
+    /// A copy that lists in `read` the assets that are read from it.
+    pub(crate) fn listing_reads(&self, read: &Arc<Mutex<BTreeSet<String>>>) -> Setup {
+        Setup { read: Some(Arc::clone(read)), ..self.clone() }
+    }
+
     pub(crate) fn core_version(&self) -> RulesVersion {
         let unnamed = if self.is_played { CORE_VERSIONS.start() } else { CORE_VERSIONS.end() };
         self.version(CORE_KEY).unwrap_or(*unnamed)
@@ -184,6 +192,9 @@ impl Setup {
     /// # Errors
     /// If there is no such asset.
     pub fn bytes(&self, name: &str) -> Result<&[u8], Error> {
+        if let Some(Ok(mut read)) = self.read.as_deref().map(Mutex::lock) {
+            read.insert(name.to_owned());
+        }
         self.assets.get(name).map(|bytes| &**bytes).ok_or_else(|| {
             let help = suggestion(name, self.assets.keys().map(String::as_str));
             let help = help.unwrap_or_else(|| "add it with `Setup::with_text`".to_owned());

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Deref;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use crate::clock::Clock;
@@ -230,6 +231,16 @@ impl<C: Command> Sim<C> {
         Ok(Stepper { sim: self, next: 0, is_finished: false })
     }
 
+    pub(crate) fn is_refused(&mut self, input: &Input) -> bool {
+        let Runner { view, rules, .. } = &mut self.runner;
+        let Ok(Decoded::Game(command)) = decode::<C>(rules, input) else { return true };
+        view.is_validating = true;
+        let validate = || (self.validator)(view, input.sender(), &command);
+        let verdict = catch_unwind(AssertUnwindSafe(validate));
+        view.is_validating = false;
+        matches!(verdict, Ok(Err(_)))
+    }
+
     /// The systems of a tick, in order.
     pub fn systems(&self) -> impl ExactSizeIterator<Item = SystemInfo<'_>> {
         self.rules()
@@ -256,6 +267,11 @@ impl<C: Command> Sim<C> {
     }
 }
 
+fn decode<C: Command>(rules: &Rules, input: &Input) -> Result<Decoded<C>, String> {
+    let rows = &rules.types.rows;
+    input.decode(|bytes| read(Reader::new(bytes, rules.command_version).with_rows(rows)))
+}
+
 /// Decodes and validates the commands against the state before the tick, then moves the clock.
 fn open_tick<C: Command>(runner: &mut Runner, inputs: &[Input], validator: Validator<C>) {
     let Runner { view, rules, .. } = runner;
@@ -266,23 +282,19 @@ fn open_tick<C: Command>(runner: &mut Runner, inputs: &[Input], validator: Valid
     let mut presence = Vec::new();
     for (index, input) in (0..).zip(inputs) {
         let sender = input.sender();
-        let accepted = input
-            .decode(|bytes| {
-                read::<C>(Reader::new(bytes, rules.command_version).with_rows(&rules.types.rows))
-            })
-            .and_then(|decoded| match decoded {
-                Decoded::Game(command) => {
-                    validator(view, sender, &command).map(|()| commands.push((sender, command)))
-                }
-                Decoded::RenewSalt(salt) => {
-                    clock.salt = salt;
-                    Ok(())
-                }
-                Decoded::Presence(seat, what) => {
-                    presence.push((Player::new(seat), what));
-                    Ok(())
-                }
-            });
+        let accepted = decode::<C>(rules, input).and_then(|decoded| match decoded {
+            Decoded::Game(command) => {
+                validator(view, sender, &command).map(|()| commands.push((sender, command)))
+            }
+            Decoded::RenewSalt(salt) => {
+                clock.salt = salt;
+                Ok(())
+            }
+            Decoded::Presence(seat, what) => {
+                presence.push((Player::new(seat), what));
+                Ok(())
+            }
+        });
         rejected.extend(
             accepted
                 .err()

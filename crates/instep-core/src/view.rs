@@ -7,6 +7,7 @@ use bevy_ecs::query::QueryState;
 use crate::command_type::CommandType;
 use crate::event_list::EventList;
 use crate::looks::{Painter, paint};
+use crate::observer::Act;
 use crate::options::DEFAULT_OPTIONS;
 use crate::outcome::Decision;
 use crate::snapshot::hash::of_body;
@@ -107,7 +108,9 @@ impl View {
     }
 
     /// Whether the entity exists.
+    #[track_caller]
     pub fn contains(&self, id: Id) -> bool {
+        self.context.meter.note(Act::Read);
         self.context.directory.contains(id)
     }
 
@@ -117,12 +120,16 @@ impl View {
     }
 
     /// One component of one entity.
+    #[track_caller]
     pub fn get<C: Component>(&self, id: Id) -> Option<&C> {
+        self.context.meter.note(Act::Read);
         self.store.world.get::<Stored<C>>(self.context.directory.get(id)?).map(|stored| &stored.0)
     }
 
     /// The entities that have certain components, by rising `Id`.
+    #[track_caller]
     pub fn iter<D: ReadOnly>(&self) -> impl Iterator<Item = D::Item<'_>> {
+        self.context.meter.note(Act::Read);
         let (world, query) = (&self.store.world, self.prepare::<D>());
         query.map(|query| in_id_order::<D, ()>(query.query_manual(world))).into_iter().flatten()
     }
@@ -151,6 +158,7 @@ impl View {
     /// If the game has not registered it.
     #[track_caller]
     pub fn single<S: Singleton>(&self) -> &S {
+        self.context.meter.note(Act::Read);
         match self.store.world.get_resource::<Slot<S, AsSingleton>>() {
             Some(slot) => &slot.0,
             None => panic!("the singleton `{}` is not registered", S::KEY),
@@ -163,6 +171,7 @@ impl View {
     /// If no module has added it.
     #[track_caller]
     pub fn asset<A: 'static>(&self) -> &A {
+        self.context.meter.note(Act::Read);
         match self.context.assets.get() {
             Some(asset) => asset,
             None => panic!("no module has added the asset `{}`", std::any::type_name::<A>()),

@@ -133,6 +133,10 @@ pub(crate) fn row(arguments: TokenStream, item: TokenStream) -> syn::Result<Toke
             #inner::prefetch_run(rows, index, count);
         }
 
+        fn show(rows: &Self::Rows<'_>, index: usize, to: &mut ::instep::__macro::ShowRow<'_>) {
+            #inner::show(rows, index, to);
+        }
+
         fn split_off<'item>(rows: &mut Self::Rows<'item>, count: usize) -> Self::Rows<'item> {
             #inner::split_off(rows, count)
         }

@@ -130,6 +130,10 @@ fn implement_role(
             fn encoded_len(&self) -> u64 {
                 ::instep::__macro::encoded_len(self)
             }
+
+            fn digest(&self) -> u64 {
+                ::instep::__macro::digest(self)
+            }
         )
     });
     let name = &item.ident;

@@ -1,17 +1,28 @@
 //! From evidence to its cause.
 
-use std::num::NonZeroU32;
-
 use instep_core::{Error, Snapshot, StateHash, Tick};
 use instep_replay::Evidence;
+use instep_replay::wire::unpack_snapshot;
 
-use crate::job::Probed;
+use crate::advice::Cause;
+use crate::cause::diagnose;
+use crate::job::{Job, Probe};
 use crate::script::{Script, open};
-use crate::search::Search;
-use crate::source::Source;
+use crate::search::{FinishedTwin, Played, Search};
 use crate::trace::Trace;
 use crate::variation::TwinConfig;
 use crate::{Finding, Variation};
+
+/// Twins play this part of the evidence's ticks, within these bounds.
+const RECENT_DIVISOR: u32 = 32;
+const RECENT_TICKS: [u32; 2] = [4, 100];
+/// The most seats whose view is tried from the start.
+const MAX_WHOLE_VIEWS: usize = 2;
+
+/// How many times [`Search::explain`] tells of its progress, at most.
+pub const EXPLAIN_STEPS: u64 = 5;
+
+type Ran<'a> = (TwinConfig, FinishedTwin<'a>);
 
 /// The cause of a desync, as far as playing its evidence again can show it.
 #[derive(Clone, Debug, Default)]
@@ -64,40 +75,47 @@ impl Explanation {
     }
 }
 
-impl Search<'_> {
-    /// Plays the evidence's replay, and hunts in it unless the hunter made it.
-    pub fn explain(&self, evidence: &Evidence) -> Result<Explanation, Error> {
+impl<'a> Search<'a> {
+    /// Plays the evidence's replay, and hunts in it unless the hunter made it. `progress` hears of
+    /// each step that is done.
+    pub fn explain(
+        &self,
+        evidence: &Evidence,
+        progress: &mut dyn FnMut(),
+    ) -> Result<Explanation, Error> {
         let (script, tick) =
             (Script { replay: evidence.replay.clone(), is_live: false }, evidence.tick);
-        let (probed, mut explanation) =
-            (self.probe(&script, TwinConfig::PLAIN, tick, false)?, Explanation::default());
-        match &probed {
-            Probed::Left(earlier) => explanation.left_at = Some(*earlier),
-            Probed::Traced { trace, .. } => explanation.fresh = trace.hash(),
-        }
-        explanation.agrees_with =
-            evidence.sides.iter().position(|side| Some(side.hash) == explanation.fresh);
+        let fresh = self.start_probe(&script, TwinConfig::PLAIN, tick, false)?;
+        let joins = join_ticks(open(&script.replay)?.first_tick(), tick);
+        let keyframes = Some(joins.clone());
+        let job = Job::Copy { script, last: Some(tick), left_out: Vec::new(), keyframes };
+        let played = (!evidence.notes.contains_key("variation")).then(|| self.reference(&job));
+        progress();
+        let probe = fresh.answer()?;
+        progress();
+        let (trace, left_at) = (probe.trace().cloned(), probe.left_at());
+        let fresh = trace.as_ref().and_then(Trace::hash);
+        let agrees_with = evidence.sides.iter().position(|side| Some(side.hash) == fresh);
+        let mut explanation = Explanation { fresh, agrees_with, left_at, ..Explanation::default() };
 
-        if evidence.notes.contains_key("variation") {
-            explanation.system = evidence.notes.get("system").cloned();
-        } else {
-            explanation.finding = self.hunt_in(evidence)?;
-            let at_tick = explanation
-                .finding
-                .as_ref()
-                .filter(|finding| finding.repeats && finding.tick == tick);
+        if let Some(played) = played {
+            let plain = left_at.is_none().then_some(probe);
+            explanation.finding = self.hunt_in(evidence, (played?, plain), &joins, progress)?;
+            let at_tick = explanation.finding.as_ref().filter(|finding| finding.tick == tick);
             explanation.system = at_tick.and_then(|finding| finding.system.clone());
+        } else {
+            explanation.system = evidence.notes.get("system").cloned();
         }
         explanation.is_certain = explanation.system.is_some();
 
         let caught = explanation.finding.iter().flat_map(|finding| &finding.evidence.sides);
         explanation.states = caught.filter_map(|side| side.snapshot.clone()).collect();
-        explanation.states.extend(probed.trace().map(Trace::last_state).transpose()?);
+        explanation.states.extend(trace.as_ref().map(Trace::last_state).transpose()?);
         let evidence = &mut evidence.clone();
         explanation.complete(evidence);
         let states = evidence.sides[0].snapshot.as_ref().zip(evidence.sides[1].snapshot.as_ref());
         if let (false, true, Some(trace), Some(states)) =
-            (explanation.is_certain, evidence.is_first_tick, probed.trace(), states)
+            (explanation.is_certain, evidence.is_first_tick, &trace, states)
         {
             match trace.likeliest_writer(states.into())? {
                 Ok(system) => explanation.system = Some(system.to_owned()),
@@ -107,32 +125,98 @@ impl Search<'_> {
         Ok(explanation)
     }
 
-    /// The finding that is most like the evidence.
-    fn hunt_in(&self, evidence: &Evidence) -> Result<Option<Finding>, Error> {
-        let bytes = open(&evidence.replay)?.copy_until(evidence.tick, false, Vec::new())?;
-        let hunt = |wanted: &dyn Fn(Variation) -> bool, rebuild_ticks| {
-            let variations: Vec<Variation> =
-                self.variations.iter().copied().filter(|&other| wanted(other)).collect();
-            let search = Search { variations: &variations, rebuild_ticks, shrinks: false, ..*self };
-            search
-                .run(Source::Replay { bytes: bytes.clone(), is_live: false }, &mut |_| {})
-                .map(|report| report.findings)
-        };
-        let mut findings = hunt(&|variation| variation != Variation::Replay, self.rebuild_ticks)?;
-        // Twins that are rebuilt all along part earlier than a joiner did. So try one rebuild, late.
-        let rebuilds = |variation| matches!(variation, Variation::Cache | Variation::Restore);
-        if findings
-            .iter()
-            .any(|finding| rebuilds(finding.variation) && finding.tick < evidence.tick)
+    /// The finding that is most like the evidence. The two sides agreed until its tick, so most
+    /// twins need play only the last few ticks. Those that join there lack all that the past has
+    /// left outside the state.
+    fn hunt_in(
+        &self,
+        evidence: &Evidence,
+        (mut played, plain): (Played<'a>, Option<Probe>),
+        joins: &[Tick],
+        progress: &mut dyn FnMut(),
+    ) -> Result<Option<Finding>, Error> {
+        let is_wanted = |variation: &Variation| self.variations.contains(variation);
+        let joiners = joins.iter().map(|&tick| TwinConfig::joining(tick));
+        let lacking = [Variation::Process, Variation::Cache, Variation::Restore];
+        let joiners = Vec::from_iter(joiners.filter(|_| lacking.iter().any(is_wanted)));
+        let mut wrong = self.wrong_twins(&mut played, &joiners)?;
+        let mut tried = Vec::new();
+        progress();
+        let mut lacked = None;
+        if let Some(tick) = most_like(evidence, &mut wrong).and_then(|(config, _)| config.joins_at)
         {
-            findings.extend(hunt(&rebuilds, NonZeroU32::new(evidence.tick.get() - 1))?);
+            // A joiner is also restored, and also rebuilds its derived data.
+            tried = Vec::from_iter(lacking[1..].iter().copied().filter(is_wanted));
+            let once = Vec::from_iter(tried.iter().map(|&it| TwinConfig::once(it, tick)));
+            lacked = self.wrong_twins(&mut played, &once)?.first().and_then(|(it, _)| it.variation);
+        } else {
+            let mut recent = Vec::new();
+            for &variation in self.variations.iter().filter(|&&it| it != Variation::Replay) {
+                let count = if variation == Variation::Stall { 1 } else { usize::MAX };
+                recent.extend(self.configs(variation, &played)?.into_iter().take(count));
+                tried.push(variation);
+            }
+            let is_view = |config: &TwinConfig| config.variation == Some(Variation::View);
+            let views =
+                Vec::from_iter(recent.iter().copied().filter(is_view).take(MAX_WHOLE_VIEWS));
+            recent.iter_mut().for_each(|config| config.joins_at = joins.last().copied());
+            wrong = self.wrong_twins(&mut played, &recent)?;
+            // A view may have done its harm long before.
+            if wrong.is_empty() && !joins.is_empty() {
+                wrong = self.wrong_twins(&mut played, &views)?;
+            }
         }
-        let hashes = |evidence: &Evidence| evidence.sides.each_ref().map(|side| side.hash);
-        let is_same = |finding: &Finding| {
-            hashes(&finding.evidence).iter().all(|hash| hashes(evidence).contains(hash))
-        };
-        Ok(findings
-            .into_iter()
-            .min_by_key(|finding| (!is_same(finding), finding.tick != evidence.tick)))
+        progress();
+        let is_clean =
+            |it: &Variation| wrong.iter().all(|(config, _)| config.variation != Some(*it));
+        tried.retain(is_clean);
+        most_like(evidence, &mut wrong);
+        let examined =
+            wrong.into_iter().next().map(|ran| self.examine(&played.script, ran, plain, &[]));
+        let mut findings = Vec::from_iter(examined.transpose()?.flatten());
+        for (finding, variation) in findings.iter_mut().zip(lacked) {
+            (finding.variation, finding.cause) = (variation, Cause::Usual(variation));
+        }
+        diagnose(&mut findings, &tried);
+        progress();
+        Ok(findings.pop())
     }
+
+    /// Runs twins, and gives those that diverge.
+    fn wrong_twins(
+        &self,
+        played: &mut Played<'a>,
+        configs: &[TwinConfig],
+    ) -> Result<Vec<Ran<'a>>, Error> {
+        let start = |&config: &TwinConfig| {
+            let worker = played.worker_for(config);
+            (config, self.start_twin(&played.script, config, worker))
+        };
+        let mut wrong = Vec::new();
+        for (config, twin) in self.ahead(configs.iter().map(start)) {
+            let twin = self.finish_twin(twin?)?;
+            wrong.extend(twin.has_diverged().then_some((config, twin)));
+        }
+        Ok(wrong)
+    }
+}
+
+/// Where twins join a replay that ends at `last`: just before, and a while before.
+fn join_ticks(first: Tick, last: Tick) -> Vec<Tick> {
+    let ([least, most], ticks) = (RECENT_TICKS, last.since(first));
+    let backs = [1, (ticks / RECENT_DIVISOR).clamp(least, most)];
+    let inside = backs.into_iter().filter(|&back| back < ticks);
+    inside.map(|back| Tick::new(last.get() - back)).collect()
+}
+
+/// Puts first the twin that has one of the evidence's states, or else diverged at its tick.
+fn most_like<'w, 'a>(evidence: &Evidence, wrong: &'w mut [Ran<'a>]) -> Option<&'w Ran<'a>> {
+    wrong.sort_by_cached_key(|(_, twin)| {
+        let divergence = twin.followed.result.divergence.as_ref();
+        let state = divergence.and_then(|it| unpack_snapshot(it.state.as_ref()?).ok());
+        let is_same =
+            state.is_some_and(|it| evidence.sides.iter().any(|side| side.hash == it.hash()));
+        (!is_same, divergence.and_then(|it| it.tick) != Some(evidence.tick))
+    });
+    wrong.first()
 }

@@ -4,8 +4,9 @@ use instep_core::engine::encode;
 use instep_core::{Error, StateHash, Tick};
 use instep_replay::wire::{hashes_file, read_hashes_file};
 
+use crate::cause::diagnose;
 use crate::exported_hashes::Export;
-use crate::job::{Job, Probed, Program};
+use crate::job::{Job, Program};
 use crate::script::{Script, open};
 use crate::search::Search;
 use crate::source::Source;
@@ -41,7 +42,7 @@ impl Search<'_> {
             bots => self.reference(&bots.into_job().0)?.script,
         };
         let mut export: Export =
-            Job::Export { script: script.clone() }.ask(&mut *self.spawner.spawn(Program::Live)?)?;
+            self.start(Program::Live, &Job::Export { script: script.clone() })?.answer()?;
         if let (None, Some((tick, _))) =
             (&export.divergence, first_other(&script.replay, export.tick_hashes())?)
         {
@@ -61,18 +62,25 @@ impl Search<'_> {
             Script { replay: export.replay.clone(), is_live: false },
             first + (export.tick_hashes().count() as u32 - 1),
         );
-        let script =
-            self.reference(&Job::Copy { script, last: Some(last), left_out: Vec::new() })?.script;
+        let script = self
+            .reference(&Job::Copy {
+                script,
+                last: Some(last),
+                left_out: Vec::new(),
+                keyframes: None,
+            })?
+            .script;
         let Some((tick, hash)) = first_other(&script.replay, export.tick_hashes())? else {
-            return Ok(Report { runs: 1, findings: Vec::new() });
+            return Ok(Report { runs: 1, ..Report::default() });
         };
         let mut finding = Finding::at(Some(tick), Variation::Build, &script, export.build.clone())?;
         finding.evidence.sides[1].hash = hash;
-        match (self.probe(&script, TwinConfig::PLAIN, tick, false)?, &export.divergence) {
-            (Probed::Traced { trace, .. }, Some((theirs, other))) if *theirs == tick => {
-                finding.compare([&trace, other])?
+        let probe = self.probe(&script, TwinConfig::PLAIN, tick, false)?;
+        match (probe.trace(), &export.divergence) {
+            (Some(trace), Some((theirs, other))) if *theirs == tick => {
+                finding.compare([trace, other], [probe.journal.as_ref(), None])?
             }
-            (Probed::Traced { trace, .. }, _) => {
+            (Some(trace), _) => {
                 let hashes = export
                     .hashes
                     .iter()
@@ -89,9 +97,12 @@ impl Search<'_> {
                     .map(|(name, _)| (*name).to_owned());
                 finding.capture(0, trace.last_state()?);
             }
-            (Probed::Left(_), _) => finding.repeats = false,
+            (None, _) => finding.repeats = false,
         }
+        self.try_causes(&script, TwinConfig::PLAIN, &mut finding);
         finding.finish(&script)?;
-        Ok(Report { runs: 1, findings: vec![finding] })
+        let mut findings = vec![finding];
+        diagnose(&mut findings, &[]);
+        Ok(Report { runs: 1, findings, ..Report::default() })
     }
 }

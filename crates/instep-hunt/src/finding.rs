@@ -2,19 +2,20 @@
 
 use std::fmt;
 
-use instep_core::{Error, Snapshot, Tick};
-use instep_replay::{Build, Evidence, Side, Summary};
+use instep_core::{Error, Fault, Outcome, Snapshot, Tick};
+use instep_replay::{Build, Evidence, Recorder, Side, Summary};
 
-use crate::job::WorkerError;
+use crate::advice::Cause;
+use crate::job::{Followed, Panic, Reference, WorkerError};
 use crate::script::{Script, open};
-use crate::{MessageDifference, Variation};
+use crate::trace::DRAWS;
+use crate::{MessageDifference, NeverRan, SourceLine, TreeNode, Variation};
 
 /// How many differences a finding's text lists.
 const SHOWN_DIFFERENCES: usize = 8;
 const MAX_SHOWN_CHARS: usize = 48;
-
-const BY_CHANCE: &str = "two plain runs differ too, so the bug is random. Look for the order of a `HashMap`, a clock, an address, random numbers from elsewhere, or a static where the runs share a process. Use a `BTreeMap`, `Now` and `Rng`";
-const UNREPEATED: &str = "it did not happen again, so the system is only a guess. Look for a race, a clock, or a static that an earlier run changed. The evidence has the states that were captured";
+/// What the outcome function is called, as a system and as a message.
+const OUTCOME: &str = "outcome";
 
 /// A replay that reproduces a finding.
 #[doc(alias("repro", "minimal"))]
@@ -40,6 +41,26 @@ impl Case {
     }
 }
 
+/// Something outside the state that the system at fault reads, and that fits the twin.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Lead {
+    /// What it is, as a sentence.
+    pub text: String,
+    /// Where it is made, if that is known.
+    pub source: Option<SourceLine>,
+    /// The Rust path of the system that makes it, if one does.
+    pub function: Option<String>,
+}
+
+/// What is known of the system at fault, for telling causes apart.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Clues {
+    pub(crate) is_fast: bool,
+    pub(crate) derived: Vec<Lead>,
+    pub(crate) assets: Vec<Lead>,
+}
+
 /// A desync: a twin whose hashes differ from the reference's.
 #[doc(alias("desync", "mismatch"))]
 #[derive(Clone, Debug)]
@@ -53,8 +74,22 @@ pub struct Finding {
     pub tick: Tick,
     /// Whether `tick` is known. It is not if the twin's process died.
     pub is_tick_known: bool,
-    /// The first system that wrote different state or sent a different message, if it is known.
+    /// The first system, handler or hook that wrote different state or sent a different message,
+    /// if it is known.
     pub system: Option<String>,
+    /// That system's Rust path, if it is the game's own.
+    pub function: Option<String>,
+    /// If it is not known: the first system that writes a field that differs. It is only a guess.
+    pub suspect: Option<String>,
+    /// Where in the game's code the value was written or sent, or that access began; or where the
+    /// twin panicked.
+    pub source: Option<SourceLine>,
+    /// The node, if the system runs trees.
+    pub node: Option<TreeNode>,
+    /// The derived data and the assets that may be the cause.
+    pub leads: Vec<Lead>,
+    /// For [`Variation::Fuzz`]: the last command that was made up.
+    pub command: Option<String>,
     /// The first message that differs, if that system wrote no different state itself.
     pub message: Option<MessageDifference>,
     /// If there is a `message`, the later system that first wrote different state.
@@ -73,16 +108,20 @@ pub struct Finding {
     pub evidence: Evidence,
     /// The smallest replay found that reproduces it.
     pub case: Case,
+    pub(crate) cause: Cause,
+    pub(crate) clues: Clues,
 }
 
 impl Finding {
     /// The usual cause of such a finding, and the usual fix.
     pub fn meaning(&self) -> &'static str {
-        match self {
-            Finding { repeats: false, .. } => UNREPEATED,
-            Finding { is_by_chance: true, .. } => BY_CHANCE,
-            _ => self.variation.meaning(),
-        }
+        self.cause.advice()
+    }
+
+    /// What a line of source would hold if it had such a bug.
+    #[doc(hidden)]
+    pub fn telltales(&self) -> &'static [&'static str] {
+        self.cause.telltales()
     }
 
     /// What differs between [`Finding::states`], with the first `limit` differences.
@@ -93,20 +132,30 @@ impl Finding {
     /// The first lines of its text, which name the twin, the tick and the system.
     pub fn headline(&self) -> String {
         let Finding { variation, tick, seed, .. } = self;
-        let system = self
-            .system
-            .as_ref()
-            .map(|system| format!(", in the system `{system}`"))
-            .unwrap_or_default();
+        let system = match (&self.system, &self.suspect) {
+            (Some(system), _) => format!(", in the system `{system}`"),
+            (None, Some(suspect)) => format!(", perhaps in the system `{suspect}`"),
+            (None, None) => String::new(),
+        };
         let when =
             if self.is_tick_known { format!("tick {tick}") } else { "an unknown tick".into() };
-        let mut text = format!("the `{variation}` twin differs at {when}{system} (seed {seed})");
+        let what = match variation {
+            Variation::Fuzz => "with made-up commands the match stops".to_owned(),
+            _ => format!("the `{variation}` twin differs"),
+        };
+        let mut text = format!("{what} at {when}{system} (seed {seed})");
+        text.extend(self.node.as_ref().map(|node| format!("\nthe node is {node}")));
+        text.extend(self.command.as_ref().map(|it| format!("\nthe last made-up command: {it}")));
         text.extend(
             self.failure.as_ref().map(|failure| format!("\nit could not go on: {failure}")),
         );
         if let Some(MessageDifference { key, left, right }) = &self.message {
             let [left, right] = [left, right].map(|sent| sent.as_deref().unwrap_or("none"));
-            text += &format!("\nit sent another `{key}`: {left} against {right}");
+            text += &match key.as_str() {
+                DRAWS => format!("\nit drew {left} random numbers against {right}"),
+                OUTCOME => format!("\nthe hashes agree, but the outcome is {left} against {right}"),
+                _ => format!("\nit sent another `{key}`: {left} against {right}"),
+            };
         }
         text.extend(
             self.written_by
@@ -139,6 +188,12 @@ impl Finding {
             tick,
             is_tick_known,
             system: None,
+            function: None,
+            suspect: None,
+            source: None,
+            node: None,
+            leads: Vec::new(),
+            command: None,
             message: None,
             written_by: None,
             states: None,
@@ -148,7 +203,78 @@ impl Finding {
             rebuild_ticks: 1,
             evidence: Evidence::new(tick, sides, Vec::new()),
             case: Case { replay: Vec::new(), ticks: 0, commands: 0 },
+            cause: Cause::Usual(variation),
+            clues: Clues::default(),
         })
+    }
+
+    /// The finding of a fuzzed reference that ended in a panic. Its case ends with that tick.
+    pub(crate) fn of_panic(script: &Script, panic: Panic) -> Result<Finding, Error> {
+        let replay = open(&script.replay)?;
+        let (last, build) = (replay.last_tick(), replay.header().build().clone());
+        let mut finding = Finding::at(Some(last), Variation::Fuzz, script, build)?;
+        finding.note_failure(&panic.failure, panic.line);
+        finding.finish(script)?;
+        (finding.tick, finding.command) = (last + 1, Some(panic.command));
+        let Case { mut replay, ticks, commands } = finding.case.clone();
+        let point = open(&replay)?.resume_point()?;
+        replay.truncate(point.bytes() as usize);
+        let fault = match Error::from(panic.failure) {
+            Error::Fault(fault) => fault,
+            limit => Fault::new(finding.tick, String::new(), limit.to_string()),
+        };
+        let mut recorder = Recorder::resume(replay, point);
+        recorder.fault(&panic.inputs, &fault)?;
+        let (ticks, commands) = (ticks + 1, commands + panic.inputs.len() as u32);
+        finding.case = Case { replay: recorder.finish()?, ticks, commands };
+        Ok(finding)
+    }
+
+    /// The finding of a twin that had every hash, if it came to another outcome.
+    pub(crate) fn of_outcome(
+        script: &Script,
+        variation: Variation,
+        reference: &Reference,
+        twin: &Followed,
+    ) -> Result<Option<Finding>, Error> {
+        if reference.outcome == twin.outcome {
+            return Ok(None);
+        }
+        let outcomes = [&reference.outcome, &twin.outcome];
+        let first = open(&script.replay)?.first_tick();
+        let tick =
+            outcomes.into_iter().flatten().filter_map(|it| it.tick).min().map(|it| it.max(first));
+        let mut finding = Finding::at(tick, variation, script, twin.result.build.clone())?;
+        let words = |Outcome { text, tick, .. }: &Outcome| {
+            tick.map_or_else(|| format!("`{text}`"), |tick| format!("`{text}` at tick {tick}"))
+        };
+        let [left, right] = outcomes.map(|outcome| outcome.as_ref().map(words));
+        finding.message = Some(MessageDifference { key: OUTCOME.to_owned(), left, right });
+        (finding.system, finding.source) =
+            (Some(OUTCOME.to_owned()), reference.outcome_line.clone());
+        finding.finish(script)?;
+        finding.case = Case::of(&script.replay, None)?;
+        Ok(Some(finding))
+    }
+
+    /// Gives it its cause, and writes what is known into the evidence.
+    pub(crate) fn settle(&mut self, cause: Cause) {
+        let Clues { derived, assets, .. } = &self.clues;
+        let leads = [(cause.may_be_derived(), derived), (cause.may_be_asset(), assets)];
+        let fitting = leads.into_iter().filter(|(fits, _)| *fits).flat_map(|(_, leads)| leads);
+        (self.leads, self.cause) = (fitting.cloned().collect(), cause);
+        self.is_by_chance |= cause == Cause::Chance;
+        let notes = [
+            ("variation", Some(self.variation.name().to_owned())),
+            ("system", self.system.clone()),
+            ("source", self.source.as_ref().map(ToString::to_string)),
+            ("node", self.node.as_ref().map(ToString::to_string)),
+            ("failure", self.failure.clone()),
+            ("meaning", Some(self.meaning().to_owned())),
+        ];
+        self.evidence
+            .notes
+            .extend(notes.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?))));
     }
 
     /// Whether a case that ends at its tick may fail to show it: chance needs room, a process can
@@ -159,7 +285,8 @@ impl Finding {
             || !self.is_tick_known
     }
 
-    pub(crate) fn note_failure(&mut self, failure: &WorkerError) {
+    pub(crate) fn note_failure(&mut self, failure: &WorkerError, panic: Option<SourceLine>) {
+        self.source = panic;
         if let WorkerError::Fault { system, .. } = failure {
             self.system = Some(system.clone());
         }
@@ -174,17 +301,8 @@ impl Finding {
         (side.hash, side.snapshot) = (state.hash(), Some(state));
     }
 
-    /// Writes what is known into the evidence, and cuts the script down to a case.
+    /// Cuts the script down to a case.
     pub(crate) fn finish(&mut self, script: &Script) -> Result<(), Error> {
-        let notes = [
-            ("variation", Some(self.variation.name().to_owned())),
-            ("system", self.system.clone().filter(|_| self.repeats)),
-            ("failure", self.failure.clone()),
-            ("meaning", Some(self.meaning().to_owned())),
-        ];
-        self.evidence
-            .notes
-            .extend(notes.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?))));
         // A restore that fails does so on the way to the next tick.
         let last =
             (self.tick + u32::from(self.failure.is_some())).min(open(&script.replay)?.last_tick());
@@ -217,6 +335,11 @@ impl fmt::Display for Finding {
                 )?;
             }
         }
+        self.source.iter().try_for_each(|source| writeln!(f, "at {source}"))?;
+        for Lead { text, source, .. } in &self.leads {
+            let place = source.as_ref().map(|source| format!(" ({source})")).unwrap_or_default();
+            writeln!(f, "{text}{place}")?;
+        }
         write!(f, "usually: {}", self.meaning())
     }
 }
@@ -230,4 +353,8 @@ pub struct Report {
     pub runs: u32,
     /// The findings, at most one for each variation.
     pub findings: Vec<Finding>,
+    /// What the match never ran.
+    pub never_ran: NeverRan,
+    /// How densely each variation tried, in words.
+    pub tried: Vec<(Variation, String)>,
 }

@@ -15,7 +15,8 @@ use crate::{Explanation, Report, Variation};
 ///
 /// All twins run in this process, one after another, so they share its statics. A bug in a static
 /// shows as a `process` finding, perhaps without its system, and a setting that is passed through a
-/// static can be missed. The `hunt` command finds both, since it gives each twin its own process.
+/// static can be missed. The `hunt` command finds both, since it gives each twin its own process. Only
+/// the command has the `environment` twin.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/hunt.md"))]
 #[must_use]
 #[doc(alias("SyncTest", "SyncTestSession", "determinism test", "desync"))]
@@ -24,6 +25,7 @@ pub struct Hunt<'a, C> {
     ticks: u32,
     variations: Vec<Variation>,
     rebuild_ticks: Option<NonZeroU32>,
+    is_fuzzed: bool,
 }
 
 impl<'a, C: Command> Hunt<'a, C> {
@@ -38,7 +40,13 @@ impl<'a, C: Command> Hunt<'a, C> {
             is_over: |_| false,
             local_view: Box::new(|_, _| {}),
         };
-        Hunt { runner, ticks, variations: Variation::ALL.to_vec(), rebuild_ticks: None }
+        Hunt {
+            runner,
+            ticks,
+            variations: Variation::ALL.to_vec(),
+            rebuild_ticks: None,
+            is_fuzzed: false,
+        }
     }
 
     /// Sets the function that gives each tick's commands.
@@ -75,6 +83,12 @@ impl<'a, C: Command> Hunt<'a, C> {
         Hunt { rebuild_ticks: Some(ticks), ..self }
     }
 
+    /// Adds commands that are made up from the game's schema, with live `Id`s and extreme numbers.
+    /// If the match then panics, that is a finding.
+    pub fn with_fuzzing(self) -> Self {
+        Hunt { is_fuzzed: true, ..self }
+    }
+
     fn search(&self) -> Search<'_> {
         Search {
             spawner: &self.runner,
@@ -89,7 +103,13 @@ impl<'a, C: Command> Hunt<'a, C> {
     /// # Errors
     /// If the match itself does not start, or faults.
     pub fn run(&self) -> Result<Report, Error> {
-        self.search().run(Source::Bots { seed: None, ticks: Some(self.ticks) }, &mut |_| {})
+        let (seed, ticks) = (None, Some(self.ticks));
+        let source = if self.is_fuzzed {
+            Source::Fuzz { seed, ticks }
+        } else {
+            Source::Bots { seed, ticks }
+        };
+        self.search().run(source, &mut |_| {})
     }
 
     /// Hunts in a replay, such as a finding's [`Case`](crate::Case). The Setup and the bots are not used.
@@ -107,7 +127,7 @@ impl<'a, C: Command> Hunt<'a, C> {
     /// # Errors
     /// If its replay cannot be played.
     pub fn explain(&self, evidence: &Evidence) -> Result<Explanation, Error> {
-        self.search().explain(evidence)
+        self.search().explain(evidence, &mut || {})
     }
 
     /// Runs the hunt, as a test.

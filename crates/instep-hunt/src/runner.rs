@@ -1,28 +1,37 @@
 //! Runs a worker's jobs. No other part of the search knows the game's types.
 
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
-use instep_core::engine::{decode, sim_of};
+use instep_core::engine::{decode, game_sites, list_systems, sim_of};
 use instep_core::{
-    Command, Error, Game, Input, Peer, Player, Setup, Snapshot, StateHash, Tick, VectorLevel, View,
+    Command, Draws, Error, Game, Input, Peer, Player, Setup, Snapshot, StateHash, Tick, View,
 };
-use instep_replay::wire::pack_snapshot;
+use instep_replay::wire::unpack_snapshot;
 use instep_replay::{Build, Frame, Playback, Recorder, Recording};
 
 use crate::Variation;
 use crate::exported_hashes::Export;
-use crate::job::{Divergence, Job, Probed, Reference, TwinResult, answer};
+use crate::fuzz::Fuzzer;
+use crate::job::{
+    Divergence, Followed, Fuzzed, Job, Panic, Probe, Probed, Reference, TwinResult, answer,
+};
+use crate::other_match::other_setups;
+use crate::panics::{hushed, take_panic};
+use crate::reference::{ReferenceWriter, observed};
 use crate::rollback::Rollbacks;
 use crate::script::{InMemory, Script, open};
+use crate::stall::{Pace, Stalls};
+use crate::tap::Tap;
 use crate::trace::Trace;
-use crate::variation::{History, TwinConfig};
+use crate::twin::{Bots, Twin, frames};
+use crate::variation::TwinConfig;
 
-/// More than two, so that a piece can have a different thread on each side of it.
-const PRETENDED_THREADS: usize = 3;
-/// Whenever a reference's replay has grown by this much, its keyframes get twice as rare.
-const THINNING_BYTES: usize = 32 << 20;
+/// Made-up commands can keep a match from ever ending, so without a last tick it stops here.
+const MAX_FUZZED_TICKS: u32 = 10_000;
+/// A case of no more ticks than this is held up at every line.
+const MAX_STALLED_CASE_TICKS: u32 = 4;
 
-type Bots<'a, C> = dyn Fn(&View) -> Vec<(Player, C)> + 'a;
 type LocalView<'a, C> = dyn Fn(&mut Peer<C>, Player) + 'a;
 
 /// A game, and the host's code around it.
@@ -37,91 +46,54 @@ pub struct Runner<'a, C> {
     pub local_view: Box<LocalView<'a, C>>,
 }
 
-/// A peer on its way through a script.
-struct Twin<'s, C> {
-    game: Game<C>,
-    peer: Peer<C>,
-    config: TwinConfig,
-    bots: Option<&'s Bots<'s, C>>,
-    rollbacks: Option<Rollbacks<C>>,
-}
-
-impl<C: Command> Twin<'_, C> {
-    /// Does what comes between two ticks.
-    fn prepare(&mut self) -> Result<(), Error> {
-        let is_due = self.peer.tick().get().is_multiple_of(self.config.rebuild_ticks);
-        match self.config.variation.filter(|_| is_due) {
-            // As a joiner does, who parses the assets for itself.
-            Some(Variation::Restore) => {
-                self.peer = Peer::new(
-                    self.game.restore(&Snapshot::from_bytes(&self.peer.snapshot().to_bytes())?)?,
-                )
-            }
-            Some(Variation::Order) => self.peer.resync(&self.peer.snapshot())?,
-            _ => {}
-        }
-        if let Some(rollbacks) = self.rollbacks.as_mut().filter(|_| is_due) {
-            rollbacks.mispredict(sim_of(&mut self.peer))?;
-        }
-        self.bots.iter().for_each(|bots| drop(bots(&self.peer)));
-        Ok(())
-    }
-
-    fn step(&mut self, inputs: &[Input]) -> Result<(), Error> {
-        self.prepare().and_then(|()| self.peer.step_inputs(inputs).map(drop))
-    }
-
-    /// Plays up to a tick, and stops at the first hash that is not the script's.
-    fn follow(&mut self, replay: &mut InMemory<'_>, last: Tick) -> Result<(), Error> {
-        let (tick, played, recorded) =
-            (self.peer.tick(), self.peer.hash(), replay.header().first_hash());
-        if tick == replay.first_tick() && played != recorded {
-            return Err(Error::Diverged { tick, recorded, played });
-        }
-        frames(replay, tick, last).try_for_each(|frame| {
-            let frame = frame?;
-            self.step(&frame.inputs).and_then(|()| frame.check(self.peer.hash()))
-        })
-    }
-
-    /// Plays up to a tick, whatever the hashes.
-    fn play_on(&mut self, replay: &mut InMemory<'_>, last: Tick) -> Result<(), Error> {
-        frames(replay, self.peer.tick(), last).try_for_each(|frame| self.step(&frame?.inputs))
-    }
-
-    fn packed(&self) -> Vec<u8> {
-        pack_snapshot(&self.peer.snapshot())
-    }
-}
-
 /// None where playing from the start is no longer.
 fn keyframe_before(replay: &mut InMemory<'_>, tick: Tick) -> Result<Option<Snapshot>, Error> {
     if tick > replay.first_tick() { replay.keyframe(Tick::new(tick.get() - 1)) } else { Ok(None) }
 }
 
-fn frames(
-    replay: &mut InMemory<'_>,
-    after: Tick,
-    last: Tick,
-) -> impl Iterator<Item = Result<Frame, Error>> {
-    replay.frames_from(after + 1).take(last.since(after) as usize)
+/// The observer of a twin. One that is on its way from a keyframe to a traced tick does not stall.
+fn tap(replay: &InMemory<'_>, config: TwinConfig, is_hurried: bool) -> Arc<Tap> {
+    let ticks = replay.last_tick().since(replay.first_tick());
+    let pace = match replay.header().is_from_save() && ticks <= MAX_STALLED_CASE_TICKS {
+        _ if is_hurried => Pace::Never,
+        true => Pace::Always,
+        false => Pace::Share(config.stall_micros),
+    };
+    let draws = Draws::seeded(replay.header().seed()).keyed(config.number.into());
+    Arc::new(Tap::new(config.is_held_up().then(|| Stalls::new(pace, draws))))
 }
 
 impl<C: Command> Runner<'_, C> {
     /// Does a job. Any failure is in the answer.
     pub fn answer(&self, job: &[u8]) -> Vec<u8> {
-        match decode(job) {
-            Ok(Job::Play { seed, ticks }) => answer(self.play(seed, ticks)),
-            Ok(Job::Copy { script, last, left_out }) => answer(self.copy(&script, last, &left_out)),
-            Ok(Job::Cut { script, first, last }) => answer(self.cut(&script, first, last)),
-            Ok(Job::Follow { script, config }) => answer(self.follow(&script, config)),
-            Ok(Job::Probe { script, config, tick, from_keyframe }) => {
+        let job = match decode(job) {
+            Ok(job) => job,
+            Err(cause) => return answer::<()>(Err(Error::corrupt("the job", cause))),
+        };
+        match job {
+            Job::Play { seed, ticks, is_fuzzed } => answer(self.play(seed, ticks, is_fuzzed)),
+            Job::Copy { script, last, left_out, keyframes } => {
+                answer(self.copy(&script, last, &left_out, keyframes))
+            }
+            Job::Cut { script, first, last } => answer(self.cut(&script, first, last)),
+            Job::FollowAsBuild { script, .. } => {
+                answer(self.follow(&script, TwinConfig::PLAIN).map(|followed| followed.result))
+            }
+            Job::ProbeAsBuild { script, tick, from_keyframe, .. } => {
+                let probe = self.probe(&script, TwinConfig::PLAIN, tick, from_keyframe);
+                answer(probe.map(|probe| probe.probed))
+            }
+            Job::Sample { script, config, tick, last } => {
+                answer(self.sample(&script, config, tick, last))
+            }
+            Job::Sweep { script } => answer(self.sweep(&script)),
+            Job::Export { script } => answer(self.export(&script)),
+            Job::Follow { script, config } => answer(self.follow(&script, config)),
+            Job::Probe { script, config, tick, from_keyframe } => {
                 answer(self.probe(&script, config, tick, from_keyframe))
             }
-            Ok(Job::Sample { script, tick, last }) => answer(self.sample(&script, tick, last)),
-            Ok(Job::Sweep { script }) => answer(self.sweep(&script)),
-            Ok(Job::Export { script }) => answer(self.export(&script)),
-            Err(cause) => answer::<()>(Err(Error::corrupt("the job", cause))),
+            Job::Join { head, state, frames } => answer(self.join(&head, &state, &frames)),
+            Job::PlayOther { seed, ticks } => answer(Ok(hushed(|| self.play_other(seed, ticks)))),
         }
     }
 
@@ -129,76 +101,94 @@ impl<C: Command> Runner<'_, C> {
         Build::of(self.program.0, self.program.1, view)
     }
 
-    /// A twin at the script's start, or else at a keyframe.
+    /// Runs what the host runs before a live match.
+    fn enter_lobby(&self, script: &Script, replay: &InMemory<'_>) -> Result<(), Error> {
+        if script.is_live { (self.setup)(Some(replay.header().seed())).map(drop) } else { Ok(()) }
+    }
+
+    /// A twin at the script's start, or else at a keyframe. The tap observes it, if there is one.
     fn twin(
         &self,
         script: &Script,
         replay: &mut InMemory<'_>,
         config: TwinConfig,
-        keyframe: Option<Snapshot>,
+        (keyframe, tap): (Option<Snapshot>, Option<Arc<Tap>>),
     ) -> Result<Twin<'_, C>, Error> {
-        if script.is_live {
-            (self.setup)(Some(replay.header().seed()))?;
+        let lobby = self.enter_lobby(script, replay);
+        // Only the host makes the Setup, so that may well need the host's files and variables.
+        if config.variation != Some(Variation::Environment) {
+            lobby?;
         }
-        let options = self.game.options().clone();
-        let game = self.game.with_options(match config.variation {
-            Some(Variation::Cache) => options.with_derived_dropped_every(
-                NonZeroU32::new(config.rebuild_ticks).unwrap_or(NonZeroU32::MIN),
-            ),
-            Some(Variation::Order) => options.with_scrambled_rows(replay.header().seed()),
-            Some(Variation::Threads) => {
-                options.with_pretended_threads(PRETENDED_THREADS)?.with_chunk_rows(
-                    NonZeroUsize::new(config.chunk_rows as usize).unwrap_or(NonZeroUsize::MIN),
-                )
-            }
-            Some(Variation::Vector) if options.vector() == VectorLevel::Scalar => {
-                options.with_vector(VectorLevel::Best)
-            }
-            Some(Variation::Vector) => options.with_vector(VectorLevel::Scalar),
-            _ => options,
-        });
-        let keyframe = if let History::Joins(tick) = config.history {
-            replay.keyframe(tick)?
-        } else {
-            keyframe
-        };
+        let mut options = config.options(self.game.options().clone(), replay.header().seed())?;
+        if let Some(tap) = &tap {
+            options = options.with_observer(tap.clone());
+        }
+        let (game, tap) =
+            (self.game.with_options(options), tap.unwrap_or_else(|| Arc::new(Tap::new(None))));
+        let keyframe = config.joins_at.map_or(Ok(keyframe), |tick| replay.keyframe(tick))?;
         let mut peer = Peer::new(replay.sim(&game, keyframe)?);
+        tap.learn(&list_systems(&peer), game_sites(&game).validator);
         if config.variation == Some(Variation::View) {
-            (self.local_view)(&mut peer, Player::new(config.seat));
+            (self.local_view)(&mut peer, Player::new(config.number));
         }
         let rollbacks = (config.variation == Some(Variation::Rollback))
             .then(|| Rollbacks::new(&peer, replay, config.rebuild_ticks))
             .transpose()?;
-        Ok(Twin { game, peer, config, bots: script.is_live.then_some(&*self.bots), rollbacks })
+        let (bots, first) = (script.is_live.then_some(&*self.bots), peer.tick());
+        Ok(Twin { game, peer, config, bots, rollbacks, tap, first })
     }
 
-    /// Records a match for as long as `next` gives commands.
-    fn record(&self, mut peer: Peer<C>, next: &mut NextInputs<'_, C>) -> Result<Reference, Error> {
-        let recording = Recording::new(self.build(&peer)).with_keyframes(Some(NonZeroU32::MAX));
-        let (mut recorder, mut entities) =
-            (Recorder::start(Vec::new(), &peer, recording)?, peer.entity_count());
-        while let Some(inputs) = next(&peer)? {
-            let tick = peer.step_inputs(&inputs)?.tick.get();
-            recorder.record(&inputs, &peer)?;
-            entities = entities.max(peer.entity_count());
-            let period = match TwinConfig::rebuild_ticks(entities) {
-                1 => 1,
-                ticks => 4 * ticks,
-            };
-            if tick % (period << (recorder.get_ref().len() / THINNING_BYTES).min(20)) == 0 {
-                recorder.keyframe(&peer.snapshot())?;
+    fn plain_twin(&self, script: &Script, replay: &mut InMemory<'_>) -> Result<Twin<'_, C>, Error> {
+        self.twin(script, replay, TwinConfig::PLAIN, (None, None))
+    }
+
+    fn play(
+        &self,
+        seed: Option<u64>,
+        ticks: Option<u32>,
+        is_fuzzed: bool,
+    ) -> Result<Reference, Error> {
+        let (game, coverage) = observed(&self.game);
+        let mut peer = Peer::new(game.start((self.setup)(seed)?)?);
+        let mut writer = ReferenceWriter::start(&peer, self.build(&peer), coverage, None)?;
+        let (mut fuzzer, mut panic) = (is_fuzzed.then(|| Fuzzer::new(peer.setup().seed())), None);
+        let is_over = |view: &View| match ticks {
+            Some(last) => view.tick().get() >= last,
+            None => (self.is_over)(view) || is_fuzzed && view.tick().get() >= MAX_FUZZED_TICKS,
+        };
+        let mut players = (self.players)(&peer);
+        while panic.is_none() && !is_over(&peer) {
+            let mut inputs = peer.encode_all(&(self.bots)(&peer))?;
+            inputs.extend(fuzzer.as_mut().and_then(|it| it.next(sim_of(&mut peer), players)));
+            match (peer.step_inputs(&inputs), fuzzer.as_ref().and_then(|it| it.last.clone())) {
+                (Ok(_), _) => {
+                    writer.record(&inputs, &peer)?;
+                    players = (self.players)(&peer);
+                }
+                (Err(error), None) => return Err(error),
+                (Err(error), Some(command)) => {
+                    let (failure, line) = (error.into(), take_panic());
+                    panic = Some(Panic { inputs, failure, line, command });
+                }
             }
         }
-        recorder.keyframe(&peer.snapshot())?;
-        Ok(Reference { replay: recorder.finish()?, entities, players: (self.players)(&peer) })
+        let fuzzed = fuzzer.map(|fuzzer| Fuzzed { commands: fuzzer.count, panic });
+        Ok(Reference { fuzzed, ..writer.finish(&game, &peer, players)? })
     }
 
-    fn play(&self, seed: Option<u64>, ticks: Option<u32>) -> Result<Reference, Error> {
-        self.record(Peer::new(self.game.start((self.setup)(seed)?)?), &mut |peer| {
-            let is_over =
-                ticks.map_or_else(|| (self.is_over)(peer), |last| peer.tick().get() >= last);
-            (!is_over).then(|| peer.encode_all(&(self.bots)(peer))).transpose()
-        })
+    /// Says whether such a match was played. How it goes does not matter, and its numbers may be absurd.
+    fn play_other(&self, seed: u64, ticks: u32) -> bool {
+        let Ok(setup) = (self.setup)(Some(seed.wrapping_add(1))) else { return false };
+        let play = |setup| {
+            let mut peer = Peer::new(self.game.start(setup).ok()?);
+            while peer.tick().get() < ticks && !(self.is_over)(&peer) {
+                let inputs = peer.encode_all(&(self.bots)(&peer)).ok()?;
+                peer.step_inputs(&inputs).ok()?;
+            }
+            Some(())
+        };
+        other_setups(&setup)
+            .any(|it| catch_unwind(AssertUnwindSafe(|| play(it))).is_ok_and(|it| it.is_some()))
     }
 
     fn copy(
@@ -206,28 +196,28 @@ impl<C: Command> Runner<'_, C> {
         script: &Script,
         last: Option<Tick>,
         left_out: &[u32],
+        keyframes: Option<Vec<Tick>>,
     ) -> Result<Reference, Error> {
-        let mut replay = open(&script.replay)?;
-        let last = last.unwrap_or(replay.last_tick());
-        let Twin { peer, bots, .. } = self.twin(script, &mut replay, TwinConfig::PLAIN, None)?;
-        let (mut frames, mut numbers) = (frames(&mut replay, peer.tick(), last), 0..);
-        self.record(peer, &mut |peer| {
-            let Some(Frame { mut inputs, .. }) = frames.next().transpose()? else {
-                return Ok(None);
-            };
-            bots.iter().for_each(|bots| drop(bots(peer)));
+        let (mut replay, (game, coverage)) = (open(&script.replay)?, observed(&self.game));
+        self.enter_lobby(script, &replay)?;
+        let mut peer = Peer::new(replay.sim(&game, None)?);
+        let mut writer = ReferenceWriter::start(&peer, self.build(&peer), coverage, keyframes)?;
+        let (last, mut numbers) = (last.unwrap_or(replay.last_tick()), 0..);
+        for frame in frames(&mut replay, peer.tick(), last) {
+            let Frame { mut inputs, .. } = frame?;
+            drop(script.is_live.then(|| (self.bots)(&peer)));
             inputs.retain(|_| {
                 numbers.next().is_some_and(|number| left_out.binary_search(&number).is_err())
             });
-            Ok(Some(inputs))
-        })
+            peer.step_inputs(&inputs)?;
+            writer.record(&inputs, &peer)?;
+        }
+        writer.finish(&game, &peer, (self.players)(&peer))
     }
 
     fn cut(&self, script: &Script, first: Tick, last: Tick) -> Result<Vec<u8>, Error> {
         let replay = open(&script.replay)?;
-        if script.is_live {
-            (self.setup)(Some(replay.header().seed()))?;
-        }
+        self.enter_lobby(script, &replay)?;
         let mut playback = Playback::at(&self.game, replay, first)?;
         let mut recorder =
             Recorder::start(Vec::new(), &playback, Recording::new(self.build(&playback)))?;
@@ -238,18 +228,17 @@ impl<C: Command> Runner<'_, C> {
         recorder.finish()
     }
 
-    fn follow(&self, script: &Script, config: TwinConfig) -> Result<TwinResult, Error> {
+    fn follow(&self, script: &Script, config: TwinConfig) -> Result<Followed, Error> {
         let mut replay = open(&script.replay)?;
-        let (mut twin, last) = (self.twin(script, &mut replay, config, None)?, replay.last_tick());
+        let tap = config.is_held_up().then(|| tap(&replay, config, false));
+        let mut twin = self.twin(script, &mut replay, config, (None, tap))?;
+        let (last, mut panic) = (replay.last_tick(), None);
         let divergence = twin.follow(&mut replay, last).err().map(|error| {
             let tick = twin.peer.tick();
             if !matches!(error, Error::Diverged { .. }) {
-                return Divergence {
-                    tick: Some(tick),
-                    failure: Some(error.into()),
-                    state: None,
-                    at_keyframe: None,
-                };
+                panic = take_panic().filter(|_| matches!(error, Error::Fault(_)));
+                let failure = Some(error.into());
+                return Divergence { tick: Some(tick), failure, state: None, at_keyframe: None };
             }
             let (state, keyframe) =
                 (Some(twin.packed()), replay.keyframes().find(|&other| other >= tick));
@@ -258,7 +247,13 @@ impl<C: Command> Runner<'_, C> {
                 .map(|()| twin.packed());
             Divergence { tick: Some(tick), failure: None, state, at_keyframe }
         });
-        Ok(TwinResult { build: self.build(&twin.peer), divergence })
+        let result = TwinResult { build: self.build(&twin.peer), divergence };
+        Ok(Followed {
+            result,
+            stalls: twin.tap.stalls(),
+            outcome: twin.peer.outcome().cloned(),
+            panic,
+        })
     }
 
     fn probe(
@@ -267,58 +262,73 @@ impl<C: Command> Runner<'_, C> {
         config: TwinConfig,
         tick: Tick,
         from_keyframe: bool,
-    ) -> Result<Probed, Error> {
+    ) -> Result<Probe, Error> {
         let (mut replay, before) = (open(&script.replay)?, Tick::new(tick.get().saturating_sub(1)));
-        let is_start = tick == replay.first_tick();
+        let (is_start, tap) = (tick == replay.first_tick(), tap(&replay, config, from_keyframe));
         let keyframe = if from_keyframe { keyframe_before(&mut replay, tick)? } else { None };
-        let mut twin = self.twin(script, &mut replay, config, keyframe)?;
         if is_start {
-            return Ok(Probed::Traced {
-                trace: Trace::of_start(&twin.peer),
-                wanted: replay.header().first_hash(),
-            });
+            tap.begin_step();
         }
-        match twin.follow(&mut replay, before) {
-            Err(Error::Diverged { tick, .. }) => return Ok(Probed::Left(tick)),
-            other => other.and_then(|()| twin.prepare())?,
-        }
-        let frame = replay.frame(tick)?;
-        Ok(Probed::Traced {
-            trace: Trace::of_tick(sim_of(&mut twin.peer), &frame.inputs)?,
-            wanted: frame.hash,
-        })
+        let mut twin = self.twin(script, &mut replay, config, (keyframe, Some(tap.clone())))?;
+        let probed = if is_start {
+            let wanted = replay.header().first_hash();
+            Probed::Traced { trace: Trace::of_start(&twin.peer), wanted }
+        } else {
+            match twin.follow(&mut replay, before) {
+                Err(Error::Diverged { tick, .. }) => return Ok(Probed::Left(tick).into()),
+                other => other?,
+            }
+            let Frame { inputs, hash: wanted, .. } = replay.frame(tick)?;
+            let trace =
+                twin.tick(|peer| Trace::of_tick(sim_of(peer), &inputs, || tap.begin_step()));
+            Probed::Traced { trace: trace?, wanted }
+        };
+        Ok(Probe { probed, journal: Some(tap.take_journal()) })
     }
 
-    fn sample(&self, script: &Script, tick: Tick, last: Tick) -> Result<StateHash, Error> {
+    fn sample(
+        &self,
+        script: &Script,
+        config: TwinConfig,
+        tick: Tick,
+        last: Tick,
+    ) -> Result<StateHash, Error> {
         let mut replay = open(&script.replay)?;
         let keyframe = keyframe_before(&mut replay, tick)?;
-        let mut twin = self.twin(script, &mut replay, TwinConfig::PLAIN, keyframe)?;
+        let mut twin = self.twin(script, &mut replay, config, (keyframe, None))?;
         twin.play_on(&mut replay, last).map(|()| twin.peer.hash())
+    }
+
+    fn join(
+        &self,
+        head: &Script,
+        state: &[u8],
+        frames: &[(Vec<Input>, StateHash)],
+    ) -> Result<bool, Error> {
+        let start = (Some(unpack_snapshot(state)?), None);
+        let mut twin = self.twin(head, &mut open(&head.replay)?, TwinConfig::PLAIN, start)?;
+        Ok(frames
+            .iter()
+            .all(|(inputs, hash)| twin.step(inputs).is_ok() && twin.peer.hash() == *hash))
     }
 
     /// Going backwards, whatever a static carries from tick to tick is wrong at every keyframe.
     fn sweep(&self, script: &Script) -> Result<Vec<Tick>, Error> {
         let mut replay = open(&script.replay)?;
         let (ticks, mut wrong) = (Vec::from_iter(replay.keyframes()), Vec::new());
-        let mut twin = self.twin(script, &mut replay, TwinConfig::PLAIN, None)?;
+        let mut twin = self.plain_twin(script, &mut replay)?;
         for pair in ticks.windows(2).skip(1).rev() {
             let restored =
                 replay.keyframe(pair[0])?.map_or(Ok(()), |state| twin.peer.resync(&state));
-            wrong.extend(
-                restored
-                    .and_then(|()| twin.follow(&mut replay, pair[1]))
-                    .is_err()
-                    .then_some(pair[0]),
-            );
+            let played = restored.and_then(|()| twin.follow(&mut replay, pair[1]));
+            wrong.extend(played.is_err().then_some(pair[0]));
         }
         Ok(wrong)
     }
 
     fn export(&self, script: &Script) -> Result<Export, Error> {
         let mut replay = open(&script.replay)?;
-        let Twin { mut peer, .. } = self.twin(script, &mut replay, TwinConfig::PLAIN, None)?;
+        let Twin { mut peer, .. } = self.plain_twin(script, &mut replay)?;
         Export::of(self.build(&peer), sim_of(&mut peer), &mut replay)
     }
 }
-
-type NextInputs<'a, C> = dyn FnMut(&Peer<C>) -> Result<Option<Vec<Input>>, Error> + 'a;

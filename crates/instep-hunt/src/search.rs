@@ -1,21 +1,16 @@
-//! The hunt itself: a reference, and then its twins, one after another.
+//! Starting workers, several at once, and examining the twins that they have run.
 
+use std::collections::VecDeque;
 use std::num::NonZeroU32;
 
-use instep_core::{Error, Tick};
+use instep_core::Error;
 
-use crate::job::{Job, Program, Reference, TwinResult, Worker, WorkerSpawner};
+use crate::job::{
+    AS_BUILD, Followed, Job, Probe, Program, Reference, Started, TwinResult, Worker, WorkerSpawner,
+};
 use crate::script::{Script, open};
-use crate::source::Source;
 use crate::variation::{History, TwinConfig};
-use crate::{Case, Finding, Report, Variation};
-
-/// The most seats whose view is tried in one match.
-const MAX_VIEWS: u8 = 4;
-/// The most keyframes at which a joiner is tried, of those that a sweep suspects.
-const MAX_JOINERS: usize = 4;
-/// How much of another match a process plays first.
-const OTHER_MATCH_TICKS: u32 = 100;
+use crate::{Case, Finding, Variation};
 
 /// How to hunt.
 pub struct Search<'a> {
@@ -32,157 +27,98 @@ pub struct Search<'a> {
 /// A reference that has been played, and the worker that played it.
 pub(crate) struct Played<'a> {
     pub(crate) script: Script,
-    entities: u32,
-    players: u8,
+    /// All but its replay, which is the script's.
+    pub(crate) reference: Reference,
+    /// Whether its commands came from a replay.
+    pub(crate) is_copy: bool,
     /// The first `process` twin takes it.
-    worker: Option<Box<dyn Worker + 'a>>,
+    pub(crate) worker: Option<Box<dyn Worker + 'a>>,
+}
+
+impl<'a> Played<'a> {
+    /// The worker that played it, if this twin is to follow it in its process.
+    pub(crate) fn worker_for(&mut self, config: TwinConfig) -> Option<Box<dyn Worker + 'a>> {
+        self.worker.take_if(|_| config.history == History::SameMatch)
+    }
+}
+
+/// A twin that is under way.
+pub(crate) struct StartedTwin<'a> {
+    config: TwinConfig,
+    started: Started<'a>,
 }
 
 /// A twin that has been run, and its worker.
 pub(crate) struct FinishedTwin<'a> {
-    pub(crate) result: TwinResult,
+    pub(crate) followed: Followed,
     pub(crate) worker: Box<dyn Worker + 'a>,
 }
 
+impl FinishedTwin<'_> {
+    pub(crate) fn has_diverged(&self) -> bool {
+        self.followed.result.divergence.is_some()
+    }
+}
+
 impl<'a> Search<'a> {
-    /// Plays the match and its twins. `progress` hears of each twin before it runs.
-    pub fn run(
+    pub(crate) fn start(&self, program: Program, job: &Job) -> Result<Started<'a>, Error> {
+        Ok(Started::on(self.spawner.spawn(program)?, job))
+    }
+
+    /// The same items, each taken early enough for the cores to be kept busy.
+    pub(crate) fn ahead<I: Iterator>(
         &self,
-        source: Source,
-        progress: &mut dyn FnMut(Variation),
-    ) -> Result<Report, Error> {
-        let (job, recorded) = source.into_job();
-        let (mut played, mut report) = (self.reference(&job)?, Report::default());
-        for &variation in self.variations {
-            progress(variation);
-            for config in self.configs(variation, &played)? {
-                report.runs += 1;
-                let recorded = recorded.as_ref().filter(|_| variation == Variation::Replay);
-                let ran = match recorded {
-                    Some(script) => self.follow(script, config, None)?,
-                    None => self.twin(&mut played, config)?,
-                };
-                if let Some(finding) = self.examine(
-                    recorded.unwrap_or(&played.script),
-                    config,
-                    ran,
-                    recorded.is_none(),
-                )? {
-                    report.findings.push(finding);
-                    break;
-                }
-            }
-            match (variation, self.spawner.is_isolated(), report.findings.is_empty()) {
-                // Twins that share its statics would all say the same.
-                (Variation::Process, false, false) => break,
-                (Variation::Process, true, true) => {
-                    report.runs += 1;
-                    if let Some((config, ran)) = self.joiner(&played.script)? {
-                        report.findings.extend(self.examine(&played.script, config, ran, true)?);
-                    }
-                }
-                _ => {}
-            }
-        }
-        Ok(report)
+        mut items: I,
+    ) -> impl Iterator<Item = I::Item> + use<I> {
+        let (count, mut waiting) = (2 * self.spawner.cores().max(1) - 1, VecDeque::new());
+        std::iter::from_fn(move || {
+            waiting.extend(items.by_ref().take(count - waiting.len()));
+            waiting.pop_front()
+        })
     }
 
     pub(crate) fn reference(&self, job: &Job) -> Result<Played<'a>, Error> {
         let is_live = !matches!(job, Job::Copy { script: Script { is_live: false, .. }, .. });
-        let mut worker = self.spawner.spawn(Program::Live)?;
-        let Reference { replay, entities, players } = job.ask(&mut *worker)?;
-        Ok(Played { script: Script { replay, is_live }, entities, players, worker: Some(worker) })
-    }
-
-    /// The twins of one variation, but for those that join late.
-    fn configs(&self, variation: Variation, played: &Played<'_>) -> Result<Vec<TwinConfig>, Error> {
-        let config = TwinConfig {
-            variation: Some(variation),
-            rebuild_ticks: self
-                .rebuild_ticks
-                .map_or(TwinConfig::rebuild_ticks(played.entities), NonZeroU32::get),
-            chunk_rows: TwinConfig::chunk_rows(played.entities),
-            ..TwinConfig::PLAIN
-        };
-        let (seed, players) = (open(&played.script.replay)?.header().seed(), played.players.max(1));
-        Ok(match variation {
-            Variation::Process => {
-                let other = (self.spawner.is_isolated() && played.script.is_live)
-                    .then_some(History::OtherSeed);
-                [History::SameMatch]
-                    .into_iter()
-                    .chain(other)
-                    .map(|history| TwinConfig { history, ..config })
-                    .collect()
-            }
-            // Where there are more seats than views, seeds go round them all.
-            Variation::View => {
-                let seats = (0..players).cycle().skip((seed % u64::from(players)) as usize);
-                seats
-                    .take(players.min(MAX_VIEWS).into())
-                    .map(|seat| TwinConfig { seat, ..config })
-                    .collect()
-            }
-            _ => vec![config],
+        let mut started = self.start(Program::Live, job)?;
+        let mut reference: Reference = started.answer()?;
+        self.spawner.learn_files(&reference.files);
+        Ok(Played {
+            script: Script { replay: std::mem::take(&mut reference.replay), is_live },
+            reference,
+            is_copy: matches!(job, Job::Copy { .. }),
+            worker: Some(started.worker),
         })
     }
 
-    /// A twin that joins late in a fresh process and goes wrong, though a restore alone does not.
-    fn joiner(&self, script: &Script) -> Result<Option<(TwinConfig, FinishedTwin<'a>)>, Error> {
-        let suspects = Job::Sweep { script: script.clone() }
-            .ask::<Vec<Tick>>(&mut *self.spawner.spawn(Program::Live)?);
-        for tick in suspects.unwrap_or_default().into_iter().rev().take(MAX_JOINERS) {
-            let config = TwinConfig {
-                variation: Some(Variation::Process),
-                history: History::Joins(tick),
-                ..TwinConfig::PLAIN
-            };
-            let ran = self.follow(script, config, None)?;
-            if ran.result.divergence.is_some() {
-                let restored = TwinConfig {
-                    variation: Some(Variation::Restore),
-                    rebuild_ticks: tick.get(),
-                    ..TwinConfig::PLAIN
-                };
-                return Ok(self
-                    .follow(script, restored, None)?
-                    .result
-                    .divergence
-                    .is_none()
-                    .then_some((config, ran)));
-            }
-        }
-        Ok(None)
-    }
-
-    pub(crate) fn twin(
-        &self,
-        played: &mut Played<'a>,
-        config: TwinConfig,
-    ) -> Result<FinishedTwin<'a>, Error> {
-        let used = played.worker.take().filter(|_| config.history == History::SameMatch);
-        self.follow(&played.script, config, used)
-    }
-
-    fn follow(
+    pub(crate) fn start_twin(
         &self,
         script: &Script,
         config: TwinConfig,
         worker: Option<Box<dyn Worker + 'a>>,
-    ) -> Result<FinishedTwin<'a>, Error> {
-        let mut worker = worker.map_or_else(|| self.spawn(script, config), Ok)?;
-        let result = Job::Follow { script: script.for_twin(config), config }.ask(&mut *worker);
-        let result = match result {
-            // The reference started and did not crash, so it is a finding if this twin does.
-            Err(error) if config.variation != Some(Variation::Build) => TwinResult::lost(error),
-            Err(Error::Incompatible(cause)) => {
-                return Err(Error::Incompatible(format!(
-                    "the other build cannot play this match. If it is older, hunt in a replay that it recorded. It says: {cause}"
-                )));
-            }
-            other => other?,
+    ) -> Result<StartedTwin<'a>, Error> {
+        let worker = worker.map_or_else(|| self.spawn(script, config), Ok)?;
+        let script = script.for_twin(config);
+        let job = match config.variation {
+            Some(Variation::Build) => Job::FollowAsBuild { script, config: AS_BUILD },
+            _ => Job::Follow { script, config },
         };
-        Ok(FinishedTwin { result, worker })
+        Ok(StartedTwin { config, started: Started::on(worker, &job) })
+    }
+
+    pub(crate) fn finish_twin(&self, twin: StartedTwin<'a>) -> Result<FinishedTwin<'a>, Error> {
+        let StartedTwin { config, mut started } = twin;
+        let followed = if config.variation == Some(Variation::Build) {
+            started.answer::<TwinResult>().map(Followed::from).map_err(|error| match error {
+                Error::Incompatible(cause) => Error::Incompatible(format!(
+                    "the other build cannot play this match. If it is older, hunt in a replay that it recorded. It says: {cause}"
+                )),
+                other => other,
+            })?
+        } else {
+            // The reference started and did not crash, so it is a finding if this twin does.
+            started.answer().unwrap_or_else(|error| TwinResult::lost(error).into())
+        };
+        Ok(FinishedTwin { followed, worker: started.worker })
     }
 
     /// A worker as this twin needs it.
@@ -191,48 +127,56 @@ impl<'a> Search<'a> {
         script: &Script,
         config: TwinConfig,
     ) -> Result<Box<dyn Worker + 'a>, Error> {
-        let mut worker = self.spawner.spawn(match config.variation {
+        let program = match config.variation {
             Some(Variation::Replay) => Program::Bare,
             Some(Variation::Build) => Program::Other,
+            Some(Variation::Environment) => Program::Elsewhere(config.number, config.surrounding),
+            _ if config.has_leaping_clock => Program::LeapingClock,
             _ => Program::Live,
-        })?;
-        match config.history {
+        };
+        let earlier = match config.history {
             History::SameMatch if self.spawner.is_isolated() => {
                 Job::Follow { script: script.clone(), config: TwinConfig::PLAIN }
-                    .ask::<TwinResult>(&mut *worker)?;
             }
-            History::OtherSeed => {
-                let seed = open(&script.replay)?.header().seed().wrapping_add(1);
-                // Whether that match goes well is for its own hunt to say.
-                let _ = Job::Play { seed: Some(seed), ticks: Some(OTHER_MATCH_TICKS) }
-                    .ask::<Reference>(&mut *worker);
+            History::OtherMatch(ticks) => {
+                Job::PlayOther { seed: open(&script.replay)?.header().seed(), ticks }
             }
-            _ => {}
-        }
-        Ok(worker)
+            _ => return self.spawner.spawn(program),
+        };
+        // Whether that match goes well is for its own hunt to say.
+        self.start(program, &earlier)?.into_worker().map_or_else(|| self.spawner.spawn(program), Ok)
     }
 
-    /// `is_ours` says whether this build made the script, and so can play its side again.
-    fn examine(
+    /// What is to be said of a twin, if it has diverged. `plain` is a plain run's probe of the
+    /// script's last tick, if there is one already. A finding at the place of an `earlier` one is
+    /// not shrunk.
+    pub(crate) fn examine(
         &self,
         script: &Script,
-        config: TwinConfig,
-        ran: FinishedTwin<'a>,
-        is_ours: bool,
+        (config, twin): (TwinConfig, FinishedTwin<'a>),
+        plain: Option<Probe>,
+        earlier: &[Finding],
     ) -> Result<Option<Finding>, Error> {
-        let FinishedTwin { result: TwinResult { build, divergence }, worker } = ran;
-        let (Some(divergence), Some(variation)) = (divergence, config.variation) else {
+        let FinishedTwin { followed: Followed { result, panic, .. }, worker } = twin;
+        let (Some(divergence), Some(variation)) = (result.divergence, config.variation) else {
             return Ok(None);
         };
-        let mut finding = Finding::at(divergence.tick, variation, script, build)?;
-        finding.rebuild_ticks = config.rebuild_ticks;
+        let mut finding = Finding::at(divergence.tick, variation, script, result.build)?;
+        finding.rebuild_ticks = if config.is_once() { 1 } else { config.rebuild_ticks };
+        // This build cannot play the side of whoever recorded a file.
+        let is_ours = script.is_live || variation != Variation::Replay;
         match &divergence.failure {
-            Some(failure) => finding.note_failure(failure),
-            None if is_ours => self.locate(script, config, &divergence, worker, &mut finding)?,
+            Some(failure) => finding.note_failure(failure, panic),
+            None if is_ours => {
+                self.locate(script, config, &divergence, (worker, plain), &mut finding)?
+            }
             None => self.describe_captured(script, config, &divergence, &mut finding)?,
         }
+        self.try_causes(script, config, &mut finding);
         finding.finish(script)?;
-        if is_ours && finding.repeats && self.shrinks {
+        let is_new =
+            earlier.iter().all(|it| (&it.system, &it.source) != (&finding.system, &finding.source));
+        if is_ours && finding.repeats && self.shrinks && is_new {
             finding.case = self.shrink(script, config, &finding)?;
         } else if !finding.repeats || finding.needs_later_ticks() {
             finding.case = Case::of(&script.replay, None)?;

@@ -12,6 +12,8 @@ use crate::{Case, Finding};
 /// the first.
 const MAX_TRIALS: u32 = 60;
 const MAX_LENGTHS: u64 = 12;
+/// A twin that is held up is slow on any case.
+const MAX_STALLED_TRIALS: u32 = 4;
 /// So that a short case is not cut off early.
 const FREE_TICKS: u64 = 4000;
 /// Where chance decides, a case must show the bug this many times in a row.
@@ -40,11 +42,14 @@ impl Shrinker<'_, '_> {
             script: Script { replay: replay.to_vec(), is_live: self.is_live },
             last: None,
             left_out,
+            keyframes: None,
         };
         let (mut case, mut needed) = (None, first);
         for _ in 0..self.times {
             let mut played = self.search.reference(&job).ok()?;
-            let divergence = self.search.twin(&mut played, self.config).ok()?.result.divergence?;
+            let worker = played.worker_for(self.config);
+            let twin = self.search.start_twin(&played.script, self.config, worker).ok()?;
+            let divergence = self.search.finish_twin(twin).ok()?.followed.result.divergence?;
             let shown_by =
                 divergence.tick.map(|tick| tick + u32::from(divergence.failure.is_some()));
             needed = needed.max(shown_by.unwrap_or(last));
@@ -63,8 +68,7 @@ impl Shrinker<'_, '_> {
             let last = if self.times > 1 { most.min(end + length) } else { end };
             let cut =
                 Job::Cut { script: script.clone(), first: Tick::new(end.get() - length), last };
-            let replay: Vec<u8> =
-                cut.ask(&mut *self.search.spawner.spawn(Program::Live).ok()?).ok()?;
+            let replay: Vec<u8> = self.search.start(Program::Live, &cut).ok()?.answer().ok()?;
             self.attempt(&replay, Vec::new())
         })
     }
@@ -99,7 +103,7 @@ impl Search<'_> {
             is_live: script.is_live,
             times: if finding.is_by_chance { TIMES_BY_CHANCE } else { 1 },
             cuts: !finding.needs_later_ticks(),
-            trials_left: MAX_TRIALS,
+            trials_left: if config.is_held_up() { MAX_STALLED_TRIALS } else { MAX_TRIALS },
             ticks_left: FREE_TICKS + MAX_LENGTHS * u64::from(finding.case.ticks),
         };
         let case = match shrinker.fewer_ticks(script, &finding.case) {

@@ -13,6 +13,13 @@ pub enum Source {
         /// The tick to stop at; without it, the match's end.
         ticks: Option<u32>,
     },
+    /// Bots play it, and commands that are made up from the schema are added.
+    Fuzz {
+        /// As for bots.
+        seed: Option<u64>,
+        /// As for bots.
+        ticks: Option<u32>,
+    },
     /// A replay has them.
     Replay {
         /// The file, with its assets.
@@ -26,30 +33,29 @@ pub enum Source {
 impl Source {
     /// The seed that bots are to play with, if it is set.
     pub fn seed(&self) -> Option<u64> {
-        if let Source::Bots { seed, .. } = self { *seed } else { None }
+        match self {
+            Source::Bots { seed, .. } | Source::Fuzz { seed, .. } => *seed,
+            Source::Replay { .. } => None,
+        }
     }
 
     /// The same with a later seed, if bots play it.
     #[must_use]
-    pub fn with_seed_raised(self, steps: u64) -> Source {
-        match self {
-            Source::Bots { seed, ticks } => {
-                Source::Bots { seed: seed.map(|seed| seed.wrapping_add(steps)), ticks }
-            }
-            replay => replay,
+    pub fn with_seed_raised(mut self, steps: u64) -> Source {
+        if let Source::Bots { seed, .. } | Source::Fuzz { seed, .. } = &mut self {
+            *seed = seed.map(|seed| seed.wrapping_add(steps));
         }
+        self
     }
 
     /// The job that plays the reference; and the file, if its hashes are to be checked too.
     pub(crate) fn into_job(self) -> (Job, Option<Script>) {
         match self {
-            Source::Bots { seed, ticks } => (Job::Play { seed, ticks }, None),
+            Source::Bots { seed, ticks } => (Job::Play { seed, ticks, is_fuzzed: false }, None),
+            Source::Fuzz { seed, ticks } => (Job::Play { seed, ticks, is_fuzzed: true }, None),
             Source::Replay { bytes, is_live } => {
                 let script = Script { replay: bytes, is_live };
-                (
-                    Job::Copy { script: script.clone(), last: None, left_out: Vec::new() },
-                    (!is_live).then_some(script),
-                )
+                (Job::copy(script.clone()), (!is_live).then_some(script))
             }
         }
     }

@@ -8,7 +8,9 @@ use instep_replay::wire::{pack_snapshot, unpack_snapshot};
 /// What the systems that make tick 0 are called together.
 const START: &str = "on_start";
 /// What the decoding and validating of commands is called.
-const VALIDATOR: &str = "validator";
+pub(crate) const VALIDATOR: &str = "validator";
+/// What stands for a message's key, where two runs took other counts of random numbers.
+pub(crate) const DRAWS: &str = "random numbers";
 /// How many differing fields are looked for among a tick's writes.
 const MAX_SOUGHT_FIELDS: usize = 10_000;
 
@@ -32,7 +34,7 @@ pub(crate) struct Trace(Vec<Step>);
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MessageDifference {
-    /// The key of its type.
+    /// The key of its type; or `random numbers`, if the runs drew other counts of those.
     pub key: String,
     /// The reference's message, with its sender. None if the reference sent fewer messages.
     pub left: Option<String>,
@@ -46,6 +48,8 @@ pub(crate) struct FirstDifference {
     pub(crate) message: Option<MessageDifference>,
     /// The first system after which the state differs.
     pub(crate) writer: String,
+    /// The first trace's steps of `system` and of `writer`.
+    pub(crate) steps: [usize; 2],
     /// Both states then.
     pub(crate) states: [Snapshot; 2],
 }
@@ -61,7 +65,13 @@ impl Trace {
         }])
     }
 
-    pub(crate) fn of_tick<C: Command>(sim: &mut Sim<C>, inputs: &[Input]) -> Result<Trace, Error> {
+    /// `begin_step` is called before each step.
+    pub(crate) fn of_tick<C: Command>(
+        sim: &mut Sim<C>,
+        inputs: &[Input],
+        begin_step: impl Fn(),
+    ) -> Result<Trace, Error> {
+        begin_step();
         let (mut stepper, mut steps) = (sim.begin(inputs)?, Vec::<Step>::new());
         let (mut system, mut seen) = (Some(VALIDATOR.to_owned()), BTreeMap::<&str, usize>::new());
         while let Some(name) = system {
@@ -80,6 +90,7 @@ impl Trace {
                 step.messages.extend((!new.is_empty()).then(|| (sent[0].key.to_owned(), new)));
             }
             steps.push(step);
+            begin_step();
             system = stepper.run_next()?.map(|info| info.name.to_owned());
         }
         stepper.finish().map(|_| Trace(steps))
@@ -114,11 +125,12 @@ impl Trace {
         let (left, right) = pairs[written];
         let sent = pairs[..written]
             .iter()
-            .map(steps)
-            .find_map(|(left, right)| Some((left, first_message(left, right)?)));
+            .find_map(|pair| Some((pair.0, first_message(steps(pair).0, steps(pair).1)?)));
+        let first = sent.as_ref().map_or(left, |&(step, _)| step);
         let writer = self.0[left].system.clone();
         Ok(Some(FirstDifference {
-            system: sent.as_ref().map_or(&writer, |(step, _)| &step.system).clone(),
+            system: self.0[first].system.clone(),
+            steps: [first, left],
             message: sent.map(|(_, message)| message),
             writer,
             states: [self.state_after(left)?, other.state_after(right)?],
@@ -131,10 +143,7 @@ impl Trace {
         &self,
         [left, right]: [&Snapshot; 2],
     ) -> Result<Result<&str, String>, Error> {
-        let mut sought = Vec::new();
-        left.each_difference(right, |found| {
-            sought.extend((sought.len() < MAX_SOUGHT_FIELDS).then_some((found.id, found.path)))
-        })?;
+        let sought = differing_fields(left, right)?;
         // For each field, the first step to write it in its own entity, and the first in any.
         let mut writers = vec![[None; 2]; sought.len()];
         let mut before = self.state_after(0)?;
@@ -173,8 +182,20 @@ impl Trace {
     }
 }
 
+/// The first of the fields that differ: each one's entity and path.
+pub(crate) fn differing_fields(
+    left: &Snapshot,
+    right: &Snapshot,
+) -> Result<Vec<(Option<Id>, String)>, Error> {
+    let mut fields = Vec::new();
+    left.each_difference(right, |found| {
+        fields.extend((fields.len() < MAX_SOUGHT_FIELDS).then_some((found.id, found.path)))
+    })?;
+    Ok(fields)
+}
+
 /// Whether one path is the other, or leads into it.
-fn overlap(one: &str, other: &str) -> bool {
+pub(crate) fn overlap(one: &str, other: &str) -> bool {
     let rest = one.strip_prefix(other).or_else(|| other.strip_prefix(one));
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }

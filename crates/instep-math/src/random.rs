@@ -67,6 +67,7 @@ pub trait Random {
 
     /// A whole number from 0 up to but not including `bound`; 0 if `bound` is 0.
     #[inline]
+    #[track_caller]
     fn below(&mut self, bound: u32) -> u32 {
         scale(self.bits(), bound.into()) as u32
     }
@@ -74,6 +75,7 @@ pub trait Random {
     /// A number from the smaller argument up to but not including the larger.
     #[doc(alias("range", "gen_range"))]
     #[inline]
+    #[track_caller]
     fn between(&mut self, one_end: Fx, other_end: Fx) -> Fx {
         let low = one_end.min(other_end).to_bits();
         let width = one_end.to_bits().abs_diff(other_end.to_bits());
@@ -82,23 +84,27 @@ pub trait Random {
 
     /// True with the given probability, from 0 to 1.
     #[inline]
+    #[track_caller]
     fn chance(&mut self, probability: Fx) -> bool {
         self.between(Fx::ZERO, Fx::ONE) < probability
     }
 
     /// A random direction.
     #[inline]
+    #[track_caller]
     fn angle(&mut self) -> Angle {
         Angle::from_bits((self.bits() >> 32) as u32)
     }
 
     /// A random item, or `None` if there are no items.
     #[doc(alias = "choose")]
+    #[track_caller]
     fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
         items.get(scale(self.bits(), items.len() as u64) as usize)
     }
 
     /// Puts the items in a random order.
+    #[track_caller]
     fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (0..items.len()).rev() {
             items.swap(last, scale(self.bits(), last as u64 + 1) as usize);

@@ -52,11 +52,13 @@ impl Plots<'_> {
     /// Spawns an entity with `footprint` and `components` if the cells are free. The cells are taken
     /// at once, as by [`Plots::claim`].
     #[must_use]
+    #[track_caller]
     pub fn spawn(&mut self, footprint: Footprint, components: impl Bundle) -> Option<Id> {
-        self.is_free(&footprint).then(|| {
-            self.claimed.push(footprint.clone());
-            self.spawner.spawn((footprint, components))
-        })
+        if !self.is_free(&footprint) {
+            return None;
+        }
+        self.claimed.push(footprint.clone());
+        Some(self.spawner.spawn((footprint, components)))
     }
 
     /// As [`Spawner::instantiate`], if the cells of the prototype's footprint are free at that place.

@@ -49,17 +49,20 @@ pub struct Progress<'a> {
 
 impl Progress<'_> {
     /// Tells the task's template of an event: of one agent, or of the task as a whole.
+    #[track_caller]
     pub fn report<K: TaskKind>(&mut self, task: Id, agent: Option<Id>, event: &K::Event) {
         let event = encode::<K>(event, self.templates.event_versions);
         self.reports.events.push(Report { task, agent, event });
     }
 
     /// Takes one agent off a task. If that was the last agent, the task ends for the same reason.
+    #[track_caller]
     pub fn release(&mut self, task: Id, agent: Id, reason: Reason) {
         self.reports.requests.push(Request::Release { task, agent, reason });
     }
 
     /// Ends a task.
+    #[track_caller]
     pub fn end(&mut self, task: Id, reason: Reason) {
         self.reports.requests.push(Request::End { task, reason });
     }

@@ -77,6 +77,7 @@ impl Tasks<'_> {
     ///
     /// # Panics
     /// If the template or the kind is not registered.
+    #[track_caller]
     pub fn start<T: Template, K: TaskKind>(&mut self, order: Order<K>, payload: T::Payload) -> Id {
         let (template, kind) = (const { Name::new(T::KEY) }, kind_name::<K>());
         assert!(
@@ -112,16 +113,19 @@ impl Tasks<'_> {
     }
 
     /// Ends a task as [`Reason::Cancelled`], unless it has ended.
+    #[track_caller]
     pub fn cancel(&mut self, task: Id) {
         self.end(task, Reason::Cancelled);
     }
 
     /// Ends a task, unless it has ended.
+    #[track_caller]
     pub fn end(&mut self, task: Id, reason: Reason) {
         self.requests.0.push_back(Request::End { task, reason });
     }
 
     /// Takes one agent off a task, if it is on it. The agent starts its next queued task.
+    #[track_caller]
     pub fn release(&mut self, task: Id, agent: Id, reason: Reason) {
         self.requests.0.push_back(Request::Release { task, agent, reason });
     }

@@ -26,7 +26,11 @@ export function bindFinding(player, lead) {
     null,
     ["Entity", "Field", ...sides.map(({ name }) => name)].map((text) => h("th", null, text)),
   );
-  const words = lines.map(([label, text]) => [label, label === "reproduce" ? h("code", null, text) : prose(text)]);
+  const set = (label, text) => {
+    if (label === "code") return h("pre", { class: "mono" }, text);
+    return ["reproduce", "source", "perhaps"].includes(label) ? h("code", null, text) : prose(text);
+  };
+  const words = lines.map(([label, text]) => [label, set(label, text)]);
   const some = (number, one, many) => `${count(number)} ${number === 1 ? one : many}`;
   const entities = ids.length ? `, in ${some(ids.length, "entity", "entities")}` : "";
   if (total) words.unshift(["differing", some(total, "field", "fields") + entities]);

@@ -9,7 +9,7 @@ use instep::prelude::*;
 use instep::prototypes::Prototypes;
 use instep::space::{Body, Locomotion, Lookout, Mover, Space};
 use instep::tasks::{Orders, TaskModule};
-use instep::trees::{Mind, Trees};
+use instep::trees::{Mind, Nodes, Trees};
 use instep::vision::Vision;
 
 use crate::battle::mode::{ByMode, InBattle, is_battle};
@@ -17,6 +17,7 @@ use crate::combat::{despawn_dead, heal, land_strikes};
 use crate::commands::{apply_commands, validate};
 use crate::deploy::deploy;
 use crate::kinds::read_kinds;
+use crate::leaves::{Me, World};
 use crate::outcome::{outcome, score};
 use crate::settings::{MAP, Settings};
 use crate::squads::{check_soldiers, reinforce};
@@ -30,10 +31,7 @@ pub(crate) fn game() -> Result<Game<Command>, Error> {
         .module(InBattle(Locomotion::new(battle::SURFACES)))
         .module(Space::new(MAP))
         .module(InBattle(Vision::new()))
-        .module(ByMode {
-            siege: Trees::new(leaves::nodes()).file(leaves::TREES),
-            battle: battle::trees(),
-        })
+        .module(trees(leaves::nodes()))
         .module(ByMode { siege: tasks(), battle: battle::tasks() })
         .module(Errands)
         .module(InBattle(Stances))
@@ -47,6 +45,10 @@ pub(crate) fn game() -> Result<Game<Command>, Error> {
         .validator(validate)
         .outcome(outcome)
         .build()
+}
+
+pub(crate) fn trees(nodes: Nodes<Me<'static>, World<'static>>) -> impl Module {
+    ByMode { siege: Trees::new(nodes).file(leaves::TREES), battle: battle::trees() }
 }
 
 pub(crate) fn tasks() -> TaskModule {

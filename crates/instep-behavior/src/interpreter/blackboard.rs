@@ -2,6 +2,8 @@
 
 use std::num::NonZeroU16;
 
+use instep_core::engine::digest;
+use instep_core::observer::Act;
 use instep_core::{AnyOutbox, EmitAny, Emitters, Id, Message, Meter, RulesVersion, Tick};
 
 use super::lanes::Set;
@@ -73,6 +75,7 @@ impl<'a> Board<'a> {
 
     /// Sends an effect or an event, from the agent.
     #[inline(always)]
+    #[track_caller]
     pub fn emit<M: Message>(&mut self, message: M) {
         <&mut EmitAny<'_>>::address(self.outbox, self.id);
         self.outbox.send(message);
@@ -112,6 +115,7 @@ impl<'a> Board<'a> {
     /// Writes a port's variable.
     #[doc(alias = "setOutput")]
     #[inline(always)]
+    #[track_caller]
     pub fn set<T: PortValue>(&mut self, port: &impl Writable<T>, value: T) {
         if let Some(slot) = port.target() {
             match value.into_variable().within_limit() {
@@ -159,8 +163,10 @@ impl<'a> Board<'a> {
     }
 
     #[inline(always)]
+    #[track_caller]
     pub(crate) fn write(&mut self, slot: Slot, value: Variable) {
         if self.meter.is_on() {
+            note_write(self.meter, self.id, &value);
             costs::charge_write(
                 self.meter,
                 self.variable(slot),
@@ -171,6 +177,13 @@ impl<'a> Board<'a> {
         self.mind.board_mut()[slot.0] = value;
         self.info(slot).watchers.iter().for_each(|flag| self.masks[flag.0] |= self.bit);
     }
+}
+
+#[cold]
+#[track_caller]
+fn note_write(meter: &Meter, agent: Id, value: &Variable) {
+    let (key, sender, value) = ("blackboard", Some(agent), &|| digest(value));
+    meter.note(Act::Send { key, sender, is_fast: true, value });
 }
 
 /// A variable's value, as the type of the port that names it.

@@ -10,6 +10,7 @@ pub(crate) mod controls;
 mod decorators;
 pub(crate) mod lanes;
 pub(crate) mod leaves;
+mod observed;
 mod script;
 
 pub use blackboard::Board;

@@ -6,6 +6,8 @@ use std::{fs, io};
 
 use instep_hunt::{Finding, Variation};
 
+use super::pointers::Pointers;
+use super::workers::Programs;
 use crate::differences::{SCREENFUL, add_summary, summary_rows};
 use crate::output::{OutputKind, Outputs, cannot_write, create_folder};
 use crate::{Console, Failure, Json, json};
@@ -19,17 +21,24 @@ fn parse_name(name: &str) -> Option<(u64, OutputKind)> {
     let (stem, extension) = name.strip_prefix("seed")?.rsplit_once('.')?;
     let [seed, variation, tick] = Vec::from_iter(stem.split('-'))[..] else { return None };
     let is_variation =
-        variation == Variation::Build.name() || variation.parse::<Variation>().is_ok();
+        [Variation::Build, Variation::Fuzz].map(Variation::name).contains(&variation)
+            || variation.parse::<Variation>().is_ok();
     tick.strip_prefix("tick")?.parse::<u32>().ok().filter(|_| is_variation)?;
     Some((seed.parse().ok()?, FILES.into_iter().find(|(known, _)| *known == extension)?.1))
+}
+
+fn quoted(words: &[OsString]) -> String {
+    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+    shlex::Quoter::new().allow_nul(true).join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
 }
 
 /// What is printed of a finding. It holds no match state, so many can wait to be printed in order.
 pub(super) struct SavedFinding {
     pub(super) json: Json,
     pub(super) headline: String,
-    /// Findings that agree in this are finding in full only once.
+    /// Findings that agree in this are shown in full only once.
     pub(super) place: (Option<String>, Option<String>),
+    code: Option<String>,
     table: Vec<[String; 4]>,
     counts: Option<String>,
     rows: Vec<[String; 2]>,
@@ -38,6 +47,7 @@ pub(super) struct SavedFinding {
 /// What every reproducing command starts with, and where findings go.
 pub(super) struct FindingWriter<'a> {
     pub(super) start: Vec<OsString>,
+    pub(super) programs: &'a Programs,
     pub(super) is_live: bool,
     pub(super) against: Option<&'a str>,
     pub(super) compared: Option<&'a Path>,
@@ -66,6 +76,9 @@ impl FindingWriter<'_> {
             (self.start.clone(), |text: &dyn ToString| OsString::from(text.to_string()));
         let mut add = |flag: &str, value: OsString| words.extend([flag.into(), value]);
         match (self.compared, finding.variation) {
+            (_, Variation::Fuzz) => {
+                return quoted(&[self.start[0].clone(), "verify".into(), case.into()]);
+            }
             (Some(file), _) => add("--compare", file.into()),
             (None, variation) => {
                 self.is_live.then(|| add("--seed", word(&finding.seed)));
@@ -84,11 +97,7 @@ impl FindingWriter<'_> {
         }
         add("--out", self.folder.join("again").into());
         words.push("--no-shrink".into());
-        let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
-        shlex::Quoter::new()
-            .allow_nul(true)
-            .join(words.iter().map(AsRef::as_ref))
-            .unwrap_or_default()
+        quoted(&words)
     }
 
     pub(super) fn save(&self, mut finding: Finding) -> Result<SavedFinding, Failure> {
@@ -96,13 +105,21 @@ impl FindingWriter<'_> {
         let [evidence, case] =
             FILES.map(|(extension, _)| self.folder.join(format!("{name}.{extension}")));
         let reproduce = self.reproduce(&finding, &case);
+        let pointers = Pointers::of(&finding, self.programs.source());
         finding.evidence.notes.insert("reproduce".to_owned(), reproduce.clone());
+        finding
+            .evidence
+            .notes
+            .extend(pointers.notes().map(|(label, text)| (label.to_owned(), text)));
         create_folder(self.folder)?;
         let [(_, evidence_kind), (_, case_kind)] = FILES;
         self.outputs.claim(&evidence, evidence_kind)?.write(&finding.evidence.to_bytes()?)?;
         self.outputs.claim(&case, case_kind)?.write(&finding.case.replay)?;
 
         let mut json = describe(&finding);
+        json["source"] = pointers.source.clone().into();
+        json["leads"] = pointers.leads.clone().into();
+        json["suspect_lines"] = pointers.suspects.clone().into();
         json["reproduce"] = reproduce.as_str().into();
         json["evidence"] = evidence.to_string_lossy().into();
         json["case"] = json!({ "file": case.to_string_lossy(), "ticks": finding.case.ticks, "commands": finding.case.commands });
@@ -113,8 +130,11 @@ impl FindingWriter<'_> {
             .unzip();
         let count =
             |count: u32, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        let mut rows = vec![
-            ["usually", finding.meaning()].map(str::to_owned),
+        let unshown = pointers.source.clone().filter(|_| pointers.code.is_none());
+        let mut rows = Vec::from_iter(unshown.map(|source| ["source".to_owned(), source]));
+        rows.push(["usually", finding.meaning()].map(str::to_owned));
+        rows.extend(pointers.hints().map(|(label, text)| [label.to_owned(), text]));
+        rows.extend([
             ["evidence".to_owned(), evidence.display().to_string()],
             [
                 "case".to_owned(),
@@ -125,7 +145,7 @@ impl FindingWriter<'_> {
                 ),
             ],
             ["reproduce".to_owned(), reproduce],
-        ];
+        ]);
         if self.compared.is_some() && summary.is_none() {
             rows.push([
                 "for fields".to_owned(),
@@ -138,6 +158,7 @@ impl FindingWriter<'_> {
             json,
             headline: finding.headline(),
             place: (finding.system, field.or(finding.failure)),
+            code: pointers.code,
             table: table.unwrap_or_default(),
             counts,
             rows,
@@ -152,6 +173,9 @@ fn describe(finding: &Finding) -> Json {
         "tick": finding.tick,
         "is_tick_known": finding.is_tick_known,
         "system": finding.system,
+        "suspect": finding.suspect,
+        "node": finding.node.as_ref().map(ToString::to_string),
+        "command": finding.command,
     });
     let mut all = json!({});
     finding.summary(SCREENFUL).iter().for_each(|summary| add_summary(summary, &mut all));
@@ -181,6 +205,9 @@ impl SavedFinding {
         console.say(&self.headline);
         console.table(&self.table);
         self.counts.iter().for_each(|counts| console.say(counts));
+        for part in self.code.iter().flat_map(|code| ["", code, ""]) {
+            console.say(part);
+        }
         console.table(&self.rows);
         console.say("");
     }

@@ -1,6 +1,10 @@
 //! `hunt`: looks for desyncs, on one machine.
 
+mod elsewhere;
 mod finding;
+mod game_source;
+mod leaping_clock;
+pub(crate) mod pointers;
 mod totals;
 pub(crate) mod workers;
 
@@ -16,9 +20,9 @@ use instep_hunt::workers::{Search, Source, WorkerSpawner};
 use instep_hunt::{Report, Variation};
 use instep_replay::{FileKind, Replay};
 
-use self::finding::{FindingWriter, SavedFinding};
-use self::totals::Totals;
-use self::workers::{Programs, runner, work};
+use self::finding::FindingWriter;
+use self::totals::{Hunted, Totals};
+use self::workers::{Programs, Shared, runner, work};
 use crate::batch::{Batch, in_order};
 use crate::files::{MAX_WHOLE_FILE_BYTES, Opened, read};
 use crate::match_options::MatchOptions;
@@ -46,9 +50,12 @@ struct Plan {
     /// Take the match and its commands from a replay, or from evidence
     #[arg(long, value_name = "FILE")]
     replay: Option<PathBuf>,
-    /// The variations to try, separated by commas: process, replay, cache, restore, order, threads, vector, view, rollback [default: all]
+    /// The variations to try, separated by commas: process, replay, cache, restore, order, threads, vector, view, rollback, environment, stall [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     vary: Vec<Variation>,
+    /// Add commands that are made up from the game's schema, and report one that panics
+    #[arg(long, conflicts_with_all = ["replay", "compare", "export"])]
+    fuzz: bool,
     /// Play this many matches, with consecutive seeds
     #[arg(long, value_name = "N", conflicts_with_all = ["replay", "export", "compare"], value_parser = clap::value_parser!(u32).range(1..=MAX_SEEDS))]
     seeds: Option<u32>,
@@ -80,6 +87,8 @@ struct Plan {
     /// Do a hunter's jobs, from standard input
     #[arg(long, hide = true)]
     worker: bool,
+    #[arg(long, hide = true, requires = "worker")]
+    one_core: bool,
 }
 
 /// The match that is hunted in.
@@ -111,6 +120,7 @@ impl<A: App> Hunt<A> {
             return Ok(Exit::Ok);
         }
         self.check_flags()?;
+        plan.one_core.then(elsewhere::keep_to_one_core);
         let export = plan.outputs.claim_if(plan.export.as_deref(), OutputKind::ExportedHashes)?;
         // First, so that a shard that cannot start leaves no older report either.
         let reporter = plan.batch.reporter(plan.batch.claim_report(&plan.outputs)?)?;
@@ -140,7 +150,12 @@ impl<A: App> Hunt<A> {
                 let setup = options.setup()?;
                 let seed = Some(setup.seed());
                 program.iter().try_for_each(|_| game.schema(setup.clone()).map(drop))?;
-                let source = Source::Bots { seed, ticks: plan.ticks };
+                let ticks = plan.ticks;
+                let source = if plan.fuzz {
+                    Source::Fuzz { seed, ticks }
+                } else {
+                    Source::Bots { seed, ticks }
+                };
                 Target {
                     source,
                     seed,
@@ -151,22 +166,25 @@ impl<A: App> Hunt<A> {
             }
         };
         let words = MatchOptions::<A>::words(typed);
+        let jobs = if program.is_some() { plan.batch.jobs() } else { 1 };
+        let programs = Programs {
+            own: program,
+            options: words.clone(),
+            other: plan.other_program()?,
+            limits,
+            other_limits: options.limits.with_entities_of(limits),
+            cores: jobs.div_ceil(plan.matches().count().max(1)),
+            shared: Shared::default(),
+        };
         let writer = FindingWriter {
-            start: [A::NAME.into(), "hunt".into()].into_iter().chain(words.clone()).collect(),
+            start: [A::NAME.into(), "hunt".into()].into_iter().chain(words).collect(),
+            programs: &programs,
             is_live: plan.replay.is_none() || options.describes_match(),
             against: plan.against.as_deref(),
             compared: plan.compare.as_deref(),
             folder: &plan.out,
             outputs: &plan.outputs,
         };
-        let programs = Programs {
-            own: program,
-            options: words,
-            other: plan.other_program()?,
-            limits,
-            other_limits: options.limits.with_entities_of(limits),
-        };
-        let jobs = if programs.own.is_some() { plan.batch.jobs() } else { 1 };
         let reporter = reporter.map(|reporter| (reporter, plan.job(A::VERSION, &target, &writer)));
         let with_spawner: &WithSpawner<'_> = &|work| work(&programs.spawner(&runner()));
         let exit = if let Some(output) = export {
@@ -249,6 +267,11 @@ impl Plan {
         number.is_none_or(|it| it < u64::from(self.seeds.unwrap_or(1)) && self.batch.has(it))
     }
 
+    /// The numbers of this shard's matches.
+    fn matches(&self) -> impl Iterator<Item = u64> {
+        (0..self.seeds.unwrap_or(1).into()).filter(|&number| self.batch.has(number))
+    }
+
     fn variations(&self) -> Vec<Variation> {
         let is_wanted = |known: &Variation| {
             self.vary.contains(known) || self.vary.is_empty() && self.against.is_none()
@@ -283,12 +306,11 @@ impl Plan {
         writer: &FindingWriter<'_>,
         console: &mut Console<'_>,
     ) -> Result<Exit, Failure> {
-        let matches: Vec<u64> =
-            (0..self.seeds.unwrap_or(1).into()).filter(|&number| self.batch.has(number)).collect();
+        let matches = Vec::from_iter(self.matches());
         let progress =
             console.progress_of("twin", Some((matches.len() * self.variations().len()) as u64));
         let has_failed = AtomicBool::new(false);
-        let hunt = |place: usize| -> Result<(u32, Vec<SavedFinding>), Failure> {
+        let hunt = |place: usize| -> Result<Hunted, Failure> {
             let source = source.clone().with_seed_raised(matches[place]);
             let report = self.search(with_spawner, |search| match compared {
                 _ if has_failed.load(Ordering::Relaxed) => Ok(Report::default()),
@@ -297,15 +319,9 @@ impl Plan {
             });
             // A fault is of one seed. Anything else would only come again.
             has_failed.fetch_or(!matches!(report, Ok(_) | Err(Error::Fault(_))), Ordering::Relaxed);
-            let Report { runs, findings, .. } =
-                report.map_err(|error| self.failure(error, &source))?;
-            Ok((
-                runs,
-                findings
-                    .into_iter()
-                    .map(|finding| writer.save(finding))
-                    .collect::<Result<_, _>>()?,
-            ))
+            let mut report = report.map_err(|error| self.failure(error, &source))?;
+            let saved = report.findings.drain(..).map(|finding| writer.save(finding));
+            Ok(Hunted { findings: saved.collect::<Result<_, _>>()?, report })
         };
 
         let mut totals = Totals::default();
@@ -342,6 +358,7 @@ impl Plan {
         start
             .chain(numbers)
             .chain(self.vary.iter().map(|variation| format!("--vary {variation}")))
+            .chain(self.fuzz.then(|| "--fuzz".to_owned()))
             .chain(self.against.iter().map(|command| format!("--against {command}")))
             .chain([format!("(version {version}, match {})", target.fingerprint)])
             .collect::<Vec<_>>()

@@ -1,12 +1,19 @@
 //! A process for each twin, so that no two share a static.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::OnceLock;
 
 use instep_core::{Error, Game, Setup};
-use instep_hunt::workers::{MAX_MESSAGE_BYTES, PROTOCOL, Program, Runner, Worker, WorkerSpawner};
+use instep_hunt::workers::{
+    MAX_MESSAGE_BYTES, PROTOCOL, Program, Runner, Worker, WorkerSpawner, note_panic,
+};
 
+use super::elsewhere::{self, Elsewhere};
+use super::game_source::GameSource;
+use super::leaping_clock::LeapingClock;
 use crate::limits::Limits;
 use crate::match_options::bots;
 use crate::{App, Failure};
@@ -40,9 +47,36 @@ pub(crate) struct Programs {
     pub(crate) limits: Limits,
     /// The other build may not have every flag, so it is sent only those that the user gave.
     pub(crate) other_limits: Limits,
+    /// How many workers one match may keep busy.
+    pub(crate) cores: usize,
+    pub(crate) shared: Shared,
+}
+
+/// What all workers of a hunt share. Each part is made when it is first needed.
+#[derive(Default)]
+pub(crate) struct Shared {
+    source: OnceLock<GameSource>,
+    elsewhere: OnceLock<Option<Elsewhere>>,
+    clock: OnceLock<Option<LeapingClock>>,
 }
 
 impl Programs {
+    /// It is empty until a reference has been played.
+    pub(crate) fn source(&self) -> &GameSource {
+        static EMPTY: GameSource = GameSource::EMPTY;
+        self.shared.source.get().unwrap_or(&EMPTY)
+    }
+
+    fn elsewhere(&self) -> Option<&Elsewhere> {
+        self.own
+            .as_ref()
+            .and_then(|_| self.shared.elsewhere.get_or_init(|| Elsewhere::new().ok()).as_ref())
+    }
+
+    fn clock(&self) -> Option<&LeapingClock> {
+        self.own.as_ref().and_then(|_| self.shared.clock.get_or_init(LeapingClock::build).as_ref())
+    }
+
     /// Workers from these programs, or else from `here`.
     pub(crate) fn spawner<'a>(&'a self, here: &'a dyn WorkerSpawner) -> impl WorkerSpawner + 'a {
         Processes { programs: self, here }
@@ -56,7 +90,7 @@ struct Processes<'a> {
 
 impl WorkerSpawner for Processes<'_> {
     fn spawn(&self, which: Program) -> Result<Box<dyn Worker + '_>, Error> {
-        let Programs { own, options, other, limits, other_limits } = self.programs;
+        let Programs { own, options, other, limits, other_limits, .. } = self.programs;
         let line = if which == Program::Other { other.as_slice() } else { own.as_slice() };
         let Some((program, arguments)) = line.split_first() else { return self.here.spawn(which) };
         let mut command = Command::new(program);
@@ -64,10 +98,19 @@ impl WorkerSpawner for Processes<'_> {
         command
             .args(arguments)
             .args(["hunt", "--worker"])
-            .args(options.iter().filter(|_| which == Program::Live))
+            .args(options.iter().filter(|_| !matches!(which, Program::Bare | Program::Other)))
             .args(limits.flags())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
+        match which {
+            Program::Elsewhere(number, only) if let Some(elsewhere) = self.programs.elsewhere() => {
+                elsewhere.send(&mut command, (number, only), &self.programs.source().variables());
+            }
+            Program::LeapingClock if let Some(clock) = self.programs.clock() => {
+                clock.give_to(&mut command)
+            }
+            _ => {}
+        }
         let name = line.join(OsStr::new(" ")).to_string_lossy().into_owned();
         let mut child =
             command.spawn().map_err(|cause| Error::io(format!("cannot start `{name}`"), &cause))?;
@@ -78,11 +121,30 @@ impl WorkerSpawner for Processes<'_> {
             child,
             jobs,
             answers: BufReader::new(answers),
+            posted: None,
         }))
     }
 
     fn is_isolated(&self) -> bool {
         self.programs.own.is_some()
+    }
+
+    fn cores(&self) -> usize {
+        if self.is_isolated() { self.programs.cores } else { 1 }
+    }
+
+    fn environment(&self) -> Option<String> {
+        self.programs.elsewhere().map(|_| elsewhere::ABOUT.to_owned())
+    }
+
+    fn has_leaping_clock(&self) -> bool {
+        self.programs.clock().is_some()
+    }
+
+    fn learn_files(&self, files: &BTreeSet<String>) {
+        if !files.is_empty() {
+            self.programs.shared.source.get_or_init(|| GameSource::around(files));
+        }
     }
 }
 
@@ -92,11 +154,18 @@ struct Process {
     child: Child,
     jobs: ChildStdin,
     answers: BufReader<ChildStdout>,
+    /// How the sending of a job went, if its answer is still to come.
+    posted: Option<io::Result<()>>,
 }
 
 impl Worker for Process {
+    fn post(&mut self, job: &[u8]) {
+        self.posted = Some(send(job, &mut self.jobs));
+    }
+
     fn ask(&mut self, job: &[u8]) -> Result<Vec<u8>, Error> {
-        send(job, &mut self.jobs).and_then(|()| receive(&mut self.answers)).ok().flatten().ok_or_else(|| {
+        let sent = self.posted.take().unwrap_or_else(|| send(job, &mut self.jobs));
+        sent.and_then(|()| receive(&mut self.answers)).ok().flatten().ok_or_else(|| {
             let _ = self.child.kill();
             let ending = self.child.wait().map_or_else(|cause| cause.to_string(), |status| status.to_string());
             Error::Invalid(format!(
@@ -147,6 +216,10 @@ fn receive(from: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
 
 /// `hunt --worker`: does jobs until its input ends.
 pub(crate) fn work(answer: &dyn Fn(&[u8]) -> Vec<u8>) -> Result<(), Failure> {
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        note_panic(panic.location()).then(|| print(panic));
+    }));
     let failed = |cause| Failure::usage(format!("the worker has lost its hunter: {cause}"));
     while let Some(job) = receive(&mut io::stdin().lock()).map_err(failed)? {
         let answer = answer(&job);

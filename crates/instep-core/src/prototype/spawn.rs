@@ -89,6 +89,7 @@ impl Spawner<'_> {
     /// If no prototype has this name. Keep a [`PrototypeId`] in commands and state, and that cannot
     /// happen.
     #[doc(alias("prefab", "spawn_prototype", "Create"))]
+    #[track_caller]
     pub fn instantiate(
         &mut self,
         prototype: impl PrototypeKey,
@@ -111,6 +112,7 @@ impl Spawner<'_> {
         self.0.assets.get().expect("the game has no prototypes: add the module `Prototypes`")
     }
 
+    #[track_caller]
     pub(super) fn spawn_recipe<B: Bundle>(
         &mut self,
         recipe: Arc<Recipe>,

@@ -3,6 +3,7 @@
 pub(crate) mod bytes;
 mod change;
 mod check;
+mod random;
 pub(crate) mod value;
 pub(crate) mod whole;
 

@@ -9,6 +9,7 @@ use super::shape::{Shape, Shaper};
 use super::traits::{Sink, State};
 use super::writer::{TooNew, Writer};
 use crate::Error;
+use crate::observer::digest_bytes;
 use crate::versions::Versions;
 
 /// The hash pads a value whose length varies to this. If it is longer, its xxh3 stands for it.
@@ -131,6 +132,12 @@ pub fn decode<T: State>(bytes: &[u8]) -> Result<T, Malformed> {
 /// As for [`decode`].
 pub fn decode_under<T: State>(bytes: &[u8], version: Versions) -> Result<T, Malformed> {
     read(Reader::of_file(bytes, version))
+}
+
+/// A digest of all that a value holds, for an [`Observer`](crate::observer::Observer).
+#[inline(never)]
+pub fn digest<T: State>(value: &T) -> u64 {
+    digest_bytes(&encode_under(value, Versions::ALL))
 }
 
 /// Whether a value that the rules do not have yet still holds its default.

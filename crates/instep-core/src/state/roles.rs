@@ -37,6 +37,12 @@ pub trait Component: Keyed + Duplicate {
     fn encoded_len(&self) -> u64 {
         0
     }
+
+    /// A digest of the value, by which the hunter tells which access changed it.
+    #[doc(hidden)]
+    fn digest(&self) -> u64 {
+        0
+    }
 }
 
 /// State of which a match has one. Declare one with

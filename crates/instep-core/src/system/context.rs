@@ -49,7 +49,7 @@ impl Context {
         Context {
             draws: Draws::seeded(assets.setup.seed()),
             assets,
-            meter: Meter::new(options.limits),
+            meter: Meter::new(options.limits, options.observer.clone()),
             options,
             directory: Directory::default(),
             now: Tick::default(),

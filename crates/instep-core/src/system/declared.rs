@@ -17,6 +17,8 @@ pub(crate) type Bound = Box<dyn FnMut(&mut World, &Context, usize) + Send + Sync
 /// A system as declared. Every Sim binds a fresh one, so nothing can carry over a restore.
 pub(crate) struct Declared {
     pub(crate) name: String,
+    /// Its Rust path.
+    pub(crate) function: &'static str,
     pub(crate) access: Access,
     pub(crate) handles: Option<TypeId>,
     pub(crate) bind: Box<dyn Fn(&mut World) -> Bound + Send + Sync>,
@@ -55,6 +57,13 @@ impl Declared {
                 call(P::wrap(raw, context), context, place);
             })
         };
-        Declared { name: short_name(type_name::<F>()), access, handles: None, bind: Box::new(bind) }
+        let function = type_name::<F>();
+        Declared {
+            name: short_name(function),
+            function,
+            access,
+            handles: None,
+            bind: Box::new(bind),
+        }
     }
 }

@@ -10,6 +10,7 @@ use bevy_ecs::query::{
 use bytemuck::TransparentWrapper;
 
 use super::access::QueryAccess;
+use crate::observer::ShowRow;
 use crate::prefetch::{prefetch, prefetch_run};
 use crate::store::stored::{Identity, Stored};
 use crate::tuples::up_to_twelve;
@@ -51,6 +52,10 @@ pub trait Fetch {
     /// Asks for `count` rows from `index` on.
     #[doc(hidden)]
     fn prefetch_run(rows: &Self::Rows<'_>, index: usize, count: usize);
+
+    /// Shows an observer what can be written in a row.
+    #[doc(hidden)]
+    fn show(_: &Self::Rows<'_>, _: usize, _: &mut ShowRow<'_>) {}
 
     /// Takes the first `count` rows.
     #[doc(hidden)]
@@ -250,6 +255,10 @@ impl<T: Component> Fetch for &mut T {
         prefetch_run(rows, index, count);
     }
 
+    fn show(rows: &Self::Rows<'_>, index: usize, to: &mut ShowRow<'_>) {
+        to(T::KEY, &|| rows[index].digest());
+    }
+
     fn split_off<'a>(rows: &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a> {
         rows.split_off_mut(..count).expect(ALL_ROWS)
     }
@@ -301,6 +310,12 @@ impl<D: Fetch> Fetch for Option<D> {
     #[inline(always)]
     fn prefetch_run(rows: &Self::Rows<'_>, index: usize, count: usize) {
         rows.iter().for_each(|rows| D::prefetch_run(rows, index, count));
+    }
+
+    fn show(rows: &Self::Rows<'_>, index: usize, to: &mut ShowRow<'_>) {
+        if let Some(rows) = rows {
+            D::show(rows, index, to);
+        }
     }
 
     fn split_off<'a>(rows: &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a> {
@@ -392,6 +407,10 @@ macro_rules! tuples {
             #[inline(always)]
             fn prefetch_run(($($value,)*): &Self::Rows<'_>, index: usize, count: usize) {
                 $($part::prefetch_run($value, index, count);)*
+            }
+
+            fn show(($($value,)*): &Self::Rows<'_>, index: usize, to: &mut ShowRow<'_>) {
+                $($part::show($value, index, to);)*
             }
 
             fn split_off<'a>(($($value,)*): &mut Self::Rows<'a>, count: usize) -> Self::Rows<'a> {

@@ -3,6 +3,7 @@
 use super::access::{Access, Source};
 use super::context::{Context, lock};
 use super::param::{Param, RawParam};
+use crate::observer::Act;
 use crate::{Command, Player, Presence};
 
 /// This tick's commands: decoded, validated, and in the order that the host gave.
@@ -29,7 +30,11 @@ impl Drop for Cause<'_> {
 
 impl<'a, C> Inputs<'a, C> {
     /// Each command, with its sender.
+    #[track_caller]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Player, &'a C)> + use<'a, C> {
+        if !self.commands.is_empty() {
+            self.context.meter.note(Act::Read);
+        }
         let cause = Cause(self.context);
         self.commands.iter().map(move |(sender, command)| {
             cause.set(Some(*sender));

@@ -6,12 +6,23 @@ use super::access::{Access, Source};
 use super::context::{Context, lock};
 use super::param::{Param, RawParam};
 use super::queues::{Queues, Sent, listing, order_by_sender};
+use crate::observer::Act;
+use crate::state::codec::digest;
 use crate::state::writer::encoded_len;
 use crate::{Effect, Id, Message, Meter, MeterBatch};
 
 /// What a message costs on the meter: about its bytes, so that the limit on work bounds memory too.
 fn work_of(message: &impl Message) -> u64 {
     16 + encoded_len(message)
+}
+
+/// Counts a message from the fast path, and tells of it.
+#[cold]
+#[track_caller]
+fn count<M: Message>(work: &mut MeterBatch, sender: Option<Id>, message: &M) {
+    let value = &|| digest(message);
+    work.meter().note(Act::Send { key: M::KEY, sender, is_fast: true, value });
+    work.charge(work_of(message));
 }
 
 /// Sends effects to later systems of this tick, or events to watchers.
@@ -23,11 +34,13 @@ pub struct Emit<'a, M> {
 
 impl<M: Message> Emit<'_, M> {
     /// Sends a message that has no sender.
+    #[track_caller]
     pub fn send(&mut self, message: M) {
         self.any.send(message);
     }
 
     /// Sends a message from an entity, which its reader can then answer.
+    #[track_caller]
     pub fn send_from(&mut self, sender: Id, message: M) {
         self.any.send_from(sender, message);
     }
@@ -57,17 +70,22 @@ pub struct EmitAny<'a> {
 
 impl EmitAny<'_> {
     /// Sends a message that has no sender.
+    #[track_caller]
     pub fn send<M: Message>(&mut self, message: M) {
         self.push(None, message);
     }
 
     /// Sends a message from an entity, which its reader can then answer.
+    #[track_caller]
     pub fn send_from<M: Message>(&mut self, sender: Id, message: M) {
         self.push(Some(sender), message);
     }
 
+    #[track_caller]
     fn push<M: Message>(&mut self, sender: Option<Id>, message: M) {
         if self.context.meter.is_on() {
+            let value = &|| digest(&message);
+            self.context.meter.note(Act::Send { key: M::KEY, sender, is_fast: false, value });
             self.context.meter.charge(work_of(&message));
         }
         lock(&self.context.inbox).of_mut().push(Sent { sender, message });
@@ -92,11 +110,15 @@ impl Param for EmitAny<'_> {
 ///
 /// They come system by system; those from the fast path by sender `Id`, and then as sent.
 #[doc(alias("EventReader", "MessageReader"))]
-pub struct Effects<'a, E>(&'a [Sent<E>]);
+pub struct Effects<'a, E>(&'a [Sent<E>], &'a Meter);
 
 impl<'a, E> Effects<'a, E> {
     /// The effects, in order.
+    #[track_caller]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &'a Sent<E>> + use<'a, E> {
+        if !self.0.is_empty() {
+            self.1.note(Act::Read);
+        }
         self.0.iter()
     }
 }
@@ -110,7 +132,7 @@ impl<E: Effect> Param for Effects<'_, E> {
     }
 
     fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Effects<'a, E> {
-        Effects(context.log.of())
+        Effects(context.log.of(), &context.meter)
     }
 }
 
@@ -124,9 +146,10 @@ pub struct Outbox<M> {
 impl<M: Message> Outbox<M> {
     /// Sends a message from this entity.
     #[inline]
+    #[track_caller]
     pub fn send(&mut self, message: M) {
         if self.work.meter().is_on() {
-            self.work.charge(work_of(&message));
+            count(&mut self.work, self.sender, &message);
         }
         self.sent.push(Sent { sender: self.sender, message });
     }
@@ -142,9 +165,10 @@ pub struct AnyOutbox {
 impl AnyOutbox {
     /// Sends a message from this entity.
     #[inline]
+    #[track_caller]
     pub fn send<M: Message>(&mut self, message: M) {
         if self.work.meter().is_on() {
-            self.work.charge(work_of(&message));
+            count(&mut self.work, self.sender, &message);
         }
         self.queues.of_mut().push(Sent { sender: self.sender, message });
     }

@@ -9,7 +9,8 @@ use bevy_ecs::system::{Res, ResMut};
 use super::access::{Access, Source};
 use super::context::{Context, Upgrading};
 use super::param::{Param, RawParam};
-use crate::state::codec::{read, refusal};
+use crate::observer::Act;
+use crate::state::codec::{digest, read, refusal};
 use crate::state::reader::Reader;
 use crate::store::stored::{AsDerived, AsSingleton, Slot};
 use crate::versions::Versions;
@@ -59,9 +60,6 @@ references! {
     /// Reads a singleton.
     #[doc(alias = "Res")]
     Single<T: [Singleton]>, read Singleton, Res<'static, Slot<T, AsSingleton>>, |raw, _| &raw.into_inner().0;
-    /// Writes a singleton.
-    #[doc(alias = "ResMut")]
-    SingleMut<T: [Singleton]> mut, write Singleton, ResMut<'static, Slot<T, AsSingleton>>, |raw, _| &mut raw.into_inner().0;
     /// Reads derived data, which is a cache. The system must run after the one that refreshes it.
     /// An `Option` of it is `None` in a match that has no such data.
     #[doc(alias = "cache")]
@@ -71,6 +69,48 @@ references! {
     /// Reads an asset, as a module parsed it.
     Asset<T: [Send + Sync + 'static]>, read Asset, (),
         |(), context| context.assets.get().expect("assets were checked when the game was built");
+}
+
+/// Writes a singleton.
+#[doc(alias = "ResMut")]
+pub struct SingleMut<'a, T>(&'a mut T, Option<Watch<'a, T>>);
+
+/// Where an observer is told of each write to a singleton, and how.
+type Watch<'a, T> = (&'a Meter, &'static str, fn(&T) -> u64);
+
+impl<T> Deref for SingleMut<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
+
+impl<T> DerefMut for SingleMut<'_, T> {
+    #[inline(always)]
+    #[track_caller]
+    fn deref_mut(&mut self) -> &mut T {
+        if let Some((meter, key, digest)) = self.1 {
+            meter.note(Act::Open { key, id: None, value: &|| digest(self.0) });
+        }
+        self.0
+    }
+}
+
+impl<T: Singleton> Param for SingleMut<'_, T> {
+    type Raw = ResMut<'static, Slot<T, AsSingleton>>;
+    type Item<'a> = SingleMut<'a, T>;
+
+    fn declare(access: &mut Access) {
+        access.write::<T>(Source::Singleton);
+    }
+
+    #[inline]
+    fn wrap<'a>(raw: RawParam<'a, Self>, context: &'a Context) -> SingleMut<'a, T> {
+        let watch: Watch<'a, T> = (&context.meter, T::KEY, digest);
+        SingleMut(&mut raw.into_inner().0, context.meter.observer().map(|_| watch))
+    }
 }
 
 /// Derived data of an optional module. It is `None` in a match without that module.
@@ -130,7 +170,9 @@ impl Rng<'_> {
 }
 
 impl Random for Rng<'_> {
+    #[track_caller]
     fn bits(&mut self) -> u64 {
+        self.0.meter.note(Act::Draw);
         // No entity has the number 0.
         self.0.draws.keyed(0).keyed(self.0.drawn.fetch_add(1, Ordering::Relaxed)).bits()
     }

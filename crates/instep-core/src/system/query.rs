@@ -1,5 +1,7 @@
 //! Queries: entities in `Id` order, or on the fast path where order cannot show.
 
+use std::panic::Location;
+
 use bevy_ecs::system::Query as RawQuery;
 
 use super::access::{Access, QueryAccess};
@@ -9,6 +11,7 @@ use super::fetch::{Fetch, Filter, ReadOnly};
 use super::messages::Emitters;
 use super::param::{Param, RawParam};
 use crate::Id;
+use crate::observer::{Act, Observer};
 use crate::store::order::rows_by_id;
 use crate::store::stored::Identity;
 
@@ -44,32 +47,39 @@ pub(crate) fn in_id_order<'w, D: Fetch, F: Filter>(
 
 impl<D: Fetch, F: Filter> Query<'_, D, F> {
     /// The entities, by rising `Id`.
+    #[track_caller]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = D::Item<'_>>
     where
         D: ReadOnly,
     {
+        self.context.meter.note(Act::Read);
         self.charge();
         in_id_order::<D, F>(self.raw.as_readonly())
     }
 
     /// The entities, by rising `Id`, for writing.
+    #[track_caller]
     pub fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = D::Item<'_>> {
-        self.charge();
+        self.begin(Act::Query { is_fast: false });
         in_id_order::<D, F>(self.raw.reborrow())
     }
 
     /// One entity, if it is there and matches.
     #[inline]
+    #[track_caller]
     pub fn get(&self, id: Id) -> Option<D::Item<'_>>
     where
         D: ReadOnly,
     {
+        self.context.meter.note(Act::Read);
         self.raw.get(self.context.directory.get(id)?).ok().map(|(_, item)| D::one(item))
     }
 
     /// One entity, for writing.
     #[inline]
+    #[track_caller]
     pub fn get_mut(&mut self, id: Id) -> Option<D::Item<'_>> {
+        self.begin_one(id);
         self.raw.get_mut(self.context.directory.get(id)?).ok().map(|(_, item)| D::one(item))
     }
 
@@ -89,6 +99,7 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
     /// things up, use [`Query::iter`] or [`Query::sum`]; to reach others,
     /// [`Query::for_each_emitting`].
     #[doc(alias = "par_iter_mut")]
+    #[track_caller]
     pub fn for_each(&mut self, visit: impl Fn(D::Item<'_>) + Sync) {
         self.for_each_chunk(|mut chunk| {
             (0..chunk.len()).for_each(|index| visit(chunk.row_in_turn(index)))
@@ -96,6 +107,7 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
     }
 
     /// The fast path, with a way to send messages. They arrive by sender `Id`, and then as sent.
+    #[track_caller]
     pub fn for_each_emitting<E: Emitters>(
         &mut self,
         emitters: E,
@@ -110,6 +122,7 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
     }
 
     /// The fast path, adding up a number from each entity. The sum is exact and saturates once.
+    #[track_caller]
     pub fn sum(&mut self, term: impl Fn(D::Item<'_>) -> i64 + Sync) -> i64 {
         let add_up = |mut chunk: Chunk<'_, D>| {
             (0..chunk.len()).map(|index| i128::from(term(chunk.row_in_turn(index)))).sum::<i128>()
@@ -119,12 +132,14 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
     }
 
     /// The fast path, a [`Chunk`] at a time: for loops over slices, which the compiler can vectorise.
+    #[track_caller]
     pub fn for_each_chunk(&mut self, visit: impl Fn(Chunk<'_, D>) + Sync) {
         self.map_chunks(visit);
     }
 
     /// As [`Query::for_each_chunk`], with a way to send messages. They arrive by sender `Id`, and then
     /// as sent.
+    #[track_caller]
     pub fn for_each_chunk_emitting<E: Emitters>(
         &mut self,
         emitters: E,
@@ -141,22 +156,67 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
     /// All the chunks at once, to build an index from or to hand to [`Workers`](crate::Workers).
     ///
     /// Their order differs between peers. Sort what you gather from them, with `Id` to break ties.
+    #[track_caller]
     pub fn chunks(&mut self) -> Vec<Chunk<'_, D>> {
-        self.charge();
+        self.begin(Act::Query { is_fast: true });
         let rows = self.context.options.chunk_rows.get();
         let cut = |mut table| std::iter::from_fn(move || Chunk::<D>::split_off(&mut table, rows));
         tables::<D, F>(self.raw.reborrow()).flat_map(cut).collect()
     }
 
     /// One entity as a chunk, if it is there and matches.
+    #[track_caller]
     pub fn chunk_of(&mut self, id: Id) -> Option<Chunk<'_, D>> {
+        self.begin_one(id);
+        self.lone(id)
+    }
+
+    fn lone(&mut self, id: Id) -> Option<Chunk<'_, D>> {
         let (identity, item) = self.raw.get_mut(self.context.directory.get(id)?).ok()?;
         Some(Chunk { ids: Id::lone(identity), rows: D::lone(item) })
     }
 
+    #[track_caller]
     fn map_chunks<R: Send>(&mut self, work: impl Fn(Chunk<'_, D>) -> R + Sync) -> Vec<R> {
         let options = &self.context.options;
         options.map(self.chunks(), work)
+    }
+
+    /// Comes before every row is handed out for writing.
+    #[track_caller]
+    fn begin(&mut self, act: Act<'_>) {
+        let (meter, site) = (&self.context.meter, Location::caller());
+        meter.note(act);
+        self.charge();
+        let Some(observer) = meter.observer().filter(|it| it.is_tracing()) else { return };
+        for Chunk { ids, rows } in tables::<D, F>(self.raw.reborrow()) {
+            for (index, &id) in ids.iter().enumerate() {
+                D::show(&rows, index, &mut |key, value| {
+                    observer.note(site, Act::Row { key, id, value })
+                });
+            }
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn begin_one(&mut self, id: Id) {
+        let context = self.context;
+        if let Some(observer) = context.meter.observer() {
+            self.show_one(id, observer);
+        }
+    }
+
+    #[cold]
+    #[track_caller]
+    fn show_one(&mut self, id: Id, observer: &dyn Observer) {
+        let site = Location::caller();
+        observer.note(site, Act::Read);
+        if let Some(Chunk { rows, .. }) = self.lone(id).filter(|_| observer.is_tracing()) {
+            D::show(&rows, 0, &mut |key, value| {
+                observer.note(site, Act::Open { key, id: Some(id), value })
+            });
+        }
     }
 
     fn charge(&self) {

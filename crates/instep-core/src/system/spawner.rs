@@ -10,9 +10,10 @@ use super::access::Access;
 use super::context::{Context, lock};
 use super::param::{Param, RawParam};
 use crate::limits::Exceeded;
+use crate::observer::Act;
 use crate::store::pending::Pending;
 use crate::store::stored::Stored;
-use crate::{Bundle, Component, Id};
+use crate::{Bundle, Component, Id, Meter};
 
 /// What a spawn, a despawn or a change of components costs on the meter.
 const CHANGE_WORK: u64 = 16;
@@ -26,6 +27,7 @@ pub struct Spawner<'a>(pub(crate) &'a Context);
 
 impl Spawner<'_> {
     /// Spawns an entity with one component or a tuple of them, and gives its `Id`.
+    #[track_caller]
     pub fn spawn(&mut self, bundle: impl Bundle) -> Id {
         self.count(&bundle);
         let (id, mut pending) = self.issue(&bundle);
@@ -34,6 +36,7 @@ impl Spawner<'_> {
     }
 
     /// The `Id` of an entity that the caller is about to add to what is pending.
+    #[track_caller]
     pub(crate) fn issue(&self, bundle: &impl Bundle) -> (Id, MutexGuard<'_, Pending>) {
         let mut pending = lock(&self.0.pending);
         let id = pending
@@ -45,6 +48,7 @@ impl Spawner<'_> {
         if self.0.directory.len() + pending.spawned >= most {
             Exceeded::Entities(most).stop();
         }
+        self.0.meter.note(Act::Spawn(id));
         pending.spawned += 1;
         pending.ids_issued = id.get();
         pending.births.begin(id);
@@ -55,12 +59,15 @@ impl Spawner<'_> {
     }
 
     /// Removes an entity.
+    #[track_caller]
     pub fn despawn(&mut self, id: Id) {
         self.count(&());
+        self.0.meter.note(Act::Change(id));
         lock(&self.0.pending).despawns.push(id);
     }
 
     /// Adds components to an entity, in place of any that it has of those types.
+    #[track_caller]
     pub fn insert(&mut self, id: Id, bundle: impl Bundle) {
         self.count(&bundle);
         if let Some(birth) = lock(&self.0.pending).births.of(id) {
@@ -72,6 +79,7 @@ impl Spawner<'_> {
     }
 
     /// Takes a component from an entity.
+    #[track_caller]
     pub fn remove<C: Component>(&mut self, id: Id) {
         self.count(&());
         lock(&self.0.pending).removals.push((TypeId::of::<C>(), id));
@@ -88,7 +96,9 @@ impl Spawner<'_> {
         }
     }
 
+    #[track_caller]
     fn change(&mut self, id: Id, change: impl FnOnce(&mut World, Entity) + Send + 'static) {
+        self.0.meter.note(Act::Change(id));
         let mut pending = lock(&self.0.pending);
         if id.get() <= pending.ids_issued {
             pending.changes.push((id, Box::new(change)));
@@ -112,11 +122,13 @@ impl Param for Spawner<'_> {
 
 /// The entities about to be despawned, for a system given to
 /// [`Builder::before_despawn`](crate::Builder::before_despawn).
-pub struct Leaving<'a>(&'a [Id]);
+pub struct Leaving<'a>(&'a [Id], &'a Meter);
 
 impl<'a> Leaving<'a> {
     /// Their ids, rising. All still have their components.
+    #[track_caller]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Id> + use<'a> {
+        self.1.note(Act::Read);
         self.0.iter().copied()
     }
 }
@@ -130,6 +142,6 @@ impl Param for Leaving<'_> {
     }
 
     fn wrap<'a>((): RawParam<'a, Self>, context: &'a Context) -> Leaving<'a> {
-        Leaving(&context.leaving)
+        Leaving(&context.leaving, &context.meter)
     }
 }

@@ -38,6 +38,9 @@ fn grow(mut flock: Query<&mut Sheep>) {
     flock.for_each(|sheep| sheep.wool += 1);
 }
 
+/// The setting `brand`.
+pub(crate) struct Brand(pub(crate) u32);
+
 pub(crate) struct Bug(pub(crate) fn(&mut Builder) -> &mut Builder);
 
 impl Module for Bug {
@@ -45,7 +48,8 @@ impl Module for Bug {
         "bug"
     }
 
-    fn build(&self, builder: &mut Builder, _: RulesVersion, _: &Setup) -> Result<(), Error> {
+    fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
+        builder.asset(Brand(setup.setting("brand")?.unwrap_or(0)));
         (self.0)(builder);
         Ok(())
     }

@@ -36,7 +36,7 @@ fn place(finding: &Finding) -> String {
 #[test]
 fn a_clean_game_passes_every_variation() {
     let clean = hunt(|builder| builder).with_local_view(2, |_, _| {});
-    assert_eq!(clean.run().unwrap().runs, 10);
+    assert_eq!(clean.run().unwrap().runs, 12);
     clean.assert_clean();
 }
 
@@ -135,12 +135,11 @@ fn a_kernel_that_disagrees_with_its_scalar_form_is_found_by_that_twin_alone() {
 #[test]
 fn a_static_is_a_process_finding_even_at_the_start_and_no_other_twin_is_blamed() {
     static BRANDS: AtomicU32 = AtomicU32::new(0);
-    let finding = only(&hunt(|builder| {
-        builder.on_start(|mut spawner: Spawner| {
-            _ = spawner.spawn(Sheep { wool: 0, brand: BRANDS.fetch_add(1, Ordering::Relaxed) })
-        })
-    }));
-    assert_eq!(place(&finding), "process 0 on_start Some(#1) sheep.brand");
+    fn stock(mut spawner: Spawner) {
+        spawner.spawn(Sheep { wool: 0, brand: BRANDS.fetch_add(1, Ordering::Relaxed) });
+    }
+    let finding = only(&hunt(|builder| builder.on_start(stock)));
+    assert_eq!(place(&finding), "process 0 bug/stock Some(#1) sheep.brand");
 }
 
 #[test]

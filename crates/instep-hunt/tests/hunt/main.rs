@@ -3,4 +3,5 @@
 mod evidence;
 mod farm;
 mod findings;
+mod lines;
 mod processes;

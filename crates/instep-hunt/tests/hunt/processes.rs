@@ -4,11 +4,11 @@
 use std::cell::Cell;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use instep_core::{Builder, Derived, Error, Now, Phase, Query, Setup};
+use instep_core::{Asset, Builder, Derived, Error, Now, Phase, Query, Setup};
 use instep_hunt::workers::{Program, Runner, Search, Source, Worker, WorkerSpawner};
 use instep_hunt::{Finding, Variation};
 
-use crate::farm::{Age, Sheep, age, bots, game};
+use crate::farm::{Age, Brand, Sheep, age, bots, game};
 
 thread_local! {
     static KEPT: Cell<Option<u32>> = const { Cell::new(None) };
@@ -33,7 +33,9 @@ impl WorkerSpawner for Threads {
             let runner = Runner {
                 program: ("farm", "1"),
                 game: game(bug),
-                setup: Box::new(|seed| Ok(Setup::seeded(seed.unwrap_or(1)))),
+                setup: Box::new(|seed| {
+                    Ok(Setup::seeded(seed.unwrap_or(1)).with_setting("brand", 5))
+                }),
                 bots: Box::new(bots),
                 players: Box::new(|_| 1),
                 is_over: |_| false,
@@ -136,4 +138,14 @@ fn a_twin_whose_process_dies_is_a_finding() {
     );
     assert_eq!(finding.failure.as_deref(), Some("it died"));
     assert!(!finding.is_tick_known && finding.headline().contains("at an unknown tick"));
+}
+
+#[test]
+fn a_setting_that_the_first_match_of_a_process_keeps_for_all() {
+    fn keep(brand: Asset<Brand>, mut flock: Query<&mut Sheep>) {
+        KEPT.set(KEPT.get().or(Some(brand.0)));
+        flock.iter_mut().for_each(|sheep| sheep.brand = KEPT.get().unwrap());
+    }
+    let finding = find(|builder| builder.system(Phase::Think, keep), &[Variation::Process]);
+    assert_eq!(place(&finding), "process 3 bug/keep");
 }

@@ -48,7 +48,7 @@ impl Display for Prose<'_> {
 /// a map, and the fields that differ.
 ///
 /// The `finding` is labels and their text, in the order to show. `verdict` becomes the headline,
-/// and `reproduce` is set as code. Without a game that fits, there is no map, and it says why.
+/// and `code` and `reproduce` are set as code. Without a game that fits, there is no map, and it says why.
 pub fn report<C: Command>(
     evidence: &Evidence,
     game: Option<&Game<C>>,
@@ -78,7 +78,8 @@ fn write(out: &mut String, evidence: &Evidence, comparison: &Comparison) -> fmt:
             "reproduce" => {
                 writeln!(out, "<dd><code class=\"command\">{}</code></dd>", Escaped(text))
             }
-            "file" | "note" => writeln!(out, "<dd>{}</dd>", Escaped(text)),
+            "code" => writeln!(out, "<dd><pre class=\"mono\">{}</pre></dd>", Escaped(text)),
+            "file" | "note" | "source" | "perhaps" => writeln!(out, "<dd>{}</dd>", Escaped(text)),
             _ => writeln!(out, "<dd>{}</dd>", Prose(text)),
         }?;
     }

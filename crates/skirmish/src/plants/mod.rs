@@ -3,18 +3,27 @@
 //! Neither the siege nor the hunter knows of them. Where `clippy.toml` warns of one, the warning is
 //! expected, so the lints are tested too.
 
+mod address_tie;
+mod brief_static;
 mod catapult;
 mod fog_draw;
 mod forward_only_cache;
 mod global_counter;
+mod handler_memory;
 mod hash_map_order;
+mod hook_memory;
 mod late_setting;
+mod leaf_memory;
+mod locale_asset;
 mod missing_template;
 mod order_tie;
 mod per_worker_batch;
 mod platform_float;
 mod racy_read;
+mod spare_capacity;
 mod stale_cache;
+mod time_budget;
+mod unchecked_command;
 mod unregistered_tag;
 mod unsaved_queue;
 mod unsaved_toggle;
@@ -26,7 +35,7 @@ use instep::cli::{Console, json};
 use instep::prelude::*;
 
 use crate::battle::mode::is_battle;
-use crate::{Command, Soldier};
+use crate::{Command, Soldier, leaves, siege};
 
 const SETTING: &str = "plant";
 /// What `--plant` takes to ask for the names.
@@ -36,6 +45,7 @@ struct Plant {
     name: &'static str,
     about: &'static str,
     build: fn(&mut Builder),
+    in_setup: fn(Setup) -> Result<Setup, Error>,
     /// What it does outside the match: while the host makes the Setup, and in a player's view.
     in_lobby: fn(),
     in_view: fn(&mut Peer<Command>, Player),
@@ -43,7 +53,7 @@ struct Plant {
 
 impl Plant {
     const fn new(name: &'static str, about: &'static str, build: fn(&mut Builder)) -> Plant {
-        Plant { name, about, build, in_lobby: || {}, in_view: |_, _| {} }
+        Plant { name, about, build, in_setup: Ok, in_lobby: || {}, in_view: |_, _| {} }
     }
 
     fn named(name: &str) -> Result<&'static Plant, Error> {
@@ -60,7 +70,7 @@ impl Plant {
     }
 }
 
-static PLANTS: [Plant; 15] = [
+static PLANTS: [Plant; 24] = [
     unsaved_toggle::PLANT,
     missing_template::PLANT,
     stale_cache::PLANT,
@@ -76,6 +86,15 @@ static PLANTS: [Plant; 15] = [
     racy_read::PLANT,
     platform_float::PLANT,
     forward_only_cache::PLANT,
+    brief_static::PLANT,
+    locale_asset::PLANT,
+    time_budget::PLANT,
+    spare_capacity::PLANT,
+    address_tie::PLANT,
+    handler_memory::PLANT,
+    hook_memory::PLANT,
+    leaf_memory::PLANT,
+    unchecked_command::PLANT,
 ];
 
 struct Plants;
@@ -96,7 +115,11 @@ impl Module for Plants {
 /// # Errors
 /// If its modules do not fit together.
 pub fn game() -> Result<Game<Command>, Error> {
-    crate::siege::game()?.with_module(missing_template::ModdedTasks)?.with_module(Plants)
+    let trees = leaf_memory::ModdedTrees(siege::trees(leaves::nodes()));
+    siege::game()?
+        .with_module(trees)?
+        .with_module(missing_template::ModdedTasks)?
+        .with_module(Plants)
 }
 
 pub(crate) fn plant(setup: Setup, name: Option<&str>) -> Result<Setup, Error> {
@@ -107,7 +130,7 @@ pub(crate) fn plant(setup: Setup, name: Option<&str>) -> Result<Setup, Error> {
         ));
     }
     (plant.in_lobby)();
-    Ok(setup.with_setting(SETTING, plant.name))
+    (plant.in_setup)(setup.with_setting(SETTING, plant.name))
 }
 
 pub(crate) fn look_on(peer: &mut Peer<Command>, player: Player) {
