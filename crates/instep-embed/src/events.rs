@@ -11,7 +11,7 @@ use instep_front::MatchEvent;
 use instep_net::{ClientEvent, Role, ServerEvent};
 use instep_predict::{EventStatus, GameEvent};
 
-use crate::state::to_json;
+use crate::value::to_json;
 
 /// None for news that a binding cannot use. Evidence is saved in the folder, if there is one.
 pub(crate) fn describe(

@@ -5,7 +5,7 @@
 
 // Each module imports only from those on the lines above it:
 //
-// object            reading a JSON object, key by key
+// object, value     reading a JSON object, key by key; writing a game's value
 // options, state    how a match is to be started; asking about its state
 // events, report    news and status as JSON
 // running, server   `EmbeddedMatch`, `EmbeddedServer`
@@ -19,6 +19,7 @@ mod report;
 mod running;
 mod server;
 mod state;
+mod value;
 
 pub use game::EmbeddedGame;
 pub use report::status_name;

@@ -96,6 +96,11 @@ pub(crate) fn of_server(server: &Server) -> Json {
     })
 }
 
+/// The report of a server whose thread has ended in a panic.
+pub(crate) fn of_crash(crash: &Failure) -> Json {
+    json!({ "status": "failed", "cause": cause_name(Cause::Fault), "text": crash.to_string() })
+}
+
 pub(crate) fn of_tickets(tickets: &[(Role, String)]) -> Json {
     tickets.iter().map(|(role, ticket)| json!({ "seat": role.seat(), "ticket": ticket })).collect()
 }

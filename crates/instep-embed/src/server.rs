@@ -16,11 +16,15 @@ use crate::{events, report};
 
 type Job = Box<dyn FnOnce(&mut Server) -> Result<Json, Failure> + Send>;
 
+fn require_sound(server: &Server) -> Result<(), Failure> {
+    server.fault().map_or(Ok(()), |fault| Err(fault.clone().into()))
+}
+
 /// A [`DedicatedServer`] of any game, which takes and gives JSON.
 /// [`EmbeddedGame::serve`](crate::EmbeddedGame::serve) makes one. Dropping it closes the match, and
 /// finishes the replay.
 ///
-/// A call that gives a `Result` waits for the tick that is running. It fails if a bot has panicked.
+/// A call may wait for the tick that is running. Once the game has panicked, the report says so.
 pub struct EmbeddedServer {
     server: Box<dyn AnyServer>,
     evidence: Option<PathBuf>,
@@ -58,16 +62,17 @@ impl EmbeddedServer {
     }
 
     /// The status, the tick and its hash, the outcome and the peers, as one object.
-    pub fn report(&self) -> Result<Json, Failure> {
-        self.server.with(Box::new(|server| Ok(report::of_server(server))))
+    pub fn report(&self) -> Json {
+        let report = self.server.with(Box::new(|server| Ok(report::of_server(server))));
+        report.unwrap_or_else(|crash| report::of_crash(&crash))
     }
 
     /// As [`EmbeddedMatch::state`](crate::EmbeddedMatch::state), at the newest tick.
     pub fn state(&self, query: &str) -> Result<Json, Failure> {
         let query = StateQuery::parse(query)?;
-        self.server.with(Box::new(move |server| match (server.fault(), server.view()) {
-            (Some(fault), _) => Err(fault.clone().into()),
-            (None, view) => query.answer(view.ok_or_else(|| Failure::usage("there is no state"))?),
+        self.server.with(Box::new(move |server| {
+            require_sound(server)?;
+            query.answer(server.view().ok_or_else(|| Failure::usage("there is no state"))?)
         }))
     }
 
@@ -136,7 +141,10 @@ struct Typed<C> {
 impl<C: Command> AnyServer for Typed<C> {
     fn issue(&self, command: &str) -> Result<Job, Error> {
         let command: C = self.types.read_command(command)?;
-        Ok(Box::new(move |server| Ok(server.issue(&command).map(|()| Json::Null)?)))
+        Ok(Box::new(move |server| {
+            require_sound(server)?;
+            Ok(server.issue(&command).map(|()| Json::Null)?)
+        }))
     }
 
     fn with(&self, job: Job) -> Result<Json, Failure> {

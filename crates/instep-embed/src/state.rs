@@ -4,15 +4,11 @@ use std::collections::BTreeMap;
 
 use instep_cli::{Failure, Json, json};
 use instep_core::engine::{MatchTypes, each_component, each_singleton, suggestion};
-use instep_core::{Id, Value, View};
+use instep_core::{Id, View};
 use serde_json::Map;
 
 use crate::object::Object;
-
-/// A value with a number of over 64 bits in it is given as its text.
-pub(crate) fn to_json(value: Value<'_>) -> Json {
-    serde_json::to_value(value).unwrap_or_else(|_| value.to_string().into())
-}
+use crate::value::to_json;
 
 pub(crate) struct StateQuery {
     id: Option<Id>,
@@ -54,5 +50,13 @@ fn overview(view: &View) -> Json {
     each_singleton(view, &mut |key, value| _ = singletons.insert(key.to_owned(), to_json(value)));
     let score =
         view.score().map(|it| json!({ "sides": it.sides, "rule": it.rule, "rows": it.rows }));
-    json!({ "tick": view.tick(), "hash": view.hash(), "singletons": singletons, "score": score })
+    let settings = view.setup().settings().map(|(name, text)| (name.to_owned(), text.into()));
+    json!({
+        "tick": view.tick(),
+        "tick_rate": view.setup().tick_rate(),
+        "hash": view.hash(),
+        "settings": Map::from_iter(settings),
+        "singletons": singletons,
+        "score": score,
+    })
 }
