@@ -16,9 +16,9 @@ play *arguments:
 duel *arguments:
     @cargo run --manifest-path {{ front_ends }} --bin play-duel -- "$@"
 
-# Build, lint and test the Bevy plugin and both games, in real windows.
-front-ends *tests:
-    bash front-ends/check {{ tests }}
+# Build, lint and test the front ends, or one part: bevy, csharp, godot or together.
+front-ends *part:
+    bash front-ends/check {{ part }}
 
 # Let bots play the built-in siege, with no window.
 run *arguments:
@@ -80,6 +80,11 @@ semver baseline="d923122":
 golden:
     cargo run --release -- run --hashes target/siege.hashes
     awk '$1 % 100 == 0' target/siege.hashes > tests/golden/siege.hashes
+
+# Generate the C header. It needs cbindgen 0.29. The checksums let `ci` tell a stale header without it.
+header:
+    cd crates/instep-c && cbindgen --config cbindgen.toml --output include/instep.h src/lib.rs
+    cd crates/instep-c && sha256sum cbindgen.toml include/instep.h src/*.rs > header.sha256
 
 # Fuzz the server and the client. It needs a C++ compiler.
 fuzz-session runs="1000000":

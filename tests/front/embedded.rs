@@ -66,6 +66,11 @@ fn the_script_gives_the_hashes_of_a_plain_sim_and_its_replay_verifies() {
         assert_eq!(sim.events::<instep::Rejected>().next(), None);
         assert_eq!(Some(&hash_of(&running)), hashes.last(), "at tick {}", tick + 1);
     }
+    // The other languages' checks compare theirs with these.
+    if let Some(path) = std::env::var_os("INSTEP_SCRIPT_HASHES") {
+        let line = |(tick, hash): (u32, &Json)| format!("{tick} {}\n", hash.as_str().unwrap());
+        std::fs::write(path, (1..).zip(&hashes).map(line).collect::<String>()).unwrap();
+    }
     assert!(!running.step().unwrap());
     assert_eq!(running.report()["status"], "over");
     drop(running);
@@ -86,7 +91,7 @@ fn wrong_options_are_named_and_leave_no_file() {
     let folder = tempfile::tempdir().unwrap();
     let record = folder.path().join("never.replay");
     for (options, wanted) in [
-        (json!({ "sead": 1 }), "takes no `sead`: did you mean `seed`?"),
+        (json!({ "seeed": 1 }), "takes no `seeed`: did you mean `seed`?"),
         (json!({ "seats": 1.5 }), "`seats` in the options: invalid type: floating point"),
         (json!({ "seat": 2.0, "record": record }), "there is no seat 2 among 2 seats"),
         (json!({ "arguments": ["--agent", "5"] }), "unexpected argument '--agent'"),
@@ -151,7 +156,29 @@ fn a_server_repairs_a_drilled_client_and_both_say_so() {
         .for_each(&mut wait_for);
     server.end().unwrap();
     wait_for("peer_left");
-    let report = server.report().unwrap();
+    let report = server.report();
     assert_eq!([&report["desyncs"], &report["resyncs"]], [1, 1]);
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn csharp_types_replace_only_their_own_kind_of_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("Siege.cs");
+    let csharp = |namespace: &str| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_instep"));
+        command.args(["csharp", "--agents=200", "--namespace", namespace, "--out"]).arg(&path);
+        (command.output().unwrap().status.code(), std::fs::read_to_string(&path).unwrap())
+    };
+    assert_eq!(csharp("First").0, Some(0));
+    let (code, source) = csharp("Studio.Siege");
+    assert_eq!(code, Some(0));
+    assert!(
+        source.contains("public sealed class March : global::Studio.Siege.Command"),
+        "{source}"
+    );
+    assert!(source.contains(r#""died" => global::Studio.Siege.DiedEvent.FromJson"#), "{source}");
+    assert_eq!(csharp("A; class B"), (Some(2), source));
+    std::fs::write(&path, "class Mine {}").unwrap();
+    assert_eq!(csharp("First"), (Some(2), "class Mine {}".to_owned()));
 }

@@ -54,7 +54,8 @@
 //! # Compatibility
 //!
 //! What these pages show goes on working in every later release. Depend on no `instep-*`
-//! crate directly, and use nothing that is hidden from these pages: both may change in any release.
+//! crate but those for C, Bevy and Godot, and use nothing that is hidden from these pages: both may
+//! change in any release.
 //! Implement [`State`], [`Param`], [`Fetch`] and the like only through the macros.
 //!
 //! The API names three other crates: `serde` 1, and with `cli`, `serde_json` 1 and `clap` 4.
