@@ -14,6 +14,7 @@ mod app;
 mod batch;
 mod bench;
 mod console;
+mod csharp;
 mod diff;
 mod differences;
 #[doc(hidden)]
@@ -99,6 +100,9 @@ enum Verb<A: App> {
     /// Check, test and show behaviour trees
     #[command(subcommand)]
     Tree(tree::Verb),
+    /// Write the game's commands and events as C# types
+    #[command(name = "csharp")]
+    CSharp(csharp::CSharp<A>),
     /// Print a completion script for a shell
     Completions { shell: Shell },
     #[command(flatten)]
@@ -189,6 +193,7 @@ fn execute<A: App>(
         Verb::Net(verb) => verb.execute(&mut console),
         Verb::View(view) => view.execute::<A>(program, &mut console),
         Verb::Tree(verb) => verb.execute::<A>(&mut console),
+        Verb::CSharp(csharp) => csharp.execute(&mut console),
         Verb::Completions { shell } => Ok(completions(shell, command::<A>(), &mut console)),
         Verb::Extra(extra) => A::run_extra(extra, &mut console),
     };

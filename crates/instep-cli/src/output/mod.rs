@@ -16,6 +16,7 @@ pub(crate) use self::disk::{
     cannot_write, create_folder, open_to_record, real_path, sync_folder_of, write_new,
 };
 use self::disk::{is_stream, open_stream, require_not_recording, temporary_beside};
+pub(crate) use self::kind::CSHARP_HEADING;
 pub use self::kind::OutputKind;
 use crate::Failure;
 
