@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use instep_core::engine::{decode, encode};
 use instep_core::{Command, Error, Game, Setup, Snapshot, Tick, View};
+use instep_replay::Evidence;
 use instep_replay::wire::{pack_snapshot, unpack_snapshot};
 
 use crate::difference::Difference;
@@ -140,15 +141,17 @@ struct HostileLink {
     victim: Victim,
     bends: Vec<Bend>,
     stalled_turns: u8,
+    /// Whether the way up takes a turn, so that there is something to predict.
+    is_far: bool,
 }
 
 impl HostileLink {
-    fn carry(&mut self, to: Victim, seat: usize, message: Vec<u8>) -> Vec<Vec<u8>> {
-        let bends = self.bends.iter().enumerate().filter(|_| (to, seat) == (self.victim, 0));
-        let bent = bends.into_iter().find_map(|(at, it)| Some((at, it.apply(to, &message)?)));
-        let Some((place, bent)) = bent else { return vec![message] };
+    fn carry(&mut self, (to, seat): (Victim, usize), message: &[u8], mut take: impl FnMut(&[u8])) {
+        let mut bends = self.bends.iter().enumerate().filter(|_| (to, seat) == (self.victim, 0));
+        let bent = bends.find_map(|(at, it)| Some((at, it.apply(to, message)?)));
+        let Some((place, bent)) = bent else { return take(message) };
         self.bends.remove(place);
-        bent
+        bent.iter().for_each(|message| take(message));
     }
 }
 
@@ -191,13 +194,18 @@ impl<C: Command> Harness<C> {
             now: Duration::ZERO,
             clients: (0..seats).map(seat).collect(),
             server,
-            hostile: HostileLink { victim, bends: Vec::new(), stalled_turns: 0 },
+            hostile: HostileLink {
+                victim,
+                bends: Vec::new(),
+                stalled_turns: 0,
+                is_far: has(PREDICTS),
+            },
             drill,
             drilled: usize::from(has(DRILLS_HONEST) && seats > 1),
             honest_mishaps: 0,
             reached: Reached::new(),
         };
-        (0..2).for_each(|_| harness.turn(Duration::ZERO));
+        (0..2 + 2 * u8::from(has(PREDICTS))).for_each(|_| harness.turn(Duration::ZERO));
         Ok(harness)
     }
 
@@ -212,34 +220,50 @@ impl<C: Command> Harness<C> {
     /// Lets some time pass, and carries each link's messages down and then up.
     fn turn(&mut self, time: Duration) {
         self.now += time;
-        let Harness { now, server, clients, hostile, reached, .. } = self;
-        while server.advance(*now) {}
-        let is_stalled = hostile.stalled_turns > 0;
-        hostile.stalled_turns -= u8::from(is_stalled);
-        for (seat, (link, client)) in clients.iter_mut().enumerate().skip(is_stalled.into()) {
-            while let Some(message) = (server.poll_transmit(*link, Lane::Live))
-                .or_else(|| server.poll_datagram(*link))
-                .or_else(|| server.poll_transmit(*link, Lane::Bulk))
-            {
-                let messages = hostile.carry(Victim::Client, seat, message);
-                messages.iter().for_each(|message| client.receive(*now, message));
+        while self.server.advance(self.now) {}
+        let is_stalled = self.hostile.stalled_turns > 0;
+        self.hostile.stalled_turns -= u8::from(is_stalled);
+        for seat in 0..self.clients.len() {
+            let (is_open, is_far) = (seat > 0 || !is_stalled, seat == 0 && self.hostile.is_far);
+            if is_open && is_far {
+                self.carry_up(seat);
             }
-            client.advance(*now);
-            while let Some(message) = (client.poll_transmit(Lane::Live))
-                .or_else(|| client.poll_datagram(*now))
-                .or_else(|| client.poll_transmit(Lane::Bulk))
-            {
-                let what = match decode(&message) {
-                    Ok(ToServer::Digest { .. }) => Some("votes on a digest"),
-                    Ok(ToServer::Unfit { .. }) => Some("differences that did not fit"),
-                    _ => None,
-                };
-                what.into_iter().for_each(|what| *reached.entry(what).or_default() += 1);
-                let messages = hostile.carry(Victim::Server, seat, message);
-                messages.iter().for_each(|message| server.receive(*now, *link, message));
+            if is_open {
+                self.carry_down(seat);
+            }
+            self.clients[seat].1.advance(self.now);
+            if is_open && !is_far {
+                self.carry_up(seat);
             }
         }
         self.take_events();
+    }
+
+    fn carry_down(&mut self, seat: usize) {
+        let (server, (link, client)) = (&mut self.server, &mut self.clients[seat]);
+        while let Some(message) = (server.poll_transmit(*link, Lane::Live))
+            .or_else(|| server.poll_datagram(*link))
+            .or_else(|| server.poll_transmit(*link, Lane::Bulk))
+        {
+            self.hostile.carry((Victim::Client, seat), &message, |it| client.receive(self.now, it));
+        }
+    }
+
+    fn carry_up(&mut self, seat: usize) {
+        let (now, server, (link, client)) = (self.now, &mut self.server, &mut self.clients[seat]);
+        while let Some(message) = (client.poll_transmit(Lane::Live))
+            .or_else(|| client.poll_datagram(now))
+            .or_else(|| client.poll_transmit(Lane::Bulk))
+        {
+            let what = match decode(&message) {
+                Ok(ToServer::Digest { .. }) => Some("votes on a digest"),
+                Ok(ToServer::Unfit { .. }) => Some("differences that did not fit"),
+                _ => None,
+            };
+            what.into_iter().for_each(|what| *self.reached.entry(what).or_default() += 1);
+            self.hostile
+                .carry((Victim::Server, seat), &message, |it| server.receive(now, *link, it));
+        }
     }
 
     fn take_events(&mut self) {
@@ -252,7 +276,10 @@ impl<C: Command> Harness<C> {
                 }
                 ServerEvent::Repaired { is_by_difference: true, .. } => "repairs by difference",
                 ServerEvent::Repaired { .. } => "whole repairs",
-                ServerEvent::Evidence { .. } => "evidence files",
+                ServerEvent::Evidence { bytes, .. } => {
+                    assert!(Evidence::from_bytes(&bytes).is_ok(), "evidence cannot be read");
+                    "evidence files"
+                }
                 ServerEvent::CommandVoided { .. } => "void commands",
                 _ => continue,
             };
@@ -324,6 +351,8 @@ impl<C: Command> Harness<C> {
 
     /// Ends the match without seat 0. The honest must all finish, with the right state.
     fn finish(mut self) -> Reached {
+        // A hello that came after the end would rightly be refused.
+        self.turn(Duration::ZERO);
         self.server.disconnect(self.clients[0].0);
         self.server.end();
         let stats = self.clients[0].1.stats();
@@ -359,7 +388,7 @@ impl<C: Command> Harness<C> {
 /// If the match does not start.
 ///
 /// # Panics
-/// If an honest player is harmed.
+/// If an honest player is harmed, or evidence cannot be read.
 pub fn play<C: Command>(
     game: (&Game<C>, Setup, Drill),
     victim: Victim,
