@@ -23,9 +23,9 @@ pub fn sums(state: &Snapshot) -> Vec<u32> {
     sum_parts(state, state.singletons().count() + buckets).unwrap_or_default()
 }
 
-/// Some parts of a state, and the digest of the whole.
+/// The parts in which a right and a wrong state differ, as one of the two has them.
 pub struct Difference {
-    /// The digest of the whole state.
+    /// The digest of the whole right state.
     pub digest: Digest,
     /// For each part, whether it is here.
     pub chosen: Vec<bool>,
@@ -37,17 +37,23 @@ impl Difference {
     /// The parts of `state` that do not have these sums. None if no state has that many sums.
     pub fn from_sums(state: &Snapshot, theirs: &[u32]) -> Option<Difference> {
         let ours = (theirs.len() <= MAX_PARTS).then(|| sum_parts(state, theirs.len()))??;
-        Difference::of_parts(state, ours.iter().zip(theirs).map(|(a, b)| a != b).collect())
-    }
-
-    /// The chosen parts of `state`. None if no state has that many parts.
-    pub fn of_parts(state: &Snapshot, chosen: Vec<bool>) -> Option<Difference> {
+        let chosen: Vec<bool> = ours.iter().zip(theirs).map(|(a, b)| a != b).collect();
         Some(Difference { parts: extract_parts(state, &chosen)?, digest: digest(state), chosen })
     }
 
-    /// The whole state. None unless `base` has all the other parts right.
-    pub fn apply(&self, base: &Snapshot) -> Option<Snapshot> {
-        replace_parts(base, &self.parts, &self.chosen).filter(|whole| digest(whole) == self.digest)
+    /// The whole right state. None unless `wrong` has all the other parts right.
+    pub fn mend(&self, wrong: &Snapshot) -> Option<Snapshot> {
+        replace_parts(wrong, &self.parts, &self.chosen).filter(|whole| digest(whole) == self.digest)
+    }
+
+    /// The same parts, as the state that it has mended had them.
+    pub fn reverse(self, wrong: &Snapshot) -> Option<Difference> {
+        Some(Difference { parts: extract_parts(wrong, &self.chosen)?, ..self })
+    }
+
+    /// The whole wrong state, from a reversed difference. None unless `right` has the digest.
+    pub fn unmend(&self, right: &Snapshot) -> Option<Snapshot> {
+        (digest(right) == self.digest).then(|| replace_parts(right, &self.parts, &self.chosen))?
     }
 
     /// Its bytes, for a parcel.

@@ -52,12 +52,10 @@ pub struct Limits {
     /// How often one seat can be joined in a minute. All spectators together get this many joins for
     /// each place in [`Limits::spectators`]. Default: 12.
     pub joins_per_minute: u32,
-    /// How many repairs in a row can fail to hold before a seat, or a spectator, is disconnected.
-    /// The third waits for 1 s, and each later one twice as long, up to 16 s. Default: 5.
+    /// How often a seat, or a spectator, can desync with less than five minutes between. Desyncs
+    /// that each come within a second of a repair count as one, and have this limit among themselves:
+    /// the third such repair waits 1 s, and each later one twice as long, up to 16 s. Default: 5.
     pub repairs: u32,
-    /// A repair has held once the peer's hashes have been right for this long. The count of
-    /// [`Limits::repairs`] then starts again. Default: 4 s.
-    pub held_repair: Duration,
     /// The memory for the recent copies of the Sim that a server needs to repair by difference. A
     /// copy counts as four times the bytes of its state. Default: 512 MiB.
     pub history_bytes: u64,
@@ -107,7 +105,6 @@ impl Default for Limits {
             upload_bytes: 32 << 20,
             joins_per_minute: 12,
             repairs: 5,
-            held_repair: Duration::from_secs(4),
             history_bytes: 512 << 20,
             spectators: 64,
             handshakes: 64,

@@ -125,14 +125,14 @@ fn print_repairs(report: &Report, first: &Desync, console: &mut Console) {
     let slowest =
         report.desyncs.iter().filter_map(|desync| desync.repaired_in).max().unwrap_or_default();
     let text = format!(
-        "The seat got a snapshot, and had caught up within {} ms. The others waited for {} ticks.",
+        "The seat got the right state, and had caught up within {} ms. The others waited for {} ticks.",
         slowest.as_millis(),
         report.stalled_ticks
     );
     step(console, "3. Repair", &text);
     if report.resyncs > 1 {
         console.say(format!(
-            "   It took {} repairs, since each snapshot lacked the queue until that was empty.",
+            "   It took {} repairs, since each restored state lacked the queue until that was empty.",
             report.resyncs
         ));
     }

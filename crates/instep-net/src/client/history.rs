@@ -14,16 +14,24 @@ pub(super) struct History {
     bytes: u64,
     /// The size of the last state that was taken, so that one that will not fit is not taken.
     likely_bytes: u64,
+    /// The tick that the relay last asked about. A request for a difference may follow.
+    asked: Option<Tick>,
 }
 
 impl History {
     /// Keeps the present state, unless those that are still in doubt take all the room.
     pub(super) fn keep(&mut self, view: &View, settled: Tick, most_bytes: u64) {
-        while let Some((_, state)) = self.states.pop_front_if(|(tick, _)| {
-            settled.since(*tick) > SETTLED_TICKS
-                || (*tick <= settled && self.bytes + 2 * self.likely_bytes > most_bytes)
-        }) {
-            self.bytes -= state.state_bytes();
+        let is_old = |tick: Tick| settled.since(tick) > SETTLED_TICKS;
+        let mut place = 0;
+        while let Some(&(tick, _)) = self.states.get(place)
+            && (is_old(tick)
+                || (tick <= settled && self.bytes + 2 * self.likely_bytes > most_bytes))
+        {
+            if self.asked == Some(tick) && !is_old(tick) {
+                place += 1;
+            } else if let Some((_, state)) = self.states.remove(place) {
+                self.bytes -= state.state_bytes();
+            }
         }
         if self.bytes + self.likely_bytes < most_bytes {
             let state = view.snapshot().without_setup();
@@ -33,6 +41,11 @@ impl History {
                 self.states.push_back((view.tick(), state));
             }
         }
+    }
+
+    /// Keeps this tick's state in preference to other settled ones.
+    pub(super) fn hold(&mut self, tick: Tick) {
+        self.asked = Some(tick);
     }
 
     /// The state at a tick, or else the first after it that is kept.

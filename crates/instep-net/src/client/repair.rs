@@ -61,14 +61,12 @@ impl Repair {
         if !Difference::is_in(&packed) {
             return Ok(Some(Keyframe::unpacked(unpack_snapshot(&packed)?)));
         }
-        let mend = |(difference, wrong): (Difference, _)| {
-            Some((difference.apply(wrong)?, difference.chosen, wrong))
-        };
-        let mended = Difference::unpack(&packed).zip(state_at(own, tick)).and_then(mend);
-        let Some((right, chosen, wrong)) = mended else { return Ok(None) };
+        let both = Difference::unpack(&packed).zip(state_at(own, tick));
+        let Some((difference, wrong)) = both else { return Ok(None) };
+        let Some(right) = difference.mend(wrong) else { return Ok(None) };
         // The digest has shown that all the other parts are equal.
         if let Some(ask) = self.difference.take() {
-            answer(ask, Difference::of_parts(wrong, chosen).map(|it| it.pack()), outbox);
+            answer(ask, difference.reverse(wrong).map(|it| it.pack()), outbox);
         }
         Ok(Some(Keyframe::unpacked(right)))
     }

@@ -320,6 +320,7 @@ impl Session {
             ToClient::Ask { ask, tick, is_for_digest } => {
                 let wanted = if is_for_digest { Wanted::Digest } else { Wanted::Snapshot };
                 link.requests.push(ask, tick, wanted);
+                self.verified.iter_mut().for_each(|verified| verified.hold(tick));
             }
             ToClient::AskDifference { ask, tick, sums } => {
                 link.requests.push(ask, tick, Wanted::Difference(sums));

@@ -126,6 +126,11 @@ impl Verified {
         Ran { hash, drilled }
     }
 
+    /// Notes that a relay has asked about a tick's state, and may ask again.
+    pub(super) fn hold(&mut self, tick: Tick) {
+        self.history.hold(tick);
+    }
+
     /// The kept state at a tick, or else the first after it that is kept.
     pub(super) fn kept_at_or_after(&self, tick: Tick) -> Option<&Snapshot> {
         self.history.at_or_after(tick)

@@ -15,8 +15,9 @@ pub(super) struct RepairTraffic {
     own: Vec<(Duration, u64)>,
     /// A relay's requests, and a peer's answers. They can be for any peer.
     asked: Vec<(Duration, u64)>,
-    /// A frame up to here is one that is sent again.
+    /// A frame or a report up to here is one that is sent again.
     newest_frame: Tick,
+    newest_report: Tick,
 }
 
 impl RepairTraffic {
@@ -41,9 +42,14 @@ impl RepairTraffic {
     }
 
     pub(super) fn note_up(&mut self, now: Duration, message: &[u8]) {
-        use ToServer::{Digest, Fetched, Lack, Piece, Ready, Sums, Unfit};
+        use ToServer::{Digest, Fetched, Lack, Piece, Ready, Report, Sums, Unfit};
         let list = match decode(message) {
-            Ok(Sums { .. } | Fetched | Unfit { .. } | Ready { .. }) => &mut self.own,
+            Ok(Report { tick, .. }) if tick > self.newest_report => {
+                return self.newest_report = tick;
+            }
+            Ok(Sums { .. } | Fetched | Unfit { .. } | Ready { .. } | Report { .. }) => {
+                &mut self.own
+            }
             Ok(Piece(_) | Digest { .. } | Lack { .. }) => &mut self.asked,
             _ => return,
         };

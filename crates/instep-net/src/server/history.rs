@@ -9,11 +9,15 @@ use instep_core::{AnySim, Snapshot, Tick};
 
 use super::ServerConfig;
 use super::background_job::{Job, SLICE_TICKS};
-use crate::tick_log::{Entry, TickLog};
+use crate::tick_log::{Entry, Keyframe, TickLog};
 
-/// A copy costs about half a tick, so one this often costs about a sixteenth of all ticks.
-const COPY_TICKS: u32 = 8;
+/// Copies are this many ticks apart at least. One costs about a fifth of a tick.
+const LEAST_SPACING_TICKS: u32 = 3;
+/// They spread out for a peer that lags, but a repair runs only about this many ticks again.
+const MOST_SPACING_TICKS: u32 = 8;
 const MAX_COPIES: u64 = 8;
+/// The state is measured again once its entities have changed by half, and by this many more.
+const UNMEASURED_ENTITIES: u32 = 256;
 /// A Sim, with its derived data, is taken to need this many times the bytes of its state.
 const MEMORY_PER_STATE_BYTE: u64 = 4;
 
@@ -25,20 +29,29 @@ enum NextCopy {
     Now,
 }
 
+/// The size of the state at one tick.
+#[derive(Clone, Copy)]
+struct Size {
+    tick: Tick,
+    entities: u32,
+    bytes: u64,
+}
+
 pub(super) struct History {
     /// By rising tick.
     copies: VecDeque<Arc<AnySim>>,
     next: NextCopy,
+    size: Option<Size>,
 }
 
 impl History {
     pub(super) fn new() -> History {
-        History { copies: VecDeque::new(), next: NextCopy::Now }
+        History { copies: VecDeque::new(), next: NextCopy::Now, size: None }
     }
 
     /// Frees the copies, and takes no more.
     pub(super) fn stop(&mut self) {
-        *self = History { copies: VecDeque::new(), next: NextCopy::At(Tick::new(u32::MAX)) };
+        *self = History { next: NextCopy::At(Tick::new(u32::MAX)), ..History::new() };
     }
 
     pub(super) fn note_tick(&mut self, tick: Tick) {
@@ -60,32 +73,52 @@ impl History {
     /// Takes a copy if that is due. `unchecked` gives each peer's first tick that may yet prove wrong.
     pub(super) fn tend(
         &mut self,
-        (sim, state_bytes): (&AnySim, u64),
+        (sim, newest): (&AnySim, &Keyframe),
         unchecked: impl Iterator<Item = Tick>,
         config: &ServerConfig,
     ) {
         if !self.is_due() {
             return;
         }
-        self.next = NextCopy::At(Tick::new(sim.tick().get().saturating_add(COPY_TICKS)));
+        let (tick, state_bytes) = (sim.tick(), self.measure(sim, newest));
+        let after = |ticks: u32| NextCopy::At(Tick::new(tick.get().saturating_add(ticks)));
         let room = config.limits.history_bytes / (MEMORY_PER_STATE_BYTE * state_bytes).max(1);
-        if room == 0 || state_bytes < config.small_state_bytes {
+        if room < 2 || state_bytes < config.small_state_bytes {
+            self.next = after(MOST_SPACING_TICKS);
             return self.copies.clear();
         }
         let most = room.min(MAX_COPIES) as usize;
+        let gaps = most as u32 - 1;
         // Nothing is kept for a peer that is out of reach anyway, such as a delayed spectator.
-        let in_reach = |tick: &Tick| sim.tick().since(*tick) < most as u32 * COPY_TICKS;
-        let needed = unchecked.filter(in_reach).min().unwrap_or(sim.tick());
-        let mut spare = None;
-        while self.copies.len() >= most || self.copies.get(1).is_some_and(|it| it.tick() <= needed)
-        {
-            spare = self.copies.pop_front().and_then(Arc::into_inner).or(spare);
-        }
+        let in_reach = |first: &Tick| tick.since(*first) < gaps * MOST_SPACING_TICKS;
+        let needed = unchecked.filter(in_reach).min().unwrap_or(tick);
+        let span = tick.since(needed) + LEAST_SPACING_TICKS;
+        self.next = after(span.div_ceil(gaps).max(LEAST_SPACING_TICKS));
+
+        // One stale copy may stay, so that a lag that wavers does not allocate again and again.
+        let stale = self.copies.iter().skip(1).take_while(|next| next.tick() <= needed).count();
+        let surplus = (self.copies.len() + 1).saturating_sub(most);
+        let dropped = if stale > 1 { stale - 1 } else { stale }.max(surplus);
+        let spare = self.copies.drain(..dropped).filter_map(Arc::into_inner).next_back();
         let copy = match spare {
             Some(mut spare) => spare.copy_from(sim).map(|()| spare),
             None => sim.fork(),
         };
         self.copies.extend(copy.map(Arc::new));
+    }
+
+    /// About the bytes of the state. A match can grow manyfold between two keyframes.
+    fn measure(&mut self, sim: &AnySim, newest: &Keyframe) -> u64 {
+        let (tick, entities) = (sim.tick(), sim.entity_count());
+        let is_near = |size: &Size| {
+            size.entities.abs_diff(entities) < size.entities / 2 + UNMEASURED_ENTITIES
+        };
+        let size = *self.size.insert(self.size.filter(is_near).unwrap_or_else(|| {
+            let is_known = newest.tick == tick;
+            let bytes = if is_known { newest.state_bytes } else { sim.snapshot().state_bytes() };
+            Size { tick, entities, bytes }
+        }));
+        if newest.tick > size.tick { newest.state_bytes } else { size.bytes }
     }
 
     /// The way to the state at a tick, if a copy is that old.

@@ -378,7 +378,7 @@ impl Peers {
 
         let Some(peer) = connections.get_mut(&link) else { return Ok(()) };
         let (role, period) = (peer.role, timeline.clock.period());
-        let wait = self.repairs.count((link, peer), (tick, period), &config.limits)?;
+        let wait = self.repairs.count(now, (link, peer), (tick, period), config.limits.repairs)?;
         repair::give_up(now, peer, mismatch, ask);
         let epoch = peer.progress.epoch();
         let is_near = timeline.horizon(role).since(tick) <= repair::MAX_CONTINUED_TICKS;

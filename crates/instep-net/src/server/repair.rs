@@ -12,13 +12,17 @@ use super::progress::{Mismatch, Need};
 use crate::limits::RateLimit;
 use crate::protocol::{Parcel, PastCommands, Standing, ToClient};
 use crate::tick_log::{KEYFRAME_TICKS, TickLog};
-use crate::{Farewell, Limits, Reason, Role};
+use crate::{Farewell, Reason, Role};
 
 /// A returning client that is further behind than this is quicker with a snapshot.
 pub(super) const MAX_CONTINUED_TICKS: u32 = 200;
 /// A keyframe this young is as good as a new one, so a crowd of joiners costs one.
 const FRESH_TICKS: u32 = 10;
-/// This many repairs in a row come at once. The next waits this long, and each later one twice as
+/// A peer that has gone this long without a desync has its repairs forgiven.
+const FORGIVEN_AFTER: Duration = Duration::from_secs(300);
+/// A repair has held once the peer has been right for this long. Its next desync starts a new streak.
+const HELD_AFTER: Duration = Duration::from_secs(1);
+/// This many repairs of a streak come at once. The next waits this long, and each later one twice as
 /// long, so that a passing fault does not use them all up.
 const PROMPT_REPAIRS: u32 = 2;
 const FIRST_BACK_OFF: Duration = Duration::from_secs(1);
@@ -26,12 +30,21 @@ const MAX_DOUBLINGS: u32 = 4;
 /// A relay's spectators together get this many differences from the players in this time.
 const SPECTATOR_VOTES: (u32, Duration) = (2, Duration::from_secs(20));
 
+/// A peer's desyncs since it was last forgiven. One passing fault makes one streak of them.
+#[derive(Default)]
+struct Record {
+    streaks: u32,
+    /// The desyncs of the last streak.
+    length: u32,
+    repairs: u32,
+    last_at: Duration,
+}
+
 #[derive(Default)]
 pub(super) struct Repairs {
-    /// The desyncs since a repair last held. A player's stay with the seat, and a spectator's with
-    /// its link.
-    seats: BTreeMap<u8, u32>,
-    spectators: BTreeMap<Link, u32>,
+    /// A player's record stays with the seat, and a spectator's with its link.
+    seats: BTreeMap<u8, Record>,
+    spectators: BTreeMap<Link, Record>,
     spectator_votes: RateLimit,
     desyncs: u32,
     finished: u32,
@@ -47,26 +60,36 @@ impl Repairs {
     }
 
     /// Counts a peer's desync, and gives how long its repair is to wait. `period` is the time
-    /// between ticks. It fails if too many of the peer's repairs have not held.
+    /// between ticks. It fails past `most` streaks, or `most` desyncs in one.
     pub(super) fn count(
         &mut self,
+        now: Duration,
         (link, peer): (Link, &Connection),
         (tick, period): (Tick, Duration),
-        limits: &Limits,
+        most: u32,
     ) -> Result<Duration, Farewell> {
         self.desyncs += 1;
-        let streak = match peer.role {
+        let record = match peer.role {
             Role::Player(seat) => self.seats.entry(seat).or_default(),
             Role::Spectator => self.spectators.entry(link).or_default(),
         };
-        let has_held = period.saturating_mul(peer.progress.right_ticks()) >= limits.held_repair;
-        *streak = if has_held { 1 } else { streak.saturating_add(1) };
-        if *streak > limits.repairs {
+        if now.saturating_sub(record.last_at) > FORGIVEN_AFTER {
+            *record = Record::default();
+        }
+        let has_held = period.saturating_mul(peer.progress.right_ticks()) >= HELD_AFTER;
+        // Coming back after being turned out starts no new streak.
+        if record.streaks == 0 || (has_held && record.length <= most) {
+            (record.streaks, record.length) = (record.streaks + 1, 0);
+        }
+        (record.length, record.last_at) = (record.length + 1, now);
+        if record.streaks.max(record.length) > most {
             let text =
-                format!("it diverged again at tick {tick}, after {} repairs", limits.repairs);
+                format!("it diverged again at tick {tick}, after {} repairs", record.repairs);
             return Err(Farewell::new(Reason::Diverging, text));
         }
-        let doublings = streak.checked_sub(PROMPT_REPAIRS + 1).map(|it| it.min(MAX_DOUBLINGS));
+        record.repairs += 1;
+        let doublings =
+            record.length.checked_sub(PROMPT_REPAIRS + 1).map(|it| it.min(MAX_DOUBLINGS));
         Ok(doublings.map_or(Duration::ZERO, |it| FIRST_BACK_OFF * (1 << it)))
     }
 

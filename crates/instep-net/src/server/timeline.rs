@@ -182,7 +182,7 @@ impl Timeline {
 
     pub(super) fn tend_history(&mut self, connections: &Connections, config: &ServerConfig) {
         let placed = connections.values().filter(|peer| !peer.progress.is_waiting());
-        let present = (self.simulator.sim(), self.log.newest_keyframe().state_bytes);
+        let present = (self.simulator.sim(), self.log.newest_keyframe());
         self.history.tend(present, placed.map(|peer| peer.progress.verified() + 1), config);
     }
 

@@ -77,9 +77,10 @@ fn a_difference_stays_small_when_spawns_and_new_components_shift_the_rows() {
         assert!(packed.len() < pack_snapshot(&right).len() / 3, "{seed}: {}", packed.len());
         let down = Difference::unpack(&packed).unwrap();
         let bytes = |state: Option<Snapshot>| state.map(|it| it.without_setup().to_bytes());
-        assert!(bytes(down.apply(&wrong)) == bytes(Some(right.clone())), "{seed}");
-        let up = Difference::of_parts(&wrong, down.chosen).unwrap();
-        assert!(bytes(up.apply(&right)) == bytes(Some(wrong)), "{seed}");
+        assert!(bytes(down.mend(&wrong)) == bytes(Some(right.clone())), "{seed}");
+        let up = down.reverse(&wrong).unwrap();
+        assert!(up.unmend(&wrong).is_none() || right.hash() == wrong.hash(), "{seed}");
+        assert!(bytes(up.unmend(&right)) == bytes(Some(wrong)), "{seed}");
     }
 }
 
@@ -117,8 +118,8 @@ fn every_entity_wrong_costs_hardly_more_than_a_whole_snapshot_each_way() {
 }
 
 #[test]
-fn the_server_plays_fewer_than_eight_ticks_again_for_any_number_of_peers() {
-    for tick in 190..199 {
+fn the_server_plays_two_ticks_again_at_most_for_any_number_of_peers() {
+    for tick in 193..199 {
         let mut plan = plan(Mode::Authority, 2, 215);
         plan.server.small_state_bytes = 0;
         let plan = plan.at(tick, 0, Action::Corrupt).at(tick, 1, Action::Corrupt);
@@ -126,7 +127,7 @@ fn the_server_plays_fewer_than_eight_ticks_again_for_any_number_of_peers() {
         TICKS_BEGUN.set(0);
         let report = session.run().unwrap();
         assert!(report.is_in_agreement() && kinds(&report) == [true, true]);
-        assert_eq!(TICKS_BEGUN.get() - 3 * 215, tick % 8);
+        assert_eq!(TICKS_BEGUN.get() - 3 * 215, tick % 3);
         assert_eq!(differing(&evidence(&report, 1)), ["walker.pace"]);
     }
 }
@@ -147,17 +148,33 @@ fn a_history_that_has_no_room_for_the_tick_means_a_whole_snapshot() {
 }
 
 #[test]
+fn the_history_follows_a_state_that_grows_between_keyframes() {
+    // The state passes 16 kB by tick 10, and then two copies take more than 100 kB.
+    for (small_state_bytes, history_bytes, has_history) in
+        [(10_000, 1 << 20, true), (0, 100_000, false)]
+    {
+        let mut plan = one_desync(Mode::Authority, 2, 40);
+        (plan.server.small_state_bytes, plan.server.limits.history_bytes) =
+            (small_state_bytes, history_bytes);
+        let mut session = quiet(plan, 4);
+        session.run_until(2).unwrap();
+        (0..1000).for_each(|_| session.server().issue(&Call::Post(1)).unwrap());
+        assert_eq!(kinds(&agreed(&mut session)), [has_history]);
+    }
+}
+
+#[test]
 fn a_copy_waits_until_its_tick_has_been_sent() {
     let keys = Keys::new([1; 32]);
     let mut config = ServerConfig::new(&keys, 1);
     (config.small_state_bytes, config.uses_threads) = (0, false);
     let mut room = Room::new(config);
     room.enter(keys.pass(Role::Player(0)));
-    room.run_ticks(7);
+    room.run_ticks(5);
     let (now, link, server) =
         (room.now + room.server.period(), room.clients[0].0, &mut room.server);
     while server.advance(now) {}
-    assert!(server.tick().get() == 8 && server.time_to_wait(now) > ms(0));
+    assert!(server.tick().get() == 6 && server.time_to_wait(now) > ms(0));
     while server.poll_transmit(link, Lane::Live).is_some() {}
     assert_eq!(server.time_to_wait(now), ms(0));
     assert!(!server.advance(now) && server.time_to_wait(now) > ms(0));
@@ -256,6 +273,16 @@ fn a_relay_whose_witness_gives_nothing_asks_the_peer_for_its_whole_side() {
     let report = agreed(&mut session);
     let sides = evidence(&report, 0).sides.map(|side| side.snapshot.is_some());
     assert_eq!((kinds(&report), sides), (vec![true], [false, true]));
+}
+
+#[test]
+fn a_relays_supplier_keeps_the_state_until_the_sums_come() {
+    let mut plan = one_desync(Mode::Relay, 3, 60);
+    // That is room for 8 states, and the sums reach the supplier 10 ticks on.
+    (plan.client.history_bytes, plan.conditions.round_trip) = (62_000, ms(250)..=ms(250));
+    let report = agreed(&mut quiet(plan, 300));
+    assert_eq!(kinds(&report), [true]);
+    assert_has_both_sides(&report);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Finding a desync, keeping its evidence, and mending it.
 
 use std::cell::Cell;
+use std::num::NonZeroU16;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -169,6 +170,7 @@ fn a_snapshot_goes_behind_live_traffic_and_the_others_never_wait() {
     for mode in MODES {
         let mut plan = plan(mode, 4, 240).at(10, 1, Action::Corrupt);
         (plan.conditions.bits_per_second, plan.client.max_buffer) = (1_000_000, ms(150));
+        plan.server.repairs_by_difference = false;
         let mut session = quiet(plan, 6000);
         run_to_divergence(&mut session);
         let (mut was_partly_loaded, start) = (false, session.server().tick().get());
@@ -265,7 +267,7 @@ fn a_passing_fault_does_not_turn_a_peer_out() {
 #[test]
 fn nor_do_two_at_any_distance_or_many_with_time_between() {
     for mode in MODES {
-        for second in (60..220).step_by(20) {
+        for second in (60..160).step_by(10) {
             with_faults(mode, vec![20..60, second..second + 40]);
         }
         let report = with_faults(mode, (0..4).map(|it| 20 + 200 * it..60 + 200 * it).collect());
@@ -274,11 +276,22 @@ fn nor_do_two_at_any_distance_or_many_with_time_between() {
 }
 
 #[test]
-fn a_peer_whose_repairs_hold_is_repaired_at_once_however_often() {
+fn desyncs_that_are_far_apart_are_each_repaired_at_once_but_not_for_ever() {
     let plan =
-        (1..=8).fold(plan(Mode::Authority, 1, 740), |it, n| it.at(90 * n, 0, Action::Corrupt));
-    let report = agreed(&mut quiet(plan, 4));
-    assert!(report.resyncs == 8 && report.repair_time() < ms(150));
+        (1..=6).fold(plan(Mode::Authority, 2, 220), |it, n| it.at(30 * n, 0, Action::Corrupt));
+    let report = quiet(plan, 4).run().unwrap();
+    assert!(report.resyncs == 5 && report.repair_time() < ms(150));
+    assert_told(&report, 0, Reason::Diverging, "at tick 180, after 5 repairs");
+}
+
+#[test]
+fn five_minutes_without_a_desync_forgive_all_before() {
+    let ticks = [10, 20, 30, 40, 50, 360, 370, 380, 390, 400];
+    let plan = plan(Mode::Authority, 1, 410);
+    let plan = ticks.into_iter().fold(plan, |it, tick| it.at(tick, 0, Action::Corrupt));
+    let setup = setup(4).with_tick_rate(NonZeroU16::MIN);
+    let mut session = Netsim::new(&Herd::Sound.game(), setup, plan).unwrap().with_drill(drill);
+    assert_eq!(agreed(&mut session).resyncs, 10);
 }
 
 #[test]

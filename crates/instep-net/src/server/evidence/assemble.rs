@@ -89,7 +89,7 @@ impl Assembler {
     fn apply_difference(&mut self) {
         let Evidence { tick, sides: [right, wrong], notes, .. } = &mut self.evidence;
         let Some(packed) = self.uploads[1].take() else { return };
-        let apply = |base: &Snapshot| Difference::unpack(&packed)?.apply(base);
+        let apply = |base: &Snapshot| Difference::unpack(&packed)?.unmend(base);
         wrong.snapshot = right.snapshot.as_ref().and_then(apply).filter(|state| {
             (state.tick(), state.hash(), state.setup_fingerprint())
                 == (*tick, wrong.hash, self.setup)

@@ -17,25 +17,27 @@ pub(crate) struct DifferenceVote {
     supplier: Link,
     /// The request for the difference, which waits for the sums.
     supply: Option<u32>,
-    /// The requests to the other players.
+    /// The requests to all players. The supplier's has it keep that state until the sums come.
     digests: Vec<u32>,
 }
 
 impl DifferenceVote {
-    /// Asks the other players for their digests. None if there are no others.
+    /// Asks the players for their digests. None if the supplier is alone.
     pub(crate) fn open(
         now: Duration,
         (tick, supplier): (Tick, Link),
         connections: &mut Connections,
         requests: &mut SnapshotRequests,
     ) -> Option<DifferenceVote> {
-        let players = running_players(connections).map(|(link, _)| link);
-        let others: Vec<Link> = players.filter(|&link| link != supplier).collect();
+        let players: Vec<Link> = running_players(connections).map(|(link, _)| link).collect();
+        if players.len() < 2 {
+            return None;
+        }
         let ask = |link: Link| {
             Some(requests.send(now, (link, connections.get_mut(&link)?), tick, Wanted::Digest))
         };
-        let digests: Vec<u32> = others.into_iter().filter_map(ask).collect();
-        (!digests.is_empty()).then_some(DifferenceVote { tick, supplier, supply: None, digests })
+        let digests = players.into_iter().filter_map(ask).collect();
+        Some(DifferenceVote { tick, supplier, supply: None, digests })
     }
 
     /// Passes a peer's sums on to the supplier, and gives its answer once that has come.
@@ -56,8 +58,8 @@ impl DifferenceVote {
     /// Whether a majority have the supplier's digest.
     pub(crate) fn count(&self, digest: &Digest, requests: &SnapshotRequests) -> Poll<bool> {
         let answers = self.digests.iter().map(|&request| requests.answer(request));
-        let backers = 1 + answers.clone().filter(|it| *it == Poll::Ready(Some(digest))).count();
-        let needed = majority(1 + self.digests.len());
+        let backers = answers.clone().filter(|it| *it == Poll::Ready(Some(digest))).count();
+        let needed = majority(self.digests.len());
         if backers < needed && backers + answers.filter(Poll::is_pending).count() >= needed {
             return Poll::Pending;
         }
