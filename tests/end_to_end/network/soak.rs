@@ -1,13 +1,14 @@
-//! One seed of the soak: a siege on a bad network, in which peers die, come back and are corrupted.
-//! The tests run a few seeds, and `just soak` a thousand.
+//! One seed of the soak: a siege on a bad network, in which peers die, come back, are corrupted
+//! and lie about their sums. The tests run a few seeds, and `just soak` a thousand.
 
 use std::time::Duration;
 
 use instep::cli::App;
 use instep::net::Mode;
+use instep::net::difference::MAX_PARTS;
 use instep::net::netsim::{Action, Netsim, Plan, Report};
 use instep::replay::Evidence;
-use instep::{Draws, Id, Player, Random, View};
+use instep::{Draws, Id, Player, Random, Snapshot, View};
 use skirmish::{Command, Options, Skirmish};
 
 const AGENTS: u32 = 300;
@@ -16,6 +17,8 @@ const PLAYERS: u8 = 8;
 const SPECTATORS: u16 = 4;
 /// The bots stop here, so that every command has time to run.
 const LAST_COMMAND_TICK: u32 = 780;
+/// The kind of the message that has a peer's sums.
+const SUMS: u8 = 17;
 
 /// The siege's bots give a command now and then, and only in two seats. So every seat also gives
 /// numbered commands, which the game refuses and the replay keeps.
@@ -30,13 +33,42 @@ fn bots() -> impl FnMut(&View, Player) -> Vec<Command> {
     }
 }
 
-/// Also gives the peers that are corrupted and otherwise left alone.
+/// Has a peer's sums be false, too many, too few, or never come.
+fn lie(mut draws: Draws) -> impl FnMut(Vec<u8>) -> Vec<Vec<u8>> {
+    move |message| {
+        // The kind and the tick come first, and then the count.
+        let Some((opening, sums)) = message.split_at_checked(9).filter(|_| message[0] == SUMS)
+        else {
+            return vec![message];
+        };
+        let mut sums: Vec<_> =
+            sums.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)).collect();
+        match draws.below(6) {
+            0 => sums.iter_mut().for_each(|sum| *sum = draws.bits() as u32),
+            1 => sums.iter_mut().for_each(|sum| *sum ^= u32::from(draws.below(8) == 0)),
+            2 => sums.resize(draws.below(MAX_PARTS as u32) as usize, 0),
+            3 => sums.truncate(draws.below(sums.len() as u32 + 1) as usize),
+            4 => sums.clear(),
+            _ => return Vec::new(),
+        }
+        let words = [sums.len() as u32].into_iter().chain(sums).flat_map(u32::to_le_bytes);
+        vec![opening[..5].iter().copied().chain(words).collect()]
+    }
+}
+
+/// Also gives the peers that are corrupted and otherwise left alone. The second is to lie.
 fn plan(seed: u64, draws: &mut Draws) -> (Plan, [usize; 2]) {
     let mut plan = Plan::new(PLAYERS, TICKS);
     (plan.seed, plan.spectators) = (seed, SPECTATORS);
     plan.conditions.round_trip = Duration::from_millis(40)..=Duration::from_millis(300);
     (plan.conditions.jitter, plan.conditions.loss) = (Duration::from_millis(30), 0.05);
     plan.server.mode = if seed % 5 == 4 { Mode::Relay } else { Mode::Authority };
+    // A state this small would otherwise travel whole.
+    match seed % 4 {
+        0 | 1 => plan.server.small_state_bytes = 0,
+        2 => {}
+        _ => plan.server.repairs_by_difference = false,
+    }
     plan.server.counters_from = u32::MAX - draws.below(2) * draws.below(200);
     let mut peers: Vec<usize> = (0..usize::from(PLAYERS) + usize::from(SPECTATORS)).collect();
     draws.shuffle(&mut peers);
@@ -65,13 +97,13 @@ fn plan(seed: u64, draws: &mut Draws) -> (Plan, [usize; 2]) {
 /// What did not hold.
 pub(crate) fn soak(seed: u64) -> Result<Report, String> {
     let (plan, corrupted) = plan(seed, &mut Draws::seeded(seed).purpose("soak"));
+    let is_relay = plan.server.mode == Mode::Relay;
     let play = || {
         let setup =
             skirmish::setup(None, Some(seed), &Options { agents: Some(AGENTS), map: None })?;
-        Netsim::new(&skirmish::game()?, setup, plan)?
-            .with_bots(bots())
-            .with_drill(Skirmish::drill)
-            .run()
+        let mut session = Netsim::new(&skirmish::game()?, setup, plan)?;
+        session.tamper(corrupted[1], lie(Draws::seeded(seed).purpose("lies")));
+        session.with_bots(bots()).with_drill(Skirmish::drill).run()
     };
     let report = play().map_err(|error| error.to_string())?;
     let require = |holds: bool, what: &str| {
@@ -103,7 +135,13 @@ pub(crate) fn soak(seed: u64) -> Result<Report, String> {
         let evidence =
             desync.and_then(|desync| Evidence::from_bytes(desync.evidence.as_ref()?).ok());
         let is_caught = evidence.is_some_and(|evidence| {
-            evidence.tick == cause.tick && evidence.sides[1].snapshot.is_some()
+            let [right, wrong] = evidence.sides.map(|side| side.snapshot);
+            // A relay's witness can be lost while it uploads.
+            let is_one_field = |right: Snapshot, wrong: &Snapshot| {
+                right.diff(wrong).is_ok_and(|differences| differences.len() == 1)
+            };
+            evidence.tick == cause.tick
+                && wrong.is_some_and(|wrong| right.map_or(is_relay, |it| is_one_field(it, &wrong)))
         });
         require(is_caught, "a corruption left no evidence of its tick")?;
     }

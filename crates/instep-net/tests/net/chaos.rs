@@ -1,8 +1,9 @@
-//! Power cuts, commands that panic, desyncs and lost peers, all at random in one match.
+//! Power cuts, commands that panic, desyncs, false sums and lost peers, all at random in one match.
 
 use instep_core::{Draws, Random};
 use instep_net::ClientEvent;
 use instep_net::netsim::{Action, QUANTUM};
+use instep_net::protocol::ToServer;
 
 use crate::herd::*;
 
@@ -15,10 +16,24 @@ fn play(seed: u64) {
     (plan.seed, plan.spectators, plan.conditions.loss) = (seed, 1, 0.03);
     (plan.conditions.round_trip, plan.conditions.jitter) = (ms(10)..=ms(250), ms(20));
     plan.server.counters_from = u32::MAX - draws.below(300);
+    if seed % 8 < 6 {
+        plan.server.small_state_bytes = 0;
+    }
     let mut given = 0;
     let mut session = quiet(plan, 4).with_bots(move |view, _| {
         given += 1;
         Vec::from_iter((view.tick().get() < 400 && given % 3 == 0).then_some(Call::Note(given)))
+    });
+    let mut lies = draws.keyed(0);
+    forge(&mut session, 0, move |mut message| {
+        if let ToServer::Sums { sums, .. } = &mut message {
+            match lies.below(6) {
+                0 => sums.resize(lies.below(9) as usize, 7),
+                1 => sums.reverse(),
+                _ => {}
+            }
+        }
+        vec![message]
     });
     let (mut panics, mut corruptions) = (0, 0);
     session.run_until(5).unwrap();

@@ -86,6 +86,10 @@ fn bad_plan(seed: u64, draws: &mut Draws) -> Plan {
     plan.conditions.has_datagrams = draws.below(5) > 0;
     plan.server.forwards_commands = draws.below(5) > 0;
     plan.server.counters_from = u32::MAX - draws.below(300);
+    // So that these repairs are by difference.
+    if seed % 8 < 6 {
+        plan.server.small_state_bytes = 0;
+    }
     plan
 }
 

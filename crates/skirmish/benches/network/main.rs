@@ -1,6 +1,6 @@
 //! The session's figures, on the siege: `cargo bench --bench network -- [WHAT]`.
 //!
-//! `repair` times a repair, and counts traffic. `matches` hosts 100 matches on loopback.
+//! `repair [AGENTS]` times repairs, and counts traffic. `matches` hosts 100 matches on loopback.
 //! `response`, `rollbacks` and `loss` measure prediction. `host [MATCHES [TICKS]]` loads an
 //! `instep host`, and `host-memory [MATCHES]` gives it many short matches: both need Linux.
 //! Without a word it does all of those.
@@ -9,6 +9,7 @@
 #![allow(clippy::disallowed_types, clippy::disallowed_methods, reason = "it is no game's code")]
 
 mod host;
+mod live_repair;
 mod matches;
 #[path = "../../../../tests/end_to_end/network/host/matchmaker.rs"]
 mod matchmaker;
@@ -44,6 +45,7 @@ fn main() -> Outcome {
         ["host", matches] => host::load(matches.parse()?, host::TICKS),
         ["host", matches, ticks] => host::load(matches.parse()?, ticks.parse()?),
         ["host-memory", matches] => host::memory(matches.parse()?),
+        ["repair", agents] => repair::measure_at(agents.parse()?),
         ["soak", first, end] => soak_all(first.parse()?..end.parse()?),
         ref words => match PARTS.iter().find(|(name, _)| words == [*name]) {
             Some((_, measure)) => measure(),
@@ -55,17 +57,19 @@ fn main() -> Outcome {
 }
 
 fn soak_all(seeds: Range<u64>) -> Outcome {
-    let (seeds, totals) = (Mutex::new(seeds), Mutex::new([0u64; 5]));
+    let (seeds, totals) = (Mutex::new(seeds), Mutex::new([0u64; 6]));
     let next = || seeds.lock().unwrap().next();
     let work = || {
         while let Some(seed) = next() {
             let counts = match soak::soak(seed) {
                 Ok(report) => {
-                    [1, 0, report.commands.run, report.desyncs.len() as u64, report.resyncs.into()]
+                    let (run, desyncs) = (report.commands.run, &report.desyncs);
+                    let small = desyncs.iter().filter(|it| it.is_by_difference).count();
+                    [1, 0, run, desyncs.len() as u64, report.resyncs.into(), small as u64]
                 }
                 Err(flaw) => {
                     println!("seed {seed}: {flaw}");
-                    [1, 1, 0, 0, 0]
+                    [1, 1, 0, 0, 0, 0]
                 }
             };
             let mut totals = totals.lock().unwrap();
@@ -77,9 +81,9 @@ fn soak_all(seeds: Range<u64>) -> Outcome {
     };
     let cores = thread::available_parallelism()?.get();
     thread::scope(|scope| (0..cores).for_each(|_| drop(scope.spawn(work))));
-    let [seeds, failed, commands, desyncs, resyncs] = totals.into_inner()?;
+    let [seeds, failed, commands, desyncs, resyncs, by_difference] = totals.into_inner()?;
     println!(
-        "{seeds} seeds, {failed} failed: {commands} commands, {desyncs} desyncs, {resyncs} repairs"
+        "{seeds} seeds, {failed} failed: {commands} commands, {desyncs} desyncs, {resyncs} repairs, {by_difference} of them by difference"
     );
     if failed == 0 { Ok(()) } else { Err("the soak failed".into()) }
 }
