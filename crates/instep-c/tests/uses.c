@@ -41,6 +41,14 @@ void test_frames(void) {
     OK(instep_frame_clear_area(frame));
     OK(instep_match_take_frame(match, frame, &view));
 
+    play(match, JSON({"Shape": [[[1, 1], false], [[2, 0], true]]}));
+    EXPECT(INSTEP_CODE_REFUSED, "[key, value]", instep_match_submit(match, JSON({"Shape": [1]})));
+    EXPECT(INSTEP_CODE_REFUSED, "twice",
+           instep_match_submit(match, JSON({"Shape": [[[0, 0], true], [[0, 0], true]]})));
+    OK(instep_match_take_frame(match, frame, &view));
+    REQUIRE(view.terrain.cells[5] == INSTEP_TONE_GROUND);
+    REQUIRE(view.terrain.cells[2] == INSTEP_TONE_WATER);
+
     // The arrays are the frame's, and outlast the match.
     OK(instep_match_free(match));
     REQUIRE(view.count == 1 && view.ids[0] == 1 && view.values[0][0] == 1);

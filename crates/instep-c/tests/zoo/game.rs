@@ -86,6 +86,8 @@ pub(crate) enum Order {
     },
     Remove(Id),
     Dig(u8),
+    /// Digs or fills cells, by their columns and rows.
+    Shape(BTreeMap<(u8, u8), bool>),
     /// The trap springs after this command's tick, so the command is not to blame.
     Set(Trap),
     Stumble,
@@ -118,6 +120,9 @@ fn obey(
             Order::Spawn { at, facing, team } => _ = spawner.spawn(Beast { at, facing, team }),
             Order::Remove(id) => spawner.despawn(id),
             Order::Dig(cell) => yard.ponds |= 1 << cell,
+            Order::Shape(ref cells) => cells.iter().for_each(|(&(x, y), &is_pond)| {
+                yard.ponds = yard.ponds & !(1 << (4 * y + x)) | u8::from(is_pond) << (4 * y + x);
+            }),
             Order::Set(trap) => {
                 yard.trap = trap;
                 sprung.send(Sprung { trap });

@@ -334,16 +334,28 @@ impl Literal<'_> {
         items.iter().try_for_each(|node| self.item(item, node, path))
     }
 
+    /// A map's keys and values. A command can list them in pairs, since a key of JSON is only text.
+    fn entries<'n>(&self, node: &'n Node, path: &str) -> Result<Vec<[&'n Node; 2]>, Problem> {
+        let pair = |item: &'n Node| match item.items(path) {
+            Ok([key, value]) => Ok([key, value]),
+            _ => Err(item.problem(format!("each entry of `{path}` must be `[key, value]`"))),
+        };
+        match &node.content {
+            Content::List(items) if self.is_in_match => items.iter().map(pair).collect(),
+            _ => Ok(node.entries(path)?.iter().map(|it| [&it.key, &it.value]).collect()),
+        }
+    }
+
     fn map(&mut self, [key, value]: &[Shape; 2], node: &Node, path: &str) -> Result<(), Problem> {
-        let (entries, mut seen) = (node.entries(path)?, BTreeSet::new());
+        let (entries, mut seen) = (self.entries(node, path)?, BTreeSet::new());
         self.put(&(entries.len() as u32), node)?;
-        for entry in entries {
+        for [key_node, value_node] in entries {
             let start = self.bytes.len();
-            self.item(key, &entry.key, path)?;
+            self.item(key, key_node, path)?;
             if !seen.insert(self.bytes[start..].to_vec()) {
-                return Err(entry.key.problem(format!("`{path}` has this key twice")));
+                return Err(key_node.problem(format!("`{path}` has this key twice")));
             }
-            self.item(value, &entry.value, path)?;
+            self.item(value, value_node, path)?;
         }
         Ok(())
     }
