@@ -1,6 +1,7 @@
 //! The routes of the admin API.
 
-use std::sync::Arc;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use http_body_util::{BodyExt, Limited};
@@ -8,14 +9,15 @@ use hyper::body::Incoming;
 use hyper::header::{self, HeaderMap, HeaderName};
 use hyper::{Method, Request, StatusCode};
 use instep_net::Metrics;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, oneshot};
 use tokio::time::{sleep, timeout};
 
+use super::disk::Job;
 use super::launcher::Launcher;
 use super::report::{MatchId, Report};
 use super::request::{MatchRequest, Refusal};
 use crate::net::log;
-use crate::{Json, json};
+use crate::{Failure, Json, json};
 
 const MAX_BODY_BYTES: usize = 4 << 10;
 const BODY_TIMEOUT: Duration = Duration::from_secs(5);
@@ -54,6 +56,11 @@ impl Answer {
 /// An error is an answer too. It only comes early.
 type Answered = Result<Answer, Answer>;
 
+/// The part of a request that may block.
+trait Work: FnOnce(&Api) -> Answered + Send + 'static {}
+
+impl<F: FnOnce(&Api) -> Answered + Send + 'static> Work for F {}
+
 fn bad_request(text: impl ToString) -> Answer {
     Answer::error(StatusCode::BAD_REQUEST, text)
 }
@@ -75,12 +82,18 @@ pub(super) struct Api {
     pub(super) launcher: Launcher,
     token: blake3::Hash,
     busy: Arc<Semaphore>,
+    /// One lasting thread builds every match. glibc reuses freed memory only for the thread's arena
+    /// that it came from, so each further thread could come to hold a full host's worth.
+    builder: mpsc::Sender<Job>,
 }
 
 impl Api {
-    pub(super) fn new(launcher: Launcher, token: &str) -> Arc<Api> {
+    pub(super) fn new(launcher: Launcher, token: &str) -> Result<Arc<Api>, Failure> {
+        let (builder, jobs) = mpsc::channel::<Job>();
+        let run = |job| _ = catch_unwind(AssertUnwindSafe(job));
+        log::spawn("builder", move || jobs.into_iter().for_each(run))?;
         let busy = Arc::new(Semaphore::new(BUSY_REQUESTS));
-        Arc::new(Api { launcher, token: blake3::hash(token.as_bytes()), busy })
+        Ok(Arc::new(Api { launcher, token: blake3::hash(token.as_bytes()), busy, builder }))
     }
 
     pub(super) fn has_token(&self, headers: &HeaderMap) -> bool {
@@ -111,7 +124,7 @@ impl Api {
             }
             "/matches" if is_get => {
                 let page = Page::parse(query)?;
-                self.off_thread(move |api| api.list(&page)).await
+                self.off_thread(move |api: &Api| api.list(&page)).await
             }
             "/matches" if head.method == Method::POST => self.create(body).await,
             "/matches" => Err(allow("GET, POST")),
@@ -140,15 +153,17 @@ impl Api {
         Ok(Answer::json(StatusCode::OK, &json!({ "matches": site.roster.len() })))
     }
 
-    async fn off_thread(
-        self: &Arc<Api>,
-        work: impl FnOnce(&Api) -> Answered + Send + 'static,
-    ) -> Answered {
+    async fn off_thread(self: &Arc<Api>, work: impl Work) -> Answered {
+        self.hand_over(work, |job| drop(tokio::task::spawn_blocking(log::inherit(job)))).await
+    }
+
+    async fn hand_over(self: &Arc<Api>, work: impl Work, run: impl FnOnce(Job)) -> Answered {
         let turn = Arc::clone(&self.busy).acquire_owned().await.map_err(unavailable)?;
-        let api = Arc::clone(self);
+        let (api, (answer, answered)) = (Arc::clone(self), oneshot::channel());
         // The work keeps its turn even if its request has timed out.
-        let done = tokio::task::spawn_blocking(log::inherit(move || (work(&api), turn).0)).await;
-        done.map_err(|_| Answer::error(StatusCode::INTERNAL_SERVER_ERROR, "the request panicked"))?
+        run(Box::new(move || _ = answer.send((work(&api), turn).0)));
+        let panicked = |_| Answer::error(StatusCode::INTERNAL_SERVER_ERROR, "the request panicked");
+        answered.await.map_err(panicked)?
     }
 
     async fn create(self: Arc<Api>, body: Incoming) -> Answered {
@@ -161,7 +176,7 @@ impl Api {
             })?;
         let request = MatchRequest::parse(&body.to_bytes(), &self.launcher.limits);
         let request = request.map_err(bad_request)?;
-        self.off_thread(move |api| {
+        let start = move |api: &Api| {
             let started = api.launcher.start(&request).map_err(|refusal| match refusal {
                 Refusal::BadRequest(text) => bad_request(text),
                 Refusal::Unavailable(text) => unavailable(text),
@@ -173,8 +188,8 @@ impl Api {
             });
             let location = format!("/matches/{}", started.id);
             Ok(Answer::json(StatusCode::CREATED, &body).with(header::LOCATION, location))
-        })
-        .await
+        };
+        self.hand_over(start, |job| _ = self.builder.send(job)).await
     }
 
     /// A match leaves the roster only after its result is saved, so none is missed.
@@ -194,8 +209,10 @@ impl Api {
         if let Some(report) = self.launcher.site.roster.report(id) {
             return Ok(Answer::json(code, &self.describe(id, report)));
         }
-        self.off_thread(move |api| Ok(Answer::json(code, &api.find(id).ok_or_else(no_match)?)))
-            .await
+        self.off_thread(move |api: &Api| {
+            Ok(Answer::json(code, &api.find(id).ok_or_else(no_match)?))
+        })
+        .await
     }
 
     async fn end(self: Arc<Api>, id: MatchId) -> Answered {
@@ -207,7 +224,7 @@ impl Api {
         }
         let code = if site.roster.is_live(id) { StatusCode::ACCEPTED } else { StatusCode::OK };
         let Some(report) = site.roster.stranded(id) else { return self.show(id, code).await };
-        self.off_thread(move |api| {
+        self.off_thread(move |api: &Api| {
             let site = &api.launcher.site;
             site.folder.save_result(id, &report).map_err(unavailable)?;
             site.folder.unmark(id);

@@ -10,7 +10,7 @@ use crate::net::log;
 
 const THREADS: usize = 4;
 
-type Job = Box<dyn FnOnce() + Send>;
+pub(super) type Job = Box<dyn FnOnce() + Send>;
 
 /// A panic in one match must not take the locks that all share.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

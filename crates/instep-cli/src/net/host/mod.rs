@@ -156,7 +156,7 @@ impl HostFlags {
         launcher.keys.save(&site.folder.keys(), &self.outputs)?;
 
         let url = format!("http://{}", admin.address);
-        let admin = admin.serve(Api::new(launcher, &token))?;
+        let admin = admin.serve(Api::new(launcher, &token)?)?;
         signals.during(|signals| {
             tracing::info!("listening on {listen}, and for the matchmaker on {url}");
             console.show(&fields! { "admin": url, "listen": listen.to_string() });
