@@ -80,15 +80,20 @@ impl Session {
         let session = Session { game: Process(game.unwrap()), display, folder };
         session.see("a text", |it| !it.find(TEXT, [0, 0, width, height]).is_empty());
         // With no window manager, the keys go to the window under the pointer.
-        session.input("mousemove 940 200 search --onlyvisible --name The windowfocus");
+        let focus = "mousemove 940 200 search --onlyvisible --name The windowfocus";
+        session.wait("the window's title", |it| it.try_input(focus).then_some(()));
         session
     }
 
     /// Runs `xdotool` with these words.
     pub fn input(&self, words: &str) {
+        assert!(self.try_input(words), "xdotool {words}");
+    }
+
+    fn try_input(&self, words: &str) -> bool {
         let mut xdotool = Command::new("xdotool");
         let status = xdotool.args(words.split(' ')).env("DISPLAY", &self.display.name).status();
-        assert!(status.expect("these tests need xdotool").success(), "xdotool {words}");
+        status.expect("these tests need xdotool").success()
     }
 
     /// What the game has printed.
