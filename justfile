@@ -1,6 +1,7 @@
 set positional-arguments
 
 front_ends := quote(justfile_directory() / "front-ends" / "Cargo.toml")
+godot := quote(justfile_directory() / "front-ends" / "godot")
 
 # List the recipes.
 default:
@@ -15,6 +16,12 @@ play *arguments:
 [no-cd]
 duel *arguments:
     @cargo run --manifest-path {{ front_ends }} --bin play-duel -- "$@"
+
+# Play the siege in Godot 4.6, which is $GODOT or `godot`: from a menu, or with --join TICKET.
+[no-cd]
+godot *arguments:
+    @bash {{ godot }}/build
+    @"${GODOT:-godot}" --path {{ godot }}/siege -- "$@"
 
 # Build, lint and test the front ends, or one part: bevy, csharp, godot or together.
 front-ends *part:

@@ -1,0 +1,3 @@
+//! The siege's rules, as an extension for Godot. `../siege` is the project that draws them.
+
+instep_godot::extension!(skirmish::Skirmish);
