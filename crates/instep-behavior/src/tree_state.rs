@@ -187,10 +187,11 @@ impl Codec<Mind> for MindCodec {
 
     // No `next` is a zero, and so is all that follows the memory.
     #[inline(always)]
-    fn padded(&self, mind: &Mind) -> Option<[u8; SHORT_BYTES]> {
-        let mut bytes = [0; SHORT_BYTES];
+    fn encode_padded(&self, mind: &Mind, bytes: &mut [u8; SHORT_BYTES]) -> bool {
+        const { assert!(SHORT_BYTES / 2 <= INLINE_BYTES) };
+        bytes[SHORT_BYTES / 2..].fill(0);
         bytes[..=INLINE_BYTES].copy_from_slice(&mind.inline);
-        (mind.heap.is_none() && mind.next.is_none()).then_some(bytes)
+        mind.heap.is_none() && mind.next.is_none()
     }
 
     #[inline(always)]

@@ -9,7 +9,7 @@ use crate::clock::Clock;
 use crate::outcome::Decision;
 use crate::rules::Rules;
 use crate::schedule::{Occasion, Work};
-use crate::store::{Store, hash};
+use crate::store::Store;
 use crate::system::carried::Carried;
 use crate::system::context::{Context, lock};
 use crate::system::declared::Bound;
@@ -296,10 +296,8 @@ impl Runner {
     }
 
     pub(crate) fn hash(&self) -> StateHash {
-        let View { store, context, .. } = &self.view;
-        let (hash, bytes) =
-            hash::of_store(store, &context.options).unwrap_or_else(|cause| panic!("{cause}"));
-        context.meter.measure_state(bytes);
+        let (hash, bytes) = self.view.hash_state().unwrap_or_else(|cause| panic!("{cause}"));
+        self.view.context.meter.measure_state(bytes);
         hash
     }
 

@@ -6,12 +6,14 @@ use bevy_ecs::query::QueryState;
 
 use crate::command_type::CommandType;
 use crate::event_list::EventList;
+use crate::hash::HashVersion;
 use crate::looks::{Painter, paint};
 use crate::observer::Act;
 use crate::options::DEFAULT_OPTIONS;
 use crate::outcome::Decision;
 use crate::snapshot::hash::of_body;
 use crate::snapshot::header::Header;
+use crate::state::writer::TooNew;
 use crate::store::Store;
 use crate::store::capture::capture;
 use crate::store::hash::of_store;
@@ -65,8 +67,8 @@ impl View {
     pub fn hash(&self) -> StateHash {
         *self.hash.get_or_init(|| {
             let (store, options) = (&self.store, &self.context.options);
-            let of_bytes = |_| of_body(&store.types.schema, &capture(store, options));
-            of_store(store, options).map_or_else(of_bytes, |(hash, _)| hash)
+            let of_bytes = |_| of_body(&self.header(), &capture(store, options));
+            self.hash_state().map_or_else(of_bytes, |(hash, _)| hash)
         })
     }
 
@@ -217,18 +219,23 @@ impl View {
 
     /// A copy of all state, with the Setup.
     pub fn snapshot(&self) -> Snapshot {
-        let (schema, body) =
-            (&self.store.types.schema, capture(&self.store, &self.context.options));
-        Snapshot {
-            hash: if self.is_sealed { self.hash() } else { of_body(schema, &body) },
-            header: Header {
-                schema: Arc::clone(schema),
-                fingerprint: self.description.fingerprint,
-                setup: Some(Arc::clone(&self.context.assets.setup)),
-                decision: self.decision().clone(),
-            },
-            body,
+        let (header, body) = (self.header(), capture(&self.store, &self.context.options));
+        let hash = if self.is_sealed { self.hash() } else { of_body(&header, &body) };
+        Snapshot { header, hash, body }
+    }
+
+    fn header(&self) -> Header {
+        Header {
+            schema: Arc::clone(&self.store.types.schema),
+            fingerprint: self.description.fingerprint,
+            setup: Some(Arc::clone(&self.context.assets.setup)),
+            decision: self.decision().clone(),
         }
+    }
+
+    /// The hash of the state as it is now, and the number of bytes that it covers.
+    pub(crate) fn hash_state(&self) -> Result<(StateHash, u64), TooNew> {
+        of_store(&self.store, HashVersion::of(self.description.fingerprint), &self.context.options)
     }
 
     /// How the match looks, as its modules describe it.

@@ -31,9 +31,10 @@ pub(crate) enum Activity {
 /// [`Mover`](instep_space::Mover) and [`Orders`](instep_task::Orders). Whenever the agent's
 /// [`Duty`] changes, its mover is stopped, unless a leaf has taken charge.
 #[doc(alias("OrderState", "TaskProgress", "OrderExecutor"))]
-// Its fields are flat, and the widest come first: every tick reads and hashes them.
+// Its fields are flat, and lie in memory as they are encoded: every tick reads and hashes them.
 #[instep_core::component("errand")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
 pub struct Errand {
     /// With `leaf`, the duty that `doing` was worked out from.
     pub(crate) task: Option<Id>,

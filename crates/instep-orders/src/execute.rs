@@ -14,7 +14,7 @@ use crate::march::set_off;
 use crate::pursuit::PursuitStep;
 use crate::reach::Attacker;
 use crate::report::{Report, Update};
-use crate::target::{Target, Targets, locate};
+use crate::target::{Target, Targets, fetch, locate};
 use crate::weapon::SendsBlows;
 use crate::{Blow, ChaseAttack, Errand, MoveTo, Strike, Weapon};
 
@@ -293,7 +293,8 @@ pub(crate) fn for_each_due(
     let now = *data.now;
     agents.for_each_chunk_emitting(((&mut strikes, &mut blows), &mut reports), |chunk, mail| {
         let (ids, (orders, errands, bodies, movers, mut weapons, classes)) = chunk.into_columns();
-        let (mut due, mut targets) = ([0; BLOCK], Vec::with_capacity(BLOCK));
+        let (mut due, mut hunters, mut targets) = ([0; BLOCK], [0; BLOCK], [None; BLOCK]);
+        let mut hunted = [ids[0]; BLOCK];
         for start in (0..ids.len()).step_by(BLOCK) {
             // Written always and kept sometimes, since who is due is as good as random.
             let (mut count, rows) = (0, orders[start..].iter().zip(&errands[start..]));
@@ -304,23 +305,24 @@ pub(crate) fn for_each_due(
                 count += usize::from(!errand.is_for(order.duty()) | errand.is_awake(now));
             }
             // Each step is taken for all before the next, so that the waits for memory overlap.
-            for &row in &due[..count] {
+            let mut hunts = 0;
+            for (place, &row) in due[..count].iter().enumerate() {
                 prefetch(ids, row);
                 prefetch(bodies, row);
                 prefetch(movers, row);
                 weapons.iter().for_each(|weapons| prefetch(weapons, row));
+                let target = errands[row].target;
+                (hunters[hunts % BLOCK], hunted[hunts % BLOCK]) = (place, target.unwrap_or(ids[0]));
+                (targets[place], hunts) = (None, hunts + usize::from(target.is_some()));
             }
-            targets.clear();
-            targets.extend(due[..count].iter().map(|&row| {
-                let id = errands[row].target;
-                let target = data.targets.get(id?)?;
-                target.0.inspect(|body| prefetch(std::slice::from_ref(*body), 0));
-                Some(target)
-            }));
+            data.targets.get_each(&hunted[..hunts], |hunt, target| {
+                targets[hunters[hunt % BLOCK] % BLOCK] = target.inspect(|&target| fetch(target));
+            });
+            due[..count].iter().for_each(|&row| data.ground.prefetch(&bodies[row]));
             // One loop for each, so that agents without a class pay nothing for those with one.
             macro_rules! update_all {
                 ($row:ident => $ground:expr) => {
-                    for (&target, &$row) in targets.iter().zip(&due) {
+                    for (&target, &$row) in targets.iter().zip(&due[..count]) {
                         let agent = Agent {
                             id: ids[$row],
                             orders: &orders[$row],

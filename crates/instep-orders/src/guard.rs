@@ -24,6 +24,7 @@ pub(crate) enum Stance {
 /// Under version 1 it is always the default.
 #[instep_core::state]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
 pub(crate) struct Guard {
     /// The low bits of the last ordered task that it began, and where it did.
     order: u32,
@@ -54,6 +55,11 @@ impl Guard {
             (self.post, self.stance) = (Cell::of(body.at()), Stance::Posted);
         }
         self.post
+    }
+
+    #[inline]
+    pub(crate) fn see_nobody(&mut self) {
+        (self.stance, self.is_refusing) = (self.stance.min(Stance::Wary), false);
     }
 
     fn has_moved_on(&self, body: &Body, mover: &Mover) -> bool {

@@ -1,7 +1,9 @@
 //! Which of the rivals in sight an agent may fight. It is settled right after each look, so that a
 //! tree never breaks off what it is doing for a rival that is out of the question.
 
-use instep_core::{Asset, Derived, Fx, Id, Meter, Now, Query, Stagger, With, fx};
+use instep_core::{
+    Asset, Derived, Fx, Id, Meter, Now, Query, Stagger, With, Workers, fx, prefetch,
+};
 use instep_space::{
     Body, Crowd, Footprint, Ground, Lookout, MAX_SIGHT, Mover, MoverClass, Neighbour,
 };
@@ -12,7 +14,7 @@ use crate::altitude::Altitudes;
 use crate::errand::Activity;
 use crate::guard::{Guard, Stance};
 use crate::reach::{Attacker, Leash};
-use crate::target::{AimPoint, Base, Targets, locate};
+use crate::target::{AimPoint, Base, Target, Targets, fetch, locate};
 use crate::{Errand, Untargetable, Weapon};
 
 /// A wary agent looks for a way round to its nearest rival only this often, since that is slow.
@@ -93,15 +95,19 @@ impl Surroundings<'_> {
         })
     }
 
+    /// The test must refuse whoever is more than `metres` away.
     fn look(
         &self,
         lookout: &mut Lookout,
-        seeker: &Seeker<'_>,
+        (seeker, metres): (&Seeker<'_>, u8),
         filter: impl Fn(&AimPoint<'_>) -> bool,
     ) {
         let is_fit =
             |rival: &Neighbour| self.aim_at(seeker, rival.id).is_some_and(|aim| filter(&aim));
+        let range = lookout.range;
+        lookout.range = range.min(metres);
         lookout.look_for(seeker.attacker.body, (&self.crowd, seeker.attacker.ground), is_fit);
+        lookout.range = range;
         self.look_farther(lookout, seeker, filter);
     }
 
@@ -137,40 +143,43 @@ impl Surroundings<'_> {
     fn prefer(
         &self,
         lookout: &mut Lookout,
-        (seeker, nearest): (&Seeker<'_>, &AimPoint<'_>),
+        (seeker, nearest, metres): (&Seeker<'_>, &AimPoint<'_>, u8),
         filter: impl Fn(&AimPoint<'_>) -> bool,
     ) -> bool {
         if filter(nearest) {
             return true;
         }
         let mut other = *lookout;
-        self.look(&mut other, seeker, filter);
+        self.look(&mut other, (seeker, metres), filter);
         other.rival().inspect(|_| *lookout = other).is_some()
     }
 
-    /// `is_chasing` says whether it is walking after a rival under `Engage`.
+    /// `found` is the rival that the lookout has seen.
     #[inline]
     fn choose(
         &self,
         (guard, lookout): (&mut Guard, &mut Lookout),
         seeker @ Seeker { id, attacker, .. }: &Seeker<'_>,
-        is_chasing: bool,
+        found: Option<Target<'_>>,
     ) {
         let (body, is_wary) = (attacker.body, guard.stance >= Stance::Wary);
-        if !(is_wary || is_chasing && lookout.has_rival_within(self.widest_reach(attacker))) {
-            return;
-        }
-        let found = lookout.rival().and_then(|rival| self.targets.get(rival));
         let Some(nearest) = found
             .filter(|(body, _)| body.is_some())
             .and_then(|found| locate(found, body.at(), None, &self.meter))
         else {
-            return (guard.stance, guard.is_refusing) = (guard.stance.min(Stance::Wary), false);
+            return guard.see_nobody();
         };
         let is_in_reach = |aim: &AimPoint<'_>| attacker.can_strike(body.at(), aim, Fx::ZERO);
         if !is_wary {
-            self.prefer(lookout, (seeker, &nearest), is_in_reach);
             guard.is_refusing = false;
+            if is_in_reach(&nearest) {
+                return;
+            }
+            // A lookout rounds, and a building's body can be far behind its wall.
+            let metres =
+                (self.widest_reach(attacker) + fx!(0.25)).ceil().clamp(1, MAX_SIGHT.into());
+            let metres = if self.buildings.count() > 0 { MAX_SIGHT } else { metres as u8 };
+            self.prefer(lookout, (seeker, &nearest, metres), is_in_reach);
             return;
         }
         let leash = Leash { tied_at: guard.post, metres: guard.leash };
@@ -193,7 +202,7 @@ impl Surroundings<'_> {
                 && attacker.nearest_stand(&nearest, Some(leash)).is_some()
         };
         guard.is_refusing =
-            !self.prefer(lookout, (seeker, &nearest), is_at_hand) && !has_way_round();
+            !self.prefer(lookout, (seeker, &nearest, MAX_SIGHT), is_at_hand) && !has_way_round();
     }
 }
 
@@ -213,7 +222,7 @@ pub(crate) fn overlook_untargetable(
     lookouts.for_each(|(id, body, lookout, weapon, class)| {
         if Lookout::is_due(id, *around.now) && lookout.rival().is_some_and(|id| hidden.contains(id))
         {
-            around.look(lookout, &around.seeker((id, body), weapon, class), |_| true);
+            around.look(lookout, (&around.seeker((id, body), weapon, class), MAX_SIGHT), |_| true);
         }
     });
 }
@@ -231,7 +240,7 @@ pub(crate) fn suit_lookouts_to_weapons(
         match lookout.rival() {
             None => around.look_farther(lookout, &seeker, |_| true),
             Some(rival) if around.altitudes.can_hit(id, Some(weapon), rival) => {}
-            Some(_) => around.look(lookout, &seeker, |_| true),
+            Some(_) => around.look(lookout, (&seeker, MAX_SIGHT), |_| true),
         }
     });
 }
@@ -246,29 +255,62 @@ type Columns = (
     Option<&'static MoverClass>,
 );
 
-pub(crate) fn keep_posts(mut agents: Query<'_, Columns>, around: Surroundings<'_>) {
+pub(crate) fn keep_posts(
+    mut agents: Query<'_, Columns>,
+    around: Surroundings<'_>,
+    workers: Workers<'_>,
+) {
     let now = *around.now;
     agents.for_each_chunk(|chunk| {
         let (ids, (errands, orders, bodies, movers, mut lookouts, weapons, classes)) =
             chunk.into_columns();
-        for (row, &id) in ids.iter().enumerate().filter(|&(_, &id)| Lookout::is_due(id, now)) {
-            let errand = &mut errands[row];
-            if errand.guard.stance == Stance::Free {
-                continue;
-            }
-            let (body, mover) = (&bodies[row], &movers[row]);
+        // Each step is taken for all before the next, so that the waits for memory overlap.
+        let mut rows: Vec<usize> =
+            Lookout::due_rows(ids, now, workers).into_iter().map(|row| row as usize).collect();
+        rows.iter().for_each(|&row| prefetch(errands, row));
+        rows.retain(|&row| errands[row].guard.stance != Stance::Free);
+        for &row in &rows {
+            prefetch(orders, row);
+            prefetch(bodies, row);
+            prefetch(movers, row);
+            lookouts.iter().for_each(|lookouts| prefetch(lookouts, row));
+            weapons.iter().for_each(|weapons| prefetch(weapons, row));
+        }
+        let seeker = |row: usize| {
+            let weapon = weapons.map(|weapons| &weapons[row]);
+            around.seeker((ids[row], &bodies[row]), weapon, classes.map(|classes| &classes[row]))
+        };
+        let mut rivals = Vec::with_capacity(rows.len());
+        rows.retain(|&row| {
+            let (errand, body, mover) = (&mut errands[row], &bodies[row], &movers[row]);
             let is_led = errand.doing == Activity::Pursue && errand.is_led(&orders[row]);
             if !is_led {
                 errand.guard.keep_up(body, mover);
             }
-            let Some(lookouts) = &mut lookouts else {
+            let Some(lookout) = lookouts.as_mut().map(|lookouts| &mut lookouts[row]) else {
                 errand.guard.is_refusing = false;
-                continue;
+                return false;
             };
-            let weapon = weapons.map(|weapons| &weapons[row]);
-            let seeker = around.seeker((id, body), weapon, classes.map(|classes| &classes[row]));
             let is_chasing = is_led && errand.task.is_none() && mover.has_goal();
-            around.choose((&mut errand.guard, &mut lookouts[row]), &seeker, is_chasing);
+            let may_turn = || lookout.has_rival_within(around.widest_reach(&seeker(row).attacker));
+            if !(errand.guard.stance >= Stance::Wary || is_chasing && may_turn()) {
+                return false;
+            }
+            match lookout.rival() {
+                Some(rival) => rivals.push(rival),
+                None => errand.guard.see_nobody(),
+            }
+            around.ground.prefetch(body);
+            lookout.rival().is_some()
+        });
+        let (Some(lookouts), mut found) = (lookouts, Vec::with_capacity(rows.len())) else {
+            return;
+        };
+        around
+            .targets
+            .get_each(&rivals, |_, rival| found.push(rival.inspect(|&rival| fetch(rival))));
+        for (row, rival) in rows.into_iter().zip(found) {
+            around.choose((&mut errands[row].guard, &mut lookouts[row]), &seeker(row), rival);
         }
     });
 }

@@ -1,6 +1,6 @@
 //! A ChaseAttack's target: where it is, and whether it is still there.
 
-use instep_core::{Fx, Id, Meter, Query, Vec2, Without, fx};
+use instep_core::{Fx, Id, Meter, Query, Vec2, Without, fx, prefetch};
 use instep_space::{Body, Cell, Footprint};
 use instep_task::{Progress, Reason, Task};
 
@@ -10,6 +10,13 @@ pub(crate) type Targets<'a> =
     Query<'a, (Option<&'static Body>, Option<&'static Footprint>), Without<Untargetable>>;
 
 pub(crate) type Target<'a> = (Option<&'a Body>, Option<&'a Footprint>);
+
+/// Hints that a target will soon be read.
+#[inline(always)]
+pub(crate) fn fetch((body, footprint): Target<'_>) {
+    prefetch(body.map_or(&[][..], std::slice::from_ref), 0);
+    prefetch(footprint.map_or(&[][..], std::slice::from_ref), 0);
+}
 
 /// What a pursuer strikes at.
 #[derive(Clone, Copy)]

@@ -11,6 +11,7 @@ use instep_core::{Fx, Id, Outbox, Tick, Vec2};
 #[doc(alias = "attack")]
 #[instep_core::component("weapon")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 pub struct Weapon {
     range: ShortFx,
     /// When the blow lands, or when the next can begin.

@@ -76,7 +76,18 @@ impl Body {
 
     #[inline]
     pub(crate) fn fine_radius(&self) -> u8 {
-        self.radius_128ths.min((MAX_RADIUS.to_bits() >> FINE_BITS) as u8)
+        Body::clamp_radius(self.radius_128ths)
+    }
+
+    #[inline(always)]
+    pub(crate) fn clamp_radius(radius_128ths: u8) -> u8 {
+        radius_128ths.min((MAX_RADIUS.to_bits() >> FINE_BITS) as u8)
+    }
+
+    /// From the lowest byte up: the team, the radius as it is stored, the heading and the stance.
+    #[inline(always)]
+    pub(crate) fn traits(&self) -> u32 {
+        u32::from_le_bytes([self.team, self.radius_128ths, self.heading, self.stance])
     }
 
     #[inline]

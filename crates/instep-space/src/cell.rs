@@ -24,6 +24,12 @@ pub(crate) const STEPS: [(i32, i32); 8] =
 pub(crate) const STRAIGHT: i32 = 12;
 pub(crate) const DIAGONAL: i32 = 17;
 
+/// The cost of going so many columns and rows in open ground.
+#[inline(always)]
+pub(crate) fn octile((dx, dy): (i32, i32)) -> i32 {
+    STRAIGHT * dx.abs().max(dy.abs()) + (DIAGONAL - STRAIGHT) * dx.abs().min(dy.abs())
+}
+
 /// Grids are stored in squares of this side, each one cache line, since neighbours read nearby cells.
 pub(crate) const SQUARE: usize = 8;
 
@@ -103,8 +109,7 @@ impl Cell {
     /// The length of the shortest path to `other` in open ground, in twelfths of a cell.
     #[inline]
     pub(crate) fn octile(self, other: Cell) -> i32 {
-        let (dx, dy) = self.to(other);
-        STRAIGHT * dx.abs().max(dy.abs()) + (DIAGONAL - STRAIGHT) * dx.abs().min(dy.abs())
+        octile(self.to(other))
     }
 
     /// The cells that are exactly `radius` columns or rows away.

@@ -1,10 +1,12 @@
 //! How far each cell is from a blocked one, and whether a straight line is clear.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use instep_core::prefetch;
 
 use crate::cell::{DIAGONAL, Rectangle, SQUARE, STEPS, STRAIGHT, place_in_squares};
+use crate::point::SHIFT;
 use crate::weights::Weights;
 use crate::{Cell, MAX_MAP_SIDE, Terrain};
 
@@ -59,6 +61,24 @@ impl Clearance {
     #[inline(always)]
     pub(crate) fn at(&self, x: i32, y: i32) -> u8 {
         self.index(x, y).map_or(0, |index| self.cells[index])
+    }
+
+    /// The same for the cells of some points, in 2⁻¹⁶ m. Only the reading is not on vectors.
+    #[inline(always)]
+    pub(crate) fn at_each<const N: usize>(&self, xs: &[i32; N], ys: &[i32; N]) -> [i32; N] {
+        const SIDE: u32 = SQUARE as u32;
+        let (width, height) = (u32::from(self.width), u32::from(self.height));
+        let mut all = [0; N];
+        for ((place, &x), &y) in all.iter_mut().zip(xs).zip(ys) {
+            let (x, y) = (x as u32 >> SHIFT, y as u32 >> SHIFT);
+            let within = (x / SIDE * SIDE * SIDE) | (y % SIDE * SIDE) | (x % SIDE);
+            let index = (y / SIDE).wrapping_mul(self.stride as u32).wrapping_add(within);
+            *place = select_unpredictable((x < width) & (y < height), index as i32, -1);
+        }
+        for place in &mut all {
+            *place = self.cells.get(*place as u32 as usize).copied().map_or(0, i32::from);
+        }
+        all
     }
 
     /// The square whose first cell this is, row by row, unless it is off the map.

@@ -57,6 +57,13 @@ impl Ground {
         self.clearance.at(cell.x.into(), cell.y.into())
     }
 
+    /// Hints that the ground under a body will soon be read.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn prefetch(&self, body: &Body) {
+        self.clearance.prefetch(body.at.cell());
+    }
+
     /// The open cell nearest to a point, among those at most `reach` columns and rows away.
     pub fn nearest_open(&self, point: Vec2, reach: u8) -> Option<Cell> {
         self.nearest_admitting(point, reach, Size::Small)
@@ -173,8 +180,19 @@ impl Ground {
         terrain: &Terrain,
         footprints: impl Iterator<Item = (Id, &'f Footprint)>,
     ) -> Vec<Rectangle> {
-        let mut old = std::mem::take(&mut self.footprints).into_iter().peekable();
         let (mut removed, mut added) = (Vec::new(), Vec::new());
+        // In most ticks the same entities have them, and then the list is mended where it lies.
+        let (mut footprints, mut kept) = (footprints.peekable(), 0);
+        for (id, seen) in &mut self.footprints {
+            let Some((_, footprint)) = footprints.next_if(|(other, _)| other == id) else { break };
+            if seen != footprint {
+                removed.push(seen.corners());
+                added.push(footprint);
+                seen.clone_from(footprint);
+            }
+            kept += 1;
+        }
+        let mut old = self.footprints.split_off(kept).into_iter().peekable();
         for (id, footprint) in footprints {
             while let Some((_, gone)) =
                 old.next_if(|(other, seen)| *other < id || (*other == id && seen != footprint))

@@ -40,9 +40,10 @@ impl Lookout {
     /// [`MAX_SIGHT`] is rounded down to whole metres, and to at most 135.
     #[inline]
     pub fn has_rival_within(&self, metres: Fx) -> bool {
-        let kept = i32::from(self.distance_16ths);
-        let sixteenths = kept.max(16 * (kept - FAR_OFFSET));
-        self.rival.is_some() & (Fx::from_bits(i64::from(sixteenths) << 28) <= metres)
+        // Only the last comparison is left in a loop over many lookouts.
+        let farthest =
+            (metres.to_bits() >> 28).min((metres.to_bits() >> 32) + i64::from(FAR_OFFSET));
+        self.rival.is_some() & (i64::from(self.distance_16ths) <= farthest)
     }
 
     /// Takes note of an enemy that was found in another way, however far off.

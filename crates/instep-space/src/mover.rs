@@ -54,10 +54,12 @@ pub(crate) const AT_HAND: Fx = fx!(2);
 const MAX_DRIFT: i32 = 8;
 
 /// Lets a [`Body`] walk, and be pushed. A body without a mover cannot be pushed.
-// Its fields are flat, with no payloads, so that loops over many movers need no branches.
+// Its fields are flat, with no payloads, so that loops over many movers need no branches. They
+// keep their order in memory, so that neighbours are read as one word.
 #[doc(alias("NavMeshAgent", "agent", "steering", "locomotor"))]
 #[instep_core::component("mover")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 pub struct Mover {
     /// The speed in metres per tick. More than [`MAX_SPEED`] is clamped.
     pub speed: Fx,
@@ -104,6 +106,13 @@ impl Mover {
             nearest: 0,
             stall: 0,
         }
+    }
+
+    /// From the lowest byte up: `going`, `is_jostled`, `is_trapped` and `restraint`.
+    #[inline(always)]
+    pub(crate) fn gait(&self) -> i32 {
+        let Mover { going, is_jostled, is_trapped, restraint, .. } = *self;
+        i32::from_le_bytes([going as u8, is_jostled.into(), is_trapped.into(), restraint])
     }
 
     /// Sets the goal. The body walks there around any obstacles, and keeps heading for the goal

@@ -32,6 +32,12 @@ impl Point {
         Point { x: ShortFx::floor_of(at.x), y: ShortFx::floor_of(at.y) }
     }
 
+    /// Both numbers as one word.
+    #[inline(always)]
+    pub(crate) fn bits(self) -> u64 {
+        u64::from(self.x.0 as u32) | u64::from(self.y.0 as u32) << 32
+    }
+
     #[inline(always)]
     pub(crate) fn to_vec2(self) -> Vec2 {
         Vec2::new(self.x.to_fx(), self.y.to_fx())

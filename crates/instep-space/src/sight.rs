@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use instep_core::{Fx, Meter, Vec2};
 
-use crate::clearance::{Clearance, Size};
+use crate::clearance::Clearance;
 use crate::terrain::{Letters, WALL};
 use crate::{Cell, Terrain};
 
@@ -36,34 +36,45 @@ impl Clearance {
 
     #[inline(never)]
     fn trace_obstacle(&self, from: Vec2, to: Vec2, meter: &Meter) -> Option<Cell> {
-        let (mut cell, end) = (Cell::of(from), Cell::of(to));
-        let blocked = |cell: Cell| (!self.admits(cell, Size::Small)).then_some(cell);
-        if let Some(blocked) = blocked(cell).or(blocked(end)) {
-            return Some(blocked);
+        let (start, end) = (Cell::of(from), Cell::of(to));
+        let [mut x, mut y, end_x, end_y] = [start.x, start.y, end.x, end.y].map(i32::from);
+        if self.at(x, y) == 0 {
+            return Some(start);
+        } else if self.at(end_x, end_y) == 0 {
+            return Some(end);
         }
-        let delta = to - from;
-        let (step_x, step_y) =
-            (delta.x.to_bits().signum() as i32, delta.y.to_bits().signum() as i32);
-        // Which edge of the cell the line reaches first, without dividing.
-        let edge = cell.offset(step_x.max(0), step_y.max(0)).corner() - from;
-        let wait = |near: Fx, along: Fx| {
-            i128::from(near.abs().to_bits()) * i128::from(along.abs().to_bits())
+        // Both ends are on the map, so nothing below overflows.
+        let axis = |from: Fx, to: Fx| {
+            let (length, within) =
+                (to.to_bits() - from.to_bits(), i64::from(from.to_bits() as u32));
+            let to_edge = if length > 0 { Fx::ONE.to_bits() - within } else { within };
+            (length.signum() as i32, i128::from(length.abs()), i128::from(to_edge))
         };
-        let mut lead = wait(edge.x, delta.y) - wait(edge.y, delta.x);
-        let (column, row) = (wait(Fx::ONE, delta.y), wait(Fx::ONE, delta.x));
-        let (mut obstacle, mut steps) = (None, 0);
-        while obstacle.is_none() && cell != end {
-            let goes_x = cell.x != end.x && (cell.y == end.y || lead <= 0);
-            let goes_y = cell.y != end.y && (cell.x == end.x || lead >= 0);
-            let (dx, dy) = (step_x * i32::from(goes_x), step_y * i32::from(goes_y));
-            if goes_x && goes_y {
-                obstacle = blocked(cell.offset(dx, 0)).or(blocked(cell.offset(0, dy)));
+        let ((step_x, across, edge_x), (step_y, down, edge_y)) =
+            (axis(from.x, to.x), axis(from.y, to.y));
+        // Which edge of the cell the line reaches first, without dividing.
+        let mut lead = edge_x * down - edge_y * across;
+        let [column, row] = [down, across].map(|along| along * i128::from(Fx::ONE.to_bits()));
+        let mut steps = 0;
+        let obstacle = loop {
+            let goes_x = x != end_x && (y == end_y || lead <= 0);
+            let goes_y = y != end_y && (x == end_x || lead >= 0);
+            steps += 1;
+            match (goes_x, goes_y) {
+                (true, true) if self.at(x + step_x, y) == 0 => break Some((x + step_x, y)),
+                (true, true) if self.at(x, y + step_y) == 0 => break Some((x, y + step_y)),
+                (true, true) => (x, y, lead) = (x + step_x, y + step_y, lead + column - row),
+                (true, false) => (x, lead) = (x + step_x, lead + column),
+                (false, true) => (y, lead) = (y + step_y, lead - row),
+                (false, false) => break None,
             }
-            lead += if goes_x { column } else { 0 } - if goes_y { row } else { 0 };
-            (cell, steps) = (cell.offset(dx, dy), steps + 1);
-            obstacle = obstacle.or(blocked(cell));
-        }
+            match i32::from(self.at(x, y)) {
+                0 => break Some((x, y)),
+                room if (end_x - x).abs().max((end_y - y).abs()) < room => break None,
+                _ => {}
+            }
+        };
         meter.charge(steps);
-        obstacle
+        obstacle.map(|(x, y)| Cell { x: x as i16, y: y as i16 })
     }
 }

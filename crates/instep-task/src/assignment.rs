@@ -1,11 +1,14 @@
 //! Who is on which task. Every change to that goes through here.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicI64, Ordering};
 
-use instep_core::{Id, Now, Query, SingleMut};
+use instep_core::{Id, Now, Query, SingleMut, prefetch};
 
 use crate::request::{Mode, Request};
 use crate::{MAX_QUEUED, Orders, Queues, Reason, Task};
+
+const ORDERS_AHEAD: usize = 128;
 
 /// The tasks, and the agents that they can be assigned to.
 #[instep_core::params]
@@ -104,7 +107,18 @@ impl Assignments<'_> {
     /// agent's `Orders` at any time, and only this sum shows it.
     pub(crate) fn is_balanced(&mut self) -> bool {
         let weight = |task: Id| i64::from(task.get() as u32 | 1 << 31);
-        let current = self.agents.sum(|orders| orders.ordered.map_or(0, weight));
+        // No chunk's sum can overflow, so this loop is quicker than that of `Query::sum`.
+        let current = AtomicI64::new(0);
+        self.agents.for_each_chunk(|chunk| {
+            let (_, orders) = chunk.into_columns();
+            let term = |orders: &Orders| {
+                prefetch(std::slice::from_ref(orders), ORDERS_AHEAD);
+                let number = orders.ordered.map_or(0, Id::get);
+                i64::from(number as u32 | u32::from(number != 0) << 31)
+            };
+            current.fetch_add(orders.iter().map(term).sum(), Ordering::Relaxed);
+        });
+        let current = current.into_inner();
         let queued: i64 = self.queues.0.values().flatten().copied().map(weight).sum();
         let counted = self.tasks.sum(|(id, task)| {
             weight(id).saturating_mul(i64::from(task.remaining) * i64::from(!task.is_own))

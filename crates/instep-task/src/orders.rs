@@ -57,6 +57,7 @@ impl PartialEq for Duty {
 // Its fields are flat, with no payloads, so that loops over many agents need no branches.
 #[instep_core::component("orders")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 pub struct Orders {
     pub(crate) ordered: Option<Id>,
     /// The task of the leaf that has `charge`.

@@ -49,7 +49,9 @@ pub(crate) fn heal(
     kinds: Asset<Kinds>,
 ) {
     for heal in heals.iter() {
-        for friend in crowd.within(heal.at, heal.radius, |other| other.body.team == heal.team) {
+        let friends = crowd.within(heal.at, heal.radius, |other| other.body.team == heal.team);
+        soldiers.prefetch(friends.iter().map(|friend| friend.id));
+        for friend in friends {
             if let Some(soldier) = soldiers.get_mut(friend.id) {
                 soldier.health =
                     soldier.health.saturating_add(heal.amount).min(kinds[soldier.kind].health);
@@ -66,6 +68,9 @@ pub(crate) fn land_strikes(
     kinds: Asset<Kinds>,
     mut fallen: Emit<Fallen>,
 ) {
+    soldiers.prefetch(
+        strikes.iter().flat_map(|strike| [strike.sender(), Some(strike.target)]).flatten(),
+    );
     for strike in strikes.iter() {
         let Some(killer) = strike.sender() else { continue };
         let Some(kind) = soldiers.get_mut(killer).map(|striker| &kinds[striker.kind]) else {

@@ -1,51 +1,105 @@
 //! The hash of all state.
 //!
 //! Each entity is hashed alone, and the hashes are summed, so neither storage order nor threads
-//! can matter. `docs/formats.md` has the definition. `snapshot/hash.rs` follows it over encoded
-//! bytes; `store/hash.rs` gets the same number from the live values, without encoding them.
+//! can matter. `docs/formats.md` has the definition. `snapshot/hash.rs` fills the rows from encoded
+//! bytes, and `store/hash.rs` from the live values.
+//!
+//! From the bottom up: `stripes`, `rows`, `v1`, this file.
 
-mod chain;
+mod rows;
+mod stripes;
+mod v1;
 
+use std::ops::Range;
+
+use fearless_simd::Level;
 use xxhash_rust::xxh3::xxh3_64;
 
-pub(crate) use self::chain::{Chain, Feeder};
-use crate::StateHash;
+use self::rows::Layout;
+pub(crate) use self::rows::Slots;
+use self::stripes::{STRIPE_BYTES, Secret};
+use crate::prefetch::prefetch;
 use crate::schema::StateSchema;
-use crate::state::codec::SHORT_BYTES;
+use crate::{Fingerprint, Id, StateHash};
 
-/// Entities are hashed this many at a time, column by column, while the next are fetched.
+/// Entities are hashed at most this many at a time, and no more than fill so many bytes, which stay in
+/// the first-level cache.
 pub(crate) const BATCH_ROWS: usize = 64;
+const BATCH_BYTES: usize = 16 << 10;
 
-/// Room to encode one batch's values whose length varies.
-pub(crate) struct Spool {
-    pub(crate) bytes: Vec<u8>,
-    /// Each value's place in the batch, and its end in `bytes`.
-    pub(crate) ends: Vec<(usize, usize)>,
-    /// The length of all values so far, where one that varies counts as at least `SHORT_BYTES`.
-    pub(crate) hashed_bytes: u64,
+/// Which hash a match's entities have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum HashVersion {
+    First,
+    Newest,
 }
 
-impl Spool {
-    /// With room for a usual batch, since growing step by step would copy it several times.
-    pub(crate) fn new() -> Spool {
-        let bytes = Vec::with_capacity(BATCH_ROWS * 8 * SHORT_BYTES);
-        Spool { bytes, ends: Vec::with_capacity(BATCH_ROWS), hashed_bytes: 0 }
+impl HashVersion {
+    /// A snapshot may lack its Setup, but only version 1 of the core has short fingerprints.
+    pub(crate) fn of(setup: Fingerprint) -> HashVersion {
+        if setup.is_short() { HashVersion::First } else { HashVersion::Newest }
+    }
+}
+
+enum Function {
+    Chain { start: u64 },
+    Stripes(Secret),
+}
+
+/// Hashes the entities that have one set of components.
+pub(crate) struct TableHasher {
+    layout: Layout,
+    function: Function,
+}
+
+impl TableHasher {
+    pub(crate) fn new(
+        schema: &StateSchema,
+        components: impl Iterator<Item = u16> + Clone,
+        version: HashVersion,
+    ) -> TableHasher {
+        let entries = components.map(|place| &schema.components[usize::from(place)]);
+        let layout = Layout::new(entries.clone().map(|entry| entry.shape.size()));
+        let keys = entries.map(|entry| entry.key.as_str());
+        let function = match version {
+            HashVersion::First => Function::Chain { start: v1::start(keys) },
+            HashVersion::Newest => Function::Stripes(Secret::new(keys, layout.stride)),
+        };
+        TableHasher { layout, function }
     }
 
-    /// All are encoded before any is hashed: reading bytes just after storing them stalls.
-    pub(crate) fn empty_into(&mut self, chains: &mut [Chain]) {
-        let mut start = 0;
-        for (row, end) in self.ends.drain(..) {
-            chains[row] = chains[row].varying(&self.bytes[start..], end - start);
-            self.hashed_bytes += (end - start).saturating_sub(SHORT_BYTES) as u64;
-            start = end;
+    /// The sum of some entities' hashes. `fill` is given a column's number and a range of `ids`, and
+    /// writes those entities' values.
+    pub(crate) fn sum(
+        &self,
+        ids: &[Id],
+        instructions: Option<Level>,
+        fill: &mut dyn FnMut(usize, Range<usize>, Slots<'_>),
+    ) -> u64 {
+        let (layout @ Layout { stride, .. }, mut sum) = (&self.layout, 0u64);
+        let batch = (BATCH_BYTES / stride).min(BATCH_ROWS).min(ids.len()).max(1);
+        let mut bytes = vec![0; batch * stride + STRIPE_BYTES];
+        for (first, ids) in (0..).step_by(batch).zip(ids.chunks(batch)) {
+            let rows = &mut bytes[..ids.len() * stride];
+            for (column, slot) in layout.slots.iter().enumerate() {
+                let slots = Slots { rows, start: slot.start, stride: *stride };
+                fill(column, first..first + ids.len(), slots);
+            }
+            put_ids(ids, Slots { rows, start: layout.id_start, stride: *stride });
+            sum = sum.wrapping_add(match &self.function {
+                Function::Chain { start } => v1::sum(*start, layout, &bytes, ids.len()),
+                Function::Stripes(secret) => secret.sum(rows, instructions),
+            });
         }
-        self.bytes.clear();
+        sum
     }
 }
 
-pub(crate) fn start(schema: &StateSchema, components: impl Iterator<Item = u16>) -> Chain {
-    Chain::start(components.map(|place| schema.components[usize::from(place)].key.as_str()))
+fn put_ids(ids: &[Id], mut slots: Slots<'_>) {
+    for (id, slot) in ids.iter().zip(slots.fixed(size_of::<u64>())) {
+        prefetch(std::slice::from_ref(id), BATCH_ROWS);
+        slot.copy_from_slice(&id.get().to_le_bytes());
+    }
 }
 
 /// `digest` gives the xxh3 of a singleton's encoding, by its place.

@@ -78,7 +78,7 @@ impl Snapshot {
         if let Some(place) = schema::position(&self.header.schema.singletons, key) {
             self.body.singletons[place] = bytes;
         }
-        self.hash = hash::of_body(&self.header.schema, &self.body);
+        self.hash = hash::of_body(&self.header, &self.body);
         Ok(())
     }
 
@@ -138,7 +138,7 @@ impl Snapshot {
             Some((id, &row)),
         );
         self.body.tables.retain(|table| !table.ids.is_empty());
-        self.hash = hash::of_body(&self.header.schema, &self.body);
+        self.hash = hash::of_body(&self.header, &self.body);
         Ok(())
     }
 

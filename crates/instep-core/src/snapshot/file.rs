@@ -122,7 +122,7 @@ impl Snapshot {
         let header = Header::read(prelude.format, header_bytes)
             .map_err(|cause| Error::corrupt("the header", cause))?;
         let body = Body::read(&header.schema, state)?;
-        let hash = hash::of_body(&header.schema, &body);
+        let hash = hash::of_body(&header, &body);
         if hash.0 != prelude.hash {
             return Err(Error::corrupt(
                 "the state",

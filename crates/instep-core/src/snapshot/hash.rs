@@ -1,34 +1,40 @@
 //! The hash of encoded state.
 
+use std::ops::Range;
+
+use fearless_simd::Level;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::body::{Body, Encoded};
+use super::body::{Body, Encoded, Table};
+use super::header::Header;
 use crate::StateHash;
-use crate::hash::{BATCH_ROWS, combine, start};
-use crate::schema::StateSchema;
+use crate::hash::{HashVersion, Slots, TableHasher, combine};
 
-pub(crate) fn of_body(schema: &StateSchema, body: &Body) -> StateHash {
-    let mut sum = 0u64;
-    for table in &body.tables {
-        let start = start(schema, table.components.iter().copied());
-        for (first, ids) in (0..).step_by(BATCH_ROWS).zip(table.ids.chunks(BATCH_ROWS)) {
-            let mut chains = [start; BATCH_ROWS];
-            for column in &table.columns {
-                for (row, chain) in (first..).zip(&mut chains[..ids.len()]) {
-                    *chain = match column {
-                        Encoded::Fixed { size, bytes } => chain.first(&bytes[row * size..], *size),
-                        Encoded::Varying { ends, bytes } => {
-                            let length = column.row(row).len();
-                            chain.varying(&bytes[ends[row] - length..], length)
-                        }
-                    };
-                }
+pub(crate) fn of_body(header: &Header, body: &Body) -> StateHash {
+    let (schema, version) = (&header.schema, HashVersion::of(header.fingerprint));
+    let sum_table = |Table { components, ids, columns }: &Table| {
+        let hasher = TableHasher::new(schema, components.iter().copied(), version);
+        hasher.sum(ids, Some(Level::new()), &mut |column, rows, slots| {
+            fill(&columns[column], rows, slots)
+        })
+    };
+    let sum = body.tables.iter().map(sum_table).fold(0, u64::wrapping_add);
+    combine(schema, (body.entity_count(), sum), |place| xxh3_64(&body.singletons[place]))
+}
+
+fn fill(column: &Encoded, rows: Range<usize>, mut slots: Slots<'_>) {
+    match column {
+        Encoded::Fixed { size: 0, .. } => {}
+        Encoded::Fixed { size, bytes } => {
+            let values = bytes[rows.start * size..].chunks_exact(*size);
+            slots.fixed(*size).zip(values).for_each(|(slot, value)| slot.copy_from_slice(value));
+        }
+        Encoded::Varying { ends, bytes } => {
+            let mut start = rows.start.checked_sub(1).map_or(0, |before| ends[before]);
+            for (slot, &end) in slots.varying().zip(&ends[rows]) {
+                slot.put(&bytes[start..], end - start);
+                start = end;
             }
-            sum = chains
-                .iter()
-                .zip(ids)
-                .fold(sum, |sum, (chain, &id)| sum.wrapping_add(chain.finish(id)));
         }
     }
-    combine(schema, (body.entity_count(), sum), |place| xxh3_64(&body.singletons[place]))
 }

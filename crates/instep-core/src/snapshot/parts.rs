@@ -93,7 +93,7 @@ fn merge(base: &Body, other: &Snapshot, chosen: &[bool]) -> Option<Snapshot> {
     let body = Body { singletons: singletons.collect(), tables: tables.collect() };
     let header = other.header.clone();
     (body.entity_count() <= MAX_ENTITIES).then(|| Snapshot {
-        hash: hash::of_body(&header.schema, &body),
+        hash: hash::of_body(&header, &body),
         header,
         body,
     })

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use smallvec::SmallVec;
+
 use super::duplicate::Duplicate;
 use super::reader::{Malformed, Reader};
 use super::shape::{Kind, Shape, Shaper};
@@ -9,11 +11,14 @@ use super::traits::Sink;
 use crate::State;
 use crate::versions::Versions;
 
+/// So many take no allocation, and no more room than a pointer and a length.
+const INLINE_BYTES: usize = 16;
+
 /// A set of numbers that takes one bit for each number up to its greatest.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct BitSet {
     /// The last byte is never zero, so equal sets have equal bytes.
-    bytes: Vec<u8>,
+    bytes: SmallVec<[u8; INLINE_BYTES]>,
 }
 
 fn place(number: u32) -> (usize, u8) {
@@ -41,7 +46,9 @@ impl BitSet {
         let (was_there, (index, bit)) = (self.contains(number), place(number));
         if was_there {
             self.bytes[index] &= !bit;
-            while self.bytes.pop_if(|byte| *byte == 0).is_some() {}
+            self.bytes.truncate(
+                self.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1),
+            );
         }
         was_there
     }
@@ -89,7 +96,7 @@ impl Duplicate for BitSet {
 
     #[inline]
     fn overwrite(copy: &mut BitSet, original: &BitSet) {
-        copy.bytes.clone_from(&original.bytes);
+        SmallVec::overwrite(&mut copy.bytes, &original.bytes);
     }
 
     fn is_same(copy: &BitSet, original: &BitSet) -> bool {
@@ -121,7 +128,7 @@ impl State for BitSet {
         match from.counted()? {
             [.., 0] => Err(Malformed::Padding),
             bytes if bytes.len() > 1 << 29 => Err(Malformed::Range),
-            bytes => Ok(BitSet { bytes: bytes.to_vec() }),
+            bytes => Ok(BitSet { bytes: SmallVec::from_slice(bytes) }),
         }
     }
 }

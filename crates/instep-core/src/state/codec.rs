@@ -28,14 +28,14 @@ pub trait Codec<T>: Send + Sync + 'static {
     /// Writes a value.
     fn encode(&self, value: &T, out: &mut impl Sink);
 
-    /// For a type whose length varies: a value's encoding and then zeros, if that fits and is
-    /// quick to make. It only speeds up the hash.
+    /// For a type whose length varies: writes a value's encoding and then zeros, if that fits and is
+    /// quick to make, and says whether it did. It only speeds up the hash.
     #[inline(always)]
-    fn padded(&self, _: &T) -> Option<[u8; SHORT_BYTES]> {
-        None
+    fn encode_padded(&self, _: &T, _: &mut [u8; SHORT_BYTES]) -> bool {
+        false
     }
 
-    /// For a value that is not [`padded`](Codec::padded): the bytes that it counts for toward the limit
+    /// For a value that is not [padded](Codec::encode_padded): the bytes that it counts for toward the limit
     /// on a state's size, beyond its encoding. It is for parts that take far more memory than bytes.
     #[inline(always)]
     fn overhead(&self, _: &T) -> u64 {

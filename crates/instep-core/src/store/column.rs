@@ -1,6 +1,7 @@
 //! One component type, with the type erased: how its values are hashed, saved, restored and copied.
 
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bevy_ecs::component::ComponentId;
@@ -12,7 +13,7 @@ use bytemuck::TransparentWrapper;
 use super::directory::Directory;
 use super::spares::{Missing, Spares};
 use super::stored::{Identity, Stored};
-use crate::hash::{BATCH_ROWS, Chain, Feeder, Spool};
+use crate::hash::{BATCH_ROWS, Slots};
 use crate::prefetch::prefetch;
 use crate::snapshot::body::Encoded;
 use crate::state::codec::{Codec, SHORT_BYTES};
@@ -74,10 +75,40 @@ pub(crate) trait Column: Any + Send + Sync {
 
 /// A component's values in one table.
 pub(crate) trait Cells: Sync {
-    /// Adds to each chain the value in its row. The rows start at `first`.
-    fn hash(&self, first: usize, chains: &mut [Chain], spool: &mut Spool) -> Result<(), TooNew>;
+    /// Writes at most a batch of values for the hash.
+    fn fill(&self, rows: Range<usize>, slots: Slots<'_>, spool: &mut Spool) -> Result<(), TooNew>;
 
     fn encode(&self, rows: &[u32]) -> Encoded;
+}
+
+/// Room to encode one batch's values whose length varies.
+#[derive(Default)]
+pub(crate) struct Spool {
+    bytes: Vec<u8>,
+    /// Each value's place in the batch, and its end in `bytes`.
+    ends: Vec<(usize, usize)>,
+    /// The length of all values so far, where one that varies counts as at least `SHORT_BYTES`.
+    pub(crate) hashed_bytes: u64,
+}
+
+impl Spool {
+    /// With room for a usual batch, since growing step by step would copy it several times.
+    fn open(&mut self) {
+        self.bytes.clear();
+        self.bytes.reserve(BATCH_ROWS * 4 * SHORT_BYTES);
+        self.ends.reserve(BATCH_ROWS);
+    }
+
+    /// All are encoded before any is read: reading bytes just after storing them stalls.
+    fn empty_into(&mut self, slots: &mut Slots<'_>) {
+        let mut start = 0;
+        self.bytes.extend([0; SHORT_BYTES]);
+        for (row, end) in self.ends.drain(..) {
+            slots.varying_at(row).put(&self.bytes[start..], end - start);
+            self.hashed_bytes += (end - start).saturating_sub(SHORT_BYTES) as u64;
+            start = end;
+        }
+    }
 }
 
 struct Encoding<C> {
@@ -241,46 +272,63 @@ struct Values<'w, T: Component, C> {
     values: &'w [Stored<T>],
 }
 
-/// Hashes the values that their codec gives padded, and has a bit for each of the others. It is
+/// Writes the values that their codec gives padded, and has a bit for each of the others. It is
 /// kept apart, so that its loop stays in registers.
 #[inline(never)]
-fn hash_padded<T: Component>(
+fn fill_padded<T: Component>(
     codec: &impl Codec<T>,
     values: &[Stored<T>],
-    chains: &mut [Chain],
+    slots: &mut Slots<'_>,
 ) -> u64 {
     const { assert!(BATCH_ROWS <= u64::BITS as usize) };
     let mut left = 0;
-    for (row, (value, chain)) in values.iter().zip(chains).enumerate() {
+    for (row, (value, slot)) in values.iter().zip(slots.varying()).enumerate() {
         prefetch(std::slice::from_ref(value), BATCH_ROWS);
-        match codec.padded(&value.0) {
-            Some(padded) => *chain = chain.bytes(&padded),
-            None => left |= 1 << row,
+        if !codec.encode_padded(&value.0, slot.short()) {
+            std::hint::cold_path();
+            left |= 1 << row;
         }
     }
     left
 }
 
+/// Writes values of one size. Told apart from the rows, neighbouring fields are moved as one.
+#[inline(never)]
+fn fill_fixed<T: Component>(
+    Encoding { codec, version }: &Encoding<impl Codec<T>>,
+    values: &[Stored<T>],
+    mut slots: Slots<'_>,
+) -> Result<(), TooNew> {
+    let size = codec.size(*version).unwrap_or(0);
+    for (value, slot) in values.iter().zip(slots.fixed(size)) {
+        prefetch(std::slice::from_ref(value), BATCH_ROWS);
+        let mut out = Writer::new(slot, *version);
+        codec.encode(&value.0, &mut out);
+        out.finish()?;
+    }
+    Ok(())
+}
+
 impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
-    fn hash(&self, first: usize, chains: &mut [Chain], spool: &mut Spool) -> Result<(), TooNew> {
+    fn fill(
+        &self,
+        rows: Range<usize>,
+        mut slots: Slots<'_>,
+        spool: &mut Spool,
+    ) -> Result<(), TooNew> {
         let (codec, version) = (&self.encoding.codec, self.encoding.version);
-        let values = &self.values[first..][..chains.len()];
+        let (first, values) = (rows.start, &self.values[rows]);
         // For most types this is a constant, and only one of the two loops is compiled.
         let size = codec.size(version);
         spool.hashed_bytes += size.unwrap_or(SHORT_BYTES) as u64 * values.len() as u64;
         if size.is_some() {
-            for (value, chain) in values.iter().zip(chains) {
-                prefetch(std::slice::from_ref(value), BATCH_ROWS);
-                let mut out = Feeder::new(*chain, version);
-                codec.encode(&value.0, &mut out);
-                *chain = out.finish()?;
-            }
-            return Ok(());
+            return fill_fixed(self.encoding, values, slots);
         }
-        let left = hash_padded(codec, values, chains);
+        let left = fill_padded(codec, values, &mut slots);
         if left == 0 {
             return Ok(());
         }
+        spool.open();
         for row in (0..values.len()).filter(|row| left >> row & 1 == 1) {
             if let Some(later) = self.values.get(first + row + HEAPS_AHEAD) {
                 codec.prefetch(&later.0);
@@ -291,12 +339,12 @@ impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
             match out.finish()? {
                 Some(digest) => {
                     spool.hashed_bytes += (out.streamed - SHORT_BYTES) as u64;
-                    chains[row] = chains[row].word(digest);
+                    slots.varying_at(row).put_digest(digest);
                 }
                 None => spool.ends.push((row, spool.bytes.len())),
             }
         }
-        spool.empty_into(chains);
+        spool.empty_into(&mut slots);
         Ok(())
     }
 

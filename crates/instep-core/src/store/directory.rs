@@ -4,6 +4,7 @@ use bevy_ecs::entity::Entity;
 use foldhash::HashMap;
 
 use crate::Id;
+use crate::prefetch::prefetch;
 
 /// A map from `Id` to entity. It is only ever looked up in, so its order cannot show.
 ///
@@ -36,6 +37,11 @@ impl Directory {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, id: Id) {
+        prefetch(&self.slots, self.place(id));
+    }
+
     #[inline(never)]
     fn get_displaced(&self, id: Id) -> Option<Entity> {
         self.displaced.get(&id).copied()
@@ -50,11 +56,11 @@ impl Directory {
         self.get(id).is_some()
     }
 
-    /// Makes room for more entities, with a quarter to spare.
+    /// Makes room for more entities, with half as many to spare.
     pub(crate) fn reserve(&mut self, more: usize) {
         let wanted = self.len + more;
-        if wanted + wanted / 4 > self.slots.len() {
-            let slots = vec![None; (wanted + wanted / 4).next_power_of_two()];
+        if wanted + wanted / 2 > self.slots.len() {
+            let slots = vec![None; (wanted + wanted / 2).next_power_of_two()];
             let old = std::mem::replace(self, Directory { slots, ..Directory::default() });
             for (id, entity) in old.displaced.into_iter().chain(old.slots.into_iter().flatten()) {
                 self.insert(id, entity);

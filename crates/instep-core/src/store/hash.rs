@@ -1,27 +1,34 @@
-//! The hash of live state, taken from the values where they lie.
+//! The hash of live state.
 
 use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::column::Spool;
 use super::{Store, Table};
-use crate::hash::{BATCH_ROWS, Spool, combine, start};
-use crate::prefetch::prefetch;
-use crate::schema::StateSchema;
+use crate::hash::{HashVersion, TableHasher, combine};
 use crate::state::writer::TooNew;
 use crate::{RunOptions, StateHash};
 
 /// The hash, and the number of bytes that it covers.
-pub(crate) fn of_store(store: &Store, options: &RunOptions) -> Result<(StateHash, u64), TooNew> {
+pub(crate) fn of_store(
+    store: &Store,
+    version: HashVersion,
+    options: &RunOptions,
+) -> Result<(StateHash, u64), TooNew> {
     let (types, tables) = (&store.types, store.tables());
-    let chunk_rows = options.chunk_rows.get();
-    let pieces = tables.iter().flat_map(|table| {
-        let rows = table.ids.len();
+    let hasher = |table: &Table<'_>| {
+        TableHasher::new(&types.schema, table.columns.iter().map(|(place, _)| *place), version)
+    };
+    let (hashers, chunk_rows) =
+        (Vec::from_iter(tables.iter().map(hasher)), options.chunk_rows.get());
+    let pieces = tables.iter().zip(&hashers).flat_map(|table| {
+        let rows = table.0.ids.len();
         (0..rows)
             .step_by(chunk_rows)
             .map(move |start| (table, start..rows.min(start.saturating_add(chunk_rows))))
     });
-    let sums = options.map(pieces.collect(), |(table, rows)| sum_rows(&types.schema, table, rows));
+    let sums = options.map(pieces.collect(), |(table, rows)| sum_rows(table, rows, options));
     let entities: usize = tables.iter().map(|table| table.ids.len()).sum();
     let (mut sum, mut state_bytes) = (0u64, (entities * size_of::<u64>()) as u64);
     for part in sums {
@@ -39,21 +46,16 @@ pub(crate) fn of_store(store: &Store, options: &RunOptions) -> Result<(StateHash
 }
 
 fn sum_rows(
-    schema: &StateSchema,
-    table: &Table<'_>,
+    (table, hasher): (&Table<'_>, &TableHasher),
     rows: Range<usize>,
+    options: &RunOptions,
 ) -> Result<(u64, u64), TooNew> {
-    let start = start(schema, table.columns.iter().map(|(place, _)| *place));
-    let (mut sum, mut spool) = (0u64, Spool::new());
-    for (first, ids) in rows.clone().step_by(BATCH_ROWS).zip(table.ids[rows].chunks(BATCH_ROWS)) {
-        let mut chains = [start; BATCH_ROWS];
-        for (_, cells) in &table.columns {
-            cells.hash(first, &mut chains[..ids.len()], &mut spool)?;
-        }
-        for (chain, id) in chains.iter().zip(ids) {
-            prefetch(std::slice::from_ref(id), BATCH_ROWS);
-            sum = sum.wrapping_add(chain.finish(*id));
-        }
-    }
-    Ok((sum, spool.hashed_bytes))
+    let (mut spool, mut encoded, first) = (Spool::default(), Ok(()), rows.start);
+    let instructions = options.vector().instructions();
+    let sum = hasher.sum(&table.ids[rows], instructions, &mut |column, batch, slots| {
+        let (_, cells) = &table.columns[column];
+        encoded =
+            encoded.and(cells.fill(first + batch.start..first + batch.end, slots, &mut spool));
+    });
+    encoded.map(|()| (sum, spool.hashed_bytes))
 }

@@ -115,7 +115,7 @@ pub struct Effects<'a, E>(&'a [Sent<E>], &'a Meter);
 impl<'a, E> Effects<'a, E> {
     /// The effects, in order.
     #[track_caller]
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &'a Sent<E>> + use<'a, E> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &'a Sent<E>> + Clone + use<'a, E> {
         if !self.0.is_empty() {
             self.1.note(Act::Read);
         }

@@ -83,6 +83,33 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
         self.raw.get_mut(self.context.directory.get(id)?).ok().map(|(_, item)| D::one(item))
     }
 
+    /// Fetches some entities into the processor's cache, so that the waits for memory overlap. In a large
+    /// match, call it before many calls of [`Query::get_mut`]. It changes no result.
+    pub fn prefetch(&mut self, ids: impl Iterator<Item = Id> + Clone) {
+        let directory = &self.context.directory;
+        ids.clone().for_each(|id| directory.prefetch(id));
+        for entity in ids.filter_map(|id| directory.get(id)) {
+            if let Ok((_, item)) = self.raw.get_mut(entity) {
+                D::prefetch(&D::lone(item), 0);
+            }
+        }
+    }
+
+    /// Gives what [`Query::get`] would for each id, in a loop so short that the waits for memory overlap.
+    #[doc(hidden)]
+    #[inline]
+    pub fn get_each<'q>(&'q self, ids: &[Id], mut give: impl FnMut(usize, Option<D::Item<'q>>))
+    where
+        D: ReadOnly,
+    {
+        let directory = &self.context.directory;
+        ids.iter().for_each(|&id| directory.prefetch(id));
+        for (place, &id) in ids.iter().enumerate() {
+            let found = directory.get(id).and_then(|entity| self.raw.get(entity).ok());
+            give(place, found.map(|(_, item)| D::one(item)));
+        }
+    }
+
     /// Whether the entity is there and matches.
     pub fn contains(&self, id: Id) -> bool {
         self.context.directory.get(id).is_some_and(|entity| self.raw.contains(entity))

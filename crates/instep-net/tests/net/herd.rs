@@ -17,6 +17,7 @@ use instep_net::{
     Server, ServerConfig,
 };
 use instep_replay::{Evidence, Playback, Replay, Verdict, Verifier};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 #[instep_core::command("call")]
 #[derive(Clone, Debug, PartialEq)]
@@ -26,7 +27,7 @@ pub(crate) enum Call {
     Panic,
     /// The validator divides by it.
     Share(u32),
-    /// Spawns a walker that stands still at [`BLIND_SPOT`].
+    /// Spawns a [`Cloak`] that hides nothing.
     Hide,
     /// Spawns a walker that stands still at this place, which is not 0.
     Post(u32),
@@ -67,8 +68,19 @@ pub(crate) enum News {
 struct Extra(u8);
 
 const KEPT_NOTES: usize = 16;
-/// The hash multiplies a walker's pace by its distance from here, so here it misses the pace.
-pub(crate) const BLIND_SPOT: u64 = 0x2D35_8DCC_AA6C_78A5;
+
+/// An amount can move between its first word and its last, and the hash stays the same.
+#[instep_core::component("cloak")]
+struct Cloak([u64; 5]);
+
+/// Each of the two words has the low half of its secret, so the hash multiplies its high half by zero.
+pub(crate) fn cloak(amount: u32) -> [u64; 5] {
+    let secret = |number: u64| {
+        xxh3_64_with_seed(&number.to_le_bytes(), xxh3_64_with_seed(b"cloak", 0)) << 32 >> 32
+    };
+    let amount = u64::from(amount) << 32;
+    [secret(4) + amount, 0, 0, 0, secret(8).wrapping_sub(amount)]
+}
 
 fn validate(_: &View, _: Player, call: &Call) -> Result<(), String> {
     match call {
@@ -95,7 +107,7 @@ fn write(
                 diary.notes.push((now.get(), player, *note));
             }
             Call::Ballast(_) | Call::Share(_) => {}
-            Call::Hide => _ = spawner.spawn(Walker { at: BLIND_SPOT, pace: 0 }),
+            Call::Hide => _ = spawner.spawn(Cloak(cloak(0))),
             Call::Post(place) => {
                 // So that a drill changes which `Id` it gets.
                 (0..pace % 2).for_each(|_| _ = spawner.spawn(Walker { at: 0, pace: 0 }));
@@ -111,8 +123,9 @@ fn write(
     diary.notes.drain(..old);
 }
 
-fn walk(mut walkers: Query<&mut Walker>) {
-    walkers.for_each(|walker| walker.at = walker.at.wrapping_add(walker.pace));
+fn walk(mut walkers: Query<&mut Walker>, cloaks: Query<&Cloak>) {
+    let hidden: u64 = cloaks.iter().map(|cloak| cloak.0[0] >> 32).sum();
+    walkers.for_each(|walker| walker.at = walker.at.wrapping_add(walker.pace).wrapping_add(hidden));
 }
 
 fn limp(now: Now, mut walkers: Query<&mut Walker>) {
@@ -155,6 +168,7 @@ impl Module for Herd {
     fn build(&self, builder: &mut Builder, _: RulesVersion, setup: &Setup) -> Result<(), Error> {
         builder.asset(Count(setup.setting("walkers")?.unwrap_or(0))).component::<Walker>();
         builder
+            .component::<Cloak>()
             .singleton::<Diary>()
             .on_start(breed)
             .system(Phase::Input, write)

@@ -67,10 +67,12 @@ fn while_the_players_agree_a_relay_simulates_nothing() {
     }
 }
 
-/// Changes the pace of the walker that stands where the hash does not see it.
+/// Hides an amount in the cloak, where the hash does not see it.
 fn falsify(state: &mut Snapshot) {
     let hash = state.hash();
-    state.set(Id::new(5), "walker.pace", "77").unwrap();
+    for (place, word) in cloak(77).into_iter().enumerate() {
+        state.set(Id::new(5), &format!("cloak.0[{place}]"), &word.to_string()).unwrap();
+    }
     assert_eq!(state.hash(), hash);
 }
 
@@ -111,7 +113,7 @@ fn a_false_snapshot_with_the_right_hash_reaches_nobody() {
             });
         }
         let report = session.run().unwrap();
-        // It would have sent the joiner's walker off at once, and the replay would hold it.
+        // It would have sent the joiner's walkers astray at once, and the replay would hold it.
         assert_verifies(&report);
         assert_eq!(desyncs(&report), []);
         assert_eq!(report.peers[joiner].state, Some((report.tick, report.hash)));

@@ -72,7 +72,6 @@ impl Bins {
             .into_iter()
             .for_each(|field| prefetch_all(field));
         prefetch_all(&self.slots);
-        prefetch_all(&self.starts);
     }
 
     pub(super) fn resize(&mut self, count: usize) {
@@ -113,8 +112,10 @@ impl Bins {
     /// In a cell that is over the cap, keeps the lowest `Id` of each of eight sorts: by the team's
     /// last bit, and the `Id`'s last two. None if there is no such cell.
     pub(super) fn capped(&self, members: &Members) -> Option<Bins> {
-        let (mut kept, mut starts, mut is_capped) = (Vec::new(), vec![0], false);
-        for column in self.starts.windows(2).map(|ends| ends[0] as usize..ends[1] as usize) {
+        let columns = || self.starts.windows(2).map(|ends| ends[0] as usize..ends[1] as usize);
+        columns().find(|column| self.overfull_rows(column.clone()) != 0)?;
+        let (mut kept, mut starts) = (Vec::new(), vec![0]);
+        for column in columns() {
             let overfull = self.overfull_rows(column.clone());
             if overfull == 0 {
                 kept.extend(column);
@@ -133,23 +134,20 @@ impl Bins {
                     }
                 }
                 kept.extend(lowest.as_flattened().iter().filter_map(|(_, place)| *place));
-                is_capped = true;
             }
             starts.push(kept.len() as u32);
         }
-        is_capped.then(|| {
-            let pick = |field: &[u16]| kept.iter().map(|&place| field[place]).collect();
-            let mut bins = Bins {
-                xs: pick(&self.xs),
-                ys: pick(&self.ys),
-                girths: pick(&self.girths),
-                marks: pick(&self.marks),
-                slots: kept.iter().map(|&place| self.slots[place]).collect(),
-                first_column: self.first_column,
-                starts,
-            };
-            bins.resize(kept.len());
-            bins
-        })
+        let pick = |field: &[u16]| kept.iter().map(|&place| field[place]).collect();
+        let mut bins = Bins {
+            xs: pick(&self.xs),
+            ys: pick(&self.ys),
+            girths: pick(&self.girths),
+            marks: pick(&self.marks),
+            slots: kept.iter().map(|&place| self.slots[place]).collect(),
+            first_column: self.first_column,
+            starts,
+        };
+        bins.resize(kept.len());
+        Some(bins)
     }
 }

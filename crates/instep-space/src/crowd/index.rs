@@ -1,14 +1,16 @@
 //! `Crowd`, and how it is rebuilt in each tick.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
+use fearless_simd::Level;
 use foldhash::HashMap;
 use instep_core::{Asset, Chunk, Fx, Id, Meter, Query, Refresh, Vec2, Workers};
 
+use super::bins::COLUMN;
 use super::members::{Columns, Limits, METRE, Members, Slot};
 use super::sorted_chunk::SortedChunk;
-use super::strip::{STRIP_ROWS, Strip};
+use super::strip::{STRIP_ROWS, Scratch, Source, Strip};
 use crate::point::Point;
 use crate::{Body, Terrain};
 
@@ -28,6 +30,7 @@ pub struct Crowd {
     pub(crate) reach: u32,
     pub(crate) meter: Meter,
     sorted_chunks: Vec<SortedChunk>,
+    scratches: Mutex<Vec<Scratch>>,
     /// Where each chunk starts, by the `Id` in its first row.
     firsts: HashMap<Id, Slot>,
     /// Every body's slot. It is made only in a tick in which rows of a pile have moved.
@@ -50,6 +53,7 @@ impl Clone for Crowd {
             reach,
             meter: _,
             sorted_chunks: _,
+            scratches: _,
             firsts: _,
             slots: _,
         } = original;
@@ -69,12 +73,18 @@ impl Crowd {
         self.members.resize(count, first);
         self.sort_by_row(chunks, workers);
 
-        let Crowd { members, sorted_chunks, strips, reach, .. } = self;
+        let Crowd { members, sorted_chunks, scratches, strips, reach, .. } = self;
         strips.resize_with((limits.1 / METRE / STRIP_ROWS) as usize + 1, Strip::default);
         // Even bodies of no size are stacked on those a fine unit away.
         *reach = 2 * u32::from(sorted_chunks.iter().map(|sorted| sorted.widest).fold(1, u8::max));
+        let level = workers.vector().instructions().unwrap_or(Level::baseline());
+        let source =
+            Source { sorted_chunks, members, reach: *reach, last_column: limits.0 / COLUMN, level };
+        let scratches = || scratches.lock().unwrap_or_else(PoisonError::into_inner);
         workers.map(strips.iter_mut().enumerate().collect(), |(index, strip)| {
-            strip.fill(index as u32, sorted_chunks, members, *reach);
+            let mut scratch = scratches().pop().unwrap_or_default();
+            strip.fill(index as u32, &source, &mut scratch);
+            scratches().push(scratch);
         });
     }
 
@@ -133,9 +143,12 @@ impl Crowd {
 
     /// Each body that may be within a square around a point, once.
     pub(super) fn slots_near(&self, centre: Vec2, radius: Fx) -> impl Iterator<Item = Slot> {
-        self.candidates(centre, radius).flat_map(|(strip, places)| {
-            let owned = places.filter(|&place| strip.owns(place));
-            owned.map(|place| strip.all.slots[place])
+        let [top, bottom] = [-radius, radius]
+            .map(|down| self.limits.place(Point::of(centre + Vec2::new(Fx::ZERO, down))).1);
+        self.candidates(centre, radius).flat_map(move |(strip, places)| {
+            let (ys, is_near) = (&strip.all.ys[places.clone()], strip.owns_between(top, bottom));
+            let near = ys.iter().zip(&strip.all.slots[places]).filter(move |&(&y, _)| is_near(y));
+            near.map(|(_, &slot)| slot)
         })
     }
 }

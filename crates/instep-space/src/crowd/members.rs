@@ -7,6 +7,8 @@ use crate::point::{Point, SHIFT};
 
 /// The index counts in fine units, of which a metre has this many.
 pub(crate) const METRE: u32 = 128;
+/// A place has this many bits that are finer still.
+pub(super) const FINE_SHIFT: u32 = SHIFT - METRE.ilog2();
 
 /// Every body and its `Id`, in storage order.
 #[derive(Default)]
@@ -26,10 +28,14 @@ pub(crate) struct Slot(pub(crate) u32);
 pub(crate) struct Limits(pub(crate) u32, pub(crate) u32);
 
 impl Limits {
+    /// The greatest x and y on the map, in 2⁻¹⁶ m.
+    pub(super) fn in_steps(self) -> [u32; 2] {
+        [self.0, self.1].map(|limit| ((limit + 1) << FINE_SHIFT) - 1)
+    }
+
     #[inline(always)]
     pub(crate) fn place(self, at: Point) -> (u32, u32) {
-        let fine =
-            |bits: i32, limit: u32| ((bits >> (SHIFT - METRE.ilog2())).max(0) as u32).min(limit);
+        let fine = |bits: i32, limit: u32| ((bits >> FINE_SHIFT).max(0) as u32).min(limit);
         (fine(at.x.0, self.0), fine(at.y.0, self.1))
     }
 }

@@ -83,7 +83,7 @@ impl Crowd {
         let strips = self.strips_between(top, bottom);
         self.meter.charge(strips.len() as u64 * (1 + u64::from(right.abs_diff(left) / METRE / 64)));
         let mut blocks = strips.iter().flat_map(|strip| strip.teams_between(left, right));
-        blocks.any(|teams| teams.may_have_other_than(own.team))
+        blocks.any(|teams| teams.has_other_than(own.team))
     }
 
     pub(crate) fn inside(&self, centre: Vec2, radius: Fx) -> impl Iterator<Item = Neighbour> {

@@ -1,51 +1,41 @@
 //! One chunk of bodies, sorted by row.
 
-use instep_core::{Id, prefetch};
+use std::hint::cold_path;
+
+use instep_core::{Id, prefetch, prefetch_all};
 
 use super::members::{Columns, Limits, METRE, Slot};
 use crate::Body;
-use crate::body::INSISTS;
+use crate::point::SHIFT;
 
-/// A body in fine units.
+/// A body as the sorts move it: four words that are copied as they lie, and taken apart later on vectors.
 #[derive(Clone, Copy, Default)]
+#[repr(C)]
 pub(super) struct Entry {
-    /// x, and in the highest nine bits the girth.
-    x_and_girth: u32,
-    /// It wraps, so only near differences mean anything.
-    pub(super) y: u16,
-    /// The heading in the low byte, and the team in the high.
-    pub(super) marks: u16,
+    /// In 2⁻¹⁶ m, and on the map.
+    pub(super) x: u32,
+    pub(super) y: u32,
+    /// As [`Body::traits`] gives them.
+    pub(super) traits: u32,
     pub(super) slot: Slot,
-}
-
-impl Entry {
-    #[inline(always)]
-    pub(super) fn x(&self) -> u32 {
-        self.x_and_girth & 0x7F_FFFF
-    }
-
-    /// Twice the radius, and one more if the body insists on passing.
-    #[inline(always)]
-    pub(super) fn girth(&self) -> u16 {
-        (self.x_and_girth >> 23) as u16
-    }
 }
 
 #[derive(Default)]
 pub(super) struct SortedChunk {
     entries: Vec<Entry>,
-    /// For each row of the map, and one more.
+    /// For each row from `first_row` to the last that has a body, and one more.
     row_starts: Vec<u32>,
-    /// The least and the greatest x.
-    pub(super) span: (u32, u32),
+    first_row: u32,
     pub(super) widest: u8,
 }
 
-/// Turns counts into where each run starts. Placing a run's items then leaves where the next starts.
-fn accumulate(counts: &mut [u32]) {
-    let mut total = 0;
-    for count in counts {
-        total += std::mem::replace(count, total);
+/// A piece at a time, while the next is fetched. A processor's own prefetcher stops at every page.
+fn copy<T: Copy>(copies: &mut [T], originals: &[T]) {
+    const PIECE: usize = 128;
+    for (start, copies) in (0..).step_by(PIECE).zip(copies.chunks_mut(PIECE)) {
+        let (piece, later) = originals[start..].split_at(copies.len());
+        prefetch_all(&later[..later.len().min(PIECE)]);
+        copies.copy_from_slice(piece);
     }
 }
 
@@ -58,46 +48,61 @@ impl SortedChunk {
         first: Slot,
         limits: Limits,
     ) {
-        /// Enough rows to cover a wait for memory.
-        const AHEAD: usize = 128;
-        self.row_starts.clear();
-        self.row_starts.resize((limits.1 / METRE) as usize + 2, 0);
+        copy(copies, bodies);
+        copy(id_copies, ids);
         self.entries.resize(bodies.len(), Entry::default());
+        self.count(bodies, (limits.1 / METRE) as usize);
         // As slices, whose lengths stay in registers.
         let (nexts, entries) = (&mut self.row_starts[1..], self.entries.as_mut_slice());
-        let (mut low, mut high, mut widest) = (u32::MAX, 0, 0);
-        for (row, (body, copy)) in bodies.iter().zip(&mut *copies).enumerate() {
-            prefetch(bodies, row + AHEAD);
-            prefetch(entries, row);
-            let (x, y) = limits.place(body.at);
-            (low, high, widest) = (low.min(x), high.max(x), widest.max(body.fine_radius()));
-            nexts[(y / METRE) as usize] += 1;
-            *copy = *body;
+        let ([right, bottom], first_row) = (limits.in_steps(), self.first_row);
+        for (row, body) in bodies.iter().enumerate() {
+            let (mut x, mut y) = (body.at.x.0 as u32, body.at.y.0 as u32);
+            if (right.wrapping_sub(x) | bottom.wrapping_sub(y) | x | y) >> 31 != 0 {
+                cold_path();
+                (x, y) = ((x as i32).max(0) as u32, (y as i32).max(0) as u32);
+                (x, y) = (x.min(right), y.min(bottom));
+            }
+            let next = &mut nexts[((y >> SHIFT) - first_row) as usize];
+            entries[std::mem::replace(next, *next + 1) as usize] =
+                Entry { x, y, traits: body.traits(), slot: Slot(first.0 + row as u32) };
         }
-        (self.span, self.widest) = ((low, high), widest);
-        accumulate(nexts);
-        for ((row, body), slot) in copies.iter().enumerate().zip(first.0..) {
-            prefetch(ids, row);
-            prefetch(id_copies, row);
-            let (x, y) = limits.place(body.at);
-            let next = &mut nexts[(y / METRE) as usize];
-            entries[std::mem::replace(next, *next + 1) as usize] = Entry {
-                x_and_girth: x
-                    | u32::from(body.fine_radius()) << 24
-                    | u32::from(body.stance & INSISTS) << 23,
-                y: y as u16,
-                marks: u16::from_le_bytes([body.heading, body.team]),
-                slot: Slot(slot),
-            };
+    }
+
+    /// Works out where each row starts, one place up: placing its bodies leaves where the next starts.
+    fn count(&mut self, bodies: &[Body], last_row: usize) {
+        self.row_starts.clear();
+        self.row_starts.resize(last_row + 2, 0);
+        let (counts, mut widest) = (&mut self.row_starts[1..], 0);
+        for (row, body) in bodies.iter().enumerate() {
+            prefetch(&self.entries, row);
+            match counts.get_mut((body.at.y.0 >> SHIFT) as usize) {
+                Some(count) => *count += 1,
+                None => {
+                    cold_path();
+                    counts[if body.at.y.0 < 0 { 0 } else { last_row }] += 1;
+                }
+            }
+            widest = widest.max(body.traits() >> 8 & 0xFF);
         }
-        id_copies.iter_mut().zip(ids).for_each(|(copy, id)| *copy = *id);
+        self.widest = Body::clamp_radius(widest as u8);
+        let first = counts.iter().position(|&count| count > 0).unwrap_or(0);
+        let last = counts.iter().rposition(|&count| count > 0).unwrap_or(0);
+        self.first_row = first as u32;
+        self.row_starts.truncate(last + 2);
+        self.row_starts.drain(..first);
+        let mut total = 0;
+        for count in &mut self.row_starts {
+            total += std::mem::replace(count, total);
+        }
     }
 
     /// The entries in a range of rows.
     #[inline(always)]
     pub(super) fn rows(&self, first: u32, end: u32) -> &[Entry] {
-        let start_of =
-            |row: u32| self.row_starts[(row as usize).min(self.row_starts.len() - 1)] as usize;
+        let start_of = |row: u32| {
+            let place = row.saturating_sub(self.first_row) as usize;
+            self.row_starts[place.min(self.row_starts.len() - 1)] as usize
+        };
         &self.entries[start_of(first)..start_of(end)]
     }
 }

@@ -1,16 +1,21 @@
 //! Some rows of the map and their halo, sorted by half-metre column.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 use instep_core::prefetch_all;
 
 use super::bins::{Bins, COLUMN, MAX_SOURCES, resize};
-use super::members::{METRE, Members};
+use super::members::{FINE_SHIFT, METRE, Members};
 use super::sorted_chunk::{Entry, SortedChunk};
+use crate::Body;
+use crate::body::INSISTS;
+use crate::point::SHIFT;
 
 pub(crate) const STRIP_ROWS: u32 = 8;
 /// Which teams are present is noted for blocks of this width.
 const BLOCK: u32 = 8 * METRE;
-/// The teams from this one on share a flag.
-const LAST_TEAM: u8 = 7;
+/// With more columns than this for each body, it pays to find the first and the last that are in use.
+const SPARSE_COLUMNS: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Strip {
@@ -21,49 +26,73 @@ pub(crate) struct Strip {
     pub(crate) columns: Vec<u16>,
     /// Where some cell is over the cap: the bodies that stand for the rest.
     capped: Option<Bins>,
-    /// For each block, a flag for each team in it.
-    teams: Vec<[u8; LAST_TEAM as usize + 1]>,
-    /// Room to count each column's bodies in. It is all zeros between fills.
-    counts: Vec<u64>,
+    /// For each block.
+    teams: Vec<Teams>,
 }
 
-instep_core::clone_fields!(Strip { top, all, columns, capped, teams, counts });
+instep_core::clone_fields!(Strip { top, all, columns, capped, teams });
+
+/// What every strip is made from.
+pub(super) struct Source<'a> {
+    pub(super) sorted_chunks: &'a [SortedChunk],
+    pub(super) members: &'a Members,
+    /// The greatest distance at which two bodies touch.
+    pub(super) reach: u32,
+    pub(super) last_column: u32,
+    pub(super) level: Level,
+}
+
+/// Room to sort in. A thread uses one for strip after strip, so it stays in the cache.
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// For each column. It is all zeros between fills.
+    counts: Vec<u64>,
+    sorted: Vec<Entry>,
+}
+
+#[inline(always)]
+fn column(entry: &Entry) -> usize {
+    ((entry.x >> FINE_SHIFT) / COLUMN) as usize
+}
 
 impl Strip {
-    /// `reach` is the greatest distance at which two bodies touch.
-    pub(super) fn fill(
-        &mut self,
-        index: u32,
-        sorted_chunks: &[SortedChunk],
-        members: &Members,
-        reach: u32,
-    ) {
-        let (top, halo) = (index * STRIP_ROWS, reach.div_ceil(METRE));
+    pub(super) fn fill(&mut self, index: u32, source: &Source<'_>, scratch: &mut Scratch) {
+        let (top, halo) = (index * STRIP_ROWS, source.reach.div_ceil(METRE));
         let (first, end) = (top.saturating_sub(halo), top + STRIP_ROWS + halo);
         self.top = top * METRE;
-        let (mut parts, mut count, mut low, mut high) = (Vec::new(), 0, u32::MAX, 0);
-        for sorted in sorted_chunks {
-            let part = sorted.rows(first, end);
-            if !part.is_empty() {
-                (low, high) = (low.min(sorted.span.0), high.max(sorted.span.1));
-                count += part.len();
-                prefetch_all(part);
-                parts.push(part);
-            }
-        }
+        let parts = source.sorted_chunks.iter().map(|sorted| sorted.rows(first, end));
+        let parts: Vec<&[Entry]> = parts.filter(|part| !part.is_empty()).collect();
+        parts.iter().for_each(|part| prefetch_all(part));
+        let (count, last) =
+            (parts.iter().map(|part| part.len()).sum(), source.last_column as usize);
+        let (low, high) = if count * SPARSE_COLUMNS > last {
+            (0, last)
+        } else {
+            let columns = parts.iter().copied().flatten().map(column);
+            let (low, high) =
+                columns.fold((last, 0), |(low, high), at| (at.min(low), at.max(high)));
+            (low.min(high), high)
+        };
         self.all.resize(count);
         resize(&mut self.columns, count);
-        self.all.prefetch();
-        prefetch_all(&self.columns);
-        let may_be_overfull = self.count(&parts, low.min(high), high);
-        self.place(&parts);
-        self.capped = may_be_overfull.then(|| self.all.capped(members)).flatten();
+        scratch.counts.resize(scratch.counts.len().max(last + 1), 0);
+        scratch.sorted.resize(scratch.sorted.len().max(count), Entry::default());
+        let sorted = &mut scratch.sorted[..count];
+        let may_be_overfull = self.count(&parts, &mut scratch.counts[..=high], low);
+        self.prefetch();
+        self.place(&parts, sorted);
+        dispatch!(source.level, simd => {
+            self.spread(sorted);
+            self.note_teams(simd, high as u32);
+        });
+        self.capped = may_be_overfull.then(|| self.all.capped(source.members)).flatten();
     }
 
-    /// Works out where each column starts, and which teams are about. It says whether any cell
-    /// may be over the cap.
-    fn count(&mut self, parts: &[&[Entry]], low: u32, high: u32) -> bool {
+    /// Works out where each column starts, and says whether any cell may be over the cap.
+    fn count(&mut self, parts: &[&[Entry]], counts: &mut [u64], first_column: usize) -> bool {
         const { assert!(MAX_SOURCES >= 8) };
+        // The low half counts a column's bodies, and the high half those of each row, in four bits
+        // that rows eight apart share.
         const ONE_MORE: [u64; 8] = {
             let (mut all, mut row) = ([1; 8], 0);
             while row < 8 {
@@ -72,60 +101,84 @@ impl Strip {
             }
             all
         };
-        let first_column = low / COLUMN;
-        // The low half counts a column's bodies, and the high half those of each row, in four bits
-        // that rows eight apart share.
-        let width = (high / COLUMN - first_column) as usize + 1;
-        self.counts.resize(self.counts.len().max(width), 0);
-        let counts = &mut self.counts[..width];
-        self.teams.clear();
-        // The last stays empty, for looks beyond it.
-        self.teams.resize((high / BLOCK) as usize + 2, Default::default());
-        let (teams, mut seen) = (self.teams.as_mut_slice(), 0);
         for &part in parts {
             for entry in part {
-                let count = &mut counts[(entry.x() / COLUMN - first_column) as usize];
-                let row = u32::from(entry.y) / METRE % 8;
-                *count = count.wrapping_add(ONE_MORE[row as usize]);
-                seen |= *count;
-                teams[(entry.x() / BLOCK) as usize]
-                    [usize::from(entry.marks >> 8).min(LAST_TEAM.into())] = 1;
+                let count = &mut counts[column(entry)];
+                *count = count.wrapping_add(ONE_MORE[(entry.y >> SHIFT) as usize % 8]);
             }
         }
         // Shifted up by one: placing a body adds one to the entry after its column's.
-        let mut total = 0;
-        let start = |count: &mut u64| {
-            let count = std::mem::take(count) as u32;
-            total += count;
-            total - count
-        };
-        self.all.first_column = first_column;
-        self.all.starts.clear();
-        self.all.starts.push(0);
-        self.all.starts.extend(counts.iter_mut().map(start));
-        seen & 0x8888_8888 << 32 != 0
+        let (counts, starts) = (&mut counts[first_column..], &mut self.all.starts);
+        self.all.first_column = first_column as u32;
+        starts.resize(counts.len() + 1, 0);
+        let (mut total, mut seen) = (0u32, 0);
+        for (start, &count) in starts[1..].iter_mut().zip(&*counts) {
+            (*start, total, seen) = (total, total.wrapping_add(count as u32), seen | count);
+        }
+        counts.fill(0);
+        // From sixteen on, a row's count may have wrapped.
+        seen & 0x8888_8888_FFFF_FFF0 != 0
     }
 
-    fn place(&mut self, parts: &[&[Entry]]) {
-        let Bins { xs, ys, girths, marks, slots, first_column, starts } = &mut self.all;
-        // As slices of one length, so that one test of a place serves for all.
-        let (columns, nexts, first_column) =
-            (self.columns.as_mut_slice(), &mut starts[1..], *first_column);
-        let count = columns.len();
-        let (xs, ys, girths) = (&mut xs[..count], &mut ys[..count], &mut girths[..count]);
-        let (marks, slots) = (&mut marks[..count], &mut slots[..count]);
+    fn place(&mut self, parts: &[&[Entry]], sorted: &mut [Entry]) {
+        let (nexts, first_column) = (&mut self.all.starts[1..], self.all.first_column as usize);
         for &part in parts {
             for entry in part {
-                let next = &mut nexts[(entry.x() / COLUMN - first_column) as usize];
-                let place = std::mem::replace(next, *next + 1) as usize;
-                columns[place] = (entry.x() / COLUMN) as u16;
-                (xs[place], ys[place], girths[place]) = (entry.x() as u16, entry.y, entry.girth());
-                (marks[place], slots[place]) = (entry.marks, entry.slot);
+                let next = &mut nexts[column(entry) - first_column];
+                let place = &mut sorted[std::mem::replace(next, *next + 1) as usize];
+                *place = *entry;
             }
         }
     }
 
-    /// The first y that it owns, wrapped as an entry's is.
+    /// Gives each field of the entries its own array.
+    #[inline(always)]
+    fn spread(&mut self, sorted: &[Entry]) {
+        let Bins { xs, ys, girths, marks, slots, .. } = &mut self.all;
+        let places = xs.iter_mut().zip(ys).zip(&mut self.columns).zip(girths).zip(marks).zip(slots);
+        for (entry, (((((x, y), column), girth), marks), slot)) in sorted.iter().zip(places) {
+            let (fine_x, traits) = (entry.x >> FINE_SHIFT, entry.traits);
+            (*x, *y, *column) =
+                (fine_x as u16, (entry.y >> FINE_SHIFT) as u16, (fine_x / COLUMN) as u16);
+            let radius = (traits >> 8 & 0xFF).min(Body::clamp_radius(u8::MAX).into());
+            *girth = (radius << 1 | traits >> 24 & u32::from(INSISTS)) as u16;
+            (*marks, *slot) = ((traits >> 16 & 0xFF | traits << 8) as u16, entry.slot);
+        }
+    }
+
+    #[inline(always)]
+    fn note_teams<S: Simd>(&mut self, simd: S, last_column: u32) {
+        const COLUMNS: u32 = BLOCK / COLUMN;
+        self.teams.clear();
+        // The last stays empty, for looks beyond it.
+        self.teams.resize((last_column / COLUMNS) as usize + 2, Teams(0));
+        let (all, lanes) = (&self.all, S::u16s::LEN);
+        for block in all.first_column / COLUMNS..=last_column / COLUMNS {
+            let among = all.columns(block * COLUMNS, (block + 1) * COLUMNS);
+            if among.is_empty() {
+                continue;
+            }
+            let first = S::u16s::splat(simd, all.marks[among.start]);
+            let (mut least, mut most) = (first, first);
+            for start in among.clone().step_by(lanes) {
+                let left = (among.end - start).min(lanes) as i16;
+                let is_real = S::i16s::from_fn(simd, |lane| lane as i16).simd_lt(left);
+                let marks = S::u16s::from_slice(simd, &all.marks[start..start + lanes]);
+                let marks = is_real.select(marks, first);
+                (least, most) = (least.min(marks), most.max(marks));
+            }
+            let [least, most] =
+                [least.reduce_min(), most.reduce_max()].map(|marks| (marks >> 8) as u8);
+            self.teams[block as usize] = Teams::of(least).union(Teams::of(most));
+        }
+    }
+
+    pub(crate) fn prefetch(&self) {
+        self.all.prefetch();
+        prefetch_all(&self.columns);
+    }
+
+    /// The first y that it owns, wrapped as a body's is.
     #[inline(always)]
     pub(crate) fn top(&self) -> u16 {
         self.top as u16
@@ -137,39 +190,51 @@ impl Strip {
         u32::from(self.all.ys[place].wrapping_sub(self.top())) < STRIP_ROWS * METRE
     }
 
+    /// A test of whether the strip owns a wrapped y, and it is from one y to another.
+    #[inline(always)]
+    pub(super) fn owns_between(&self, top: u32, bottom: u32) -> impl Fn(u16) -> bool + use<> {
+        let (top, end) = (top.max(self.top), (bottom + 1).min(self.top + STRIP_ROWS * METRE));
+        move |y| u32::from(y.wrapping_sub(top as u16)) < end.saturating_sub(top)
+    }
+
     /// The bodies that push, and that lookouts see.
     #[inline(always)]
     pub(crate) fn sources(&self) -> &Bins {
         self.capped.as_ref().unwrap_or(&self.all)
     }
 
-    /// The flags of the teams that may be within `range` of an x. That is at most a block.
+    /// The teams that may be within `range` of an x. That is at most a block.
     #[inline(always)]
     pub(crate) fn teams_near(&self, x: u32, range: u32) -> Teams {
         let Some(last) = self.teams.len().checked_sub(1) else { return Teams(0) };
-        let flags = |x: u32| u64::from_le_bytes(self.teams[((x / BLOCK) as usize).min(last)]);
-        Teams(flags(x.saturating_sub(range)) | flags(x) | flags(x + range))
+        let at = |x: u32| self.teams[((x / BLOCK) as usize).min(last)];
+        at(x.saturating_sub(range)).union(at(x)).union(at(x + range))
     }
 
-    /// The flags of the teams in each block from one x to another.
+    /// The teams in each block from one x to another.
     pub(super) fn teams_between(&self, left: u32, right: u32) -> impl Iterator<Item = Teams> {
         let blocks = self.teams.iter().take((right / BLOCK) as usize + 1);
-        blocks.skip((left / BLOCK) as usize).map(|&flags| Teams(u64::from_le_bytes(flags)))
+        blocks.skip((left / BLOCK) as usize).copied()
     }
 }
 
-/// A byte for each team.
+/// The bits that some team's number has set, and above them the bits that some has clear.
 #[derive(Clone, Copy)]
-pub(crate) struct Teams(u64);
+pub(crate) struct Teams(u16);
 
 impl Teams {
+    #[inline(always)]
+    fn of(team: u8) -> Teams {
+        Teams(u16::from_le_bytes([team, !team]))
+    }
+
     #[inline(always)]
     pub(crate) fn union(self, other: Teams) -> Teams {
         Teams(self.0 | other.0)
     }
 
     #[inline(always)]
-    pub(crate) fn may_have_other_than(self, team: u8) -> bool {
-        self.0 & !(u64::from(team < LAST_TEAM) << (8 * team.min(LAST_TEAM))) != 0
+    pub(crate) fn has_other_than(self, team: u8) -> bool {
+        self.0 & !Teams::of(team).0 != 0
     }
 }

@@ -1,21 +1,35 @@
 //! Exact routes to goals that are near. The way through a portal can be a few cells longer than the
 //! shortest, which matters only to a short walk.
 
-use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use crate::Cell;
-use crate::cell::{DIAGONAL, STEPS, STRAIGHT};
+use crate::cell::{DIAGONAL, STEPS, STRAIGHT, octile};
 use crate::clearance::{Clearance, Size};
 
 /// No exact route is longer. Each of its cells is then so near to the asker or to the goal that a
 /// change there drops the answer.
 const MAX_CELLS: i32 = 32;
 const MAX_COST: i32 = MAX_CELLS * STRAIGHT;
-/// The side of the square around the goal that a search can look at.
-const SIDE: i32 = 2 * MAX_CELLS + 3;
 /// A route through portals that is longer than this hides no exact one.
 const MAX_KNOWN_COST: i32 = 2 * MAX_COST;
+
+/// A cell that waits to be expanded. The greatest has the least estimate, then the highest cost, then the
+/// highest column and row. One word compares without a branch.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate(i32);
+
+impl Candidate {
+    /// `slack` is the bound less the estimate. The column and the row are those of the search's window.
+    fn new(slack: i32, cost: i32, (x, y): (i32, i32)) -> Candidate {
+        const { assert!(MAX_COST < 1 << 9 && 2 * MAX_CELLS + 3 < 1 << 7) };
+        Candidate((slack << 23 | cost << 14 | x << 7 | y) ^ i32::MIN)
+    }
+
+    fn cost_and_place(self) -> (i32, (i32, i32)) {
+        (self.0 >> 14 & 0x1FF, (self.0 >> 7 & 0x7F, self.0 & 0x7F))
+    }
+}
 
 /// Whether a route through portals, of this cost, may be a twentieth longer than a short exact one.
 pub(super) fn may_improve(from: Cell, goal: Cell, cost: i32) -> bool {
@@ -32,41 +46,48 @@ pub(super) fn improve(
     known: i32,
 ) -> Option<(Vec<Cell>, i32)> {
     let bound = MAX_COST.min((20 * known - 1) / 21);
-    let (left, top) = (i32::from(goal.x) - SIDE / 2, i32::from(goal.y) - SIDE / 2);
-    let spot = |x: i32, y: i32| ((y - top) * SIDE + x - left) as usize;
-    // For each cell, its cost, and the step that reached it.
-    let (mut costs, mut steps) =
-        ([i16::MAX; (SIDE * SIDE) as usize], [0u8; (SIDE * SIDE) as usize]);
-    costs[spot(goal.x.into(), goal.y.into())] = 0;
-    let mut frontier = BinaryHeap::from([(Reverse(0), 0, goal)]);
-    while let Some((_, cost, cell)) = frontier.pop() {
-        let (x, y) = (i32::from(cell.x), i32::from(cell.y));
-        if cell == from {
-            let next = |&cell: &Cell| {
-                let (dx, dy) = STEPS[usize::from(steps[spot(cell.x.into(), cell.y.into())])];
-                (cell != goal).then(|| cell.offset(-dx, -dy))
+    // A way that strays beyond both ends must come back, so it has half the spare cost to do it with.
+    let span = |one: i16, other: i16| {
+        let length = i32::from(one.abs_diff(other));
+        let margin = (bound / STRAIGHT - length).max(0) / 2 + 1;
+        (i32::from(one.min(other)) - margin, length + 2 * margin + 1)
+    };
+    let ((left, width), (top, height)) = (span(from.x, goal.x), span(from.y, goal.y));
+    let [asker, end] = [from, goal].map(|cell| (i32::from(cell.x) - left, i32::from(cell.y) - top));
+    let spot = |(x, y): (i32, i32)| (y * width + x) as usize;
+    // For each cell, its cost, and in the lowest three bits the step that reached it.
+    let mut reached = vec![u16::MAX; (width * height) as usize];
+    reached[spot(end)] = 0;
+    let mut frontier = BinaryHeap::with_capacity(reached.len() / 2);
+    frontier.push(Candidate::new(0, 0, end));
+    while let Some((cost, (x, y))) = frontier.pop().map(Candidate::cost_and_place) {
+        if (x, y) == asker {
+            let next = |&(x, y): &(i32, i32)| {
+                let (dx, dy) = STEPS[usize::from(reached[spot((x, y))] & 7)];
+                ((x, y) != end).then_some((x - dx, y - dy))
             };
-            return Some((std::iter::successors(next(&from), next).collect(), cost));
+            let places = std::iter::successors(next(&asker), next);
+            return Some((places.map(|(x, y)| Cell::new(left + x, top + y)).collect(), cost));
         }
-        if cost > i32::from(costs[spot(x, y)]) {
+        if cost > i32::from(reached[spot((x, y))] >> 3) {
             continue;
         }
-        let is_open = |x: i32, y: i32| clearance.at(x, y) >= size as u8;
+        let room = |(dx, dy): (i32, i32)| clearance.at(left + x + dx, top + y + dy);
+        let open = if room((0, 0)) > size as u8 {
+            [true; 8]
+        } else {
+            STEPS.map(|step| room(step) >= size as u8)
+        };
         for (step, &(dx, dy)) in STEPS.iter().enumerate() {
             let (cost, there) =
-                (cost + if step < 4 { STRAIGHT } else { DIAGONAL }, spot(x + dx, y + dy));
-            if cost >= i32::from(costs[there]) {
-                continue;
-            }
-            let next = cell.offset(dx, dy);
-            let estimate = cost + next.octile(from);
-            if estimate <= bound
-                && is_open(x + dx, y + dy)
-                && is_open(x + dx, y)
-                && is_open(x, y + dy)
-            {
-                (costs[there], steps[there]) = (cost as i16, step as u8);
-                frontier.push((Reverse(estimate), cost, next));
+                (cost + if step < 4 { STRAIGHT } else { DIAGONAL }, (x + dx, y + dy));
+            let slack = bound - cost - octile((asker.0 - there.0, asker.1 - there.1));
+            let is_clear = open[step]
+                & ((step < 4) | open[usize::from(dx < 0)] & open[2 + usize::from(dy < 0)]);
+            let known = &mut reached[spot(there)];
+            if is_clear & (slack >= 0) & (cost < i32::from(*known >> 3)) {
+                *known = (cost << 3) as u16 | step as u16;
+                frontier.push(Candidate::new(slack, cost, there));
             }
         }
     }

@@ -37,6 +37,7 @@ impl Pushes {
             if crowd.meter.is_on() {
                 crowd.meter.charge(pairs_near(strip, crowd.reach) / PAIRS_IN_A_UNIT);
             }
+            strip.prefetch();
             let spare = Slot((count + index * SPARE_PUSHES) as u32);
             match instructions {
                 Some(level) => kernel::push_apart(level, strip, crowd.reach, &self.0, spare),
@@ -45,7 +46,7 @@ impl Pushes {
         });
     }
 
-    /// Gives the push on each of some adjacent rows, the first of which should be in slot `start`.
+    /// Writes the push on each of some adjacent rows, the first of which should be in slot `start`.
     /// The pushes are the same if the rows have moved in storage since the index was built.
     #[inline(always)]
     pub(crate) fn read(
@@ -53,23 +54,29 @@ impl Pushes {
         crowd: &Crowd,
         start: usize,
         (ids, bodies): Columns<'_>,
-        mut give: impl FnMut(usize, Push),
+        pushes: &mut [Push],
     ) {
-        let (members, pushes) = (&crowd.members, self.0.as_slice());
+        let members = &crowd.members;
         let start = start.min(members.ids.len());
-        let next = (start + ids.len()).min(members.ids.len())
-            ..(start + 2 * ids.len()).min(members.ids.len());
-        prefetch_all(&members.ids[next.clone()]);
-        prefetch_all(&members.bodies[next.clone()]);
-        prefetch_all(&pushes[next]);
-        let mut known =
-            members.ids[start..].iter().zip(&members.bodies[start..]).zip(&pushes[start..]);
-        for (place, (id, body)) in ids.iter().zip(bodies).enumerate() {
-            let push = match known.next() {
-                Some(((old, was), push)) if (old == id) & (was.at == body.at) => load(push),
-                _ => self.find(crowd, *id, body.at),
-            };
-            give(place, push);
+        let (old_ids, old_bodies) = (&members.ids[start..], &members.bodies[start..]);
+        let known = &self.0[start..];
+        let next = ids.len().min(old_ids.len())..(2 * ids.len()).min(old_ids.len());
+        prefetch_all(&old_ids[next.clone()]);
+        prefetch_all(&old_bodies[next.clone()]);
+        prefetch_all(&known[next]);
+        pushes.iter_mut().zip(known).for_each(|(push, known)| *push = load(known));
+        let changes =
+            ids.iter().zip(old_ids).fold(0, |any, (id, old)| any | (id.get() ^ old.get()));
+        let moves = bodies.iter().zip(old_bodies).map(|(body, old)| body.at.bits() ^ old.at.bits());
+        if moves.fold(changes, |any, bits| any | bits) == 0 && ids.len() <= old_ids.len() {
+            return;
+        }
+        for (place, (push, (&id, body))) in
+            pushes.iter_mut().zip(ids.iter().zip(bodies)).enumerate()
+        {
+            if old_ids.get(place) != Some(&id) || old_bodies[place].at != body.at {
+                *push = self.find(crowd, id, body.at);
+            }
         }
     }
 

@@ -15,6 +15,7 @@ pub(super) const MAX_HALF_REACH: u16 = 192;
 
 /// What a body's neighbours do to it, in the two words that the kernels write and read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
 pub(crate) struct Push {
     /// The sum of distance × weight, in 1/2048 m at full weight: x in the low half, y in the high.
     pub(crate) shove: i32,

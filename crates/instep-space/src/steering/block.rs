@@ -23,14 +23,20 @@ pub(crate) type Column = [i32; BLOCK];
 pub(crate) struct LaneSet(u64);
 
 impl LaneSet {
+    /// The first `count`, which are 1 or more.
+    #[inline(always)]
+    pub(crate) fn first(count: usize) -> LaneSet {
+        LaneSet(u64::MAX >> (BLOCK - count))
+    }
+
     /// Those of the first `count` whose flag is 1. The rest of the flags are 0 or 1 too.
     #[inline(always)]
-    fn flagged(flags: &[u8; BLOCK], count: usize) -> LaneSet {
+    pub(crate) fn flagged(flags: &[u8; BLOCK], count: usize) -> LaneSet {
         // The product's highest byte gathers the lowest bit of each of eight bytes.
         let gather =
             |&eight: &[u8; 8]| u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
         let all = flags.as_chunks().0.iter().rev().fold(0, |all, eight| all << 8 | gather(eight));
-        LaneSet(all & u64::MAX >> (BLOCK - count))
+        LaneSet(all & LaneSet::first(count).0)
     }
 }
 
@@ -126,6 +132,7 @@ impl Block {
         self.speed[place] = (mover.speed.to_bits().clamp(0, MAX_SPEED.to_bits()) >> SHIFT) as i32;
         (self.going[place], self.restraint[place]) = (mover.going as i32, mover.restraint.into());
         self.radius[place] = body.fine_radius().into();
+        self.strain[place] = i32::from_le_bytes([mover.strain, mover.drift, mover.plight as u8, 0]);
     }
 
     #[inline(always)]
@@ -143,6 +150,14 @@ impl Block {
         let Cell { x, y } = Block::point(self.x[place], self.y[place]).cell();
         let size = Body::size_of(self.radius[place] as u8);
         self.room[place] = i32::from(clearance.at(x.into(), y.into())) - size as i32;
+    }
+
+    #[inline(always)]
+    pub(super) fn measure_all_rooms(&mut self, clearance: &Clearance) {
+        self.room = clearance.at_each(&self.x, &self.y);
+        for (room, &radius) in self.room.iter_mut().zip(&self.radius) {
+            *room = room.wrapping_sub(Body::size_of(radius as u8) as i32);
+        }
     }
 
     /// Takes firm bodies into account. A body can be among them without being in a wall.

@@ -100,9 +100,8 @@ pub(crate) fn steer_by_class(
         let (ids, (bodies, movers, classes, mut paces, facings)) = chunk.into_columns();
         let (mut pushes, first_slot) =
             (vec![Push::default(); ids.len()], around.crowd.first_slot(ids[0]));
-        around
-            .pushes
-            .read(&around.crowd, first_slot, (ids, bodies), |row, push| pushes[row] = push);
+        around.pushes.read(&around.crowd, first_slot, (ids, bodies), &mut pushes);
+        let places: [u32; BLOCK] = std::array::from_fn(|place| place as u32);
         // Of each class, those who weigh the ground and those who go straight.
         let mut by_class: [[Vec<usize>; 2]; MAX_CLASSES] = Default::default();
         for row in 0..ids.len() {
@@ -130,7 +129,8 @@ pub(crate) fn steer_by_class(
                     pass.block.push(place, pushes[row]);
                 }
                 let Batch { ids, bodies: moved, movers: copies } = &mut batch;
-                let mut block_rows = Rows { ids, bodies: moved, movers: copies };
+                let mut block_rows =
+                    Rows { ids, bodies: moved, movers: copies, picked: &places[..rows.len()] };
                 pass.run::<Newest>(&mut block_rows, instructions, |block| {
                     let (Some(facings), is_long) = &mut *turns.borrow_mut() else { return };
                     for (place, &row) in rows.iter().enumerate() {

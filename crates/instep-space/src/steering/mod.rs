@@ -3,12 +3,13 @@
 //! Rows are taken a block at a time. Loops over all of them only list those that need more than a
 //! plain step, so that they have no branch that is hard to predict.
 //!
-//! From the bottom up: `block`, `step`, `strain`, `walls`, `lift`, `route`, `pass`, this file, `by_class`.
+//! From the bottom up: `block`, `step`, `strain`, `rest`, `walls`, `lift`, `route`, `pass`, this file, `by_class`.
 
 pub(crate) mod block;
 mod by_class;
 mod lift;
 pub(crate) mod pass;
+mod rest;
 pub(crate) mod route;
 mod step;
 mod strain;
@@ -21,7 +22,10 @@ pub(crate) use self::by_class::steer_by_class;
 use self::lift::lift_out;
 use self::pass::{Movers, Pass, Rows, Rules, Surroundings, move_all};
 use self::route::{ROUTE_PERIOD, check_route};
+use crate::clearance::Clearance;
 use crate::point::Point;
+use crate::separation::Push;
+use crate::{Body, Mover};
 
 /// A body at rest gives up on being kicked clear of others after this many kicks, unless they take it
 /// this many cells away. There may be no room.
@@ -36,11 +40,9 @@ const MIN_SLIDE: i32 = 48;
 fn check_routes(pass: &mut Pass<'_>, rows: &mut Rows<'_>, due: LaneSet) {
     let ground = pass.ground;
     for place in due {
-        let (body, mover) = (&mut rows.bodies[place], &mut rows.movers[place]);
+        let (id, body, mover) = rows.at(place);
         // Looking for room in vain is slow, so it is not done again in every tick.
-        if pass.block.room[place] < 0
-            && (!mover.is_trapped || rows.ids[place].is_due(pass.now, ROUTE_PERIOD))
-        {
+        if pass.block.room[place] < 0 && (!mover.is_trapped || id.is_due(pass.now, ROUTE_PERIOD)) {
             lift_out(body, mover, ground, pass.terrain);
         }
         if mover.has_goal() {
@@ -53,8 +55,9 @@ fn check_routes(pass: &mut Pass<'_>, rows: &mut Rows<'_>, due: LaneSet) {
 
 #[inline(always)]
 fn kick_stacked(pass: &mut Pass<'_>, rows: &mut Rows<'_>) {
-    for place in pass.block.stacked(rows.ids.len()) {
-        let (here, mover) = (rows.bodies[place].at.cell(), &mut rows.movers[place]);
+    for place in pass.block.stacked(rows.count()) {
+        let (id, body, mover) = rows.at(place);
+        let here = body.at.cell();
         if !mover.has_goal() {
             let (dx, dy) = here.to(mover.waypoint);
             if dx.abs().max(dy.abs()) >= KICKED_CLEAR {
@@ -64,7 +67,7 @@ fn kick_stacked(pass: &mut Pass<'_>, rows: &mut Rows<'_>) {
             mover.stall = mover.stall.saturating_add(kicks).min(MAX_KICKS);
         }
         if mover.has_goal() || mover.stall < MAX_KICKS {
-            let mut kick = pass.kick(rows.ids[place]);
+            let mut kick = pass.kick(id);
             if pass.block.speed[place] < 0 {
                 kick = pass.block.loosen(place, kick);
             }
@@ -74,10 +77,10 @@ fn kick_stacked(pass: &mut Pass<'_>, rows: &mut Rows<'_>) {
 }
 
 #[inline(never)]
-fn slide(pass: &mut Pass<'_>, rows: &Rows<'_>, near_walls: LaneSet) {
+fn slide(pass: &mut Pass<'_>, rows: &mut Rows<'_>, near_walls: LaneSet) {
     let ground = pass.ground;
     for place in near_walls {
-        let (body, block) = (&rows.bodies[place], &mut pass.block);
+        let (body, block) = (&*rows.at(place).1, &mut pass.block);
         let step = block.step(place).to_vec2();
         let to = Point::of(match &ground.firm {
             Some(firm) => firm.slide(ground, body.at(), step, body),
@@ -96,15 +99,17 @@ struct Newest;
 
 impl Rules for Newest {
     #[inline(always)]
+    fn pick(agents: (&[Body], &[Mover]), pushes: &[Push; BLOCK], clearance: &Clearance) -> LaneSet {
+        rest::restless(agents, pushes, clearance)
+    }
+
+    #[inline(always)]
     fn run(pass: &mut Pass<'_>, rows: &mut Rows<'_>, compute_step: impl Fn(&mut Block, usize)) {
-        let count = rows.ids.len();
+        let count = rows.count();
         pass.load(rows);
         check_routes(pass, rows, pass.block.due(count, pass.now));
         if let Some(firm) = &pass.ground.firm {
             (0..count).for_each(|place| pass.block.narrow_room(place, &firm.clearance));
-        }
-        for (place, mover) in (0..BLOCK).zip(&*rows.movers) {
-            pass.block.load_strain(place, mover);
         }
         pass.block.aim();
         pass.block.brace();
@@ -115,11 +120,10 @@ impl Rules for Newest {
         let near_walls = pass.block.advance(count);
         slide(pass, rows, near_walls);
         pass.block.feel_step();
-        for (place, (body, mover)) in (0..BLOCK).zip(rows.bodies.iter_mut().zip(&mut *rows.movers))
-        {
+        rows.for_each(|place, body, mover| {
             pass.block.store(place, body, mover);
             pass.block.store_strain(place, body, mover);
-        }
+        });
     }
 }
 

@@ -1,11 +1,12 @@
 //! One pass over every mover, a block at a time. Each version of the rules says what a block does.
 
 use fearless_simd::{Level, dispatch};
-use instep_core::{Asset, Derived, Id, Now, Query, Random, Rng, Tick, Workers, prefetch};
+use instep_core::{Asset, Derived, Id, Now, Query, Random, Rng, Tick, Workers, prefetch_all};
 
-use super::block::{BLOCK, Block};
+use super::block::{BLOCK, Block, LaneSet};
+use crate::clearance::Clearance;
 use crate::guide::Guide;
-use crate::separation::Pushes;
+use crate::separation::{Push, Pushes};
 use crate::{Body, Crowd, Ground, Mover, Terrain};
 
 pub(crate) type Movers<'a> = Query<'a, (&'static mut Body, &'static mut Mover)>;
@@ -20,11 +21,35 @@ pub(crate) struct Surroundings<'a> {
     pub(super) now: Now,
 }
 
-/// At most a block of agents.
+/// At most a block of agents, among others in their columns.
 pub(crate) struct Rows<'a> {
-    pub(crate) ids: &'a [Id],
-    pub(crate) bodies: &'a mut [Body],
-    pub(crate) movers: &'a mut [Mover],
+    pub(super) ids: &'a [Id],
+    pub(super) bodies: &'a mut [Body],
+    pub(super) movers: &'a mut [Mover],
+    /// The row of each place in the block.
+    pub(super) picked: &'a [u32],
+}
+
+impl Rows<'_> {
+    #[inline(always)]
+    pub(crate) fn count(&self) -> usize {
+        self.picked.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(&mut self, place: usize) -> (Id, &mut Body, &mut Mover) {
+        let row = self.picked[place] as usize;
+        (self.ids[row], &mut self.bodies[row], &mut self.movers[row])
+    }
+
+    #[inline(always)]
+    pub(crate) fn for_each(&mut self, mut visit: impl FnMut(usize, &mut Body, &mut Mover)) {
+        // Of one length, so that one test of a row serves for both.
+        let (movers, bodies) = (&mut self.movers[..self.bodies.len()], &mut *self.bodies);
+        for (place, &row) in (0..BLOCK).zip(self.picked) {
+            visit(place, &mut bodies[row as usize], &mut movers[row as usize]);
+        }
+    }
 }
 
 /// One chunk's work.
@@ -38,6 +63,12 @@ pub(crate) struct Pass<'a> {
 }
 
 pub(crate) trait Rules {
+    /// Those of at most a block of agents who need a step.
+    #[inline(always)]
+    fn pick((bodies, _): (&[Body], &[Mover]), _: &[Push; BLOCK], _: &Clearance) -> LaneSet {
+        LaneSet::first(bodies.len())
+    }
+
     /// Moves a block's agents. `compute_step` works out the steps of a block's first so many.
     fn run(pass: &mut Pass<'_>, rows: &mut Rows<'_>, compute_step: impl Fn(&mut Block, usize));
 }
@@ -53,17 +84,9 @@ impl<'a> Pass<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn load(&mut self, rows: &Rows<'_>) {
-        let (clearance, agents) = (&self.ground.clearance, rows.bodies.iter().zip(&*rows.movers));
-        for (place, (body, mover)) in (0..BLOCK).zip(agents) {
-            prefetch(rows.movers, place + 2 * BLOCK);
-            self.block.load(place, body, mover);
-        }
-        for place in 0..BLOCK {
-            prefetch(rows.bodies, place + 3 * BLOCK);
-            prefetch(rows.ids, place + 3 * BLOCK);
-            self.block.measure_room(place, clearance);
-        }
+    pub(crate) fn load(&mut self, rows: &mut Rows<'_>) {
+        rows.for_each(|place, body, mover| self.block.load(place, body, mover));
+        self.block.measure_all_rooms(&self.ground.clearance);
     }
 
     /// Bodies on nearly the same point cannot push each other apart, so they are kicked.
@@ -107,22 +130,33 @@ pub(crate) fn move_all<R: Rules>(
         let (ids, (bodies, movers)) = agents.into_columns();
         let first_slot = crowd.first_slot(ids[0]);
         let mut pass = Pass::new((terrain, ground), rng, **now);
+        // Those who wait for a block to fill, and their pushes.
+        let (mut waiting, mut count) = (([0; 2 * BLOCK], [Push::default(); 2 * BLOCK]), 0);
+        let mut read = [Push::default(); BLOCK];
         for start in (0..ids.len()).step_by(BLOCK) {
             let rows = start..ids.len().min(start + BLOCK);
-            let next = bodies[rows.end..].iter().take(BLOCK);
-            next.for_each(|body| ground.clearance.prefetch(body.at.cell()));
-            let mut rows = Rows {
-                ids: &ids[rows.clone()],
-                bodies: &mut bodies[rows.clone()],
-                movers: &mut movers[rows],
-            };
-            pushes.read(
-                crowd,
-                first_slot.saturating_add(start),
-                (rows.ids, rows.bodies),
-                |place, push| pass.block.push(place % BLOCK, push),
-            );
-            pass.run::<R>(&mut rows, instructions, |_| {});
+            let next = rows.end..ids.len().min(rows.end + BLOCK);
+            prefetch_all(&ids[next.clone()]);
+            prefetch_all(&bodies[next.clone()]);
+            prefetch_all(&movers[next.clone()]);
+            let picked = dispatch!(instructions.unwrap_or(Level::baseline()), _simd => {
+                let (slot, bodies) = (first_slot.saturating_add(start), &bodies[rows.clone()]);
+                pushes.read(crowd, slot, (&ids[rows.clone()], bodies), &mut read);
+                R::pick((bodies, &movers[rows]), &read, &ground.clearance)
+            });
+            for place in picked {
+                let turn = count % (2 * BLOCK);
+                (waiting.0[turn], waiting.1[turn]) = ((start + place) as u32, read[place % BLOCK]);
+                count += 1;
+            }
+            while count >= BLOCK || count > 0 && next.is_empty() {
+                (0..BLOCK).for_each(|place| pass.block.push(place, waiting.1[place]));
+                let picked = &waiting.0[..count.min(BLOCK)];
+                pass.run::<R>(&mut Rows { ids, bodies, movers, picked }, instructions, |_| {});
+                count -= picked.len();
+                waiting.0.copy_within(BLOCK.., 0);
+                waiting.1.copy_within(BLOCK.., 0);
+            }
         }
     });
 }

@@ -28,8 +28,8 @@ const MOVING_ON: i32 = 2;
 const LEFT_ALONE: i32 = 8;
 /// A weak push does not move a body at rest, so a crowd comes to a full stop. It takes this many
 /// 2⁻¹⁶ m for each 1/128 m of its radius, up to a limit.
-const FRICTION: i32 = 16;
-const FULL_FRICTION_RADIUS: i32 = 51;
+pub(super) const FRICTION: i32 = 16;
+pub(super) const FULL_FRICTION_RADIUS: i32 = 51;
 /// With this much strain, it takes so many times as much.
 const DUG_IN: i32 = 250;
 const DUG_IN_FRICTION: i32 = 4;
@@ -54,11 +54,6 @@ fn turn(drift: i32, x: i32, y: i32) -> (i32, bool) {
 }
 
 impl Block {
-    #[inline(always)]
-    pub(super) fn load_strain(&mut self, place: usize, mover: &Mover) {
-        self.strain[place] = i32::from_le_bytes([mover.strain, mover.drift, mover.plight as u8, 0]);
-    }
-
     /// To its aim, along the longer axis.
     #[inline(always)]
     fn distance(&self, place: usize) -> i32 {

@@ -9,22 +9,37 @@ mod scalar;
 mod search;
 mod visible;
 
+use fearless_simd::{Level, dispatch};
 use instep_core::{Derived, Id, Now, Query, Stagger, Tick, Workers, prefetch};
 pub(crate) use observer::Observer;
 pub(crate) use search::{Enemy, find_enemies};
 use visible::nearest_visible;
 
+use crate::steering::block::{BLOCK, LaneSet};
 use crate::{Body, Crowd, Ground, Lookout, Neighbour};
 
 /// A lookout looks once in this many ticks.
 const LOOK_PERIOD: u32 = 8;
-const IDS_AHEAD: usize = 256;
 
 impl Lookout {
     /// Whether this entity's lookout looks in this tick.
     #[inline(always)]
     pub fn is_due(id: Id, now: Tick) -> bool {
         Stagger::of_batch(id).is_due(now, LOOK_PERIOD)
+    }
+
+    /// The places of the ids whose lookouts look in this tick.
+    #[doc(hidden)]
+    pub fn due_rows(ids: &[Id], now: Tick, workers: Workers<'_>) -> Vec<u32> {
+        let mut rows = Vec::with_capacity(ids.len() / LOOK_PERIOD as usize + BLOCK);
+        let level = workers.vector().instructions().unwrap_or(Level::baseline());
+        dispatch!(level, _simd => for (start, ids) in (0..).step_by(BLOCK).zip(ids.chunks(BLOCK)) {
+            (0..BLOCK).step_by(8).for_each(|place| prefetch(ids, 4 * BLOCK + place));
+            let mut flags = [0; BLOCK];
+            flags.iter_mut().zip(ids).for_each(|(flag, &id)| *flag = Lookout::is_due(id, now).into());
+            LaneSet::flagged(&flags, ids.len()).for_each(|place| rows.push(start + place as u32));
+        });
+        rows
     }
 
     /// Looks again, and finds the nearest enemy in sight that passes `filter`. Call it in the Sense
@@ -73,13 +88,9 @@ pub(crate) fn look_all(
     // written always and kept sometimes, since a branch on who is in them would often be missed.
     lookouts.for_each_chunk(|chunk| {
         let (ids, (bodies, lookouts)) = chunk.into_columns();
-        let (mut rows, mut due) = (vec![0u32; ids.len()], 0);
-        for (row, &id) in (0..).zip(ids) {
-            prefetch(ids, row as usize + IDS_AHEAD);
-            rows[due] = row;
-            due += usize::from(Lookout::is_due(id, now));
-        }
-        for &row in &rows[..due] {
+        let mut rows = Lookout::due_rows(ids, now, workers);
+        let due = rows.len();
+        for &row in &rows {
             prefetch(bodies, row as usize);
             prefetch(lookouts, row as usize);
         }

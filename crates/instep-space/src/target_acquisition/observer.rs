@@ -38,7 +38,7 @@ impl Observer {
             crowd.strips[((y / METRE / STRIP_ROWS) as usize).min(last)].teams_near(x, range)
         };
         let near = teams(y.saturating_sub(range)).union(teams(y)).union(teams(y + range));
-        near.may_have_other_than(team)
+        near.has_other_than(team)
     }
 
     /// The work of comparing every body that may be in sight, eight to a unit.

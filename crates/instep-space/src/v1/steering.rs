@@ -4,7 +4,7 @@ use instep_core::{Fx, Rng, Vec2, Workers};
 
 use crate::mover::PathState;
 use crate::point::ONE;
-use crate::steering::block::{BLOCK, Block, LaneSet};
+use crate::steering::block::{Block, LaneSet};
 use crate::steering::pass::{Movers, Pass, Rows, Rules, Surroundings, move_all};
 use crate::steering::route::{ROUTE_PERIOD, keeps_waypoint, take_leg};
 use crate::{Body, Cell, Ground, Mover};
@@ -29,10 +29,8 @@ fn lift_out(body: &mut Body, mover: &mut Mover, ground: &Ground) {
 fn check_routes(pass: &mut Pass<'_>, rows: &mut Rows<'_>, due: LaneSet) {
     let (ground, walls) = (pass.ground, &pass.ground.clearance);
     for place in due {
-        let (body, mover) = (&mut rows.bodies[place], &mut rows.movers[place]);
-        if pass.block.room[place] < 0
-            && (!mover.is_trapped || rows.ids[place].is_due(pass.now, ROUTE_PERIOD))
-        {
+        let (id, body, mover) = rows.at(place);
+        if pass.block.room[place] < 0 && (!mover.is_trapped || id.is_due(pass.now, ROUTE_PERIOD)) {
             lift_out(body, mover, ground);
         }
         if mover.has_goal() && !keeps_waypoint(body, mover, walls, pass.now) {
@@ -49,22 +47,19 @@ struct First;
 impl Rules for First {
     #[inline(always)]
     fn run(pass: &mut Pass<'_>, rows: &mut Rows<'_>, compute_step: impl Fn(&mut Block, usize)) {
-        let count = rows.ids.len();
+        let count = rows.count();
         pass.load(rows);
         check_routes(pass, rows, pass.block.due(count, pass.now));
         pass.block.aim();
         pass.block.friction = REST_FRICTION;
         compute_step(&mut pass.block, count);
         for place in pass.block.stacked(count) {
-            pass.block.add_to_step(place, pass.kick(rows.ids[place]));
+            pass.block.add_to_step(place, pass.kick(rows.at(place).0));
         }
         let near_walls = pass.block.advance(count);
-        for (place, (body, mover)) in (0..BLOCK).zip(rows.bodies.iter_mut().zip(&mut *rows.movers))
-        {
-            pass.block.store(place, body, mover);
-        }
+        rows.for_each(|place, body, mover| pass.block.store(place, body, mover));
         for place in near_walls {
-            let (body, step) = (&mut rows.bodies[place], pass.block.step(place).to_vec2());
+            let (body, step) = (rows.at(place).1, pass.block.step(place).to_vec2());
             body.set_at(pass.ground.clearance.slide(body.at(), step, body));
         }
     }
