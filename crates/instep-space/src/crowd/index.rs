@@ -80,7 +80,8 @@ impl Crowd {
         let level = workers.vector().instructions().unwrap_or(Level::baseline());
         let source =
             Source { sorted_chunks, members, reach: *reach, last_column: limits.0 / COLUMN, level };
-        let scratches = || scratches.lock().unwrap_or_else(PoisonError::into_inner);
+        let shared: &Mutex<_> = scratches;
+        let scratches = || shared.lock().unwrap_or_else(PoisonError::into_inner);
         workers.map(strips.iter_mut().enumerate().collect(), |(index, strip)| {
             let mut scratch = scratches().pop().unwrap_or_default();
             strip.fill(index as u32, &source, &mut scratch);
