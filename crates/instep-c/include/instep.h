@@ -10,7 +10,8 @@
 //           you only the arrays of an InstepFrameView.
 // Text      All text is UTF-8, and ends with a zero byte.
 // Threads   Any function can be called from any thread at any time, even while another thread frees
-//           the handle. But no thread may read a frame's arrays while that frame is taken or freed.
+//           the handle. Freeing waits for the calls that have begun. But no thread may read a
+//           frame's arrays while that frame is taken or freed.
 //           Free every match and server before you unload the library, or fork.
 
 #ifndef INSTEP_H

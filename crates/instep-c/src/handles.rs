@@ -6,6 +6,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::{Arc, PoisonError, RwLock};
+use std::time::Duration;
 
 use crate::error::{Error, InstepCode};
 
@@ -49,10 +50,16 @@ pub(crate) fn get<T: Object>(handle: *const T) -> Result<Arc<T>, Error> {
         .ok_or_else(unknown::<T>)
 }
 
+/// Waits for other threads' calls, so that the object is gone when it returns.
 pub(crate) fn free<T: Object>(handle: *const T) -> Result<(), Error> {
     // Stopping a match takes time, so this keeps it until the lock is released.
-    let _object = get(handle)?;
+    let mut object = get(handle)?;
     let removed =
         HANDLES.write().unwrap_or_else(PoisonError::into_inner).live.remove(&handle.addr());
-    removed.map(drop).ok_or_else(unknown::<T>)
+    removed.map(drop).ok_or_else(unknown::<T>)?;
+    while let Err(shared) = Arc::try_unwrap(object) {
+        object = shared;
+        std::thread::sleep(Duration::from_micros(100));
+    }
+    Ok(())
 }

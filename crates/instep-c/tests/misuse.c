@@ -252,3 +252,26 @@ void test_freeing_during_a_call(void) {
     OK(instep_last_error(&answer));
     REQUIRE(!strstr(answer.data, "was freed"));
 }
+
+static void *ask_until_freed(void *has_begun) {
+    InstepStatus own;
+    pthread_barrier_wait(has_begun);
+    while (instep_server_status(server, &own) == INSTEP_CODE_OK) {
+    }
+    return NULL;
+}
+
+void test_freeing_finishes_the_replay(void) {
+    pthread_t thread;
+    pthread_barrier_t has_begun;
+    OK(instep_server_start(JSON({"bot_seats": [0, 1], "record": "freed.replay"}), &server));
+    pthread_barrier_init(&has_begun, NULL, 2);
+    REQUIRE(pthread_create(&thread, NULL, ask_until_freed, &has_begun) == 0);
+    pthread_barrier_wait(&has_begun);
+    wait_a_frame();
+    OK(instep_server_free(server));
+    OK(instep_verify_file("freed.replay", &answer));
+    ANSWERED("\"verdict\":\"verified\"");
+    pthread_join(thread, NULL);
+    pthread_barrier_destroy(&has_begun);
+}

@@ -49,5 +49,6 @@ int main(void) {
     test_short_buffers();
     test_bad_text();
     test_freeing_during_a_call();
+    test_freeing_finishes_the_replay();
     test_panics();
 }

@@ -36,6 +36,7 @@ void test_nulls(void);
 void test_short_buffers(void);
 void test_bad_text(void);
 void test_freeing_during_a_call(void);
+void test_freeing_finishes_the_replay(void);
 void test_panics(void);
 
 #endif
