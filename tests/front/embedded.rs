@@ -162,6 +162,18 @@ fn a_server_repairs_a_drilled_client_and_both_say_so() {
 }
 
 #[test]
+fn evidence_that_was_never_polled_is_saved_on_leaving() {
+    let folder = tempfile::tempdir().unwrap();
+    let running = start(json!({ "evidence": folder.path() })).unwrap();
+    running.drill().unwrap();
+    for _ in 0..60 {
+        running.step().unwrap();
+    }
+    drop(running);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
 fn csharp_types_replace_only_their_own_kind_of_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("Siege.cs");

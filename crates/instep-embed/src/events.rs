@@ -28,6 +28,13 @@ pub(crate) fn describe(
     }
 }
 
+/// Saves the evidence among the events that nobody has polled.
+pub(crate) fn save_unpolled(poll: impl FnMut() -> Option<MatchEvent>, evidence: Option<&Path>) {
+    if evidence.is_some() {
+        std::iter::from_fn(poll).for_each(|event| _ = describe(event, None, evidence));
+    }
+}
+
 fn news(kind: &str, text: impl Display, tick: Option<Tick>, role: Option<Role>) -> Json {
     json!({ "kind": kind, "text": text.to_string(), "tick": tick, "seat": role.and_then(Role::seat) })
 }

@@ -221,6 +221,12 @@ impl EmbeddedMatch {
     }
 }
 
+impl Drop for EmbeddedMatch {
+    fn drop(&mut self) {
+        events::save_unpolled(|| self.running.poll_event(), self.evidence.as_deref());
+    }
+}
+
 impl fmt::Debug for EmbeddedMatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("EmbeddedMatch").field("status", &self.status()).finish_non_exhaustive()

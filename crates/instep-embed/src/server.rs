@@ -117,6 +117,12 @@ impl EmbeddedServer {
     }
 }
 
+impl Drop for EmbeddedServer {
+    fn drop(&mut self) {
+        events::save_unpolled(|| self.server.poll_event(), self.evidence.as_deref());
+    }
+}
+
 impl fmt::Debug for EmbeddedServer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("EmbeddedServer").finish_non_exhaustive()
