@@ -289,9 +289,10 @@ InstepCode instep_about(InstepBuffer *buffer);
 
 // Plays a replay again, and gives what `verify --json` prints. The bytes may be hostile. Whatever is
 // wrong with them is in the answer's `verdict`, and is no error of the call: accept only `verified`.
+// A cheat can record a match under a Setup of its own, so compare the fingerprint `rules` too.
 //
 // # Safety
-// `replay` has `length` bytes.
+// `replay` has `length` bytes. With 0, it may be null.
 InstepCode instep_verify(const uint8_t *replay,
                          size_t length,
                          InstepBuffer *buffer);

@@ -41,9 +41,10 @@ pub extern "C" fn instep_about(buffer: Option<&mut InstepBuffer>) -> InstepCode 
 
 /// Plays a replay again, and gives what `verify --json` prints. The bytes may be hostile. Whatever is
 /// wrong with them is in the answer's `verdict`, and is no error of the call: accept only `verified`.
+/// A cheat can record a match under a Setup of its own, so compare the fingerprint `rules` too.
 ///
 /// # Safety
-/// `replay` has `length` bytes.
+/// `replay` has `length` bytes. With 0, it may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn instep_verify(
     replay: *const u8,

@@ -114,6 +114,9 @@ pub(crate) unsafe fn bytes<'a>(
     count: usize,
     name: &str,
 ) -> Result<&'a [u8], Error> {
+    if count == 0 {
+        return Ok(&[]);
+    }
     check_array(start, count, name)?;
     // SAFETY: it is not null and not too long, and the caller promises the rest.
     Ok(unsafe { slice::from_raw_parts(start, count) })

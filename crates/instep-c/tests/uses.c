@@ -85,6 +85,8 @@ void test_replays(void) {
     bytes[length / 2] ^= 1;
     OK(instep_verify(bytes, length, &answer));
     ANSWERED("\"verdict\":\"corrupt\"");
+    OK(instep_verify(NULL, 0, &answer));
+    ANSWERED("\"verdict\":\"unreadable\"");
     EXPECT(INSTEP_CODE_REFUSED, "cannot be an array", instep_verify(bytes, SIZE_MAX, &answer));
     EXPECT(INSTEP_CODE_REFUSED, "absent.replay", instep_verify_file("absent.replay", &answer));
     // The check has put the siege's replay here.

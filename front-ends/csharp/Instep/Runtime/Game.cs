@@ -18,12 +18,12 @@ namespace Instep
         /// <summary>
         /// Plays a replay again, and gives what <c>verify --json</c> prints. The bytes may be hostile. Whatever is wrong with
         /// them is in the <c>verdict</c>, and throws nothing: accept only <c>verified</c>.
+        /// A cheat can record a match under a Setup of its own, so compare the fingerprint <c>rules</c> too.
         /// </summary>
         public static Json Verify(ReadOnlySpan<byte> replay)
         {
             CheckVersion();
-            // An empty span would be pinned as null.
-            fixed (byte* bytes = replay.IsEmpty ? new byte[1] : replay)
+            fixed (byte* bytes = replay)
             {
                 var (start, length) = ((IntPtr)bytes, (nuint)replay.Length);
                 return AskJson(start, (IntPtr it, ref Buffer buffer) => instep_verify((byte*)it, length, ref buffer));
