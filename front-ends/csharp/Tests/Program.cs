@@ -20,6 +20,8 @@ var tests = args[1] switch
         ValueTests.JsonIsReadAndWritten,
         ValueTests.EveryKindOfValueComesBack,
         ZooTests.FramesHaveEveryColumn,
+        ZooTests.ASpanOutlastsACollection,
+        ZooTests.DisposingDuringACallFinishesTheReplay,
         ZooTests.MistakesThrow,
         ZooTests.PanicsThrow,
         ZooTests.AServerIsJoinedAndItsReplayVerifies,

@@ -3,7 +3,9 @@ using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using System.Numerics;
+using System.Runtime.CompilerServices;
 using System.Text;
+using System.Threading;
 using Zoo;
 
 namespace Instep.Tests
@@ -55,6 +57,48 @@ namespace Instep.Tests
             Assert.Equal(1, frame.Count);
             Assert.Fails(ErrorCode.ShortBuffer, "1 rows", () => frame.Within(new Area(2, 2, 0, 0), default));
             Assert.Fails(ErrorCode.ShortBuffer, "9 pixels", () => frame.Minimap(default, 3, 3, teams));
+        }
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        private static ReadOnlySpan<Vector2> PlacesOfALostFrame()
+        {
+            using var match = new Match(Stepped);
+            var frame = new Frame();
+            Play(match, frame, new Order.Spawn(Vec2.FromFloats(1.5f, 0.25f), default, 0));
+            return frame.Places;
+        }
+
+        public static void ASpanOutlastsACollection()
+        {
+            var places = PlacesOfALostFrame();
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+            Assert.Equal(new Vector2(1.5f, 0.25f), places[0]);
+        }
+
+        public static void DisposingDuringACallFinishesTheReplay()
+        {
+            var server = new Server(new MatchOptions { BotSeats = new byte[] { 0, 1 }, Record = "disposed.replay" });
+            var asker = new Thread(() =>
+            {
+                try
+                {
+                    while (server.Status != Status.Failed)
+                    {
+                    }
+                }
+                catch (Exception error) when (error is ObjectDisposedException or InstepException { Code: ErrorCode.BadHandle })
+                {
+                }
+            });
+            asker.Start();
+            Thread.Sleep(50);
+            var file = new FileInfo("disposed.replay");
+            server.Dispose();
+            var length = file.Length;
+            asker.Join();
+            file.Refresh();
+            Assert.Equal((file.Length, "verified"), (length, Game.VerifyFile(file.Name)["verdict"].AsString()));
         }
 
         public static void MistakesThrow()

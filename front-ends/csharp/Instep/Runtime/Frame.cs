@@ -13,7 +13,8 @@ namespace Instep
     /// <see cref="Match.TakeFrame"/>, and use it from one thread at a time.
     /// </summary>
     /// <remarks>
-    /// The spans are the library's own memory. They last until this frame is taken again, disposed or collected.
+    /// The spans are the library's own memory. They last until this frame is taken again or disposed.
+    /// The collector never frees that memory, so dispose every frame.
     /// Rows come in no order. To keep an object for each id, apply <see cref="Vanished"/>, <see cref="Renamed"/> and
     /// <see cref="Appeared"/>, in that order. They cover all that has happened since this frame was last taken.
     /// </remarks>
