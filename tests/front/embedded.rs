@@ -81,9 +81,14 @@ fn the_script_gives_the_hashes_of_a_plain_sim_and_its_replay_verifies() {
     let replayed = SIEGE.start(&json!({ "replay": path, "stepped": true }).to_string()).unwrap();
     assert!(replayed.step().unwrap());
     assert_eq!(hash_of(&replayed), hashes[0]);
-    replayed.seek(Tick::new(100)).unwrap();
+    // The second seek is to the tick that it is at.
+    for _ in 0..2 {
+        replayed.seek(Tick::new(100)).unwrap();
+        assert!(replayed.step().unwrap());
+        assert_eq!(hash_of(&replayed), hashes[99]);
+    }
     assert!(replayed.step().unwrap());
-    assert_eq!(hash_of(&replayed), hashes[99]);
+    assert_eq!(hash_of(&replayed), hashes[100]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -29,6 +30,8 @@ pub struct EmbeddedMatch {
     evidence: Option<PathBuf>,
     /// The time, if the match is stepped.
     clock: Option<Mutex<Duration>>,
+    /// Whether there has been a seek since the last step.
+    has_sought: AtomicBool,
 }
 
 impl EmbeddedMatch {
@@ -77,8 +80,8 @@ impl EmbeddedMatch {
             (running?, evidence)
         };
         let clock = is_stepped.then(Mutex::default);
-        let started =
-            EmbeddedMatch { running: Box::new(running), drill: A::drill, evidence, clock };
+        let (running, has_sought) = (Box::new(running), AtomicBool::new(false));
+        let started = EmbeddedMatch { running, drill: A::drill, evidence, clock, has_sought };
         if is_stepped {
             started.advance_until(|| {
                 !matches!(started.status(), Status::Connecting | Status::CatchingUp)
@@ -113,7 +116,10 @@ impl EmbeddedMatch {
         if before.is_paused {
             return Err(Failure::usage("the match is paused"));
         }
-        let has_ticked = || self.running.stats().tick != before.tick;
+        let has_sought = self.has_sought.swap(false, Ordering::Relaxed);
+        // A seek to the present tick changes no tick.
+        let has_arrived = || has_sought && matches!(self.status(), Status::Playing);
+        let has_ticked = || self.running.stats().tick != before.tick || has_arrived();
         self.advance_until(|| {
             has_ticked() || matches!(self.status(), Status::Over(_) | Status::Failed(_))
         })?;
@@ -209,7 +215,9 @@ impl EmbeddedMatch {
     /// # Errors
     /// If this is no replay.
     pub fn seek(&self, tick: Tick) -> Result<(), Failure> {
-        Ok(self.running.seek(tick)?)
+        self.running.seek(tick)?;
+        self.has_sought.store(true, Ordering::Relaxed);
+        Ok(())
     }
 
     /// Damages the field that [`App::drill`] names, so that a desync and its repair can be watched.
