@@ -386,7 +386,7 @@ InstepCode instep_server_begin(InstepServer *server);
 // Makes the newest tick the last. The match is over once every peer has confirmed it.
 InstepCode instep_server_end(InstepServer *server);
 
-// Disconnects the player in a seat, and tells it why.
+// Disconnects the player in a seat, and tells it why. Its ticket stays valid.
 InstepCode instep_server_kick(InstepServer *server, uint8_t seat, InstepText why);
 
 // Stops the clock, or lets it go on.

@@ -120,7 +120,7 @@ pub extern "C" fn instep_server_end(server: *mut InstepServer) -> InstepCode {
     guard(|| Ok(handles::get(server)?.embedded.end()?))
 }
 
-/// Disconnects the player in a seat, and tells it why.
+/// Disconnects the player in a seat, and tells it why. Its ticket stays valid.
 #[unsafe(no_mangle)]
 pub extern "C" fn instep_server_kick(
     server: *mut InstepServer,

@@ -86,7 +86,7 @@ impl EmbeddedServer {
         self.apply(Server::end)
     }
 
-    /// Disconnects the player in a seat, and tells it why.
+    /// Disconnects the player in a seat, and tells it why. Its ticket stays valid.
     pub fn kick(&self, seat: u8, why: &str) -> Result<(), Failure> {
         let why = why.to_owned();
         let job = move |server: &mut Server| {

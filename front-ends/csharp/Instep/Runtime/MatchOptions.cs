@@ -9,7 +9,7 @@ namespace Instep
     /// </summary>
     public sealed class MatchOptions
     {
-        /// <summary>Hosts the match at this address, such as <c>0.0.0.0:7000</c>.</summary>
+        /// <summary>Hosts the match at this <c>HOST:PORT</c>. <c>0.0.0.0:7000</c> needs <see cref="Advertise"/> too.</summary>
         public string? Host { get; set; }
 
         /// <summary>Joins by this ticket.</summary>

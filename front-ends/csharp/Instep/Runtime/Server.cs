@@ -64,7 +64,7 @@ namespace Instep
         /// <summary>Makes the newest tick the last. The match is over once every peer has confirmed it.</summary>
         public void End() => Check(instep_server_end(handle));
 
-        /// <summary>Disconnects the player in a seat, and tells it why.</summary>
+        /// <summary>Disconnects the player in a seat, and tells it why. Its ticket stays valid.</summary>
         public void Kick(byte seat, string why) => Check(instep_server_kick(handle, seat, Utf8(why)));
 
         /// <summary>Stops the clock, or lets it go on.</summary>
