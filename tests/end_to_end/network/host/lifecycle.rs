@@ -46,6 +46,23 @@ fn a_match_that_nobody_joins_fails_and_frees_its_place() {
     host.api.create(&json!({ "scenario": "short.toml" }));
 }
 
+#[test]
+#[ignore = "it waits for longer than a relay's own 30 s: `just soak-host` runs it"]
+fn a_relay_waits_for_its_players_as_long_as_the_host_says() {
+    let folder = folder();
+    let mut host = Host::start(&folder, " --patience 35");
+    let booking = host.api.create(&json!({ "scenario": "long.toml", "relay": true }));
+    let players = [0, 1].map(|seat| host.join(&booking, seat, ""));
+    host.wait_for(&booking, "running");
+    players.iter().for_each(|player| player.signal("TERM"));
+    host.wait_until(|api| api.report(&booking)["connected"] == 0);
+    let left_at = host.api.report(&booking)["tick"].as_u64();
+    let report = host.wait_for(&booking, "over");
+    assert_eq!(report["ended_by"], "abandonment");
+    assert!(report["tick"].as_u64() >= left_at, "{report}");
+    check_replay(&folder, &booking, &report);
+}
+
 /// The game has no program of its own, so this test starts itself again to stand for one.
 #[test]
 fn another_games_fault_ends_only_its_own_match() {

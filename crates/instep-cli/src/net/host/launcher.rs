@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use instep_core::{Error, Game, View};
 use instep_net::quic::{Listener, Port, random_keys};
@@ -53,6 +54,8 @@ impl<A: App> Rules for AppRules<A> {
     fn config(&self, keys: &Keys) -> ServerConfig {
         let mut config = self.secrecy.config::<A>(keys);
         config.uses_threads = false;
+        // `--patience` decides that, for relays too.
+        config.limits.abandonment = Duration::MAX;
         config
     }
 

@@ -165,10 +165,14 @@ impl Runner {
             self.stop();
         }
         let waited = self.ending_at.get_or_insert_with(Instant::now).elapsed();
+        let is_refereeing =
+            self.report.connected == 0 && self.server.agreed().0 < self.server.tick();
         match self.spool.error() {
             Some(error) if waited > UNSAVED_END_PATIENCE => {
                 self.kick_all(&format!("the match has ended, but the server {error}"));
             }
+            // A relay is simulating the ticks that have no hash. The server limits that wait itself.
+            None if is_refereeing => {}
             None if self.stopping.as_mut().is_some_and(|it| it.is_over(&self.server)) => {
                 self.server.close();
             }
