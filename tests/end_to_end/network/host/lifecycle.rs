@@ -42,6 +42,7 @@ fn a_match_that_nobody_joins_fails_and_frees_its_place() {
     let mut host = Host::start(&folder, " --patience 1 --max-matches 1");
     let booking = host.api.create(&json!({ "scenario": "short.toml" }));
     assert_eq!(host.wait_for(&booking, "failed")["ended_by"], "abandonment");
+    host.process.wait_for("its players did not all come", 1);
     host.join(&booking, 0, "").finish(2);
     host.api.create(&json!({ "scenario": "short.toml" }));
 }

@@ -238,7 +238,10 @@ impl Runner {
         let (site, spool, id) = (Arc::clone(&self.site), self.spool.clone(), self.place.id);
         self.writes.push(None, move || {
             spool.save().map_err(|cause| cannot_write(&site.folder.replay(id), &cause))?;
-            site.folder.save_result(id, &result)
+            site.folder.save_result(id, &result)?;
+            let (outcome, error) = (result.outcome.as_deref(), result.error.as_deref());
+            tracing::info!(tick = result.tick, outcome, error, "the result is saved");
+            Ok(())
         });
     }
 
