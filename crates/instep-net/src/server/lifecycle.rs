@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use instep_core::Tick;
+use instep_core::{Error, Tick};
 
 use super::connection::{Connection, running_players};
 use super::peers::Peers;
+use super::replay_writer::Waiter;
 use super::timeline::Timeline;
 use super::{Link, Mode, ServerConfig, ServerStatus};
-use crate::{Limits, Role};
+use crate::{Farewell, Limits, Reason, Role};
 
 /// What is to happen now.
 pub(super) enum Step {
@@ -48,6 +49,15 @@ impl Lifecycle {
 
     pub(super) fn status(&self) -> ServerStatus {
         self.status
+    }
+
+    /// Who waits for the replay's next sync.
+    pub(super) fn sync_waiter(&self, peers: &Peers) -> Waiter {
+        match self.status {
+            ServerStatus::Ending => Waiter::End,
+            _ if peers.has_predictors() => Waiter::Events,
+            _ => Waiter::Nobody,
+        }
     }
 
     /// Moves on to a later status. Says whether it was one.
@@ -151,6 +161,19 @@ fn players(peers: &Peers) -> impl Iterator<Item = &Connection> {
 }
 
 /// Whether a peer has the last tick, with the right hash.
-pub(super) fn has_finished(peer: &Connection, last: Tick) -> bool {
+fn has_finished(peer: &Connection, last: Tick) -> bool {
     peer.progress.is_running() && peer.progress.verified() == last
+}
+
+pub(super) fn finished(last: Tick) -> Farewell {
+    Farewell::new(Reason::Finished, format!("the match ended at tick {last}"))
+}
+
+/// What a peer is told if it is still there when the server closes.
+pub(super) fn last_farewell(peer: &Connection, last: Tick, fault: Option<&Error>) -> Farewell {
+    match fault {
+        Some(fault) => Farewell::new(Reason::Fault, fault),
+        None if has_finished(peer, last) => finished(last),
+        None => Farewell::new(Reason::Stopped, "the server has stopped"),
+    }
 }

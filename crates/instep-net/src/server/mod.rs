@@ -64,9 +64,9 @@ use instep_core::{
     Command, Error, Game, Input, Outcome, Player, Presence, Sim, StateHash, Tick, View,
 };
 use instep_replay::{Recorder, Replay, ResumePoint};
-use lifecycle::{Lifecycle, Step, has_finished};
+use lifecycle::{Lifecycle, Step, finished, last_farewell};
 use peers::Peers;
-use replay_writer::{AnyRecorder, Syncing, Waiter};
+use replay_writer::{AnyRecorder, Syncing};
 use resume::Past;
 pub use shared_disk::SharedDisk;
 use simulator::Simulator;
@@ -359,11 +359,7 @@ impl Server {
         if self.lifecycle.enter(ServerStatus::Over, last) {
             self.timeline.finish(self.fault.is_some());
             self.tend_replay();
-            self.peers.close(&self.timeline, |peer| match &self.fault {
-                Some(fault) => Farewell::new(Reason::Fault, fault),
-                None if has_finished(peer, last) => finished(last),
-                None => Farewell::new(Reason::Stopped, "the server has stopped"),
-            });
+            self.peers.close(&self.timeline, |peer| last_farewell(peer, last, self.fault.as_ref()));
         }
     }
 
@@ -494,18 +490,10 @@ impl Server {
     }
 
     fn tend_replay(&mut self) {
-        let waiter = match self.status() {
-            ServerStatus::Ending => Waiter::End,
-            _ if self.peers.has_predictors() => Waiter::Events,
-            _ => Waiter::Nobody,
-        };
+        let waiter = self.lifecycle.sync_waiter(&self.peers);
         let seats = &mut self.peers.seats;
         if let Err(error) = self.timeline.tend_replay(self.now, waiter, seats, &self.config) {
             self.peers.events.push(ServerEvent::RecordingFailed(error));
         }
     }
-}
-
-fn finished(last: Tick) -> Farewell {
-    Farewell::new(Reason::Finished, format!("the match ended at tick {last}"))
 }
