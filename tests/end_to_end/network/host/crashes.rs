@@ -232,6 +232,17 @@ fn survive(matches: u32, kills: u32, seed: u64) {
 }
 
 #[test]
+fn a_host_with_no_match_is_not_ready_once_its_disk_has_refused_one() {
+    let folder = folder();
+    let host = start(&folder);
+    for (is_full, codes) in [(true, [503, 503]), (false, [201, 200])] {
+        set_full(&host, None, is_full);
+        let made = host.api.ask("POST /matches", r#"{"scenario": "short.toml"}"#);
+        assert_eq!([made.code, host.api.ask("GET /healthz?ready", "").code], codes);
+    }
+}
+
+#[test]
 fn two_matches_survive_a_full_disk_and_a_kill() {
     survive(2, 1, 0);
 }

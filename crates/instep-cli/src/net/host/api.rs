@@ -148,7 +148,7 @@ impl Api {
             return Err(unavailable("every worker is stuck"));
         }
         if query.split(['&', '=']).any(|word| word == "ready") {
-            site.roster.check_room().and(site.check_disk()).map_err(unavailable)?;
+            site.check_ready().map_err(unavailable)?;
         }
         Ok(Answer::json(StatusCode::OK, &json!({ "matches": site.roster.len() })))
     }

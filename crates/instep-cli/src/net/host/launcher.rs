@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use instep_core::{Error, Game, View};
 use instep_net::quic::{Listener, Port, random_keys};
@@ -127,7 +127,9 @@ impl Launcher {
         });
         let server = recorded.map_err(|it| Refusal::BadRequest(Failure::from(it).to_string()))?;
         let failed = |cause| cannot_write(&site.folder.replay(id), &cause);
-        site.folder.create(id, |file| spool.attach(file).map_err(failed)).map_err(unavailable)?;
+        let created = site.folder.create(id, |file| spool.attach(file).map_err(failed));
+        *lock(&site.disk_refused_at) = created.is_err().then(Instant::now);
+        created.map_err(unavailable)?;
 
         let ticket = |role| self.keys.ticket(&self.address, keys.pass(role));
         let tickets = (0..config.seats).map(Role::Player).map(ticket).collect();

@@ -145,6 +145,7 @@ impl HostFlags {
             patience: Duration::from_secs(self.patience.into()),
             max_ticks: self.max_ticks,
             parting: Mutex::default(),
+            disk_refused_at: Mutex::default(),
             folder,
             metrics,
         });
