@@ -153,13 +153,13 @@ impl Join {
     ) -> Result<(), Failure> {
         match event {
             ClientEvent::Joined { role, tick, .. } => {
-                tracing::info!(%tick, "joined as {role}");
+                tracing::info!(tick = tick.get(), "joined as {role}");
                 if let Some((peer, seat)) = client.peer_mut().zip(role.seat()) {
                     A::local_view(peer, Player::new(seat));
                 }
             }
             ClientEvent::Desync { tick, .. } => {
-                tracing::warn!(%tick, "this peer has diverged");
+                tracing::warn!(tick = tick.get(), "this peer has diverged");
                 if let Some((own, role)) = client.evidence()?.zip(client.role()) {
                     own_sides.push((
                         tick,
@@ -173,10 +173,14 @@ impl Join {
             ClientEvent::CommandVoided { fault, .. } => {
                 tracing::warn!("a command of this player's is void: {fault}");
             }
-            ClientEvent::Repaired { tick, .. } => tracing::info!(%tick, "repaired"),
+            ClientEvent::Repaired { tick, .. } => tracing::info!(tick = tick.get(), "repaired"),
             ClientEvent::Drilled { tick, damage, .. } => {
                 let FieldPath { id, path } = damage?;
-                tracing::info!(%tick, "the drill has damaged `{path}`{}", id.map(|id| format!(" of {id}")).unwrap_or_default());
+                tracing::info!(
+                    tick = tick.get(),
+                    "the drill has damaged `{path}`{}",
+                    id.map(|id| format!(" of {id}")).unwrap_or_default()
+                );
             }
             ClientEvent::Disconnected(why) => tracing::warn!("reconnecting: {why}"),
             _ => {}

@@ -64,7 +64,11 @@ impl Lifecycle {
     pub(super) fn enter(&mut self, status: ServerStatus, tick: Tick) -> bool {
         let is_later = status > self.status;
         if is_later {
-            tracing::info!(%tick, "the match is {}", format!("{status:?}").to_lowercase());
+            tracing::info!(
+                tick = tick.get(),
+                "the match is {}",
+                format!("{status:?}").to_lowercase()
+            );
             (self.status, self.since) = (status, None);
         }
         is_later

@@ -328,13 +328,13 @@ impl Peers {
         match need {
             Need::Join => {
                 role.seat().into_iter().for_each(|seat| self.seats.arrive(seat));
-                tracing::info!(%link, tick = %head, "{role} has joined");
+                tracing::info!(%link, tick = head.get(), "{role} has joined");
                 self.events.push(ServerEvent::Joined { link, role });
             }
             Need::Repair => {
                 let tick = self.connections[&link].progress.verified();
                 self.repairs.finish();
-                tracing::info!(%link, %tick, is_by_difference, "{role} is repaired");
+                tracing::info!(%link, tick = tick.get(), is_by_difference, "{role} is repaired");
                 self.events.push(ServerEvent::Repaired { link, role, tick, is_by_difference });
             }
             Need::Rollback => {}
@@ -352,7 +352,7 @@ impl Peers {
         let (role, mismatch) = (peer.role, peer.progress.check_reports(timeline.log()).err()?);
         let Mismatch { tick, right, reported } = mismatch;
         let text = format!("{role} has the hash {reported}, where {right} is right");
-        tracing::warn!(%link, %tick, "desync: {text}");
+        tracing::warn!(%link, tick = tick.get(), "desync: {text}");
         self.events.push(ServerEvent::Desync { link, role, tick });
         let begun = self.begin_repair(link, mismatch, timeline);
         begun.unwrap_or_else(|farewell| self.dismiss(link, farewell));

@@ -296,7 +296,7 @@ impl Timeline {
         };
         for finding in relay.tend(now, wanted, &mut self.log, peers, config) {
             let mut warn = |tick, kind, text| {
-                tracing::warn!(%tick, "{text}");
+                tracing::warn!(tick = tick.get(), "{text}");
                 self.mark(tick, kind, text);
             };
             match finding {

@@ -62,6 +62,8 @@ fn a_desync_shows_in_the_metrics_the_json_log_and_the_evidence() {
     let lines = Vec::from_iter(log.lines().map(|it| serde_json::from_str::<Value>(it).unwrap()));
     let says = |line: &&Value| line["message"].as_str().unwrap().contains("seat 1 is repaired");
     assert_eq!(lines.iter().find(says).unwrap()["span"]["id"], booking.id);
+    assert!(lines.iter().find(says).unwrap()["tick"].is_u64());
+    assert!(lines.iter().all(|line| !line["tick"].is_string()));
     let mut secrets = booking.tickets.iter().chain([&host.api.token]);
     assert!(secrets.all(|secret| !log.contains(&secret[secret.len() - 30..])));
 }

@@ -115,7 +115,7 @@ impl Collector {
         let (files, limits) =
             (self.files.entry((role, is_of_command)).or_default(), &self.config.limits);
         if *files >= limits.evidence_files || self.bytes >= limits.evidence_bytes {
-            tracing::warn!(%link, %tick, "no evidence is kept: there is too much already");
+            tracing::warn!(%link, tick = tick.get(), "no evidence is kept: there is too much already");
             return None;
         }
         *files += 1;
@@ -315,7 +315,7 @@ impl Collector {
             Some(Err(error)) => error.to_string(),
             None => "its thread failed".to_owned(),
         };
-        tracing::warn!(link = %subject.link, tick = %subject.tick, "no evidence is kept: {cause}");
+        tracing::warn!(link = %subject.link, tick = subject.tick.get(), "no evidence is kept: {cause}");
         None
     }
 }
