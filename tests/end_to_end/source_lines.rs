@@ -105,8 +105,8 @@ fn an_asset_that_is_parsed_by_the_locale_is_named() {
 #[test]
 fn a_time_budget_is_found_with_a_leaping_clock_and_without_one() {
     first("time-budget", "--agents 20 --vary stall");
-    // With no `cc` there are only stalls. Those of 25 ms are rare, so they need a longer match.
-    let line = "hunt --agents 20 --ticks 200 --plant time-budget --vary stall --no-shrink --json";
+    // With no `cc` there are only stalls. Those of 25 ms are rare, so one match has about an even chance.
+    let line = "hunt --agents 20 --ticks 200 --seeds 8 --plant time-budget --vary stall --no-shrink --json";
     let out = Folder::new().command(line).env("PATH", "").output().unwrap().stdout;
     let report: Value = serde_json::from_slice(&out).unwrap();
     assert!(!report["tried"]["stall"].as_str().unwrap().contains("leaps"), "{report}");

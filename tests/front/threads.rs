@@ -105,3 +105,28 @@ fn a_wrong_ticket_and_a_lost_server_each_have_their_cause() {
     wait(&guest, |status| cause(status).is_some());
     assert_eq!(cause(&guest.status()), Some(Cause::Lost), "{guest:?}");
 }
+
+#[test]
+fn a_frame_shows_nothing_of_the_last_match_while_the_next_has_no_state() {
+    let sim = start(&[([0.0; 2], [0.0; 2])]);
+    let host = Match::host(&game(), sim, "127.0.0.1:0", MatchOptions::default()).unwrap();
+    let mut frame = Frame::default();
+    wait(&host, |_| {
+        host.take_frame(&mut frame);
+        frame.len() == 1
+    });
+    let mut stale: Ticket = host.tickets()[0].1.parse().unwrap();
+    stale.pass = Keys::new([1; 32]).pass(Role::Player(1));
+    join(&stale.to_string()).take_frame(&mut frame);
+    assert_eq!((frame.len(), frame.vanished().len()), (0, 1));
+}
+
+#[test]
+fn an_address_that_nobody_could_dial_is_put_in_no_ticket() {
+    for address in ["nonsense", "0.0.0.0:7000", "example.org:0"] {
+        let mut options = MatchOptions::default();
+        options.advertise = Some(address.to_owned());
+        let error = Match::host(&game(), start(&[]), "127.0.0.1:0", options).unwrap_err();
+        assert!(error.to_string().contains("for `advertise`, give"), "{error}");
+    }
+}

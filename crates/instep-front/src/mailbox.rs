@@ -88,6 +88,7 @@ pub(crate) struct Mailbox {
     /// The match's types, and the time of a tick at normal speed. They come with its first state.
     pub(crate) facts: OnceLock<(MatchTypes, Duration)>,
     newest: RwLock<Option<Edition>>,
+    blank: Arc<Capture>,
     report: Mutex<Report>,
     controls: Mutex<Controls>,
     game_events: Mutex<VecDeque<GameEvent>>,
@@ -109,6 +110,7 @@ impl Mailbox {
             given_nanos: AtomicU64::new(0),
             facts: OnceLock::new(),
             newest: RwLock::default(),
+            blank: Arc::default(),
             report: Mutex::new(Report { stats, ..Report::default() }),
             controls: Mutex::new(controls),
             game_events: Mutex::default(),
@@ -136,8 +138,10 @@ impl Mailbox {
     }
 
     /// The same, but it gives none rather than wait while that is being replaced.
+    /// Before the first, it gives a blank one, so that a frame does not go on showing another match.
     pub(crate) fn newest_at_once(&self) -> Option<Edition> {
-        self.newest.try_read().ok()?.clone()
+        let blank = || Edition { capture: Arc::clone(&self.blank), state: None };
+        Some(self.newest.try_read().ok()?.clone().unwrap_or_else(blank))
     }
 
     pub(crate) fn report(&self) -> MutexGuard<'_, Report> {

@@ -19,3 +19,8 @@ func test_a_panic_on_the_thread_of_the_match_fails_it() -> void:
 	await until_status("failed")
 	expect(game.get_report().cause, "fault")
 	expect("the floor gave way" in game.get_report().text)
+
+
+func test_a_number_that_is_too_large_for_an_int_comes_as_its_digits() -> void:
+	start_stepped({})
+	expect(game.get_state({}).singletons.hoard.gold, "18446744073709551615")

@@ -29,11 +29,11 @@ fn netsim_gives_the_bytes_and_the_time_of_a_repair() {
     let folder = Folder::new();
     let run = |flags| {
         let report =
-            folder.json(&format!("netsim --agents 1500 --ticks 30 --rtt 100 --jitter 0 {flags}"));
+            folder.json(&format!("netsim --agents 1500 --ticks 30 --rtt 100 --jitter 0{flags}"));
         ["repair_bytes", "repair_ms"].map(|key| report[key].as_u64().unwrap())
     };
     assert_eq!(run(""), [0, 0]);
-    for flags in ["--corrupt 1@10", "--corrupt 1@10 --relay --players 3"] {
+    for flags in [" --corrupt 1@10", " --corrupt 1@10 --relay --players 3"] {
         // Whole snapshots would take about five times the most.
         let [bytes, ms] = run(flags);
         assert!((1000..20_000).contains(&bytes) && (100..400).contains(&ms), "{bytes}, {ms} ms");

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use instep_core::{Player, RunOptions, Tick};
-use instep_net::quic::{Dialer, Ticket};
+use instep_net::quic::{Dialer, Ticket, parse_address};
 use instep_net::{Client, ClientConfig, ClientEvent, ClientStatus, FieldPath, Reason, Role};
 
+use super::evidence;
 use super::log::LogFlags;
 use super::prediction::{self, PredictionFlags};
-use super::{address, evidence};
 use crate::app::game;
 use crate::fields::fields;
 use crate::limits::Limits;
@@ -32,7 +32,7 @@ pub(crate) struct Join {
     #[arg(long)]
     bot: bool,
     /// Connect here, in place of the ticket's address
-    #[arg(long, value_name = "HOST:PORT", value_parser = address::parse)]
+    #[arg(long, value_name = "HOST:PORT", value_parser = parse_address)]
     addr: Option<String>,
     #[command(flatten)]
     prediction: PredictionFlags,

@@ -5,10 +5,9 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::Path;
 use std::{fs, io};
 
-use instep_net::quic::{Identity, Listener, Ticket, random_keys};
+use instep_net::quic::{Identity, Listener, Ticket, parse_address, random_keys};
 use instep_net::{Keys, Pass};
 
-use super::address;
 use crate::fields::fields;
 use crate::output::{OutputKind, Outputs};
 use crate::{Failure, Json, read_text};
@@ -62,7 +61,7 @@ impl KeyFile {
             .try_into()
             .map_err(|_| wrong("`secret` must be 32 bytes".to_owned()))?;
         let listen = file["listen"].as_str().map(str::to_owned);
-        let advertise = file["advertise"].as_str().map(address::parse).transpose();
+        let advertise = file["advertise"].as_str().map(parse_address).transpose();
         let advertise = advertise.map_err(|help| wrong(format!("for `advertise`, {help}")))?;
         let identity = Identity::new(bytes("certificate")?, bytes("key")?);
         let stored_addresses = Some([listen.clone(), advertise.clone()]);

@@ -1,6 +1,5 @@
 //! `serve`, `host`, `join` and `netsim`.
 
-mod address;
 pub(crate) mod evidence;
 mod host;
 mod join;

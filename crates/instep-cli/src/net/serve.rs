@@ -7,15 +7,16 @@ use std::sync::Arc;
 
 use clap::Args;
 use instep_core::Game;
+use instep_net::quic::parse_address;
 use instep_net::{Role, Server, ServerConfig};
 use instep_replay::Recorder;
 
+use super::evidence;
 use super::keys::KeyFile;
 use super::log::LogFlags;
 use super::secrecy::Secrecy;
 use super::serve_loop::ServeLoop;
 use super::terms::{self, Terms};
-use super::{address, evidence};
 use crate::match_options::MatchOptions;
 use crate::output::{Output, OutputKind, Outputs, cannot_write, open_to_record, real_path};
 use crate::read_options::ReadOptions;
@@ -37,7 +38,7 @@ pub(crate) struct Serve<A: App> {
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
     /// The address to put in tickets [default: where it listens]
-    #[arg(long, value_name = "HOST:PORT", value_parser = address::parse)]
+    #[arg(long, value_name = "HOST:PORT", value_parser = parse_address)]
     advertise: Option<String>,
     /// Write a ticket for each seat, and then one for spectators [default: print them]
     #[arg(long, value_name = "FILE")]

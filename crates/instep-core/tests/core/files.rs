@@ -28,7 +28,7 @@ fn a_restored_state_gives_the_same_bytes() {
 #[test]
 fn the_format_is_pinned() {
     for (version, pinned) in
-        [(1, "85ecbd33b9574041 a2ad87d9b88d3ac0"), (2, "23cf5fa19a1cfa01 5f30b7924d50c53b")]
+        [(1, "85ecbd33b9574041 a2ad87d9b88d3ac0"), (2, "e3f9ff91fd0fb574 2adfb9f2ec418ad2")]
     {
         let snapshot =
             zoo_under(Setup::seeded(1).with_version("instep", RulesVersion::new(version)))

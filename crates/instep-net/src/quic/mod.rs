@@ -3,6 +3,7 @@
 //! It runs on a thread of its own, so a host needs no async code. It calls `exchange` from its loop,
 //! on a [`Port`] for a server and on a [`Dialer`] for a client.
 
+mod address;
 mod congestion;
 mod connect;
 mod dialer;
@@ -13,6 +14,8 @@ mod pipe;
 mod ticket;
 mod tls;
 
+#[doc(hidden)]
+pub use address::parse_address;
 pub use dialer::Dialer;
 pub use listener::{Listener, Port};
 pub use ticket::Ticket;

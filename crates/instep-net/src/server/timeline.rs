@@ -295,7 +295,7 @@ impl Timeline {
             return;
         };
         for finding in relay.tend(now, wanted, &mut self.log, peers, config) {
-            let mut warn = |tick, kind, text| {
+            let mut warn = |tick: Tick, kind, text| {
                 tracing::warn!(tick = tick.get(), "{text}");
                 self.mark(tick, kind, text);
             };

@@ -71,7 +71,7 @@ fn while_the_players_agree_a_relay_simulates_nothing() {
 fn falsify(state: &mut Snapshot) {
     let hash = state.hash();
     for (place, word) in cloak(77).into_iter().enumerate() {
-        state.set(Id::new(5), &format!("cloak.0[{place}]"), &word.to_string()).unwrap();
+        state.set(Id::new(5), &format!("cloak[{place}]"), &word.to_string()).unwrap();
     }
     assert_eq!(state.hash(), hash);
 }

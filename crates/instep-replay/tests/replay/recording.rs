@@ -31,7 +31,7 @@ fn a_recorded_match_verifies_to_the_live_hash_with_its_outcome() {
 
 #[test]
 fn the_format_is_pinned() {
-    for (version, pinned) in [(1, "96d407730b32bad5"), (2, "f233b26874f5a516")] {
+    for (version, pinned) in [(1, "96d407730b32bad5"), (2, "8353851da398313e")] {
         let mut sim =
             game().start(setup().with_version("instep", RulesVersion::new(version))).unwrap();
         let mut recorder =

@@ -9,6 +9,17 @@ use instep::prelude::*;
 #[instep::command("wait")]
 struct Wait;
 
+#[instep::singleton("hoard")]
+struct Hoard {
+    gold: u64,
+}
+
+impl Default for Hoard {
+    fn default() -> Hoard {
+        Hoard { gold: u64::MAX }
+    }
+}
+
 struct Faulty;
 
 fn stumble(now: Now) {
@@ -25,7 +36,7 @@ impl App for Faulty {
     type Extras = NoExtras;
 
     fn game() -> Result<Game<Wait>, Error> {
-        Game::builder("faulty").system(Phase::Input, stumble).build()
+        Game::builder("faulty").singleton::<Hoard>().system(Phase::Input, stumble).build()
     }
 
     fn setup(_: Option<&Path>, seed: Option<u64>, _: &NoOptions) -> Result<Setup, Error> {

@@ -87,13 +87,14 @@ fn to_array(value: &Variant) -> Result<AnyArray, String> {
     value.try_to_relaxed().map_err(|_| format!(" is of type {}, which a match cannot read", kind()))
 }
 
-/// An integer stays an integer, with all of its 64 bits.
+/// An integer that is too large for Godot becomes its digits, which a command takes too.
 pub(crate) fn to_variant(json: &Json) -> Variant {
     match json {
         Json::Null => Variant::nil(),
         Json::Bool(is_true) => is_true.to_variant(),
-        Json::Number(number) => match number.as_i64().or(number.as_u64().map(u64::cast_signed)) {
+        Json::Number(number) => match number.as_i64() {
             Some(integer) => integer.to_variant(),
+            None if number.is_u64() => number.to_string().to_variant(),
             None => number.as_f64().unwrap_or_default().to_variant(),
         },
         Json::String(text) => text.to_variant(),

@@ -30,6 +30,7 @@ use std::thread;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
+use instep_net::quic::parse_address;
 
 use self::api::Api;
 use self::disk::Disk;
@@ -42,7 +43,6 @@ use self::roster::Roster;
 use self::site::Site;
 use self::spool::Spool;
 use self::workers::Workers;
-use super::address;
 use super::keys::KeyFile;
 use super::log::LogFlags;
 use super::secrecy::Secrecy;
@@ -81,7 +81,7 @@ struct HostFlags {
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
     /// The address to put in tickets [default: as last time, or where it listens]
-    #[arg(long, value_name = "HOST:PORT", value_parser = address::parse)]
+    #[arg(long, value_name = "HOST:PORT", value_parser = parse_address)]
     advertise: Option<String>,
     /// Where to listen for the matchmaker, on HTTP
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]

@@ -7,7 +7,7 @@ const MAX_NAME_BYTES: usize = 253;
 const MAX_LABEL_BYTES: usize = 63;
 
 /// Checks the form alone, since a name may mean something only where the players are.
-pub(super) fn parse(text: &str) -> Result<String, &'static str> {
+pub fn parse_address(text: &str) -> Result<String, &'static str> {
     let text = text.trim();
     let (is_host, port) = match text.parse::<SocketAddr>() {
         Ok(address) => (!address.ip().is_unspecified(), address.port()),
