@@ -119,6 +119,8 @@ fn a_frame_shows_nothing_of_the_last_match_while_the_next_has_no_state() {
     stale.pass = Keys::new([1; 32]).pass(Role::Player(1));
     join(&stale.to_string()).take_frame(&mut frame);
     assert_eq!((frame.len(), frame.vanished().len()), (0, 1));
+    join(&stale.to_string()).take_frame(&mut frame);
+    assert!(frame.vanished().is_empty() && !frame.units().is_whole());
 }
 
 #[test]

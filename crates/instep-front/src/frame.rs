@@ -196,6 +196,8 @@ impl Frame {
         self.terrain.forget_changes();
         self.fog.forget_changes();
         self.units.forget_changes();
+        // One blank is no change from another.
+        let capture = capture.filter(|new| new.serial > 0 || self.capture.serial > 0);
         let new = capture.unwrap_or_else(|| Arc::clone(&self.capture));
         let old = std::mem::replace(&mut self.capture, Arc::clone(&new));
         let is_new = !Arc::ptr_eq(&old, &new);

@@ -24,10 +24,12 @@ func _on_units_changed() -> void:
 			if units.levels[row] == units.highest[row]:
 				crumble(units.mins[row].lerp(units.maxes[row], 0.5), colors[units.ids[row]])
 		return
+	multimesh.instance_count = units.ids.size()
+	if units.ids.is_empty():
+		return
 	for entity: Dictionary in game.get_state({"with": "wall"}).get("entities", []):
 		var wall: Dictionary = entity.components.wall
 		colors[entity.id] = COLORS[wall.material].lerp(Siege.TEAM_COLORS[wall.owner], 0.15)
-	multimesh.instance_count = units.ids.size()
 	for row in multimesh.instance_count:
 		lay(units, row)
 
