@@ -8,7 +8,7 @@ use crate::program::{Folder, repository};
 
 /// Each plant that a hunt on one build can find: the function with the finding's line, a word of its
 /// advice, and the function that a lead must point into.
-const PLANTS: [(&str, &str, &str, Option<&str>); 21] = [
+const PLANTS: [(&str, &str, &str, Option<&str>); 22] = [
     ("unsaved-toggle", "sound_horn", "static", None),
     ("stale-cache", "set_speeds", "derived data", Some("cache_speeds")),
     ("unsaved-queue", "serve_requests", "derived data", Some("queue_requests")),
@@ -29,6 +29,7 @@ const PLANTS: [(&str, &str, &str, Option<&str>); 21] = [
     ("handler-memory", "wear_armour", "static", None),
     ("hook-memory", "mourn", "static", None),
     ("leaf-memory", "is_keen", "thread-local", None),
+    ("platform-float", "stagger", "maths library", None),
     ("unchecked-command", "share_cost", "validator", None),
 ];
 
@@ -100,6 +101,13 @@ fn an_asset_that_is_parsed_by_the_locale_is_named() {
     let finding = first("locale-asset", "--agents 20 --vary environment");
     assert!(finding["leads"][0].as_str().unwrap().contains("the asset `Wind`"), "{finding}");
     assert!(finding["suspect_lines"][0].as_str().unwrap().contains("LC_ALL"), "{finding}");
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn a_float_routine_is_found_on_one_machine() {
+    let finding = first("platform-float", "--agents 700 --vary environment --no-shrink");
+    assert!(finding["suspect_lines"].to_string().contains("sin_cos"), "{finding}");
 }
 
 #[test]

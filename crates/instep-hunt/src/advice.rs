@@ -13,6 +13,7 @@ pub(crate) enum Cause {
     StorageOrder,
     Capacity,
     ChangingAsset,
+    ChangingBuild,
     Surrounding(Surrounding),
 }
 
@@ -34,10 +35,13 @@ impl Cause {
                 "the result depends on where entities are stored, as when a tie is broken by an address, or by the order of a query's chunks. Break the tie by `Id`"
             }
             Cause::Capacity => {
-                "a value in the state has more to it than its contents, and a restore loses that: a `Vec`'s capacity, where a `VecDeque` wraps, or an address. Use the length, or keep the number in a field"
+                "a value in the state has more to it than its contents, and a restore loses that: a `Vec`'s capacity, where a `VecDeque` wraps, an address, or a field that your own `impl State` leaves out. Use the length, keep the number in a field, or encode that field"
             }
             Cause::ChangingAsset => {
                 "an asset is not the same when it is parsed again: it changes during the match, behind a lock or an atomic, or its parsing uses a static. Keep what changes in a singleton"
+            }
+            Cause::ChangingBuild => {
+                "two starts of one Setup give other types, or a table with other rows or another order. Look for the order of a `HashMap`, or a static, in a module's `build`"
             }
             Cause::Surrounding(Surrounding::Locale) => {
                 "the result depends on the locale, as when an asset's numbers are parsed with a decimal comma. Parse with `Text::toml` or `str::parse`, which ignore the locale"
@@ -53,6 +57,9 @@ impl Cause {
             }
             Cause::Surrounding(Surrounding::Processor) => {
                 "the result depends on the processor: on its number of cores, or on the maths library's code for it. Use a fixed number, and `Fx`"
+            }
+            Cause::Surrounding(Surrounding::Maths) => {
+                "the result depends on the maths library, whose sines, powers and logarithms of floats differ between platforms. Use `Fx` and `Angle`"
             }
         }
     }
@@ -116,12 +123,14 @@ impl Cause {
                 ".addr()",
                 "&raw ",
             ],
+            Cause::ChangingBuild => &["HashMap", "HashSet", "read_dir", ".load(", ".fetch_"],
             Cause::StorageOrder => ADDRESSES,
             Cause::Capacity => &[
                 ".capacity()",
                 ".as_slices()",
                 ".as_mut_slices()",
                 ".spilled()",
+                "State for ",
                 ".as_ptr()",
                 "ptr::",
             ],
@@ -131,6 +140,10 @@ impl Cause {
             Cause::Surrounding(Surrounding::Processor) => {
                 &["available_parallelism", "num_cpus", "_feature_detected"]
             }
+            Cause::Surrounding(Surrounding::Maths) => &[
+                ".sin", ".cos", ".tan", ".asin", ".acos", ".atan", ".powf(", ".exp()", ".ln()",
+                ".log", ".hypot(", ".cbrt(", "f32", "f64",
+            ],
             Cause::Surrounding(_) | Cause::Usual(Environment) => &["env::", "strtod", "setlocale"],
             Cause::Usual(Build) => &["f32", "f64", "cfg!(", "size_of"],
             Cause::Usual(_) => &[],

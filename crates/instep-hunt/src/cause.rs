@@ -82,9 +82,14 @@ fn cause_of(finding: &Finding, all: &[Finding], tried: &[Variation]) -> Cause {
         || with(Vector).or(with(Replay)).is_some() && with(Restore).or(with(Order)).is_some();
     let is_random = 2 * alike().filter(|other| other.is_by_chance).count() > alike().count();
     let is_storage_order = with(Order).is_some_and(|order| order.cause == Cause::StorageOrder);
+    // These twins do nothing unusual until their match has started.
+    let is_refused_plainly = [Cache, Threads, Vector, Rollback, Stall]
+        .into_iter()
+        .any(|variation| with(variation).is_some_and(|other| other.clues.is_refused));
     match finding.variation {
         _ if !finding.repeats => Cause::Unrepeated,
         Variation::Fuzz => finding.cause,
+        _ if finding.clues.is_refused && is_refused_plainly => Cause::ChangingBuild,
         _ if alike().any(|other| other.cause == Cause::Clock) => Cause::Clock,
         // On a loaded machine, a time budget can run out in any twin.
         _ if with(Stall).is_some()

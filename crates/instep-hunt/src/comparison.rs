@@ -84,5 +84,5 @@ fn clues(system: &SystemCode, journal: &Journal) -> Clues {
         let text = format!("it reads the asset `{name}`, which each peer builds for itself{files}");
         Lead { text, source: Some(line.clone()), function: None }
     });
-    Clues { is_fast: false, derived: derived.collect(), assets: assets.collect() }
+    Clues { derived: derived.collect(), assets: assets.collect(), ..Clues::default() }
 }

@@ -57,6 +57,8 @@ pub struct Lead {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Clues {
     pub(crate) is_fast: bool,
+    /// The twin would not take the match for one of its own game.
+    pub(crate) is_refused: bool,
     pub(crate) derived: Vec<Lead>,
     pub(crate) assets: Vec<Lead>,
 }
@@ -287,6 +289,7 @@ impl Finding {
 
     pub(crate) fn note_failure(&mut self, failure: &WorkerError, panic: Option<SourceLine>) {
         self.source = panic;
+        self.clues.is_refused = matches!(failure, WorkerError::Incompatible(_));
         if let WorkerError::Fault { system, .. } = failure {
             self.system = Some(system.clone());
         }

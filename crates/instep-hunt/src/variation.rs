@@ -157,15 +157,18 @@ pub enum Surrounding {
     Variables,
     /// The number of cores, and the instructions that the C library uses.
     Processor,
+    /// The last digits of sines, powers and the like.
+    Maths,
 }
 
 impl Surrounding {
-    pub(crate) const ALL: [Surrounding; 5] = [
+    pub(crate) const ALL: [Surrounding; 6] = [
         Surrounding::Locale,
         Surrounding::TimeZone,
         Surrounding::Folder,
         Surrounding::Variables,
         Surrounding::Processor,
+        Surrounding::Maths,
     ];
 }
 

@@ -8,6 +8,8 @@ use std::{env, fs, io};
 use instep_hunt::workers::{ELSEWHERES, Surrounding};
 use tempfile::TempDir;
 
+use super::preload::Preload;
+
 struct Place {
     locale: &'static str,
     /// As POSIX writes it, which needs no files.
@@ -38,11 +40,14 @@ const PLAIN_LOCALE: &str = "/usr/lib/locale/C.utf8";
 /// the decimal point, the separator, the grouping, the first two as wide characters, and the codeset.
 const NUMERIC_HEAD: [u32; 8] = [0x2003_1114, 6, 32, 34, 36, 40, 44, 48];
 
-pub(super) const ABOUT: &str =
+const ABOUT: &str =
     "in de_DE.UTF-8 and en_US.UTF-8, with other time zones, working folders, variables and cores";
 
-/// The folder that those twins work in.
-pub(super) struct Elsewhere(TempDir);
+pub(super) struct Elsewhere {
+    /// Those twins work in it.
+    folder: TempDir,
+    maths: Option<Preload>,
+}
 
 impl Elsewhere {
     pub(super) fn new() -> io::Result<Elsewhere> {
@@ -50,7 +55,12 @@ impl Elsewhere {
         fs::create_dir(folder.path().join("home"))?;
         // Few machines have the locale installed. Without it, its variables are still set.
         let _ = write_locale(&folder.path().join("locales").join(PLACES[0].locale));
-        Ok(Elsewhere(folder))
+        Ok(Elsewhere { folder, maths: Preload::other_maths() })
+    }
+
+    pub(super) fn about(&self) -> String {
+        let maths = self.maths.as_ref().map_or("", |_| "; with another maths library");
+        format!("{ABOUT}{maths}")
     }
 
     /// Moves a worker there. `named` are the variables that the game may read.
@@ -61,7 +71,7 @@ impl Elsewhere {
         named: &BTreeSet<String>,
     ) {
         let (place, home) =
-            (&PLACES[usize::from(number) % PLACES.len()], self.0.path().join("home"));
+            (&PLACES[usize::from(number) % PLACES.len()], self.folder.path().join("home"));
         let differs = |surrounding| only.is_none_or(|only| only == surrounding);
         if differs(Surrounding::Variables) {
             let is_free = |name: &str| {
@@ -83,7 +93,7 @@ impl Elsewhere {
         }
         if differs(Surrounding::Locale) {
             command.envs(LOCALE.map(|name| (name, place.locale)));
-            command.env("LOCPATH", self.0.path().join("locales"));
+            command.env("LOCPATH", self.folder.path().join("locales"));
         }
         if differs(Surrounding::TimeZone) {
             command.env("TZ", place.time_zone);
@@ -93,6 +103,12 @@ impl Elsewhere {
         }
         if differs(Surrounding::Processor) && place.is_bare {
             command.arg("--one-core").env("GLIBC_TUNABLES", OLD_PROCESSOR);
+        }
+        if let Some(maths) = &self.maths
+            && differs(Surrounding::Maths)
+            && !place.is_bare
+        {
+            maths.give_to(command);
         }
     }
 }

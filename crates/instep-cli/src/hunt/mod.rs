@@ -3,8 +3,8 @@
 mod elsewhere;
 mod finding;
 mod game_source;
-mod leaping_clock;
 pub(crate) mod pointers;
+mod preload;
 mod totals;
 pub(crate) mod workers;
 

@@ -11,9 +11,9 @@ use instep_hunt::workers::{
     MAX_MESSAGE_BYTES, PROTOCOL, Program, Runner, Worker, WorkerSpawner, note_panic,
 };
 
-use super::elsewhere::{self, Elsewhere};
+use super::elsewhere::Elsewhere;
 use super::game_source::GameSource;
-use super::leaping_clock::LeapingClock;
+use super::preload::Preload;
 use crate::limits::Limits;
 use crate::match_options::bots;
 use crate::{App, Failure};
@@ -57,7 +57,7 @@ pub(crate) struct Programs {
 pub(crate) struct Shared {
     source: OnceLock<GameSource>,
     elsewhere: OnceLock<Option<Elsewhere>>,
-    clock: OnceLock<Option<LeapingClock>>,
+    clock: OnceLock<Option<Preload>>,
 }
 
 impl Programs {
@@ -73,8 +73,10 @@ impl Programs {
             .and_then(|_| self.shared.elsewhere.get_or_init(|| Elsewhere::new().ok()).as_ref())
     }
 
-    fn clock(&self) -> Option<&LeapingClock> {
-        self.own.as_ref().and_then(|_| self.shared.clock.get_or_init(LeapingClock::build).as_ref())
+    fn clock(&self) -> Option<&Preload> {
+        self.own
+            .as_ref()
+            .and_then(|_| self.shared.clock.get_or_init(Preload::leaping_clock).as_ref())
     }
 
     /// Workers from these programs, or else from `here`.
@@ -134,7 +136,7 @@ impl WorkerSpawner for Processes<'_> {
     }
 
     fn environment(&self) -> Option<String> {
-        self.programs.elsewhere().map(|_| elsewhere::ABOUT.to_owned())
+        self.programs.elsewhere().map(Elsewhere::about)
     }
 
     fn has_leaping_clock(&self) -> bool {

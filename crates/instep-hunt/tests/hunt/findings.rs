@@ -6,8 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use instep_core::{
-    Builder, Derived, Effects, Emit, Id, Inputs, Now, Phase, Player, Query, Refresh, Setup,
-    Spawner, VectorLevel, Workers,
+    Builder, Derived, Effects, Emit, Id, Inputs, Now, Phase, Player, Query, Refresh, RowId, Setup,
+    Spawner, Table, VectorLevel, Workers,
 };
 use instep_hunt::{Finding, Hunt, Variation};
 
@@ -255,4 +255,25 @@ fn a_difference_in_ten_thousand_entities_fits_a_screen() {
         text.lines().count() < 24 && text.contains("10000 fields differ in all, in 10000 entities"),
         "{text}"
     );
+}
+
+#[test]
+fn a_table_that_differs_from_start_to_start_is_not_taken_for_a_clock() {
+    struct Breed;
+
+    #[instep_core::component("dog")]
+    struct Dog(RowId<Breed>);
+
+    static STARTS: AtomicU32 = AtomicU32::new(0);
+
+    let hunt = hunt(|builder| {
+        let name = format!("breed{}", STARTS.fetch_add(1, Ordering::Relaxed));
+        builder.table(Table::<Breed>::new([(name, Breed)]).unwrap()).component::<Dog>()
+    });
+    let twins = [Variation::Cache, Variation::Restore, Variation::Stall];
+    let findings = hunt.with_variations(&twins).run().unwrap().findings;
+    assert_eq!(findings.len(), 3);
+    for finding in findings {
+        assert!(finding.meaning().contains("a module's `build`"), "{finding}");
+    }
 }

@@ -1,5 +1,5 @@
-//! A blow makes its victim stagger, by an amount that goes through `f32::sin_cos`. One build agrees
-//! with itself; those with different maths libraries do not.
+//! A blow makes its victim stagger, by an amount that goes through `f32::sin_cos`. Builds with
+//! different maths libraries disagree.
 
 #![expect(clippy::disallowed_types, clippy::disallowed_methods, reason = "this is the bug")]
 
