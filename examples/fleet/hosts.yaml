@@ -38,7 +38,7 @@ spec:
         - name: host
           image: your-game:1.0.0
           # These follow the flags in the image's entry point.
-          args: ["--advertise=$(NODE_IP):7777", "--max-matches=200", "--workers=2"]
+          args: ["--advertise=$(NODE_IP):7777", "--max-matches=150", "--workers=2"]
           env:
             - name: NODE_IP
               valueFrom:

@@ -6,7 +6,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use instep::cli::App;
 use instep::net::quic::load::{self, Played, Script};
@@ -123,7 +123,9 @@ impl Host {
 pub(crate) fn load(matches: usize, ticks: u32) -> Outcome {
     let host = Host::start(matches, ticks)?;
     let (idle, own_before) = (host.megabytes("VmRSS")?, busy_seconds(std::process::id())?);
+    let began = Instant::now();
     let (played, replay_bytes) = host.play(matches)?;
+    let wall = began.elapsed().as_secs_f64();
     let (busy, own) = (busy_seconds(host.process.id())?, busy_seconds(std::process::id())?);
 
     let rates = played.iter().map(|it| f64::from(it.ticks) / it.span.as_secs_f64());
@@ -136,9 +138,10 @@ pub(crate) fn load(matches: usize, ticks: u32) -> Outcome {
     let (count, seconds, metric) =
         (matches as f64, f64::from(ticks) / 20.0, |it| host.api.metric(it));
     println!(
-        "The host used {:.2} cores, and the players {:.2}. A tick's own work took {:.0} µs.",
-        busy / seconds,
-        (own - own_before) / seconds,
+        "Matches of {seconds:.0} s took {wall:.0} s in all: the rest is by how much their starts were \
+         spread. The host used {:.2} cores, and the players {:.2}. A tick's own work took {:.0} µs.",
+        busy / wall,
+        (own - own_before) / wall,
         1e6 * metric("tick_seconds_sum") / metric("tick_seconds_count"),
     );
     let each_second = |total: f64| total / seconds / count;

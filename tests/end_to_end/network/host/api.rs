@@ -141,3 +141,12 @@ fn a_full_host_refuses_a_match_until_one_has_ended() {
     fs::remove_dir_all(folder.path(&format!("data/matches/{}", first.id))).unwrap();
     host.api.ask(&format!("GET /matches/{}", first.id), "").json(404);
 }
+
+#[test]
+fn by_default_a_host_takes_as_many_matches_as_its_workers_can_carry() {
+    for (workers, capacity) in [(2, 150.0), (8, 250.0)] {
+        let folder = folder();
+        let host = Host::start(&folder, &format!(" --workers {workers}"));
+        assert_eq!(host.api.metric("max_matches"), capacity);
+    }
+}

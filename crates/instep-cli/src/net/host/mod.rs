@@ -86,9 +86,9 @@ struct HostFlags {
     /// Where to listen for the matchmaker, on HTTP
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
     admin: String,
-    /// Refuse a new match while there are this many
-    #[arg(long, value_name = "N", default_value_t = 500, value_parser = value_parser!(u32).range(1..))]
-    max_matches: u32,
+    /// Refuse a new match while there are this many [default: 75 for each worker, up to 250]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    max_matches: Option<u32>,
     /// The most seats that a request can ask for
     #[arg(long, value_name = "N", default_value_t = 64, value_parser = value_parser!(u8).range(1..))]
     max_players: u8,
@@ -123,10 +123,19 @@ impl<A: App> Host<A> {
     }
 }
 
+/// The small sieges that fill three quarters of each worker's core, or else the one thread that
+/// carries all packets.
+fn default_capacity(workers: usize) -> u32 {
+    workers.saturating_mul(75).min(250) as u32
+}
+
 impl HostFlags {
     fn run(self, rules: Box<dyn Rules>, console: &mut Console<'_>) -> Result<Exit, Failure> {
         let metrics = Arc::new(HostMetrics::new().map_err(Failure::usage)?);
-        metrics.capacity.set(self.max_matches.into());
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let threads = self.workers.map_or(cores, usize::from);
+        let max_matches = self.max_matches.unwrap_or(default_capacity(threads));
+        metrics.capacity.set(max_matches.into());
         let _log = self.log.start_buffered(metrics.dropped_log_lines.clone())?;
         let mut signals = Signals::listen()?;
         if let Some(path) = self.scenarios.as_deref().filter(|path| !path.is_dir()) {
@@ -136,12 +145,10 @@ impl HostFlags {
         let (token, live) = (folder.token()?, folder.live()?);
         let mut keys = KeyFile::open(Some(&folder.keys()), !live.is_empty())?;
         let admin = AdminSocket::bind(&self.admin)?;
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        let threads = self.workers.map_or(cores, usize::from);
         let site = Arc::new(Site {
             disk: Disk::start(self.syncs_per_second, threads + 1)?,
             workers: Workers::start(threads)?,
-            roster: Roster::new(self.max_matches as usize),
+            roster: Roster::new(max_matches as usize),
             patience: Duration::from_secs(self.patience.into()),
             max_ticks: self.max_ticks,
             parting: Mutex::default(),
