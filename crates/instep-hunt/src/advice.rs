@@ -141,8 +141,21 @@ impl Cause {
                 &["available_parallelism", "num_cpus", "_feature_detected"]
             }
             Cause::Surrounding(Surrounding::Maths) => &[
-                ".sin", ".cos", ".tan", ".asin", ".acos", ".atan", ".powf(", ".exp()", ".ln()",
-                ".log", ".hypot(", ".cbrt(", "f32", "f64",
+                ".sin(",
+                ".sin_cos(",
+                ".cos",
+                ".tan",
+                ".asin",
+                ".acos",
+                ".atan",
+                ".powf(",
+                ".exp()",
+                ".ln()",
+                ".log",
+                ".hypot(",
+                ".cbrt(",
+                "f32",
+                "f64",
             ],
             Cause::Surrounding(_) | Cause::Usual(Environment) => &["env::", "strtod", "setlocale"],
             Cause::Usual(Build) => &["f32", "f64", "cfg!(", "size_of"],

@@ -141,6 +141,26 @@ impl GameSource {
             .collect()
     }
 
+    /// Whether the function around `user` names the function, or the type of the `impl`, that has `line`.
+    pub(crate) fn uses(&self, user: &Line, line: &Line) -> bool {
+        let name = self.item_around(line).next().and_then(|head| {
+            let (_, rest) = head.split_once("fn ").or(head.split_once(" for "))?;
+            rest.split(|c| !is_word(c)).next().filter(|name| !name.is_empty())
+        });
+        let mut words = self.item_around(user).flat_map(|text| text.split(|c| !is_word(c)));
+        name.is_some_and(|name| words.any(|word| word == name))
+    }
+
+    /// The lines of the function or the `impl` that began last, down to its closing brace.
+    fn item_around(&self, line: &Line) -> impl Iterator<Item = &str> {
+        let lines = self.0.get(&line.file).map_or("", Text::as_str).lines();
+        let is_head = |(_, text): &(usize, &str)| text.contains("fn ") || text.starts_with("impl");
+        let head = lines.clone().take(line.number).enumerate().filter(is_head).last();
+        let (start, head) = head.unwrap_or((usize::MAX, ""));
+        let indent = head.len() - head.trim_start().len();
+        lines.skip(start).take_while(move |text| text.get(indent..) != Some("}"))
+    }
+
     /// The line as a compiler shows it.
     pub(crate) fn show(&self, line: &Line, message: &str) -> Option<String> {
         let (start, rest) = self.rest_of(line)?;
@@ -156,5 +176,26 @@ impl GameSource {
         let whole = lines.next()?;
         let (column, _) = whole.char_indices().nth(line.column.checked_sub(1)?)?;
         Some((before + column, &whole[column..]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_system_uses_the_helpers_and_the_types_that_it_names() {
+        let system =
+            "fn obey(spree: Single<Spree>) {\n    room();\n}\nfn other() {\n    far();\n}\n";
+        let rest = "impl A {\n    fn room() {\n        lock();\n    }\n}\nfn far() {\n    lock();\n}\n\
+                    impl State for Spree {\n}\n";
+        let file = |(name, text): (&str, &str)| {
+            (name.to_owned(), Text::new(name, text.as_bytes().to_vec()).unwrap())
+        };
+        let source = GameSource([("a.rs", system), ("b.rs", rest)].map(file).into());
+        let line = |file: &str, number| Line { file: file.to_owned(), number, column: 1 };
+        let used = [3, 7, 9].map(|number| source.uses(&line("a.rs", 2), &line("b.rs", number)));
+        assert_eq!(used, [true, false, true]);
+        assert!(!source.uses(&line("c.rs", 2), &line("b.rs", 3)));
     }
 }

@@ -46,7 +46,7 @@ impl Pointers {
             source: line.as_ref().map(Line::to_string),
             code: line.as_ref().and_then(|line| game.show(line, message)),
             leads: leads.iter().map(|(text, line)| format!("{text}{}", place(line))).collect(),
-            suspects: suspects(game.find(finding.telltales()), &anchors),
+            suspects: suspects(game, finding.telltales(), &anchors),
         }
     }
 
@@ -69,13 +69,16 @@ impl Pointers {
     }
 }
 
-/// Those nearest to an anchor.
-fn suspects(mut found: Vec<(Line, &str)>, anchors: &[&Line]) -> Vec<String> {
+/// The lines with a telltale that are nearest to an anchor. What an anchor's function uses is near.
+fn suspects(game: &GameSource, telltales: &[&str], anchors: &[&Line]) -> Vec<String> {
+    let mut found = game.find(telltales);
     let distance = |line: &Line| {
         let beside = anchors.iter().filter(|anchor| anchor.file == line.file);
-        beside.map(|anchor| anchor.number.abs_diff(line.number)).min().unwrap_or(usize::MAX)
+        let used = anchors.iter().any(|anchor| game.uses(anchor, line)).then_some(NEAR_LINES);
+        let apart = beside.map(|anchor| anchor.number.abs_diff(line.number));
+        apart.chain(used).min().unwrap_or(usize::MAX)
     };
-    found.sort_by_key(|(line, _)| distance(line));
+    found.sort_by_cached_key(|(line, _)| distance(line));
     if found.first().is_some_and(|(line, _)| distance(line) <= NEAR_LINES) {
         found.retain(|(line, _)| distance(line) < usize::MAX);
     }
