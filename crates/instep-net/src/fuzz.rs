@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use instep_core::engine::{decode, encode};
-use instep_core::{Command, Error, Game, Setup, Snapshot, Tick, View};
+use instep_core::{Command, Error, Game, Setup, Snapshot, StateHash, Tick, View};
 use instep_replay::Evidence;
 use instep_replay::wire::{pack_snapshot, unpack_snapshot};
 
@@ -164,6 +164,11 @@ struct Harness<C> {
     /// The seat that drills damage.
     drilled: usize,
     honest_mishaps: u32,
+    /// What each seat last reported of each tick, if a relay's honest player has been drilled.
+    reports: Option<BTreeMap<(Tick, usize), StateHash>>,
+    is_relay: bool,
+    /// A hostile server has damaged seat 0 just as a drill did seat 1. A relay believes the two.
+    is_outvoted: bool,
     reached: Reached,
 }
 
@@ -203,6 +208,9 @@ impl<C: Command> Harness<C> {
             drill,
             drilled: usize::from(has(DRILLS_HONEST) && seats > 1),
             honest_mishaps: 0,
+            reports: None,
+            is_relay: has(RELAY),
+            is_outvoted: false,
             reached: Reached::new(),
         };
         (0..2 + 2 * u8::from(has(PREDICTS))).for_each(|_| harness.turn(Duration::ZERO));
@@ -258,6 +266,10 @@ impl<C: Command> Harness<C> {
             let what = match decode(&message) {
                 Ok(ToServer::Digest { .. }) => Some("votes on a digest"),
                 Ok(ToServer::Unfit { .. }) => Some("differences that did not fit"),
+                Ok(ToServer::Report { tick, hash, .. }) => {
+                    self.reports.iter_mut().for_each(|all| _ = all.insert((tick, seat), hash));
+                    None
+                }
                 _ => None,
             };
             what.into_iter().for_each(|what| *self.reached.entry(what).or_default() += 1);
@@ -269,6 +281,10 @@ impl<C: Command> Harness<C> {
     fn take_events(&mut self) {
         while let Some(event) = self.server.poll_event() {
             let what = match event {
+                ServerEvent::Desync { tick, .. } if self.is_outvoted || self.is_split(tick) => {
+                    self.is_outvoted = true;
+                    "desyncs by a wrong majority"
+                }
                 ServerEvent::Desync { role, .. } => {
                     let is_healthy = |seat| seat != 0 && usize::from(seat) != self.drilled;
                     assert!(!role.seat().is_some_and(is_healthy), "{role} was called desynced");
@@ -287,6 +303,12 @@ impl<C: Command> Harness<C> {
         }
     }
 
+    /// Whether the two seats that can be damaged have reported one hash, and the third another.
+    fn is_split(&self, tick: Tick) -> bool {
+        let hashes = [0, 1, 2].map(|seat| self.reports.as_ref()?.get(&(tick, seat)));
+        matches!(hashes, [Some(a), Some(b), Some(c)] if a == b && b != c)
+    }
+
     /// Whether something may befall a seat.
     fn allows(&mut self, seat: usize) -> bool {
         self.honest_mishaps += u32::from(seat != 0);
@@ -297,6 +319,9 @@ impl<C: Command> Harness<C> {
         match script.byte() % (PAUSE + 1) {
             WAIT => (0..=script.byte() % 4).for_each(|_| self.tick()),
             DRILL if self.allows(self.drilled) => {
+                if self.is_relay && self.drilled != 0 && self.hostile.victim == Victim::Client {
+                    self.reports.get_or_insert_default();
+                }
                 self.clients[self.drilled].1.drill(Tick::new(0), self.drill);
             }
             COMMAND => {
@@ -368,7 +393,8 @@ impl<C: Command> Harness<C> {
             self.tick();
         }
         self.count("refereed ticks", self.server.refereed_ticks());
-        for (_, honest) in self.clients[1..].iter().filter(|_| self.server.fault().is_none()) {
+        let is_judged = self.server.fault().is_none() && !self.is_outvoted;
+        for (_, honest) in self.clients[1..].iter().filter(|_| is_judged) {
             let state = honest.peer().map(|peer| (peer.tick(), peer.hash()));
             let farewell = honest.farewell();
             assert!(

@@ -42,3 +42,14 @@ fn random_scripts_reach_repairs_votes_and_rollbacks_and_harm_no_honest_player() 
         assert!(totals.len() == 9 && totals.values().all(|&times| times > 0), "{totals:?}");
     }
 }
+
+#[test]
+fn a_forgery_that_copies_a_drill_outvotes_a_relay_and_neither_does_alone() {
+    let panic = step(&[COMMAND, 0], &encode(&Call::Panic));
+    let is_outvoted = |drill: &[u8], forgery: &[u8]| {
+        let script = [&[fuzz::RELAY | fuzz::DRILLS_HONEST], drill, &panic, forgery, &[WAIT, 3]];
+        play(Victim::Client, &script.concat()).contains_key("desyncs by a wrong majority")
+    };
+    assert!(is_outvoted(&[DRILL], &[FORGE, 0]));
+    assert!(!is_outvoted(&[DRILL], &[]) && !is_outvoted(&[], &[FORGE, 0]));
+}
