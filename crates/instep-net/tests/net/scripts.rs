@@ -1,7 +1,8 @@
 //! The fuzzer's scripts: that they reach what they are meant to, and what they have found.
 
 use instep_core::engine::encode;
-use instep_core::{Draws, Random};
+use instep_core::{Draws, Id, Random, View};
+use instep_net::FieldPath;
 use instep_net::fuzz::{self, COMMAND, DRILL, FORGE, PAUSE, Reached, Victim, WAIT};
 
 use crate::herd::*;
@@ -45,10 +46,17 @@ fn random_scripts_reach_repairs_votes_and_rollbacks_and_harm_no_honest_player() 
 
 #[test]
 fn a_forgery_that_copies_a_drill_outvotes_a_relay_and_neither_does_alone() {
-    let panic = step(&[COMMAND, 0], &encode(&Call::Panic));
+    // A post stands still, so it is damaged alike in any tick.
+    fn shift_post(view: &View) -> Option<FieldPath> {
+        view.iter::<Id>().last().map(|id| FieldPath::of_entity(id, "walker.at"))
+    }
+    let [post, panic] = [Call::Post(5), Call::Panic].map(|it| step(&[COMMAND, 0], &encode(&it)));
     let is_outvoted = |drill: &[u8], forgery: &[u8]| {
-        let script = [&[fuzz::RELAY | fuzz::DRILLS_HONEST], drill, &panic, forgery, &[WAIT, 3]];
-        play(Victim::Client, &script.concat()).contains_key("desyncs by a wrong majority")
+        let (flags, wait) = ([fuzz::RELAY | fuzz::DRILLS_HONEST], [WAIT, 3]);
+        let script = [&flags[..], &post, &wait, drill, &panic, forgery, &wait].concat();
+        let reached =
+            fuzz::play((&Herd::Sound.game(), setup(2), shift_post), Victim::Client, &script);
+        reached.unwrap().contains_key("desyncs by a wrong majority")
     };
     assert!(is_outvoted(&[DRILL], &[FORGE, 0]));
     assert!(!is_outvoted(&[DRILL], &[]) && !is_outvoted(&[], &[FORGE, 0]));
