@@ -190,7 +190,7 @@ mod tests {
         let rest = "impl A {\n    fn room() {\n        lock();\n    }\n}\nfn far() {\n    lock();\n}\n\
                     impl State for Spree {\n}\n";
         let file = |(name, text): (&str, &str)| {
-            (name.to_owned(), Text::new(name, text.as_bytes().to_vec()).unwrap())
+            (name.to_owned(), Text::new(name, text.as_bytes()).unwrap())
         };
         let source = GameSource([("a.rs", system), ("b.rs", rest)].map(file).into());
         let line = |file: &str, number| Line { file: file.to_owned(), number, column: 1 };

@@ -53,7 +53,7 @@ fn a_forgery_that_copies_a_drill_outvotes_a_relay_and_neither_does_alone() {
     let [post, panic] = [Call::Post(5), Call::Panic].map(|it| step(&[COMMAND, 0], &encode(&it)));
     let is_outvoted = |drill: &[u8], forgery: &[u8]| {
         let (flags, wait) = ([fuzz::RELAY | fuzz::DRILLS_HONEST], [WAIT, 3]);
-        let script = [&flags[..], &post, &wait, drill, &panic, forgery, &wait].concat();
+        let script = [&flags[..], &post, &wait, &panic, drill, forgery, &wait].concat();
         let reached =
             fuzz::play((&Herd::Sound.game(), setup(2), shift_post), Victim::Client, &script);
         reached.unwrap().contains_key("desyncs by a wrong majority")
