@@ -1,7 +1,7 @@
 //! The fuzzer's scripts: that they reach what they are meant to, and what they have found.
 
 use instep_core::engine::encode;
-use instep_core::{Draws, Id, Random, View};
+use instep_core::{Draws, Game, Inputs, Phase, Random, Setup};
 use instep_net::FieldPath;
 use instep_net::fuzz::{self, COMMAND, DRILL, FORGE, PAUSE, Reached, Victim, WAIT};
 
@@ -46,16 +46,23 @@ fn random_scripts_reach_repairs_votes_and_rollbacks_and_harm_no_honest_player() 
 
 #[test]
 fn a_forgery_that_copies_a_drill_outvotes_a_relay_and_neither_does_alone() {
-    // A post stands still, so it is damaged alike in any tick.
-    fn shift_post(view: &View) -> Option<FieldPath> {
-        view.iter::<Id>().last().map(|id| FieldPath::of_entity(id, "walker.at"))
+    // It does not change by itself, so it is damaged alike in any tick.
+    #[instep_core::singleton("gold")]
+    #[derive(Default)]
+    struct Gold {
+        coins: u8,
     }
-    let [post, panic] = [Call::Post(5), Call::Panic].map(|it| step(&[COMMAND, 0], &encode(&it)));
+    fn obey(calls: Inputs<Call>) {
+        assert!(calls.iter().all(|(_, call)| *call != Call::Panic));
+    }
+    let game: Game<Call> =
+        Game::builder("vault").singleton::<Gold>().system(Phase::Input, obey).build().unwrap();
+    let panic = step(&[COMMAND, 0], &encode(&Call::Panic));
     let is_outvoted = |drill: &[u8], forgery: &[u8]| {
-        let (flags, wait) = ([fuzz::RELAY | fuzz::DRILLS_HONEST], [WAIT, 3]);
-        let script = [&flags[..], &post, &wait, &panic, drill, forgery, &wait].concat();
+        let script = [&[fuzz::RELAY | fuzz::DRILLS_HONEST], drill, &panic, forgery, &[WAIT, 3]];
+        let coins: fuzz::Drill = |_| Some(FieldPath::of_singleton("gold.coins"));
         let reached =
-            fuzz::play((&Herd::Sound.game(), setup(2), shift_post), Victim::Client, &script);
+            fuzz::play((&game, Setup::seeded(0), coins), Victim::Client, &script.concat());
         reached.unwrap().contains_key("desyncs by a wrong majority")
     };
     assert!(is_outvoted(&[DRILL], &[FORGE, 0]));
