@@ -41,8 +41,8 @@ ci:
 
 # Measure the figures in docs/performance.md.
 bench:
-    cargo run --release -- bench --agents 100000
     cargo bench --workspace --bench '*'
+    "${CARGO_TARGET_DIR:-target}/release/instep" bench --agents 100000
     cargo run --manifest-path crates/compare/Cargo.toml --release --locked
 
 # Kill a host and fill its disk, and have Prometheus scrape one. It needs Linux, prometheus and promtool.
@@ -53,7 +53,7 @@ soak-host seeds="1":
 
 # Play seeds of a siege on a bad network, large matches between real processes, and 200 battles. Then soak a host.
 soak seeds="1000": && soak-host
-    cargo bench --bench network -- soak 0 {{ seeds }}
+    cargo bench --workspace --bench network -- soak 0 {{ seeds }}
     cargo test --workspace --test end_to_end network -- --ignored --skip network::host
     cargo test --workspace --test net chaos -- --ignored
     INSTEP_SEEDS={{ seeds }} cargo test --workspace --test net prediction_soak
