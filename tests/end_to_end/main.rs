@@ -14,6 +14,8 @@ mod cards;
 mod commands;
 mod compile_fail;
 mod copies;
+#[cfg(unix)]
+mod disturbed_hunts;
 mod events;
 mod every_field;
 mod gallery;

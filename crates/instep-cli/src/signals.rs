@@ -1,10 +1,11 @@
-//! SIGINT, SIGTERM and SIGHUP, for the commands that run until they are stopped.
+//! SIGINT, SIGTERM and SIGHUP, for the commands that run until they are stopped, or keep temporary files.
 
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use tempfile::TempDir;
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
@@ -65,6 +66,20 @@ impl Signals {
     pub(crate) fn wait(&mut self) {
         self.during(|signals| signals.received.blocking_recv());
     }
+}
+
+/// A temporary folder that goes at a signal too. From now on, a signal ends the process at once.
+pub(crate) fn scratch_folder() -> io::Result<TempDir> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let mut next = runtime.block_on(async { handlers() })?;
+    let folder = tempfile::tempdir();
+    let path = folder.as_ref().ok().map(|it| it.path().to_owned());
+    std::thread::Builder::new().name("instep-signals".to_owned()).spawn(move || {
+        let signal = runtime.block_on(next());
+        let _ = path.map(std::fs::remove_dir_all);
+        std::process::exit(EXIT_BY_SIGNAL + signal)
+    })?;
+    folder
 }
 
 /// Sends signals on, until there is one that the command cannot take. Returns its number.

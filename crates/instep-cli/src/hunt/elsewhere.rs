@@ -50,13 +50,13 @@ pub(super) struct Elsewhere {
 }
 
 impl Elsewhere {
-    pub(super) fn new() -> io::Result<Elsewhere> {
-        let folder = tempfile::tempdir()?;
+    pub(super) fn new(scratch: &Path) -> io::Result<Elsewhere> {
+        let folder = tempfile::tempdir_in(scratch)?;
         fs::create_dir(folder.path().join("home"))?;
         // Few machines have the locale installed. Without it, its variables are still set.
         let has_locale =
             write_locale(&folder.path().join("locales").join(PLACES[0].locale)).is_ok();
-        Ok(Elsewhere { folder, has_locale, maths: Preload::other_maths() })
+        Ok(Elsewhere { folder, has_locale, maths: Preload::other_maths(scratch) })
     }
 
     pub(super) fn about(&self) -> String {

@@ -4,6 +4,7 @@
 //! lines of C stand in for those, built by the `cc` that Rust links with.
 
 use std::env;
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -19,15 +20,16 @@ pub(super) struct Preload {
 
 impl Preload {
     /// A clock that leaps whenever it is read. None where it cannot be built, or has no effect.
-    pub(super) fn leaping_clock() -> Option<Preload> {
-        let clock = Preload::build(include_str!("leaping_clock.c"))?;
+    pub(super) fn leaping_clock(scratch: &Path) -> Option<Preload> {
+        let clock = Preload::build(include_str!("leaping_clock.c"), scratch)?;
         let seconds = String::from_utf8(clock.date()?).ok()?.trim().parse().ok()?;
         (UNIX_EPOCH + Duration::from_secs(seconds) > SystemTime::now() + YEAR).then_some(clock)
     }
 
     /// Maths routines whose inexact results are a little off. None where they cannot be built or loaded.
-    pub(super) fn other_maths() -> Option<Preload> {
-        Preload::build(include_str!("other_maths.c")).filter(|maths| maths.date().is_some())
+    pub(super) fn other_maths(scratch: &Path) -> Option<Preload> {
+        Preload::build(include_str!("other_maths.c"), scratch)
+            .filter(|maths| maths.date().is_some())
     }
 
     /// What `date` prints with this library, unless the loader complains.
@@ -37,11 +39,11 @@ impl Preload {
         date.output().ok().filter(|output| output.stderr.is_empty()).map(|output| output.stdout)
     }
 
-    fn build(text: &str) -> Option<Preload> {
+    fn build(text: &str, scratch: &Path) -> Option<Preload> {
         if !cfg!(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static"))) {
             return None;
         }
-        let folder = tempfile::tempdir().ok()?;
+        let folder = tempfile::tempdir_in(scratch).ok()?;
         let [source, library] = ["preload.c", LIBRARY].map(|name| folder.path().join(name));
         std::fs::write(&source, text).ok()?;
         let mut cc = Command::new("cc");

@@ -3,23 +3,26 @@
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
+use std::{fs, thread};
 
 use instep_core::{Error, Game, Setup};
 use instep_hunt::workers::{
     FUZZED_TICK_PATIENCE, MAX_MESSAGE_BYTES, PROTOCOL, Program, Runner, Worker, WorkerSpawner,
     note_panic,
 };
+use tempfile::TempDir;
 
 use super::elsewhere::Elsewhere;
 use super::game_source::GameSource;
 use super::preload::Preload;
 use crate::limits::Limits;
 use crate::match_options::bots;
+use crate::signals::scratch_folder;
 use crate::{App, Failure};
 
 /// A game's own printing comes between a worker's answers. It is passed over this much at a time.
@@ -62,6 +65,8 @@ pub(crate) struct Shared {
     source: OnceLock<GameSource>,
     elsewhere: OnceLock<Option<Elsewhere>>,
     clock: OnceLock<Option<Preload>>,
+    scratch: OnceLock<Option<TempDir>>,
+    built: OnceLock<Option<SystemTime>>,
 }
 
 impl Programs {
@@ -71,16 +76,26 @@ impl Programs {
         self.shared.source.get().unwrap_or(&EMPTY)
     }
 
+    fn scratch(&self) -> Option<&Path> {
+        self.own.as_ref()?;
+        self.shared.scratch.get_or_init(|| scratch_folder().ok()).as_ref().map(TempDir::path)
+    }
+
     fn elsewhere(&self) -> Option<&Elsewhere> {
-        self.own
-            .as_ref()
-            .and_then(|_| self.shared.elsewhere.get_or_init(|| Elsewhere::new().ok()).as_ref())
+        self.shared.elsewhere.get_or_init(|| Elsewhere::new(self.scratch()?).ok()).as_ref()
     }
 
     fn clock(&self) -> Option<&Preload> {
-        self.own
-            .as_ref()
-            .and_then(|_| self.shared.clock.get_or_init(Preload::leaping_clock).as_ref())
+        self.shared.clock.get_or_init(|| Preload::leaping_clock(self.scratch()?)).as_ref()
+    }
+
+    /// Workers of two builds would differ, and the game would be blamed.
+    fn require_one_build(&self) -> Result<(), Error> {
+        let built = self.own.as_ref().and_then(|own| fs::metadata(own).ok()?.modified().ok());
+        if *self.shared.built.get_or_init(|| built) == built {
+            return Ok(());
+        }
+        Err(Error::Invalid("the program was rebuilt during the hunt. Start it again".to_owned()))
     }
 
     /// Workers from these programs, or else from `here`.
@@ -121,14 +136,16 @@ impl WorkerSpawner for Processes<'_> {
         let mut child =
             command.spawn().map_err(|cause| Error::io(format!("cannot start `{name}`"), &cause))?;
         let (jobs, answers) = child.stdin.take().zip(child.stdout.take()).expect("both were piped");
-        Ok(Box::new(Process {
+        let worker = Process {
             name,
             is_other: which == Program::Other,
             child,
             jobs,
             answers: BufReader::new(answers),
             posted: None,
-        }))
+        };
+        self.programs.require_one_build()?;
+        Ok(Box::new(worker))
     }
 
     fn is_isolated(&self) -> bool {
