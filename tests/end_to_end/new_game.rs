@@ -4,6 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use instep::Input;
+use instep::Presence::{Dropped, Joined, Left};
 use instep::cli::App;
 use instep::hunt::Hunt;
 use instep::prelude::*;
@@ -11,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::app::GameApp;
 use crate::program::{Folder, repository};
-use crate::{bot, rules};
+use crate::{bot, rules, units};
 
 #[path = "../../crates/skirmish/template/tests/determinism.rs"]
 mod determinism;
@@ -222,4 +224,13 @@ fn no_made_up_command_makes_the_game_panic() {
         .with_variations(&[])
         .with_fuzzing()
         .assert_clean();
+}
+
+#[test]
+fn a_player_is_absent_from_leaving_until_rejoining() {
+    let mut sim = rules::game().unwrap().start(rules::setup(1, None).unwrap()).unwrap();
+    for (change, is_absent) in [(Joined, false), (Dropped, true), (Joined, false), (Left, true)] {
+        sim.step_inputs(&[Input::presence(1, change)]).unwrap();
+        assert_eq!(Vec::from_iter(&sim.single::<units::Absent>().0) == [&1], is_absent);
+    }
 }

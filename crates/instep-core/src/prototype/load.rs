@@ -118,7 +118,7 @@ impl<'a> Loader<'a> {
 
     fn unknown_component(&self, name: &str, node: &Node) -> Problem {
         let known = self.names.keys().copied().chain(RESERVED);
-        node.problem(format!("there is no component `{name}`"))
+        node.problem(format!("the game registers no component `{name}`"))
             .suggesting(name, known.filter(|name| !name.starts_with("instep.")))
     }
 

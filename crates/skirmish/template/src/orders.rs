@@ -1,12 +1,13 @@
 //! What a player can ask for. Commands are the only way to change a match.
 
+use instep::Presence;
 use instep::orders::AttackMove;
 use instep::prelude::*;
 use instep::prototypes::{Place, PrototypeId, PrototypeTable};
 use instep::space::{Body, Cell, Mover, Terrain};
 use instep::tasks::{Bindings, NoPayload, Order, Tasks, Template};
 
-use crate::units::{self, Base, Cost, Kind};
+use crate::units::{self, Absent, Base, Cost, Kind};
 
 /// How far from the middle of its base a recruit appears.
 const YARD: Fx = fx!(2.5);
@@ -68,6 +69,15 @@ pub fn attack(commands: Inputs<Command>, units: Query<(Id, &Body), With<Mover>>,
         if let Command::Attack(goal) = *command {
             let army = units.iter().filter(|(_, body)| owns(player, body)).map(|(id, _)| id);
             tasks.start::<Advance, _>(Order::new(AttackMove::new(goal), army), NoPayload);
+        }
+    }
+}
+
+pub fn note_absence(commands: Inputs<Command>, mut absent: SingleMut<Absent>) {
+    for (player, change) in commands.presence() {
+        match (player.seat(), change) {
+            (Some(seat), Presence::Joined) => _ = absent.0.remove(&seat),
+            (seat, _) => absent.0.extend(seat),
         }
     }
 }

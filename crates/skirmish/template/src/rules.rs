@@ -9,7 +9,7 @@ use instep::space::{Locomotion, Space};
 use instep::{Error, Score};
 
 use crate::orders::{self, Advance, Command};
-use crate::units::{self, Base, Cost, Damage, Health, Kind, SECOND};
+use crate::units::{self, Absent, Base, Cost, Damage, Health, Kind, SECOND};
 use crate::{combat, looks};
 
 /// Replays and saves carry this name.
@@ -31,6 +31,8 @@ pub fn game() -> Result<Game<Command>, Error> {
         .component::<Cost>()
         .component::<Kind>()
         .component::<Base>()
+        .singleton::<Absent>()
+        .system(Phase::Input, orders::note_absence)
         .system(Phase::Input, orders::recruit)
         .system(Phase::Input, orders::attack)
         .system(Phase::Resolve, combat::land_blows)

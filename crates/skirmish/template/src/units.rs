@@ -1,5 +1,7 @@
 //! The game's state. A component is hashed and saved, and `units.toml` writes it by its key.
 
+use std::collections::BTreeSet;
+
 use instep::prelude::*;
 use instep::prototypes::{PrototypeId, PrototypeTable};
 use instep::space::Body;
@@ -39,6 +41,11 @@ pub struct Base {
     /// Gold a second.
     pub income: u32,
 }
+
+/// The seats whose players have left, or lost their connection.
+#[instep::singleton("absent")]
+#[derive(Default)]
+pub struct Absent(pub BTreeSet<u8>);
 
 /// The prototypes that can be recruited, each with its cost.
 pub fn for_sale(view: &View) -> impl Iterator<Item = (PrototypeId, u32)> {

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use game::orders::Command;
-use game::units;
+use game::units::{self, Absent};
 use instep::View;
 use instep::front::Status;
 use instep::prototypes::PrototypeTable;
@@ -43,5 +43,9 @@ fn keys(view: &View) -> String {
 
 fn standing(view: &View, seat: u8) -> Option<String> {
     let (base, ..) = units::base_of(view, seat)?;
-    Some(format!("You are player {seat}, with {} gold. {}", base.gold, view.score()?.rule))
+    let news = match view.single::<Absent>().0.iter().find(|&&other| other != seat) {
+        Some(other) => format!("Player {other} has gone, and can rejoin with the same ticket."),
+        None => view.score()?.rule,
+    };
+    Some(format!("You are player {seat}, with {} gold. {news}", base.gold))
 }
