@@ -1,8 +1,9 @@
 //! SIGINT, SIGTERM and SIGHUP, for the commands that run until they are stopped, or keep temporary files.
 
 use std::io;
-use std::sync::Arc;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -68,18 +69,28 @@ impl Signals {
     }
 }
 
-/// A temporary folder that goes at a signal too. From now on, a signal ends the process at once.
-pub(crate) fn scratch_folder() -> io::Result<TempDir> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let mut next = runtime.block_on(async { handlers() })?;
-    let folder = tempfile::tempdir();
-    let path = folder.as_ref().ok().map(|it| it.path().to_owned());
-    std::thread::Builder::new().name("instep-signals".to_owned()).spawn(move || {
-        let signal = runtime.block_on(next());
-        let _ = path.map(std::fs::remove_dir_all);
-        std::process::exit(EXIT_BY_SIGNAL + signal)
-    })?;
-    folder
+/// A temporary folder that goes at a signal too. Once there is one, a signal ends the process.
+pub(crate) struct Scratch(Arc<Mutex<TempDir>>);
+
+impl Scratch {
+    pub(crate) fn new() -> io::Result<Scratch> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let mut next = runtime.block_on(async { handlers() })?;
+        let folder = tempfile::tempdir().map(|folder| Arc::new(Mutex::new(folder)));
+        let watched = folder.as_ref().map(Arc::downgrade).unwrap_or_default();
+        std::thread::Builder::new().name("instep-signals".to_owned()).spawn(move || {
+            let (signal, folder) = (runtime.block_on(next()), watched.upgrade());
+            let locked = folder.as_ref().and_then(|folder| folder.lock().ok());
+            let _ = locked.as_ref().map(|folder| std::fs::remove_dir_all(folder.path()));
+            std::process::exit(EXIT_BY_SIGNAL + signal)
+        })?;
+        folder.map(Scratch)
+    }
+
+    /// A signal waits for `write`, which could otherwise bring the folder back.
+    pub(crate) fn fill<R>(&self, write: impl FnOnce(&Path) -> Option<R>) -> Option<R> {
+        write(self.0.lock().ok()?.path())
+    }
 }
 
 /// Sends signals on, until there is one that the command cannot take. Returns its number.

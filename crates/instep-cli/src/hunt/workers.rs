@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -15,14 +14,13 @@ use instep_hunt::workers::{
     FUZZED_TICK_PATIENCE, MAX_MESSAGE_BYTES, PROTOCOL, Program, Runner, Worker, WorkerSpawner,
     note_panic,
 };
-use tempfile::TempDir;
 
 use super::elsewhere::Elsewhere;
 use super::game_source::GameSource;
 use super::preload::Preload;
 use crate::limits::Limits;
 use crate::match_options::bots;
-use crate::signals::scratch_folder;
+use crate::signals::Scratch;
 use crate::{App, Failure};
 
 /// A game's own printing comes between a worker's answers. It is passed over this much at a time.
@@ -65,7 +63,7 @@ pub(crate) struct Shared {
     source: OnceLock<GameSource>,
     elsewhere: OnceLock<Option<Elsewhere>>,
     clock: OnceLock<Option<Preload>>,
-    scratch: OnceLock<Option<TempDir>>,
+    scratch: OnceLock<Option<Scratch>>,
     built: OnceLock<Option<SystemTime>>,
 }
 
@@ -76,17 +74,18 @@ impl Programs {
         self.shared.source.get().unwrap_or(&EMPTY)
     }
 
-    fn scratch(&self) -> Option<&Path> {
+    fn scratch(&self) -> Option<&Scratch> {
         self.own.as_ref()?;
-        self.shared.scratch.get_or_init(|| scratch_folder().ok()).as_ref().map(TempDir::path)
+        self.shared.scratch.get_or_init(|| Scratch::new().ok()).as_ref()
     }
 
     fn elsewhere(&self) -> Option<&Elsewhere> {
-        self.shared.elsewhere.get_or_init(|| Elsewhere::new(self.scratch()?).ok()).as_ref()
+        let make = || self.scratch()?.fill(|folder| Elsewhere::new(folder).ok());
+        self.shared.elsewhere.get_or_init(make).as_ref()
     }
 
     fn clock(&self) -> Option<&Preload> {
-        self.shared.clock.get_or_init(|| Preload::leaping_clock(self.scratch()?)).as_ref()
+        self.shared.clock.get_or_init(|| self.scratch()?.fill(Preload::leaping_clock)).as_ref()
     }
 
     /// Workers of two builds would differ, and the game would be blamed.
