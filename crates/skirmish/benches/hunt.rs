@@ -106,14 +106,6 @@ impl App for Late {
         Skirmish::bot(view, player)
     }
 
-    fn outcome(view: &View) -> Option<String> {
-        (view.tick().get() >= LATE).then(String::new)
-    }
-
-    fn summary(_: &View) -> Vec<(&'static str, u64)> {
-        Vec::new()
-    }
-
     fn local_view(peer: &mut Peer<Command>, player: Player) {
         Skirmish::local_view(peer, player);
         HAS_VIEW.store(true, Relaxed);
@@ -125,7 +117,7 @@ fn time(line: &str, folder: &Path) -> (f64, serde_json::Value) {
     let (began, mut process) = (Instant::now(), Process::new(std::env::current_exe().unwrap()));
     let output = process
         .args(line.split(' '))
-        .args(["--threads=1", "--json"])
+        .args(["--threads=1", "--json", &format!("--ticks={LATE}")])
         .current_dir(folder)
         .output()
         .unwrap();
