@@ -6,7 +6,7 @@ use std::time::Duration;
 use instep::cli::App;
 use instep::net::PredictionConfig;
 use instep::net::netsim::{Action, Netsim, Plan, Report};
-use instep::{Id, Player, View};
+use instep::{Id, Player, RunOptions, View};
 use skirmish::{Command, Options, Skirmish};
 
 use crate::Outcome;
@@ -31,11 +31,17 @@ fn restless(view: &View, player: Player) -> Vec<Command> {
     Skirmish::bot(view, player).into_iter().chain(refused).collect()
 }
 
-fn siege(agents: u32, tick_rate: u16, plan: Plan) -> Result<Netsim<Command>, instep::Error> {
+fn siege(
+    agents: u32,
+    tick_rate: u16,
+    threads: usize,
+    plan: Plan,
+) -> Result<Netsim<Command>, instep::Error> {
     let setup = skirmish::setup(None, None, &Options { agents: Some(agents), map: None })?;
     let setup =
         NonZeroU16::new(tick_rate).into_iter().fold(setup, |it, rate| it.with_tick_rate(rate));
-    Ok(Netsim::new(&skirmish::game()?, setup, plan)?.with_bots(restless))
+    let game = skirmish::game()?.with_options(RunOptions::default().with_threads(threads)?);
+    Ok(Netsim::new(&game, setup, plan)?.with_bots(restless))
 }
 
 fn agreed(mut session: Netsim<Command>) -> Result<Report, Box<dyn std::error::Error>> {
@@ -48,7 +54,7 @@ pub(crate) fn response() -> Outcome {
     for round_trip in [20, 80, 150, 250, 350] {
         print!("{round_trip:7} ms");
         for window in [None, Some(8)] {
-            let times = agreed(siege(20, 20, plan(round_trip, 2000, window))?)?.response_times;
+            let times = agreed(siege(20, 20, 1, plan(round_trip, 2000, window))?)?.response_times;
             let [median, worst] = [50, 99].map(|it| times.percentile(it).unwrap_or_default());
             print!("  {:8} {:6} ms", median.as_millis(), worst.as_millis());
         }
@@ -60,17 +66,20 @@ pub(crate) fn response() -> Outcome {
 pub(crate) fn cost() -> Outcome {
     println!("A round trip of 150 ms, a window of 8, and a wrong guess in every tick.");
     println!("The targets: a quarter of a core at 10,000 agents, and keeping up at 100,000.");
+    println!("On two threads, there should be no input delay either.");
     println!(
-        "agents  budget  of a core  rollbacks a tick  each  ticks ahead  input delay  most lag"
+        "agents  threads  budget       busy  rollbacks a tick  each  ticks ahead  input delay  most lag"
     );
     let [first, last] = TIMED_TICKS;
-    for (agents, budget) in [(10_000, 10), (100_000, 10), (100_000, 35)] {
+    for (agents, threads, budget) in
+        [(10_000, 1, 10), (100_000, 1, 10), (100_000, 1, 35), (100_000, 2, 10), (100_000, 2, 35)]
+    {
         let mut plan = plan(150, last, Some(8)).at(first, 0, Action::Timed);
         plan.client.prediction.iter_mut().for_each(|it| it.rollback_budget = ms(budget));
         // Seat 1 only gives commands. As a slow machine it predicts nothing, which saves time here.
         plan = plan.at(0, 1, Action::Slow { tick: ms(36), restore: Duration::ZERO });
         plan.server.forwards_commands = false;
-        let mut session = siege(agents, 20, plan)?;
+        let mut session = siege(agents, 20, threads, plan)?;
         session.run_until(first)?;
         let stats = |session: &mut Netsim<_>| session.client(0).map(|it| it.stats()).ok_or("lost");
         let (before, mut ahead, mut delay, mut lag) = (stats(&mut session)?, 0, Duration::ZERO, 0);
@@ -88,7 +97,7 @@ pub(crate) fn cost() -> Outcome {
         let (ticks, samples) = (last - first, steady.len() as u32);
         let rollbacks = (own.stats.rollbacks - before.rollbacks) as u32;
         println!(
-            "{agents:6}  {budget:3} ms  {:8.1}%  {:16.2}  {:4.1} ms  {:8.1}  {:8} ms  {lag:2} ticks",
+            "{agents:6}  {threads:7}  {budget:3} ms  {:8.1}%  {:16.2}  {:4.1} ms  {:8.1}  {:8} ms  {lag:2} ticks",
             100.0 * own.busy.div_duration_f64(ms(50) * ticks),
             f64::from(rollbacks) / f64::from(ticks),
             1e3 * own.stats.rollback_time.as_secs_f64() / f64::from(rollbacks.max(1)),
@@ -108,7 +117,7 @@ pub(crate) fn loss() -> Outcome {
     {
         let mut plan = plan(100, TICKS, Some(window));
         (plan.conditions.loss, plan.conditions.has_datagrams) = (0.05, has_datagrams);
-        let report = agreed(siege(4, 60, plan)?)?;
+        let report = agreed(siege(4, 60, 1, plan)?)?;
         let (peers, seconds) = (&report.peers, u64::from(TICKS / 60));
         println!(
             "{window:6}  {has_datagrams:9}  {:10}  {:13}  {:9} ms  {:9}  {:2}",
