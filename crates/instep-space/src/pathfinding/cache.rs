@@ -88,7 +88,7 @@ impl Routes {
         }
         sectors.sort_unstable();
         sectors.dedup();
-        for sector in sectors {
+        for &sector in &sectors {
             tiles.forget(sector);
             self.model.recount_sector(clearance, sector);
         }
@@ -100,7 +100,7 @@ impl Routes {
         }
         lock(&self.routes).retain(|&(_, size), route| {
             let map = Map { clearance, tiles, size };
-            lock(&route.search).as_mut().is_some_and(|search| search.survive(map, changed, &stale))
+            lock(&route.search).as_mut().is_some_and(|search| search.survive(map, changed, (&sectors, &stale)))
         });
     }
 

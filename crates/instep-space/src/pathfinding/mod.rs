@@ -4,11 +4,13 @@
 //! and is worked out when it is first asked for.
 //!
 //! From the bottom up: `cost_table`, `sector`, `flow_field`, `portals`, `region`, `layout`,
-//! `cost_model`, `tile`, `tile_costs`, `goal_costs`, `short_route`, `near_costs`, `search`, `cache`.
+//! `cost_model`, `tile`, `tile_costs`, `goal_costs`, `sector_costs`, `costs`, `short_route`, `near_costs`,
+//! `search`, `cache`.
 
 mod cache;
 mod cost_model;
 mod cost_table;
+mod costs;
 mod flow_field;
 mod goal_costs;
 mod layout;
@@ -17,6 +19,7 @@ mod portals;
 mod region;
 mod search;
 mod sector;
+mod sector_costs;
 mod short_route;
 #[cfg(test)]
 mod tests;

@@ -125,6 +125,22 @@ impl Region {
         })
     }
 
+    /// The region of one of its sectors.
+    pub(super) fn find(self: &Arc<Region>, sector: SectorId) -> &Arc<Region> {
+        let mut region = self;
+        while let Some(halves) = region.halves() {
+            region = &halves.regions[halves.cut.half_of(sector)];
+        }
+        region
+    }
+
+    /// What a region of one sector holds.
+    #[inline]
+    pub(super) fn leaf(&self) -> &Sector {
+        let Inside::Sector(sector) = &self.inside else { unreachable!("it has halves") };
+        sector
+    }
+
     pub(super) fn halves(&self) -> Option<&Halves> {
         match &self.inside {
             Inside::Sector(_) => None,

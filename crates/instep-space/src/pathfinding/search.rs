@@ -6,8 +6,8 @@
 use foldhash::HashMap;
 
 use super::cost_table::FAR;
+use super::costs::{Costs, Effort};
 use super::flow_field::FlowFields;
-use super::goal_costs::GoalCosts;
 use super::layout::TileId;
 use super::near_costs::{MAX_GOAL_DEPTH, NearCosts};
 use super::portals::{Sector, THRESHOLD};
@@ -28,10 +28,6 @@ const MAX_CROSSING: usize = 8;
 const SHORT_ROUTE_CELLS: i32 = 80;
 /// A way that the field around the goal has, and that costs no more than this, is taken untried.
 const SURE_COST: i32 = 32 * STRAIGHT;
-/// The tiles crossed before the asker's sector is looked at again. A look costs as much as a
-/// crossing, and a way that winds in and out of the asker's tile would need one after each.
-const FIRST_PATIENCE: usize = 4;
-const MAX_PATIENCE: usize = 16;
 
 /// Where to make for next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,19 +44,17 @@ pub(crate) enum NextLeg {
 pub(super) struct Answer {
     pub(super) leg: NextLeg,
     /// How far from the goal a fresh search must go to know this: the length of the route, or, if
-    /// there is none, of the longest route to the goal.
+    /// there is none, of the longest route to the goal. It is 0 for an asker that is shut in.
     pub(super) searched_cells: u32,
     /// Whether it took a search cell by cell too, and whether it took the field around the goal.
     pub(super) is_refined: bool,
     pub(super) is_near: bool,
 }
 
-/// The cells of one sector where the route ends.
+/// A sector in which the route ends, and the way to its ends. It is made when an asker comes that near.
 struct End {
     sector: SectorId,
-    cells: Vec<Cell>,
-    /// It is made when an asker comes that near.
-    field: Option<FlowFields>,
+    field: FlowFields,
 }
 
 /// How to go on from a cell.
@@ -79,7 +73,7 @@ pub(super) struct Search {
     /// Whether short routes on plain ground are exact.
     refines: bool,
     ends: Vec<End>,
-    costs: GoalCosts,
+    costs: Costs,
     /// With weights, once an asker has come near.
     near: Option<NearCosts>,
     /// The answers so far: the flow field that a group shares.
@@ -88,6 +82,8 @@ pub(super) struct Search {
     askers: Option<Rectangle>,
     /// The highest cost, once every connected tile has been searched.
     highest_cost: Option<i32>,
+    /// Whether some of the answers say that there is no way.
+    has_refused: bool,
 }
 
 impl Search {
@@ -99,24 +95,18 @@ impl Search {
                 && (!is_open || map.clearance.is_straight(goal, cell, Size::Small))
         };
         let ring = |radius| goal.ring(radius).filter(is_end).collect::<Vec<_>>();
-        let mut cells =
+        let cells =
             (0..=MAX_GOAL_DEPTH).map(ring).find(|cells| !cells.is_empty()).unwrap_or_default();
-        cells.sort_by_key(|&cell| SectorId::of(cell));
-        let (mut ends, mut costs) = (Vec::new(), GoalCosts::default());
-        for cells in cells.chunk_by(|&a, &b| SectorId::of(a) == SectorId::of(b)) {
-            costs.end_at(map, cells);
-            ends.push(End { sector: SectorId::of(cells[0]), cells: cells.to_vec(), field: None });
-        }
-        let answers = HashMap::default();
         Search {
             goal,
             refines: false,
-            ends,
-            costs,
+            ends: Vec::new(),
+            costs: Costs::new(map, goal, cells),
             near: None,
-            answers,
+            answers: HashMap::default(),
             askers: None,
             highest_cost: None,
+            has_refused: false,
         }
     }
 
@@ -126,12 +116,12 @@ impl Search {
         Search { refines: is_wanted && is_fit, ..self }
     }
 
-    /// Whether it can go on after some rectangles of cells, in these tiles, have changed.
+    /// Whether it can go on after some rectangles of cells, in these sectors and tiles, have changed.
     pub(super) fn survive(
         &mut self,
         map: Map<'_>,
         changed: &[Rectangle],
-        tiles: &[TileId],
+        (sectors, tiles): (&[SectorId], &[TileId]),
     ) -> bool {
         let is_near = |(low, high): Rectangle, reach: i32| {
             // A large body minds the cells next to it.
@@ -146,8 +136,11 @@ impl Search {
         if self.askers.take_if(|askers| is_near(*askers, LOOKAHEADS[0] as i32)).is_some() {
             self.answers.clear();
         }
-        !is_near((self.goal, self.goal), MAX_GOAL_DEPTH)
-            && tiles.iter().all(|&tile| self.costs.survive(map, tile))
+        // An asker that is shut in rests on ground that the search has not seen.
+        if std::mem::take(&mut self.has_refused) {
+            self.answers.retain(|_, answer| answer.leg != NextLeg::Unreachable);
+        }
+        !is_near((self.goal, self.goal), MAX_GOAL_DEPTH) && self.costs.survive(map, sectors, tiles)
     }
 
     /// Roughly the bytes that it holds.
@@ -174,7 +167,9 @@ impl Search {
         {
             (nearest, traced) = (across, Some(better));
         }
+        self.has_refused |= traced.is_none();
         let (leg, cost) = match traced {
+            None if self.costs.is_shut_in(map, from) => (NextLeg::Unreachable, 0),
             None => (
                 NextLeg::Unreachable,
                 *self.highest_cost.get_or_insert_with(|| self.costs.highest()),
@@ -232,7 +227,7 @@ impl Search {
     /// their number and the route's cost.
     fn trace_near(&mut self, map: Map<'_>, from: Cell, path: &mut [Cell]) -> Option<(usize, i32)> {
         let ground = (map.clearance, map.clearance.weights.as_deref()?, map.size);
-        let ends = self.ends.iter().flat_map(|end| &end.cells).copied();
+        let ends = self.costs.ends.iter().copied();
         let near =
             self.near.get_or_insert_with(|| NearCosts::new(ground, (self.goal, ends), map.level()));
         let cost = near.cost(from)?;
@@ -279,9 +274,7 @@ impl Search {
 
     #[cfg(test)]
     pub(super) fn cross_every_tile(&mut self, map: Map<'_>) {
-        while self.costs.horizon(self.goal) < FAR {
-            self.costs.advance(map, self.goal, FAR - 1);
-        }
+        self.costs.cross_every_tile(map);
     }
 
     /// Fills in the next cells on the way to the goal, and gives their number and the route's cost.
@@ -293,13 +286,17 @@ impl Search {
             {
                 return Some((length + more, whole_cost.unwrap_or(cost)));
             }
-            let (cost, exit) = self.best_exit(map, cell)?;
+            // The best ways from a cell of a best way have been found with it.
+            let (cost, exit) = match whole_cost {
+                Some(_) => self.best_known_exit(map, cell)?,
+                None => self.best_exit(map, cell)?,
+            };
             whole_cost.get_or_insert(cost);
             let (fields, field, step) = match exit {
                 Exit::Portal { sector, portal, step } => (&sector.fields, portal, Some(step)),
                 Exit::End => {
                     let end = self.ends.iter().find(|end| end.sector == SectorId::of(cell));
-                    (end?.field.as_ref()?, 0, None)
+                    (&end?.field, 0, None)
                 }
             };
             while let Some(next) = fields.next(field, cell).filter(|_| length < path.len()) {
@@ -315,26 +312,32 @@ impl Search {
     }
 
     fn best_exit<'a>(&mut self, map: Map<'a>, cell: Cell) -> Option<(i32, Exit<'a>)> {
-        let mut patience = FIRST_PATIENCE;
+        let mut effort = Effort::default();
         loop {
             let best = self.best_known_exit(map, cell);
-            let bound = best.as_ref().map_or(FAR - 1, |&(cost, _)| cost);
-            if self.costs.horizon(cell) > bound {
+            if !self.costs.advance(map, (cell, best.as_ref().map(|&(cost, _)| cost)), &mut effort) {
                 return best;
             }
-            (0..patience).for_each(|_| self.costs.advance(map, cell, bound));
-            patience = (2 * patience).min(MAX_PATIENCE);
         }
+    }
+
+    /// The way to the ends in a sector, if it has any.
+    fn end_field(&mut self, map: Map<'_>, sector: SectorId) -> Option<&FlowFields> {
+        let is_here = |&cell: &Cell| SectorId::of(cell) == sector;
+        let place = self.ends.iter().position(|end| end.sector == sector).or_else(|| {
+            let cells = self.costs.ends.split(|cell| !is_here(cell)).find(|cells| !cells.is_empty())?;
+            let field = FlowFields::toward_any(&map.sector(sector).leaf().walkable, cells, map.level());
+            self.ends.push(End { sector, field });
+            Some(self.ends.len() - 1)
+        })?;
+        Some(&self.ends[place].field)
     }
 
     /// Of equals, it is the end, or else the first portal.
     fn best_known_exit<'a>(&mut self, map: Map<'a>, cell: Cell) -> Option<(i32, Exit<'a>)> {
         let (id, spot) = (SectorId::of(cell), spot(cell));
+        let to_end = self.end_field(map, id).map_or(FAR, |field| field.cost(0, spot));
         let Exits { sector, rim, costs } = self.costs.exits(map, id)?;
-        let to_end = self.ends.iter_mut().find(|end| end.sector == id).map_or(FAR, |end| {
-            let make = || FlowFields::toward_any(&sector.walkable, &end.cells, map.level());
-            end.field.get_or_insert_with(make).cost(0, spot)
-        });
         let by_portal = |(portal, &cost): (usize, &i32)| {
             ((sector.fields.cost(portal, spot) + cost).min(FAR) + THRESHOLD, portal)
         };

@@ -1,7 +1,7 @@
 //! A sector: 16 × 16 cells, and which of them a body can stand on.
 
 use crate::Cell;
-use crate::cell::{SQUARE, STRAIGHT};
+use crate::cell::{SQUARE, STEPS, STRAIGHT};
 use crate::clearance::{Clearance, Size};
 
 pub(super) const SIDE: i32 = 16;
@@ -14,6 +14,12 @@ impl SectorId {
     #[inline]
     pub(super) fn of(cell: Cell) -> SectorId {
         SectorId([cell.x, cell.y].map(|at| i32::from(at).div_euclid(SIDE)))
+    }
+
+    /// Its neighbour by one of the straight steps.
+    #[inline]
+    pub(super) fn across(self, side: usize) -> SectorId {
+        SectorId([self.0[0] + STEPS[side].0, self.0[1] + STEPS[side].1])
     }
 }
 

@@ -9,7 +9,7 @@ use fearless_simd::Level;
 use super::cost_model::CostModel;
 use super::layout::{Area, SPAN, TileId};
 use super::portals::Rim;
-use super::region::{Inside, Region};
+use super::region::Region;
 use super::sector::{SIDE, SectorId, Walkable};
 use crate::Terrain;
 use crate::cell::STRAIGHT;
@@ -30,6 +30,8 @@ struct Tile {
     size: Size,
     area: Area,
     region: OnceLock<Arc<Region>>,
+    /// Those that have been asked for one by one, row by row.
+    sectors: OnceLock<Box<[OnceLock<Arc<Region>>]>>,
     /// All that is kept of a tile that routes only pass through, when memory is short.
     rim: OnceLock<Rim>,
     /// The tile as it was, and the sectors that may have changed since: a row to a word.
@@ -40,7 +42,12 @@ struct Tile {
 
 impl Tile {
     fn is_kept(&self) -> bool {
-        self.region.get().is_some() || self.earlier.is_some()
+        self.region.get().is_some() || self.earlier.is_some() || self.sectors.get().is_some()
+    }
+
+    #[inline]
+    fn place(SectorId([x, y]): SectorId) -> usize {
+        (y.rem_euclid(SPAN) * SPAN + x.rem_euclid(SPAN)) as usize
     }
 
     fn has_changed(&self, Area { low, high }: Area) -> bool {
@@ -110,6 +117,7 @@ impl Tiles {
             size,
             area: Area::of_tile(TileId(id), sectors),
             region: OnceLock::new(),
+            sectors: OnceLock::new(),
             rim: OnceLock::new(),
             earlier: None,
             changed: [0; SPAN as usize],
@@ -144,6 +152,7 @@ impl Tiles {
                 (tile.earlier, tile.changed) = (Some(region), [0; SPAN as usize]);
             }
             tile.rim.take();
+            tile.sectors.get_mut().and_then(|sectors| sectors[Tile::place(sector)].take());
             tile.changed[(y % SPAN) as usize] |= 1 << (x % SPAN);
         }
     }
@@ -166,7 +175,7 @@ impl Tiles {
             if let Some(region) = tile.region.take() {
                 tile.rim = region.rim.clone().into();
             }
-            tile.earlier = None;
+            (tile.earlier, tile.sectors) = (None, OnceLock::new());
         }
     }
 }
@@ -188,12 +197,40 @@ impl<'a> Map<'a> {
         &self.tiles.tiles[self.tiles.index(id, self.size)]
     }
 
-    pub(super) fn region(self, id: TileId) -> &'a Region {
+    #[inline]
+    fn used_tile(self, id: TileId) -> &'a Tile {
         let tile = self.tile(id);
         if tile.last_used.load(Relaxed) != self.tiles.now {
             tile.last_used.store(self.tiles.now, Relaxed);
         }
+        tile
+    }
+
+    pub(super) fn region(self, id: TileId) -> &'a Region {
+        let tile = self.used_tile(id);
         tile.region.get_or_init(|| self.make(tile, tile.area, tile.earlier.as_ref()))
+    }
+
+    /// The region of one sector of the map. Those that hold it are not made.
+    #[inline]
+    pub(super) fn sector(self, id: SectorId) -> &'a Region {
+        let tile = self.used_tile(TileId::of(id));
+        let sectors = tile.sectors.get_or_init(|| vec![OnceLock::new(); (SPAN * SPAN) as usize].into());
+        sectors[Tile::place(id)].get_or_init(|| match tile.region.get() {
+            Some(region) => Arc::clone(region.find(id)),
+            None => self.make_sector(tile, id, tile.earlier.as_ref().map(|earlier| earlier.find(id))),
+        })
+    }
+
+    fn make_sector(self, tile: &Tile, id: SectorId, earlier: Option<&Arc<Region>>) -> Arc<Region> {
+        let area = Area { low: id.0, high: id.0.map(|at| at + 1) };
+        if let Some(earlier) = earlier.filter(|_| !tile.has_changed(area)) {
+            return Arc::clone(earlier);
+        }
+        let walkable = Walkable::of(self.clearance, id, self.size);
+        let mut known = earlier.into_iter().chain(&*self.tiles.open);
+        let same = known.find(|region| region.leaf().walkable == walkable).cloned();
+        same.unwrap_or_else(|| Region::sector(walkable, self.level()))
     }
 
     /// A tile as it was before its last changes, if that has been kept.
@@ -217,10 +254,9 @@ impl<'a> Map<'a> {
             return Arc::clone(earlier);
         }
         if area.sectors() == 1 {
-            let walkable = Walkable::of(self.clearance, SectorId(area.low), self.size);
-            let is_same = |region: &&Arc<Region>| matches!(&region.inside, Inside::Sector(sector) if sector.walkable == walkable);
-            let same = earlier.into_iter().chain(&*self.tiles.open).find(is_same).cloned();
-            return same.unwrap_or_else(|| Region::sector(walkable, self.level()));
+            let id = SectorId(area.low);
+            let known = tile.sectors.get().and_then(|sectors| sectors[Tile::place(id)].get());
+            return known.cloned().unwrap_or_else(|| self.make_sector(tile, id, earlier));
         }
         let (cut, areas) = area.halve();
         let before = |half: usize| Some(&earlier?.halves()?.regions[half]);
