@@ -131,3 +131,4 @@ pub fn has_side_effects<P: Param>() -> bool {
     P::declare(&mut access);
     access.writes_state() || access.emits_any || access.uses().any(|used| used.writes)
 }
+pub use crate::system::finder::Finder;

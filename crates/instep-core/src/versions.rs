@@ -7,7 +7,7 @@ use crate::RulesVersion;
 /// The key under which a Setup names the core's rules version. Without it, the version is 1.
 pub(crate) const CORE_KEY: &str = "instep";
 
-const NEWEST_CORE: RulesVersion = RulesVersion::new(2);
+pub(crate) const NEWEST_CORE: RulesVersion = RulesVersion::new(2);
 
 /// The core's rules versions that this build can run.
 pub(crate) const CORE_VERSIONS: RangeInclusive<RulesVersion> = RulesVersion::FIRST..=NEWEST_CORE;

@@ -25,6 +25,8 @@ pub(crate) fn implement(item: &DeriveInput, body: &Body) -> TokenStream {
         Body::Struct(fields) => &fields[..],
         Body::Enum(_) => &[],
     };
+    // Inlined into a column's loop, a struct's fields need no test of the length that is left.
+    let inline = if prefetched.is_empty() { quote!(#[inline]) } else { quote!(#[inline(always)]) };
     let (states, members) =
         (prefetched.iter().map(state), prefetched.iter().map(|field| &field.member));
     let (parameters, arguments, bounds) = item.generics.split_for_impl();
@@ -55,7 +57,7 @@ pub(crate) fn implement(item: &DeriveInput, body: &Body) -> TokenStream {
                 #(#states::prefetch(&self.#members);)*
             }
 
-            #[inline]
+            #inline
             fn decode(
                 from: &mut ::instep::__macro::Reader<'_>,
             ) -> ::core::result::Result<Self, ::instep::__macro::Malformed> {

@@ -3,7 +3,7 @@
 //! Most agents need nothing in most ticks, so each sleeps until it next may.
 
 use instep_breakable::Unit;
-use instep_core::{Asset, Derived, Emit, Id, Leaving, Meter, Now, Outbox, Query, prefetch};
+use instep_core::{Asset, Derived, Emit, Id, Leaving, Meter, Now, Outbox, Query, Tick, prefetch};
 use instep_space::{Body, Cell, Ground, Mover, MoverClass};
 use instep_task::{Duty, Orders, Reason};
 use instep_vision::Fog;
@@ -282,6 +282,20 @@ pub(crate) fn run_errands(agents: Query<'_, Columns>, data: TaskData<'_>, mail: 
     for_each_due(agents, &data, mail, |agent, target, out| agent.update(target, &data, out));
 }
 
+/// A bit for each of the first 64 agents that has a new duty or has woken. It has no branch, since who is
+/// due is as good as random.
+#[inline(never)]
+fn due_among(orders: &[Orders], errands: &[Errand], now: Tick) -> u64 {
+    let count = orders.len().min(errands.len()).min(u64::BITS as usize);
+    let mut due = 0;
+    for (order, errand) in orders[..count].iter().zip(&errands[..count]) {
+        prefetch(std::slice::from_ref(order), BLOCK / 2);
+        prefetch(std::slice::from_ref(errand), BLOCK / 2);
+        due = 2 * due + u64::from(!errand.is_for(order.duty()) | errand.is_awake(now));
+    }
+    due.reverse_bits() >> (u64::BITS as usize - count)
+}
+
 /// Calls `update` for each agent that has a new duty or has woken, with its target if it has one.
 #[inline(always)]
 pub(crate) fn for_each_due(
@@ -290,34 +304,37 @@ pub(crate) fn for_each_due(
     ((mut strikes, mut blows), mut reports): Mail<'_>,
     update: impl Fn(Agent<'_>, Option<Target<'_>>, &mut Outboxes) + Sync,
 ) {
-    let now = *data.now;
+    let (now, finder) = (*data.now, data.targets.finder());
     agents.for_each_chunk_emitting(((&mut strikes, &mut blows), &mut reports), |chunk, mail| {
         let (ids, (orders, errands, bodies, movers, mut weapons, classes)) = chunk.into_columns();
         let (mut due, mut hunters, mut targets) = ([0; BLOCK], [0; BLOCK], [None; BLOCK]);
         let mut hunted = [ids[0]; BLOCK];
         for start in (0..ids.len()).step_by(BLOCK) {
-            // Written always and kept sometimes, since who is due is as good as random.
-            let (mut count, rows) = (0, orders[start..].iter().zip(&errands[start..]));
-            for (row, (order, errand)) in (start..start + BLOCK).zip(rows) {
-                prefetch(orders, row + BLOCK / 2);
-                prefetch(errands, row + BLOCK / 2);
-                due[count % BLOCK] = row;
-                count += usize::from(!errand.is_for(order.duty()) | errand.is_awake(now));
+            let mut count = 0;
+            for first in (start..ids.len().min(start + BLOCK)).step_by(u64::BITS as usize) {
+                let mut left = due_among(&orders[first..], &errands[first..], now);
+                while left != 0 {
+                    due[count % BLOCK] = first + left.trailing_zeros() as usize;
+                    (count, left) = (count + 1, left & (left - 1));
+                }
             }
             // Each step is taken for all before the next, so that the waits for memory overlap.
             let mut hunts = 0;
             for (place, &row) in due[..count].iter().enumerate() {
                 prefetch(ids, row);
                 prefetch(bodies, row);
+                // Every other mover ends in the next cache line.
                 prefetch(movers, row);
+                prefetch(movers, row + 1);
                 weapons.iter().for_each(|weapons| prefetch(weapons, row));
                 let target = errands[row].target;
+                finder.prefetch(target.unwrap_or(ids[0]));
                 (hunters[hunts % BLOCK], hunted[hunts % BLOCK]) = (place, target.unwrap_or(ids[0]));
                 (targets[place], hunts) = (None, hunts + usize::from(target.is_some()));
             }
-            data.targets.get_each(&hunted[..hunts], |hunt, target| {
-                targets[hunters[hunt % BLOCK] % BLOCK] = target.inspect(|&target| fetch(target));
-            });
+            for (&place, &target) in hunters.iter().zip(&hunted[..hunts]) {
+                targets[place % BLOCK] = fetch(&finder, target);
+            }
             due[..count].iter().for_each(|&row| data.ground.prefetch(&bodies[row]));
             // One loop for each, so that agents without a class pay nothing for those with one.
             macro_rules! update_all {

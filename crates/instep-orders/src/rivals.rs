@@ -260,19 +260,21 @@ pub(crate) fn keep_posts(
     around: Surroundings<'_>,
     workers: Workers<'_>,
 ) {
-    let now = *around.now;
+    let (now, finder) = (*around.now, around.targets.finder());
     agents.for_each_chunk(|chunk| {
         let (ids, (errands, orders, bodies, movers, mut lookouts, weapons, classes)) =
             chunk.into_columns();
         // Each step is taken for all before the next, so that the waits for memory overlap.
         let mut rows: Vec<usize> =
             Lookout::due_rows(ids, now, workers).into_iter().map(|row| row as usize).collect();
-        rows.iter().for_each(|&row| prefetch(errands, row));
+        rows.iter().for_each(|&row| prefetch(std::slice::from_ref(&errands[row].guard.stance), 0));
         rows.retain(|&row| errands[row].guard.stance != Stance::Free);
         for &row in &rows {
+            prefetch(errands, row);
             prefetch(orders, row);
             prefetch(bodies, row);
             prefetch(movers, row);
+            prefetch(movers, row + 1);
             lookouts.iter().for_each(|lookouts| prefetch(lookouts, row));
             weapons.iter().for_each(|weapons| prefetch(weapons, row));
         }
@@ -303,12 +305,8 @@ pub(crate) fn keep_posts(
             around.ground.prefetch(body);
             lookout.rival().is_some()
         });
-        let (Some(lookouts), mut found) = (lookouts, Vec::with_capacity(rows.len())) else {
-            return;
-        };
-        around
-            .targets
-            .get_each(&rivals, |_, rival| found.push(rival.inspect(|&rival| fetch(rival))));
+        let Some(lookouts) = lookouts else { return };
+        let found = Vec::from_iter(rivals.into_iter().map(|rival| fetch(&finder, rival)));
         for (row, rival) in rows.into_iter().zip(found) {
             around.choose((&mut errands[row].guard, &mut lookouts[row]), &seeker(row), rival);
         }

@@ -1,21 +1,24 @@
 //! A ChaseAttack's target: where it is, and whether it is still there.
 
+use instep_core::engine::Finder;
 use instep_core::{Fx, Id, Meter, Query, Vec2, Without, fx, prefetch};
 use instep_space::{Body, Cell, Footprint};
 use instep_task::{Progress, Reason, Task};
 
 use crate::{ChaseAttack, ChaseEvent, Untargetable};
 
-pub(crate) type Targets<'a> =
-    Query<'a, (Option<&'static Body>, Option<&'static Footprint>), Without<Untargetable>>;
+type Shapes = (Option<&'static Body>, Option<&'static Footprint>);
+
+pub(crate) type Targets<'a> = Query<'a, Shapes, Without<Untargetable>>;
 
 pub(crate) type Target<'a> = (Option<&'a Body>, Option<&'a Footprint>);
 
-/// Hints that a target will soon be read.
+/// Looks up a target that will soon be read.
 #[inline(always)]
-pub(crate) fn fetch((body, footprint): Target<'_>) {
-    prefetch(body.map_or(&[][..], std::slice::from_ref), 0);
-    prefetch(footprint.map_or(&[][..], std::slice::from_ref), 0);
+pub(crate) fn fetch<'a>(targets: &Finder<'a, Shapes>, id: Id) -> Option<Target<'a>> {
+    let (&(bodies, footprints), row) = targets.find(id)?;
+    prefetch(bodies.unwrap_or_default(), row);
+    Some((bodies.map(|bodies| &bodies[row]), footprints.map(|footprints| &footprints[row])))
 }
 
 /// What a pursuer strikes at.

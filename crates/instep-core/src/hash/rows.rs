@@ -46,7 +46,8 @@ pub(crate) struct Slots<'a> {
 }
 
 impl Slots<'_> {
-    /// The slots of a component whose encoding has this length.
+    /// The slots of a component whose encoding has this length. They may take up to eight bytes more,
+    /// since the later components and the `Id` are written afterwards.
     #[inline(always)]
     pub(crate) fn fixed(&mut self, size: usize) -> impl Iterator<Item = &mut [u8]> {
         let start = self.start;

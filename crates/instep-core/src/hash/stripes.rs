@@ -1,5 +1,7 @@
 //! The hash of one entity's row: XXH3's vector step over its stripes, and three wide multiplications.
 
+use std::hint::black_box;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u64x4};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -37,6 +39,11 @@ fn fold_all([a, b, c, d]: Lanes) -> u64 {
     fold(fold(a, b), fold(c, d))
 }
 
+#[inline(always)]
+fn add_folds(sum: u64, rows: &[Lanes; ROWS_AT_ONCE]) -> u64 {
+    rows.iter().map(|&lanes| fold_all(lanes)).fold(sum, u64::wrapping_add)
+}
+
 /// Hashes are added up, so every bit of a row, its id included, must reach every bit of its hash. The
 /// lanes are added too, or one that is zero would hide the others.
 #[inline(always)]
@@ -61,17 +68,19 @@ impl Secret {
             let groups = rows.chunks_exact(ROWS_AT_ONCE * length);
             rows = groups.remainder();
             sum = dispatch!(level, simd => {
-                // Lanes are quicker to read back from memory than to take out of a vector.
-                let mut all = [[Lanes::default(); ROWS_AT_ONCE]; BATCH_ROWS / ROWS_AT_ONCE];
-                let (all, mut sums) = (&mut all[..groups.len()], u64x4::splat(simd, 0));
-                for (group, kept) in groups.zip(&mut *all) {
-                    for (lanes, kept) in self.accumulate_with(simd, group).into_iter().zip(kept) {
+                // Lanes are quicker to read back from memory than to take out of a vector. Each group's
+                // are folded while the next is on the vector units. Zeros fold to zero.
+                let mut kept = [Lanes::default(); ROWS_AT_ONCE];
+                let (mut folds, mut sums) = (0, u64x4::splat(simd, 0));
+                for group in groups {
+                    let all = self.accumulate_with(simd, group);
+                    folds = add_folds(folds, &kept);
+                    for (lanes, kept) in all.into_iter().zip(black_box(&mut kept)) {
                         lanes.store_array(kept);
                         sums += lanes;
                     }
                 }
-                let folds = all.as_flattened().iter().map(|&lanes| fold_all(lanes));
-                folds.chain(sums.to_array()).fold(0, u64::wrapping_add)
+                sums.to_array().into_iter().fold(add_folds(folds, &kept), u64::wrapping_add)
             });
         }
         rows.chunks_exact(length)

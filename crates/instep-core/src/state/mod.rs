@@ -1,7 +1,7 @@
 //! What can be state, and how it is encoded.
 //!
-//! From the bottom up: `row_names`, `shape`, `reader` and `duplicate`; `traits`; `writer`, `codec`,
-//! `marked`, `roles` and `listing`; then the types that are state.
+//! From the bottom up: `row_names`, `shape`, `reader` and `duplicate`; `traits`; `writer`,
+//! `word_writer`, `codec`, `marked`, `roles` and `listing`; then the types that are state.
 
 pub(crate) mod bit_set;
 pub(crate) mod codec;
@@ -18,4 +18,5 @@ pub(crate) mod shape;
 pub(crate) mod short_fx;
 pub(crate) mod table;
 pub(crate) mod traits;
+pub(crate) mod word_writer;
 pub(crate) mod writer;

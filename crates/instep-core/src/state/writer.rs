@@ -97,6 +97,11 @@ fn pad(bytes: &mut Vec<u8>, count: usize) {
 
 impl Writer<&mut [u8]> {
     #[inline(always)]
+    pub(super) fn room(&self) -> usize {
+        self.bytes.len()
+    }
+
+    #[inline(always)]
     fn advance(&mut self, count: usize) -> &mut [u8] {
         let (next, rest) = std::mem::take(&mut self.bytes).split_at_mut(count);
         self.bytes = rest;

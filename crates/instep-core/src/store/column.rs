@@ -20,8 +20,9 @@ use crate::state::codec::{Codec, SHORT_BYTES};
 use crate::state::reader::{Malformed, Reader};
 use crate::state::row_names::RowNumbers;
 use crate::state::shape::{Shape, Shaper};
+use crate::state::word_writer::WordWriter;
 use crate::state::writer::{Digester, TooNew, Writer};
-use crate::versions::Versions;
+use crate::versions::{NEWEST_CORE, Versions};
 use crate::{Component, Id, Meter};
 
 /// What a value holds on the heap is asked for this many rows before it is hashed.
@@ -141,6 +142,21 @@ struct Encoding<C> {
     version: Versions,
 }
 
+impl<C> Encoding<C> {
+    /// The size of a value and its versions, if the compiler can know where each field goes. With the
+    /// core's version a constant, it can for most types.
+    #[inline(always)]
+    fn known_layout<T>(&self) -> Option<(usize, Versions)>
+    where
+        C: Codec<T>,
+    {
+        let [first, last, own] = [Versions::FIRST, Versions::ALL, self.version]
+            .map(|version| Versions { core: NEWEST_CORE, ..version });
+        let size = self.codec.size(first)?;
+        (self.codec.size(last) == Some(size) && self.version == own).then_some((size, own))
+    }
+}
+
 struct Registered<T: Component, C>(Arc<Encoding<C>>, std::marker::PhantomData<T>);
 
 pub(crate) fn register<T: Component, C: Codec<T>>(
@@ -174,14 +190,23 @@ impl<T: Component, C: Codec<T>> ComponentType for Registered<T, C> {
         numbers: &RowNumbers,
         meter: &Meter,
     ) -> Result<Decoded, (u32, Malformed)> {
-        let mut values = Vec::with_capacity(rows.len());
+        let (codec, mut values) = (&self.0.codec, Vec::with_capacity(rows.len()));
+        if let (Some((size, version)), Encoded::Fixed { bytes, .. }) =
+            (self.0.known_layout(), encoded)
+        {
+            for &row in rows {
+                let from = Reader::new(&bytes[row as usize * size..][..size], version);
+                let value = codec.decode(&mut from.with_rows(numbers));
+                values.push(Stored(value.map_err(|cause| (row, cause))?));
+            }
+            return Ok(Box::new(values));
+        }
         for &row in rows {
             let mut from =
                 Reader::new(encoded.row(row as usize), self.0.version).with_rows(numbers);
-            let value =
-                self.0.codec.decode(&mut from).and_then(|value| from.finish().map(|()| value));
+            let value = codec.decode(&mut from).and_then(|value| from.finish().map(|()| value));
             let value = value.map_err(|cause| (row, cause))?;
-            if let overhead @ 1.. = self.0.codec.overhead(&value) {
+            if let overhead @ 1.. = codec.overhead(&value) {
                 meter.allocate(overhead);
             }
             values.push(Stored(value));
@@ -332,10 +357,19 @@ fn fill_padded<T: Component>(
 /// Writes values of one size. Told apart from the rows, neighbouring fields are moved as one.
 #[inline(never)]
 fn fill_fixed<T: Component>(
-    Encoding { codec, version }: &Encoding<impl Codec<T>>,
+    encoding @ Encoding { codec, version }: &Encoding<impl Codec<T>>,
     values: &[Stored<T>],
     mut slots: Slots<'_>,
 ) -> Result<(), TooNew> {
+    if let Some((size, version)) = encoding.known_layout() {
+        for (value, slot) in values.iter().zip(slots.fixed(size + WordWriter::OVERRUN)) {
+            prefetch(std::slice::from_ref(value), BATCH_ROWS);
+            let mut out = WordWriter::new(slot, version);
+            codec.encode(&value.0, &mut out);
+            out.finish()?;
+        }
+        return Ok(());
+    }
     let size = codec.size(*version).unwrap_or(0);
     for (value, slot) in values.iter().zip(slots.fixed(size)) {
         prefetch(std::slice::from_ref(value), BATCH_ROWS);
@@ -393,6 +427,15 @@ impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
             prefetch(self.values, *later as usize);
             &self.values[row as usize].0
         });
+        if let Some((size @ 1.., version)) = self.encoding.known_layout() {
+            let mut bytes = vec![0; size * rows.len()];
+            for (value, slot) in values.zip(bytes.chunks_exact_mut(size)) {
+                let mut out = WordWriter::new(slot, version);
+                codec.encode(value, &mut out);
+                let _ = out.finish();
+            }
+            return Encoded::Fixed { size, bytes };
+        }
         match codec.size(*version) {
             Some(0) => Encoded::Fixed { size: 0, bytes: Vec::new() },
             Some(size) => {

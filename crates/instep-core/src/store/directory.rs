@@ -1,10 +1,34 @@
 //! Where each entity is, by its `Id`.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use bevy_ecs::entity::Entity;
 use foldhash::HashMap;
 
-use crate::Id;
 use crate::prefetch::prefetch;
+use crate::{Id, MAX_ENTITIES};
+
+/// The table and the row where an entity was last found. It may be wrong in any way.
+#[derive(Clone, Copy)]
+pub(crate) struct Hint(u32);
+
+impl Hint {
+    const ROW_BITS: u32 = MAX_ENTITIES.ilog2();
+
+    pub(crate) fn new(table: usize, row: usize) -> Hint {
+        Hint((table << Hint::ROW_BITS | row) as u32)
+    }
+
+    #[inline(always)]
+    pub(crate) fn table(self) -> usize {
+        (self.0 >> Hint::ROW_BITS) as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(self) -> usize {
+        (self.0 % (1 << Hint::ROW_BITS)) as usize
+    }
+}
 
 /// A map from `Id` to entity. It is only ever looked up in, so its order cannot show.
 ///
@@ -14,6 +38,8 @@ use crate::prefetch::prefetch;
 pub(crate) struct Directory {
     /// None, or a power of two.
     slots: Vec<Option<(Id, Entity)>>,
+    /// One for each slot.
+    hints: Vec<AtomicU32>,
     /// Those whose slot a newer entity took.
     displaced: HashMap<Id, Entity>,
     len: usize,
@@ -42,6 +68,21 @@ impl Directory {
         prefetch(&self.slots, self.place(id));
     }
 
+    #[inline(always)]
+    pub(crate) fn hint(&self, id: Id) -> Hint {
+        Hint(self.hints.get(self.place(id)).map_or(0, |hint| hint.load(Ordering::Relaxed)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_hint(&self, id: Id) {
+        prefetch(&self.hints, self.place(id));
+    }
+
+    /// For an id that is there.
+    pub(crate) fn leave_hint(&self, id: Id, hint: Hint) {
+        self.hints[self.place(id)].store(hint.0, Ordering::Relaxed);
+    }
+
     #[inline(never)]
     fn get_displaced(&self, id: Id) -> Option<Entity> {
         self.displaced.get(&id).copied()
@@ -61,7 +102,8 @@ impl Directory {
         let wanted = self.len + more;
         if wanted + wanted / 2 > self.slots.len() {
             let slots = vec![None; (wanted + wanted / 2).next_power_of_two()];
-            let old = std::mem::replace(self, Directory { slots, ..Directory::default() });
+            let hints = slots.iter().map(|_| AtomicU32::default()).collect();
+            let old = std::mem::replace(self, Directory { slots, hints, ..Directory::default() });
             for (id, entity) in old.displaced.into_iter().chain(old.slots.into_iter().flatten()) {
                 self.insert(id, entity);
             }

@@ -55,8 +55,10 @@ fn sum_rows(
     let instructions = options.vector().instructions();
     let sum = hasher.sum(&table.ids[rows], instructions, &mut |column, batch, slots| {
         let (_, cells) = &table.columns[column];
-        encoded =
-            encoded.and(cells.fill(first + batch.start..first + batch.end, slots, &mut spool));
+        // Passing every result on would stall, since it is read in larger pieces than it was written in.
+        if let Err(cause) = cells.fill(first + batch.start..first + batch.end, slots, &mut spool) {
+            encoded = encoded.and(Err(cause));
+        }
     });
     encoded.map(|()| (sum, spool.hashed_bytes))
 }

@@ -9,6 +9,7 @@ pub(crate) mod chunk;
 pub(crate) mod context;
 pub(crate) mod declared;
 pub(crate) mod fetch;
+pub(crate) mod finder;
 pub(crate) mod inputs;
 pub(crate) mod messages;
 pub(crate) mod param;

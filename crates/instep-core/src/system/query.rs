@@ -22,8 +22,8 @@ pub(crate) type Raw<'w, 's, D, F> =
 /// The entities that have certain components.
 #[cfg_attr(not(doctest), doc = include_str!("../../doc/query.md"))]
 pub struct Query<'a, D: Fetch, F: Filter = ()> {
-    raw: Raw<'a, 'a, D, F>,
-    context: &'a Context,
+    pub(super) raw: Raw<'a, 'a, D, F>,
+    pub(super) context: &'a Context,
 }
 
 pub(crate) fn tables<'w, D: Fetch, F: Filter>(
@@ -87,36 +87,15 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
     /// match, call it before many calls of [`Query::get_mut`]. It changes no result.
     pub fn prefetch(&mut self, ids: impl Iterator<Item = Id> + Clone) {
         let directory = &self.context.directory;
-        self.prefetch_places(ids.clone());
-        for entity in ids.filter_map(|id| directory.get(id)) {
+        ids.clone().for_each(|id| directory.prefetch(id));
+        // bevy's record of an entity can be fetched only by reading it.
+        let entities = ids.filter_map(|id| directory.get(id));
+        std::hint::black_box(entities.clone().filter(|&entity| self.raw.contains(entity)).count());
+        for entity in entities {
             if let Ok((_, item)) = self.raw.get_mut(entity) {
                 D::prefetch(&D::lone(item), 0);
             }
         }
-    }
-
-    /// Gives what [`Query::get`] would for each id, in a loop so short that the waits for memory overlap.
-    #[doc(hidden)]
-    #[inline]
-    pub fn get_each<'q>(&'q self, ids: &[Id], mut give: impl FnMut(usize, Option<D::Item<'q>>))
-    where
-        D: ReadOnly,
-    {
-        let directory = &self.context.directory;
-        self.prefetch_places(ids.iter().copied());
-        for (place, &id) in ids.iter().enumerate() {
-            let found = directory.get(id).and_then(|entity| self.raw.get(entity).ok());
-            give(place, found.map(|(_, item)| D::one(item)));
-        }
-    }
-
-    /// Fetches the two records that lead to each entity's row. bevy's can be fetched only by reading it.
-    #[inline(always)]
-    fn prefetch_places(&self, ids: impl Iterator<Item = Id> + Clone) {
-        let directory = &self.context.directory;
-        ids.clone().for_each(|id| directory.prefetch(id));
-        let entities = ids.filter_map(|id| directory.get(id));
-        std::hint::black_box(entities.filter(|&entity| self.raw.contains(entity)).count());
     }
 
     /// Whether the entity is there and matches.

@@ -72,6 +72,7 @@ impl Bins {
             .into_iter()
             .for_each(|field| prefetch_all(field));
         prefetch_all(&self.slots);
+        prefetch_all(&self.starts);
     }
 
     pub(super) fn resize(&mut self, count: usize) {

@@ -29,6 +29,8 @@ pub struct Crowd {
     /// The greatest distance at which two of the bodies touch, in fine units.
     pub(crate) reach: u32,
     pub(crate) meter: Meter,
+    /// The vector instructions that it was made with.
+    pub(crate) level: Option<Level>,
     sorted_chunks: Vec<SortedChunk>,
     scratches: Mutex<Vec<Scratch>>,
     /// Where each chunk starts, by the `Id` in its first row.
@@ -52,6 +54,7 @@ impl Clone for Crowd {
             limits,
             reach,
             meter: _,
+            level: _,
             sorted_chunks: _,
             scratches: _,
             firsts: _,
@@ -65,19 +68,19 @@ impl Clone for Crowd {
 
 impl Crowd {
     pub(crate) fn index(&mut self, chunks: &[Columns<'_>], limits: Limits, workers: Workers<'_>) {
-        self.limits = limits;
+        (self.limits, self.level) = (limits, workers.vector().instructions());
         self.firsts.clear();
         self.slots.take();
         let Some(&first) = chunks.first() else { return *self = Crowd::default() };
         let count = chunks.iter().map(|(ids, _)| ids.len()).sum();
         self.members.resize(count, first);
+        let level = self.level.unwrap_or(Level::baseline());
         self.sort_by_row(chunks, workers);
 
         let Crowd { members, sorted_chunks, scratches, strips, reach, .. } = self;
         strips.resize_with((limits.1 / METRE / STRIP_ROWS) as usize + 1, Strip::default);
         // Even bodies of no size are stacked on those a fine unit away.
         *reach = 2 * u32::from(sorted_chunks.iter().map(|sorted| sorted.widest).fold(1, u8::max));
-        let level = workers.vector().instructions().unwrap_or(Level::baseline());
         let source =
             Source { sorted_chunks, members, reach: *reach, last_column: limits.0 / COLUMN, level };
         let shared: &Mutex<_> = scratches;

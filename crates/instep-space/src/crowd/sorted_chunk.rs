@@ -39,6 +39,34 @@ fn copy<T: Copy>(copies: &mut [T], originals: &[T]) {
     }
 }
 
+/// The last pass of a counting sort: puts each item's entry at the next place of its bucket.
+///
+/// A few places are claimed before any is filled. Else the processor, having seen two neighbours share a
+/// bucket, makes each item wait for the one before, and the pass takes three times as long.
+#[inline(always)]
+pub(super) fn distribute<T>(
+    items: &[T],
+    (bucket, nexts): (impl Fn(&T) -> usize, &mut [u32]),
+    (entry, sorted): (impl Fn(usize, &T) -> Entry, &mut [Entry]),
+) {
+    const AT_ONCE: usize = 4;
+    let mut claim = |bucket: usize| {
+        nexts[bucket] += 1;
+        nexts[bucket] as usize - 1
+    };
+    let (groups, rest) = items.as_chunks::<AT_ONCE>();
+    for (first, group @ [a, b, c, d]) in (0..).step_by(AT_ONCE).zip(groups) {
+        let [a, b, c, d] = [bucket(a), bucket(b), bucket(c), bucket(d)];
+        let places = [claim(a), claim(b), claim(c), claim(d)];
+        for index in 0..AT_ONCE {
+            sorted[places[index]] = entry(first + index, &group[index]);
+        }
+    }
+    for (index, item) in (items.len() - rest.len()..).zip(rest) {
+        sorted[claim(bucket(item))] = entry(index, item);
+    }
+}
+
 impl SortedChunk {
     /// Sorts a chunk whose first slot is `first`, and copies it.
     pub(super) fn fill(
@@ -52,20 +80,19 @@ impl SortedChunk {
         copy(id_copies, ids);
         self.entries.resize(bodies.len(), Entry::default());
         self.count(bodies, (limits.1 / METRE) as usize);
-        // As slices, whose lengths stay in registers.
-        let (nexts, entries) = (&mut self.row_starts[1..], self.entries.as_mut_slice());
         let ([right, bottom], first_row) = (limits.in_steps(), self.first_row);
-        for (row, body) in bodies.iter().enumerate() {
+        let entry = |row: usize, body: &Body| {
             let (mut x, mut y) = (body.at.x.0 as u32, body.at.y.0 as u32);
             if x > right || y > bottom {
                 cold_path();
                 (x, y) = ((x as i32).max(0) as u32, (y as i32).max(0) as u32);
                 (x, y) = (x.min(right), y.min(bottom));
             }
-            let next = &mut nexts[((y >> SHIFT) - first_row) as usize];
-            entries[std::mem::replace(next, *next + 1) as usize] =
-                Entry { x, y, traits: body.traits(), slot: Slot(first.0 + row as u32) };
-        }
+            Entry { x, y, traits: body.traits(), slot: Slot(first.0 + row as u32) }
+        };
+        let row_of =
+            |body: &Body| (((body.at.y.0.max(0) as u32).min(bottom) >> SHIFT) - first_row) as usize;
+        distribute(bodies, (row_of, &mut self.row_starts[1..]), (entry, &mut self.entries));
     }
 
     /// Works out where each row starts, one place up: placing its bodies leaves where the next starts.

@@ -6,7 +6,7 @@ use instep_core::prefetch_all;
 
 use super::bins::{Bins, COLUMN, MAX_SOURCES, resize};
 use super::members::{FINE_SHIFT, METRE, Members};
-use super::sorted_chunk::{Entry, SortedChunk};
+use super::sorted_chunk::{Entry, SortedChunk, distribute};
 use crate::Body;
 use crate::body::INSISTS;
 use crate::point::SHIFT;
@@ -78,8 +78,8 @@ impl Strip {
         scratch.counts.resize(scratch.counts.len().max(last + 1), 0);
         scratch.sorted.resize(scratch.sorted.len().max(count), Entry::default());
         let sorted = &mut scratch.sorted[..count];
-        let may_be_overfull = self.count(&parts, &mut scratch.counts[..=high], low);
         self.prefetch();
+        let may_be_overfull = self.count(&parts, &mut scratch.counts[..=high], low);
         self.place(&parts, sorted);
         dispatch!(source.level, simd => {
             self.spread(sorted);
@@ -123,11 +123,11 @@ impl Strip {
     fn place(&mut self, parts: &[&[Entry]], sorted: &mut [Entry]) {
         let (nexts, first_column) = (&mut self.all.starts[1..], self.all.first_column as usize);
         for &part in parts {
-            for entry in part {
-                let next = &mut nexts[column(entry) - first_column];
-                let place = &mut sorted[std::mem::replace(next, *next + 1) as usize];
-                *place = *entry;
-            }
+            distribute(
+                part,
+                (|entry| column(entry) - first_column, nexts),
+                (|_, &entry| entry, sorted),
+            );
         }
     }
 
@@ -150,8 +150,8 @@ impl Strip {
     fn note_teams<S: Simd>(&mut self, simd: S, last_column: u32) {
         const COLUMNS: u32 = BLOCK / COLUMN;
         self.teams.clear();
-        // The last stays empty, for looks beyond it.
-        self.teams.resize((last_column / COLUMNS) as usize + 2, Teams(0));
+        // The last four stay empty, for looks beyond them.
+        self.teams.resize((last_column / COLUMNS) as usize + 5, Teams(0));
         let (all, lanes) = (&self.all, S::u16s::LEN);
         for block in all.first_column / COLUMNS..=last_column / COLUMNS {
             let among = all.columns(block * COLUMNS, (block + 1) * COLUMNS);
@@ -203,12 +203,27 @@ impl Strip {
         self.capped.as_ref().unwrap_or(&self.all)
     }
 
-    /// The teams that may be within `range` of an x. That is at most a block.
+    /// The teams in four blocks, from that of an x on.
     #[inline(always)]
-    pub(crate) fn teams_near(&self, x: u32, range: u32) -> Teams {
-        let Some(last) = self.teams.len().checked_sub(1) else { return Teams(0) };
-        let at = |x: u32| self.teams[((x / BLOCK) as usize).min(last)];
-        at(x.saturating_sub(range)).union(at(x)).union(at(x + range))
+    fn four_blocks(&self, x: u32) -> u64 {
+        let first = ((x / BLOCK) as usize).min(self.teams.len().wrapping_sub(4));
+        let four = self.teams.get(first..).and_then(<[Teams]>::first_chunk::<4>);
+        four.map_or(0, |four| {
+            four.iter().rev().fold(0, |all, teams| all << 16 | u64::from(teams.0))
+        })
+    }
+
+    /// Whether some strips may have another team from one x to another, at most two blocks on.
+    #[inline(always)]
+    pub(crate) fn may_have_other_team(
+        strips: [&Strip; 3],
+        (left, right): (u32, u32),
+        team: u8,
+    ) -> bool {
+        const EACH_BLOCK: u64 = u64::MAX / u16::MAX as u64;
+        let all = strips.iter().fold(0, |all, strip| all | strip.four_blocks(left));
+        let others = all & !(u64::from(Teams::of(team).0) * EACH_BLOCK);
+        others << (48 - 16 * (right / BLOCK - left / BLOCK)) != 0
     }
 
     /// The teams in each block from one x to another.
@@ -229,7 +244,7 @@ impl Teams {
     }
 
     #[inline(always)]
-    pub(crate) fn union(self, other: Teams) -> Teams {
+    fn union(self, other: Teams) -> Teams {
         Teams(self.0 | other.0)
     }
 

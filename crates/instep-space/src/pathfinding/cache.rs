@@ -3,7 +3,7 @@
 //! The time that an answer takes depends on the cache, and on the order in which threads ask. So the
 //! meter is charged for each tick as if the cache were empty.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use fearless_simd::Level;
@@ -12,11 +12,11 @@ use instep_core::{Meter, MeterBatch};
 
 use super::cost_model::{CostModel, SECTOR_REBUILD_WORK};
 use super::layout::TileId;
-use super::search::{Answer, NextLeg, Search};
+use super::search::{Answer, LOCAL_CELLS, NextLeg, Search};
 use super::sector::SectorId;
 use super::tile::{BakedMap, MAX_IDLE_TICKS, Map, Tiles};
 use crate::Cell;
-use crate::cell::{Rectangle, STRAIGHT};
+use crate::cell::{Rectangle, STRAIGHT, overlap};
 use crate::clearance::{Clearance, Size};
 
 /// Past about this many bytes, the routes that were used longest ago are dropped.
@@ -35,6 +35,8 @@ const NEAR_WORK: u64 = 1500;
 #[derive(Default)]
 struct Route {
     search: Mutex<Option<Search>>,
+    /// As its search last said.
+    is_local: AtomicBool,
     last_used: AtomicUsize,
     /// The most that a search was charged for, in the tick that it was last used.
     charged: AtomicU64,
@@ -98,9 +100,18 @@ impl Routes {
         if changed.is_empty() {
             return;
         }
-        lock(&self.routes).retain(|&(_, size), route| {
+        lock(&self.routes).retain(|&(goal, size), route| {
+            let around =
+                (goal.offset(-LOCAL_CELLS, -LOCAL_CELLS), goal.offset(LOCAL_CELLS, LOCAL_CELLS));
+            if route.is_local.load(Ordering::Relaxed)
+                && !changed.iter().any(|&it| overlap(it, around))
+            {
+                return true;
+            }
             let map = Map { clearance, tiles, size };
-            lock(&route.search).as_mut().is_some_and(|search| search.survive(map, changed, (&sectors, &stale)))
+            lock(&route.search)
+                .as_mut()
+                .is_some_and(|search| search.survive(map, changed, (&sectors, &stale)))
         });
     }
 
@@ -197,9 +208,10 @@ impl<'a> Pathfinder<'a> {
         let search =
             search.get_or_insert_with(|| Search::new(map, goal).refining(map, routes.refines));
         let Answer { leg, searched_cells, is_refined, is_near } = search.answer(map, from);
-        if search.bytes() > before {
-            routes.bytes.fetch_add(search.bytes() - before, Ordering::Relaxed);
+        if let grown @ 1.. = search.bytes().saturating_sub(before) {
+            routes.bytes.fetch_add(grown, Ordering::Relaxed);
         }
+        route.is_local.store(search.is_local(), Ordering::Relaxed);
 
         // The search's lock keeps other threads from `last_used` and `charged`.
         let is_paid_up = route.last_used.load(Ordering::Relaxed) == routes.refreshes;

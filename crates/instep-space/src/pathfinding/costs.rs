@@ -30,8 +30,8 @@ pub(super) struct Costs {
     /// The cells where the route ends, by sector.
     pub(super) ends: Vec<Cell>,
     grain: Grain,
-    /// The last cell that was tested, and whether it is shut in.
-    tested: Option<(Cell, bool)>,
+    /// The last cell that was tested for the present answer, and whether it is shut in.
+    pub(super) tested: Option<(Cell, bool)>,
 }
 
 /// How much has been crossed for one asker.
@@ -80,7 +80,9 @@ impl Costs {
             return false;
         }
         match &mut self.grain {
-            Grain::Sectors(costs) if costs.reaches(sector) && effort.sectors < MAX_SECTOR_CROSSINGS => {
+            Grain::Sectors(costs)
+                if costs.reaches(sector) && effort.sectors < MAX_SECTOR_CROSSINGS =>
+            {
                 for _ in 0..HOPEFUL_CROSSINGS {
                     effort.sectors += 1;
                     match costs.advance(map, from, bound) {
@@ -146,12 +148,15 @@ impl Costs {
     }
 
     /// Whether all that is known still holds, now that some sectors, in these tiles, may have changed.
-    pub(super) fn survive(&mut self, map: Map<'_>, sectors: &[SectorId], tiles: &[TileId]) -> bool {
-        self.tested = None;
+    pub(super) fn survive(&self, map: Map<'_>, sectors: &[SectorId], tiles: &[TileId]) -> bool {
         match &self.grain {
             Grain::Sectors(costs) => !sectors.iter().any(|&sector| costs.has_entered(sector)),
             Grain::Tiles(costs) => tiles.iter().all(|&tile| costs.survive(map, tile)),
         }
+    }
+
+    pub(super) fn is_by_sectors(&self) -> bool {
+        matches!(self.grain, Grain::Sectors(_))
     }
 
     /// Roughly the bytes that it holds.

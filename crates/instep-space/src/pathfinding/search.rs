@@ -11,7 +11,8 @@ use super::flow_field::FlowFields;
 use super::layout::TileId;
 use super::near_costs::{MAX_GOAL_DEPTH, NearCosts};
 use super::portals::{Sector, THRESHOLD};
-use super::sector::{SectorId, spot};
+use super::sector::{SIDE, SectorId, spot};
+use super::sector_costs::REACH;
 use super::short_route;
 use super::tile::Map;
 use super::tile_costs::Exits;
@@ -28,6 +29,8 @@ const MAX_CROSSING: usize = 8;
 const SHORT_ROUTE_CELLS: i32 = 80;
 /// A way that the field around the goal has, and that costs no more than this, is taken untried.
 const SURE_COST: i32 = 32 * STRAIGHT;
+/// The sectors that a search may enter, and one more on every side, and then a waypoint's line.
+pub(super) const LOCAL_CELLS: i32 = (REACH + 2) * SIDE + LOOKAHEADS[0] as i32;
 
 /// Where to make for next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,6 +146,11 @@ impl Search {
         !is_near((self.goal, self.goal), MAX_GOAL_DEPTH) && self.costs.survive(map, sectors, tiles)
     }
 
+    /// Whether it rests only on cells within [`LOCAL_CELLS`] of its goal.
+    pub(super) fn is_local(&self) -> bool {
+        self.costs.is_by_sectors() && !self.has_refused
+    }
+
     /// Roughly the bytes that it holds.
     pub(super) fn bytes(&self) -> usize {
         let near = self.near.as_ref().map_or(0, |_| NearCosts::BYTES);
@@ -153,6 +161,7 @@ impl Search {
         if let Some(&answer) = self.answers.get(&from) {
             return answer;
         }
+        self.costs.tested = None;
         let mut path = [from; LOOKAHEADS[0]];
         let mut traced = self.trace(map, from, &mut path);
         let refined = traced
@@ -325,8 +334,10 @@ impl Search {
     fn end_field(&mut self, map: Map<'_>, sector: SectorId) -> Option<&FlowFields> {
         let is_here = |&cell: &Cell| SectorId::of(cell) == sector;
         let place = self.ends.iter().position(|end| end.sector == sector).or_else(|| {
-            let cells = self.costs.ends.split(|cell| !is_here(cell)).find(|cells| !cells.is_empty())?;
-            let field = FlowFields::toward_any(&map.sector(sector).leaf().walkable, cells, map.level());
+            let cells =
+                self.costs.ends.split(|cell| !is_here(cell)).find(|cells| !cells.is_empty())?;
+            let field =
+                FlowFields::toward_any(&map.sector(sector).leaf().walkable, cells, map.level());
             self.ends.push(End { sector, field });
             Some(self.ends.len() - 1)
         })?;

@@ -14,7 +14,7 @@ use crate::Cell;
 use crate::cell::{DIAGONAL, STEPS, STRAIGHT};
 
 /// Sectors are entered up to this many columns and rows from the goal's.
-const REACH: i32 = 6;
+pub(super) const REACH: i32 = 6;
 /// Offers go one farther.
 const WINDOW: usize = 2 * (REACH as usize + 1) + 1;
 const USUAL_VISITS: usize = 32;
@@ -65,7 +65,9 @@ impl SectorCosts {
         let place = self.visit(SectorId::of(cells[0]));
         let region = self.enter(map, place);
         let (fields, starts) = (&region.leaf().fields, self.visits[place].starts);
-        for (portal, cost) in self.costs[starts[0] as usize..starts[4] as usize].iter_mut().enumerate() {
+        for (portal, cost) in
+            self.costs[starts[0] as usize..starts[4] as usize].iter_mut().enumerate()
+        {
             let ways = cells.iter().map(|&end| fields.cost(portal, spot(end)) + THRESHOLD);
             *cost = ways.fold(*cost, i32::min);
         }
@@ -101,12 +103,15 @@ impl SectorCosts {
         }
         let rim = &self.enter(map, place).rim;
         let visit = &mut self.visits[place];
-        let (offers, first) = (std::mem::replace(&mut visit.least_offers, [FAR; 4]), visit.starts[0]);
+        let (offers, first) =
+            (std::mem::replace(&mut visit.least_offers, [FAR; 4]), visit.starts[0]);
         self.estimates[place] = FAR;
         for side in (0..4).filter(|&side| offers[side] < FAR) {
-            let offered = self.find(sector.across(side)).expect("it has made an offer").side(side ^ 1);
+            let offered =
+                self.find(sector.across(side)).expect("it has made an offer").side(side ^ 1);
             let own = first as usize..first as usize + rim.links.width();
-            let [offered, own] = self.costs.get_disjoint_mut([offered, own]).expect("they are two sectors");
+            let [offered, own] =
+                self.costs.get_disjoint_mut([offered, own]).expect("they are two sectors");
             rim.links.spread(offered, (rim.starts[side], rim.starts[side]), own, map.level());
         }
         self.pass_on(place);
@@ -117,14 +122,19 @@ impl SectorCosts {
     pub(super) fn exits<'a>(&self, map: Map<'a>, sector: SectorId) -> Option<Exits<'a, '_>> {
         let [first, .., end] = self.find(sector).filter(|visit| visit.is_entered)?.starts;
         let region = map.sector(sector);
-        Some(Exits { sector: region.leaf(), rim: &region.rim, costs: &self.costs[first as usize..end as usize] })
+        Some(Exits {
+            sector: region.leaf(),
+            rim: &region.rim,
+            costs: &self.costs[first as usize..end as usize],
+        })
     }
 
     /// The highest cost that is known on any tile's rim.
     pub(super) fn highest(&self) -> i32 {
         let sides = self.visits.iter().flat_map(|visit| (0..4).map(move |side| (visit, side)));
-        let on_rims =
-            sides.filter(|(visit, side)| TileId::of(visit.sector) != TileId::of(visit.sector.across(*side)));
+        let on_rims = sides.filter(|(visit, side)| {
+            TileId::of(visit.sector) != TileId::of(visit.sector.across(*side))
+        });
         let costs = on_rims.flat_map(|(visit, side)| &self.costs[visit.side(side)]);
         costs.copied().filter(|&cost| cost < FAR).max().unwrap_or(0)
     }
@@ -156,7 +166,12 @@ impl SectorCosts {
     fn visit(&mut self, sector: SectorId) -> usize {
         let place = &mut self.places[self.index(sector).expect("it is next to one within reach")];
         if *place == 0 {
-            self.visits.push(Visit { sector, least_offers: [FAR; 4], starts: [0; 5], is_entered: false });
+            self.visits.push(Visit {
+                sector,
+                least_offers: [FAR; 4],
+                starts: [0; 5],
+                is_entered: false,
+            });
             self.estimates.push(FAR);
             *place = self.visits.len() as u8;
         }
@@ -177,13 +192,15 @@ impl SectorCosts {
     /// Offers a sector's neighbours the costs on its rim that are better than they know.
     fn pass_on(&mut self, place: usize) {
         for side in 0..4 {
-            let (sector, own) = (self.visits[place].sector.across(side), self.visits[place].side(side));
+            let (sector, own) =
+                (self.visits[place].sector.across(side), self.visits[place].side(side));
             let own = self.costs[own].iter().copied();
             let least = match self.find(sector).filter(|across| across.is_entered) {
                 // Opposite steps are neighbours in the list.
                 Some(across) => {
                     let both = own.zip(&self.costs[across.side(side ^ 1)]);
-                    both.map(|(own, &known)| if own < known { own } else { FAR }).fold(FAR, i32::min)
+                    both.map(|(own, &known)| if own < known { own } else { FAR })
+                        .fold(FAR, i32::min)
                 }
                 None => own.fold(FAR, i32::min),
             };

@@ -215,10 +215,13 @@ impl<'a> Map<'a> {
     #[inline]
     pub(super) fn sector(self, id: SectorId) -> &'a Region {
         let tile = self.used_tile(TileId::of(id));
-        let sectors = tile.sectors.get_or_init(|| vec![OnceLock::new(); (SPAN * SPAN) as usize].into());
+        let sectors =
+            tile.sectors.get_or_init(|| vec![OnceLock::new(); (SPAN * SPAN) as usize].into());
         sectors[Tile::place(id)].get_or_init(|| match tile.region.get() {
             Some(region) => Arc::clone(region.find(id)),
-            None => self.make_sector(tile, id, tile.earlier.as_ref().map(|earlier| earlier.find(id))),
+            None => {
+                self.make_sector(tile, id, tile.earlier.as_ref().map(|earlier| earlier.find(id)))
+            }
         })
     }
 

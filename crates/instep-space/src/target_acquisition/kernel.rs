@@ -9,11 +9,30 @@ use crate::Crowd;
 use crate::crowd::distance::square_lanes;
 use crate::crowd::{METRE, STRIP_ROWS};
 
+/// The squared distance to each of a vector of sources in a strip that starts at `top`. It is the most that
+/// a lane can hold for all but enemies that the strip owns.
+#[inline(always)]
+pub(super) fn squares<S: Simd>(
+    simd: S,
+    [x, y, marks]: [&[u16]; 3],
+    top: u16,
+    observer: Observer,
+) -> S::i16s {
+    /// At the edge of the farthest sight. Two squares of it saturate.
+    const UNSEEN: u16 = crate::MAX_SIGHT as u16 * 16;
+    let (x, y) = (S::u16s::from_slice(simd, x), S::u16s::from_slice(simd, y));
+    // A body in the halo is met in its own strip. Here too, it would seem a tie.
+    let is_halo = ((y - top) >> (STRIP_ROWS * METRE).ilog2()).cast_signed().simd_gt(0);
+    let is_friend = (S::u16s::from_slice(simd, marks) >> 8).simd_eq(u16::from(observer.team));
+    let x = square_lanes::<S>(x - observer.x as u16, COARSE_SHIFT, UNSEEN);
+    let y = square_lanes::<S>(y - observer.y as u16, COARSE_SHIFT, UNSEEN);
+    (is_friend | is_halo)
+        .select(S::i16s::splat(simd, i16::MAX), x.cast_signed().saturating_add(y.cast_signed()))
+}
+
 /// As [`scalar::nearest`], which it leaves ties to. The lanes are sources.
 #[inline(always)]
 pub(super) fn nearest<S: Simd>(simd: S, crowd: &Crowd, observer: Observer) -> Option<Sighting<'_>> {
-    /// At the edge of the farthest sight. Two squares of it saturate.
-    const UNSEEN: u16 = crate::MAX_SIGHT as u16 * 16;
     /// A place holds its strip's number above this bit. The cap keeps a window's sources below it.
     const STRIP_BIT: u32 = 12;
     let (far, lanes) = (S::i16s::splat(simd, i16::MAX), S::i16s::LEN);
@@ -30,16 +49,8 @@ pub(super) fn nearest<S: Simd>(simd: S, crowd: &Crowd, observer: Observer) -> Op
         let (xs, ys) = (&sources.xs[whole.clone()], &sources.ys[whole.clone()]);
         let marks = sources.marks[whole].chunks_exact(lanes);
         for ((x, y), marks) in xs.chunks_exact(lanes).zip(ys.chunks_exact(lanes)).zip(marks) {
-            let (x, y) = (S::u16s::from_slice(simd, x), S::u16s::from_slice(simd, y));
-            // A body in the halo is met in its own strip. Here too, it would seem a tie.
-            let is_halo =
-                ((y - strip.top()) >> (STRIP_ROWS * METRE).ilog2()).cast_signed().simd_gt(0);
-            let is_friend =
-                (S::u16s::from_slice(simd, marks) >> 8).simd_eq(u16::from(observer.team));
-            let x = square_lanes::<S>(x - observer.x as u16, COARSE_SHIFT, UNSEEN);
-            let y = square_lanes::<S>(y - observer.y as u16, COARSE_SHIFT, UNSEEN);
-            let square = x.cast_signed().saturating_add(y.cast_signed());
-            let square = (is_friend | is_halo | places.simd_ge(end)).select(far, square);
+            let square = squares(simd, [x, y, marks], strip.top(), observer);
+            let square = places.simd_ge(end).select(far, square);
             best_places = square.simd_lt(best).select(places, best_places);
             (best, second) = (best.min(square), second.min(best.max(square)));
             places += lanes as i16;

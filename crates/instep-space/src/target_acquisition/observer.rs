@@ -34,11 +34,9 @@ impl Observer {
         const { assert!(MAX_SIGHT as u32 <= STRIP_ROWS) };
         let (Observer { x, y, team, .. }, range) = (self, self.extent());
         let Some(last) = crowd.strips.len().checked_sub(1) else { return false };
-        let teams = |y: u32| {
-            crowd.strips[((y / METRE / STRIP_ROWS) as usize).min(last)].teams_near(x, range)
-        };
-        let near = teams(y.saturating_sub(range)).union(teams(y)).union(teams(y + range));
-        near.has_other_than(team)
+        let strip = |y: u32| &crowd.strips[((y / METRE / STRIP_ROWS) as usize).min(last)];
+        let strips = [strip(y.saturating_sub(range)), strip(y), strip(y + range)];
+        Strip::may_have_other_team(strips, (x.saturating_sub(range), x + range), team)
     }
 
     /// The work of comparing every body that may be in sight, eight to a unit.

@@ -1,12 +1,12 @@
 //! Finds the nearest enemy for many observers at once.
 
 use fearless_simd::{Level, dispatch};
-use instep_core::Id;
+use instep_core::{Id, prefetch};
 
 use super::observer::{Observer, Sighting};
 use super::{kernel, scalar};
 use crate::Crowd;
-use crate::crowd::Bins;
+use crate::crowd::{Bins, Slot};
 use crate::point::Point;
 
 /// The nearest enemy, as it was in the Sense phase.
@@ -43,6 +43,10 @@ pub(crate) fn find_enemies(
         None => seen = observers.iter().map(|&observer| scalar::nearest(crowd, observer)).collect(),
     }
 
+    for &Sighting { slot: &Slot(slot), .. } in seen.iter().flatten() {
+        prefetch(&crowd.members.ids, slot as usize);
+        prefetch(&crowd.members.bodies, slot as usize);
+    }
     let fetch = |Sighting { square, slot: &slot }| Enemy {
         id: crowd.members.id(slot),
         at: crowd.members.body(slot).at,
@@ -51,10 +55,11 @@ pub(crate) fn find_enemies(
     seen.into_iter().map(|seen| seen.map(fetch)).collect()
 }
 
-/// Gives the two strips, and the xs, that each observer will most likely search.
+/// Gives the two strips, and the xs, that every other observer will most likely search. Those between are
+/// their neighbours, and mostly search the same.
 #[inline(always)]
 fn near_each(crowd: &Crowd, observers: &[Observer], visit: impl Fn(&Bins, u32, u32)) {
-    for &observer in observers {
+    for &observer in observers.iter().step_by(2) {
         let observer = Observer { range: observer.guess, ..observer };
         if let strips @ [first, ..] = observer.strips(crowd) {
             for strip in [first, &strips[strips.len() - 1]] {

@@ -1,12 +1,14 @@
 //! The nearest enemy that no wall hides. It is looked for only when the nearest of all will not do.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 use instep_core::Id;
 
-use super::observer::{COARSE_SHIFT, Observer};
+use super::kernel;
+use super::observer::Observer;
 use super::search::Enemy;
 use crate::clearance::{Clearance, Size};
-use crate::crowd::Strip;
-use crate::crowd::distance::{difference, square};
+use crate::crowd::{Bins, Slot};
 use crate::point::{ONE, Point, SHIFT};
 use crate::{Body, Cell, Crowd, Ground, MAX_SIGHT, Neighbour};
 
@@ -54,6 +56,34 @@ impl Screen {
     }
 }
 
+/// Gives each enemy in range, and the square of its distance.
+#[inline(always)]
+fn each_enemy<S: Simd>(
+    simd: S,
+    crowd: &Crowd,
+    observer: Observer,
+    mut found: impl FnMut(u32, Slot),
+) {
+    let lanes = S::i16s::LEN;
+    for strip in observer.strips(crowd) {
+        let sources @ Bins { xs, ys, marks, slots, .. } = strip.sources();
+        let among = sources
+            .between(observer.x.saturating_sub(observer.extent()), observer.x + observer.extent());
+        crowd.meter.charge(among.len() as u64);
+        for start in among.clone().step_by(lanes) {
+            let fields = [&xs[start..][..lanes], &ys[start..][..lanes], &marks[start..][..lanes]];
+            let squares = kernel::squares(simd, fields, strip.top(), observer);
+            let real = u64::MAX >> (64 - lanes.min(among.end - start));
+            let mut left = squares.simd_lt(observer.limit() as i16).to_bitmask() & real;
+            while left != 0 {
+                let lane = left.trailing_zeros() as usize;
+                found(squares[lane] as u32, slots[start + lane]);
+                left &= left - 1;
+            }
+        }
+    }
+}
+
 /// Of several as near, it is the lowest `Id`.
 #[inline(never)]
 pub(super) fn nearest_visible(
@@ -67,23 +97,10 @@ pub(super) fn nearest_visible(
     if !sight.admits(body.at.cell(), Size::Small) {
         return None;
     }
-    let (left, right) =
-        (observer.x.saturating_sub(observer.extent()), observer.x + observer.extent());
     let mut enemies: Vec<(u32, Id, &Body)> = Vec::with_capacity(USUAL_ENEMIES);
-    for sources in observer.strips(crowd).iter().map(Strip::sources) {
-        let among = sources.between(left, right);
-        crowd.meter.charge(among.len() as u64);
-        for (source, marks) in among.clone().zip(&sources.marks[among]) {
-            if marks >> 8 == u16::from(observer.team) {
-                continue;
-            }
-            let apart = difference(sources, source, observer.x as u16, observer.y as u16);
-            let (square, slot) = (square(apart, COARSE_SHIFT) as u32, sources.slots[source]);
-            if square < observer.limit() {
-                enemies.push((square, crowd.members.id(slot), crowd.members.body(slot)));
-            }
-        }
-    }
+    dispatch!(crowd.level.unwrap_or(Level::baseline()), simd => each_enemy(simd, crowd, observer, |square, slot| {
+        enemies.push((square, crowd.members.id(slot), crowd.members.body(slot)))
+    }));
     // Nearest first, so that the work charged does not hang on the order of storage.
     for traces in 0.. {
         if traces == MAX_SCREENS {
