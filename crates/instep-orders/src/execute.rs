@@ -3,7 +3,9 @@
 //! Most agents need nothing in most ticks, so each sleeps until it next may.
 
 use instep_breakable::Unit;
-use instep_core::{Asset, Derived, Emit, Id, Leaving, Meter, Now, Outbox, Query, Tick, prefetch};
+use instep_core::{
+    Asset, Derived, Emit, Id, Leaving, Meter, Now, Outbox, Query, Tick, prefetch, prefetch_all,
+};
 use instep_space::{Body, Cell, Ground, Mover, MoverClass};
 use instep_task::{Duty, Orders, Reason};
 use instep_vision::Fog;
@@ -14,12 +16,14 @@ use crate::march::set_off;
 use crate::pursuit::PursuitStep;
 use crate::reach::Attacker;
 use crate::report::{Report, Update};
-use crate::target::{Target, Targets, fetch, locate};
+use crate::target::{Target, Targets, find, locate};
 use crate::weapon::SendsBlows;
 use crate::{Blow, ChaseAttack, Errand, MoveTo, Strike, Weapon};
 
-/// Those who need attention are listed among this many rows, which are then still in the cache.
-const BLOCK: usize = 256;
+/// Those who need attention are listed among this many rows at a time, a bit each.
+const BLOCK: usize = u64::BITS as usize;
+/// So many agents are updated in the time that a fetch from memory takes.
+const AHEAD: usize = 4;
 
 pub(crate) struct Agent<'a> {
     pub(crate) id: Id,
@@ -60,7 +64,7 @@ pub(crate) type Outboxes = ((Outbox<Strike>, Outbox<Blow>), Outbox<Report>);
 impl Agent<'_> {
     /// `target` is its target, if that was looked up ahead.
     #[inline(never)]
-    fn update(mut self, mut target: Option<Target<'_>>, data: &TaskData<'_>, out: &mut Outboxes) {
+    fn update(mut self, mut target: Option<&Target<'_>>, data: &TaskData<'_>, out: &mut Outboxes) {
         let (duty, now) = (self.orders.duty(), *data.now);
         let is_new = !self.errand.is_for(duty);
         let is_engaging = !is_new && self.errand.doing == Activity::Engage;
@@ -208,13 +212,16 @@ impl Agent<'_> {
     #[inline(always)]
     fn take_step(
         &mut self,
-        found: Option<Target<'_>>,
+        found: Option<&Target<'_>>,
         data: &TaskData<'_>,
     ) -> (PursuitStep, Option<Unit>) {
         let task = self.errand.task.filter(|_| self.errand.is_at_unit);
         let chase = task.and_then(|task| data.chases.get(task));
         let (unit, corners) = chase.and_then(|chase| chase.unit).unzip();
-        let found = found.or_else(|| data.targets.get(self.errand.target?));
+        let found = match found {
+            Some(&(body, footprint)) => Some((body, footprint)),
+            None => self.errand.target.and_then(|target| data.targets.get(target)),
+        };
         if let Some(fog) = &data.fog
             && let Some((target, (body, footprint))) = self.errand.target.zip(found)
             && !fog.may_attack(self.body.team, target, body, footprint)
@@ -239,7 +246,7 @@ impl Agent<'_> {
         (self.errand.pursue(&attacker, limbs, &aim, is_led, *data.now), unit)
     }
 
-    fn pursue(&mut self, found: Option<Target<'_>>, data: &TaskData<'_>, out: &mut Outboxes) {
+    fn pursue(&mut self, found: Option<&Target<'_>>, data: &TaskData<'_>, out: &mut Outboxes) {
         let (step, unit) = self.take_step(found, data);
         match (step, self.errand.target) {
             (PursuitStep::GoesOn, _) => {}
@@ -282,18 +289,18 @@ pub(crate) fn run_errands(agents: Query<'_, Columns>, data: TaskData<'_>, mail: 
     for_each_due(agents, &data, mail, |agent, target, out| agent.update(target, &data, out));
 }
 
-/// A bit for each of the first 64 agents that has a new duty or has woken. It has no branch, since who is
+/// A bit for each of the first block of agents that has a new duty or has woken. It has no branch, since who is
 /// due is as good as random.
 #[inline(never)]
 fn due_among(orders: &[Orders], errands: &[Errand], now: Tick) -> u64 {
-    let count = orders.len().min(errands.len()).min(u64::BITS as usize);
+    let count = orders.len().min(errands.len()).min(BLOCK);
     let mut due = 0;
     for (order, errand) in orders[..count].iter().zip(&errands[..count]) {
-        prefetch(std::slice::from_ref(order), BLOCK / 2);
-        prefetch(std::slice::from_ref(errand), BLOCK / 2);
+        prefetch(std::slice::from_ref(order), 2 * BLOCK);
+        prefetch(std::slice::from_ref(errand), 2 * BLOCK);
         due = 2 * due + u64::from(!errand.is_for(order.duty()) | errand.is_awake(now));
     }
-    due.reverse_bits() >> (u64::BITS as usize - count)
+    due.reverse_bits() >> (BLOCK - count)
 }
 
 /// Calls `update` for each agent that has a new duty or has woken, with its target if it has one.
@@ -302,60 +309,54 @@ pub(crate) fn for_each_due(
     mut agents: Query<'_, Columns>,
     data: &TaskData<'_>,
     ((mut strikes, mut blows), mut reports): Mail<'_>,
-    update: impl Fn(Agent<'_>, Option<Target<'_>>, &mut Outboxes) + Sync,
+    update: impl Fn(Agent<'_>, Option<&Target<'_>>, &mut Outboxes) + Sync,
 ) {
     let (now, finder) = (*data.now, data.targets.finder());
     agents.for_each_chunk_emitting(((&mut strikes, &mut blows), &mut reports), |chunk, mail| {
         let (ids, (orders, errands, bodies, movers, mut weapons, classes)) = chunk.into_columns();
-        let (mut due, mut hunters, mut targets) = ([0; BLOCK], [0; BLOCK], [None; BLOCK]);
-        let mut hunted = [ids[0]; BLOCK];
-        for start in (0..ids.len()).step_by(BLOCK) {
-            let mut count = 0;
-            for first in (start..ids.len().min(start + BLOCK)).step_by(u64::BITS as usize) {
-                let mut left = due_among(&orders[first..], &errands[first..], now);
-                while left != 0 {
-                    due[count % BLOCK] = first + left.trailing_zeros() as usize;
-                    (count, left) = (count + 1, left & (left - 1));
+        let (mut due, mut done) = (Vec::with_capacity(ids.len() / 4), 0);
+        for first in (0..ids.len()).step_by(BLOCK) {
+            let mut left = due_among(&orders[first..], &errands[first..], now);
+            while left != 0 {
+                due.push(first + left.trailing_zeros() as usize);
+                left &= left - 1;
+            }
+            // What an agent needs is asked for in two steps, while the agents before it are updated.
+            let kept = if first + BLOCK < ids.len() { 2 * AHEAD } else { 0 };
+            while done + kept < due.len() {
+                if let Some(&row) = due.get(done + 2 * AHEAD) {
+                    prefetch(ids, row);
+                    prefetch(bodies, row);
+                    // Every other mover ends in the next cache line.
+                    prefetch(movers, row);
+                    prefetch(movers, row + 1);
+                    weapons.iter().for_each(|weapons| prefetch(weapons, row));
+                    finder.prefetch_hint(errands[row].target.unwrap_or(ids[0]));
+                    // Listing alone would ask for these faster than they can come.
+                    prefetch_all(
+                        orders.get(row + 3 * BLOCK..row + 3 * BLOCK + 8).unwrap_or_default(),
+                    );
+                    prefetch_all(
+                        errands.get(row + 3 * BLOCK..row + 3 * BLOCK + 8).unwrap_or_default(),
+                    );
+                    let row = due[done + AHEAD];
+                    data.ground.prefetch(&bodies[row]);
+                    finder.prefetch_row(errands[row].target.unwrap_or(ids[0]));
                 }
-            }
-            // Each step is taken for all before the next, so that the waits for memory overlap.
-            let mut hunts = 0;
-            for (place, &row) in due[..count].iter().enumerate() {
-                prefetch(ids, row);
-                prefetch(bodies, row);
-                // Every other mover ends in the next cache line.
-                prefetch(movers, row);
-                prefetch(movers, row + 1);
-                weapons.iter().for_each(|weapons| prefetch(weapons, row));
-                let target = errands[row].target;
-                finder.prefetch(target.unwrap_or(ids[0]));
-                (hunters[hunts % BLOCK], hunted[hunts % BLOCK]) = (place, target.unwrap_or(ids[0]));
-                (targets[place], hunts) = (None, hunts + usize::from(target.is_some()));
-            }
-            for (&place, &target) in hunters.iter().zip(&hunted[..hunts]) {
-                targets[place % BLOCK] = fetch(&finder, target);
-            }
-            due[..count].iter().for_each(|&row| data.ground.prefetch(&bodies[row]));
-            // One loop for each, so that agents without a class pay nothing for those with one.
-            macro_rules! update_all {
-                ($row:ident => $ground:expr) => {
-                    for (&target, &$row) in targets.iter().zip(&due[..count]) {
-                        let agent = Agent {
-                            id: ids[$row],
-                            orders: &orders[$row],
-                            errand: &mut errands[$row],
-                            body: &bodies[$row],
-                            mover: &mut movers[$row],
-                            weapon: weapons.as_mut().map(|weapons| &mut weapons[$row]),
-                            ground: $ground,
-                        };
-                        update(agent, target, mail.of(ids[$row]));
-                    }
+                let row = due[done];
+                let target = errands[row].target.and_then(|target| find(&finder, target));
+                let agent = Agent {
+                    id: ids[row],
+                    orders: &orders[row],
+                    errand: &mut errands[row],
+                    body: &bodies[row],
+                    mover: &mut movers[row],
+                    weapon: weapons.as_mut().map(|weapons| &mut weapons[row]),
+                    ground: classes
+                        .map_or(&data.ground, |classes| data.ground.of(Some(&classes[row]))),
                 };
-            }
-            match classes {
-                None => update_all!(row => &data.ground),
-                Some(classes) => update_all!(row => data.ground.of(Some(&classes[row]))),
+                update(agent, target.as_ref(), mail.of(ids[row]));
+                done += 1;
             }
         }
     });

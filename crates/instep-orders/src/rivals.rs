@@ -14,13 +14,15 @@ use crate::altitude::Altitudes;
 use crate::errand::Activity;
 use crate::guard::{Guard, Stance};
 use crate::reach::{Attacker, Leash};
-use crate::target::{AimPoint, Base, Target, Targets, fetch, locate};
+use crate::target::{AimPoint, Base, Target, Targets, find, locate};
 use crate::{Errand, Untargetable, Weapon};
 
 /// A wary agent looks for a way round to its nearest rival only this often, since that is slow.
 const DETOUR_PERIOD: u32 = 32;
 /// A building is found by its body, which may be this much farther off than its nearest wall.
 const BUILDING_MARGIN: Fx = fx!(4);
+/// An agent is fetched from memory this many agents before its turn.
+const AHEAD: usize = 8;
 
 /// An asset that says whether a lookout also finds what its agent's weapon reaches.
 pub(crate) struct LooksAsFarAsWeapon(pub(crate) bool);
@@ -264,26 +266,32 @@ pub(crate) fn keep_posts(
     agents.for_each_chunk(|chunk| {
         let (ids, (errands, orders, bodies, movers, mut lookouts, weapons, classes)) =
             chunk.into_columns();
-        // Each step is taken for all before the next, so that the waits for memory overlap.
-        let mut rows: Vec<usize> =
-            Lookout::due_rows(ids, now, workers).into_iter().map(|row| row as usize).collect();
-        rows.iter().for_each(|&row| prefetch(std::slice::from_ref(&errands[row].guard.stance), 0));
-        rows.retain(|&row| errands[row].guard.stance != Stance::Free);
-        for &row in &rows {
-            prefetch(errands, row);
-            prefetch(orders, row);
-            prefetch(bodies, row);
-            prefetch(movers, row);
-            prefetch(movers, row + 1);
-            lookouts.iter().for_each(|lookouts| prefetch(lookouts, row));
-            weapons.iter().for_each(|weapons| prefetch(weapons, row));
+        let due = Lookout::due_rows(ids, now, workers);
+        // All are read before any is dropped, so that the waits for memory overlap. Then each is written
+        // always and kept sometimes, since who has a post is as good as random.
+        let stances = Vec::from_iter(due.iter().map(|&row| errands[row as usize].guard.stance));
+        let (mut rows, mut posted) = (vec![0; due.len()], 0);
+        for (row, stance) in due.into_iter().zip(stances) {
+            rows[posted] = row;
+            posted += usize::from(stance != Stance::Free);
         }
+        rows.truncate(posted);
         let seeker = |row: usize| {
             let weapon = weapons.map(|weapons| &weapons[row]);
             around.seeker((ids[row], &bodies[row]), weapon, classes.map(|classes| &classes[row]))
         };
-        let mut rivals = Vec::with_capacity(rows.len());
-        rows.retain(|&row| {
+        let mut choosers = Vec::new();
+        for (place, &row) in rows.iter().enumerate() {
+            let later = *rows.get(place + AHEAD).unwrap_or(&row) as usize;
+            prefetch(errands, later);
+            prefetch(orders, later);
+            prefetch(bodies, later);
+            prefetch(movers, later);
+            prefetch(movers, later + 1);
+            lookouts.iter().for_each(|lookouts| prefetch(lookouts, later));
+            weapons.iter().for_each(|weapons| prefetch(weapons, later));
+
+            let row = row as usize;
             let (errand, body, mover) = (&mut errands[row], &bodies[row], &movers[row]);
             let is_led = errand.doing == Activity::Pursue && errand.is_led(&orders[row]);
             if !is_led {
@@ -291,24 +299,26 @@ pub(crate) fn keep_posts(
             }
             let Some(lookout) = lookouts.as_mut().map(|lookouts| &mut lookouts[row]) else {
                 errand.guard.is_refusing = false;
-                return false;
+                continue;
             };
             let is_chasing = is_led && errand.task.is_none() && mover.has_goal();
             let may_turn = || lookout.has_rival_within(around.widest_reach(&seeker(row).attacker));
-            if !(errand.guard.stance >= Stance::Wary || is_chasing && may_turn()) {
-                return false;
+            if errand.guard.stance >= Stance::Wary || is_chasing && may_turn() {
+                match lookout.rival() {
+                    Some(rival) => {
+                        finder.prefetch_hint(rival);
+                        around.ground.prefetch(body);
+                        choosers.push((row, rival));
+                    }
+                    None => errand.guard.see_nobody(),
+                }
             }
-            match lookout.rival() {
-                Some(rival) => rivals.push(rival),
-                None => errand.guard.see_nobody(),
-            }
-            around.ground.prefetch(body);
-            lookout.rival().is_some()
-        });
+        }
         let Some(lookouts) = lookouts else { return };
-        let found = Vec::from_iter(rivals.into_iter().map(|rival| fetch(&finder, rival)));
-        for (row, rival) in rows.into_iter().zip(found) {
-            around.choose((&mut errands[row].guard, &mut lookouts[row]), &seeker(row), rival);
+        choosers.iter().for_each(|&(_, rival)| finder.prefetch_row(rival));
+        for (row, rival) in choosers {
+            let found = find(&finder, rival);
+            around.choose((&mut errands[row].guard, &mut lookouts[row]), &seeker(row), found);
         }
     });
 }

@@ -1,7 +1,7 @@
 //! A ChaseAttack's target: where it is, and whether it is still there.
 
 use instep_core::engine::Finder;
-use instep_core::{Fx, Id, Meter, Query, Vec2, Without, fx, prefetch};
+use instep_core::{Fx, Id, Meter, Query, Vec2, Without, fx};
 use instep_space::{Body, Cell, Footprint};
 use instep_task::{Progress, Reason, Task};
 
@@ -13,11 +13,9 @@ pub(crate) type Targets<'a> = Query<'a, Shapes, Without<Untargetable>>;
 
 pub(crate) type Target<'a> = (Option<&'a Body>, Option<&'a Footprint>);
 
-/// Looks up a target that will soon be read.
 #[inline(always)]
-pub(crate) fn fetch<'a>(targets: &Finder<'a, Shapes>, id: Id) -> Option<Target<'a>> {
+pub(crate) fn find<'a>(targets: &Finder<'a, Shapes>, id: Id) -> Option<Target<'a>> {
     let (&(bodies, footprints), row) = targets.find(id)?;
-    prefetch(bodies.unwrap_or_default(), row);
     Some((bodies.map(|bodies| &bodies[row]), footprints.map(|footprints| &footprints[row])))
 }
 

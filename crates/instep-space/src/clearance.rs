@@ -6,7 +6,7 @@ use std::sync::Arc;
 use instep_core::prefetch;
 
 use crate::cell::{DIAGONAL, Rectangle, SQUARE, STEPS, STRAIGHT, place_in_squares};
-use crate::point::SHIFT;
+use crate::point::{Point, SHIFT};
 use crate::weights::Weights;
 use crate::{Cell, MAX_MAP_SIDE, Terrain};
 
@@ -25,6 +25,9 @@ pub(crate) enum Size {
 pub(crate) fn lowest_bits(bytes: u64) -> u8 {
     (bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
 }
+
+/// Where some cells are stored.
+pub(crate) struct Places<const N: usize>([u32; N]);
 
 /// For each cell, the columns or rows to the nearest blocked one. Off the map is blocked.
 #[derive(Clone, Default)]
@@ -69,20 +72,31 @@ impl Clearance {
         self.index(x, y).map_or(0, |index| self.cells[index])
     }
 
-    /// The same for the cells of some points, in 2⁻¹⁶ m. Only the reading is not on vectors.
+    /// Finds the cells of at most `N` points, and asks for them from memory.
     #[inline(always)]
-    pub(crate) fn at_each<const N: usize>(&self, xs: &[i32; N], ys: &[i32; N]) -> [i32; N] {
+    pub(crate) fn find_each<const N: usize>(
+        &self,
+        points: impl Iterator<Item = Point>,
+    ) -> Places<N> {
         const SIDE: u32 = SQUARE as u32;
         let (width, height) = (u32::from(self.width), u32::from(self.height));
-        let mut all = [0; N];
-        for ((place, &x), &y) in all.iter_mut().zip(xs).zip(ys) {
-            let (x, y) = (x as u32 >> SHIFT, y as u32 >> SHIFT);
+        let mut all = [u32::MAX; N];
+        for (place, Point { x, y }) in all.iter_mut().zip(points) {
+            let (x, y) = (x.0 as u32 >> SHIFT, y.0 as u32 >> SHIFT);
             let within = (x / SIDE * SIDE * SIDE) | (y % SIDE * SIDE) | (x % SIDE);
             let index = (y / SIDE).wrapping_mul(self.stride as u32).wrapping_add(within);
-            *place = select_unpredictable((x < width) & (y < height), index as i32, -1);
+            *place = select_unpredictable((x < width) & (y < height), index, u32::MAX);
         }
-        for place in &mut all {
-            *place = self.cells.get(*place as u32 as usize).copied().map_or(0, i32::from);
+        all.iter().for_each(|&place| prefetch(&self.cells, place as usize));
+        Places(all)
+    }
+
+    /// The clearance of each of those cells.
+    #[inline(always)]
+    pub(crate) fn at_each<const N: usize>(&self, Places(places): &Places<N>) -> [u8; N] {
+        let (cells, mut all) = (self.cells.as_slice(), [0; N]);
+        for (clearance, &place) in all.iter_mut().zip(places) {
+            *clearance = cells.get(place as usize).copied().unwrap_or(0);
         }
         all
     }
@@ -204,12 +218,15 @@ impl Clearance {
         } else {
             ((0, dy.signum()), (dx.signum(), 0))
         };
-        let spare = |step: u32, side: u32| {
+        let cell = |step: u32, side: u32| {
             let (step, side) = (step as i32, side as i32);
-            let (x, y) = (
+            (
                 i32::from(from.x) + step * along.0 + side * across.0,
                 i32::from(from.y) + step * along.1 + side * across.1,
-            );
+            )
+        };
+        let spare = |step: u32, side: u32| {
+            let (x, y) = cell(step, side);
             i32::from(self.at(x, y)) - size as i32
         };
         // No map is so large, and with this the products below fit.
@@ -217,6 +234,11 @@ impl Clearance {
             return false;
         }
         let (slope, mut step) = ((rise << 16) / length.max(1), 0);
+        // Each probe hangs on the one before, so their squares are asked for at once.
+        for step in (SQUARE as u32..length).step_by(SQUARE) {
+            let (x, y) = cell(step, (step * slope) >> 16);
+            prefetch(&self.cells, self.place(x, y));
+        }
         while step <= length {
             // Within a cell of the line, which is close enough to skip ahead by.
             let room = spare(step, (step * slope + (1 << 15)) >> 16);

@@ -1,10 +1,13 @@
 //! The cells that an entity blocks.
 
-use instep_core::{BitSet, Meter, Vec2, View};
+use instep_core::{BitSet, Fx, Meter, Vec2, View};
 
 use crate::cell::{Rectangle, overlap};
 use crate::patch::Patched;
 use crate::{Cell, Patch};
+
+/// So many cells around a gap are looked at before the rest.
+const NEAR_GAP: i32 = 3;
 
 /// A rectangle of cells that an entity, such as a building, blocks. Single cells can be gaps.
 ///
@@ -97,10 +100,21 @@ impl Footprint {
         if self.blocks(facing) {
             return Some(facing.nearest_point(point));
         }
-        low.through(high)
-            .filter(|&cell| self.blocks(cell))
-            .map(|cell| cell.nearest_point(point))
-            .min_by_key(|near| (*near - point).length_key())
+        let key = |near: Vec2| (near - point).length_key();
+        let nearest_within = |reach: i32| {
+            let (first, last) = (facing.offset(-reach, -reach), facing.offset(reach, reach));
+            let first = Cell { x: first.x.max(low.x), y: first.y.max(low.y) };
+            let cells = first.through(Cell { x: last.x.min(high.x), y: last.y.min(high.y) });
+            cells
+                .filter(|&cell| self.blocks(cell))
+                .map(|cell| cell.nearest_point(point))
+                .min_by_key(|&near| key(near))
+        };
+        // Most gaps are narrow. By Pythagoras, all cells that are not around the facing one are beyond this.
+        let beyond = key(facing.nearest_point(point)) + Vec2::from_ints(NEAR_GAP, 0).length_key();
+        let is_on_a_map = here.centre().is_within(point, Fx::ONE);
+        let near = nearest_within(NEAR_GAP).filter(|&near| is_on_a_map && key(near) < beyond);
+        near.or_else(|| nearest_within(u8::MAX.into()))
     }
 
     /// The cells that a search for a blocked one may visit, for the meter.

@@ -6,6 +6,7 @@ use super::chunk::Chunk;
 use super::fetch::{Fetch, Filter, ReadOnly};
 use super::query::{Query, tables};
 use crate::Id;
+use crate::prefetch::prefetch;
 use crate::store::directory::{Directory, Hint};
 use crate::store::stored::Identity;
 
@@ -32,10 +33,20 @@ impl<D: ReadOnly, F: Filter> Query<'_, D, F> {
 }
 
 impl<'q, D: Fetch> Finder<'q, D> {
-    /// Hints that an entity will soon be looked up.
+    /// The first step in fetching an entity into the processor's cache.
     #[inline(always)]
-    pub fn prefetch(&self, id: Id) {
+    pub fn prefetch_hint(&self, id: Id) {
         self.directory.prefetch_hint(id);
+    }
+
+    /// The second step, for when the first has had time.
+    #[inline(always)]
+    pub fn prefetch_row(&self, id: Id) {
+        let hint = self.directory.hint(id);
+        if let Some(table) = self.tables.get(hint.table()) {
+            prefetch(table.ids, hint.row());
+            D::prefetch(&table.rows, hint.row());
+        }
     }
 
     /// The columns that an entity is in, and its row, if it is there and matches.

@@ -151,5 +151,7 @@ fn is_waiting(mover: &Mover, weapon: Option<&Weapon>, now: Tick) -> bool {
 }
 
 pub(crate) fn run_errands(agents: Query<'_, Columns>, data: TaskData<'_>, mail: Mail<'_>) {
-    for_each_due(agents, &data, mail, |agent, target, out| agent.first_update(target, &data, out));
+    for_each_due(agents, &data, mail, |agent, target, out| {
+        agent.first_update(target.copied(), &data, out)
+    });
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use instep_core::{prefetch, prefetch_all};
+use instep_core::prefetch;
 
 use super::members::{METRE, Members, Slot};
 
@@ -65,14 +65,6 @@ impl Bins {
                 prefetch(field, place);
             }
         }
-    }
-
-    pub(super) fn prefetch(&self) {
-        [&self.xs, &self.ys, &self.girths, &self.marks]
-            .into_iter()
-            .for_each(|field| prefetch_all(field));
-        prefetch_all(&self.slots);
-        prefetch_all(&self.starts);
     }
 
     pub(super) fn resize(&mut self, count: usize) {

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
-use instep_core::prefetch_all;
+use instep_core::prefetch;
 
 use super::bins::{Bins, COLUMN, MAX_SOURCES, resize};
 use super::members::{FINE_SHIFT, METRE, Members};
@@ -62,7 +62,6 @@ impl Strip {
         self.top = top * METRE;
         let parts = source.sorted_chunks.iter().map(|sorted| sorted.rows(first, end));
         let parts: Vec<&[Entry]> = parts.filter(|part| !part.is_empty()).collect();
-        parts.iter().for_each(|part| prefetch_all(part));
         let (count, last) =
             (parts.iter().map(|part| part.len()).sum(), source.last_column as usize);
         let (low, high) = if count * SPARSE_COLUMNS > last {
@@ -78,7 +77,6 @@ impl Strip {
         scratch.counts.resize(scratch.counts.len().max(last + 1), 0);
         scratch.sorted.resize(scratch.sorted.len().max(count), Entry::default());
         let sorted = &mut scratch.sorted[..count];
-        self.prefetch();
         let may_be_overfull = self.count(&parts, &mut scratch.counts[..=high], low);
         self.place(&parts, sorted);
         dispatch!(source.level, simd => {
@@ -173,9 +171,18 @@ impl Strip {
         }
     }
 
-    pub(crate) fn prefetch(&self) {
-        self.all.prefetch();
-        prefetch_all(&self.columns);
+    /// Asks for what a pass over the strip will need soon after this place.
+    #[inline(always)]
+    pub(crate) fn prefetch_after(&self, place: usize) {
+        const AHEAD: usize = 96;
+        let Bins { xs, ys, girths, marks, slots, starts, first_column } = &self.all;
+        [xs, ys, girths, marks, &self.columns]
+            .iter()
+            .for_each(|field| prefetch(field, place + AHEAD));
+        prefetch(slots, place + AHEAD);
+        if let Some(&column) = self.columns.get(place + AHEAD / 3) {
+            prefetch(starts, (u32::from(column) - first_column) as usize);
+        }
     }
 
     /// The first y that it owns, wrapped as a body's is.

@@ -2,6 +2,7 @@
 //! shortest, which matters only to a short walk.
 
 use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
 
 use crate::Cell;
 use crate::cell::{DIAGONAL, STEPS, STRAIGHT, octile};
@@ -16,10 +17,13 @@ const MAX_KNOWN_COST: i32 = 2 * MAX_COST;
 
 /// A cell that waits to be expanded. The greatest has the least estimate, then the highest cost, then the
 /// highest column and row. One word compares without a branch.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate(i32);
 
 impl Candidate {
+    /// It is less than any other, since the window has a frame.
+    const NONE: Candidate = Candidate(i32::MIN);
+
     /// `slack` is the bound less the estimate. The column and the row are those of the search's window.
     fn new(slack: i32, cost: i32, (x, y): (i32, i32)) -> Candidate {
         const { assert!(MAX_COST < 1 << 9 && 2 * MAX_CELLS + 3 < 1 << 7) };
@@ -58,9 +62,16 @@ pub(super) fn improve(
     // For each cell, its cost, and in the lowest three bits the step that reached it.
     let mut reached = vec![u16::MAX; (width * height) as usize];
     reached[spot(end)] = 0;
-    let mut frontier = BinaryHeap::with_capacity(reached.len() / 2);
-    frontier.push(Candidate::new(0, 0, end));
-    while let Some((cost, (x, y))) = frontier.pop().map(Candidate::cost_and_place) {
+    let mut frontier = BinaryHeap::<Candidate>::with_capacity(reached.len() / 2);
+    // The best of a cell's neighbours is mostly the next to be expanded, and then never enters the heap.
+    let mut best = Candidate::new(0, 0, end);
+    loop {
+        let next = match (std::mem::replace(&mut best, Candidate::NONE), frontier.peek_mut()) {
+            (Candidate::NONE, top) => PeekMut::pop(top?),
+            (best, Some(mut top)) if *top > best => std::mem::replace(&mut *top, best),
+            (best, _) => best,
+        };
+        let (cost, (x, y)) = next.cost_and_place();
         if (x, y) == asker {
             let next = |&(x, y): &(i32, i32)| {
                 let (dx, dy) = STEPS[usize::from(reached[spot((x, y))] & 7)];
@@ -78,18 +89,33 @@ pub(super) fn improve(
         } else {
             STEPS.map(|step| room(step) >= size as u8)
         };
+        // Each neighbour is tested without a branch, since which of them gain is as good as random.
+        let (mut gaining, mut slacks) = (0u32, [0; 8]);
         for (step, &(dx, dy)) in STEPS.iter().enumerate() {
-            let (cost, there) =
-                (cost + if step < 4 { STRAIGHT } else { DIAGONAL }, (x + dx, y + dy));
-            let slack = bound - cost - octile((asker.0 - there.0, asker.1 - there.1));
+            let (cost, there) = (cost + length(step), (x + dx, y + dy));
+            slacks[step] = bound - cost - octile((asker.0 - there.0, asker.1 - there.1));
             let is_clear = open[step]
                 & ((step < 4) | open[usize::from(dx < 0)] & open[2 + usize::from(dy < 0)]);
-            let known = &mut reached[spot(there)];
-            if is_clear & (slack >= 0) & (cost < i32::from(*known >> 3)) {
-                *known = (cost << 3) as u16 | step as u16;
-                frontier.push(Candidate::new(slack, cost, there));
+            let gains =
+                is_clear & (slacks[step] >= 0) & (cost < i32::from(reached[spot(there)] >> 3));
+            gaining |= u32::from(gains) << step;
+        }
+        while gaining != 0 {
+            let step = gaining.trailing_zeros() as usize % STEPS.len();
+            let (cost, there) = (cost + length(step), (x + STEPS[step].0, y + STEPS[step].1));
+            reached[spot(there)] = (cost << 3) as u16 | step as u16;
+            let candidate = Candidate::new(slacks[step], cost, there);
+            let other = candidate.min(best);
+            best = candidate.max(best);
+            if other != Candidate::NONE {
+                frontier.push(other);
             }
+            gaining &= gaining - 1;
         }
     }
-    None
+}
+
+#[inline(always)]
+fn length(step: usize) -> i32 {
+    if step < 4 { STRAIGHT } else { DIAGONAL }
 }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
+use instep_core::prefetch;
 
 use super::push::{CORE_STRENGTH, MAX_CORE, MAX_HALF_REACH, MAX_WEIGHT, Push, STACK_SHIFT};
 use crate::crowd::distance::{at_most, square_lanes};
@@ -146,6 +147,10 @@ fn push_apart_with<S: Simd>(simd: S, strip: &Strip, reach: u32, pushes: &[Atomic
             end -= 1;
         }
         let (first, last) = (u32::from(columns[start]), u32::from(columns[end - 1]));
+        strip.prefetch_after(start);
+        all.slots[start + lanes..][..lanes]
+            .iter()
+            .for_each(|slot| prefetch(pushes, slot.0 as usize));
         let mut block = Block::new(simd, all, start);
         block.meet_all(sources, sources.columns(first.saturating_sub(reach), last + reach + 1));
 

@@ -37,7 +37,6 @@ impl Pushes {
             if crowd.meter.is_on() {
                 crowd.meter.charge(pairs_near(strip, crowd.reach) / PAIRS_IN_A_UNIT);
             }
-            strip.prefetch();
             let spare = Slot((count + index * SPARE_PUSHES) as u32);
             match instructions {
                 Some(level) => kernel::push_apart(level, strip, crowd.reach, &self.0, spare),

@@ -133,9 +133,11 @@ impl Block {
         self.strain[place] = i32::from_le_bytes([mover.strain, mover.drift, mover.plight as u8, 0]);
     }
 
+    /// Notes what is around an agent: the push on it, and its cell's clearance.
     #[inline(always)]
-    pub(crate) fn push(&mut self, place: usize, push: Push) {
+    pub(crate) fn surround(&mut self, place: usize, push: Push, clearance: u8) {
         (self.shove[place], self.press[place]) = (push.shove, push.press);
+        self.room[place] = clearance.into();
     }
 
     #[inline(always)]
@@ -150,9 +152,9 @@ impl Block {
         self.room[place] = i32::from(clearance.at(x.into(), y.into())) - size as i32;
     }
 
+    /// Turns the clearances into rooms, once the bodies are loaded.
     #[inline(always)]
-    pub(super) fn measure_all_rooms(&mut self, clearance: &Clearance) {
-        self.room = clearance.at_each(&self.x, &self.y);
+    pub(super) fn measure_all_rooms(&mut self) {
         for (room, &radius) in self.room.iter_mut().zip(&self.radius) {
             *room = room.wrapping_sub(Body::size_of(radius as u8) as i32);
         }

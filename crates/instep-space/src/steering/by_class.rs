@@ -126,7 +126,11 @@ pub(crate) fn steer_by_class(
                 for (place, &row) in rows.iter().enumerate() {
                     let pace = paces.as_mut().map(|paces| &mut paces[row]);
                     batch.movers.push(paced(&bodies[row], movers[row], pace, ground, now));
-                    pass.block.push(place, pushes[row]);
+                    pass.block.surround(
+                        place,
+                        pushes[row],
+                        ground.clearance(bodies[row].at.cell()),
+                    );
                 }
                 let Batch { ids, bodies: moved, movers: copies } = &mut batch;
                 let mut block_rows =

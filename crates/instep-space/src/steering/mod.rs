@@ -22,7 +22,6 @@ pub(crate) use self::by_class::steer_by_class;
 use self::lift::lift_out;
 use self::pass::{Movers, Pass, Rows, Rules, Surroundings, move_all};
 use self::route::{ROUTE_PERIOD, check_route};
-use crate::clearance::Clearance;
 use crate::point::Point;
 use crate::separation::Push;
 use crate::{Body, Mover};
@@ -99,8 +98,12 @@ struct Newest;
 
 impl Rules for Newest {
     #[inline(always)]
-    fn pick(agents: (&[Body], &[Mover]), pushes: &[Push; BLOCK], clearance: &Clearance) -> LaneSet {
-        rest::restless(agents, pushes, clearance)
+    fn pick(
+        agents: (&[Body], &[Mover]),
+        pushes: &[Push; BLOCK],
+        clearances: &[u8; BLOCK],
+    ) -> LaneSet {
+        rest::restless(agents, pushes, clearances)
     }
 
     #[inline(always)]

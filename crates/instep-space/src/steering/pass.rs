@@ -4,7 +4,6 @@ use fearless_simd::{Level, dispatch};
 use instep_core::{Asset, Derived, Id, Now, Query, Random, Rng, Tick, Workers, prefetch_all};
 
 use super::block::{BLOCK, Block, LaneSet};
-use crate::clearance::Clearance;
 use crate::guide::Guide;
 use crate::separation::{Push, Pushes};
 use crate::{Body, Crowd, Ground, Mover, Terrain};
@@ -65,7 +64,7 @@ pub(crate) struct Pass<'a> {
 pub(crate) trait Rules {
     /// Those of at most a block of agents who need a step.
     #[inline(always)]
-    fn pick((bodies, _): (&[Body], &[Mover]), _: &[Push; BLOCK], _: &Clearance) -> LaneSet {
+    fn pick((bodies, _): (&[Body], &[Mover]), _: &[Push; BLOCK], _: &[u8; BLOCK]) -> LaneSet {
         LaneSet::first(bodies.len())
     }
 
@@ -86,7 +85,7 @@ impl<'a> Pass<'a> {
     #[inline(always)]
     pub(crate) fn load(&mut self, rows: &mut Rows<'_>) {
         rows.for_each(|place, body, mover| self.block.load(place, body, mover));
-        self.block.measure_all_rooms(&self.ground.clearance);
+        self.block.measure_all_rooms();
     }
 
     /// Bodies on nearly the same point cannot push each other apart, so they are kicked.
@@ -132,25 +131,30 @@ pub(crate) fn move_all<R: Rules>(
         let mut pass = Pass::new((terrain, ground), rng, **now);
         // The rows of those whose pushes are in the block.
         let (mut waiting, mut count) = ([0; BLOCK], 0);
-        let mut read = [Push::default(); BLOCK];
+        let (mut read, mut clearances) = ([Push::default(); BLOCK], [0; BLOCK]);
         for start in (0..ids.len()).step_by(BLOCK) {
             let rows = start..ids.len().min(start + BLOCK);
-            let next = rows.end..ids.len().min(rows.end + BLOCK);
-            prefetch_all(&ids[next.clone()]);
-            prefetch_all(&bodies[next.clone()]);
-            prefetch_all(&movers[next.clone()]);
+            // A processor drops hints that come too many at once, so these come in two lots.
+            let [first, middle, end] =
+                [4, 5, 6].map(|halves| ids.len().min(start + halves * BLOCK / 2));
             let mut picked = dispatch!(instructions.unwrap_or(Level::baseline()), _simd => {
                 let (slot, bodies) = (first_slot.saturating_add(start), &bodies[rows.clone()]);
+                let cells = ground.clearance.find_each(bodies.iter().map(|body| body.at));
                 pushes.read(crowd, slot, (&ids[rows.clone()], bodies), &mut read);
-                R::pick((bodies, &movers[rows]), &read, &ground.clearance)
+                clearances = ground.clearance.at_each(&cells);
+                prefetch_all(&movers[first..middle]);
+                prefetch_all(&ids[first..end]);
+                R::pick((bodies, &movers[rows]), &read, &clearances)
             });
+            prefetch_all(&movers[middle..end]);
+            prefetch_all(&bodies[first..end]);
             loop {
                 for (free, place) in (count..BLOCK).zip(&mut picked) {
                     waiting[free] = (start + place) as u32;
-                    pass.block.push(free, read[place % BLOCK]);
+                    pass.block.surround(free, read[place % BLOCK], clearances[place % BLOCK]);
                     count = free + 1;
                 }
-                if count == 0 || count < BLOCK && !next.is_empty() {
+                if count == 0 || count < BLOCK && start + BLOCK < ids.len() {
                     break;
                 }
                 let picked = &waiting[..std::mem::take(&mut count)];

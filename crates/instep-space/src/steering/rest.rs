@@ -2,7 +2,6 @@
 
 use super::block::{BLOCK, Column, LaneSet};
 use super::strain::{FRICTION, FULL_FRICTION_RADIUS};
-use crate::clearance::Clearance;
 use crate::separation::Push;
 use crate::{Body, Mover};
 
@@ -14,14 +13,14 @@ use crate::{Body, Mover};
 pub(super) fn restless(
     (bodies, movers): (&[Body], &[Mover]),
     pushes: &[Push; BLOCK],
-    clearance: &Clearance,
+    clearances: &[u8; BLOCK],
 ) -> LaneSet {
-    let [mut xs, mut ys, mut traits, mut moods]: [Column; 4] = [[0; BLOCK]; 4];
+    let [mut traits, mut moods]: [Column; 2] = [[0; BLOCK]; 2];
     for (place, (body, mover)) in (0..BLOCK).zip(bodies.iter().zip(movers)) {
-        (xs[place], ys[place], traits[place]) = (body.at.x.0, body.at.y.0, body.traits() as i32);
+        traits[place] = body.traits() as i32;
         moods[place] = mover.gait() | i32::from(mover.strain);
     }
-    let (clearances, mut flags) = (clearance.at_each(&xs, &ys), [0; BLOCK]);
+    let mut flags = [0; BLOCK];
     for (place, flag) in flags.iter_mut().enumerate() {
         let (Push { shove, press }, traits) = (pushes[place], traits[place]);
         let radius = (traits >> 8 & 0xFF).min(Body::clamp_radius(u8::MAX).into());
@@ -30,7 +29,7 @@ pub(super) fn restless(
         let weakest = friction.wrapping_mul(radius.max(32).wrapping_mul(radius.max(32))) >> 14;
         let is_pushed =
             (shove << 16 >> 16).wrapping_abs().max((shove >> 16).wrapping_abs()) > weakest;
-        let is_in_wall = clearances[place] < Body::size_of(radius as u8) as i32;
+        let is_in_wall = i32::from(clearances[place]) < Body::size_of(radius as u8) as i32;
         *flag = u8::from(is_pushed | is_in_wall | (moods[place] | traits >> 16 | press != 0));
     }
     LaneSet::flagged(&flags, bodies.len())

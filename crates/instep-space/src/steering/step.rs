@@ -191,12 +191,13 @@ mod tests {
                 ..Mover::new(speed.abs())
             };
             block.load(place, &Body::new(Vec2::new(x, y), radius.abs(), 0), &mover);
-            block.push(
+            block.surround(
                 place,
                 Push {
                     shove: any(16) as i32 & 0xFFFF | (any(16) as i32) << 16,
                     press: any(17).unsigned_abs() as i32,
                 },
+                0,
             );
         }
         block.aim();

@@ -12,6 +12,7 @@ mod visible;
 use fearless_simd::{Level, dispatch};
 use instep_core::{Derived, Id, Now, Query, Stagger, Tick, Workers, prefetch};
 pub(crate) use observer::Observer;
+use search::AHEAD;
 pub(crate) use search::{Enemy, find_enemies};
 use visible::nearest_visible;
 
@@ -96,26 +97,19 @@ pub(crate) fn look_all(
     seen: impl Fn(&Body, u8, Enemy) -> Option<Enemy> + Sync,
 ) {
     let (instructions, clearance) = (workers.vector().instructions(), ground.sight());
-    // Each step is taken for all before the next, so that the waits for memory overlap. Lists are
-    // written always and kept sometimes, since a branch on who is in them would often be missed.
+    // Lists are written always and kept sometimes, since a branch on who is in them would often be missed.
     lookouts.for_each_chunk(|chunk| {
         let (ids, (bodies, lookouts)) = chunk.into_columns();
-        let mut rows = Lookout::due_rows(ids, now, workers);
-        let due = rows.len();
-        for &row in &rows {
-            prefetch(bodies, row as usize);
-            prefetch(lookouts, row as usize);
-        }
-        let (mut observers, mut looking) = (vec![Observer::default(); due], 0);
-        for place in 0..due {
-            let row = rows[place];
+        let due = Lookout::due_rows(ids, now, workers);
+        let (mut rows, mut observers) = (vec![0; due.len()], vec![Observer::default(); due.len()]);
+        let mut looking = 0;
+        for (place, &row) in due.iter().enumerate() {
+            let later = *due.get(place + 2 * AHEAD).unwrap_or(&row) as usize;
+            prefetch(bodies, later);
+            prefetch(lookouts, later);
             let (body, lookout) = (&bodies[row as usize], &mut lookouts[row as usize]);
-            let observer = Observer::new(
-                crowd,
-                body,
-                lookout.range,
-                lookout.rival.and(Some(lookout.distance_16ths)),
-            );
+            let last = lookout.rival.and(Some(lookout.distance_16ths));
+            let observer = Observer::new(crowd, body, lookout.range, last);
             (rows[looking], observers[looking]) = (row, observer);
             looking += usize::from(observer.may_see_enemy(crowd));
             clearance.prefetch(body.at.cell());

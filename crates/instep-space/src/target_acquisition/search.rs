@@ -9,6 +9,9 @@ use crate::Crowd;
 use crate::crowd::{Bins, Slot};
 use crate::point::Point;
 
+/// So many looks are taken in the time that a fetch from memory takes. It is even.
+pub(super) const AHEAD: usize = 4;
+
 /// The nearest enemy, as it was in the Sense phase.
 pub(crate) struct Enemy {
     pub(crate) id: Id,
@@ -25,14 +28,21 @@ pub(crate) fn find_enemies(
     if crowd.meter.is_on() {
         crowd.meter.charge(observers.iter().map(|observer| observer.work(crowd)).sum());
     }
-    // Each step is taken for all before the next, so that the waits for memory overlap.
-    near_each(crowd, observers, Bins::prefetch_starts);
-    near_each(crowd, observers, Bins::prefetch_between);
     let mut seen = vec![None; observers.len()];
     match instructions {
         Some(level) => dispatch!(level, simd => {
-            for (&observer, seen) in observers.iter().zip(&mut seen) {
-                *seen = kernel::nearest(simd, crowd, Observer { range: observer.guess, ..observer });
+            for (place, &observer) in observers.iter().enumerate() {
+                // Neighbours mostly search the same, so every other one asks for its memory.
+                match (place % 2, observers.get(place + AHEAD + AHEAD * (place % 2) - place % 2)) {
+                    (0, Some(&later)) => near(crowd, later, Bins::prefetch_between),
+                    (_, Some(&later)) => near(crowd, later, Bins::prefetch_starts),
+                    _ => {}
+                }
+                if let Some(&Some(Sighting { slot: &Slot(slot), .. })) = seen.get(place.wrapping_sub(AHEAD)) {
+                    prefetch(&crowd.members.ids, slot as usize);
+                    prefetch(&crowd.members.bodies, slot as usize);
+                }
+                seen[place] = kernel::nearest(simd, crowd, Observer { range: observer.guess, ..observer });
             }
             for (&observer, seen) in observers.iter().zip(&mut seen) {
                 if seen.is_none() & (observer.guess < observer.range) {
@@ -43,10 +53,6 @@ pub(crate) fn find_enemies(
         None => seen = observers.iter().map(|&observer| scalar::nearest(crowd, observer)).collect(),
     }
 
-    for &Sighting { slot: &Slot(slot), .. } in seen.iter().flatten() {
-        prefetch(&crowd.members.ids, slot as usize);
-        prefetch(&crowd.members.bodies, slot as usize);
-    }
     let fetch = |Sighting { square, slot: &slot }| Enemy {
         id: crowd.members.id(slot),
         at: crowd.members.body(slot).at,
@@ -55,20 +61,17 @@ pub(crate) fn find_enemies(
     seen.into_iter().map(|seen| seen.map(fetch)).collect()
 }
 
-/// Gives the two strips, and the xs, that every other observer will most likely search. Those between are
-/// their neighbours, and mostly search the same.
+/// Gives the two strips, and the xs, that an observer will most likely search.
 #[inline(always)]
-fn near_each(crowd: &Crowd, observers: &[Observer], visit: impl Fn(&Bins, u32, u32)) {
-    for &observer in observers.iter().step_by(2) {
-        let observer = Observer { range: observer.guess, ..observer };
-        if let strips @ [first, ..] = observer.strips(crowd) {
-            for strip in [first, &strips[strips.len() - 1]] {
-                visit(
-                    strip.sources(),
-                    observer.x.saturating_sub(observer.extent()),
-                    observer.x + observer.extent(),
-                );
-            }
+fn near(crowd: &Crowd, observer: Observer, visit: impl Fn(&Bins, u32, u32)) {
+    let observer = Observer { range: observer.guess, ..observer };
+    if let strips @ [first, ..] = observer.strips(crowd) {
+        for strip in [first, &strips[strips.len() - 1]] {
+            visit(
+                strip.sources(),
+                observer.x.saturating_sub(observer.extent()),
+                observer.x + observer.extent(),
+            );
         }
     }
 }
