@@ -30,6 +30,7 @@ pub use crate::store::births::Likeness;
 pub use crate::store::needs::Needs;
 use crate::system::access::Access;
 use crate::system::context::{Context, lock};
+pub use crate::system::finder::Finder;
 use crate::system::param::{Param, RawParam};
 pub use crate::system::queues::{Listed, SentEvents};
 pub use crate::versions::Versions;
@@ -131,4 +132,3 @@ pub fn has_side_effects<P: Param>() -> bool {
     P::declare(&mut access);
     access.writes_state() || access.emits_any || access.uses().any(|used| used.writes)
 }
-pub use crate::system::finder::Finder;

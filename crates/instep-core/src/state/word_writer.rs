@@ -85,3 +85,50 @@ impl Sink for WordWriter<'_> {
         self.out.too_new(place);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::WordWriter;
+    use crate::state::codec::encode_under;
+    use crate::versions::Versions;
+    use crate::{Fx, Id, State};
+
+    #[crate::state]
+    enum Mood {
+        Calm,
+        Cross(u16, bool),
+        Wild(i128),
+    }
+
+    #[track_caller]
+    fn check<T: State>(value: T) {
+        let expected = encode_under(&value, Versions::ALL);
+        for spare in [0, WordWriter::OVERRUN] {
+            let mut bytes = vec![0xAA; expected.len() + spare];
+            let mut out = WordWriter::new(&mut bytes, Versions::ALL);
+            value.encode(&mut out);
+            out.finish().unwrap();
+            assert_eq!(bytes[..expected.len()], expected);
+        }
+    }
+
+    #[test]
+    fn it_writes_what_the_plain_writer_does_wherever_a_field_starts() {
+        fn check_after<T: State + Copy>(first: T) {
+            check((first, -2i8, 0x0102_0304u32));
+            check((first, -Fx::MAX, true));
+            check((first, [1u8, 2, 3], [-4i16; 5]));
+            check((first, [5u8; 9], None::<u16>));
+            check((first, Id::new(u64::MAX), Some(6u32)));
+            check((first, Mood::Calm, Mood::Cross(7, true)));
+            check((first, Mood::Wild(-8), 9u16));
+        }
+        check_after([1u8; 1]);
+        check_after(2u16);
+        check_after((3u8, 4u16));
+        check_after(5u32);
+        check_after((6u32, 7u8));
+        check_after((8u32, 9u16, 10u8));
+        check_after(11u64);
+    }
+}

@@ -1,6 +1,6 @@
 //! Large tables are sorted now and then, and nothing else shows it.
 
-use instep_core::{Builder, Id, Phase, Query, Random, Rng, Setup, Sim, Spawner};
+use instep_core::{Builder, Id, Phase, Query, Random, Rng, Setup, Sim, Spawner, With};
 
 use crate::{game, start};
 
@@ -60,6 +60,28 @@ fn rows_are_in_the_order_of_their_keys_after_each_arranging() {
         assert_eq!(is_sorted, [1, FIRST_ARRANGED_TICK].contains(&now.get()));
     }
     let game = game(|builder| by_pasture(builder).system(Phase::Input, check));
+    let mut sim = game.start(Setup::seeded(1)).unwrap();
+    (0..=FIRST_ARRANGED_TICK).for_each(|_| _ = sim.step(&[]).unwrap());
+}
+
+#[test]
+fn a_finder_finds_what_a_query_gets_however_rows_have_moved() {
+    /// It moves some sheep from table to table.
+    fn shear(herd: Query<Id, With<Sheep>>, mut rng: Rng, mut spawner: Spawner) {
+        herd.iter().filter(|_| rng.below(300) == 0).for_each(|id| spawner.remove::<Collar>(id));
+    }
+    fn check(herd: Query<(Id, &Sheep, Option<&Collar>)>, collared: Query<&Collar>) {
+        let (all, some) = (herd.finder(), collared.finder());
+        let newest = herd.iter().map(|(id, ..)| id.get()).max().unwrap_or(0);
+        for id in (1..newest + 9).filter_map(Id::new) {
+            let found = all.find(id).map(|((ids, _, collars), row)| (ids[row], collars.is_some()));
+            assert_eq!(found, herd.get(id).map(|(id, _, collar)| (id, collar.is_some())));
+            let collar = some.find(id).map(|(collars, row)| &collars[row].0);
+            assert_eq!(collar, collared.get(id).map(|collar| &collar.0));
+        }
+    }
+    let game =
+        game(|builder| by_pasture(builder).system(Phase::Input, shear).system(Phase::Think, check));
     let mut sim = game.start(Setup::seeded(1)).unwrap();
     (0..=FIRST_ARRANGED_TICK).for_each(|_| _ = sim.step(&[]).unwrap());
 }

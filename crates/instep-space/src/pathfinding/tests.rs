@@ -1,17 +1,20 @@
 //! The kernels against plain code, and the search's short cuts against none.
 
+use std::sync::Arc;
+
 use fearless_simd::Level;
-use instep_core::{Draws, Random, VectorLevel};
+use instep_core::{Draws, Random, Text, VectorLevel};
 
 use super::BakedMap;
 use super::cost_table::{CostTable, FAR, TableBuilder};
 use super::flow_field::FlowFields;
-use super::search::Search;
+use super::search::{NextLeg, Search};
 use super::sector::{SIDE, SectorId, Walkable, spot};
 use super::tile::Map;
 use crate::cell::STEPS;
 use crate::clearance::{Clearance, Size};
-use crate::{Cell, Terrain};
+use crate::weights::Weights;
+use crate::{Cell, Surfaces, Terrain};
 
 pub(super) fn levels() -> impl Iterator<Item = Level> {
     [VectorLevel::Baseline, VectorLevel::Sse4, VectorLevel::Avx2, VectorLevel::Best]
@@ -175,5 +178,60 @@ fn a_search_that_stops_early_gives_the_ways_of_one_that_crosses_every_tile() {
                 );
             }
         }
+    }
+}
+
+/// Rooms of every size, of which some are shut. With `has_bogs`, thin roads wind through heavy ground.
+fn rooms(seed: u64, has_bogs: bool) -> BakedMap {
+    let draw = |key: i32, count: u32| Draws::seeded(seed).keyed(key as u64).below(count);
+    let map = Terrain::from_fn(400, 290, |Cell { x, y }| {
+        let (x, y) = (i32::from(x), i32::from(y));
+        let is_wall = x % 37 == 0 || y % 21 == 0;
+        !is_wall || draw(x / 7 * 100 + y / 7, 7) == 0
+    });
+    let is_bog = |cell: Cell| {
+        let (x, y) = (i32::from(cell.x), i32::from(cell.y));
+        map.is_open(cell)
+            && (x - y) % 16 != 0
+            && (x + y) % 11 != 0
+            && draw(-x / 9 * 99 - y / 5, 3) > 0
+    };
+    let file = "surfaces = { bog = 'b' }\nclasses.walker.speeds = { ground = 1, bog = 0.3 }";
+    let surfaces = Surfaces::parse(&Text::new("surfaces", file).unwrap()).unwrap();
+    let text = map.clone().with_letter('b', is_bog).to_string();
+    let map = surfaces.read_map(&Text::new("map", text).unwrap()).unwrap();
+    let mut clearance = Clearance::of(&map);
+    let weights = Weights::of(surfaces.classes.iter().next().unwrap().1, &map);
+    clearance.weights = weights.filter(|_| has_bogs).map(Arc::new);
+    BakedMap::one_of(1, clearance)
+}
+
+#[test]
+fn a_search_by_sectors_gives_the_answers_of_one_by_tiles_whatever_it_was_asked_before() {
+    for (seed, has_bogs) in [(0, false), (1, true)] {
+        let (BakedMap { clearance, tiles, .. }, mut draws) =
+            (rooms(seed, has_bogs), Draws::seeded(seed));
+        // Found by sectors, found by tiles, shut in, and cut off otherwise.
+        let mut counts = [0; 4];
+        for size in [Size::Small, Size::Large].repeat(25) {
+            let map = Map { clearance: &clearance, tiles: &tiles, size };
+            let goal = Cell::new(180 + draws.below(220) as i32, 150 + draws.below(140) as i32);
+            let [mut used, mut whole] = [(); 2].map(|()| Search::new(map, goal));
+            whole.cross_every_tile(map);
+            for reach in (1..=24).map(|asker| 6 * asker) {
+                let [dx, dy] = [(); 2].map(|()| draws.below(2 * reach) as i32 - reach as i32);
+                let (from, mut fresh) = (goal.offset(dx, dy), Search::new(map, goal));
+                if clearance.admits(from, size) {
+                    let expected = whole.answer(map, from);
+                    let found = [fresh.answer(map, from), used.answer(map, from)];
+                    assert_eq!(found, [expected; 2], "{from} to {goal}");
+                    counts[match expected.leg {
+                        NextLeg::Unreachable => 2 + usize::from(expected.searched_cells > 0),
+                        _ => usize::from(!fresh.is_local()),
+                    }] += 1;
+                }
+            }
+        }
+        assert!(counts.iter().all(|&count| count > 5), "{counts:?}");
     }
 }

@@ -277,6 +277,22 @@ mod tests {
     use crate::{Cell, Terrain};
 
     #[test]
+    fn a_short_route_and_an_agent_that_is_shut_in_need_no_tile_made() {
+        // A yard that is shut, and a wall with two ends.
+        let BakedMap { clearance, tiles, .. } =
+            BakedMap::new(&Terrain::from_fn(2048, 1536, |Cell { x, y }| {
+                (x - 512).abs().max((y - 512).abs()) != 20 && (x != 600 || (y - 512).abs() > 20)
+            }));
+        let map = Map { clearance: &clearance, tiles: &tiles, size: Size::Small };
+        let mut search = Search::new(map, Cell::new(610, 512));
+        assert!(matches!(search.answer(map, Cell::new(590, 512)).leg, NextLeg::Via(_)));
+        assert_eq!(search.answer(map, Cell::new(512, 512)).leg, NextLeg::Unreachable);
+        assert!(
+            tiles.tiles.iter().all(|tile| tile.region.get().is_none() && tile.rim.get().is_none())
+        );
+    }
+
+    #[test]
     fn a_huge_map_keeps_within_its_bound_and_gives_the_same_ways() {
         // A grid of roads through 48 tiles, each road wide enough for both sizes.
         let BakedMap { clearance, mut tiles, .. } =

@@ -136,6 +136,38 @@ fn routes_that_outlive_small_changes_elsewhere_equal_fresh_ones() {
 }
 
 #[test]
+fn an_agent_that_was_shut_in_far_from_its_goal_gets_out_once_its_gate_is_gone() {
+    let is_wall = |Cell { x, y }| (x - 30).abs().max((y - 30).abs()) == 10 && (x, y) != (20, 30);
+    let mut sim = start(&Terrain::from_fn(700, 60, |cell| !is_wall(cell)));
+    let has_route = |sim: &Sim<Command>| {
+        sim.derived::<Ground>().unwrap().route(Cell::new(30, 30), Cell::new(690, 30)).is_some()
+    };
+    for gate in 1..=2 {
+        step(&mut sim, [Command::Build(Footprint::new(Cell::new(20, 30), 1, 1))]);
+        assert!(!has_route(&sim));
+        step(&mut sim, [Command::Despawn(Id::new(gate).unwrap())]);
+        assert!(has_route(&sim));
+    }
+}
+
+#[test]
+fn a_footprints_nearest_point_is_the_first_of_the_nearest() {
+    let mut draws = Draws::seeded(1);
+    for round in 0..2000 {
+        let (mut footprint, kept) = (block(&mut draws), 1 + draws.below(20));
+        for cell in footprint.clone().blocked() {
+            footprint.set_gap(cell, draws.below(kept) > 0);
+        }
+        let near =
+            footprint.origin().offset(draws.below(30) as i32 - 5, draws.below(12) as i32 - 5);
+        let point = [near.corner(), near.centre()][round % 2];
+        let points = footprint.blocked().map(|cell| cell.nearest_point(point));
+        let expected = points.min_by_key(|near| (*near - point).length_key());
+        assert_eq!(footprint.nearest_point(point), expected, "round {round}");
+    }
+}
+
+#[test]
 fn routes_are_the_same_where_four_tiles_meet() {
     // Whole sectors, so that the portals are the same.
     const SHIFT: i32 = 208;
