@@ -24,6 +24,8 @@ use crate::{Blow, ChaseAttack, Errand, MoveTo, Strike, Weapon};
 const BLOCK: usize = u64::BITS as usize;
 /// So many agents are updated in the time that a fetch from memory takes.
 const AHEAD: usize = 4;
+/// In a battle, about one agent in this many needs attention.
+const USUAL_GAP: usize = 8;
 
 pub(crate) struct Agent<'a> {
     pub(crate) id: Id,
@@ -333,12 +335,9 @@ pub(crate) fn for_each_due(
                     weapons.iter().for_each(|weapons| prefetch(weapons, row));
                     finder.prefetch_hint(errands[row].target.unwrap_or(ids[0]));
                     // Listing alone would ask for these faster than they can come.
-                    prefetch_all(
-                        orders.get(row + 3 * BLOCK..row + 3 * BLOCK + 8).unwrap_or_default(),
-                    );
-                    prefetch_all(
-                        errands.get(row + 3 * BLOCK..row + 3 * BLOCK + 8).unwrap_or_default(),
-                    );
+                    let later = row + 3 * BLOCK..row + 3 * BLOCK + USUAL_GAP;
+                    prefetch_all(orders.get(later.clone()).unwrap_or_default());
+                    prefetch_all(errands.get(later).unwrap_or_default());
                     let row = due[done + AHEAD];
                     data.ground.prefetch(&bodies[row]);
                     finder.prefetch_row(errands[row].target.unwrap_or(ids[0]));

@@ -6,7 +6,7 @@ use instep_core::{Draws, Fx, Id, Random, RunOptions, Vec2, VectorLevel, Workers,
 
 use crate::crowd::{Limits, METRE};
 use crate::separation::{Push, Pushes};
-use crate::target_acquisition::{Observer, find_enemies};
+use crate::target_acquisition::{Observer, each_enemy, find_enemies};
 use crate::{Body, Crowd, MAX_RADIUS};
 
 const LIMITS: Limits = Limits(1100 * METRE - 1, 530 * METRE - 1);
@@ -121,6 +121,13 @@ fn every_instruction_set_agrees_with_all_pairs() {
                 let enemy = find_enemies(&crowd, &[observer], level.instructions())
                     .remove(0)
                     .filter(|_| observer.may_see_enemy(&crowd));
+                let mut all = Vec::new();
+                each_enemy(&crowd, observer, |square, slot| {
+                    all.push((square, crowd.members.id(slot)))
+                });
+                all.sort_unstable();
+                assert!(all.is_sorted_by(|a, b| a < b));
+                assert_eq!(all.first().map(|&(_, id)| id), expected.1);
                 assert_eq!(
                     (pushes.find(&crowd, id, body.at), enemy.map(|enemy| enemy.id)),
                     *expected,

@@ -46,8 +46,8 @@ pub(crate) struct Slots<'a> {
 }
 
 impl Slots<'_> {
-    /// The slots of a component whose encoding has this length. They may take up to eight bytes more,
-    /// since the later components and the `Id` are written afterwards.
+    /// The slots of a component whose encoding has a fixed length. `size` may be up to eight bytes more than
+    /// that, since the later components and the `Id` are written afterwards.
     #[inline(always)]
     pub(crate) fn fixed(&mut self, size: usize) -> impl Iterator<Item = &mut [u8]> {
         let start = self.start;

@@ -191,25 +191,26 @@ impl<T: Component, C: Codec<T>> ComponentType for Registered<T, C> {
         meter: &Meter,
     ) -> Result<Decoded, (u32, Malformed)> {
         let (codec, mut values) = (&self.0.codec, Vec::with_capacity(rows.len()));
-        if let (Some((size, version)), Encoded::Fixed { bytes, .. }) =
-            (self.0.known_layout(), encoded)
-        {
-            for &row in rows {
-                let from = Reader::new(&bytes[row as usize * size..][..size], version);
-                let value = codec.decode(&mut from.with_rows(numbers));
-                values.push(Stored(value.map_err(|cause| (row, cause))?));
-            }
-            return Ok(Box::new(values));
+        // It is compiled for each loop, so that a known layout needs no test of the length that is left.
+        macro_rules! decode_all {
+            ($row:ident => $bytes:expr, $version:expr) => {
+                for &$row in rows {
+                    let mut from = Reader::new($bytes, $version).with_rows(numbers);
+                    let value =
+                        codec.decode(&mut from).and_then(|value| from.finish().map(|()| value));
+                    let value = value.map_err(|cause| ($row, cause))?;
+                    if let overhead @ 1.. = codec.overhead(&value) {
+                        meter.allocate(overhead);
+                    }
+                    values.push(Stored(value));
+                }
+            };
         }
-        for &row in rows {
-            let mut from =
-                Reader::new(encoded.row(row as usize), self.0.version).with_rows(numbers);
-            let value = codec.decode(&mut from).and_then(|value| from.finish().map(|()| value));
-            let value = value.map_err(|cause| (row, cause))?;
-            if let overhead @ 1.. = codec.overhead(&value) {
-                meter.allocate(overhead);
+        match (self.0.known_layout(), encoded) {
+            (Some((size, version)), Encoded::Fixed { size: stored, bytes }) if size == *stored => {
+                decode_all!(row => &bytes[row as usize * size..][..size], version)
             }
-            values.push(Stored(value));
+            _ => decode_all!(row => encoded.row(row as usize), self.0.version),
         }
         Ok(Box::new(values))
     }

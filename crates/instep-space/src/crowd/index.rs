@@ -29,7 +29,7 @@ pub struct Crowd {
     /// The greatest distance at which two of the bodies touch, in fine units.
     pub(crate) reach: u32,
     pub(crate) meter: Meter,
-    /// The vector instructions that it was made with.
+    /// The vector instructions that it was made with, unless those were none.
     pub(crate) level: Option<Level>,
     sorted_chunks: Vec<SortedChunk>,
     scratches: Mutex<Vec<Scratch>>,

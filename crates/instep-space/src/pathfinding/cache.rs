@@ -27,6 +27,8 @@ const MAX_STRAIGHT: i32 = 64;
 /// The work of testing a straight line, and of reading an answer from a search.
 const LINE_WORK: u64 = 8;
 const ANSWER_WORK: u64 = 24;
+/// The work of finding out whether an asker with no route is shut in.
+const REFUSAL_WORK: u64 = 96;
 /// The work of making a short route exact, for each of its cells.
 const CELL_REFINING_WORK: u64 = 16;
 /// The work of the field around a goal, on ground with weights.
@@ -220,7 +222,8 @@ impl<'a> Pathfinder<'a> {
         route.last_used.store(routes.refreshes, Ordering::Relaxed);
         route.charged.store(work.max(paid), Ordering::Relaxed);
         let refining = u64::from(is_refined) * u64::from(searched_cells) * CELL_REFINING_WORK;
-        self.work.charge(ANSWER_WORK + refining + work.saturating_sub(paid));
+        let refusing = u64::from(leg == NextLeg::Unreachable) * REFUSAL_WORK;
+        self.work.charge(ANSWER_WORK + refining + refusing + work.saturating_sub(paid));
         let Some(weights) = weights else { return (leg, searched_cells) };
         // The search counts in cells of the fastest surface. Those at the ends are a better measure.
         let weight = weights.at(from).max(weights.at(goal)) as u32;

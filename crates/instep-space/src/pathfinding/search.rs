@@ -87,6 +87,8 @@ pub(super) struct Search {
     highest_cost: Option<i32>,
     /// Whether some of the answers say that there is no way.
     has_refused: bool,
+    /// Whether some were begun by sectors. The costs by tiles do not know what those rest on.
+    has_sector_answers: bool,
 }
 
 impl Search {
@@ -110,6 +112,7 @@ impl Search {
             askers: None,
             highest_cost: None,
             has_refused: false,
+            has_sector_answers: false,
         }
     }
 
@@ -139,6 +142,9 @@ impl Search {
         if self.askers.take_if(|askers| is_near(*askers, LOOKAHEADS[0] as i32)).is_some() {
             self.answers.clear();
         }
+        if !self.costs.is_by_sectors() && std::mem::take(&mut self.has_sector_answers) {
+            self.answers.clear();
+        }
         // An asker that is shut in rests on ground that the search has not seen.
         if std::mem::take(&mut self.has_refused) {
             self.answers.retain(|_, answer| answer.leg != NextLeg::Unreachable);
@@ -162,6 +168,7 @@ impl Search {
             return answer;
         }
         self.costs.tested = None;
+        self.has_sector_answers |= self.costs.is_by_sectors();
         let mut path = [from; LOOKAHEADS[0]];
         let mut traced = self.trace(map, from, &mut path);
         let refined = traced

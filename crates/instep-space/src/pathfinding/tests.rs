@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use fearless_simd::Level;
-use instep_core::{Draws, Random, Text, VectorLevel};
+use instep_core::{Draws, Meter, Random, Text, VectorLevel};
 
-use super::BakedMap;
 use super::cost_table::{CostTable, FAR, TableBuilder};
 use super::flow_field::FlowFields;
 use super::search::{NextLeg, Search};
 use super::sector::{SIDE, SectorId, Walkable, spot};
 use super::tile::Map;
+use super::{BakedMap, Pathfinder, Routes};
 use crate::cell::STEPS;
 use crate::clearance::{Clearance, Size};
 use crate::weights::Weights;
@@ -234,4 +234,40 @@ fn a_search_by_sectors_gives_the_answers_of_one_by_tiles_whatever_it_was_asked_b
         }
         assert!(counts.iter().all(|&count| count > 5), "{counts:?}");
     }
+}
+
+#[test]
+fn answers_that_outlive_changes_equal_fresh_ones_whoever_has_asked() {
+    let (baked, mut draws, meter) = (rooms(2, false), Draws::seeded(2), Meter::default());
+    let (mut clearance, mut kept) = (baked.clearance.clone(), Routes::new(&baked, Level::new()));
+    let mut near =
+        |x: i32, width: u32| Cell::new(x + draws.below(width) as i32, 60 + draws.below(130) as i32);
+    // Goals by the edge of a tile, each with some askers across that, and then one far off.
+    let trips = Vec::from_iter((0..30).map(|_| {
+        let goal = near(230, 25);
+        [270, 290, 300, 100].map(|x| (Cell { y: goal.y, ..near(x, 20) }, goal))
+    }));
+    let (mut changed, mut before) = (Vec::new(), Vec::new());
+    let mut changes = 0;
+    for round in 0..100 {
+        let answers = |routes: &Routes| {
+            let mut pathfinder = Pathfinder::new(&clearance, routes, &meter);
+            let ask = |&(from, goal)| pathfinder.measured_leg(from, goal, Size::Small);
+            Vec::from_iter(trips.as_flattened().iter().map(ask))
+        };
+        let mut fresh = Routes::new(&baked, Level::new());
+        fresh.forget(&changed, &clearance, &meter);
+        let expected = answers(&fresh);
+        assert_eq!(answers(&kept), expected, "round {round}");
+        changes += expected.iter().zip(&before).filter(|(now, then)| now != then).count();
+        before = expected;
+
+        // A piece of a wall falls, or is built.
+        let at = near(259, 111);
+        let first = Cell::new(i32::from(at.x) / 37 * 37, i32::from(at.y) / 7 * 7);
+        let is_open = !clearance.admits(first.offset(0, 1), Size::Small);
+        changed.extend(clearance.mark((first, first.offset(0, 6)), |_, _| is_open));
+        kept.forget(&changed[round..], &clearance, &meter);
+    }
+    assert!(changes > 200, "{changes}");
 }

@@ -7,17 +7,12 @@ use super::observer::{COARSE_SHIFT, Observer, Sighting};
 use super::scalar;
 use crate::Crowd;
 use crate::crowd::distance::square_lanes;
-use crate::crowd::{METRE, STRIP_ROWS};
+use crate::crowd::{Bins, METRE, STRIP_ROWS, Slot};
 
 /// The squared distance to each of a vector of sources in a strip that starts at `top`. It is the most that
 /// a lane can hold for all but enemies that the strip owns.
 #[inline(always)]
-pub(super) fn squares<S: Simd>(
-    simd: S,
-    [x, y, marks]: [&[u16]; 3],
-    top: u16,
-    observer: Observer,
-) -> S::i16s {
+fn squares<S: Simd>(simd: S, [x, y, marks]: [&[u16]; 3], top: u16, observer: Observer) -> S::i16s {
     /// At the edge of the farthest sight. Two squares of it saturate.
     const UNSEEN: u16 = crate::MAX_SIGHT as u16 * 16;
     let (x, y) = (S::u16s::from_slice(simd, x), S::u16s::from_slice(simd, y));
@@ -40,8 +35,7 @@ pub(super) fn nearest<S: Simd>(simd: S, crowd: &Crowd, observer: Observer) -> Op
     let (strips, mut starts) = (observer.strips(crowd), [0; 4]);
     for (number, strip) in strips.iter().enumerate() {
         let sources = strip.sources();
-        let among = sources
-            .between(observer.x.saturating_sub(observer.extent()), observer.x + observer.extent());
+        let among = observer.among(sources);
         starts[number % 4] = among.start;
         let mut places = S::i16s::from_fn(simd, |lane| lane as i16) + (number << STRIP_BIT) as i16;
         let end = ((number << STRIP_BIT) + among.len()) as i16;
@@ -70,4 +64,30 @@ pub(super) fn nearest<S: Simd>(simd: S, crowd: &Crowd, observer: Observer) -> Op
     let slot = &strips[number].sources().slots[starts[number % 4] + offset];
     prefetch(std::slice::from_ref(slot), 0);
     Some(Sighting { square, slot })
+}
+
+/// As [`scalar::each_enemy`].
+#[inline(always)]
+pub(super) fn each_enemy<S: Simd>(
+    simd: S,
+    crowd: &Crowd,
+    observer: Observer,
+    mut found: impl FnMut(u32, Slot),
+) {
+    let lanes = S::i16s::LEN;
+    for strip in observer.strips(crowd) {
+        let sources @ Bins { xs, ys, marks, slots, .. } = strip.sources();
+        let among = observer.among(sources);
+        for start in among.clone().step_by(lanes) {
+            let fields = [&xs[start..][..lanes], &ys[start..][..lanes], &marks[start..][..lanes]];
+            let squares = squares(simd, fields, strip.top(), observer);
+            let real = u64::MAX >> (64 - lanes.min(among.end - start));
+            let mut left = squares.simd_lt(observer.limit() as i16).to_bitmask() & real;
+            while left != 0 {
+                let lane = left.trailing_zeros() as usize;
+                found(squares[lane] as u32, slots[start + lane]);
+                left &= left - 1;
+            }
+        }
+    }
 }

@@ -13,6 +13,8 @@ use fearless_simd::{Level, dispatch};
 use instep_core::{Derived, Id, Now, Query, Stagger, Tick, Workers, prefetch};
 pub(crate) use observer::Observer;
 use search::AHEAD;
+#[cfg(test)]
+pub(crate) use search::each_enemy;
 pub(crate) use search::{Enemy, find_enemies};
 use visible::nearest_visible;
 

@@ -1,6 +1,8 @@
 //! One lookout's view of the spatial index.
 
-use crate::crowd::{METRE, Members, STRIP_ROWS, Slot, Strip};
+use std::ops::Range;
+
+use crate::crowd::{Bins, METRE, Members, STRIP_ROWS, Slot, Strip};
 use crate::{Body, Crowd, MAX_SIGHT};
 
 /// Distances are compared in 1/16 m, so that their squares fit 16 bits. This many bits are finer.
@@ -39,11 +41,15 @@ impl Observer {
         Strip::may_have_other_team(strips, (x.saturating_sub(range), x + range), team)
     }
 
-    /// The work of comparing every body that may be in sight, eight to a unit.
-    pub(super) fn work(self, crowd: &Crowd) -> u64 {
-        let (left, right) = (self.x.saturating_sub(self.extent()), self.x + self.extent());
-        let bodies = |strip: &Strip| strip.sources().between(left, right).len() as u64;
-        1 + self.strips(crowd).iter().map(bodies).sum::<u64>() / 8
+    /// How many bodies may be in sight.
+    pub(super) fn candidates(self, crowd: &Crowd) -> u64 {
+        self.strips(crowd).iter().map(|strip| self.among(strip.sources()).len() as u64).sum()
+    }
+
+    /// Those of a strip's sources that are in the columns in sight.
+    #[inline(always)]
+    pub(super) fn among(self, sources: &Bins) -> Range<usize> {
+        sources.between(self.x.saturating_sub(self.extent()), self.x + self.extent())
     }
 
     /// The strips that own everything in sight.

@@ -26,17 +26,19 @@ pub(crate) fn find_enemies(
     instructions: Option<Level>,
 ) -> Vec<Option<Enemy>> {
     if crowd.meter.is_on() {
-        crowd.meter.charge(observers.iter().map(|observer| observer.work(crowd)).sum());
+        // Eight bodies are compared for a unit of work.
+        crowd
+            .meter
+            .charge(observers.iter().map(|observer| 1 + observer.candidates(crowd) / 8).sum());
     }
     let mut seen = vec![None; observers.len()];
     match instructions {
         Some(level) => dispatch!(level, simd => {
             for (place, &observer) in observers.iter().enumerate() {
-                // Neighbours mostly search the same, so every other one asks for its memory.
-                match (place % 2, observers.get(place + AHEAD + AHEAD * (place % 2) - place % 2)) {
-                    (0, Some(&later)) => near(crowd, later, Bins::prefetch_between),
-                    (_, Some(&later)) => near(crowd, later, Bins::prefetch_starts),
-                    _ => {}
+                // Neighbours mostly search the same, so only every other one is fetched for.
+                if place % 2 == 0 && place + 2 * AHEAD < observers.len() {
+                    near(crowd, observers[place + 2 * AHEAD], Bins::prefetch_starts);
+                    near(crowd, observers[place + AHEAD], Bins::prefetch_between);
                 }
                 if let Some(&Some(Sighting { slot: &Slot(slot), .. })) = seen.get(place.wrapping_sub(AHEAD)) {
                     prefetch(&crowd.members.ids, slot as usize);
@@ -59,6 +61,18 @@ pub(crate) fn find_enemies(
         distance_16ths: (square as u16).isqrt() as u8,
     };
     seen.into_iter().map(|seen| seen.map(fetch)).collect()
+}
+
+/// Gives each source of another team in sight, with the square of its distance in 1/16 m.
+#[inline(always)]
+pub(crate) fn each_enemy(crowd: &Crowd, observer: Observer, found: impl FnMut(u32, Slot)) {
+    if crowd.meter.is_on() {
+        crowd.meter.charge(observer.candidates(crowd));
+    }
+    match crowd.level {
+        Some(level) => dispatch!(level, simd => kernel::each_enemy(simd, crowd, observer, found)),
+        None => scalar::each_enemy(crowd, observer, found),
+    }
 }
 
 /// Gives the two strips, and the xs, that an observer will most likely search.

@@ -1,14 +1,10 @@
 //! The nearest enemy that no wall hides. It is looked for only when the nearest of all will not do.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use instep_core::Id;
 
-use super::kernel;
 use super::observer::Observer;
-use super::search::Enemy;
+use super::search::{Enemy, each_enemy};
 use crate::clearance::{Clearance, Size};
-use crate::crowd::{Bins, Slot};
 use crate::point::{ONE, Point, SHIFT};
 use crate::{Body, Cell, Crowd, Ground, MAX_SIGHT, Neighbour};
 
@@ -56,34 +52,6 @@ impl Screen {
     }
 }
 
-/// Gives each enemy in range, and the square of its distance.
-#[inline(always)]
-fn each_enemy<S: Simd>(
-    simd: S,
-    crowd: &Crowd,
-    observer: Observer,
-    mut found: impl FnMut(u32, Slot),
-) {
-    let lanes = S::i16s::LEN;
-    for strip in observer.strips(crowd) {
-        let sources @ Bins { xs, ys, marks, slots, .. } = strip.sources();
-        let among = sources
-            .between(observer.x.saturating_sub(observer.extent()), observer.x + observer.extent());
-        crowd.meter.charge(among.len() as u64);
-        for start in among.clone().step_by(lanes) {
-            let fields = [&xs[start..][..lanes], &ys[start..][..lanes], &marks[start..][..lanes]];
-            let squares = kernel::squares(simd, fields, strip.top(), observer);
-            let real = u64::MAX >> (64 - lanes.min(among.end - start));
-            let mut left = squares.simd_lt(observer.limit() as i16).to_bitmask() & real;
-            while left != 0 {
-                let lane = left.trailing_zeros() as usize;
-                found(squares[lane] as u32, slots[start + lane]);
-                left &= left - 1;
-            }
-        }
-    }
-}
-
 /// Of several as near, it is the lowest `Id`.
 #[inline(never)]
 pub(super) fn nearest_visible(
@@ -98,9 +66,9 @@ pub(super) fn nearest_visible(
         return None;
     }
     let mut enemies: Vec<(u32, Id, &Body)> = Vec::with_capacity(USUAL_ENEMIES);
-    dispatch!(crowd.level.unwrap_or(Level::baseline()), simd => each_enemy(simd, crowd, observer, |square, slot| {
+    each_enemy(crowd, observer, |square, slot| {
         enemies.push((square, crowd.members.id(slot), crowd.members.body(slot)))
-    }));
+    });
     // Nearest first, so that the work charged does not hang on the order of storage.
     for traces in 0.. {
         if traces == MAX_SCREENS {

@@ -151,6 +151,23 @@ fn an_agent_that_was_shut_in_far_from_its_goal_gets_out_once_its_gate_is_gone() 
 }
 
 #[test]
+fn a_short_route_follows_a_change_after_a_far_agent_has_asked_for_its_goal() {
+    // A pen in the next tile, whose gate is far from the agent in it and from the goal.
+    let is_fence =
+        |Cell { x, y }| ((x - 300).abs() + 35).max((y - 100).abs()) == 40 && (x, y) != (300, 140);
+    let mut sim = start(&Terrain::from_fn(400, 200, |cell| !is_fence(cell)));
+    // One leg each, so that no cell near the gate is asked about.
+    let body = |x| Body::new(Cell::new(x, 100).centre(), fx!(0.4), 0);
+    let can_reach = |sim: &Sim<Command>, x| {
+        sim.derived::<Ground>().unwrap().can_reach(&body(x), Cell::new(250, 100))
+    };
+    step(&mut sim, []);
+    assert!(can_reach(&sim, 300) && can_reach(&sim, 50));
+    step(&mut sim, [Command::Build(Footprint::new(Cell::new(300, 140), 1, 1))]);
+    assert!(!can_reach(&sim, 300));
+}
+
+#[test]
 fn a_footprints_nearest_point_is_the_first_of_the_nearest() {
     let mut draws = Draws::seeded(1);
     for round in 0..2000 {
