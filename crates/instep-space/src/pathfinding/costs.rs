@@ -11,9 +11,11 @@ use crate::Cell;
 
 /// Crossing more sectors than this for one asker is slower than going by tiles.
 const MAX_SECTOR_CROSSINGS: usize = 96;
-/// With no way known after so many, it is worth asking whether the asker is shut in.
-const HOPEFUL_CROSSINGS: usize = 24;
-/// An asker is shut in if all that it can get to is known after so many.
+/// With no way known after so many sectors for one asker, or so many tiles in all, it is worth asking
+/// whether the asker is shut in.
+const HOPEFUL_SECTORS: usize = 24;
+const HOPEFUL_TILES: usize = 12;
+/// An asker is shut in if all that it can get to is known after so many sectors.
 const SHUT_IN_CROSSINGS: usize = 40;
 /// The tiles crossed before the asker's sector is looked at again. A look costs as much as a
 /// crossing, and a way that winds in and out of the asker's tile would need one after each.
@@ -30,6 +32,7 @@ pub(super) struct Costs {
     /// The cells where the route ends, by sector.
     pub(super) ends: Vec<Cell>,
     grain: Grain,
+    tile_crossings: usize,
     /// The last cell that was tested for the present answer, and whether it is shut in.
     pub(super) tested: Option<(Cell, bool)>,
 }
@@ -50,7 +53,7 @@ impl Costs {
         ends.sort_by_key(|&cell| SectorId::of(cell));
         let mut costs = SectorCosts::around(goal);
         by_sector(&ends).for_each(|cells| costs.end_at(map, cells));
-        Costs { ends, grain: Grain::Sectors(costs), tested: None }
+        Costs { ends, grain: Grain::Sectors(costs), tile_crossings: 0, tested: None }
     }
 
     /// What is known of a sector so far.
@@ -71,10 +74,8 @@ impl Costs {
     ) -> bool {
         let (bound, sector) = (known.unwrap_or(FAR - 1), SectorId::of(from));
         let (horizon, is_hopeful) = match &mut self.grain {
-            Grain::Sectors(costs) => {
-                (costs.horizon(from), costs.reaches(sector) && effort.sectors < HOPEFUL_CROSSINGS)
-            }
-            Grain::Tiles(costs) => (costs.horizon(from), false),
+            Grain::Sectors(costs) => (costs.horizon(from), effort.sectors < HOPEFUL_SECTORS),
+            Grain::Tiles(costs) => (costs.horizon(from), self.tile_crossings < HOPEFUL_TILES),
         };
         if horizon > bound || known.is_none() && !is_hopeful && self.is_shut_in(map, from) {
             return false;
@@ -83,7 +84,7 @@ impl Costs {
             Grain::Sectors(costs)
                 if costs.reaches(sector) && effort.sectors < MAX_SECTOR_CROSSINGS =>
             {
-                for _ in 0..HOPEFUL_CROSSINGS {
+                for _ in 0..HOPEFUL_SECTORS {
                     effort.sectors += 1;
                     match costs.advance(map, from, bound) {
                         Ok(Some(crossed)) if crossed != sector => {}
@@ -98,6 +99,7 @@ impl Costs {
             Grain::Sectors(_) => self.go_by_tiles(map),
             Grain::Tiles(costs) => {
                 effort.patience = (2 * effort.patience).clamp(FIRST_PATIENCE, MAX_PATIENCE);
+                self.tile_crossings = self.tile_crossings.saturating_add(effort.patience);
                 (0..effort.patience).for_each(|_| costs.advance(map, from, bound));
             }
         }

@@ -47,7 +47,7 @@ pub(crate) enum NextLeg {
 pub(super) struct Answer {
     pub(super) leg: NextLeg,
     /// How far from the goal a fresh search must go to know this: the length of the route, or, if
-    /// there is none, of the longest route to the goal. It is 0 for an asker that is shut in.
+    /// there is none, of the longest route to the goal. For an asker that is shut in, it is the distance.
     pub(super) searched_cells: u32,
     /// Whether it took a search cell by cell too, and whether it took the field around the goal.
     pub(super) is_refined: bool,
@@ -185,7 +185,9 @@ impl Search {
         }
         self.has_refused |= traced.is_none();
         let (leg, cost) = match traced {
-            None if self.costs.is_shut_in(map, from) => (NextLeg::Unreachable, 0),
+            None if self.costs.is_shut_in(map, from) => {
+                (NextLeg::Unreachable, from.octile(self.goal))
+            }
             None => (
                 NextLeg::Unreachable,
                 *self.highest_cost.get_or_insert_with(|| self.costs.highest()),

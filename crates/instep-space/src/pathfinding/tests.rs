@@ -11,7 +11,7 @@ use super::search::{NextLeg, Search};
 use super::sector::{SIDE, SectorId, Walkable, spot};
 use super::tile::Map;
 use super::{BakedMap, Pathfinder, Routes};
-use crate::cell::STEPS;
+use crate::cell::{STEPS, STRAIGHT};
 use crate::clearance::{Clearance, Size};
 use crate::weights::Weights;
 use crate::{Cell, Surfaces, Terrain};
@@ -226,7 +226,11 @@ fn a_search_by_sectors_gives_the_answers_of_one_by_tiles_whatever_it_was_asked_b
                     let found = [fresh.answer(map, from), used.answer(map, from)];
                     assert_eq!(found, [expected; 2], "{from} to {goal}");
                     counts[match expected.leg {
-                        NextLeg::Unreachable => 2 + usize::from(expected.searched_cells > 0),
+                        NextLeg::Unreachable => {
+                            2 + usize::from(
+                                expected.searched_cells as i32 != from.octile(goal) / STRAIGHT,
+                            )
+                        }
                         _ => usize::from(!fresh.is_local()),
                     }] += 1;
                 }
