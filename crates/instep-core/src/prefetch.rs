@@ -2,6 +2,9 @@
 //!
 //! A large match does not fit the cache, and a processor's own prefetcher starts again at every
 //! page of every column. A hint changes no result, and is harmless at any address.
+//!
+//! A processor may drop hints beyond the two dozen or so that it can wait for at once. So give them
+//! a few at a time, between other work.
 
 /// How many rows ahead of itself a loop asks: one batch of a tree.
 pub(crate) const ROWS_AHEAD: usize = 64;
