@@ -24,6 +24,12 @@ pub(crate) const STEPS: [(i32, i32); 8] =
 pub(crate) const STRAIGHT: i32 = 12;
 pub(crate) const DIAGONAL: i32 = 17;
 
+/// The cost of one of the [`STEPS`], by its place.
+#[inline(always)]
+pub(crate) fn step_length(step: usize) -> i32 {
+    if step < 4 { STRAIGHT } else { DIAGONAL }
+}
+
 /// The cost of going so many columns and rows in open ground.
 #[inline(always)]
 pub(crate) fn octile((dx, dy): (i32, i32)) -> i32 {

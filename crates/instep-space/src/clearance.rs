@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use instep_core::prefetch;
 
-use crate::cell::{DIAGONAL, Rectangle, SQUARE, STEPS, STRAIGHT, place_in_squares};
+use crate::cell::{Rectangle, SQUARE, STEPS, place_in_squares, step_length};
 use crate::point::{Point, SHIFT};
 use crate::weights::Weights;
 use crate::{Cell, MAX_MAP_SIDE, Terrain};
@@ -139,9 +139,9 @@ impl Clearance {
             let (dx, dy) = STEPS[step];
             open[step] && (step < 4 || open[usize::from(dx < 0)] && open[2 + usize::from(dy < 0)])
         };
-        (0..STEPS.len()).filter(is_clear).map(move |step| {
-            (from.offset(STEPS[step].0, STEPS[step].1), if step < 4 { STRAIGHT } else { DIAGONAL })
-        })
+        (0..STEPS.len())
+            .filter(is_clear)
+            .map(move |step| (from.offset(STEPS[step].0, STEPS[step].1), step_length(step)))
     }
 
     /// Opens or blocks each cell of a rectangle, given whether it was open. Gives what changed.

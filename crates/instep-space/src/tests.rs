@@ -118,7 +118,7 @@ fn every_instruction_set_agrees_with_all_pairs() {
                     sight(id),
                     Some(id.get() as u8).filter(|last| *last < 150),
                 );
-                let enemy = find_enemies(&crowd, &[observer], level.instructions())
+                let enemy = find_enemies(&crowd, &[observer])
                     .remove(0)
                     .filter(|_| observer.may_see_enemy(&crowd));
                 let mut all = Vec::new();

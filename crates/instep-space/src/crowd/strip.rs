@@ -194,7 +194,13 @@ impl Strip {
     /// Whether a body is in the strip itself, and not in its halo.
     #[inline(always)]
     pub(crate) fn owns(&self, place: usize) -> bool {
-        u32::from(self.all.ys[place].wrapping_sub(self.top())) < STRIP_ROWS * METRE
+        self.owns_y(self.all.ys[place])
+    }
+
+    /// The same for a body's wrapped y.
+    #[inline(always)]
+    pub(crate) fn owns_y(&self, y: u16) -> bool {
+        u32::from(y.wrapping_sub(self.top())) < STRIP_ROWS * METRE
     }
 
     /// A test of whether the strip owns a wrapped y, and it is from one y to another.

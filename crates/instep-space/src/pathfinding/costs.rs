@@ -56,6 +56,11 @@ impl Costs {
         Costs { ends, grain: Grain::Sectors(costs), tile_crossings: 0, tested: None }
     }
 
+    /// The ends in one sector, if it has any.
+    pub(super) fn ends_in(&self, sector: SectorId) -> Option<&[Cell]> {
+        by_sector(&self.ends).find(|cells| SectorId::of(cells[0]) == sector)
+    }
+
     /// What is known of a sector so far.
     pub(super) fn exits<'a>(&mut self, map: Map<'a>, sector: SectorId) -> Option<Exits<'a, '_>> {
         match &mut self.grain {

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, i16x16};
 use super::cost_table::FAR;
 use super::sector::{SIDE, Walkable, spot};
 use crate::Cell;
-use crate::cell::{DIAGONAL, STEPS, STRAIGHT};
+use crate::cell::{STEPS, step_length};
 use crate::weights::step_cost;
 
 const CELLS: usize = (SIDE * SIDE) as usize;
@@ -175,7 +175,7 @@ fn sweep<S: Simd, const IS_UPWARD: bool, const IS_WEIGHTED: bool>(
                 let (step, (dx, dy)) = (steps[index], STEPS[steps[index]]);
                 // A step that is barred leads to the cell itself, which gains nothing.
                 let next = spot + ((dy * SIDE + dx) & -((moves[index] >> x & 1) as i32));
-                let length = if step < 4 { STRAIGHT } else { DIAGONAL };
+                let length = step_length(step);
                 let word = (length << STEP_BITS) as i16 | (step ^ DIAGONALS_FIRST) as i16;
                 let next = i16x16::load_array_ref(simd, &cells[next as usize * groups]);
                 new = new.min(if IS_WEIGHTED {

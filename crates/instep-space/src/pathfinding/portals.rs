@@ -7,7 +7,8 @@ use fearless_simd::Level;
 
 use super::cost_table::{CostTable, FAR, TableBuilder};
 use super::flow_field::FlowFields;
-use super::sector::{SIDE, Walkable};
+use super::sector::{SIDE, Walkable, spot};
+use crate::Cell;
 use crate::cell::{DIAGONAL, STEPS, STRAIGHT};
 
 /// A portal lies between two cells, this far from each. What a heavier cell adds is in the flow field.
@@ -170,6 +171,15 @@ impl Sector {
         let has_diagonal = portals.iter().any(|portal| portal.is_diagonal());
         let steps = portals.iter().filter(|_| has_diagonal).map(|portal| portal.step()).collect();
         (Sector { walkable, fields, steps }, Rim { starts, links: links.finish() })
+    }
+
+    /// The cost from a portal to the nearest of some of the sector's cells.
+    #[inline]
+    pub(super) fn cost_to_any(&self, portal: usize, cells: &[Cell]) -> i32 {
+        cells
+            .iter()
+            .map(|&cell| self.fields.cost(portal, spot(cell)) + THRESHOLD)
+            .fold(FAR, i32::min)
     }
 
     /// The step out through a portal on the sector's rim.

@@ -341,10 +341,8 @@ impl Search {
 
     /// The way to the ends in a sector, if it has any.
     fn end_field(&mut self, map: Map<'_>, sector: SectorId) -> Option<&FlowFields> {
-        let is_here = |&cell: &Cell| SectorId::of(cell) == sector;
         let place = self.ends.iter().position(|end| end.sector == sector).or_else(|| {
-            let cells =
-                self.costs.ends.split(|cell| !is_here(cell)).find(|cells| !cells.is_empty())?;
+            let cells = self.costs.ends_in(sector)?;
             let field =
                 FlowFields::toward_any(&map.sector(sector).leaf().walkable, cells, map.level());
             self.ends.push(End { sector, field });

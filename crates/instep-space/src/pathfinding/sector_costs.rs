@@ -7,7 +7,7 @@ use super::cost_table::FAR;
 use super::layout::TileId;
 use super::portals::THRESHOLD;
 use super::region::Region;
-use super::sector::{SIDE, SectorId, spot};
+use super::sector::{SIDE, SectorId};
 use super::tile::Map;
 use super::tile_costs::Exits;
 use crate::Cell;
@@ -63,13 +63,10 @@ impl SectorCosts {
     /// Makes some cells of one sector within reach ends of the route.
     pub(super) fn end_at(&mut self, map: Map<'_>, cells: &[Cell]) {
         let place = self.visit(SectorId::of(cells[0]));
-        let region = self.enter(map, place);
-        let (fields, starts) = (&region.leaf().fields, self.visits[place].starts);
-        for (portal, cost) in
-            self.costs[starts[0] as usize..starts[4] as usize].iter_mut().enumerate()
-        {
-            let ways = cells.iter().map(|&end| fields.cost(portal, spot(end)) + THRESHOLD);
-            *cost = ways.fold(*cost, i32::min);
+        let sector = self.enter(map, place).leaf();
+        let [first, .., end] = self.visits[place].starts;
+        for (portal, cost) in self.costs[first as usize..end as usize].iter_mut().enumerate() {
+            *cost = sector.cost_to_any(portal, cells).min(*cost);
         }
         self.pass_on(place);
     }
@@ -108,7 +105,7 @@ impl SectorCosts {
         self.estimates[place] = FAR;
         for side in (0..4).filter(|&side| offers[side] < FAR) {
             let offered =
-                self.find(sector.across(side)).expect("it has made an offer").side(side ^ 1);
+                self.entered(sector.across(side)).expect("it has made an offer").side(side ^ 1);
             let own = first as usize..first as usize + rim.links.width();
             let [offered, own] =
                 self.costs.get_disjoint_mut([offered, own]).expect("they are two sectors");
@@ -120,7 +117,7 @@ impl SectorCosts {
 
     /// What is known of a sector so far.
     pub(super) fn exits<'a>(&self, map: Map<'a>, sector: SectorId) -> Option<Exits<'a, '_>> {
-        let [first, .., end] = self.find(sector).filter(|visit| visit.is_entered)?.starts;
+        let [first, .., end] = self.entered(sector)?.starts;
         let region = map.sector(sector);
         Some(Exits {
             sector: region.leaf(),
@@ -140,7 +137,7 @@ impl SectorCosts {
     }
 
     pub(super) fn has_entered(&self, sector: SectorId) -> bool {
-        self.find(sector).is_some_and(|visit| visit.is_entered)
+        self.entered(sector).is_some()
     }
 
     /// Roughly the bytes that it holds.
@@ -157,8 +154,9 @@ impl SectorCosts {
     }
 
     #[inline]
-    fn find(&self, sector: SectorId) -> Option<&Visit> {
-        self.visits.get(usize::from(self.places[self.index(sector)?]).wrapping_sub(1))
+    fn entered(&self, sector: SectorId) -> Option<&Visit> {
+        let place = usize::from(self.places[self.index(sector)?]).wrapping_sub(1);
+        self.visits.get(place).filter(|visit| visit.is_entered)
     }
 
     /// The place of a sector's visit.
@@ -195,7 +193,7 @@ impl SectorCosts {
             let (sector, own) =
                 (self.visits[place].sector.across(side), self.visits[place].side(side));
             let own = self.costs[own].iter().copied();
-            let least = match self.find(sector).filter(|across| across.is_entered) {
+            let least = match self.entered(sector) {
                 // Opposite steps are neighbours in the list.
                 Some(across) => {
                     let both = own.zip(&self.costs[across.side(side ^ 1)]);

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 
 use crate::Cell;
-use crate::cell::{DIAGONAL, STEPS, STRAIGHT, octile};
+use crate::cell::{STEPS, STRAIGHT, octile, step_length};
 use crate::clearance::{Clearance, Size};
 
 /// No exact route is longer. Each of its cells is then so near to the asker or to the goal that a
@@ -92,7 +92,7 @@ pub(super) fn improve(
         // Each neighbour is tested without a branch, since which of them gain is as good as random.
         let (mut gaining, mut slacks) = (0u32, [0; 8]);
         for (step, &(dx, dy)) in STEPS.iter().enumerate() {
-            let (cost, there) = (cost + length(step), (x + dx, y + dy));
+            let (cost, there) = (cost + step_length(step), (x + dx, y + dy));
             slacks[step] = bound - cost - octile((asker.0 - there.0, asker.1 - there.1));
             let is_clear = open[step]
                 & ((step < 4) | open[usize::from(dx < 0)] & open[2 + usize::from(dy < 0)]);
@@ -102,7 +102,7 @@ pub(super) fn improve(
         }
         while gaining != 0 {
             let step = gaining.trailing_zeros() as usize % STEPS.len();
-            let (cost, there) = (cost + length(step), (x + STEPS[step].0, y + STEPS[step].1));
+            let (cost, there) = (cost + step_length(step), (x + STEPS[step].0, y + STEPS[step].1));
             reached[spot(there)] = (cost << 3) as u16 | step as u16;
             let candidate = Candidate::new(slacks[step], cost, there);
             let other = candidate.min(best);
@@ -113,9 +113,4 @@ pub(super) fn improve(
             gaining &= gaining - 1;
         }
     }
-}
-
-#[inline(always)]
-fn length(step: usize) -> i32 {
-    if step < 4 { STRAIGHT } else { DIAGONAL }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use fearless_simd::Level;
 
 use super::cost_table::{FAR, padded};
-use super::portals::{Rim, Sector, THRESHOLD};
+use super::portals::{Rim, Sector};
 use super::region::{Inside, Region, lower};
-use super::sector::{SectorId, spot};
+use super::sector::SectorId;
 use crate::Cell;
 
 /// Room for the regions around a goal, or around a group of askers.
@@ -87,9 +87,8 @@ impl TileCosts {
     ) {
         let halves = match &region.inside {
             Inside::Halves(halves) => halves,
-            Inside::Sector(Sector { fields, .. }) => {
-                let costs = |portal| ends.iter().map(move |&end| fields.cost(portal, spot(end)));
-                let least = |portal| costs(portal).map(|cost| cost + THRESHOLD).fold(FAR, i32::min);
+            Inside::Sector(sector) => {
+                let least = |portal| sector.cost_to_any(portal, ends);
                 lists.iter_mut().for_each(|list| list.reserve(USUAL_COSTS));
                 return lists[0].extend((0..region.rim.len()).map(least));
             }

@@ -98,7 +98,7 @@ pub(crate) fn look_all(
     (now, workers): (Tick, Workers<'_>),
     seen: impl Fn(&Body, u8, Enemy) -> Option<Enemy> + Sync,
 ) {
-    let (instructions, clearance) = (workers.vector().instructions(), ground.sight());
+    let clearance = ground.sight();
     // Lists are written always and kept sometimes, since a branch on who is in them would often be missed.
     lookouts.for_each_chunk(|chunk| {
         let (ids, (bodies, lookouts)) = chunk.into_columns();
@@ -117,9 +117,7 @@ pub(crate) fn look_all(
             clearance.prefetch(body.at.cell());
             lookout.forget();
         }
-        for (&row, enemy) in
-            rows.iter().zip(find_enemies(crowd, &observers[..looking], instructions))
-        {
+        for (&row, enemy) in rows.iter().zip(find_enemies(crowd, &observers[..looking])) {
             let (body, lookout) = (&bodies[row as usize], &mut lookouts[row as usize]);
             lookout.note(enemy.and_then(|enemy| seen(body, lookout.range, enemy)));
         }

@@ -2,44 +2,36 @@
 
 use super::observer::{COARSE_SHIFT, Observer, Sighting};
 use crate::Crowd;
+use crate::crowd::Slot;
 use crate::crowd::distance::{difference, square};
-use crate::crowd::{METRE, STRIP_ROWS, Slot, Strip};
 
 /// The nearest enemy in sight; of several as near, the lowest `Id`.
 #[inline(never)]
 pub(super) fn nearest(crowd: &Crowd, observer: Observer) -> Option<Sighting<'_>> {
     let mut nearest: Option<Sighting<'_>> = None;
-    for sources in observer.strips(crowd).iter().map(Strip::sources) {
-        for source in observer.among(sources) {
-            let apart = difference(sources, source, observer.x as u16, observer.y as u16);
-            let seen = Sighting {
-                square: square(apart, COARSE_SHIFT) as u32,
-                slot: &sources.slots[source],
-            };
-            if (seen.square < observer.limit())
-                & (sources.marks[source] >> 8 != u16::from(observer.team))
-            {
-                nearest = Some(nearest.map_or(seen, |other| other.or_nearer(seen, &crowd.members)));
-            }
-        }
-    }
+    each_enemy(crowd, observer, |square, slot| {
+        let seen = Sighting { square, slot };
+        nearest = Some(nearest.map_or(seen, |other| other.or_nearer(seen, &crowd.members)));
+    });
     nearest
 }
 
 /// Gives each enemy in range once, with the square of its distance.
-pub(super) fn each_enemy(crowd: &Crowd, observer: Observer, mut found: impl FnMut(u32, Slot)) {
+pub(super) fn each_enemy<'a>(
+    crowd: &'a Crowd,
+    observer: Observer,
+    mut found: impl FnMut(u32, &'a Slot),
+) {
     for strip in observer.strips(crowd) {
         let sources = strip.sources();
         for source in observer.among(sources) {
             let apart = difference(sources, source, observer.x as u16, observer.y as u16);
             let square = square(apart, COARSE_SHIFT) as u32;
-            let is_owned =
-                u32::from(sources.ys[source].wrapping_sub(strip.top())) < STRIP_ROWS * METRE;
-            if is_owned
+            if strip.owns_y(sources.ys[source])
                 && square < observer.limit()
                 && sources.marks[source] >> 8 != u16::from(observer.team)
             {
-                found(square, sources.slots[source]);
+                found(square, &sources.slots[source]);
             }
         }
     }

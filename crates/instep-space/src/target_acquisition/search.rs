@@ -1,6 +1,6 @@
 //! Finds the nearest enemy for many observers at once.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 use instep_core::{Id, prefetch};
 
 use super::observer::{Observer, Sighting};
@@ -20,11 +20,7 @@ pub(crate) struct Enemy {
 }
 
 /// For each observer, the nearest source of another team in sight; of several, the lowest `Id`.
-pub(crate) fn find_enemies(
-    crowd: &Crowd,
-    observers: &[Observer],
-    instructions: Option<Level>,
-) -> Vec<Option<Enemy>> {
+pub(crate) fn find_enemies(crowd: &Crowd, observers: &[Observer]) -> Vec<Option<Enemy>> {
     if crowd.meter.is_on() {
         // Eight bodies are compared for a unit of work.
         crowd
@@ -32,7 +28,7 @@ pub(crate) fn find_enemies(
             .charge(observers.iter().map(|observer| 1 + observer.candidates(crowd) / 8).sum());
     }
     let mut seen = vec![None; observers.len()];
-    match instructions {
+    match crowd.level {
         Some(level) => dispatch!(level, simd => {
             for (place, &observer) in observers.iter().enumerate() {
                 // Neighbours mostly search the same, so only every other one is fetched for.
@@ -65,13 +61,13 @@ pub(crate) fn find_enemies(
 
 /// Gives each source of another team in sight, with the square of its distance in 1/16 m.
 #[inline(always)]
-pub(crate) fn each_enemy(crowd: &Crowd, observer: Observer, found: impl FnMut(u32, Slot)) {
+pub(crate) fn each_enemy(crowd: &Crowd, observer: Observer, mut found: impl FnMut(u32, Slot)) {
     if crowd.meter.is_on() {
         crowd.meter.charge(observer.candidates(crowd));
     }
     match crowd.level {
         Some(level) => dispatch!(level, simd => kernel::each_enemy(simd, crowd, observer, found)),
-        None => scalar::each_enemy(crowd, observer, found),
+        None => scalar::each_enemy(crowd, observer, |square, &slot| found(square, slot)),
     }
 }
 
