@@ -96,11 +96,15 @@ fn on_instep() -> Sim<Nothing> {
             spawn(AGENTS..AGENTS + REPLACED, &mut spawner);
         }
     }
+    /// Nothing else writes them, and the hash would keep their sums.
+    fn touch(mut all: Query<&mut Health>) {
+        black_box(all.chunks());
+    }
     let game = register(Game::builder("state")).bundle::<Parts>().bundle::<(Parts, Ranged)>();
     let game = game.bundle::<(Parts, Mounted)>().bundle::<(Parts, Ranged, Mounted)>();
     let game = game.on_start(|mut spawner: Spawner| spawn(0..AGENTS, &mut spawner));
     let mut sim =
-        game.system(Phase::Input, churn).build().unwrap().start(Setup::seeded(0)).unwrap();
+        game.system(Phase::Input, churn).system(Phase::Move, touch).build().unwrap().start(Setup::seeded(0)).unwrap();
     tick(&mut sim);
     sim
 }

@@ -1,22 +1,11 @@
 //! How a match looks, said once for front ends and for the viewer.
 
-use std::any::{Any, TypeId};
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use bevy_ecs::query::QueryState;
-use bevy_ecs::world::WorldId;
-
 use crate::picture::{FIRST_SCENERY, InFog, Map, Picture, Sight, Structure, corners};
-use crate::store::stored::Identity;
 use crate::system::query::tables;
 use crate::{Chunk, Form, Id, ReadOnly, Scene, Thing, Tone, Vec3, View};
-
-/// A front end draws the verified and the predicted state in turn, so this many keep their queries.
-const CACHED_WORLDS: usize = 3;
-
-type Prepared<D> = Option<QueryState<(&'static Identity, <D as crate::Fetch>::Raw)>>;
-type Queries = Vec<(TypeId, Option<Box<dyn Any + Send + Sync>>)>;
 
 /// One of the functions that describe a match.
 #[derive(Clone, Copy)]
@@ -28,8 +17,6 @@ pub(crate) enum Painter {
 /// What is kept from one picture of a match to the next, so that a steady one allocates nothing.
 #[derive(Default)]
 pub struct LooksCache {
-    /// The last that was used is last.
-    worlds: Vec<(WorldId, Queries)>,
     /// The tables whose entities have their looks, each by the address of its `Id`s.
     claimed: Vec<usize>,
     scenery: u64,
@@ -38,28 +25,10 @@ pub struct LooksCache {
 }
 
 impl LooksCache {
-    fn begin(&mut self, view: &View) {
-        let world = view.store.world.id();
-        let known = self.worlds.iter().position(|(id, _)| *id == world);
-        let entry = known.map_or((world, Vec::new()), |place| self.worlds.remove(place));
-        self.worlds.drain(..(self.worlds.len() + 1).saturating_sub(CACHED_WORLDS));
-        self.worlds.push(entry);
-        self.claimed.clear();
-        self.scenery = 0;
-    }
-
-    fn query(&mut self, kind: TypeId) -> &mut Option<Box<dyn Any + Send + Sync>> {
-        let (_, queries) = self.worlds.last_mut().expect("a picture has begun");
-        let place = queries.iter().position(|(id, _)| *id == kind).unwrap_or(queries.len());
-        if place == queries.len() {
-            queries.push((kind, None));
-        }
-        &mut queries[place].1
-    }
-
     /// Writes how a match looks over a picture, with what `team` sees.
     pub fn draw(&mut self, view: &View, team: Option<u8>, picture: &mut Picture) {
-        self.begin(view);
+        self.claimed.clear();
+        self.scenery = 0;
         picture.runs.clear();
         picture.levels.clear();
         (picture.has_facings, picture.sight.size) = (false, (0, 0));
@@ -80,7 +49,6 @@ impl LooksCache {
 /// Draws a match for the viewer. Later looks take their entities first, and are drawn last.
 pub(crate) fn paint(view: &View, scene: &mut Scene) {
     let (painters, mut cache) = (&view.description.painters, LooksCache::default());
-    cache.begin(view);
     let mut parts = Vec::new();
     for painter in painters.iter().rev() {
         if let Painter::Looks(show) = painter {
@@ -114,15 +82,8 @@ pub struct Looks<'a> {
 
 impl<'a> Looks<'a> {
     fn each_table<D: ReadOnly>(&mut self, mut visit: impl FnMut(&mut Self, Chunk<'a, D>)) {
-        let (view, kind) = (self.view, TypeId::of::<D::Raw>());
-        let cached = self.cache.query(kind).take().and_then(|it| it.downcast::<Prepared<D>>().ok());
-        let mut prepared = cached.unwrap_or_else(|| Box::new(view.prepare::<D>()));
-        if let Some(query) = &mut *prepared {
-            query.update_archetypes(&view.store.world);
-            let tables = tables::<D, ()>(query.query_manual(&view.store.world));
-            tables.filter(|table| table.len() > 0).for_each(|table| visit(self, table));
-        }
-        *self.cache.query(kind) = Some(prepared);
+        let store = &self.view.store;
+        store.query::<D, _>(|query| tables::<D, ()>(query).for_each(|table| visit(self, table)));
     }
 
     /// Shows each entity that has certain components as one thing, or with `None` as nothing.

@@ -98,16 +98,20 @@ pub(crate) fn load(view: &mut View, body: &Body, numbers: &RowNumbers) -> Result
         let mut rows: Vec<u32> = (0..table.len() as u32).collect();
         scramble.iter_mut().for_each(|draws| draws.shuffle(&mut rows));
         is_reversed.then(|| rows.reverse());
-        rows.chunks(LOADED_ROWS).try_for_each(|rows| load_rows(view, table, rows, numbers))?;
+        let mut more = rows.len().saturating_sub(LOADED_ROWS);
+        for rows in rows.chunks(LOADED_ROWS) {
+            load_rows(view, table, (rows, std::mem::take(&mut more)), numbers)?;
+        }
     }
     view.store.admit_new_tables();
     Ok(())
 }
 
+/// Makes room for `more` rows too, so that the table is not copied as it grows.
 fn load_rows(
     view: &mut View,
     table: &Table,
-    rows: &[u32],
+    (rows, more): (&[u32], usize),
     numbers: &RowNumbers,
 ) -> Result<(), Error> {
     let (types, world) = (&view.store.types, &mut view.store.world);
@@ -127,7 +131,8 @@ fn load_rows(
     let bundle =
         types.largest_bundle(|wanted| columns.0.iter().any(|(type_id, ..)| *type_id == wanted));
     let ids: Vec<Id> = rows.iter().map(|&row| table.ids[row as usize]).collect();
-    let entities = (bundle.spawn)(world, &ids, &mut columns);
+    let is_whole = bundle.types.len() == table.columns.len();
+    let entities = (bundle.spawn)(world, (&ids, if is_whole { more } else { 0 }), &mut columns);
     for (_, place, values) in columns.0 {
         types.components[usize::from(place)].insert(world, &entities, values);
     }

@@ -11,7 +11,7 @@ use crate::rules::Rules;
 use crate::schedule::{Occasion, Work};
 use crate::store::Store;
 use crate::system::carried::Carried;
-use crate::system::context::{Context, lock};
+use crate::system::context::{Context, unlocked};
 use crate::system::declared::Bound;
 use crate::system::queues::Queues;
 use crate::{Fault, Id, Outcome, RunOptions, StateHash, Tick, View};
@@ -176,13 +176,19 @@ impl Runner {
         observer.iter().for_each(|observer| observer.enter(Some(system)));
         (self.systems[system])(&mut store.world, context, effect);
         observer.iter().for_each(|observer| observer.enter(None));
+        for id in unlocked(&mut context.swept).drain(..) {
+            store.sweep_table_of(context.directory.entity(id));
+        }
         context.meter.charge(CALL_WORK);
     }
 
     /// Passes on what the last system sent.
     fn deliver(&mut self, stage: Option<usize>) {
         let context = &mut self.view.context;
-        let mut inbox = lock(&context.inbox);
+        let inbox = unlocked(&mut context.inbox);
+        if !inbox.may_have_any() {
+            return;
+        }
         let missed = inbox.filled().filter_map(|(effect, key)| {
             Some((key, self.rules.schedule.missed_by(effect, stage?)?))
         });
@@ -194,7 +200,7 @@ impl Runner {
 
     fn apply_changes(&mut self) {
         let View { store, context, .. } = &mut self.view;
-        let mut pending = lock(&context.pending);
+        let pending = unlocked(&mut context.pending);
         if pending.apply(&mut store.world, &mut context.directory) {
             store.single_mut::<Clock>().ids_issued = pending.ids_issued;
             store.admit_new_tables();
@@ -202,7 +208,7 @@ impl Runner {
     }
 
     fn announce_removals(&mut self, stage: Option<usize>) {
-        let removals = std::mem::take(&mut lock(&self.view.context.pending).removals);
+        let removals = std::mem::take(&mut unlocked(&mut self.view.context.pending).removals);
         if removals.is_empty() {
             return;
         }
@@ -221,7 +227,10 @@ impl Runner {
     }
 
     fn apply_despawns(&mut self, stage: Option<usize>) {
-        let despawns = std::mem::take(&mut lock(&self.view.context.pending).despawns);
+        let despawns = std::mem::take(&mut unlocked(&mut self.view.context.pending).despawns);
+        if despawns.is_empty() {
+            return;
+        }
         let leaving =
             self.run_hooks(&Arc::clone(&self.rules).schedule.before_despawn, despawns, stage);
         let View { store, context, .. } = &mut self.view;
@@ -252,7 +261,7 @@ impl Runner {
         };
         for system in schedule.early_refreshes(stage).chain(hooks.iter().copied()) {
             self.call(system, 0);
-            lock(&self.view.context.inbox).move_some_to(&mut self.late, is_late);
+            unlocked(&mut self.view.context.inbox).move_some_to(&mut self.late, is_late);
             self.deliver(None);
         }
         std::mem::take(&mut self.view.context.leaving)
@@ -272,6 +281,8 @@ impl Runner {
             self.seal();
         } else {
             self.tidy();
+            // bevy's stamps wrap, and the next hash may be any number of ticks away.
+            self.view.store.sweep_all();
             (self.view.hash, self.view.is_sealed) = (OnceLock::new(), true);
         }
     }

@@ -2,8 +2,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use bevy_ecs::query::QueryState;
-
 use crate::command_type::CommandType;
 use crate::event_list::EventList;
 use crate::hash::HashVersion;
@@ -17,8 +15,7 @@ use crate::state::writer::TooNew;
 use crate::store::Store;
 use crate::store::capture::capture;
 use crate::store::hash::of_store;
-use crate::store::stored::{AsDerived, AsSingleton, Identity, Slot, Stored};
-use crate::system::access::QueryAccess;
+use crate::store::stored::{AsDerived, AsSingleton, Slot, Stored};
 use crate::system::context::Context;
 use crate::system::query::in_id_order;
 use crate::{
@@ -132,26 +129,12 @@ impl View {
     #[track_caller]
     pub fn iter<D: ReadOnly>(&self) -> impl Iterator<Item = D::Item<'_>> {
         self.context.meter.note(Act::Read);
-        let (world, query) = (&self.store.world, self.prepare::<D>());
-        query.map(|query| in_id_order::<D, ()>(query.query_manual(world))).into_iter().flatten()
-    }
-
-    /// None if these rules lack a component that the query needs.
-    pub(crate) fn prepare<D: ReadOnly>(&self) -> Option<QueryState<(&'static Identity, D::Raw)>> {
-        let world = &self.store.world;
-        world.try_query().or_else(|| {
-            // These rules lack one of the types, which an `Option` of it allows.
-            let mut access = QueryAccess::default();
-            D::declare(&mut access);
-            access.components.iter().for_each(|(_, find)| _ = find(world));
-            world.try_query()
-        })
+        self.store.query::<D, _>(in_id_order::<D, ()>).into_iter().flatten()
     }
 
     /// How many entities have a component.
     pub fn count<C: Component>(&self) -> u32 {
-        let world = &self.store.world;
-        world.try_query::<&Stored<C>>().map_or(0, |query| query.query_manual(world).count() as u32)
+        self.store.query::<&C, _>(|query| query.count() as u32).unwrap_or(0)
     }
 
     /// A singleton.

@@ -137,11 +137,11 @@ fn enum_methods(variants: &[Variant], owner: &Ident) -> Methods {
         encodes.push(quote! {
             Self::#ident { .. } if !(#exists) => {
                 out.too_new(#place);
-                out.zeros(whole.map_or(0, |size| size - 1));
+                out.end_variant(whole.map_or(0, |size| size - 1));
             }
             Self::#ident #pattern => {
                 #encode
-                out.zeros(#padding);
+                out.end_variant(#padding);
             }
         });
         decodes.push(quote! {

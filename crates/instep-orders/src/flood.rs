@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 use instep_space::Cell;
 
 /// The costs of a straight and of a diagonal step.
-const STRAIGHT: u32 = 5;
-const DIAGONAL: u32 = 7;
+const STRAIGHT: u16 = 5;
+const DIAGONAL: u16 = 7;
 
 /// A cell and its cost. The greatest has the least cost, then the least column and row. One word
 /// compares without a branch.
@@ -15,24 +15,24 @@ struct Candidate(u64);
 
 impl Candidate {
     #[inline(always)]
-    fn new(cost: u32, Cell { x, y }: Cell) -> Candidate {
+    fn new(cost: u16, Cell { x, y }: Cell) -> Candidate {
         let unsigned = |side: i16| u64::from((side ^ i16::MIN) as u16);
         Candidate(!(u64::from(cost) << 32 | unsigned(x) << 16 | unsigned(y)))
     }
 
     #[inline(always)]
-    fn cost_and_cell(self) -> (u32, Cell) {
+    fn cost_and_cell(self) -> (u16, Cell) {
         let (bits, signed) = (!self.0, |side: u64| side as i16 ^ i16::MIN);
-        ((bits >> 32) as u32, Cell { x: signed(bits >> 16), y: signed(bits) })
+        ((bits >> 32) as u16, Cell { x: signed(bits >> 16), y: signed(bits) })
     }
 }
 
-/// Dijkstra's search.
+/// Dijkstra's search. Cells that are over 13,000 steps away still come once each, in any order.
 pub(crate) struct Flood {
     low: Cell,
     width: usize,
     /// For each cell, one more than its least known cost; 0 if it has not been reached.
-    costs: Vec<u32>,
+    costs: Vec<u16>,
     frontier: BinaryHeap<Candidate>,
     has_met_edge: bool,
 }
@@ -75,10 +75,10 @@ impl Flood {
         let open = SIDES.map(|(dx, dy)| is_open(cell.offset(dx, dy)));
         for side in (0..4).filter(|&side| open[side]) {
             let ((dx, dy), next) = (SIDES[side], (side + 1) % 4);
-            self.offer(cell.offset(dx, dy), cost + STRAIGHT);
+            self.offer(cell.offset(dx, dy), cost.saturating_add(STRAIGHT));
             let corner = cell.offset(dx + SIDES[next].0, dy + SIDES[next].1);
             if open[next] && !self.has_reached(corner) && is_open(corner) {
-                self.offer(corner, cost + DIAGONAL);
+                self.offer(corner, cost.saturating_add(DIAGONAL));
             }
         }
         Some(cell)
@@ -92,7 +92,7 @@ impl Flood {
     }
 
     #[inline]
-    fn offer(&mut self, cell: Cell, cost: u32) {
+    fn offer(&mut self, cell: Cell, cost: u16) {
         let Some(index) = self.index(cell) else { return self.has_met_edge = true };
         if self.costs[index] == 0 || cost < self.costs[index] {
             self.costs[index] = cost;

@@ -8,7 +8,7 @@ use instep_core::{
 
 use crate::class_ground::{BakedClasses, update_grounds};
 use crate::facing::turn_standing;
-use crate::separation::{Layers, Pushes, gather_pushes, solve_layers};
+use crate::separation::{Pushes, solve_layers};
 use crate::steering::steer_by_class;
 use crate::{Body, Crowd, Facing, Ground, Lookout, MoverClass, Pace, Patch, Surfaces, Terrain};
 
@@ -69,8 +69,7 @@ pub(crate) fn add_ground(builder: &mut Builder, surfaces: &Surfaces, terrain: &T
 /// What follows Space's lookouts, and takes the place of its pushes and its steering.
 pub(crate) fn add_movement(builder: &mut Builder) {
     builder.system(Phase::Sense, look_from_above);
-    builder.derived::<Layers, _>(Phase::Move, solve_layers).keep_derived::<Layers>(|_, _| true);
-    builder.derived::<Pushes, _>(Phase::Move, gather_pushes);
+    builder.derived::<Pushes, _>(Phase::Move, solve_layers);
     builder.system(Phase::Move, steer_by_class).system(Phase::Move, turn_standing);
 }
 

@@ -90,7 +90,9 @@ impl Pace {
     /// Drops the scales that have run out, and gives the speed for this tick.
     #[inline]
     pub(crate) fn apply(&mut self, unscaled: Fx, now: Tick) -> Fx {
-        self.scales.retain(|scale| now < scale.until);
+        if !self.scales.is_empty() {
+            self.scales.retain(|scale| now < scale.until);
+        }
         self.speed =
             self.own_speed(unscaled).min(self.drill.limit.unwrap_or(Fx::MAX)).max(Fx::ZERO);
         self.speed

@@ -11,6 +11,14 @@ use crate::{Body, Crowd, MAX_RADIUS};
 
 const LIMITS: Limits = Limits(1100 * METRE - 1, 530 * METRE - 1);
 
+const LEVELS: [VectorLevel; 5] = [
+    VectorLevel::Scalar,
+    VectorLevel::Baseline,
+    VectorLevel::Sse4,
+    VectorLevel::Avx2,
+    VectorLevel::Best,
+];
+
 /// Clumps of every density, at the map's edges, and 512 m apart, where 16 bits wrap.
 fn bodies(seed: u64) -> Vec<(Id, Body)> {
     let mut draws = Draws::seeded(seed);
@@ -95,22 +103,15 @@ fn by_all_pairs((id, body): &(Id, Body), sources: &[(Id, Body)]) -> (Push, Optio
 
 #[test]
 fn every_instruction_set_agrees_with_all_pairs() {
-    let levels = [
-        VectorLevel::Scalar,
-        VectorLevel::Baseline,
-        VectorLevel::Sse4,
-        VectorLevel::Avx2,
-        VectorLevel::Best,
-    ];
     // One index serves all, since what its buffers held before must not show.
     let (mut crowd, mut pushes) = (Crowd::default(), Pushes::default());
     for seed in 0..24 {
         let bodies = bodies(seed);
         let sources = sources(&bodies);
         let expected: Vec<_> = bodies.iter().map(|one| by_all_pairs(one, &sources)).collect();
-        for (level, chunk) in levels.into_iter().zip([50, 4096, 1, 333, 64]) {
+        for (level, chunk) in LEVELS.into_iter().zip([50, 4096, 1, 333, 64]) {
             index(&mut crowd, &bodies, chunk, level);
-            pushes.solve(&crowd, Workers::new(&RunOptions::default().with_vector(level)));
+            pushes.solve(&crowd, &[], Workers::new(&RunOptions::default().with_vector(level)));
             for (&(id, body), expected) in bodies.iter().zip(&expected) {
                 let observer = Observer::new(
                     &crowd,
@@ -122,8 +123,8 @@ fn every_instruction_set_agrees_with_all_pairs() {
                     .remove(0)
                     .filter(|_| observer.may_see_enemy(&crowd));
                 let mut all = Vec::new();
-                each_enemy(&crowd, observer, |square, slot| {
-                    all.push((square, crowd.members.id(slot)))
+                each_enemy(&crowd, observer, |enemy| {
+                    all.push((enemy.square, crowd.members.id(enemy.slot)))
                 });
                 all.sort_unstable();
                 assert!(all.is_sorted_by(|a, b| a < b));
@@ -132,6 +133,31 @@ fn every_instruction_set_agrees_with_all_pairs() {
                     (pushes.find(&crowd, id, body.at), enemy.map(|enemy| enemy.id)),
                     *expected,
                     "{id} of seed {seed} on {level:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn each_layer_is_pushed_and_capped_as_if_the_other_were_not_there() {
+    let (mut crowd, mut pushes) = (Crowd::default(), Pushes::default());
+    for seed in 0..12 {
+        let (bodies, flies) = (bodies(seed), |id: &Id| id.get().is_multiple_of(2 + seed));
+        let layers: (Vec<_>, Vec<_>) = bodies.iter().partition(|(id, _)| flies(id));
+        let (air, ground) = (sources(&layers.0), sources(&layers.1));
+        let push =
+            |one: &(Id, Body)| by_all_pairs(one, if flies(&one.0) { &air } else { &ground }).0;
+        let expected = Vec::from_iter(bodies.iter().map(push));
+        for level in LEVELS {
+            index(&mut crowd, &bodies, 200, level);
+            let flies = Vec::from_iter(crowd.members.ids.iter().map(flies));
+            pushes.solve(&crowd, &flies, Workers::new(&RunOptions::default().with_vector(level)));
+            for (&(id, body), &expected) in bodies.iter().zip(&expected) {
+                assert_eq!(
+                    pushes.find(&crowd, id, body.at),
+                    expected,
+                    "{id} of {seed} on {level:?}"
                 );
             }
         }

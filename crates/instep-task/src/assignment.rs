@@ -112,11 +112,16 @@ impl Assignments<'_> {
         self.agents.for_each_chunk(|chunk| {
             let (_, orders) = chunk.into_columns();
             let term = |orders: &Orders| {
-                prefetch(std::slice::from_ref(orders), ORDERS_AHEAD);
                 let number = orders.ordered.map_or(0, Id::get);
                 i64::from(number as u32 | u32::from(number != 0) << 31)
             };
-            current.fetch_add(orders.iter().map(term).sum(), Ordering::Relaxed);
+            let (eights, rest) = orders.as_chunks::<8>();
+            let of_eight = |eight: &[Orders; 8]| {
+                (0..8).step_by(2).for_each(|row| prefetch(eight, row + ORDERS_AHEAD));
+                eight.iter().map(term).sum::<i64>()
+            };
+            let sum = eights.iter().map(of_eight).chain(rest.iter().map(term)).sum();
+            current.fetch_add(sum, Ordering::Relaxed);
         });
         let current = current.into_inner();
         let queued: i64 = self.queues.0.values().flatten().copied().map(weight).sum();

@@ -68,16 +68,16 @@ impl TableHasher {
     }
 
     /// The sum of some entities' hashes. `fill` is given a column's number and a range of `ids`, and
-    /// writes those entities' values.
+    /// writes those entities' values. `bytes` is empty, or as an earlier call on this hasher left it.
     pub(crate) fn sum(
         &self,
         ids: &[Id],
-        instructions: Option<Level>,
+        (instructions, bytes): (Option<Level>, &mut Vec<u8>),
         fill: &mut dyn FnMut(usize, Range<usize>, Slots<'_>),
     ) -> u64 {
         let (layout @ Layout { stride, .. }, mut sum) = (&self.layout, 0u64);
         let batch = (BATCH_BYTES / stride).min(BATCH_ROWS).min(ids.len()).max(1);
-        let mut bytes = vec![0; batch * stride + STRIPE_BYTES];
+        bytes.resize(bytes.len().max(batch * stride + STRIPE_BYTES), 0);
         for (first, ids) in (0..).step_by(batch).zip(ids.chunks(batch)) {
             let rows = &mut bytes[..ids.len() * stride];
             for (column, slot) in layout.slots.iter().enumerate() {
@@ -86,7 +86,7 @@ impl TableHasher {
             }
             put_ids(ids, Slots { rows, start: layout.id_start, stride: *stride });
             sum = sum.wrapping_add(match &self.function {
-                Function::Chain { start } => v1::sum(*start, layout, &bytes, ids.len()),
+                Function::Chain { start } => v1::sum(*start, layout, bytes, ids.len()),
                 Function::Stripes(secret) => secret.sum(rows, instructions),
             });
         }

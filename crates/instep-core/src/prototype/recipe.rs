@@ -101,7 +101,7 @@ impl Recipe {
         let columns =
             columns.map(|(part, place)| (part.value().type_id(), place, part.copies(ids.len())));
         let mut columns = DecodedColumns(columns.collect());
-        let entities = (self.spawn)(world, ids, &mut columns);
+        let entities = (self.spawn)(world, (ids, 0), &mut columns);
         for (_, place, copies) in columns.0 {
             self.parts[usize::from(place)].insert(world, &entities, copies);
         }

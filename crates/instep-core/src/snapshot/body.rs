@@ -3,6 +3,8 @@
 use crate::schema::StateSchema;
 use crate::state::reader::{Malformed, Reader};
 use crate::state::shape::Shape;
+use crate::state::writer::Writer;
+use crate::versions::Versions;
 use crate::{Error, Id, MAX_ENTITIES, State};
 
 /// Values are checked this many at a time, to stay in the first-level cache.
@@ -174,7 +176,7 @@ impl Body {
             to.extend(table.components.iter().flat_map(|place| place.to_le_bytes()));
             to.extend(count(table.len()));
             stripes.push(Stripe { start: to.len(), width: size_of::<u64>(), count: table.len() });
-            to.extend(table.ids.iter().flat_map(|id| id.get().to_le_bytes()));
+            Id::encode_all(&table.ids, &mut Writer::new(&mut *to, Versions::FILES));
             for column in &table.columns {
                 if let Encoded::Fixed { size: width, .. } = *column {
                     stripes.push(Stripe { start: to.len(), width, count: table.len() });

@@ -14,7 +14,7 @@ pub(crate) fn of_body(header: &Header, body: &Body) -> StateHash {
     let (schema, version) = (&header.schema, HashVersion::of(header.fingerprint));
     let sum_table = |Table { components, ids, columns }: &Table| {
         let hasher = TableHasher::new(schema, components.iter().copied(), version);
-        hasher.sum(ids, Some(Level::new()), &mut |column, rows, slots| {
+        hasher.sum(ids, (Some(Level::new()), &mut Vec::new()), &mut |column, rows, slots| {
             fill(&columns[column], rows, slots)
         })
     };

@@ -32,8 +32,11 @@ impl<T: State> State for Option<T> {
         }
         self.is_some().encode(out);
         match self {
-            Some(value) => value.encode(out),
-            None => out.zeros(T::size(out.version()).unwrap_or(0)),
+            Some(value) => {
+                value.encode(out);
+                out.end_variant(0);
+            }
+            None => out.end_variant(T::size(out.version()).unwrap_or(0)),
         }
     }
 

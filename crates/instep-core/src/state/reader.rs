@@ -65,6 +65,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The present number of a stored row.
+    #[inline]
     pub(crate) fn row(&self, type_id: TypeId, row: u16) -> Result<u16, Malformed> {
         let mut tables = self.rows.iter().flat_map(|rows| &rows.tables).zip(0..);
         let Some(((_, numbers), table)) = tables.find(|((names, _), _)| names.type_id == type_id)
@@ -135,6 +136,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Checks that nothing is left.
+    #[inline(always)]
     pub fn finish(self) -> Result<(), Malformed> {
         if self.bytes.is_empty() { Ok(()) } else { Err(Malformed::Long) }
     }

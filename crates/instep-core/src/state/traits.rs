@@ -108,6 +108,12 @@ pub trait Sink: Sized {
     /// Appends padding.
     fn zeros(&mut self, count: usize);
 
+    /// Ends one variant's fields with the zeros that make it as long as the others.
+    #[inline(always)]
+    fn end_variant(&mut self, padding: usize) {
+        self.zeros(padding);
+    }
+
     /// Notes that `place` holds something that this rules version cannot encode.
     fn too_new(&mut self, place: &'static str);
 

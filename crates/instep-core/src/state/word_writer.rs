@@ -75,9 +75,15 @@ impl Sink for WordWriter<'_> {
     #[inline(always)]
     fn zeros(&mut self, count: usize) {
         if count > 0 {
-            self.flush();
-            self.out.zeros(count);
+            self.end_variant(count);
         }
+    }
+
+    // The word is then empty whichever variant it was, so the compiler knows where later fields go.
+    #[inline(always)]
+    fn end_variant(&mut self, padding: usize) {
+        self.flush();
+        self.out.zeros(padding);
     }
 
     #[inline(always)]

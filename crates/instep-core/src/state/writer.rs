@@ -65,11 +65,11 @@ impl Sink for Writer<&mut Vec<u8>> {
     // Written into a slice, an item is plain stores. Here, each field would check for room.
     #[inline]
     fn put_each<T: State>(&mut self, items: &[T]) {
-        let Some(size @ 1..) = T::size(self.version) else {
+        let Some(size @ 1..) = T::size(self.version).filter(|_| !items.is_empty()) else {
             return items.iter().for_each(|item| item.encode(self));
         };
         let start = self.bytes.len();
-        self.zeros(size * items.len());
+        pad(self.bytes, size * items.len());
         for (item, slot) in items.iter().zip(self.bytes[start..].chunks_exact_mut(size)) {
             let mut out = Writer::new(slot, self.version);
             item.encode(&mut out);
@@ -79,10 +79,12 @@ impl Sink for Writer<&mut Vec<u8>> {
         }
     }
 
-    #[inline]
+    // The count is mostly a small constant, and then this is a plain store.
+    #[inline(always)]
     fn zeros(&mut self, count: usize) {
-        if count > 0 {
-            pad(self.bytes, count);
+        match [0; 16].get(..count) {
+            Some(zeros) => self.put(zeros),
+            None => pad(self.bytes, count),
         }
     }
 
@@ -198,7 +200,7 @@ impl Sink for Digester<'_> {
         self.held.put_each(items);
     }
 
-    #[inline]
+    #[inline(always)]
     fn zeros(&mut self, count: usize) {
         self.held.zeros(count);
     }

@@ -50,13 +50,16 @@ impl Store {
         if tables.is_empty() {
             return;
         }
+        self.sweep_all();
         self.columns.iter_mut().for_each(|column| column.swap_rows(&mut self.world, &tables));
         let numbered = self.numbering.query_mut(&mut self.world).contiguous_iter_inner();
         for (entities, mut ids) in numbered.into_iter().flatten() {
             let ids = Identity::peel_slice_mut(ids.bypass_change_detection());
             if let Some(swaps) = Swaps::find(&tables, ids[0]) {
                 swaps.apply(ids);
-                ids.iter().zip(entities).for_each(|(&id, &entity)| directory.repoint(id, entity));
+                for (row, (&id, &entity)) in ids.iter().zip(entities).enumerate() {
+                    directory.repoint(id, entity, row);
+                }
             }
         }
     }

@@ -122,7 +122,8 @@ macro_rules! tuples {
 
 up_to_twelve!(tuples);
 
-pub(crate) type SpawnBundle = fn(&mut World, &[Id], &mut DecodedColumns) -> Vec<Entity>;
+/// Spawns these entities, and makes room in their table for so many more.
+pub(crate) type SpawnBundle = fn(&mut World, (&[Id], usize), &mut DecodedColumns) -> Vec<Entity>;
 
 /// A bundle that a restore or a copy can spawn in one step.
 pub(crate) struct BundleType {
@@ -135,10 +136,15 @@ impl BundleType {
     pub(crate) fn of<B: Bundle>() -> BundleType {
         let mut types = Vec::new();
         B::types(&mut types);
-        let spawn = |world: &mut World, ids: &[Id], columns: &mut DecodedColumns| {
-            let mut next = B::reader(columns);
-            world.spawn_batch(ids.iter().map(|&id| (Identity(id), next()))).collect()
-        };
+        let spawn =
+            |world: &mut World, (ids, more): (&[Id], usize), columns: &mut DecodedColumns| {
+                let mut next = B::reader(columns);
+                // bevy makes room for as many as the iterator may have.
+                let none = (0..more).filter_map(|_| None);
+                world
+                    .spawn_batch(ids.iter().copied().chain(none).map(|id| (Identity(id), next())))
+                    .collect()
+            };
         BundleType { types, spawn, spawn_copies: spawn_copies::<B> }
     }
 }

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
+use bevy_ecs::change_detection::{Ref, Tick as ChangeTick};
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity::Entity;
 use bevy_ecs::query::QueryState;
@@ -105,6 +106,9 @@ pub(crate) trait Cells: Sync {
     fn fill(&self, rows: Range<usize>, slots: Slots<'_>, spool: &mut Spool) -> Result<(), TooNew>;
 
     fn encode(&self, rows: &[u32]) -> Encoded;
+
+    /// When each value was last written by itself, and not with its whole column.
+    fn written(&self) -> &[ChangeTick];
 }
 
 /// Room to encode one batch's values whose length varies.
@@ -250,7 +254,7 @@ pub(crate) fn typed<T: Component>(values: Decoded) -> Vec<Stored<T>> {
 struct Open<T: Component, C> {
     encoding: Arc<Encoding<C>>,
     id: ComponentId,
-    query: QueryState<(&'static Identity, &'static Stored<T>)>,
+    query: QueryState<(&'static Identity, Ref<'static, Stored<T>>)>,
     /// It is made when the column is first copied into, or arranged.
     writer: Option<QueryState<(&'static Identity, &'static mut Stored<T>)>>,
     /// It is empty between copies.
@@ -293,7 +297,8 @@ impl<T: Component, C: Codec<T>> Column for Open<T, C> {
         for (ids, values) in
             self.query.query_manual(world).contiguous_iter_inner().into_iter().flatten()
         {
-            visit(ids[0].0, Box::new(Values { encoding: &*self.encoding, values }));
+            let (written, values) = (values.changed_ticks_slice(), values.into_inner());
+            visit(ids[0].0, Box::new(Values { encoding: &*self.encoding, values, written }));
         }
     }
 
@@ -306,7 +311,9 @@ impl<T: Component, C: Codec<T>> Column for Open<T, C> {
         let mut originals: Vec<(Id, &[T])> = std::mem::take(&mut self.originals);
         let theirs = original.query.query_manual(its_world).contiguous_iter_inner();
         let theirs = theirs.into_iter().flatten();
-        originals.extend(theirs.map(|(ids, values)| (ids[0].0, Stored::peel_slice(values))));
+        originals.extend(
+            theirs.map(|(ids, values)| (ids[0].0, Stored::peel_slice(values.into_inner()))),
+        );
         self.order.sort(&mut originals.iter().map(|&(first, _)| first));
         let writer = self.writer.get_or_insert_with(|| world.query());
         for (ids, mut values) in
@@ -333,6 +340,7 @@ impl<T: Component, C: Codec<T>> Column for Open<T, C> {
 struct Values<'w, T: Component, C> {
     encoding: &'w Encoding<C>,
     values: &'w [Stored<T>],
+    written: &'w [ChangeTick],
 }
 
 /// Writes the values that their codec gives padded, and has a bit for each of the others. It is
@@ -418,6 +426,10 @@ impl<T: Component, C: Codec<T>> Cells for Values<'_, T, C> {
         }
         spool.empty_into(&mut slots);
         Ok(())
+    }
+
+    fn written(&self) -> &[ChangeTick] {
+        self.written
     }
 
     // What the rules lack is left out here. The hash at the end of the tick reports it.

@@ -5,13 +5,12 @@
 //! the ids among them. Spawning and despawning thus cost only the difference between the lengths.
 
 use bevy_ecs::archetype::ArchetypeId;
-use bytemuck::TransparentWrapper;
 
-use super::Store;
 use super::column::recycle;
 use super::directory::Directory;
 use super::spares::Missing;
 use super::stored::Identity;
+use super::{Store, Table};
 use crate::Id;
 
 /// One of the original's tables.
@@ -32,12 +31,13 @@ impl Store {
     pub(crate) fn copy_from(&mut self, directory: &mut Directory, original: (&Store, &Directory)) {
         let (original, its_directory) = original;
         self.is_copy = true;
+        self.sweep_all();
         let mut tables: Vec<Wanted<'_>> = std::mem::take(&mut self.wanted);
-        let theirs = original.identities.query_manual(&original.world).contiguous_iter_inner();
-        for ids in theirs.into_iter().flatten().map(Identity::peel_slice) {
-            let archetype = original.world.entity(its_directory.entity(ids[0])).archetype().id();
-            tables.push(Wanted { set: &original.sets[archetype.index()], ids, rows: 0 });
-        }
+        tables.extend(original.bare_tables().map(|Table { archetype, ids, .. }| Wanted {
+            set: &original.sets[archetype.index()],
+            ids,
+            rows: 0,
+        }));
         tables.sort_unstable_by_key(|table| table.set);
 
         self.drop_surplus(directory, &tables);

@@ -130,10 +130,12 @@ impl Directory {
         self.insert(new, entity);
     }
 
-    /// Notes that another entity now has an id that is there.
+    /// Notes that an id that is there now belongs to the entity in another row of its table.
     #[inline]
-    pub(crate) fn repoint(&mut self, id: Id, entity: Entity) {
+    pub(crate) fn repoint(&mut self, id: Id, entity: Entity, row: usize) {
         let place = self.place(id);
+        let hint = self.hints[place].get_mut();
+        *hint = Hint::new(Hint(*hint).table(), row).0;
         match &mut self.slots[place] {
             Some((held, old)) if *held == id => *old = entity,
             _ => _ = self.displaced.insert(id, entity),

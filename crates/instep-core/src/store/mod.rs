@@ -1,8 +1,8 @@
 //! Storage. bevy_ecs holds the data; its entity handles and its order never leave this crate.
 //!
-//! From the bottom up: `stored`, `births`, `directory`, `order` and `spares`; `column`, `singleton` and
+//! From the bottom up: `stored`, `births`, `directory`, `order`, `sums` and `spares`; `column`, `singleton` and
 //! `bundle`, which erase one type each; `registry`, `needs` and `pending`; the `Store` here; then `hash`,
-//! `capture`, `copy` and `arrange`.
+//! `queries`, `capture`, `copy` and `arrange`.
 
 pub(crate) mod arrange;
 pub(crate) mod births;
@@ -15,15 +15,18 @@ pub(crate) mod hash;
 pub(crate) mod needs;
 pub(crate) mod order;
 pub(crate) mod pending;
+mod queries;
 pub(crate) mod registry;
 pub(crate) mod singleton;
 mod spares;
 pub(crate) mod stored;
+mod sums;
 
 use std::any::TypeId;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use bevy_ecs::archetype::{ArchetypeGeneration, ArchetypeId};
+use bevy_ecs::change_detection::{Ref, Tick as ChangeTick};
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity::Entity;
 use bevy_ecs::query::QueryState;
@@ -32,23 +35,29 @@ use bytemuck::TransparentWrapper;
 
 use self::column::{Cells, Column};
 use self::copy::Wanted;
+use self::queries::Queries;
 use self::registry::Registry;
 use self::spares::Spares;
 use self::stored::{AsSingleton, Identity, Slot};
+use self::sums::Sums;
 use crate::clock::Clock;
+use crate::system::context::unlocked;
 use crate::type_name::short_name;
 use crate::{Id, Singleton};
 
 /// The entities that have one set of components.
 pub(crate) struct Table<'w> {
+    archetype: ArchetypeId,
     pub(crate) ids: &'w [Id],
+    /// When each row's entity was spawned, or last gained or lost a component.
+    reshaped: &'w [ChangeTick],
     /// By place in the schema.
     pub(crate) columns: Vec<(u16, Box<dyn Cells + 'w>)>,
 }
 
 pub(crate) struct Store {
     pub(crate) world: World,
-    identities: QueryState<&'static Identity>,
+    identities: QueryState<(Entity, Ref<'static, Identity>)>,
     columns: Vec<Box<dyn Column>>,
     identity: ComponentId,
     checked: ArchetypeGeneration,
@@ -64,6 +73,8 @@ pub(crate) struct Store {
     numbering: QueryState<(Entity, &'static mut Identity)>,
     wanted: Vec<Wanted<'static>>,
     pairs: Vec<(Entity, usize)>,
+    sums: Mutex<Sums>,
+    queries: Mutex<Queries>,
 }
 
 impl Store {
@@ -88,7 +99,19 @@ impl Store {
             spares: Spares::default(),
             wanted: Vec::new(),
             pairs: Vec::new(),
+            sums: Mutex::default(),
+            queries: Mutex::default(),
         }
+    }
+
+    /// Notes that any row of an entity's table may have been written.
+    pub(crate) fn sweep_table_of(&mut self, entity: Entity) {
+        unlocked(&mut self.sums).sweep(self.world.entity(entity).archetype().id());
+    }
+
+    /// The same for every table.
+    pub(crate) fn sweep_all(&mut self) {
+        unlocked(&mut self.sums).sweep_all();
     }
 
     pub(crate) fn despawn(&mut self, entity: Entity) {
@@ -182,12 +205,25 @@ impl Store {
         }
     }
 
+    /// Every table that has entities, without its columns.
+    fn bare_tables(&self) -> impl Iterator<Item = Table<'_>> {
+        let all = self.identities.query_manual(&self.world).contiguous_iter_inner();
+        all.into_iter().flatten().map(|(entities, ids)| Table {
+            archetype: self.world.entity(entities[0]).archetype().id(),
+            reshaped: ids.changed_ticks_slice(),
+            ids: Identity::peel_slice(ids.into_inner()),
+            columns: Vec::new(),
+        })
+    }
+
     /// Every table that has entities, in no particular order.
     pub(crate) fn tables(&self) -> Vec<Table<'_>> {
-        let all =
-            self.identities.query_manual(&self.world).contiguous_iter_inner().into_iter().flatten();
-        let mut tables: Vec<Table<'_>> =
-            all.map(|ids| Table { ids: Identity::peel_slice(ids), columns: Vec::new() }).collect();
+        let mut tables = Vec::from_iter(self.bare_tables());
+        for table in &mut tables {
+            table
+                .columns
+                .reserve(self.sets.get(table.archetype.index()).map_or(0, |set| set.len()));
+        }
         tables.sort_unstable_by_key(|table| table.ids[0]);
         for (place, column) in (0..).zip(&self.columns) {
             column.each_table(&self.world, &mut |first, cells| {

@@ -5,6 +5,9 @@ use crate::Id;
 /// With more numbers than this between one id and the next, on average, sorting is quicker.
 const MAX_SPREAD: u64 = 128;
 
+/// With at most this many, each number can have a place of its own.
+const DENSE_SPREAD: u64 = 4;
+
 /// The rows, by rising `Id`.
 pub(crate) fn rows_by_id(ids: &[Id]) -> Vec<u32> {
     let numbers = || ids.iter().map(|id| id.get());
@@ -15,6 +18,17 @@ pub(crate) fn rows_by_id(ids: &[Id]) -> Vec<u32> {
     let (least, most) = numbers().fold((u64::MAX, 0), |(a, b), id| (a.min(id), b.max(id)));
     if (most - least) / MAX_SPREAD > ids.len() as u64 {
         rows.sort_unstable_by_key(|&row| ids[row as usize]);
+        return rows;
+    }
+    if (most - least) / DENSE_SPREAD < ids.len() as u64 {
+        let mut places = vec![0u32; (most - least) as usize + 1];
+        numbers().zip(1..).for_each(|(id, row)| places[(id - least) as usize] = row);
+        // Each is written always and kept sometimes, since which ids are left is as good as random.
+        let mut count = 0;
+        for row in places {
+            rows[count] = row.wrapping_sub(1);
+            count += usize::from(row != 0);
+        }
         return rows;
     }
     // With a bit for each id, a row's rank is the number of bits before its own.
@@ -41,7 +55,9 @@ mod tests {
     #[test]
     fn close_and_scattered_ids_come_in_order() {
         let mut draws = Draws::seeded(1);
-        for (count, gap) in [(0, 1), (1, 1), (65, 1), (999, 5), (999, 250), (50, u32::MAX)] {
+        for (count, gap) in
+            [(0, 1), (1, 1), (65, 1), (999, 5), (999, 40), (999, 250), (50, u32::MAX)]
+        {
             let mut id = u64::MAX;
             let next = |_| {
                 id -= u64::from(1 + draws.below(gap));

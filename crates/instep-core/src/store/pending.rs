@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 
+use bevy_ecs::change_detection::DetectChangesMut;
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
 
@@ -63,6 +64,8 @@ impl Pending {
         for (id, change) in self.changes.drain(..) {
             if let Some(entity) = directory.get(id) {
                 change(world, entity);
+                // It may be back in a row whose sum was kept, after writes in another table.
+                world.get_mut::<Identity>(entity).into_iter().for_each(|mut id| id.set_changed());
             }
         }
         is_any

@@ -31,6 +31,8 @@ pub struct Context {
     pub(crate) upgrade: Option<Arc<Upgrading>>,
     pub(crate) pending: Mutex<Pending>,
     pub(crate) leaving: Vec<Id>,
+    /// An entity of each table whose columns the running system has taken for writing.
+    pub(crate) swept: Mutex<Vec<Id>>,
     /// What the running system has sent.
     pub(crate) inbox: Mutex<Queues>,
     /// What earlier systems of this tick have sent.
@@ -59,6 +61,7 @@ impl Context {
             upgrade: None,
             pending: Mutex::default(),
             leaving: Vec::new(),
+            swept: Mutex::default(),
             inbox: Mutex::default(),
             log: Queues::default(),
         }
@@ -80,4 +83,9 @@ impl Context {
 /// A poisoned lock means a fault, after which the Sim is only looked at.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// As [`lock`], for the one who owns the lock.
+pub(crate) fn unlocked<T>(mutex: &mut Mutex<T>) -> &mut T {
+    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
 }

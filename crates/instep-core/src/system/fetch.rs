@@ -237,7 +237,7 @@ impl<T: Component> Fetch for &mut T {
     }
 
     fn rows<'a>(raw: RawRows<'a, '_, Self>) -> Self::Rows<'a> {
-        // Nothing reads change ticks, so they are not written.
+        // The query has noted that the whole table is swept, so no row needs a stamp.
         Stored::peel_slice_mut(ContiguousMut::bypass_change_detection_split(raw).0)
     }
 

@@ -2,11 +2,12 @@
 
 use std::panic::Location;
 
+use bevy_ecs::query::QueryData;
 use bevy_ecs::system::Query as RawQuery;
 
 use super::access::{Access, QueryAccess};
 use super::chunk::{Chunk, ChunkOutbox};
-use super::context::Context;
+use super::context::{Context, lock};
 use super::fetch::{Fetch, Filter, ReadOnly};
 use super::messages::Emitters;
 use super::param::{Param, RawParam};
@@ -207,6 +208,10 @@ impl<D: Fetch, F: Filter> Query<'_, D, F> {
         let (meter, site) = (&self.context.meter, Location::caller());
         meter.note(act);
         self.charge();
+        if !<D::Raw as QueryData>::IS_READ_ONLY {
+            let firsts = tables::<D, F>(self.raw.reborrow()).map(|table| table.ids[0]);
+            lock(&self.context.swept).extend(firsts);
+        }
         let Some(observer) = meter.observer().filter(|it| it.is_tracing()) else { return };
         for Chunk { ids, rows } in tables::<D, F>(self.raw.reborrow()) {
             for (index, &id) in ids.iter().enumerate() {

@@ -145,11 +145,15 @@ impl<M: Message> Queue for Vec<Sent<M>> {
 
 /// A game has few message types, so a list is searched faster than a map.
 #[derive(Default)]
-pub(crate) struct Queues(Vec<(TypeId, Box<dyn Queue>)>);
+pub(crate) struct Queues {
+    all: Vec<(TypeId, Box<dyn Queue>)>,
+    /// Whether any has been opened for writing since all were last emptied.
+    may_have_any: bool,
+}
 
 impl Queues {
     fn find(&self, type_id: TypeId) -> Option<&dyn Queue> {
-        self.0.iter().find(|(other, _)| *other == type_id).map(|(_, queue)| &**queue)
+        self.all.iter().find(|(other, _)| *other == type_id).map(|(_, queue)| &**queue)
     }
 
     pub(crate) fn of<M: Message>(&self) -> &[Sent<M>] {
@@ -160,14 +164,21 @@ impl Queues {
     }
 
     pub(crate) fn of_mut<M: Message>(&mut self) -> &mut Vec<Sent<M>> {
+        self.may_have_any = true;
         let place =
-            self.0.iter().position(|(other, _)| *other == TypeId::of::<M>()).unwrap_or_else(|| {
-                self.0.push((TypeId::of::<M>(), Box::new(Vec::<Sent<M>>::new())));
-                self.0.len() - 1
-            });
-        (&mut *self.0[place].1 as &mut dyn Any)
+            self.all.iter().position(|(other, _)| *other == TypeId::of::<M>()).unwrap_or_else(
+                || {
+                    self.all.push((TypeId::of::<M>(), Box::new(Vec::<Sent<M>>::new())));
+                    self.all.len() - 1
+                },
+            );
+        (&mut *self.all[place].1 as &mut dyn Any)
             .downcast_mut()
             .expect("a queue is filed under its own type")
+    }
+
+    pub(crate) fn may_have_any(&self) -> bool {
+        self.may_have_any
     }
 
     pub(crate) fn count(&self, type_id: TypeId) -> usize {
@@ -176,7 +187,7 @@ impl Queues {
 
     /// The type and key of each queue that holds something.
     pub(crate) fn filled(&self) -> impl Iterator<Item = (TypeId, &'static str)> {
-        self.0
+        self.all
             .iter()
             .filter(|(_, queue)| queue.len() > 0)
             .map(|(type_id, queue)| (*type_id, queue.key()))
@@ -185,28 +196,30 @@ impl Queues {
     /// The listed events, by the key of their type.
     pub(crate) fn events(&self) -> SmallVec<[Listed<'_>; 16]> {
         let mut events: SmallVec<[_; 16]> =
-            self.0.iter().filter_map(|(_, queue)| queue.as_events()).collect();
+            self.all.iter().filter_map(|(_, queue)| queue.as_events()).collect();
         events.sort_unstable_by_key(|(listing, _)| (listing.key, listing.type_id));
         events
     }
 
     pub(crate) fn move_to(&mut self, other: &mut Queues) {
         self.move_some_to(other, |_| true);
+        self.may_have_any = false;
     }
 
     pub(crate) fn move_some_to(&mut self, other: &mut Queues, is_moved: impl Fn(TypeId) -> bool) {
-        self.0
+        self.all
             .iter_mut()
             .filter(|(type_id, queue)| queue.len() > 0 && is_moved(*type_id))
             .for_each(|(_, queue)| queue.move_to(other));
     }
 
     pub(crate) fn order_by_sender(&mut self) {
-        self.0.iter_mut().for_each(|(_, queue)| queue.order_by_sender());
+        self.all.iter_mut().for_each(|(_, queue)| queue.order_by_sender());
     }
 
     pub(crate) fn clear(&mut self) {
-        self.0.iter_mut().for_each(|(_, queue)| queue.clear());
+        self.all.iter_mut().for_each(|(_, queue)| queue.clear());
+        self.may_have_any = false;
     }
 
     pub(crate) fn describe(&self, tables: &[TableNames]) -> Vec<PendingMessage> {
@@ -215,7 +228,7 @@ impl Queues {
             queue.describe(tables, &mut messages);
             messages
         };
-        let mut queues: Vec<_> = self.0.iter().map(describe).collect();
+        let mut queues: Vec<_> = self.all.iter().map(describe).collect();
         // A generic type's queues share a key, and were made in an order that a restore changes.
         let order = |message: &PendingMessage| (message.key, message.sender, message.value.clone());
         queues.sort_by(|one, other| one.iter().map(order).cmp(other.iter().map(order)));

@@ -7,6 +7,7 @@ mod columns;
 mod copies;
 mod events;
 mod files;
+mod kept_sums;
 mod limits;
 mod messages;
 mod order;

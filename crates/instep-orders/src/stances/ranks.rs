@@ -408,6 +408,7 @@ pub(super) fn keep_ranks(
         let is_due = plan.last_leg.is_under_way && ranks.next_look <= *now;
         let Some(formation) = plan.formation.filter(|_| is_due) else { continue };
         meter.charge(MEMBER_WORK * task.given().len() as u64);
+        agents.prefetch(task.given().iter().copied());
         let members = muster((id, task, plan), &mut agents, &grounds);
         let Some(largest) = members.iter().map(|one| one.body).max_by_key(Body::radius) else {
             // Trees take an order up a tick after it is given.

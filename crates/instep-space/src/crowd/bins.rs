@@ -13,8 +13,8 @@ const SPARE: usize = 32;
 /// In a cell of one column by one row, at most this many bodies push or can be seen. Without this
 /// cap, n bodies in one place would cost n².
 pub(super) const MAX_SOURCES: usize = 8;
-/// A strip and its halo have fewer rows than this.
-const ROWS: usize = 16;
+/// A strip and its halo have fewer rows than this, also with two layers.
+const ROWS: usize = 32;
 
 /// Bodies sorted by column, with an array for each field.
 #[derive(Default)]
@@ -42,6 +42,21 @@ impl Bins {
             self.starts[place.min(self.starts.len() - 1)] as usize
         };
         start_of(first)..start_of(end)
+    }
+
+    /// Each run of so many columns that has bodies: its number, and those. `columns` has each body's.
+    #[inline(always)]
+    pub(crate) fn runs(
+        &self,
+        columns: &[u16],
+        width: u32,
+    ) -> impl Iterator<Item = (u32, Range<usize>)> {
+        let mut start = 0;
+        std::iter::from_fn(move || {
+            let run = u32::from(*columns.get(start)?) / width;
+            let end = self.columns(0, (run + 1) * width).end;
+            Some((run, std::mem::replace(&mut start, end)..end))
+        })
     }
 
     /// The bodies whose x may be in a range.
@@ -90,14 +105,14 @@ impl Bins {
     }
 
     /// A bit for each row in which this column is over the cap.
-    fn overfull_rows(&self, column: Range<usize>) -> u16 {
+    fn overfull_rows(&self, column: Range<usize>) -> u32 {
         if column.len() <= MAX_SOURCES {
             return 0;
         }
         let (mut counts, mut rows) = ([0; ROWS], 0);
         for row in column.map(|place| self.row(place)) {
             counts[row] += 1;
-            rows |= u16::from(counts[row] > MAX_SOURCES) << row;
+            rows |= u32::from(counts[row] > MAX_SOURCES) << row;
         }
         rows
     }

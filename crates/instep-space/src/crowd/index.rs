@@ -125,7 +125,7 @@ impl Crowd {
     pub(crate) fn find_slot(&self, id: Id, at: Point) -> Option<Slot> {
         let is_it = |&slot: &Slot| self.members.id(slot) == id && self.members.body(slot).at == at;
         let by_id = || self.members.ids.iter().copied().zip((0..).map(Slot)).collect();
-        let mut near = self.slots_near(at.to_vec2(), Fx::ZERO);
+        let mut near = self.slots_near(at.to_vec2(), Fx::ZERO, |_| true);
         near.by_ref().take(MAX_SEARCHED).find(is_it).or_else(|| {
             near.next()?;
             self.slots.get_or_init(by_id).get(&id).copied().filter(is_it)
@@ -146,13 +146,20 @@ impl Crowd {
         strips.map(move |strip| (strip, strip.all.between(left, right)))
     }
 
-    /// Each body that may be within a square around a point, once.
-    pub(super) fn slots_near(&self, centre: Vec2, radius: Fx) -> impl Iterator<Item = Slot> {
+    /// Each body of some teams that may be within a square around a point, once.
+    pub(super) fn slots_near(
+        &self,
+        centre: Vec2,
+        radius: Fx,
+        is_wanted: impl Fn(u8) -> bool + Copy,
+    ) -> impl Iterator<Item = Slot> {
         let [top, bottom] = [-radius, radius]
             .map(|down| self.limits.place(Point::of(centre + Vec2::new(Fx::ZERO, down))).1);
         self.candidates(centre, radius).flat_map(move |(strip, places)| {
             let (ys, is_near) = (&strip.all.ys[places.clone()], strip.owns_between(top, bottom));
-            let near = ys.iter().zip(&strip.all.slots[places]).filter(move |&(&y, _)| is_near(y));
+            let all = ys.iter().zip(&strip.all.marks[places.clone()]).zip(&strip.all.slots[places]);
+            let near =
+                all.filter(move |&((&y, marks), _)| is_near(y) & is_wanted((marks >> 8) as u8));
             near.map(|(_, &slot)| slot)
         })
     }

@@ -22,4 +22,4 @@ pub(crate) use index::index_crowd;
 pub(crate) use members::Limits;
 pub(crate) use members::{Columns, METRE, Members, Slot};
 pub use queries::Neighbour;
-pub(crate) use strip::{STRIP_ROWS, Strip};
+pub(crate) use strip::{LAYER, STRIP_ROWS, Strip};

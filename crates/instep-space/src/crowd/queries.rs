@@ -49,7 +49,8 @@ impl Crowd {
         radius: Fx,
         filter: impl Fn(&Neighbour) -> bool,
     ) -> Vec<Neighbour> {
-        let mut found: Vec<Neighbour> = self.inside(centre, radius).filter(filter).collect();
+        let mut found: Vec<Neighbour> =
+            self.inside(centre, radius, |_| true).filter(filter).collect();
         self.meter.charge(FOUND_WORK * found.len() as u64);
         found.sort_unstable_by_key(|neighbour| neighbour.id);
         found
@@ -65,7 +66,7 @@ impl Crowd {
         let mut window = Fx::ONE;
         loop {
             window = radius.min(window * 3);
-            let found = self.inside(centre, window).filter(&filter);
+            let found = self.inside(centre, window, |_| true).filter(&filter);
             let nearest = found.min_by_key(|neighbour| {
                 ((neighbour.body.at() - centre).length_key(), neighbour.id)
             });
@@ -86,12 +87,17 @@ impl Crowd {
         blocks.any(|teams| teams.has_other_than(own.team))
     }
 
-    pub(crate) fn inside(&self, centre: Vec2, radius: Fx) -> impl Iterator<Item = Neighbour> {
+    pub(crate) fn inside(
+        &self,
+        centre: Vec2,
+        radius: Fx,
+        has_team: impl Fn(u8) -> bool + Copy,
+    ) -> impl Iterator<Item = Neighbour> {
         if self.meter.is_on() {
             let candidates = self.candidates(centre, radius.max(Fx::ZERO));
             self.meter.charge(candidates.map(|(_, places)| 1 + places.len() as u64).sum());
         }
-        self.slots_near(centre, radius.max(Fx::ZERO))
+        self.slots_near(centre, radius.max(Fx::ZERO), has_team)
             .filter(move |&slot| centre.is_within(self.members.body(slot).at(), radius))
             .map(|slot| Neighbour { id: self.members.id(slot), body: *self.members.body(slot) })
     }

@@ -2,6 +2,7 @@
 
 use std::hint::cold_path;
 
+use instep_core::engine::ShortFx;
 use instep_core::{Id, prefetch, prefetch_all};
 
 use super::members::{Columns, Limits, METRE, Slot};
@@ -79,38 +80,52 @@ impl SortedChunk {
         copy(copies, bodies);
         copy(id_copies, ids);
         self.entries.resize(bodies.len(), Entry::default());
-        self.count(bodies, (limits.1 / METRE) as usize);
-        let ([right, bottom], first_row) = (limits.in_steps(), self.first_row);
+        let ([right, bottom], is_on_map) = (limits.in_steps(), self.count(bodies, limits));
+        if is_on_map {
+            self.place(bodies, first, |body| [body.at.x.0 as u32, body.at.y.0 as u32]);
+        } else {
+            let within = |at: ShortFx, limit: u32| (at.0.max(0) as u32).min(limit);
+            self.place(bodies, first, |body| [within(body.at.x, right), within(body.at.y, bottom)]);
+        }
+    }
+
+    /// `on_map` gives a body's place in the index.
+    #[inline(never)]
+    fn place(&mut self, bodies: &[Body], first: Slot, on_map: impl Fn(&Body) -> [u32; 2]) {
         let entry = |row: usize, body: &Body| {
-            let (mut x, mut y) = (body.at.x.0 as u32, body.at.y.0 as u32);
-            if x > right || y > bottom {
-                cold_path();
-                (x, y) = ((x as i32).max(0) as u32, (y as i32).max(0) as u32);
-                (x, y) = (x.min(right), y.min(bottom));
-            }
+            let [x, y] = on_map(body);
             Entry { x, y, traits: body.traits(), slot: Slot(first.0 + row as u32) }
         };
-        let row_of =
-            |body: &Body| (((body.at.y.0.max(0) as u32).min(bottom) >> SHIFT) - first_row) as usize;
+        let first_row = self.first_row;
+        let row_of = |body: &Body| ((on_map(body)[1] >> SHIFT) - first_row) as usize;
         distribute(bodies, (row_of, &mut self.row_starts[1..]), (entry, &mut self.entries));
     }
 
     /// Works out where each row starts, one place up: placing its bodies leaves where the next starts.
-    fn count(&mut self, bodies: &[Body], last_row: usize) {
+    /// Says whether all are on the map.
+    fn count(&mut self, bodies: &[Body], limits: Limits) -> bool {
+        let last_row = (limits.1 / METRE) as usize;
         self.row_starts.clear();
         self.row_starts.resize(last_row + 2, 0);
-        let (counts, mut widest) = (&mut self.row_starts[1..], 0);
-        for (row, body) in bodies.iter().enumerate() {
-            prefetch(&self.entries, row);
-            match counts.get_mut((body.at.y.0 >> SHIFT) as usize) {
+        let (counts, mut widest, mut farthest) = (&mut self.row_starts[1..], 0, 0);
+        let mut count = |body: &Body| {
+            match counts.get_mut((body.at.y.0 as u32 >> SHIFT) as usize) {
                 Some(count) => *count += 1,
                 None => {
                     cold_path();
                     counts[if body.at.y.0 < 0 { 0 } else { last_row }] += 1;
+                    farthest = u32::MAX;
                 }
             }
             widest = widest.max(body.traits() >> 8 & 0xFF);
+            farthest = farthest.max(body.at.x.0 as u32);
+        };
+        let (fours, rest) = bodies.as_chunks::<4>();
+        for (four, row) in fours.iter().zip((0..).step_by(4)) {
+            prefetch(&self.entries, row);
+            four.iter().for_each(&mut count);
         }
+        rest.iter().for_each(count);
         self.widest = Body::clamp_radius(widest as u8);
         let first = counts.iter().position(|&count| count > 0).unwrap_or(0);
         let last = counts.iter().rposition(|&count| count > 0).unwrap_or(0);
@@ -121,6 +136,7 @@ impl SortedChunk {
         for count in &mut self.row_starts {
             total += std::mem::replace(count, total);
         }
+        farthest <= limits.in_steps()[0]
     }
 
     /// The entries in a range of rows.

@@ -2,16 +2,19 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
-use instep_core::prefetch;
+use instep_core::{SmallVec, prefetch};
 
 use super::bins::{Bins, COLUMN, MAX_SOURCES, resize};
-use super::members::{FINE_SHIFT, METRE, Members};
+use super::members::{FINE_SHIFT, METRE, Members, Slot};
 use super::sorted_chunk::{Entry, SortedChunk, distribute};
 use crate::Body;
 use crate::body::INSISTS;
 use crate::point::SHIFT;
 
 pub(crate) const STRIP_ROWS: u32 = 8;
+/// In a strip with two layers, the upper one's bodies are this far down the map. That is out of the lower
+/// one's reach.
+pub(crate) const LAYER: u32 = 2 * STRIP_ROWS * METRE;
 /// Which teams are present is noted for blocks of this width.
 const BLOCK: u32 = 8 * METRE;
 /// With more columns than this for each body, it pays to find the first and the last that are in use.
@@ -61,7 +64,7 @@ impl Strip {
         let (first, end) = (top.saturating_sub(halo), top + STRIP_ROWS + halo);
         self.top = top * METRE;
         let parts = source.sorted_chunks.iter().map(|sorted| sorted.rows(first, end));
-        let parts: Vec<&[Entry]> = parts.filter(|part| !part.is_empty()).collect();
+        let parts: SmallVec<[&[Entry]; 8]> = parts.filter(|part| !part.is_empty()).collect();
         let (count, last) =
             (parts.iter().map(|part| part.len()).sum(), source.last_column as usize);
         let (low, high) = if count * SPARSE_COLUMNS > last {
@@ -77,7 +80,8 @@ impl Strip {
         scratch.counts.resize(scratch.counts.len().max(last + 1), 0);
         scratch.sorted.resize(scratch.sorted.len().max(count), Entry::default());
         let sorted = &mut scratch.sorted[..count];
-        let may_be_overfull = self.count(&parts, &mut scratch.counts[..=high], low);
+        let counts = &mut scratch.counts[..=high];
+        let may_be_overfull = dispatch!(source.level, _simd => self.count(&parts, counts, low));
         self.place(&parts, sorted);
         dispatch!(source.level, simd => {
             self.spread(sorted);
@@ -87,6 +91,7 @@ impl Strip {
     }
 
     /// Works out where each column starts, and says whether any cell may be over the cap.
+    #[inline(always)]
     fn count(&mut self, parts: &[&[Entry]], counts: &mut [u64], first_column: usize) -> bool {
         const { assert!(MAX_SOURCES >= 8) };
         // The low half counts a column's bodies, and the high half those of each row, in four bits
@@ -110,10 +115,24 @@ impl Strip {
         self.all.first_column = first_column as u32;
         starts.resize(counts.len() + 1, 0);
         let (mut total, mut seen) = (0u32, 0);
-        for (start, count) in starts[1..].iter_mut().zip(counts) {
-            let count = std::mem::take(count);
-            (*start, total, seen) = (total, total.wrapping_add(count as u32), seen | count);
+        let mut add_up = |starts: &mut [u32], counts: &mut [u64]| {
+            // Most of a map is empty.
+            let any = counts.iter().fold(0, |any, count| any | count);
+            if any == 0 {
+                return starts.fill(total);
+            }
+            seen |= any;
+            for (start, count) in starts.iter_mut().zip(&*counts) {
+                (*start, total) = (total, total.wrapping_add(*count as u32));
+            }
+            counts.fill(0);
+        };
+        let (starts, last_starts) = starts[1..].as_chunks_mut::<16>();
+        let (counts, last_counts) = counts.as_chunks_mut::<16>();
+        for (starts, counts) in starts.iter_mut().zip(counts) {
+            add_up(starts, counts);
         }
+        add_up(last_starts, last_counts);
         // From sixteen on, a row's count may have wrapped.
         seen & 0x8888_8888_FFFF_FFF0 != 0
     }
@@ -151,11 +170,7 @@ impl Strip {
         // The last four stay empty, for looks beyond them.
         self.teams.resize((last_column / COLUMNS) as usize + 5, Teams(0));
         let (all, lanes) = (&self.all, S::u16s::LEN);
-        for block in all.first_column / COLUMNS..=last_column / COLUMNS {
-            let among = all.columns(block * COLUMNS, (block + 1) * COLUMNS);
-            if among.is_empty() {
-                continue;
-            }
+        for (block, among) in all.runs(&self.columns, COLUMNS) {
             let first = S::u16s::splat(simd, all.marks[among.start]);
             let (mut least, mut most) = (first, first);
             for start in among.clone().step_by(lanes) {
@@ -169,6 +184,19 @@ impl Strip {
                 [least.reduce_min(), most.reduce_max()].map(|marks| (marks >> 8) as u8);
             self.teams[block as usize] = Teams::of(least).union(Teams::of(most));
         }
+    }
+
+    /// A copy in which some bodies are a [`LAYER`] away, unless it has none of those. `is_above` is by slot.
+    pub(crate) fn layered(&self, is_above: &[bool], members: &Members) -> Option<Strip> {
+        let slots = &self.all.slots[..self.columns.len()];
+        let is_above = |slot: &Slot| is_above[slot.0 as usize];
+        let first = slots.iter().position(is_above)?;
+        let mut all = self.all.clone();
+        for (y, slot) in all.ys[first..].iter_mut().zip(&slots[first..]) {
+            *y = y.wrapping_add(u16::from(is_above(slot)) * LAYER as u16);
+        }
+        let capped = self.capped.as_ref().and_then(|_| all.capped(members));
+        Some(Strip { top: self.top, all, columns: self.columns.clone(), capped, teams: Vec::new() })
     }
 
     /// Asks for what a pass over the strip will need soon after this place.
@@ -200,7 +228,7 @@ impl Strip {
     /// The same for a body's wrapped y.
     #[inline(always)]
     pub(crate) fn owns_y(&self, y: u16) -> bool {
-        u32::from(y.wrapping_sub(self.top())) < STRIP_ROWS * METRE
+        u32::from(y.wrapping_sub(self.top())) % LAYER < STRIP_ROWS * METRE
     }
 
     /// A test of whether the strip owns a wrapped y, and it is from one y to another.

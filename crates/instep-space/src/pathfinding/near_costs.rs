@@ -5,6 +5,9 @@
 //! down and up, and the square is transposed for the next. The passes are a fixed number, so a very winding
 //! way can be missed. That is left to the portals, as is a way that costs more than a word holds: 341 cells of
 //! the fastest ground, or 28 of the slowest.
+//!
+//! Most askers are close. The middle of the square is worked out by itself first, and is enough for a way
+//! that costs less than any that leaves it.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u16x32};
@@ -18,8 +21,8 @@ use crate::{Cell, MAX_SPEED_RATIO};
 /// How far around a blocked goal an open cell is looked for.
 pub(super) const MAX_GOAL_DEPTH: i32 = 8;
 const LANES: usize = 32;
-const VECTORS: usize = 3;
-const SIDE: usize = VECTORS * LANES;
+/// The side of the whole square.
+const SIDE: usize = 3 * LANES;
 /// Each follows a way round one more bend of over 45°. It is even, so that the square ends upright.
 const PASSES: usize = 6;
 /// The first passes go only outward, from this many rows before the middle, where the ends are.
@@ -31,15 +34,24 @@ const STEP_MASK: u16 = (1 << STEP_BITS) - 1;
 /// A word for each cell. A cost is in halves, since half of a step is walked in each of its cells, and the
 /// bits below it hold the first step.
 #[repr(align(64))]
-struct Plane([[[u16; LANES]; VECTORS]; SIDE]);
+struct Plane<const VECTORS: usize>([[Row<VECTORS>; LANES]; VECTORS]);
 
+type Row<const VECTORS: usize> = [[u16; LANES]; VECTORS];
+type Going<'a> = (&'a Clearance, &'a Weights, Size);
+
+/// The field over the square, or over as much of its middle as has been needed.
+#[derive(Default)]
 pub(super) struct NearCosts {
     corner: Cell,
-    costs: Box<Plane>,
+    side: usize,
+    /// Row by row.
+    words: Vec<u16>,
 }
 
 impl NearCosts {
-    pub(super) const BYTES: usize = size_of::<Plane>();
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(self.words.as_slice())
+    }
 
     /// The cells that a goal's field covers: at least 44 on each side.
     #[inline]
@@ -49,43 +61,62 @@ impl NearCosts {
         (corner, corner.offset(SIDE as i32 - 1, SIDE as i32 - 1))
     }
 
-    /// The field toward the nearest of some cells that are close to a goal.
-    pub(super) fn new(
-        (clearance, weights, size): (&Clearance, &Weights, Size),
-        (goal, ends): (Cell, impl Iterator<Item = Cell>),
+    /// Works out as much as a cell of the square needs. The field leads to the nearest of `ends`, which
+    /// are close to the goal.
+    pub(super) fn cover(
+        &mut self,
+        going @ (_, weights, _): Going<'_>,
+        (goal, ends): (Cell, &[Cell]),
+        from: Cell,
         level: Level,
-    ) -> NearCosts {
-        let (corner, _) = NearCosts::square(goal);
-        let mut costs = Box::new(Plane::BLOCKED);
-        for (x, y) in ends.map(|end| corner.to(end)) {
-            // The first pass finds the square transposed.
-            costs.0[x as usize].as_flattened_mut()[y as usize] = 0;
-        }
-        let mut cells = [const { Plane::BLOCKED }; 2];
-        dispatch!(level, simd => {
-            let [transposed, upright] = &mut cells;
-            upright.weigh(corner, (clearance, weights, size));
-            transposed.0 = upright.0;
-            transposed.transpose(simd);
-            for pass in 0..PASSES {
-                if pass > 0 {
-                    costs.transpose(simd);
-                }
-                for is_upward in [false, true] {
-                    costs.sweep(simd, &cells[pass % 2], Sweep { pass, is_upward });
-                }
+    ) {
+        let (whole, _) = NearCosts::square(goal);
+        for side in (self.side + LANES..=SIDE).step_by(LANES) {
+            if self.side > 0 && self.cost(from).is_some_and(|cost| cost < self.way_out(from, ends))
+            {
+                return;
             }
-        });
-        NearCosts { corner, costs }
+            let margin = (SIDE - side) as i32 / 2;
+            let part = NearCosts { corner: whole.offset(margin, margin), side, words: Vec::new() };
+            let likely = from.octile(goal) * weights.at(from).min(weights.at(goal)) / STRAIGHT;
+            if side == SIDE || part.steps_out(from) > 0 && likely < part.way_out(from, ends) {
+                *self = part.filled(going, ends, level);
+            }
+        }
+    }
+
+    /// The steps from a cell to the nearest that it does not cover.
+    fn steps_out(&self, cell: Cell) -> i32 {
+        let ((x, y), side) = (self.corner.to(cell), self.side as i32);
+        (x.min(y) + 1).min(side - x.max(y))
+    }
+
+    /// No way from a cell costs less if it leaves those that are covered.
+    fn way_out(&self, from: Cell, ends: &[Cell]) -> i32 {
+        let back = ends.iter().map(|&end| self.steps_out(end)).min().unwrap_or(0);
+        STRAIGHT * (self.steps_out(from) + back)
+    }
+
+    fn filled(self, going: Going<'_>, ends: &[Cell], level: Level) -> NearCosts {
+        let words = match self.side / LANES {
+            1 => Plane::<1>::flood(going, self.corner, ends, level),
+            2 => Plane::<2>::flood(going, self.corner, ends, level),
+            _ => Plane::<3>::flood(going, self.corner, ends, level),
+        };
+        NearCosts { words, ..self }
     }
 
     #[inline(always)]
     fn word(&self, cell: Cell) -> u16 {
         let (x, y) = self.corner.to(cell);
-        self.costs.0[y as usize].as_flattened()[x as usize]
+        if self.steps_out(cell) > 0 {
+            self.words[y as usize * self.side + x as usize]
+        } else {
+            BLOCKED
+        }
     }
 
-    /// The cost of the way that it has from a cell in its square, if it has one.
+    /// The cost of the way that it has from a cell that was covered, if it has one.
     #[inline]
     pub(super) fn cost(&self, from: Cell) -> Option<i32> {
         let word = self.word(from);
@@ -113,9 +144,9 @@ struct Sweep {
 
 impl Sweep {
     #[inline(always)]
-    fn rows(self) -> impl Iterator<Item = usize> {
-        let first = if self.pass < OUTWARD_PASSES { SIDE / 2 - HEAD_START } else { 0 };
-        (first..SIDE).map(move |turn| if self.is_upward { SIDE - 1 - turn } else { turn })
+    fn rows(self, side: usize) -> impl Iterator<Item = usize> {
+        let first = if self.pass < OUTWARD_PASSES { side / 2 - HEAD_START } else { 0 };
+        (first..side).map(move |turn| if self.is_upward { side - 1 - turn } else { turn })
     }
 
     /// The step on the map to the row that it has just left, and so many cells along that.
@@ -135,14 +166,46 @@ struct Offers<S: Simd> {
     walls: u16x32<S>,
 }
 
-impl Plane {
-    const BLOCKED: Plane = Plane([[[BLOCKED; LANES]; VECTORS]; SIDE]);
+impl<const VECTORS: usize> Plane<VECTORS> {
+    const SIDE: usize = VECTORS * LANES;
+    const BLOCKED: Self = Plane([[[[BLOCKED; LANES]; VECTORS]; LANES]; VECTORS]);
+
+    #[inline(never)]
+    fn flood(going: Going<'_>, corner: Cell, ends: &[Cell], level: Level) -> Vec<u16> {
+        let [mut costs, mut transposed, mut upright] = [const { Self::BLOCKED }; 3];
+        for (x, y) in ends.iter().map(|&end| corner.to(end)) {
+            // The first pass finds the square transposed.
+            costs.row_mut(x as usize).as_flattened_mut()[y as usize] = 0;
+        }
+        dispatch!(level, simd => {
+            upright.weigh(corner, going);
+            transposed.0 = upright.0;
+            for pass in 0..PASSES {
+                if pass == 0 { &mut transposed } else { &mut costs }.transpose(simd);
+                for is_upward in [false, true] {
+                    let cells = if pass % 2 == 0 { &transposed } else { &upright };
+                    costs.sweep(simd, cells, Sweep { pass, is_upward });
+                }
+            }
+        });
+        costs.0.as_flattened().as_flattened().as_flattened().to_vec()
+    }
+
+    #[inline(always)]
+    fn row(&self, row: usize) -> &Row<VECTORS> {
+        &self.0.as_flattened()[row]
+    }
+
+    #[inline(always)]
+    fn row_mut(&mut self, row: usize) -> &mut Row<VECTORS> {
+        &mut self.0.as_flattened_mut()[row]
+    }
 
     /// Gives each cell that a body can stand on the cost of half a straight step there.
     #[inline(always)]
-    fn weigh(&mut self, corner: Cell, (clearance, weights, size): (&Clearance, &Weights, Size)) {
-        for top in (0..SIDE).step_by(SQUARE) {
-            for left in (0..SIDE).step_by(SQUARE) {
+    fn weigh(&mut self, corner: Cell, (clearance, weights, size): Going<'_>) {
+        for top in (0..Self::SIDE).step_by(SQUARE) {
+            for left in (0..Self::SIDE).step_by(SQUARE) {
                 let first = corner.offset(left as i32, top as i32);
                 let Some(rooms) = clearance.square(first) else { continue };
                 let (weights, mut words) = (weights.square(first), [BLOCKED; SQUARE * SQUARE]);
@@ -151,7 +214,7 @@ impl Plane {
                     words[place] = if rooms[place] >= size as u8 { word } else { BLOCKED };
                 }
                 for row in 0..SQUARE {
-                    self.0[top + row].as_flattened_mut()[left..][..SQUARE]
+                    self.row_mut(top + row).as_flattened_mut()[left..][..SQUARE]
                         .copy_from_slice(&words[row * SQUARE..][..SQUARE]);
                 }
             }
@@ -170,7 +233,7 @@ impl Plane {
                     for (first, eight) in block.as_chunks_mut::<8>().0.iter_mut().enumerate() {
                         let mut rows = [u16x32::splat(simd, 0); 8];
                         for (row, vector) in rows.iter_mut().enumerate() {
-                            let words = &self.0[down * LANES + first + 4 * row][across];
+                            let words = &self.0[down][first + 4 * row][across];
                             *vector = u16x32::load_array_ref(simd, words);
                         }
                         *eight = shuffle(shuffle(shuffle(rows)));
@@ -182,7 +245,7 @@ impl Plane {
                             [block[first], block[first + 8], block[first + 16], block[first + 24]];
                         let rows = shuffle(shuffle(rows));
                         for (row, vector) in rows.iter().enumerate() {
-                            vector.store_array(&mut self.0[down * LANES + 4 * first + row][across]);
+                            vector.store_array(&mut self.0[down][4 * first + row][across]);
                         }
                     }
                 }
@@ -192,18 +255,18 @@ impl Plane {
 
     /// Lowers each cell by its three neighbours in the row that the sweep has just left.
     #[inline(always)]
-    fn sweep<S: Simd>(&mut self, simd: S, cells: &Plane, sweep: Sweep) {
+    fn sweep<S: Simd>(&mut self, simd: S, cells: &Self, sweep: Sweep) {
         let [to_left, to_middle, to_right] = [-1, 0, 1].map(|aside| {
             let step = STEPS.iter().position(|&step| step == sweep.step(aside));
             (step.unwrap_or(0) ^ DIAGONALS_FIRST) as u16
         });
         let blocked = u16x32::splat(simd, BLOCKED);
         let mut before = [Offers { straight: blocked, diagonal: blocked, walls: blocked }; VECTORS];
-        for row in sweep.rows() {
+        for row in sweep.rows(Self::SIDE) {
             // The halves of steps in this row, and the offers that cut no corner in it.
-            let (mut halves, mut offers) = (before, [blocked; VECTORS + 2]);
+            let (mut halves, mut offers) = (before, [blocked; SIDE / LANES + 2]);
             for place in 0..VECTORS {
-                let straight = u16x32::load_array_ref(simd, &cells.0[row][place]);
+                let straight = u16x32::load_array_ref(simd, &cells.row(row)[place]);
                 // 53/128 is √2 − 1.
                 const { assert!(((MAX_SPEED_RATIO * STRAIGHT) << STEP_BITS) * 53 < 1 << 16) };
                 let more = (((straight * 53) >> 7) + STEP_MASK.div_ceil(2)) & !STEP_MASK;
@@ -217,7 +280,7 @@ impl Plane {
                 let right = offers[place + 1].slide::<1>(offers[place + 2]) | to_right;
                 let aslant = left.min(right).saturating_add(diagonal | before[place].walls);
                 let ahead = before[place].straight.saturating_add(straight | to_middle);
-                let word = &mut self.0[row][place];
+                let word = &mut self.row_mut(row)[place];
                 let least = u16x32::load_array_ref(simd, word).min(ahead).min(aslant);
                 least.store_array(word);
                 let cost = least & !STEP_MASK;
@@ -242,7 +305,7 @@ fn shuffle<S: Simd, const N: usize>(rows: [u16x32<S>; N]) -> [u16x32<S>; N] {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeMap;
+    use std::collections::{BTreeMap, BTreeSet};
 
     use instep_core::{Draws, Random, Text};
 
@@ -257,7 +320,8 @@ mod tests {
         let ((clearance, weights, size), (corner, _)) = (ground, NearCosts::square(goal));
         let mut costs = BTreeMap::from([(goal, 0)]);
         let sweeps = (0..2 * PASSES).map(|half| Sweep { pass: half / 2, is_upward: half % 2 == 1 });
-        for (sweep, row) in sweeps.flat_map(|it| it.rows().skip(1).map(move |row| (it, row as i32)))
+        for (sweep, row) in
+            sweeps.flat_map(|it| it.rows(SIDE).skip(1).map(move |row| (it, row as i32)))
         {
             for (along, aside) in (0..SIDE as i32).flat_map(|at| [-1, 0, 1].map(|by| (at, by))) {
                 let (dx, dy) = sweep.step(aside);
@@ -291,10 +355,29 @@ mod tests {
             let ground = (&Clearance::of(&map), &weights, size);
             let (expected, (low, high)) = (plain_costs(ground, goal), NearCosts::square(goal));
             assert!(expected.len() > 500, "{}", expected.len());
-            let fields =
-                levels().map(|level| NearCosts::new(ground, (goal, [goal].into_iter()), level));
-            let fields = Vec::from_iter(fields);
-            assert!(fields.iter().all(|field| field.costs.0 == fields[0].costs.0));
+            let covering = |from, level| {
+                let mut field = NearCosts::default();
+                field.cover(ground, (goal, &[goal]), from, level);
+                field
+            };
+            let fields = Vec::from_iter(levels().map(|level| covering(low, level)));
+            assert!(fields.iter().all(|field| field.words == fields[0].words));
+            let mut sides = BTreeSet::new();
+            for (from, level) in goal
+                .offset(-20, -20)
+                .through(goal.offset(20, 20))
+                .step_by(7)
+                .zip(Vec::from_iter(levels()).into_iter().cycle())
+            {
+                let part = covering(from, level);
+                let [ours, whole] = [&part, &fields[0]].map(|field| {
+                    let mut path = [from; 99];
+                    (field.cost(from).map(|cost| (cost, field.trace(from, &mut path))), path)
+                });
+                assert_eq!(ours, whole, "{from}");
+                sides.insert(part.side);
+            }
+            assert_eq!(sides.len(), 3);
             for cell in low.through(high) {
                 assert_eq!(
                     fields[0].cost(cell),

@@ -77,8 +77,8 @@ pub(super) struct Search {
     refines: bool,
     ends: Vec<End>,
     costs: Costs,
-    /// With weights, once an asker has come near.
-    near: Option<NearCosts>,
+    /// It is empty but with weights, once an asker has come near.
+    near: NearCosts,
     /// The answers so far: the flow field that a group shares.
     answers: HashMap<Cell, Answer>,
     /// The first and the last of their cells' columns and rows.
@@ -107,7 +107,7 @@ impl Search {
             refines: false,
             ends: Vec::new(),
             costs: Costs::new(map, goal, cells),
-            near: None,
+            near: NearCosts::default(),
             answers: HashMap::default(),
             askers: None,
             highest_cost: None,
@@ -135,7 +135,8 @@ impl Search {
                 (low.offset(-reach - 1, -reach - 1), high.offset(reach + 1, reach + 1));
             changed.iter().any(|&changed| overlap(changed, (low, high)))
         };
-        if self.near.take_if(|_| is_near(NearCosts::square(self.goal), 0)).is_some() {
+        if self.near.bytes() > 0 && is_near(NearCosts::square(self.goal), 0) {
+            self.near = NearCosts::default();
             self.answers.clear();
         }
         // A waypoint's line can cross a sector that the path does not.
@@ -159,7 +160,7 @@ impl Search {
 
     /// Roughly the bytes that it holds.
     pub(super) fn bytes(&self) -> usize {
-        let near = self.near.as_ref().map_or(0, |_| NearCosts::BYTES);
+        let near = self.near.bytes();
         1024 + near + self.costs.bytes() + size_of::<(Cell, Answer)>() * self.answers.capacity()
     }
 
@@ -245,14 +246,12 @@ impl Search {
     /// their number and the route's cost.
     fn trace_near(&mut self, map: Map<'_>, from: Cell, path: &mut [Cell]) -> Option<(usize, i32)> {
         let ground = (map.clearance, map.clearance.weights.as_deref()?, map.size);
-        let ends = self.costs.ends.iter().copied();
-        let near =
-            self.near.get_or_insert_with(|| NearCosts::new(ground, (self.goal, ends), map.level()));
-        let cost = near.cost(from)?;
+        self.near.cover(ground, (self.goal, &self.costs.ends), from, map.level());
+        let cost = self.near.cost(from)?;
         if cost > SURE_COST && self.best_exit(map, from).is_some_and(|(other, _)| other < cost) {
             return None;
         }
-        Some((self.near.as_ref()?.trace(from, path), cost))
+        Some((self.near.trace(from, path), cost))
     }
 
     /// Puts a path that leaves the sector in a straight line in the place of a dearer one through a
@@ -265,11 +264,8 @@ impl Search {
         known: i32,
         path: &mut [Cell],
     ) -> Option<(usize, (usize, i32))> {
-        // The trace from a cell that is near has made the field.
-        let field = self.near.as_ref().filter(|_| self.is_near(map, from));
-        if known > SHORT_ROUTE_CELLS * weights.at(from)
-            || field.is_some_and(|field| field.cost(from).is_some())
-        {
+        // The trace from a cell that is near has had the field cover it.
+        if known > SHORT_ROUTE_CELLS * weights.at(from) || self.near.cost(from).is_some() {
             return None;
         }
         let crossings = STEPS.iter().filter_map(|&(dx, dy)| {

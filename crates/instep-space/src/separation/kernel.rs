@@ -11,7 +11,7 @@ use instep_core::prefetch;
 
 use super::push::{CORE_STRENGTH, MAX_CORE, MAX_HALF_REACH, MAX_WEIGHT, Push, STACK_SHIFT};
 use crate::crowd::distance::{at_most, square_lanes};
-use crate::crowd::{Bins, COLUMN, METRE, STRIP_ROWS, Slot, Strip};
+use crate::crowd::{Bins, COLUMN, LAYER, METRE, STRIP_ROWS, Slot, Strip};
 
 /// Receivers that are loaded together lie within this many columns, so no difference wraps.
 const MAX_BLOCK_COLUMNS: u16 = 128;
@@ -154,7 +154,7 @@ fn push_apart_with<S: Simd>(simd: S, strip: &Strip, reach: u32, pushes: &[Atomic
         let mut block = Block::new(simd, all, start);
         block.meet_all(sources, sources.columns(first.saturating_sub(reach), last + reach + 1));
 
-        let depths = (block.y - strip.top()).bitcast::<S::i32s>() & 0xFFFF;
+        let depths = (block.y - strip.top()).bitcast::<S::i32s>() & (LAYER as i32 - 1);
         let is_real = S::i32s::from_fn(simd, |lane| lane as i32).simd_lt((end - start) as i32);
         let is_owned = depths.simd_lt((STRIP_ROWS * METRE) as i32) & is_real;
         let slots = &all.slots[start..start + lanes];

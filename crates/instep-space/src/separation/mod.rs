@@ -9,10 +9,11 @@ mod layers;
 mod push;
 mod scalar;
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use instep_core::{Derived, Id, Refresh, Workers, prefetch_all};
-pub(crate) use layers::{Layers, gather_pushes, solve_layers};
+pub(crate) use layers::solve_layers;
 pub(crate) use push::Push;
 
 use crate::Crowd;
@@ -30,10 +31,14 @@ const PAIRS_IN_A_UNIT: u64 = 128;
 pub(crate) struct Pushes(Vec<AtomicU64>);
 
 impl Pushes {
-    pub(crate) fn solve(&mut self, crowd: &Crowd, workers: Workers<'_>) {
+    /// `flies` is by slot, and may be empty if nobody does.
+    pub(crate) fn solve(&mut self, crowd: &Crowd, flies: &[bool], workers: Workers<'_>) {
         let (count, instructions) = (crowd.members.ids.len(), workers.vector().instructions());
         self.0.resize_with(count + crowd.strips.len() * SPARE_PUSHES, AtomicU64::default);
         workers.map_rows(count, crowd.strips.iter().enumerate().collect(), |(index, strip)| {
+            let layered =
+                (!flies.is_empty()).then(|| strip.layered(flies, &crowd.members)).flatten();
+            let strip = layered.as_ref().unwrap_or(strip);
             if crowd.meter.is_on() {
                 crowd.meter.charge(pairs_near(strip, crowd.reach) / PAIRS_IN_A_UNIT);
             }
@@ -89,16 +94,13 @@ impl Pushes {
 /// No fewer than the pairs of bodies that a strip tests. Blocks start at fixed columns, so the count
 /// does not depend on how the bodies were chunked.
 fn pairs_near(strip: &Strip, reach: u32) -> u64 {
-    let (Some(&first), Some(&last)) = (strip.columns.first(), strip.columns.last()) else {
-        return 0;
-    };
     let reach = reach.div_ceil(COLUMN);
-    let pairs = |block: u32| {
+    let pairs = |(block, receivers): (u32, Range<usize>)| {
         let (start, end) = (block * BLOCK_COLUMNS, (block + 1) * BLOCK_COLUMNS);
         let sources = strip.sources().columns(start.saturating_sub(reach), end + reach);
-        strip.all.columns(start, end).len() as u64 * sources.len() as u64
+        receivers.len() as u64 * sources.len() as u64
     };
-    (u32::from(first) / BLOCK_COLUMNS..=u32::from(last) / BLOCK_COLUMNS).map(pairs).sum()
+    strip.all.runs(&strip.columns, BLOCK_COLUMNS).map(pairs).sum()
 }
 
 #[inline(always)]
@@ -111,5 +113,5 @@ pub(crate) fn solve_pushes(
     crowd: Derived<'_, Crowd>,
     workers: Workers<'_>,
 ) {
-    pushes.solve(&crowd, workers);
+    pushes.solve(&crowd, &[], workers);
 }

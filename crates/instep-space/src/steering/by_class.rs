@@ -6,7 +6,7 @@
 
 use std::cell::RefCell;
 
-use instep_core::{Fx, Id, Query, Rng, Tick, Vec2, Workers};
+use instep_core::{Fx, Id, Query, Rng, Tick, Vec2, Workers, prefetch};
 
 use super::Newest;
 use super::block::{BLOCK, Block};
@@ -14,7 +14,7 @@ use super::pass::{Pass, Rows, Surroundings};
 use crate::mover::Plight;
 use crate::point::{ONE, SHIFT};
 use crate::separation::Push;
-use crate::{Body, Facing, Ground, MAX_CLASSES, Mover, MoverClass, Pace};
+use crate::{Body, Facing, MAX_CLASSES, Mover, MoverClass, Pace};
 
 /// A mover that is this near to its aim has no way to face.
 const AT_AIM: i32 = ONE / 64;
@@ -49,16 +49,10 @@ fn forgive_slowness(mover: &mut Mover, before: Fx, after: Fx) {
 
 /// A copy of a mover, with the speed that it has in this tick.
 #[inline]
-fn paced(
-    body: &Body,
-    mut mover: Mover,
-    pace: Option<&mut Pace>,
-    ground: &Ground,
-    now: Tick,
-) -> Mover {
+fn paced(mut mover: Mover, pace: Option<&mut Pace>, stride: Fx, now: Tick) -> Mover {
     // At rest, its speed is not read and its stall counts something else.
     if mover.has_goal() || pace.is_some() {
-        mover.speed *= ground.stride_at(body.at.cell());
+        mover.speed *= stride;
     }
     if let Some(pace) = pace {
         let before = pace.speed();
@@ -123,14 +117,18 @@ pub(crate) fn steer_by_class(
                 batch.ids.splice(.., rows.iter().map(|&row| ids[row]));
                 batch.bodies.splice(.., rows.iter().map(|&row| bodies[row]));
                 batch.movers.clear();
-                for (place, &row) in rows.iter().enumerate() {
+                // In a short loop of their own, the waits for memory overlap.
+                let mut strides = [Fx::ONE; BLOCK];
+                for (place, (body, &row)) in (0..BLOCK).zip(batch.bodies.iter().zip(rows)) {
+                    let cell = body.at.cell();
+                    strides[place] = ground.stride_at(cell);
+                    pass.block.surround(place, pushes[row], ground.clearance(cell));
+                    prefetch(movers, row);
+                    paces.iter().for_each(|paces| prefetch(paces, row));
+                }
+                for (&row, stride) in rows.iter().zip(strides) {
                     let pace = paces.as_mut().map(|paces| &mut paces[row]);
-                    batch.movers.push(paced(&bodies[row], movers[row], pace, ground, now));
-                    pass.block.surround(
-                        place,
-                        pushes[row],
-                        ground.clearance(bodies[row].at.cell()),
-                    );
+                    batch.movers.push(paced(movers[row], pace, stride, now));
                 }
                 let Batch { ids, bodies: moved, movers: copies } = &mut batch;
                 let mut block_rows =

@@ -30,10 +30,9 @@ impl Crowd {
             |&(_, outer): &(Fx, Fx)| (outer < radius).then(|| (outer, radius.min(outer * 2)));
         let rings = std::iter::successors(Some((-Fx::ONE, radius.min(FIRST_WINDOW))), wider);
         rings.filter(|&(_, outer)| self.may_have_enemy(own, outer)).find_map(|(inner, outer)| {
-            let is_new = |other: &Neighbour| {
-                other.body.team != own.team && !centre.is_within(other.body.at(), inner)
-            };
-            let enemies = Vec::from_iter(self.inside(centre, outer).filter(is_new));
+            let is_new = |other: &Neighbour| !centre.is_within(other.body.at(), inner);
+            let enemies = self.inside(centre, outer, |team| team != own.team);
+            let enemies = Vec::from_iter(enemies.filter(is_new));
             self.meter.charge(ENEMY_WORK * enemies.len() as u64);
             let key = |(place, enemy): (usize, &Neighbour)| {
                 Reverse(((enemy.body.at() - centre).length_key(), enemy.id, place))

@@ -3,11 +3,11 @@
 use fearless_simd::prelude::*;
 use instep_core::prefetch;
 
-use super::observer::{COARSE_SHIFT, Observer, Sighting};
+use super::observer::{COARSE_SHIFT, Contact, Observer, Sighting};
 use super::scalar;
 use crate::Crowd;
 use crate::crowd::distance::square_lanes;
-use crate::crowd::{Bins, METRE, STRIP_ROWS, Slot};
+use crate::crowd::{Bins, METRE, STRIP_ROWS};
 
 /// The squared distance to each of a vector of sources in a strip that starts at `top`. It is the most that
 /// a lane can hold for all but enemies that the strip owns.
@@ -25,9 +25,15 @@ fn squares<S: Simd>(simd: S, [x, y, marks]: [&[u16]; 3], top: u16, observer: Obs
         .select(S::i16s::splat(simd, i16::MAX), x.cast_signed().saturating_add(y.cast_signed()))
 }
 
-/// As [`scalar::nearest`], which it leaves ties to. The lanes are sources.
+/// As [`scalar::nearest`], which it leaves ties to. The lanes are sources. It adds
+/// [`Observer::candidates`] to a count.
 #[inline(always)]
-pub(super) fn nearest<S: Simd>(simd: S, crowd: &Crowd, observer: Observer) -> Option<Sighting<'_>> {
+pub(super) fn nearest<'a, S: Simd>(
+    simd: S,
+    crowd: &'a Crowd,
+    observer: Observer,
+    candidates: &mut u64,
+) -> Option<Sighting<'a>> {
     /// A place holds its strip's number above this bit. The cap keeps a window's sources below it.
     const STRIP_BIT: u32 = 12;
     let (far, lanes) = (S::i16s::splat(simd, i16::MAX), S::i16s::LEN);
@@ -37,6 +43,7 @@ pub(super) fn nearest<S: Simd>(simd: S, crowd: &Crowd, observer: Observer) -> Op
         let sources = strip.sources();
         let among = observer.among(sources);
         starts[number % 4] = among.start;
+        *candidates += among.len() as u64;
         let mut places = S::i16s::from_fn(simd, |lane| lane as i16) + (number << STRIP_BIT) as i16;
         let end = ((number << STRIP_BIT) + among.len()) as i16;
         let whole = among.start..among.start + among.len().next_multiple_of(lanes);
@@ -72,7 +79,7 @@ pub(super) fn each_enemy<S: Simd>(
     simd: S,
     crowd: &Crowd,
     observer: Observer,
-    mut found: impl FnMut(u32, Slot),
+    mut found: impl FnMut(Contact),
 ) {
     let lanes = S::i16s::LEN;
     for strip in observer.strips(crowd) {
@@ -84,8 +91,9 @@ pub(super) fn each_enemy<S: Simd>(
             let real = u64::MAX >> (64 - lanes.min(among.end - start));
             let mut left = squares.simd_lt(observer.limit() as i16).to_bitmask() & real;
             while left != 0 {
-                let lane = left.trailing_zeros() as usize;
-                found(squares[lane] as u32, slots[start + lane]);
+                let lane = left.trailing_zeros() as usize % lanes;
+                let at = [fields[0][lane], fields[1][lane]];
+                found(observer.contact(squares[lane] as u32, at, slots[start + lane]));
                 left &= left - 1;
             }
         }

@@ -66,7 +66,7 @@ impl Lookout {
         (crowd, ground): (&Crowd, &Ground),
         filter: impl Fn(&Neighbour) -> bool,
     ) {
-        self.note(nearest_visible(body, self.range, crowd, ground, &filter));
+        self.note(nearest_visible((body, self.range), (crowd, ground), None, &filter));
     }
 
     #[inline(always)]
@@ -83,10 +83,10 @@ pub(crate) fn acquire_targets(
     (now, workers): (Now, Workers<'_>),
 ) {
     look_all(lookouts, (&crowd, &ground), (*now, workers), |body, range, nearest| {
-        if ground.has_line_of_sight(body.at(), nearest.at.to_vec2()) {
-            return Some(nearest);
+        match ground.sight().obstacle(body.at(), nearest.at.to_vec2(), &ground.meter) {
+            None => Some(nearest),
+            wall => nearest_visible((body, range), (&crowd, &ground), wall, &|_| true),
         }
-        nearest_visible(body, range, &crowd, &ground, &|_| true)
     });
 }
 

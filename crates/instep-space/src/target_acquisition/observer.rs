@@ -58,6 +58,12 @@ impl Observer {
         crowd.strips_between(self.y.saturating_sub(self.extent()), self.y + self.extent())
     }
 
+    #[inline(always)]
+    pub(super) fn contact(self, square: u32, [x, y]: [u16; 2], slot: Slot) -> Contact {
+        let offset = [x.wrapping_sub(self.x as u16) as i16, y.wrapping_sub(self.y as u16) as i16];
+        Contact { square, offset, slot }
+    }
+
     /// The least square that is out of sight.
     #[inline(always)]
     pub(super) fn limit(self) -> u32 {
@@ -75,6 +81,16 @@ impl Observer {
     pub(super) fn as_far_as(self, square: u32) -> Observer {
         Observer { range: (square as u16).isqrt() as u8 + 1, ..self }
     }
+}
+
+/// An enemy in range, as the index has it.
+#[derive(Clone, Copy)]
+pub(crate) struct Contact {
+    /// The distance in 1/16 m, squared.
+    pub(crate) square: u32,
+    /// From the observer, in fine units.
+    pub(super) offset: [i16; 2],
+    pub(crate) slot: Slot,
 }
 
 #[derive(Clone, Copy)]

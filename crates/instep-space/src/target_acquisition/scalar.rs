@@ -1,6 +1,6 @@
 //! The nearest enemy, one body at a time. The vector kernel must find the same.
 
-use super::observer::{COARSE_SHIFT, Observer, Sighting};
+use super::observer::{COARSE_SHIFT, Contact, Observer, Sighting};
 use crate::Crowd;
 use crate::crowd::Slot;
 use crate::crowd::distance::{difference, square};
@@ -9,18 +9,18 @@ use crate::crowd::distance::{difference, square};
 #[inline(never)]
 pub(super) fn nearest(crowd: &Crowd, observer: Observer) -> Option<Sighting<'_>> {
     let mut nearest: Option<Sighting<'_>> = None;
-    each_enemy(crowd, observer, |square, slot| {
+    each_enemy(crowd, observer, |Contact { square, .. }, slot| {
         let seen = Sighting { square, slot };
         nearest = Some(nearest.map_or(seen, |other| other.or_nearer(seen, &crowd.members)));
     });
     nearest
 }
 
-/// Gives each enemy in range once, with the square of its distance.
+/// Gives each enemy in range once, with its slot where that lies in the index.
 pub(super) fn each_enemy<'a>(
     crowd: &'a Crowd,
     observer: Observer,
-    mut found: impl FnMut(u32, &'a Slot),
+    mut found: impl FnMut(Contact, &'a Slot),
 ) {
     for strip in observer.strips(crowd) {
         let sources = strip.sources();
@@ -31,7 +31,8 @@ pub(super) fn each_enemy<'a>(
                 && square < observer.limit()
                 && sources.marks[source] >> 8 != u16::from(observer.team)
             {
-                found(square, &sources.slots[source]);
+                let (at, slot) = ([sources.xs[source], sources.ys[source]], &sources.slots[source]);
+                found(observer.contact(square, at, *slot), slot);
             }
         }
     }

@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 use instep_core::{Id, prefetch};
 
-use super::observer::{Observer, Sighting};
+use super::observer::{Contact, Observer, Sighting};
 use super::{kernel, scalar};
 use crate::Crowd;
 use crate::crowd::{Bins, Slot};
@@ -21,36 +21,23 @@ pub(crate) struct Enemy {
 
 /// For each observer, the nearest source of another team in sight; of several, the lowest `Id`.
 pub(crate) fn find_enemies(crowd: &Crowd, observers: &[Observer]) -> Vec<Option<Enemy>> {
-    if crowd.meter.is_on() {
-        // Eight bodies are compared for a unit of work.
-        crowd
-            .meter
-            .charge(observers.iter().map(|observer| 1 + observer.candidates(crowd) / 8).sum());
-    }
-    let mut seen = vec![None; observers.len()];
-    match crowd.level {
-        Some(level) => dispatch!(level, simd => {
-            for (place, &observer) in observers.iter().enumerate() {
-                // Neighbours mostly search the same, so only every other one is fetched for.
-                if place % 2 == 0 && place + 2 * AHEAD < observers.len() {
-                    near(crowd, observers[place + 2 * AHEAD], Bins::prefetch_starts);
-                    near(crowd, observers[place + AHEAD], Bins::prefetch_between);
-                }
-                if let Some(&Some(Sighting { slot: &Slot(slot), .. })) = seen.get(place.wrapping_sub(AHEAD)) {
-                    prefetch(&crowd.members.ids, slot as usize);
-                    prefetch(&crowd.members.bodies, slot as usize);
-                }
-                seen[place] = kernel::nearest(simd, crowd, Observer { range: observer.guess, ..observer });
-            }
-            for (&observer, seen) in observers.iter().zip(&mut seen) {
-                if seen.is_none() & (observer.guess < observer.range) {
-                    *seen = kernel::nearest(simd, crowd, observer);
-                }
-            }
+    // Eight bodies are compared for a unit of work.
+    let (mut work, unit) = (0, |candidates: u64| 1 + candidates / 8);
+    let seen = match crowd.level {
+        Some(level) => {
+            dispatch!(level, simd => look_twice(crowd, observers, #[inline(always)] |observer| {
+                let mut candidates = 0;
+                let seen = kernel::nearest(simd, crowd, observer, &mut candidates);
+                work += unit(candidates);
+                seen
+            }))
+        }
+        None => look_twice(crowd, observers, |observer| {
+            work += unit(observer.candidates(crowd));
+            scalar::nearest(crowd, observer)
         }),
-        None => seen = observers.iter().map(|&observer| scalar::nearest(crowd, observer)).collect(),
-    }
-
+    };
+    crowd.meter.charge(work);
     let fetch = |Sighting { square, slot: &slot }| Enemy {
         id: crowd.members.id(slot),
         at: crowd.members.body(slot).at,
@@ -59,15 +46,44 @@ pub(crate) fn find_enemies(crowd: &Crowd, observers: &[Observer]) -> Vec<Option<
     seen.into_iter().map(|seen| seen.map(fetch)).collect()
 }
 
-/// Gives each source of another team in sight, with the square of its distance in 1/16 m.
+/// Each observer looks as far as it guesses, and if it finds nobody, as far as it can.
 #[inline(always)]
-pub(crate) fn each_enemy(crowd: &Crowd, observer: Observer, mut found: impl FnMut(u32, Slot)) {
+fn look_twice<'a>(
+    crowd: &'a Crowd,
+    observers: &[Observer],
+    mut nearest: impl FnMut(Observer) -> Option<Sighting<'a>>,
+) -> Vec<Option<Sighting<'a>>> {
+    let mut seen = vec![None; observers.len()];
+    for (place, &observer) in observers.iter().enumerate() {
+        // Neighbours mostly search the same, so only every other one is fetched for.
+        if place % 2 == 0 && place + 2 * AHEAD < observers.len() {
+            near(crowd, observers[place + 2 * AHEAD], Bins::prefetch_starts);
+            near(crowd, observers[place + AHEAD], Bins::prefetch_between);
+        }
+        if let Some(&Some(Sighting { slot: &Slot(slot), .. })) = seen.get(place.wrapping_sub(AHEAD))
+        {
+            prefetch(&crowd.members.ids, slot as usize);
+            prefetch(&crowd.members.bodies, slot as usize);
+        }
+        seen[place] = nearest(Observer { range: observer.guess, ..observer });
+    }
+    for (&observer, seen) in observers.iter().zip(&mut seen) {
+        if seen.is_none() & (observer.guess < observer.range) {
+            *seen = nearest(observer);
+        }
+    }
+    seen
+}
+
+/// Gives each source of another team in sight.
+#[inline(always)]
+pub(crate) fn each_enemy(crowd: &Crowd, observer: Observer, mut found: impl FnMut(Contact)) {
     if crowd.meter.is_on() {
         crowd.meter.charge(observer.candidates(crowd));
     }
     match crowd.level {
         Some(level) => dispatch!(level, simd => kernel::each_enemy(simd, crowd, observer, found)),
-        None => scalar::each_enemy(crowd, observer, |square, &slot| found(square, slot)),
+        None => scalar::each_enemy(crowd, observer, |contact, _| found(contact)),
     }
 }
 
