@@ -213,8 +213,8 @@ impl Codec<Mind> for MindCodec {
             self.0.get(usize::from(byte)).map(|tree| (TreeId(byte), tree)).ok_or(Malformed::Variant)
         };
         let (id, tree) = tree_of(from.byte()?)?;
+        tree.memory_shape.check(&mut Reader::new(from.rest(), from.version()))?;
         let memory = from.take(tree.fresh_memory.len())?;
-        tree.memory_shape.check(&mut Reader::new(memory, from.version()))?;
         let mut board = Variables::with_capacity(tree.slots.len());
         for _ in &tree.slots {
             board.push(Variable::decode(from)?);

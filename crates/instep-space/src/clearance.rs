@@ -1,6 +1,7 @@
 //! How far each cell is from a blocked one, and whether a straight line is clear.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 use std::sync::Arc;
 
 use instep_core::prefetch;
@@ -174,28 +175,50 @@ impl Clearance {
             (i32::from(low) - reach).max(0)..(i32::from(high) + reach + 1).min(side.into())
         };
         let (columns, rows) = (span(low.x, high.x, self.width), span(low.y, high.y, self.height));
-        for y in rows.clone() {
-            for x in columns.clone() {
-                let place = self.place(x, y);
-                self.cells[place] = self.cells[place].min(1) * MAX_CLEARANCE;
-            }
-        }
-        rows.clone().for_each(|y| self.sweep(columns.clone(), y, -1));
-        rows.rev().for_each(|y| self.sweep(columns.clone().rev(), y, 1));
+        // In whole squares, whose rows are copied as words. Beyond the map those hold zeros.
+        let side = SQUARE as i32;
+        let columns = columns.start / side * side..(columns.end + side - 1) / side * side;
+        self.sweep(&columns, rows.clone(), true);
+        self.sweep(&columns, rows.rev(), false);
     }
 
-    /// Lowers some cells of a row by their neighbours that the sweep has passed.
-    fn sweep(&mut self, columns: impl Iterator<Item = i32>, y: i32, back: i32) {
-        let mut columns = columns.peekable();
-        let Some(&first) = columns.peek() else { return };
-        let mut before = self.at(first + back, y);
-        let mut passed = [0, self.at(first + back, y + back), self.at(first, y + back)];
-        for x in columns {
-            passed = [passed[1], passed[2], self.at(x - back, y + back)];
-            let place = self.place(x, y);
-            let cell = &mut self.cells[place];
-            before = (*cell).min(passed[0].min(passed[1]).min(passed[2]).min(before) + 1);
-            *cell = before;
+    /// Lowers each cell by its neighbours that the sweep has passed. Going down, it starts afresh.
+    fn sweep(&mut self, columns: &Range<i32>, rows: impl Iterator<Item = i32>, is_down: bool) {
+        let mut rows = rows.peekable();
+        let Some(first) = rows.peek().map(|y| if is_down { y - 1 } else { y + 1 }) else { return };
+        // Each has one more cell at both ends.
+        let mut passed =
+            Vec::from_iter((columns.start - 1..=columns.end).map(|x| self.at(x, first)));
+        let (mut row, end) = (passed.clone(), passed.len() - 1);
+        for y in rows {
+            (row[0], row[end]) = (self.at(columns.start - 1, y), self.at(columns.end, y));
+            let (first, before) =
+                (self.place(columns.start, y), row[if is_down { 0 } else { end }]);
+            let (stored, cells) = (&mut self.cells[first..], &mut row[1..end]);
+            for (cells, square) in
+                cells.as_chunks_mut::<SQUARE>().0.iter_mut().zip(stored.chunks(SQUARE * SQUARE))
+            {
+                cells.copy_from_slice(&square[..SQUARE]);
+            }
+            for (cell, three) in cells.iter_mut().zip(passed.windows(3)) {
+                let most = if is_down && *cell > 0 { MAX_CLEARANCE } else { *cell };
+                *cell = most.min(three[0].min(three[1]).min(three[2]) + 1);
+            }
+            let lower = |before: u8, cell: &mut u8| {
+                *cell = (*cell).min(before + 1);
+                *cell
+            };
+            if is_down {
+                cells.iter_mut().fold(before, lower);
+            } else {
+                cells.iter_mut().rfold(before, lower);
+            }
+            for (cells, square) in
+                cells.as_chunks::<SQUARE>().0.iter().zip(stored.chunks_mut(SQUARE * SQUARE))
+            {
+                square[..SQUARE].copy_from_slice(cells);
+            }
+            std::mem::swap(&mut passed, &mut row);
         }
     }
 
@@ -254,5 +277,35 @@ impl Clearance {
             step += room.max(1) as u32;
         }
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use instep_core::{Draws, Random};
+
+    use super::{Clearance, MAX_CLEARANCE};
+    use crate::{Cell, Terrain};
+
+    #[test]
+    fn each_cell_has_its_distance_to_a_blocked_one_after_any_change() {
+        for (seed, width, height) in [(1, 61, 45), (2, 48, 40), (3, 1, 1), (4, 7, 33)] {
+            let mut draws = Draws::seeded(seed);
+            let terrain = Terrain::from_fn(width, height, |_| draws.below(300) > 0);
+            let mut grid = Clearance::of(&terrain);
+            for _ in 0..12 {
+                for cell in terrain.cells() {
+                    let meets = |&radius: &u8| {
+                        cell.ring(radius.into()).any(|it| grid.at(it.x.into(), it.y.into()) == 0)
+                    };
+                    let expected = (0..MAX_CLEARANCE).find(meets).unwrap_or(MAX_CLEARANCE);
+                    assert_eq!(grid.at(cell.x.into(), cell.y.into()), expected, "{cell} of {seed}");
+                }
+                let [x, y, side] = [width, height, 20].map(|most| draws.below(most.into()) as i32);
+                let (low, opens) = (Cell::new(x - 3, y - 3), draws.below(3) > 0);
+                let side = if opens { side + 10 } else { side / 5 };
+                grid.mark((low, low.offset(side, side)), |_, _| opens);
+            }
+        }
     }
 }

@@ -79,14 +79,24 @@ impl Ground {
             ray.find(|&cell| grid.admits(cell, size))
         });
         let nearest = self.nearest_admitting(goal, MAX_CLEARANCE, size);
-        let rank = |shore: Cell| {
+        // What is left counts for more than what is walked, or it would stop at the first bank.
+        let cost = |shore: Cell, cells: i32| cells * STRAIGHT + shore.octile(middle) * 5 / 4;
+        // No route is shorter than the direct way, but one among firm bodies may be counted so.
+        let least_cells =
+            |shore| if self.firm.is_some() { 0 } else { here.cell().octile(shore) / STRAIGHT };
+        let shores = shores.chain(nearest.filter(|&cell| grid.admits(cell, size)));
+        let mut shores = Vec::from_iter(shores.map(|it| (cost(it, least_cells(it)), gap(it), it)));
+        shores.sort_unstable();
+        let mut best = None;
+        for least @ (_, gap, shore) in shores {
+            if best.is_some_and(|best| best <= least) {
+                break;
+            }
             let Way { leg, cells, .. } = guide.way((here, Point::of(shore.centre())), size, false);
-            // What is left counts for more than what is walked, or it would stop at the first bank.
-            let cost = cells as i32 * STRAIGHT + shore.octile(middle) * 5 / 4;
-            (leg != NextLeg::Unreachable).then_some((cost, gap(shore), shore))
-        };
-        let best =
-            shores.chain(nearest.filter(|&cell| grid.admits(cell, size))).filter_map(rank).min();
+            let rank =
+                (leg != NextLeg::Unreachable).then(|| (cost(shore, cells as i32), gap, shore));
+            best = best.into_iter().chain(rank).min();
+        }
         let shore = best.map(|(_, _, shore)| shore).or_else(|| self.far_shore(body, middle))?;
         let nearer = |&cell: &Cell| {
             let steps = grid.steps(cell, size).map(|(next, _)| (gap(next), next));

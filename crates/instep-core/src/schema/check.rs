@@ -22,8 +22,13 @@ impl Shape {
     /// If the bytes are not a value of this shape.
     #[inline]
     pub fn check(&self, from: &mut Reader<'_>) -> Result<(), Malformed> {
+        let are_clear =
+            |(spare, bytes)| u128::from_ne_bytes(spare) & u128::from_ne_bytes(bytes) == 0;
+        let next = from.rest().first_chunk().copied();
         match self.size() {
-            Some(size) if self.is_plain => from.take(size).map(drop),
+            Some(size) if self.is_plain || self.spare_bits.zip(next).is_some_and(are_clear) => {
+                from.take(size).map(drop)
+            }
             _ => self.check_parts(from),
         }
     }
@@ -94,6 +99,32 @@ impl Shape {
                 fields.iter().try_fold(offset, check).is_some()
             }
             _ => cells().all(|cell| self.check_parts(&mut Reader::plain(cell)).is_ok()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Reader, Shape, Versions};
+
+    #[test]
+    fn a_short_record_is_checked_as_its_fields_are_whichever_bit_is_set() {
+        for flags in [1, 8, 11, 73, 80, 81] {
+            let parts = [
+                Shape::of::<(u8, bool)>(Versions::ALL).unwrap(),
+                Shape::flags(Vec::from_iter((0..flags).map(|flag| format!("flag_{flag}")))),
+                Shape::of::<(bool, u16, bool)>(Versions::ALL).unwrap(),
+            ];
+            let shape = Shape::record(["a", "b", "c"].into_iter().zip(parts));
+            assert_eq!(shape.spare_bits.is_some(), flags <= 80);
+            let size = shape.size().unwrap();
+            for bit in 0..8 * 20 {
+                let mut bytes = [0; 20];
+                bytes[bit / 8] = 1 << (bit % 8);
+                // With fewer than sixteen bytes left, it goes field by field.
+                let by_parts = shape.check_parts(&mut Reader::plain(&bytes[..size]));
+                assert_eq!(shape.check(&mut Reader::plain(&bytes)), by_parts, "{flags} {bit}");
+            }
         }
     }
 }

@@ -9,6 +9,8 @@ use crate::{Error, Id, MAX_ENTITIES, State};
 
 /// Values are checked this many at a time, to stay in the first-level cache.
 const CHECKED_ROWS: usize = 256;
+/// So many bytes are still in the cache when the last has been copied.
+const CACHED_BYTES: usize = 64 << 10;
 
 /// One component's values in one table, end to end.
 #[derive(Clone, PartialEq)]
@@ -166,7 +168,8 @@ impl Body {
             .find_map(|(place, table)| Some((place, table.ids.binary_search(&id).ok()?)))
     }
 
-    pub(crate) fn write(&self, to: &mut Vec<u8>) -> Vec<Stripe> {
+    /// `grown` is shown the bytes so far, while the last are in the cache, and at the end.
+    pub(crate) fn write(&self, to: &mut Vec<u8>, mut grown: impl FnMut(&[u8])) -> Vec<Stripe> {
         let mut stripes = Vec::new();
         let count = |count: usize| (count as u32).to_le_bytes();
         self.singletons.iter().for_each(|bytes| to.extend(bytes));
@@ -181,9 +184,13 @@ impl Body {
                 if let Encoded::Fixed { size: width, .. } = *column {
                     stripes.push(Stripe { start: to.len(), width, count: table.len() });
                 }
-                to.extend_from_slice(column.bytes());
+                for piece in column.bytes().chunks(CACHED_BYTES) {
+                    to.extend_from_slice(piece);
+                    grown(to);
+                }
             }
         }
+        grown(to);
         stripes
     }
 

@@ -1,6 +1,6 @@
 //! A snapshot as a file: a prelude, a header and the state, each with a checksum.
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::body::{Body, Stripe};
 use super::header::Header;
@@ -79,9 +79,12 @@ impl Snapshot {
         self.header.write(has_setup, &mut bytes);
         let state_start = bytes.len();
         bytes.reserve(self.body.state_bytes() + 1024);
-        let stripes = self.body.write(&mut bytes);
-        let (header, state) =
-            (Section::of(&bytes[PRELUDE_BYTES..state_start]), Section::of(&bytes[state_start..]));
+        let (mut checksum, mut summed) = (Xxh3Default::new(), state_start);
+        let stripes = self.body.write(&mut bytes, |bytes| {
+            checksum.update(&bytes[std::mem::replace(&mut summed, bytes.len())..]);
+        });
+        let header = Section::of(&bytes[PRELUDE_BYTES..state_start]);
+        let state = Section { bytes: (summed - state_start) as u64, checksum: checksum.digest() };
         let fields =
             Prelude { magic: MAGIC, format: self.format(), hash: self.hash.0, header, state };
         let mut prelude = encode(&fields);

@@ -23,6 +23,8 @@ pub struct Shape {
     size: Option<usize>,
     /// Whether any bytes of that size are a value.
     pub(crate) is_plain: bool,
+    /// If it is short, and any bytes are a value but for some bits that must be zero: those bits.
+    pub(crate) spare_bits: Option<[u8; 16]>,
 }
 
 /// What a shape is made of.
@@ -64,8 +66,14 @@ fn named<N: Into<String>>(parts: impl IntoIterator<Item = (N, Shape)>) -> Vec<(S
 }
 
 impl Shape {
-    pub(crate) const BOOL: Shape = Shape { kind: Kind::Bool, size: Some(1), is_plain: false };
-    pub(crate) const ID: Shape = Shape { kind: Kind::Id, size: Some(8), is_plain: false };
+    pub(crate) const BOOL: Shape = Shape {
+        kind: Kind::Bool,
+        size: Some(1),
+        is_plain: false,
+        spare_bits: Some(0xFEu128.to_le_bytes()),
+    };
+    pub(crate) const ID: Shape =
+        Shape { kind: Kind::Id, size: Some(8), is_plain: false, spare_bits: None };
 
     pub(crate) fn new(kind: Kind) -> Shape {
         let size = match &kind {
@@ -94,12 +102,33 @@ impl Shape {
             Kind::Array(item, _) => item.is_plain,
             _ => false,
         };
-        Shape { kind, size, is_plain: is_plain || size == Some(0) }
+        let is_plain = is_plain || size == Some(0);
+        let spare_bits = match &kind {
+            _ if size.is_none_or(|size| size > size_of::<u128>()) => None,
+            _ if is_plain => Some(0),
+            Kind::Bool => Some(0xFE),
+            Kind::Flags(names) => {
+                Some((names.len()..names.len().next_multiple_of(8)).map(|bit| 1 << bit).sum())
+            }
+            Kind::Record(fields) => fields.iter().try_rfold(0u128, |later, (_, field)| {
+                Some(
+                    later.unbounded_shl(8 * field.size? as u32)
+                        | u128::from_le_bytes(field.spare_bits?),
+                )
+            }),
+            _ => None,
+        };
+        Shape { kind, size, is_plain, spare_bits: spare_bits.map(u128::to_le_bytes) }
     }
 
     /// No bytes at all.
     pub const fn empty() -> Shape {
-        Shape { kind: Kind::Record(Vec::new()), size: Some(0), is_plain: true }
+        Shape {
+            kind: Kind::Record(Vec::new()),
+            size: Some(0),
+            is_plain: true,
+            spare_bits: Some([0; 16]),
+        }
     }
 
     /// Fields, one after another. Empty ones are left out, and a lone field `0` stands for the

@@ -92,13 +92,13 @@ impl Routes {
         }
         sectors.sort_unstable();
         sectors.dedup();
-        for &sector in &sectors {
-            tiles.forget(sector);
-            self.model.recount_sector(clearance, sector);
+        sectors.iter().for_each(|&sector| tiles.forget(sector));
+        if meter.is_on() {
+            sectors.iter().for_each(|&sector| self.model.recount_sector(clearance, sector));
+            stale.iter().for_each(|&tile| meter.charge(self.model.recount_tile(tile)));
+            // In every tick, and before the searches below rebuild any tile.
+            meter.allocate(self.model.excess_bytes());
         }
-        stale.iter().for_each(|&tile| meter.charge(self.model.recount_tile(tile)));
-        // In every tick, and before the searches below rebuild any tile.
-        meter.allocate(self.model.excess_bytes());
         if changed.is_empty() {
             return;
         }
