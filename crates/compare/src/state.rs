@@ -103,8 +103,13 @@ fn on_instep() -> Sim<Nothing> {
     let game = register(Game::builder("state")).bundle::<Parts>().bundle::<(Parts, Ranged)>();
     let game = game.bundle::<(Parts, Mounted)>().bundle::<(Parts, Ranged, Mounted)>();
     let game = game.on_start(|mut spawner: Spawner| spawn(0..AGENTS, &mut spawner));
-    let mut sim =
-        game.system(Phase::Input, churn).system(Phase::Move, touch).build().unwrap().start(Setup::seeded(0)).unwrap();
+    let mut sim = game
+        .system(Phase::Input, churn)
+        .system(Phase::Move, touch)
+        .build()
+        .unwrap()
+        .start(Setup::seeded(0))
+        .unwrap();
     tick(&mut sim);
     sim
 }

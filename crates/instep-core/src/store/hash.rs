@@ -5,7 +5,7 @@ use std::ops::Range;
 use bevy_ecs::change_detection::Tick as ChangeTick;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::column::Spool;
+use super::cells::Spool;
 use super::sums::{BLOCK_ROWS, Block, Since, Sum, TableSums};
 use super::{Store, Table};
 use crate::hash::{HashVersion, TableHasher, combine};

@@ -1,6 +1,6 @@
 //! Storage. bevy_ecs holds the data; its entity handles and its order never leave this crate.
 //!
-//! From the bottom up: `stored`, `births`, `directory`, `order`, `sums` and `spares`; `column`, `singleton` and
+//! From the bottom up: `stored`, `births`, `directory`, `order`, `sums` and `spares`; `cells`, `column`, `singleton` and
 //! `bundle`, which erase one type each; `registry`, `needs` and `pending`; the `Store` here; then `hash`,
 //! `queries`, `capture`, `copy` and `arrange`.
 
@@ -8,6 +8,7 @@ pub(crate) mod arrange;
 pub(crate) mod births;
 pub(crate) mod bundle;
 pub(crate) mod capture;
+mod cells;
 pub(crate) mod column;
 mod copy;
 pub(crate) mod directory;
@@ -33,7 +34,8 @@ use bevy_ecs::query::QueryState;
 use bevy_ecs::world::World;
 use bytemuck::TransparentWrapper;
 
-use self::column::{Cells, Column};
+use self::cells::Cells;
+use self::column::Column;
 use self::copy::Wanted;
 use self::queries::Queries;
 use self::registry::Registry;

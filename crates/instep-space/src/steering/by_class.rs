@@ -6,7 +6,7 @@
 
 use std::cell::RefCell;
 
-use instep_core::{Fx, Id, Query, Rng, Tick, Vec2, Workers, prefetch};
+use instep_core::{Fx, Id, Query, Rng, Tick, Vec2, Workers, prefetch, prefetch_all};
 
 use super::Newest;
 use super::block::{BLOCK, Block};
@@ -124,7 +124,7 @@ pub(crate) fn steer_by_class(
                     strides[place] = ground.stride_at(cell);
                     pass.block.surround(place, pushes[row], ground.clearance(cell));
                     prefetch(movers, row);
-                    paces.iter().for_each(|paces| prefetch(paces, row));
+                    paces.iter().for_each(|paces| prefetch_all(&paces[row..=row]));
                 }
                 for (&row, stride) in rows.iter().zip(strides) {
                     let pace = paces.as_mut().map(|paces| &mut paces[row]);
