@@ -15,6 +15,8 @@ use instep_core::{
 use xxhash_rust::xxh3::xxh3_64;
 
 const MILLION: u32 = 1_000_000;
+/// A prime, so that hits in turn fall on breakables that are far apart.
+const SCATTER: u32 = 7919;
 const TABLE: &str = "highest = 255\n[[response]]\nname = 'chip'\nstrength = 1\nadd = 1";
 /// The level at which a unit takes the next along by the gather rule.
 const GATHERED: Level = Level(255);
@@ -68,7 +70,7 @@ fn obey(
                 breaker.apply_generation(id, next).unwrap();
             }),
             Order::Siege { rows, units, hits, strength } => (0..hits).for_each(|hit| {
-                let (id, unit) = (row(hit % rows), Unit(hit / rows % units));
+                let (id, unit) = (row(hit % rows * SCATTER % rows), Unit(hit / rows % units));
                 black_box(breaker.hit(id, unit, Hit { strength, ..Hit::default() }).unwrap());
             }),
         }
@@ -131,11 +133,14 @@ fn idle(rows: u32) {
     step(&mut sim, Some(Order::Rebuild { rows }));
     let bytes = vec![1u8; MILLION as usize];
     let [tick, hash] = medians(501, || [step(&mut sim, None), time(|| xxh3_64(black_box(&bytes)))]);
+    let hits = || Some(Order::Siege { rows, units: MILLION / rows, hits: 100, strength: Fx::ZERO });
+    let [struck] = medians(501, || [step(&mut sim, hits())]);
     let each = sim.snapshot().to_bytes().len() as f64 / f64::from(MILLION);
     println!(
         "a million idle units in {rows:>5}: {tick:6.1} us a tick, {:5.2} x xxh3 ({hash:.1} us), \
-         {each:.3} bytes a unit",
-        tick / hash
+         {each:.3} bytes a unit; {:.1} x with 100 hits a tick",
+        tick / hash,
+        struck / hash
     );
 }
 
@@ -157,20 +162,17 @@ fn siege() {
     let (rows, units, hits) = (300, 32, 3000);
     let mut sim = start(rows, units, false);
     let siege = |strength| Some(Order::Siege { rows, units, hits, strength });
-    let [intact, raising, harmless, damaged] = medians(201, || {
+    let [_, raising, harmless, idle] = medians(201, || {
         step(&mut sim, Some(Order::Rebuild { rows }));
         [None, siege(Fx::ONE), siege(Fx::ZERO), None].map(|order| step(&mut sim, order))
     });
-    let each = |tick: f64| (tick - damaged) * 1000.0 / f64::from(hits);
-    println!(
-        "{rows} breakables of {units}: {intact:.1} us a tick intact, {damaged:.1} with full rings"
-    );
+    let each = |tick: f64| (tick - idle) * 1000.0 / f64::from(hits);
     println!("a hit: {:.0} ns if it raises, {:.0} if not", each(raising), each(harmless));
 
     let mut peer = Peer::new(sim.restore(&sim.snapshot()).unwrap());
     peer.watch(Trackers::<Row>::new(&peer));
     let [bare, tracked] = medians(201, || [step(&mut sim, None), time(|| peer.step(&[]).unwrap())]);
-    println!("their idle trackers: {:.1} us a tick", tracked - bare);
+    println!("the idle trackers of {rows} breakables of {units}: {:.1} us a tick", tracked - bare);
 }
 
 fn main() {

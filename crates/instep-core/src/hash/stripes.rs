@@ -65,22 +65,17 @@ impl Secret {
     pub(super) fn sum(&self, rows: &[u8], instructions: Option<Level>) -> u64 {
         let (mut rows, length, mut sum) = (rows.as_chunks().0, self.stripes.len(), 0u64);
         if let Some(level) = instructions.filter(|_| rows.len() >= ROWS_AT_ONCE * length) {
-            let groups = rows.chunks_exact(ROWS_AT_ONCE * length);
-            rows = groups.remainder();
-            sum = dispatch!(level, simd => {
-                // Lanes are quicker to read back from memory than to take out of a vector. Each group's
-                // are folded while the next is on the vector units. Zeros fold to zero.
-                let mut kept = [Lanes::default(); ROWS_AT_ONCE];
-                let (mut folds, mut sums) = (0, u64x4::splat(simd, 0));
-                for group in groups {
-                    let all = self.accumulate_with(simd, group);
-                    folds = add_folds(folds, &kept);
-                    for (lanes, kept) in all.into_iter().zip(black_box(&mut kept)) {
-                        lanes.store_array(kept);
-                        sums += lanes;
-                    }
-                }
-                sums.to_array().into_iter().fold(add_folds(folds, &kept), u64::wrapping_add)
+            let groups;
+            (groups, rows) = rows.split_at(rows.len() - rows.len() % (ROWS_AT_ONCE * length));
+            // With its length known, a row needs no loop, and the secret stays in registers.
+            sum = dispatch!(level, simd => match self.stripes.as_slice() {
+                secret @ [_] => self.sum_with(simd, groups, secret),
+                secret @ [_, _] => self.sum_with(simd, groups, secret),
+                secret @ [_, _, _] => self.sum_with(simd, groups, secret),
+                secret @ [_, _, _, _] => self.sum_with(simd, groups, secret),
+                secret @ [_, _, _, _, _] => self.sum_with(simd, groups, secret),
+                secret @ [_, _, _, _, _, _] => self.sum_with(simd, groups, secret),
+                secret => self.sum_with(simd, groups, secret),
             });
         }
         rows.chunks_exact(length)
@@ -101,16 +96,39 @@ impl Secret {
         lanes
     }
 
+    /// The sum over whole groups of rows. `secret` is its own stripes.
     #[inline(always)]
-    fn accumulate_with<S: Simd>(&self, simd: S, rows: &[Stripe]) -> [u64x4<S>; ROWS_AT_ONCE] {
-        let length = self.stripes.len();
+    fn sum_with<S: Simd>(&self, simd: S, rows: &[Stripe], secret: &[Lanes]) -> u64 {
+        // Lanes are quicker to read back from memory than to take out of a vector. Each group's
+        // are folded while the next is on the vector units. Zeros fold to zero.
+        let mut kept = [Lanes::default(); ROWS_AT_ONCE];
+        let (mut folds, mut sums) = (0, u64x4::splat(simd, 0));
+        for group in rows.chunks_exact(ROWS_AT_ONCE * secret.len()) {
+            let all = self.accumulate_with(simd, group, secret);
+            folds = add_folds(folds, &kept);
+            for (lanes, kept) in all.into_iter().zip(black_box(&mut kept)) {
+                lanes.store_array(kept);
+                sums += lanes;
+            }
+        }
+        sums.to_array().into_iter().fold(add_folds(folds, &kept), u64::wrapping_add)
+    }
+
+    #[inline(always)]
+    fn accumulate_with<S: Simd>(
+        &self,
+        simd: S,
+        rows: &[Stripe],
+        secret: &[Lanes],
+    ) -> [u64x4<S>; ROWS_AT_ONCE] {
+        let length = secret.len();
         let (first, rest) = rows.split_at(length);
         let (second, rest) = rest.split_at(length);
         let (third, rest) = rest.split_at(length);
         let rows = [first, second, third, &rest[..length]];
         let mut products = [u64x4::from_slice(simd, &self.start); ROWS_AT_ONCE];
         let mut words = [u64x4::splat(simd, 0); ROWS_AT_ONCE];
-        for (stripe, secret) in (0..length).zip(&self.stripes) {
+        for (stripe, secret) in (0..length).zip(secret) {
             let secret = u64x4::from_slice(simd, secret);
             for row in 0..ROWS_AT_ONCE {
                 let word = u64x4::from_fn(simd, |place| lane(&rows[row][stripe], place));

@@ -114,8 +114,15 @@ fn fill_fixed<T: Component>(
     mut slots: Slots<'_>,
 ) -> Result<(), TooNew> {
     if let Some((size, version)) = encoding.known_layout() {
+        // Small values share lines, and a batch of them has few enough to ask for at once.
+        let is_small = size_of::<T>() <= 16;
+        if is_small {
+            prefetch_run(values, BATCH_ROWS, BATCH_ROWS);
+        }
         for (value, slot) in values.iter().zip(slots.fixed(size + WordWriter::OVERRUN)) {
-            prefetch(std::slice::from_ref(value), BATCH_ROWS);
+            if !is_small {
+                prefetch(std::slice::from_ref(value), BATCH_ROWS);
+            }
             let mut out = WordWriter::new(slot, version);
             codec.encode(&value.0, &mut out);
             out.finish()?;
